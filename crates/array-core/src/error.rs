@@ -1,0 +1,152 @@
+//! The one error type of all arrayio crates.
+
+use std::{fmt, io};
+
+/// The result of a fallible arrayio call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The cause of an [`Error`], for callers that react to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The operating system or a `Source` failed.
+    Io,
+    /// A file, object, member or attribute does not exist.
+    NotFound,
+    /// The bytes break the rules of their format: a damaged, truncated or foreign file.
+    Corrupt,
+    /// The file is valid, but uses something that this build cannot handle.
+    Unsupported,
+    /// Values cannot be converted to the type that was asked for.
+    TypeMismatch,
+    /// A selection reaches outside its array.
+    OutOfBounds,
+    /// One of the `Limits` was passed, or memory ran out.
+    Limit,
+    /// The arguments of a call make no sense.
+    InvalidInput,
+}
+
+/// What went wrong, and where: the message names the file, the object, the structure and its offset.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    /// Innermost first.
+    places: Vec<String>,
+    io_kind: Option<io::ErrorKind>,
+}
+
+impl Error {
+    /// Makes an error, for instance in a filter of your own.
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self(Box::new(Details { kind, message: message.to_string(), places: Vec::new(), io_kind: None }))
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The operating system's cause, if the error came from there.
+    pub fn io_kind(&self) -> Option<io::ErrorKind> {
+        self.0.io_kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for place in self.0.places.iter().rev() {
+            write_escaped(f, place)?;
+            f.write_str(": ")?;
+        }
+        write_escaped(f, &self.0.message)
+    }
+}
+
+/// Messages quote names from the file, which must not steer a terminal.
+fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    text.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") })
+}
+
+/// `main` and `unwrap` print this, so it reads as a sentence.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self} ({:?})", self.0.kind)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.downcast::<Self>().unwrap_or_else(|error| {
+            let kind = match error.kind() {
+                io::ErrorKind::NotFound => ErrorKind::NotFound,
+                io::ErrorKind::OutOfMemory => ErrorKind::Limit,
+                _ => ErrorKind::Io,
+            };
+            let mut converted = Self::new(kind, &error);
+            converted.0.io_kind = Some(error.kind());
+            converted
+        })
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::new(error.io_kind().unwrap_or(io::ErrorKind::Other), error)
+    }
+}
+
+/// Adds to an error the place where it happened.
+pub trait Context<T> {
+    /// Puts `place` in front of the message, unless it is there already.
+    fn context<P: fmt::Display>(self, place: impl FnOnce() -> P) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> Context<T> for Result<T, E> {
+    #[inline]
+    fn context<P: fmt::Display>(self, place: impl FnOnce() -> P) -> Result<T> {
+        self.map_err(|error| add_place(error.into(), &place()))
+    }
+}
+
+#[cold]
+fn add_place(mut error: Error, place: &dyn fmt::Display) -> Error {
+    let place = place.to_string();
+    if !place.is_empty() && !error.0.places.contains(&place) {
+        error.0.places.push(place);
+    }
+    error
+}
+
+/// Makes an [`Error`]: `error!(Corrupt, "version {version} is unknown")`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __error {
+    ($kind:ident, $($message:tt)+) => { $crate::Error::new($crate::ErrorKind::$kind, format_args!($($message)+)) };
+}
+
+/// Returns an [`Error`]: `bail!(Unsupported, "filter {id}")`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __bail {
+    ($($error:tt)+) => { return Err($crate::__error!($($error)+)) };
+}
+
+/// Returns an [`Error`] unless a condition holds: `ensure!(rank <= 32, Corrupt, "rank {rank}")`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __ensure {
+    ($condition:expr, $($error:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            $crate::__bail!($($error)+);
+        }
+    };
+}

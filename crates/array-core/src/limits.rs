@@ -1,0 +1,76 @@
+//! Bounds on what a file may ask of the reader.
+
+use crate::Result;
+use crate::internal::ensure;
+
+/// One bound of [`Limits`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Limit {
+    /// Bytes in an `.npy` header, or in an HDF5 object header with its continuations. Default: 256 MiB.
+    HeaderBytes,
+    /// Levels of records, arrays and sequences within one element type. Default: 64.
+    TypeDepth,
+    /// Levels of an index tree or a heap. Default: 64.
+    TreeDepth,
+    /// Soft and external links followed for one path. Default: 64.
+    LinkHops,
+    /// Virtual datasets within virtual datasets. Default: 16.
+    VirtualDepth,
+    /// Bytes in one decoded chunk. Default: 4 GiB.
+    ChunkBytes,
+    /// Bytes that one read may allocate for its result. Default: 256 GiB.
+    ReadBytes,
+}
+
+/// Bounds that turn a hostile file into a quick error. The defaults lie above anything real.
+///
+/// ```
+/// use array_core::{Limit, Limits};
+///
+/// let uploads = Limits::default().with(Limit::ReadBytes, 1 << 30);
+/// assert_eq!(uploads.get(Limit::ReadBytes), 1 << 30);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits([u64; 7]);
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+impl Limits {
+    pub(crate) const DEFAULT: Self = Self([0; 7])
+        .with(Limit::HeaderBytes, 256 << 20)
+        .with(Limit::TypeDepth, 64)
+        .with(Limit::TreeDepth, 64)
+        .with(Limit::LinkHops, 64)
+        .with(Limit::VirtualDepth, 16)
+        .with(Limit::ChunkBytes, 4 << 30)
+        .with(Limit::ReadBytes, 256 << 30);
+
+    /// Changes one bound.
+    #[must_use]
+    pub const fn with(mut self, limit: Limit, value: u64) -> Self {
+        self.0[limit as usize] = value;
+        self
+    }
+
+    /// The value of one bound.
+    pub const fn get(&self, limit: Limit) -> u64 {
+        self.0[limit as usize]
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn check(&self, limit: Limit, needed: u64) -> Result<()> {
+        let allowed = self.get(limit);
+        ensure!(
+            needed <= allowed,
+            Limit,
+            "{needed} is over the {limit:?} limit of {allowed}; raise it with Limits::with(Limit::{limit:?}, ..)"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,57 @@
+//! Bob Jenkins' lookup3 hash, which checks metadata and orders names in dense storage (section I.A).
+
+use array_core::Result;
+use array_core::internal::ensure;
+
+/// `hashlittle` with an initial value of zero.
+pub fn lookup3(bytes: &[u8]) -> u32 {
+    let mut state = [0xdead_beef_u32.wrapping_add(bytes.len() as u32); 3];
+    if bytes.is_empty() {
+        return state[2];
+    }
+    // The last block, even a whole one, gets the final mix instead of the ordinary one.
+    let (body, tail) = bytes.split_at((bytes.len() - 1) / 12 * 12);
+    for block in body.as_chunks::<12>().0 {
+        absorb(&mut state, block);
+        for (step, rotation) in [4, 6, 8, 16, 19, 4].into_iter().enumerate() {
+            let (x, y, z) = (step % 3, (step + 1) % 3, (step + 2) % 3);
+            state[x] = state[x].wrapping_sub(state[z]) ^ state[z].rotate_left(rotation);
+            state[z] = state[z].wrapping_add(state[y]);
+        }
+    }
+    let mut last = [0; 12];
+    last[..tail.len()].copy_from_slice(tail);
+    absorb(&mut state, &last);
+    for (step, rotation) in [14, 11, 25, 16, 4, 14, 24].into_iter().enumerate() {
+        let (x, y) = ((step + 2) % 3, (step + 1) % 3);
+        state[x] = (state[x] ^ state[y]).wrapping_sub(state[y].rotate_left(rotation));
+    }
+    state[2]
+}
+
+#[inline]
+fn absorb(state: &mut [u32; 3], block: &[u8; 12]) {
+    for (sum, word) in state.iter_mut().zip(block.as_chunks::<4>().0) {
+        *sum = sum.wrapping_add(u32::from_le_bytes(*word));
+    }
+}
+
+/// Compares a stored checksum with that of `covered`. Fuzz builds pass, to reach the code behind the check.
+pub fn verify(covered: &[u8], stored: u32) -> Result<()> {
+    let computed = lookup3(covered);
+    ensure!(
+        computed == stored || cfg!(fuzzing),
+        Corrupt,
+        "checksum mismatch: stored {stored:#010x}, computed {computed:#010x}"
+    );
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn matches_the_values_published_with_lookup3() {
+        assert_eq!(super::lookup3(b""), 0xdead_beef);
+        assert_eq!(super::lookup3(b"Four score and seven years ago"), 0x1777_0551);
+    }
+}

@@ -1,0 +1,16 @@
+//! HDF5's on-disk structures, each with its decoder and encoder side by side. No I/O happens here.
+//!
+//! **This crate is internal** to `h5-read` and `h5-write`, and changes without notice. Section numbers refer to the
+//! HDF5 File Format Specification, version 3.0.
+
+#![forbid(unsafe_code)]
+#![allow(missing_docs, reason = "fields carry the specification's names")]
+
+pub mod checksum;
+mod decoder;
+mod encoder;
+mod sizes;
+
+pub use decoder::Decoder;
+pub use encoder::Encoder;
+pub use sizes::{Address, Sizes, bytes_to_hold};
