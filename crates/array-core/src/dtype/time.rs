@@ -1,0 +1,94 @@
+//! The units of NumPy's `datetime64` and `timedelta64`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::internal::error;
+use crate::{Error, Result};
+
+/// A unit of time without a multiplier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum TimeBase {
+    /// No unit was chosen.
+    Generic,
+    Years,
+    Months,
+    Weeks,
+    Days,
+    Hours,
+    Minutes,
+    Seconds,
+    Milliseconds,
+    Microseconds,
+    Nanoseconds,
+    Picoseconds,
+    Femtoseconds,
+    Attoseconds,
+}
+
+/// The first symbol of each base is the one that NumPy writes.
+const SYMBOLS: [(TimeBase, &str); 15] = [
+    (TimeBase::Generic, "generic"),
+    (TimeBase::Years, "Y"),
+    (TimeBase::Months, "M"),
+    (TimeBase::Weeks, "W"),
+    (TimeBase::Days, "D"),
+    (TimeBase::Hours, "h"),
+    (TimeBase::Minutes, "m"),
+    (TimeBase::Seconds, "s"),
+    (TimeBase::Milliseconds, "ms"),
+    (TimeBase::Microseconds, "us"),
+    (TimeBase::Microseconds, "\u{3bc}s"),
+    (TimeBase::Nanoseconds, "ns"),
+    (TimeBase::Picoseconds, "ps"),
+    (TimeBase::Femtoseconds, "fs"),
+    (TimeBase::Attoseconds, "as"),
+];
+
+/// The length of one tick. It prints and parses as NumPy spells it between brackets: `ns`, `25ms`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TimeUnit {
+    base: TimeBase,
+    multiplier: u32,
+}
+
+impl TimeUnit {
+    /// A tick of `multiplier` times `base`.
+    pub const fn new(multiplier: u32, base: TimeBase) -> Self {
+        Self { base, multiplier }
+    }
+
+    /// The unit without its multiplier.
+    pub const fn base(self) -> TimeBase {
+        self.base
+    }
+
+    /// How many of the base make one tick.
+    pub const fn multiplier(self) -> u32 {
+        self.multiplier
+    }
+}
+
+impl fmt::Display for TimeUnit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.multiplier != 1 {
+            write!(f, "{}", self.multiplier)?;
+        }
+        f.write_str(SYMBOLS.iter().find(|(base, _)| *base == self.base).map_or("", |(_, symbol)| symbol))
+    }
+}
+
+impl FromStr for TimeUnit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let symbol = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        let digits = &text[..text.len() - symbol.len()];
+        let multiplier = if digits.is_empty() { Some(1) } else { digits.parse().ok() };
+        let base = SYMBOLS.iter().find(|(_, known)| *known == symbol).map(|(base, _)| *base);
+        let unit = multiplier.zip(base).map(|(multiplier, base)| Self::new(multiplier, base));
+        unit.ok_or_else(|| error!(InvalidInput, "{text:?} is no unit of time"))
+    }
+}
