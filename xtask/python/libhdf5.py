@@ -1,0 +1,35 @@
+"""The C functions of the libhdf5 inside h5py, for what h5py's own API does not reach."""
+
+import ctypes
+from typing import Any
+
+import h5py
+
+# Symbols are looked up in an extension module and the libraries that it links, so this is h5py's own instance.
+LIBRARY = ctypes.CDLL(h5py.h5.__file__)
+DEFAULT = 0
+REFERENCE_SIZE = 64
+
+
+def call(name: str, *arguments: Any, returns: Any = ctypes.c_int) -> Any:
+    """Calls a C function. h5py's identifiers and Python's integers are passed as 64-bit words."""
+    words = [getattr(argument, "id", argument) for argument in arguments]
+    function = getattr(LIBRARY, name)
+    function.restype = returns
+    result = function(*(ctypes.c_int64(word) if isinstance(word, int) else word for word in words))
+    if result < 0:
+        raise RuntimeError(f"{name} failed")
+    return result
+
+
+def identifier(name: str, *arguments: Any) -> Any:
+    """Calls a C function that returns an identifier, and hands that to h5py, which closes it."""
+    handle = call(name, *arguments, returns=ctypes.c_int64)
+    if call("H5Iget_type", handle) == h5py.h5i.DATASPACE:
+        return h5py.h5s.SpaceID(handle)
+    return h5py.h5i.wrap_identifier(handle)
+
+
+def predefined_type(name: str) -> Any:
+    """A copy of the type that C calls H5T_`name`."""
+    return identifier("H5Tcopy", ctypes.c_int64.in_dll(LIBRARY, f"H5T_{name}_g").value)

@@ -1,0 +1,25 @@
+//! `cargo xtask diff`: arrayio against the reference libraries, on seeded random files.
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+#[derive(Args)]
+pub struct Options {
+    /// What to compare [default: all]
+    kind: Option<Kind>,
+    /// The number of cases of each kind
+    #[arg(long, default_value_t = 2000)]
+    cases: u64,
+    /// The seed of the first case; `--seed S --cases 1` repeats case S alone
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {}
+
+pub fn run(options: &Options) -> Result<()> {
+    let kinds = options.kind.as_ref().map_or(Kind::value_variants(), std::slice::from_ref);
+    let _seeds = options.seed..options.seed + options.cases;
+    kinds.iter().try_for_each(|&kind| match kind {})
+}

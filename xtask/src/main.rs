@@ -1,0 +1,35 @@
+//! Development tasks, run as `cargo xtask TASK`.
+
+mod check;
+mod diff;
+mod fixtures;
+mod process;
+mod python;
+mod workspace;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Development tasks of arrayio.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Rewrite fixtures/ with the reference libraries
+    Fixtures(fixtures::Options),
+    /// Compare arrayio with the reference libraries on seeded random files
+    Diff(diff::Options),
+    /// Run one of the slow checks
+    #[command(subcommand)]
+    Check(check::Check),
+    /// Make the Python environment under target/ and print its folder
+    Python,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Fixtures(options) => fixtures::run(&options),
+        Task::Diff(options) => diff::run(&options),
+        Task::Check(check) => check::run(check),
+        Task::Python => python::environment().map(|folder| println!("{}", folder.display())),
+    }
+}

@@ -1,0 +1,30 @@
+//! The Python environment that holds the reference libraries, and the scripts of `xtask/python`.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::{process, workspace};
+
+/// The folder of the environment, which is made or updated if it does not match `requirements.txt`.
+pub fn environment() -> Result<PathBuf> {
+    let folder = workspace::path("target/reference");
+    let wanted = workspace::path("xtask/python/requirements.txt");
+    let installed = folder.join("requirements.txt");
+    if fs::read(&installed).ok() != Some(fs::read(&wanted)?) {
+        process::run(Command::new("python3").args(["-m", "venv"]).arg(&folder))
+            .context("Python 3.11 or later is needed: sudo apt-get install python3 python3-venv")?;
+        process::run(Command::new(folder.join("bin/pip")).args(["install", "--quiet", "-r"]).arg(&wanted))?;
+        fs::copy(&wanted, &installed)?;
+    }
+    Ok(folder)
+}
+
+/// A command that runs the module or package `name` of `xtask/python`.
+pub fn module(name: &str) -> Result<Command> {
+    let mut command = Command::new(environment()?.join("bin/python"));
+    command.env("PYTHONPATH", workspace::path("xtask/python")).args(["-m", name]);
+    Ok(command)
+}
