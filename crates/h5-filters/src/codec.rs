@@ -1,0 +1,111 @@
+//! A writer's choice of filter.
+
+use array_core::Result;
+use array_core::internal::{Context, ensure};
+
+use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, StoredFilter, Zfp, id, stage};
+
+/// A filter with its settings, for a dataset that is yet to be created.
+///
+/// Settings are checked, and a missing cargo feature is reported, by
+/// [`Pipeline::for_writing`](crate::Pipeline::for_writing).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Codec(StoredFilter);
+
+impl Codec {
+    /// Any filter by its id, with the values that h5py takes as `compression_opts`.
+    pub fn new(id: u16, options: impl Into<Vec<u32>>) -> Self {
+        let flags = if id == id::FLETCHER32 { 0 } else { StoredFilter::OPTIONAL };
+        Self(StoredFilter::new(id, options).with_flags(flags))
+    }
+
+    /// Deflate, which h5py calls gzip, at a level from 0 to 9.
+    pub fn deflate(level: u32) -> Self {
+        Self::new(id::DEFLATE, [level])
+    }
+
+    /// Groups the bytes of all elements by significance, which helps the compressor that follows.
+    pub fn shuffle() -> Self {
+        Self::new(id::SHUFFLE, [])
+    }
+
+    /// A checksum.
+    pub fn fletcher32() -> Self {
+        Self::new(id::FLETCHER32, [])
+    }
+
+    /// LZF, which every h5py reads without a plugin.
+    pub fn lzf() -> Self {
+        Self::new(id::LZF, [])
+    }
+
+    /// Zstandard at a level up to 22. Negative levels are the fastest, and 0 means 3.
+    pub fn zstd(level: i32) -> Self {
+        Self::new(id::ZSTD, [level.cast_unsigned()])
+    }
+
+    /// LZ4.
+    pub fn lz4() -> Self {
+        Self::new(id::LZ4, [0])
+    }
+
+    /// bzip2 at a level from 1 to 9.
+    pub fn bzip2(level: u32) -> Self {
+        Self::new(id::BZIP2, [level])
+    }
+
+    /// Groups the bits of all elements by significance, and compresses them.
+    pub fn bitshuffle(compressor: Bitshuffle) -> Self {
+        match compressor {
+            Bitshuffle::Plain => Self::new(id::BITSHUFFLE, [0, 0]),
+            Bitshuffle::Lz4 => Self::new(id::BITSHUFFLE, [0, 2]),
+            Bitshuffle::Zstd(level) => Self::new(id::BITSHUFFLE, [0, 3, level.cast_unsigned()]),
+        }
+    }
+
+    /// Blosc at a level from 0 to 9.
+    pub fn blosc(compressor: BloscCompressor, level: u32, shuffle: BloscShuffle) -> Self {
+        Self::new(id::BLOSC, [0, 0, 0, 0, level, shuffle as u32, compressor as u32])
+    }
+
+    /// ZFP, for floats and integers of 32 or 64 bits in chunks with one to four axes longer than 1. It must be the
+    /// first filter.
+    pub fn zfp(mode: Zfp) -> Self {
+        let with_float = |mode, value: f64| vec![mode, 0, value.to_bits() as u32, (value.to_bits() >> 32) as u32];
+        let options = match mode {
+            Zfp::Rate(rate) => with_float(1, rate),
+            Zfp::Precision(planes) => vec![2, 0, planes],
+            Zfp::Accuracy(tolerance) => with_float(3, tolerance),
+            Zfp::Expert { min_bits, max_bits, max_precision, min_exponent } => {
+                vec![4, 0, min_bits, max_bits, max_precision, min_exponent.cast_unsigned()]
+            }
+            Zfp::Reversible => vec![5, 0],
+        };
+        Self::new(id::ZFP, options)
+    }
+
+    /// Sets the name that the file will give, which readers show if they lack the filter.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self(self.0.with_name(name))
+    }
+
+    /// The filter's id.
+    pub fn id(&self) -> u16 {
+        self.0.id()
+    }
+
+    pub(crate) fn configure_all(codecs: &[Self], chunk: &ChunkInfo, registry: &Registry) -> Result<Vec<StoredFilter>> {
+        // It would take another filter's bytes for numbers, and round them.
+        let is_late = codecs.iter().skip(1).any(|codec| codec.id() == id::ZFP);
+        ensure!(!is_late, InvalidInput, "ZFP must be the first filter, since it works on numbers");
+        codecs.iter().map(|codec| codec.configure(chunk, registry)).collect()
+    }
+
+    fn configure(&self, chunk: &ChunkInfo, registry: &Registry) -> Result<StoredFilter> {
+        let Self(given) = self;
+        let (filter, _) = registry.find(given.id()).ok_or_else(|| stage::missing(given))?;
+        let values = filter.configure(given.client_values(), chunk).context(|| given)?;
+        Ok(StoredFilter::new(given.id(), values).with_flags(given.flags()).with_name(given.name()))
+    }
+}

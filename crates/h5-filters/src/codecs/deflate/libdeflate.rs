@@ -1,0 +1,36 @@
+//! Deflate on libdeflate.
+
+use array_core::Result;
+use array_core::internal::error;
+use libdeflater::{CompressionLvl, Compressor, Decompressor};
+
+use super::{Deflate, level};
+use crate::{Call, ChunkInfo, Filter};
+
+pub(crate) struct Libdeflate;
+
+/// One compressor for each level that has been used.
+#[derive(Default)]
+struct Compressors([Option<Compressor>; 10]);
+
+impl Filter for Libdeflate {
+    fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+        call.state::<Decompressor>().zlib_decompress(input, output).map_err(|cause| error!(Corrupt, "{cause}"))
+    }
+
+    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+        let level = level(call.client_values())?;
+        call.state::<Compressors>().0[level as usize]
+            .get_or_insert_with(|| Compressor::new(CompressionLvl::new(level as i32).unwrap_or_default()))
+            .zlib_compress(input, output)
+            .map_err(|cause| error!(InvalidInput, "{cause}"))
+    }
+
+    fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {
+        Deflate.configure(given, chunk)
+    }
+
+    fn is_lossless_compressor(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,42 @@
+//! Filter 1: a zlib stream (RFC 1950). The one client value is the level.
+
+#[cfg(feature = "libdeflate")]
+mod libdeflate;
+mod noise;
+mod zlib;
+
+use array_core::Result;
+use array_core::internal::bail;
+
+use crate::{Call, ChunkInfo, Filter};
+#[cfg(feature = "libdeflate")]
+pub(crate) use libdeflate::Libdeflate;
+pub(super) use zlib::Zlib;
+
+pub(super) struct Deflate;
+
+impl Filter for Deflate {
+    fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+        call.state::<Zlib>().decompress(input, output)
+    }
+
+    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+        let level = level(call.client_values())?;
+        call.state::<Zlib>().compress(input, output, level)
+    }
+
+    fn configure(&self, given: &[u32], _: &ChunkInfo) -> Result<Vec<u32>> {
+        Ok(vec![level(given)?])
+    }
+
+    fn is_lossless_compressor(&self) -> bool {
+        true
+    }
+}
+
+fn level(values: &[u32]) -> Result<u32> {
+    match values {
+        &[level @ 0..=9] => Ok(level),
+        _ => bail!(InvalidInput, "the level must be one number from 0 to 9, not {values:?}"),
+    }
+}

@@ -1,0 +1,87 @@
+//! Finds the stretches of a chunk that deflate cannot shrink.
+//!
+//! After a shuffle, the low byte planes of measured data are noise, and deflate spends most of its time on them for
+//! nothing. Deflate gains in two ways, from uneven byte frequencies and from repeats, so both are estimated.
+
+use std::ops::Range;
+
+/// How far back a match can reach.
+pub(super) const WINDOW: usize = 32 << 10;
+/// About the length of one of deflate's blocks on noise.
+const STRETCH: usize = 16 << 10;
+/// Bytes that are enough to tell that a stretch is far from noise.
+const GLANCE: usize = 1 << 10;
+/// The share of a stretch that may be given away.
+const NEGLIGIBLE_GAIN: f32 = 0.012;
+/// One position in this many is tested for a repeat.
+const SAMPLING: u8 = 32;
+
+/// The noisy ranges of `input`, in order and not touching.
+pub(super) fn find(input: &[u8]) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    let mut repeats = None;
+    for (index, stretch) in input.chunks(STRETCH).enumerate() {
+        if stretch.len() < 4 * GLANCE || frequency_gain(&stretch[..GLANCE]) > 4.0 * NEGLIGIBLE_GAIN {
+            continue;
+        }
+        let range = index * STRETCH..index * STRETCH + stretch.len();
+        let allowance = NEGLIGIBLE_GAIN - frequency_gain(stretch);
+        if allowance > 0.0 && repeats.get_or_insert_with(Repeats::new).gain(input, range.clone()) < allowance {
+            match found.last_mut() {
+                Some(last) if last.end == range.start => last.end = range.end,
+                _ => found.push(range),
+            }
+        }
+    }
+    found
+}
+
+/// The share of `bytes` that an ideal code for single bytes would save.
+fn frequency_gain(bytes: &[u8]) -> f32 {
+    let mut counts = [0u32; 256];
+    for &byte in bytes {
+        counts[usize::from(byte)] += 1;
+    }
+    let total = bytes.len() as f32;
+    let bits: f32 = counts.iter().filter(|&&count| count > 0).map(|&n| n as f32 * (total / n as f32).log2()).sum();
+    // A sample of pure noise looks uneven by this much (the Miller-Madow correction).
+    let bias = 255.0 / 2.0 * std::f32::consts::LOG2_E;
+    (1.0 - (bits + bias) / (8.0 * total)).max(0.0)
+}
+
+/// Where sampled four-byte words were last seen. The sample is chosen by content and not by position, so that a repeat
+/// is sampled at the same places as its original, whatever the distance between them.
+struct Repeats {
+    /// By hash: a word, and the position up to which it can be matched.
+    seen: Vec<(u32, usize)>,
+    scanned: usize,
+}
+
+impl Repeats {
+    const HASH_BITS: u32 = 12;
+
+    fn new() -> Self {
+        Self { seen: vec![(0, 0); 1 << Self::HASH_BITS], scanned: 0 }
+    }
+
+    /// The share of `range` that matches would save. A match of n bytes repeats n - 3 words, and saves about as many
+    /// bytes.
+    fn gain(&mut self, input: &[u8], range: Range<usize>) -> f32 {
+        self.scan(input, self.scanned.max(range.start.saturating_sub(WINDOW))..range.start);
+        self.scanned = range.end;
+        self.scan(input, range.clone()) as f32 * f32::from(SAMPLING) / range.len() as f32
+    }
+
+    fn scan(&mut self, input: &[u8], range: Range<usize>) -> usize {
+        let mut hits = 0;
+        for (position, bytes) in range.clone().zip(input[range].windows(4)) {
+            if bytes[0] % SAMPLING == 11 {
+                let word = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
+                let slot = &mut self.seen[(word.wrapping_mul(0x9e37_79b1) >> (32 - Self::HASH_BITS)) as usize];
+                hits += usize::from(slot.0 == word && position <= slot.1);
+                *slot = (word, position + WINDOW);
+            }
+        }
+        hits
+    }
+}

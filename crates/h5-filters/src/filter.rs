@@ -1,0 +1,132 @@
+//! The trait that every filter implements.
+
+use std::any::Any;
+use std::fmt;
+
+use array_core::Result;
+use array_core::internal::{bail, error};
+
+use crate::ChunkInfo;
+
+/// A transformation of a chunk's bytes. Add your own with [`Registry::with`](crate::Registry::with).
+///
+/// Only [`decode`](Self::decode) is required. One value serves all threads; [`Call::state`] keeps what must be mutable.
+///
+/// ```
+/// use h5_filters::{Call, ChunkInfo, DType, Error, ErrorKind, Filter, Pipeline, Registry, Result, Scratch, StoredFilter};
+///
+/// struct Xor;
+///
+/// impl Filter for Xor {
+///     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+///         let (Some(output), &[key]) = (output.get_mut(..input.len()), call.client_values()) else {
+///             return Err(Error::new(ErrorKind::Corrupt, "too many bytes, or no key"));
+///         };
+///         output.iter_mut().zip(input).for_each(|(to, from)| *to = from ^ key as u8);
+///         Ok(input.len())
+///     }
+/// }
+///
+/// let registry = Registry::default().with(400, Xor);
+/// let chunk = ChunkInfo::new([3], DType::of::<u8>())?;
+/// let pipeline = Pipeline::new([StoredFilter::new(400, [1])], chunk, &registry)?;
+/// assert_eq!(pipeline.decode(&[0, 3, 2], 0, &mut Scratch::default())?, [1, 2, 3]);
+/// # Ok::<(), Error>(())
+/// ```
+pub trait Filter: Send + Sync + 'static {
+    /// Undoes the filter into the start of `output`, and returns the number of bytes written.
+    ///
+    /// `output` holds arbitrary bytes, and is at least as long as the result of any valid chunk.
+    ///
+    /// # Errors
+    ///
+    /// If the input or the client values are damaged, which a result that does not fit also shows.
+    fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize>;
+
+    /// Applies the filter into the start of `output`, and returns the number of bytes written.
+    ///
+    /// `output` holds [`max_encoded_len`](Self::max_encoded_len) arbitrary bytes.
+    ///
+    /// # Errors
+    ///
+    /// By default always, since a filter need not be able to write.
+    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+        let _ = (input, output, call);
+        read_only()
+    }
+
+    /// The client values to store for a new dataset, from those that its creator gave. This is the work of libhdf5's
+    /// `can_apply` and `set_local` callbacks. By default they are stored as given.
+    ///
+    /// # Errors
+    ///
+    /// If the values make no sense, or the filter cannot take such chunks.
+    fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {
+        let _ = chunk;
+        Ok(given.to_vec())
+    }
+
+    /// The most bytes that `len` bytes can become. It also bounds the output of the filter that is decoded before
+    /// this one. By default a quarter more, and 4 KiB.
+    fn max_encoded_len(&self, len: usize, client_values: &[u32]) -> usize {
+        let _ = client_values;
+        usual_encoded_len(len)
+    }
+
+    /// Whether the filter only saves space and loses nothing. If it is also optional, it is skipped for each chunk that
+    /// it does not shrink. False by default.
+    fn is_lossless_compressor(&self) -> bool {
+        false
+    }
+}
+
+pub(crate) fn usual_encoded_len(len: usize) -> usize {
+    len.saturating_add(len / 4).saturating_add(4096)
+}
+
+pub(crate) fn read_only<T>() -> Result<T> {
+    bail!(Unsupported, "this filter can be read but not written")
+}
+
+/// The first `len` bytes of a decoder's output, where `len` comes from the file.
+pub(crate) fn claim(output: &mut [u8], len: usize) -> Result<&mut [u8]> {
+    let bound = output.len();
+    output.get_mut(..len).ok_or_else(|| error!(Corrupt, "the data decodes to {len} bytes, but at most {bound} fit"))
+}
+
+/// The state that filters keep on one thread: at most one value of each type.
+pub(crate) type States = Vec<Box<dyn Any + Send>>;
+
+/// What a [`Filter`] is told beside the bytes.
+pub struct Call<'a> {
+    pub(crate) values: &'a [u32],
+    pub(crate) chunk: &'a ChunkInfo,
+    pub(crate) states: &'a mut States,
+}
+
+impl<'a> Call<'a> {
+    /// The filter's client values. On reading they come from the file, and may be anything.
+    pub fn client_values(&self) -> &'a [u32] {
+        self.values
+    }
+
+    /// The chunk as it is before all filters.
+    pub fn chunk(&self) -> &'a ChunkInfo {
+        self.chunk
+    }
+
+    /// A value that stays in the [`Scratch`](crate::Scratch) between calls, such as a codec's tables. There is one of
+    /// each type, shared by all datasets.
+    pub fn state<T: Any + Default + Send>(&mut self) -> &mut T {
+        if !self.states.iter().any(|state| state.is::<T>()) {
+            self.states.push(Box::new(T::default()));
+        }
+        self.states.iter_mut().find_map(|state| state.downcast_mut()).expect("the state was just added")
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("client_values", &self.values).field("chunk", self.chunk).finish_non_exhaustive()
+    }
+}

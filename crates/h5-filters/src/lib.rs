@@ -1,0 +1,26 @@
+#![doc = include_str!("../README.md")]
+#![cfg_attr(not(feature = "zfp-sys"), forbid(unsafe_code))]
+
+mod buffer;
+mod chunk;
+mod codec;
+mod codecs;
+mod filter;
+mod id;
+mod pipeline;
+mod planes;
+mod registry;
+mod settings;
+mod stage;
+mod stored;
+mod transpose;
+
+pub use array_core::{ByteOrder, DType, Error, ErrorKind, Kind, Result};
+pub use chunk::ChunkInfo;
+pub use codec::Codec;
+pub use filter::{Call, Filter};
+pub use pipeline::{Pipeline, Scratch};
+pub use planes::Planes;
+pub use registry::{Backend, Registry};
+pub use settings::{Bitshuffle, BloscCompressor, BloscShuffle, Zfp};
+pub use stored::StoredFilter;

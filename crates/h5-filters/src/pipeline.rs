@@ -1,0 +1,201 @@
+//! A dataset's filters, run forwards or backwards over one chunk at a time.
+
+use std::{fmt, mem};
+
+use array_core::Result;
+use array_core::internal::{Context, ensure};
+
+use crate::buffer::Buffer;
+use crate::codecs::fletcher32;
+use crate::filter::States;
+use crate::stage::{Action, Stage};
+use crate::{ChunkInfo, Codec, Planes, Registry, StoredFilter};
+
+/// A chunk's filter mask has one bit for each.
+const MAX_FILTERS: usize = 32;
+
+/// The buffers and codec state of one thread. It allocates nothing until it is used, and serves any [`Pipeline`].
+#[derive(Default)]
+pub struct Scratch {
+    buffers: Buffers,
+    states: States,
+}
+
+impl fmt::Debug for Scratch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scratch").finish_non_exhaustive()
+    }
+}
+
+/// Each filter reads `latest` and writes `spare`, and then the two change places.
+#[derive(Default)]
+struct Buffers {
+    latest: Buffer,
+    spare: Buffer,
+}
+
+/// The filters of one dataset, bound once and shared by all threads.
+///
+/// Bit `i` of a chunk's `mask` says that filter `i` was skipped for that chunk.
+#[derive(Clone, Debug)]
+pub struct Pipeline {
+    stages: Vec<Stage>,
+    chunk: ChunkInfo,
+}
+
+impl Pipeline {
+    /// Binds the filters that a file lists, in its order. A filter that `registry` lacks, or whose client values are
+    /// damaged, fails only the chunks that went through it.
+    ///
+    /// # Errors
+    ///
+    /// If there are more than 32 filters.
+    pub fn new(filters: impl IntoIterator<Item = StoredFilter>, chunk: ChunkInfo, registry: &Registry) -> Result<Self> {
+        // Bounds compound along a pipeline and depend on client values, so a hostile file could inflate them at will.
+        let ceiling = chunk.byte_len().saturating_mul(16).saturating_add(1 << 20);
+        let mut len = chunk.byte_len();
+        let mut stages = Vec::new();
+        for filter in filters {
+            ensure!(stages.len() < MAX_FILTERS, Corrupt, "a pipeline has at most {MAX_FILTERS} filters");
+            let stage = Stage::new(filter, len, registry);
+            len = stage.max_encoded_len(len).clamp(len, ceiling);
+            stages.push(stage);
+        }
+        Ok(Self { stages, chunk })
+    }
+
+    /// Binds the codecs of a new dataset, in the order in which they are applied. Store [`filters`](Self::filters)
+    /// with it.
+    ///
+    /// # Errors
+    ///
+    /// If a codec is missing, has senseless settings, or cannot take such chunks.
+    pub fn for_writing(codecs: &[Codec], chunk: ChunkInfo, registry: &Registry) -> Result<Self> {
+        ensure!(codecs.len() <= MAX_FILTERS, InvalidInput, "a pipeline has at most {MAX_FILTERS} filters");
+        let filters = Codec::configure_all(codecs, &chunk, registry)?;
+        Self::new(filters, chunk, registry)
+    }
+
+    /// The filters, in the order in which they are applied.
+    pub fn filters(&self) -> impl ExactSizeIterator<Item = &StoredFilter> {
+        self.stages.iter().map(|stage| &stage.stored)
+    }
+
+    /// The chunks that the pipeline was bound to.
+    pub fn chunk(&self) -> &ChunkInfo {
+        &self.chunk
+    }
+
+    /// Applies the filters to one whole chunk, and returns the bytes to store and their mask.
+    ///
+    /// # Errors
+    ///
+    /// If `chunk` has the wrong length, or a filter is missing or fails.
+    pub fn encode<'a>(&self, chunk: &'a [u8], scratch: &'a mut Scratch) -> Result<(&'a [u8], u32)> {
+        self.check_argument(chunk)?;
+        let Scratch { buffers: Buffers { latest, spare }, states } = scratch;
+        let (mut latest_len, mut mask) = (None, 0);
+        for (index, stage) in self.stages.iter().enumerate() {
+            let input = latest_len.map_or(chunk, |len| latest.filled(len));
+            match stage.encode(input, spare, &self.chunk, states)? {
+                Some(len) => {
+                    mem::swap(latest, spare);
+                    latest_len = Some(len);
+                }
+                None => mask |= 1 << index,
+            }
+        }
+        Ok((latest_len.map_or(chunk, |len| latest.filled(len)), mask))
+    }
+
+    /// Undoes the filters, and returns the whole chunk.
+    ///
+    /// # Errors
+    ///
+    /// If a filter that the chunk needs is missing, or the chunk is damaged: a checksum differs, a stream is invalid, or
+    /// the result is not exactly one chunk long.
+    pub fn decode<'a>(&self, stored: &'a [u8], mask: u32, scratch: &'a mut Scratch) -> Result<&'a [u8]> {
+        let bytes = self.undo_from(0, stored, mask, &mut scratch.buffers, &mut scratch.states)?;
+        self.check_result(bytes.len())?;
+        Ok(bytes)
+    }
+
+    /// Like [`decode`](Self::decode), but the last filter writes straight into `output`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`decode`](Self::decode), and if `output` is not one chunk long. `output` then holds arbitrary bytes.
+    pub fn decode_into(&self, stored: &[u8], mask: u32, output: &mut [u8], scratch: &mut Scratch) -> Result<()> {
+        self.check_argument(output)?;
+        let Some((index, stage)) = self.first_applied(mask) else {
+            output.copy_from_slice(self.decode(stored, mask, scratch)?);
+            return Ok(());
+        };
+        let input = self.undo_from(index + 1, stored, mask, &mut scratch.buffers, &mut scratch.states)?;
+        self.check_result(stage.decode(input, output, &self.chunk, &mut scratch.states)?)
+    }
+
+    /// Like [`decode`](Self::decode), but stops short of a final unshuffle, so that the elements that are wanted can be
+    /// unshuffled straight to where they belong.
+    ///
+    /// # Errors
+    ///
+    /// As for [`decode`](Self::decode).
+    pub fn decode_planes<'a>(&self, stored: &'a [u8], mask: u32, scratch: &'a mut Scratch) -> Result<Planes<'a>> {
+        let size = self.chunk.dtype().size();
+        let shuffle = self.first_applied(mask).filter(|(_, stage)| {
+            stage.action == Action::Shuffle
+                && matches!(stage.stored.client_values(), &[n] if n > 0 && n as usize == size)
+        });
+        let first = shuffle.map_or(0, |(index, _)| index + 1);
+        let bytes = self.undo_from(first, stored, mask, &mut scratch.buffers, &mut scratch.states)?;
+        self.check_result(bytes.len())?;
+        Ok(Planes::new(bytes, size, shuffle.is_some()))
+    }
+
+    fn applied(&self, mask: u32) -> impl DoubleEndedIterator<Item = (usize, &Stage)> {
+        self.stages.iter().enumerate().filter(move |(index, _)| mask >> index & 1 == 0)
+    }
+
+    fn first_applied(&self, mask: u32) -> Option<(usize, &Stage)> {
+        self.applied(mask).next()
+    }
+
+    /// Undoes the filters whose index is `first` or more.
+    fn undo_from<'a>(
+        &self,
+        first: usize,
+        mut stored: &'a [u8],
+        mask: u32,
+        Buffers { latest, spare }: &'a mut Buffers,
+        states: &mut States,
+    ) -> Result<&'a [u8]> {
+        let mut latest_len = None;
+        for (_, stage) in self.applied(mask).rev().take_while(|(index, _)| *index >= first) {
+            let input = latest_len.map_or(stored, |len| latest.filled(len));
+            if stage.action == Action::Checksum {
+                let len = fletcher32::verified(input).context(|| &stage.stored)?.len();
+                match &mut latest_len {
+                    Some(latest_len) => *latest_len = len,
+                    None => stored = &stored[..len],
+                }
+            } else {
+                latest_len = Some(stage.decode(input, spare.room(stage.max_decoded_len)?, &self.chunk, states)?);
+                mem::swap(latest, spare);
+            }
+        }
+        Ok(latest_len.map_or(stored, |len| latest.filled(len)))
+    }
+
+    fn check_argument(&self, bytes: &[u8]) -> Result<()> {
+        let (len, expected) = (bytes.len(), self.chunk.byte_len());
+        ensure!(len == expected, InvalidInput, "{len} bytes were given for a chunk of {expected}");
+        Ok(())
+    }
+
+    fn check_result(&self, len: usize) -> Result<()> {
+        let expected = self.chunk.byte_len();
+        ensure!(len == expected, Corrupt, "the chunk decodes to {len} bytes, but its shape needs {expected}");
+        Ok(())
+    }
+}

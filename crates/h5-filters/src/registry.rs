@@ -1,0 +1,64 @@
+//! Which code serves a filter id.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::stage::Action;
+use crate::{Filter, codecs, id};
+
+/// A library that implements a codec for which there are two. See [`Registry::prefer`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// libdeflate in place of `zlib-rs`.
+    #[cfg(feature = "libdeflate")]
+    Libdeflate,
+}
+
+/// The filters that a reader or writer knows: by default, all that are compiled in.
+#[derive(Clone, Default)]
+pub struct Registry {
+    added: Vec<(u16, Arc<dyn Filter>)>,
+}
+
+impl Registry {
+    /// Serves `id` with `filter`, in place of any filter that served it before.
+    #[must_use]
+    pub fn with(mut self, id: u16, filter: impl Filter) -> Self {
+        self.added.retain(|(known, _)| *known != id);
+        self.added.push((id, Arc::new(filter)));
+        self
+    }
+
+    /// Runs a codec on another back end than the default.
+    #[must_use]
+    pub fn prefer(self, backend: Backend) -> Self {
+        match backend {
+            #[cfg(feature = "libdeflate")]
+            Backend::Libdeflate => self.with(id::DEFLATE, codecs::deflate::Libdeflate),
+        }
+    }
+
+    /// Whether chunks that went through the filter `id` can be decoded.
+    pub fn contains(&self, id: u16) -> bool {
+        self.find(id).is_some()
+    }
+
+    pub(crate) fn find(&self, id: u16) -> Option<(Arc<dyn Filter>, Action)> {
+        if let Some((_, filter)) = self.added.iter().find(|(known, _)| *known == id) {
+            return Some((Arc::clone(filter), Action::Transform));
+        }
+        let action = match id {
+            id::SHUFFLE => Action::Shuffle,
+            id::FLETCHER32 => Action::Checksum,
+            _ => Action::Transform,
+        };
+        Some((codecs::built_in(id)?, action))
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Registry").field("added", &self.added.iter().map(|(id, _)| id).collect::<Vec<_>>()).finish()
+    }
+}

@@ -1,0 +1,66 @@
+//! The choices that some codecs offer to a writer.
+
+/// How ZFP trades size for error. See [`Codec::zfp`](crate::Codec::zfp).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Zfp {
+    /// A fixed number of bits for each value.
+    Rate(f64),
+    /// A fixed number of bit planes, which roughly bounds the relative error.
+    Precision(u32),
+    /// A bound on the absolute error. It holds for finite floats, and has no effect on integers.
+    Accuracy(f64),
+    /// The four parameters behind the other modes.
+    Expert {
+        /// The fewest bits for a block.
+        min_bits: u32,
+        /// The most bits for a block.
+        max_bits: u32,
+        /// The most bit planes.
+        max_precision: u32,
+        /// The exponent of the lowest bit plane.
+        min_exponent: i32,
+    },
+    /// No loss.
+    Reversible,
+}
+
+/// The compressor that follows bitshuffle. See [`Codec::bitshuffle`](crate::Codec::bitshuffle).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Bitshuffle {
+    /// None: another filter is expected to follow.
+    Plain,
+    /// LZ4.
+    Lz4,
+    /// Zstandard at a level up to 22.
+    Zstd(i32),
+}
+
+/// The compressor within Blosc. See [`Codec::blosc`](crate::Codec::blosc).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BloscCompressor {
+    /// Blosc's own.
+    BloscLz = 0,
+    /// LZ4.
+    Lz4 = 1,
+    /// Snappy, which not every build of Blosc can read.
+    Snappy = 3,
+    /// Deflate.
+    Zlib = 4,
+    /// Zstandard.
+    Zstd = 5,
+}
+
+/// How Blosc rearranges a block before it compresses it. See [`Codec::blosc`](crate::Codec::blosc).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BloscShuffle {
+    /// Not at all.
+    None = 0,
+    /// Into byte planes.
+    Byte = 1,
+    /// Into bit planes.
+    Bit = 2,
+}

@@ -1,0 +1,100 @@
+//! Byte planes: the first bytes of all elements, then all second bytes, and so on.
+
+use std::array;
+
+use multiversion::multiversion;
+
+/// Elements that are moved together: one AVX2 register of each plane.
+const LANES: usize = 32;
+/// Elements of an unusual size that are moved together, so that they stay in the cache while each plane is visited.
+const TILE: usize = 128;
+
+/// Splits `input` into planes. Bytes past the last whole element are copied.
+pub(crate) fn shuffle(input: &[u8], size: usize, output: &mut [u8]) {
+    let whole = copy_tail(input, size, output);
+    split_planes(&input[..whole], size, &mut output[..whole]);
+}
+
+/// The inverse of [`shuffle`].
+pub(crate) fn unshuffle(input: &[u8], size: usize, output: &mut [u8]) {
+    let whole = copy_tail(input, size, output);
+    join_planes(&input[..whole], size, 0, &mut output[..whole]);
+}
+
+fn copy_tail(input: &[u8], size: usize, output: &mut [u8]) -> usize {
+    let whole = input.len() - input.len() % size;
+    output[whole..].copy_from_slice(&input[whole..]);
+    whole
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn split_planes(elements: &[u8], size: usize, planes: &mut [u8]) {
+    match size {
+        _ if elements.is_empty() => {}
+        1 => planes.copy_from_slice(elements),
+        2 => split::<2>(elements, planes),
+        4 => split::<4>(elements, planes),
+        8 => split::<8>(elements, planes),
+        _ => split_any(elements, size, planes),
+    }
+}
+
+/// Fills `elements` with those of `planes`, from the one at `first` on.
+#[multiversion(targets("x86_64+avx2"))]
+pub(crate) fn join_planes(planes: &[u8], size: usize, first: usize, elements: &mut [u8]) {
+    match size {
+        _ if elements.is_empty() => {}
+        1 => elements.copy_from_slice(&planes[first..][..elements.len()]),
+        2 => join::<2>(planes, first, elements),
+        4 => join::<4>(planes, first, elements),
+        8 => join::<8>(planes, first, elements),
+        _ => join_any(planes, size, first, elements),
+    }
+}
+
+#[inline(always)]
+fn split<const SIZE: usize>(elements: &[u8], planes: &mut [u8]) {
+    let elements = elements.as_chunks::<SIZE>().0;
+    let (blocks, rest) = elements.as_chunks::<LANES>();
+    for (index, block) in blocks.iter().enumerate() {
+        let block = *block;
+        for byte in 0..SIZE {
+            let lanes: [u8; LANES] = array::from_fn(|lane| block[lane][byte]);
+            planes[byte * elements.len() + index * LANES..][..LANES].copy_from_slice(&lanes);
+        }
+    }
+    for (index, element) in (blocks.len() * LANES..).zip(rest) {
+        for (byte, value) in element.iter().enumerate() {
+            planes[byte * elements.len() + index] = *value;
+        }
+    }
+}
+
+#[inline(always)]
+fn join<const SIZE: usize>(planes: &[u8], first: usize, elements: &mut [u8]) {
+    let elements = elements.as_chunks_mut::<SIZE>().0;
+    let plane_len = planes.len() / SIZE;
+    let planes: [&[u8]; SIZE] = array::from_fn(|byte| &planes[byte * plane_len + first..][..elements.len()]);
+    for (index, element) in elements.iter_mut().enumerate() {
+        for byte in 0..SIZE {
+            element[byte] = planes[byte][index];
+        }
+    }
+}
+
+fn split_any(elements: &[u8], size: usize, planes: &mut [u8]) {
+    let plane_len = planes.len() / size;
+    for (index, tile) in elements.chunks(size.saturating_mul(TILE)).enumerate() {
+        for (byte, plane) in planes.chunks_exact_mut(plane_len).enumerate() {
+            plane[index * TILE..].iter_mut().zip(tile.chunks_exact(size)).for_each(|(to, from)| *to = from[byte]);
+        }
+    }
+}
+
+fn join_any(planes: &[u8], size: usize, first: usize, elements: &mut [u8]) {
+    for (index, tile) in elements.chunks_mut(size.saturating_mul(TILE)).enumerate() {
+        for (byte, plane) in planes.chunks_exact(planes.len() / size).enumerate() {
+            tile.chunks_exact_mut(size).zip(&plane[first + index * TILE..]).for_each(|(to, from)| to[byte] = *from);
+        }
+    }
+}
