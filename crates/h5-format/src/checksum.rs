@@ -1,7 +1,7 @@
 //! Bob Jenkins' lookup3 hash, which checks metadata and orders names in dense storage (section I.A).
 
 use array_core::Result;
-use array_core::internal::ensure;
+use array_core::internal::{bail, ensure};
 
 /// `hashlittle` with an initial value of zero.
 pub fn lookup3(bytes: &[u8]) -> u32 {
@@ -45,6 +45,14 @@ pub fn verify(covered: &[u8], stored: u32) -> Result<()> {
         "checksum mismatch: stored {stored:#010x}, computed {computed:#010x}"
     );
     Ok(())
+}
+
+/// Checks a block that ends in its checksum, and returns what is before that.
+pub fn strip(block: &[u8]) -> Result<&[u8]> {
+    let Some((covered, stored)) = block.split_last_chunk() else {
+        bail!(Corrupt, "a block of {} bytes has no room for its checksum", block.len());
+    };
+    verify(covered, u32::from_le_bytes(*stored)).map(|()| covered)
 }
 
 #[cfg(test)]

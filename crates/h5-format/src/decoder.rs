@@ -127,6 +127,21 @@ impl<'a> Decoder<'a> {
         Ok(version)
     }
 
+    /// A byte of flags, of which only those in `known` may be set.
+    #[inline]
+    pub fn flags(&mut self, known: u8) -> Result<u8> {
+        let flags = self.u8()?;
+        ensure!(flags & !known == 0, Unsupported, "the flags {:#04x} are unknown", flags & !known);
+        Ok(flags)
+    }
+
+    /// `count` items of at least one byte each. A count from the file cannot allocate more than its bytes hold.
+    pub fn repeat<T>(&mut self, count: u64, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let left = self.rest.len();
+        ensure!(count <= left as u64, Corrupt, "{count} items do not fit the {left} bytes that are left");
+        (0..count).map(|_| item(self)).collect()
+    }
+
     /// Reads a checksum and compares it with that of everything before it.
     pub fn checksum(&mut self) -> Result<()> {
         let covered = &self.whole[..self.position()];

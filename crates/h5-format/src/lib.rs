@@ -9,8 +9,18 @@
 pub mod checksum;
 mod decoder;
 mod encoder;
+pub mod free_space;
+pub mod message;
+pub mod object_header;
+pub mod reference;
+pub mod selection;
+pub mod shared_messages;
 mod sizes;
+mod stored_type;
+pub mod superblock;
+pub mod virtual_mapping;
 
 pub use decoder::Decoder;
 pub use encoder::Encoder;
 pub use sizes::{Address, Sizes, bytes_to_hold};
+pub use stored_type::StoredType;
