@@ -33,3 +33,15 @@ def identifier(name: str, *arguments: Any) -> Any:
 def predefined_type(name: str) -> Any:
     """A copy of the type that C calls H5T_`name`."""
     return identifier("H5Tcopy", ctypes.c_int64.in_dll(LIBRARY, f"H5T_{name}_g").value)
+
+
+def properties(kind: Any, **settings: Any) -> Any:
+    """Creation properties without timestamps. A setting NAME=ARGUMENTS is a call of H5Pset_NAME.
+
+    ARGUMENTS is one integer or a tuple; a list holds the ARGUMENTS of several calls.
+    """
+    result = h5py.h5p.create(kind)
+    for name, calls in ({"obj_track_times": 0} | settings).items():
+        for arguments in calls if isinstance(calls, list) else [calls]:
+            call(f"H5Pset_{name}", result, *(arguments if isinstance(arguments, tuple) else [arguments]))
+    return result

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import listing
 
-from . import applications  # noqa: F401 (registers its fixtures)
+from . import applications, datatypes, groups, headers, layouts, patched, references, superblocks, virtual  # noqa: F401
 from .registry import FIXTURES
+from .timestamps import freeze
 
 os.chdir(sys.argv[1])
 for write in FIXTURES:
     write()
 for path in [*Path().glob("*.h5"), *Path().glob("*.nc")]:
-    listing.write_beside(path)
+    freeze(path)
+    if not Path(f"{path}.jsonl").exists():
+        listing.write_beside(path)

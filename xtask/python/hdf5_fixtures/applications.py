@@ -3,9 +3,11 @@
 import json
 from typing import Any
 
+import netCDF4
 import numpy as np
 
-from .registry import fixture
+from .build import ramp
+from .registry import fixture, script
 
 STATIONS = [
     ("Tromsø", 69.65, 18.96, 100),
@@ -61,3 +63,19 @@ def keras_weights(file: Any) -> None:
         for path, values in weights.items():
             layer[path] = values.astype("f4")
     file["optimizer_weights/iteration:0"] = np.int64(1200)
+
+
+@script
+def netcdf() -> None:
+    with netCDF4.Dataset("netcdf4.nc", "w") as file:
+        file.setncatts({"title": "A small forecast", "Conventions": "CF-1.8"} | {f"note_{i}": i for i in range(9)})
+        for name, length in ("time", None), ("lat", 3), ("lon", 4), ("station", 2):
+            file.createDimension(name, length)
+        for name, values in ("time", [0, 6]), ("lat", [-30, 0, 30]), ("lon", [0, 90, 180, 270]):
+            file.createVariable(name, "f8", (name,))[:] = values
+        file["time"].units = "hours since 2000-01-01"
+        pressure = file.createVariable("pressure", "f4", ("time", "lat", "lon"), compression="zlib", fill_value=-999)
+        pressure.units = "hPa"
+        pressure[0] = 1000 + ramp((3, 4))
+        pressure[1, :2] = 990 + ramp((2, 4))
+        file.createGroup("stations").createVariable("name", str, ("station",))[:] = np.array(["Oslo", "Tromsø"], object)

@@ -1,0 +1,69 @@
+"""References, old and new, and dimension scales. Region references show the encodings of selections."""
+
+import ctypes
+from typing import Any
+
+import h5py
+import numpy as np
+from h5py import h5r, h5s
+
+import libhdf5
+
+from .build import commit, ramp, typed
+from .registry import fixture
+
+
+def targets(file: Any) -> list[str]:
+    file["group/grid"] = ramp((6, 8))
+    file["group/grid"].attrs["units"] = "m"
+    commit(file, "type", "<i2")
+    return ["/", "/group", "/group/grid", "/type"]
+
+
+def regions(grid: Any) -> list[Any]:
+    """All, none, points, a block, a strided hyperslab and a union of blocks: 48, 0, 3, 6, 12 and 10 elements."""
+    spaces = whole, none, points, block, strided, union = [grid.id.get_space() for _ in range(6)]
+    whole.select_all()
+    none.select_none()
+    points.select_elements([(5, 7), (0, 1), (2, 2)])
+    block.select_hyperslab((1, 2), (1, 1), block=(2, 3))
+    strided.select_hyperslab((0, 1), (3, 2), (2, 4), (1, 2))
+    union.select_hyperslab((0, 0), (2, 2))
+    union.select_hyperslab((3, 4), (2, 3), op=h5s.SELECT_OR)
+    return spaces
+
+
+@fixture("earliest", "1.10", "1.12")
+def references_old(file: Any) -> None:
+    objects = np.array([*(file[path].ref for path in targets(file)), h5py.Reference()], h5py.ref_dtype)
+    file["objects"] = file.attrs["objects"] = objects
+    grid = file["group/grid"]
+    selected = [h5r.create(grid.id, b".", h5r.DATASET_REGION, space) for space in regions(grid)]
+    file["regions"] = np.array([*selected, h5py.RegionReference()], h5py.regionref_dtype)
+    file["in_record"] = np.array([(1, grid.ref)], [("id", "u1"), ("target", h5py.ref_dtype)])
+
+
+@fixture("1.12")
+def references_new(file: Any) -> None:
+    def store(name: str, function: str, calls: list[tuple[Any, ...]]) -> None:
+        """The last reference of each dataset stays null."""
+        buffers = [ctypes.create_string_buffer(libhdf5.REFERENCE_SIZE) for _ in range(len(calls) + 1)]
+        for arguments, buffer in zip(calls, buffers, strict=False):
+            libhdf5.call(function, file.id, *arguments, libhdf5.DEFAULT, buffer)
+        stored = libhdf5.predefined_type("STD_REF")
+        typed(file, name, stored, np.array([buffer.raw for buffer in buffers], f"V{libhdf5.REFERENCE_SIZE}"), stored)
+
+    store("objects", "H5Rcreate_object", [(path.encode(),) for path in targets(file)])
+    store("regions", "H5Rcreate_region", [(b"group/grid", space) for space in regions(file["group/grid"])])
+    store("attributes", "H5Rcreate_attr", [(b"group/grid", b"units")])
+
+
+@fixture()
+def dimension_scales(file: Any) -> None:
+    """The first axis has two scales and a label, the second only a label, the third a scale without a name."""
+    axes = file.create_dataset("cube", data=ramp((2, 3, 4))).dims
+    for name, title, axis in ("seconds", "time in seconds", 0), ("steps", "time step", 0), ("x", "", 2):
+        scale = file.create_dataset(name, data=ramp((file["cube"].shape[axis],), "<f8"))
+        scale.make_scale(title)
+        axes[axis].attach_scale(scale)
+    axes[0].label, axes[1].label = "time", "y"
