@@ -5,6 +5,7 @@ mod diff;
 mod fixtures;
 mod process;
 mod python;
+mod reference;
 mod workspace;
 
 use anyhow::Result;

@@ -1,0 +1,27 @@
+"""Answers requests until its input ends."""
+
+import json
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import listing
+
+from . import edit, large, random_file
+
+TASKS: dict[str, Callable[[Path, Any], Any]] = {
+    "describe": lambda path, _: listing.describe(path, None),
+    "edit": edit.apply,
+    "generate": random_file.write,
+    "write_large": large.write,
+}
+
+for line in sys.stdin:
+    task, path, argument = json.loads(line)
+    try:
+        answer = {"result": TASKS[task](Path(path), argument)}
+    except Exception:
+        answer = {"error": traceback.format_exc()}
+    print(json.dumps(answer), flush=True)

@@ -1,0 +1,62 @@
+//! The two reference libraries, each in a process that answers requests.
+//!
+//! A request is a line of JSON, `[task, path, argument]`; the answer is a line with `{"result": ..}` or
+//! `{"error": ".."}`. Both libraries know the tasks `describe` and `edit`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+
+use crate::{process, python, workspace};
+
+pub struct Reference {
+    pub name: &'static str,
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Reference {
+    /// The system's libhdf5, through hdf5-sys.
+    pub fn system() -> Result<Self> {
+        process::run(Command::new("pkg-config").args(["--exists", "hdf5 >= 1.10.5, hdf5 < 1.12"]))
+            .context("libhdf5 1.10 is needed: sudo apt-get install libhdf5-dev pkg-config")?;
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["run", "--quiet", "--manifest-path"]).arg(workspace::path("xtask/libhdf5/Cargo.toml"));
+        Self::start("libhdf5 1.10", cargo)
+    }
+
+    /// The libhdf5 inside h5py.
+    pub fn h5py() -> Result<Self> {
+        Self::start("libhdf5 2.0", python::module("hdf5_reference")?)
+    }
+
+    fn start(name: &'static str, mut command: Command) -> Result<Self> {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().context(name)?;
+        let answers = BufReader::new(child.stdout.take().context("no pipe")?);
+        Ok(Self { name, child, answers })
+    }
+
+    pub fn ask(&mut self, task: &str, path: &Path, argument: Value) -> Result<Value> {
+        let request = format!("{}\n", json!([task, path, argument]));
+        self.child.stdin.as_ref().context("no pipe")?.write_all(request.as_bytes())?;
+        let mut line = String::new();
+        if self.answers.read_line(&mut line)? == 0 {
+            bail!("{} ended with {} in the task {task}", self.name, self.child.wait()?);
+        }
+        let mut answer: Value = serde_json::from_str(&line)?;
+        if let Some(error) = answer["error"].as_str() {
+            bail!("{} cannot {task} {}: {error}", self.name, path.display());
+        }
+        Ok(answer["result"].take())
+    }
+}
+
+impl Drop for Reference {
+    /// Waiting closes the child's input, which ends it.
+    fn drop(&mut self) {
+        let _ = self.child.wait();
+    }
+}
