@@ -15,7 +15,7 @@ pub enum ReferenceKind {
 }
 
 impl ReferenceKind {
-    pub(crate) fn standard_size(self) -> usize {
+    pub(crate) const fn standard_size(self) -> usize {
         match self {
             Self::Object => 8,
             Self::Region => 12,

@@ -7,9 +7,6 @@ use crate::ReferenceKind;
 
 impl fmt::Display for DType {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if f.width().is_some() {
-            return f.pad(&self.to_string());
-        }
         let size = self.size;
         match &self.kind {
             Kind::Bool => f.write_str("bool"),

@@ -1,0 +1,161 @@
+//! Which types convert to which, and by what step.
+
+use std::collections::HashMap;
+
+use super::number::NumberType;
+use super::text::ByteString;
+use super::{Converter, Member, Mode, Step, native};
+use crate::internal::{Context, Dims, bail, ensure, error};
+use crate::{ByteOrder, DType, Field, Kind, Result, Variant};
+
+impl Converter {
+    #[inline]
+    pub(crate) fn new(from: &DType, to: &DType, mode: Mode) -> Result<Self> {
+        let step = if from == to { Step::Copy } else { step(from, to, mode)? };
+        Ok(Self { from_size: from.size(), to_size: to.size(), step })
+    }
+}
+
+fn step(from: &DType, to: &DType, mode: Mode) -> Result<Step> {
+    let mismatch = || error!(TypeMismatch, "cannot convert {from} to {to}");
+    let items = |from: &DType, to: &DType| Converter::new(from, to, mode).map(Box::new);
+    if let Some((source, target)) = NumberType::of(from).zip(NumberType::of(to)) {
+        return between_numbers(from, source, to, target, mode);
+    }
+    Ok(match (from.kind(), to.kind()) {
+        (Kind::Complex(_), Kind::Complex(_)) => repeat(2, items(&complex_part(from), &complex_part(to))?),
+        (Kind::Record(_) | Kind::Complex(_), Kind::Record(_) | Kind::Complex(_)) => {
+            between_records(&members_of(from), &members_of(to), mode).context(mismatch)?
+        }
+        (Kind::Array(..), Kind::Array(..)) => {
+            let ((from_base, from_shape), (to_base, to_shape)) = (flattened(from), flattened(to));
+            let is_flat = from_shape.len() == 1 || to_shape.len() == 1;
+            if from_shape != to_shape && !(is_flat && length(&from_shape) == length(&to_shape)) {
+                return Err(mismatch());
+            }
+            repeat(length(&to_shape), items(from_base, to_base).context(mismatch)?)
+        }
+        (Kind::Sequence(from_base), Kind::Sequence(to_base)) => match items(from_base, to_base).context(mismatch)? {
+            items if items.is_copy() => Step::Pointer,
+            items => Step::Sequence { length: None, items },
+        },
+        (Kind::Array(..), Kind::Sequence(to_base)) => {
+            let (from_base, shape) = flattened(from);
+            Step::Sequence { length: Some(length(&shape)), items: items(from_base, to_base).context(mismatch)? }
+        }
+        (Kind::VarString(_), Kind::VarString(_)) | (Kind::Reference(_), Kind::Reference(_)) => Step::Pointer,
+        (Kind::String(_), Kind::String(_)) if from.with_order(ByteOrder::Big) == to.with_order(ByteOrder::Big) => {
+            Step::Swap(4)
+        }
+        _ => match ByteString::of(from).zip(ByteString::of(to)) {
+            Some((source, target)) if source.converts_to(from.size(), target, to.size(), mode) => {
+                Step::Bytes { from: source, to: target }
+            }
+            _ => return Err(mismatch()),
+        },
+    })
+}
+
+fn between_numbers(from: &DType, source: NumberType, to: &DType, target: NumberType, mode: Mode) -> Result<Step> {
+    let (from_kind, to_kind) = (from.kind(), to.kind());
+    if let Kind::Enum(_, variants) = to_kind {
+        let values =
+            enum_values(from_kind, variants).ok_or_else(|| error!(TypeMismatch, "cannot convert {from} to {to}"))?;
+        let keeps_values = matches!(from_kind, Kind::Enum(_, own) if own == variants);
+        if !keeps_values {
+            return Ok(Step::Variant { from: source, to: target, values });
+        }
+    }
+    let keeps_meaning = match (from_kind, to_kind) {
+        (Kind::DateTime(_, old), Kind::DateTime(_, new)) | (Kind::TimeDelta(_, old), Kind::TimeDelta(_, new)) => {
+            old == new
+        }
+        (Kind::DateTime(..) | Kind::TimeDelta(..), Kind::DateTime(..) | Kind::TimeDelta(..)) => false,
+        _ => true,
+    };
+    ensure!(keeps_meaning, TypeMismatch, "cannot convert {from} to {to}");
+    if source.size == target.size && source.layout_in(ByteOrder::Little) == target.layout_in(ByteOrder::Little) {
+        match (source.order(), target.order()) {
+            (old, new) if old == new || source.size == 1 => return Ok(Step::Copy),
+            (ByteOrder::Vax, _) | (_, ByteOrder::Vax) => {}
+            _ => return Ok(Step::Swap(source.size)),
+        }
+    }
+    let is_lossless = source.fits(target);
+    let is_boolean = matches!((from_kind, to_kind), (Kind::Enum(_, variants), Kind::Bool) if names_booleans(variants));
+    if mode == Mode::Lossless && !is_lossless && !is_boolean {
+        bail!(TypeMismatch, "converting {from} to {to} could change values; `cast()` allows that");
+    }
+    let is_checked = !is_lossless && mode != Mode::Cast;
+    Ok(match native::kernel(source, target).filter(|_| !is_checked) {
+        Some(kernel) => Step::Native { kernel, swap: source.order() != ByteOrder::NATIVE },
+        None => Step::Number { from: source, to: target, is_checked },
+    })
+}
+
+/// Enums match by name, as in libhdf5. NumPy has no enums, so a plain integer matches by value.
+fn enum_values(from: &Kind, to: &[Variant]) -> Option<HashMap<i128, i128>> {
+    match from {
+        Kind::Enum(_, stored) => {
+            let by_name: HashMap<&str, i128> = to.iter().map(|variant| (variant.name(), variant.value())).collect();
+            let shared = stored.iter().filter_map(|variant| Some((variant.value(), *by_name.get(variant.name())?)));
+            Some(shared.collect::<HashMap<_, _>>()).filter(|values| !values.is_empty() || stored.is_empty())
+        }
+        Kind::Int(_) | Kind::Bool => Some(to.iter().map(|variant| (variant.value(), variant.value())).collect()),
+        _ => None,
+    }
+}
+
+fn names_booleans(variants: &[Variant]) -> bool {
+    variants.iter().all(|variant| matches!((variant.name(), variant.value()), ("FALSE", 0) | ("TRUE", 1)))
+}
+
+fn between_records(from: &[Field], to: &[Field], mode: Mode) -> Result<Step> {
+    let mut stored: HashMap<&str, &Field> = from.iter().map(|field| (field.name(), field)).collect();
+    let member = |wanted: &Field| {
+        let name = wanted.name();
+        let found = stored.remove(name).ok_or_else(|| error!(TypeMismatch, "member {name:?} is missing"))?;
+        let converter = Converter::new(found.dtype(), wanted.dtype(), mode).context(|| format!("member {name:?}"))?;
+        Ok(Member { from_offset: found.offset(), to_offset: wanted.offset(), converter })
+    };
+    let members = to.iter().map(member).collect::<Result<_>>()?;
+    match stored.keys().min() {
+        Some(name) if mode == Mode::Checked => bail!(TypeMismatch, "member {name:?} would be lost"),
+        _ => Ok(Step::Members(members)),
+    }
+}
+
+/// A complex number counts as h5py's record of `r` and `i`.
+fn members_of(dtype: &DType) -> Vec<Field> {
+    match dtype.kind() {
+        Kind::Complex(_) => {
+            vec![Field::new("r", 0, complex_part(dtype)), Field::new("i", dtype.size() / 2, complex_part(dtype))]
+        }
+        _ => dtype.fields().to_vec(),
+    }
+}
+
+fn complex_part(dtype: &DType) -> DType {
+    match dtype.kind() {
+        Kind::Complex(part) => DType::unchecked(dtype.size() / 2, Kind::Float(*part)),
+        _ => dtype.clone(),
+    }
+}
+
+/// An array of arrays as one array.
+fn flattened(mut dtype: &DType) -> (&DType, Dims) {
+    let mut shape = Dims::new();
+    while let Kind::Array(base, extents) = dtype.kind() {
+        shape.extend_from_slice(extents);
+        dtype = base;
+    }
+    (dtype, shape)
+}
+
+fn length(shape: &[u64]) -> usize {
+    shape.iter().fold(1, |length: usize, &extent| length.saturating_mul(extent as usize))
+}
+
+fn repeat(length: usize, items: Box<Converter>) -> Step {
+    if items.is_copy() { Step::Copy } else { Step::Repeat(length, items) }
+}

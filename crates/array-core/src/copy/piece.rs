@@ -1,0 +1,187 @@
+//! What a plan takes from one chunk, as runs of elements.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::strided::{self, Strides};
+use super::tiling::{Pair, Tiling};
+use crate::Result;
+use crate::internal::{Axis, Dims};
+
+/// Elements that lie `step` apart in a chunk and side by side in the result. All numbers count elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct Run {
+    pub stored: u64,
+    pub result: u64,
+    pub count: u64,
+    pub step: u64,
+}
+
+impl Run {
+    /// One past the last element in the chunk.
+    pub fn stored_end(&self) -> u64 {
+        self.stored + (self.count - 1) * self.step + 1
+    }
+
+    /// The same elements in runs of at most `most`.
+    pub fn split(self, most: u64) -> impl Iterator<Item = Self> {
+        (0..self.count).step_by(most.try_into().unwrap_or(usize::MAX)).map(move |skipped| Self {
+            stored: self.stored + skipped * self.step,
+            result: self.result + skipped,
+            count: most.min(self.count - skipped),
+            ..self
+        })
+    }
+}
+
+/// What is taken from one axis of a chunk; never nothing.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Cut<'a> {
+    Stride { first: u64, step: u64, count: u64, result: u64 },
+    List(&'a [Pair]),
+}
+
+impl Cut<'_> {
+    fn count(&self) -> u64 {
+        match self {
+            Self::Stride { count, .. } => *count,
+            Self::List(pairs) => pairs.len() as u64,
+        }
+    }
+
+    #[inline]
+    fn pair(&self, index: u64) -> Pair {
+        match *self {
+            Self::Stride { first, step, result, .. } => (first + index * step, result + index),
+            Self::List(pairs) => pairs[index as usize],
+        }
+    }
+}
+
+/// The part of a plan that lies in one chunk.
+#[derive(Debug)]
+pub struct Piece<'a> {
+    pub(super) tiling: &'a Tiling,
+    pub(super) coordinates: Dims,
+    pub(super) cuts: SmallVec<[Cut<'a>; 4]>,
+    pub(super) points: Option<&'a [Pair]>,
+}
+
+impl Piece<'_> {
+    /// The chunk's position in the grid, counted in chunks.
+    pub fn coordinates(&self) -> &[u64] {
+        &self.coordinates
+    }
+
+    /// The position of the chunk's first element in the array.
+    pub fn origin(&self) -> Dims {
+        self.coordinates.iter().zip(&self.tiling.chunk).map(|(at, size)| at * size).collect()
+    }
+
+    /// The number of elements that are taken.
+    pub fn count(&self) -> u64 {
+        self.points.map_or_else(|| self.cuts.iter().map(Cut::count).product(), |pairs| pairs.len() as u64)
+    }
+
+    /// Whether every element of the chunk that lies inside the array is taken. Lists and points never count as that.
+    pub fn covers_chunk(&self) -> bool {
+        let Tiling { chunk, extent, .. } = self.tiling;
+        let covers = |(axis, cut): (usize, &Cut<'_>)| {
+            let inside = chunk[axis].min(extent[axis] - self.coordinates[axis] * chunk[axis]);
+            matches!(cut, Cut::Stride { count, .. } if *count == inside)
+        };
+        self.points.is_none() && self.cuts.iter().enumerate().all(covers)
+    }
+
+    /// From the first element of the chunk that is taken to the last.
+    pub fn span(&self) -> Range<u64> {
+        if let Some(pairs) = self.points {
+            return pairs[0].0..pairs[pairs.len() - 1].0 + 1;
+        }
+        let axes = self.cuts.iter().zip(&self.tiling.chunk_strides);
+        axes.fold(0..1, |span, (cut, stride)| {
+            span.start + cut.pair(0).0 * stride..span.end + cut.pair(cut.count() - 1).0 * stride
+        })
+    }
+
+    /// The piece as one run, if it is one.
+    pub fn single_run(&self) -> Option<Run> {
+        let (outer_axes, run) = self.inner_run();
+        (outer_axes == 0 && self.points.is_none()).then_some(run)
+    }
+
+    /// Visits the runs in C order of the chunk; a list that repeats a position steps back.
+    #[inline]
+    pub fn for_each_run(&self, mut visit: impl FnMut(Run) -> Result<()>) -> Result<()> {
+        if let Some(pairs) = self.points {
+            return pairs.iter().try_for_each(|&(stored, result)| visit(Run { stored, result, count: 1, step: 1 }));
+        }
+        match self.inner_run() {
+            (0, run) => visit(run),
+            (outer_axes, run) => self.repeat(0..outer_axes, run, &mut visit),
+        }
+    }
+
+    /// Folds as many of the last axes as possible into one run, and tells how many are left.
+    pub(super) fn inner_run(&self) -> (usize, Run) {
+        let mut run = Run { stored: 0, result: 0, count: 1, step: 1 };
+        for (axis, cut) in self.cuts.iter().enumerate().rev() {
+            let (stored_stride, result_stride) = (self.tiling.chunk_strides[axis], self.tiling.result_strides[axis]);
+            match *cut {
+                _ if cut.count() == 1 => {}
+                Cut::Stride { step, count, .. } if result_stride == run.count => {
+                    if run.count == 1 {
+                        run.step = step * stored_stride;
+                    } else if run.count.checked_mul(run.step) != Some(step * stored_stride) {
+                        return (axis + 1, run);
+                    }
+                    run.count *= count;
+                }
+                _ => return (axis + 1, run),
+            }
+            run.stored += cut.pair(0).0 * stored_stride;
+            run.result += cut.pair(0).1 * result_stride;
+        }
+        (0, run)
+    }
+
+    fn repeat(&self, axes: Range<usize>, run: Run, visit: &mut impl FnMut(Run) -> Result<()>) -> Result<()> {
+        let cut = self.cuts[axes.start];
+        let (stored_stride, result_stride) =
+            (self.tiling.chunk_strides[axes.start], self.tiling.result_strides[axes.start]);
+        for index in 0..cut.count() {
+            let (stored, result) = cut.pair(index);
+            let run =
+                Run { stored: run.stored + stored * stored_stride, result: run.result + result * result_stride, ..run };
+            if axes.len() == 1 { visit(run)? } else { self.repeat(axes.start + 1..axes.end, run, visit)? }
+        }
+        Ok(())
+    }
+
+    /// The positions in the array that an outer product takes from this chunk, in the order of the runs.
+    pub(super) fn axes(&self) -> impl DoubleEndedIterator<Item = Axis> {
+        self.cuts.iter().enumerate().map(|(axis, cut)| {
+            let origin = self.coordinates[axis] * self.tiling.chunk[axis];
+            match *cut {
+                Cut::Stride { first, step, count, .. } => Axis::Stride { start: origin + first, step, count },
+                Cut::List(pairs) => Axis::List(pairs.iter().map(|pair| origin + pair.0).collect()),
+            }
+        })
+    }
+
+    /// The way of a write: copies this piece's elements from `data`, which has the plan's shape, to their places in
+    /// `chunk`. Where a position repeats, the last one wins.
+    ///
+    /// # Panics
+    /// If either buffer is too short.
+    pub fn gather(&self, data: &[u8], chunk: &mut [u8], element_size: usize) -> Result<()> {
+        self.for_each_run(|run| {
+            let (from, to) = (run.result as usize * element_size, run.stored as usize * element_size);
+            let strides = Strides { from: element_size, to: run.step as usize * element_size };
+            strided::copy(&data[from..], &mut chunk[to..], strides, element_size, run.count as usize);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,228 @@
+//! Lets many workers write one result at once. Each piece of a [`Tiling`] is handed out once, pieces share no element
+//! of the result, and a piece reaches the result only through its own runs: that makes the sharing safe.
+
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::strided::{self, Strides};
+use super::{Piece, Run, Tiling};
+use crate::Result;
+use crate::convert::Converter;
+use crate::internal::{Heap, Input, Plan, ensure};
+
+/// The most that is read into scratch at once, so that it is still in the cache when it is converted.
+const WINDOW_BYTES: u64 = 256 << 10;
+
+/// A result that is filled chunk by chunk.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Tiles<'t> {
+    tiling: Tiling,
+    converter: &'t Converter,
+    start: *mut u8,
+    len: usize,
+    claimed: AtomicU64,
+    result: PhantomData<&'t mut [u8]>,
+}
+
+// SAFETY: the pointer stands for a `&mut [u8]`, of which threads only get disjoint parts.
+unsafe impl Sync for Tiles<'_> {}
+
+impl<'t> Tiles<'t> {
+    pub(crate) fn new(plan: &Plan, chunk: &[u64], converter: &'t Converter, result: &'t mut [u8]) -> Result<Self> {
+        assert_eq!(plan.len().checked_mul(converter.to_size() as u64), Some(result.len() as u64));
+        let (start, len) = (result.as_mut_ptr(), result.len());
+        let tiling = Tiling::new(plan, chunk)?;
+        Ok(Self { tiling, converter, start, len, claimed: AtomicU64::new(0), result: PhantomData })
+    }
+
+    pub fn tiling(&self) -> &Tiling {
+        &self.tiling
+    }
+
+    /// The tiles that nobody has yet, in order, `size` at a time.
+    pub fn batches(&self, size: u64) -> impl Iterator<Item = Batch<'_>> + Send {
+        let end_of = move |first: u64| first.saturating_add(size.max(1)).min(self.tiling.len());
+        std::iter::from_fn(move || {
+            let advance = |first| (first < self.tiling.len()).then(|| end_of(first));
+            let first = self.claimed.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;
+            Some(Batch { tiles: self, indices: first..end_of(first) })
+        })
+    }
+
+    /// The tiles that nobody has yet, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Tile<'_>> + Send {
+        self.batches(1).flatten()
+    }
+}
+
+/// Consecutive tiles for one worker.
+#[derive(Debug)]
+pub struct Batch<'a> {
+    tiles: &'a Tiles<'a>,
+    indices: Range<u64>,
+}
+
+impl<'a> Iterator for Batch<'a> {
+    type Item = Tile<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Tile<'a>> {
+        self.indices.next().map(|index| Tile { tiles: self.tiles, piece: self.tiles.tiling.piece(index) })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.indices.size_hint()
+    }
+}
+
+/// The right to write one chunk's share of the result. The data given to it has the stored type.
+#[derive(Debug)]
+pub struct Tile<'a> {
+    tiles: &'a Tiles<'a>,
+    piece: Piece<'a>,
+}
+
+impl<'a> Deref for Tile<'a> {
+    type Target = Piece<'a>;
+
+    fn deref(&self) -> &Piece<'a> {
+        &self.piece
+    }
+}
+
+impl Tile<'_> {
+    /// Copies from the whole chunk.
+    pub fn copy_from(&mut self, chunk: &[u8]) -> Result<()> {
+        self.copy_from_part(0, chunk)
+    }
+
+    /// Copies from a part of the chunk that starts at element `first`.
+    pub fn copy_from_part(&mut self, first: u64, part: &[u8]) -> Result<()> {
+        let span = self.span();
+        let needed = span.end.saturating_sub(first).saturating_mul(self.stored_size());
+        ensure!(
+            first <= span.start && needed <= part.len() as u64,
+            Corrupt,
+            "a chunk of {} bytes is too short",
+            part.len()
+        );
+        // SAFETY: the runs are this tile's, and `&mut self` keeps other uses of it out.
+        self.piece.for_each_run(|run| self.convert(part, first, run, unsafe { self.result_of(run) }))
+    }
+
+    /// Copies from just the elements that are taken, side by side in the order of the runs.
+    pub(super) fn copy_from_packed(&mut self, packed: &[u8]) -> Result<()> {
+        let mut stored = 0;
+        self.piece.for_each_run(|run| {
+            stored += run.count;
+            // SAFETY: as in `copy_from_part`.
+            self.convert(packed, 0, Run { stored: stored - run.count, step: 1, ..run }, unsafe { self.result_of(run) })
+        })
+    }
+
+    /// Sets every element to `element`. An empty one stands for zero bytes.
+    pub fn fill(&mut self, element: &[u8]) -> Result<()> {
+        let converted = self.tiles.converter.one(element)?;
+        self.piece.for_each_run(|run| {
+            // SAFETY: as in `copy_from_part`.
+            strided::repeat(&converted, unsafe { self.result_of(run) });
+            Ok(())
+        })
+    }
+
+    /// If the chunk's bytes go to the result unchanged and in one stretch: their offset in the chunk, and that stretch.
+    pub fn as_stretch(&mut self) -> Option<(u64, &mut [u8])> {
+        let run = self.single_run().filter(|run| run.step == 1 && self.tiles.converter.is_copy())?;
+        // SAFETY: the run is this tile's, and the slice borrows the tile.
+        Some((run.stored.checked_mul(self.stored_size())?, unsafe { self.result_of(run) }))
+    }
+
+    /// If the chunk's elements go to the result unchanged and in rows: has `produce` write each row, given the index in
+    /// the chunk of its first element, and returns true. Otherwise does nothing.
+    pub fn fill_rows(&mut self, mut produce: impl FnMut(u64, &mut [u8])) -> Result<bool> {
+        let (_, run) = self.inner_run();
+        if !self.tiles.converter.is_copy() || run.step != 1 {
+            return Ok(false);
+        }
+        self.piece.for_each_run(|run| {
+            // SAFETY: as in `copy_from_part`.
+            produce(run.stored, unsafe { self.result_of(run) });
+            Ok(())
+        })?;
+        Ok(true)
+    }
+
+    /// Reads only what is needed of an unfiltered chunk at `offset`, with one read for runs that lie close together.
+    pub fn read_from(&mut self, input: &Input<'_>, offset: u64, scratch: &mut Vec<u8>) -> Result<()> {
+        let size = self.stored_size();
+        input.check(offset, self.span().end.saturating_mul(size))?;
+        if let Some(bytes) = input.as_bytes() {
+            return self.copy_from(&bytes[offset as usize..]);
+        }
+        if let Some((skipped, stretch)) = self.as_stretch() {
+            return input.read_exact(offset + skipped, stretch);
+        }
+        let gap = input.merge_gap() / size.max(1);
+        let most = (WINDOW_BYTES.max(input.merge_gap().saturating_mul(4)) / size.max(1)).max(1);
+        let mut read_window = |window: &Range<u64>, runs: &[Run]| match *runs {
+            [] => Ok(()),
+            [run] if run.step == 1 && self.tiles.converter.is_copy() => {
+                // SAFETY: the run is part of one of this tile's, and `&mut self` keeps other uses of it out.
+                input.read_exact(offset + run.stored * size, unsafe { self.result_of(run) })
+            }
+            _ => {
+                let bytes = input.read_in(offset + window.start * size, (window.end - window.start) * size, scratch)?;
+                // SAFETY: likewise.
+                runs.iter().try_for_each(|&run| self.convert(bytes, window.start, run, unsafe { self.result_of(run) }))
+            }
+        };
+        let (mut window, mut runs) = (0..0, Vec::new());
+        self.piece.for_each_run(|whole| {
+            let most_at_once = if whole.step - 1 > gap { 1 } else { most.div_ceil(whole.step) };
+            whole.split(most_at_once).try_for_each(|run| {
+                let is_near = run.stored >= window.start && run.stored <= window.end.saturating_add(gap);
+                if runs.is_empty() || !is_near || run.stored_end() - window.start > most {
+                    read_window(&window, &runs)?;
+                    runs.clear();
+                    window = run.stored..run.stored;
+                }
+                window.end = window.end.max(run.stored_end());
+                runs.push(run);
+                Ok(())
+            })
+        })?;
+        read_window(&window, &runs)
+    }
+
+    fn stored_size(&self) -> u64 {
+        self.tiles.converter.from_size() as u64
+    }
+
+    #[inline]
+    fn convert(&self, part: &[u8], first: u64, run: Run, result: &mut [u8]) -> Result<()> {
+        let converter = self.tiles.converter;
+        let from = &part[((run.stored - first) * self.stored_size()) as usize..];
+        if run.step == 1 && converter.is_copy() {
+            result.copy_from_slice(&from[..result.len()]);
+            return Ok(());
+        }
+        let strides = Strides { from: (run.step * self.stored_size()) as usize, to: converter.to_size() };
+        converter.run_strided(from, result, strides, run.count as usize, &mut Heap::new())
+    }
+
+    /// # Safety
+    /// `run` must lie within a run of this tile, and no other slice of the tile may be alive.
+    #[inline]
+    #[allow(clippy::mut_from_ref, reason = "the runs are visited through a shared borrow of the same tile")]
+    unsafe fn result_of(&self, run: Run) -> &mut [u8] {
+        let size = self.tiles.converter.to_size();
+        let (start, len) = (run.result as usize * size, run.count as usize * size);
+        assert!(start <= self.tiles.len && len <= self.tiles.len - start);
+        // SAFETY: the range is within the result, no other tile has any of it, and the caller vouches for this one.
+        unsafe { std::slice::from_raw_parts_mut(self.tiles.start.add(start), len) }
+    }
+}

@@ -1,0 +1,124 @@
+//! An array in memory whose element type is known only at run time.
+
+use std::borrow::Cow;
+
+use crate::internal::{Backend, Input, Mode, Plan, RawArray, Target, element_count, ensure, view};
+use crate::{DType, Element, MemorySource, ReadArray, Reference, Result, ToArray, ToShape, Values};
+
+/// Elements of any type, exactly as they were stored, with what their pointers point to.
+///
+/// It can be walked, written, and read like a file through [`ReadArray`].
+///
+/// ```
+/// use array_core::{DynArray, Value};
+///
+/// let array = DynArray::new([1.5f32, 2.5])?;
+/// assert_eq!(array.as_slice::<f32>()?[..], [1.5, 2.5]);
+/// assert!(matches!(array.values().get(1), Some(Value::Float(2.5))));
+/// # Ok::<(), array_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct DynArray(pub(crate) RawArray<'static>);
+
+impl DynArray {
+    /// A copy of anything that can be written.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn new(data: impl ToArray) -> Result<Self> {
+        Ok(Self(data.to_raw()?.into_owned()))
+    }
+
+    /// Elements given as their bytes, in C order.
+    ///
+    /// # Errors
+    /// If the bytes are not as many as the shape needs, or the type has pointers.
+    pub fn from_bytes(shape: impl ToShape, dtype: DType, bytes: Vec<u8>) -> Result<Self> {
+        ensure!(!dtype.has_pointers(), InvalidInput, "values of {dtype} cannot be given as bytes");
+        RawArray::from_bytes(&shape.to_shape()?, dtype, bytes).map(Self)
+    }
+
+    /// HDF5's null dataspace: a type without any element, like h5py's `Empty`.
+    pub fn null(dtype: DType) -> Self {
+        Self(RawArray { shape: [0][..].into(), is_null: true, dtype, bytes: Cow::default(), heap: Cow::default() })
+    }
+
+    /// The extent of each axis; empty for a scalar.
+    pub fn shape(&self) -> &[u64] {
+        self.0.shape()
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> &DType {
+        self.0.dtype()
+    }
+
+    /// The elements in C order, one by one.
+    pub fn values(&self) -> Values<'_> {
+        let count = element_count(self.shape()).unwrap_or(u64::MAX);
+        Values::new(self.dtype(), self.0.bytes(), count.try_into().unwrap_or(usize::MAX), self.0.heap())
+    }
+
+    /// The elements in C order as `T`: borrowed where they are stored just so, otherwise converted as a read would.
+    ///
+    /// # Errors
+    /// If the conversion could change values.
+    pub fn as_slice<T: Element + Clone>(&self) -> Result<Cow<'_, [T]>> {
+        view(self.dtype(), self.0.bytes()).map(Cow::Borrowed).or_else(|_| Ok(Cow::Owned(self.read()?.into_vec())))
+    }
+
+    /// The elements in C order as they are stored; `None` if the type has pointers.
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        (!self.dtype().has_pointers()).then(|| self.0.bytes())
+    }
+
+    /// The same elements in another shape.
+    ///
+    /// # Errors
+    /// If the shape holds another number of elements.
+    pub fn reshape(self, shape: impl ToShape) -> Result<Self> {
+        let (old, shape) = (self.shape(), shape.to_shape()?);
+        ensure!(element_count(old)? == element_count(&shape)?, InvalidInput, "cannot reshape {old:?} to {shape:?}");
+        Ok(Self(RawArray { shape, is_null: false, ..self.0 }))
+    }
+
+    /// The same values in another type, as NumPy's `astype`. Numbers change as under [`ReadArray::cast`].
+    ///
+    /// # Errors
+    /// If the types have nothing in common, or a string does not fit.
+    pub fn astype(self, dtype: &DType) -> Result<Self> {
+        self.0.convert(dtype, Mode::Cast).map(Self)
+    }
+
+    /// Every reference in the array that is not null, at any depth: a copy into another file has to replace them.
+    pub fn references_mut(&mut self) -> &mut [Reference] {
+        self.0.heap.to_mut().references_mut()
+    }
+}
+
+impl ToArray for DynArray {
+    fn to_raw(&self) -> Result<RawArray<'_>> {
+        Ok(self.0.borrowed())
+    }
+}
+
+impl Backend for DynArray {
+    fn stored_shape(&self) -> &[u64] {
+        self.shape()
+    }
+
+    fn stored_dtype(&self) -> &DType {
+        self.dtype()
+    }
+
+    fn stores_null(&self) -> bool {
+        self.0.is_null()
+    }
+
+    fn fill(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()> {
+        target.read_contiguous(plan, &Input::new(MemorySource::new(self.0.bytes()))?, 0)?;
+        target.resolve(&mut self.0.heap())
+    }
+}
+
+impl ReadArray for DynArray {}

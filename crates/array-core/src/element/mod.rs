@@ -1,0 +1,90 @@
+//! The Rust types that arrays can hold.
+
+mod compound;
+pub mod derive;
+pub(crate) mod number;
+
+use crate::convert::Converter;
+use crate::internal::{Heap, Mode, Plain, bail, error, with_capacity};
+use crate::{DType, Result};
+
+/// A Rust type that can be read from and written to files.
+///
+/// | Rust | NumPy | HDF5 |
+/// | --- | --- | --- |
+/// | `bool`, integers, `f32`, `f64` | the same | the same; `bool` as h5py's enum |
+/// | `half::f16`, `half::bf16`, `num_complex::Complex` (features) | `f2`, none, `c8` and `c16` | the same; complex as h5py's compound |
+/// | `String` | `U`; reads `S` too | variable-length UTF-8; reads any string |
+/// | `[T; N]` | subarray | array |
+/// | `Vec<T>` | none | variable-length sequence |
+/// | [`Reference`](crate::Reference) | none | reference |
+/// | `#[derive(Element)] struct` | structured type | compound |
+/// | `#[derive(Element)] enum` | its integer | enum |
+///
+/// `Vec<u8>` also reads the bytes of any string or opaque value, and `i64` the ticks of a date or duration.
+/// Implement this trait with the derive only: its items are not stable.
+pub trait Element: Storable {
+    #[doc(hidden)]
+    fn decode(bytes: &[u8], heap: &Heap) -> Result<Self>;
+}
+
+/// The writing half of [`Element`], which borrowed types such as `&str` have too.
+#[doc(hidden)]
+pub trait Storable: Sized {
+    /// The size of [`dtype`](Self::dtype).
+    const SIZE: usize;
+
+    /// Present if values lie in memory just as `dtype` says.
+    const PLAIN: Option<Plain<Self>> = None;
+
+    fn dtype() -> DType;
+
+    fn encode(&self, bytes: &mut [u8], heap: &mut Heap) -> Result<()>;
+}
+
+pub(crate) fn decode_all<T: Element>(bytes: &[u8], count: usize, heap: &Heap) -> Result<Vec<T>> {
+    if let Some(plain) = T::PLAIN {
+        let mut values = plain.zeroed(count)?;
+        plain.bytes_mut(&mut values).copy_from_slice(&bytes[..count * T::SIZE]);
+        return Ok(values);
+    }
+    let mut values = with_capacity(count as u64)?;
+    for index in 0..count {
+        values.push(T::decode(&bytes[index * T::SIZE..][..T::SIZE], heap)?);
+    }
+    Ok(values)
+}
+
+pub(crate) fn encode_all<T: Storable>(values: &[T], bytes: &mut [u8], heap: &mut Heap) -> Result<()> {
+    values
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, value)| value.encode(&mut bytes[index * T::SIZE..][..T::SIZE], heap))
+}
+
+/// Elements of type `dtype` as a slice of `T`, without a copy.
+pub fn view<'a, T: Element>(dtype: &DType, bytes: &'a [u8]) -> Result<&'a [T]> {
+    viewable::<T>(dtype)?.values(bytes).ok_or_else(misaligned::<T>)
+}
+
+/// Like [`view`], for writing.
+pub fn view_mut<'a, T: Element>(dtype: &DType, bytes: &'a mut [u8]) -> Result<&'a mut [T]> {
+    viewable::<T>(dtype)?.values_mut(bytes).ok_or_else(misaligned::<T>)
+}
+
+fn viewable<T: Element>(stored: &DType) -> Result<Plain<T>> {
+    let wanted = T::dtype();
+    let is_same = |stored: &DType| Converter::new(stored, &wanted, Mode::Lossless).is_ok_and(|it| it.is_copy());
+    match T::PLAIN {
+        None => bail!(TypeMismatch, "only numbers and arrays of them can be viewed in place, not {wanted}"),
+        Some(plain) if is_same(stored) => Ok(plain),
+        _ if is_same(&stored.with_order(crate::ByteOrder::NATIVE)) => {
+            bail!(TypeMismatch, "{stored} is not in this machine's byte order, so it can be read but not viewed")
+        }
+        _ => bail!(TypeMismatch, "cannot view {stored} as {wanted}"),
+    }
+}
+
+fn misaligned<T>() -> crate::Error {
+    error!(InvalidInput, "the data is not aligned to {} bytes, so it can be read but not viewed", align_of::<T>())
+}

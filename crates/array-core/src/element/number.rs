@@ -1,0 +1,70 @@
+//! Numbers and `bool` as elements.
+
+use super::{Element, Storable};
+use crate::internal::Heap;
+use crate::{ByteOrder, DType, FloatFormat, FloatType, IntType, Kind, Result};
+
+/// Implements the element traits for types that are `bytemuck::Pod`.
+macro_rules! plain_elements {
+    ($($number:ty => $kind:expr),* $(,)?) => {$(
+        impl $crate::internal::Storable for $number {
+            const SIZE: usize = size_of::<Self>();
+            const PLAIN: Option<$crate::internal::Plain<Self>> = Some($crate::internal::Plain::POD);
+
+            #[inline]
+            fn dtype() -> $crate::DType {
+                $crate::DType::unchecked(Self::SIZE, $kind)
+            }
+
+            #[inline]
+            fn encode(&self, bytes: &mut [u8], _: &mut $crate::internal::Heap) -> $crate::Result<()> {
+                bytes.copy_from_slice(bytemuck::bytes_of(self));
+                Ok(())
+            }
+        }
+
+        impl $crate::Element for $number {
+            #[inline]
+            fn decode(bytes: &[u8], _: &$crate::internal::Heap) -> $crate::Result<Self> {
+                Ok(bytemuck::pod_read_unaligned(bytes))
+            }
+        }
+
+        $crate::raw::scalars!($number);
+    )*};
+}
+#[allow(unused_imports, reason = "for the optional number types")]
+pub(crate) use plain_elements;
+
+pub(crate) const fn native(format: FloatFormat) -> FloatType {
+    FloatType::new(format, ByteOrder::NATIVE)
+}
+
+macro_rules! integers {
+    ($($int:ty)*) => {
+        plain_elements!($($int => Kind::Int(IntType::new(<$int>::MIN != 0, <$int>::BITS, ByteOrder::NATIVE))),*);
+    };
+}
+integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
+plain_elements!(f32 => Kind::Float(native(FloatFormat::F32)), f64 => Kind::Float(native(FloatFormat::F64)));
+
+impl Storable for bool {
+    const SIZE: usize = 1;
+
+    fn dtype() -> DType {
+        DType::unchecked(1, Kind::Bool)
+    }
+
+    #[inline]
+    fn encode(&self, bytes: &mut [u8], _: &mut Heap) -> Result<()> {
+        bytes[0] = u8::from(*self);
+        Ok(())
+    }
+}
+
+impl Element for bool {
+    #[inline]
+    fn decode(bytes: &[u8], _: &Heap) -> Result<Self> {
+        Ok(bytes[0] != 0)
+    }
+}

@@ -1,0 +1,211 @@
+//! Variable-length values and references in memory.
+//!
+//! An element keeps the size and layout that its file gives it, but each pointer in it is replaced by a little-endian
+//! index into a [`Heap`], with zero for null. [`Resolve`] makes that replacement, and [`Store`] undoes it.
+
+use crate::internal::{ensure, reserve};
+use crate::{DType, Kind, Limit, Limits, Reference, ReferenceKind, Result};
+
+/// What the pointers of an array in memory point to.
+#[derive(Clone, Debug)]
+#[doc(hidden)]
+pub struct Heap {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+    references: Vec<Reference>,
+    /// The `ReadBytes` limit, since many pointers of a file may share one large object.
+    most_bytes: u64,
+}
+
+/// Follows the pointers of stored elements. A pointer of zero bytes is null, and is never passed in.
+#[doc(hidden)]
+pub trait Resolve {
+    /// Appends the stored bytes of a sequence to `out`, and returns false if the pointer is null after all.
+    fn sequence(&mut self, pointer: &[u8], item_size: usize, out: &mut Vec<u8>) -> Result<bool>;
+
+    /// Likewise for a string, which ends at its first NUL.
+    fn string(&mut self, pointer: &[u8], out: &mut Vec<u8>) -> Result<bool> {
+        let start = out.len();
+        let exists = self.sequence(pointer, 1, out)?;
+        if let Some(length) = out[start..].iter().position(|&byte| byte == 0) {
+            out.truncate(start + length);
+        }
+        Ok(exists)
+    }
+
+    fn reference(&mut self, pointer: &[u8], kind: ReferenceKind) -> Result<Reference>;
+}
+
+/// Makes pointers for elements that are about to be stored. Null ones are set to zero bytes without it.
+#[doc(hidden)]
+pub trait Store {
+    /// Stores the bytes of a string, or of a sequence of `count` items, and writes the whole of `pointer`.
+    fn sequence(&mut self, bytes: &[u8], count: usize, pointer: &mut [u8]) -> Result<()>;
+
+    fn reference(&mut self, reference: &Reference, kind: ReferenceKind, pointer: &mut [u8]) -> Result<()>;
+}
+
+impl Default for Heap {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Heap {
+    pub const fn new() -> Self {
+        Self { bytes: Vec::new(), ends: Vec::new(), references: Vec::new(), most_bytes: u64::MAX }
+    }
+
+    pub(crate) fn within(limits: &Limits) -> Self {
+        Self { most_bytes: limits.get(Limit::ReadBytes), ..Self::new() }
+    }
+
+    pub(crate) fn is_null(pointer: &[u8]) -> bool {
+        index_in(pointer) == 0
+    }
+
+    pub(crate) fn copy_pointer(from: &[u8], to: &mut [u8]) -> Result<()> {
+        set_index(to, index_in(from))
+    }
+
+    /// The bytes of a string or sequence; none for a null pointer.
+    #[inline]
+    pub(crate) fn bytes(&self, pointer: &[u8]) -> &[u8] {
+        match *self.ends.get(..index_in(pointer)).unwrap_or_default() {
+            [] => &[],
+            [end] => &self.bytes[..end],
+            [.., start, end] => &self.bytes[start..end],
+        }
+    }
+
+    pub(crate) fn reference(&self, pointer: &[u8]) -> Reference {
+        self.references.get(index_in(pointer).wrapping_sub(1)).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn references_mut(&mut self) -> &mut [Reference] {
+        &mut self.references
+    }
+
+    pub(crate) fn push_bytes(&mut self, bytes: &[u8], pointer: &mut [u8]) -> Result<()> {
+        reserve(&mut self.bytes, bytes.len())?;
+        self.bytes.extend_from_slice(bytes);
+        self.close_entry(pointer)
+    }
+
+    fn close_entry(&mut self, pointer: &mut [u8]) -> Result<()> {
+        let used = self.bytes.len() + size_of_val(&self.ends[..]);
+        Limits::DEFAULT.with(Limit::ReadBytes, self.most_bytes).check(Limit::ReadBytes, used as u64)?;
+        reserve(&mut self.ends, 1)?;
+        self.ends.push(self.bytes.len());
+        set_index(pointer, self.ends.len())
+    }
+
+    pub(crate) fn push_reference(&mut self, reference: Reference, pointer: &mut [u8]) -> Result<()> {
+        if reference.is_null() {
+            return set_index(pointer, 0);
+        }
+        reserve(&mut self.references, 1)?;
+        self.references.push(reference);
+        set_index(pointer, self.references.len())
+    }
+
+    /// Replaces the stored pointers in `elements` by pointers into this heap.
+    pub(crate) fn resolve(&mut self, dtype: &DType, elements: &mut [u8], file: &mut dyn Resolve) -> Result<()> {
+        for_each_pointer(dtype, elements, &mut |kind, pointer| match kind {
+            _ if pointer.iter().all(|&byte| byte == 0) => Ok(()),
+            Kind::Reference(kind) => self.push_reference(file.reference(pointer, *kind)?, pointer),
+            Kind::Sequence(base) if base.has_pointers() => {
+                let mut items = Vec::new();
+                if !file.sequence(pointer, base.size(), &mut items)? {
+                    return set_index(pointer, 0);
+                }
+                self.resolve(base, &mut items, file)?;
+                self.push_bytes(&items, pointer)
+            }
+            _ => {
+                let exists = match kind {
+                    Kind::Sequence(base) => file.sequence(pointer, base.size(), &mut self.bytes)?,
+                    _ => file.string(pointer, &mut self.bytes)?,
+                };
+                if exists { self.close_entry(pointer) } else { set_index(pointer, 0) }
+            }
+        })
+    }
+
+    /// Replaces the pointers into this heap in `elements` by stored ones.
+    pub fn store(&self, dtype: &DType, elements: &mut [u8], file: &mut dyn Store) -> Result<()> {
+        for_each_pointer(dtype, elements, &mut |kind, pointer| match kind {
+            _ if Self::is_null(pointer) => set_index(pointer, 0),
+            Kind::Reference(kind) => file.reference(&self.reference(pointer), *kind, pointer),
+            Kind::Sequence(base) => {
+                let mut items = std::borrow::Cow::Borrowed(self.bytes(pointer));
+                if base.has_pointers() {
+                    self.store(base, items.to_mut(), file)?;
+                }
+                file.sequence(&items, items.len() / base.size().max(1), pointer)
+            }
+            _ => {
+                let text = self.bytes(pointer);
+                ensure!(!text.contains(&0), InvalidInput, "a variable-length string cannot hold a NUL");
+                file.sequence(text, text.len(), pointer)
+            }
+        })
+    }
+}
+
+/// Takes values over from another heap.
+impl Resolve for &Heap {
+    fn sequence(&mut self, pointer: &[u8], _: usize, out: &mut Vec<u8>) -> Result<bool> {
+        reserve(out, self.bytes(pointer).len())?;
+        out.extend_from_slice(self.bytes(pointer));
+        Ok(true)
+    }
+
+    fn string(&mut self, pointer: &[u8], out: &mut Vec<u8>) -> Result<bool> {
+        self.sequence(pointer, 1, out)
+    }
+
+    fn reference(&mut self, pointer: &[u8], _: ReferenceKind) -> Result<Reference> {
+        Ok(Heap::reference(self, pointer))
+    }
+}
+
+type Visit<'a> = dyn FnMut(&Kind, &mut [u8]) -> Result<()> + 'a;
+
+fn for_each_pointer(dtype: &DType, elements: &mut [u8], visit: &mut Visit<'_>) -> Result<()> {
+    if dtype.size() == 0 || !dtype.has_pointers() {
+        return Ok(());
+    }
+    match dtype.kind() {
+        Kind::Array(base, _) => for_each_pointer(base, elements, visit),
+        Kind::Record(fields) => elements.chunks_exact_mut(dtype.size()).try_for_each(|record| {
+            fields.iter().try_for_each(|field| for_each_pointer(field.dtype(), &mut record[field.span()], visit))
+        }),
+        kind => elements.chunks_exact_mut(dtype.size()).try_for_each(|pointer| visit(kind, pointer)),
+    }
+}
+
+#[inline]
+fn index_in(pointer: &[u8]) -> usize {
+    match pointer.first_chunk() {
+        Some(word) => u64::from_le_bytes(*word) as usize,
+        None => pointer.iter().rev().fold(0, |index, &byte| index << 8 | usize::from(byte)),
+    }
+}
+
+#[inline]
+fn set_index(pointer: &mut [u8], index: usize) -> Result<()> {
+    let word = (index as u64).to_le_bytes();
+    pointer.fill(0);
+    match pointer.first_chunk_mut() {
+        Some(start) => *start = word,
+        None => pointer.copy_from_slice(&word[..pointer.len()]),
+    }
+    ensure!(
+        index_in(pointer) == index,
+        Limit,
+        "one read holds too many references for {}-byte addresses",
+        pointer.len()
+    );
+    Ok(())
+}

@@ -1,0 +1,196 @@
+//! What can be written: any array as a shape, a type and bytes.
+
+use std::borrow::Cow;
+
+use crate::convert::Converter;
+use crate::convert::text::to_str;
+use crate::element::encode_all;
+use crate::internal::{Dims, Heap, Mode, Storable, Store, byte_count, element_count, ensure, to_usize, zeroed_bytes};
+use crate::{ByteOrder, DType, Encoding, Kind, Reference, Result};
+
+/// Something that can be written as an array.
+///
+/// [`Array`](crate::Array), [`DynArray`](crate::DynArray) and ndarray's arrays and views keep their shape. A slice, a
+/// `Vec` or a Rust array has one axis, and whatever it contains is the element type: `&[[f32; 3]]` is a list of
+/// triples. A number, a string or a derived type is a scalar.
+pub trait ToArray {
+    #[doc(hidden)]
+    fn to_raw(&self) -> Result<RawArray<'_>>;
+}
+
+/// Elements in C order, borrowed where they already lie in memory as their type says.
+#[derive(Clone, Debug)]
+#[doc(hidden)]
+pub struct RawArray<'a> {
+    pub(crate) shape: Dims,
+    pub(crate) is_null: bool,
+    pub(crate) dtype: DType,
+    pub(crate) bytes: Cow<'a, [u8]>,
+    pub(crate) heap: Cow<'a, Heap>,
+}
+
+impl<'a> RawArray<'a> {
+    /// `values` must be as many as `shape` holds.
+    pub fn from_values<T: Storable>(shape: &[u64], values: &'a [T]) -> Result<Self> {
+        let mut heap = Heap::new();
+        let bytes = match T::PLAIN {
+            Some(plain) => Cow::Borrowed(plain.bytes(values)),
+            None => {
+                let mut bytes = zeroed_bytes(byte_count(shape, T::SIZE)?)?;
+                encode_all(values, &mut bytes, &mut heap)?;
+                Cow::Owned(bytes)
+            }
+        };
+        Ok(Self { shape: Dims::from_slice(shape), is_null: false, dtype: T::dtype(), bytes, heap: Cow::Owned(heap) })
+    }
+
+    /// Any pointers in `bytes` must be null.
+    pub fn from_bytes(shape: &[u64], dtype: DType, bytes: impl Into<Cow<'a, [u8]>>) -> Result<Self> {
+        let (bytes, needed) = (bytes.into(), byte_count(shape, dtype.size())?);
+        let found = bytes.len() as u64;
+        ensure!(found == needed, InvalidInput, "shape {shape:?} of {dtype} takes {needed} bytes, not {found}");
+        Ok(Self { shape: Dims::from_slice(shape), is_null: false, dtype, bytes, heap: Cow::default() })
+    }
+
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    /// Whether this is HDF5's null dataspace; the shape is then `[0]`.
+    pub fn is_null(&self) -> bool {
+        self.is_null
+    }
+
+    pub fn dtype(&self) -> &DType {
+        &self.dtype
+    }
+
+    /// The elements. Pointers in them are indices into [`heap`](Self::heap).
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    pub(crate) fn borrowed(&self) -> RawArray<'_> {
+        let (bytes, heap) = (Cow::Borrowed(&*self.bytes), Cow::Borrowed(&*self.heap));
+        RawArray { shape: self.shape.clone(), is_null: self.is_null, dtype: self.dtype.clone(), bytes, heap }
+    }
+
+    pub fn into_owned(self) -> RawArray<'static> {
+        let (bytes, heap) = (Cow::Owned(self.bytes.into_owned()), Cow::Owned(self.heap.into_owned()));
+        RawArray { shape: self.shape, is_null: self.is_null, dtype: self.dtype, bytes, heap }
+    }
+
+    /// The same values in another type, without a copy if the bytes stay the same. Writers use [`Mode::Checked`].
+    pub fn convert(mut self, to: &DType, mode: Mode) -> Result<Self> {
+        let converter = Converter::new(&self.dtype, to, mode)?;
+        if !converter.is_copy() {
+            let mut bytes = zeroed_bytes(byte_count(&self.shape, to.size())?)?;
+            converter.run(&self.bytes, &mut bytes, to_usize(element_count(&self.shape)?)?, self.heap.to_mut())?;
+            self.bytes = Cow::Owned(bytes);
+        }
+        Ok(Self { dtype: to.clone(), ..self })
+    }
+
+    /// The elements as a file stores them, after `file` has stored what they point to.
+    pub fn into_stored(self, file: &mut dyn Store) -> Result<Cow<'a, [u8]>> {
+        let mut bytes = self.bytes;
+        if self.dtype.has_pointers() {
+            self.heap.store(&self.dtype, bytes.to_mut(), file)?;
+        }
+        Ok(bytes)
+    }
+
+    /// This array's type with NumPy's `U` for each variable-length string, as wide as its longest value and at least 1.
+    pub fn dtype_with_fixed_strings(&self) -> Result<DType> {
+        let mut widths = Vec::new();
+        let count = if self.dtype.size() == 0 { 0 } else { self.bytes.len() / self.dtype.size() };
+        self.measure_strings(&self.dtype, 0, &mut vec![(count, self.dtype.size())], &mut widths)?;
+        let mut widths = widths.into_iter();
+        self.dtype.map_leaves(&mut |leaf| match leaf.kind() {
+            Kind::VarString(_) => {
+                DType::fixed_string(4 * widths.next().unwrap_or(1), Encoding::Utf32(ByteOrder::NATIVE))
+            }
+            _ => Ok(leaf.clone()),
+        })
+    }
+
+    /// `repeats` holds the count and stride of the array itself and of each array type around `dtype`.
+    fn measure_strings(
+        &self,
+        dtype: &DType,
+        offset: usize,
+        repeats: &mut Vec<(usize, usize)>,
+        widths: &mut Vec<usize>,
+    ) -> Result<()> {
+        match dtype.kind() {
+            Kind::Record(fields) => {
+                for field in fields.iter() {
+                    self.measure_strings(field.dtype(), offset + field.offset(), repeats, widths)?;
+                }
+            }
+            Kind::Array(base, _) => {
+                repeats.push((dtype.size() / base.size().max(1), base.size()));
+                self.measure_strings(base, offset, repeats, widths)?;
+                repeats.pop();
+            }
+            Kind::VarString(_) => widths.push(self.longest_string(offset, repeats, dtype.size())?),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn longest_string(&self, offset: usize, repeats: &[(usize, usize)], pointer_size: usize) -> Result<usize> {
+        let Some((&(count, stride), inner)) = repeats.split_first() else {
+            return Ok(to_str(self.heap.bytes(&self.bytes[offset..][..pointer_size]))?.chars().count());
+        };
+        (0..count).try_fold(1, |longest, index| {
+            Ok(self.longest_string(offset + index * stride, inner, pointer_size)?.max(longest))
+        })
+    }
+}
+
+macro_rules! scalars {
+    ($($scalar:ty),*) => {$(
+        impl $crate::ToArray for $scalar {
+            fn to_raw(&self) -> $crate::Result<$crate::internal::RawArray<'_>> {
+                $crate::internal::RawArray::from_values(&[], std::slice::from_ref(self))
+            }
+        }
+    )*};
+}
+pub(crate) use scalars;
+scalars!(bool, String, Reference);
+
+impl ToArray for str {
+    fn to_raw(&self) -> Result<RawArray<'_>> {
+        Ok(RawArray::from_values(&[], &[self])?.into_owned())
+    }
+}
+
+impl<T: Storable> ToArray for [T] {
+    fn to_raw(&self) -> Result<RawArray<'_>> {
+        RawArray::from_values(&[self.len() as u64], self)
+    }
+}
+
+impl<T: Storable, const N: usize> ToArray for [T; N] {
+    fn to_raw(&self) -> Result<RawArray<'_>> {
+        self[..].to_raw()
+    }
+}
+
+impl<T: Storable> ToArray for Vec<T> {
+    fn to_raw(&self) -> Result<RawArray<'_>> {
+        self[..].to_raw()
+    }
+}
+
+impl<A: ToArray + ?Sized> ToArray for &A {
+    fn to_raw(&self) -> Result<RawArray<'_>> {
+        A::to_raw(self)
+    }
+}

@@ -1,0 +1,109 @@
+//! What a format provides to be a [`ReadArray`](crate::ReadArray), and the reads that are built on it.
+
+use std::borrow::Cow;
+
+use crate::convert::Converter;
+use crate::element::decode_all;
+use crate::internal::{Context, Dims, Heap, Mode, Plan, RawArray, Target, byte_count, ensure, to_usize, zeroed_bytes};
+use crate::{DType, DynArray, Element, Limit, Limits, Result, Selection};
+
+/// A stored array. The names differ from `ReadArray`'s so that both traits can be in scope.
+#[doc(hidden)]
+pub trait Backend {
+    /// `[0]` for a null dataspace.
+    fn stored_shape(&self) -> &[u64];
+
+    fn stored_dtype(&self) -> &DType;
+
+    /// Writes every element of `target`, which may hold anything before. It is called for an empty plan too. Where the
+    /// type has pointers, it ends with [`Target::resolve`].
+    fn fill(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()>;
+
+    fn stores_null(&self) -> bool {
+        false
+    }
+
+    /// The shape of the boxes that are cheapest to read whole.
+    fn stored_chunk(&self) -> Option<&[u64]> {
+        None
+    }
+
+    fn read_limits(&self) -> &Limits {
+        &Limits::DEFAULT
+    }
+
+    /// The file and object, put in front of every error of a read.
+    fn error_place(&self) -> String {
+        String::new()
+    }
+
+    /// Refuses a read before its result is allocated, where the stored data cannot be all that the shape says.
+    fn check_readable(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn read_mode(&self) -> Mode {
+        Mode::Lossless
+    }
+}
+
+pub(super) fn with_plan<R>(
+    array: &dyn Backend,
+    selection: &Selection,
+    read: impl FnOnce(&Plan) -> Result<R>,
+) -> Result<R> {
+    let plan = array.check_readable().and_then(|()| Plan::new(selection, array.stored_shape()));
+    plan.and_then(|plan| read(&plan)).context(|| array.error_place())
+}
+
+/// Reads in the stored type.
+pub fn read_dyn(array: &dyn Backend, plan: &Plan) -> Result<DynArray> {
+    let mut raw = read_raw(array, plan, array.stored_dtype())?;
+    raw.is_null = array.stores_null();
+    Ok(DynArray(raw))
+}
+
+pub(super) fn read_vec<T: Element>(array: &dyn Backend, plan: &Plan) -> Result<Vec<T>> {
+    let (dtype, count) = (T::dtype(), to_usize(plan.len())?);
+    let converter = Converter::new(array.stored_dtype(), &dtype, array.read_mode())?;
+    check_size(array, plan, size_of::<T>())?;
+    if let Some(plain) = T::PLAIN {
+        let mut values = plain.zeroed(count)?;
+        array.fill(plan, &mut Target::new(plain.bytes_mut(&mut values), dtype, converter, Heap::new()))?;
+        return Ok(values);
+    }
+    // Workers convert as they copy, but cannot add to the heap; that takes a second step.
+    let raw = match dtype.has_pointers() {
+        true => read_raw(array, plan, &array.stored_dtype().projected(&dtype)?)?.convert(&dtype, array.read_mode())?,
+        false => read_raw(array, plan, &dtype)?,
+    };
+    decode_all(raw.bytes(), count, raw.heap())
+}
+
+pub(super) fn read_into<T: Element>(array: &dyn Backend, plan: &Plan, buffer: &mut [T]) -> Result<()> {
+    let (needed, found) = (plan.len(), buffer.len() as u64);
+    ensure!(needed == found, InvalidInput, "the selection has {needed} elements, but the buffer {found}");
+    if let Some(plain) = T::PLAIN {
+        let converter = Converter::new(array.stored_dtype(), &T::dtype(), array.read_mode())?;
+        return array.fill(plan, &mut Target::new(plain.bytes_mut(buffer), T::dtype(), converter, Heap::new()));
+    }
+    buffer.iter_mut().zip(read_vec(array, plan)?).for_each(|(place, value)| *place = value);
+    Ok(())
+}
+
+/// `dtype` must leave the stored pointers as they are.
+fn read_raw(array: &dyn Backend, plan: &Plan, dtype: &DType) -> Result<RawArray<'static>> {
+    let converter = Converter::new(array.stored_dtype(), dtype, array.read_mode())?;
+    let mut bytes = zeroed_bytes(check_size(array, plan, dtype.size())?)?;
+    let mut target = Target::new(&mut bytes, dtype.clone(), converter, Heap::within(array.read_limits()));
+    array.fill(plan, &mut target)?;
+    let (shape, heap) = (Dims::from_slice(plan.shape()), Cow::Owned(target.into_heap()));
+    Ok(RawArray { shape, is_null: false, dtype: dtype.clone(), bytes: Cow::Owned(bytes), heap })
+}
+
+fn check_size(array: &dyn Backend, plan: &Plan, element_size: usize) -> Result<u64> {
+    let bytes = byte_count(plan.shape(), element_size)?;
+    // Elements of no size still take time.
+    array.read_limits().check(Limit::ReadBytes, bytes.max(plan.len()))?;
+    Ok(bytes)
+}

@@ -1,0 +1,79 @@
+//! The result of a read, as a format sees it: it takes elements of the stored type, and converts them on the way in.
+
+use std::ops::Range;
+
+use crate::convert::Converter;
+use crate::copy::strided;
+use crate::internal::{Heap, Plan, Resolve, Tiles, ensure};
+use crate::{DType, DynArray, Kind, Result};
+
+/// A result that is being filled. The `copy` module adds the reads from contiguous storage.
+#[derive(Debug)]
+pub struct Target<'a> {
+    bytes: &'a mut [u8],
+    dtype: DType,
+    converter: Converter,
+    heap: Heap,
+}
+
+impl<'a> Target<'a> {
+    pub(super) fn new(bytes: &'a mut [u8], dtype: DType, converter: Converter, heap: Heap) -> Self {
+        Self { bytes, dtype, converter, heap }
+    }
+
+    /// A result that takes the stored bytes as they are.
+    pub fn unconverted(bytes: &'a mut [u8], element_size: usize) -> Self {
+        let dtype = DType::unchecked(element_size, Kind::Opaque(Default::default()));
+        Self::new(bytes, dtype, Converter::copy(element_size), Heap::new())
+    }
+
+    pub(super) fn into_heap(self) -> Heap {
+        self.heap
+    }
+
+    pub(super) fn converter_mut(&mut self) -> &mut Converter {
+        &mut self.converter
+    }
+
+    pub(crate) fn stored_size(&self) -> u64 {
+        self.converter.from_size() as u64
+    }
+
+    /// The whole result, if stored bytes go into it unchanged.
+    pub fn as_stretch(&mut self) -> Option<&mut [u8]> {
+        self.converter.is_copy().then_some(self.bytes)
+    }
+
+    /// Cuts the result along a grid of chunks, for any number of workers.
+    ///
+    /// # Panics
+    /// If `plan` has another length than the one that this result was made for.
+    pub fn tiles(&mut self, plan: &Plan, chunk: &[u64]) -> Result<Tiles<'_>> {
+        Tiles::new(plan, chunk, &self.converter, self.bytes)
+    }
+
+    /// Sets every element to `element`. An empty one stands for zero bytes.
+    pub fn fill(&mut self, element: &[u8]) -> Result<()> {
+        if !self.bytes.is_empty() {
+            strided::repeat(&self.converter.one(element)?, self.bytes);
+        }
+        Ok(())
+    }
+
+    /// Follows the stored pointers of the whole result, once it is filled. Without any, this costs nothing.
+    pub fn resolve(&mut self, file: &mut dyn Resolve) -> Result<()> {
+        self.heap.resolve(&self.dtype, self.bytes, file)
+    }
+
+    /// Sets the elements from position `at` on to the elements `range` of `source`, which has the stored type. Their
+    /// pointers are followed at once, so [`resolve`](Self::resolve) may come before this, but not after.
+    pub fn put(&mut self, at: u64, source: &DynArray, range: Range<u64>) -> Result<()> {
+        let (from_size, to_size) = (self.converter.from_size(), self.converter.to_size());
+        ensure!(source.dtype().size() == from_size, TypeMismatch, "{} is not the stored type", source.dtype());
+        let count = (range.end - range.start) as usize;
+        let from = &source.0.bytes()[range.start as usize * from_size..][..count * from_size];
+        let to = &mut self.bytes[at as usize * to_size..][..count * to_size];
+        self.converter.run(from, to, count, &mut self.heap)?;
+        self.heap.resolve(&self.dtype, to, &mut source.0.heap())
+    }
+}

@@ -1,0 +1,66 @@
+//! Direct I/O on Linux, where buffer address, file offset and length must all be aligned; see open(2) and statx(2).
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use rustix::fs::{AtFlags, StatxFlags};
+
+use crate::internal::{error, scratch_bytes};
+use crate::{Error, Result};
+
+/// The most that one unaligned read fetches.
+const BOUNCE_BYTES: usize = 4 << 20;
+
+thread_local! {
+    /// Kept between reads, since fresh pages cost more than the copy.
+    static BOUNCE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
+/// What a file system asks of direct reads.
+#[derive(Debug)]
+pub(super) struct Alignment {
+    memory: usize,
+    block: usize,
+}
+
+pub(super) fn refused() -> Error {
+    error!(Unsupported, "this file system does not support direct I/O")
+}
+
+impl Alignment {
+    pub(super) fn of(file: &File) -> Result<Self> {
+        let status = rustix::fs::statx(file, "", AtFlags::EMPTY_PATH, StatxFlags::DIOALIGN).map_err(io::Error::from)?;
+        if status.stx_mask & StatxFlags::DIOALIGN.bits() == 0 {
+            // Kernels before 6.1, and some file systems, do not say; their block size always suffices.
+            let block = (status.stx_blksize as usize).clamp(4096, 64 << 10);
+            return Ok(Self { memory: block, block });
+        }
+        match (status.stx_dio_mem_align as usize, status.stx_dio_offset_align as usize) {
+            (0, _) | (_, 0) => Err(refused()),
+            (memory, block) => Ok(Self { memory, block }),
+        }
+    }
+
+    /// One aligned read. It may be short, as [`Source::read_at`](super::Source::read_at) allows.
+    pub(super) fn read_at(&self, file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let lead = (offset % self.block as u64) as usize;
+        if lead == 0 && buffer.len() >= self.block && buffer.as_ptr().addr().is_multiple_of(self.memory) {
+            let whole_blocks = buffer.len() / self.block * self.block;
+            // A small read with a ragged tail is cheaper as one read through the bounce buffer.
+            if whole_blocks == buffer.len() || whole_blocks >= BOUNCE_BYTES / 16 {
+                return file.read_at(&mut buffer[..whole_blocks], offset);
+            }
+        }
+        let length = (lead + buffer.len().min(BOUNCE_BYTES)).next_multiple_of(self.block);
+        let mut bounce = BOUNCE.take();
+        let room = scratch_bytes(&mut bounce, (length + self.memory) as u64)?;
+        let start = room.as_ptr().addr().next_multiple_of(self.memory) - room.as_ptr().addr();
+        let aligned = &mut room[start..start + length];
+        let count = file.read_at(aligned, offset - lead as u64)?.saturating_sub(lead).min(buffer.len());
+        buffer[..count].copy_from_slice(&aligned[lead..lead + count]);
+        BOUNCE.set(bounce);
+        Ok(count)
+    }
+}

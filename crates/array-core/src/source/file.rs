@@ -1,0 +1,88 @@
+//! A file, read with positional system calls.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use super::Source;
+use crate::Result;
+use crate::internal::{Context, ensure};
+
+/// A file as a [`Source`].
+#[derive(Debug)]
+pub struct FileSource {
+    file: File,
+    len: u64,
+    #[cfg(target_os = "linux")]
+    direct: Option<super::direct::Alignment>,
+}
+
+impl FileSource {
+    /// Opens a file for reading through the page cache.
+    ///
+    /// # Errors
+    /// If it cannot be opened, or is no regular file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::open_with_flags(path, 0).context(|| path.display())
+    }
+
+    /// Opens a file for direct I/O (`O_DIRECT`), which bypasses the page cache: for data that is read once and would
+    /// push out more useful pages. Reads of any offset and length work; they are aligned internally.
+    ///
+    /// # Errors
+    /// As [`open`](Self::open), and [`Unsupported`](crate::ErrorKind::Unsupported) where the file system or the
+    /// platform (anything but Linux) has no direct I/O.
+    pub fn open_direct(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::open_uncached(path).context(|| path.display())
+    }
+
+    #[cfg(target_os = "linux")]
+    fn open_uncached(path: &Path) -> Result<Self> {
+        let source = Self::open_with_flags(path, libc::O_DIRECT).map_err(|error| match error.io_kind() {
+            Some(io::ErrorKind::InvalidInput) => super::direct::refused(),
+            _ => error,
+        })?;
+        Ok(Self { direct: Some(super::direct::Alignment::of(&source.file)?), ..source })
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn open_uncached(_: &Path) -> Result<Self> {
+        crate::internal::bail!(Unsupported, "direct I/O is not available on this platform")
+    }
+
+    #[cfg_attr(not(unix), allow(unused_variables))]
+    fn open_with_flags(path: &Path, flags: i32) -> Result<Self> {
+        let mut options = File::options();
+        // Opening a FIFO would otherwise wait for a writer. The flag means nothing to a regular file.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, flags | libc::O_NONBLOCK);
+        let file = options.read(true).open(path)?;
+        let metadata = file.metadata()?;
+        ensure!(metadata.is_file(), InvalidInput, "not a regular file");
+        Ok(Self {
+            file,
+            len: metadata.len(),
+            #[cfg(target_os = "linux")]
+            direct: None,
+        })
+    }
+}
+
+impl Source for FileSource {
+    fn len(&self) -> io::Result<u64> {
+        Ok(self.len)
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        #[cfg(target_os = "linux")]
+        if let Some(alignment) = &self.direct {
+            return alignment.read_at(&self.file, buffer, offset);
+        }
+        #[cfg(unix)]
+        return std::os::unix::fs::FileExt::read_at(&self.file, buffer, offset);
+        #[cfg(windows)]
+        return std::os::windows::fs::FileExt::seek_read(&self.file, buffer, offset);
+    }
+}
