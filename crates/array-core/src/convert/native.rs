@@ -44,6 +44,7 @@ macro_rules! stores {
     ($($number:ty)*: $value:ident => $from_signed:expr, $from_unsigned:expr) => {$(
         impl Store for $number {
             #[inline(always)]
+            #[allow(clippy::useless_conversion, reason = "only for the widest types")]
             fn store(value: Wide, bytes: &mut [u8]) {
                 let narrow: Self = match value {
                     Wide::Signed($value) => $from_signed,
