@@ -70,6 +70,8 @@ impl Codec {
 
     /// ZFP, for floats and integers of 32 or 64 bits in chunks with one to four axes longer than 1. It must be the
     /// first filter.
+    ///
+    /// The lossy modes cannot code NaN or infinity, so a chunk that holds one is stored unfiltered.
     pub fn zfp(mode: Zfp) -> Self {
         let with_float = |mode, value: f64| vec![mode, 0, value.to_bits() as u32, (value.to_bits() >> 32) as u32];
         let options = match mode {
@@ -107,5 +109,14 @@ impl Codec {
         let (filter, _) = registry.find(given.id()).ok_or_else(|| stage::missing(given))?;
         let values = filter.configure(given.client_values(), chunk).context(|| given)?;
         Ok(StoredFilter::new(given.id(), values).with_flags(given.flags()).with_name(given.name()))
+    }
+}
+
+/// The same filter and settings for another dataset, whose chunks may differ.
+impl From<&StoredFilter> for Codec {
+    fn from(stored: &StoredFilter) -> Self {
+        // Bitshuffle puts three values before its options. The others accept their own client values as options.
+        let first_option = if stored.id() == id::BITSHUFFLE { 3 } else { 0 };
+        Self::new(stored.id(), stored.client_values().get(first_option..).unwrap_or_default()).with_name(stored.name())
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use array_core::Result;
 use array_core::internal::{bail, error};
 
-use crate::ChunkInfo;
+use crate::{ChunkInfo, StoredFilter};
 
 /// A transformation of a chunk's bytes. Add your own with [`Registry::with`](crate::Registry::with).
 ///
@@ -43,14 +43,15 @@ pub trait Filter: Send + Sync + 'static {
     /// If the input or the client values are damaged, which a result that does not fit also shows.
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize>;
 
-    /// Applies the filter into the start of `output`, and returns the number of bytes written.
+    /// Applies the filter into the start of `output`, and returns the number of bytes written; or `None` to skip the
+    /// filter for this chunk through its mask, as a compressor should if it gains nothing.
     ///
     /// `output` holds [`max_encoded_len`](Self::max_encoded_len) arbitrary bytes.
     ///
     /// # Errors
     ///
     /// By default always, since a filter need not be able to write.
-    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let _ = (input, output, call);
         read_only()
     }
@@ -71,12 +72,6 @@ pub trait Filter: Send + Sync + 'static {
     fn max_encoded_len(&self, len: usize, client_values: &[u32]) -> usize {
         let _ = client_values;
         usual_encoded_len(len)
-    }
-
-    /// Whether the filter only saves space and loses nothing. If it is also optional, it is skipped for each chunk that
-    /// it does not shrink. False by default.
-    fn is_lossless_compressor(&self) -> bool {
-        false
     }
 }
 
@@ -99,7 +94,7 @@ pub(crate) type States = Vec<Box<dyn Any + Send>>;
 
 /// What a [`Filter`] is told beside the bytes.
 pub struct Call<'a> {
-    pub(crate) values: &'a [u32],
+    pub(crate) stored: &'a StoredFilter,
     pub(crate) chunk: &'a ChunkInfo,
     pub(crate) states: &'a mut States,
 }
@@ -107,7 +102,7 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// The filter's client values. On reading they come from the file, and may be anything.
     pub fn client_values(&self) -> &'a [u32] {
-        self.values
+        self.stored.client_values()
     }
 
     /// The chunk as it is before all filters.
@@ -123,10 +118,15 @@ impl<'a> Call<'a> {
         }
         self.states.iter_mut().find_map(|state| state.downcast_mut()).expect("the state was just added")
     }
+
+    /// What a lossless compressor returns that made `len` bytes of `input`.
+    pub(crate) fn if_smaller(&self, len: usize, input: &[u8]) -> Option<usize> {
+        (len < input.len() || !self.stored.is_optional()).then_some(len)
+    }
 }
 
 impl fmt::Debug for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("client_values", &self.values).field("chunk", self.chunk).finish_non_exhaustive()
+        f.debug_struct("Call").field("filter", self.stored).field("chunk", self.chunk).finish_non_exhaustive()
     }
 }

@@ -13,6 +13,9 @@ pub enum Backend {
     /// libdeflate in place of `zlib-rs`.
     #[cfg(feature = "libdeflate")]
     Libdeflate,
+    /// LLNL's C library in place of `zfp-rs`.
+    #[cfg(feature = "zfp-sys")]
+    ZfpSys,
 }
 
 /// The filters that a reader or writer knows: by default, all that are compiled in.
@@ -36,6 +39,8 @@ impl Registry {
         match backend {
             #[cfg(feature = "libdeflate")]
             Backend::Libdeflate => self.with(id::DEFLATE, codecs::deflate::Libdeflate),
+            #[cfg(feature = "zfp-sys")]
+            Backend::ZfpSys => self.with(id::ZFP, codecs::zfp::Zfp(codecs::zfp::ZfpSys)),
         }
     }
 

@@ -48,7 +48,7 @@ impl Stage {
         chunk: &ChunkInfo,
         states: &mut States,
     ) -> Result<usize> {
-        let mut call = Call { values: self.stored.client_values(), chunk, states };
+        let mut call = Call { stored: &self.stored, chunk, states };
         let written = self.filter()?.decode(input, output, &mut call);
         self.checked(written, output.len())
     }
@@ -63,10 +63,10 @@ impl Stage {
     ) -> Result<Option<usize>> {
         let filter = self.filter()?;
         let output = buffer.room(self.max_encoded_len(input.len()))?;
-        let written = filter.encode(input, output, &mut Call { values: self.stored.client_values(), chunk, states });
-        let len = self.checked(written, output.len())?;
-        let is_useless = len >= input.len() && filter.is_lossless_compressor() && self.stored.is_optional();
-        Ok((!is_useless).then_some(len))
+        let written = filter.encode(input, output, &mut Call { stored: &self.stored, chunk, states }).transpose();
+        let len = written.map(|written| self.checked(written, output.len())).transpose()?;
+        ensure!(len.is_some() || self.stored.is_optional(), InvalidInput, "{} cannot take this chunk", self.stored);
+        Ok(len)
     }
 
     fn filter(&self) -> Result<&dyn Filter> {

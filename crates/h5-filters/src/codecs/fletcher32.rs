@@ -16,11 +16,11 @@ impl Filter for Fletcher32 {
         Ok(data.len())
     }
 
-    fn encode(&self, input: &[u8], output: &mut [u8], _: &mut Call<'_>) -> Result<usize> {
+    fn encode(&self, input: &[u8], output: &mut [u8], _: &mut Call<'_>) -> Result<Option<usize>> {
         let (data, trailer) = output.split_at_mut(input.len());
         data.copy_from_slice(input);
         trailer.copy_from_slice(&checksum(input).to_le_bytes());
-        Ok(output.len())
+        Ok(Some(output.len()))
     }
 
     fn max_encoded_len(&self, len: usize, _: &[u32]) -> usize {

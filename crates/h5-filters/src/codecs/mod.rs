@@ -1,9 +1,27 @@
 //! The filters that come with the crate, one module each.
 
+mod bit_reader;
+#[cfg(feature = "bitshuffle")]
+mod bitshuffle;
+#[cfg(feature = "blosc")]
+mod blosc;
+#[cfg(feature = "bzip2")]
+mod bzip2;
+mod cursor;
 #[cfg(feature = "deflate")]
 pub(crate) mod deflate;
 pub(crate) mod fletcher32;
+#[cfg(feature = "lz4")]
+mod lz4;
+mod lzf;
+mod nbit;
+mod scale_offset;
 mod shuffle;
+mod szip;
+#[cfg(feature = "zfp")]
+pub(crate) mod zfp;
+#[cfg(feature = "zstd")]
+mod zstd;
 
 use std::sync::Arc;
 
@@ -15,6 +33,24 @@ pub(crate) fn built_in(id: u16) -> Option<Arc<dyn Filter>> {
         id::DEFLATE => Arc::new(deflate::Deflate),
         id::SHUFFLE => Arc::new(shuffle::Shuffle),
         id::FLETCHER32 => Arc::new(fletcher32::Fletcher32),
+        id::SZIP => Arc::new(szip::Szip),
+        id::NBIT => Arc::new(nbit::Nbit),
+        id::SCALE_OFFSET => Arc::new(scale_offset::ScaleOffset),
+        #[cfg(feature = "bzip2")]
+        id::BZIP2 => Arc::new(bzip2::Bzip2),
+        id::LZF => Arc::new(lzf::Lzf),
+        #[cfg(feature = "blosc")]
+        id::BLOSC => Arc::new(blosc::Blosc),
+        #[cfg(feature = "lz4")]
+        id::LZ4 => Arc::new(lz4::Lz4),
+        #[cfg(feature = "bitshuffle")]
+        id::BITSHUFFLE => Arc::new(bitshuffle::Bitshuffle),
+        #[cfg(feature = "zfp")]
+        id::ZFP => Arc::new(zfp::Zfp(zfp::ZfpRs)),
+        #[cfg(feature = "zstd")]
+        id::ZSTD => Arc::new(zstd::Zstd),
+        #[cfg(feature = "blosc")]
+        id::BLOSC2 => Arc::new(blosc::Blosc2),
         _ => return None,
     })
 }

@@ -14,9 +14,9 @@ impl Filter for Shuffle {
         Ok(input.len())
     }
 
-    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         transpose::shuffle(input, element_size(call)?, output);
-        Ok(input.len())
+        Ok(Some(input.len()))
     }
 
     fn configure(&self, _: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {

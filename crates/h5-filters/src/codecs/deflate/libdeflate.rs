@@ -18,19 +18,16 @@ impl Filter for Libdeflate {
         call.state::<Decompressor>().zlib_decompress(input, output).map_err(|cause| error!(Corrupt, "{cause}"))
     }
 
-    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let level = level(call.client_values())?;
-        call.state::<Compressors>().0[level as usize]
+        let len = call.state::<Compressors>().0[level as usize]
             .get_or_insert_with(|| Compressor::new(CompressionLvl::new(level as i32).unwrap_or_default()))
             .zlib_compress(input, output)
-            .map_err(|cause| error!(InvalidInput, "{cause}"))
+            .map_err(|cause| error!(InvalidInput, "{cause}"))?;
+        Ok(call.if_smaller(len, input))
     }
 
     fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {
         Deflate.configure(given, chunk)
-    }
-
-    fn is_lossless_compressor(&self) -> bool {
-        true
     }
 }

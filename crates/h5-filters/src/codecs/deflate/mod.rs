@@ -20,17 +20,14 @@ impl Filter for Deflate {
         call.state::<Zlib>().decompress(input, output)
     }
 
-    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let level = level(call.client_values())?;
-        call.state::<Zlib>().compress(input, output, level)
+        let len = call.state::<Zlib>().compress(input, output, level)?;
+        Ok(call.if_smaller(len, input))
     }
 
     fn configure(&self, given: &[u32], _: &ChunkInfo) -> Result<Vec<u32>> {
         Ok(vec![level(given)?])
-    }
-
-    fn is_lossless_compressor(&self) -> bool {
-        true
     }
 }
 

@@ -1,0 +1,148 @@
+//! Filter 32008: bit planes, block by block, each block optionally compressed.
+//!
+//! The client values are two version numbers, the element size, the elements in a block (0 for the default), the
+//! compressor and its level. The elements after the last multiple of eight are stored as they are, at the end.
+
+use array_core::Result;
+use array_core::internal::{bail, ensure};
+
+use super::cursor::Cursor;
+use super::{lz4, zstd};
+use crate::buffer::Buffer;
+use crate::filter::{claim, usual_encoded_len};
+use crate::transpose::bits;
+use crate::{Call, ChunkInfo, Filter};
+
+const VERSION: [u32; 2] = [0, 4];
+
+pub(super) struct Bitshuffle;
+
+#[derive(Default)]
+struct State {
+    planes: Buffer,
+    spare: Buffer,
+    zstd: zstd::Contexts,
+}
+
+impl Filter for Bitshuffle {
+    fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+        let Settings { size, block_len, compressor } = Settings::parse(call.client_values())?;
+        let State { planes, spare, zstd } = call.state();
+        let mut input = Cursor(input);
+        let (output, block_len) = match compressor {
+            Compressor::None => (claim(output, input.0.len())?, block_len),
+            _ => {
+                let (output, stored_len) = lz4::read_header(&mut input, output)?;
+                (output, checked_block_len(size, stored_len / size)?)
+            }
+        };
+        let (blocks, tail) = output.split_at_mut(blocked_len(output.len(), size));
+        for block in blocks.chunks_mut(block_len) {
+            let planes = planes.room(block.len())?;
+            let shuffled = match compressor {
+                Compressor::None => input.take(block.len())?,
+                Compressor::Lz4 => filled(lz4::decompress(lz4::read_block(&mut input)?, planes)?, planes)?,
+                Compressor::Zstd => filled(zstd.decompress(lz4::read_block(&mut input)?, planes)?, planes)?,
+            };
+            bits::unshuffle(shuffled, size, block, spare.room(block.len())?);
+        }
+        tail.copy_from_slice(input.take(tail.len())?);
+        Ok(output.len())
+    }
+
+    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
+        let Settings { size, block_len, compressor } = Settings::parse(call.client_values())?;
+        // The plugin refuses part of an element, which an earlier filter can leave.
+        if !input.len().is_multiple_of(size) {
+            return Ok(None);
+        }
+        let level = level(call.client_values())?;
+        let State { planes, spare, zstd } = call.state();
+        let is_plain = compressor == Compressor::None;
+        let mut len = if is_plain { 0 } else { lz4::write_header(input.len(), block_len, output) };
+        let (blocks, tail) = input.split_at(blocked_len(input.len(), size));
+        for block in blocks.chunks(block_len) {
+            let (rest, spare) = (&mut output[len..], spare.room(block.len())?);
+            if is_plain {
+                bits::shuffle(block, size, &mut rest[..block.len()], spare);
+                len += block.len();
+            } else {
+                let planes = planes.room(block.len())?;
+                bits::shuffle(block, size, planes, spare);
+                len += lz4::write_block(rest, |room| match compressor {
+                    Compressor::Zstd => zstd.compress(planes, room, level),
+                    _ => lz4::compress(planes, room),
+                })?;
+            }
+        }
+        output[len..][..tail.len()].copy_from_slice(tail);
+        len += tail.len();
+        Ok(if is_plain { Some(len) } else { call.if_smaller(len, input) })
+    }
+
+    fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {
+        let size = chunk.dtype().size().try_into().unwrap_or(u32::MAX);
+        let values = [&VERSION[..], &[size], given].concat();
+        if let Err(cause) = Settings::parse(&values) {
+            bail!(InvalidInput, "{cause}");
+        }
+        level(&values)?;
+        Ok(values)
+    }
+
+    fn max_encoded_len(&self, len: usize, values: &[u32]) -> usize {
+        let blocks = Settings::parse(values).map_or(0, |settings| len / settings.block_len);
+        usual_encoded_len(len).saturating_add(blocks.saturating_mul(32))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Compressor {
+    None,
+    Lz4,
+    Zstd,
+}
+
+struct Settings {
+    size: usize,
+    /// In bytes.
+    block_len: usize,
+    compressor: Compressor,
+}
+
+impl Settings {
+    fn parse(values: &[u32]) -> Result<Self> {
+        let value = |index: usize| values.get(index).map_or(0, |&value| value as usize);
+        let size = value(2);
+        ensure!(size > 0, Corrupt, "the client values give no element size");
+        let compressor = match value(4) {
+            0 => Compressor::None,
+            2 => Compressor::Lz4,
+            3 => Compressor::Zstd,
+            other => bail!(Unsupported, "compressor {other} is unknown"),
+        };
+        Ok(Self { size, block_len: checked_block_len(size, value(3))?, compressor })
+    }
+}
+
+fn level(values: &[u32]) -> Result<i32> {
+    zstd::level(values.get(5..).unwrap_or_default())
+}
+
+/// The bytes in a block of `count` elements. The default is part of the format.
+fn checked_block_len(size: usize, count: usize) -> Result<usize> {
+    let count = if count == 0 { (8192 / size / 8 * 8).max(128) } else { count };
+    match count.checked_mul(size) {
+        Some(len) if count.is_multiple_of(8) && i32::try_from(len).is_ok() => Ok(len),
+        _ => bail!(Corrupt, "a block cannot hold {count} elements of {size} bytes"),
+    }
+}
+
+/// The bytes before the tail.
+fn blocked_len(len: usize, size: usize) -> usize {
+    len / size / 8 * 8 * size
+}
+
+fn filled(written: usize, planes: &[u8]) -> Result<&[u8]> {
+    lz4::check_block(written, planes).map(|()| planes)
+}

@@ -1,0 +1,92 @@
+//! Filter 32004: LZ4 blocks. The client value, if there is one and it is not 0, is the block size.
+//!
+//! A chunk is its decoded length, the block size, and the blocks, each after its stored length; all big-endian. A block
+//! whose length did not change is not compressed. Bitshuffle borrows this framing.
+
+use array_core::Result;
+use array_core::internal::{ensure, error};
+
+use super::cursor::Cursor;
+use crate::filter::{claim, usual_encoded_len};
+use crate::{Call, Filter};
+
+const MAX_BLOCK_LEN: usize = 1 << 30;
+
+pub(super) struct Lz4;
+
+impl Filter for Lz4 {
+    fn decode(&self, input: &[u8], output: &mut [u8], _: &mut Call<'_>) -> Result<usize> {
+        let mut input = Cursor(input);
+        let (output, block_len) = read_header(&mut input, output)?;
+        ensure!(block_len > 0, Corrupt, "the block size is 0");
+        for block in output.chunks_mut(block_len) {
+            match read_block(&mut input)? {
+                stored if stored.len() == block.len() => block.copy_from_slice(stored),
+                stored => check_block(decompress(stored, block)?, block)?,
+            }
+        }
+        Ok(output.len())
+    }
+
+    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
+        let block_len = block_len(call.client_values()).min(input.len()).max(1);
+        let mut len = write_header(input.len(), block_len, output);
+        for block in input.chunks(block_len) {
+            len += write_block(&mut output[len..], |room| Ok(or_plain(compress(block, room)?, block, room)))?;
+        }
+        Ok(call.if_smaller(len, input))
+    }
+
+    fn max_encoded_len(&self, len: usize, values: &[u32]) -> usize {
+        usual_encoded_len(len).saturating_add((len / block_len(values)).saturating_mul(4))
+    }
+}
+
+fn block_len(values: &[u32]) -> usize {
+    values.first().filter(|&&len| len > 0).map_or(MAX_BLOCK_LEN, |&len| MAX_BLOCK_LEN.min(len as usize))
+}
+
+/// The part of `output` that the chunk fills, and the block size.
+pub(super) fn read_header<'a>(input: &mut Cursor<'_>, output: &'a mut [u8]) -> Result<(&'a mut [u8], usize)> {
+    let len = u64::from_be_bytes(input.array()?).try_into().unwrap_or(usize::MAX);
+    Ok((claim(output, len)?, u32::from_be_bytes(input.array()?) as usize))
+}
+
+pub(super) fn read_block<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
+    let len = u32::from_be_bytes(input.array()?);
+    input.take(len as usize)
+}
+
+/// Checks that a decompressor filled `block`.
+pub(super) fn check_block(written: usize, block: &[u8]) -> Result<()> {
+    ensure!(written == block.len(), Corrupt, "a block of {} bytes decodes to {written}", block.len());
+    Ok(())
+}
+
+pub(super) fn write_header(len: usize, block_len: usize, output: &mut [u8]) -> usize {
+    output[..8].copy_from_slice(&(len as u64).to_be_bytes());
+    output[8..12].copy_from_slice(&(block_len as u32).to_be_bytes());
+    12
+}
+
+pub(super) fn write_block(output: &mut [u8], fill: impl FnOnce(&mut [u8]) -> Result<usize>) -> Result<usize> {
+    let len = fill(&mut output[4..])?;
+    output[..4].copy_from_slice(&(len as u32).to_be_bytes());
+    Ok(4 + len)
+}
+
+/// Replaces the `len` compressed bytes in `output` with `block` itself, unless they are fewer.
+pub(super) fn or_plain(len: usize, block: &[u8], output: &mut [u8]) -> usize {
+    if len >= block.len() {
+        output[..block.len()].copy_from_slice(block);
+    }
+    len.min(block.len())
+}
+
+pub(super) fn decompress(input: &[u8], output: &mut [u8]) -> Result<usize> {
+    lz4_flex::block::decompress_into(input, output).map_err(|cause| error!(Corrupt, "an LZ4 block is damaged: {cause}"))
+}
+
+pub(super) fn compress(input: &[u8], output: &mut [u8]) -> Result<usize> {
+    lz4_flex::block::compress_into(input, output).map_err(|cause| error!(InvalidInput, "LZ4 failed: {cause}"))
+}

@@ -1,0 +1,175 @@
+"""Compares h5-filters, through its `pipe` example, with libhdf5 and hdf5plugin in both directions."""
+
+import argparse
+import ctypes
+import json
+import random
+import subprocess
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+import libhdf5
+from filters import draw
+from filters.reference import SHUFFLE, Array, Chunk, Filter, deflate, describe, filters_of, read_unconverted
+from filters.samples import ZFP_MODES, ZFP_TYPES, noise, steps, wave
+
+Comparison = tuple[str, str, Callable[[], None]]
+
+
+class Skipped(Exception):
+    """The reference cannot read the dataset, or h5-filters has no such filter."""
+
+
+class Ours:
+    def __init__(self, command: Sequence[str]) -> None:
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def ask(self, request: dict[str, Any]) -> Any:
+        assert self.process.stdin
+        assert self.process.stdout
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+        answer = json.loads(self.process.stdout.readline())
+        if "is not available" in answer.get("error", ""):
+            raise Skipped(answer["error"])
+        assert "error" not in answer, answer["error"]
+        return answer
+
+    def decode(self, description: dict[str, Any]) -> bytes:
+        return bytes.fromhex(self.ask(description)["bytes"])
+
+    def encode(self, values: Array, codecs: Sequence[Filter]) -> Any:
+        source = values.tobytes().hex()
+        return self.ask({"dtype": values.dtype.str, "shape": values.shape, "codecs": codecs, "source": source})
+
+
+def both_ways(ours: Ours, chunk: Chunk, values: Array, codecs: Sequence[Filter]) -> bytes:
+    expected, theirs, encoded = chunk.read(), chunk.describe(), ours.encode(values, codecs)
+    assert ours.decode(theirs) == expected, "decoded values differ"
+    assert encoded["filters"] == [[number, list(values)] for number, values in theirs["filters"]], (
+        "client values differ"
+    )
+    written = chunk.with_stored(bytes.fromhex(encoded["bytes"]), encoded["mask"])
+    assert written.read() == expected, "the reference reads other values from our chunk"
+    return expected
+
+
+def lossless(ours: Ours, dice: random.Random) -> None:
+    values, codecs = draw.array(dice, dice.choice([*draw.NUMBERS, "V3", "V16", "V21"])), draw.writable(dice)
+    assert both_ways(ours, Chunk.write(values, codecs), values, codecs) == values.tobytes()
+
+
+def read_only(ours: Ours, dice: random.Random) -> None:
+    values = draw.array(dice, dice.choice(draw.NUMBERS))
+    chunk = Chunk.write(values, [draw.read_only(dice, values)])
+    assert ours.decode(chunk.describe()) == chunk.read(), f"decoded values differ: {chunk.describe()['filters']}"
+
+
+def zfp(ours: Ours, dice: random.Random, mode: str, dtype: str, rank: int) -> None:
+    shape = draw.shape(dice, rank, 5000)
+    shape.insert(dice.randint(0, rank), 1)
+    jitter = np.random.default_rng(dice.getrandbits(32)).normal(size=shape)
+    values = (wave(shape, "f8", 100 if "f" in dtype else 1e7) + jitter).astype(dtype)
+    codec, tolerance = draw.zfp_mode(dice, mode)
+    chunk = Chunk.write(values, [codec]) if "<" in dtype else Chunk.write_big_endian_zfp(values, codec)
+    back = np.frombuffer(both_ways(ours, chunk, values, [codec]), dtype)
+    assert "i" in dtype or np.abs(back.astype("f8") - values.ravel()).max() <= tolerance, "the tolerance is passed"
+
+
+def deflate_samples() -> dict[str, Array]:
+    count, rng = 1 << 18, np.random.default_rng(1)
+    measured = 280 + wave([count], "f8", 30) + rng.normal(0, 0.05, count)
+    return {
+        "rounded floats": (np.round(measured * 128) / 128).astype("<f4"),
+        "doubles": measured,
+        "counts": rng.poisson(900, count).astype("<u2"),
+        "ramp": np.arange(count, dtype="<i4"),
+        "repeated noise": np.resize(noise([7001], "<u4"), count),
+        "categories": rng.choice(noise([2000], "<u4"), count),
+        "steps": steps([count], "<i4"),
+    }
+
+
+def deflate_size(ours: Ours, values: Array, level: int, shuffled: bool) -> None:
+    plain = values.view("u1").reshape(len(values), -1).T.tobytes() if shuffled else values.tobytes()
+    size = len(ours.encode(values, [SHUFFLE] * shuffled + [deflate(level)])["bytes"]) // 2
+    theirs = len(zlib.compress(plain, level))
+    assert size <= 1.02 * theirs + len(plain) / 1000, f"{size} bytes against zlib's {theirs}"
+
+
+def stored_chunks(ours: Ours, dataset: Any) -> None:
+    try:
+        expected = read_unconverted(dataset.id)
+    except OSError as error:
+        raise Skipped(error) from error
+    plain_edges = ctypes.c_uint()
+    libhdf5.call("H5Pget_chunk_opts", dataset.id.get_create_plist(), ctypes.byref(plain_edges))
+    for region in dataset.iter_chunks() if dataset.size else []:
+        origin, part = tuple(axis.start for axis in region), expected[region]
+        is_stored = dataset.id.get_chunk_info_by_coord(origin).size
+        if is_stored and not (plain_edges.value and part.shape != dataset.chunks):
+            decoded = np.frombuffer(ours.decode(describe(dataset.id, origin)), part.dtype).reshape(dataset.chunks)
+            assert decoded[tuple(map(slice, part.shape))].tobytes() == part.tobytes(), f"chunk {origin} differs"
+
+
+def has_pointers(datatype: Any) -> bool:
+    is_text = datatype.get_class() == h5py.h5t.STRING and datatype.is_variable_str()
+    return bool(is_text or datatype.detect_class(h5py.h5t.VLEN) or datatype.detect_class(h5py.h5t.REFERENCE))
+
+
+def filtered_datasets(folder: Path) -> Iterator[Any]:
+    for path in sorted(filter(h5py.is_hdf5, folder.rglob("*"))):
+        try:
+            with h5py.File(path) as file:
+                names: list[str] = []
+                file.visit(names.append)
+                for item in map(file.get, names):
+                    if isinstance(item, h5py.Dataset) and filters_of(item.id) and not has_pointers(item.id.get_type()):
+                        yield item
+        except (OSError, RuntimeError, KeyError) as error:
+            print(f"skipped {path}: {error}")
+
+
+def comparisons(ours: Ours, seeds: int, folders: Sequence[Path]) -> Iterator[Comparison]:
+    for seed, compare in product(range(seeds), [lossless, read_only]):
+        yield compare.__name__, f"seed {seed}", partial(compare, ours, random.Random(seed))
+    settings = product(ZFP_MODES, map("".join, product("<>", ZFP_TYPES)), range(1, 5)) if seeds else iter(())
+    for seed, setting in enumerate(settings):
+        yield "zfp", str(setting), partial(zfp, ours, random.Random(seed), *setting)
+    for (name, values), level, shuffled in product(deflate_samples().items(), [1, 4, 6, 9], [False, True]):
+        yield "deflate size", f"{name} {level} {shuffled=}", partial(deflate_size, ours, values, level, shuffled)
+    for folder in folders:
+        for dataset in filtered_datasets(folder):
+            yield "files", f"{dataset.file.filename}:{dataset.name}", partial(stored_chunks, ours, dataset)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, required=True)
+    parser.add_argument("--files", type=Path, action="append", default=[])
+    parser.add_argument("command", nargs="+")
+    options = parser.parse_args()
+    tally: Counter[tuple[str, str]] = Counter()
+    for kind, name, compare in comparisons(Ours(options.command), options.seeds, options.files):
+        try:
+            compare()
+            tally[kind, "passed"] += 1
+        except (Skipped, AssertionError, OSError) as error:
+            outcome = "skipped" if isinstance(error, Skipped) else "FAILED"
+            tally[kind, outcome] += 1
+            print(f"{outcome} {kind}, {name}: {error}", flush=True)
+    for (kind, outcome), count in sorted(tally.items()):
+        print(f"{kind}: {count} {outcome}")
+    sys.exit(any(outcome == "FAILED" for _, outcome in tally))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""Single chunks on their way through libhdf5's filters, in files that exist only in memory."""
+
+import ctypes
+import io
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import h5py
+import hdf5plugin
+import numpy as np
+from numpy.typing import NDArray
+
+import libhdf5
+
+Array = NDArray[Any]
+# A filter's id, with h5py's `compression_opts` or with the client values in a file.
+Filter = tuple[int, Sequence[int]]
+
+FLETCHER32, SZIP, NBIT, SCALE_OFFSET, LZF = 3, 4, 5, 6, 32000
+SHUFFLE: Filter = (2, ())
+CHECKSUM: Filter = (FLETCHER32, ())
+
+
+def deflate(level: int) -> Filter:
+    return 1, (level,)
+
+
+def plugin(name: str, **settings: Any) -> Filter:
+    choice = getattr(hdf5plugin, name)(**settings)
+    return choice.filter_id, [value % 2**32 for value in choice.filter_options]
+
+
+def filters_of(dataset: Any) -> list[Filter]:
+    plist = dataset.get_create_plist()
+    return [client_values(plist, index) for index in range(plist.get_nfilters())]
+
+
+def client_values(plist: Any, index: int) -> Filter:
+    """h5py's own call stops at 16 values."""
+    values, count, flags = (ctypes.c_uint * 256)(), ctypes.c_size_t(256), ctypes.c_uint()
+    number = libhdf5.call("H5Pget_filter2", plist, index, ctypes.byref(flags), ctypes.byref(count), values, 0, 0, 0)
+    return number, values[: count.value]
+
+
+def spelling(datatype: Any) -> str:
+    """NumPy's name for a number, and an opaque type for anything else."""
+    size = datatype.get_size()
+    if datatype.get_class() in (h5py.h5t.INTEGER, h5py.h5t.FLOAT) and size in (1, 2, 4, 8):
+        order = ">" if datatype.get_order() == h5py.h5t.ORDER_BE else "<"
+        kind = "f" if datatype.get_class() == h5py.h5t.FLOAT else "i" if datatype.get_sign() else "u"
+        return f"{order}{kind}{size}"
+    return f"|V{size}"
+
+
+def read_unconverted(dataset: Any) -> Array:
+    values = np.zeros(dataset.shape, f"V{dataset.get_type().get_size()}")
+    dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values, mtype=dataset.get_type())
+    return values
+
+
+@dataclass
+class Chunk:
+    """A file whose one dataset has one chunk."""
+
+    image: bytes
+    shape: tuple[int, ...]
+
+    @staticmethod
+    def write(values: Array, codecs: Sequence[Filter], datatype: Any = None, fill: Any = None) -> "Chunk":
+        """`values` are taken for `datatype` without conversion."""
+        datatype = datatype or h5py.h5t.py_create(values.dtype)
+        plist = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        plist.set_chunk(values.shape)
+        if fill is not None:
+            plist.set_fill_value(np.array(fill, values.dtype))
+        for number, options in codecs:
+            if number == SZIP:
+                plist.set_szip(*options)
+            else:
+                plist.set_filter(number, int(number != FLETCHER32), tuple(options))
+        image = io.BytesIO()
+        with h5py.File(image, "w", libver="earliest") as file:
+            dataset = h5py.h5d.create(file.id, b"data", datatype, h5py.h5s.create_simple(values.shape), plist)
+            dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, np.ascontiguousarray(values), mtype=datatype)
+        return Chunk(image.getvalue(), values.shape)
+
+    @staticmethod
+    def write_big_endian_zfp(values: Array, codec: Filter) -> "Chunk":
+        """As H5Z-ZFP does on a big-endian machine: the stream is the same, and the header's words are swapped."""
+        little = Chunk.write(values.astype(values.dtype.newbyteorder("<")), [codec]).describe()
+        big = Chunk.write(values.astype(values.dtype.newbyteorder(">")), [codec])
+        big = big.with_stored(bytes.fromhex(little["stored"]), 0)
+        header = little["filters"][0][1][1:]
+        before, after = (struct.pack(f"{order}{len(header)}I", *header) for order in "<>")
+        assert big.image.count(before) == 1
+        return Chunk(big.image.replace(before, after), big.shape)
+
+    def with_stored(self, stored: bytes, mask: int) -> "Chunk":
+        image = io.BytesIO(self.image)
+        with h5py.File(image, "r+") as file:
+            dataset, origin = file["data"].id, (0,) * len(self.shape)
+            # libhdf5 keeps the old mask unless the chunk's size changes.
+            dataset.write_direct_chunk(origin, stored + b"\0", mask)
+            dataset.write_direct_chunk(origin, stored + b"\0\0", mask)
+            dataset.write_direct_chunk(origin, stored, mask)
+        return Chunk(image.getvalue(), self.shape)
+
+    def describe(self) -> dict[str, Any]:
+        with h5py.File(io.BytesIO(self.image)) as file:
+            return describe(file["data"].id, (0,) * len(self.shape))
+
+    def read(self) -> bytes:
+        with h5py.File(io.BytesIO(self.image)) as file:
+            return read_unconverted(file["data"].id).tobytes()
+
+
+def describe(dataset: Any, origin: tuple[int, ...]) -> dict[str, Any]:
+    """All that h5-filters needs to decode one chunk."""
+    mask, stored = dataset.read_direct_chunk(origin)
+    return {
+        "dtype": spelling(dataset.get_type()),
+        "shape": dataset.get_create_plist().get_chunk(),
+        "filters": filters_of(dataset),
+        "mask": mask,
+        "stored": stored.hex(),
+    }
