@@ -1,0 +1,1 @@
+"""The comparison with h5py, NumPy and other Rust crates that `cargo xtask bench` runs."""

@@ -1,0 +1,78 @@
+"""Runs each workload through each implementation, one process at a time, and checks every result."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from . import inputs, reference, report
+from .report import Comparison, Measurement
+from .workloads import WORKLOADS, Workload
+
+PEERS = ["hdf5-metno", "rust-hdf5", "hdf5-reader", "ndarray-npy"]
+
+
+def compare(workload: Workload, runners: dict[str, list[str]], folder: Path, scale: int) -> Comparison:
+    """The reference runs first, and says what the others must find."""
+    output = folder / f"output{workload.output or ''}"
+    files = [str(folder / workload.input), str(output)]
+    task = [workload.operation, *files, str(scale), "cold" if workload.cold else "warm"]
+    environment = os.environ | ({"RAYON_NUM_THREADS": "1"} if workload.one_thread else {})
+    measurements, digests = {}, {}
+    for name, runner in runners.items():
+        done = subprocess.run([*runner, name, *task], env=environment, capture_output=True, text=True)
+        if done.returncode and name not in PEERS:
+            sys.exit(f"{workload.name} failed in {name}: {done.stderr}")
+        if done.returncode or not done.stdout:
+            print(done.stderr and f"{workload.name} failed in {name}: {done.stderr}", end="", file=sys.stderr)
+            continue
+        answer = json.loads(done.stdout)
+        digests[name] = reference.written_digest(output, workload.operation) if workload.output else answer["digest"]
+        size = output.stat().st_size if workload.output else None
+        output.unlink(missing_ok=True)
+        if digests[name] == digests["reference"]:
+            measurements[name] = Measurement(answer["best_s"], answer["peak_mib"], size)
+        elif name in PEERS:
+            print(f"{workload.name}: {name} gave other values than the reference, and is left out", file=sys.stderr)
+        else:
+            sys.exit(f"{workload.name}: {name} gave other values than the reference")
+    return Comparison(workload, measurements)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--folder", type=Path, required=True)
+    parser.add_argument("--arrayio", required=True)
+    parser.add_argument("--peers")
+    parser.add_argument("--scale", type=int, default=1)
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--docs", type=Path)
+    parser.add_argument("names", nargs="*")
+    options = parser.parse_args()
+    known = {workload.name: workload for workload in WORKLOADS}
+    if unknown := set(options.names) - known.keys():
+        sys.exit(f"no workload is named {', '.join(unknown)}; there are {', '.join(known)}")
+    workloads = [known[name] for name in options.names or known]
+
+    runners = {"reference": [sys.executable, "-m", reference.__name__], "arrayio": [options.arrayio]}
+    runners |= {peer: [options.peers] for peer in PEERS if options.peers}
+    inputs.make(options.folder, [workload.input for workload in workloads], options.scale)
+    os.sync()
+    if not options.json:
+        print(report.table([]))
+    comparisons = []
+    for workload in workloads:
+        comparison = compare(workload, runners, options.folder, options.scale)
+        comparisons.append(comparison)
+        lines = [
+            json.dumps({"workload": workload.name, "impl": name, "best_s": found.best_s, "peak_mib": found.peak_mib})
+            for name, found in comparison.by_implementation.items()
+        ]
+        print("\n".join(lines) if options.json else report.table_row(comparison), flush=True)
+    if options.docs:
+        report.publish(comparisons, options.docs)
+
+
+main()

@@ -1,0 +1,53 @@
+"""What is measured. Each implementation has the operations; a workload applies one to a file."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    operation: str
+    input: str
+    # The speed to reach, as a multiple of the reference's.
+    target: float = 1
+    # The suffix of the file that the operation writes.
+    output: str | None = None
+    one_thread: bool = False
+    cold: bool = False
+
+
+WORKLOADS = [
+    Workload("npy-read", "npy-read", "field.npy", 1.3),
+    Workload("npz-read", "npz-read", "field.npz", 4),
+    Workload("npz-write", "npz-write", "field.npy", 10, ".npz"),
+    Workload("h5-contiguous-read", "h5-read-f32", "contiguous.h5", 1.3),
+    Workload("h5-deflate-read", "h5-read-f32", "deflate.h5", 8),
+    Workload("h5-unshuffled-read", "h5-read-f32", "unshuffled.h5", 2.5),
+    Workload("h5-zfp-read", "h5-read-f32", "zfp.h5", 3.8),
+    Workload("h5-small-chunks-read", "h5-read-f32", "small_chunks.h5", 15),
+    Workload("h5-random-rows", "h5-rows", "rows.h5", 6),
+    Workload("h5-walk", "h5-walk", "tree.h5", 100),
+    Workload("h5-deflate-write", "h5-write-deflate", "field.npy", 5, ".h5"),
+    Workload("h5-zfp-write", "h5-write-zfp", "field.npy", 4.5, ".h5"),
+    Workload("h5-tree-write", "h5-write-tree", "tree.h5", 60, ".h5"),
+    Workload("npy-read-one-thread", "npy-read", "field.npy", one_thread=True),
+    Workload("h5-deflate-read-one-thread", "h5-read-f32", "deflate.h5", one_thread=True),
+    Workload("h5-deflate-write-one-thread", "h5-write-deflate", "field.npy", output=".h5", one_thread=True),
+    Workload("h5-deflate-read-f64", "h5-read-f64", "f64.h5"),
+    Workload("h5-deflate-read-i16", "h5-read-i16", "i16.h5"),
+    Workload("h5-deflate-read-u8", "h5-read-u8", "u8.h5"),
+    Workload("npy-big-endian-read", "npy-read", "big_endian.npy"),
+    Workload("h5-big-endian-read", "h5-read-f32", "big_endian.h5"),
+    Workload("npy-fortran-read", "npy-read", "fortran.npy"),
+    Workload("h5-strided-slice", "h5-strided", "contiguous.h5"),
+    Workload("h5-deflate-strided-slice", "h5-strided", "deflate.h5"),
+    Workload("h5-column", "h5-column", "matrix.h5"),
+    Workload("h5-row-list", "h5-row-list", "rows.h5"),
+    Workload("h5-table-field", "h5-field", "table.h5"),
+    Workload("h5-strings", "h5-strings", "strings.h5"),
+    Workload("npy-small-files", "npy-read-folder", "samples"),
+    Workload("h5-rows-eight-threads", "h5-rows-threads", "rows.h5"),
+    Workload("npy-read-cold", "npy-read", "field.npy", cold=True),
+    Workload("npy-read-cold-direct", "npy-read-direct", "field.npy", cold=True),
+    Workload("h5-deflate-read-cold", "h5-read-f32", "deflate.h5", cold=True),
+]
