@@ -28,11 +28,8 @@ impl Target<'_> {
         let budget = SLAB_BYTES.checked_div(size).unwrap_or(u64::MAX);
         let tiles = self.tiles(plan, &slab_shape(plan.extent(), budget))?;
         let start_of = |piece: &Piece<'_>| offset + first_element(piece, plan) * size;
-        input.prefetch(tiles.tiling().pieces().filter_map(|piece| {
-            let span = piece.span();
-            let is_dense = (span.end - span.start) * size / piece.count() <= input.merge_gap();
-            is_dense.then(|| start_of(&piece) + span.start * size..start_of(&piece) + span.end * size)
-        }));
+        let ranges_of = |piece: Piece<'_>| piece.stored_ranges(start_of(&piece), size, input.merge_gap());
+        input.prefetch(tiles.tiling().pieces().flat_map(ranges_of));
         let workers = tiles.tiling().len().min(workers as u64) as usize;
         parallel::for_each(tiles.iter(), workers, Vec::new, |scratch, mut tile| {
             let start = start_of(&tile);

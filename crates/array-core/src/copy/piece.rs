@@ -124,6 +124,26 @@ impl Piece<'_> {
         }
     }
 
+    /// The bytes that hold what is taken of an unfiltered chunk at `offset`, joined where at most `gap` lie between.
+    pub fn stored_ranges(&self, offset: u64, element_size: u64, gap: u64) -> Vec<Range<u64>> {
+        let at = |element: u64| offset.saturating_add(element.saturating_mul(element_size));
+        let mut ranges: Vec<Range<u64>> = Vec::new();
+        _ = self.for_each_run(|whole| {
+            let is_sparse = (whole.step - 1).saturating_mul(element_size) > gap;
+            for run in whole.split(if is_sparse { 1 } else { whole.count }) {
+                let (start, end) = (at(run.stored), at(run.stored_end()));
+                match ranges.last_mut() {
+                    Some(last) if start >= last.start && start.saturating_sub(last.end) <= gap => {
+                        last.end = last.end.max(end);
+                    }
+                    _ => ranges.push(start..end),
+                }
+            }
+            Ok(())
+        });
+        ranges
+    }
+
     /// Folds as many of the last axes as possible into one run, and tells how many are left.
     pub(super) fn inner_run(&self) -> (usize, Run) {
         let mut run = Run { stored: 0, result: 0, count: 1, step: 1 };

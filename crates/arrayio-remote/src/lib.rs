@@ -1,0 +1,20 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod block;
+mod cache;
+mod explain;
+mod location;
+mod object;
+mod options;
+mod runtime;
+mod schedule;
+mod source;
+mod stores;
+
+pub use array_core::{Error, ErrorKind, Result, Source};
+pub use location::{is_url, redact};
+#[cfg(feature = "object_store-0_14")]
+pub use object_store;
+pub use options::OpenOptions;
+pub use source::RemoteSource;

@@ -1,0 +1,39 @@
+//! URLs as text: telling them from paths, and showing them without their secrets.
+
+/// Whether `text` starts with a scheme and `://`, and so is not meant as a path.
+pub fn is_url(text: &str) -> bool {
+    // A single letter is a drive.
+    text.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
+}
+
+/// A URL as it may be shown or stored: without user, password, query and fragment. It need not be valid.
+///
+/// ```
+/// let shown = arrayio_remote::redact("https://me:secret@example.org/run.h5?signature=secret");
+/// assert_eq!(shown, "https://example.org/run.h5");
+/// ```
+pub fn redact(url: &str) -> String {
+    let Some((scheme, rest)) = url.split_once("://") else { return before_query(url).into() };
+    let authority = rest.split('/').next().unwrap_or(rest);
+    // Azure's `container@account` is no secret.
+    let names_container = scheme.starts_with("abfs") && !authority.contains(':');
+    let rest = match before_query(authority).rfind('@') {
+        Some(at) if !names_container => &rest[at + 1..],
+        _ => without_malformed_password(rest),
+    };
+    format!("{scheme}://{}", before_query(rest))
+}
+
+fn before_query(text: &str) -> &str {
+    text.split(['?', '#']).next().unwrap_or(text)
+}
+
+/// Secret keys often hold a `/`. Left unescaped, it makes the start of the key look like a port that is no number.
+fn without_malformed_password(rest: &str) -> &str {
+    let authority = before_query(rest.split('/').next().unwrap_or(rest));
+    let port = authority.rsplit_once(':').filter(|_| !authority.ends_with(']'));
+    match rest.split_once('@') {
+        Some((_, after)) if port.is_some_and(|(_, port)| port.parse::<u16>().is_err()) => after,
+        _ => rest,
+    }
+}

@@ -1,0 +1,94 @@
+//! One version of one object in a store, and the requests for its bytes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use array_core::Result;
+use array_core::internal::ensure;
+use futures_util::TryStreamExt;
+use object_store::path::Path;
+use object_store::{GetOptions, GetResult, ObjectMeta, ObjectStore};
+
+use crate::block::{BLOCK_SIZE, Request};
+use crate::explain::{changed, explain};
+
+pub(crate) struct Object {
+    store: Arc<dyn ObjectStore>,
+    path: Path,
+    /// As the first response gave it.
+    version: ObjectMeta,
+}
+
+impl Object {
+    /// Learns the length and the version from the response to a first `request`.
+    pub async fn open(store: Arc<dyn ObjectStore>, path: Path, request: Request) -> Result<Self> {
+        let options = GetOptions::new().with_range(Some(request.bytes()));
+        let response = store.get_opts(&path, options).await.map_err(explain)?;
+        let object = Self { store, path, version: response.meta.clone() };
+        object.receive(response, &request).await?;
+        Ok(object)
+    }
+
+    pub fn len(&self) -> u64 {
+        self.version.size
+    }
+
+    pub async fn fulfil(self: Arc<Self>, request: Request) {
+        if let Err(error) = self.fetch(&request).await {
+            request.fail(|| error.clone());
+        }
+    }
+
+    async fn fetch(&self, request: &Request) -> Result<()> {
+        // A weak tag never satisfies If-Match (RFC 9110, 13.1.1).
+        let strong_tag = self.version.e_tag.clone().filter(|tag| !tag.starts_with("W/"));
+        let options = GetOptions::new().with_range(Some(self.range_of(request))).with_if_match(strong_tag);
+        let response = self.store.get_opts(&self.path, options).await.map_err(explain)?;
+        // Servers may ignore the condition.
+        if !self.is_version(&response.meta) {
+            return Err(changed());
+        }
+        self.receive(response, request).await
+    }
+
+    fn is_version(&self, other: &ObjectMeta) -> bool {
+        let own = &self.version;
+        let has_strong_tag = own.e_tag.as_ref().is_some_and(|tag| !tag.starts_with("W/"));
+        own.size == other.size
+            && own.e_tag == other.e_tag
+            && (has_strong_tag || own.last_modified == other.last_modified)
+    }
+
+    fn range_of(&self, request: &Request) -> Range<u64> {
+        let bytes = request.bytes();
+        bytes.start..bytes.end.min(self.len())
+    }
+
+    /// Delivers each block as soon as it is complete, so that it is decoded while the rest arrives.
+    async fn receive(&self, response: GetResult, request: &Request) -> Result<()> {
+        let range = self.range_of(request);
+        ensure!(response.range == range, Io, "the server sent bytes {:?} instead of {range:?}", response.range);
+        let mut left = range.end - range.start;
+        let (mut body, mut block, mut index) = (response.into_stream(), Vec::new(), 0);
+        // Reading on to the end of the body lets the connection be used again.
+        while let Some(frame) = body.try_next().await.map_err(explain)? {
+            ensure!(frame.len() as u64 <= left, Io, "the server sent more than bytes {range:?}");
+            let mut frame = &frame[..];
+            while !frame.is_empty() {
+                let room = left.min(BLOCK_SIZE - block.len() as u64) as usize;
+                let (part, rest) = frame.split_at(room.min(frame.len()));
+                block.reserve_exact(room);
+                block.extend_from_slice(part);
+                (frame, left) = (rest, left - part.len() as u64);
+                if part.len() == room {
+                    if !request.deliver(index, std::mem::take(&mut block)) && left > 0 {
+                        return Ok(());
+                    }
+                    index += 1;
+                }
+            }
+        }
+        ensure!(left == 0, Io, "the server left out the last {left} of bytes {range:?}");
+        Ok(())
+    }
+}

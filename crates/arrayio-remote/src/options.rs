@@ -1,0 +1,83 @@
+//! How remote objects are opened.
+
+use std::fmt;
+use std::sync::Arc;
+
+use array_core::Result;
+use array_core::internal::Context;
+
+use crate::stores::{Setting, Stores};
+use crate::{RemoteSource, redact};
+
+/// Settings for opening a [`RemoteSource`]. Objects that are opened with the same options, or with clones of them,
+/// share connections and credentials.
+///
+/// ```no_run
+/// let options = arrayio_remote::OpenOptions::new().set("aws_skip_signature", "true").cache_size(32 << 20);
+/// let source = options.open("s3://public-bucket/run.h5")?;
+/// # Ok::<(), arrayio_remote::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct OpenOptions {
+    settings: Vec<Setting>,
+    cache_size: u64,
+    stores: Arc<Stores>,
+}
+
+impl OpenOptions {
+    /// The defaults: settings from the environment, and a cache of 128 MiB.
+    pub fn new() -> Self {
+        Self { settings: Vec::new(), cache_size: 128 << 20, stores: Arc::default() }
+    }
+
+    /// Sets one of `object_store`'s configuration keys, such as `aws_endpoint`, `aws_access_key_id` or `timeout`, over
+    /// what the environment says. A store ignores keys that it does not know.
+    #[must_use]
+    pub fn set(mut self, key: &str, value: impl Into<String>) -> Self {
+        self.settings.push((key.to_ascii_lowercase(), value.into()));
+        Self { stores: Arc::default(), ..self }
+    }
+
+    /// The most bytes of an object that are kept in memory; at least 4 MiB. Up to half of them are fetched ahead of a
+    /// read, in requests of up to a sixteenth.
+    #[must_use]
+    pub fn cache_size(self, bytes: u64) -> Self {
+        Self { cache_size: bytes, ..self }
+    }
+
+    /// Opens the object at `url`, with one request.
+    ///
+    /// # Errors
+    /// As for [`RemoteSource::open`].
+    pub fn open(&self, url: &str) -> Result<RemoteSource> {
+        let store = self.stores.resolve(url, &self.settings);
+        store.and_then(|(store, path)| RemoteSource::new(store, path, self.cache_size)).context(|| redact(url))
+    }
+
+    /// Opens the object at `path` in a store of your own, to which [`set`](Self::set) does not apply.
+    ///
+    /// # Errors
+    /// If the object is missing or empty, or the store fails.
+    #[cfg(feature = "object_store-0_14")]
+    pub fn open_in(
+        &self,
+        store: Arc<dyn object_store::ObjectStore>,
+        path: &object_store::path::Path,
+    ) -> Result<RemoteSource> {
+        RemoteSource::new(store, path.clone(), self.cache_size).context(|| path)
+    }
+}
+
+impl Default for OpenOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Leaves out the values of the settings, which may be credentials.
+impl fmt::Debug for OpenOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let keys: Vec<_> = self.settings.iter().map(|(key, _)| key).collect();
+        f.debug_struct("OpenOptions").field("set", &keys).field("cache_size", &self.cache_size).finish()
+    }
+}

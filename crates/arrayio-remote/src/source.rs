@@ -1,0 +1,89 @@
+//! The [`Source`] that joins an object to its schedule.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::{fmt, io, iter};
+
+use array_core::internal::parallel::lock;
+use array_core::{Result, Source};
+use object_store::ObjectStore;
+use object_store::path::Path;
+use tokio::runtime::Runtime;
+
+use crate::block::{BLOCK_SIZE, blocks_of};
+use crate::object::Object;
+use crate::schedule::Schedule;
+use crate::{OpenOptions, runtime};
+
+/// An object on an HTTP server or in an object store.
+///
+/// All reads see the version that was opened: once the object has changed, those that need the server fail.
+pub struct RemoteSource {
+    object: Arc<Object>,
+    schedule: Mutex<Schedule>,
+    runtime: &'static Runtime,
+}
+
+impl RemoteSource {
+    /// Opens the object at `url`, with one request. Credentials and endpoints come from the `AWS_*`, `GOOGLE_*` or
+    /// `AZURE_*` environment variables; [`OpenOptions`] sets them in code.
+    ///
+    /// # Errors
+    /// [`NotFound`](crate::ErrorKind::NotFound) if there is no such object, and [`Io`](crate::ErrorKind::Io) if access
+    /// is denied, the server ignores ranges or the retries are used up. No message shows a credential or a query.
+    pub fn open(url: &str) -> Result<Self> {
+        OpenOptions::new().open(url)
+    }
+
+    pub(crate) fn new(store: Arc<dyn ObjectStore>, path: Path, cache_size: u64) -> Result<Self> {
+        let mut schedule = Schedule::new(cache_size);
+        schedule.announce(iter::once(0..BLOCK_SIZE));
+        let first = schedule.take_requests().remove(0);
+        let object = Arc::new(runtime::wait_for(Object::open(store, path, first))?);
+        Ok(Self { object, schedule: Mutex::new(schedule), runtime: runtime::shared()? })
+    }
+
+    /// Consults the schedule, and sends the requests that it decides on.
+    fn with_schedule<T>(&self, consult: impl FnOnce(&mut Schedule) -> T) -> T {
+        let mut schedule = lock(&self.schedule);
+        let answer = consult(&mut schedule);
+        for request in schedule.take_requests() {
+            self.runtime.spawn(self.object.clone().fulfil(request));
+        }
+        answer
+    }
+}
+
+impl Source for RemoteSource {
+    fn len(&self) -> io::Result<u64> {
+        Ok(self.object.len())
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let len = self.object.len();
+        let count = len.saturating_sub(offset).min(buffer.len() as u64) as usize;
+        let mut filled = 0;
+        while filled < count {
+            let rest = offset + filled as u64..offset + count as u64;
+            let block = self.with_schedule(|schedule| schedule.read(blocks_of(&rest), len.div_ceil(BLOCK_SIZE)));
+            let mut bytes = &block.wait()?[(rest.start % BLOCK_SIZE) as usize..];
+            filled += io::Read::read(&mut bytes, &mut buffer[filled..count])?;
+        }
+        Ok(count)
+    }
+
+    fn merge_gap(&self) -> u64 {
+        BLOCK_SIZE
+    }
+
+    fn prefetch(&self, ranges: &[Range<u64>]) {
+        let within = ranges.iter().map(|range| range.start..range.end.min(self.object.len()));
+        self.with_schedule(|schedule| schedule.announce(within));
+    }
+}
+
+impl fmt::Debug for RemoteSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "RemoteSource({} bytes)", self.object.len())
+    }
+}
