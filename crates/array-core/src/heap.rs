@@ -172,7 +172,8 @@ impl Resolve for &Heap {
 
 type Visit<'a> = dyn FnMut(&Kind, &mut [u8]) -> Result<()> + 'a;
 
-fn for_each_pointer(dtype: &DType, elements: &mut [u8], visit: &mut Visit<'_>) -> Result<()> {
+/// Visits each variable-length value and reference in `elements`, with its kind.
+pub fn for_each_pointer(dtype: &DType, elements: &mut [u8], visit: &mut Visit<'_>) -> Result<()> {
     if dtype.size() == 0 || !dtype.has_pointers() {
         return Ok(());
     }

@@ -48,7 +48,7 @@ pub mod internal {
     pub use crate::copy::{Batch, Piece, Run, Tile, Tiles, Tiling, transpose};
     pub use crate::element::{Storable, derive, view, view_mut};
     pub use crate::error::Context;
-    pub use crate::heap::{Heap, Resolve, Store};
+    pub use crate::heap::{Heap, Resolve, Store, for_each_pointer};
     pub use crate::memory::{Plain, reserve, scratch_bytes, to_usize, with_capacity, zeroed_bytes};
     pub use crate::output::{AtomicFile, write_all_at};
     pub use crate::raw::RawArray;

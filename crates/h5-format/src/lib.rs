@@ -8,6 +8,7 @@
 
 pub mod btree1;
 pub mod btree2;
+pub mod cache_image;
 pub mod checksum;
 pub mod chunk_entry;
 mod decoder;

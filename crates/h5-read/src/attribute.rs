@@ -1,0 +1,261 @@
+//! Attributes: small named arrays in an object's header, or in its dense storage (section IV.A.2.m).
+
+use std::fmt;
+use std::ops::Range;
+
+use array_core::internal::{Backend, Context, Plan, Target, error};
+use array_core::{DType, Limits, ReadArray, Result};
+use h5_format::btree2::Kind;
+use h5_format::btree2::record::{AttributeName, AttributeOrder};
+use h5_format::message::{self, AttributeInfo, Dataspace, MessageFlags, MessageType, Shared};
+use h5_format::object_header::MessageFrame;
+use h5_format::{Decoder, StoredType};
+
+use crate::datatype::ElementType;
+use crate::name::Name;
+use crate::pointers::Pointers;
+use crate::structure::dense::Dense;
+use crate::{Datatype, Node, elements};
+
+const KIND: MessageType = MessageType::ATTRIBUTE;
+
+/// A named value of an object. It is read through [`ReadArray`], like a dataset.
+///
+/// ```no_run
+/// use h5_read::{File, ReadArray};
+///
+/// let file = File::open("climate.h5")?;
+/// let title: String = file.attr("title")?.read_scalar()?;
+/// for attribute in file.attrs()? {
+///     println!("{} = {:?}", attribute.name(), attribute.read_dyn()?.values());
+/// }
+/// # Ok::<(), h5_read::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Attribute {
+    owner: Node,
+    name: Name,
+    space: Dataspace,
+    element: ElementType,
+    data: Data,
+    creation_order: u32,
+}
+
+#[derive(Clone)]
+enum Data {
+    InHeader(Range<usize>),
+    Owned(Vec<u8>),
+}
+
+impl Attribute {
+    /// Its name, with U+FFFD for bytes that are not UTF-8.
+    pub fn name(&self) -> &str {
+        self.name.text()
+    }
+
+    /// The exact bytes of its name.
+    pub fn name_bytes(&self) -> &[u8] {
+        self.name.bytes()
+    }
+
+    /// The element type exactly as it is stored, for a writer.
+    ///
+    /// # Errors
+    /// If it is damaged or of an unknown class. `dtype` is then an opaque type.
+    pub fn stored_type(&self) -> Result<&StoredType> {
+        self.element.stored().context(|| self.error_place())
+    }
+
+    /// The committed datatype that it uses, if any.
+    ///
+    /// # Errors
+    /// If that is damaged.
+    pub fn committed_type(&self) -> Result<Option<Datatype>> {
+        self.element.committed(&self.owner)
+    }
+
+    /// Checks its elements and all that they point to, in time proportional to what is stored.
+    ///
+    /// # Errors
+    /// If reading it would fail for any reason but a lack of memory.
+    pub fn verify(&self) -> Result<()> {
+        let check = |bytes| Pointers::new(self.owner.store()).check(self.element.dtype(), bytes);
+        self.element.check_readable().and_then(|()| self.bytes()).and_then(check).context(|| self.error_place())
+    }
+
+    fn new(owner: &Node, message: message::Attribute, data: Data, creation_order: u32) -> Result<Self> {
+        let (container, name) = (owner.container(), Name::new(message.name.into()));
+        let space = container.decode_part(message.dataspace, MessageType::DATASPACE, Dataspace::decode);
+        let space = space.context(|| format!("dataspace of attribute {:?}", name.text()))?;
+        let element = ElementType::decode(container, message.datatype);
+        Ok(Self { owner: owner.clone(), name, space, element, data, creation_order })
+    }
+
+    /// From a message that is not in the owner's header.
+    fn copied(owner: &Node, d: &mut Decoder, creation_order: u32) -> Result<Self> {
+        let message = message::Attribute::decode(d)?;
+        Self::new(owner, message, Data::Owned(message.data.into()), creation_order)
+    }
+
+    fn bytes(&self) -> Result<&[u8]> {
+        let bytes = match &self.data {
+            Data::InHeader(range) => self.owner.header().bytes(range.clone()),
+            Data::Owned(bytes) => bytes,
+        };
+        elements::exact(bytes, self.stored_shape(), self.element.dtype())
+    }
+
+    fn weight(&self) -> u64 {
+        self.name.bytes().len() as u64 + if let Data::Owned(bytes) = &self.data { bytes.len() as u64 } else { 0 }
+    }
+}
+
+impl Node {
+    /// The attribute with this name.
+    ///
+    /// # Errors
+    /// [`NotFound`](crate::ErrorKind::NotFound) if there is none.
+    pub fn attr(&self, name: impl AsRef<[u8]>) -> Result<Attribute> {
+        let name = name.as_ref();
+        let missing = || error!(NotFound, "there is no attribute {:?}", String::from_utf8_lossy(name));
+        self.find_attr(name)?.ok_or_else(missing).context(|| self.place())
+    }
+
+    /// Whether it has an attribute with this name.
+    ///
+    /// # Errors
+    /// If its attributes are damaged.
+    pub fn has_attr(&self, name: impl AsRef<[u8]>) -> Result<bool> {
+        Ok(self.find_attr(name.as_ref())?.is_some())
+    }
+
+    /// Its attributes, in the byte order of their names.
+    ///
+    /// # Errors
+    /// If they are damaged. A type that cannot be read fails only the reads of its attribute.
+    pub fn attrs(&self) -> Result<Vec<Attribute>> {
+        let mut attributes = self.list_attrs().context(|| self.place())?;
+        attributes.sort_by(|a, b| a.name_bytes().cmp(b.name_bytes()));
+        Ok(attributes)
+    }
+
+    /// Its attributes in the order of their creation where that [is tracked](Self::tracks_attr_order), and otherwise
+    /// in that of their names.
+    ///
+    /// # Errors
+    /// As for [`attrs`](Self::attrs).
+    pub fn attrs_by_creation(&self) -> Result<Vec<Attribute>> {
+        let mut attributes = self.attrs()?;
+        if self.tracks_attr_order() {
+            attributes.sort_by_key(|attribute| attribute.creation_order);
+        }
+        Ok(attributes)
+    }
+
+    /// Whether the file records the order in which its attributes were made.
+    pub fn tracks_attr_order(&self) -> bool {
+        self.header().format.tracks_attribute_order()
+    }
+
+    pub(crate) fn find_attr(&self, name: &[u8]) -> Result<Option<Attribute>> {
+        let found = self.dense_attrs().and_then(|dense| match dense {
+            Some(dense) => {
+                let hash_of = |record: &mut Decoder| Ok(AttributeName::decode(record)?.hash);
+                dense.find(self.store(), name, hash_of, |record| self.dense_attr(&dense, record), Attribute::name_bytes)
+            }
+            None => {
+                self.header().all(KIND).find_map(|frame| self.compact_attr(frame, Some(name)).transpose()).transpose()
+            }
+        });
+        found.context(|| self.place())
+    }
+
+    fn list_attrs(&self) -> Result<Vec<Attribute>> {
+        let (mut attributes, mut weight) = (Vec::new(), 0);
+        let mut keep = |attribute: Attribute| {
+            weight += attribute.weight();
+            attributes.push(attribute);
+            self.store().check_listing(weight)
+        };
+        match self.dense_attrs()? {
+            Some(dense) => dense.names.for_each(self.store(), &mut |record| keep(self.dense_attr(&dense, record)?))?,
+            None => {
+                let mut compact =
+                    self.header().all(KIND).filter_map(|frame| self.compact_attr(frame, None).transpose());
+                compact.try_for_each(|attribute| keep(attribute?))?;
+            }
+        }
+        Ok(attributes)
+    }
+
+    fn dense_attrs(&self) -> Result<Option<Dense>> {
+        let info = self.header().decode(self.store(), MessageType::ATTRIBUTE_INFO, AttributeInfo::decode)?;
+        info.and_then(|info| info.dense).map(|dense| Dense::open(self.store(), dense, Kind::ATTRIBUTE_NAME)).transpose()
+    }
+
+    /// `None` if it has another name than the `wanted` one.
+    fn compact_attr(&self, frame: &MessageFrame, wanted: Option<&[u8]>) -> Result<Option<Attribute>> {
+        let part = self.header().part(frame);
+        let attribute = self.container().decode_part(part, KIND, |d| {
+            let message = message::Attribute::decode(d)?;
+            let data = || match part.is_shared {
+                true => Data::Owned(message.data.into()),
+                false => Data::InHeader(frame.content.end - message.data.len()..frame.content.end),
+            };
+            let is_wanted = wanted.is_none_or(|wanted| wanted == message.name);
+            is_wanted.then(|| Attribute::new(self, message, data(), frame.creation_order.into())).transpose()
+        });
+        attribute.context(|| self.header().place_of(KIND))
+    }
+
+    fn dense_attr(&self, dense: &Dense, record: &mut Decoder) -> Result<Attribute> {
+        let AttributeOrder { heap_id, message_flags, order } = AttributeName::decode(record)?.attribute;
+        let decode = |d: &mut Decoder| Attribute::copied(self, d, order);
+        match heap_id.try_into() {
+            Ok(id) if MessageFlags(message_flags).contains(MessageFlags::SHARED) => {
+                self.container().decode_shared(Shared::InHeap(id), KIND, decode)
+            }
+            _ => dense.heap.with_object(self.store(), heap_id, |bytes| decode(&mut Decoder::new(bytes, record.sizes))),
+        }
+    }
+}
+
+impl Backend for Attribute {
+    fn stored_shape(&self) -> &[u64] {
+        elements::shape_of(&self.space)
+    }
+
+    fn stored_dtype(&self) -> &DType {
+        self.element.dtype()
+    }
+
+    fn fill(&self, plan: &Plan, target: &mut Target) -> Result<()> {
+        elements::copy(self.bytes()?, plan, target)?;
+        target.resolve(&mut Pointers::new(self.owner.store()))
+    }
+
+    fn stores_null(&self) -> bool {
+        self.space.is_null
+    }
+
+    fn read_limits(&self) -> &Limits {
+        self.owner.store().limits()
+    }
+
+    fn error_place(&self) -> String {
+        format!("{}: attribute {:?}", self.owner.place(), self.name())
+    }
+
+    fn check_readable(&self) -> Result<()> {
+        self.element.check_readable()?;
+        self.bytes().map(drop)
+    }
+}
+
+impl ReadArray for Attribute {}
+
+impl fmt::Debug for Attribute {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Attribute({:?}, {:?}, {})", self.name(), self.shape(), self.dtype())
+    }
+}

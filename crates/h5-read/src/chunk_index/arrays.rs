@@ -1,0 +1,165 @@
+//! Fixed and extensible arrays (appendix C.3 and C.4), both seen as a row of runs of slots.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use array_core::Result;
+use array_core::internal::ensure;
+use h5_format::chunk_entry::{ChunkEntry, Entries, EntryFormat, PageBitmap};
+use h5_format::extensible_array::{self, IndexBlock, Level, Parent, SuperBlock};
+use h5_format::{Address, fixed_array};
+
+use super::Visit;
+use super::slots::Slots;
+use crate::store::{Place, Store};
+
+/// The slots of one block or page, or of one that was never made.
+pub(super) struct Run {
+    slots: Range<u64>,
+    entries: Option<Arc<Entries>>,
+}
+
+impl Run {
+    fn new(first: u64, count: u64, entries: Option<Arc<Entries>>) -> Self {
+        Self { slots: first..first.saturating_add(count), entries }
+    }
+
+    fn get(&self, slot: u64) -> Result<Option<ChunkEntry>> {
+        self.entries.as_ref().map_or(Ok(None), |entries| entries.get((slot - self.slots.start) as usize))
+    }
+}
+
+pub(super) struct ArrayIndex {
+    slots: Slots,
+    /// From here on, slots are empty.
+    end: u64,
+    blocks: Blocks,
+}
+
+enum Blocks {
+    /// All entries, or none if nothing was written.
+    Whole(Option<Arc<Entries>>),
+    Paged(fixed_array::Header, Address, PageBitmap),
+    Extensible(extensible_array::Header, IndexBlock),
+}
+
+impl ArrayIndex {
+    pub fn fixed(store: &Store, address: Address, slots: Slots) -> Result<Self> {
+        let (place, size) = (Place("fixed array", address), fixed_array::Header::size(store.sizes));
+        let header = store.decode(place, size as u64, |d| fixed_array::Header::decode(d, address))?;
+        ensure!(header.slots >= slots.count(), Corrupt, "{} slots cannot index {} chunks", header.slots, slots.count());
+        let blocks = match header.data_block {
+            Some(address) => store.decode(Place("data block", address), header.data_block_size(), |d| {
+                Ok(match fixed_array::DataBlock::decode(d, &header)? {
+                    fixed_array::DataBlock::Entries(entries) => Blocks::Whole(Some(entries.into())),
+                    fixed_array::DataBlock::Paged(written) => Blocks::Paged(header, address, written),
+                })
+            })?,
+            None => Blocks::Whole(None),
+        };
+        Ok(Self { end: slots.count(), slots, blocks })
+    }
+
+    pub fn extensible(store: &Store, address: Address, slots: Slots) -> Result<Self> {
+        let (place, size) = (Place("extensible array", address), extensible_array::Header::size(store.sizes));
+        let header = store.decode(place, size as u64, |d| extensible_array::Header::decode(d, address))?;
+        let blocks = match header.index_block {
+            Some(address) => store.decode(Place("index block", address), IndexBlock::size(&header), |d| {
+                Ok(Blocks::Extensible(header, IndexBlock::decode(d, &header)?))
+            })?,
+            None => Blocks::Whole(None),
+        };
+        Ok(Self { end: header.statistics.slots_used.min(slots.count()), slots, blocks })
+    }
+
+    #[inline]
+    pub fn find(&self, store: &Store, last: &mut Option<Run>, coordinates: &[u64]) -> Result<Option<ChunkEntry>> {
+        let Some(slot) = self.slots.slot_of(coordinates).filter(|&slot| slot < self.end) else { return Ok(None) };
+        match last {
+            Some(run) if run.slots.contains(&slot) => run.get(slot),
+            _ => last.insert(self.run_with(store, slot)?).get(slot),
+        }
+    }
+
+    pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {
+        let (mut next, mut budget) = (0, store.budget());
+        while next < self.end {
+            let run = self.run_with(store, next)?;
+            if let Some(entries) = &run.entries {
+                budget.spend(entries.weight() as u64)?;
+                for slot in next..run.slots.end.min(self.end) {
+                    run.get(slot)?.map_or(Ok(()), |entry| visit(&self.slots.coordinates_of(slot), entry))?;
+                }
+            }
+            next = run.slots.end;
+        }
+        Ok(())
+    }
+
+    fn run_with(&self, store: &Store, slot: u64) -> Result<Run> {
+        match &self.blocks {
+            Blocks::Whole(entries) => Ok(Run::new(0, self.end, entries.clone())),
+            Blocks::Paged(header, block, written) => {
+                let number = slot / header.slots_per_page();
+                let load =
+                    || page(store, block.plus(header.page_offset(number)), header.page_size(number), header.format);
+                let entries = written.contains(number).then(load).transpose()?;
+                Ok(Run::new(number * header.slots_per_page(), header.slots_in_page(number), entries))
+            }
+            Blocks::Extensible(header, index) => Ok(match header.parameters.locate(slot) {
+                None => Run::new(slot, u64::MAX, None),
+                Some(extensible_array::Place::IndexBlock(_)) => {
+                    Run::new(0, index.entries.count() as u64, Some(index.entries.clone().into()))
+                }
+                Some(extensible_array::Place::DataBlock { level, block, slot }) => {
+                    extensible_run(store, header, index, &level, block, slot)?
+                }
+            }),
+        }
+    }
+}
+
+/// The run around `slot` of a data block.
+fn extensible_run(
+    store: &Store,
+    header: &extensible_array::Header,
+    index: &IndexBlock,
+    level: &Level,
+    block: u64,
+    slot: u64,
+) -> Result<Run> {
+    use extensible_array::DataBlock;
+
+    let first = header.parameters.first_slot(level, block);
+    let pointer = |pointers: &[Option<Address>], at: u64| pointers.get(at as usize).copied().flatten();
+    let (address, parent) = match level.parent {
+        Parent::IndexBlock { first } => (pointer(&index.data_blocks, first as u64 + block), None),
+        Parent::SuperBlock(number) => {
+            let Some(address) = pointer(&index.super_blocks, number as u64) else {
+                return Ok(Run::new(first, (level.data_blocks - block).saturating_mul(level.slots_per_block), None));
+            };
+            let (place, size) = (Place("super block", address), SuperBlock::size(header, level));
+            let parent = store.decode_cached(place, size, size, |d| SuperBlock::decode(d, header, level))?;
+            (pointer(&parent.data_blocks, block), Some(parent))
+        }
+    };
+    let Some(address) = address else { return Ok(Run::new(first, level.slots_per_block, None)) };
+    let size = DataBlock::size(header, level);
+    let own = store.decode_cached(Place("data block", address), size, size, |d| {
+        Ok(DataBlock::decode(d, header, level)?.entries)
+    })?;
+    let Some(parent) = parent.filter(|_| level.pages_per_block > 0) else {
+        return Ok(Run::new(first, level.slots_per_block, Some(own)));
+    };
+    let (per_page, size) = (header.parameters.slots_per_page(), DataBlock::page_size(header));
+    let number = slot / per_page;
+    let load = || page(store, address.plus(DataBlock::page_offset(header, level, number)), size, header.format);
+    let entries = parent.written_pages.contains(block * level.pages_per_block + number).then(load).transpose()?;
+    Ok(Run::new(first.saturating_add(number * per_page), per_page, entries))
+}
+
+fn page(store: &Store, address: Address, size: u64, format: EntryFormat) -> Result<Arc<Entries>> {
+    store.cached(Place("page", address), size, || {
+        Ok((Entries::decode_page(store.read(address, size)?, format)?, size as usize))
+    })
+}

@@ -1,0 +1,130 @@
+//! The two B-trees of chunks (section III.A.1 and appendix C.5).
+
+use std::sync::Arc;
+
+use array_core::Result;
+use array_core::internal::{Dims, ensure};
+use h5_format::btree2::record::Chunk;
+use h5_format::chunk_entry::{ChunkEntry, EntryFormat};
+use h5_format::{Address, btree1, btree2};
+
+use super::Visit;
+use crate::store::Store;
+use crate::structure::{self, partition_point};
+
+/// A node, and an entry in it.
+pub(super) type Position<Node> = (Arc<Node>, usize);
+
+/// A version 1 B-tree. Its keys count elements, not chunks.
+pub(super) struct OldTree {
+    tree: structure::btree1::Tree,
+    chunk_shape: Dims,
+}
+
+impl OldTree {
+    pub fn new(root: Address, chunk_shape: &[u64]) -> Self {
+        let kind = btree1::Kind::Chunks { rank: chunk_shape.len() };
+        Self { tree: structure::btree1::Tree { root, kind }, chunk_shape: chunk_shape.into() }
+    }
+
+    #[inline]
+    pub fn find(
+        &self,
+        store: &Store,
+        last: &mut Option<Position<btree1::Node>>,
+        coordinates: &[u64],
+    ) -> Result<Option<ChunkEntry>> {
+        let origin = || coordinates.iter().zip(&self.chunk_shape).map(|(coordinate, extent)| coordinate * extent);
+        let entry_if_wanted = |leaf: &btree1::Node, index| {
+            let key = leaf.chunk_key(index)?;
+            key.origin().eq(origin()).then(|| old_entry(leaf, index, &key)).transpose()
+        };
+        if let Some((leaf, index)) = last
+            && *index + 1 < leaf.children()
+            && let Some(entry) = entry_if_wanted(leaf, *index + 1)?
+        {
+            *index += 1;
+            return Ok(Some(entry));
+        }
+        *last = self.tree.descend(store, |node| {
+            let count = partition_point(node.children(), |index| Ok(node.chunk_key(index)?.origin().le(origin())))?;
+            Ok(count.checked_sub(1))
+        })?;
+        last.as_ref().map_or(Ok(None), |(leaf, index)| entry_if_wanted(leaf, *index))
+    }
+
+    pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {
+        let mut order = Order::default();
+        self.tree.for_each_leaf(store, &mut |leaf, _| {
+            (0..leaf.children()).try_for_each(|index| {
+                let key = leaf.chunk_key(index)?;
+                let axes = || key.origin().zip(&self.chunk_shape);
+                let is_aligned = axes().all(|(start, extent)| start % extent == 0);
+                ensure!(is_aligned, Corrupt, "a chunk cannot start at {:?}", key.origin().collect::<Dims>());
+                visit(order.next(axes().map(|(start, extent)| start / extent))?, old_entry(leaf, index, &key)?)
+            })
+        })
+    }
+}
+
+#[inline]
+fn old_entry(leaf: &btree1::Node, index: usize, key: &btree1::ChunkKey) -> Result<ChunkEntry> {
+    ensure!(key.size != 0, Corrupt, "the index gives a chunk no bytes");
+    Ok(ChunkEntry { address: leaf.child(index)?, size: key.size.into(), filter_mask: key.filter_mask })
+}
+
+/// A version 2 B-tree.
+pub(super) struct NewTree {
+    tree: Arc<structure::btree2::Tree>,
+    format: EntryFormat,
+    rank: usize,
+}
+
+impl NewTree {
+    pub fn open(store: &Store, address: Address, rank: usize) -> Result<Self> {
+        let tree = structure::btree2::Tree::open(store, address)?;
+        Ok(Self { format: Chunk::format(&tree.header, rank, store.sizes)?, tree, rank })
+    }
+
+    pub fn find(
+        &self,
+        store: &Store,
+        last: &mut Option<Position<btree2::Node>>,
+        coordinates: &[u64],
+    ) -> Result<Option<ChunkEntry>> {
+        let order = |chunk: &Chunk| chunk.coordinates().cmp(coordinates.iter().copied());
+        if let Some((node, index)) = last
+            && *index + 1 < node.records()
+            && let next = Chunk::decode(&mut node.record(*index + 1), self.format)?
+            && order(&next).is_eq()
+        {
+            *index += 1;
+            return Ok(next.entry);
+        }
+        *last = self.tree.find(store, |record| Ok(order(&Chunk::decode(record, self.format)?)))?;
+        last.as_ref().map_or(Ok(None), |(node, index)| Ok(Chunk::decode(&mut node.record(*index), self.format)?.entry))
+    }
+
+    pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {
+        let mut order = Order::default();
+        self.tree.for_each(store, &mut |record| {
+            let chunk = Chunk::decode(record, self.format)?;
+            ensure!(chunk.coordinates().len() == self.rank, Corrupt, "a record has the wrong number of axes");
+            let coordinates = order.next(chunk.coordinates())?;
+            chunk.entry.map_or(Ok(()), |entry| visit(coordinates, entry))
+        })
+    }
+}
+
+/// Checks that chunks come in ascending order, without which a search would miss some.
+#[derive(Default)]
+struct Order(Dims);
+
+impl Order {
+    fn next(&mut self, coordinates: impl Iterator<Item = u64>) -> Result<&[u64]> {
+        let next: Dims = coordinates.collect();
+        ensure!(self.0 < next, Corrupt, "chunk {next:?} is listed after {:?}", self.0);
+        self.0 = next;
+        Ok(&self.0)
+    }
+}

@@ -1,0 +1,104 @@
+//! Contiguous data that lies in pieces of other files (section IV.A.2.h).
+
+use std::io;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use array_core::internal::parallel::lock;
+use array_core::internal::{Context, Input, ensure};
+use array_core::{FileSource, Result, Source};
+use h5_format::message::{ExternalFiles, MessageType};
+
+use crate::Node;
+use crate::container::{Container, missing_file};
+use crate::other_files::IfMoved;
+use crate::structure::local_heap::LocalHeap;
+
+pub(super) struct External {
+    pieces: Vec<Piece>,
+    size: u64,
+}
+
+struct Piece {
+    name: Vec<u8>,
+    /// In the other file.
+    offset: u64,
+    /// In the dataset's bytes. Never empty.
+    range: Range<u64>,
+}
+
+impl External {
+    /// `None` if the dataset has no external files. `size` gives the bytes of its elements.
+    pub fn open(dataset: &Node, size: impl Fn() -> Result<u64>) -> Result<Option<Self>> {
+        let store = dataset.store();
+        let Some(list) = dataset.header().decode(store, MessageType::EXTERNAL_FILES, ExternalFiles::decode)? else {
+            return Ok(None);
+        };
+        let (heap, size) = (LocalHeap::open(store, list.heap)?, size()?);
+        let (mut pieces, mut start, mut weight) = (Vec::new(), 0_u64, 0);
+        for file in list.files {
+            let end = start.saturating_add(file.size.unwrap_or(u64::MAX)).min(size);
+            if start < end {
+                let name = heap.string(store, file.name_offset)?;
+                weight += name.len() as u64;
+                store.check_listing(weight)?;
+                pieces.push(Piece { name, offset: file.offset, range: start..end });
+            }
+            start = end;
+        }
+        ensure!(start == size, Corrupt, "its external files hold {start} of its {size} bytes");
+        Ok(Some(Self { pieces, size }))
+    }
+
+    pub fn input<'a>(&'a self, container: &'a Container) -> Result<Input<'a>> {
+        Input::new(Joined { external: self, container, last: Mutex::default() })
+    }
+
+    /// The ranges of the dataset's bytes that the files reach.
+    pub fn written_ranges(&self, container: &Container) -> Result<Vec<Range<u64>>> {
+        let written = |piece: &Piece| {
+            let available = piece.open(container)?.len()?.saturating_sub(piece.offset);
+            Ok(piece.range.start..piece.range.end.min(piece.range.start.saturating_add(available)))
+        };
+        self.pieces.iter().map(written).collect()
+    }
+}
+
+impl Piece {
+    fn open(&self, container: &Container) -> Result<FileSource> {
+        let path = container.locate(&self.name, IfMoved::GiveUp);
+        let file = path.and_then(|path| FileSource::open(path.ok_or_else(|| missing_file(&self.name))?));
+        file.context(|| "external storage")
+    }
+}
+
+/// The pieces one after another. Only the last file that was used stays open, since there can be thousands.
+struct Joined<'a> {
+    external: &'a External,
+    container: &'a Container,
+    last: Mutex<Option<(usize, Arc<FileSource>)>>,
+}
+
+impl Source for Joined<'_> {
+    fn len(&self) -> io::Result<u64> {
+        Ok(self.external.size)
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let index = self.external.pieces.partition_point(|piece| piece.range.end <= offset);
+        let Some(piece) = self.external.pieces.get(index) else { return Ok(0) };
+        let known = lock(&self.last).clone().filter(|(last, _)| *last == index);
+        let file = match known {
+            Some((_, file)) => file,
+            None => lock(&self.last).insert((index, piece.open(self.container)?.into())).1.clone(),
+        };
+        let count = (piece.range.end - offset).min(buffer.len() as u64) as usize;
+        let position = piece.offset.saturating_add(offset - piece.range.start);
+        if position < file.len()? {
+            return file.read_at(&mut buffer[..count], position);
+        }
+        // libhdf5 extends these files only as far as it writes, and reads zeros beyond.
+        buffer[..count].fill(0);
+        Ok(count)
+    }
+}

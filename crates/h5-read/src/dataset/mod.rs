@@ -1,0 +1,293 @@
+//! Datasets: arrays that are read on demand.
+
+mod chunk_reader;
+mod chunked;
+mod external;
+mod scales;
+mod storage;
+mod verify;
+
+use std::fmt;
+use std::ops::{Deref, Range};
+use std::sync::{Arc, OnceLock};
+
+use array_core::internal::{Backend, Context, Dims, Plan, Target, error};
+use array_core::{DType, DynArray, Limits, ReadArray, Result};
+pub use chunked::Chunk;
+use chunked::Chunked;
+use h5_filters::StoredFilter;
+use h5_format::StoredType;
+use h5_format::message::{self, Dataspace, FilterPipeline, MessageType, UNLIMITED};
+use storage::{Storage, Stored};
+
+use crate::datatype::ElementType;
+use crate::filters::stored_filters;
+use crate::virtual_dataset::{Descent, Virtual};
+use crate::{Datatype, Node, elements};
+
+/// How a dataset's elements are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Layout {
+    /// Within its header.
+    Compact,
+    /// In one stretch of the file.
+    Contiguous,
+    /// In chunks of one shape, which may be filtered or missing.
+    Chunked,
+    /// As raw bytes in other files.
+    External,
+    /// In other datasets.
+    Virtual,
+}
+
+/// An array in a file. It is read through [`ReadArray`], and dereferences to its [`Node`].
+///
+/// A dataset whose type or filter is not supported can still be opened and described; only its reads fail.
+///
+/// ```no_run
+/// use h5_read::{File, ReadArray, sel};
+///
+/// let temperature = File::open("climate.h5")?.dataset("temperature")?;
+/// let series = temperature.read_slice::<f64>(sel![.., 10, 20])?;
+///
+/// let mut sum = 0.0;
+/// for block in temperature.blocks(64 << 20) {
+///     sum += temperature.read_slice::<f64>(block.selection())?.iter().sum::<f64>();
+/// }
+/// # Ok::<(), h5_read::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Dataset(Arc<Parts>);
+
+struct Parts {
+    node: Node,
+    space: Dataspace,
+    element: ElementType,
+    chunk_shape: Option<Dims>,
+    /// Read with the header, since the mappings decide the shape.
+    mappings: Option<Box<Result<Virtual>>>,
+    stored: OnceLock<Box<Stored>>,
+}
+
+impl Dataset {
+    pub(crate) fn open(node: &Node, descent: &Descent) -> Result<Self> {
+        let space = node.container().decode_message(node.header(), MessageType::DATASPACE, Dataspace::decode)?;
+        let mut space = space.ok_or_else(|| error!(Corrupt, "it has no dataspace"))?;
+        let (chunk_shape, mappings) = match layout_of(node) {
+            Ok(message::Layout::Chunked(chunking)) => (Some(chunking.shape), None),
+            Ok(message::Layout::Virtual { collection, index }) => {
+                (None, Some(Box::new(Virtual::open(node, collection, index, &mut space, descent))))
+            }
+            // A damaged layout fails what needs it.
+            _ => (None, None),
+        };
+        let (node, element) = (node.clone(), ElementType::of(node));
+        Ok(Self(Arc::new(Parts { node, space, element, chunk_shape, mappings, stored: OnceLock::new() })))
+    }
+
+    /// How far each axis can grow; `None` is without bound.
+    pub fn max_shape(&self) -> Vec<Option<u64>> {
+        let max_shape = if self.0.space.is_null { &[0] } else { self.0.space.max_shape() };
+        max_shape.iter().map(|&extent| (extent != UNLIMITED).then_some(extent)).collect()
+    }
+
+    /// The element type exactly as it is stored, for a writer.
+    ///
+    /// # Errors
+    /// If it is damaged or of an unknown class. `dtype` is then an opaque type.
+    pub fn stored_type(&self) -> Result<&StoredType> {
+        self.0.element.stored().context(|| self.place())
+    }
+
+    /// The committed datatype that it uses, if any.
+    ///
+    /// # Errors
+    /// If that is damaged.
+    pub fn committed_type(&self) -> Result<Option<Datatype>> {
+        self.0.element.committed(self)
+    }
+
+    /// How its elements are stored.
+    ///
+    /// # Errors
+    /// If its layout message is damaged.
+    pub fn layout(&self) -> Result<Layout> {
+        Ok(match layout_of(self).context(|| self.place())? {
+            message::Layout::Compact(_) => Layout::Compact,
+            message::Layout::Contiguous { .. } if self.header().first(MessageType::EXTERNAL_FILES).is_some() => {
+                Layout::External
+            }
+            message::Layout::Contiguous { .. } => Layout::Contiguous,
+            message::Layout::Chunked(_) => Layout::Chunked,
+            message::Layout::Virtual { .. } => Layout::Virtual,
+        })
+    }
+
+    /// The shape of its chunks, if it is chunked.
+    pub fn chunk_shape(&self) -> Option<&[u64]> {
+        self.0.chunk_shape.as_deref()
+    }
+
+    /// The filters of its chunks, in the order in which they were applied.
+    ///
+    /// # Errors
+    /// If their description is damaged.
+    pub fn filters(&self) -> Result<Vec<StoredFilter>> {
+        let pipeline =
+            self.container().decode_message(self.header(), MessageType::FILTER_PIPELINE, FilterPipeline::decode);
+        Ok(stored_filters(pipeline.context(|| self.place())?.unwrap_or_default()))
+    }
+
+    /// What elements that were never written read as, as a scalar. `None` stands for zeros and empty values.
+    ///
+    /// # Errors
+    /// If the value is damaged, or its type cannot be read.
+    pub fn fill_value(&self) -> Result<Option<DynArray>> {
+        let value = storage::fill_bytes(self).and_then(|bytes| {
+            let read =
+                || self.0.element.check_readable().and_then(|()| elements::scalar(self.store(), &bytes, self.dtype()));
+            (!bytes.is_empty()).then(read).transpose()
+        });
+        value.context(|| self.place())
+    }
+
+    /// The bytes that its elements take in this file, after filters. Variable-length data is not counted.
+    ///
+    /// # Errors
+    /// If its layout or its index is damaged.
+    pub fn storage_size(&self) -> Result<u64> {
+        let size = self.stored().and_then(|stored| match &stored.storage {
+            Storage::Compact(bytes) => Ok(bytes.len() as u64),
+            Storage::Contiguous { size, .. } => Ok(*size),
+            Storage::Chunked(chunked) => chunked.storage_size(self.store()),
+            Storage::Unwritten | Storage::External(_) | Storage::Virtual => Ok(0),
+        });
+        size.context(|| self.place())
+    }
+
+    /// Where the elements of a contiguous dataset lie in the file. `None` for other layouts, and before any is written.
+    ///
+    /// # Errors
+    /// If its layout is damaged.
+    pub fn byte_range(&self) -> Result<Option<Range<u64>>> {
+        Ok(match self.stored().context(|| self.place())?.storage {
+            Storage::Contiguous { offset, size, .. } => Some(offset..offset + size),
+            _ => None,
+        })
+    }
+
+    /// The chunks that are stored, in C order; none unless it is chunked.
+    ///
+    /// # Errors
+    /// If its index is damaged.
+    pub fn chunks(&self) -> Result<Vec<Chunk>> {
+        let chunks =
+            self.chunked().and_then(|chunked| chunked.map_or(Ok(Vec::new()), |chunked| chunked.list(self.store())));
+        chunks.context(|| self.place())
+    }
+
+    /// The stored chunk that holds the element at `position`, if there is one.
+    ///
+    /// # Errors
+    /// If the position is outside the dataset, or the index is damaged.
+    pub fn chunk_at(&self, position: &[u64]) -> Result<Option<Chunk>> {
+        let find = |chunked: &Chunked| chunked.chunk_at(self.store(), position);
+        self.chunked().and_then(|chunked| chunked.map_or(Ok(None), find)).context(|| self.place())
+    }
+
+    /// The bytes of one of its chunks as they are stored, with its filters still applied.
+    ///
+    /// # Errors
+    /// If reading fails.
+    pub fn read_chunk(&self, chunk: &Chunk) -> Result<Vec<u8>> {
+        let range = chunk.byte_range();
+        Ok(self.store().input.read(range.start, range.end - range.start).context(|| self.place())?.into_owned())
+    }
+
+    /// Reads and checks everything that is stored for its elements: the index, every chunk through its filters and
+    /// checksums, variable-length data, and the sources of a virtual dataset. It takes time in proportion to that,
+    /// whatever the shape, and little memory.
+    ///
+    /// # Errors
+    /// If reading all of it would fail for any reason but a lack of memory.
+    pub fn verify(&self) -> Result<()> {
+        self.verify_within(&Descent::default())
+    }
+
+    fn chunked(&self) -> Result<Option<&Chunked>> {
+        Ok(if let Storage::Chunked(chunked) = &self.stored()?.storage { Some(chunked) } else { None })
+    }
+
+    /// A failure is not kept, since the source may recover.
+    fn stored(&self) -> Result<&Stored> {
+        match self.0.stored.get() {
+            Some(stored) => Ok(stored),
+            None => Stored::open(self).map(|stored| &**self.0.stored.get_or_init(|| stored.into())),
+        }
+    }
+
+    fn mappings(&self) -> Result<&Virtual> {
+        let mappings = self.0.mappings.as_deref().ok_or_else(|| error!(Corrupt, "it has no mappings"))?;
+        mappings.as_ref().map_err(Clone::clone)
+    }
+}
+
+fn layout_of(node: &Node) -> Result<message::Layout<'_>> {
+    let layout = node.header().decode(node.store(), MessageType::LAYOUT, message::Layout::decode)?;
+    layout.ok_or_else(|| error!(Corrupt, "it has no layout message"))
+}
+
+impl Backend for Dataset {
+    fn stored_shape(&self) -> &[u64] {
+        elements::shape_of(&self.0.space)
+    }
+
+    fn stored_dtype(&self) -> &DType {
+        self.0.element.dtype()
+    }
+
+    fn fill(&self, plan: &Plan, target: &mut Target) -> Result<()> {
+        self.fill_within(plan, target, None)
+    }
+
+    fn stores_null(&self) -> bool {
+        self.0.space.is_null
+    }
+
+    fn stored_chunk(&self) -> Option<&[u64]> {
+        self.chunk_shape()
+    }
+
+    fn read_limits(&self) -> &Limits {
+        self.store().limits()
+    }
+
+    fn error_place(&self) -> String {
+        self.place()
+    }
+
+    fn check_readable(&self) -> Result<()> {
+        self.0.element.check_readable()?;
+        match self.stored()?.storage {
+            Storage::Virtual => self.mappings().map(drop),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl ReadArray for Dataset {}
+
+impl Deref for Dataset {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        &self.0.node
+    }
+}
+
+impl fmt::Debug for Dataset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Dataset({:?}, {:?}, {})", self.0.node, self.shape(), self.dtype())
+    }
+}

@@ -1,0 +1,97 @@
+//! Where a dataset's elements are, and the read from each kind of place (section IV.A.2.i).
+
+use array_core::internal::{Context, Plan, Target, ensure};
+use array_core::{ReadArray, Result};
+use h5_format::message::{FillTime, FillValue, Layout, MessageType};
+use h5_format::{Address, Decoder};
+
+use super::chunked::Chunked;
+use super::external::External;
+use super::{Dataset, layout_of};
+use crate::elements;
+use crate::pointers::Pointers;
+use crate::store::Place;
+use crate::virtual_dataset::Descent;
+
+pub(super) struct Stored {
+    pub storage: Storage,
+    /// One element, or nothing for zeros.
+    pub fill: Vec<u8>,
+}
+
+pub(super) enum Storage {
+    Unwritten,
+    Compact(Vec<u8>),
+    Contiguous { address: Address, offset: u64, size: u64 },
+    External(External),
+    Chunked(Chunked),
+    Virtual,
+}
+
+impl Stored {
+    pub fn open(dataset: &Dataset) -> Result<Self> {
+        let size = || dataset.0.space.byte_size(dataset.dtype().size());
+        let storage = match layout_of(dataset)? {
+            Layout::Compact(bytes) => {
+                Storage::Compact(elements::exact(bytes, dataset.shape(), dataset.dtype())?.into())
+            }
+            Layout::Contiguous { address, size: stated } => match (External::open(dataset, size)?, address) {
+                (Some(external), _) => Storage::External(external),
+                (None, Some(address)) if size()? > 0 => contiguous(dataset, address, size()?, stated)?,
+                (None, _) => Storage::Unwritten,
+            },
+            Layout::Chunked(chunking) => Storage::Chunked(Chunked::open(dataset, &chunking)?),
+            Layout::Virtual { .. } => Storage::Virtual,
+        };
+        let can_have_gaps = matches!(storage, Storage::Unwritten | Storage::Chunked(_) | Storage::Virtual);
+        Ok(Self { storage, fill: if can_have_gaps { fill_bytes(dataset)? } else { Vec::new() } })
+    }
+}
+
+fn contiguous(dataset: &Dataset, address: Address, size: u64, stated: Option<u64>) -> Result<Storage> {
+    let stated = stated.unwrap_or(size);
+    ensure!(size <= stated, Corrupt, "its shape and type need {size} bytes, but {stated} are stored");
+    let offset = dataset.store().offset_of(address, size).context(|| Place("data", address))?;
+    Ok(Storage::Contiguous { address, offset, size })
+}
+
+/// The element that stands for what was never written, or nothing for zeros.
+pub(super) fn fill_bytes(dataset: &Dataset) -> Result<Vec<u8>> {
+    // libhdf5 leaves the caller's buffer alone if the value is never to be written, and h5py's holds zeros.
+    let in_effect = |fill: FillValue| match fill.fill_time {
+        FillTime::Never if dataset.0.mappings.is_none() => Vec::new(),
+        _ => fill.value.to_vec(),
+    };
+    let (container, header) = (dataset.container(), dataset.header());
+    let new = |d: &mut Decoder| FillValue::decode(d).map(in_effect);
+    let old = |d: &mut Decoder| FillValue::decode_old(d).map(in_effect);
+    match container.decode_message(header, MessageType::FILL_VALUE, new)? {
+        Some(bytes) => Ok(bytes),
+        None => Ok(container.decode_message(header, MessageType::OLD_FILL_VALUE, old)?.unwrap_or_default()),
+    }
+}
+
+impl Dataset {
+    /// `descent` is that of the virtual dataset which this one is a source of.
+    pub(crate) fn fill_within(&self, plan: &Plan, target: &mut Target, descent: Option<&Descent>) -> Result<()> {
+        if plan.is_empty() {
+            return Ok(());
+        }
+        let (store, Stored { storage, fill }) = (self.store(), self.stored()?);
+        match *storage {
+            Storage::Unwritten | Storage::Virtual => target.fill(fill)?,
+            Storage::Compact(ref bytes) => elements::copy(bytes, plan, target)?,
+            Storage::Contiguous { address, size, .. } if store.is_small(size) => {
+                store.with_bytes(address, size, |bytes| elements::copy(bytes, plan, target))?;
+            }
+            Storage::Contiguous { offset, .. } => target.read_contiguous(plan, &store.input, offset)?,
+            Storage::External(ref external) => target.read_contiguous(plan, &external.input(self.container())?, 0)?,
+            Storage::Chunked(ref chunked) => chunked.fill(store, fill, plan, target)?,
+        }
+        target.resolve(&mut Pointers::new(store))?;
+        match storage {
+            Storage::Virtual => self.mappings()?.overlay(self, plan, target, descent.unwrap_or(&Descent::default())),
+            _ => Ok(()),
+        }
+    }
+}

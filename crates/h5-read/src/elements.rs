@@ -1,0 +1,61 @@
+//! Elements that are in memory as the file stores them: an attribute, compact data, a fill value.
+
+use array_core::internal::{Backend, Input, Plan, Target, byte_count, ensure, read_dyn, to_usize};
+use array_core::{DType, DynArray, Limits, MemorySource, Result};
+use h5_format::message::Dataspace;
+
+use crate::pointers::Pointers;
+use crate::store::Store;
+
+/// The shape that `ReadArray` reports.
+pub(crate) fn shape_of(space: &Dataspace) -> &[u64] {
+    if space.is_null { &[0] } else { &space.shape }
+}
+
+/// The part of `bytes` that holds the elements, without any padding after it.
+pub(crate) fn exact<'a>(bytes: &'a [u8], shape: &[u64], dtype: &DType) -> Result<&'a [u8]> {
+    let (needed, found) = (byte_count(shape, dtype.size())?, bytes.len());
+    ensure!(needed <= found as u64, Corrupt, "shape {shape:?} of {dtype} needs {needed} bytes, but {found} are stored");
+    Ok(&bytes[..to_usize(needed)?])
+}
+
+/// Fills `target` from all the elements, and leaves their pointers as they are.
+pub(crate) fn copy(bytes: &[u8], plan: &Plan, target: &mut Target) -> Result<()> {
+    match target.as_stretch().filter(|result| result.len() == bytes.len() && plan.is_whole()) {
+        Some(result) => result.copy_from_slice(bytes),
+        None => target.read_contiguous(plan, &Input::new(MemorySource::new(bytes))?, 0)?,
+    }
+    Ok(())
+}
+
+/// One element as a scalar array.
+pub(crate) fn scalar(store: &Store, bytes: &[u8], dtype: &DType) -> Result<DynArray> {
+    let (needed, found) = (dtype.size(), bytes.len());
+    ensure!(needed == found, Corrupt, "a value of {dtype} takes {needed} bytes, but {found} are stored");
+    read_dyn(&Scalar { store, bytes, dtype }, &Plan::whole(&[])?)
+}
+
+struct Scalar<'a> {
+    store: &'a Store,
+    bytes: &'a [u8],
+    dtype: &'a DType,
+}
+
+impl Backend for Scalar<'_> {
+    fn stored_shape(&self) -> &[u64] {
+        &[]
+    }
+
+    fn stored_dtype(&self) -> &DType {
+        self.dtype
+    }
+
+    fn fill(&self, plan: &Plan, target: &mut Target) -> Result<()> {
+        copy(self.bytes, plan, target)?;
+        target.resolve(&mut Pointers::new(self.store))
+    }
+
+    fn read_limits(&self) -> &Limits {
+        self.store.limits()
+    }
+}

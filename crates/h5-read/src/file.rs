@@ -1,0 +1,159 @@
+//! An open HDF5 file.
+
+use std::fmt;
+use std::ops::{Deref, Range};
+use std::path::Path;
+use std::sync::Arc;
+
+use array_core::internal::{Context, Input, error};
+use array_core::{Reference, Result, Source};
+use h5_format::message::{FileSpaceInfo, MessageType};
+use h5_format::{Address, free_space};
+
+use crate::container::{Container, find_superblock, is_marked_open};
+use crate::options::Session;
+use crate::store::{Place, Store};
+use crate::{Group, Node, Object, OpenOptions, Region};
+
+/// An open HDF5 file. It dereferences to its root [`Group`].
+///
+/// This and all other handles are cheap to clone, can be used from many threads at once, and keep the file open.
+/// They see the file as long as it was when it was opened, and take no lock on it.
+///
+/// ```no_run
+/// use h5_read::{File, ReadArray};
+///
+/// let file = File::open("weights.h5")?;
+/// let kernel = file.dataset("dense/kernel:0")?.read::<f32>()?;
+/// # Ok::<(), h5_read::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct File(Group);
+
+impl File {
+    /// Opens a file with the default [`OpenOptions`].
+    ///
+    /// # Errors
+    /// If it cannot be opened, is not HDF5, or is truncated.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::options().open(path)
+    }
+
+    /// The default options, to change and to open a file or any [`Source`] with.
+    pub fn options() -> OpenOptions {
+        OpenOptions::default()
+    }
+
+    /// Whether `source` has HDF5's signature, at its start or after a user block.
+    ///
+    /// # Errors
+    /// If the source fails.
+    pub fn is_hdf5(source: impl Source + 'static) -> Result<bool> {
+        Ok(find_superblock(&Store::new(Input::new(source)?, Session::new(Self::options())))?.is_some())
+    }
+
+    pub(crate) fn of(container: Arc<Container>) -> Self {
+        Self(Group(Node::root(container)))
+    }
+
+    /// The path or name under which it was opened.
+    pub fn filename(&self) -> &str {
+        &self.container().name
+    }
+
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.store().input.len()
+    }
+
+    /// From 0 to 3. HDF5 1.8 introduced version 2, and 1.10 version 3.
+    pub fn superblock_version(&self) -> u8 {
+        self.container().superblock.version
+    }
+
+    /// Whether a writer has it open, or had when it crashed. What that writer has not flushed may be missing or fail.
+    pub fn is_marked_open(&self) -> bool {
+        is_marked_open(&self.container().superblock)
+    }
+
+    /// The size of the user block, which comes before the HDF5 data; usually zero.
+    pub fn user_block_size(&self) -> u64 {
+        self.store().base
+    }
+
+    /// The bytes of the user block, such as MATLAB's header.
+    ///
+    /// # Errors
+    /// If reading fails.
+    pub fn user_block(&self) -> Result<Vec<u8>> {
+        Ok(self.store().input.read(0, self.user_block_size()).context(|| self.filename())?.into_owned())
+    }
+
+    /// The byte ranges that the file records as free, in order. Only files that were written with persistent
+    /// free-space management record any.
+    ///
+    /// # Errors
+    /// If those records are damaged.
+    pub fn free_space(&self) -> Result<Vec<Range<u64>>> {
+        let Container { store, extension: Some(extension), .. } = &**self.container() else { return Ok(Vec::new()) };
+        let info = extension.decode(store, MessageType::FILE_SPACE_INFO, FileSpaceInfo::decode);
+        let mut sections = Vec::new();
+        for manager in info.context(|| self.filename())?.into_iter().flat_map(|info| info.managers) {
+            sections.extend(free_sections(store, manager).context(|| self.filename())?);
+        }
+        sections.sort_unstable_by_key(|section| section.start);
+        Ok(sections)
+    }
+
+    /// Opens the object that a reference from this file points to: for a region its dataset, and for an attribute its
+    /// owner.
+    ///
+    /// # Errors
+    /// If the reference is null, or its target is gone or in a file that may not be opened.
+    pub fn dereference(&self, reference: &Reference) -> Result<Object> {
+        let open = || {
+            let referent = reference.referent().ok_or_else(|| error!(InvalidInput, "the reference is null"))?;
+            let container = match &referent.file {
+                Some(name) => self.container().open_other(name)?,
+                None => self.container().clone(),
+            };
+            Node::open(container, Address(referent.address), None)?.into_object()
+        };
+        open().context(|| self.filename())
+    }
+
+    /// The part of a dataset that a region reference from this file points to.
+    ///
+    /// # Errors
+    /// As for [`dereference`](Self::dereference), and if it is another kind of reference.
+    pub fn region(&self, reference: &Reference) -> Result<Region> {
+        let selection = reference.referent().and_then(|referent| referent.region.as_deref());
+        let selection = selection.ok_or_else(|| error!(InvalidInput, "the reference is not to a region"))?;
+        Region::new(self.dereference(reference)?.into_dataset()?, selection)
+    }
+}
+
+fn free_sections(store: &Store, manager: Address) -> Result<Vec<Range<u64>>> {
+    let size = free_space::Header::size(store.sizes) as u64;
+    let header = store.decode(Place("free-space manager", manager), size, free_space::Header::decode)?;
+    let Some(list) = header.sections.filter(|_| header.section_count > 0) else { return Ok(Vec::new()) };
+    let sections = store.decode(Place("list of free sections", list), header.sections_size, |d| {
+        header.decode_sections(d.rest(), manager, store.sizes)
+    })?;
+    let in_file = |address: u64| address.saturating_add(store.base);
+    Ok(sections.into_iter().map(|section| in_file(section.start)..in_file(section.end)).collect())
+}
+
+impl Deref for File {
+    type Target = Group;
+
+    fn deref(&self) -> &Group {
+        &self.0
+    }
+}
+
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("File").field(&self.filename()).finish()
+    }
+}

@@ -1,0 +1,77 @@
+//! Follows a path through groups, soft links and external links.
+
+use array_core::internal::{Context, bail, error};
+use array_core::{Limit, Result};
+
+use super::Link;
+use super::storage::Links;
+use crate::Node;
+use crate::name::Name;
+
+/// One resolution of a path. Its links all count towards one limit, which ends cycles and blow-ups alike.
+#[derive(Default)]
+pub(crate) struct Lookup {
+    hops: u64,
+}
+
+impl Lookup {
+    pub fn node(&mut self, start: &Node, path: &[u8]) -> Result<Node> {
+        let (parent, last) = self.parent(start, path)?;
+        last.map_or(Ok(parent.clone()), |name| self.child(&parent, name))
+    }
+
+    pub(super) fn link(&mut self, start: &Node, path: &[u8]) -> Result<Link> {
+        let (parent, last) = self.parent(start, path)?;
+        last.map_or(Ok(Link::Hard(parent.id())), |name| find(&parent, name))
+    }
+
+    /// Goes as far as the last name of `path`, if it has any.
+    fn parent<'a>(&mut self, start: &Node, path: &'a [u8]) -> Result<(Node, Option<&'a [u8]>)> {
+        let mut node = if path.starts_with(b"/") { Node::root(start.container().clone()) } else { start.clone() };
+        let mut names = path.split(|&byte| byte == b'/').filter(|name| !matches!(*name, b"" | b"."));
+        let last = names.next_back();
+        for name in names {
+            node = self.child(&node, name)?;
+        }
+        Ok((node, last))
+    }
+
+    fn child(&mut self, parent: &Node, name: &[u8]) -> Result<Node> {
+        let link = find(parent, name)?;
+        let path = Name::join(parent.path_bytes(), name);
+        // Only the first link is named, or the message for a cycle would repeat it to the limit.
+        let place = (self.hops == 0).then(|| path.clone());
+        let node = self.follow(parent, &link, path);
+        node.context(|| place.map_or_else(String::new, |path| crate::object::place_in(parent.container(), path.text())))
+    }
+
+    /// Opens what a `link` in `parent` leads to. An object in the same file gets `path` as its own.
+    pub(super) fn follow(&mut self, parent: &Node, link: &Link, path: Name) -> Result<Node> {
+        if !matches!(link, Link::Hard(_)) {
+            self.hops += 1;
+            parent.store().limits().check(Limit::LinkHops, self.hops)?;
+        }
+        match link {
+            Link::Hard(id) => Node::open(parent.container().clone(), id.0, Some(path)),
+            Link::Soft(target) => {
+                let node = self.node(parent, target)?;
+                let is_here = std::sync::Arc::ptr_eq(node.container(), parent.container());
+                Ok(if is_here { node.renamed(path) } else { node })
+            }
+            Link::External { file, path } => self.node(&Node::root(parent.container().open_other(file)?), path),
+            Link::UserDefined { kind, .. } => {
+                bail!(Unsupported, "a user-defined link of class {kind} cannot be followed")
+            }
+        }
+    }
+}
+
+fn find(parent: &Node, name: &[u8]) -> Result<Link> {
+    let shown = || String::from_utf8_lossy(name);
+    let found = match parent.is_group() {
+        true => Links::of(parent.container(), parent.header()).and_then(|links| links.find(name)),
+        false => Err(error!(NotFound, "it is not a group, so it has no {:?}", shown())),
+    };
+    let link = found.and_then(|found| found.ok_or_else(|| error!(NotFound, "there is no {:?}", shown())));
+    Ok(link.context(|| parent.place())?.link)
+}

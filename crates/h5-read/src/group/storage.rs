@@ -1,0 +1,96 @@
+//! The three ways in which a group keeps its links, behind one look-up and one listing.
+
+use array_core::Result;
+use array_core::internal::{Context, bail, error};
+use h5_format::Decoder;
+use h5_format::btree2::Kind;
+use h5_format::btree2::record::LinkName;
+use h5_format::message::{self, LinkInfo, MessageType};
+
+use super::link::NamedLink;
+use super::symbol_table::SymbolTable;
+use crate::container::Container;
+use crate::store::Store;
+use crate::structure::dense::Dense;
+use crate::structure::header::Header;
+
+pub(super) struct Links<'a> {
+    store: &'a Store,
+    storage: Storage<'a>,
+}
+
+enum Storage<'a> {
+    Table(SymbolTable),
+    Compact(&'a Header),
+    Dense(Dense),
+}
+
+impl<'a> Links<'a> {
+    pub fn of(file: &'a Container, header: &'a Header) -> Result<Self> {
+        let store = &file.store;
+        let storage = match header.decode(store, MessageType::LINK_INFO, LinkInfo::decode)? {
+            Some(LinkInfo { dense: Some(dense), .. }) => Storage::Dense(Dense::open(store, dense, Kind::LINK_NAME)?),
+            Some(_) => Storage::Compact(header),
+            None => Storage::Table(symbol_table(file, header)?),
+        };
+        Ok(Self { store, storage })
+    }
+
+    pub fn find(&self, name: &[u8]) -> Result<Option<NamedLink>> {
+        match &self.storage {
+            Storage::Table(table) => table.find(self.store, name),
+            Storage::Compact(header) => {
+                let mut links = self.compact(header);
+                let found = links.find(|link| link.as_ref().map_or(true, |link| link.name == name));
+                Ok(found.transpose()?.map(NamedLink::from))
+            }
+            Storage::Dense(dense) => {
+                let hash_of = |record: &mut Decoder| Ok(LinkName::decode(record)?.hash);
+                dense.find(self.store, name, hash_of, |record| self.load(dense, record), |link| &link.name)
+            }
+        }
+    }
+
+    /// In the byte order of their names.
+    pub fn list(&self) -> Result<Vec<NamedLink>> {
+        let (mut links, mut weight) = (Vec::new(), 0);
+        let mut keep = |link: NamedLink| {
+            weight += link.weight();
+            links.push(link);
+            self.store.check_listing(weight)
+        };
+        match &self.storage {
+            Storage::Table(table) => table.for_each(self.store, keep)?,
+            Storage::Compact(header) => self.compact(header).try_for_each(|link| keep(link?.into()))?,
+            Storage::Dense(dense) => dense.names.for_each(self.store, &mut |record| keep(self.load(dense, record)?))?,
+        }
+        links.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        if let Some(pair) = links.windows(2).find(|pair| pair[0].name == pair[1].name) {
+            bail!(Corrupt, "two links are named \"{}\"", pair[0].name.escape_ascii());
+        }
+        Ok(links)
+    }
+
+    fn compact(&self, header: &'a Header) -> impl Iterator<Item = Result<message::Link<'a>>> {
+        header.all(MessageType::LINK).map(|frame| {
+            let link = message::Link::decode(&mut Decoder::new(header.content(frame), self.store.sizes));
+            link.context(|| header.place_of(MessageType::LINK))
+        })
+    }
+
+    fn load(&self, dense: &Dense, record: &mut Decoder) -> Result<NamedLink> {
+        dense.heap.with_object(self.store, LinkName::decode(record)?.heap_id, |bytes| {
+            Ok(message::Link::decode(&mut Decoder::new(bytes, self.store.sizes))?.into())
+        })
+    }
+}
+
+/// Some old writers left the root's message wrong, and libhdf5 then trusts the copy in the superblock.
+fn symbol_table(file: &Container, header: &Header) -> Result<SymbolTable> {
+    let table = header.decode(&file.store, MessageType::SYMBOL_TABLE, message::SymbolTable::decode)?;
+    let table = table.ok_or_else(|| error!(TypeMismatch, "it is not a group"))?;
+    SymbolTable::open(&file.store, table).or_else(|error| {
+        let copy = file.superblock.root_table.filter(|copy| header.address == file.superblock.root && *copy != table);
+        SymbolTable::open(&file.store, copy.ok_or(error)?)
+    })
+}

@@ -1,0 +1,36 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod attribute;
+mod chunk_index;
+mod container;
+mod dataset;
+mod datatype;
+mod elements;
+mod file;
+mod filters;
+mod group;
+mod name;
+mod object;
+mod options;
+mod other_files;
+mod pattern;
+mod pointers;
+mod region;
+mod store;
+mod structure;
+mod virtual_dataset;
+
+pub use array_core::*;
+pub use h5_filters::{Call, ChunkInfo, Filter, Registry, StoredFilter};
+pub use h5_format::StoredType;
+
+pub use crate::attribute::Attribute;
+pub use crate::dataset::{Chunk, Dataset, Layout};
+pub use crate::datatype::Datatype;
+pub use crate::file::File;
+pub use crate::group::{Entries, Entry, Group, Link, Walk};
+pub use crate::object::{Node, Object, ObjectId};
+pub use crate::options::OpenOptions;
+pub use crate::other_files::OtherFiles;
+pub use crate::region::Region;

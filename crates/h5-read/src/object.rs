@@ -1,0 +1,194 @@
+//! Groups, datasets and committed datatypes, and what they have in common.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use array_core::internal::{Context, error};
+use array_core::{Error, Result};
+use h5_format::Address;
+use h5_format::message::MessageType;
+
+use crate::container::Container;
+use crate::group::FirstPaths;
+use crate::name::Name;
+use crate::store::{Place, Store};
+use crate::structure::header::Header;
+use crate::virtual_dataset::Descent;
+use crate::{Dataset, Datatype, File, Group};
+
+/// Tells the objects of one file apart, whatever names they have. Ids from different files are not comparable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId(pub(crate) Address);
+
+impl ObjectId {
+    /// The address of the object's header, as `h5ls -v` prints it.
+    pub fn address(self) -> u64 {
+        self.0.0
+    }
+}
+
+/// Anything that a link or a reference leads to. It dereferences to its [`Node`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Object {
+    /// A map from names to objects.
+    Group(Group),
+    /// An array.
+    Dataset(Dataset),
+    /// A committed datatype.
+    Datatype(Datatype),
+}
+
+impl Object {
+    /// The group that this is.
+    ///
+    /// # Errors
+    /// If it is something else.
+    pub fn into_group(self) -> Result<Group> {
+        if let Self::Group(group) = self { Ok(group) } else { Err(self.is_not("group")) }
+    }
+
+    /// The dataset that this is.
+    ///
+    /// # Errors
+    /// If it is something else.
+    pub fn into_dataset(self) -> Result<Dataset> {
+        if let Self::Dataset(dataset) = self { Ok(dataset) } else { Err(self.is_not("dataset")) }
+    }
+
+    /// The committed datatype that this is.
+    ///
+    /// # Errors
+    /// If it is something else.
+    pub fn into_datatype(self) -> Result<Datatype> {
+        if let Self::Datatype(datatype) = self { Ok(datatype) } else { Err(self.is_not("datatype")) }
+    }
+
+    fn is_not(&self, wanted: &str) -> Error {
+        let found = match self {
+            Self::Group(_) => "group",
+            Self::Dataset(_) => "dataset",
+            Self::Datatype(_) => "datatype",
+        };
+        error!(TypeMismatch, "{}: it is a {found}, not a {wanted}", self.place())
+    }
+}
+
+impl Deref for Object {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        match self {
+            Self::Group(group) => group,
+            Self::Dataset(dataset) => dataset,
+            Self::Datatype(datatype) => datatype,
+        }
+    }
+}
+
+/// What every [`Object`] has: a file, a path, an identity and attributes.
+#[derive(Clone)]
+pub struct Node(Arc<Parts>);
+
+struct Parts {
+    container: Arc<Container>,
+    header: Header,
+    /// Searched for on demand if the object was opened by its address.
+    path: OnceLock<Name>,
+}
+
+impl Node {
+    pub(crate) fn root(container: Arc<Container>) -> Self {
+        Self(Arc::new(Parts { header: container.root.clone(), container, path: Name::new(b"/".into()).into() }))
+    }
+
+    pub(crate) fn open(container: Arc<Container>, address: Address, path: Option<Name>) -> Result<Self> {
+        let header = Header::read(&container.store, address)?;
+        Ok(Self(Arc::new(Parts { container, header, path: path.map_or_else(OnceLock::new, OnceLock::from) })))
+    }
+
+    pub(crate) fn renamed(&self, path: Name) -> Self {
+        Self(Arc::new(Parts { container: self.container().clone(), header: self.header().clone(), path: path.into() }))
+    }
+
+    /// The path by which it was opened, with U+FFFD for bytes that are not UTF-8.
+    ///
+    /// An object that was reached by a reference has the first path that a [walk](Group::walk) finds, or an empty one
+    /// if it has no name. The first such call on a file walks all of it.
+    pub fn path(&self) -> &str {
+        self.full_name().text()
+    }
+
+    /// The exact bytes of [`path`](Self::path).
+    pub fn path_bytes(&self) -> &[u8] {
+        self.full_name().bytes()
+    }
+
+    /// Its identity within its file.
+    pub fn id(&self) -> ObjectId {
+        ObjectId(self.header().address)
+    }
+
+    /// The file that it is in, which after an external link is not the one that you opened.
+    pub fn file(&self) -> File {
+        File::of(self.container().clone())
+    }
+
+    fn full_name(&self) -> &Name {
+        self.0.path.get_or_init(|| {
+            self.container().first_paths.get_or_init(|| FirstPaths::new(&self.file())).path_of(self.header().address)
+        })
+    }
+
+    pub(crate) fn container(&self) -> &Arc<Container> {
+        &self.0.container
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.0.container.store
+    }
+
+    pub(crate) fn header(&self) -> &Header {
+        &self.0.header
+    }
+
+    /// Names the file and the object in an error.
+    pub(crate) fn place(&self) -> String {
+        match self.0.path.get().map(Name::text) {
+            None | Some("") => place_in(self.container(), Place("object", self.header().address)),
+            Some(path) => place_in(self.container(), path),
+        }
+    }
+
+    pub(crate) fn is_group(&self) -> bool {
+        self.has(MessageType::SYMBOL_TABLE) || self.has(MessageType::LINK_INFO)
+    }
+
+    fn has(&self, kind: MessageType) -> bool {
+        self.header().first(kind).is_some()
+    }
+
+    pub(crate) fn into_object(self) -> Result<Object> {
+        self.into_object_within(&Descent::default())
+    }
+
+    pub(crate) fn into_object_within(self, descent: &Descent) -> Result<Object> {
+        match (self.is_group(), self.has(MessageType::DATATYPE), self.has(MessageType::DATASPACE)) {
+            (true, ..) => Ok(Object::Group(Group(self))),
+            (_, true, true) => Dataset::open(&self, descent).map(Object::Dataset).context(|| self.place()),
+            (_, true, false) => Ok(Object::Datatype(Datatype::open(self))),
+            _ => Err(error!(Corrupt, "it is no group, dataset or datatype")).context(|| self.place()),
+        }
+    }
+}
+
+pub(crate) fn place_in(container: &Container, object: impl fmt::Display) -> String {
+    if container.name.is_empty() { object.to_string() } else { format!("{}: {object}", container.name) }
+}
+
+impl fmt::Debug for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.place().fmt(f)
+    }
+}

@@ -1,0 +1,116 @@
+//! How a file is opened.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use array_core::internal::{Context, Input};
+use array_core::{FileSource, Limits, Result, Source};
+use h5_filters::Registry;
+
+use crate::container::Container;
+use crate::store::Cache;
+use crate::{File, OtherFiles};
+
+/// Holds 32 MiB of chunks with the cache's own accounts, if they have 1 KiB or more.
+const DEFAULT_CHUNK_CACHE: usize = 36 << 20;
+const DEFAULT_METADATA_CACHE: usize = 8 << 20;
+
+/// Settings for opening a [`File`]. They hold for the other files that it leads to, too.
+///
+/// ```no_run
+/// use h5_read::{File, Limit, Limits, OtherFiles};
+///
+/// let upload = File::options()
+///     .limits(Limits::default().with(Limit::ReadBytes, 1 << 30))
+///     .other_files(OtherFiles::Never)
+///     .open("upload.h5")?;
+/// # Ok::<(), h5_read::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct OpenOptions {
+    pub(crate) limits: Limits,
+    pub(crate) filters: Registry,
+    pub(crate) other_files: OtherFiles,
+    chunk_cache: usize,
+    metadata_cache: usize,
+}
+
+impl Default for OpenOptions {
+    fn default() -> Self {
+        Self {
+            limits: Limits::default(),
+            filters: Registry::default(),
+            other_files: OtherFiles::default(),
+            chunk_cache: DEFAULT_CHUNK_CACHE,
+            metadata_cache: DEFAULT_METADATA_CACHE,
+        }
+    }
+}
+
+impl OpenOptions {
+    /// Bounds on what the file may ask for.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// The filters that chunks may use. By default, those that are compiled in.
+    pub fn filters(self, filters: Registry) -> Self {
+        Self { filters, ..self }
+    }
+
+    /// Which other files it may lead to. By default, regular files in or below its own folder.
+    pub fn other_files(self, other_files: OtherFiles) -> Self {
+        Self { other_files, ..self }
+    }
+
+    /// The bytes kept, for all datasets together, of decoded chunks that were read in part and of variable-length
+    /// data. By default 36 MiB. A single larger chunk is kept until the next one; zero keeps nothing.
+    pub fn chunk_cache(self, bytes: usize) -> Self {
+        Self { chunk_cache: bytes, ..self }
+    }
+
+    /// The bytes kept of headers and indexes. By default 8 MiB.
+    pub fn metadata_cache(self, bytes: usize) -> Self {
+        Self { metadata_cache: bytes, ..self }
+    }
+
+    /// Opens a file. Only its superblock and its root's header are read.
+    ///
+    /// # Errors
+    /// If it cannot be opened, is not HDF5, or is truncated.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<File> {
+        let path = path.as_ref();
+        let source = FileSource::open(path)?;
+        let absolute = std::path::absolute(path).context(|| path.display())?;
+        self.open_in(source, path.display().to_string(), absolute.parent())
+    }
+
+    /// Opens HDF5 from anywhere: memory, a mapping, direct I/O, a server. `name` stands for it in error messages.
+    ///
+    /// # Errors
+    /// If the source fails, is not HDF5, or is truncated.
+    pub fn open_source(&self, source: impl Source + 'static, name: impl Into<String>) -> Result<File> {
+        self.open_in(source, name.into(), None)
+    }
+
+    fn open_in(&self, source: impl Source + 'static, name: String, folder: Option<&Path>) -> Result<File> {
+        let options = self.clone().other_files(self.other_files.clone().anchored(folder));
+        let input = Input::new(source).context(|| &name)?;
+        Container::open(input, name, folder, Session::new(options)).map(File::of)
+    }
+}
+
+/// What a file shares with the files that it leads to, so that the bounds hold for all of them together.
+pub(crate) struct Session {
+    pub options: OpenOptions,
+    pub metadata: Cache,
+    /// Decoded chunks and global heap collections.
+    pub data: Cache,
+}
+
+impl Session {
+    pub fn new(options: OpenOptions) -> Arc<Self> {
+        Arc::new(Self { metadata: Cache::new(options.metadata_cache), data: Cache::new(options.chunk_cache), options })
+    }
+}

@@ -1,0 +1,118 @@
+//! Which files a file may lead to, through external links, external storage, virtual sources and references.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use array_core::internal::Context;
+use array_core::{Error, Result};
+
+/// Which other files may be opened on a file's say-so. Whatever is chosen, they must be regular files.
+///
+/// A relative name starts at the folder of the file that holds it. A refusal is an [`ErrorKind::Io`](crate::ErrorKind)
+/// whose [`io_kind`](Error::io_kind) is `PermissionDenied`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OtherFiles {
+    /// None.
+    Never,
+    /// Those in or below the folder of the file that you open, after symbolic links are resolved. A file that is
+    /// opened from a `Source` has no folder, so it leads nowhere.
+    #[default]
+    InOwnFolder,
+    /// Those in or below this folder. It also stands for the folder of a file that is opened from a `Source`.
+    InFolder(PathBuf),
+    /// Any, for files that you trust.
+    Anywhere,
+}
+
+/// What to do about an absolute name that does not exist.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IfMoved {
+    /// As libhdf5 does for HDF5 files: take the file of the same last component beside the one that names it.
+    LookBeside,
+    GiveUp,
+}
+
+impl OtherFiles {
+    /// Fixes [`Self::InOwnFolder`] to the folder of the first file, so that the files it leads to share the bound.
+    pub(crate) fn anchored(self, folder: Option<&Path>) -> Self {
+        match (self, folder) {
+            (Self::InOwnFolder, Some(folder)) => Self::InFolder(folder.into()),
+            (other, _) => other,
+        }
+    }
+
+    /// The real path behind a `name` that a file in `folder` holds, or `None` if it is allowed but missing.
+    pub(crate) fn resolve(&self, folder: Option<&Path>, name: &[u8], if_moved: IfMoved) -> Result<Option<PathBuf>> {
+        let name = path_of(name);
+        self.search(folder, &name, if_moved).context(|| name.display())
+    }
+
+    fn search(&self, folder: Option<&Path>, name: &Path, if_moved: IfMoved) -> Result<Option<PathBuf>> {
+        let (bound, folder) = match self {
+            Self::Never | Self::InOwnFolder => return Err(refusal("this file may not open others")),
+            Self::InFolder(bound) => (Some(bound.canonicalize()?), folder.unwrap_or(bound)),
+            Self::Anywhere => (None, folder.unwrap_or(Path::new("."))),
+        };
+        let mut located = locate(&folder.join(name))?;
+        if let (Located::Missing(_), true, IfMoved::LookBeside) = (&located, name.is_absolute(), if_moved)
+            && let Some(last) = name.file_name()
+            && let beside @ Located::Present(_) = locate(&folder.join(last))?
+        {
+            located = beside;
+        }
+        let (Located::Present(path) | Located::Missing(path)) = &located;
+        if bound.is_some_and(|bound| !path.starts_with(bound)) {
+            return Err(refusal("it is outside the folder from which other files may be opened"));
+        }
+        match located {
+            Located::Missing(_) => Ok(None),
+            // Opening a FIFO would block, and opening a device can have effects.
+            Located::Present(path) if path.metadata()?.is_file() => Ok(Some(path)),
+            Located::Present(_) => Err(denied("it is not a regular file".into())),
+        }
+    }
+}
+
+/// A path without symbolic links and `..`.
+enum Located {
+    Present(PathBuf),
+    /// Where it would be.
+    Missing(PathBuf),
+}
+
+fn locate(path: &Path) -> io::Result<Located> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+
+    for ancestor in path.ancestors() {
+        let mut real = match ancestor.canonicalize() {
+            Ok(real) if ancestor == path => return Ok(Located::Present(real)),
+            Ok(real) => real,
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => continue,
+            Err(error) => return Err(error),
+        };
+        for component in path.components().skip(ancestor.components().count()) {
+            if component == Component::ParentDir { _ = real.pop() } else { real.push(component) }
+        }
+        return Ok(Located::Missing(real));
+    }
+    Ok(Located::Missing(path.into()))
+}
+
+fn refusal(reason: &str) -> Error {
+    denied(format!("{reason}; allow it with OpenOptions::other_files"))
+}
+
+fn denied(message: String) -> Error {
+    io::Error::new(io::ErrorKind::PermissionDenied, message).into()
+}
+
+#[cfg(unix)]
+fn path_of(name: &[u8]) -> PathBuf {
+    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name).into()
+}
+
+#[cfg(not(unix))]
+fn path_of(name: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(name).into_owned().into()
+}

@@ -1,0 +1,87 @@
+//! Follows the pointers in elements: to variable-length data in the global heap, and references.
+
+use array_core::internal::{Resolve, ensure, for_each_pointer, reserve};
+use array_core::{DType, Kind, Reference, ReferenceKind, Result};
+use foldhash::{HashMap, HashSet};
+use h5_format::global_heap::Id;
+use h5_format::{Decoder, reference};
+
+use crate::store::Store;
+use crate::structure::global_heap::GlobalHeap;
+
+/// Serves one read, or one check.
+pub(crate) struct Pointers<'a> {
+    heap: GlobalHeap<'a>,
+    /// Many elements can point to one large selection, which they then share.
+    references: Option<HashMap<Box<[u8]>, Reference>>,
+    checked: Option<HashSet<Id>>,
+}
+
+impl<'a> Pointers<'a> {
+    #[inline]
+    pub fn new(store: &'a Store) -> Self {
+        Self { heap: GlobalHeap::new(store), references: None, checked: None }
+    }
+
+    /// Where the items of a sequence are and their bytes, or `None` for a null pointer.
+    #[inline]
+    fn items(&mut self, pointer: &[u8], item_size: usize) -> Result<Option<(Id, &[u8])>> {
+        let d = &mut Decoder::new(pointer, self.heap.store.sizes);
+        let (count, Some(id)) = (d.u32()?, Id::decode(d)?) else { return Ok(None) };
+        let bytes = if count == 0 { &[] } else { self.heap.object(id)? };
+        ensure!(
+            u64::from(count).checked_mul(item_size as u64) == Some(bytes.len() as u64),
+            Corrupt,
+            "object {} of the global heap collection at address {} has {} bytes, not {count} items of {item_size}",
+            id.index,
+            id.collection,
+            bytes.len()
+        );
+        Ok(Some((id, bytes)))
+    }
+
+    /// Checks all that `elements` point to, and copies only what has further pointers, once.
+    pub fn check(&mut self, dtype: &DType, elements: &[u8]) -> Result<()> {
+        if !dtype.has_pointers() {
+            return Ok(());
+        }
+        for_each_pointer(dtype, &mut elements.to_vec(), &mut |kind, pointer| match kind {
+            Kind::Reference(kind) => self.reference(pointer, *kind).map(drop),
+            Kind::Sequence(base) => self.check_sequence(base, pointer),
+            _ => self.items(pointer, 1).map(drop),
+        })
+    }
+
+    fn check_sequence(&mut self, base: &DType, pointer: &[u8]) -> Result<()> {
+        let Some((id, _)) = self.items(pointer, base.size())?.filter(|(_, items)| !items.is_empty()) else {
+            return Ok(());
+        };
+        if base.has_pointers() && self.checked.get_or_insert_default().insert(id) {
+            let items = self.heap.object(id)?.to_vec();
+            self.check(base, &items)?;
+        }
+        Ok(())
+    }
+}
+
+impl Resolve for Pointers<'_> {
+    #[inline]
+    fn sequence(&mut self, pointer: &[u8], item_size: usize, out: &mut Vec<u8>) -> Result<bool> {
+        let Some((_, bytes)) = self.items(pointer, item_size)? else { return Ok(false) };
+        reserve(out, bytes.len())?;
+        out.extend_from_slice(bytes);
+        Ok(true)
+    }
+
+    fn reference(&mut self, pointer: &[u8], kind: ReferenceKind) -> Result<Reference> {
+        if let Some(known) = self.references.as_ref().and_then(|known| known.get(pointer)) {
+            return Ok(known.clone());
+        }
+        let d = &mut Decoder::new(pointer, self.heap.store.sizes);
+        let reference = reference::decode(d, kind, |collection, index| self.heap.object(Id { collection, index }))?;
+        if kind != ReferenceKind::Object {
+            self.references.get_or_insert_default().insert(pointer.into(), reference.clone());
+        }
+        Ok(reference)
+    }
+}

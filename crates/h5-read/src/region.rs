@@ -1,0 +1,108 @@
+//! The part of a dataset that a region reference names.
+
+use std::fmt;
+
+use array_core::internal::{Axis, Context, ensure};
+use array_core::{Limit, ReadArray, Result, Selection, Selector};
+use h5_format::{Decoder, selection};
+
+use crate::Dataset;
+use crate::pattern::{Line, Pattern, check_rank};
+
+/// A part of a dataset; see [`File::region`](crate::File::region).
+///
+/// ```no_run
+/// use h5_read::{File, ReadArray, Reference};
+///
+/// let file = File::open("events.h5")?;
+/// let region = file.region(&file.attr("peak")?.read_scalar::<Reference>()?)?;
+/// let values = region.dataset().read_slice::<f32>(region.selection()?)?;
+/// # Ok::<(), h5_read::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Region {
+    dataset: Dataset,
+    elements: Elements,
+}
+
+#[derive(Clone)]
+enum Elements {
+    Points { rank: usize, coordinates: Vec<u64> },
+    Hyperslab(Pattern),
+}
+
+impl Region {
+    pub(crate) fn new(dataset: Dataset, serialized: &[u8]) -> Result<Self> {
+        let selection = selection::Selection::decode(&mut Decoder::new(serialized, dataset.store().sizes));
+        let elements = selection.and_then(|selection| {
+            check_rank(&selection, dataset.shape())?;
+            Ok(match selection {
+                selection::Selection::Points { rank, coordinates } => Elements::Points { rank, coordinates },
+                _ => Elements::Hyperslab(Pattern::new(&selection, dataset.shape())?),
+            })
+        });
+        Ok(Self { elements: elements.context(|| format!("region of {}", dataset.place()))?, dataset })
+    }
+
+    /// The dataset that it is part of.
+    pub fn dataset(&self) -> &Dataset {
+        &self.dataset
+    }
+
+    /// The number of its elements.
+    pub fn count(&self) -> u64 {
+        match &self.elements {
+            Elements::Points { rank, coordinates } => (coordinates.len() / rank) as u64,
+            Elements::Hyperslab(pattern) => pattern.count,
+        }
+    }
+
+    /// What reads it. A regular hyperslab keeps the dataset's axes; anything else is a list of points.
+    ///
+    /// # Errors
+    /// If it reaches outside the dataset, or its list would be over [`Limit::ReadBytes`].
+    pub fn selection(&self) -> Result<Selection> {
+        match &self.elements {
+            Elements::Points { rank, coordinates } => Ok(Selection::points(coordinates.chunks(*rank))),
+            Elements::Hyperslab(pattern) => self.hyperslab(pattern).context(|| self.dataset.place()),
+        }
+    }
+
+    fn hyperslab(&self, pattern: &Pattern) -> Result<Selection> {
+        /// What a selection needs for each coordinate that it lists, while it is read.
+        const COORDINATE_BYTES: u64 = 64;
+
+        let shape = self.dataset.shape();
+        let mut needed = shape.to_vec();
+        pattern.widen(&mut needed);
+        ensure!(needed == shape, OutOfBounds, "a region reaches outside shape {shape:?}");
+        let lines = pattern.lines().filter(|_| pattern.count > 0);
+        let listed = match &lines {
+            Some(lines) => {
+                lines.iter().filter(|line| line.needs_list()).map(|line| line.len).fold(0, u64::saturating_add)
+            }
+            None => pattern.count.saturating_mul(shape.len() as u64),
+        };
+        let bytes = listed.saturating_mul(COORDINATE_BYTES);
+        self.dataset.store().limits().check(Limit::ReadBytes, bytes)?;
+        // Lists are built without a way to fail, so see first that the memory is there.
+        array_core::internal::with_capacity::<u8>(bytes)?;
+        Ok(match lines {
+            Some(lines) => lines.iter().map(selector).collect(),
+            None => Selection::points((0..pattern.count).map(|number| pattern.point(number))),
+        })
+    }
+}
+
+fn selector(line: &Line) -> Selector {
+    match line.axis(0..line.len) {
+        Axis::Stride { start, step, .. } => Selector::from(start..line.end()).step_by(step),
+        Axis::List(positions) => Selector::from(positions),
+    }
+}
+
+impl fmt::Debug for Region {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Region").field("dataset", &self.dataset).field("count", &self.count()).finish()
+    }
+}

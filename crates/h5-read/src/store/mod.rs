@@ -1,0 +1,183 @@
+//! The bytes of one file by address, with the caches in front of them.
+//!
+//! Small structures are cut from cached pages, so that neighbours cost one request. Structures that are used again,
+//! such as the nodes of an index, are cached as decoded, so that their checksums are computed once.
+
+mod budget;
+mod cache;
+mod image;
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use array_core::internal::{Context, Input, ensure};
+use array_core::{Limit, Limits, Result};
+pub(crate) use budget::Budget;
+pub(crate) use cache::{Cache, Key};
+use h5_format::{Address, Decoder, Sizes};
+use image::Image;
+
+use crate::options::Session;
+
+/// The pages of a local file. Where requests are dear, they grow with the source's merge gap.
+const MIN_PAGE_SIZE: u64 = 16 << 10;
+const MAX_PAGE_SIZE: u64 = 1 << 20;
+
+struct Page(Vec<u8>);
+
+/// Names a structure in an error.
+#[derive(Clone, Copy)]
+pub(crate) struct Place(pub &'static str, pub Address);
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at address {}", self.0, self.1)
+    }
+}
+
+pub(crate) struct Store {
+    pub input: Input<'static>,
+    pub session: Arc<Session>,
+    pub sizes: Sizes,
+    /// Where address zero is.
+    pub base: u64,
+    /// Tells this file's entries in the session's caches from those of others.
+    number: u64,
+    page_size: u64,
+    image: Image,
+}
+
+fn next_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Store {
+    /// Addresses are offsets in the file until `base` and `sizes` are set from the superblock.
+    pub fn new(input: Input<'static>, session: Arc<Session>) -> Self {
+        let page_size = input.merge_gap().clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two();
+        let (sizes, image) = (Sizes::STANDARD, Image::default());
+        Self { input, session, sizes, base: 0, number: next_number(), page_size, image }
+    }
+
+    pub fn load_image(&mut self, address: Address, size: u64) -> Result<()> {
+        let image = self.read(address, size).and_then(|block| Image::decode(&block, self.sizes));
+        self.image = image.context(|| Place("cache image", address))?;
+        // What has been cached so far lacks the image.
+        self.number = next_number();
+        Ok(())
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.session.options.limits
+    }
+
+    pub fn budget(&self) -> Budget {
+        Budget(self.input.len())
+    }
+
+    /// Bounds the bytes of one object's links or attributes. They can be more than the file has: a heap can be
+    /// compressed, and a hostile file can give all of them the same large value.
+    pub fn check_listing(&self, bytes: u64) -> Result<()> {
+        if bytes > self.input.len() { self.limits().check(Limit::HeaderBytes, bytes) } else { Ok(()) }
+    }
+
+    pub fn key(&self, address: Address, role: u64) -> Key {
+        Key { file: self.number, address: address.0, role }
+    }
+
+    /// The bytes from `address` to the end of the file.
+    pub fn bytes_from(&self, address: Address) -> u64 {
+        self.input.len().saturating_sub(self.base).saturating_sub(address.0)
+    }
+
+    /// The offset in the file of `len` bytes at `address`, which must lie within it.
+    #[inline]
+    pub fn offset_of(&self, address: Address, len: u64) -> Result<u64> {
+        let (offset, size) = (self.base.saturating_add(address.0), self.input.len());
+        let fits = offset.checked_add(len).is_some_and(|end| end <= size);
+        ensure!(fits, Corrupt, "{len} bytes at offset {offset} reach past the end of the file, which has {size}");
+        Ok(offset)
+    }
+
+    /// Whether a read of that many bytes is better served from pages than on its own.
+    pub fn is_small(&self, len: u64) -> bool {
+        len <= self.page_size / 8
+    }
+
+    /// Lends the `len` bytes at `address`.
+    pub fn with_bytes<T>(&self, address: Address, len: u64, take: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        let offset = self.offset_of(address, len)?;
+        let within = offset % self.page_size;
+        if len > 0 && self.is_small(len) && within + len <= self.page_size {
+            return take(&self.page(offset - within)?.0[within as usize..][..len as usize]);
+        }
+        take(&self.read(address, len)?)
+    }
+
+    /// Lends `len` bytes, or as many as the file has, for a structure whose size is not known yet.
+    pub fn with_up_to<T>(&self, address: Address, len: usize, take: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        self.with_bytes(address, self.bytes_from(address).clamp(1, len as u64), take)
+    }
+
+    pub fn read(&self, address: Address, len: u64) -> Result<Vec<u8>> {
+        let mut offset = self.offset_of(address, len)?;
+        if !self.is_small(len) {
+            return self.read_uncached(offset, len);
+        }
+        let mut bytes = Vec::with_capacity(len as usize);
+        while bytes.len() < len as usize {
+            let within = offset % self.page_size;
+            let page = self.page(offset - within)?;
+            let rest = &page.0[within as usize..];
+            let part = &rest[..rest.len().min(len as usize - bytes.len())];
+            bytes.extend_from_slice(part);
+            offset += part.len() as u64;
+        }
+        Ok(bytes)
+    }
+
+    /// Decodes a structure of `len` bytes, and names it in any error.
+    pub fn decode<T>(&self, place: Place, len: u64, decode: impl FnOnce(&mut Decoder) -> Result<T>) -> Result<T> {
+        self.with_bytes(place.1, len, |bytes| decode(&mut Decoder::new(bytes, self.sizes))).context(|| place)
+    }
+
+    /// A structure from the metadata cache. `load` gives it and its weight in bytes; for `role` see [`Key`].
+    #[inline]
+    pub fn cached<T: Any + Send + Sync>(
+        &self,
+        place: Place,
+        role: u64,
+        load: impl FnOnce() -> Result<(T, usize)>,
+    ) -> Result<Arc<T>> {
+        self.session.metadata.get_or_load(self.key(place.1, role), load).context(|| place)
+    }
+
+    /// [`Self::decode`] through the metadata cache.
+    pub fn decode_cached<T: Any + Send + Sync>(
+        &self,
+        place: Place,
+        role: u64,
+        len: u64,
+        decode: impl FnOnce(&mut Decoder) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        self.cached(place, role, || Ok((self.decode(place, len, decode)?, len as usize)))
+    }
+
+    fn page(&self, offset: u64) -> Result<Arc<Page>> {
+        self.session.metadata.get_or_load(self.key(Address(offset), 0), || {
+            let len = self.page_size.min(self.input.len() - offset);
+            Ok((Page(self.read_uncached(offset, len)?), len as usize))
+        })
+    }
+
+    fn read_uncached(&self, offset: u64, len: u64) -> Result<Vec<u8>> {
+        let mut bytes = self.input.read(offset, len)?.into_owned();
+        // A page can start within the user block.
+        let skipped = self.base.saturating_sub(offset).min(len);
+        self.image.patch(Address(offset.saturating_sub(self.base)), &mut bytes[skipped as usize..]);
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,125 @@
+//! An object header with all its continuations, read into one buffer (section IV.A.1).
+
+use std::ops::Range;
+
+use array_core::internal::{Context, ensure};
+use array_core::{Limit, Result};
+use foldhash::HashSet;
+use h5_format::message::{Continuation, MessageFlags, MessageType, Part};
+use h5_format::object_header::{HeaderFormat, MessageFrame, Prefix};
+use h5_format::{Address, Decoder};
+use smallvec::SmallVec;
+
+use crate::store::{Place, Store};
+
+#[derive(Clone)]
+pub(crate) struct Header {
+    pub address: Address,
+    pub format: HeaderFormat,
+    bytes: Vec<u8>,
+    /// Without null and continuation messages. Their content is a range of `bytes`.
+    frames: Vec<MessageFrame>,
+}
+
+type Pending = SmallVec<[Continuation; 4]>;
+
+impl Header {
+    pub fn read(store: &Store, address: Address) -> Result<Self> {
+        Self::read_blocks(store, address).context(|| Place("object header", address))
+    }
+
+    fn read_blocks(store: &Store, address: Address) -> Result<Self> {
+        let prefix = store.with_up_to(address, Prefix::MAX_SIZE, Prefix::decode)?;
+        store.offset_of(address, prefix.block_size)?;
+        store.limits().check(Limit::HeaderBytes, prefix.block_size)?;
+        let bytes = store.read(address, prefix.block_size)?;
+        let (mut frames, mut pending) = (Vec::with_capacity(12), Pending::new());
+        prefix.decode_messages(&bytes, |frame| sort(store, frame, &bytes, 0, &mut frames, &mut pending))?;
+        let mut header = Self { address, format: prefix.format, bytes, frames };
+        let (mut budget, mut seen) = (store.budget(), HashSet::default());
+        let mut next = 0;
+        while let Some(&Continuation { address, size }) = pending.get(next) {
+            // Most headers are short, and a cycle is caught as surely a little later.
+            ensure!(next < 4 || seen.insert(address), Corrupt, "its continuations form a cycle at address {address}");
+            store.offset_of(address, size).context(|| Place("continuation", address))?;
+            budget.spend(size)?;
+            header.append(store, address, size, &mut pending).context(|| Place("continuation", address))?;
+            next += 1;
+        }
+        Ok(header)
+    }
+
+    fn append(&mut self, store: &Store, address: Address, size: u64, pending: &mut Pending) -> Result<()> {
+        let start = self.bytes.len();
+        store.limits().check(Limit::HeaderBytes, size.saturating_add(start as u64))?;
+        store.with_bytes(address, size, |block| {
+            self.bytes.extend_from_slice(block);
+            self.format.decode_continuation(block, |frame| sort(store, frame, block, start, &mut self.frames, pending))
+        })
+    }
+
+    pub fn all(&self, kind: MessageType) -> impl Iterator<Item = &MessageFrame> {
+        self.frames.iter().filter(move |frame| frame.kind == kind)
+    }
+
+    pub fn first(&self, kind: MessageType) -> Option<&MessageFrame> {
+        self.all(kind).next()
+    }
+
+    pub fn bytes(&self, range: Range<usize>) -> &[u8] {
+        &self.bytes[range]
+    }
+
+    pub fn content(&self, frame: &MessageFrame) -> &[u8] {
+        self.bytes(frame.content.clone())
+    }
+
+    pub fn part(&self, frame: &MessageFrame) -> Part<'_> {
+        Part { bytes: self.content(frame), is_shared: frame.flags.contains(MessageFlags::SHARED) }
+    }
+
+    /// Decodes the first message of a type that cannot be shared.
+    pub fn decode<'a, T>(
+        &'a self,
+        store: &Store,
+        kind: MessageType,
+        decode: impl FnOnce(&mut Decoder<'a>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let decode = |frame| decode(&mut Decoder::new(self.content(frame), store.sizes));
+        self.first(kind).map(decode).transpose().context(|| self.place_of(kind))
+    }
+
+    pub fn place_of(&self, kind: MessageType) -> String {
+        format!("{kind} of the {}", Place("object header", self.address))
+    }
+
+    pub fn with_weight(self) -> (Self, usize) {
+        let weight = self.bytes.len() + size_of_val(&self.frames[..]);
+        (self, weight)
+    }
+}
+
+/// Keeps, follows, drops or refuses one message of a `block` that lies at `start` in the header's buffer.
+fn sort(
+    store: &Store,
+    frame: MessageFrame,
+    block: &[u8],
+    start: usize,
+    frames: &mut Vec<MessageFrame>,
+    pending: &mut Pending,
+) -> Result<()> {
+    match frame.kind {
+        MessageType::NULL => {}
+        MessageType::CONTINUATION => {
+            pending.push(Continuation::decode(&mut Decoder::new(&block[frame.content], store.sizes))?);
+        }
+        kind if kind.is_known() => {
+            frames.push(MessageFrame { content: start + frame.content.start..start + frame.content.end, ..frame });
+        }
+        kind => {
+            let is_needed = frame.flags.contains(MessageFlags::FAIL_IF_UNKNOWN);
+            ensure!(!is_needed, Unsupported, "a {kind} is unknown, and its flags forbid skipping it");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,45 @@
+//! The strings of a local heap (section III.D).
+
+use array_core::Result;
+use array_core::internal::{Context, ensure};
+use h5_format::Address;
+use h5_format::local_heap::{Header, string_at};
+
+use crate::store::{Place, Store};
+
+pub(crate) struct LocalHeap {
+    place: Place,
+    header: Header,
+}
+
+impl LocalHeap {
+    pub fn open(store: &Store, address: Address) -> Result<Self> {
+        let place = Place("local heap", address);
+        Ok(Self { place, header: store.decode(place, Header::size(store.sizes) as u64, Header::decode)? })
+    }
+
+    /// All of the heap, for [`string_at`].
+    pub fn data(&self, store: &Store) -> Result<Vec<u8>> {
+        store.read(self.header.data, self.header.data_size).context(|| self.place)
+    }
+
+    /// Reads one string and little else, since the heap of a large group has megabytes.
+    pub fn string(&self, store: &Store, offset: u64) -> Result<Vec<u8>> {
+        self.search_end(store, offset).context(|| self.place)
+    }
+
+    fn search_end(&self, store: &Store, offset: u64) -> Result<Vec<u8>> {
+        let left = self.header.data_size.saturating_sub(offset);
+        let mut window = left.min(64);
+        loop {
+            let address = self.header.data.plus(offset);
+            if let Some(text) =
+                store.with_bytes(address, window, |bytes| Ok(string_at(bytes, 0).ok().map(Vec::from)))?
+            {
+                return Ok(text);
+            }
+            ensure!(window < left, Corrupt, "there is no string at offset {offset}");
+            window = left.min(window.saturating_mul(8));
+        }
+    }
+}

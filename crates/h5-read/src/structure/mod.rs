@@ -1,0 +1,22 @@
+//! Follows the addresses within the structures that h5-format decodes: headers, trees and heaps.
+
+pub(crate) mod btree1;
+pub(crate) mod btree2;
+pub(crate) mod dense;
+pub(crate) mod fractal_heap;
+pub(crate) mod global_heap;
+pub(crate) mod header;
+pub(crate) mod local_heap;
+
+use array_core::Result;
+
+/// How many of `count` sorted items are before the wanted one, where looking at an item can fail.
+#[inline]
+pub(crate) fn partition_point(count: usize, mut is_before: impl FnMut(usize) -> Result<bool>) -> Result<usize> {
+    let (mut low, mut high) = (0, count);
+    while low < high {
+        let middle = low.midpoint(high);
+        if is_before(middle)? { low = middle + 1 } else { high = middle }
+    }
+    Ok(low)
+}

@@ -1,0 +1,126 @@
+//! Gives unlimited mappings a bound, by looking at their sources, and the dataset its shape.
+
+use array_core::internal::{Dims, bail, ensure, error};
+use array_core::{Limit, ReadArray, Result};
+use h5_format::message::{Dataspace, UNLIMITED};
+use h5_format::selection::{self, Selection};
+use h5_format::virtual_mapping;
+
+use super::sources::{SourceName, is_numbered};
+use super::{Descent, Mapping, SourcePart};
+use crate::Node;
+use crate::pattern::{Line, Pattern, check_rank, lines};
+
+pub(super) struct Expansion<'a> {
+    node: &'a Node,
+    space: &'a Dataspace,
+    descent: &'a Descent,
+    mappings: Vec<Mapping>,
+    /// The least shape that holds the mappings.
+    reach: Dims,
+    is_unlimited: Vec<bool>,
+    weight: u64,
+}
+
+/// A regular hyperslab with one axis that has no bound.
+struct Unlimited {
+    lines: Vec<Line>,
+    axis: usize,
+    pattern: selection::Pattern,
+}
+
+impl Unlimited {
+    fn of(selection: &Selection) -> Result<Option<Self>> {
+        let Selection::Regular(patterns) = selection else { return Ok(None) };
+        let mut axes = (0..patterns.len()).filter(|&axis| patterns[axis].is_unlimited());
+        let Some(axis) = axes.next() else { return Ok(None) };
+        ensure!(axes.next().is_none(), Corrupt, "a selection has several unlimited axes");
+        Ok(Some(Self { lines: lines(patterns)?, axis, pattern: patterns[axis] }))
+    }
+
+    fn line(&self) -> Line {
+        self.lines[self.axis]
+    }
+
+    /// With `line` on the unlimited axis.
+    fn bounded(&self, line: Line) -> Result<Pattern> {
+        Pattern::product(self.lines.iter().enumerate().map(|(axis, own)| if axis == self.axis { line } else { *own }))
+    }
+}
+
+impl<'a> Expansion<'a> {
+    pub fn new(node: &'a Node, space: &'a Dataspace, descent: &'a Descent) -> Self {
+        let (reach, is_unlimited) = (Dims::from_elem(0, space.shape.len()), vec![false; space.shape.len()]);
+        Self { node, space, descent, mappings: Vec::new(), reach, is_unlimited, weight: 0 }
+    }
+
+    pub fn add(&mut self, stored: virtual_mapping::Mapping) -> Result<()> {
+        ensure!(!self.space.is_null, Corrupt, "a null dataspace has no elements to map");
+        check_rank(&stored.target, &self.space.shape)?;
+        let name = || SourceName::new(stored.file, stored.dataset, None);
+        let Some(target) = Unlimited::of(&stored.target)? else {
+            let target = Pattern::new(&stored.target, &self.space.shape)?;
+            return self.push(Mapping { name: name()?, source: SourcePart::Stored(stored.source), target });
+        };
+        self.is_unlimited[target.axis] = true;
+        match Unlimited::of(&stored.source)? {
+            Some(source) => self.add_growing(name()?, &stored.source, &source, &target),
+            None => self.add_numbered(&stored, &target),
+        }
+    }
+
+    /// One source that grows along with the dataset.
+    fn add_growing(
+        &mut self,
+        name: SourceName,
+        stored: &Selection,
+        source: &Unlimited,
+        target: &Unlimited,
+    ) -> Result<()> {
+        let Some(dataset) = name.open(self.node, &self.descent.deeper(self.node)?)? else { return Ok(()) };
+        check_rank(stored, dataset.shape())?;
+        let present = source.line().below(dataset.shape()[source.axis]);
+        let source = SourcePart::Clipped(source.bounded(present)?, source.lines.len());
+        self.push(Mapping { name, source, target: target.bounded(target.line().first(present.len))? })
+    }
+
+    /// A source for each block, with the block's number in its name.
+    fn add_numbered(&mut self, stored: &virtual_mapping::Mapping, target: &Unlimited) -> Result<()> {
+        let selection::Pattern { start, stride, block, .. } = target.pattern;
+        if block == UNLIMITED || !(is_numbered(stored.file)? || is_numbered(stored.dataset)?) {
+            bail!(Corrupt, "its target is unlimited, but its source is neither unlimited nor numbered");
+        }
+        for number in 0.. {
+            let name = SourceName::new(stored.file, stored.dataset, Some(number))?;
+            if name.open(self.node, &self.descent.deeper(self.node)?)?.is_none() {
+                break;
+            }
+            let first = stride.checked_mul(number).and_then(|offset| offset.checked_add(start));
+            let first = first.filter(|first| first.checked_add(block).is_some());
+            let line = Line::solid(first.ok_or_else(|| error!(Corrupt, "block {number} ends beyond 64 bits"))?, block);
+            self.push(Mapping {
+                name,
+                source: SourcePart::Stored(stored.source.clone()),
+                target: target.bounded(line)?,
+            })?;
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, mapping: Mapping) -> Result<()> {
+        // Names and selections can be shared in the file, and are not here.
+        let listed =
+            if let SourcePart::Stored(Selection::Blocks { corners, .. }) = &mapping.source { corners.len() } else { 0 };
+        self.weight += mapping.name.weight() + (size_of::<Mapping>() + 8 * listed) as u64;
+        self.node.store().limits().check(Limit::HeaderBytes, self.weight)?;
+        mapping.target.widen(&mut self.reach);
+        self.mappings.push(mapping);
+        Ok(())
+    }
+
+    pub fn finish(self) -> (Vec<Mapping>, Dims) {
+        let extent = |axis| if self.is_unlimited[axis] { self.reach[axis] } else { self.space.shape[axis] };
+        let shape = (0..self.reach.len()).map(|axis: usize| extent(axis)).collect();
+        (self.mappings, shape)
+    }
+}

@@ -1,0 +1,115 @@
+//! Virtual datasets, whose elements are those of other datasets (section III.F).
+//!
+//! As with libhdf5's defaults, a missing source reads as the fill value, later mappings cover earlier ones, an unlimited
+//! axis extends as far as any source does, and numbered sources end at the first that is missing.
+
+mod expand;
+mod overlap;
+mod sources;
+mod transfer;
+
+use array_core::internal::{Context, Plan, Target, ensure};
+use array_core::{ReadArray, Result};
+use foldhash::HashSet;
+use h5_format::global_heap::Id;
+use h5_format::message::Dataspace;
+use h5_format::selection::Selection;
+use h5_format::{Address, virtual_mapping};
+pub(crate) use sources::{Descent, SourceFiles};
+
+use self::expand::Expansion;
+use self::sources::SourceName;
+use self::transfer::Transfer;
+use crate::pattern::Pattern;
+use crate::structure::global_heap::GlobalHeap;
+use crate::{Dataset, Node};
+
+pub(crate) struct Virtual(Vec<Mapping>);
+
+/// A mapping with one source and a bound.
+struct Mapping {
+    name: SourceName,
+    source: SourcePart,
+    target: Pattern,
+}
+
+enum SourcePart {
+    /// What it selects can depend on the shape of the source, which is opened only when it is read.
+    Stored(Selection),
+    /// The part of an unlimited selection that was there when the virtual dataset was opened.
+    Clipped(Pattern, usize),
+}
+
+impl Virtual {
+    /// Reads the mappings, and fits the unlimited axes of `space` to their sources.
+    pub fn open(
+        node: &Node,
+        collection: Option<Address>,
+        index: u32,
+        space: &mut Dataspace,
+        descent: &Descent,
+    ) -> Result<Self> {
+        let Some(collection) = collection else { return Ok(Self(Vec::new())) };
+        let mut heap = GlobalHeap::new(node.store());
+        let stored = heap.object(Id { collection, index });
+        let stored = stored.and_then(|bytes| virtual_mapping::decode(bytes, node.store().sizes));
+        let mut expansion = Expansion::new(node, space, descent);
+        for (number, mapping) in stored.context(|| "virtual mappings")?.into_iter().enumerate() {
+            expansion.add(mapping).context(|| format!("mapping {number}"))?;
+        }
+        let mappings;
+        (mappings, space.shape) = expansion.finish();
+        Ok(Self(mappings))
+    }
+
+    /// Lays the sources over a `target` that holds the fill value.
+    pub fn overlay(&self, dataset: &Dataset, plan: &Plan, target: &mut Target, descent: &Descent) -> Result<()> {
+        for mapping in &self.0 {
+            if !overlap::exists(&mapping.target, plan) {
+                continue;
+            }
+            let inner = descent.deeper(dataset)?;
+            let Some(source) = mapping.name.open(dataset, &inner)? else { continue };
+            let part = mapping.part_of(&source)?;
+            let mut transfer = Transfer::new(dataset, &mapping.name, &source, &part, target, &inner);
+            overlap::for_each(&mapping.target, plan, &mut |stretch| transfer.add(stretch))?;
+            transfer.flush()?;
+        }
+        Ok(())
+    }
+
+    pub fn verify(&self, dataset: &Dataset, descent: &Descent) -> Result<()> {
+        let mut verified = HashSet::default();
+        for mapping in &self.0 {
+            let inner = descent.deeper(dataset)?;
+            let Some(source) = mapping.name.open(dataset, &inner)? else { continue };
+            mapping.part_of(&source)?;
+            if verified.insert((source.container().name.clone(), source.id())) {
+                transfer::check_type(&source, dataset)?;
+                source.verify_within(&inner)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Mapping {
+    /// The elements that it takes from `source`.
+    fn part_of(&self, source: &Dataset) -> Result<Pattern> {
+        let shape = source.shape();
+        let part = match &self.source {
+            SourcePart::Stored(selection) => Pattern::new(selection, shape),
+            SourcePart::Clipped(pattern, rank) if *rank == shape.len() => Ok(pattern.clone()),
+            SourcePart::Clipped(..) => Err(array_core::internal::error!(Corrupt, "its shape has changed")),
+        };
+        let checked = part.and_then(|part| {
+            let (found, needed) = (part.count, self.target.count);
+            ensure!(found == needed, Corrupt, "{found} of its elements are mapped to {needed}");
+            let mut reach = shape.to_vec();
+            part.widen(&mut reach);
+            ensure!(reach == shape, Corrupt, "a mapping reaches outside its shape {shape:?}");
+            Ok(part)
+        });
+        checked.context(|| source.place())
+    }
+}

@@ -1,0 +1,188 @@
+//! Moves elements from one source into the result, a bounded batch at a time.
+
+use std::ops::Range;
+
+use array_core::internal::{Backend, Context, Dims, Plan, Referent, Target, read_dyn, strides};
+use array_core::{DType, DynArray, Limits, ReadArray, Reference, Result};
+use h5_format::virtual_mapping::OWN_FILE;
+
+use super::Descent;
+use super::overlap::Stretch;
+use super::sources::SourceName;
+use crate::Dataset;
+use crate::pattern::{Line, Pattern};
+
+const BATCH_BYTES: u64 = 8 << 20;
+const MAX_STRETCHES: usize = 1 << 17;
+
+/// A point costs about as much as this many elements of a box.
+const POINT_COST: u64 = 8;
+const MAX_POINTS: usize = 1 << 16;
+
+pub(super) struct Transfer<'a, 't> {
+    dtype: &'a DType,
+    name: &'a SourceName,
+    source: Source<'a>,
+    part: &'a Pattern,
+    /// Of `part`, if it is their product.
+    lines: Option<Vec<Line>>,
+    target: &'a mut Target<'t>,
+    stretches: Vec<Stretch>,
+    pending: u64,
+    batch: u64,
+}
+
+impl<'a, 't> Transfer<'a, 't> {
+    pub fn new(
+        dataset: &'a Dataset,
+        name: &'a SourceName,
+        source: &'a Dataset,
+        part: &'a Pattern,
+        target: &'a mut Target<'t>,
+        descent: &'a Descent,
+    ) -> Self {
+        let batch = (BATCH_BYTES / source.dtype().size() as u64).max(chunk_row(source)).max(1);
+        let (dtype, source) = (dataset.dtype(), Source { dataset: source, descent });
+        Self { dtype, name, source, part, lines: part.lines(), target, stretches: Vec::new(), pending: 0, batch }
+    }
+
+    pub fn add(&mut self, mut stretch: Stretch) -> Result<()> {
+        while stretch.len > 0 {
+            let len = stretch.len.min(self.batch - self.pending);
+            match self.stretches.last_mut() {
+                Some(last) if (last.result + last.len, last.number + last.len) == (stretch.result, stretch.number) => {
+                    last.len += len;
+                }
+                _ => self.stretches.push(Stretch { len, ..stretch }),
+            }
+            self.pending += len;
+            stretch = Stretch { result: stretch.result + len, number: stretch.number + len, len: stretch.len - len };
+            if self.pending == self.batch || self.stretches.len() == MAX_STRETCHES {
+                self.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        let (stretches, wanted) = (std::mem::take(&mut self.stretches), std::mem::take(&mut self.pending));
+        let bounds = self.lines.as_ref().filter(|_| wanted > 0).map(|lines| Bounds::around(&stretches, lines));
+        match bounds.filter(|bounds| bounds.volume() / POINT_COST <= wanted) {
+            Some(bounds) => self.move_box(&stretches, &bounds),
+            None => self.move_points(&stretches),
+        }
+    }
+
+    fn move_box(&mut self, stretches: &[Stretch], bounds: &Bounds) -> Result<()> {
+        let axes = self.lines.iter().flatten().zip(&bounds.ranges).map(|(line, range)| line.axis(range.clone()));
+        let values = self.read(&Plan::from_axes(self.source.stored_shape(), axes)?)?;
+        stretches.iter().try_for_each(|stretch| {
+            let first = bounds.index_of(stretch.number);
+            self.target.put(stretch.result, &values, first..first + stretch.len)
+        })
+    }
+
+    fn move_points(&mut self, stretches: &[Stretch]) -> Result<()> {
+        let mut elements = stretches.iter().flat_map(|s| (0..s.len).map(|step| (s.result + step, s.number + step)));
+        loop {
+            let batch: Vec<(u64, u64)> = elements.by_ref().take(MAX_POINTS).collect();
+            if batch.is_empty() {
+                return Ok(());
+            }
+            let coordinates = batch.iter().flat_map(|&(_, number)| self.part.point(number)).collect();
+            let values = self.read(&Plan::from_points(self.source.stored_shape(), batch.len() as u64, coordinates)?)?;
+            batch.iter().zip(0..).try_for_each(|(&(result, _), at)| self.target.put(result, &values, at..at + 1))?;
+        }
+    }
+
+    /// In the virtual dataset's type.
+    fn read(&self, plan: &Plan) -> Result<DynArray> {
+        let read = || -> Result<DynArray> {
+            self.source.dataset.check_readable()?;
+            let mut values = read_dyn(&self.source, plan)?.astype(self.dtype)?;
+            if self.name.file != OWN_FILE && self.dtype.has_pointers() {
+                values.references_mut().iter_mut().for_each(|reference| point_into(reference, &self.name.file));
+            }
+            Ok(values)
+        };
+        read().context(|| self.source.dataset.place())
+    }
+}
+
+/// Fails if the elements of `source` cannot become those of `dataset`.
+pub(super) fn check_type(source: &Dataset, dataset: &Dataset) -> Result<()> {
+    DynArray::null(source.dtype().clone()).astype(dataset.dtype()).map(drop).context(|| source.place())
+}
+
+/// An address from a source means nothing in the virtual dataset's own file.
+fn point_into(reference: &mut Reference, file: &[u8]) {
+    if let Some(referent) = reference.referent().filter(|referent| referent.file.is_none()) {
+        *reference = Reference::to(Referent { file: Some(file.into()), ..referent.clone() });
+    }
+}
+
+/// The elements from one chunk boundary of the first axis to the next. A smaller batch would decode chunks again and
+/// again where they do not fit the cache.
+fn chunk_row(source: &Dataset) -> u64 {
+    let Some(chunk) = source.chunk_shape() else { return 0 };
+    let mut axes = chunk.iter().zip(source.shape()).skip_while(|(chunk, extent)| **chunk == 1 || **extent == 1);
+    axes.next().map_or(0, |(&chunk, _)| axes.fold(chunk, |count, (_, &extent)| count.saturating_mul(extent)))
+}
+
+/// The least box around some elements of a product, in indices of its lines. A stretch is one within the box too.
+struct Bounds {
+    ranges: Vec<Range<u64>>,
+    /// Of the whole product.
+    strides: Dims,
+}
+
+impl Bounds {
+    fn around(stretches: &[Stretch], lines: &[Line]) -> Self {
+        let strides = strides(&lines.iter().map(|line| line.len).collect::<Dims>());
+        let range_on = |(line, stride): (&Line, &u64)| {
+            let covered = stretches.iter().map(|stretch| {
+                let (first, last) = (stretch.number / stride, (stretch.number + stretch.len - 1) / stride);
+                let wraps = first / line.len != last / line.len;
+                if wraps { 0..line.len } else { first % line.len..last % line.len + 1 }
+            });
+            covered.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+        };
+        Self { ranges: lines.iter().zip(&strides).map(range_on).collect(), strides }
+    }
+
+    fn volume(&self) -> u64 {
+        self.ranges.iter().map(|range| range.end - range.start).product()
+    }
+
+    fn index_of(&self, mut number: u64) -> u64 {
+        self.ranges.iter().zip(&self.strides).fold(0, |index, (range, stride)| {
+            let on_axis = number / stride;
+            number %= stride;
+            index * (range.end - range.start) + on_axis - range.start
+        })
+    }
+}
+
+/// A dataset that knows how deep within virtual ones it is read.
+struct Source<'a> {
+    dataset: &'a Dataset,
+    descent: &'a Descent,
+}
+
+impl Backend for Source<'_> {
+    fn stored_shape(&self) -> &[u64] {
+        self.dataset.shape()
+    }
+
+    fn stored_dtype(&self) -> &DType {
+        self.dataset.dtype()
+    }
+
+    fn fill(&self, plan: &Plan, target: &mut Target) -> Result<()> {
+        self.dataset.fill_within(plan, target, Some(self.descent))
+    }
+
+    fn read_limits(&self) -> &Limits {
+        self.dataset.read_limits()
+    }
+}
