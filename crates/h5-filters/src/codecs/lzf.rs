@@ -7,6 +7,7 @@ use array_core::Result;
 use array_core::internal::ensure;
 
 use super::cursor::Cursor;
+use super::hash;
 use crate::filter::claim;
 use crate::{Call, ChunkInfo, Filter};
 
@@ -102,8 +103,7 @@ impl Compressor {
         let (mut pending, mut position) = (0, 1);
         // Matches stop short of the last byte, since BloscLZ must end with a literal.
         while let Some(word) = input[position.min(input.len())..].first_chunk() {
-            let hash = (u32::from_le_bytes(*word) << 8).wrapping_mul(0x9e37_79b1) >> (32 - hash_bits);
-            let source = std::mem::replace(&mut self.0[hash as usize], position);
+            let source = std::mem::replace(&mut self.0[hash(u32::from_le_bytes(*word) << 8, hash_bits)], position);
             if position - source > MAX_DISTANCE || input[source..][..3] != word[..3] {
                 // Hurries through stretches in which nothing matches.
                 position += 1 + (position - pending) / 128;

@@ -3,9 +3,8 @@
 use std::array;
 
 use multiversion::multiversion;
+use multiversion::target::match_target;
 
-/// Elements that are moved together: one AVX2 register of each plane.
-const LANES: usize = 32;
 /// Elements of an unusual size that are moved together, so that they stay in the cache while each plane is visited.
 const TILE: usize = 128;
 
@@ -27,7 +26,6 @@ fn copy_tail(input: &[u8], size: usize, output: &mut [u8]) -> usize {
     whole
 }
 
-#[multiversion(targets("x86_64+avx2"))]
 fn split_planes(elements: &[u8], size: usize, planes: &mut [u8]) {
     match size {
         _ if elements.is_empty() => {}
@@ -35,12 +33,13 @@ fn split_planes(elements: &[u8], size: usize, planes: &mut [u8]) {
         2 => split::<2>(elements, planes),
         4 => split::<4>(elements, planes),
         8 => split::<8>(elements, planes),
+        16 => split::<16>(elements, planes),
         _ => split_any(elements, size, planes),
     }
 }
 
 /// Fills `elements` with those of `planes`, from the one at `first` on.
-#[multiversion(targets("x86_64+avx2"))]
+#[inline]
 pub(crate) fn join_planes(planes: &[u8], size: usize, first: usize, elements: &mut [u8]) {
     match size {
         _ if elements.is_empty() => {}
@@ -48,30 +47,37 @@ pub(crate) fn join_planes(planes: &[u8], size: usize, first: usize, elements: &m
         2 => join::<2>(planes, first, elements),
         4 => join::<4>(planes, first, elements),
         8 => join::<8>(planes, first, elements),
+        16 => join::<16>(planes, first, elements),
         _ => join_any(planes, size, first, elements),
     }
 }
 
-#[inline(always)]
+#[multiversion(targets("x86_64+avx2"))]
 fn split<const SIZE: usize>(elements: &[u8], planes: &mut [u8]) {
+    match_target! {
+        "x86_64+avx2" => if elements.len() >= SIZE * super::avx2::LANES {
+            return super::avx2::split::<SIZE>(elements, planes);
+        },
+        _ => (),
+    };
     let elements = elements.as_chunks::<SIZE>().0;
-    let (blocks, rest) = elements.as_chunks::<LANES>();
-    for (index, block) in blocks.iter().enumerate() {
-        let block = *block;
+    let mut planes = planes.chunks_exact_mut(elements.len());
+    let planes: [&mut [u8]; SIZE] = array::from_fn(|_| &mut planes.next().unwrap_or_default()[..elements.len()]);
+    for (index, element) in elements.iter().enumerate() {
         for byte in 0..SIZE {
-            let lanes: [u8; LANES] = array::from_fn(|lane| block[lane][byte]);
-            planes[byte * elements.len() + index * LANES..][..LANES].copy_from_slice(&lanes);
-        }
-    }
-    for (index, element) in (blocks.len() * LANES..).zip(rest) {
-        for (byte, value) in element.iter().enumerate() {
-            planes[byte * elements.len() + index] = *value;
+            planes[byte][index] = element[byte];
         }
     }
 }
 
-#[inline(always)]
+#[multiversion(targets("x86_64+avx2"))]
 fn join<const SIZE: usize>(planes: &[u8], first: usize, elements: &mut [u8]) {
+    match_target! {
+        "x86_64+avx2" => if elements.len() >= SIZE * super::avx2::LANES {
+            return super::avx2::join::<SIZE>(planes, first, elements);
+        },
+        _ => (),
+    };
     let elements = elements.as_chunks_mut::<SIZE>().0;
     let plane_len = planes.len() / SIZE;
     let planes: [&[u8]; SIZE] = array::from_fn(|byte| &planes[byte * plane_len + first..][..elements.len()]);

@@ -1,8 +1,9 @@
 //! Regrouping the bytes or bits of elements by significance.
 //!
-//! The loops are plain Rust in a shape that the compiler turns into vector code. They are compiled once for the
-//! baseline (SSE2, NEON) and once for AVX2, and the processor decides at run time.
+//! The processor decides at run time between AVX2 and plain loops, which the compiler vectorises for the baseline.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 #[cfg(any(feature = "bitshuffle", feature = "blosc"))]
 pub(crate) mod bits;
 mod bytes;

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use crate::codecs::hash;
+
 /// How far back a match can reach.
 pub(super) const WINDOW: usize = 32 << 10;
 /// About the length of one of deflate's blocks on noise.
@@ -77,7 +79,7 @@ impl Repeats {
         for (position, bytes) in range.clone().zip(input[range].windows(4)) {
             if bytes[0] % SAMPLING == 11 {
                 let word = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
-                let slot = &mut self.seen[(word.wrapping_mul(0x9e37_79b1) >> (32 - Self::HASH_BITS)) as usize];
+                let slot = &mut self.seen[hash(word, Self::HASH_BITS)];
                 hits += usize::from(slot.0 == word && position <= slot.1);
                 *slot = (word, position + WINDOW);
             }

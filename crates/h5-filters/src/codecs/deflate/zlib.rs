@@ -1,4 +1,6 @@
 //! zlib streams on `zlib-rs`, with noise passed through as stored blocks (RFC 1951, 3.2.4).
+//!
+//! `miniz_oxide`, which is slower, writes the chunks that need matches of three bytes.
 
 use std::ops::Range;
 
@@ -8,6 +10,7 @@ use zlib_rs::adler32::adler32;
 use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
 
 use super::noise::{self, WINDOW};
+use super::short_matches;
 
 const WINDOW_BITS: u8 = 15;
 const HEADER_LEN: usize = 2;
@@ -45,6 +48,11 @@ impl Zlib {
 
     /// `output` must be an eighth longer than `input`, and 64 bytes.
     pub(crate) fn compress(&mut self, input: &[u8], output: &mut [u8], level: u32) -> Result<usize> {
+        if (1..9).contains(&level) && short_matches::matter(input) {
+            let stream = miniz_oxide::deflate::compress_to_vec_zlib(input, effort(level) as u8);
+            output[..stream.len()].copy_from_slice(&stream);
+            return Ok(stream.len());
+        }
         self.deflate.take_if(|(made_for, _)| *made_for != level);
         let (_, deflate) = self.deflate.get_or_insert_with(|| (level, Deflate::new(effort(level), false, WINDOW_BITS)));
         let mut stream = Stream { input, output, len: 0 };
@@ -65,7 +73,7 @@ impl Zlib {
     }
 }
 
-/// The level of `zlib-rs` that compresses as well as zlib's `level`. Its level 1 uses fixed Huffman codes only.
+/// The level that compresses as well as zlib's `level`. In both libraries, level 1 gives up much size for speed.
 fn effort(level: u32) -> i32 {
     if level == 1 { 2 } else { level as i32 }
 }
