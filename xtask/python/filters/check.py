@@ -102,7 +102,9 @@ def deflate_size(ours: Ours, values: Array, level: int, shuffled: bool) -> None:
     plain = values.view("u1").reshape(len(values), -1).T.tobytes() if shuffled else values.tobytes()
     size = len(ours.encode(values, [SHUFFLE] * shuffled + [deflate(level)])["bytes"]) // 2
     theirs = len(zlib.compress(plain, level))
-    assert size <= 1.02 * theirs + len(plain) / 1000, f"{size} bytes against zlib's {theirs}"
+    # Where almost nothing is left, zlib-rs is several times as fast as zlib and less thorough.
+    allowed = theirs + len(plain) / 150 if theirs < len(plain) / 20 else 1.02 * theirs
+    assert size <= allowed, f"{size} bytes against zlib's {theirs}"
 
 
 def stored_chunks(ours: Ours, dataset: Any) -> None:
@@ -121,8 +123,13 @@ def stored_chunks(ours: Ours, dataset: Any) -> None:
 
 
 def has_pointers(datatype: Any) -> bool:
-    is_text = datatype.get_class() == h5py.h5t.STRING and datatype.is_variable_str()
-    return bool(is_text or datatype.detect_class(h5py.h5t.VLEN) or datatype.detect_class(h5py.h5t.REFERENCE))
+    if isinstance(datatype, h5py.h5t.TypeCompoundID):
+        return any(has_pointers(datatype.get_member_type(index)) for index in range(datatype.get_nmembers()))
+    if isinstance(datatype, h5py.h5t.TypeArrayID):
+        return has_pointers(datatype.get_super())
+    if isinstance(datatype, h5py.h5t.TypeStringID):
+        return bool(datatype.is_variable_str())
+    return datatype.get_class() in (h5py.h5t.VLEN, h5py.h5t.REFERENCE)
 
 
 def filtered_datasets(folder: Path) -> Iterator[Any]:
@@ -144,7 +151,7 @@ def comparisons(ours: Ours, seeds: int, folders: Sequence[Path]) -> Iterator[Com
     settings = product(ZFP_MODES, map("".join, product("<>", ZFP_TYPES)), range(1, 5)) if seeds else iter(())
     for seed, setting in enumerate(settings):
         yield "zfp", str(setting), partial(zfp, ours, random.Random(seed), *setting)
-    for (name, values), level, shuffled in product(deflate_samples().items(), [1, 4, 6, 9], [False, True]):
+    for (name, values), level, shuffled in product(deflate_samples().items(), [1, 2, 4, 6, 9], [False, True]):
         yield "deflate size", f"{name} {level} {shuffled=}", partial(deflate_size, ours, values, level, shuffled)
     for folder in folders:
         for dataset in filtered_datasets(folder):

@@ -26,7 +26,8 @@ pub(super) fn split<const SIZE: usize>(elements: &[u8], planes: &mut [u8]) {
         let block = &elements[first * SIZE..][..LANES * SIZE];
         let mut rows = [_mm256_setzero_si256(); SIZE];
         for pair in 0..SIZE / 2 {
-            [rows[2 * pair], rows[2 * pair + 1]] = cross(load(block, pair * LANES), load(block, (pair + SIZE / 2) * LANES));
+            [rows[2 * pair], rows[2 * pair + 1]] =
+                cross(load(block, pair * LANES), load(block, (pair + SIZE / 2) * LANES));
         }
         for _ in 0..SIZE.ilog2() {
             let before = rows;

@@ -50,3 +50,10 @@ fn a_flipped_bit_in_a_stored_block_fails_the_checksum() {
     assert_eq!(error.kind(), ErrorKind::Corrupt);
     assert_eq!(error.to_string(), "filter 1 (deflate): the zlib stream is damaged: incorrect data check");
 }
+
+#[test]
+fn unshuffled_counters_are_as_small_as_with_zlib() {
+    let bytes: Vec<_> = (0..20_000u32).flat_map(u32::to_le_bytes).collect();
+    let zlib_len = 27_717;
+    assert!(deflated(&bytes).len() < zlib_len * 102 / 100);
+}

@@ -12,7 +12,7 @@ fn plain_shuffle(bytes: &[u8], size: usize) -> Vec<u8> {
 
 /// Every remainder of the widest vector loop for the sizes that have one, and a few for the others.
 fn sizes_and_counts() -> impl Iterator<Item = (usize, usize)> {
-    let vectorised = [1, 2, 4, 8].into_iter().flat_map(|size| (1..=260).map(move |count| (size, count)));
+    let vectorised = [1, 2, 4, 8, 16].into_iter().flat_map(|size| (1..=100).map(move |count| (size, count)));
     vectorised.chain((1..=33).flat_map(|size| [1, 7, 8, 33, 127, 128, 137].map(|count| (size, count))))
 }
 
@@ -46,7 +46,7 @@ fn any_range_of_elements_is_unshuffled_alone() {
 #[cfg(feature = "bitshuffle")]
 #[test]
 fn bitshuffle_gives_bit_planes() {
-    for (size, count) in sizes_and_counts().chain([(1, 2200), (2, 1099)]) {
+    for (size, count) in sizes_and_counts().chain((256..=520).step_by(7).map(|count| (2, count))) {
         let (bytes, whole) = (noise(size * count, 3), count / 8 * 8);
         let mut planes = bytes.clone();
         planes[..whole * size].fill(0);

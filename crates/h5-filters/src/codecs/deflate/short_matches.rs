@@ -7,7 +7,7 @@
 use super::noise::WINDOW;
 use crate::codecs::hash;
 
-/// Bytes that are parsed, in the middle of the chunk.
+/// The most bytes that are parsed, in the middle of the chunk.
 const PROBE: usize = 2 << 10;
 const HASH_BITS: u32 = 14;
 
@@ -15,7 +15,7 @@ const HASH_BITS: u32 = 14;
 pub(super) fn matter(input: &[u8]) -> bool {
     let end = input.len().min((input.len() / 2).max(WINDOW));
     let window = &input[end.saturating_sub(WINDOW)..end];
-    let probe = window.len().saturating_sub(PROBE);
+    let probe = window.len().saturating_sub((input.len() / 16).clamp(PROBE / 8, PROBE));
     // A look without history is cheap, and can only overestimate.
     is_short(&window[probe..], 0) && is_short(window, probe)
 }
@@ -33,7 +33,8 @@ fn is_short(window: &[u8], start: usize) -> bool {
         if position < next {
             continue;
         }
-        let common = |source: usize| window[source..].iter().zip(&window[position..]).take_while(|(a, b)| a == b).count();
+        let common =
+            |source: usize| window[source..].iter().zip(&window[position..]).take_while(|(a, b)| a == b).count();
         if let len @ 4.. = common(four) {
             next = position + len;
         } else if common(three) >= 3 {

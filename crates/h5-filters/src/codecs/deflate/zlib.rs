@@ -73,9 +73,9 @@ impl Zlib {
     }
 }
 
-/// The level that compresses as well as zlib's `level`. In both libraries, level 1 gives up much size for speed.
+/// The level that compresses as well as zlib's `level`. Levels 1 and 2 of `zlib-rs` give up more size for speed.
 fn effort(level: u32) -> i32 {
-    if level == 1 { 2 } else { level as i32 }
+    if level == 0 { 0 } else { level.max(3) as i32 }
 }
 
 fn header(level: u32) -> [u8; HEADER_LEN] {

@@ -1,0 +1,43 @@
+//! h5-filters against libhdf5 and hdf5plugin, and with each of its features alone.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::{process, python};
+
+const FEATURES: [&str; 10] =
+    ["", "bitshuffle", "blosc", "bzip2", "deflate", "lz4", "zfp", "zstd", "libdeflate", "zfp-sys"];
+
+#[derive(Args)]
+pub struct Options {
+    /// How many random pipelines to try
+    #[arg(long, default_value_t = 200)]
+    seeds: u32,
+    /// Also decode every filtered chunk of the HDF5 files in this folder
+    #[arg(long, value_name = "FOLDER")]
+    files: Vec<PathBuf>,
+    /// Run ZFP on LLNL's library, which needs CMake and libclang
+    #[arg(long)]
+    zfp_sys: bool,
+}
+
+pub fn compare(options: &Options) -> Result<()> {
+    let features = if options.zfp_sys { "all,zfp-sys" } else { "all" };
+    let mut script = python::module("filters.check")?;
+    script.args(["--seeds", &options.seeds.to_string()]);
+    for folder in &options.files {
+        script.arg("--files").arg(folder);
+    }
+    script.args(["--", env!("CARGO"), "run", "--quiet", "--release", "--package", "h5-filters", "--example", "pipe"]);
+    process::run(script.args(["--features", features]))
+}
+
+pub fn test_each_feature() -> Result<()> {
+    FEATURES.iter().try_for_each(|feature| {
+        let arguments = ["test", "--quiet", "--package", "h5-filters", "--no-default-features", "--features", feature];
+        process::run(Command::new(env!("CARGO")).args(arguments))
+    })
+}
