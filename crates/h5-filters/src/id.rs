@@ -44,3 +44,8 @@ pub(crate) fn feature(id: u16) -> Option<&'static str> {
         _ => None,
     }
 }
+
+/// Whether a filter is known to give back exactly what it was given, whatever its settings.
+pub(crate) fn is_lossless(id: u16) -> bool {
+    !name(id).is_empty() && !matches!(id, SCALE_OFFSET | ZFP)
+}

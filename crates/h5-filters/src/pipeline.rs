@@ -86,6 +86,12 @@ impl Pipeline {
         &self.chunk
     }
 
+    /// Whether a chunk that is decoded and encoded again may lose more. Filters of your own count as such.
+    #[doc(hidden)]
+    pub fn may_be_lossy(&self) -> bool {
+        self.filters().any(|filter| !crate::id::is_lossless(filter.id()))
+    }
+
     /// Applies the filters to one whole chunk, and returns the bytes to store and their mask.
     ///
     /// # Errors

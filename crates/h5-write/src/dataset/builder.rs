@@ -1,0 +1,183 @@
+//! The choices for a new dataset.
+
+use std::sync::Arc;
+
+use array_core::internal::{Plan, RawArray, error};
+use array_core::{DType, Element, Error, Result, ToArray, ToShape};
+use h5_filters::{Codec, StoredFilter};
+
+use super::settings::Settings;
+use super::writing::check_data_shape;
+use crate::datatype::{FileType, TypeChoice};
+use crate::location::OwnedPlace;
+use crate::object::Body;
+use crate::{Handle, Location, ToDatatype, Writer};
+
+/// Describes a new dataset. Made by [`Writer::dataset`], and ended by [`write`](Self::write) or
+/// [`create`](Self::create), which report any mistake in the description.
+///
+/// Storage is contiguous unless chunks, filters or growth are asked for. Then a chunk shape is chosen if none is given.
+///
+/// ```
+/// use h5_write::{Writer, sel};
+///
+/// let mut out = Writer::in_memory();
+/// out.dataset("small").write([1.5, 2.5])?;
+/// let image = out.dataset("image").shape([512, 512]).chunks([64, 64]).fill_value(-1).create::<i16>()?;
+/// out.write_slice(&image, sel![0, ..3], [7, 8, 9])?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "nothing is made until `write` or `create`"]
+pub struct DatasetBuilder<'a> {
+    writer: &'a mut Writer,
+    place: OwnedPlace,
+    settings: Settings,
+    dtype: Option<TypeChoice>,
+    tracks_order: bool,
+    mistake: Option<Error>,
+}
+
+impl Writer {
+    /// Starts a new dataset. Missing parent groups are made with it.
+    pub fn dataset(&mut self, path: impl Location) -> DatasetBuilder<'_> {
+        let (place, tracks_order) = (path.place().to_owned(), self.options.tracks_attribute_order);
+        DatasetBuilder { writer: self, place, settings: Settings::default(), dtype: None, tracks_order, mistake: None }
+    }
+}
+
+impl DatasetBuilder<'_> {
+    fn note<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| _ = self.mistake.get_or_insert(error)).ok()
+    }
+
+    /// The shape; `()` is a scalar. [`write`](Self::write) takes that of its data by default, and lays a flat list out
+    /// in this one.
+    pub fn shape(mut self, shape: impl ToShape) -> Self {
+        self.settings.shape = self.note(shape.to_shape());
+        self
+    }
+
+    /// The shape that the dataset may grow to. `u64::MAX` is the same as [`unlimited`](Self::unlimited).
+    pub fn max_shape(mut self, shape: impl ToShape) -> Self {
+        self.settings.max_shape = self.note(shape.to_shape());
+        self
+    }
+
+    /// Lets an axis grow without bound.
+    pub fn unlimited(mut self, axis: usize) -> Self {
+        self.settings.unlimited.push(axis);
+        self
+    }
+
+    /// The type in the file, if it is not that of the data. Values are converted, and one that would change is an
+    /// error.
+    pub fn dtype(mut self, dtype: impl ToDatatype) -> Self {
+        self.dtype = Some(dtype.type_choice());
+        self
+    }
+
+    /// The shape of the chunks.
+    pub fn chunks(mut self, shape: impl ToShape) -> Self {
+        self.settings.chunks = self.note(shape.to_shape());
+        self
+    }
+
+    /// Keeps the elements in the dataset's header, which has room for just under 64 KiB.
+    pub fn compact(mut self) -> Self {
+        self.settings.compact = true;
+        self
+    }
+
+    /// What the elements that were never written read as. The default is all zeros.
+    pub fn fill_value(mut self, value: impl ToArray) -> Self {
+        self.settings.fill_value = self.note(value.to_raw().map(|value| Box::new(value.into_owned())));
+        self
+    }
+
+    /// Shuffles bytes before all other filters, which helps them to compress numbers.
+    pub fn shuffle(mut self) -> Self {
+        self.settings.shuffle = true;
+        self
+    }
+
+    /// Compresses with deflate (h5py's gzip), at a level from 0 to 9. Every HDF5 reader has it.
+    pub fn deflate(self, level: u32) -> Self {
+        self.filter(Codec::deflate(level))
+    }
+
+    /// Adds any filter, after those that were added before.
+    pub fn filter(mut self, codec: Codec) -> Self {
+        self.settings.codecs.push(codec);
+        self
+    }
+
+    /// Adds a checksum to each chunk, after all other filters.
+    pub fn fletcher32(mut self) -> Self {
+        self.settings.fletcher32 = true;
+        self
+    }
+
+    /// Lists the filters exactly as another file does, for the same type and [`chunks`](Self::chunks). They need not be
+    /// available if all chunks come through [`Writer::write_chunk`].
+    pub fn stored_filters(mut self, filters: impl IntoIterator<Item = StoredFilter>) -> Self {
+        self.settings.stored_filters = filters.into_iter().collect();
+        self
+    }
+
+    /// Whether the attributes keep their creation order. The default is that of the
+    /// [`WriterOptions`](crate::WriterOptions).
+    pub fn track_order(mut self, track: bool) -> Self {
+        self.tracks_order = track;
+        self
+    }
+
+    /// Makes the dataset with `data` as its elements.
+    ///
+    /// # Errors
+    /// If the name is invalid or taken, the description is impossible, or the data does not fit the shape or the type.
+    /// Nothing has then been added to the file. Also if writing fails.
+    pub fn write(self, data: impl ToArray) -> Result<Handle> {
+        self.finish(data.to_raw().map(Some), None)
+    }
+
+    /// Makes the dataset without writing any element. It needs a [`shape`](Self::shape), and holds `T` unless a
+    /// [`dtype`](Self::dtype) was given.
+    ///
+    /// # Errors
+    /// If the name is invalid or taken, or the description is impossible. Nothing has then been added to the file.
+    pub fn create<T: Element>(self) -> Result<Handle> {
+        self.finish(Ok(None), Some(DType::of::<T>()))
+    }
+
+    /// Like [`create`](Self::create), for a type that is known only at run time.
+    ///
+    /// # Errors
+    /// As for [`create`](Self::create), and if no [`dtype`](Self::dtype) was given.
+    pub fn create_dyn(self) -> Result<Handle> {
+        self.finish(Ok(None), None)
+    }
+
+    fn finish(self, data: Result<Option<RawArray<'_>>>, default: Option<DType>) -> Result<Handle> {
+        let Self { writer, place, settings, dtype, tracks_order, mistake } = self;
+        writer.attempt(place.borrowed(), |writer| {
+            let data = mistake.map_or(data, Err)?;
+            let vacancy = writer.vacancy(place.borrowed())?;
+            let datatype: Arc<FileType> = match (dtype, data.as_ref().map(RawArray::dtype).or(default.as_ref())) {
+                (Some(choice), _) => writer.chosen_type(choice),
+                (None, Some(dtype)) => writer.types.of(dtype),
+                (None, None) => Err(error!(InvalidInput, "a dataset without data needs a `dtype`")),
+            }?;
+            let mut dataset = settings.build(data.as_ref(), datatype.clone(), &writer.options, &mut writer.file)?;
+            if let Some(data) = data.filter(|data| !data.is_null()) {
+                let plan = Plan::whole(&dataset.space.shape)?;
+                check_data_shape(&data, plan.shape())?;
+                dataset.write(&plan, &datatype.store(data, &mut writer.file)?, &mut writer.file)?;
+            }
+            let id =
+                writer.link_new(vacancy, |writer| writer.objects.add(Body::Dataset(Box::new(dataset)), tracks_order));
+            writer.count_use(&datatype);
+            writer.account_for_cache(id).map(|()| writer.handle(id))
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! Checks what a [`DatasetBuilder`](super::DatasetBuilder) has gathered, and makes the dataset.
+
+use std::sync::Arc;
+
+use array_core::Result;
+use array_core::internal::{Context, Dims, RawArray, element_count, ensure, error, zeroed_bytes};
+use h5_filters::{ChunkInfo, Codec, Pipeline, StoredFilter};
+use h5_format::message::{Dataspace, UNLIMITED};
+use h5_format::object_header::HeaderFormat;
+
+use super::{Chunked, Contiguous, Dataset, Elements, Fill, Storage, check_shape, chunk_shape, pipeline_message};
+use crate::WriterOptions;
+use crate::datatype::FileType;
+use crate::file::{File, encoded};
+
+#[derive(Debug, Default)]
+pub struct Settings {
+    pub shape: Option<Dims>,
+    pub max_shape: Option<Dims>,
+    pub unlimited: Vec<usize>,
+    pub chunks: Option<Dims>,
+    pub compact: bool,
+    pub shuffle: bool,
+    pub codecs: Vec<Codec>,
+    pub fletcher32: bool,
+    pub stored_filters: Vec<StoredFilter>,
+    pub fill_value: Option<Box<RawArray<'static>>>,
+}
+
+impl Settings {
+    /// `data` gives the shape where none was stated.
+    pub fn build(
+        mut self,
+        data: Option<&RawArray<'_>>,
+        datatype: Arc<FileType>,
+        options: &WriterOptions,
+        file: &mut File,
+    ) -> Result<Dataset> {
+        let size = datatype.dtype().size();
+        check_fits_header("datatype", datatype.part().bytes.len())?;
+        let mut space = self.dataspace(data, size)?;
+        let fill = self.fill(&datatype, file).context(|| "fill value")?;
+        let elements = Elements { size, has_pointers: datatype.dtype().has_pointers(), fill };
+        let can_grow = |axis: &usize| space.max_shape()[*axis] > space.shape[*axis];
+        let unlimited_axis = space.max_shape().iter().position(|&max| max == UNLIMITED);
+        let growing_axis = unlimited_axis.or_else(|| (0..space.shape.len()).find(can_grow));
+        let has_filters = self.has_codecs() || !self.stored_filters.is_empty();
+        let storage = if self.chunks.is_some() || growing_axis.is_some() || has_filters {
+            // Without stated maxima, libhdf5 would number the slots of an index anew when the dataset shrinks.
+            space.max_shape = Some(space.max_shape().into());
+            let pipeline = self.pipeline(&space, &datatype, options)?;
+            Storage::Chunked(Box::new(Chunked::new(pipeline, space.max_shape(), options.chunk_cache)))
+        } else if self.compact {
+            let size = space.byte_size(size)?;
+            check_fits_header("compact data", usize::try_from(size + 4).unwrap_or(usize::MAX))?;
+            let mut bytes = zeroed_bytes(size)?;
+            if data.is_none() {
+                elements.fill.apply(&mut bytes, file)?;
+            }
+            Storage::Compact(bytes)
+        } else {
+            Storage::Contiguous(Contiguous::new(space.byte_size(size)?))
+        };
+        Ok(Dataset { space, datatype, elements, storage, growing_axis: growing_axis.unwrap_or(0) })
+    }
+
+    fn dataspace(&mut self, data: Option<&RawArray<'_>>, element_size: usize) -> Result<Dataspace> {
+        if data.is_some_and(RawArray::is_null) {
+            let is_plain = self.shape.is_none() && self.max_shape.is_none() && self.unlimited.is_empty();
+            ensure!(is_plain, InvalidInput, "a null dataspace has no shape");
+            return Ok(Dataspace { is_null: true, ..Dataspace::default() });
+        }
+        let shape = self.shape.take().or_else(|| data.map(|data| data.shape().into()));
+        let shape = shape.ok_or_else(|| error!(InvalidInput, "a dataset without data needs a `shape`"))?;
+        let mut max_shape = self.max_shape.take().unwrap_or_else(|| shape.clone());
+        for &axis in &self.unlimited {
+            *max_shape.get_mut(axis).ok_or_else(|| error!(InvalidInput, "shape {shape:?} has no axis {axis}"))? =
+                UNLIMITED;
+        }
+        check_shape(&shape, &max_shape, element_size)?;
+        Ok(Dataspace { max_shape: (max_shape != shape).then_some(max_shape), shape, is_null: false })
+    }
+
+    fn fill(&mut self, datatype: &FileType, file: &mut File) -> Result<Fill> {
+        let Some(value) = self.fill_value.take() else { return Ok(Fill::default()) };
+        ensure!(element_count(value.shape())? == 1, InvalidInput, "one element is needed, not {:?}", value.shape());
+        check_fits_header("element", datatype.dtype().size() + 8)?;
+        Fill::new(datatype.convert(*value)?, file)
+    }
+
+    fn has_codecs(&self) -> bool {
+        self.shuffle || self.fletcher32 || !self.codecs.is_empty()
+    }
+
+    fn pipeline(self, space: &Dataspace, datatype: &FileType, options: &WriterOptions) -> Result<Pipeline> {
+        ensure!(!self.compact, InvalidInput, "a compact dataset cannot have chunks or filters, or grow");
+        ensure!(!space.shape.is_empty(), InvalidInput, "a scalar or null dataset cannot have chunks or filters");
+        let is_mixed = self.has_codecs() && !self.stored_filters.is_empty();
+        ensure!(!is_mixed, InvalidInput, "`stored_filters` cannot be combined with other filters");
+        let has_chunks = self.chunks.is_some() || self.stored_filters.is_empty();
+        ensure!(has_chunks, InvalidInput, "`stored_filters` needs the `chunks` that they were made for");
+        let size = datatype.dtype().size();
+        let shape = self.chunks.unwrap_or_else(|| chunk_shape::choose(space, size));
+        chunk_shape::validate(&shape, space, size)?;
+        let chunk = ChunkInfo::new(&shape[..], datatype.dtype().clone())?;
+        let pipeline = if self.stored_filters.is_empty() {
+            let codecs = self.shuffle.then(Codec::shuffle).into_iter().chain(self.codecs);
+            let codecs: Vec<_> = codecs.chain(self.fletcher32.then(Codec::fletcher32)).collect();
+            Pipeline::for_writing(&codecs, chunk, &options.registry)?
+        } else {
+            Pipeline::new(self.stored_filters, chunk, &options.registry)?
+        };
+        check_fits_header(
+            "filters",
+            encoded(|e| pipeline_message(&pipeline).encode(e, options.format.generation())).len(),
+        )?;
+        Ok(pipeline)
+    }
+}
+
+fn check_fits_header(what: &str, bytes: usize) -> Result<()> {
+    let fits = bytes <= HeaderFormat::MAX_MESSAGE_SIZE;
+    ensure!(fits, InvalidInput, "an object header has no room for the {what}: {bytes} bytes are over its 64 KiB");
+    Ok(())
+}

@@ -1,0 +1,185 @@
+//! The writer's calls that fill a dataset piece by piece, and the bound on the memory that they hold.
+
+use std::borrow::Borrow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use array_core::internal::{Axis, Dims, Plan, RawArray, element_count, ensure, error};
+use array_core::{Result, Selection, ToArray, ToShape};
+
+use super::{Dataset, Storage};
+use crate::file::File;
+use crate::object::{Body, ObjectId};
+use crate::{Location, Writer};
+
+/// What the datasets of one file hold back.
+#[derive(Default)]
+pub struct CacheAccount {
+    bytes: BTreeMap<ObjectId, usize>,
+    total: usize,
+    with_parked_chunks: BTreeSet<ObjectId>,
+}
+
+impl Writer {
+    /// Writes `data` to a part of a dataset. Parts can come in any order, and may overlap.
+    ///
+    /// `data` has the shape of the selection, apart from axes of length 1, or is a flat list of as many elements.
+    ///
+    /// # Errors
+    /// If there is no such dataset, the selection lies outside it, or the data does not fit the selection or the type.
+    /// The dataset is then unchanged. Also if a filter or writing fails.
+    pub fn write_slice(
+        &mut self,
+        dataset: impl Location,
+        part: impl Borrow<Selection>,
+        data: impl ToArray,
+    ) -> Result<()> {
+        self.change_dataset(dataset, |dataset, file| {
+            ensure!(!dataset.space.is_null, InvalidInput, "a null dataspace has no elements");
+            let (plan, data) = (Plan::new(part.borrow(), &dataset.space.shape)?, data.to_raw()?);
+            check_data_shape(&data, plan.shape())?;
+            let bytes = dataset.datatype.store(data, file)?;
+            dataset.write(&plan, &bytes, file)
+        })
+    }
+
+    /// Makes a dataset longer by `data`, along its first unlimited axis, or else the first that was given room to grow.
+    ///
+    /// `data` has the dataset's shape apart from that axis, or lacks that axis and is one step along it. If it is the
+    /// first axis, a flat list of whole steps will do too.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// let track = out.dataset("track").shape([0, 3]).unlimited(0).create::<f64>()?;
+    /// out.append(&track, [0.0, 0.5, 1.0])?;
+    /// out.append(&track, vec![2.0; 300])?;
+    /// assert_eq!(out.shape(&track)?, [101, 3]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such dataset, it cannot grow that far, or the data does not fit its shape or type. The dataset is
+    /// then unchanged. Also if a filter or writing fails.
+    pub fn append(&mut self, dataset: impl Location, data: impl ToArray) -> Result<()> {
+        self.change_dataset(dataset, |dataset, file| {
+            dataset.check_resize(&dataset.space.shape)?;
+            let (data, axis, mut shape) = (data.to_raw()?, dataset.growing_axis, dataset.space.shape.clone());
+            let (start, count) = (shape[axis], appended_steps(data.shape(), &shape, axis)?);
+            shape[axis] = start.saturating_add(count);
+            dataset.check_resize(&shape)?;
+            let along =
+                |(own, &extent)| if own == axis { Axis::Stride { start, step: 1, count } } else { Axis::whole(extent) };
+            let plan = Plan::from_axes(&shape, shape.iter().enumerate().map(along))?;
+            let bytes = dataset.datatype.store(data, file)?;
+            dataset.space.shape = shape;
+            dataset.write(&plan, &bytes, file)
+        })
+    }
+
+    /// Gives a chunked dataset a new shape within its maximum. New elements read as the fill value.
+    ///
+    /// # Errors
+    /// If there is no such dataset, it is not chunked, or the shape does not fit its maximum. Also if writing fails.
+    pub fn resize(&mut self, dataset: impl Location, shape: impl ToShape) -> Result<()> {
+        self.change_dataset(dataset, |dataset, file| dataset.resize(shape.to_shape()?, file))
+    }
+
+    /// Stores a chunk that has been through the dataset's filters already, without looking into it.
+    ///
+    /// `origin` is the position of its first element. Bit `i` of `filter_mask` says that filter `i` was skipped.
+    ///
+    /// # Errors
+    /// If there is no such dataset or chunk, the size is impossible, or the type has variable-length values or
+    /// references, which are valid in one file only. Also if writing fails.
+    pub fn write_chunk(
+        &mut self,
+        dataset: impl Location,
+        origin: impl ToShape,
+        bytes: &[u8],
+        filter_mask: u32,
+    ) -> Result<()> {
+        self.change_dataset(dataset, |dataset, file| {
+            ensure!(!dataset.elements.has_pointers, InvalidInput, "chunks with pointers cannot be written as stored");
+            let shape = dataset.space.shape.clone();
+            dataset.chunked()?.write_stored(&origin.to_shape()?, &shape, bytes, filter_mask, &mut file.disk)
+        })
+    }
+
+    /// The present shape of a dataset.
+    ///
+    /// # Errors
+    /// If there is no such dataset.
+    pub fn shape(&self, dataset: impl Location) -> Result<&[u64]> {
+        let shape = self.find(dataset.place()).and_then(|id| match &self.objects[id].body {
+            Body::Dataset(dataset) => Ok(if dataset.space.is_null { &[0] } else { &dataset.space.shape[..] }),
+            _ => Err(error!(InvalidInput, "the object is no dataset")),
+        });
+        self.locate_error(shape, dataset.place())
+    }
+
+    fn change_dataset(
+        &mut self,
+        at: impl Location,
+        change: impl FnOnce(&mut Dataset, &mut File) -> Result<()>,
+    ) -> Result<()> {
+        self.attempt(at.place(), |writer| {
+            let id = writer.find(at.place())?;
+            change(writer.objects[id].dataset()?, &mut writer.file)?;
+            writer.account_for_cache(id)
+        })
+    }
+
+    /// Each dataset keeps within the budget by itself. This makes the others yield to the one that was just written.
+    pub(super) fn account_for_cache(&mut self, written: ObjectId) -> Result<()> {
+        self.note_cache(written);
+        while self.cache.total > self.options.chunk_cache
+            && let Some(&other) = self.cache.bytes.keys().find(|&&id| id != written)
+        {
+            self.objects[other].dataset()?.chunked()?.empty_cache(&mut self.file.disk)?;
+            self.note_cache(other);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn note_cache(&mut self, id: ObjectId) {
+        let Body::Dataset(dataset) = &self.objects[id].body else { return };
+        let Storage::Chunked(chunked) = &dataset.storage else { return };
+        let now = chunked.cached_bytes();
+        let before = if now > 0 { self.cache.bytes.insert(id, now) } else { self.cache.bytes.remove(&id) };
+        self.cache.total = self.cache.total + now - before.unwrap_or(0);
+        if chunked.has_parked_chunks() {
+            self.cache.with_parked_chunks.insert(id);
+        }
+    }
+
+    pub(crate) fn unpark_chunks(&mut self) -> Result<()> {
+        for id in std::mem::take(&mut self.cache.with_parked_chunks) {
+            if let Dataset { storage: Storage::Chunked(chunked), elements, .. } = self.objects[id].dataset()? {
+                chunked.unpark(elements, &mut self.file)?;
+                chunked.empty_cache(&mut self.file.disk)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn check_data_shape(data: &RawArray<'_>, wanted: &[u64]) -> Result<()> {
+    let given = data.shape();
+    let is_long = |extent: &&u64| **extent != 1;
+    let fits = given.iter().filter(is_long).eq(wanted.iter().filter(is_long)) || *given == [element_count(wanted)?];
+    ensure!(fits, InvalidInput, "data of shape {given:?} does not fit shape {wanted:?}");
+    Ok(())
+}
+
+/// How far data of shape `given` reaches along `axis` of a dataset.
+fn appended_steps(given: &[u64], shape: &[u64], axis: usize) -> Result<u64> {
+    let without_axis =
+        |shape: &[u64]| -> Dims { [&shape[..axis], &shape[axis + 1..]].into_iter().flatten().copied().collect() };
+    let step = without_axis(shape);
+    let step_len = element_count(&step)?;
+    match *given {
+        _ if given.len() == shape.len() && without_axis(given) == step => Ok(given[axis]),
+        _ if *given == *step => Ok(1),
+        [len] if axis == 0 && step_len > 0 && len % step_len == 0 => Ok(len / step_len),
+        _ => Err(error!(InvalidInput, "data of shape {given:?} does not continue shape {shape:?} along axis {axis}")),
+    }
+}

@@ -1,0 +1,30 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod attribute;
+mod dataset;
+mod datatype;
+mod file;
+mod group;
+mod index;
+mod location;
+mod object;
+mod options;
+mod paths;
+mod references;
+mod scales;
+mod writer;
+
+pub use array_core::*;
+pub use dataset::DatasetBuilder;
+pub use datatype::{DatatypeBuilder, ToDatatype};
+#[doc(hidden)]
+pub use file::Storage;
+pub use group::GroupBuilder;
+pub use h5_filters::{
+    Backend, Bitshuffle, BloscCompressor, BloscShuffle, Call, ChunkInfo, Codec, Filter, Registry, StoredFilter, Zfp,
+};
+pub use h5_format::StoredType;
+pub use location::{Handle, Location, Unnamed};
+pub use options::{Format, WriterOptions};
+pub use writer::Writer;

@@ -1,0 +1,89 @@
+//! How a call names an object: by path, by handle, or by a path below a handle.
+
+use smallvec::SmallVec;
+
+use crate::object::ObjectId;
+
+/// A group, dataset or committed datatype of the [`Writer`](crate::Writer) that made it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Handle {
+    pub(crate) writer: u64,
+    pub(crate) object: ObjectId,
+}
+
+/// In place of a path, makes an object that no group lists. [`hard_link`](crate::Writer::hard_link) can name it later.
+#[derive(Clone, Copy, Debug)]
+pub struct Unnamed;
+
+/// Where an object is, or is to be made.
+///
+/// | argument | meaning |
+/// | --- | --- |
+/// | `"climate/field"`, or the same as bytes | a path from the root, which is `"/"`; soft links are not followed |
+/// | `&handle` | that object |
+/// | `(&handle, "field")` | a path from that group |
+/// | [`Unnamed`] | nowhere, for a new object |
+pub trait Location {
+    #[doc(hidden)]
+    fn place(&self) -> Place<'_>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Place<'a> {
+    Path { base: Option<&'a Handle>, path: &'a [u8] },
+    Nowhere,
+}
+
+/// A place that a builder keeps. `None` is nowhere.
+#[derive(Debug)]
+pub struct OwnedPlace(Option<(Option<Handle>, SmallVec<[u8; 48]>)>);
+
+impl Place<'_> {
+    pub fn to_owned(self) -> OwnedPlace {
+        match self {
+            Self::Path { base, path } => OwnedPlace(Some((base.cloned(), SmallVec::from_slice(path)))),
+            Self::Nowhere => OwnedPlace(None),
+        }
+    }
+}
+
+impl OwnedPlace {
+    pub fn borrowed(&self) -> Place<'_> {
+        self.0.as_ref().map_or(Place::Nowhere, |(base, path)| Place::Path { base: base.as_ref(), path })
+    }
+}
+
+macro_rules! paths {
+    ($([$($generics:tt)*] $path:ty),*) => {$(
+        impl<$($generics)*> Location for $path {
+            fn place(&self) -> Place<'_> {
+                Place::Path { base: None, path: self.as_ref() }
+            }
+        }
+    )*};
+}
+paths!([] str, [] String, [] [u8], [] Vec<u8>, [const N: usize] [u8; N]);
+
+impl Location for Handle {
+    fn place(&self) -> Place<'_> {
+        Place::Path { base: Some(self), path: &[] }
+    }
+}
+
+impl<P: AsRef<[u8]>> Location for (&Handle, P) {
+    fn place(&self) -> Place<'_> {
+        Place::Path { base: Some(self.0), path: self.1.as_ref() }
+    }
+}
+
+impl Location for Unnamed {
+    fn place(&self) -> Place<'_> {
+        Place::Nowhere
+    }
+}
+
+impl<L: Location + ?Sized> Location for &L {
+    fn place(&self) -> Place<'_> {
+        L::place(self)
+    }
+}

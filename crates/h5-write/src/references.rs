@@ -1,0 +1,95 @@
+//! The writer's calls that make references (section VIII).
+
+use std::borrow::Borrow;
+
+use array_core::internal::{Axis, Plan, Referent, bail, with_capacity};
+use array_core::{Reference, Result, Selection};
+use h5_format::Address;
+use h5_format::selection::{self, Pattern};
+
+use crate::file::encoded;
+use crate::object::{Body, ObjectId};
+use crate::{Location, Writer};
+
+impl Writer {
+    /// A reference to an object, which can be written like any value.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.dataset("raw").write([3, 1, 2])?;
+    /// out.dataset("sorted").write([1, 2, 3])?;
+    /// let source = out.reference("raw")?;
+    /// out.set_attr("sorted", "source", source)?;
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such object.
+    pub fn reference(&mut self, object: impl Location) -> Result<Reference> {
+        self.retarget(&Reference::default(), object)
+    }
+
+    /// A reference to a part of a dataset. Write it with the type `DType::reference(ReferenceKind::Region)`.
+    ///
+    /// # Errors
+    /// If there is no such dataset, or the selection lies outside its present shape.
+    pub fn region_reference(&mut self, dataset: impl Location, part: impl Borrow<Selection>) -> Result<Reference> {
+        self.attempt(dataset.place(), |writer| {
+            let id = writer.find(dataset.place())?;
+            let Body::Dataset(dataset) = &writer.objects[id].body else {
+                bail!(InvalidInput, "the object is no dataset")
+            };
+            let selection = serialize(&Plan::new(part.borrow(), &dataset.space.shape)?)?;
+            let region = Some(encoded(|e| selection.encode(e)));
+            Ok(Reference::to(Referent { address: writer.referent(id)?.0, region, ..Referent::default() }))
+        })
+    }
+
+    /// For copies between files: a reference to `object`, with the region or attribute name that `reference` has.
+    ///
+    /// # Errors
+    /// If there is no such object.
+    pub fn retarget(&mut self, reference: &Reference, object: impl Location) -> Result<Reference> {
+        self.attempt(object.place(), |writer| {
+            let address = writer.referent(writer.find(object.place())?)?.0;
+            Ok(Reference::to(Referent { address, file: None, ..reference.referent().cloned().unwrap_or_default() }))
+        })
+    }
+
+    /// The address by which references may point to an object.
+    pub(crate) fn referent(&mut self, id: ObjectId) -> Result<Address> {
+        let address = self.objects.reserve_address(id, &mut self.file.disk)?;
+        let rank = if let Body::Dataset(dataset) = &self.objects[id].body { dataset.space.shape.len() } else { 0 };
+        self.file.allow_references_to(address, rank);
+        Ok(address)
+    }
+}
+
+/// Lists of indices become points, since a hyperslab would lose their order.
+fn serialize(plan: &Plan) -> Result<selection::Selection> {
+    let rank = plan.extent().len();
+    let pattern = |axis: &Axis| match *axis {
+        Axis::Stride { start, step: 1, count } => Some(Pattern { start, stride: 1, count: 1, block: count }),
+        Axis::Stride { start, step, count } => Some(Pattern { start, stride: step, count, block: 1 }),
+        Axis::List(_) => None,
+    };
+    Ok(match (plan.points(), plan.axes().iter().map(pattern).collect()) {
+        _ if plan.is_empty() => selection::Selection::None,
+        _ if rank == 0 => selection::Selection::All,
+        (Some(coordinates), _) => selection::Selection::Points { rank, coordinates: coordinates.into() },
+        (None, Some(patterns)) => selection::Selection::Regular(patterns),
+        (None, None) => selection::Selection::Points { rank, coordinates: outer_product(plan)? },
+    })
+}
+
+fn outer_product(plan: &Plan) -> Result<Vec<u64>> {
+    let mut coordinates = with_capacity(plan.len().saturating_mul(plan.axes().len() as u64))?;
+    for index in 0..plan.len() {
+        let mut stride = plan.len();
+        coordinates.extend(plan.axes().iter().map(|axis| {
+            stride /= axis.count();
+            axis.at(index / stride % axis.count())
+        }));
+    }
+    Ok(coordinates)
+}
