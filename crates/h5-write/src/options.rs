@@ -74,7 +74,7 @@ impl Default for WriterOptions {
 }
 
 impl WriterOptions {
-    /// The defaults.
+    /// The defaults, as [`Writer::options`] gives them.
     pub fn new() -> Self {
         Self::default()
     }
@@ -109,7 +109,7 @@ impl WriterOptions {
     }
 
     /// The filters to choose from, for adding your own or picking a back end.
-    pub fn registry(self, registry: Registry) -> Self {
+    pub fn filters(self, registry: Registry) -> Self {
         Self { registry, ..self }
     }
 

@@ -50,6 +50,11 @@ impl Writer {
         WriterOptions::new().create(path)
     }
 
+    /// The options for a new file, at their defaults.
+    pub fn options() -> WriterOptions {
+        WriterOptions::new()
+    }
+
     /// Starts a file in memory, which [`into_bytes`](Self::into_bytes) returns.
     pub fn in_memory() -> Self {
         Self::new(WriterOptions::new(), Disk::new(Box::new(Vec::new()), 0), String::new())
