@@ -45,7 +45,7 @@ pub use value::{Record, Value, Values};
 pub mod internal {
     pub use crate::convert::Mode;
     pub use crate::copy::strided::repeat;
-    pub use crate::copy::{Batch, Piece, Run, Tile, Tiles, Tiling, transpose};
+    pub use crate::copy::{Batch, Piece, ReadForward, Run, Tile, Tiles, Tiling, transpose};
     pub use crate::element::{Storable, derive, view, view_mut};
     pub use crate::error::Context;
     pub use crate::heap::{Heap, Resolve, Store, for_each_pointer};

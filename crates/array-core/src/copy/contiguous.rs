@@ -1,16 +1,17 @@
 //! Reads from an array that is stored in one stretch in C order, as a grid of slabs.
 
-use std::io::{self, Read};
-
 use super::Piece;
 use crate::Result;
-use crate::internal::{Input, Plan, Target, byte_count, error, parallel, scratch_bytes, slab_shape, strides};
+use crate::internal::{Input, Plan, Target, byte_count, parallel, scratch_bytes, slab_shape, strides};
 
 /// Two huge pages, so that workers seldom fault on the same one.
 const SLAB_BYTES: u64 = 4 << 20;
 
 /// A stream is read by one thread, so its slabs can stay in that core's cache.
 const STREAM_SLAB_BYTES: u64 = 256 << 10;
+
+/// Fills a buffer from an offset of a stream. Within one read, each call starts at or after the end of the last.
+pub type ReadForward<'a> = dyn FnMut(u64, &mut [u8]) -> Result<()> + 'a;
 
 impl Target<'_> {
     /// Fills the result from the array that starts at `offset`, on all cores if it is large.
@@ -37,37 +38,27 @@ impl Target<'_> {
         })
     }
 
-    /// Fills the result from a stream that stands at the array's first byte, and returns how many bytes it consumed:
-    /// it stops after the last element that is needed.
-    pub fn read_stream(&mut self, plan: &Plan, stream: &mut dyn Read) -> Result<u64> {
+    /// Fills the result from an array that is read front to back, up to the last element that is needed.
+    pub fn read_stream(&mut self, plan: &Plan, read: &mut ReadForward<'_>) -> Result<()> {
         let size = self.stored_size();
-        let total = byte_count(plan.extent(), size as usize)?;
-        let explain = |error: io::Error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => {
-                error!(
-                    Corrupt,
-                    "truncated: the data ends before the {total} bytes that shape {:?} needs",
-                    plan.extent()
-                )
-            }
-            _ => error.into(),
-        };
+        byte_count(plan.extent(), size as usize)?;
         if let Some(result) = self.as_stretch().filter(|_| plan.is_whole()) {
-            return stream.read_exact(result).map(|()| total).map_err(explain);
+            return read(0, result);
         }
         let budget = STREAM_SLAB_BYTES.checked_div(size).unwrap_or(u64::MAX);
-        let (mut position, mut scratch) = (0, Vec::new());
+        let mut scratch = Vec::new();
         for mut tile in self.tiles(plan, &slab_shape(plan.extent(), budget))?.iter() {
             let span = tile.span();
-            let (start, len) = ((first_element(&tile, plan) + span.start) * size, (span.end - span.start) * size);
-            // A stream that ends while it is skipped fails the read that follows.
-            io::copy(&mut stream.take(start - position), &mut io::sink())?;
-            let bytes = scratch_bytes(&mut scratch, len)?;
-            stream.read_exact(bytes).map_err(explain)?;
-            tile.copy_from_part(span.start, bytes)?;
-            position = start + len;
+            let start = (first_element(&tile, plan) + span.start) * size;
+            if let Some((_, stretch)) = tile.as_stretch() {
+                read(start, stretch)?;
+            } else {
+                let bytes = scratch_bytes(&mut scratch, (span.end - span.start) * size)?;
+                read(start, bytes)?;
+                tile.copy_from_part(span.start, bytes)?;
+            }
         }
-        Ok(position)
+        Ok(())
     }
 }
 

@@ -1,8 +1,6 @@
 //! Reads from an array that is stored in Fortran order, which is the C order of its transpose.
 
-use std::io::Read;
-
-use super::transpose;
+use super::{ReadForward, transpose};
 use crate::Result;
 use crate::internal::{Axis, Dims, Input, Plan, Target, byte_count, parallel, scratch_bytes, slab_shape, zeroed_bytes};
 
@@ -35,16 +33,15 @@ impl Target<'_> {
     }
 
     /// Like [`read_stream`](Self::read_stream), for Fortran order. It needs the selected elements twice in memory.
-    pub fn read_fortran_stream(&mut self, plan: &Plan, stream: &mut dyn Read) -> Result<u64> {
+    pub fn read_fortran_stream(&mut self, plan: &Plan, read: &mut ReadForward<'_>) -> Result<()> {
         let stored = plan.transposed();
         if needs_no_transpose(plan) {
-            return self.read_stream(&stored, stream);
+            return self.read_stream(&stored, read);
         }
         let size = self.stored_size() as usize;
         let mut selected = zeroed_bytes(byte_count(plan.shape(), size)?)?;
-        let consumed = Target::unconverted(&mut selected, size).read_stream(&stored, stream)?;
-        self.read_fortran(&Plan::whole(plan.shape())?, &Input::new(crate::MemorySource::new(&selected))?, 0)?;
-        Ok(consumed)
+        Target::unconverted(&mut selected, size).read_stream(&stored, read)?;
+        self.read_fortran(&Plan::whole(plan.shape())?, &Input::new(crate::MemorySource::new(&selected))?, 0)
     }
 }
 

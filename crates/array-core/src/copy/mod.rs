@@ -9,6 +9,7 @@ mod tile;
 mod tiling;
 mod transpose;
 
+pub use contiguous::ReadForward;
 pub use piece::{Piece, Run};
 pub use tile::{Batch, Tile, Tiles};
 pub use tiling::Tiling;

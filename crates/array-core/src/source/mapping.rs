@@ -84,3 +84,15 @@ impl DerefMut for MappingMut {
         &mut self.0
     }
 }
+
+impl AsRef<[u8]> for MappingMut {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl AsMut<[u8]> for MappingMut {
+    fn as_mut(&mut self) -> &mut [u8] {
+        self
+    }
+}

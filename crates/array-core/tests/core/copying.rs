@@ -66,6 +66,16 @@ impl Positions {
     }
 }
 
+fn forward_only(bytes: Vec<u8>) -> impl FnMut(u64, &mut [u8]) -> Result<()> {
+    let mut position = 0;
+    move |offset, buffer| {
+        assert!(offset as usize >= position, "a stream cannot go back");
+        position = offset as usize + buffer.len();
+        buffer.copy_from_slice(&bytes[offset as usize..position]);
+        Ok(())
+    }
+}
+
 impl Backend for Positions {
     fn stored_shape(&self) -> &[u64] {
         &self.shape
@@ -86,8 +96,8 @@ impl Backend for Positions {
             Storage::Memory => target.read_contiguous(plan, &Input::new(MemorySource::new(whole(false)))?, 0),
             Storage::File => target.read_contiguous(plan, &file(whole(false))?, 0),
             Storage::FortranFile => target.read_fortran(plan, &file(whole(true))?, 0),
-            Storage::Stream => target.read_stream(plan, &mut &whole(false)[..]).map(drop),
-            Storage::FortranStream => target.read_fortran_stream(plan, &mut &whole(true)[..]).map(drop),
+            Storage::Stream => target.read_stream(plan, &mut forward_only(whole(false))),
+            Storage::FortranStream => target.read_fortran_stream(plan, &mut forward_only(whole(true))),
             Storage::Chunks(chunk) | Storage::UnfilteredChunks(chunk) => {
                 let tiles = target.tiles(plan, chunk)?;
                 parallel::for_each(tiles.batches(3), 2, Vec::new, |scratch, mut batch| {
