@@ -1,0 +1,25 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod file;
+mod header;
+mod reader;
+mod view;
+mod write;
+
+pub use array_core::*;
+
+pub use file::{File, OpenOptions, load};
+pub use header::Header;
+pub use reader::{Reader, StreamArray};
+pub use view::View;
+pub use write::{Appender, WriteOptions, Writer, dtype_for, save};
+
+/// For arrayio's own crates and the derive. Nothing here is stable.
+#[doc(hidden)]
+pub mod internal {
+    pub use array_core::internal::*;
+
+    pub use crate::header::MAGIC;
+    pub use crate::write::{BlockEncoder, Output, Prepared};
+}

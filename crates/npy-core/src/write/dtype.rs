@@ -1,0 +1,113 @@
+//! The NumPy type that holds the values of any other type.
+
+use array_core::internal::{Context, Dims, Mode, RawArray, bail, error};
+use array_core::{ByteOrder, DType, Encoding, Field, FloatType, IntType, Kind, ReadArray, Result, ToArray, Variant};
+
+use crate::header::typestr;
+
+const SCAN_BYTES: u64 = 1 << 20;
+
+/// The type with which [`save`](crate::save) would write all of `array`, for a [`Writer`](crate::Writer) that copies it
+/// block by block. The array is read, in bounded memory, only if it has variable-length strings to measure.
+///
+/// | stored | written |
+/// | --- | --- |
+/// | enum, bitfield | its integer; h5py's enum of `FALSE` and `TRUE` as bool |
+/// | integer or float of a layout that NumPy lacks | the narrowest that holds every value |
+/// | fixed-width string | `S`, padded with NULs |
+/// | variable-length string | `U`, as wide as the longest |
+/// | record whose members are not in the order of their offsets, or change in size | packed |
+///
+/// # Errors
+/// [`Unsupported`](crate::ErrorKind::Unsupported) for sequences, references and numbers that are too wide for NumPy.
+pub fn dtype_for(array: &impl ReadArray) -> Result<DType> {
+    let stored = array.dtype();
+    let mut widest = RawArray::from_bytes(&[0], stored.clone(), Vec::new())?.dtype_with_fixed_strings()?;
+    let supported = to_numpy(&widest).context(|| array.error_place())?;
+    if !stored.has_pointers() {
+        return Ok(supported);
+    }
+    for block in array.blocks(SCAN_BYTES) {
+        let fitting = array.read_slice_dyn(block.selection())?.to_raw()?.dtype_with_fixed_strings();
+        widest = wider(&widest, &fitting.context(|| array.error_place())?)?;
+    }
+    to_numpy(&widest)
+}
+
+/// The types differ only in the widths of their strings.
+fn wider(one: &DType, other: &DType) -> Result<DType> {
+    let mut leaves = Vec::new();
+    other.map_leaves(&mut |leaf| {
+        leaves.push(leaf.clone());
+        Ok(leaf.clone())
+    })?;
+    let mut leaves = leaves.into_iter();
+    one.map_leaves(&mut |leaf| Ok(leaves.next().filter(|other| other.size() > leaf.size()).unwrap_or(leaf.clone())))
+}
+
+/// NumPy has subarrays only within records; around them, their axes become the array's last.
+pub(super) fn split_subarray(mut dtype: &DType) -> (&DType, Dims) {
+    let mut axes = Dims::new();
+    while let Kind::Array(base, shape) = dtype.kind() {
+        axes.extend_from_slice(shape);
+        dtype = base;
+    }
+    (dtype, axes)
+}
+
+pub(super) fn to_numpy(dtype: &DType) -> Result<DType> {
+    let refused = || error!(Unsupported, "NumPy cannot hold {dtype}");
+    match dtype.kind() {
+        _ if typestr::encode(dtype).is_some() => Ok(dtype.clone()),
+        Kind::Record(fields) => record(fields, dtype.size()),
+        Kind::Array(base, shape) => DType::array(to_numpy(base)?, &shape[..]),
+        Kind::Enum(_, variants) if is_h5py_bool(variants) => Ok(DType::of::<bool>()),
+        Kind::Int(int) | Kind::Bitfield(int) | Kind::Enum(int, _) | Kind::Time(int) => {
+            integer(*int).ok_or_else(refused)
+        }
+        Kind::Float(float) => floating(dtype, float.order(), 1, Kind::Float).ok_or_else(refused),
+        Kind::Complex(part) => floating(dtype, part.order(), 2, Kind::Complex).ok_or_else(refused),
+        Kind::String(text) => match text.encoding() {
+            wide @ Encoding::Utf32(_) => DType::fixed_string(dtype.size(), wide),
+            _ => DType::fixed_string(dtype.size(), Encoding::Ascii),
+        },
+        Kind::VarString(_) => {
+            bail!(InvalidInput, "NumPy's strings have a fixed width: state one with DType::fixed_string")
+        }
+        _ => Err(refused()),
+    }
+}
+
+fn record(old: &[Field], size: usize) -> Result<DType> {
+    let convert = |field: &Field| to_numpy(field.dtype()).context(|| format!("field {:?}", field.name()));
+    let dtypes = old.iter().map(convert).collect::<Result<Vec<_>>>()?;
+    let keeps_layout = old.iter().zip(&dtypes).all(|(old, new)| old.dtype().size() == new.size())
+        && old.windows(2).all(|pair| pair[0].offset() + pair[0].dtype().size() <= pair[1].offset());
+    let mut end = 0usize;
+    let place = |(old, dtype): (&Field, DType)| {
+        let offset = if keeps_layout { old.offset() } else { end };
+        end = offset.saturating_add(dtype.size());
+        let field = Field::new(old.name(), offset, dtype);
+        if let Some(title) = old.title() { field.with_title(title) } else { field }
+    };
+    let fields = old.iter().zip(dtypes).map(place).collect();
+    DType::new(if keeps_layout { size } else { end }, Kind::Record(fields))
+}
+
+fn is_h5py_bool(variants: &[Variant]) -> bool {
+    variants == [Variant::new("FALSE", 0), Variant::new("TRUE", 1)]
+}
+
+fn integer(int: IntType) -> Option<DType> {
+    let bits = [8, 16, 32, 64].into_iter().find(|&bits| bits >= int.precision())?;
+    DType::new(bits as usize / 8, Kind::Int(IntType::new(int.is_signed(), bits, int.order()))).ok()
+}
+
+fn floating(dtype: &DType, order: ByteOrder, parts: usize, kind: fn(FloatType) -> Kind) -> Option<DType> {
+    let order = if order == ByteOrder::Vax { ByteOrder::Little } else { order };
+    let of_size = |size| DType::new(parts * size, kind(FloatType::new(typestr::float_format(size)?, order))).ok();
+    let nothing = RawArray::from_bytes(&[0], dtype.clone(), Vec::new()).ok()?;
+    let fits =
+        |wider: &DType| typestr::encode(wider).is_some() && nothing.clone().convert(wider, Mode::Lossless).is_ok();
+    [2, 4, 8].into_iter().filter_map(of_size).find(fits)
+}

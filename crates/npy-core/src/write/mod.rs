@@ -1,0 +1,14 @@
+//! Writing: whole arrays, arrays of a known shape block by block, and arrays that grow.
+
+mod appender;
+mod dtype;
+mod elements;
+mod output;
+mod whole;
+mod writer;
+
+pub use appender::Appender;
+pub use dtype::dtype_for;
+pub use output::Output;
+pub use whole::{Prepared, WriteOptions, save};
+pub use writer::{BlockEncoder, Writer};

@@ -1,0 +1,33 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod read;
+mod write;
+
+pub use array_core::*;
+pub use npy_core::{Header, View, dtype_for};
+
+pub use read::{Compression, File, Member, MemberArray, OpenOptions};
+pub use write::{ArrayBuilder, ArrayWriter, Writer};
+
+/// What NumPy adds to an array's name to name its member.
+const SUFFIX: &str = ".npy";
+
+/// Deflate's window is two to the power of this.
+const WINDOW_BITS: u8 = 15;
+
+fn zip_error(error: rawzip::Error) -> Error {
+    match error.into_kind() {
+        rawzip::ErrorKind::IO(cause) if cause.kind() != std::io::ErrorKind::UnexpectedEof => cause.into(),
+        rawzip::ErrorKind::InvalidInput { msg } => Error::new(ErrorKind::InvalidInput, msg),
+        rawzip::ErrorKind::MissingEndOfCentralDirectory => {
+            internal::error!(Corrupt, "not an .npz archive, or a truncated one: there is no zip directory at its end")
+        }
+        other => internal::error!(Corrupt, "damaged zip archive: {other}"),
+    }
+}
+
+/// How errors name a member.
+fn place(archive: &str, member: &str) -> String {
+    format!("{archive}{}member {member:?}", if archive.is_empty() { "" } else { ": " })
+}

@@ -1,0 +1,129 @@
+//! The zip central directory (APPNOTE 4.3.12), and the way from one of its entries to the stored bytes.
+
+use std::io;
+
+use array_core::Result;
+use array_core::internal::{Input, ensure, reserve};
+use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, ZipFileHeaderRecord, ZipLocator};
+
+use super::names;
+use crate::{SUFFIX, zip_error};
+
+/// Holds an entry with the longest name, extra field and comment.
+const BUFFER_BYTES: u64 = 256 << 10;
+
+/// How a member is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Compression {
+    /// As it is, by `np.savez`.
+    Stored,
+    /// Deflated, by `np.savez_compressed`.
+    Deflated,
+    /// With the zip method of this number, which NumPy does not write and which cannot be read.
+    Other(u16),
+}
+
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub(super) file_name: String,
+    pub(super) compression: Compression,
+    pub(super) is_encrypted: bool,
+    pub(super) crc: u32,
+    pub(super) location: ZipArchiveEntryWayfinder,
+    start: u64,
+    /// Where the next member, or the directory, starts.
+    bound: u64,
+}
+
+impl Entry {
+    fn new(record: &ZipFileHeaderRecord<'_>) -> Self {
+        Self {
+            file_name: names::decode(record.file_path().as_bytes(), record.flags().is_utf8()),
+            compression: match record.compression_method() {
+                CompressionMethod::STORE => Compression::Stored,
+                CompressionMethod::DEFLATE => Compression::Deflated,
+                other => Compression::Other(other.as_u16()),
+            },
+            is_encrypted: record.flags().is_encrypted(),
+            crc: record.crc32(),
+            location: record.wayfinder(),
+            start: record.local_header_offset(),
+            bound: 0,
+        }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.file_name.strip_suffix(SUFFIX).unwrap_or(&self.file_name)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Directory {
+    zip: ZipArchive<ZipInput>,
+    /// In the archive's order, without folders.
+    pub(super) entries: Vec<Entry>,
+    by_name: Vec<usize>,
+}
+
+impl Directory {
+    pub(super) fn read(input: Input<'static>) -> Result<Self> {
+        let (len, mut buffer) = (input.len(), vec![0; input.len().clamp(1024, BUFFER_BYTES) as usize]);
+        let located = ZipLocator::new().locate_in_reader(ZipInput(input), &mut buffer, len);
+        let zip = located.map_err(|(_, error)| zip_error(error))?;
+        let (mut records, mut entries) = (zip.entries(&mut buffer), Vec::new());
+        while let Some(record) = records.next_entry().map_err(zip_error)? {
+            reserve(&mut entries, 1)?;
+            entries.push(Entry::new(&record));
+        }
+        // Writers without zip64 let the count wrap or saturate.
+        let (found, stated) = (entries.len(), zip.entries_hint());
+        let agrees = found as u16 == stated as u16 || (stated == 0xffff && found > 0xffff);
+        ensure!(agrees, Corrupt, "the zip directory should list {stated} members, but lists {found}");
+        set_bounds(&mut entries, zip.directory_offset());
+        entries.retain(|entry| !entry.file_name.ends_with('/') || entry.location.uncompressed_size_hint() > 0);
+        let mut by_name: Vec<usize> = (0..entries.len()).collect();
+        by_name.sort_by_key(|&index| (entries[index].name(), !entries[index].file_name.ends_with(SUFFIX)));
+        Ok(Self { zip, entries, by_name })
+    }
+
+    /// Of members that share a name, NumPy takes one without the suffix first, and then the last.
+    pub(super) fn find(&self, name: &str) -> Option<usize> {
+        let end = self.by_name.partition_point(|&index| self.entries[index].name() <= name);
+        self.by_name[..end].last().copied().filter(|&index| self.entries[index].name() == name)
+    }
+
+    /// Reads the entry's local header, to find what follows it.
+    pub(super) fn stored_bytes(&self, entry: &Entry) -> Result<Input<'static>> {
+        let local = self.zip.get_entry(entry.location).map_err(zip_error)?;
+        let (start, end) = local.compressed_data_range();
+        // Members that share bytes let a small archive hold any amount.
+        ensure!(end <= entry.bound, Corrupt, "its data ends at offset {end}, within what starts at {}", entry.bound);
+        let mut buffer = vec![0; (start - entry.start) as usize];
+        let header = local.local_header(&mut buffer).map_err(zip_error)?;
+        let name = names::decode(header.file_path().as_bytes(), header.flags().is_utf8());
+        ensure!(name == entry.file_name, Corrupt, "its header at offset {} names it {name:?}", entry.start);
+        self.zip.get_ref().0.window(start, end - start)
+    }
+}
+
+fn set_bounds(entries: &mut [Entry], directory_offset: u64) {
+    let mut by_start: Vec<&mut Entry> = entries.iter_mut().collect();
+    by_start.sort_by_key(|entry| entry.start);
+    let mut bound = directory_offset;
+    for entry in by_start.into_iter().rev() {
+        entry.bound = bound;
+        bound = bound.min(entry.start);
+    }
+}
+
+#[derive(Debug)]
+struct ZipInput(Input<'static>);
+
+impl ReaderAt for ZipInput {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let count = self.0.len().saturating_sub(offset).min(buffer.len() as u64) as usize;
+        self.0.read_exact(offset.min(self.0.len()), &mut buffer[..count])?;
+        Ok(count)
+    }
+}

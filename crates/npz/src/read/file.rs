@@ -1,0 +1,116 @@
+//! An open archive.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use array_core::internal::{Context, Input, error, parallel};
+use array_core::{Array, Element, FileSource, Limits, ReadArray, Result, Source};
+
+use super::directory::Directory;
+use super::{Member, MemberArray};
+use crate::SUFFIX;
+
+/// An open `.npz` archive. Opening reads its directory only. It is cheap to clone, and any number of threads can read
+/// from it at once.
+#[derive(Clone, Debug)]
+pub struct File(pub(super) Arc<Archive>);
+
+#[derive(Debug)]
+pub(super) struct Archive {
+    pub(super) directory: Directory,
+    pub(super) name: String,
+    pub(super) limits: Limits,
+}
+
+impl File {
+    /// Opens a file.
+    ///
+    /// # Errors
+    /// If it cannot be opened, is no zip archive, or has a damaged directory.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::options().open(path)
+    }
+
+    /// The default options, to change and to open a file or any [`Source`] with.
+    pub fn options() -> OpenOptions {
+        OpenOptions::default()
+    }
+
+    /// All members, arrays or not, in the archive's order. Folders are no members.
+    pub fn members(&self) -> impl ExactSizeIterator<Item = Member> + use<> {
+        let file = self.clone();
+        (0..self.0.directory.entries.len()).map(move |index| Member::new(file.clone(), index))
+    }
+
+    /// The member of this name, which may have its `.npy` or not.
+    ///
+    /// # Errors
+    /// [`NotFound`](crate::ErrorKind::NotFound) if there is none.
+    pub fn member(&self, name: &str) -> Result<Member> {
+        let directory = &self.0.directory;
+        let with_suffix = |&index: &usize| directory.entries[index].file_name == name;
+        let index = directory.find(name).or_else(|| directory.find(name.strip_suffix(SUFFIX)?).filter(with_suffix));
+        let index = index.ok_or_else(|| error!(NotFound, "no member is named {name:?}")).context(|| &self.0.name)?;
+        Ok(Member::new(self.clone(), index))
+    }
+
+    /// The array of this name. Only its header is read.
+    ///
+    /// # Errors
+    /// Those of [`member`](Self::member) and [`Member::array`].
+    pub fn array(&self, name: &str) -> Result<MemberArray> {
+        self.member(name)?.array()
+    }
+
+    /// Reads several arrays whole, on all cores: a deflated member by itself can use only one.
+    ///
+    /// # Errors
+    /// The first that [`array`](Self::array) or [`ReadArray::read`] gives.
+    pub fn read_arrays<T: Element + Send>(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Vec<Array<T>>> {
+        let members = names.into_iter().map(|name| self.member(name.as_ref())).collect::<Result<Vec<_>>>()?;
+        let mut arrays: Vec<Array<T>> = members.iter().map(|_| Vec::new().into()).collect();
+        parallel::for_each(
+            members.iter().zip(&mut arrays),
+            members.len(),
+            || (),
+            |(), (member, array)| member.array()?.read().map(|values| *array = values),
+        )?;
+        Ok(arrays)
+    }
+}
+
+/// How to open a [`File`]; from [`File::options`].
+#[derive(Clone, Debug, Default)]
+pub struct OpenOptions {
+    limits: Limits,
+}
+
+impl OpenOptions {
+    /// Bounds what each array may ask of the reader.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits }
+    }
+
+    /// Opens a file.
+    ///
+    /// # Errors
+    /// As [`File::open`].
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<File> {
+        self.open_source(FileSource::open(&path)?, path.as_ref().to_string_lossy())
+    }
+
+    /// Opens bytes in memory, a mapping, a file with [direct I/O](FileSource::open_direct) or a source of your own.
+    /// Errors call it `name`.
+    ///
+    /// # Errors
+    /// As [`File::open`].
+    pub fn open_source(&self, source: impl Source + 'static, name: impl Into<String>) -> Result<File> {
+        let name = name.into();
+        let directory = Input::new(source).and_then(Directory::read).context(|| &name)?;
+        Ok(File(Arc::new(Archive { directory, name, limits: self.limits })))
+    }
+}

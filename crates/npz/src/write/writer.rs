@@ -1,0 +1,72 @@
+//! An archive that is being written.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::Path;
+
+use array_core::Result;
+use array_core::internal::{Context, ensure};
+use npy_core::internal::Output;
+use rawzip::ZipArchiveWriter;
+
+use super::ArrayBuilder;
+use crate::zip_error;
+
+/// Writes an `.npz` archive, front to back. The same arrays give the same bytes, with any number of threads.
+///
+/// An array that is refused leaves the archive as it was. After a write that fails part way, it cannot be finished.
+#[derive(Debug)]
+#[must_use = "the archive is complete only after `finish`"]
+pub struct Writer<'a> {
+    pub(super) zip: ZipArchiveWriter<Output<'a>>,
+    pub(super) name: String,
+    pub(super) file_names: HashSet<String>,
+    pub(super) has_open_member: bool,
+    /// The deflater's, kept from member to member since fresh pages are dear.
+    pub(super) buffer: Vec<u8>,
+}
+
+impl<'a> Writer<'a> {
+    /// Starts a file, which appears at [`finish`](Self::finish). Dropped before that, the writer leaves nothing.
+    ///
+    /// # Errors
+    /// If the file cannot be made.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        Output::create(path.as_ref()).map(Self::start)
+    }
+
+    /// Starts an archive in any sink. It never seeks.
+    pub fn new(sink: impl Write + Send + 'a) -> Self {
+        Self::start(Output::new(sink))
+    }
+
+    fn start(output: Output<'a>) -> Self {
+        let name = output.name().to_owned();
+        Self {
+            zip: ZipArchiveWriter::new(output),
+            name,
+            file_names: HashSet::new(),
+            has_open_member: false,
+            buffer: Vec::new(),
+        }
+    }
+
+    /// Begins the array of this name; the member's name gets `.npy` added.
+    pub fn array(&mut self, name: &str) -> ArrayBuilder<'_, 'a> {
+        ArrayBuilder::new(self, name)
+    }
+
+    /// Writes the directory, and gives a file its name.
+    ///
+    /// # Errors
+    /// If writing fails, or an array was left unfinished.
+    pub fn finish(self) -> Result<()> {
+        self.check_between_members().context(|| &self.name)?;
+        self.zip.finish().map_err(zip_error)?.finish()
+    }
+
+    pub(super) fn check_between_members(&self) -> Result<()> {
+        ensure!(!self.has_open_member, InvalidInput, "an earlier array failed or was not finished");
+        Ok(())
+    }
+}
