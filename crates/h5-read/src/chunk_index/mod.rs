@@ -5,7 +5,7 @@ mod slots;
 mod trees;
 
 use array_core::Result;
-use array_core::internal::Context;
+use array_core::internal::{Context, Dims};
 use h5_format::Address;
 use h5_format::chunk_entry::ChunkEntry;
 use h5_format::message::Dataspace;
@@ -67,6 +67,14 @@ impl ChunkIndex {
             Method::NewTree(tree) => tree.find(store, &mut cursor.new_leaf, coordinates)?,
         };
         Ok(entry.map(|entry| self.sized(entry)))
+    }
+
+    /// Tells a distant source what finding these chunks will read. Only the old B-tree is scattered enough to need it.
+    pub fn announce(&self, store: &Store, chunks: impl Iterator<Item = Dims>) -> Result<()> {
+        match &self.method {
+            Method::OldTree(tree) if store.input.is_distant() => tree.announce(store, &Vec::from_iter(chunks)),
+            _ => Ok(()),
+        }
     }
 
     /// Visits every stored chunk, in time proportional to what is stored.

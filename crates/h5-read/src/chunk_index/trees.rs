@@ -34,10 +34,9 @@ impl OldTree {
         last: &mut Option<Position<btree1::Node>>,
         coordinates: &[u64],
     ) -> Result<Option<ChunkEntry>> {
-        let origin = || coordinates.iter().zip(&self.chunk_shape).map(|(coordinate, extent)| coordinate * extent);
         let entry_if_wanted = |leaf: &btree1::Node, index| {
             let key = leaf.chunk_key(index)?;
-            key.origin().eq(origin()).then(|| old_entry(leaf, index, &key)).transpose()
+            key.origin().eq(self.origin(coordinates)).then(|| old_entry(leaf, index, &key)).transpose()
         };
         if let Some((leaf, index)) = last
             && *index + 1 < leaf.children()
@@ -46,11 +45,36 @@ impl OldTree {
             *index += 1;
             return Ok(Some(entry));
         }
-        *last = self.tree.descend(store, |node| {
-            let count = partition_point(node.children(), |index| Ok(node.chunk_key(index)?.origin().le(origin())))?;
-            Ok(count.checked_sub(1))
-        })?;
+        *last = self.tree.descend(store, |node| self.child_towards(node, coordinates))?;
         last.as_ref().map_or(Ok(None), |(leaf, index)| entry_if_wanted(leaf, *index))
+    }
+
+    /// Announces the nodes on the way to `chunks`, a level at a time.
+    pub fn announce(&self, store: &Store, chunks: &[Dims]) -> Result<()> {
+        for level in (1..=self.tree.root(store)?.prefix.level).rev() {
+            let mut nodes = Vec::new();
+            for coordinates in chunks {
+                self.tree.descend(store, |node| match self.child_towards(node, coordinates)? {
+                    Some(index) if node.prefix.level == level => {
+                        nodes.push(node.child(index)?);
+                        Ok(None)
+                    }
+                    child => Ok(child),
+                })?;
+            }
+            nodes.dedup();
+            self.tree.announce(store, nodes.into_iter());
+        }
+        Ok(())
+    }
+
+    fn child_towards(&self, node: &btree1::Node, coordinates: &[u64]) -> Result<Option<usize>> {
+        let is_before = |index| Ok(node.chunk_key(index)?.origin().le(self.origin(coordinates)));
+        Ok(partition_point(node.children(), is_before)?.checked_sub(1))
+    }
+
+    fn origin(&self, coordinates: &[u64]) -> impl Iterator<Item = u64> {
+        coordinates.iter().zip(&self.chunk_shape).map(|(coordinate, extent)| coordinate * extent)
     }
 
     pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {

@@ -97,11 +97,13 @@ impl Reader<'_> {
     /// should fetch meanwhile.
     fn read_in_windows(&self, tiles: &Tiles) -> Result<()> {
         let mut cursor = Cursor::default();
-        for window in tiles.batches(WINDOW) {
+        for (window, first) in tiles.batches(WINDOW).zip((0..).step_by(WINDOW as usize)) {
+            let pieces = (first..tiles.tiling().len()).take(WINDOW as usize).map(|index| tiles.tiling().piece(index));
+            self.chunked.index.announce(self.store, pieces.map(|piece| piece.coordinates().into()))?;
             let mut jobs = SmallVec::<[Job; 1]>::new();
             self.locate(window, &mut cursor, |job| jobs.push(job))?;
             if self.store.input.is_distant() {
-                self.store.input.prefetch(self.requests(&mut jobs).map(|request| span(request)));
+                self.store.input.prefetch(self.requests(&mut jobs).flat_map(|request| self.ranges_of(request)));
             }
             let cost = |job: &Job| match job.is_decoded {
                 true => FILTER_COST * self.chunked.chunk_bytes(),
@@ -165,6 +167,16 @@ impl Reader<'_> {
                 .count();
             jobs.split_off_mut(..count)
         })
+    }
+
+    /// What [`Self::serve`] will read.
+    fn ranges_of(&self, request: &[Job]) -> Vec<Range<u64>> {
+        match request {
+            [Job { tile, entry, is_decoded: false, .. }] => {
+                tile.stored_ranges(self.store.base + entry.address.0, self.element_size, self.gap)
+            }
+            _ => Vec::from_iter(Some(span(request))),
+        }
     }
 
     fn serve(&self, request: &mut [Job], buffers: &mut Buffers) -> Result<()> {

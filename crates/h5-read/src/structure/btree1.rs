@@ -54,7 +54,17 @@ impl Tree {
         if node.prefix.level == 0 {
             return visit(node, budget);
         }
+        self.announce(store, (0..node.children()).filter_map(|index| node.child(index).ok()));
         (0..node.children()).try_for_each(|index| self.visit(store, &*self.child(store, node, index)?, budget, visit))
+    }
+
+    /// Lets a distant source fetch these nodes together, since each would cost a request of its own.
+    pub fn announce(self, store: &Store, nodes: impl Iterator<Item = Address>) {
+        let is_missing = |node: &Address| store.session.metadata.get::<Node>(store.key(*node, self.role())).is_none();
+        store.input.prefetch(nodes.filter(is_missing).filter_map(|node| {
+            let size = self.usual_size(store, node);
+            store.offset_of(node, size).ok().map(|offset| offset..offset + size)
+        }));
     }
 
     pub fn root(self, store: &Store) -> Result<Arc<Node>> {
@@ -72,11 +82,9 @@ impl Tree {
     }
 
     fn node(self, store: &Store, address: Address) -> Result<Arc<Node>> {
-        let role = if let Kind::Chunks { rank } = self.kind { rank as u64 } else { 0 };
-        store.cached(Place("B-tree node", address), role, || {
+        store.cached(Place("B-tree node", address), self.role(), || {
             // One request is enough unless the file has larger nodes than usual.
-            let usual = self.kind.node_size(usual_capacity(self.kind), store.sizes) as u64;
-            let mut bytes = store.read(address, store.bytes_from(address).clamp(1, usual))?;
+            let mut bytes = store.read(address, self.usual_size(store, address))?;
             let prefix = Prefix::decode(&mut Decoder::new(&bytes, store.sizes), self.kind)?;
             let needed = self.kind.node_size(prefix.children.into(), store.sizes);
             if needed > bytes.len() {
@@ -85,6 +93,14 @@ impl Tree {
             let weight = bytes.len();
             Ok((Node::decode(bytes, self.kind, store.sizes)?, weight))
         })
+    }
+
+    fn usual_size(self, store: &Store, node: Address) -> u64 {
+        store.bytes_from(node).clamp(1, self.kind.node_size(usual_capacity(self.kind), store.sizes) as u64)
+    }
+
+    fn role(self) -> u64 {
+        if let Kind::Chunks { rank } = self.kind { rank as u64 } else { 0 }
     }
 
     fn place(self) -> Place {
