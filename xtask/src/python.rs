@@ -10,13 +10,21 @@ use crate::{process, workspace};
 
 /// The folder of the environment, which is made or updated if it does not match `requirements.txt`.
 pub fn environment() -> Result<PathBuf> {
+    environment_with("requirements.txt")
+}
+
+/// The folder of the environment, once the packages of a file of `requirements` are in it.
+pub fn environment_with(requirements: &str) -> Result<PathBuf> {
     let folder = workspace::path("target/reference");
-    let wanted = workspace::path("xtask/python/requirements.txt");
-    let installed = folder.join("requirements.txt");
+    let (wanted, installed) = (workspace::path("xtask/python").join(requirements), folder.join(requirements));
     if fs::read(&installed).ok() != Some(fs::read(&wanted)?) {
-        process::run(Command::new("python3").args(["-m", "venv"]).arg(&folder))
-            .context("Python 3.11 or later is needed: sudo apt-get install python3 python3-venv")?;
-        process::run(Command::new(folder.join("bin/pip")).args(["install", "--quiet", "-r"]).arg(&wanted))?;
+        if !folder.join("bin/pip").exists() {
+            process::run(Command::new("python3").args(["-m", "venv"]).arg(&folder))
+                .context("Python 3.11 or later is needed: sudo apt-get install python3 python3-venv")?;
+        }
+        // Most modules are never imported, and compiling them all takes longer than the rest.
+        let install = ["install", "--quiet", "--no-compile", "-r"];
+        process::run(Command::new(folder.join("bin/pip")).args(install).arg(&wanted))?;
         fs::copy(&wanted, &installed)?;
     }
     Ok(folder)

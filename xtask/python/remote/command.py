@@ -1,0 +1,15 @@
+"""Runs the program under test, which is the first argument of every check."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+FIXTURES = Path(__file__).parents[3] / "fixtures"
+
+
+def run(*arguments: str | Path, status: int = 0, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+    command = [sys.argv[1], *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300, env=os.environ | (env or {}))
+    assert result.returncode == status, f"{command} ended with {result.returncode}: {result.stderr}"
+    return result

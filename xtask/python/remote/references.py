@@ -1,0 +1,138 @@
+"""Usage: remote.references ARRAYIO FOLDER. Through `arrayio refs`, Zarr reads what h5py and NumPy do, or is told not to."""
+
+import json
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import fsspec
+import h5py
+import hdf5plugin
+import netCDF4
+import numpy as np
+import xarray
+import zarr
+
+from remote.command import FIXTURES, run
+
+# Zarr takes milliseconds for a chunk and for an array, and some fixtures have thousands.
+MAX_CHUNKS = 200
+MAX_ARRAYS = 60
+
+
+def references(folder: Path, *arguments: str | Path) -> tuple[Any, str]:
+    """The store, and the command's notes."""
+    notes = run("refs", *arguments, "--force", "-o", folder / "refs.json").stderr
+    content = json.loads((folder / "refs.json").read_text())
+    system = fsspec.filesystem("reference", fo=content, asynchronous=True, skip_instance_cache=True)
+    return zarr.storage.FsspecStore(system, read_only=True, path=""), notes
+
+
+def arrays_in(path: Path) -> Iterator[tuple[str, Any]]:
+    if path.suffix == ".npy":
+        yield "data", np.load(path)
+    elif path.suffix == ".npz":
+        with np.load(path) as archive:
+            yield from ((name, archive[name]) for name in archive.files if isinstance(archive[name], np.ndarray))
+    else:
+        with h5py.File(path) as file:
+            names: list[str] = []
+            file.visit(names.append)
+            texts = [name for name in names if isinstance(name, str)]
+            yield from ((name, file[name]) for name in texts[:MAX_ARRAYS] if isinstance(file[name], h5py.Dataset))
+
+
+def assert_same(found: Any, expected: Any) -> None:
+    found, expected = np.asarray(found), np.asarray(expected)
+    assert found.shape == expected.shape, (found.shape, expected.shape)
+    if expected.dtype.names:
+        for name in expected.dtype.names:
+            assert_same(found[name], expected[name])
+    elif found.dtype.kind in "OTU" and expected.dtype.kind in "OS":
+        assert [text.encode() for text in found.ravel().tolist()] == expected.ravel().tolist()
+    else:
+        np.testing.assert_array_equal(found, expected)
+
+
+def check_file(path: Path, folder: Path, outcomes: Counter[str]) -> None:
+    store, notes = references(folder, path)
+    for name, expected in arrays_in(path):
+        if f"{name}/.zarray" not in store.fs.references:
+            assert f"/{name}: left out: " in notes or not name.isprintable(), f"{path}: {name} is dropped silently"
+            outcomes["named as left out"] += 1
+            continue
+        array = zarr.open_array(store, path=name, mode="r", zarr_format=2)
+        if array.nchunks <= MAX_CHUNKS and array.nbytes < 1 << 28:
+            try:
+                assert_same(array[...], expected[...])
+            except Exception as error:
+                error.add_note(f"in {name} of {path}")
+                raise
+            outcomes["equal"] += 1
+
+
+def write_large(folder: Path) -> list[Path]:
+    """Arrays that are too large to be inlined."""
+    field = np.arange(600_000, dtype="<f8").reshape(600, 1000) % 1000
+    filters: dict[str, Any] = {
+        "zstd": hdf5plugin.Zstd(),
+        "bzip2": hdf5plugin.BZip2(),
+        "blosc": hdf5plugin.Blosc(),
+        "lzf": {"compression": "lzf"},
+        "checked": {"compression": "gzip", "shuffle": True, "fletcher32": True},
+    }
+    with h5py.File(folder / "large.h5", "w", userblock_size=512) as file:
+        for name, options in filters.items():
+            file.create_dataset(name, data=field, chunks=(256, 256), **options)
+        file.create_dataset("sparse", field.shape, ">i2", chunks=(256, 256), fillvalue=-7)[300:400] = 1
+    np.save(folder / "huge.npy", np.arange(18_000_000, dtype="<u4").reshape(300, -1).T)
+    np.savez(folder / "stored.npz", rows=field, columns=field.T)
+    np.savez_compressed(folder / "deflated.npz", large=field, small=field[0])
+    return [folder / name for name in ["large.h5", "huge.npy", "stored.npz", "deflated.npz"]]
+
+
+def write_netcdf(path: Path, start: int, length: int) -> None:
+    time = start + np.arange(length)
+    with netCDF4.Dataset(path, "w") as file:
+        file.title = "Tromsø"
+        for name, size in [("time", length), ("x", 10_000), ("bounds", 2), ("station", 2), ("letter", 3)]:
+            file.createDimension(name, size)
+        file.createVariable("time", "i4", ["time"])[:] = time
+        file["time"].units = "hours since 2000-01-01"
+        file.createVariable("time_bounds", "i4", ["bounds", "time"])[:] = [time, time + 1]
+        file.createVariable("station", "S1", ["station", "letter"])[:] = [list("abc"), list("def")]
+        file.createVariable("label", str, ["time"])[:] = np.array([f"hour {hour}" for hour in time], object)
+        file.createVariable("plain", "f4", ["time", "x"], fill_value=np.nan)[:] = np.add.outer(time, np.arange(10_000))
+        packed = file.createVariable("packed", "i2", ["x", "time"], zlib=True, chunksizes=(6000, 1), fill_value=-1)
+        packed.setncatts({"scale_factor": 0.5, "valid_range": np.array([0, 999], "i2")})
+        packed[:6000] = np.add.outer(np.arange(6000) % 7, time)
+
+
+def check_netcdf(folder: Path) -> None:
+    """xarray sees the same through the references as through the netCDF library."""
+    paths = [folder / f"{start}.nc" for start in [0, 4, 10]]
+    for path, length in zip(paths, [4, 6, 3], strict=True):
+        write_netcdf(path, int(path.stem), length)
+    parts = [xarray.load_dataset(path) for path in paths]
+    expected = xarray.concat(parts, "time", data_vars="minimal", coords="minimal", compat="equals")
+    store, _ = references(folder, *paths, "--concat=time")
+    xarray.testing.assert_identical(xarray.open_zarr(store, consolidated=False, zarr_format=2).load(), expected)
+    store, _ = references(folder, *paths)
+    xarray.testing.assert_identical(xarray.open_zarr(store, "4", consolidated=False, zarr_format=2).load(), parts[1])
+
+
+def main(folder: Path) -> None:
+    warnings.simplefilter("ignore", UserWarning)
+    outcomes: Counter[str] = Counter()
+    fixtures = [listing.with_suffix("") for listing in sorted(FIXTURES.rglob("*.jsonl"))]
+    for path in write_large(folder) + fixtures:
+        check_file(path, folder, outcomes)
+    print("Arrays through Zarr:", dict(outcomes))
+    check_netcdf(folder)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[2]))
