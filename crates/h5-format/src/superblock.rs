@@ -1,9 +1,10 @@
 //! The superblock, versions 0 to 3 (section II.A).
 
 use array_core::Result;
-use array_core::internal::ensure;
+use array_core::internal::{ensure, error};
 
 use crate::message::{BTreeK, SymbolTable};
+use crate::symbol_table::{Entry, ScratchPad};
 use crate::{Address, Decoder, Encoder, Sizes};
 
 /// The first bytes of the superblock.
@@ -62,11 +63,12 @@ impl Superblock {
         }
         let (base, extension, end_of_file) = decode_extent(d)?;
         let driver_info = d.address()?;
-        d.length()?;
-        let root = d.defined_address("the root group")?;
-        let cache_type = d.u32()?;
-        d.skip(4)?;
-        let root_table = if cache_type == 1 { SymbolTable::decode(d).ok() } else { None };
+        let entry = Entry::decode(d)?;
+        let root = entry.header.ok_or_else(|| error!(Corrupt, "the address of the root group is undefined"))?;
+        let root_table = match entry.scratch_pad {
+            ScratchPad::Group { btree: Some(btree), heap: Some(heap) } => Some(SymbolTable { btree, heap }),
+            _ => None,
+        };
         Ok(Self { version, sizes, status, btree_k, base, end_of_file, extension, driver_info, root, root_table })
     }
 
@@ -95,12 +97,11 @@ impl Superblock {
             e.u16(self.btree_k.chunk_internal).zeros(2);
         }
         self.encode_extent(e).address(self.driver_info);
-        e.length(0).address(self.root).u32(self.root_table.is_some().into()).zeros(4);
-        let scratch_end = e.position() + 16;
-        if let Some(table) = &self.root_table {
-            table.encode(e);
-        }
-        e.zeros(scratch_end - e.position());
+        let scratch_pad = self.root_table.map_or(ScratchPad::Empty, |SymbolTable { btree, heap }| ScratchPad::Group {
+            btree: Some(btree),
+            heap: Some(heap),
+        });
+        Entry { name_offset: 0, header: Some(self.root), scratch_pad }.encode(e);
     }
 
     fn encode_extent<'e, 'a>(&self, e: &'e mut Encoder<'a>) -> &'e mut Encoder<'a> {

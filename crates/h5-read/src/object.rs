@@ -100,16 +100,21 @@ struct Parts {
 
 impl Node {
     pub(crate) fn root(container: Arc<Container>) -> Self {
-        Self(Arc::new(Parts { header: container.root.clone(), container, path: Name::new(b"/".into()).into() }))
+        let header = container.root.clone();
+        Self::new(container, header, Some(Name::new(b"/".into())))
     }
 
     pub(crate) fn open(container: Arc<Container>, address: Address, path: Option<Name>) -> Result<Self> {
         let header = Header::read(&container.store, address)?;
-        Ok(Self(Arc::new(Parts { container, header, path: path.map_or_else(OnceLock::new, OnceLock::from) })))
+        Ok(Self::new(container, header, path))
     }
 
-    pub(crate) fn renamed(&self, path: Name) -> Self {
-        Self(Arc::new(Parts { container: self.container().clone(), header: self.header().clone(), path: path.into() }))
+    pub(crate) fn renamed(&self, path: Option<Name>) -> Self {
+        Self::new(self.container().clone(), self.header().clone(), path)
+    }
+
+    fn new(container: Arc<Container>, header: Header, path: Option<Name>) -> Self {
+        Self(Arc::new(Parts { container, header, path: path.map_or_else(OnceLock::new, OnceLock::from) }))
     }
 
     /// The path by which it was opened, with U+FFFD for bytes that are not UTF-8.
@@ -141,6 +146,11 @@ impl Node {
         })
     }
 
+    /// Its path, unless finding that would take a walk.
+    pub(crate) fn known_path(&self) -> Option<&Name> {
+        self.0.path.get()
+    }
+
     pub(crate) fn container(&self) -> &Arc<Container> {
         &self.0.container
     }
@@ -155,7 +165,7 @@ impl Node {
 
     /// Names the file and the object in an error.
     pub(crate) fn place(&self) -> String {
-        match self.0.path.get().map(Name::text) {
+        match self.known_path().map(Name::text) {
             None | Some("") => place_in(self.container(), Place("object", self.header().address)),
             Some(path) => place_in(self.container(), path),
         }

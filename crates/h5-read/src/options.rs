@@ -30,7 +30,7 @@ const DEFAULT_METADATA_CACHE: usize = 8 << 20;
 #[must_use]
 pub struct OpenOptions {
     pub(crate) limits: Limits,
-    pub(crate) filters: Registry,
+    pub(crate) registry: Registry,
     pub(crate) other_files: OtherFiles,
     chunk_cache: usize,
     metadata_cache: usize,
@@ -40,7 +40,7 @@ impl Default for OpenOptions {
     fn default() -> Self {
         Self {
             limits: Limits::default(),
-            filters: Registry::default(),
+            registry: Registry::default(),
             other_files: OtherFiles::default(),
             chunk_cache: DEFAULT_CHUNK_CACHE,
             metadata_cache: DEFAULT_METADATA_CACHE,
@@ -55,8 +55,8 @@ impl OpenOptions {
     }
 
     /// The filters that chunks may use. By default, those that are compiled in.
-    pub fn filters(self, filters: Registry) -> Self {
-        Self { filters, ..self }
+    pub fn registry(self, registry: Registry) -> Self {
+        Self { registry, ..self }
     }
 
     /// Which other files it may lead to. By default, regular files in or below its own folder.

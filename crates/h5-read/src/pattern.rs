@@ -193,12 +193,15 @@ impl Pattern {
         pattern.bands.is_empty().then_some(lines)
     }
 
-    /// Raises `shape` until it holds all elements.
-    pub fn widen(&self, shape: &mut [u64]) {
-        for band in self.bands.iter().filter(|_| self.count > 0) {
-            shape[0] = shape[0].max(band.line.end());
-            band.rest.widen(&mut shape[1..]);
-        }
+    /// The least range on each axis that holds all elements; nothing if there are none.
+    pub fn bounds(&self) -> Vec<Range<u64>> {
+        let bands = self.bands.iter().filter(|_| self.count > 0);
+        let of_band = |band: &Band| std::iter::once(band.line.start..band.line.end()).chain(band.rest.bounds()).collect();
+        bands.map(of_band).reduce(|a: Vec<_>, b| a.into_iter().zip(b).map(|(a, b)| hull(a, b)).collect()).unwrap_or_default()
+    }
+
+    pub fn fits(&self, shape: &[u64]) -> bool {
+        self.bounds().iter().zip(shape).all(|(range, &extent)| range.end <= extent)
     }
 
     /// The number of the element at `point`, if it is one of these.
@@ -218,6 +221,11 @@ impl Pattern {
         }
         point
     }
+}
+
+/// The least range that holds both.
+pub(crate) fn hull(a: Range<u64>, b: Range<u64>) -> Range<u64> {
+    a.start.min(b.start)..a.end.max(b.end)
 }
 
 pub(crate) fn lines(patterns: &[selection::Pattern]) -> Result<Vec<Line>> {

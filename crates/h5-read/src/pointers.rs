@@ -9,6 +9,9 @@ use h5_format::{Decoder, reference};
 use crate::store::Store;
 use crate::structure::global_heap::GlobalHeap;
 
+/// The size of libhdf5's `H5R_ref_t`.
+const REFERENCE_IN_MEMORY: usize = 64;
+
 /// Serves one read, or one check.
 pub(crate) struct Pointers<'a> {
     heap: GlobalHeap<'a>,
@@ -29,15 +32,18 @@ impl<'a> Pointers<'a> {
         let d = &mut Decoder::new(pointer, self.heap.store.sizes);
         let (count, Some(id)) = (d.u32()?, Id::decode(d)?) else { return Ok(None) };
         let bytes = if count == 0 { &[] } else { self.heap.object(id)? };
+        let holds = |size: usize| u64::from(count) * size as u64 == bytes.len() as u64;
+        // libhdf5 packs new references, but stores as many bytes as they take in memory.
+        let is_padded = || item_size == reference::size(ReferenceKind::Any, d.sizes) && holds(REFERENCE_IN_MEMORY);
         ensure!(
-            u64::from(count).checked_mul(item_size as u64) == Some(bytes.len() as u64),
+            holds(item_size) || is_padded(),
             Corrupt,
             "object {} of the global heap collection at address {} has {} bytes, not {count} items of {item_size}",
             id.index,
             id.collection,
             bytes.len()
         );
-        Ok(Some((id, bytes)))
+        Ok(Some((id, &bytes[..count as usize * item_size])))
     }
 
     /// Checks all that `elements` point to, and copies only what has further pointers, once.

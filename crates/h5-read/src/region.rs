@@ -73,9 +73,7 @@ impl Region {
         const COORDINATE_BYTES: u64 = 64;
 
         let shape = self.dataset.shape();
-        let mut needed = shape.to_vec();
-        pattern.widen(&mut needed);
-        ensure!(needed == shape, OutOfBounds, "a region reaches outside shape {shape:?}");
+        ensure!(pattern.fits(shape), OutOfBounds, "a region reaches outside shape {shape:?}");
         let lines = pattern.lines().filter(|_| pattern.count > 0);
         let listed = match &lines {
             Some(lines) => {

@@ -5,12 +5,12 @@ from typing import Any
 
 import h5py
 import numpy as np
-from h5py import h5r, h5s
+from h5py import h5r, h5s, h5t
 
 import libhdf5
 
 from .build import commit, ramp, typed
-from .registry import fixture
+from .registry import create, fixture, script
 
 
 def targets(file: Any) -> list[str]:
@@ -67,3 +67,17 @@ def dimension_scales(file: Any) -> None:
         scale.make_scale(title)
         axes[axis].attach_scale(scale)
     axes[0].label, axes[1].label = "time", "y"
+
+
+@script
+def references_in_sequences() -> None:
+    """Items of a sequence that do not have the size of other references. The suffix keeps the file from being listed."""
+    with create("references_in_sequences.hdf5", sizes=(4, 4)) as file:
+        axis = file.create_dataset("line", data=ramp((2,))).dims[0]
+        references = (ctypes.c_char * libhdf5.REFERENCE_SIZE * 2)()
+        for name, reference in zip(("first", "second"), references, strict=True):
+            file.create_dataset(name, data=ramp((2,))).make_scale()
+            axis.attach_scale(file[name])
+            libhdf5.call("H5Rcreate_object", file.id, name.encode(), libhdf5.DEFAULT, reference)
+        stored = h5t.vlen_create(libhdf5.predefined_type("STD_REF"))
+        typed(file, "new", stored, np.array([(2, ctypes.addressof(references))], "u8,u8"), stored)

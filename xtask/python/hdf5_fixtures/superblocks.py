@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-from h5py import h5f
+from h5py import h5f, h5p
 
 import libhdf5
 import listing
@@ -88,3 +88,17 @@ def free_sections(path: Path) -> list[tuple[int, int]]:
         sections = (ctypes.c_uint64 * 2 * 64)()
         count = libhdf5.call("H5Fget_free_sections", file.id, libhdf5.DEFAULT, len(sections), sections)
     return sorted((address, size) for address, size in sections[:count])
+
+
+@script
+def cache_image() -> None:
+    """Most metadata is only in a saved image of libhdf5's cache. The expected values are those of a twin without."""
+    with create("cache_image.h5", "1.10") as file:
+        sample(file)
+    listing.write_beside(Path("cache_image.h5"))
+    access = h5p.create(h5p.FILE_ACCESS)
+    access.set_libver_bounds(h5f.LIBVER_V110, h5f.LIBVER_LATEST)
+    # H5AC_cache_image_config_t: version, whether to make an image, and no limit on the age of its entries.
+    libhdf5.call("H5Pset_mdc_image_config", access, (ctypes.c_int32 * 3)(1, 1, -1))
+    with h5py.File(h5f.create(b"cache_image.h5", fcpl=libhdf5.properties(h5p.FILE_CREATE), fapl=access)) as file:
+        sample(file)

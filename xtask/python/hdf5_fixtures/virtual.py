@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import h5py
 import numpy as np
 from h5py import h5d, h5s, h5t
 
@@ -112,3 +113,20 @@ def virtual_unlimited(file: Any) -> None:
 def virtual_printf(file: Any) -> None:
     virtual(file, "by_dataset", (endless(0, 3, 2), SOURCES, "block_%b", select((2,))))
     virtual(file, "by_file", (endless(0, 3, 3), "virtual_part_%b.h5", "100%%", select((3,))))
+
+
+@fixture()
+def long_source_names(file: Any) -> None:
+    """Each name of a source starts with a hundred times `./`, which leaves room for tests to put in another."""
+    room, line = "./" * 100, select((6,))
+    file["link"] = h5py.ExternalLink(room + SOURCES, "line")
+    virtual(file, "virtual", (line, room + SOURCES, "line", line))
+    file.create_dataset("external", (4,), "u1", external=[(room + "external_storage_b.bin", 3, 4)])
+
+
+@fixture("1.10")
+def virtual_chain(file: Any) -> None:
+    """No `miss_N` exists. Tests rename them to `link_N`, so that each level uses the next four times, or `link_00`."""
+    line = select((6,))
+    for level in range(12):
+        virtual(file, f"link_{level:02}", *[(line, ".", f"miss_{level + 1:02}", line)] * 4)

@@ -1,9 +1,9 @@
 //! A chunked dataset: its index, its filters, and the list of its chunks.
 
 use std::fmt;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
-use array_core::internal::{Context, Dims, byte_count, ensure, reserve};
+use array_core::internal::{Context, Dims, byte_count, ensure};
 use array_core::{Limit, ReadArray, Result};
 use h5_filters::{ChunkInfo, Pipeline};
 use h5_format::Address;
@@ -62,7 +62,7 @@ impl Chunked {
         let chunk_bytes = byte_count(shape, dtype.size())?;
         store.limits().check(Limit::ChunkBytes, chunk_bytes)?;
         let chunk = ChunkInfo::new(&shape[..], dtype.clone())?;
-        let pipeline = Pipeline::new(dataset.filters()?, chunk, &store.session.options.filters)?;
+        let pipeline = Pipeline::new(dataset.filters()?, chunk, &store.session.options.registry)?;
         let no_filters = ((1_u64 << pipeline.filters().len()) - 1) as u32;
         Ok(Self {
             index: ChunkIndex::open(store, chunking, space, chunk_bytes)?,
@@ -137,15 +137,15 @@ impl Chunked {
         Ok(size)
     }
 
-    pub fn list(&self, store: &Store) -> Result<Vec<Chunk>> {
-        let mut chunks = Vec::new();
-        self.for_each(store, &mut |coordinates, entry| {
-            reserve(&mut chunks, 1)?;
-            chunks.push(self.describe(store, coordinates, entry));
+    pub fn visit(&self, store: &Store, mut visit: impl FnMut(Chunk) -> ControlFlow<()>) -> Result<()> {
+        let mut is_stopped = false;
+        let result = self.for_each(store, &mut |coordinates, entry| {
+            is_stopped = visit(self.describe(store, coordinates, entry)).is_break();
+            // An error is the only way out of the traversal. This one goes no further.
+            ensure!(!is_stopped, InvalidInput, "stopped");
             Ok(())
-        })?;
-        chunks.sort_unstable_by(|a, b| a.origin.cmp(&b.origin));
-        Ok(chunks)
+        });
+        if is_stopped { Ok(()) } else { result }
     }
 
     pub fn chunk_at(&self, store: &Store, position: &[u64]) -> Result<Option<Chunk>> {

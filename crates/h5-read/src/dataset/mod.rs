@@ -8,7 +8,7 @@ mod storage;
 mod verify;
 
 use std::fmt;
-use std::ops::{Deref, Range};
+use std::ops::{ControlFlow, Deref, Range};
 use std::sync::{Arc, OnceLock};
 
 use array_core::internal::{Backend, Context, Dims, Plan, Target, error};
@@ -182,9 +182,23 @@ impl Dataset {
     /// # Errors
     /// If its index is damaged.
     pub fn chunks(&self) -> Result<Vec<Chunk>> {
-        let chunks =
-            self.chunked().and_then(|chunked| chunked.map_or(Ok(Vec::new()), |chunked| chunked.list(self.store())));
-        chunks.context(|| self.place())
+        let mut chunks = Vec::new();
+        self.for_each_chunk(|chunk| {
+            chunks.push(chunk);
+            ControlFlow::Continue(())
+        })?;
+        chunks.sort_unstable_by(|a, b| a.origin().cmp(b.origin()));
+        Ok(chunks)
+    }
+
+    /// Visits the stored chunks in the order of their index, without a list of them, until `visit` breaks. This is
+    /// h5py's `chunk_iter`.
+    ///
+    /// # Errors
+    /// If its index is damaged.
+    pub fn for_each_chunk(&self, visit: impl FnMut(Chunk) -> ControlFlow<()>) -> Result<()> {
+        let visit = |chunked: &Chunked| chunked.visit(self.store(), visit);
+        self.chunked().and_then(|chunked| chunked.map_or(Ok(()), visit)).context(|| self.place())
     }
 
     /// The stored chunk that holds the element at `position`, if there is one.
@@ -203,6 +217,18 @@ impl Dataset {
     pub fn read_chunk(&self, chunk: &Chunk) -> Result<Vec<u8>> {
         let range = chunk.byte_range();
         Ok(self.store().input.read(range.start, range.end - range.start).context(|| self.place())?.into_owned())
+    }
+
+    /// For each mapping of a virtual dataset, the least box around the elements that it covers, as a range on each axis.
+    /// Everything outside them is the fill value. There are none for other layouts.
+    ///
+    /// # Errors
+    /// If its mappings are damaged.
+    pub fn virtual_bounds(&self) -> Result<Vec<Vec<Range<u64>>>> {
+        match self.layout()? {
+            Layout::Virtual => Ok(self.mappings().context(|| self.place())?.bounds(self.shape())),
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// Reads and checks everything that is stored for its elements: the index, every chunk through its filters and

@@ -1,6 +1,6 @@
 //! Dimension scales and labels, which are conventions of attributes (HDF5 Dimension Scale Specification).
 
-use array_core::internal::{Context, ensure};
+use array_core::internal::ensure;
 use array_core::{Element, ReadArray, Reference, Result, sel};
 
 use super::Dataset;
@@ -39,11 +39,8 @@ impl Dataset {
 
     /// One element of an attribute that has one for each axis.
     fn of_axis<T: Element>(&self, name: &str, axis: usize) -> Result<Option<T>> {
-        let check = || {
-            ensure!(axis < self.0.space.shape.len(), OutOfBounds, "shape {:?} has no axis {axis}", self.shape());
-            Ok(())
-        };
-        Result::context(check(), || self.place())?;
+        let shape = &self.0.space.shape;
+        ensure!(axis < shape.len(), OutOfBounds, "{}: shape {shape:?} has no axis {axis}", self.place());
         let Some(attribute) = self.find_attr(name.as_bytes())? else { return Ok(None) };
         Ok(attribute.read_slice(sel![axis])?.into_vec().pop())
     }

@@ -83,7 +83,7 @@ impl Entry {
             (None, link) => {
                 let folder = &self.path_bytes()[..self.path_bytes().len() - self.name_len];
                 let folder = folder.strip_suffix(b"/").filter(|folder| !folder.is_empty()).unwrap_or(folder);
-                Lookup::default().follow(&open(self.parent, Name::new(folder.into()))?, link, self.path.clone())
+                Lookup::default().follow(&open(self.parent, Name::new(folder.into()))?, link, Some(self.path.clone()))
             }
         }
     }

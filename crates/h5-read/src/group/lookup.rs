@@ -1,5 +1,7 @@
 //! Follows a path through groups, soft links and external links.
 
+use std::sync::Arc;
+
 use array_core::internal::{Context, bail, error};
 use array_core::{Limit, Result};
 
@@ -7,6 +9,7 @@ use super::Link;
 use super::storage::Links;
 use crate::Node;
 use crate::name::Name;
+use crate::object::place_in;
 
 /// One resolution of a path. Its links all count towards one limit, which ends cycles and blow-ups alike.
 #[derive(Default)]
@@ -38,24 +41,26 @@ impl Lookup {
 
     fn child(&mut self, parent: &Node, name: &[u8]) -> Result<Node> {
         let link = find(parent, name)?;
-        let path = Name::join(parent.path_bytes(), name);
+        let path = || parent.known_path().map(|path| Name::join(path.bytes(), name));
         // Only the first link is named, or the message for a cycle would repeat it to the limit.
-        let place = (self.hops == 0).then(|| path.clone());
-        let node = self.follow(parent, &link, path);
-        node.context(|| place.map_or_else(String::new, |path| crate::object::place_in(parent.container(), path.text())))
+        let is_first = self.hops == 0;
+        self.follow(parent, &link, path()).context(|| match path().filter(|_| is_first) {
+            Some(path) => place_in(parent.container(), path.text()),
+            None => String::new(),
+        })
     }
 
     /// Opens what a `link` in `parent` leads to. An object in the same file gets `path` as its own.
-    pub(super) fn follow(&mut self, parent: &Node, link: &Link, path: Name) -> Result<Node> {
+    pub(super) fn follow(&mut self, parent: &Node, link: &Link, path: Option<Name>) -> Result<Node> {
         if !matches!(link, Link::Hard(_)) {
             self.hops += 1;
             parent.store().limits().check(Limit::LinkHops, self.hops)?;
         }
         match link {
-            Link::Hard(id) => Node::open(parent.container().clone(), id.0, Some(path)),
+            Link::Hard(id) => Node::open(parent.container().clone(), id.0, path),
             Link::Soft(target) => {
                 let node = self.node(parent, target)?;
-                let is_here = std::sync::Arc::ptr_eq(node.container(), parent.container());
+                let is_here = Arc::ptr_eq(node.container(), parent.container());
                 Ok(if is_here { node.renamed(path) } else { node })
             }
             Link::External { file, path } => self.node(&Node::root(parent.container().open_other(file)?), path),

@@ -25,6 +25,7 @@ pub struct Walk {
     seen: HashSet<Address>,
     /// Groups that share one table of links would multiply it.
     budget: Budget,
+    max_depth: usize,
 }
 
 struct Level {
@@ -42,13 +43,23 @@ impl Walk {
             path: Vec::new(),
             seen: [start.header().address].into_iter().collect(),
             budget: start.store().budget(),
+            max_depth: usize::MAX,
         }
+    }
+
+    /// Lists only this many levels: 1 is the links of the group itself.
+    #[must_use]
+    pub fn max_depth(self, levels: usize) -> Self {
+        Self { max_depth: levels, ..self }
     }
 
     fn enter(&mut self, group: &Group) -> Result<()> {
         /// No link takes fewer bytes of a file.
         const LINK_SIZE: u64 = 8;
 
+        if self.levels.len() >= self.max_depth {
+            return Ok(());
+        }
         let links = group.links()?;
         if let Err(error) = self.budget.spend(links.len() as u64 * LINK_SIZE) {
             self.levels.clear();

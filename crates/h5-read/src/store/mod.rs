@@ -57,7 +57,7 @@ fn next_number() -> u64 {
 impl Store {
     /// Addresses are offsets in the file until `base` and `sizes` are set from the superblock.
     pub fn new(input: Input<'static>, session: Arc<Session>) -> Self {
-        let page_size = input.merge_gap().clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two();
+        let page_size = input.merge_gap().saturating_mul(4).clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two();
         let (sizes, image) = (Sizes::STANDARD, Image::default());
         Self { input, session, sizes, base: 0, number: next_number(), page_size, image }
     }

@@ -89,7 +89,7 @@ impl FractalHeap {
         ensure!(size > 0, Corrupt, "a filtered object is empty");
         let filters = stored_filters(FilterPipeline::decode(&mut Decoder::new(&self.0.pipeline, store.sizes))?);
         let chunk = ChunkInfo::new([size], DType::of::<u8>())?;
-        let pipeline = Pipeline::new(filters, chunk, &store.session.options.filters)?;
+        let pipeline = Pipeline::new(filters, chunk, &store.session.options.registry)?;
         Ok(pipeline.decode(stored, mask, &mut Scratch::default())?.to_vec())
     }
 }

@@ -113,7 +113,7 @@ impl<'a> Expansion<'a> {
             if let SourcePart::Stored(Selection::Blocks { corners, .. }) = &mapping.source { corners.len() } else { 0 };
         self.weight += mapping.name.weight() + (size_of::<Mapping>() + 8 * listed) as u64;
         self.node.store().limits().check(Limit::HeaderBytes, self.weight)?;
-        mapping.target.widen(&mut self.reach);
+        self.reach.iter_mut().zip(mapping.target.bounds()).for_each(|(reach, range)| *reach = range.end.max(*reach));
         self.mappings.push(mapping);
         Ok(())
     }

@@ -8,7 +8,9 @@ mod overlap;
 mod sources;
 mod transfer;
 
-use array_core::internal::{Context, Plan, Target, ensure};
+use std::ops::Range;
+
+use array_core::internal::{Context, Plan, Target, ensure, error};
 use array_core::{ReadArray, Result};
 use foldhash::HashSet;
 use h5_format::global_heap::Id;
@@ -78,6 +80,15 @@ impl Virtual {
         Ok(())
     }
 
+    pub fn bounds(&self, shape: &[u64]) -> Vec<Vec<Range<u64>>> {
+        let clipped = |mapping: &Mapping| {
+            let ranges = mapping.target.bounds().into_iter().zip(shape);
+            let ranges: Vec<_> = ranges.map(|(range, &extent)| range.start..range.end.min(extent)).collect();
+            (mapping.target.count > 0 && !ranges.iter().any(Range::is_empty)).then_some(ranges)
+        };
+        self.0.iter().filter_map(clipped).collect()
+    }
+
     pub fn verify(&self, dataset: &Dataset, descent: &Descent) -> Result<()> {
         let mut verified = HashSet::default();
         for mapping in &self.0 {
@@ -100,14 +111,12 @@ impl Mapping {
         let part = match &self.source {
             SourcePart::Stored(selection) => Pattern::new(selection, shape),
             SourcePart::Clipped(pattern, rank) if *rank == shape.len() => Ok(pattern.clone()),
-            SourcePart::Clipped(..) => Err(array_core::internal::error!(Corrupt, "its shape has changed")),
+            SourcePart::Clipped(..) => Err(error!(Corrupt, "its shape has changed")),
         };
         let checked = part.and_then(|part| {
             let (found, needed) = (part.count, self.target.count);
             ensure!(found == needed, Corrupt, "{found} of its elements are mapped to {needed}");
-            let mut reach = shape.to_vec();
-            part.widen(&mut reach);
-            ensure!(reach == shape, Corrupt, "a mapping reaches outside its shape {shape:?}");
+            ensure!(part.fits(shape), Corrupt, "a mapping reaches outside its shape {shape:?}");
             Ok(part)
         });
         checked.context(|| source.place())

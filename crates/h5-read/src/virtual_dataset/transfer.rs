@@ -10,7 +10,7 @@ use super::Descent;
 use super::overlap::Stretch;
 use super::sources::SourceName;
 use crate::Dataset;
-use crate::pattern::{Line, Pattern};
+use crate::pattern::{Line, Pattern, hull};
 
 const BATCH_BYTES: u64 = 8 << 20;
 const MAX_STRETCHES: usize = 1 << 17;
@@ -145,7 +145,7 @@ impl Bounds {
                 let wraps = first / line.len != last / line.len;
                 if wraps { 0..line.len } else { first % line.len..last % line.len + 1 }
             });
-            covered.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+            covered.reduce(hull).unwrap_or_default()
         };
         Self { ranges: lines.iter().zip(&strides).map(range_on).collect(), strides }
     }

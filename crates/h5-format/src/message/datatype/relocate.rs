@@ -18,7 +18,10 @@ impl Datatype {
             Class::Reference(kind) => reference(kind.meaning()),
             Class::VarString { .. } => variable_length,
             Class::Sequence(base) => {
-                base.relocate(sizes)?;
+                // libhdf5 copies old references into a sequence as they are in memory.
+                if !matches!(base.class, Class::Reference(ReferenceKind::OldObject | ReferenceKind::OldRegion)) {
+                    base.relocate(sizes)?;
+                }
                 variable_length
             }
             Class::Array { base, .. } => {
