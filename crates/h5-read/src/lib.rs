@@ -22,7 +22,7 @@ mod structure;
 mod virtual_dataset;
 
 pub use array_core::*;
-pub use h5_filters::{Call, ChunkInfo, Filter, Registry, StoredFilter};
+pub use h5_filters::{Backend, Call, ChunkInfo, Filter, Registry, StoredFilter};
 pub use h5_format::StoredType;
 
 pub use crate::attribute::Attribute;

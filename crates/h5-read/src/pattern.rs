@@ -196,8 +196,12 @@ impl Pattern {
     /// The least range on each axis that holds all elements; nothing if there are none.
     pub fn bounds(&self) -> Vec<Range<u64>> {
         let bands = self.bands.iter().filter(|_| self.count > 0);
-        let of_band = |band: &Band| std::iter::once(band.line.start..band.line.end()).chain(band.rest.bounds()).collect();
-        bands.map(of_band).reduce(|a: Vec<_>, b| a.into_iter().zip(b).map(|(a, b)| hull(a, b)).collect()).unwrap_or_default()
+        let of_band =
+            |band: &Band| std::iter::once(band.line.start..band.line.end()).chain(band.rest.bounds()).collect();
+        bands
+            .map(of_band)
+            .reduce(|a: Vec<_>, b| a.into_iter().zip(b).map(|(a, b)| hull(a, b)).collect())
+            .unwrap_or_default()
     }
 
     pub fn fits(&self, shape: &[u64]) -> bool {

@@ -1,6 +1,7 @@
 """References, old and new, and dimension scales. Region references show the encodings of selections."""
 
 import ctypes
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -71,8 +72,9 @@ def dimension_scales(file: Any) -> None:
 
 @script
 def references_in_sequences() -> None:
-    """Items of a sequence that do not have the size of other references. The suffix keeps the file from being listed."""
-    with create("references_in_sequences.hdf5", sizes=(4, 4)) as file:
+    """Here references have other sizes than elsewhere. libhdf5 cannot follow them, so this file has no listing."""
+    path = Path("references_in_sequences.hdf5")
+    with create(path.name, sizes=(4, 4)) as file:
         axis = file.create_dataset("line", data=ramp((2,))).dims[0]
         references = (ctypes.c_char * libhdf5.REFERENCE_SIZE * 2)()
         for name, reference in zip(("first", "second"), references, strict=True):
@@ -81,3 +83,8 @@ def references_in_sequences() -> None:
             libhdf5.call("H5Rcreate_object", file.id, name.encode(), libhdf5.DEFAULT, reference)
         stored = h5t.vlen_create(libhdf5.predefined_type("STD_REF"))
         typed(file, "new", stored, np.array([(2, ctypes.addressof(references))], "u8,u8"), stored)
+    # After the two packed references of 14 bytes comes what was in memory, which differs from run to run.
+    raw = bytearray(path.read_bytes())
+    items = raw.index(b"\x02\x00\x04", raw.index(b"GCOL"))
+    raw[items + 28 : items + 128] = bytes(100)
+    path.write_bytes(raw)

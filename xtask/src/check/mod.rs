@@ -2,6 +2,7 @@
 
 mod filters;
 mod remote;
+mod read_costs;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -22,6 +23,8 @@ pub enum Check {
     Refs,
     /// Run the manual's Dask example on 20 netCDF-4 files
     Dask,
+    /// Count the reads of look-ups among 100,000 links and chunks that libhdf5 wrote
+    ReadCosts,
 }
 
 pub fn run(check: Check) -> Result<()> {
@@ -33,5 +36,6 @@ pub fn run(check: Check) -> Result<()> {
         Check::RemoteSpeed => remote::compare_speed(),
         Check::Refs => remote::check_command("references"),
         Check::Dask => remote::check_command("cluster"),
+        Check::ReadCosts => read_costs::run(),
     }
 }

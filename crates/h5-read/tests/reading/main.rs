@@ -1,4 +1,14 @@
 //! The reader's public API, on files that libhdf5 wrote.
 
+mod attributes;
+mod costs;
+mod datasets;
+mod files;
 mod fixtures;
+mod groups;
+mod hostile;
+mod other_files;
+mod patch;
+mod references;
+mod selections;
 mod values;

@@ -1,0 +1,156 @@
+//! What reads ask of their source.
+//!
+//! The files are too large to commit. The quick tests have h5-write make them, and `cargo xtask check read-costs` runs
+//! the same checks on files from libhdf5.
+
+use std::io;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use h5_read::{File, MemorySource, ReadArray, Source, sel};
+use h5_write::{Array, Format, Writer};
+
+const COUNT: u32 = 100_000;
+
+/// Records what is read.
+struct Counting {
+    bytes: MemorySource<Vec<u8>>,
+    gap: u64,
+    reads: Mutex<Vec<Range<u64>>>,
+}
+
+impl Counting {
+    fn open(bytes: Vec<u8>, gap: u64) -> (File, Arc<Self>) {
+        let source = Arc::new(Self { bytes: MemorySource::new(bytes), gap, reads: Mutex::default() });
+        (File::options().open_source(source.clone(), "counted").unwrap(), source)
+    }
+
+    fn take(&self) -> Vec<Range<u64>> {
+        std::mem::take(&mut self.reads.lock().unwrap())
+    }
+
+    /// An index of 100,000 entries has up to five levels, and a group's search reads some names at each.
+    #[track_caller]
+    fn assert_one_descent(&self, most_reads: usize) {
+        let reads = self.take();
+        let bytes: u64 = reads.iter().map(|read| read.end - read.start).sum();
+        assert!(
+            reads.len() <= most_reads && bytes <= (most_reads as u64) << 14,
+            "{} reads of {bytes} bytes",
+            reads.len()
+        );
+    }
+}
+
+impl Source for Counting {
+    fn len(&self) -> io::Result<u64> {
+        self.bytes.len()
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        self.reads.lock().unwrap().push(offset..offset + buffer.len() as u64);
+        self.bytes.read_at(buffer, offset)
+    }
+
+    fn merge_gap(&self) -> u64 {
+        self.gap
+    }
+}
+
+const LOCAL: u64 = 4096;
+
+/// `many` has soft links from `0` to `99999`, each to its own name.
+fn check_links(bytes: Vec<u8>) {
+    let (file, source) = Counting::open(bytes, LOCAL);
+    for name in ["0", "31415", "99999"] {
+        assert_eq!(file.link(format!("many/{name}")).unwrap(), h5_read::Link::Soft(name.into()));
+        source.assert_one_descent(24);
+    }
+}
+
+/// Each dataset has the shape `[100000, 1]`, chunks of one element, and its row numbers as values.
+fn check_chunks(bytes: Vec<u8>) {
+    let (file, source) = Counting::open(bytes, LOCAL);
+    for entry in file.entries().unwrap() {
+        for row in [0, 31_415, COUNT - 1] {
+            assert_eq!(file.dataset(entry.name()).unwrap().read_slice::<u32>(sel![row]).unwrap()[..], [row]);
+            source.assert_one_descent(9);
+        }
+    }
+}
+
+/// `planes` is filtered, has the shape `[4, 2048, 2048]` of `f32`, and 32 chunks of 1 MiB under each plane.
+fn check_planes(bytes: Vec<u8>) {
+    let (file, source) = Counting::open(bytes, LOCAL);
+    let chunks = file.dataset("planes").unwrap().chunks().unwrap();
+    source.take();
+    for plane in 0..4_u8 {
+        let values = file.dataset("planes").unwrap().read_slice::<f32>(sel![plane]).unwrap();
+        assert_eq!([values[0], values[values.len() - 1]], [f32::from(plane); 2]);
+    }
+    let reads = source.take();
+    assert_eq!(chunks.len(), 64);
+    for chunk in chunks {
+        assert_eq!(reads.iter().filter(|read| read.contains(&chunk.byte_range().start)).count(), 1, "{chunk:?}");
+    }
+}
+
+fn written(format: Format, fill: impl FnOnce(&mut Writer) -> h5_write::Result<()>) -> Vec<u8> {
+    let mut writer = Writer::options().format(format).in_memory().unwrap();
+    fill(&mut writer).unwrap();
+    writer.into_bytes().unwrap()
+}
+
+#[test]
+fn one_link_among_100_000_costs_one_descent() {
+    for format in [Format::Classic, Format::V1_8] {
+        check_links(written(format, |out| {
+            (0..COUNT).try_for_each(|n| out.soft_link(format!("many/{n}"), n.to_string()))
+        }));
+    }
+}
+
+#[test]
+fn one_element_among_100_000_chunks_costs_one_descent() {
+    let rows = Array::from_shape_vec([COUNT, 1], (0..COUNT).collect()).unwrap();
+    for (format, unlimited) in [(Format::V1_8, 0), (Format::V1_10, 0), (Format::V1_10, 1), (Format::V1_10, 2)] {
+        check_chunks(written(format, |out| {
+            (0..unlimited)
+                .fold(out.dataset("rows").chunks([1, 1]), |new, axis| new.unlimited(axis))
+                .write(&rows)
+                .map(drop)
+        }));
+    }
+}
+
+#[test]
+fn reading_plane_by_plane_decodes_each_chunk_once() {
+    let values = [0.0_f32, 1.0, 2.0, 3.0].map(|plane| [plane].repeat(2048 * 2048)).concat();
+    let planes = Array::from_shape_vec([4, 2048, 2048], values).unwrap();
+    check_planes(written(Format::V1_8, |out| {
+        out.dataset("planes").chunks([2, 256, 512]).deflate(1).write(&planes).map(drop)
+    }));
+}
+
+#[test]
+fn neighbouring_chunks_share_a_request() {
+    let (file, source) = Counting::open(crate::fixtures::bytes("index_btree1.h5"), 1 << 18);
+    for dataset in crate::fixtures::datasets(&file) {
+        dataset.read_dyn().unwrap();
+    }
+    // One for all the metadata, and one for each of the three datasets that have chunks.
+    assert_eq!(source.take().len(), 4);
+}
+
+#[test]
+#[ignore = "cargo xtask check read-costs makes the files"]
+fn the_costs_hold_for_files_from_libhdf5() {
+    let folder = PathBuf::from(std::env::var_os("READ_COSTS_FOLDER").unwrap());
+    let read = |name: String| std::fs::read(folder.join(name)).unwrap();
+    for version in ["earliest", "latest"] {
+        check_links(read(format!("links_{version}.h5")));
+        check_chunks(read(format!("chunks_{version}.h5")));
+        check_planes(read(format!("planes_{version}.h5")));
+    }
+}
