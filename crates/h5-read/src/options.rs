@@ -55,7 +55,7 @@ impl OpenOptions {
     }
 
     /// The filters that chunks may use. By default, those that are compiled in.
-    pub fn registry(self, registry: Registry) -> Self {
+    pub fn filters(self, registry: Registry) -> Self {
         Self { registry, ..self }
     }
 

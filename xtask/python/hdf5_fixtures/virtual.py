@@ -126,7 +126,7 @@ def long_source_names(file: Any) -> None:
 
 @fixture("1.10")
 def virtual_chain(file: Any) -> None:
-    """No `miss_N` exists. Tests rename them to `link_N`, so that each level uses the next four times, or `link_00`."""
+    """No `miss_N` exists. Tests rename them to `link_N`, so that each level uses the next 12 times, or to `link_00`."""
     line = select((6,))
-    for level in range(12):
-        virtual(file, f"link_{level:02}", *[(line, ".", f"miss_{level + 1:02}", line)] * 4)
+    for level in range(4):
+        virtual(file, f"link_{level:02}", *[(line, ".", f"miss_{level + 1:02}", line)] * 12)

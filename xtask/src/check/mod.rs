@@ -1,8 +1,8 @@
 //! `cargo xtask check`: checks that are too slow for `cargo test`, or need the reference libraries.
 
 mod filters;
-mod remote;
 mod read_costs;
+mod remote;
 
 use anyhow::Result;
 use clap::Subcommand;

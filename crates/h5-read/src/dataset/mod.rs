@@ -67,7 +67,7 @@ struct Parts {
     chunk_shape: Option<Dims>,
     /// Read with the header, since the mappings decide the shape.
     mappings: Option<Box<Result<Virtual>>>,
-    stored: OnceLock<Box<Stored>>,
+    stored: OnceLock<Stored>,
 }
 
 impl Dataset {
@@ -249,7 +249,7 @@ impl Dataset {
     fn stored(&self) -> Result<&Stored> {
         match self.0.stored.get() {
             Some(stored) => Ok(stored),
-            None => Stored::open(self).map(|stored| &**self.0.stored.get_or_init(|| stored.into())),
+            None => Stored::open(self).map(|stored| self.0.stored.get_or_init(|| stored)),
         }
     }
 

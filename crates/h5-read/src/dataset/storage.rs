@@ -24,7 +24,7 @@ pub(super) enum Storage {
     Compact(Vec<u8>),
     Contiguous { address: Address, offset: u64, size: u64 },
     External(External),
-    Chunked(Chunked),
+    Chunked(Box<Chunked>),
     Virtual,
 }
 
@@ -40,7 +40,7 @@ impl Stored {
                 (None, Some(address)) if size()? > 0 => contiguous(dataset, address, size()?, stated)?,
                 (None, _) => Storage::Unwritten,
             },
-            Layout::Chunked(chunking) => Storage::Chunked(Chunked::open(dataset, &chunking)?),
+            Layout::Chunked(chunking) => Storage::Chunked(Chunked::open(dataset, &chunking)?.into()),
             Layout::Virtual { .. } => Storage::Virtual,
         };
         let can_have_gaps = matches!(storage, Storage::Unwritten | Storage::Chunked(_) | Storage::Virtual);

@@ -41,7 +41,7 @@ pub(crate) struct Cache {
     hasher: RandomState,
     capacity: usize,
     weight: AtomicUsize,
-    /// Only insertions advance it, so that hits write to nothing but their shard.
+    /// Only insertions advance it, so that hits write to nothing but their shard. They take the odd times between.
     clock: AtomicU64,
 }
 
@@ -82,7 +82,7 @@ impl Cache {
             let weight = weight + ENTRY_OVERHEAD;
             while self.weight.load(Relaxed) + weight > self.capacity && self.evict_oldest() {}
             self.weight.fetch_add(weight, Relaxed);
-            let slot = Slot { value: value.clone(), weight, last_use: self.clock.fetch_add(1, Relaxed) };
+            let slot = Slot { value: value.clone(), weight, last_use: self.clock.fetch_add(2, Relaxed) + 1 };
             let replaced = self.shard(key).put((TypeId::of::<T>(), key), slot);
             self.weight.fetch_sub(replaced.map_or(0, |slot| slot.weight), Relaxed);
         }
@@ -126,6 +126,15 @@ mod tests {
             cache.get::<u64>(key(0));
         }
         assert_eq!(held(&cache), [0, 47, 48, 49]);
+    }
+
+    #[test]
+    fn a_new_working_set_replaces_the_old_one_whole() {
+        let cache = Cache::new(20 * (1000 + ENTRY_OVERHEAD));
+        for address in (0..5).flat_map(|set| (20 * set..20 * set + 20).cycle().take(40)) {
+            cache.get_or_load(key(address), || Ok((address, 1000))).unwrap();
+            assert!(address % 20 != 19 || (address - 19..address).all(|other| cache.get::<u64>(key(other)).is_some()));
+        }
     }
 
     #[test]

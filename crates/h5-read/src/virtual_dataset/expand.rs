@@ -1,6 +1,6 @@
 //! Gives unlimited mappings a bound, by looking at their sources, and the dataset its shape.
 
-use array_core::internal::{Dims, bail, ensure, error};
+use array_core::internal::{Backend, Context, Dims, bail, ensure, error};
 use array_core::{Limit, ReadArray, Result};
 use h5_format::message::{Dataspace, UNLIMITED};
 use h5_format::selection::{self, Selection};
@@ -78,7 +78,8 @@ impl<'a> Expansion<'a> {
         target: &Unlimited,
     ) -> Result<()> {
         let Some(dataset) = name.open(self.node, &self.descent.deeper(self.node)?)? else { return Ok(()) };
-        check_rank(stored, dataset.shape())?;
+        // A source that is virtual itself has its true shape only if its mappings could be read.
+        dataset.check_readable().and_then(|()| check_rank(stored, dataset.shape())).context(|| dataset.place())?;
         let present = source.line().below(dataset.shape()[source.axis]);
         let source = SourcePart::Clipped(source.bounded(present)?, source.lines.len());
         self.push(Mapping { name, source, target: target.bounded(target.line().first(present.len))? })

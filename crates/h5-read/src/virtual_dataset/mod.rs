@@ -26,6 +26,9 @@ use crate::pattern::Pattern;
 use crate::structure::global_heap::GlobalHeap;
 use crate::{Dataset, Node};
 
+/// Decoding this many bytes of mappings costs about as much as opening a source.
+const BYTES_PER_VISIT: u64 = 4096;
+
 pub(crate) struct Virtual(Vec<Mapping>);
 
 /// A mapping with one source and a bound.
@@ -54,7 +57,10 @@ impl Virtual {
         let Some(collection) = collection else { return Ok(Self(Vec::new())) };
         let mut heap = GlobalHeap::new(node.store());
         let stored = heap.object(Id { collection, index });
-        let stored = stored.and_then(|bytes| virtual_mapping::decode(bytes, node.store().sizes));
+        let stored = stored.and_then(|bytes| {
+            descent.charge(node, bytes.len() as u64 / BYTES_PER_VISIT)?;
+            virtual_mapping::decode(bytes, node.store().sizes)
+        });
         let mut expansion = Expansion::new(node, space, descent);
         for (number, mapping) in stored.context(|| "virtual mappings")?.into_iter().enumerate() {
             expansion.add(mapping).context(|| format!("mapping {number}"))?;

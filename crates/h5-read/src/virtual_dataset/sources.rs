@@ -33,17 +33,22 @@ pub(crate) struct Descent {
 impl Descent {
     /// The step from `from` to one of its sources.
     pub(super) fn deeper(&self, from: &Node) -> Result<Self> {
-        let limits = from.store().limits();
-        limits.check(Limit::VirtualDepth, self.depth + 1)?;
-        let visits = self.nested_visits.get_or_init(Rc::default);
-        visits.set(visits.get() + u64::from(self.depth > 0));
-        let allowed = limits.get(Limit::VirtualDepth).saturating_mul(NESTED_VISITS_PER_LEVEL);
+        from.store().limits().check(Limit::VirtualDepth, self.depth + 1)?;
+        self.charge(from, 1)?;
+        Ok(Self { depth: self.depth + 1, nested_visits: self.nested_visits.get_or_init(Rc::default).clone().into() })
+    }
+
+    /// Counts work that costs as much as that many visits. At the top it is free: the file holds a mapping for each.
+    pub(super) fn charge(&self, from: &Node, visits: u64) -> Result<()> {
+        let Some(count) = self.nested_visits.get().filter(|_| self.depth > 0) else { return Ok(()) };
+        count.set(count.get().saturating_add(visits));
+        let allowed = from.store().limits().get(Limit::VirtualDepth).saturating_mul(NESTED_VISITS_PER_LEVEL);
         ensure!(
-            visits.get() <= allowed,
+            count.get() <= allowed,
             Limit,
             "nested virtual datasets have over {allowed} sources; allow more with Limits::with(Limit::VirtualDepth, ..)"
         );
-        Ok(Self { depth: self.depth + 1, nested_visits: visits.clone().into() })
+        Ok(())
     }
 }
 

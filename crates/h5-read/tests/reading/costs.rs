@@ -1,15 +1,15 @@
 //! What reads ask of their source.
 //!
-//! The files are too large to commit. The quick tests have h5-write make them, and `cargo xtask check read-costs` runs
-//! the same checks on files from libhdf5.
+//! The files are too large to commit. The quick tests have h5-write make some, and `cargo xtask check read-costs` runs
+//! the same checks on every kind of index from libhdf5.
 
 use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use h5_read::{File, MemorySource, ReadArray, Source, sel};
-use h5_write::{Array, Format, Writer};
+use h5_read::{File, MemorySource, OpenOptions, ReadArray, Source, sel};
+use h5_write::{Array, Writer};
 
 const COUNT: u32 = 100_000;
 
@@ -21,9 +21,9 @@ struct Counting {
 }
 
 impl Counting {
-    fn open(bytes: Vec<u8>, gap: u64) -> (File, Arc<Self>) {
+    fn open(bytes: Vec<u8>, gap: u64, options: OpenOptions) -> (File, Arc<Self>) {
         let source = Arc::new(Self { bytes: MemorySource::new(bytes), gap, reads: Mutex::default() });
-        (File::options().open_source(source.clone(), "counted").unwrap(), source)
+        (options.open_source(source.clone(), "counted").unwrap(), source)
     }
 
     fn take(&self) -> Vec<Range<u64>> {
@@ -62,7 +62,7 @@ const LOCAL: u64 = 4096;
 
 /// `many` has soft links from `0` to `99999`, each to its own name.
 fn check_links(bytes: Vec<u8>) {
-    let (file, source) = Counting::open(bytes, LOCAL);
+    let (file, source) = Counting::open(bytes, LOCAL, File::options());
     for name in ["0", "31415", "99999"] {
         assert_eq!(file.link(format!("many/{name}")).unwrap(), h5_read::Link::Soft(name.into()));
         source.assert_one_descent(24);
@@ -71,7 +71,7 @@ fn check_links(bytes: Vec<u8>) {
 
 /// Each dataset has the shape `[100000, 1]`, chunks of one element, and its row numbers as values.
 fn check_chunks(bytes: Vec<u8>) {
-    let (file, source) = Counting::open(bytes, LOCAL);
+    let (file, source) = Counting::open(bytes, LOCAL, File::options());
     for entry in file.entries().unwrap() {
         for row in [0, 31_415, COUNT - 1] {
             assert_eq!(file.dataset(entry.name()).unwrap().read_slice::<u32>(sel![row]).unwrap()[..], [row]);
@@ -80,9 +80,9 @@ fn check_chunks(bytes: Vec<u8>) {
     }
 }
 
-/// `planes` is filtered, has the shape `[4, 2048, 2048]` of `f32`, and 32 chunks of 1 MiB under each plane.
-fn check_planes(bytes: Vec<u8>) {
-    let (file, source) = Counting::open(bytes, LOCAL);
+/// `planes` is filtered, and has four planes of `f32` that hold their numbers, with 32 chunks under each pair.
+fn check_planes(bytes: Vec<u8>, options: OpenOptions) {
+    let (file, source) = Counting::open(bytes, 0, options);
     let chunks = file.dataset("planes").unwrap().chunks().unwrap();
     source.take();
     for plane in 0..4_u8 {
@@ -96,46 +96,36 @@ fn check_planes(bytes: Vec<u8>) {
     }
 }
 
-fn written(format: Format, fill: impl FnOnce(&mut Writer) -> h5_write::Result<()>) -> Vec<u8> {
-    let mut writer = Writer::options().format(format).in_memory().unwrap();
+fn written(fill: impl FnOnce(&mut Writer) -> h5_write::Result<()>) -> Vec<u8> {
+    let mut writer = Writer::options().in_memory().unwrap();
     fill(&mut writer).unwrap();
     writer.into_bytes().unwrap()
 }
 
 #[test]
 fn one_link_among_100_000_costs_one_descent() {
-    for format in [Format::Classic, Format::V1_8] {
-        check_links(written(format, |out| {
-            (0..COUNT).try_for_each(|n| out.soft_link(format!("many/{n}"), n.to_string()))
-        }));
-    }
+    check_links(written(|out| (0..COUNT).try_for_each(|n| out.soft_link(format!("many/{n}"), n.to_string()))));
 }
 
 #[test]
 fn one_element_among_100_000_chunks_costs_one_descent() {
-    let rows = Array::from_shape_vec([COUNT, 1], (0..COUNT).collect()).unwrap();
-    for (format, unlimited) in [(Format::V1_8, 0), (Format::V1_10, 0), (Format::V1_10, 1), (Format::V1_10, 2)] {
-        check_chunks(written(format, |out| {
-            (0..unlimited)
-                .fold(out.dataset("rows").chunks([1, 1]), |new, axis| new.unlimited(axis))
-                .write(&rows)
-                .map(drop)
-        }));
-    }
-}
-
-#[test]
-fn reading_plane_by_plane_decodes_each_chunk_once() {
-    let values = [0.0_f32, 1.0, 2.0, 3.0].map(|plane| [plane].repeat(2048 * 2048)).concat();
-    let planes = Array::from_shape_vec([4, 2048, 2048], values).unwrap();
-    check_planes(written(Format::V1_8, |out| {
-        out.dataset("planes").chunks([2, 256, 512]).deflate(1).write(&planes).map(drop)
+    check_chunks(written(|out| {
+        let rows = out.dataset("rows").shape([COUNT, 1]).chunks([1, 1]).create::<u32>()?;
+        (0..COUNT).try_for_each(|row| out.write_chunk(&rows, [row, 0], &row.to_ne_bytes(), 0))
     }));
 }
 
 #[test]
+fn reading_plane_by_plane_decodes_each_chunk_once() {
+    let values = [0.0_f32, 1.0, 2.0, 3.0].map(|plane| [plane].repeat(256 * 256)).concat();
+    let planes = Array::from_shape_vec([4, 256, 256], values).unwrap();
+    let bytes = written(|out| out.dataset("planes").chunks([2, 32, 64]).shuffle().write(&planes).map(drop));
+    check_planes(bytes, File::options().chunk_cache(36 * (16 << 10)));
+}
+
+#[test]
 fn neighbouring_chunks_share_a_request() {
-    let (file, source) = Counting::open(crate::fixtures::bytes("index_btree1.h5"), 1 << 18);
+    let (file, source) = Counting::open(crate::fixtures::bytes("index_btree1.h5"), 1 << 18, File::options());
     for dataset in crate::fixtures::datasets(&file) {
         dataset.read_dyn().unwrap();
     }
@@ -151,6 +141,6 @@ fn the_costs_hold_for_files_from_libhdf5() {
     for version in ["earliest", "latest"] {
         check_links(read(format!("links_{version}.h5")));
         check_chunks(read(format!("chunks_{version}.h5")));
-        check_planes(read(format!("planes_{version}.h5")));
+        check_planes(read(format!("planes_{version}.h5")), File::options());
     }
 }

@@ -146,7 +146,7 @@ fn a_filter_of_ones_own_is_used() {
         }
     }
 
-    let options = File::options().registry(Registry::default().with(400, Unshuffle));
+    let options = File::options().filters(Registry::default().with(400, Unshuffle));
     let file = options.open_source(MemorySource::new(with_filter_400()), "memory").unwrap();
     assert_eq!(integers(&file.dataset("masked").unwrap()), (1..=32).collect::<Vec<_>>());
 }

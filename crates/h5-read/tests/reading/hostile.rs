@@ -126,7 +126,7 @@ fn virtual_datasets_that_contain_themselves_or_multiply_end() {
     rename(&mut cycle, "miss_01", "link_00");
     let mut chain = fixtures::bytes("virtual_chain.h5");
     rename(&mut chain, "miss_", "link_");
-    for (bytes, depth) in [(cycle, 16), (chain, 12)] {
+    for (bytes, depth) in [(cycle, 16), (chain, 4)] {
         let dataset = with_limit(bytes, Limit::VirtualDepth, depth).unwrap().dataset("link_00").unwrap();
         assert_fails(dataset.read::<i32>(), ErrorKind::Limit, &["/link_00", "VirtualDepth"]);
     }

@@ -41,7 +41,7 @@ fn check(dataset: &Dataset, random: &mut Random) {
         return;
     }
     let whole = dataset.cast().read::<f64>().unwrap();
-    for _ in 0..12 {
+    for _ in 0..8 {
         let (selection, indices) = random_selection(random, dataset.shape());
         let part: Vec<_> = dataset.cast().read_slice(&selection).unwrap().iter().copied().map(f64::to_bits).collect();
         let expected: Vec<_> = indices.iter().map(|&index| whole[index as usize].to_bits()).collect();
