@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use h5_format::{Encoder, Sizes};
 use h5_read::{Call, ErrorKind, File, Filter, Layout, MemorySource, ReadArray, Registry, Result, sel};
 
 use crate::fixtures::{self, assert_fails, integers, open};
@@ -160,4 +161,17 @@ fn a_dataset_of_an_unknown_type_is_still_described() {
     let dataset = fixtures::from_memory(bytes).unwrap().dataset("group/contiguous").unwrap();
     assert_eq!((dataset.shape(), dataset.attr("scale").unwrap().read_scalar().unwrap()), (&[2, 3][..], 0.5));
     assert_fails(dataset.read_dyn(), ErrorKind::Unsupported, &["/group/contiguous", "datatype message", "class 15"]);
+}
+
+#[test]
+fn stored_types_encode_to_the_bytes_that_libhdf5_wrote() {
+    let kinds = ["integers", "floats", "complex", "bitfields", "strings", "enums", "arrays", "compounds", "references"];
+    for name in fixtures::names().iter().filter(|name| kinds.iter().any(|kind| name.starts_with(kind))) {
+        let bytes = fixtures::bytes(name);
+        for dataset in fixtures::datasets(&open(name)) {
+            let mut encoded = Vec::new();
+            dataset.stored_type().unwrap().datatype().encode(&mut Encoder::new(&mut encoded, Sizes::STANDARD));
+            assert!(bytes.windows(encoded.len()).any(|window| window == encoded), "{dataset:?}");
+        }
+    }
 }
