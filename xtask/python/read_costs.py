@@ -11,9 +11,9 @@ COUNT = 100_000
 folder = Path(sys.argv[1])
 for version in "earliest", "latest":
     with h5py.File(folder / f"links_{version}.h5", "w", libver=version) as file:
-        links = file.create_group("many").id.links
+        group = file.create_group("many")
         for name in (str(number).encode() for number in range(COUNT)):
-            links.create_soft(name, name)
+            group.id.links.create_soft(name, name)
     with h5py.File(folder / f"chunks_{version}.h5", "w", libver=version) as file:
         rows = np.arange(COUNT, dtype="u4").reshape(-1, 1)
         for path, maxshape in {"fixed": (COUNT, 1), "growing": (None, 1), "growing_twice": (None, None)}.items():
