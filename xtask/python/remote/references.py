@@ -1,4 +1,4 @@
-"""Usage: remote.references ARRAYIO FOLDER. Through `arrayio refs`, Zarr reads what h5py and NumPy do, or is told not to."""
+"""Usage: remote.references ARRAYIO FOLDER. Through `arrayio refs`, Zarr reads what h5py and NumPy do."""
 
 import json
 import sys
