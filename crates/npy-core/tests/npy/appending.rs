@@ -1,0 +1,85 @@
+use std::fs;
+
+use npy_core::ErrorKind::{InvalidInput, TypeMismatch, Unsupported};
+use npy_core::{Appender, DType, DynArray, ReadArray, Result, Selection, WriteOptions, load, sel};
+use tempfile::{NamedTempFile, TempPath};
+
+use crate::{assert_fails, fixture_bytes, grid, with_header};
+
+fn file_with(bytes: &[u8]) -> Result<TempPath> {
+    let path = NamedTempFile::new()?.into_temp_path();
+    fs::write(&path, bytes)?;
+    Ok(path)
+}
+
+fn part(selection: Selection) -> Result<DynArray> {
+    DynArray::new(grid())?.read_slice_dyn(selection)
+}
+
+#[test]
+fn streamed_rows_give_numpys_bytes_and_appear_at_each_flush() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("grid.npy");
+    let mut appender = Appender::create(&path, &DType::of::<i32>(), [3, 4])?;
+    appender.append(part(sel![0])?)?;
+    assert!(!path.exists());
+    appender.flush()?;
+    appender.append(part(sel![1..])?)?;
+    assert_eq!((load::<i32>(&path)?.shape(), appender.shape()), (&[1, 3, 4][..], &[2, 3, 4][..]));
+    appender.finish()?;
+    assert_eq!(fs::read(&path)?, fixture_bytes("c_order.npy"));
+    Ok(())
+}
+
+#[test]
+fn fortran_order_grows_along_its_last_axis() -> Result<()> {
+    let path = file_with(&[])?;
+    WriteOptions::new().fortran_order(true).save(&path, part(sel![.., .., ..1])?)?;
+    let mut appender = Appender::open(&path)?;
+    appender.append(part(sel![.., .., 1])?)?;
+    appender.append(part(sel![.., .., 2..])?)?;
+    appender.finish()?;
+    assert_eq!(fs::read(&path)?, fixture_bytes("fortran_order.npy"));
+    Ok(())
+}
+
+#[test]
+fn an_interrupted_append_leaves_the_old_array_and_can_be_repeated() -> Result<()> {
+    let path = file_with(&[])?;
+    npy_core::save(&path, part(sel![..1])?)?;
+    Appender::open(&path)?.append(grid())?;
+    assert_eq!(load::<i32>(&path)?[..], grid()[..12]);
+    let mut appender = Appender::open(&path)?;
+    appender.append(part(sel![1])?)?;
+    appender.finish()?;
+    assert_eq!(fs::read(&path)?, fixture_bytes("c_order.npy"));
+    Ok(())
+}
+
+#[test]
+fn what_cannot_be_appended_changes_nothing() -> Result<()> {
+    let original = fixture_bytes("c_order.npy");
+    assert_fails(Appender::open(file_with(&original.repeat(2))?), InvalidInput, "a second array");
+    assert_fails(Appender::open(file_with(&fixture_bytes("scalar.npy"))?), InvalidInput, "scalar");
+    let path = file_with(&original)?;
+    let mut appender = Appender::open(&path)?;
+    assert_fails(appender.append([[0; 3]; 4]), InvalidInput, "cannot append shape [4, 3]");
+    assert_fails(appender.append([[0.5; 4]; 3]), TypeMismatch, "0.5");
+    appender.finish()?;
+    assert_eq!(fs::read(&path)?, original);
+    Ok(())
+}
+
+#[test]
+fn a_header_without_room_takes_rows_while_they_fit() -> Result<()> {
+    let file = |count| {
+        with_header(&format!("{{'descr': '|u1', 'fortran_order': False, 'shape': ({count},), }}\n"), &vec![7; count])
+    };
+    let path = file_with(&file(8))?;
+    let mut appender = Appender::open(&path)?;
+    appender.append(7u8)?;
+    assert_fails(appender.append(7u8), Unsupported, "no room");
+    appender.finish()?;
+    assert_eq!(fs::read(&path)?, file(9));
+    Ok(())
+}

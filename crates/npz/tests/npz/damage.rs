@@ -1,0 +1,86 @@
+use std::fs;
+
+use npz::ErrorKind::{Corrupt, Unsupported};
+use npz::{File, ReadArray, Result, sel};
+
+use crate::{ARCHIVES, assert_error, fixture, grid, open, wave};
+
+// Offsets in an entry of the central directory.
+const FLAGS: usize = 8;
+const METHOD: usize = 10;
+const CRC: usize = 16;
+const STORED_SIZE: usize = 20;
+const SIZE: usize = 24;
+const START: usize = 42;
+const NAME: usize = 46;
+
+/// A fixture with one field of a member's directory entry replaced.
+fn patched(archive: &str, member: &str, field: usize, value: &[u8]) -> Result<File> {
+    let (mut bytes, name) = (fs::read(fixture(archive))?, format!("{member}.npy"));
+    let entry = bytes.windows(name.len()).rposition(|window| window == name.as_bytes()).unwrap() - NAME;
+    bytes[entry + field..][..value.len()].copy_from_slice(value);
+    open(bytes)
+}
+
+#[test]
+fn every_way_through_a_whole_member_compares_its_checksum() -> Result<()> {
+    for (archive, member) in ARCHIVES.into_iter().flat_map(|archive| [(archive, "grid"), (archive, "fortran")]) {
+        let member = patched(archive, member, CRC, b"oops")?.member(member)?;
+        let array = member.array()?;
+        let in_blocks = || array.blocks(16).try_for_each(|block| array.read_slice_dyn(block.selection()).map(drop));
+        let copied = std::io::copy(&mut member.reader()?, &mut std::io::sink()).map_err(Into::into);
+        assert_error(copied.err(), Corrupt, "wrong checksum");
+        for error in [array.read::<i32>().err(), array.read::<f64>().err(), in_blocks().err(), member.verify().err()] {
+            assert_error(error, Corrupt, &format!("{:?}: wrong checksum", member.file_name()));
+        }
+        assert_eq!(array.read_slice::<i32>(sel![0, 1])?[..], [4, 5, 6, 7]);
+    }
+    Ok(())
+}
+
+#[test]
+fn sizes_that_lie_are_errors() -> Result<()> {
+    let read = |archive, field, value: u32| {
+        patched(archive, "wave", field, &value.to_le_bytes())?.array("wave")?.read::<f32>()
+    };
+    assert_error(read("deflated.npz", SIZE, 4_000_000_000).err(), Corrupt, "cannot hold the 4000000000");
+    assert_error(read("deflated.npz", SIZE, 20_000).err(), Corrupt, "inflates to 12128 bytes");
+    assert_error(read("deflated.npz", SIZE, 1000).err(), Corrupt, "needs 12000 bytes");
+    assert_error(read("deflated.npz", STORED_SIZE, 300).err(), Corrupt, "cut short");
+    assert_error(read("deflated.npz", STORED_SIZE, 1 << 30).err(), Corrupt, "its data ends at offset");
+    assert_error(read("stored.npz", SIZE, 20_000).err(), Corrupt, "cannot hold");
+    Ok(())
+}
+
+#[test]
+fn members_cannot_share_their_bytes() -> Result<()> {
+    let file = patched("deflated.npz", "fortran", START, &[0; 4])?;
+    assert_error(file.array("grid").err(), Corrupt, "within what starts at 0");
+    assert_error(file.array("fortran").err(), Corrupt, "names it \"grid.npy\"");
+    Ok(())
+}
+
+#[test]
+fn encryption_and_other_methods_are_refused_by_name() -> Result<()> {
+    assert_error(patched("stored.npz", "grid", FLAGS, &[1])?.array("grid").err(), Unsupported, "encrypted");
+    assert_error(patched("stored.npz", "grid", METHOD, &[12])?.array("grid").err(), Unsupported, "method 12");
+    Ok(())
+}
+
+#[test]
+fn a_flipped_bit_is_an_error_or_changes_no_value() -> Result<()> {
+    for archive in ["deflated.npz", "zip64.npz"] {
+        let bytes = fs::read(fixture(archive))?;
+        for at in 0..bytes.len() {
+            assert!(open(bytes[..at].to_vec()).is_err());
+            let mut damaged = bytes.clone();
+            damaged[at] ^= 1 << (at % 8);
+            let Ok(file) = open(damaged) else { continue };
+            let is_right =
+                |name| file.array(name).and_then(|array| array.read::<i32>()).map_or(true, |found| found[..] == grid());
+            assert!(is_right("grid") && is_right("fortran"), "{archive} at {at}");
+            assert!(file.array("wave").and_then(|array| array.read::<f32>()).map_or(true, |found| found[..] == wave()));
+        }
+    }
+    Ok(())
+}
