@@ -1,6 +1,7 @@
 //! `cargo xtask check`: checks that are too slow for `cargo test`, or need the reference libraries.
 
 mod filters;
+mod large_npz;
 mod read_costs;
 mod remote;
 
@@ -25,6 +26,8 @@ pub enum Check {
     Dask,
     /// Count the reads of look-ups among 100,000 links and chunks that libhdf5 wrote
     ReadCosts,
+    /// Exchange archives with a member over 4 GiB and with 70,000 members with NumPy; needs 5 GiB of disk and memory
+    LargeNpz,
 }
 
 pub fn run(check: Check) -> Result<()> {
@@ -37,5 +40,6 @@ pub fn run(check: Check) -> Result<()> {
         Check::Refs => remote::check_command("references"),
         Check::Dask => remote::check_command("cluster"),
         Check::ReadCosts => read_costs::run(),
+        Check::LargeNpz => large_npz::run(),
     }
 }

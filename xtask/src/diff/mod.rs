@@ -1,5 +1,7 @@
 //! `cargo xtask diff`: arrayio against the reference libraries, on seeded random files.
 
+mod numpy;
+
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
@@ -16,10 +18,15 @@ pub struct Options {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Kind {}
+enum Kind {
+    /// .npy and .npz, in both directions
+    Numpy,
+}
 
 pub fn run(options: &Options) -> Result<()> {
     let kinds = options.kind.as_ref().map_or(Kind::value_variants(), std::slice::from_ref);
-    let _seeds = options.seed..options.seed + options.cases;
-    kinds.iter().try_for_each(|&kind| match kind {})
+    let seeds = options.seed..options.seed + options.cases;
+    kinds.iter().try_for_each(|&kind| match kind {
+        Kind::Numpy => numpy::run(seeds.clone()),
+    })
 }

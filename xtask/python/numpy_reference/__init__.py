@@ -1,0 +1,1 @@
+"""NumPy's side of the differential test and of the check of large archives."""
