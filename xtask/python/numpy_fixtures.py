@@ -65,6 +65,7 @@ def saved_arrays() -> dict[str, Any]:
         ),
         "record_titled": records([(("Height in m", "h"), "<f4")], [(1.5,)]),
         "record_subarrays": records([("m", "<i2", (2, 2)), ("p", inner, (1,))], [([[1, 2], [3, 4]], [(0.5, 7)])]),
+        "record_nested_subarrays": records([("m", ("u1", (2,)), (3,))], [([[1, 2], [3, 4], [5, 6]],)]),
         "record_awkward_names": records([(name, "u1") for name in awkward], [range(len(awkward))]),
         "version_2": np.zeros(1, [(f"{index:0990}", "u1") for index in range(66)]),
         "version_3": records([("温度", "<f4"), ("e\u0301\u200b", "u1")], [(0.5, 1)]),

@@ -142,3 +142,13 @@ fn output_with_a_failed_write_cannot_be_finished() -> Result<()> {
     assert!(writer.finish().is_err());
     Ok(())
 }
+
+#[test]
+fn a_large_array_is_transposed_slab_by_slab() -> Result<()> {
+    const SIZE: usize = 100_000;
+    let elements: Vec<Vec<u8>> = (0..200).map(|index| vec![index; SIZE]).collect();
+    let data = DynArray::from_bytes([10, 20], DType::fixed_string(SIZE, Encoding::Ascii)?, elements.concat())?;
+    let bytes = written(WriteOptions::new().fortran_order(true), data)?;
+    assert!(bytes[128..].chunks(SIZE).eq((0..200).map(|at| &elements[at % 10 * 20 + at / 10])));
+    Ok(())
+}

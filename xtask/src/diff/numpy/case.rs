@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use npy_core::{DynArray, Selection, Selector, Value};
+use npy_core::{DynArray, Selection, Selector, Value, Values};
 use serde_json::{Value as Json, from_value, json};
 
 pub struct Case {
@@ -59,7 +59,12 @@ fn spell(value: Value<'_>) -> Json {
         Value::String(bytes) => json!(String::from_utf8_lossy(&bytes)),
         Value::Opaque(bytes) => json!(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
         Value::Record(record) => record.iter().map(|(field, member)| (field.name(), spell(member))).collect(),
-        Value::List(items) => items.map(spell).collect(),
+        Value::List(items) => flat(items).into(),
         other => json!(format!("{other:?}")),
     }
+}
+
+/// A subarray of subarrays is one list.
+fn flat(items: Values<'_>) -> Vec<Json> {
+    items.flat_map(|item| if let Value::List(inner) = item { flat(inner) } else { vec![spell(item)] }).collect()
 }
