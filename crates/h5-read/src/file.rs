@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use array_core::internal::{Context, Input, error};
 use array_core::{Reference, Result, Source};
-use h5_format::message::{FileSpaceInfo, MessageType};
+use h5_format::message::{FileSpaceInfo, MessageFlags, MessageType};
 use h5_format::{Address, free_space};
 
 use crate::container::{Container, find_superblock, is_marked_open};
@@ -96,7 +96,12 @@ impl File {
     /// If those records are damaged.
     pub fn free_space(&self) -> Result<Vec<Range<u64>>> {
         let Container { store, extension: Some(extension), .. } = &**self.container() else { return Ok(Vec::new()) };
-        let info = extension.decode(store, MessageType::FILE_SPACE_INFO, FileSpaceInfo::decode);
+        let kind = MessageType::FILE_SPACE_INFO;
+        // A writer that did not know these records may have used their space.
+        if extension.all(kind).any(|frame| frame.flags.contains(MessageFlags::WAS_UNKNOWN)) {
+            return Ok(Vec::new());
+        }
+        let info = extension.decode(store, kind, FileSpaceInfo::decode);
         let mut sections = Vec::new();
         for manager in info.context(|| self.filename())?.into_iter().flat_map(|info| info.managers) {
             sections.extend(free_sections(store, manager).context(|| self.filename())?);

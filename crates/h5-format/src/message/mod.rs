@@ -111,6 +111,8 @@ impl MessageFlags {
     /// The content is a [`Shared`] that says where the message is.
     pub const SHARED: Self = Self(0x02);
     pub const NEVER_SHARE: Self = Self(0x04);
+    /// A writer that did not know the message has changed the object since.
+    pub const WAS_UNKNOWN: Self = Self(0x20);
     pub const FAIL_IF_UNKNOWN: Self = Self(0x80);
 
     pub fn contains(self, flag: Self) -> bool {

@@ -5,6 +5,7 @@ use std::fs;
 use h5_read::{ErrorKind, File, MemorySource, ReadArray, sel};
 
 use crate::fixtures::{self, assert_fails, integers, open};
+use crate::patch::{edit_checksummed, find_all};
 
 #[test]
 fn the_superblock_version_is_reported() {
@@ -40,6 +41,15 @@ fn free_space_is_what_libhdf5_reports() {
         assert_eq!(lines, fs::read_to_string(fixtures::path(&format!("{name}.free"))).unwrap());
     }
     assert_eq!(open("climate.h5").free_space().unwrap(), []);
+}
+
+#[test]
+fn free_space_is_ignored_after_a_writer_that_did_not_know_it() {
+    const CONTINUATION: usize = 48;
+
+    let mut bytes = fixtures::bytes("free_space_persistent.h5");
+    edit_checksummed(&mut bytes, CONTINUATION, |header| header[find_all(header, b"\x17\x7d\0")[0] + 3] |= 0x20);
+    assert_eq!(fixtures::from_memory(bytes).unwrap().free_space().unwrap(), []);
 }
 
 #[test]

@@ -30,8 +30,17 @@ pub fn rename(bytes: &mut [u8], old: &str, new: &str) {
     for at in find_all(bytes, old.as_bytes()) {
         bytes[at..at + old.len()].copy_from_slice(new.as_bytes());
     }
-    for object in mappings {
-        let (covered, sum) = bytes[object].split_last_chunk_mut().unwrap();
-        *sum = lookup3(covered).to_le_bytes();
-    }
+    mappings.into_iter().for_each(|object| mend_checksum(&mut bytes[object]));
+}
+
+/// Changes the structure that starts at `start` and ends in its checksum.
+pub fn edit_checksummed(bytes: &mut [u8], start: usize, edit: impl FnOnce(&mut [u8])) {
+    let end = (start..bytes.len()).find(|&end| strip(&bytes[start..end]).is_ok()).unwrap();
+    edit(&mut bytes[start..end]);
+    mend_checksum(&mut bytes[start..end]);
+}
+
+fn mend_checksum(block: &mut [u8]) {
+    let (covered, sum) = block.split_last_chunk_mut().unwrap();
+    *sum = lookup3(covered).to_le_bytes();
 }
