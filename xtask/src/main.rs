@@ -3,9 +3,9 @@
 mod check;
 mod diff;
 mod fixtures;
+mod hdf5;
 mod process;
 mod python;
-mod reference;
 mod workspace;
 
 use anyhow::Result;

@@ -1,4 +1,4 @@
-//! Answers xtask's requests with the system's libhdf5. `xtask/src/reference.rs` describes the protocol.
+//! Answers xtask's requests with the system's libhdf5. `xtask/src/hdf5/reference.rs` describes the protocol.
 
 #![allow(unsafe_code, reason = "this program is nothing but calls of a C library")]
 

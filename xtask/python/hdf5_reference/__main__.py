@@ -15,7 +15,7 @@ TASKS: dict[str, Callable[[Path, Any], Any]] = {
     "describe": lambda path, _: listing.describe(path, None),
     "edit": edit.apply,
     "generate": random_file.write,
-    "write_large": large.write,
+    "probe_large": large.probe,
 }
 
 for line in sys.stdin:

@@ -1,9 +1,14 @@
 //! `cargo xtask check`: checks that are too slow for `cargo test`, or need the reference libraries.
 
 mod filters;
+mod kill;
 mod large_npz;
+mod netcdf;
 mod read_costs;
 mod remote;
+mod scale;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -28,6 +33,19 @@ pub enum Check {
     ReadCosts,
     /// Exchange archives with a member over 4 GiB and with 70,000 members with NumPy; needs 5 GiB of disk and memory
     LargeNpz,
+    /// Kill HDF5 writers at random moments, and have h5py read what they had flushed
+    Kill {
+        /// The number of writers
+        #[arg(long, default_value_t = 200)]
+        runs: u64,
+    },
+    /// The child process of `kill`
+    #[command(hide = true)]
+    WriteUntilKilled { path: PathBuf, run: u64 },
+    /// Open the writer's dimension scales with netCDF4 and xarray
+    Netcdf,
+    /// Stream 8 GiB, write a million links and chunks, flush 10,000 times; best as `cargo run --release -p xtask`
+    Scale,
 }
 
 pub fn run(check: Check) -> Result<()> {
@@ -41,5 +59,9 @@ pub fn run(check: Check) -> Result<()> {
         Check::Dask => remote::check_command("cluster"),
         Check::ReadCosts => read_costs::run(),
         Check::LargeNpz => large_npz::run(),
+        Check::Kill { runs } => kill::run(runs),
+        Check::WriteUntilKilled { path, run } => kill::write_until_killed(&path, run),
+        Check::Netcdf => netcdf::run(),
+        Check::Scale => scale::run(),
     }
 }

@@ -12,13 +12,13 @@ use serde_json::{Value, json};
 
 use crate::{process, python, workspace};
 
-pub struct Reference {
+pub struct Libhdf5 {
     pub name: &'static str,
     child: Child,
     answers: BufReader<ChildStdout>,
 }
 
-impl Reference {
+impl Libhdf5 {
     /// The system's libhdf5, through hdf5-sys.
     pub fn system() -> Result<Self> {
         process::run(Command::new("pkg-config").args(["--exists", "hdf5 >= 1.10.5, hdf5 < 1.12"]))
@@ -54,7 +54,7 @@ impl Reference {
     }
 }
 
-impl Drop for Reference {
+impl Drop for Libhdf5 {
     /// Waiting closes the child's input, which ends it.
     fn drop(&mut self) {
         let _ = self.child.wait();

@@ -1,0 +1,35 @@
+//! Elements in JSON, as the reference libraries spell what HDF5 stores: a bool is an enum, a complex number a compound.
+
+use anyhow::{Result, bail};
+use h5_read::{Reference, Value, Values};
+use serde_json::{Value as Json, json};
+
+/// Spells a reference that is not null.
+pub type Follow<'a> = &'a dyn Fn(&Reference) -> Result<Json>;
+
+pub fn spell_all(values: Values<'_>, follow: Follow) -> Result<Vec<Json>> {
+    values.map(|value| spell(value, follow)).collect()
+}
+
+fn spell(value: Value<'_>, follow: Follow) -> Result<Json> {
+    Ok(match value {
+        Value::Bool(value) => u8::from(value).into(),
+        Value::Int(value) | Value::Enum(value, _) => serde_json::to_value(value)?,
+        Value::UInt(value) => serde_json::to_value(value)?,
+        Value::Float(value) => real(value),
+        Value::Complex(re, im) => json!({ "r": real(re), "i": real(im) }),
+        Value::String(bytes) => String::from_utf8_lossy(&bytes).into(),
+        Value::Opaque(bytes) => bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into(),
+        Value::Record(record) => {
+            record.iter().map(|(field, value)| Ok((field.name(), spell(value, follow)?))).collect::<Result<_>>()?
+        }
+        Value::List(values) => spell_all(values, follow)?.into(),
+        Value::Reference(reference) if reference.is_null() => Json::Null,
+        Value::Reference(reference) => follow(&reference)?,
+        other => bail!("HDF5 has no {other:?}"),
+    })
+}
+
+fn real(value: f64) -> Json {
+    serde_json::Number::from_f64(value).map_or_else(|| value.to_string().replace("inf", "Infinity").into(), Json::from)
+}
