@@ -12,9 +12,9 @@ use crate::header::{Header, MAGIC};
 
 /// Writes rows whose count is not known, to a new file or to the end of an existing one.
 ///
-/// Rows count from the next [`flush`](Self::flush) or [`finish`](Self::finish). Until then, and after a crash, readers
-/// see the array as it was before. A file in Fortran order grows along its last axis, any other along its first. Only
-/// one appender may have a file at a time.
+/// Rows count from the next [`flush`](Self::flush) or [`finish`](Self::finish). Until then, and if the process is
+/// killed, readers see the array as it was before. A file in Fortran order grows along its last axis, any other along
+/// its first. Only one appender may have a file at a time.
 ///
 /// ```
 /// use npy_core::{Appender, DType};

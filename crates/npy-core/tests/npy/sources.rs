@@ -5,8 +5,10 @@ use npy_core::{Array, ErrorKind, File, FileSource, MemorySource, ReadArray, Resu
 
 use crate::{assert_fails, fixture, fixture_bytes, grid};
 
-/// Records the offset and length of each read.
-struct Counting(MemorySource<Vec<u8>>, Mutex<Vec<(u64, usize)>>);
+/// The offset and length of each read.
+type Reads = Vec<(u64, usize)>;
+
+struct Counting(MemorySource<Vec<u8>>, Mutex<Reads>);
 
 impl Source for Counting {
     fn len(&self) -> io::Result<u64> {
@@ -19,7 +21,7 @@ impl Source for Counting {
     }
 }
 
-fn open_counting(bytes: Vec<u8>) -> Result<(File, impl Fn() -> Vec<(u64, usize)>)> {
+fn open_counting(bytes: Vec<u8>) -> Result<(File, impl Fn() -> Reads)> {
     let source = Arc::new(Counting(MemorySource::new(bytes), Mutex::default()));
     Ok((File::options().open_source(source.clone(), "counted")?, move || {
         std::mem::take(&mut *source.1.lock().unwrap())

@@ -1,7 +1,7 @@
 //! One file within an archive.
 
 use std::fmt;
-use std::io::Read;
+use std::io::{self, Read};
 
 use array_core::internal::{Context, bail, ensure};
 use array_core::{Limits, Result};
@@ -75,7 +75,7 @@ impl Member {
     /// # Errors
     /// If the member is damaged, encrypted, or compressed with something other than deflate.
     pub fn reader(&self) -> Result<impl Read + Send + use<>> {
-        self.stored().map(Contents::new).context(|| self.place())
+        self.stored().map(|stored| Reader(Contents::new(stored), self.clone())).context(|| self.place())
     }
 
     /// Reads all of it, in bounded memory, and compares the checksum. An array's header is not looked at.
@@ -111,6 +111,15 @@ impl Member {
         ensure!(is_possible, Corrupt, "{stored_size} stored bytes cannot hold the {size} that the directory claims");
         let input = self.file.0.directory.stored_bytes(entry)?;
         Ok(Stored { input, is_deflated: entry.compression == Compression::Deflated, size, crc: entry.crc })
+    }
+}
+
+/// Contents whose errors name their member.
+struct Reader(Contents, Member);
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        Ok(self.0.read(buffer).context(|| self.1.place())?)
     }
 }
 

@@ -29,8 +29,13 @@ fn every_way_through_a_whole_member_compares_its_checksum() -> Result<()> {
         let array = member.array()?;
         let in_blocks = || array.blocks(16).try_for_each(|block| array.read_slice_dyn(block.selection()).map(drop));
         let copied = std::io::copy(&mut member.reader()?, &mut std::io::sink()).map_err(Into::into);
-        assert_error(copied.err(), Corrupt, "wrong checksum");
-        for error in [array.read::<i32>().err(), array.read::<f64>().err(), in_blocks().err(), member.verify().err()] {
+        for error in [
+            copied.err(),
+            array.read::<i32>().err(),
+            array.read::<f64>().err(),
+            in_blocks().err(),
+            member.verify().err(),
+        ] {
             assert_error(error, Corrupt, &format!("{:?}: wrong checksum", member.file_name()));
         }
         assert_eq!(array.read_slice::<i32>(sel![0, 1])?[..], [4, 5, 6, 7]);
