@@ -3,7 +3,7 @@
 //! An element keeps the size and layout that its file gives it, but each pointer in it is replaced by a little-endian
 //! index into a [`Heap`], with zero for null. [`Resolve`] makes that replacement, and [`Store`] undoes it.
 
-use crate::internal::{ensure, reserve};
+use crate::internal::{copied, ensure, reserve};
 use crate::{DType, Kind, Limit, Limits, Reference, ReferenceKind, Result};
 
 /// What the pointers of an array in memory point to.
@@ -140,6 +140,7 @@ impl Heap {
             Kind::Sequence(base) => {
                 let mut items = std::borrow::Cow::Borrowed(self.bytes(pointer));
                 if base.has_pointers() {
+                    items = copied(&items)?.into();
                     self.store(base, items.to_mut(), file)?;
                 }
                 file.sequence(&items, items.len() / base.size().max(1), pointer)

@@ -49,7 +49,7 @@ pub mod internal {
     pub use crate::element::{Storable, derive, view, view_mut};
     pub use crate::error::Context;
     pub use crate::heap::{Heap, Resolve, Store, for_each_pointer};
-    pub use crate::memory::{Plain, reserve, scratch_bytes, to_usize, with_capacity, zeroed_bytes};
+    pub use crate::memory::{Plain, copied, owned, reserve, scratch_bytes, to_usize, with_capacity, zeroed_bytes};
     pub use crate::output::{AtomicFile, write_all_at};
     pub use crate::raw::RawArray;
     pub use crate::read::backend::{Backend, read_dyn};

@@ -21,6 +21,9 @@ pub enum Limit {
     ChunkBytes,
     /// Bytes that one read may allocate for its result. Default: 256 GiB.
     ReadBytes,
+    /// Bytes of variable-length data that one read may take beyond the size of its file, which only elements that
+    /// point to the same data can do. Short strings do not count. Default: 256 MiB.
+    RepeatedBytes,
 }
 
 /// Bounds that turn a hostile file into a quick error. The defaults lie above anything real.
@@ -32,7 +35,7 @@ pub enum Limit {
 /// assert_eq!(uploads.get(Limit::ReadBytes), 1 << 30);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits([u64; 7]);
+pub struct Limits([u64; 8]);
 
 impl Default for Limits {
     fn default() -> Self {
@@ -41,14 +44,15 @@ impl Default for Limits {
 }
 
 impl Limits {
-    pub(crate) const DEFAULT: Self = Self([0; 7])
+    pub(crate) const DEFAULT: Self = Self([0; 8])
         .with(Limit::HeaderBytes, 256 << 20)
         .with(Limit::TypeDepth, 64)
         .with(Limit::TreeDepth, 64)
         .with(Limit::LinkHops, 64)
         .with(Limit::VirtualDepth, 16)
         .with(Limit::ChunkBytes, 4 << 30)
-        .with(Limit::ReadBytes, 256 << 30);
+        .with(Limit::ReadBytes, 256 << 30)
+        .with(Limit::RepeatedBytes, 256 << 20);
 
     /// Changes one bound.
     #[must_use]

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use crate::internal::error;
@@ -76,6 +77,23 @@ pub fn with_capacity<T>(count: u64) -> Result<Vec<T>> {
     reserve(&mut values, to_usize(count)?)?;
     advise_huge_pages(values.as_mut_ptr().cast(), values.capacity() * size_of::<T>());
     Ok(values)
+}
+
+/// A copy of `bytes`, or an error where an ordinary allocation would abort.
+#[inline]
+pub fn copied(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut copy = Vec::new();
+    copy.try_reserve_exact(bytes.len()).map_err(|_| out_of_memory::<u8>(bytes.len()))?;
+    copy.extend_from_slice(bytes);
+    Ok(copy)
+}
+
+/// Like [`Cow::into_owned`], with an error where that would abort.
+pub fn owned(bytes: Cow<'_, [u8]>) -> Result<Vec<u8>> {
+    match bytes {
+        Cow::Borrowed(bytes) => copied(bytes),
+        Cow::Owned(bytes) => Ok(bytes),
+    }
 }
 
 /// The first `count` bytes of reusable scratch, which grows as needed and keeps nothing of its contents.

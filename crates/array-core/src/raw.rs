@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use crate::convert::Converter;
 use crate::convert::text::to_str;
 use crate::element::encode_all;
-use crate::internal::{Dims, Heap, Mode, Storable, Store, byte_count, element_count, ensure, to_usize, zeroed_bytes};
+use crate::internal::{
+    Dims, Heap, Mode, Storable, Store, byte_count, element_count, ensure, owned, to_usize, zeroed_bytes,
+};
 use crate::{ByteOrder, DType, Encoding, Kind, Reference, Result};
 
 /// Something that can be written as an array.
@@ -99,6 +101,7 @@ impl<'a> RawArray<'a> {
     pub fn into_stored(self, file: &mut dyn Store) -> Result<Cow<'a, [u8]>> {
         let mut bytes = self.bytes;
         if self.dtype.has_pointers() {
+            bytes = owned(bytes)?.into();
             self.heap.store(&self.dtype, bytes.to_mut(), file)?;
         }
         Ok(bytes)

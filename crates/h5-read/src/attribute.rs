@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use array_core::internal::{Backend, Context, Plan, Target, error};
+use array_core::internal::{Backend, Context, Plan, Target, copied, error};
 use array_core::{DType, Limits, ReadArray, Result};
 use h5_format::btree2::Kind;
 use h5_format::btree2::record::{AttributeName, AttributeOrder};
@@ -18,6 +18,8 @@ use crate::structure::dense::Dense;
 use crate::{Datatype, Node, elements};
 
 const KIND: MessageType = MessageType::ATTRIBUTE;
+/// A decoded type takes at least this many times the bytes of its message.
+const TYPE_EXPANSION: usize = 4;
 
 /// A named value of an object. It is read through [`ReadArray`], like a dataset.
 ///
@@ -39,6 +41,8 @@ pub struct Attribute {
     element: ElementType,
     data: Data,
     creation_order: u32,
+    /// About the bytes of memory that it takes beside its owner.
+    weight: u64,
 }
 
 #[derive(Clone)]
@@ -88,13 +92,15 @@ impl Attribute {
         let space = container.decode_part(message.dataspace, MessageType::DATASPACE, Dataspace::decode);
         let space = space.context(|| format!("dataspace of attribute {:?}", name.text()))?;
         let element = ElementType::decode(container, message.datatype);
-        Ok(Self { owner: owner.clone(), name, space, element, data, creation_order })
+        let own_data = if let Data::Owned(bytes) = &data { bytes.len() } else { 0 };
+        let weight = (message.name.len() + TYPE_EXPANSION * message.datatype.bytes.len() + own_data) as u64;
+        Ok(Self { owner: owner.clone(), name, space, element, data, creation_order, weight })
     }
 
     /// From a message that is not in the owner's header.
     fn copied(owner: &Node, d: &mut Decoder, creation_order: u32) -> Result<Self> {
         let message = message::Attribute::decode(d)?;
-        Self::new(owner, message, Data::Owned(message.data.into()), creation_order)
+        Self::new(owner, message, Data::Owned(copied(message.data)?), creation_order)
     }
 
     fn bytes(&self) -> Result<&[u8]> {
@@ -103,10 +109,6 @@ impl Attribute {
             Data::Owned(bytes) => bytes,
         };
         elements::exact(bytes, self.stored_shape(), self.element.dtype())
-    }
-
-    fn weight(&self) -> u64 {
-        self.name.bytes().len() as u64 + if let Data::Owned(bytes) = &self.data { bytes.len() as u64 } else { 0 }
     }
 }
 
@@ -173,7 +175,7 @@ impl Node {
     fn list_attrs(&self) -> Result<Vec<Attribute>> {
         let (mut attributes, mut weight) = (Vec::new(), 0);
         let mut keep = |attribute: Attribute| {
-            weight += attribute.weight();
+            weight += attribute.weight;
             attributes.push(attribute);
             self.store().check_listing(weight)
         };

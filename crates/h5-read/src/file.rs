@@ -5,7 +5,7 @@ use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
 
-use array_core::internal::{Context, Input, error};
+use array_core::internal::{Context, Input, error, owned};
 use array_core::{Reference, Result, Source};
 use h5_format::message::{FileSpaceInfo, MessageFlags, MessageType};
 use h5_format::{Address, free_space};
@@ -86,7 +86,7 @@ impl File {
     /// # Errors
     /// If reading fails.
     pub fn user_block(&self) -> Result<Vec<u8>> {
-        Ok(self.store().input.read(0, self.user_block_size()).context(|| self.filename())?.into_owned())
+        self.store().input.read(0, self.user_block_size()).and_then(owned).context(|| self.filename())
     }
 
     /// The byte ranges that the file records as free, in order. Only files that were written with persistent

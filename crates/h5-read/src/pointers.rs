@@ -1,8 +1,8 @@
 //! Follows the pointers in elements: to variable-length data in the global heap, and references.
 
-use array_core::internal::{Resolve, ensure, for_each_pointer, reserve};
-use array_core::{DType, Kind, Reference, ReferenceKind, Result};
-use foldhash::{HashMap, HashSet};
+use array_core::internal::{Resolve, copied, ensure, for_each_pointer, reserve};
+use array_core::{DType, Kind, Limit, Reference, ReferenceKind, Result};
+use foldhash::HashSet;
 use h5_format::global_heap::Id;
 use h5_format::{Decoder, reference};
 
@@ -11,19 +11,22 @@ use crate::structure::global_heap::GlobalHeap;
 
 /// The size of libhdf5's `H5R_ref_t`.
 const REFERENCE_IN_MEMORY: usize = 64;
+/// A string or a reference up to this size costs little more than its pointer, however often it repeats, as a fill
+/// value does.
+const SHORT: usize = 64;
 
 /// Serves one read, or one check.
 pub(crate) struct Pointers<'a> {
     heap: GlobalHeap<'a>,
-    /// Many elements can point to one large selection, which they then share.
-    references: Option<HashMap<Box<[u8]>, Reference>>,
+    /// The bytes that were taken from the heap.
+    copied: u64,
     checked: Option<HashSet<Id>>,
 }
 
 impl<'a> Pointers<'a> {
     #[inline]
     pub fn new(store: &'a Store) -> Self {
-        Self { heap: GlobalHeap::new(store), references: None, checked: None }
+        Self { heap: GlobalHeap::new(store), copied: 0, checked: None }
     }
 
     /// Where the items of a sequence are and their bytes, or `None` for a null pointer.
@@ -51,7 +54,7 @@ impl<'a> Pointers<'a> {
         if !dtype.has_pointers() {
             return Ok(());
         }
-        for_each_pointer(dtype, &mut elements.to_vec(), &mut |kind, pointer| match kind {
+        for_each_pointer(dtype, &mut copied(elements)?, &mut |kind, pointer| match kind {
             Kind::Reference(kind) => self.reference(pointer, *kind).map(drop),
             Kind::Sequence(base) => self.check_sequence(base, pointer),
             _ => self.items(pointer, 1).map(drop),
@@ -63,7 +66,7 @@ impl<'a> Pointers<'a> {
             return Ok(());
         };
         if base.has_pointers() && self.checked.get_or_insert_default().insert(id) {
-            let items = self.heap.object(id)?.to_vec();
+            let items = copied(self.heap.object(id)?)?;
             self.check(base, &items)?;
         }
         Ok(())
@@ -74,20 +77,32 @@ impl Resolve for Pointers<'_> {
     #[inline]
     fn sequence(&mut self, pointer: &[u8], item_size: usize, out: &mut Vec<u8>) -> Result<bool> {
         let Some((_, bytes)) = self.items(pointer, item_size)? else { return Ok(false) };
-        reserve(out, bytes.len())?;
+        let len = bytes.len();
+        reserve(out, len)?;
         out.extend_from_slice(bytes);
+        // Larger items can be further pointers, which multiply.
+        if item_size > 1 || len > SHORT {
+            count_copy(&mut self.copied, len, self.heap.store)?;
+        }
         Ok(true)
     }
 
     fn reference(&mut self, pointer: &[u8], kind: ReferenceKind) -> Result<Reference> {
-        if let Some(known) = self.references.as_ref().and_then(|known| known.get(pointer)) {
-            return Ok(known.clone());
-        }
         let d = &mut Decoder::new(pointer, self.heap.store.sizes);
-        let reference = reference::decode(d, kind, |collection, index| self.heap.object(Id { collection, index }))?;
-        if kind != ReferenceKind::Object {
-            self.references.get_or_insert_default().insert(pointer.into(), reference.clone());
-        }
-        Ok(reference)
+        reference::decode(d, kind, |collection, index| {
+            let store = self.heap.store;
+            let bytes = self.heap.object(Id { collection, index })?;
+            if bytes.len() > SHORT {
+                count_copy(&mut self.copied, bytes.len(), store)?;
+            }
+            Ok(bytes)
+        })
     }
+}
+
+/// The global heap is never compressed, so more bytes than the file has come from pointers that share their target.
+#[inline]
+fn count_copy(copied: &mut u64, len: usize, store: &Store) -> Result<()> {
+    *copied += len as u64;
+    store.limits().check(Limit::RepeatedBytes, copied.saturating_sub(store.input.len()))
 }

@@ -13,7 +13,7 @@ use self::number::{Number, NumberType};
 use self::text::ByteString;
 use crate::Result;
 use crate::copy::strided::{self, Strides};
-use crate::internal::{Heap, ensure, error, zeroed_bytes};
+use crate::internal::{Heap, copied, ensure, error, zeroed_bytes};
 
 /// How much a conversion may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -212,7 +212,7 @@ impl Converter {
             Step::Bytes { from, to } => text::convert(*from, source, *to, target, heap)?,
             Step::Sequence { length: None, .. } if Heap::is_null(source) => target.fill(0),
             Step::Sequence { length, items } => {
-                let stored = if length.is_some() { source } else { heap.bytes(source) }.to_vec();
+                let stored = copied(if length.is_some() { source } else { heap.bytes(source) })?;
                 let count = length.unwrap_or(stored.len() / items.from_size.max(1));
                 let mut converted = zeroed_bytes((count as u64).saturating_mul(items.to_size as u64))?;
                 items.run(&stored, &mut converted, count, heap)?;

@@ -122,5 +122,9 @@ fn store(from: ByteString, bytes: &[u8], to: ByteString, target: &mut [u8]) -> R
 }
 
 pub(crate) fn to_str(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes).map_err(|error| error!(TypeMismatch, "a string is not UTF-8 ({error}); read it as Vec<u8>"))
+    str::from_utf8(bytes).map_err(not_utf8)
+}
+
+pub(crate) fn not_utf8(error: std::str::Utf8Error) -> crate::Error {
+    error!(TypeMismatch, "a string is not UTF-8 ({error}); read it as Vec<u8>")
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Element, Storable, decode_all, encode_all};
-use crate::convert::text::to_str;
+use crate::convert::text::not_utf8;
 use crate::dtype::VARIABLE_SLOT;
-use crate::internal::{Heap, Plain, zeroed_bytes};
+use crate::internal::{Heap, Plain, copied, zeroed_bytes};
 use crate::{DType, Encoding, Kind, Padding, Reference, ReferenceKind, Result, StringType};
 
 impl Storable for &str {
@@ -35,7 +35,7 @@ impl Storable for String {
 impl Element for String {
     #[inline]
     fn decode(bytes: &[u8], heap: &Heap) -> Result<Self> {
-        to_str(heap.bytes(bytes)).map(str::to_owned)
+        String::from_utf8(copied(heap.bytes(bytes))?).map_err(|error| not_utf8(error.utf8_error()))
     }
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::convert::Converter;
 use crate::element::decode_all;
 use crate::internal::{Context, Dims, Heap, Mode, Plan, RawArray, Target, byte_count, ensure, to_usize, zeroed_bytes};
-use crate::{DType, DynArray, Element, Limit, Limits, Result, Selection};
+use crate::{DType, DynArray, Element, Kind, Limit, Limits, Result, Selection};
 
 /// A stored array. The names differ from `ReadArray`'s so that both traits can be in scope.
 #[doc(hidden)]
@@ -104,6 +104,20 @@ fn read_raw(array: &dyn Backend, plan: &Plan, dtype: &DType) -> Result<RawArray<
 fn check_size(array: &dyn Backend, plan: &Plan, element_size: usize) -> Result<u64> {
     let bytes = byte_count(plan.shape(), element_size)?;
     // Elements of no size still take time.
-    array.read_limits().check(Limit::ReadBytes, bytes.max(plan.len()))?;
+    let values = plan.len().saturating_mul(empty_values(array.stored_dtype()).max(1));
+    array.read_limits().check(Limit::ReadBytes, bytes.max(values))?;
     Ok(bytes)
+}
+
+/// How many values of no size one element has. Their number is not bounded by what a file holds.
+fn empty_values(dtype: &DType) -> u64 {
+    let within = match dtype.kind() {
+        Kind::Record(fields) => fields.iter().map(|field| empty_values(field.dtype())).fold(0, u64::saturating_add),
+        Kind::Array(base, shape) => {
+            let each = empty_values(base).max(shape.contains(&0).into());
+            shape.iter().fold(each, |count, &extent| count.saturating_mul(extent.max(1)))
+        }
+        _ => 0,
+    };
+    within.max((dtype.size() == 0).into())
 }

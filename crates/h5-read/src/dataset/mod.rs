@@ -11,7 +11,7 @@ use std::fmt;
 use std::ops::{ControlFlow, Deref, Range};
 use std::sync::{Arc, OnceLock};
 
-use array_core::internal::{Backend, Context, Dims, Plan, Target, error};
+use array_core::internal::{Backend, Context, Dims, Plan, Target, error, owned};
 use array_core::{DType, DynArray, Limits, ReadArray, Result};
 pub use chunked::Chunk;
 use chunked::Chunked;
@@ -216,7 +216,7 @@ impl Dataset {
     /// If reading fails.
     pub fn read_chunk(&self, chunk: &Chunk) -> Result<Vec<u8>> {
         let range = chunk.byte_range();
-        Ok(self.store().input.read(range.start, range.end - range.start).context(|| self.place())?.into_owned())
+        self.store().input.read(range.start, range.end - range.start).and_then(owned).context(|| self.place())
     }
 
     /// For each mapping of a virtual dataset, the least box around the elements that it covers, as a range on each axis.

@@ -11,10 +11,15 @@ use crate::Node;
 use crate::name::Name;
 use crate::object::place_in;
 
+/// The names that the paths of links may hold for each hop that is allowed. One link has room for tens of thousands.
+const NAMES_PER_HOP: u64 = 64;
+
 /// One resolution of a path. Its links all count towards one limit, which ends cycles and blow-ups alike.
 #[derive(Default)]
 pub(crate) struct Lookup {
     hops: u64,
+    /// The names that were looked up since the first link.
+    names: u64,
 }
 
 impl Lookup {
@@ -40,6 +45,8 @@ impl Lookup {
     }
 
     fn child(&mut self, parent: &Node, name: &[u8]) -> Result<Node> {
+        self.names += u64::from(self.hops > 0);
+        self.check_hops(parent)?;
         let link = find(parent, name)?;
         let path = || parent.known_path().map(|path| Name::join(path.bytes(), name));
         // Only the first link is named, or the message for a cycle would repeat it to the limit.
@@ -50,11 +57,15 @@ impl Lookup {
         })
     }
 
+    fn check_hops(&self, at: &Node) -> Result<()> {
+        at.store().limits().check(Limit::LinkHops, self.hops.max(self.names / NAMES_PER_HOP))
+    }
+
     /// Opens what a `link` in `parent` leads to. An object in the same file gets `path` as its own.
     pub(super) fn follow(&mut self, parent: &Node, link: &Link, path: Option<Name>) -> Result<Node> {
         if !matches!(link, Link::Hard(_)) {
             self.hops += 1;
-            parent.store().limits().check(Limit::LinkHops, self.hops)?;
+            self.check_hops(parent)?;
         }
         match link {
             Link::Hard(id) => Node::open(parent.container().clone(), id.0, path),

@@ -1,5 +1,7 @@
 //! The three ways in which a group keeps its links, behind one look-up and one listing.
 
+use std::cell::Cell;
+
 use array_core::Result;
 use array_core::internal::{Context, bail, error};
 use h5_format::Decoder;
@@ -17,6 +19,8 @@ use crate::structure::header::Header;
 pub(super) struct Links<'a> {
     store: &'a Store,
     storage: Storage<'a>,
+    /// The bytes taken from a dense group's heap.
+    loaded: Cell<u64>,
 }
 
 enum Storage<'a> {
@@ -33,7 +37,7 @@ impl<'a> Links<'a> {
             Some(_) => Storage::Compact(header),
             None => Storage::Table(symbol_table(file, header)?),
         };
-        Ok(Self { store, storage })
+        Ok(Self { store, storage, loaded: Cell::new(0) })
     }
 
     pub fn find(&self, name: &[u8]) -> Result<Option<NamedLink>> {
@@ -80,7 +84,11 @@ impl<'a> Links<'a> {
 
     fn load(&self, dense: &Dense, record: &mut Decoder) -> Result<NamedLink> {
         dense.heap.with_object(self.store, LinkName::decode(record)?.heap_id, |bytes| {
-            Ok(message::Link::decode(&mut Decoder::new(bytes, self.store.sizes))?.into())
+            let link = message::Link::decode(&mut Decoder::new(bytes, self.store.sizes))?;
+            // A heap object can be far larger than the link in it, and be loaded again for each record.
+            self.loaded.set(self.loaded.get() + bytes.len() as u64);
+            self.store.check_listing(self.loaded.get())?;
+            Ok(link.into())
         })
     }
 }

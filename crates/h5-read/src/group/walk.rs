@@ -26,6 +26,8 @@ pub struct Walk {
     /// Groups that share one table of links would multiply it.
     budget: Budget,
     max_depth: usize,
+    /// The bytes of all names and targets so far.
+    listed: u64,
 }
 
 struct Level {
@@ -44,6 +46,7 @@ impl Walk {
             seen: [start.header().address].into_iter().collect(),
             budget: start.store().budget(),
             max_depth: usize::MAX,
+            listed: 0,
         }
     }
 
@@ -54,20 +57,31 @@ impl Walk {
     }
 
     fn enter(&mut self, group: &Group) -> Result<()> {
-        /// No link takes fewer bytes of a file.
-        const LINK_SIZE: u64 = 8;
-
         if self.levels.len() >= self.max_depth {
             return Ok(());
         }
         let links = group.links()?;
-        if let Err(error) = self.budget.spend(links.len() as u64 * LINK_SIZE) {
+        if let Err(error) = self.charge(group, &links) {
             self.levels.clear();
             return Err(error).context(|| group.place());
         }
         group.path_bytes().clone_into(&mut self.path);
         self.levels.push(Level { group: group.header().address, path_len: self.path.len(), links: links.into_iter() });
         Ok(())
+    }
+
+    fn charge(&mut self, group: &Group, links: &[NamedLink]) -> Result<()> {
+        /// No link takes fewer bytes of a file.
+        const LINK_SIZE: u64 = 8;
+        /// Names in a compressed heap can add up to more than their file.
+        const ALWAYS_PLAUSIBLE_PATH: usize = 64 << 10;
+
+        let (store, path_len) = (group.store(), group.path_bytes().len());
+        // Each entry has a copy of the path.
+        store.budget().spend(path_len.saturating_sub(ALWAYS_PLAUSIBLE_PATH) as u64)?;
+        self.budget.spend(links.len() as u64 * LINK_SIZE)?;
+        self.listed += links.iter().map(NamedLink::weight).sum::<u64>();
+        store.check_listing(self.listed)
     }
 
     fn next_entry(&mut self) -> Option<Entry> {

@@ -12,7 +12,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use array_core::internal::{Context, Input, ensure};
+use array_core::internal::{Context, Input, ensure, owned};
 use array_core::{Limit, Limits, Result};
 pub(crate) use budget::Budget;
 pub(crate) use cache::{Cache, Key};
@@ -174,7 +174,7 @@ impl Store {
     }
 
     fn read_uncached(&self, offset: u64, len: u64) -> Result<Vec<u8>> {
-        let mut bytes = self.input.read(offset, len)?.into_owned();
+        let mut bytes = owned(self.input.read(offset, len)?)?;
         // A page can start within the user block.
         let skipped = self.base.saturating_sub(offset).min(len);
         self.image.patch(Address(offset.saturating_sub(self.base)), &mut bytes[skipped as usize..]);

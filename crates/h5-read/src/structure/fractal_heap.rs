@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use array_core::internal::{Context, ensure, error};
+use array_core::internal::{Context, copied, ensure, error};
 use array_core::{DType, Limit, Result};
 use h5_filters::{ChunkInfo, Pipeline, Scratch};
 use h5_format::btree2::record::Huge;
@@ -90,6 +90,6 @@ impl FractalHeap {
         let filters = stored_filters(FilterPipeline::decode(&mut Decoder::new(&self.0.pipeline, store.sizes))?);
         let chunk = ChunkInfo::new([size], DType::of::<u8>())?;
         let pipeline = Pipeline::new(filters, chunk, &store.session.options.registry)?;
-        Ok(pipeline.decode(stored, mask, &mut Scratch::default())?.to_vec())
+        copied(pipeline.decode(stored, mask, &mut Scratch::default())?)
     }
 }
