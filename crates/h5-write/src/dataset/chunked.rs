@@ -31,6 +31,8 @@ pub struct Chunked {
     /// Incomplete chunks that went to the file with their filters skipped, so that a lossy filter sees each value once.
     /// The number is that of the elements still missing.
     parked: BTreeMap<Dims, u64>,
+    /// Filters that were taken over from another file may be missing here, or only able to decode.
+    pub may_lack_encoder: bool,
 }
 
 impl Chunked {
@@ -44,7 +46,14 @@ impl Chunked {
             element_size,
             format,
         });
-        Self { cache: ChunkCache::new(chunk.byte_len()), pipeline, store, budget, parked: BTreeMap::new() }
+        Self {
+            cache: ChunkCache::new(chunk.byte_len()),
+            pipeline,
+            store,
+            budget,
+            parked: BTreeMap::new(),
+            may_lack_encoder: false,
+        }
     }
 
     pub fn is_filtered(&self) -> bool {
@@ -140,6 +149,11 @@ impl Chunked {
 
     /// Brings a chunk into the cache, from the file or newly filled.
     fn open(&mut self, at: &[u64], elements: &Elements, file: &mut File) -> Result<&mut OpenChunk> {
+        if self.may_lack_encoder {
+            // Found out only at the next flush, it would cost the whole file.
+            self.pipeline.encode(&zeroed_bytes(self.chunk_bytes() as u64)?, &mut Scratch::default())?;
+            self.may_lack_encoder = false;
+        }
         let mut chunk = match self.cache.chunks.remove_entry(at) {
             Some(cached) => cached,
             None => (at.into(), self.load(at, elements, file)?),

@@ -48,8 +48,11 @@ impl Settings {
         let storage = if self.chunks.is_some() || growing_axis.is_some() || has_filters {
             // Without stated maxima, libhdf5 would number the slots of an index anew when the dataset shrinks.
             space.max_shape = Some(space.max_shape().into());
-            let pipeline = self.pipeline(&space, &datatype, options)?;
-            Storage::Chunked(Box::new(Chunked::new(pipeline, space.max_shape(), options.chunk_cache)))
+            let may_lack_encoder = !self.stored_filters.is_empty();
+            let mut chunked =
+                Chunked::new(self.pipeline(&space, &datatype, options)?, space.max_shape(), options.chunk_cache);
+            chunked.may_lack_encoder = may_lack_encoder;
+            Storage::Chunked(Box::new(chunked))
         } else if self.compact {
             let size = space.byte_size(size)?;
             check_fits_header("compact data", usize::try_from(size + 4).unwrap_or(usize::MAX))?;

@@ -53,11 +53,13 @@ impl GlobalHeap {
     }
 
     pub fn commit(&mut self, disk: &mut Disk) -> Result<()> {
-        if let Some(open) = &mut self.open {
-            open.write(disk)?;
+        let Some(open) = &mut self.open else { return Ok(()) };
+        // The mark has to lie within one sector to be replaced atomically. An empty object moves it past the border.
+        let mark = Extent { address: open.address.plus((open.size - open.room()) as u64), size: HEADER_SIZE as u64 };
+        if mark.crosses_sectors() && open.room() >= HEADER_SIZE {
+            open.insert(&[]);
         }
-        self.open.take_if(|open| open.free_space_mark().crosses_sectors());
-        Ok(())
+        open.write(disk)
     }
 }
 
@@ -73,10 +75,6 @@ impl Open {
         self.size - self.flushed - self.pending.len()
     }
 
-    fn free_space_mark(&self) -> Extent {
-        Extent { address: self.address.plus(self.flushed as u64), size: HEADER_SIZE as u64 }
-    }
-
     fn insert(&mut self, data: &[u8]) -> Id {
         self.objects += 1;
         Collection::encode_object(self.objects, data, &mut Encoder::new(&mut self.pending, SIZES));
@@ -87,7 +85,7 @@ impl Open {
         if self.pending.is_empty() {
             return Ok(());
         }
-        let (start, room) = (self.free_space_mark().address, self.room());
+        let (start, room) = (self.address.plus(self.flushed as u64), self.room());
         Collection::encode_free_space(room, &mut Encoder::new(&mut self.pending, SIZES));
         if self.flushed == 0 {
             disk.write(start, &self.pending)?;

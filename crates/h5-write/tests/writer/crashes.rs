@@ -1,0 +1,215 @@
+//! The promise of `flush`, on storage that loses, reorders and refuses writes.
+
+use std::collections::{HashMap, HashSet};
+
+use h5_format::message::{Continuation, MessageType, ReferenceCount};
+use h5_format::object_header::Prefix;
+use h5_format::superblock::Superblock;
+use h5_format::{Decoder, Sizes};
+use h5_read::{File, Link, Object};
+use h5_write::{Array, DType, ErrorKind, Format, ReadArray, Reference, Result, Writer, sel};
+
+use crate::recorder::{Recorder, after_crash};
+use crate::{FORMATS, counting, open, values};
+
+const ROUNDS: u32 = 5;
+
+fn words(count: u32) -> Vec<String> {
+    (0..count).map(|index| format!("word {index}")).collect()
+}
+
+fn create(out: &mut Writer) -> Result<()> {
+    out.dataset("plain").shape([0]).unlimited(0).chunks([4]).create::<u32>()?;
+    out.dataset("packed").shape([0]).unlimited(0).chunks([16]).shuffle().deflate(1).fletcher32().create::<u32>()?;
+    out.dataset("words").shape([0]).unlimited(0).chunks([5]).create::<String>()?;
+    out.dataset("slots").shape([ROUNDS]).create::<String>()?;
+    out.dataset("rows").shape([ROUNDS, 3]).chunks([2, 2]).create::<u32>()?;
+    out.dataset("square").shape([0, 0]).unlimited(0).unlimited(1).chunks([2, 2]).create::<u32>()?;
+    out.datatype("kind").create(DType::of::<u32>()).map(drop)
+}
+
+/// Changes every kind of structure, and takes several across the size at which they change their form.
+fn write_round(out: &mut Writer, round: u32) -> Result<()> {
+    out.append("plain", &counting(7 * round + 7)[7 * round as usize..])?;
+    out.append("packed", &counting(7 * round + 7)[7 * round as usize..])?;
+    out.append("words", &words(2 * round + 2)[2 * round as usize..])?;
+    out.write_slice("slots", sel![round], format!("word {round}"))?;
+    out.write_slice("rows", sel![round], [round; 3])?;
+    out.resize("square", [round + 1; 2])?;
+    out.write_slice("square", sel![round, round], round)?;
+    for index in 3 * round..3 * round + 3 {
+        out.dataset(format!("members/{index}")).write(index)?;
+        out.set_attr("plain", index.to_string(), format!("word {index}"))?;
+    }
+    let newest = out.reference(format!("members/{}", 3 * round))?;
+    out.set_attr("/", "newest", newest)?;
+    out.set_attr("plain", "round", round)?;
+    out.hard_link(format!("members/root {round}"), "/")?;
+    out.hard_link(format!("again {round}"), "members")?;
+    match round {
+        2 => out.set_attr("rows", "large", counting(1200)),
+        3 => out.external_link("elsewhere", "other.h5", "/"),
+        _ => Ok(()),
+    }
+}
+
+/// Calls `flushed` after each flush that has returned.
+fn run(format: Format, storage: Recorder, mut flushed: impl FnMut()) -> Result<()> {
+    let mut out = Writer::options().format(format).create_on(storage)?;
+    create(&mut out)?;
+    for round in 0..ROUNDS - 1 {
+        write_round(&mut out, round)?;
+        out.flush()?;
+        flushed();
+    }
+    write_round(&mut out, ROUNDS - 1)?;
+    out.finish().map(|()| flushed())
+}
+
+/// The file has to hold the first `rounds`, and whatever it holds of later ones has to be right.
+fn check(image: Vec<u8>, rounds: u32) -> Result<()> {
+    assert!(Superblock::decode(&image)?.end_of_file <= image.len() as u64);
+    let file = open(image.clone())?;
+    for (path, per_round) in [("plain", 7), ("packed", 7)] {
+        let log = values::<u32>(&file, path)?;
+        assert!(log.len() as u32 >= per_round * rounds && log == counting(log.len() as u32));
+    }
+    let log = values::<String>(&file, "words")?;
+    assert!(log.len() as u32 >= 2 * rounds && log == words(log.len() as u32));
+    let (slots, rows) = (values::<String>(&file, "slots")?, values::<u32>(&file, "rows")?);
+    assert_eq!(slots[..rounds as usize], words(rounds));
+    let square: Array<u32> = file.dataset("square")?.read()?;
+    for round in 0..rounds {
+        assert_eq!((&rows[3 * round as usize..][..3], square[[round as usize; 2]]), (&[round; 3][..], round));
+        assert_eq!(file.group(format!("again {round}/root {round}"))?.id(), file.id());
+    }
+    let plain = file.dataset("plain")?;
+    for index in 0..3 * rounds {
+        assert_eq!(values::<u32>(&file, &format!("members/{index}"))?, [index]);
+        assert_eq!(plain.attr(index.to_string())?.read_scalar::<String>()?, format!("word {index}"));
+    }
+    assert!(plain.attr("round")?.read_scalar::<u32>()? + 1 >= rounds);
+    let newest = file.dereference(&file.attr("newest")?.read_scalar::<Reference>()?)?.into_dataset()?;
+    assert!(newest.read_scalar::<u32>()? + 3 >= 3 * rounds);
+    check_every_object(&file, &image)
+}
+
+fn check_every_object(file: &File, image: &[u8]) -> Result<()> {
+    let mut names = HashMap::from([(file.id(), 1)]);
+    for entry in file.walk() {
+        let entry = entry?;
+        let Link::Hard(id) = entry.link() else { continue };
+        *names.entry(*id).or_default() += 1;
+        let object = entry.open()?;
+        object.attrs()?.iter().try_for_each(|attribute| attribute.verify())?;
+        if let Object::Dataset(dataset) = object {
+            dataset.verify()?;
+        }
+    }
+    for (id, names) in names {
+        assert!(link_count(image, id.address())? >= names);
+    }
+    Ok(())
+}
+
+pub fn link_count(image: &[u8], address: u64) -> Result<u32> {
+    let header = &image[address as usize..];
+    let prefix = Prefix::decode(header)?;
+    let mut count = prefix.link_count;
+    prefix.decode_messages(&header[..prefix.block_size as usize], |message| {
+        let d = &mut Decoder::new(&header[message.content], Sizes::STANDARD);
+        match message.kind {
+            MessageType::REFERENCE_COUNT => count = ReferenceCount::decode(d)?.0,
+            MessageType::CONTINUATION => {
+                let block = Continuation::decode(d)?;
+                assert!(block.address.0 + block.size <= Superblock::decode(image)?.end_of_file);
+            }
+            _ => {}
+        }
+        Ok(())
+    })?;
+    Ok(count)
+}
+
+fn cut_at_every_step(format: Format) -> Result<()> {
+    let (storage, mut flush_ends) = (Recorder::default(), Vec::new());
+    run(format, storage.clone(), || flush_ends.push(storage.record().operations.len()))?;
+    let operations = &storage.record().operations;
+    let (mut random, mut seen) = (fastrand::Rng::with_seed(1), HashSet::new());
+    for step in flush_ends[0]..=operations.len() {
+        let rounds = flush_ends.partition_point(|&end| end <= step) as u32;
+        let killed = after_crash(&operations[..step], |_| ());
+        let only_last = after_crash(&operations[..step], |unsynced| drop(unsynced.drain(..unsynced.len() - 1)));
+        let scrambled = after_crash(&operations[..step], |unsynced| {
+            unsynced.retain(|_| random.bool());
+            random.shuffle(unsynced);
+        });
+        for image in [killed, only_last, scrambled].map(Option::unwrap) {
+            if seen.insert((rounds, image.clone())) {
+                check(image, rounds).inspect_err(|_| println!("cut after step {step}"))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_cut_at_any_step_keeps_the_last_flush_in_classic() -> Result<()> {
+    cut_at_every_step(Format::Classic)
+}
+
+#[test]
+fn a_cut_at_any_step_keeps_the_last_flush_in_1_8() -> Result<()> {
+    cut_at_every_step(Format::V1_8)
+}
+
+#[test]
+fn a_cut_at_any_step_keeps_the_last_flush_in_1_10() -> Result<()> {
+    cut_at_every_step(Format::V1_10)
+}
+
+#[test]
+fn a_failure_at_any_step_is_reported_and_keeps_the_last_flush() -> Result<()> {
+    let whole = Recorder::default();
+    run(Format::V1_10, whole.clone(), || ())?;
+    for call in 0..whole.record().calls {
+        let (storage, mut rounds) = (Recorder::default(), 0);
+        storage.record().failing_call = Some(call);
+        let error = run(Format::V1_10, storage.clone(), || rounds += 1).unwrap_err();
+        assert_eq!(error.io_kind(), Some(std::io::ErrorKind::StorageFull));
+        assert_eq!(storage.record().calls, call + 1);
+        match after_crash(&storage.record().operations, |_| ()) {
+            Some(image) => check(image, rounds)?,
+            None => assert_eq!(rounds, 0),
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn after_a_failure_every_call_fails() -> Result<()> {
+    let storage = Recorder::default();
+    storage.record().failing_call = Some(0);
+    let mut out = Writer::options().create_on(storage)?;
+    assert_eq!(out.dataset("large").write(counting(1 << 18)).unwrap_err().kind(), ErrorKind::Io);
+    assert!(out.set_attr("/", "a", 1).unwrap_err().to_string().contains("writing failed earlier"));
+    assert_eq!(out.finish().unwrap_err().kind(), ErrorKind::Io);
+    Ok(())
+}
+
+#[test]
+fn shrinking_leaves_the_flushed_elements_until_the_next_flush() -> Result<()> {
+    for format in FORMATS {
+        let storage = Recorder::default();
+        let mut out = Writer::options().format(format).chunk_cache(0).create_on(storage.clone())?;
+        out.dataset("log").unlimited(0).chunks([4]).write(counting(20))?;
+        out.flush()?;
+        out.resize("log", [6])?;
+        out.dataset("other").chunks([4]).unlimited(0).write(vec![9u32; 21])?;
+        out.dataset("past the write buffer").write(vec![9u8; 1 << 18])?;
+        assert_eq!(values::<u32>(&open(storage.record().image.clone())?, "log")?, counting(20));
+        out.finish()?;
+        assert_eq!(values::<u32>(&open(storage.record().image.clone())?, "log")?, counting(6));
+    }
+    Ok(())
+}

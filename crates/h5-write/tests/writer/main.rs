@@ -1,0 +1,42 @@
+//! The writer's quick tests. They read with h5-read, which is held to files from libhdf5 by its own tests, and expect
+//! values that follow from arithmetic. `cargo xtask diff` puts the writer's files before libhdf5 itself.
+
+#![cfg(all(feature = "deflate", feature = "derive"))]
+
+mod chunks;
+mod costs;
+mod crashes;
+mod elements;
+mod mistakes;
+mod objects;
+mod output;
+mod recorder;
+mod structures;
+
+use h5_read::File;
+use h5_write::{Element, Format, MemorySource, ReadArray, Result, Writer, WriterOptions};
+
+const FORMATS: [Format; 3] = [Format::Classic, Format::V1_8, Format::V1_10];
+
+fn open(bytes: Vec<u8>) -> Result<File> {
+    File::options().open_source(MemorySource::new(bytes), "written")
+}
+
+fn written(options: WriterOptions, write: impl FnOnce(&mut Writer) -> Result<()>) -> Result<Vec<u8>> {
+    let mut out = options.in_memory()?;
+    write(&mut out)?;
+    out.into_bytes()
+}
+
+/// Writes a file in each format, and checks it.
+fn in_each_format(write: impl Fn(&mut Writer) -> Result<()>, check: impl Fn(&File) -> Result<()>) -> Result<()> {
+    FORMATS.into_iter().try_for_each(|format| check(&open(written(Writer::options().format(format), &write)?)?))
+}
+
+fn values<T: Element>(file: &File, path: &str) -> Result<Vec<T>> {
+    Ok(file.dataset(path)?.read::<T>()?.into_vec())
+}
+
+fn counting(count: u32) -> Vec<u32> {
+    (0..count).collect()
+}

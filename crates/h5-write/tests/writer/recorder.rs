@@ -1,0 +1,98 @@
+//! Storage that records what it is asked to do, can fail, and tells what a crash might leave.
+
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use h5_write::Storage;
+
+const SECTOR: u64 = 512;
+
+#[derive(Clone)]
+pub enum Operation {
+    /// Within one sector, so all or nothing.
+    Write(u64, Vec<u8>),
+    Extend(u64),
+    Sync,
+    Publish,
+}
+
+impl Operation {
+    fn apply(&self, image: &mut Vec<u8>) {
+        match self {
+            Self::Write(offset, bytes) => image.write_at(bytes, *offset).unwrap(),
+            Self::Extend(len) => image.extend_to(*len).unwrap(),
+            Self::Sync | Self::Publish => {}
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Record {
+    pub operations: Vec<Operation>,
+    pub image: Vec<u8>,
+    pub calls: usize,
+    pub bytes_written: usize,
+    /// The number of the call that fails, after doing half of its work.
+    pub failing_call: Option<usize>,
+}
+
+#[derive(Clone, Default)]
+pub struct Recorder(Arc<Mutex<Record>>);
+
+impl Recorder {
+    pub fn record(&self) -> MutexGuard<'_, Record> {
+        self.0.lock().unwrap()
+    }
+
+    fn call(&self, mut operations: Vec<Operation>) -> io::Result<()> {
+        let record = &mut *self.record();
+        let fails = record.failing_call == Some(record.calls);
+        record.calls += 1;
+        operations.truncate(if fails { operations.len() / 2 } else { operations.len() });
+        operations.iter().for_each(|operation| operation.apply(&mut record.image));
+        record.operations.extend(operations);
+        if fails { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+    }
+}
+
+impl Storage for Recorder {
+    fn write_at(&mut self, mut bytes: &[u8], mut offset: u64) -> io::Result<()> {
+        self.record().bytes_written += bytes.len();
+        let mut sectors = Vec::new();
+        while !bytes.is_empty() {
+            let part = bytes.split_off(..bytes.len().min((SECTOR - offset % SECTOR) as usize)).unwrap();
+            sectors.push(Operation::Write(offset, part.to_vec()));
+            offset += part.len() as u64;
+        }
+        self.call(sectors)
+    }
+
+    fn read_at(&mut self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+        self.call(Vec::new())?;
+        self.record().image.read_at(bytes, offset)
+    }
+
+    fn extend_to(&mut self, len: u64) -> io::Result<()> {
+        self.call(vec![Operation::Extend(len)])
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        self.call(vec![Operation::Sync])
+    }
+
+    fn publish(&mut self, durably: bool) -> io::Result<()> {
+        self.call(durably.then_some(Operation::Sync).into_iter().chain([Operation::Publish]).collect())
+    }
+}
+
+/// The file after a crash that follows `done`, or `None` if it has no name yet. `damage` may drop and reorder what was
+/// not synced.
+pub fn after_crash(done: &[Operation], damage: impl FnOnce(&mut Vec<&Operation>)) -> Option<Vec<u8>> {
+    done.iter().find(|operation| matches!(operation, Operation::Publish))?;
+    let (synced, unsynced) = done.split_at(done.iter().rposition(|operation| matches!(operation, Operation::Sync))?);
+    let mut survivors = unsynced.iter().collect();
+    damage(&mut survivors);
+    let mut image = Vec::new();
+    synced.iter().chain(survivors).for_each(|operation| operation.apply(&mut image));
+    Some(image)
+}
