@@ -83,6 +83,13 @@ impl DatasetBuilder<'_> {
         self
     }
 
+    /// Stores it in chunks of a shape that is chosen for it, as h5py's `chunks=True` does. Chunks that are never
+    /// written take no room.
+    pub fn auto_chunks(mut self) -> Self {
+        self.settings.auto_chunks = true;
+        self
+    }
+
     /// Keeps the elements in the dataset's header, which has room for just under 64 KiB.
     pub fn compact(mut self) -> Self {
         self.settings.compact = true;

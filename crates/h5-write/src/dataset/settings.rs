@@ -19,6 +19,7 @@ pub struct Settings {
     pub max_shape: Option<Dims>,
     pub unlimited: Vec<usize>,
     pub chunks: Option<Dims>,
+    pub auto_chunks: bool,
     pub compact: bool,
     pub shuffle: bool,
     pub codecs: Vec<Codec>,
@@ -45,7 +46,7 @@ impl Settings {
         let unlimited_axis = space.max_shape().iter().position(|&max| max == UNLIMITED);
         let growing_axis = unlimited_axis.or_else(|| (0..space.shape.len()).find(can_grow));
         let has_filters = self.has_codecs() || !self.stored_filters.is_empty();
-        let storage = if self.chunks.is_some() || growing_axis.is_some() || has_filters {
+        let storage = if self.chunks.is_some() || self.auto_chunks || growing_axis.is_some() || has_filters {
             // Without stated maxima, libhdf5 would number the slots of an index anew when the dataset shrinks.
             space.max_shape = Some(space.max_shape().into());
             let may_lack_encoder = !self.stored_filters.is_empty();

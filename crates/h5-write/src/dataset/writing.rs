@@ -109,11 +109,25 @@ impl Writer {
     /// # Errors
     /// If there is no such dataset.
     pub fn shape(&self, dataset: impl Location) -> Result<&[u64]> {
-        let shape = self.find(dataset.place()).and_then(|id| match &self.objects[id].body {
-            Body::Dataset(dataset) => Ok(if dataset.space.is_null { &[0] } else { &dataset.space.shape[..] }),
+        let space = &self.find_dataset(dataset)?.space;
+        Ok(if space.is_null { &[0] } else { &space.shape })
+    }
+
+    /// The shape of a dataset's chunks, if it has any. Writing is fastest in whole chunks.
+    ///
+    /// # Errors
+    /// If there is no such dataset.
+    pub fn chunk_shape(&self, dataset: impl Location) -> Result<Option<&[u64]>> {
+        let Storage::Chunked(chunked) = &self.find_dataset(dataset)?.storage else { return Ok(None) };
+        Ok(Some(chunked.pipeline.chunk().shape()))
+    }
+
+    fn find_dataset(&self, at: impl Location) -> Result<&Dataset> {
+        let dataset = self.find(at.place()).and_then(|id| match &self.objects[id].body {
+            Body::Dataset(dataset) => Ok(&**dataset),
             _ => Err(error!(InvalidInput, "the object is no dataset")),
         });
-        self.locate_error(shape, dataset.place())
+        self.locate_error(dataset, at.place())
     }
 
     fn change_dataset(
