@@ -1,0 +1,58 @@
+//! An open file of any format.
+
+use std::path::Path;
+
+use array_core::Result;
+use array_core::internal::{Backend, Context, error};
+
+use crate::{AnyArray, OpenOptions, h5, npy, npz};
+
+/// Opens an `.npy`, `.npz` or HDF5 file. The format is told by the content, whatever the name.
+///
+/// ```no_run
+/// use arrayio::prelude::*;
+///
+/// let field: Array<f32> = arrayio::open("fields.npz")?.array("field")?.read()?;
+/// # Ok::<(), arrayio::Error>(())
+/// ```
+///
+/// # Errors
+/// If it cannot be opened, has none of these formats, or is damaged.
+pub fn open(path: impl AsRef<Path>) -> Result<File> {
+    File::options().open(path)
+}
+
+/// A file from [`open`]. Match on it for what only one format has.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum File {
+    /// One array.
+    Npy(npy::File),
+    /// An archive of arrays.
+    Npz(npz::File),
+    /// A tree of groups and datasets.
+    Hdf5(h5::File),
+}
+
+impl File {
+    /// The default options, to change and to open a file or any [`Source`](crate::Source) with.
+    pub fn options() -> OpenOptions {
+        OpenOptions::default()
+    }
+
+    /// The member or dataset at `path`. The array of an `.npy` file is at `/`, and is also named `data`.
+    ///
+    /// # Errors
+    /// [`NotFound`](crate::ErrorKind::NotFound) if there is none, and those of the format's own look-up.
+    pub fn array(&self, path: impl AsRef<[u8]>) -> Result<AnyArray> {
+        let name = String::from_utf8_lossy(path.as_ref());
+        let relative = name.strip_prefix('/').unwrap_or(&name);
+        match self {
+            Self::Npy(file) if matches!(relative, "" | "data") => Ok(file.clone().into()),
+            Self::Npy(file) => Err(error!(NotFound, "the one array of an .npy file is \"data\", not {name:?}"))
+                .context(|| file.error_place()),
+            Self::Npz(file) => file.member(&name).or_else(|_| file.member(relative))?.array().map(AnyArray::from),
+            Self::Hdf5(file) => file.dataset(&path).map(AnyArray::from),
+        }
+    }
+}

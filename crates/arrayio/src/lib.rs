@@ -1,0 +1,46 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod any_array;
+mod file;
+mod options;
+
+pub use array_core::*;
+
+pub use crate::any_array::AnyArray;
+pub use crate::file::{File, open};
+pub use crate::options::OpenOptions;
+
+/// What nearly every program needs: `use arrayio::prelude::*;`.
+pub mod prelude {
+    pub use array_core::{Array, Element, ReadArray, sel};
+}
+
+/// NumPy's `.npy` files, which hold one array.
+pub mod npy {
+    pub use npy_core::{
+        Appender, File, Header, OpenOptions, Reader, StreamArray, View, WriteOptions, Writer, dtype_for, load, save,
+    };
+}
+
+/// NumPy's `.npz` archives, which hold arrays by name.
+pub mod npz {
+    pub use ::npz::{ArrayBuilder, ArrayWriter, Compression, File, Member, MemberArray, OpenOptions, Writer};
+}
+
+/// HDF5 files, which hold a tree of groups, datasets and attributes: [`File`](h5::File) reads them, and
+/// [`Writer`](h5::Writer) writes them.
+pub mod h5 {
+    pub use h5_filters::{
+        Backend, Bitshuffle, BloscCompressor, BloscShuffle, Call, ChunkInfo, Codec, Filter, Pipeline, Planes, Registry,
+        Scratch, StoredFilter, Zfp,
+    };
+    pub use h5_read::{
+        Attribute, Chunk, Dataset, Datatype, Entries, Entry, File, Group, Layout, Link, Node, Object, ObjectId,
+        OpenOptions, OtherFiles, Region, StoredType, Walk,
+    };
+    pub use h5_write::{
+        DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle, Location, ToDatatype, Unnamed, Writer,
+        WriterOptions,
+    };
+}
