@@ -1,0 +1,106 @@
+//! `arrayio convert`: a copy in any format. What the target cannot hold is named: an array by an error, anything else by
+//! a note.
+
+mod dataset;
+mod elements;
+mod hdf5;
+mod numpy;
+mod picks;
+mod plan;
+mod storage_flags;
+mod tree;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use arrayio::{File, h5};
+
+pub use self::numpy::save_npy;
+use self::picks::Picks;
+use self::storage_flags::StorageFlags;
+use crate::context::Context;
+use crate::output::{OutputFormat, Replacing};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Without flags for storage, datasets keep their chunks and filters, and chunks are copied as stored.
+
+Examples:
+  arrayio convert field.npy field.h5 --chunks 16,128,128 --shuffle --deflate 4
+  arrayio convert run.h5 small.h5 --zfp accuracy=0.01
+  arrayio convert run.h5 old.h5 --format classic --no-filters
+  arrayio convert run.h5 climate.npz climate --exclude climate/raw
+  arrayio convert run.h5 field.npy climate/field"
+)]
+pub struct Convert {
+    /// An .npy, .npz or HDF5 file
+    #[arg(value_name = "IN")]
+    input: OsString,
+    /// The copy. Its suffix gives the format: .npy, .npz, or .h5 and the like
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// Copy only these groups and arrays [default: everything]
+    #[arg(value_name = "PATH")]
+    paths: Vec<OsString>,
+    /// Leave out this group, array or link
+    #[arg(short = 'x', long, value_name = "PATH")]
+    exclude: Vec<OsString>,
+    #[command(flatten)]
+    replacing: Replacing,
+    /// The version of HDF5's structures [default: 1.8]
+    #[arg(long, value_enum)]
+    format: Option<Version>,
+    #[command(flatten)]
+    storage: StorageFlags,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy)]
+enum Version {
+    /// For every reader, as h5py writes by default
+    Classic,
+    /// For libhdf5 1.8 and later: smaller, with checksums
+    #[value(name = "1.8")]
+    V1_8,
+    /// For libhdf5 1.10 and later: checksums on chunk indexes too
+    #[value(name = "1.10")]
+    V1_10,
+}
+
+impl Convert {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let format = OutputFormat::of(&self.output)?;
+        self.replacing.check(&self.output)?;
+        let input = context.open(&self.input)?;
+        let picks = Picks::new(&input, &self.paths, &self.exclude)?;
+        if format != OutputFormat::Hdf5 {
+            self.note_idle_flags(context, format);
+        }
+        match (format, &input.file) {
+            (OutputFormat::Npy, _) => numpy::to_npy(context, &picks, &self.output),
+            (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &self.output, self.storage.deflate_level()),
+            (OutputFormat::Hdf5, File::Hdf5(file)) => {
+                hdf5::copy(context, file, &picks, self.options(), &self.storage, &self.output)
+            }
+            (OutputFormat::Hdf5, _) => {
+                numpy::to_hdf5(context, &picks, self.options().create(&self.output)?, &self.storage)
+            }
+        }
+    }
+
+    fn options(&self) -> h5::WriterOptions {
+        h5::Writer::options().format(match self.format {
+            Some(Version::Classic) => h5::Format::Classic,
+            Some(Version::V1_8) | None => h5::Format::V1_8,
+            Some(Version::V1_10) => h5::Format::V1_10,
+        })
+    }
+
+    fn note_idle_flags(&self, context: &Context, format: OutputFormat) {
+        if self.format.is_some() || self.storage.needs_hdf5() {
+            context.note("NumPy's formats have no versions, chunks or filters to choose, except --deflate for .npz");
+        } else if format == OutputFormat::Npy && self.storage.deflate_level().is_some() {
+            context.note("an .npy file cannot be compressed, but an .npz can");
+        }
+    }
+}

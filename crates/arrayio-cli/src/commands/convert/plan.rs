@@ -1,0 +1,121 @@
+//! How one dataset of the copy is stored.
+
+use anyhow::Result;
+use arrayio::h5::{self, ChunkInfo, Codec, DatasetBuilder, Handle, Layout, Pipeline, Registry, StoredFilter};
+use arrayio::{DynArray, ReadArray};
+
+use super::elements::sparse_parts;
+use crate::part::View;
+
+const UNLIMITED: u64 = u64::MAX;
+
+/// A dataset that is yet to get its elements.
+pub struct Created {
+    pub handle: Handle,
+    /// Whether the original's chunks fit it as they are stored.
+    pub takes_stored_chunks: bool,
+}
+
+/// How a dataset is stored.
+#[derive(Clone, Default)]
+pub struct Plan {
+    is_compact: bool,
+    is_chunked: bool,
+    /// `None` lets the writer choose.
+    chunks: Option<Vec<u64>>,
+    max_shape: Vec<u64>,
+    filters: Filters,
+}
+
+#[derive(Clone)]
+enum Filters {
+    /// The original's, for the same chunks.
+    Stored(Vec<StoredFilter>),
+    New(Vec<Codec>),
+}
+
+impl Default for Filters {
+    fn default() -> Self {
+        Self::New(Vec::new())
+    }
+}
+
+impl Plan {
+    pub fn contiguous(shape: &[u64]) -> Self {
+        Self { max_shape: shape.into(), ..Self::default() }
+    }
+
+    pub fn of(dataset: &h5::Dataset) -> Result<Self> {
+        let max_shape: Vec<_> = dataset.max_shape().iter().map(|max| max.unwrap_or(UNLIMITED)).collect();
+        let plain = Self::contiguous(dataset.shape());
+        Ok(match (dataset.layout()?, dataset.chunk_shape()) {
+            _ if dataset.is_null() || dataset.shape().is_empty() => {
+                Self { is_compact: dataset.layout()? == Layout::Compact, ..plain }
+            }
+            (_, Some(chunks)) => {
+                let filters = Filters::Stored(dataset.filters()?);
+                Self { is_compact: false, is_chunked: true, chunks: Some(chunks.into()), max_shape, filters }
+            }
+            (Layout::Compact, _) => Self { is_compact: true, ..plain },
+            (Layout::Virtual | Layout::External, _) => {
+                Self { is_chunked: sparse_parts(dataset)?.is_some() && !max_shape.contains(&0), max_shape, ..plain }
+            }
+            _ => plain,
+        })
+    }
+
+    /// HDF5 cannot cut what has no axis or no room into chunks.
+    pub fn can_have_chunks(&self) -> bool {
+        !self.max_shape.is_empty() && !self.max_shape.contains(&0)
+    }
+
+    /// `None` keeps what there is.
+    pub fn changed(&self, chunks: Option<&[u64]>, codecs: Option<Vec<Codec>>, view: &View) -> Self {
+        let clamped = |chunks: &[u64]| chunks.iter().zip(&self.max_shape).map(|(&size, &max)| size.min(max)).collect();
+        let chunks = chunks.map(clamped).or_else(|| self.chunks.clone());
+        let filters = match (&self.filters, codecs) {
+            (Filters::Stored(stored), codecs) => {
+                let is_same = chunks == self.chunks
+                    && codecs.as_ref().is_none_or(|codecs| amounts_to(codecs, stored, chunks.as_deref(), view));
+                match is_same {
+                    true => self.filters.clone(),
+                    false => Filters::New(codecs.unwrap_or_else(|| stored.iter().map(Codec::from).collect())),
+                }
+            }
+            (_, codecs) => Filters::New(codecs.unwrap_or_default()),
+        };
+        let has_codecs = matches!(&filters, Filters::New(codecs) if !codecs.is_empty());
+        let is_compact = self.is_compact && chunks.is_none() && !has_codecs;
+        Self { is_compact, chunks, filters, ..self.clone() }
+    }
+
+    pub fn create(&self, mut builder: DatasetBuilder<'_>, view: &View) -> arrayio::Result<Created> {
+        builder = if self.is_compact { builder.compact() } else { builder };
+        if view.is_null() {
+            let handle = builder.write(DynArray::null(view.dtype().clone()))?;
+            return Ok(Created { handle, takes_stored_chunks: false });
+        }
+        builder = builder.shape(view.shape()).max_shape(&self.max_shape[..]);
+        builder = match &self.chunks {
+            Some(chunks) => builder.chunks(&chunks[..]),
+            None if self.is_chunked => builder.auto_chunks(),
+            None => builder,
+        };
+        builder = match &self.filters {
+            Filters::Stored(filters) => builder.stored_filters(filters.clone()),
+            Filters::New(codecs) => codecs.iter().cloned().fold(builder, DatasetBuilder::filter),
+        };
+        let takes_stored_chunks = matches!(self.filters, Filters::Stored(_)) && !view.dtype().has_pointers();
+        Ok(Created { handle: builder.create_dyn()?, takes_stored_chunks })
+    }
+}
+
+/// Whether `codecs` would be stored as the filters that are there.
+fn amounts_to(codecs: &[Codec], stored: &[StoredFilter], chunks: Option<&[u64]>, view: &View) -> bool {
+    fn settings(filter: &StoredFilter) -> (u16, &[u32]) {
+        (filter.id(), filter.client_values())
+    }
+    let chunk = ChunkInfo::new(chunks.unwrap_or_default(), view.dtype().clone());
+    let pipeline = chunk.and_then(|chunk| Pipeline::for_writing(codecs, chunk, &Registry::default()));
+    pipeline.is_ok_and(|pipeline| pipeline.filters().map(settings).eq(stored.iter().map(settings)))
+}

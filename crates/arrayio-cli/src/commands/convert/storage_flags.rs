@@ -1,0 +1,136 @@
+//! The flags that choose chunks and filters.
+
+use arrayio::h5::{Bitshuffle, BloscCompressor, BloscShuffle, Codec, Zfp};
+use clap::value_parser;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Storage (any filter replaces all that a dataset had)")]
+pub struct StorageFlags {
+    /// The shape of the chunks, for the datasets with as many axes
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', value_parser = value_parser!(u64).range(1..))]
+    pub chunks: Vec<u64>,
+    /// Store datasets without chunks or filters, so that they cannot grow
+    #[arg(long, conflicts_with_all = ["chunks", "shuffle", "fletcher32", "Compressor"])]
+    pub contiguous: bool,
+    /// Remove all filters, and keep the chunks
+    #[arg(long, conflicts_with_all = ["shuffle", "fletcher32", "Compressor"])]
+    no_filters: bool,
+    /// Group the bytes of numbers by significance, which helps the compressor
+    #[arg(long, conflicts_with = "zfp")]
+    shuffle: bool,
+    /// Add a checksum to each chunk
+    #[arg(long)]
+    fletcher32: bool,
+    #[command(flatten)]
+    compressor: Compressor,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+struct Compressor {
+    /// Deflate (gzip) at a level from 0 to 9; every reader has it, and .npz too
+    #[arg(long, visible_alias = "gzip", value_name = "LEVEL", value_parser = value_parser!(u32).range(..=9))]
+    deflate: Option<u32>,
+    /// Zstandard at a level up to 22
+    #[arg(long, value_name = "LEVEL", allow_negative_numbers = true, value_parser = value_parser!(i32).range(..=22))]
+    zstd: Option<i32>,
+    /// bzip2 at a level from 1 to 9
+    #[arg(long, value_name = "LEVEL", value_parser = value_parser!(u32).range(1..=9))]
+    bzip2: Option<u32>,
+    /// LZ4
+    #[arg(long)]
+    lz4: bool,
+    /// LZF, which h5py reads without a plugin
+    #[arg(long)]
+    lzf: bool,
+    /// Blosc: blosclz, lz4, snappy, zlib or zstd; a level from 0 to 9; none, byte or bit shuffle
+    #[arg(long, value_name = "CODEC[,LEVEL[,SHUFFLE]]", value_parser = blosc)]
+    blosc: Option<Codec>,
+    /// Bitshuffle: lz4, zstd or zstd,LEVEL
+    #[arg(long, value_name = "CODEC", value_parser = bitshuffle)]
+    bitshuffle: Option<Codec>,
+    /// ZFP: accuracy=X, rate=BITS, precision=BITS, expert=MINBITS,MAXBITS,MAXPREC,MINEXP or reversible
+    #[arg(long, value_name = "MODE", value_parser = zfp)]
+    zfp: Option<Codec>,
+}
+
+impl StorageFlags {
+    /// The filters that are asked for, in order; `None` leaves each dataset its own.
+    pub fn codecs(&self) -> Option<Vec<Codec>> {
+        let Compressor { deflate, zstd, bzip2, lz4, lzf, blosc, bitshuffle, zfp } = &self.compressor;
+        let codecs = [
+            self.shuffle.then(Codec::shuffle),
+            deflate.map(Codec::deflate),
+            zstd.map(Codec::zstd),
+            bzip2.map(Codec::bzip2),
+            lz4.then(Codec::lz4),
+            lzf.then(Codec::lzf),
+            blosc.clone(),
+            bitshuffle.clone(),
+            zfp.clone(),
+            self.fletcher32.then(Codec::fletcher32),
+        ];
+        let codecs: Vec<_> = codecs.into_iter().flatten().collect();
+        (self.no_filters || self.contiguous || !codecs.is_empty()).then_some(codecs)
+    }
+
+    pub fn deflate_level(&self) -> Option<u32> {
+        self.compressor.deflate
+    }
+
+    /// Whether it asks for more than deflate.
+    pub fn needs_hdf5(&self) -> bool {
+        !self.chunks.is_empty() || self.codecs().unwrap_or_default().len() > usize::from(self.deflate_level().is_some())
+    }
+}
+
+fn blosc(text: &str) -> Result<Codec, &'static str> {
+    let mut parts = text.splitn(3, ',');
+    let compressor = match parts.next().unwrap_or_default() {
+        "blosclz" => BloscCompressor::BloscLz,
+        "lz4" => BloscCompressor::Lz4,
+        "snappy" => BloscCompressor::Snappy,
+        "zlib" => BloscCompressor::Zlib,
+        "zstd" => BloscCompressor::Zstd,
+        _ => return Err("the codec is blosclz, lz4, snappy, zlib or zstd"),
+    };
+    let level = parts.next().unwrap_or("5").parse().ok().filter(|level| *level <= 9).ok_or("the level is 0 to 9")?;
+    let shuffle = match parts.next().unwrap_or("byte") {
+        "none" => BloscShuffle::None,
+        "byte" => BloscShuffle::Byte,
+        "bit" => BloscShuffle::Bit,
+        _ => return Err("the shuffle is none, byte or bit"),
+    };
+    Ok(Codec::blosc(compressor, level, shuffle))
+}
+
+fn bitshuffle(text: &str) -> Result<Codec, &'static str> {
+    let compressor = match text.split_once(',').unwrap_or((text, "")) {
+        ("lz4", "") => Some(Bitshuffle::Lz4),
+        ("zstd", "") => Some(Bitshuffle::Zstd(3)),
+        ("zstd", level) => level.parse().ok().filter(|level| *level <= 22).map(Bitshuffle::Zstd),
+        _ => None,
+    };
+    compressor.map(Codec::bitshuffle).ok_or("expected lz4, zstd, or zstd,LEVEL with a level up to 22")
+}
+
+fn zfp(text: &str) -> Result<Codec, &'static str> {
+    let (name, values) = text.split_once('=').unwrap_or((text, ""));
+    let positive = |text: &str| text.parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0);
+    let mode = || {
+        Some(match (name, &values.split(',').collect::<Vec<_>>()[..]) {
+            ("reversible", [""]) => Zfp::Reversible,
+            ("accuracy", [tolerance]) => Zfp::Accuracy(positive(tolerance)?),
+            ("rate", [bits]) => Zfp::Rate(positive(bits)?),
+            ("precision", [bits]) => Zfp::Precision(bits.parse().ok().filter(|bits| (1..=64).contains(bits))?),
+            ("expert", [min_bits, max_bits, max_precision, min_exponent]) => Zfp::Expert {
+                min_bits: min_bits.parse().ok()?,
+                max_bits: max_bits.parse().ok()?,
+                max_precision: max_precision.parse().ok()?,
+                min_exponent: min_exponent.parse().ok()?,
+            },
+            _ => return None,
+        })
+    };
+    mode().map(Codec::zfp).ok_or("expected a mode with positive numbers, as in accuracy=0.01, rate=8 or precision=16")
+}

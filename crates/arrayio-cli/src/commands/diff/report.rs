@@ -1,0 +1,75 @@
+//! The lines that `diff` prints for one pair of objects.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anyhow::Result;
+use console::style;
+
+use super::values::{Comparison, Tolerance, distance};
+use crate::commands::ls::summary;
+use crate::context::Context;
+use crate::input::Node;
+use crate::part::View;
+use crate::text::{self, escaped, inline, number};
+
+pub struct Report<'a> {
+    pub context: &'a Context,
+    pub out: &'a mut dyn Write,
+    pub tolerance: Tolerance,
+    pub compares_types: bool,
+    pub max_values: u64,
+}
+
+impl Report<'_> {
+    pub fn only_in(&mut self, is_in_a: bool, path: &[u8]) -> Result<()> {
+        self.differ(path, if is_in_a { "only in A" } else { "only in B" })
+    }
+
+    /// Anything but two arrays.
+    pub fn objects(&mut self, a: &Node, b: &Node) -> Result<()> {
+        let (what_a, what_b) = (summary(a), summary(b));
+        if what_a == what_b { Ok(()) } else { self.differ(&a.path, in_each(what_a, what_b)) }
+    }
+
+    pub fn arrays(&mut self, path: &[u8], a: &View, b: &View) -> Result<()> {
+        if (a.shape(), a.is_null()) != (b.shape(), b.is_null()) {
+            return self.differ(path, format!("shape {}", in_each(text::shape(a), text::shape(b))));
+        }
+        if self.compares_types && a.dtype() != b.dtype() {
+            self.differ(path, format!("type {}", in_each(a.dtype(), b.dtype())))?;
+        }
+        let comparison = Comparison { tolerance: self.tolerance, targets: [a.targets(), b.targets()] };
+        let (mut count, mut furthest, mut examples) = (0, None::<f64>, String::new());
+        // The blocks of the wider type are small enough for both.
+        let leader = if b.block_length() < a.block_length() { b } else { a };
+        self.context.progress.start(path, a.bytes())?;
+        for block in leader.blocks() {
+            let values = a.read(&block)?;
+            comparison.blocks(&values, &b.read(&block)?, |index, value_a, value_b| {
+                count += 1;
+                furthest = furthest.into_iter().chain(distance(&value_a, &value_b)).reduce(f64::max);
+                if count <= self.max_values {
+                    let both =
+                        in_each(inline(&value_a, a.dtype(), a.targets())?, inline(&value_b, b.dtype(), b.targets())?);
+                    examples += &format!("\n  {:?}  {both}", a.coordinates(&block, index));
+                }
+                Ok(())
+            })?;
+            self.context.progress.advance_by(&values)?;
+        }
+        let by = furthest.filter(|by| !by.is_nan()).map(|by| format!(", by up to {}", number(by))).unwrap_or_default();
+        let verb = if count == 1 { "differs" } else { "differ" };
+        if count == 0 { Ok(()) } else { self.differ(path, format!("{count} of {} {verb}{by}{examples}", a.count())) }
+    }
+
+    fn differ(&mut self, path: &[u8], how: impl Display) -> Result<()> {
+        self.context.count_difference();
+        let print = || writeln!(self.out, "{}: {how}", style(escaped(path)).bold()).and_then(|()| self.out.flush());
+        Ok(self.context.progress.suspend(print)?)
+    }
+}
+
+fn in_each(a: impl Display, b: impl Display) -> String {
+    format!("{} in A, {} in B", style(a).red(), style(b).green())
+}

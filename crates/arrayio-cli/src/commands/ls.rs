@@ -1,0 +1,96 @@
+//! `arrayio ls`: the tree of a file. It reads no values.
+
+use std::ffi::OsString;
+use std::io::Write;
+
+use anyhow::Result;
+use console::Alignment::{Left, Right};
+use console::{style, truncate_str};
+
+use crate::context::Context;
+use crate::input::{Attribute, Item, Node};
+use crate::storage::{Storage, ratio};
+use crate::text::table::Table;
+use crate::text::{self, escaped, glimpse};
+
+const WIDEST_TYPE: usize = 48;
+const WIDEST_GLIMPSE: usize = 100;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  arrayio ls run.h5
+  arrayio ls -a run.h5 climate   one group, with attributes
+  arrayio ls --depth 1 run.h5    the top level only")]
+pub struct Ls {
+    /// An .npy, .npz or HDF5 file
+    file: OsString,
+    /// The object to start from [default: the root]
+    path: Option<OsString>,
+    /// List attributes too
+    #[arg(short, long)]
+    attrs: bool,
+    /// Go no more than N levels down
+    #[arg(short, long, value_name = "N")]
+    depth: Option<usize>,
+}
+
+impl Ls {
+    pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
+        let input = context.open(&self.file)?;
+        let mut table = Table::new(out, &[Left, Left, Left, Left, Left, Right]);
+        for node in input.walk_down(input.find(self.path.as_deref())?, self.depth.unwrap_or(usize::MAX)) {
+            let indent = "  ".repeat(node.depth);
+            let mut row = vec![format!("{indent}{}", name(&node))];
+            context.go_on_after(add_details(&mut row, &node))?;
+            table.push(row)?;
+            for attribute in if self.attrs { context.attributes_of(&node) } else { Vec::new() } {
+                context.go_on_after(attribute_cells(&attribute).and_then(|[name, value]| {
+                    Ok(table
+                        .push(vec![format!("{indent}  {name}"), truncate_str(&value, WIDEST_GLIMPSE, "...").into()])?)
+                }))?;
+            }
+        }
+        Ok(table.flush()?)
+    }
+}
+
+fn name(node: &Node) -> String {
+    let name = escaped(node.name());
+    match node.item {
+        Item::Group(_) => style(format!("{}/", name.trim_end_matches('/'))).blue().bold().to_string(),
+        Item::Unreadable(_) => style(name).red().to_string(),
+        _ => name,
+    }
+}
+
+fn add_details(row: &mut Vec<String>, node: &Node) -> Result<()> {
+    let Some(view) = node.view() else {
+        row.push(if matches!(node.item, Item::Group(_)) { String::new() } else { summary(node) });
+        return node.check();
+    };
+    row.extend([text::shape(view), truncate_str(&view.dtype().to_string(), WIDEST_TYPE, "...").into()]);
+    let Storage { layout, filters } = Storage::of(view.array())?;
+    row.extend([layout, filters.join(", ")]);
+    row.push(if filters.is_empty() { None } else { ratio(view.array())? }.unwrap_or_default());
+    Ok(())
+}
+
+/// What a name stands for, in a few words.
+pub fn summary(node: &Node) -> String {
+    match &node.item {
+        Item::Array(view) => format!("{}  {}", text::shape(view), view.dtype()),
+        Item::Group(_) => "group".into(),
+        Item::Datatype(datatype) => datatype.dtype().map_or("datatype".into(), |dtype| format!("datatype {dtype}")),
+        Item::HardLink(target) => format!("same as {}", escaped(target)),
+        Item::SoftLink(target) => format!("-> {}", escaped(target)),
+        Item::ExternalLink { file, target } => format!("-> {}:{}", escaped(file), escaped(target)),
+        Item::UserDefinedLink => "user-defined link".into(),
+        Item::OtherMember(_) => "not an array".into(),
+        Item::Unreadable(_) => "unreadable".into(),
+    }
+}
+
+/// The name of an attribute, and its first values.
+pub fn attribute_cells(attribute: &Attribute) -> Result<[String; 2]> {
+    Ok([style(format!("@{}", escaped(&attribute.name))).cyan().to_string(), glimpse(&attribute.view)?])
+}

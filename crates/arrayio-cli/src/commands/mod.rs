@@ -1,0 +1,75 @@
+//! The subcommands, each with its flags in a module of its own.
+
+mod cat;
+mod convert;
+mod diff;
+mod dump;
+mod info;
+mod ls;
+mod plot;
+mod stats;
+mod verify;
+
+use std::io::Write;
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the objects of a file, with shapes, types, chunks and compression
+    Ls(ls::Ls),
+    /// Describe a file or one object: format, storage and attributes
+    Info(info::Info),
+    /// Print an array or a slice of it, or save the slice
+    Cat(cat::Cat),
+    /// Print all objects with their attributes and values, as text or JSON
+    Dump(dump::Dump),
+    /// Print the count, minimum, maximum, mean and NaNs of arrays
+    Stats(stats::Stats),
+    /// Compare two files of any format
+    Diff(diff::Diff),
+    /// Draw a line or a heat map, in the terminal or as a picture
+    Plot(plot::Plot),
+    /// Read everything that is stored, and check every checksum
+    Verify(verify::Verify),
+    /// Copy a file into another format, or with other chunks and compression
+    Convert(Box<convert::Convert>),
+    /// Print the script with which a shell completes this command
+    #[command(after_help = "Examples:
+  arrayio completions bash > ~/.local/share/bash-completion/completions/arrayio
+  arrayio completions fish > ~/.config/fish/completions/arrayio.fish")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    pub fn run(self, context: &Context, out: &mut impl Write) -> Result<()> {
+        match self {
+            Self::Ls(command) => command.run(context, out),
+            Self::Info(command) => command.run(context, out),
+            Self::Cat(command) => command.run(context, out),
+            Self::Dump(command) => command.run(context, out),
+            Self::Stats(command) => command.run(context, out),
+            Self::Diff(command) => command.run(context, out),
+            Self::Plot(command) => command.run(context, out),
+            Self::Verify(command) => command.run(context, out),
+            Self::Convert(command) => command.run(context),
+            Self::Completions { shell } => {
+                // The generator panics if a write fails.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::Arguments::command(), "arrayio", &mut script);
+                Ok(out.write_all(&script)?)
+            }
+        }
+    }
+
+    /// `diff` keeps 1 for files that differ.
+    pub fn status_of_trouble(&self) -> u8 {
+        if matches!(self, Self::Diff(_)) { 2 } else { 1 }
+    }
+}

@@ -1,0 +1,80 @@
+//! An array of any size reduced to a grid that fits the plot.
+
+use anyhow::Result;
+
+use crate::commands::stats::for_each_run;
+use crate::part::View;
+use crate::progress::Progress;
+
+/// The finite values that fall on one point.
+#[derive(Clone, Copy)]
+pub struct Bin {
+    pub min: f64,
+    pub max: f64,
+    mean: f64,
+    count: f64,
+}
+
+impl Bin {
+    const EMPTY: Self = Self { min: f64::INFINITY, max: f64::NEG_INFINITY, mean: 0.0, count: 0.0 };
+
+    fn add(&mut self, value: f64) {
+        if value.is_finite() {
+            (self.min, self.max, self.count) = (self.min.min(value), self.max.max(value), self.count + 1.0);
+            // A sum would overflow on the huge values that stand for missing data.
+            self.mean += value / self.count - self.mean / self.count;
+        }
+    }
+
+    pub fn mean(&self) -> Option<f64> {
+        (self.count > 0.0).then_some(self.mean)
+    }
+}
+
+pub struct Bins {
+    pub rows: usize,
+    pub columns: usize,
+    bins: Vec<Bin>,
+}
+
+impl Bins {
+    /// Every axis of `view` but `down` and `across` has length 1.
+    pub fn gather(
+        view: &View,
+        down: Option<usize>,
+        across: usize,
+        size: (u32, u32),
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (width, height) = (view.shape()[across], down.map_or(1, |down| view.shape()[down]));
+        let (columns, rows) = (width.min(size.0.into()) as usize, height.min(size.1.into()) as usize);
+        let bin_of = |at: u64, extent: u64, bins: usize| {
+            ((at as f64 + 0.5) / extent as f64 * bins as f64).min(bins as f64 - 1.0) as usize
+        };
+        let mut bins = vec![Bin::EMPTY; rows * columns];
+        for block in view.blocks() {
+            let (values, xs) = (view.read(&block)?, &block[across]);
+            let ys = down.map_or(0..1, |down| block[down].clone());
+            let mut places = ys.flat_map(|y| {
+                let row = bin_of(y, height, rows) * columns;
+                xs.clone().map(move |x| row + bin_of(x, width, columns))
+            });
+            for_each_run(&values, |run| run.iter().zip(&mut places).for_each(|(&value, at)| bins[at].add(value)))?;
+            progress.advance_by(&values)?;
+        }
+        Ok(Self { rows, columns, bins })
+    }
+
+    pub fn row(&self, row: usize) -> &[Bin] {
+        &self.bins[row * self.columns..][..self.columns]
+    }
+
+    /// The least and the greatest value, or the least and the greatest mean.
+    pub fn extremes(&self, of_means: bool) -> Option<(f64, f64)> {
+        let ranges = self
+            .bins
+            .iter()
+            .filter_map(|bin| bin.mean().map(|mean| if of_means { (mean, mean) } else { (bin.min, bin.max) }));
+        ranges.reduce(|(least, greatest), (min, max)| (least.min(min), greatest.max(max)))
+    }
+}

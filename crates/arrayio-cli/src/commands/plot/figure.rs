@@ -1,0 +1,57 @@
+//! What a plot shows, whether it is drawn in characters or in pixels.
+
+use embedded_graphics::prelude::Point;
+use embedded_graphics::primitives::Line;
+
+use super::bins::Bins;
+use super::scale::{self, Scale};
+use crate::part::View;
+
+pub struct Figure<'a> {
+    pub title: String,
+    pub view: &'a View,
+    /// The axis of the view that runs down a heat map; a line has none.
+    pub down: Option<usize>,
+    pub across: usize,
+    /// The width and height of the area within the axes, in points.
+    pub size: (u32, u32),
+    pub bins: Bins,
+    pub scale: Scale,
+}
+
+impl Figure<'_> {
+    /// Some positions on an axis of the view: how far along it each lies, from 0 to 1, and its index in the array.
+    pub fn ticks(&self, axis: usize, most: u32) -> Vec<(f64, String)> {
+        let extent = self.view.shape()[axis];
+        let step = scale::round_step((extent - 1) as f64, most).max(1.0) as u64;
+        // A heat map's cells have a width; a line's points do not.
+        let fraction =
+            |at: f64| if self.down.is_some() { (at + 0.5) / extent as f64 } else { at / (extent - 1) as f64 };
+        let positions = (0..extent.div_ceil(step)).map(|tick| tick * step);
+        positions.map(|at| (fraction(at as f64), self.view.position(axis, at).to_string())).collect()
+    }
+
+    /// The pieces of a line, between points that count from the top left. NaNs leave gaps.
+    pub fn segments(&self) -> Vec<Line> {
+        let (width, height) = self.size;
+        let (mut segments, mut previous) = (Vec::new(), None);
+        for (column, bin) in self.bins.row(0).iter().enumerate() {
+            let x = (column as f64 / (self.bins.columns - 1) as f64 * f64::from(width - 1)).round() as i32;
+            let point =
+                |value| Point::new(x, ((1.0 - self.scale.fraction(value)) * f64::from(height - 1)).round() as i32);
+            let mean = bin.mean().map(point);
+            if let Some(mean) = mean {
+                segments.extend([Line::new(point(bin.min), point(bin.max)), Line::new(previous.unwrap_or(mean), mean)]);
+            }
+            previous = mean;
+        }
+        segments
+    }
+
+    /// Where on the scale the heat map is at one point.
+    pub fn level(&self, x: u32, y: u32) -> Option<f64> {
+        let (width, height) = self.size;
+        let row = self.bins.row(y as usize * self.bins.rows / height as usize);
+        row[x as usize * self.bins.columns / width as usize].mean().map(|mean| self.scale.fraction(mean))
+    }
+}

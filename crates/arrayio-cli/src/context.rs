@@ -1,0 +1,85 @@
+//! What all subcommands share: the global flags, the progress bar and the record of what went wrong.
+
+use std::cell::Cell;
+use std::ffi::OsStr;
+use std::num::NonZeroU16;
+
+use anyhow::Result;
+
+use crate::failure;
+use crate::input::{Attribute, Input, Node};
+use crate::limits::Safety;
+use crate::progress::Progress;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Settings {
+    /// Threads for reading and compressing [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroU16>,
+    #[command(flatten)]
+    safety: Safety,
+}
+
+pub struct Context {
+    settings: Settings,
+    pub progress: Progress,
+    failures: Cell<u64>,
+    differences: Cell<u64>,
+}
+
+impl Context {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, progress: Progress::new(), failures: Cell::new(0), differences: Cell::new(0) }
+    }
+
+    pub fn start_threads(&self) -> Result<()> {
+        let start = |count: NonZeroU16| rayon::ThreadPoolBuilder::new().num_threads(count.get().into()).build_global();
+        Ok(self.settings.threads.map_or(Ok(()), start)?)
+    }
+
+    pub fn open(&self, argument: &OsStr) -> Result<Input> {
+        Input::open(argument, &self.settings.safety.options())
+    }
+
+    /// Reports the failure of one object and lets the work go on, unless it is the output that failed.
+    pub fn go_on_after(&self, result: Result<()>) -> Result<()> {
+        if let Some(error) = self.caught(result)? {
+            self.progress.suspend(|| failure::print_error(&error));
+        }
+        Ok(())
+    }
+
+    /// As [`go_on_after`](Self::go_on_after), but the caller does the reporting.
+    pub fn caught(&self, result: Result<()>) -> Result<Option<anyhow::Error>> {
+        match result {
+            Err(error) if failure::output_failure(&error).is_some() => Err(error),
+            result => Ok(result.err().inspect(|_| self.failures.update(|count| count + 1))),
+        }
+    }
+
+    /// None if they cannot be listed, which is reported.
+    pub fn attributes_of(&self, node: &Node) -> Vec<Attribute> {
+        node.attributes().unwrap_or_else(|error| {
+            _ = self.go_on_after(Err(error));
+            Vec::new()
+        })
+    }
+
+    pub fn note(&self, note: &str) {
+        self.progress.suspend(|| failure::print_note(note));
+    }
+
+    pub fn failures(&self) -> u64 {
+        self.failures.get()
+    }
+
+    pub fn count_difference(&self) {
+        self.differences.update(|count| count + 1);
+    }
+
+    /// Clears the bar, and tells whether there were failures and whether there were differences.
+    pub fn finish(self) -> (bool, bool) {
+        (self.failures.get() > 0, self.differences.get() > 0)
+    }
+}

@@ -1,0 +1,88 @@
+//! An input file of any format, seen as a tree of names.
+
+mod find;
+mod node;
+mod walk;
+
+use std::ffi::OsStr;
+use std::iter;
+use std::path::Path;
+
+use anyhow::Result;
+use arrayio::{File, OpenOptions, npz};
+
+pub use self::node::{Attribute, Item, Node};
+
+pub struct Input {
+    /// How messages call it.
+    pub name: String,
+    pub file: File,
+}
+
+impl Input {
+    /// Every subcommand opens its input here.
+    pub fn open(argument: &OsStr, options: &OpenOptions) -> Result<Self> {
+        let path = Path::new(argument);
+        Ok(Self { name: path.display().to_string(), file: options.open(path)? })
+    }
+
+    pub fn is_hdf5(&self) -> bool {
+        matches!(self.file, File::Hdf5(_))
+    }
+
+    /// `start` and all that is below it, depth first and in the byte order of names.
+    pub fn walk(&self, start: Node) -> Box<dyn Iterator<Item = Node>> {
+        self.walk_down(start, usize::MAX)
+    }
+
+    pub fn walk_down(&self, start: Node, max_depth: usize) -> Box<dyn Iterator<Item = Node>> {
+        match (start.item.clone(), &self.file) {
+            (Item::Group(Some(group)), _) => Box::new(walk::walk_group(start, &group, max_depth)),
+            (Item::Group(None), File::Npz(archive)) if max_depth > 0 => {
+                let mut members: Vec<_> = archive.members().collect();
+                members.sort_by(|a, b| a.name().cmp(b.name()));
+                let below = members.into_iter().map(|member| Node { depth: 1, name_start: 1, ..member_node(member) });
+                Box::new(iter::once(start).chain(below))
+            }
+            _ => Box::new(iter::once(start)),
+        }
+    }
+
+    /// The array that a hard link stands for; any other node stays as it is.
+    pub fn through_hard_link(&self, node: Node) -> Node {
+        let linked = matches!(node.item, Item::HardLink(_)).then(|| self.get(&node.path));
+        linked.and_then(Result::ok).filter(|linked| linked.view().is_some()).unwrap_or(node)
+    }
+
+    fn get(&self, path: &[u8]) -> arrayio::Result<Node> {
+        match &self.file {
+            File::Hdf5(file) => {
+                let path = absolute(path);
+                file.get(&path).map(|object| Node::of_hdf5(path, Ok(object)))
+            }
+            File::Npz(_) if matches!(path, b"" | b"/") => Ok(Node::new("/", Item::Group(None))),
+            File::Npz(archive) => {
+                let name = String::from_utf8_lossy(path);
+                archive
+                    .member(&name)
+                    .or_else(|_| archive.member(name.strip_prefix('/').unwrap_or(&name)))
+                    .map(member_node)
+            }
+            file => file.array(path).map(|array| Node::of_numpy("/", Ok(array))),
+        }
+    }
+}
+
+fn member_node(member: npz::Member) -> Node {
+    let path = format!("/{}", member.name());
+    match member.is_array() {
+        Ok(false) => Node::new(path, Item::OtherMember(member)),
+        _ => Node::of_numpy(path, member.array()),
+    }
+}
+
+/// An HDF5 path as a walk from the root spells it.
+fn absolute(path: &[u8]) -> Vec<u8> {
+    let names: Vec<_> = path.split(|&byte| byte == b'/').filter(|name| !matches!(*name, b"" | b".")).collect();
+    [b"/", &names.join(&b'/')[..]].concat()
+}

@@ -1,0 +1,117 @@
+//! One name in a file of any format.
+
+use anyhow::Result;
+use arrayio::{AnyArray, h5, npz};
+
+use crate::part::View;
+use crate::references::Targets;
+
+#[derive(Clone)]
+pub struct Node {
+    pub path: Vec<u8>,
+    pub name_start: usize,
+    /// Levels below the start of a walk.
+    pub depth: usize,
+    pub item: Item,
+    /// Why it cannot be read, or a group not listed.
+    pub fault: Option<arrayio::Error>,
+}
+
+#[derive(Clone)]
+pub enum Item {
+    /// `None` is the root of an archive.
+    Group(Option<h5::Group>),
+    Array(Box<View>),
+    Datatype(h5::Datatype),
+    /// With the path under which a walk met the object first.
+    HardLink(Vec<u8>),
+    SoftLink(Vec<u8>),
+    ExternalLink {
+        file: Vec<u8>,
+        target: Vec<u8>,
+    },
+    UserDefinedLink,
+    /// A member of an archive that is no `.npy`.
+    OtherMember(npz::Member),
+    /// With its kind, as far as that is known.
+    Unreadable(&'static str),
+}
+
+pub struct Attribute {
+    pub name: Vec<u8>,
+    pub view: View,
+}
+
+impl Attribute {
+    pub fn new(owner: &h5::Node, attribute: h5::Attribute) -> Self {
+        Self { name: attribute.name_bytes().into(), view: View::whole(attribute.into(), Targets::around(owner)) }
+    }
+}
+
+impl Node {
+    pub fn new(path: impl Into<Vec<u8>>, item: Item) -> Self {
+        Self { path: path.into(), name_start: 0, depth: 0, item, fault: None }
+    }
+
+    pub fn of_numpy(path: impl Into<Vec<u8>>, array: arrayio::Result<impl Into<AnyArray>>) -> Self {
+        match array {
+            Ok(array) => Self::new(path, Item::Array(View::whole(array.into(), Targets::default()).into())),
+            Err(error) => Self { fault: Some(error), ..Self::new(path, Item::Unreadable("dataset")) },
+        }
+    }
+
+    pub fn of_hdf5(path: impl Into<Vec<u8>>, object: arrayio::Result<h5::Object>) -> Self {
+        let (item, fault) = match object {
+            Ok(h5::Object::Group(group)) => (Item::Group(Some(group)), None),
+            Ok(h5::Object::Dataset(dataset)) => {
+                let targets = Targets::around(&dataset);
+                (Item::Array(View::whole(dataset.into(), targets).into()), None)
+            }
+            Ok(h5::Object::Datatype(datatype)) => (Item::Datatype(datatype.clone()), datatype.dtype().err()),
+            other => (Item::Unreadable("other"), other.err()),
+        };
+        Self { fault, ..Self::new(path, item) }
+    }
+
+    /// Its name in its group. In an archive, that can have slashes.
+    pub fn name(&self) -> &[u8] {
+        &self.path[self.name_start..]
+    }
+
+    /// As the JSON dump calls it.
+    pub fn kind(&self) -> &'static str {
+        match self.item {
+            Item::Group(_) => "group",
+            Item::Array(_) => "dataset",
+            Item::Datatype(_) => "datatype",
+            Item::HardLink(_) => "hard_link",
+            Item::SoftLink(_) => "soft_link",
+            Item::ExternalLink { .. } => "external_link",
+            Item::UserDefinedLink | Item::OtherMember(_) => "other",
+            Item::Unreadable(kind) => kind,
+        }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.fault.clone().map_or(Ok(()), |error| Err(error.into()))
+    }
+
+    pub fn view(&self) -> Option<&View> {
+        if let Item::Array(view) = &self.item { Some(view) } else { None }
+    }
+
+    /// The HDF5 object that it is.
+    pub fn object(&self) -> Option<&h5::Node> {
+        match (&self.item, self.view().map(View::array)) {
+            (Item::Group(Some(group)), _) => Some(group),
+            (Item::Datatype(datatype), _) => Some(datatype),
+            (_, Some(AnyArray::Dataset(dataset))) => Some(dataset),
+            _ => None,
+        }
+    }
+
+    pub fn attributes(&self) -> Result<Vec<Attribute>> {
+        let Some(object) = self.object() else { return Ok(Vec::new()) };
+        Ok(object.attrs()?.into_iter().map(|attribute| Attribute::new(object, attribute)).collect())
+    }
+}

@@ -1,0 +1,63 @@
+//! The flags that loosen or tighten what a file may ask for.
+
+use arrayio::h5::OtherFiles;
+use arrayio::{File, Limit, Limits, OpenOptions};
+
+const NAMES: [(&str, Limit); 7] = [
+    ("header-bytes", Limit::HeaderBytes),
+    ("type-depth", Limit::TypeDepth),
+    ("tree-depth", Limit::TreeDepth),
+    ("link-hops", Limit::LinkHops),
+    ("virtual-depth", Limit::VirtualDepth),
+    ("chunk-bytes", Limit::ChunkBytes),
+    ("read-bytes", Limit::ReadBytes),
+];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Safety {
+    /// Change a limit, as in chunk-bytes=8G
+    ///
+    /// NAME is header-bytes, type-depth, tree-depth, link-hops, virtual-depth, chunk-bytes or read-bytes.
+    #[arg(long, global = true, value_name = "NAME=N", value_parser = limit)]
+    limit: Vec<(Limit, u64)>,
+    /// Which files an HDF5 file may open: never, own-folder, anywhere, or a folder's path
+    #[arg(long, global = true, value_name = "WHERE", default_value = "own-folder", value_parser = other_files)]
+    other_files: OtherFiles,
+}
+
+impl Safety {
+    pub fn options(&self) -> OpenOptions {
+        let limits = self.limit.iter().fold(Limits::default(), |limits, &(limit, value)| limits.with(limit, value));
+        File::options().limits(limits).other_files(self.other_files.clone())
+    }
+}
+
+fn limit(text: &str) -> Result<(Limit, u64), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
+    let known = NAMES.iter().find(|(known, _)| *known == name);
+    let (_, limit) = known.ok_or_else(|| format!("the limits are {}", NAMES.map(|(name, _)| name).join(", ")))?;
+    let units = [('K', 10), ('M', 20), ('G', 30), ('T', 40)].into_iter();
+    let with_unit = units.filter_map(|(unit, shift)| Some((value.strip_suffix(unit)?, shift))).next();
+    let (digits, shift) = with_unit.unwrap_or((value, 0));
+    let value = digits.parse::<u64>().ok().and_then(|number| number.checked_mul(1 << shift));
+    Ok((*limit, value.ok_or("N is a whole number, which may end in K, M, G or T")?))
+}
+
+fn other_files(text: &str) -> Result<OtherFiles, &'static str> {
+    match text {
+        "never" => Ok(OtherFiles::Never),
+        "own-folder" => Ok(OtherFiles::InOwnFolder),
+        "anywhere" => Ok(OtherFiles::Anywhere),
+        folder if std::path::Path::new(folder).is_dir() => Ok(OtherFiles::InFolder(folder.into())),
+        _ => Err("expected never, own-folder, anywhere, or a folder that exists"),
+    }
+}
+
+/// Replaces the calls that the library's errors recommend by the flags that make them.
+pub fn with_flags(message: String) -> String {
+    let message = NAMES.iter().fold(message, |message, (name, limit)| {
+        message.replace(&format!("Limits::with(Limit::{limit:?}, ..)"), &format!("--limit {name}=N"))
+    });
+    message.replace("OpenOptions::other_files", "--other-files")
+}

@@ -1,0 +1,81 @@
+//! One value, or the start of an array, on one line.
+
+use anyhow::Result;
+use arrayio::{DType, Kind, Value};
+
+use super::escape::quoted;
+use super::{THRESHOLD, escaped, number_of, time, tuple};
+use crate::part::View;
+use crate::references::Targets;
+
+const GLIMPSED_VALUES: u64 = 8;
+const NOT_A_TIME: i64 = i64::MIN;
+
+pub fn inline(value: &Value<'_>, dtype: &DType, targets: &Targets) -> Result<String> {
+    Ok(match value {
+        Value::Bool(value) => if *value { "True" } else { "False" }.into(),
+        Value::Int(value) | Value::Enum(value, None) => value.to_string(),
+        Value::UInt(value) => value.to_string(),
+        Value::Float(value) => number_of(*value, dtype),
+        Value::Complex(real, imaginary) => {
+            let [real, imaginary] = [real, imaginary].map(|part| number_of(*part, dtype));
+            let plus = if imaginary.starts_with('-') { "" } else { "+" };
+            format!("({}{plus}{}j)", real.trim_end_matches(".0"), imaginary.trim_end_matches(".0"))
+        }
+        Value::String(text) => quoted(text),
+        Value::Opaque(bytes) => format!("0x{}", hex(bytes)),
+        Value::Enum(_, Some(name)) => escaped(name),
+        Value::DateTime(NOT_A_TIME, _) | Value::TimeDelta(NOT_A_TIME, _) => "'NaT'".into(),
+        Value::DateTime(ticks, unit) => format!("'{}'", time::iso_8601(*ticks, *unit)),
+        Value::TimeDelta(ticks, _) => ticks.to_string(),
+        Value::Record(record) => tuple(
+            record.iter().map(|(field, value)| inline(&value, field.dtype(), targets)).collect::<Result<Vec<_>>>()?,
+        ),
+        Value::List(items) => {
+            // Items of no size cost a file nothing, so there can be any number of them.
+            let shown = if items.dtype().size() == 0 { THRESHOLD as usize } else { usize::MAX };
+            let words = items.clone().take(shown).map(|item| inline(&item, items.dtype(), targets));
+            let shape = if let Kind::Array(_, shape) = dtype.kind() { &shape[..] } else { &[] };
+            list(words.collect::<Result<_>>()?, shape, items.len() > shown)
+        }
+        Value::Reference(reference) => {
+            targets.follow(reference)?.map_or("<null>".into(), |target| format!("<{target}>"))
+        }
+        other => escaped(format!("{other:?}")),
+    })
+}
+
+/// The first few values of an array.
+pub fn glimpse(view: &View) -> Result<String> {
+    let mut words = Vec::new();
+    for block in view.blocks_in_c_order(GLIMPSED_VALUES) {
+        for value in view.read(&block)?.values() {
+            words.push(inline(&value, view.dtype(), view.targets())?);
+        }
+    }
+    Ok(match view.shape() {
+        _ if view.is_null() => "null".into(),
+        [] => words.concat(),
+        shape => list(words, shape, view.count() > GLIMPSED_VALUES),
+    })
+}
+
+/// Nests `words` as `shape` says, unless they are only the start of it.
+fn list(mut words: Vec<String>, shape: &[u64], is_cut: bool) -> String {
+    if is_cut {
+        words.push("...".into());
+    } else if !words.is_empty() {
+        for &extent in shape.iter().skip(1).rev() {
+            words = words.chunks(extent as usize).map(|row| format!("[{}]", row.join(", "))).collect();
+        }
+    }
+    format!("[{}]", words.join(", "))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
+}

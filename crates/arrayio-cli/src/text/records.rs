@@ -1,0 +1,70 @@
+//! An array of records as a table: a row for each record, and a column for each member.
+
+use std::io::Write;
+use std::iter;
+
+use anyhow::Result;
+use arrayio::Value;
+use console::{Alignment, measure_text_width, style};
+
+use super::column::Column;
+use super::table::write_row;
+use super::{escaped, for_each};
+use crate::part::View;
+
+/// `gaps` holds for each axis the position before which records were left out.
+pub fn print(out: &mut dyn Write, view: &View, gaps: &[Option<u64>], indent: &str) -> Result<()> {
+    let fields = view.dtype().fields();
+    let mut columns: Vec<_> = fields.iter().map(|field| Column::new(field.dtype(), view.targets())).collect();
+    for_each(view, |record| {
+        iter::zip(&mut columns, members(record)).try_for_each(|(column, value)| column.observe(&value))
+    })?;
+
+    let names = fields.iter().map(|field| style(escaped(field.name())).bold().to_string());
+    let heading: Vec<_> = iter::once(String::new()).chain(names).collect();
+    let mut layout = vec![(label_width(view), Alignment::Right)];
+    for (column, name) in columns.iter().zip(&heading[1..]) {
+        let alignment = if column.is_numeric() { Alignment::Right } else { Alignment::Left };
+        layout.push((column.width().max(measure_text_width(name)), alignment));
+    }
+    let mut write = |cells: &[String]| write!(out, "{indent}").and_then(|()| write_row(out, cells, &layout));
+    write(&heading)?;
+
+    let everything: Vec<_> = view.shape().iter().map(|&extent| 0..extent).collect();
+    let mut number = 0;
+    for_each(view, |record| {
+        if follows_gap(number, view.shape(), gaps) {
+            write(&["...".into()])?;
+        }
+        let mut cells = vec![style(label(view.coordinates(&everything, number))).dim().to_string()];
+        for (column, value) in iter::zip(&columns, members(record)) {
+            cells.push(column.render(&value)?);
+        }
+        number += 1;
+        Ok(write(&cells)?)
+    })
+}
+
+fn members(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    let record = if let Value::Record(record) = value { Some(record) } else { None };
+    record.into_iter().flat_map(|record| record.iter()).map(|(_, value)| value)
+}
+
+fn label(coordinates: impl IntoIterator<Item = u64>) -> String {
+    coordinates.into_iter().map(|at| at.to_string()).collect::<Vec<_>>().join(",")
+}
+
+fn label_width(view: &View) -> usize {
+    let highest = |(axis, &extent)| (0..extent).map(|at| view.position(axis, at)).max();
+    label(view.shape().iter().enumerate().filter_map(highest)).len()
+}
+
+fn follows_gap(mut number: u64, shape: &[u64], gaps: &[Option<u64>]) -> bool {
+    for (extent, gap) in shape.iter().zip(gaps).rev() {
+        if !number.is_multiple_of(*extent) {
+            return *gap == Some(number % extent);
+        }
+        number /= extent;
+    }
+    false
+}
