@@ -1,9 +1,7 @@
 //! A dataset between commits: its shape, its elements' storage, and the messages that describe both.
 
 mod builder;
-mod chunk_cache;
 mod chunk_shape;
-mod chunk_store;
 mod chunked;
 mod contiguous;
 mod fill;

@@ -1,6 +1,7 @@
 //! The chunks of a dataset that are in the file, and their index.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use array_core::Result;
 use array_core::internal::{Dims, ensure, zeroed_bytes};
@@ -51,18 +52,18 @@ impl ChunkStore {
         Ok(Some((bytes, entry.filter_mask)))
     }
 
-    /// Changes part of an unfiltered chunk in place, and tells whether there was one that may be changed.
-    pub fn update(
-        &self,
+    /// Writes the `changed` bytes of an unfiltered chunk in place, unless it is new, or is flushed and `must_move`.
+    pub fn put_plain(
+        &mut self,
         at: &[u64],
-        offset: usize,
         bytes: &[u8],
-        even_if_flushed: bool,
+        changed: Range<usize>,
+        must_move: bool,
         disk: &mut Disk,
-    ) -> Result<bool> {
-        match self.chunks.get(at).filter(|stored| even_if_flushed || stored.epoch == disk.epoch()) {
-            Some(stored) => disk.write(stored.entry.address.plus(offset as u64), bytes).map(|()| true),
-            None => Ok(false),
+    ) -> Result<()> {
+        match self.chunks.get(at).filter(|stored| !must_move || stored.epoch == disk.epoch()) {
+            Some(stored) => disk.write(stored.entry.address.plus(changed.start as u64), &bytes[changed]),
+            None => self.put(at.into(), bytes, 0, disk),
         }
     }
 

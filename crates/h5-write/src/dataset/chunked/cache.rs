@@ -30,13 +30,18 @@ pub struct ChunkCache {
     pub chunks: BTreeMap<Dims, OpenChunk>,
     /// Those that were found complete, in that order.
     pub complete: Vec<Dims>,
-    pub clock: u64,
+    clock: u64,
     chunk_weight: usize,
 }
 
 impl ChunkCache {
     pub fn new(chunk_bytes: usize) -> Self {
         Self { chunks: BTreeMap::new(), complete: Vec::new(), clock: 0, chunk_weight: chunk_bytes + OVERHEAD }
+    }
+
+    pub fn insert_as_latest(&mut self, at: &[u64], chunk: OpenChunk) -> &mut OpenChunk {
+        self.clock += 1;
+        self.chunks.entry(at.into()).or_insert(OpenChunk { last_use: self.clock, ..chunk })
     }
 
     pub fn weight(&self) -> usize {
