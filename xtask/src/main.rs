@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+mod bench;
 mod check;
 mod diff;
 mod fixtures;
@@ -19,6 +20,8 @@ enum Task {
     Fixtures(fixtures::Options),
     /// Compare arrayio with the reference libraries on seeded random files
     Diff(diff::Options),
+    /// Compare speed and memory with h5py, NumPy and other Rust crates
+    Bench(bench::Options),
     /// Run one of the slow checks
     #[command(subcommand)]
     Check(check::Check),
@@ -30,6 +33,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Fixtures(options) => fixtures::run(&options),
         Task::Diff(options) => diff::run(&options),
+        Task::Bench(options) => bench::run(&options),
         Task::Check(check) => check::run(check),
         Task::Python => python::environment().map(|folder| println!("{}", folder.display())),
     }

@@ -1,0 +1,21 @@
+//! The benchmark's operations in arrayio, through its public API with default features.
+
+mod hdf5;
+mod numpy;
+
+use anyhow::Result;
+use arrayio::Array;
+use bench_harness::{Digest, Task};
+
+fn main() -> Result<()> {
+    let task = Task::from_arguments()?;
+    if task.operation.starts_with("h5-") { hdf5::run(&task) } else { numpy::run(&task) }
+}
+
+fn feed_array<T: bytemuck::Pod>(digest: &mut Digest, array: &Array<T>) {
+    digest.numbers(array);
+}
+
+fn feed_arrays(digest: &mut Digest, arrays: &impl AsRef<[Array<f32>]>) {
+    arrays.as_ref().iter().for_each(|array| digest.numbers(array));
+}
