@@ -42,7 +42,9 @@ fn copies(criterion: &mut Criterion) {
         group.bench_function(name, |run| run.iter(|| array.read_slice_into(&selection, &mut result[..count]).unwrap()));
     }
     group.throughput(Throughput::Bytes(bytes.len() as u64));
-    group.bench_function("transpose", |run| run.iter(|| transpose(bytes, bytemuck::cast_slice_mut(&mut result), &SHAPE, 4)));
+    group.bench_function("transpose", |run| {
+        run.iter(|| transpose(bytes, bytemuck::cast_slice_mut(&mut result), &SHAPE, 4))
+    });
 }
 
 fn codecs(criterion: &mut Criterion) {
@@ -66,9 +68,14 @@ fn codecs(criterion: &mut Criterion) {
     ] {
         let layout = ChunkInfo::new(SHAPE, DType::of::<f32>()).unwrap();
         let pipeline = Pipeline::for_writing(&codecs, layout, &Registry::default()).unwrap();
-        let (stored, mask) = pipeline.encode(bytes, &mut scratch).map(|(stored, mask)| (stored.to_vec(), mask)).unwrap();
-        group.bench_function(format!("{name}/encode"), |run| run.iter(|| pipeline.encode(bytes, &mut scratch).unwrap().1));
-        group.bench_function(format!("{name}/decode"), |run| run.iter(|| pipeline.decode(&stored, mask, &mut scratch).unwrap().len()));
+        let (stored, mask) =
+            pipeline.encode(bytes, &mut scratch).map(|(stored, mask)| (stored.to_vec(), mask)).unwrap();
+        group.bench_function(format!("{name}/encode"), |run| {
+            run.iter(|| pipeline.encode(bytes, &mut scratch).unwrap().1)
+        });
+        group.bench_function(format!("{name}/decode"), |run| {
+            run.iter(|| pipeline.decode(&stored, mask, &mut scratch).unwrap().len())
+        });
     }
 }
 

@@ -10,7 +10,9 @@ pub fn run(task: &Task) -> Result<()> {
     match task.operation.as_str() {
         "npy-read" => task.time(|| Ok(npy::load::<f32>(&task.input)?), feed_array),
         "npy-read-direct" => task.time(|| read_direct(task), feed_array),
-        "npy-read-folder" => task.time(|| Ok(task.samples().map(npy::load).collect::<Result<Vec<_>, _>>()?), feed_arrays),
+        "npy-read-folder" => {
+            task.time(|| Ok(task.samples().map(npy::load).collect::<Result<Vec<_>, _>>()?), feed_arrays)
+        }
         "npz-read" => task.time(|| read_archive(task), feed_arrays),
         "npz-write" => {
             let field = npy::load(&task.input)?;
