@@ -17,6 +17,9 @@ const PIECE_BYTES: usize = 512 << 10;
 /// How many pieces are gathered before they are deflated.
 const BATCH_PIECES: usize = 48;
 
+/// A piece that shrinks by more than this factor consists of long runs.
+const RUNS_RATIO: usize = 32;
+
 #[derive(Debug)]
 pub(super) struct Deflater<'b> {
     level: i32,
@@ -66,8 +69,18 @@ impl<'b> Deflater<'b> {
     }
 }
 
-/// The compressor is a new one, so that nothing of a thread's earlier pieces can show in the output.
+/// On long runs, the middle levels of zlib-rs give up to four times the size that zlib's do. Its level 7 does not, and
+/// such pieces are quick to deflate twice.
 fn deflate_piece(window: &[u8], piece: &[u8], level: i32, flush: DeflateFlush) -> Result<Vec<u8>> {
+    let first = deflate_once(window, piece, level, flush)?;
+    if !(4..=6).contains(&level) || first.len() > piece.len() / RUNS_RATIO {
+        return Ok(first);
+    }
+    Ok(std::cmp::min_by_key(first, deflate_once(window, piece, 7, flush)?, Vec::len))
+}
+
+/// The compressor is a new one, so that nothing of a thread's earlier pieces can show in the output.
+fn deflate_once(window: &[u8], piece: &[u8], level: i32, flush: DeflateFlush) -> Result<Vec<u8>> {
     let failed = |cause: zlib_rs::DeflateError| error!(Io, "deflate failed: {}", cause.as_str());
     let mut state = Deflate::new(level, false, WINDOW_BITS);
     if !window.is_empty() {

@@ -115,3 +115,11 @@ fn a_sink_that_fills_up_at_any_point_is_an_error() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn long_runs_deflate_about_as_well_as_in_numpy() -> Result<()> {
+    const NUMPYS_SIZE: usize = 1002;
+    let bytes = archive(|writer| writer.array("data").deflate(6).write([1234u64].repeat(1 << 16)))?;
+    assert!(bytes.len() < NUMPYS_SIZE * 11 / 10, "{}", bytes.len());
+    Ok(())
+}
