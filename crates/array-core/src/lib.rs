@@ -12,6 +12,7 @@ mod interop;
 mod limits;
 mod memory;
 mod output;
+mod pages;
 mod parallel;
 mod raw;
 mod read;

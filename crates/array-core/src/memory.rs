@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use crate::internal::error;
+use crate::pages::advise_huge_pages;
 use crate::{Error, Result};
 
 /// Proof that `T` has no padding, accepts every bit pattern and needs no drop, so that files can be read into it.
@@ -32,7 +33,7 @@ impl<T> Plain<T> {
         if start.is_null() {
             return Err(out_of_memory::<T>(count));
         }
-        advise_huge_pages(start.cast(), layout.size());
+        advise_huge_pages(start.addr(), layout.size());
         // SAFETY: `start` is the global allocator's block for `count` values, or they take no memory; zeros are valid.
         Ok(unsafe { Vec::from_raw_parts(start, count, count) })
     }
@@ -75,7 +76,7 @@ pub fn reserve<T>(values: &mut Vec<T>, count: usize) -> Result<()> {
 pub fn with_capacity<T>(count: u64) -> Result<Vec<T>> {
     let mut values = Vec::<T>::new();
     reserve(&mut values, to_usize(count)?)?;
-    advise_huge_pages(values.as_mut_ptr().cast(), values.capacity() * size_of::<T>());
+    advise_huge_pages(values.as_ptr().addr(), values.capacity() * size_of::<T>());
     Ok(values)
 }
 
@@ -112,18 +113,3 @@ pub fn to_usize(count: u64) -> Result<usize> {
 fn out_of_memory<T>(count: usize) -> Error {
     error!(Limit, "out of memory: cannot allocate {} bytes", count as u128 * size_of::<T>() as u128)
 }
-
-/// Page faults dominate a large read; with huge pages there are 512 times fewer.
-#[cfg(target_os = "linux")]
-fn advise_huge_pages(start: *mut u8, size: usize) {
-    const HUGE_PAGE: usize = 2 << 20;
-    if size >= 2 * HUGE_PAGE {
-        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
-        let length = (size - skipped) / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: the advice changes no contents. A kernel without huge pages refuses it, which is harmless.
-        unsafe { libc::madvise(start.wrapping_add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn advise_huge_pages(_: *mut u8, _: usize) {}

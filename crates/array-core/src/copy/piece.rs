@@ -106,6 +106,15 @@ impl Piece<'_> {
         })
     }
 
+    /// Where in the result the chunk's last element goes.
+    pub(super) fn last_in_result(&self) -> u64 {
+        self.cuts
+            .iter()
+            .zip(&self.tiling.result_strides)
+            .map(|(cut, stride)| cut.pair(cut.count() - 1).1 * stride)
+            .sum()
+    }
+
     /// The piece as one run, if it is one.
     pub fn single_run(&self) -> Option<Run> {
         let (outer_axes, run) = self.inner_run();

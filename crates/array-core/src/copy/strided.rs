@@ -39,6 +39,24 @@ fn copy_apart(from: &[u8], to: &mut [u8], strides: Strides, size: usize, count: 
     }
 }
 
+/// Like `copy_from_slice`, whose call costs more than the copy for the short rows of small chunks.
+#[inline]
+pub(super) fn copy_row(from: &[u8], to: &mut [u8]) {
+    #[inline(always)]
+    fn both_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
+        let last = to.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..][..N].copy_from_slice(&from[last..][..N]);
+    }
+    match to.len() {
+        4..8 => both_ends::<4>(from, to),
+        8..16 => both_ends::<8>(from, to),
+        16..32 => both_ends::<16>(from, to),
+        32..=64 => both_ends::<32>(from, to),
+        _ => to.copy_from_slice(from),
+    }
+}
+
 /// Fills `to`, whose length is a multiple of the element's, with copies of `element`.
 pub fn repeat(element: &[u8], to: &mut [u8]) {
     match element {

@@ -12,6 +12,7 @@ use super::{Piece, Run, Tiling};
 use crate::Result;
 use crate::convert::Converter;
 use crate::internal::{Heap, Input, Plan, ensure};
+use crate::pages::Pages;
 
 /// The most that is read into scratch at once, so that it is still in the cache when it is converted.
 const WINDOW_BYTES: u64 = 256 << 10;
@@ -25,6 +26,7 @@ pub struct Tiles<'t> {
     start: *mut u8,
     len: usize,
     claimed: AtomicU64,
+    pages: Pages,
     result: PhantomData<&'t mut [u8]>,
 }
 
@@ -34,9 +36,9 @@ unsafe impl Sync for Tiles<'_> {}
 impl<'t> Tiles<'t> {
     pub(crate) fn new(plan: &Plan, chunk: &[u64], converter: &'t Converter, result: &'t mut [u8]) -> Result<Self> {
         assert_eq!(plan.len().checked_mul(converter.to_size() as u64), Some(result.len() as u64));
-        let (start, len) = (result.as_mut_ptr(), result.len());
+        let (pages, len, start) = (Pages::of(result), result.len(), result.as_mut_ptr());
         let tiling = Tiling::new(plan, chunk)?;
-        Ok(Self { tiling, converter, start, len, claimed: AtomicU64::new(0), result: PhantomData })
+        Ok(Self { tiling, converter, start, len, claimed: AtomicU64::new(0), pages, result: PhantomData })
     }
 
     pub fn tiling(&self) -> &Tiling {
@@ -110,12 +112,20 @@ impl Tile<'_> {
             "a chunk of {} bytes is too short",
             part.len()
         );
+        self.provide_pages();
+        if self.tiles.converter.is_copy() && self.inner_run().1.step == 1 {
+            let size = self.tiles.converter.to_size();
+            return self.for_each_row(|stored, row| {
+                strided::copy_row(&part[(stored - first) as usize * size..][..row.len()], row);
+            });
+        }
         // SAFETY: the runs are this tile's, and `&mut self` keeps other uses of it out.
         self.piece.for_each_run(|run| self.convert(part, first, run, unsafe { self.result_of(run) }))
     }
 
     /// Copies from just the elements that are taken, side by side in the order of the runs.
     pub(super) fn copy_from_packed(&mut self, packed: &[u8]) -> Result<()> {
+        self.provide_pages();
         let mut stored = 0;
         self.piece.for_each_run(|run| {
             stored += run.count;
@@ -143,17 +153,27 @@ impl Tile<'_> {
 
     /// If the chunk's elements go to the result unchanged and in rows: has `produce` write each row, given the index in
     /// the chunk of its first element, and returns true. Otherwise does nothing.
-    pub fn fill_rows(&mut self, mut produce: impl FnMut(u64, &mut [u8])) -> Result<bool> {
+    pub fn fill_rows(&mut self, produce: impl FnMut(u64, &mut [u8])) -> Result<bool> {
         let (_, run) = self.inner_run();
         if !self.tiles.converter.is_copy() || run.step != 1 {
             return Ok(false);
         }
+        self.provide_pages();
+        self.for_each_row(produce).map(|()| true)
+    }
+
+    #[inline]
+    fn for_each_row(&mut self, mut produce: impl FnMut(u64, &mut [u8])) -> Result<()> {
         self.piece.for_each_run(|run| {
             // SAFETY: as in `copy_from_part`.
             produce(run.stored, unsafe { self.result_of(run) });
             Ok(())
-        })?;
-        Ok(true)
+        })
+    }
+
+    fn provide_pages(&self) {
+        let Tiles { pages, start, converter, .. } = self.tiles;
+        pages.provide_below(|| start.addr() + self.last_in_result() as usize * converter.to_size());
     }
 
     /// Reads only what is needed of an unfiltered chunk at `offset`, with one read for runs that lie close together.

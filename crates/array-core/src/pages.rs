@@ -1,0 +1,64 @@
+//! Tells the kernel how a large result will be used.
+
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Shares out the first touch of a large result. Workers that fault on the same huge page at once would each clear a
+/// page of their own, and all but one for nothing; chunks that lie side by side make that the rule.
+#[derive(Debug)]
+pub(crate) struct Pages {
+    /// The address of the first huge page that nobody has asked for.
+    next: AtomicUsize,
+    end: usize,
+}
+
+impl Pages {
+    pub(crate) fn of(memory: &[u8]) -> Self {
+        let Range { start, end } = memory.as_ptr_range();
+        let end = if memory.len() < 2 * HUGE_PAGE { 0 } else { end.addr() / HUGE_PAGE * HUGE_PAGE };
+        Self { next: start.addr().next_multiple_of(HUGE_PAGE).into(), end }
+    }
+
+    /// Has the kernel provide the pages below `address`, except those that another worker has taken on.
+    pub(crate) fn provide_below(&self, address: impl FnOnce() -> usize) {
+        if self.next.load(Relaxed) < self.end {
+            let end = address().min(self.end);
+            while let Ok(page) =
+                self.next.fetch_update(Relaxed, Relaxed, |page| (page < end).then_some(page + HUGE_PAGE))
+            {
+                advise(page, HUGE_PAGE, Advice::Populate);
+            }
+        }
+    }
+}
+
+/// Page faults dominate a large read; with huge pages there are 512 times fewer.
+pub(crate) fn advise_huge_pages(start: usize, size: usize) {
+    if size >= 2 * HUGE_PAGE {
+        let first = start.next_multiple_of(HUGE_PAGE);
+        advise(first, (start + size - first) / HUGE_PAGE * HUGE_PAGE, Advice::HugePages);
+    }
+}
+
+enum Advice {
+    HugePages,
+    Populate,
+}
+
+#[cfg(target_os = "linux")]
+fn advise(address: usize, length: usize, advice: Advice) {
+    let advice = match advice {
+        Advice::HugePages => libc::MADV_HUGEPAGE,
+        Advice::Populate => libc::MADV_POPULATE_WRITE,
+    };
+    // SAFETY: neither advice changes any contents. A kernel that does not know one refuses it, which is harmless.
+    unsafe { libc::madvise(std::ptr::without_provenance_mut(address), length, advice) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn advise(_: usize, _: usize, _: Advice) {}
