@@ -3,7 +3,7 @@
 use arrayio::h5::OtherFiles;
 use arrayio::{File, Limit, Limits, OpenOptions};
 
-const NAMES: [(&str, Limit); 7] = [
+const NAMES: [(&str, Limit); 8] = [
     ("header-bytes", Limit::HeaderBytes),
     ("type-depth", Limit::TypeDepth),
     ("tree-depth", Limit::TreeDepth),
@@ -11,6 +11,7 @@ const NAMES: [(&str, Limit); 7] = [
     ("virtual-depth", Limit::VirtualDepth),
     ("chunk-bytes", Limit::ChunkBytes),
     ("read-bytes", Limit::ReadBytes),
+    ("repeated-bytes", Limit::RepeatedBytes),
 ];
 
 #[derive(clap::Args)]
@@ -18,7 +19,7 @@ const NAMES: [(&str, Limit); 7] = [
 pub struct Safety {
     /// Change a limit, as in chunk-bytes=8G
     ///
-    /// NAME is header-bytes, type-depth, tree-depth, link-hops, virtual-depth, chunk-bytes or read-bytes.
+    /// NAME is header-bytes, type-depth, tree-depth, link-hops, virtual-depth, chunk-bytes, read-bytes or repeated-bytes.
     #[arg(long, global = true, value_name = "NAME=N", value_parser = limit)]
     limit: Vec<(Limit, u64)>,
     /// Which files an HDF5 file may open: never, own-folder, anywhere, or a folder's path
