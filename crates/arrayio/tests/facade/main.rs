@@ -1,0 +1,3 @@
+//! The facade, as a user of it sees it.
+
+mod hostile;
