@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod diff;
 mod fixtures;
+mod fuzz;
 mod hdf5;
 mod process;
 mod python;
@@ -22,6 +23,8 @@ enum Task {
     Diff(diff::Options),
     /// Compare speed and memory with h5py, NumPy and other Rust crates
     Bench(bench::Options),
+    /// Run the coverage-guided fuzz targets
+    Fuzz(fuzz::Options),
     /// Run one of the slow checks
     #[command(subcommand)]
     Check(check::Check),
@@ -34,6 +37,7 @@ fn main() -> Result<()> {
         Task::Fixtures(options) => fixtures::run(&options),
         Task::Diff(options) => diff::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Fuzz(options) => fuzz::run(&options),
         Task::Check(check) => check::run(check),
         Task::Python => python::environment().map(|folder| println!("{}", folder.display())),
     }

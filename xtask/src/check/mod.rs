@@ -1,5 +1,6 @@
 //! `cargo xtask check`: checks that are too slow for `cargo test`, or need the reference libraries.
 
+mod damage;
 mod filters;
 mod kill;
 mod large_npz;
@@ -7,6 +8,7 @@ mod netcdf;
 mod read_costs;
 mod remote;
 mod scale;
+mod valgrind;
 
 use std::path::PathBuf;
 
@@ -46,6 +48,10 @@ pub enum Check {
     Netcdf,
     /// Stream 8 GiB, write a million links and chunks, flush 10,000 times; best as `cargo run --release -p xtask`
     Scale,
+    /// Run `arrayio verify` on damaged copies of the files in a folder
+    Damage(damage::Options),
+    /// Run the tests of the modules with `unsafe` code under valgrind
+    Valgrind(valgrind::Options),
 }
 
 pub fn run(check: Check) -> Result<()> {
@@ -63,5 +69,7 @@ pub fn run(check: Check) -> Result<()> {
         Check::WriteUntilKilled { path, run } => kill::write_until_killed(&path, run),
         Check::Netcdf => netcdf::run(),
         Check::Scale => scale::run(),
+        Check::Damage(options) => damage::run(&options),
+        Check::Valgrind(options) => valgrind::run(&options),
     }
 }
