@@ -38,6 +38,7 @@ impl Region {
             check_rank(&selection, dataset.shape())?;
             Ok(match selection {
                 selection::Selection::Points { rank, coordinates } => Elements::Points { rank, coordinates },
+                selection::Selection::Regular(patterns) => Elements::Hyperslab(within(&patterns, dataset.shape())?),
                 _ => Elements::Hyperslab(Pattern::new(&selection, dataset.shape())?),
             })
         });
@@ -90,6 +91,14 @@ impl Region {
             None => Selection::points((0..pattern.count).map(|number| pattern.point(number))),
         })
     }
+}
+
+/// An unlimited hyperslab goes as far as the dataset does.
+fn within(patterns: &[selection::Pattern], shape: &[u64]) -> Result<Pattern> {
+    let line = |(pattern, &extent): (&selection::Pattern, &u64)| {
+        Line::new(pattern).map(|line| if pattern.is_unlimited() { line.below(extent) } else { line })
+    };
+    Pattern::product(patterns.iter().zip(shape).map(line).collect::<Result<Vec<_>>>()?.into_iter())
 }
 
 fn selector(line: &Line) -> Selector {

@@ -88,3 +88,13 @@ def references_in_sequences() -> None:
     items = raw.index(b"\x02\x00\x04", raw.index(b"GCOL"))
     raw[items + 28 : items + 128] = bytes(100)
     path.write_bytes(raw)
+
+
+@script
+def references_unlimited() -> None:
+    """Two of every three rows, however many there are. libhdf5 counts no elements in that, so there is no listing."""
+    with create("references_unlimited.hdf5", "1.10") as file:
+        log = file.create_dataset("log", data=ramp((5, 2)), maxshape=(None, 2))
+        rows = log.id.get_space()
+        rows.select_hyperslab((1, 0), (h5s.UNLIMITED, 1), (3, 1), (2, 2))
+        file["rows"] = h5r.create(log.id, b".", h5r.DATASET_REGION, rows)

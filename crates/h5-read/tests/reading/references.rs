@@ -52,6 +52,13 @@ fn regions_select_their_elements_in_every_encoding() {
 }
 
 #[test]
+fn an_unlimited_region_ends_with_its_dataset() {
+    let file = open("references_unlimited.hdf5");
+    let region = file.region(&file.dataset("rows").unwrap().read_scalar().unwrap()).unwrap();
+    assert_eq!(region.dataset().read_slice::<i32>(region.selection().unwrap()).unwrap()[..], [3, 4, 5, 6, 9, 10]);
+}
+
+#[test]
 fn an_attribute_reference_names_its_owner_and_attribute() {
     let file = open("references_new.h5");
     let reference = &references(&file, "attributes")[0];
