@@ -7,7 +7,7 @@ use std::num::NonZeroU16;
 use anyhow::Result;
 
 use crate::failure;
-use crate::input::{Attribute, Input, Node};
+use crate::input::{Attribute, Input, Node, Opener};
 use crate::limits::Safety;
 use crate::progress::Progress;
 
@@ -23,6 +23,7 @@ pub struct Settings {
 
 pub struct Context {
     settings: Settings,
+    pub opener: Opener,
     pub progress: Progress,
     failures: Cell<u64>,
     differences: Cell<u64>,
@@ -30,7 +31,8 @@ pub struct Context {
 
 impl Context {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, progress: Progress::new(), failures: Cell::new(0), differences: Cell::new(0) }
+        let opener = Opener::new(settings.safety.options());
+        Self { settings, opener, progress: Progress::new(), failures: Cell::new(0), differences: Cell::new(0) }
     }
 
     pub fn start_threads(&self) -> Result<()> {
@@ -39,7 +41,11 @@ impl Context {
     }
 
     pub fn open(&self, argument: &OsStr) -> Result<Input> {
-        Input::open(argument, &self.settings.safety.options())
+        self.opener.open(argument)
+    }
+
+    pub fn threads_given(&self) -> bool {
+        self.settings.threads.is_some()
     }
 
     /// Reports the failure of one object and lets the work go on, unless it is the output that failed.

@@ -32,6 +32,12 @@ pub fn defer_signals() -> io::Result<()> {
     Ok(())
 }
 
+/// An error once a deferred signal has come.
+pub fn check_signals() -> Result<()> {
+    ensure!(SIGNAL.load(Ordering::Relaxed) == 0, "interrupted");
+    Ok(())
+}
+
 /// Ends the process as a deferred signal would have, so that a shell's loop stops too.
 pub fn obey_signal() {
     if let signal @ 1.. = SIGNAL.load(Ordering::Relaxed) {
@@ -72,7 +78,7 @@ impl Progress {
     }
 
     pub fn advance(&self, bytes: u64) -> Result<()> {
-        ensure!(SIGNAL.load(Ordering::Relaxed) == 0, "interrupted");
+        check_signals()?;
         if self.bar.is_hidden() && self.due.is_some_and(|due| due < Instant::now()) {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
         }

@@ -13,7 +13,7 @@ mod source;
 mod stores;
 
 pub use array_core::{Error, ErrorKind, Result, Source};
-pub use location::{is_url, redact};
+pub use location::redact;
 #[cfg(feature = "object_store-0_14")]
 pub use object_store;
 pub use options::OpenOptions;

@@ -1,10 +1,4 @@
-//! URLs as text: telling them from paths, and showing them without their secrets.
-
-/// Whether `text` starts with a scheme and `://`, and so is not meant as a path.
-pub fn is_url(text: &str) -> bool {
-    // A single letter is a drive.
-    text.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
-}
+//! Shows URLs without their secrets.
 
 /// A URL as it may be shown or stored: without user, password, query and fragment. It need not be valid.
 ///

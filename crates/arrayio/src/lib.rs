@@ -44,3 +44,12 @@ pub mod h5 {
         WriterOptions,
     };
 }
+
+/// Files on HTTP servers and in object stores: give a [`RemoteSource`](remote::RemoteSource) to
+/// [`OpenOptions::open_source`].
+#[cfg(feature = "remote")]
+pub mod remote {
+    #[cfg(feature = "object_store-0_14")]
+    pub use arrayio_remote::object_store;
+    pub use arrayio_remote::{OpenOptions, RemoteSource, redact};
+}

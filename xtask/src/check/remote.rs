@@ -40,7 +40,7 @@ fn isolated(script: &str) -> Result<Command> {
     }
     let nothing = workspace::path("target/remote/no-such-file");
     command.env("AWS_CONFIG_FILE", &nothing).env("AWS_SHARED_CREDENTIALS_FILE", &nothing);
-    command.env("AWS_EC2_METADATA_DISABLED", "true").env("NO_PROXY", "127.0.0.1");
+    command.env("AWS_EC2_METADATA_DISABLED", "true").env("NO_PROXY", "127.0.0.1,localhost");
     Ok(command)
 }
 

@@ -7,6 +7,7 @@ mod dump;
 mod info;
 mod ls;
 mod plot;
+mod refs;
 mod stats;
 mod verify;
 
@@ -37,6 +38,8 @@ pub enum Command {
     Verify(verify::Verify),
     /// Copy a file into another format, or with other chunks and compression
     Convert(Box<convert::Convert>),
+    /// Write where the chunks lie, so that Zarr, xarray and Dask read the files in place
+    Refs(refs::Refs),
     /// Print the script with which a shell completes this command
     #[command(after_help = "Examples:
   arrayio completions bash > ~/.local/share/bash-completion/completions/arrayio
@@ -59,6 +62,7 @@ impl Command {
             Self::Plot(command) => command.run(context, out),
             Self::Verify(command) => command.run(context, out),
             Self::Convert(command) => command.run(context),
+            Self::Refs(command) => command.run(context),
             Self::Completions { shell } => {
                 // The generator panics if a write fails.
                 let mut script = Vec::new();

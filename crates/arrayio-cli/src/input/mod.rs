@@ -2,16 +2,15 @@
 
 mod find;
 mod node;
+mod opener;
 mod walk;
 
-use std::ffi::OsStr;
 use std::iter;
-use std::path::Path;
 
-use anyhow::Result;
-use arrayio::{File, OpenOptions, npz};
+use arrayio::{File, npz};
 
 pub use self::node::{Attribute, Item, Node};
+pub use self::opener::{Opener, as_url, name_of};
 
 pub struct Input {
     /// How messages call it.
@@ -20,12 +19,6 @@ pub struct Input {
 }
 
 impl Input {
-    /// Every subcommand opens its input here.
-    pub fn open(argument: &OsStr, options: &OpenOptions) -> Result<Self> {
-        let path = Path::new(argument);
-        Ok(Self { name: path.display().to_string(), file: options.open(path)? })
-    }
-
     pub fn is_hdf5(&self) -> bool {
         matches!(self.file, File::Hdf5(_))
     }

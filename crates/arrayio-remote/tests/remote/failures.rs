@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use arrayio_remote::{ErrorKind, is_url, redact};
+use arrayio_remote::{ErrorKind, redact};
 
 use crate::server::{Answer, Server};
 use crate::{MIB, assert_reads, content, options, read};
@@ -115,9 +115,4 @@ fn redaction_removes_secrets_and_nothing_else() {
     ] {
         assert_eq!(redact(url), shown);
     }
-}
-
-#[test]
-fn paths_are_not_urls() {
-    assert!(is_url("s3://bucket/a") && !is_url("a.h5") && !is_url("C://a.h5") && !is_url("./s3://a"));
 }

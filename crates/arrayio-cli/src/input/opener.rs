@@ -1,0 +1,54 @@
+//! Opens an argument, which is a path or a URL.
+
+use std::ffi::OsStr;
+
+use anyhow::Result;
+use arrayio::OpenOptions;
+#[cfg(feature = "remote")]
+use arrayio::remote;
+
+use super::Input;
+
+pub struct Opener {
+    options: OpenOptions,
+    #[cfg(feature = "remote")]
+    remote: remote::OpenOptions,
+}
+
+impl Opener {
+    pub fn new(options: OpenOptions) -> Self {
+        Self {
+            options,
+            #[cfg(feature = "remote")]
+            remote: remote::OpenOptions::new(),
+        }
+    }
+
+    /// Every subcommand opens its input here.
+    pub fn open(&self, argument: &OsStr) -> Result<Input> {
+        let name = name_of(argument);
+        let file = match as_url(argument) {
+            #[cfg(feature = "remote")]
+            Some(url) => self.options.open_source(self.remote.open(url)?, &name)?,
+            #[cfg(not(feature = "remote"))]
+            Some(_) => anyhow::bail!("URLs need a build with the feature `remote`"),
+            None => self.options.open(argument)?,
+        };
+        Ok(Input { name, file })
+    }
+}
+
+/// The argument, if it starts with a scheme and `://`. A single letter is a drive.
+pub fn as_url(argument: &OsStr) -> Option<&str> {
+    let (scheme, _) = argument.to_str()?.split_once("://")?;
+    argument.to_str().filter(|_| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
+}
+
+/// How an argument may be shown: a URL loses what could be secret.
+pub fn name_of(argument: &OsStr) -> String {
+    match as_url(argument) {
+        #[cfg(feature = "remote")]
+        Some(url) => remote::redact(url),
+        _ => argument.display().to_string(),
+    }
+}
