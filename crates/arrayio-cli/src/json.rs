@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use arrayio::Value;
+use arrayio::{DType, Kind, Value, Values};
 
 use crate::references::{Target, Targets};
 use crate::text::hex;
@@ -21,7 +21,7 @@ pub fn write_string(out: &mut impl Write, bytes: impl AsRef<[u8]>) -> io::Result
     Ok(())
 }
 
-pub fn write_value(out: &mut impl Write, value: Value<'_>, targets: &Targets) -> Result<()> {
+pub fn write_value(out: &mut impl Write, value: Value<'_>, dtype: &DType, targets: &Targets) -> Result<()> {
     match value {
         Value::Bool(value) => write!(out, "{value}")?,
         Value::Int(value) | Value::Enum(value, _) => write!(out, "{value}")?,
@@ -33,10 +33,13 @@ pub fn write_value(out: &mut impl Write, value: Value<'_>, targets: &Targets) ->
         }
         Value::String(text) => write_string(out, text)?,
         Value::Opaque(bytes) => write!(out, "\"{}\"", hex(bytes))?,
-        Value::List(items) => write_all(out, *b"[]", items, |out, item| write_value(out, item, targets))?,
+        Value::List(items) => {
+            let (items, dtype) = flattened(items, dtype);
+            write_all(out, *b"[]", items, |out, item| write_value(out, item, dtype, targets))?;
+        }
         Value::Record(record) => write_all(out, *b"{}", record.iter(), |out, (field, value)| {
             write_key(out, field.name())?;
-            write_value(out, value, targets)
+            write_value(out, value, field.dtype(), targets)
         })?,
         Value::Reference(reference) => match targets.follow(&reference)? {
             Some(Target { path, count: Some(count), .. }) => {
@@ -49,6 +52,18 @@ pub fn write_value(out: &mut impl Write, value: Value<'_>, targets: &Targets) ->
         other => write_string(out, format!("{other:?}"))?,
     }
     Ok(())
+}
+
+/// The items of a `list` with their type. An array of arrays is one flat list, as in NumPy.
+fn flattened<'a>(items: Values<'a>, list: &DType) -> (Box<dyn Iterator<Item = Value<'a>> + 'a>, &'a DType) {
+    let mut dtype = items.dtype();
+    let mut items: Box<dyn Iterator<Item = Value<'a>>> = Box::new(items);
+    while let (Kind::Array(..), Kind::Array(base, _)) = (list.kind(), dtype.kind()) {
+        items =
+            Box::new(items.filter_map(|item| if let Value::List(inner) = item { Some(inner) } else { None }).flatten());
+        dtype = base;
+    }
+    (items, dtype)
 }
 
 pub fn write_key(out: &mut impl Write, key: impl AsRef<[u8]>) -> io::Result<()> {

@@ -13,7 +13,7 @@ use crate::storage::{Storage, ratio};
 use crate::text::table::Table;
 use crate::text::{self, escaped, glimpse};
 
-const WIDEST_TYPE: usize = 48;
+const WIDEST_TYPE: usize = 32;
 const WIDEST_GLIMPSE: usize = 100;
 
 #[derive(clap::Args)]

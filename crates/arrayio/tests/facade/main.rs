@@ -1,3 +1,4 @@
 //! The facade, as a user of it sees it.
 
 mod hostile;
+mod open;

@@ -33,7 +33,7 @@ impl<'a> Datasets<'a> {
         describe: impl Fn(&mut h5::Writer) -> DatasetBuilder<'_>,
     ) -> Result<Created> {
         if let Some(asked) = self.asked_of(view, &own) {
-            match asked.create(describe(writer), view) {
+            match self.flags.check_type(view.dtype()).and_then(|()| asked.create(describe(writer), view)) {
                 Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
                     let created = own.create(describe(writer), view)?;
                     self.context.note(&format!("{} is stored as it was: {error}", escaped(path)));
@@ -42,6 +42,9 @@ impl<'a> Datasets<'a> {
                 }
                 created => {
                     self.has_used_flags = true;
+                    if asked.loses_again(&own) {
+                        self.context.note(&format!("{} is encoded anew, and may lose more", escaped(path)));
+                    }
                     return Ok(created?);
                 }
             }

@@ -89,6 +89,13 @@ impl Plan {
         Self { is_compact, chunks, filters, ..self.clone() }
     }
 
+    /// Whether a filter that rounds would encode the values once more.
+    pub fn loses_again(&self, original: &Self) -> bool {
+        let (Filters::New(codecs), Filters::Stored(stored)) = (&self.filters, &original.filters) else { return false };
+        let rounds = |id| matches!(StoredFilter::new(id, []).name(), "zfp" | "scaleoffset");
+        stored.iter().any(|filter| rounds(filter.id())) && codecs.iter().any(|codec| rounds(codec.id()))
+    }
+
     pub fn create(&self, mut builder: DatasetBuilder<'_>, view: &View) -> arrayio::Result<Created> {
         builder = if self.is_compact { builder.compact() } else { builder };
         if view.is_null() {

@@ -1,6 +1,7 @@
 //! The flags that choose chunks and filters.
 
 use arrayio::h5::{Bitshuffle, BloscCompressor, BloscShuffle, Codec, Zfp};
+use arrayio::{DType, Error, ErrorKind, Kind};
 use clap::value_parser;
 
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ struct Compressor {
     bitshuffle: Option<Codec>,
     /// ZFP: accuracy=X, rate=BITS, precision=BITS, expert=MINBITS,MAXBITS,MAXPREC,MINEXP or reversible
     #[arg(long, value_name = "MODE", value_parser = zfp)]
-    zfp: Option<Codec>,
+    zfp: Option<Zfp>,
 }
 
 impl StorageFlags {
@@ -67,11 +68,21 @@ impl StorageFlags {
             lzf.then(Codec::lzf),
             blosc.clone(),
             bitshuffle.clone(),
-            zfp.clone(),
+            zfp.map(Codec::zfp),
             self.fletcher32.then(Codec::fletcher32),
         ];
         let codecs: Vec<_> = codecs.into_iter().flatten().collect();
         (self.no_filters || self.contiguous || !codecs.is_empty()).then_some(codecs)
+    }
+
+    /// Refuses a type for which the codec would break what its flag promises.
+    pub fn check_type(&self, dtype: &DType) -> arrayio::Result<()> {
+        match (self.compressor.zfp, dtype.kind()) {
+            (Some(Zfp::Accuracy(_)), Kind::Int(_)) => {
+                Err(Error::new(ErrorKind::Unsupported, "ZFP keeps an accuracy only for floats"))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn deflate_level(&self) -> Option<u32> {
@@ -114,7 +125,7 @@ fn bitshuffle(text: &str) -> Result<Codec, &'static str> {
     compressor.map(Codec::bitshuffle).ok_or("expected lz4, zstd, or zstd,LEVEL with a level up to 22")
 }
 
-fn zfp(text: &str) -> Result<Codec, &'static str> {
+fn zfp(text: &str) -> Result<Zfp, &'static str> {
     let (name, values) = text.split_once('=').unwrap_or((text, ""));
     let positive = |text: &str| text.parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0);
     let mode = || {
@@ -132,5 +143,5 @@ fn zfp(text: &str) -> Result<Codec, &'static str> {
             _ => return None,
         })
     };
-    mode().map(Codec::zfp).ok_or("expected a mode with positive numbers, as in accuracy=0.01, rate=8 or precision=16")
+    mode().ok_or("expected a mode with positive numbers, as in accuracy=0.01, rate=8 or precision=16")
 }

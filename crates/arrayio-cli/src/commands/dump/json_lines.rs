@@ -88,7 +88,7 @@ impl Line<'_> {
             values.references_mut().iter().try_for_each(|reference| view.targets().follow(reference).map(drop))?;
             for (_, value) in (count..self.max_values).zip(values.values()) {
                 out.write_all(if count == 0 { b"" } else { b"," })?;
-                write_value(out, value, view.targets())?;
+                write_value(out, value, view.dtype(), view.targets())?;
                 count += 1;
             }
             if let Some(sum) = &mut sum {

@@ -1,0 +1,12 @@
+//! Runs the real binary. Expected values are what NumPy and libhdf5 give, or arithmetic.
+
+mod cat;
+mod convert;
+mod diff;
+mod dump;
+mod listing;
+mod plot;
+mod process;
+mod safety;
+mod sandbox;
+mod stats;
