@@ -44,7 +44,7 @@ pub trait Filter: Send + Sync + 'static {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize>;
 
     /// Applies the filter into the start of `output`, and returns the number of bytes written; or `None` to skip the
-    /// filter for this chunk through its mask, as a compressor should if it gains nothing.
+    /// filter for this chunk through its mask. Skip only where the filter's plugin for libhdf5 would.
     ///
     /// `output` holds [`max_encoded_len`](Self::max_encoded_len) arbitrary bytes.
     ///
@@ -119,7 +119,8 @@ impl<'a> Call<'a> {
         self.states.iter_mut().find_map(|state| state.downcast_mut()).expect("the state was just added")
     }
 
-    /// What a lossless compressor returns that made `len` bytes of `input`.
+    /// Skips a filter that made `len` bytes of `input` in vain. Only for filters whose plugins do the same: libhdf5 keeps
+    /// a chunk's old mask when it rewrites the chunk at the same size, and so would corrupt one that only we skip.
     pub(crate) fn if_smaller(&self, len: usize, input: &[u8]) -> Option<usize> {
         (len < input.len() || !self.stored.is_optional()).then_some(len)
     }

@@ -77,7 +77,7 @@ impl Filter for Bitshuffle {
         }
         output[len..][..tail.len()].copy_from_slice(tail);
         len += tail.len();
-        Ok(if is_plain { Some(len) } else { call.if_smaller(len, input) })
+        Ok(Some(len))
     }
 
     fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {

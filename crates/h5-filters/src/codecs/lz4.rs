@@ -34,7 +34,7 @@ impl Filter for Lz4 {
         for block in input.chunks(block_len) {
             len += write_block(&mut output[len..], |room| Ok(or_plain(compress(block, room)?, block, room)))?;
         }
-        Ok(call.if_smaller(len, input))
+        Ok(Some(len))
     }
 
     fn max_encoded_len(&self, len: usize, values: &[u32]) -> usize {

@@ -63,14 +63,15 @@ fn codecs_in_any_order() {
 }
 
 #[test]
-fn compressors_shrink_repeats_and_are_skipped_on_noise() {
+fn compressors_shrink_repeats_and_only_lzf_and_blosc_are_skipped_on_noise() {
     let (repeats, noise) = (noise(64, 1).repeat(128), noise(8192, 1));
     for codec in compressors() {
         let pipeline = pipeline(&[codec.clone(), Codec::fletcher32()], 2048, 4);
         let (stored, mask) = encode(&pipeline, &repeats);
         assert!(mask == 0 && stored.len() < 2000, "{codec:?} stores {} bytes", stored.len());
         let (stored, mask) = encode(&pipeline, &noise);
-        assert_eq!((&stored[..8192], mask), (&noise[..], 1), "{codec:?}");
+        assert_eq!(mask, matches!(codec.id(), 32000 | 32001).into(), "{codec:?}");
+        assert_eq!(decode(&pipeline, &stored, mask).unwrap(), noise, "{codec:?}");
     }
 }
 

@@ -32,8 +32,7 @@ fn streams_equal_those_of_h5z_zfp_up_to_padding() {
         if !name.starts_with("rate") {
             expected.resize(expected.len().next_multiple_of(8), 0);
         }
-        let is_useless = name.starts_with("reversible") && expected.len() >= source.len();
-        assert_eq!((stored, mask), if is_useless { (source, 1) } else { (expected, 0) }, "{name}");
+        assert_eq!((stored, mask), (expected, 0), "{name}");
     }
 }
 

@@ -24,7 +24,7 @@ impl Filter for Libdeflate {
             .get_or_insert_with(|| Compressor::new(CompressionLvl::new(level as i32).unwrap_or_default()))
             .zlib_compress(input, output)
             .map_err(|cause| error!(InvalidInput, "{cause}"))?;
-        Ok(call.if_smaller(len, input))
+        Ok(Some(len))
     }
 
     fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {

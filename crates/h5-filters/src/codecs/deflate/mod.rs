@@ -24,7 +24,7 @@ impl Filter for Deflate {
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let level = level(call.client_values())?;
         let len = call.state::<Zlib>().compress(input, output, level)?;
-        Ok(call.if_smaller(len, input))
+        Ok(Some(len))
     }
 
     fn configure(&self, given: &[u32], _: &ChunkInfo) -> Result<Vec<u32>> {

@@ -75,7 +75,7 @@ impl<L: Library> Filter for Zfp<L> {
         let words = L::compress(&header, numbers, stream)?;
         stream[..words].iter_mut().for_each(|word| *word = word.to_le());
         let len = header.fixed_len().unwrap_or(8 * words);
-        Ok(if header.is_reversible() { call.if_smaller(len, input) } else { Some(len) })
+        Ok(Some(len))
     }
 
     fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {
