@@ -17,7 +17,9 @@ use crate::workspace;
 
 /// The chunks of the log are not a multiple of this, so most flushes replace a stored chunk.
 const ROWS_PER_STEP: u64 = 37;
-const LONGEST_RUN: Duration = Duration::from_millis(250);
+/// A writer is killed within a few flushes' time of a random one of its first flushes.
+const MOST_FLUSHES_AWAITED: usize = 60;
+const LONGEST_DELAY: Duration = Duration::from_millis(20);
 
 pub fn run(runs: u64) -> Result<()> {
     let (path, mut h5py) = (workspace::empty_folder("target/xtask/kill")?.join("log.h5"), Libhdf5::h5py()?);
@@ -63,12 +65,13 @@ fn kill_writer(path: &Path, run: u64) -> Result<u64> {
     command.args(["check", "write-until-killed"]).arg(path).arg(run.to_string());
     let mut child = command.stdout(Stdio::piped()).spawn()?;
     let mut reports = BufReader::new(child.stdout.take().context("no pipe")?).lines();
-    let has_flushed = reports.next().is_some();
-    thread::sleep(LONGEST_RUN.mul_f64(Rng::with_seed(run).f64()));
+    let mut rng = Rng::with_seed(run);
+    let awaited = reports.by_ref().take(rng.usize(1..=MOST_FLUSHES_AWAITED)).count();
+    thread::sleep(LONGEST_DELAY.mul_f64(rng.f64()));
     child.kill()?;
     let status = child.wait()?;
-    ensure!(has_flushed && status.code().is_none(), "the writer ended by itself, with {status}");
-    Ok(1 + reports.count() as u64)
+    ensure!(status.code().is_none(), "the writer ended by itself, with {status}");
+    Ok((awaited + reports.count()) as u64)
 }
 
 /// The file may also hold parts of the step after the last of `steps`.

@@ -19,7 +19,8 @@ use crate::hdf5::{FORMATS, Libhdf5, listing};
 use crate::workspace;
 
 pub fn run(seeds: Range<u64>) -> Result<()> {
-    let folder = workspace::empty_folder("target/xtask/hdf5-write")?;
+    // Named by the first seed, so that several ranges of seeds can run at once.
+    let folder = workspace::empty_folder(&format!("target/xtask/hdf5-write-{}", seeds.start))?;
     let mut libraries = [Libhdf5::system()?, Libhdf5::h5py()?];
     for seed in seeds.clone() {
         compare(&mut libraries, &folder, seed).with_context(|| format!("seed {seed}: see {}", folder.display()))?;
