@@ -85,7 +85,8 @@ impl Editor<'_> {
 
     /// Removing an object's last link makes libhdf5 free it, and so walk all its structures.
     fn remove_links(&mut self, id: Id) {
-        for name in self.some_of(self.model.objects[id].links.keys().cloned().collect()) {
+        // One link stays: libhdf5 1.10.8 can crash when a dense group is emptied, in its own files too.
+        for name in self.some_of(self.model.objects[id].links.keys().skip(1).cloned().collect()) {
             let Some(link) = self.model.objects[id].links.remove(&name) else { continue };
             let paths = self.model.paths();
             match paths.get(&id) {
