@@ -20,7 +20,8 @@ use crate::virtual_dataset::SourceFiles;
 pub(crate) struct Container {
     pub store: Store,
     pub name: String,
-    folder: Option<PathBuf>,
+    /// Absolute. A file that is opened from a `Source` has none.
+    path: Option<PathBuf>,
     pub superblock: Superblock,
     pub extension: Option<Header>,
     pub root: Header,
@@ -29,28 +30,23 @@ pub(crate) struct Container {
 }
 
 impl Container {
-    pub fn open(
-        input: Input<'static>,
-        name: String,
-        folder: Option<&Path>,
-        session: Arc<Session>,
-    ) -> Result<Arc<Self>> {
+    pub fn open(input: Input<'static>, name: String, path: Option<&Path>, session: Arc<Session>) -> Result<Arc<Self>> {
         let mut store = Store::new(input, session);
         let (superblock, extension, root) = read_start(&mut store).context(|| &name)?;
-        let (folder, first_paths, source_files) = (folder.map(Path::to_path_buf), OnceLock::new(), Default::default());
-        Ok(Arc::new(Self { store, name, folder, superblock, extension, root, first_paths, source_files }))
+        let (path, first_paths, source_files) = (path.map(Path::to_path_buf), OnceLock::new(), Default::default());
+        Ok(Arc::new(Self { store, name, path, superblock, extension, root, first_paths, source_files }))
     }
 
     /// The real path of a file that this one names, or `None` if it is allowed but missing.
     pub fn locate(&self, name: &[u8], if_moved: IfMoved) -> Result<Option<PathBuf>> {
-        self.store.session.options.other_files.resolve(self.folder.as_deref(), name, if_moved)
+        self.store.session.options.other_files.resolve(self.path.as_deref(), name, if_moved)
     }
 
     /// Opens an HDF5 file that this one names. `None` if it is allowed but missing.
     pub fn try_open_other(&self, name: &[u8]) -> Result<Option<Arc<Self>>> {
         let open = |path: PathBuf| {
             let input = Input::new(FileSource::open(&path)?)?;
-            Self::open(input, path.display().to_string(), path.parent(), self.store.session.clone())
+            Self::open(input, path.display().to_string(), Some(&path), self.store.session.clone())
         };
         self.locate(name, IfMoved::LookBeside)?.map(open).transpose()
     }

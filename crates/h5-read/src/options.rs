@@ -83,7 +83,7 @@ impl OpenOptions {
         let path = path.as_ref();
         let source = FileSource::open(path)?;
         let absolute = std::path::absolute(path).context(|| path.display())?;
-        self.open_in(source, path.display().to_string(), absolute.parent())
+        self.open_in(source, path.display().to_string(), Some(&absolute))
     }
 
     /// Opens HDF5 from anywhere: memory, a mapping, direct I/O, a server. `name` stands for it in error messages.
@@ -94,10 +94,10 @@ impl OpenOptions {
         self.open_in(source, name.into(), None)
     }
 
-    fn open_in(&self, source: impl Source + 'static, name: String, folder: Option<&Path>) -> Result<File> {
-        let options = self.clone().other_files(self.other_files.clone().anchored(folder));
+    fn open_in(&self, source: impl Source + 'static, name: String, path: Option<&Path>) -> Result<File> {
+        let options = self.clone().other_files(self.other_files.clone().anchored(path.and_then(Path::parent)));
         let input = Input::new(source).context(|| &name)?;
-        Container::open(input, name, folder, Session::new(options)).map(File::of)
+        Container::open(input, name, path, Session::new(options)).map(File::of)
     }
 }
 

@@ -8,8 +8,9 @@ use array_core::{Error, Result};
 
 /// Which other files may be opened on a file's say-so. Whatever is chosen, they must be regular files.
 ///
-/// A relative name starts at the folder of the file that holds it. A refusal is an [`ErrorKind::Io`](crate::ErrorKind)
-/// whose [`io_kind`](Error::io_kind) is `PermissionDenied`.
+/// A relative name starts at the folder of the file that holds it. If nothing is there, it starts at the working
+/// directory, and then, if that file is a symbolic link, at the folder of its target. What is found must be allowed. A
+/// refusal is an [`ErrorKind::Io`](crate::ErrorKind) whose [`io_kind`](Error::io_kind) is `PermissionDenied`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OtherFiles {
@@ -28,7 +29,7 @@ pub enum OtherFiles {
 /// What to do about an absolute name that does not exist.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum IfMoved {
-    /// As libhdf5 does for HDF5 files: take the file of the same last component beside the one that names it.
+    /// As libhdf5 does for HDF5 files: search for its last component as for a relative name.
     LookBeside,
     GiveUp,
 }
@@ -42,24 +43,25 @@ impl OtherFiles {
         }
     }
 
-    /// The real path behind a `name` that a file in `folder` holds, or `None` if it is allowed but missing.
-    pub(crate) fn resolve(&self, folder: Option<&Path>, name: &[u8], if_moved: IfMoved) -> Result<Option<PathBuf>> {
+    /// The real path behind a `name` that the file at `holder` holds, or `None` if it is allowed but missing.
+    pub(crate) fn resolve(&self, holder: Option<&Path>, name: &[u8], if_moved: IfMoved) -> Result<Option<PathBuf>> {
         let name = path_of(name);
-        self.search(folder, &name, if_moved).context(|| name.display())
+        self.search(holder, &name, if_moved).context(|| name.display())
     }
 
-    fn search(&self, folder: Option<&Path>, name: &Path, if_moved: IfMoved) -> Result<Option<PathBuf>> {
+    fn search(&self, holder: Option<&Path>, name: &Path, if_moved: IfMoved) -> Result<Option<PathBuf>> {
+        let folder = holder.and_then(Path::parent);
         let (bound, folder) = match self {
             Self::Never | Self::InOwnFolder => return Err(refusal("this file may not open others")),
             Self::InFolder(bound) => (Some(bound.canonicalize()?), folder.unwrap_or(bound)),
             Self::Anywhere => (None, folder.unwrap_or(Path::new("."))),
         };
         let mut located = locate(&folder.join(name))?;
-        if let (Located::Missing(_), true, IfMoved::LookBeside) = (&located, name.is_absolute(), if_moved)
-            && let Some(last) = name.file_name()
-            && let beside @ Located::Present(_) = locate(&folder.join(last))?
+        if matches!(located, Located::Missing(_))
+            && (name.is_relative() || if_moved == IfMoved::LookBeside)
+            && let Some(found) = look_around(holder, folder, name)
         {
-            located = beside;
+            located = Located::Present(found);
         }
         let (Located::Present(path) | Located::Missing(path)) = &located;
         if bound.is_some_and(|bound| !path.starts_with(bound)) {
@@ -72,6 +74,14 @@ impl OtherFiles {
             Located::Present(_) => Err(denied("it is not a regular file".into())),
         }
     }
+}
+
+/// Searches where libhdf5 does, since a virtual source that only libhdf5 found would read as fill values.
+fn look_around(holder: Option<&Path>, folder: &Path, name: &Path) -> Option<PathBuf> {
+    let name = if name.is_absolute() { Path::new(name.file_name()?) } else { name };
+    let real_holder = holder.and_then(|holder| holder.canonicalize().ok());
+    let folders = [Some(folder), holder.map(|_| Path::new(".")), real_holder.as_deref().and_then(Path::parent)];
+    folders.into_iter().flatten().find_map(|folder| folder.join(name).canonicalize().ok())
 }
 
 /// A path without symbolic links and `..`.

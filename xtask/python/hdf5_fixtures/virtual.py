@@ -116,6 +116,25 @@ def virtual_printf(file: Any) -> None:
 
 
 @fixture()
+def virtual_growing_source(file: Any) -> None:
+    """The source has not reached the size that is mapped."""
+    file.create_dataset("source", data=[1, 2, 3, 4], dtype="<i4", chunks=(3,), maxshape=(None,), fillvalue=7)
+    virtual(file, "growing", (select((8,)), ".", "source", select((9,), ((0,), (8,)))))
+
+
+@script
+def virtual_misfit_sources() -> None:
+    """The sources have other sizes than are mapped. libhdf5 reads only slices of these, so there is no listing."""
+    with create("virtual_misfit_sources.hdf5") as file:
+        file["source"] = np.array([1, 2, 3, 4], "<i4")
+        file["wide"] = ramp((2, 4))
+        virtual(file, "grown", (select((3,)), ".", "source", select((3,))))
+        virtual(file, "widened", (select((2, 3)), ".", "wide", select((2, 3))))
+        virtual(file, "all", (select((6,)), ".", "source", select((6,))))
+        virtual(file, "hyperslab", (select((6,)), ".", "source", select((9,), ((0,), (6,)))))
+
+
+@fixture()
 def long_source_names(file: Any) -> None:
     """Each name of a source starts with a hundred times `./`, which leaves room for tests to put in another."""
     room, line = "./" * 100, select((6,))

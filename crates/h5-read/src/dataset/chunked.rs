@@ -107,7 +107,8 @@ impl Chunked {
     #[inline]
     fn checked(&self, store: &Store, coordinates: &[u64], entry: ChunkEntry) -> Result<ChunkEntry> {
         let mut axes = coordinates.iter().zip(self.shape()).zip(&self.extent);
-        let skips_all = self.unfiltered_edges && axes.any(|((at, size), extent)| extent - at * size < *size);
+        let skips_all =
+            self.unfiltered_edges && axes.any(|((at, size), extent)| extent.saturating_sub(at * size) < *size);
         let filter_mask = if skips_all { self.no_filters } else { entry.filter_mask & self.no_filters };
         let entry = ChunkEntry { filter_mask, ..entry };
         let check = || {

@@ -100,7 +100,7 @@ impl Virtual {
         for mapping in &self.0 {
             let inner = descent.deeper(dataset)?;
             let Some(source) = mapping.name.open(dataset, &inner)? else { continue };
-            mapping.part_of(&source)?;
+            transfer::check_reach(&source, &mapping.part_of(&source)?, mapping.target.count)?;
             if verified.insert((source.container().name.clone(), source.id())) {
                 transfer::check_type(&source, dataset)?;
                 source.verify_within(&inner)?;
@@ -111,7 +111,7 @@ impl Virtual {
 }
 
 impl Mapping {
-    /// The elements that it takes from `source`.
+    /// The elements that it selects in `source`, which may have been resized since it was mapped.
     fn part_of(&self, source: &Dataset) -> Result<Pattern> {
         let shape = source.shape();
         let part = match &self.source {
@@ -121,8 +121,10 @@ impl Mapping {
         };
         let checked = part.and_then(|part| {
             let (found, needed) = (part.count, self.target.count);
-            ensure!(found == needed, Corrupt, "{found} of its elements are mapped to {needed}");
-            ensure!(part.fits(shape), Corrupt, "a mapping reaches outside its shape {shape:?}");
+            // "All" does not record a shape. Elements keep their numbers only if just the first axis has changed.
+            let takes_rows = matches!(self.source, SourcePart::Stored(Selection::All))
+                && part.bands.first().is_some_and(|band| needed.is_multiple_of(band.rest.count));
+            ensure!(found == needed || takes_rows, Corrupt, "{found} of its elements are mapped to {needed}");
             Ok(part)
         });
         checked.context(|| source.place())

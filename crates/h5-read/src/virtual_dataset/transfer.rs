@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use array_core::internal::{Backend, Context, Dims, Plan, Referent, Target, read_dyn, strides};
-use array_core::{DType, DynArray, Limits, ReadArray, Reference, Result};
+use array_core::internal::{Backend, Context, Dims, Plan, Referent, Target, error, read_dyn, strides};
+use array_core::{DType, DynArray, Error, Limits, ReadArray, Reference, Result};
 use h5_format::virtual_mapping::OWN_FILE;
 
 use super::Descent;
@@ -42,11 +42,15 @@ impl<'a, 't> Transfer<'a, 't> {
         descent: &'a Descent,
     ) -> Self {
         let batch = (BATCH_BYTES / source.dtype().size() as u64).max(chunk_row(source)).max(1);
-        let (dtype, source) = (dataset.dtype(), Source { dataset: source, descent });
+        let (dtype, source) =
+            (dataset.dtype(), Source { dataset: source, shape: readable_shape(source, part), descent });
         Self { dtype, name, source, part, lines: part.lines(), target, stretches: Vec::new(), pending: 0, batch }
     }
 
     pub fn add(&mut self, mut stretch: Stretch) -> Result<()> {
+        if stretch.number + stretch.len > self.part.count {
+            return Err(too_small(self.source.dataset));
+        }
         while stretch.len > 0 {
             let len = stretch.len.min(self.batch - self.pending);
             match self.stretches.last_mut() {
@@ -75,7 +79,7 @@ impl<'a, 't> Transfer<'a, 't> {
 
     fn move_box(&mut self, stretches: &[Stretch], bounds: &Bounds) -> Result<()> {
         let axes = self.lines.iter().flatten().zip(&bounds.ranges).map(|(line, range)| line.axis(range.clone()));
-        let values = self.read(&Plan::from_axes(self.source.stored_shape(), axes)?)?;
+        let values = self.read(Plan::from_axes(&self.source.shape, axes))?;
         stretches.iter().try_for_each(|stretch| {
             let first = bounds.index_of(stretch.number);
             self.target.put(stretch.result, &values, first..first + stretch.len)
@@ -90,16 +94,17 @@ impl<'a, 't> Transfer<'a, 't> {
                 return Ok(());
             }
             let coordinates = batch.iter().flat_map(|&(_, number)| self.part.point(number)).collect();
-            let values = self.read(&Plan::from_points(self.source.stored_shape(), batch.len() as u64, coordinates)?)?;
+            let values = self.read(Plan::from_points(&self.source.shape, batch.len() as u64, coordinates))?;
             batch.iter().zip(0..).try_for_each(|(&(result, _), at)| self.target.put(result, &values, at..at + 1))?;
         }
     }
 
     /// In the virtual dataset's type.
-    fn read(&self, plan: &Plan) -> Result<DynArray> {
+    fn read(&self, plan: Result<Plan>) -> Result<DynArray> {
+        let plan = plan.map_err(|_| too_small(self.source.dataset))?;
         let read = || -> Result<DynArray> {
             self.source.dataset.check_readable()?;
-            let mut values = read_dyn(&self.source, plan)?.astype(self.dtype)?;
+            let mut values = read_dyn(&self.source, &plan)?.astype(self.dtype)?;
             if self.name.file != OWN_FILE && self.dtype.has_pointers() {
                 values.references_mut().iter_mut().for_each(|reference| point_into(reference, &self.name.file));
             }
@@ -107,6 +112,26 @@ impl<'a, 't> Transfer<'a, 't> {
         };
         read().context(|| self.source.dataset.place())
     }
+}
+
+/// Sources are often mapped before they are written. Where one has yet to grow, libhdf5 reads its missing chunks.
+fn readable_shape(source: &Dataset, part: &Pattern) -> Dims {
+    let mut shape = Dims::from_slice(source.shape());
+    if source.chunk_shape().is_some() {
+        for ((extent, range), max) in shape.iter_mut().zip(part.bounds()).zip(source.max_shape()) {
+            *extent = range.end.min(max.unwrap_or(u64::MAX)).max(*extent);
+        }
+    }
+    shape
+}
+
+/// Fails unless `count` elements of `part` can be read.
+pub(super) fn check_reach(source: &Dataset, part: &Pattern, count: u64) -> Result<()> {
+    if count <= part.count && part.fits(&readable_shape(source, part)) { Ok(()) } else { Err(too_small(source)) }
+}
+
+fn too_small(source: &Dataset) -> Error {
+    error!(Corrupt, "{}: a mapping reaches outside its shape {:?}", source.place(), source.shape())
 }
 
 /// Fails if the elements of `source` cannot become those of `dataset`.
@@ -166,12 +191,13 @@ impl Bounds {
 /// A dataset that knows how deep within virtual ones it is read.
 struct Source<'a> {
     dataset: &'a Dataset,
+    shape: Dims,
     descent: &'a Descent,
 }
 
 impl Backend for Source<'_> {
     fn stored_shape(&self) -> &[u64] {
-        self.dataset.shape()
+        &self.shape
     }
 
     fn stored_dtype(&self) -> &DType {

@@ -12,3 +12,4 @@ mod patch;
 mod references;
 mod selections;
 mod values;
+mod virtual_sources;

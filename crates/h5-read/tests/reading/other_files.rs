@@ -106,6 +106,24 @@ fn hdf5_files_that_were_moved_together_find_each_other() {
 }
 
 #[test]
+fn a_name_that_is_not_beside_its_file_starts_at_the_working_directory() {
+    let (scene, from_this_crate) = (Scene::new(), "src/../../../fixtures/hdf5");
+    assert_allowed(scene.read(from_this_crate, OtherFiles::InFolder(fixtures::path(""))));
+    assert_refused(scene.read(from_this_crate, OtherFiles::default()), "outside");
+}
+
+#[test]
+#[cfg(unix)]
+fn sources_are_found_beside_the_target_of_a_symbolic_link() {
+    let scene = Scene::new();
+    fs::create_dir(scene.path("links")).unwrap();
+    std::os::unix::fs::symlink(scene.file_with_sources_in("."), scene.path("links/file.h5")).unwrap();
+    let read = |rule| read_all(&File::options().other_files(rule).open(scene.path("links/file.h5")).unwrap());
+    assert_allowed(read(OtherFiles::InFolder(scene.path(""))));
+    assert_refused(read(OtherFiles::default()), "outside");
+}
+
+#[test]
 fn nothing_is_opened_if_that_is_asked_or_there_is_no_folder() {
     let scene = Scene::new();
     assert_refused(scene.read(".", OtherFiles::Never), "OpenOptions::other_files");
