@@ -18,7 +18,7 @@ impl Filter for Bzip2 {
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let level = Compression::new(level(call.client_values())?);
-        drain(BzEncoder::new(input, level), output).map(Some)
+        Ok(Some(drain(BzEncoder::new(input, level), output)?))
     }
 
     fn configure(&self, given: &[u32], _: &ChunkInfo) -> Result<Vec<u32>> {
