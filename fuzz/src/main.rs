@@ -16,6 +16,7 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use libfuzzer_sys::fuzz_target;
+#[allow(clippy::single_component_path_imports, reason = "the names under which the survey knows the formats")]
 use {h5_read as common, h5_read as h5, npy_core as npy, npz};
 
 trait Target: Send + Sync {
