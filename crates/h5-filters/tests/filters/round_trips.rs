@@ -70,7 +70,7 @@ fn compressors_shrink_repeats_and_only_lzf_and_blosc_are_skipped_on_noise() {
         let (stored, mask) = encode(&pipeline, &repeats);
         assert!(mask == 0 && stored.len() < 2000, "{codec:?} stores {} bytes", stored.len());
         let (stored, mask) = encode(&pipeline, &noise);
-        assert_eq!(mask, matches!(codec.id(), 32000 | 32001).into(), "{codec:?}");
+        assert_eq!(mask, u32::from(matches!(codec.id(), 32000 | 32001)), "{codec:?}");
         assert_eq!(decode(&pipeline, &stored, mask).unwrap(), noise, "{codec:?}");
     }
 }
