@@ -25,6 +25,7 @@ pub fn open(path: impl AsRef<Path>) -> Result<File> {
 /// A file from [`open`]. Match on it for what only one format has.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "there are few open files, and a box would show in every match")]
 pub enum File {
     /// One array.
     Npy(npy::File),
