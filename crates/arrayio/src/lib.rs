@@ -53,3 +53,9 @@ pub mod remote {
     pub use arrayio_remote::object_store;
     pub use arrayio_remote::{OpenOptions, RemoteSource, redact};
 }
+
+/// The manual's Rust snippets are tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/guide.md")]
+mod manual {}

@@ -1,0 +1,37 @@
+//! Logs readings so that a crash loses at most the last second: `instrument_log LOG.h5`.
+
+use arrayio::h5;
+use arrayio::prelude::*;
+
+#[derive(Element)]
+#[repr(u8)]
+enum Status {
+    Good,
+    Saturated,
+}
+
+#[derive(Element)]
+struct Reading {
+    millisecond: u64,
+    volts: f32,
+    status: Status,
+}
+
+fn measure(millisecond: u64) -> Reading {
+    let volts = 6.0 * (millisecond as f32 / 200.0).sin();
+    let status = if volts.abs() < 5.0 { Status::Good } else { Status::Saturated };
+    Reading { millisecond, volts: volts.clamp(-5.0, 5.0), status }
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let path = std::env::args().nth(1).ok_or("usage: instrument_log LOG.h5")?;
+    let mut out = h5::Writer::create(path)?;
+    let log = out.dataset("readings").shape([0]).unlimited(0).create::<Reading>()?;
+    out.set_attr(&log, "instrument", "photodiode")?;
+    for second in 0..5 {
+        let readings: Vec<Reading> = (second * 1000..(second + 1) * 1000).map(measure).collect();
+        out.append(&log, &readings)?;
+        out.flush()?;
+    }
+    Ok(out.finish()?)
+}
