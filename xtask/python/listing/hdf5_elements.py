@@ -87,7 +87,7 @@ def string(stored: Any) -> Form:
     if stored.get_strpad() == h5t.STR_NULLTERM:
         return Form(stored, lambda raw: text(raw.partition(b"\0")[0]))
     padding = b" " if stored.get_strpad() == h5t.STR_SPACEPAD else b"\0"
-    return Form(stored, lambda raw: text(raw.rstrip(padding)))
+    return Form(stored, lambda raw: text(raw.rstrip(padding).rstrip(b"\0")))
 
 
 def array(element: Form, stored: Any) -> Form:

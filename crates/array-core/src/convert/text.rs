@@ -70,10 +70,12 @@ const INVALID: u8 = 0xff;
 
 /// A fixed-width string without its padding, and UTF-32 as UTF-8.
 pub(crate) fn unpadded(text: StringType, element: &[u8]) -> Cow<'_, [u8]> {
+    let without = |bytes: &[u8], filler: u8| bytes.iter().rposition(|&byte| byte != filler).map_or(0, |last| last + 1);
     let length = |bytes: &[u8]| match text.padding() {
         Padding::NullTerminated => bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len()),
-        Padding::NullPadded => bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1),
-        Padding::SpacePadded => bytes.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1),
+        Padding::NullPadded => without(bytes, 0),
+        // Elements that were never written are all NULs, which h5py drops too.
+        Padding::SpacePadded => without(&bytes[..without(bytes, b' ')], 0),
     };
     let Encoding::Utf32(order) = text.encoding() else {
         return Cow::Borrowed(&element[..length(element)]);

@@ -121,7 +121,7 @@ fn each_padding_is_removed_in_its_own_way() {
     };
     assert_eq!(read(Padding::NullTerminated).unwrap()[..], [" a", " a"]);
     assert_eq!(read(Padding::NullPadded).unwrap()[..], [" a\0b ", " a\0b  "]);
-    assert_eq!(read(Padding::SpacePadded).unwrap()[..], [" a\0b \0", " a\0b"]);
+    assert_eq!(read(Padding::SpacePadded).unwrap()[..], [" a\0b ", " a\0b"]);
 }
 
 #[test]
