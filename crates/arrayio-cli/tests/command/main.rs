@@ -7,6 +7,8 @@ mod dump;
 mod listing;
 mod plot;
 mod process;
+mod refs;
 mod safety;
 mod sandbox;
 mod stats;
+mod urls;

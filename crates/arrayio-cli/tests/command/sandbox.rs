@@ -58,7 +58,7 @@ impl Sandbox {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_arrayio"));
-        command.args(arguments).current_dir(&self.0).env_remove("CLICOLOR_FORCE");
+        command.args(arguments).current_dir(&self.0).env_remove("CLICOLOR_FORCE").env("NO_PROXY", "127.0.0.1");
         command
     }
 
