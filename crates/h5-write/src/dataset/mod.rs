@@ -71,13 +71,27 @@ impl Dataset {
 
     fn resize(&mut self, shape: Dims, file: &mut File) -> Result<()> {
         self.check_resize(&shape)?;
-        if let Storage::Chunked(chunked) = &mut self.storage {
-            for axis in (0..shape.len()).filter(|&axis| shape[axis] < self.space.shape[axis]) {
-                chunked.cut(axis, shape[axis], &self.elements, file)?;
-            }
+        let shrinking: Vec<_> = (0..shape.len()).filter(|&axis| shape[axis] < self.space.shape[axis]).collect();
+        if let Storage::Chunked(chunked) = &mut self.storage
+            && !shrinking.is_empty()
+        {
+            // The edges come first, since only they can fail.
+            shrinking.into_iter().try_for_each(|axis| chunked.clear_edge(axis, shape[axis], &self.elements, file))?;
+            chunked.drop_outside(&shape, &mut file.disk);
         }
         self.space.shape = shape;
         Ok(())
+    }
+
+    /// Grows to `shape` and writes the new part, or does neither.
+    fn extend(&mut self, shape: Dims, plan: &Plan, data: &[u8], file: &mut File) -> Result<()> {
+        self.chunked()?.check_encoder()?;
+        let before = std::mem::replace(&mut self.space.shape, shape);
+        self.write(plan, data, file).inspect_err(|error| {
+            if self.resize(before, file).is_err() {
+                file.disk.fail(error);
+            }
+        })
     }
 
     fn chunked(&mut self) -> Result<&mut Chunked> {

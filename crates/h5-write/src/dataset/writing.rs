@@ -70,8 +70,7 @@ impl Writer {
                 |(own, &extent)| if own == axis { Axis::Stride { start, step: 1, count } } else { Axis::whole(extent) };
             let plan = Plan::from_axes(&shape, shape.iter().enumerate().map(along))?;
             let bytes = dataset.datatype.store(data, file)?;
-            dataset.space.shape = shape;
-            dataset.write(&plan, &bytes, file)
+            dataset.extend(shape, &plan, &bytes, file)
         })
     }
 

@@ -166,6 +166,35 @@ fn stored_chunks_are_kept_with_filters_that_are_not_available() -> Result<()> {
     })
 }
 
+#[test]
+fn an_append_or_resize_without_an_encoder_changes_nothing() -> Result<()> {
+    let file = open(written(Writer::options(), |out| {
+        let data = out.dataset("data").shape([4, 2]).unlimited(0).chunks([2, 2]);
+        let data = data.stored_filters([StoredFilter::new(40_000, [])]).create::<u8>()?;
+        out.write_chunk(&data, [0, 0], &[1, 2, 3, 4], 1)?;
+        out.write_chunk(&data, [2, 0], &[5, 6, 7, 8], 1)?;
+        assert!(out.append(&data, [9, 9]).is_err() && out.resize(&data, [2, 1]).is_err());
+        Ok(())
+    })?)?;
+    assert_eq!(values::<u8>(&file, "data")?, [1, 2, 3, 4, 5, 6, 7, 8]);
+    Ok(())
+}
+
+#[test]
+fn an_append_that_a_filter_refuses_leaves_no_trace() -> Result<()> {
+    let options = Writer::options().filters(Registry::default().with(40_001, Drifting)).chunk_cache(0);
+    let file = open(written(options, |out| {
+        let log = out.dataset("log").shape([0]).unlimited(0).chunks([2]).filter(Codec::new(40_001, []));
+        let log = log.create::<u8>()?;
+        out.append(&log, [1, 2])?;
+        assert!(out.append(&log, [3, 4, 5, 255]).is_err());
+        assert_eq!(out.shape(&log)?, [2]);
+        out.resize(&log, [4])
+    })?)?;
+    assert_eq!(file.dataset("log")?.chunks()?.len(), 1);
+    Ok(())
+}
+
 /// Each pass through it adds one, as a lossy filter adds error.
 struct Drifting;
 
@@ -176,6 +205,9 @@ impl Filter for Drifting {
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], _: &mut Call<'_>) -> Result<Option<usize>> {
+        if input.contains(&u8::MAX) {
+            return Err(h5_write::Error::new(h5_write::ErrorKind::InvalidInput, "no room to drift"));
+        }
         output.iter_mut().zip(input).for_each(|(to, from)| *to = from + 1);
         Ok(Some(input.len()))
     }

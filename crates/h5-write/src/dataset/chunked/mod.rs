@@ -131,8 +131,8 @@ impl Chunked {
         Ok(())
     }
 
-    /// Forgets the elements from `extent` on along `axis`, so that they read as the fill value if they come back.
-    pub fn cut(&mut self, axis: usize, extent: u64, elements: &Elements, file: &mut File) -> Result<()> {
+    /// Gives the fill value to the elements from `extent` on along `axis`, in the chunks that lie across that border.
+    pub fn clear_edge(&mut self, axis: usize, extent: u64, elements: &Elements, file: &mut File) -> Result<()> {
         let shape = self.store.grid.chunk.clone();
         let (edge, kept) = (extent / shape[axis], extent % shape[axis]);
         if kept > 0 {
@@ -151,11 +151,16 @@ impl Chunked {
                 self.trim_cache(&mut file.disk)?;
             }
         }
-        let stays = |at: &[u64]| at[axis] * shape[axis] < extent;
+        Ok(())
+    }
+
+    /// Forgets the chunks that lie wholly outside `shape`.
+    pub fn drop_outside(&mut self, shape: &[u64], disk: &mut Disk) {
+        let chunk = self.store.grid.chunk.clone();
+        let stays = |at: &[u64]| (0..at.len()).all(|axis| at[axis] * chunk[axis] < shape[axis]);
         self.cache.chunks.retain(|at, _| stays(at));
         self.parked.retain(|at, _| stays(at));
-        self.store.retain(stays, &mut file.disk);
-        Ok(())
+        self.store.retain(stays, disk);
     }
 
     pub fn commit(&mut self, space: &Dataspace, format: Format, disk: &mut Disk) -> Result<Chunking> {

@@ -47,13 +47,18 @@ impl Chunked {
         if self.cache.weight() > self.budget { self.close(&self.cache.least_used(), disk) } else { Ok(()) }
     }
 
-    /// Brings a chunk into the cache, from the file or newly filled.
-    pub(super) fn open(&mut self, at: &[u64], elements: &Elements, file: &mut File) -> Result<&mut OpenChunk> {
+    /// Found out only at the next flush, a missing encoder would cost the whole file.
+    pub fn check_encoder(&mut self) -> Result<()> {
         if self.may_lack_encoder {
-            // Found out only at the next flush, it would cost the whole file.
             self.pipeline.encode(&zeroed_bytes(self.chunk_bytes() as u64)?, &mut Scratch::default())?;
             self.may_lack_encoder = false;
         }
+        Ok(())
+    }
+
+    /// Brings a chunk into the cache, from the file or newly filled.
+    pub(super) fn open(&mut self, at: &[u64], elements: &Elements, file: &mut File) -> Result<&mut OpenChunk> {
+        self.check_encoder()?;
         let chunk = self.cache.chunks.remove(at).map_or_else(|| self.load(at, elements, file), Ok)?;
         Ok(self.cache.insert_as_latest(at, chunk))
     }
