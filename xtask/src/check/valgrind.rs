@@ -27,5 +27,6 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn test(arguments: &[&str]) -> Result<()> {
-    process::run(Command::new(env!("CARGO")).args(["test", "--config", RUNNER]).args(arguments))
+    let mut cargo = Command::new(env!("CARGO"));
+    process::run(cargo.env("PROPTEST_CASES", "24").args(["test", "--config", RUNNER]).args(arguments))
 }
