@@ -8,7 +8,8 @@ const TOLERANCE: f64 = 1e-3;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1).ok_or("usage: zfp_field FIELD.h5")?;
-    let wave = |at: usize| ((at % SIDE) as f64 / 9.0).sin() * ((at / SIDE % SIDE + at / SIDE / SIDE) as f64 / 14.0).cos();
+    let wave =
+        |at: usize| ((at % SIDE) as f64 / 9.0).sin() * ((at / SIDE % SIDE + at / SIDE / SIDE) as f64 / 14.0).cos();
     let field = Array::from_shape_vec([SIDE; 3], (0..SIDE.pow(3)).map(wave).collect())?;
 
     let mut out = h5::Writer::create(&path)?;

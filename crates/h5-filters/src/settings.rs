@@ -8,7 +8,7 @@ pub enum Zfp {
     Rate(f64),
     /// A fixed number of bit planes, which roughly bounds the relative error.
     Precision(u32),
-    /// A bound on the absolute error. It holds for finite floats, and has no effect on integers.
+    /// A bound on the absolute error of finite floats. Integers are changed without that bound; use `Reversible` for them.
     Accuracy(f64),
     /// The four parameters behind the other modes.
     Expert {
