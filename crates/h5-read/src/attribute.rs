@@ -159,6 +159,12 @@ impl Node {
         self.header().format.tracks_attribute_order()
     }
 
+    /// The comment that `H5Oset_comment` gave it. Attributes have long taken the place of these.
+    pub fn comment(&self) -> Option<&[u8]> {
+        let header = self.header();
+        header.first(MessageType::COMMENT).map(|frame| message::until_nul(header.content(frame)))
+    }
+
     pub(crate) fn find_attr(&self, name: &[u8]) -> Result<Option<Attribute>> {
         let found = self.dense_attrs().and_then(|dense| match dense {
             Some(dense) => {

@@ -81,6 +81,32 @@ fn lossy_chunks_are_copied_as_stored() {
 }
 
 #[test]
+fn comments_and_unused_fill_values_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.says(&["convert", &fixture("hdf5/header_continuations_1_8.h5"), "a.h5"], 0, "its comment is left out");
+    let mut out = h5::Writer::options().format(h5::Format::Classic).in_memory().unwrap();
+    out.dataset("data").shape([2]).fill_value(u32::from_ne_bytes(*b"fill")).create::<u32>().unwrap();
+    let mut bytes = out.into_bytes().unwrap();
+    // In a version 2 fill value message, the fill time is six bytes before the value, and 1 is "never".
+    let value = bytes.windows(4).position(|window| window == b"fill").unwrap();
+    bytes[value - 6] = 1;
+    fs::write(sandbox.path("never.h5"), bytes).unwrap();
+    sandbox.says(&["convert", "never.h5", "b.h5"], 0, "never to be written");
+}
+
+#[test]
+fn chunks_may_be_larger_than_the_maximum_shape() {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| {
+        let log = out.dataset("log").shape([0]).max_shape([10]).chunks([100]).create::<u8>()?;
+        out.append(&log, [1, 2, 3])
+    });
+    sandbox.ok(&["convert", "a.h5", "b.h5"]);
+    let log = sandbox.open_hdf5("b.h5").dataset("log").unwrap();
+    assert_eq!((log.chunk_shape(), &log.read::<u8>().unwrap()[..]), (Some(&[100][..]), &[1, 2, 3][..]));
+}
+
+#[test]
 fn creation_order_and_the_user_block_are_kept() {
     let sandbox = Sandbox::new();
     let traits = |file: h5::File| {

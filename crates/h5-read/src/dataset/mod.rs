@@ -152,6 +152,16 @@ impl Dataset {
         value.context(|| self.place())
     }
 
+    /// Whether it states a fill value other than zeros that is never to be written (h5py's `fill_time="never"`), and
+    /// that [`fill_value`](Self::fill_value) therefore does not give.
+    ///
+    /// # Errors
+    /// If the value is damaged.
+    pub fn has_unused_fill_value(&self) -> Result<bool> {
+        let (bytes, is_in_effect) = storage::stated_fill(self).context(|| self.place())?;
+        Ok(!is_in_effect && bytes.iter().any(|&byte| byte != 0))
+    }
+
     /// The bytes that its elements take in this file, after filters. Variable-length data is not counted.
     ///
     /// # Errors

@@ -57,16 +57,20 @@ fn contiguous(dataset: &Dataset, address: Address, size: u64, stated: Option<u64
 
 /// The element that stands for what was never written, or nothing for zeros.
 pub(super) fn fill_bytes(dataset: &Dataset) -> Result<Vec<u8>> {
+    stated_fill(dataset).map(|(bytes, is_in_effect)| if is_in_effect { bytes } else { Vec::new() })
+}
+
+/// The fill value in the header, and whether it is in effect.
+pub(super) fn stated_fill(dataset: &Dataset) -> Result<(Vec<u8>, bool)> {
     // libhdf5 leaves the caller's buffer alone if the value is never to be written, and h5py's holds zeros.
-    let in_effect = |fill: FillValue| match fill.fill_time {
-        FillTime::Never if dataset.0.mappings.is_none() => Vec::new(),
-        _ => fill.value.to_vec(),
+    let in_effect = |fill: FillValue| {
+        (fill.value.to_vec(), !matches!(fill.fill_time, FillTime::Never) || dataset.0.mappings.is_some())
     };
     let (container, header) = (dataset.container(), dataset.header());
     let new = |d: &mut Decoder| FillValue::decode(d).map(in_effect);
     let old = |d: &mut Decoder| FillValue::decode_old(d).map(in_effect);
     match container.decode_message(header, MessageType::FILL_VALUE, new)? {
-        Some(bytes) => Ok(bytes),
+        Some(fill) => Ok(fill),
         None => Ok(container.decode_message(header, MessageType::OLD_FILL_VALUE, old)?.unwrap_or_default()),
     }
 }

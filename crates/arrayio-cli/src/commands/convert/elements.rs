@@ -18,6 +18,9 @@ pub fn copy_elements(
     Created { handle, takes_stored_chunks }: &Created,
     mut adapt: impl FnMut(&mut h5::Writer, &mut DynArray) -> Result<()>,
 ) -> Result<()> {
+    if writer.shape(handle)? != view.shape() {
+        writer.resize(handle, view.shape())?;
+    }
     let parts = match view.array() {
         AnyArray::Dataset(dataset) if *takes_stored_chunks => return copy_chunks(context, writer, dataset, handle),
         AnyArray::Dataset(dataset) => sparse_parts(dataset)?,

@@ -40,6 +40,9 @@ pub fn copy(
 
 fn copy_values(tree: &mut Tree<'_>, writer: &mut h5::Writer, Pending { original, created }: &Pending) -> Result<()> {
     tree.context.progress.advance(0)?;
+    if original.comment().is_some() {
+        tree.context.note(&format!("{}: its comment is left out", escaped(original.path_bytes())));
+    }
     for attribute in original.attrs_by_creation()? {
         let place = || format!("{}@{}", escaped(original.path_bytes()), escaped(attribute.name_bytes()));
         let dtype = tree.type_of(writer, attribute.stored_type()?, attribute.committed_type()?, place)?;

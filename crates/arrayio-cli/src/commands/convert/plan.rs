@@ -96,13 +96,19 @@ impl Plan {
         stored.iter().any(|filter| rounds(filter.id())) && codecs.iter().any(|codec| rounds(codec.id()))
     }
 
+    /// HDF5 allows chunks that are larger than the maximum shape only along an axis that starts empty.
+    fn first_shape(&self, shape: &[u64]) -> Vec<u64> {
+        let overhangs = |axis: usize| self.chunks.as_ref().is_some_and(|chunks| chunks[axis] > self.max_shape[axis]);
+        (0..shape.len()).map(|axis| if overhangs(axis) { 0 } else { shape[axis] }).collect()
+    }
+
     pub fn create(&self, mut builder: DatasetBuilder<'_>, view: &View) -> arrayio::Result<Created> {
         builder = if self.is_compact { builder.compact() } else { builder };
         if view.is_null() {
             let handle = builder.write(DynArray::null(view.dtype().clone()))?;
             return Ok(Created { handle, takes_stored_chunks: false });
         }
-        builder = builder.shape(view.shape()).max_shape(&self.max_shape[..]);
+        builder = builder.shape(&self.first_shape(view.shape())[..]).max_shape(&self.max_shape[..]);
         builder = match &self.chunks {
             Some(chunks) => builder.chunks(&chunks[..]),
             None if self.is_chunked => builder.auto_chunks(),

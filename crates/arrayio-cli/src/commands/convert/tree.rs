@@ -150,6 +150,9 @@ impl<'a> Tree<'a> {
     fn create_dataset(&mut self, writer: &mut h5::Writer, at: &dyn Location, dataset: &h5::Dataset) -> Result<Created> {
         let place = || escaped(dataset.path_bytes());
         let dtype = self.type_of(writer, dataset.stored_type()?, dataset.committed_type()?, place)?;
+        if dataset.has_unused_fill_value()? {
+            self.context.note(&format!("{}: its fill value is set never to be written, and is left out", place()));
+        }
         let mut fill = dataset.fill_value()?;
         if let Some(fill) = &mut fill {
             self.retarget(writer, dataset, fill, place)?;
