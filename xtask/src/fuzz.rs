@@ -1,4 +1,4 @@
-//! `cargo xtask fuzz`: the coverage-guided targets of fuzz/. It needs `cargo install cargo-fuzz`.
+//! `cargo xtask fuzz`: the coverage-guided targets of fuzz/. It needs `cargo install --locked cargo-fuzz`.
 
 use std::fs;
 use std::process::Command;

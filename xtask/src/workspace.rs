@@ -10,6 +10,11 @@ pub fn path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(relative)
 }
 
+/// The names of the crates that are published.
+pub fn crate_names() -> Result<Vec<String>> {
+    fs::read_dir(path("crates"))?.map(|entry| Ok(entry?.file_name().display().to_string())).collect()
+}
+
 /// Makes `relative` an empty folder.
 pub fn empty_folder(relative: &str) -> Result<PathBuf> {
     let folder = path(relative);

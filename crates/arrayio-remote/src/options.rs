@@ -13,7 +13,7 @@ use crate::{RemoteSource, redact};
 /// share connections and credentials.
 ///
 /// ```no_run
-/// let options = arrayio_remote::OpenOptions::new().set("aws_skip_signature", "true").cache_size(32 << 20);
+/// let options = arrayio_remote::RemoteSource::options().set("aws_skip_signature", "true").block_cache(32 << 20);
 /// let source = options.open("s3://public-bucket/run.h5")?;
 /// # Ok::<(), arrayio_remote::Error>(())
 /// ```
@@ -25,11 +25,6 @@ pub struct OpenOptions {
 }
 
 impl OpenOptions {
-    /// The defaults: settings from the environment, and a cache of 128 MiB.
-    pub fn new() -> Self {
-        Self { settings: Vec::new(), cache_size: 128 << 20, stores: Arc::default() }
-    }
-
     /// Sets one of `object_store`'s configuration keys, such as `aws_endpoint`, `aws_access_key_id` or `timeout`, over
     /// what the environment says. A store ignores keys that it does not know.
     #[must_use]
@@ -38,11 +33,11 @@ impl OpenOptions {
         Self { stores: Arc::default(), ..self }
     }
 
-    /// The most bytes of an object that are kept in memory; at least 4 MiB. Up to half of them are fetched ahead of a
-    /// read, in requests of up to a sixteenth.
+    /// The most bytes of an object that are kept in memory; at least 4 MiB, and 128 MiB by default. Up to half of them
+    /// are fetched ahead of a read, in requests of up to a sixteenth.
     #[must_use]
-    pub fn cache_size(self, bytes: u64) -> Self {
-        Self { cache_size: bytes, ..self }
+    pub fn block_cache(self, bytes: usize) -> Self {
+        Self { cache_size: bytes as u64, ..self }
     }
 
     /// Opens the object at `url`, with one request.
@@ -70,7 +65,7 @@ impl OpenOptions {
 
 impl Default for OpenOptions {
     fn default() -> Self {
-        Self::new()
+        Self { settings: Vec::new(), cache_size: 128 << 20, stores: Arc::default() }
     }
 }
 

@@ -32,7 +32,12 @@ impl RemoteSource {
     /// [`NotFound`](crate::ErrorKind::NotFound) if there is no such object, and [`Io`](crate::ErrorKind::Io) if access
     /// is denied, the server ignores ranges or the retries are used up. No message shows a credential or a query.
     pub fn open(url: &str) -> Result<Self> {
-        OpenOptions::new().open(url)
+        Self::options().open(url)
+    }
+
+    /// The default options, to change and to open an object with.
+    pub fn options() -> OpenOptions {
+        OpenOptions::default()
     }
 
     pub(crate) fn new(store: Arc<dyn ObjectStore>, path: Path, cache_size: u64) -> Result<Self> {

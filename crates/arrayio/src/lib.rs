@@ -32,7 +32,7 @@ pub mod npz {
 /// [`Writer`](h5::Writer) writes them.
 pub mod h5 {
     pub use h5_filters::{
-        Backend, Bitshuffle, BloscCompressor, BloscShuffle, Call, ChunkInfo, Codec, Filter, Pipeline, Planes, Registry,
+        Backend, Bitshuffle, BloscCompressor, BloscShuffle, Call, ChunkInfo, Codec, Filter, Pipeline, Registry,
         Scratch, StoredFilter, Zfp,
     };
     pub use h5_read::{
@@ -40,8 +40,8 @@ pub mod h5 {
         OpenOptions, OtherFiles, Region, StoredType, Walk,
     };
     pub use h5_write::{
-        DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle, Location, ToDatatype, Unnamed, Writer,
-        WriterOptions,
+        DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle, Location, ToDatatype, Unnamed, WriteOptions,
+        Writer,
     };
 }
 
@@ -58,4 +58,6 @@ pub mod remote {
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
+#[doc = include_str!("../../../docs/safety.md")]
+#[cfg_attr(feature = "remote", doc = include_str!("../../../docs/remote.md"))]
 mod manual {}

@@ -20,6 +20,7 @@ pub use chunk::ChunkInfo;
 pub use codec::Codec;
 pub use filter::{Call, Filter};
 pub use pipeline::{Pipeline, Scratch};
+#[doc(hidden)]
 pub use planes::Planes;
 pub use registry::{Backend, Registry};
 pub use settings::{Bitshuffle, BloscCompressor, BloscShuffle, Zfp};

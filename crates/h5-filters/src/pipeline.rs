@@ -147,6 +147,7 @@ impl Pipeline {
     /// # Errors
     ///
     /// As for [`decode`](Self::decode).
+    #[doc(hidden)]
     pub fn decode_planes<'a>(&self, stored: &'a [u8], mask: u32, scratch: &'a mut Scratch) -> Result<Planes<'a>> {
         let size = self.chunk.dtype().size();
         let shuffle = self.first_applied(mask).filter(|(_, stage)| {

@@ -1,8 +1,4 @@
-//! HDF5's on-disk structures, each with its decoder and encoder side by side. No I/O happens here.
-//!
-//! **This crate is internal** to `h5-read` and `h5-write`, and changes without notice. Section numbers refer to the
-//! HDF5 File Format Specification, version 3.0.
-
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 #![allow(missing_docs, reason = "fields carry the specification's names")]
 

@@ -131,7 +131,7 @@ pub struct DatatypeBuilder<'a> {
 
 impl DatatypeBuilder<'_> {
     /// Whether the attributes keep their creation order. The default is that of the
-    /// [`WriterOptions`](crate::WriterOptions).
+    /// [`WriteOptions`](crate::WriteOptions).
     pub fn track_order(self, track: bool) -> Self {
         Self { tracks_order: track, ..self }
     }

@@ -26,7 +26,7 @@ pub struct GroupBuilder<'a> {
 
 impl GroupBuilder<'_> {
     /// Whether links and attributes keep their creation order. The default is that of the
-    /// [`WriterOptions`](crate::WriterOptions).
+    /// [`WriteOptions`](crate::WriteOptions).
     pub fn track_order(self, track: bool) -> Self {
         Self { tracks_link_order: track, tracks_attribute_order: track, ..self }
     }

@@ -26,5 +26,5 @@ pub use h5_filters::{
 };
 pub use h5_format::StoredType;
 pub use location::{Handle, Location, Unnamed};
-pub use options::{Format, WriterOptions};
+pub use options::{Format, WriteOptions};
 pub use writer::Writer;

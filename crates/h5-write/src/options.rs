@@ -39,19 +39,19 @@ impl Format {
     }
 }
 
-/// Options for a new file.
+/// Options for a new file; from [`Writer::options`].
 ///
 /// ```
-/// use h5_write::{Format, WriterOptions};
+/// use h5_write::{Format, Writer};
 ///
-/// let mut out = WriterOptions::new().format(Format::Classic).track_order(true).in_memory()?;
+/// let mut out = Writer::options().format(Format::Classic).track_order(true).in_memory()?;
 /// out.dataset("x").write([1, 2, 3])?;
 /// assert!(out.into_bytes()?.starts_with(b"\x89HDF\r\n\x1a\n\0"));
 /// # Ok::<(), h5_write::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct WriterOptions {
+pub struct WriteOptions {
     pub(crate) format: Format,
     pub(crate) tracks_link_order: bool,
     pub(crate) tracks_attribute_order: bool,
@@ -60,7 +60,7 @@ pub struct WriterOptions {
     user_block: Vec<u8>,
 }
 
-impl Default for WriterOptions {
+impl Default for WriteOptions {
     fn default() -> Self {
         Self {
             format: Format::default(),
@@ -73,12 +73,7 @@ impl Default for WriterOptions {
     }
 }
 
-impl WriterOptions {
-    /// The defaults, as [`Writer::options`] gives them.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
+impl WriteOptions {
     /// The format. Default: [`Format::V1_8`].
     pub fn format(self, format: Format) -> Self {
         Self { format, ..self }

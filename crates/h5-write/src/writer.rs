@@ -16,7 +16,7 @@ use crate::file::{Disk, File, SIZES, encoded};
 use crate::location::Place;
 use crate::object::{Objects, ROOT};
 use crate::scales::Scales;
-use crate::{Format, WriterOptions};
+use crate::{Format, WriteOptions};
 
 /// A new HDF5 file.
 ///
@@ -27,7 +27,7 @@ use crate::{Format, WriterOptions};
 /// A mistake in a call is an error that leaves the writer usable. After an I/O error, such as a full disk, every call
 /// fails, and the last flush or the file that was to be replaced is intact.
 pub struct Writer {
-    pub(crate) options: WriterOptions,
+    pub(crate) options: WriteOptions,
     pub(crate) file: File,
     pub(crate) objects: Objects,
     pub(crate) types: Types,
@@ -41,26 +41,26 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Starts a file at `path` with the default [options](WriterOptions). Any file there stays until this one replaces
+    /// Starts a file at `path` with the default [options](WriteOptions). Any file there stays until this one replaces
     /// it.
     ///
     /// # Errors
     /// If the folder cannot be written to.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        WriterOptions::new().create(path)
+        Self::options().create(path)
     }
 
     /// The options for a new file, at their defaults.
-    pub fn options() -> WriterOptions {
-        WriterOptions::new()
+    pub fn options() -> WriteOptions {
+        WriteOptions::default()
     }
 
     /// Starts a file in memory, which [`into_bytes`](Self::into_bytes) returns.
     pub fn in_memory() -> Self {
-        Self::new(WriterOptions::new(), Disk::new(Box::new(Vec::new()), 0), String::new())
+        Self::new(Self::options(), Disk::new(Box::new(Vec::new()), 0), String::new())
     }
 
-    pub(crate) fn new(options: WriterOptions, mut disk: Disk, name: String) -> Self {
+    pub(crate) fn new(options: WriteOptions, mut disk: Disk, name: String) -> Self {
         static WRITERS: AtomicU64 = AtomicU64::new(0);
         disk.space.reserve_start(superblock(options.format, &disk, Address(0)).len() as u64);
         let mut writer = Self {

@@ -25,7 +25,7 @@ pub struct Options {
 }
 
 pub fn compare(options: &Options) -> Result<()> {
-    let features = if options.zfp_sys { "all,zfp-sys" } else { "all" };
+    let features = if options.zfp_sys { "all-filters,zfp-sys" } else { "all-filters" };
     let mut script = python::module("filters.check")?;
     script.args(["--seeds", &options.seeds.to_string()]);
     for folder in &options.files {

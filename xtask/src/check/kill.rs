@@ -8,7 +8,7 @@ use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
-use h5_write::WriterOptions;
+use h5_write::Writer;
 use serde_json::{Value as Json, json};
 
 use crate::hdf5::compare::same;
@@ -37,7 +37,7 @@ pub fn run(runs: u64) -> Result<()> {
 
 /// The child process. It prints a line after each flush, and ends only when nobody reads those.
 pub fn write_until_killed(path: &Path, run: u64) -> Result<()> {
-    let options = WriterOptions::new().format(FORMATS[run as usize % FORMATS.len()]);
+    let options = Writer::options().format(FORMATS[run as usize % FORMATS.len()]);
     let mut out = options.track_order(run % 2 == 1).create(path)?;
     let log = out.dataset("log").shape([0]).unlimited(0).chunks([16]).shuffle().deflate(1).create::<u64>()?;
     let grid = out.dataset("grid").shape([0, 2]).unlimited(0).unlimited(1).chunks([3, 1]).create::<u64>()?;

@@ -5,6 +5,7 @@ mod filters;
 mod kill;
 mod large_npz;
 mod netcdf;
+mod packages;
 mod read_costs;
 mod remote;
 mod scale;
@@ -52,6 +53,8 @@ pub enum Check {
     Damage(damage::Options),
     /// Run the tests of the modules with `unsafe` code under valgrind
     Valgrind(valgrind::Options),
+    /// Package every crate; outside the checkout, install the command and run the examples and one-crate projects
+    Packages,
 }
 
 pub fn run(check: Check) -> Result<()> {
@@ -71,5 +74,6 @@ pub fn run(check: Check) -> Result<()> {
         Check::Scale => scale::run(),
         Check::Damage(options) => damage::run(&options),
         Check::Valgrind(options) => valgrind::run(&options),
+        Check::Packages => packages::run(),
     }
 }

@@ -1,7 +1,7 @@
 //! netCDF4 and xarray have to show the writer's dimension scales as named axes.
 
 use anyhow::{Context, Result};
-use h5_write::WriterOptions;
+use h5_write::Writer;
 
 use crate::hdf5::FORMATS;
 use crate::{process, python, workspace};
@@ -9,7 +9,7 @@ use crate::{process, python, workspace};
 pub fn run() -> Result<()> {
     let path = workspace::empty_folder("target/xtask/netcdf")?.join("axes.nc");
     for (format, track_order) in FORMATS.into_iter().flat_map(|format| [(format, false), (format, true)]) {
-        let mut out = WriterOptions::new().format(format).track_order(track_order).create(&path)?;
+        let mut out = Writer::options().format(format).track_order(track_order).create(&path)?;
         let field = out.dataset("field").shape([2, 3, 4]).unlimited(0).deflate(4).write(Vec::from_iter(0..24))?;
         out.set_attr(&field, "units", "K")?;
         let time = out.dataset("time").unlimited(0).write([0, 6])?;

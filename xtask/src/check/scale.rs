@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use cpu_time::ProcessTime;
-use h5_write::{Format, Writer, WriterOptions, sel};
+use h5_write::{Format, Writer, sel};
 use serde_json::json;
 
 use crate::hdf5::compare::same;
@@ -61,7 +61,7 @@ impl Bench {
     /// The CPU time in seconds and the size of the file, whose end h5py has to confirm.
     fn measure(&mut self, format: Format, workload: Workload, length: u64) -> Result<(f64, u64)> {
         let start = ProcessTime::now();
-        let mut out = WriterOptions::new().format(format).create(&self.path)?;
+        let mut out = Writer::options().format(format).create(&self.path)?;
         workload(&mut out, length)?;
         out.finish()?;
         let cost = (start.elapsed().as_secs_f64(), fs::metadata(&self.path)?.len());

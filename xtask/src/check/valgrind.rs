@@ -21,7 +21,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     test(&["--package", "array-core", "--test", "core", "--", "copying", "files", "derive"])?;
     if options.zfp_sys {
-        test(&["--package", "h5-filters", "--features", "all,zfp-sys", "--test", "filters", "--", "zfp"])?;
+        test(&["--package", "h5-filters", "--features", "all-filters,zfp-sys", "--test", "filters", "--", "zfp"])?;
     }
     Ok(())
 }

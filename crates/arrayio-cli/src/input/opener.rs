@@ -20,7 +20,7 @@ impl Opener {
         Self {
             options,
             #[cfg(feature = "remote")]
-            remote: remote::OpenOptions::new(),
+            remote: remote::RemoteSource::options(),
         }
     }
 

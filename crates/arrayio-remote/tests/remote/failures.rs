@@ -8,9 +8,12 @@ use arrayio_remote::{ErrorKind, redact};
 use crate::server::{Answer, Server};
 use crate::{MIB, assert_reads, content, options, read};
 
+/// How the server answers the request of each number.
+type Script = fn(usize) -> Answer;
+
 #[test]
 fn refusals_are_explained_without_the_query() {
-    let cases: [(fn(usize) -> Answer, _, _); 5] = [
+    let cases: [(Script, _, _); 5] = [
         (|_| Answer::Status(404), io::ErrorKind::NotFound, "there is no such object (HTTP 404 Not Found, Refused)"),
         (|_| Answer::Status(403), io::ErrorKind::PermissionDenied, "access is denied (HTTP 403 Forbidden, Refused)"),
         (|_| Answer::Status(400), io::ErrorKind::Other, "the request failed (HTTP 400 Bad Request, Refused)"),
@@ -51,7 +54,7 @@ fn s3_requests_are_signed_and_refusals_show_no_credential() {
 fn an_object_that_changes_is_an_error() {
     let (monday, tuesday) =
         ("Last-Modified: Mon, 01 Jan 2024 00:00:00 GMT", "Last-Modified: Tue, 02 Jan 2024 00:00:00 GMT");
-    let cases: [(_, _, fn(usize) -> Answer, _); 6] = [
+    let cases: [(_, _, Script, _); 6] = [
         ("ETag: \"1\"", "ETag: \"2\"", |_| Answer::Faithful, MIB),
         ("ETag: \"1\"", "ETag: \"2\"", |_| Answer::IgnoreCondition, MIB),
         ("ETag: W/\"1\"", "ETag: W/\"2\"", |_| Answer::Faithful, MIB),

@@ -12,7 +12,7 @@ const MIB: u64 = 1 << 20;
 
 /// Naming a proxy turns off those of the environment, and this one is then excluded.
 fn options() -> OpenOptions {
-    OpenOptions::new().set("proxy_url", "http://127.0.0.1").set("proxy_excludes", "127.0.0.1")
+    RemoteSource::options().set("proxy_url", "http://127.0.0.1").set("proxy_excludes", "127.0.0.1")
 }
 
 /// Bytes with a period that no block size divides, so that a misplaced block shows.

@@ -25,7 +25,7 @@ fn any_range_of_an_object_of_any_length_is_read() {
 fn threads_share_a_cache_that_is_too_small_for_them() {
     let content = content(12 * MIB);
     let server = Server::start(&content);
-    let source = options().cache_size(0).open(&server.url("/a")).unwrap();
+    let source = options().block_cache(0).open(&server.url("/a")).unwrap();
     thread::scope(|scope| {
         for thread in 0..6 {
             let (source, content) = (&source, &content);
@@ -49,7 +49,7 @@ fn dropped_connections_and_503s_are_survived() {
         4 => Answer::HangUp,
         _ => Answer::Faithful,
     };
-    let source = options().cache_size(16 * MIB).open(&server.url("/a")).unwrap();
+    let source = options().block_cache(16 << 20).open(&server.url("/a")).unwrap();
     assert_reads(&source, &content, 0, 3 * MIB);
     assert!(server.state().requests.len() > 6);
 }

@@ -11,7 +11,7 @@ use crate::{KIB, MIB, assert_reads, content, options};
 fn cost(ranges: impl IntoIterator<Item = Range<u64>>, announce: bool, cache_size: u64) -> (usize, u64) {
     let (content, ranges) = (content(32 * MIB), Vec::from_iter(ranges));
     let server = Server::start(&content);
-    let source = options().cache_size(cache_size).open(&server.url("/a")).unwrap();
+    let source = options().block_cache(cache_size as usize).open(&server.url("/a")).unwrap();
     if announce {
         source.prefetch(&ranges);
     }
@@ -58,7 +58,7 @@ fn sequential_reads_fetch_further_and_further_ahead() {
 fn no_more_than_half_the_cache_is_fetched_ahead() {
     let content = content(32 * MIB);
     let server = Server::start(&content);
-    let source = options().cache_size(8 * MIB).open(&server.url("/a")).unwrap();
+    let source = options().block_cache(8 << 20).open(&server.url("/a")).unwrap();
     source.prefetch(&Vec::from_iter(chunks(0..256)));
     assert_reads(&source, &content, 0, 2 * MIB);
     assert!(server.state().requests.iter().all(|request| request.range.end <= 6 * MIB));

@@ -133,7 +133,7 @@ impl DatasetBuilder<'_> {
     }
 
     /// Whether the attributes keep their creation order. The default is that of the
-    /// [`WriterOptions`](crate::WriterOptions).
+    /// [`WriteOptions`](crate::WriteOptions).
     pub fn track_order(mut self, track: bool) -> Self {
         self.tracks_order = track;
         self

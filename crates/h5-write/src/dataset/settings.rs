@@ -9,7 +9,7 @@ use h5_format::message::{Dataspace, UNLIMITED};
 use h5_format::object_header::HeaderFormat;
 
 use super::{Chunked, Contiguous, Dataset, Elements, Fill, Storage, check_shape, chunk_shape, pipeline_message};
-use crate::WriterOptions;
+use crate::WriteOptions;
 use crate::datatype::FileType;
 use crate::file::{File, encoded};
 
@@ -34,7 +34,7 @@ impl Settings {
         mut self,
         data: Option<&RawArray<'_>>,
         datatype: Arc<FileType>,
-        options: &WriterOptions,
+        options: &WriteOptions,
         file: &mut File,
     ) -> Result<Dataset> {
         let size = datatype.dtype().size();
@@ -96,7 +96,7 @@ impl Settings {
         self.shuffle || self.fletcher32 || !self.codecs.is_empty()
     }
 
-    fn pipeline(self, space: &Dataspace, datatype: &FileType, options: &WriterOptions) -> Result<Pipeline> {
+    fn pipeline(self, space: &Dataspace, datatype: &FileType, options: &WriteOptions) -> Result<Pipeline> {
         ensure!(!self.compact, InvalidInput, "a compact dataset cannot have chunks or filters, or grow");
         ensure!(!space.shape.is_empty(), InvalidInput, "a scalar or null dataset cannot have chunks or filters");
         let is_mixed = self.has_codecs() && !self.stored_filters.is_empty();

@@ -14,7 +14,7 @@ mod recorder;
 mod structures;
 
 use h5_read::File;
-use h5_write::{Element, Format, MemorySource, ReadArray, Result, Writer, WriterOptions};
+use h5_write::{Element, Format, MemorySource, ReadArray, Result, WriteOptions, Writer};
 
 const FORMATS: [Format; 3] = [Format::Classic, Format::V1_8, Format::V1_10];
 
@@ -22,7 +22,7 @@ fn open(bytes: Vec<u8>) -> Result<File> {
     File::options().open_source(MemorySource::new(bytes), "written")
 }
 
-fn written(options: WriterOptions, write: impl FnOnce(&mut Writer) -> Result<()>) -> Result<Vec<u8>> {
+fn written(options: WriteOptions, write: impl FnOnce(&mut Writer) -> Result<()>) -> Result<Vec<u8>> {
     let mut out = options.in_memory()?;
     write(&mut out)?;
     out.into_bytes()

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
-use h5_write::{DType, DynArray, Format, Handle, Kind, Reference, Writer, WriterOptions};
+use h5_write::{DType, DynArray, Format, Handle, Kind, Reference, Writer};
 use serde_json::{Value as Json, json};
 
 use super::elements::{Elements, Targets, pick};
@@ -28,7 +28,7 @@ pub struct Generator {
 }
 
 pub fn write(path: &Path, format: Format, mut rng: Rng) -> Result<Model> {
-    let out = WriterOptions::new()
+    let out = Writer::options()
         .format(format)
         .track_order(rng.u8(..4) == 0)
         .user_block(vec![b'#'; pick(&mut rng, &[0, 0, 0, 0, 20, 600])])

@@ -20,7 +20,7 @@ pub fn copy(
     context: &Context,
     file: &h5::File,
     picks: &Picks<'_>,
-    options: h5::WriterOptions,
+    options: h5::WriteOptions,
     flags: &StorageFlags,
     path: &Path,
 ) -> Result<()> {

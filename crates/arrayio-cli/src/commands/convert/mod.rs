@@ -88,7 +88,7 @@ impl Convert {
         }
     }
 
-    fn options(&self) -> h5::WriterOptions {
+    fn options(&self) -> h5::WriteOptions {
         h5::Writer::options().format(match self.format {
             Some(Version::Classic) => h5::Format::Classic,
             Some(Version::V1_8) | None => h5::Format::V1_8,
