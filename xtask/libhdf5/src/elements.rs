@@ -65,10 +65,11 @@ fn string<'a>(datatype: &Handle, bytes: &'a [u8]) -> Result<&'a [u8]> {
         // SAFETY: the element is a pointer to a C string that libhdf5 allocated and nobody frees, or null.
         return Ok(if text.is_null() { &[] } else { unsafe { CStr::from_ptr(text) }.to_bytes() });
     }
-    let without = |padding| bytes.iter().rposition(|&byte| byte != padding).map_or(0, |last| last + 1);
+    let without = |padding, end| bytes[..end].iter().rposition(|&byte| byte != padding).map_or(0, |last| last + 1);
     let length = match call!(H5Tget_strpad(datatype.0))? {
-        padding if padding == H5T_STR_NULLPAD as i64 => without(0),
-        padding if padding == H5T_STR_SPACEPAD as i64 => without(b' '),
+        padding if padding == H5T_STR_NULLPAD as i64 => without(0, bytes.len()),
+        // As in h5py, for which an element that was never written is an empty string.
+        padding if padding == H5T_STR_SPACEPAD as i64 => without(0, without(b' ', bytes.len())),
         _ => bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len()),
     };
     Ok(&bytes[..length])
