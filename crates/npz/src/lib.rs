@@ -13,9 +13,6 @@ pub use write::{ArrayBuilder, ArrayWriter, Writer};
 /// What NumPy adds to an array's name to name its member.
 const SUFFIX: &str = ".npy";
 
-/// Deflate's window is two to the power of this.
-const WINDOW_BITS: u8 = 15;
-
 fn zip_error(error: rawzip::Error) -> Error {
     match error.into_kind() {
         rawzip::ErrorKind::IO(cause) if cause.kind() != std::io::ErrorKind::UnexpectedEof => cause.into(),

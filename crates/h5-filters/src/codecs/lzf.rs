@@ -4,10 +4,9 @@
 //! top 5 bits of its distance. More length follows if those 3 bits are all set, and then the distance's low byte.
 
 use array_core::Result;
-use array_core::internal::ensure;
+use array_core::internal::{ensure, hash_word};
 
 use super::cursor::Cursor;
-use super::hash;
 use crate::filter::claim;
 use crate::{Call, ChunkInfo, Filter};
 
@@ -103,7 +102,7 @@ impl Compressor {
         let (mut pending, mut position) = (0, 1);
         // Matches stop short of the last byte, since BloscLZ must end with a literal.
         while let Some(word) = input[position.min(input.len())..].first_chunk() {
-            let source = std::mem::replace(&mut self.0[hash(u32::from_le_bytes(*word) << 8, hash_bits)], position);
+            let source = std::mem::replace(&mut self.0[hash_word(u32::from_le_bytes(*word) << 8, hash_bits)], position);
             if position - source > MAX_DISTANCE || input[source..][..3] != word[..3] {
                 // Hurries through stretches in which nothing matches.
                 position += 1 + (position - pending) / 128;

@@ -54,9 +54,3 @@ pub(crate) fn built_in(id: u16) -> Option<Arc<dyn Filter>> {
         _ => return None,
     })
 }
-
-/// A multiplicative hash of `bits` bits, for the tables that find matches.
-#[inline]
-fn hash(word: u32, bits: u32) -> usize {
-    (word.wrapping_mul(0x9e37_79b1) >> (32 - bits)) as usize
-}

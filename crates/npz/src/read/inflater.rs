@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use array_core::Result;
+use array_core::internal::deflate::WINDOW_BITS;
 use array_core::internal::{Input, bail, ensure, error};
 use zlib_rs::{Inflate, InflateFlush, Status};
-
-use crate::WINDOW_BITS;
 
 /// Reads start small, since often only a header is wanted, and grow to a size that stays in the cache.
 const READ_BYTES: Range<u64> = 4 << 10..256 << 10;

@@ -2,8 +2,6 @@
 
 #[cfg(feature = "libdeflate")]
 mod libdeflate;
-mod noise;
-mod short_matches;
 mod zlib;
 
 use array_core::Result;

@@ -1,13 +1,13 @@
-//! Tells whether a chunk needs matches of three bytes.
+//! Tells whether data needs matches of three bytes.
 //!
 //! Below level 9, `zlib-rs` finds only matches of four bytes or more. That is mostly faster at the same size. But in
 //! unshuffled counters and coordinates each number shares exactly three bytes with its neighbour, and the result is up to
 //! three quarters larger than zlib's.
 
-use super::noise::WINDOW;
-use crate::codecs::hash;
+use super::WINDOW;
+use crate::internal::hash_word;
 
-/// The most bytes that are parsed, in the middle of the chunk.
+/// The most bytes that are parsed, in the middle of the data.
 const PROBE: usize = 2 << 10;
 const HASH_BITS: u32 = 14;
 
@@ -28,8 +28,8 @@ fn is_short(window: &[u8], start: usize) -> bool {
     let (mut next, mut last_distance, mut covered) = (start.max(1), 0, 0);
     for (position, bytes) in window.windows(4).enumerate() {
         let word = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
-        let three = usize::from(std::mem::replace(&mut by_three[hash(word << 8, bits)], position as u16));
-        let four = usize::from(std::mem::replace(&mut by_four[hash(word, bits)], position as u16));
+        let three = usize::from(std::mem::replace(&mut by_three[hash_word(word << 8, bits)], position as u16));
+        let four = usize::from(std::mem::replace(&mut by_four[hash_word(word, bits)], position as u16));
         if position < next {
             continue;
         }

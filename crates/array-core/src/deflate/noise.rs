@@ -1,14 +1,13 @@
-//! Finds the stretches of a chunk that deflate cannot shrink.
+//! Finds the stretches that deflate cannot shrink.
 //!
 //! After a shuffle, the low byte planes of measured data are noise, and deflate spends most of its time on them for
 //! nothing. Deflate gains in two ways, from uneven byte frequencies and from repeats, so both are estimated.
 
 use std::ops::Range;
 
-use crate::codecs::hash;
+use super::WINDOW;
+use crate::internal::hash_word;
 
-/// How far back a match can reach.
-pub(super) const WINDOW: usize = 32 << 10;
 /// About the length of one of deflate's blocks on noise.
 const STRETCH: usize = 16 << 10;
 /// Bytes that are enough to tell that a stretch is far from noise.
@@ -18,15 +17,15 @@ const NEGLIGIBLE_GAIN: f32 = 0.012;
 /// One position in this many is tested for a repeat.
 const SAMPLING: u8 = 32;
 
-/// The noisy ranges of `input`, in order and not touching.
-pub(super) fn find(input: &[u8]) -> Vec<Range<usize>> {
+/// The noisy ranges of `input` from `start` on, in order and not touching.
+pub(super) fn find(input: &[u8], start: usize) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     let mut repeats = None;
-    for (index, stretch) in input.chunks(STRETCH).enumerate() {
+    for (at, stretch) in (start..).step_by(STRETCH).zip(input[start..].chunks(STRETCH)) {
         if stretch.len() < 4 * GLANCE || frequency_gain(&stretch[..GLANCE]) > 4.0 * NEGLIGIBLE_GAIN {
             continue;
         }
-        let range = index * STRETCH..index * STRETCH + stretch.len();
+        let range = at..at + stretch.len();
         let allowance = NEGLIGIBLE_GAIN - frequency_gain(stretch);
         if allowance > 0.0 && repeats.get_or_insert_with(Repeats::new).gain(input, range.clone()) < allowance {
             match found.last_mut() {
@@ -79,7 +78,7 @@ impl Repeats {
         for (position, bytes) in range.clone().zip(input[range].windows(4)) {
             if bytes[0] % SAMPLING == 11 {
                 let word = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
-                let slot = &mut self.seen[hash(word, Self::HASH_BITS)];
+                let slot = &mut self.seen[hash_word(word, Self::HASH_BITS)];
                 hits += usize::from(slot.0 == word && position <= slot.1);
                 *slot = (word, position + WINDOW);
             }
