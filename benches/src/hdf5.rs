@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use arrayio::h5::{self, Codec, Dataset, Object, Zfp};
-use arrayio::{Array, ReadArray, Selection, npy, sel};
+use arrayio::{Array, Mapping, MemorySource, ReadArray, Selection, npy, sel};
 use bench_harness::{CHUNK, Digest, Task, Totals, channel_values, channels, in_threads};
 
 use crate::{feed_array, feed_arrays};
@@ -23,6 +23,7 @@ pub fn run(task: &Task) -> Result<()> {
         "h5-row-list" => task.time(|| data().and_then(|data| part(&data, sel![wanted(&data)])), feed_array),
         "h5-strided" => task.time(|| part(&data()?, sel![..;2, ..;3, ..;4]), feed_array),
         "h5-column" => task.time(|| part(&data()?, sel![.., 100]), feed_array),
+        "h5-column-mapped" => task.time(|| part(&mapped(task)?, sel![.., 100]), feed_array),
         "h5-field" => task.time(|| Ok(data()?.field("value")?.read::<f32>()?), feed_array),
         "h5-strings" => task.time(|| Ok(data()?.read::<String>()?), |digest, strings| digest.strings(strings)),
         "h5-walk" => task.time(|| walk(task), Digest::totals),
@@ -31,6 +32,13 @@ pub fn run(task: &Task) -> Result<()> {
         "h5-write-tree" => task.time(|| write_tree(task), Digest::nothing),
         other => bail!("{other} is no operation"),
     }
+}
+
+#[allow(unsafe_code)]
+fn mapped(task: &Task) -> Result<Dataset> {
+    // SAFETY: nothing changes the inputs while the benchmark runs.
+    let mapping = unsafe { Mapping::open(&task.input) }?;
+    Ok(h5::File::options().open_source(MemorySource::new(mapping), "input")?.dataset("data")?)
 }
 
 fn walk(task: &Task) -> Result<Totals> {

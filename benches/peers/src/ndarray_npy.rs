@@ -13,7 +13,7 @@ use crate::{feed_array, feed_arrays, field};
 
 pub fn run(task: &Task) -> Result<()> {
     match task.operation.as_str() {
-        "npy-read" | "npy-read-direct" => task.time(|| read(&task.input), feed_array),
+        "npy-read" => task.time(|| read(&task.input), feed_array),
         "npy-read-folder" => {
             task.time(|| task.samples().map(|path| read(&path)).collect::<Result<Vec<_>>>(), feed_arrays)
         }

@@ -6,38 +6,56 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from . import inputs, reference, report
 from .report import Comparison, Measurement
 from .workloads import WORKLOADS, Workload
 
 PEERS = ["hdf5-metno", "rust-hdf5", "hdf5-reader", "ndarray-npy"]
+PEER_TIMEOUT_S = 30
+
+
+def run(command: list[str], environment: dict[str, str]) -> Any:
+    return json.loads(subprocess.check_output(command, env=environment))
+
+
+def run_peer(label: str, command: list[str], environment: dict[str, str], scale: int) -> Any:
+    """None if the peer lacks the operation, fails, or is far too slow to matter."""
+    try:
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=PEER_TIMEOUT_S * scale)
+    except subprocess.TimeoutExpired:
+        print(f"{label} took over {PEER_TIMEOUT_S * scale} s, and is left out", file=sys.stderr)
+        return None
+    if done.returncode:
+        print(f"{label} is left out.", done.stderr.partition("\n")[0], file=sys.stderr)
+    return json.loads(done.stdout) if done.stdout and not done.returncode else None
 
 
 def compare(workload: Workload, runners: dict[str, list[str]], folder: Path, scale: int) -> Comparison:
     """The reference runs first, and says what the others must find."""
     output = folder / f"output{workload.output or ''}"
     files = [str(folder / workload.input), str(output)]
-    task = [workload.operation, *files, str(scale), "cold" if workload.cold else "warm"]
+    task = [*files, str(scale), "cold" if workload.cold else "warm"]
     environment = os.environ | ({"RAYON_NUM_THREADS": "1"} if workload.one_thread else {})
     measurements, digests = {}, {}
     for name, runner in runners.items():
-        done = subprocess.run([*runner, name, *task], env=environment, capture_output=True, text=True)
-        if done.returncode and name not in PEERS:
-            sys.exit(f"{workload.name} failed in {name}: {done.stderr}")
-        if done.returncode or not done.stdout:
-            print(done.stderr and f"{workload.name} failed in {name}: {done.stderr}", end="", file=sys.stderr)
+        access = f"-{workload.access}" if workload.access and name == "arrayio" else ""
+        command = [*runner, name, workload.operation + access, *task]
+        label = f"{workload.name}: {name}"
+        answer = run_peer(label, command, environment, scale) if name in PEERS else run(command, environment)
+        if answer is None:
+            output.unlink(missing_ok=True)
             continue
-        answer = json.loads(done.stdout)
         digests[name] = reference.written_digest(output, workload.operation) if workload.output else answer["digest"]
         size = output.stat().st_size if workload.output else None
         output.unlink(missing_ok=True)
         if digests[name] == digests["reference"]:
             measurements[name] = Measurement(answer["best_s"], answer["peak_mib"], size)
         elif name in PEERS:
-            print(f"{workload.name}: {name} gave other values than the reference, and is left out", file=sys.stderr)
+            print(f"{label} gave other values than the reference, and is left out", file=sys.stderr)
         else:
-            sys.exit(f"{workload.name}: {name} gave other values than the reference")
+            sys.exit(f"{label} gave other values than the reference")
     return Comparison(workload, measurements)
 
 

@@ -80,7 +80,6 @@ def prepare(operation: str, path: Path, output: Path, scale: int) -> Callable[[]
         "h5-write-zfp": lambda: inputs.save_dataset(output, field, inputs.ZFP),
         "h5-write-tree": lambda: inputs.save_tree(output, scale),
     }
-    operations["npy-read-direct"] = operations["npy-read"]
     operations |= {f"h5-read-{name}": lambda: from_dataset(lambda data: data[...]) for name in ("f64", "i16", "u8")}
     return operations[operation]
 

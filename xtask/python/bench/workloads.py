@@ -1,6 +1,7 @@
 """What is measured. Each implementation has the operations; a workload applies one to a file."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Workload:
     output: str | None = None
     one_thread: bool = False
     cold: bool = False
+    # A way to open the file that arrayio offers on request. The others do the plain operation.
+    access: Literal["direct", "mapped"] | None = None
 
 
 WORKLOADS = [
@@ -42,12 +45,13 @@ WORKLOADS = [
     Workload("h5-strided-slice", "h5-strided", "contiguous.h5"),
     Workload("h5-deflate-strided-slice", "h5-strided", "deflate.h5"),
     Workload("h5-column", "h5-column", "matrix.h5"),
+    Workload("h5-column-mapped", "h5-column", "matrix.h5", access="mapped"),
     Workload("h5-row-list", "h5-row-list", "rows.h5"),
     Workload("h5-table-field", "h5-field", "table.h5"),
     Workload("h5-strings", "h5-strings", "strings.h5"),
     Workload("npy-small-files", "npy-read-folder", "samples"),
     Workload("h5-rows-eight-threads", "h5-rows-threads", "rows.h5"),
     Workload("npy-read-cold", "npy-read", "field.npy", cold=True),
-    Workload("npy-read-cold-direct", "npy-read-direct", "field.npy", cold=True),
+    Workload("npy-read-cold-direct", "npy-read", "field.npy", cold=True, access="direct"),
     Workload("h5-deflate-read-cold", "h5-read-f32", "deflate.h5", cold=True),
 ]

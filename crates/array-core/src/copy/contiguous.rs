@@ -7,6 +7,9 @@ use crate::internal::{Input, Plan, Target, byte_count, parallel, scratch_bytes, 
 /// Two huge pages, so that workers seldom fault on the same one.
 const SLAB_BYTES: u64 = 4 << 20;
 
+/// For slabs that go straight into the result. A disk is kept busier by larger requests.
+const MAX_SLAB_BYTES: u64 = 16 << 20;
+
 /// A stream is read by one thread, so its slabs can stay in that core's cache.
 const STREAM_SLAB_BYTES: u64 = 256 << 10;
 
@@ -26,7 +29,11 @@ impl Target<'_> {
         if let Some(result) = self.as_stretch().filter(|result| plan.is_whole() && result.len() as u64 <= SLAB_BYTES) {
             return input.read_exact(offset, result);
         }
-        let budget = SLAB_BYTES.checked_div(size).unwrap_or(u64::MAX);
+        let slab_bytes = match self.as_stretch().filter(|_| plan.is_whole() && !input.is_distant()) {
+            Some(result) => (result.len() / (4 * parallel::threads())) as u64,
+            None => SLAB_BYTES,
+        };
+        let budget = slab_bytes.clamp(SLAB_BYTES, MAX_SLAB_BYTES).checked_div(size).unwrap_or(u64::MAX);
         let tiles = self.tiles(plan, &slab_shape(plan.extent(), budget))?;
         let start_of = |piece: &Piece<'_>| offset + first_element(piece, plan) * size;
         let ranges_of = |piece: Piece<'_>| piece.stored_ranges(start_of(&piece), size, input.merge_gap());

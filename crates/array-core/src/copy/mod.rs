@@ -4,6 +4,7 @@
 mod contiguous;
 mod fortran;
 mod piece;
+mod rows_ahead;
 pub(crate) mod strided;
 mod tile;
 mod tiling;

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::rows_ahead::RowsAhead;
 use super::strided::{self, Strides};
 use super::{Piece, Run, Tiling};
 use crate::Result;
@@ -164,9 +165,12 @@ impl Tile<'_> {
 
     #[inline]
     fn for_each_row(&mut self, mut produce: impl FnMut(u64, &mut [u8])) -> Result<()> {
+        let mut ahead = RowsAhead::default();
         self.piece.for_each_run(|run| {
             // SAFETY: as in `copy_from_part`.
-            produce(run.stored, unsafe { self.result_of(run) });
+            let row = unsafe { self.result_of(run) };
+            ahead.fetch_after(row);
+            produce(run.stored, row);
             Ok(())
         })
     }

@@ -10,8 +10,9 @@ use rustix::fs::{AtFlags, StatxFlags};
 use crate::internal::{error, scratch_bytes};
 use crate::{Error, Result};
 
-/// The most that one unaligned read fetches.
-const BOUNCE_BYTES: usize = 4 << 20;
+/// Unaligned reads up to this size go through a buffer of their own. Larger ones go to the aligned part of the caller's
+/// and are moved into place, which leaves a short tail for the next read.
+const BOUNCE_BYTES: usize = 256 << 10;
 
 thread_local! {
     /// Kept between reads, since fresh pages cost more than the copy.
@@ -46,14 +47,18 @@ impl Alignment {
     /// One aligned read. It may be short, as [`Source::read_at`](super::Source::read_at) allows.
     pub(super) fn read_at(&self, file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         let lead = (offset % self.block as u64) as usize;
-        if lead == 0 && buffer.len() >= self.block && buffer.as_ptr().addr().is_multiple_of(self.memory) {
-            let whole_blocks = buffer.len() / self.block * self.block;
-            // A small read with a ragged tail is cheaper as one read through the bounce buffer.
-            if whole_blocks == buffer.len() || whole_blocks >= BOUNCE_BYTES / 16 {
-                return file.read_at(&mut buffer[..whole_blocks], offset);
+        let padding = buffer.as_ptr().addr().wrapping_neg() % self.memory;
+        let is_aligned = lead == 0 && padding == 0 && buffer.len().is_multiple_of(self.block);
+        if is_aligned || buffer.len() > BOUNCE_BYTES.max(padding + self.block) {
+            let whole_blocks = (buffer.len() - padding) / self.block * self.block;
+            let count =
+                file.read_at(&mut buffer[padding..][..whole_blocks], offset - lead as u64)?.saturating_sub(lead);
+            if padding + lead > 0 {
+                buffer.copy_within(padding + lead..padding + lead + count, 0);
             }
+            return Ok(count);
         }
-        let length = (lead + buffer.len().min(BOUNCE_BYTES)).next_multiple_of(self.block);
+        let length = (lead + buffer.len()).next_multiple_of(self.block);
         let mut bounce = BOUNCE.take();
         let room = scratch_bytes(&mut bounce, (length + self.memory) as u64)?;
         let start = room.as_ptr().addr().next_multiple_of(self.memory) - room.as_ptr().addr();

@@ -117,6 +117,16 @@ fn a_sink_that_fills_up_at_any_point_is_an_error() -> Result<()> {
 }
 
 #[test]
+fn counters_deflate_about_as_well_as_in_numpy() -> Result<()> {
+    const NUMPYS_SIZE: usize = 415_151;
+    let counter: Vec<i32> = (0..300_000).collect();
+    let bytes = archive(|writer| writer.array("data").deflate(6).write(&counter))?;
+    assert!(bytes.len() < NUMPYS_SIZE * 102 / 100, "{}", bytes.len());
+    assert_eq!(open(bytes)?.array("data")?.read::<i32>()?[..], counter);
+    Ok(())
+}
+
+#[test]
 fn long_runs_deflate_about_as_well_as_in_numpy() -> Result<()> {
     const NUMPYS_SIZE: usize = 1002;
     let bytes = archive(|writer| writer.array("data").deflate(6).write([1234u64].repeat(1 << 16)))?;

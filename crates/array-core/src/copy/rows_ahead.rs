@@ -1,0 +1,42 @@
+//! Has the processor fetch the rows of a result before they are written.
+
+#![allow(unsafe_code)]
+
+use std::ops::RangeInclusive;
+
+const CACHE_LINE: usize = 64;
+
+/// Shorter rows share their lines with the next chunk's, and in longer ones the processor looks ahead by itself.
+const ROW_BYTES: RangeInclusive<usize> = 2 * CACHE_LINE..=2048;
+
+/// About what memory delivers while one request is under way.
+const LEAD_BYTES: usize = 2048;
+
+/// A chunk's rows lie far apart in the result, and each would otherwise start with a wait for memory.
+#[derive(Default)]
+pub(super) struct RowsAhead {
+    last_row: usize,
+}
+
+impl RowsAhead {
+    /// Guesses that the rows go on at the distance of the last two.
+    #[inline]
+    pub(super) fn fetch_after(&mut self, row: &[u8]) {
+        if ROW_BYTES.contains(&row.len()) {
+            let pitch = row.as_ptr().addr().wrapping_sub(std::mem::replace(&mut self.last_row, row.as_ptr().addr()));
+            let later = row.as_ptr().wrapping_add(pitch.wrapping_mul(LEAD_BYTES >> row.len().ilog2()));
+            (0..row.len() + CACHE_LINE).step_by(CACHE_LINE).for_each(|at| fetch(later.wrapping_add(at)));
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn fetch(address: *const u8) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 processor has the instruction, which is a hint and accepts any address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn fetch(_: *const u8) {}
