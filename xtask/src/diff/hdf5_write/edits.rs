@@ -9,6 +9,9 @@
 //! | `add_attribute` | a name, and 32-bit integers |
 //! | `resize` | a shape |
 //! | `copy_element` | the coordinates to read, and those to write |
+//!
+//! Two edits are avoided, since libhdf5 1.10.8 fails at them in its own files too. It can crash when a dense group is
+//! emptied. Asked to remove a link or an attribute that refers to its own object, it can remove another.
 
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
@@ -64,7 +67,8 @@ impl Editor<'_> {
             self.step("add_attribute", &path, json!([name, values]));
             self.model.objects[id].attributes.insert(name, json!({ "shape": [values.len()], "values": values }));
         }
-        for name in self.some_of(self.model.objects[id].attributes.keys().cloned().collect()) {
+        let Object { attributes, self_typed, .. } = &self.model.objects[id];
+        for name in self.some_of(attributes.keys().filter(|&name| !self_typed.contains(name)).cloned().collect()) {
             self.model.objects[id].attributes.remove(&name);
             self.step("remove_attribute", &path, name.into());
         }
@@ -85,8 +89,9 @@ impl Editor<'_> {
 
     /// Removing an object's last link makes libhdf5 free it, and so walk all its structures.
     fn remove_links(&mut self, id: Id) {
-        // One link stays: libhdf5 1.10.8 can crash when a dense group is emptied, in its own files too.
-        for name in self.some_of(self.model.objects[id].links.keys().skip(1).cloned().collect()) {
+        let links = self.model.objects[id].links.iter().skip(1);
+        let removable = links.filter(|(_, link)| !matches!(link, Link::Hard(target) if *target == id));
+        for name in self.some_of(removable.map(|(name, _)| name.clone()).collect()) {
             let Some(link) = self.model.objects[id].links.remove(&name) else { continue };
             let paths = self.model.paths();
             match paths.get(&id) {

@@ -163,6 +163,9 @@ impl Generator {
             let replaced = self.rng.choice(self.model.objects[id].attributes.keys()).filter(|_| self.rng.u8(..5) == 0);
             let name = replaced.cloned().unwrap_or_else(|| self.new_name());
             let (value, committed) = self.attribute_value()?;
+            if committed.as_ref() == Some(&self.handles[id]) {
+                self.model.objects[id].self_typed.insert(name.clone());
+            }
             match committed {
                 Some(datatype) => self.out.set_attr_as(&self.handles[id], &name, &value, datatype)?,
                 None => self.out.set_attr_as(&self.handles[id], &name, &value, value.dtype())?,

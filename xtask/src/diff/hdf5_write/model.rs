@@ -22,6 +22,8 @@ pub struct Object {
     pub kind: &'static str,
     pub links: BTreeMap<String, Link>,
     pub attributes: BTreeMap<String, Json>,
+    /// The attributes of a committed datatype that were given this very datatype.
+    pub self_typed: BTreeSet<String>,
     /// `None` also for a dataset with a null dataspace.
     pub array: Option<Array>,
 }
@@ -67,7 +69,7 @@ pub fn join(group: &str, name: &str) -> String {
 
 impl Object {
     pub fn new(kind: &'static str, array: Option<Array>) -> Self {
-        Self { kind, links: BTreeMap::new(), attributes: BTreeMap::new(), array }
+        Self { kind, links: BTreeMap::new(), attributes: BTreeMap::new(), self_typed: BTreeSet::new(), array }
     }
 
     fn entry(&self) -> Json {
