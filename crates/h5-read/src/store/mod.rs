@@ -21,7 +21,7 @@ use image::Image;
 
 use crate::options::Session;
 
-/// The pages of a local file. Where requests are dear, they grow with the source's merge gap.
+/// The pages of a local file. Where requests are dear, a page is one merge gap, which one request brings anyway.
 const MIN_PAGE_SIZE: u64 = 16 << 10;
 const MAX_PAGE_SIZE: u64 = 1 << 20;
 
@@ -57,7 +57,7 @@ fn next_number() -> u64 {
 impl Store {
     /// Addresses are offsets in the file until `base` and `sizes` are set from the superblock.
     pub fn new(input: Input<'static>, session: Arc<Session>) -> Self {
-        let page_size = input.merge_gap().saturating_mul(4).clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two();
+        let page_size = input.merge_gap().clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two();
         let (sizes, image) = (Sizes::STANDARD, Image::default());
         Self { input, session, sizes, base: 0, number: next_number(), page_size, image }
     }
