@@ -40,7 +40,7 @@ impl Zlib {
         }
     }
 
-    /// `output` must be an eighth longer than `input`, and 64 bytes.
+    /// `output` needs the room that `array_core::internal::deflate::bound` gives for `input`.
     pub(crate) fn compress(&mut self, input: &[u8], output: &mut [u8], level: u32) -> Result<usize> {
         output[..HEADER_LEN].copy_from_slice(&header(level));
         let whole = Part { bytes: input, start: 0, is_last: true };
