@@ -67,7 +67,7 @@ pub mod internal {
 
     #[cfg(feature = "deflate")]
     pub mod deflate {
-        pub use crate::deflate::{Encoder, Part, WINDOW, WINDOW_BITS, bound};
+        pub use crate::deflate::{Damage, Decoder, Encoder, MAX_MATCH, Output, Part, Stop, WINDOW, bound};
     }
 
     pub mod parallel {

@@ -102,9 +102,7 @@ def deflate_size(ours: Ours, values: Array, level: int, shuffled: bool) -> None:
     plain = values.view("u1").reshape(len(values), -1).T.tobytes() if shuffled else values.tobytes()
     size = len(ours.encode(values, [SHUFFLE] * shuffled + [deflate(level)])["bytes"]) // 2
     theirs = len(zlib.compress(plain, level))
-    # Where almost nothing is left, zlib-rs is several times as fast as zlib and less thorough.
-    allowed = theirs + len(plain) / 150 if theirs < len(plain) / 20 else 1.02 * theirs
-    assert size <= allowed, f"{size} bytes against zlib's {theirs}"
+    assert size <= 1.02 * theirs, f"{size} bytes against zlib's {theirs}"
 
 
 def stored_chunks(ours: Ours, dataset: Any) -> None:

@@ -19,7 +19,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    test(&["--package", "array-core", "--test", "core", "--", "copying", "files", "derive"])?;
+    let target = ["--package", "array-core", "--features", "deflate", "--test", "core"];
+    test(&[&target[..], &["--", "copying", "deflate", "derive", "files"]].concat())?;
     if options.zfp_sys {
         test(&["--package", "h5-filters", "--features", "all-filters,zfp-sys", "--test", "filters", "--", "zfp"])?;
     }

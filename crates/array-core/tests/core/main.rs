@@ -2,6 +2,8 @@
 
 mod conversion;
 mod copying;
+#[cfg(feature = "deflate")]
+mod deflate;
 #[cfg(feature = "derive")]
 mod derive;
 mod files;

@@ -19,7 +19,7 @@ fn noise_is_stored_wherever_it_lies() {
     for planes in [[&noise, &zeros, &zeros], [&zeros, &noise, &zeros], [&zeros, &zeros, &noise]] {
         let stored = deflated(&planes.map(Vec::as_slice).concat());
         // zlib's own stored blocks are shorter.
-        let block = [&[0, 0xff, 0xff, 0, 0], &noise[..0xffff]].concat();
+        let block = [&[0xff, 0xff, 0, 0], &noise[..0xffff]].concat();
         assert!(stored.windows(block.len()).any(|window| window == block));
         assert!(stored.len() < PLANE + 400, "{}", stored.len());
     }
@@ -48,7 +48,7 @@ fn a_flipped_bit_in_a_stored_block_fails_the_checksum() {
     stored[1000] ^= 4;
     let error = decode(&pipeline(&[Codec::deflate(4)], 2 * PLANE, 1), &stored, 0).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Corrupt);
-    assert_eq!(error.to_string(), "filter 1 (deflate): the zlib stream is damaged: incorrect data check");
+    assert_eq!(error.to_string(), "filter 1 (deflate): the zlib stream is damaged: its checksum is wrong");
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub(super) struct Contents {
 impl Contents {
     pub(super) fn new(stored: Stored) -> Self {
         Self {
-            inflater: stored.is_deflated.then(Inflater::new),
+            inflater: stored.is_deflated.then(Inflater::default),
             stored,
             position: 0,
             sum: Hasher::new(),

@@ -3,55 +3,83 @@
 use std::ops::Range;
 
 use array_core::Result;
-use array_core::internal::deflate::WINDOW_BITS;
-use array_core::internal::{Input, bail, ensure, error};
-use zlib_rs::{Inflate, InflateFlush, Status};
+use array_core::internal::deflate::{Damage, Decoder, MAX_MATCH, Output, Stop, WINDOW};
+use array_core::internal::{Input, bail, ensure};
 
 /// Reads start small, since often only a header is wanted, and grow to a size that stays in the cache.
 const READ_BYTES: Range<u64> = 4 << 10..256 << 10;
 
+/// The most that is inflated at a time.
+const STEP_BYTES: usize = 128 << 10;
+
+#[derive(Default)]
 pub(super) struct Inflater {
-    state: Inflate,
-    buffer: Vec<u8>,
-    unread: Range<usize>,
+    decoder: Decoder,
+    /// The last bytes that were read of the stream, and how many of them the decoder has used.
+    deflated: Vec<u8>,
+    used: usize,
+    read_so_far: u64,
+    /// The window, then the last bytes that were inflated, of which `ready` have not been handed out.
+    inflated: Vec<u8>,
+    ready: Range<usize>,
+    inflated_so_far: u64,
 }
 
 impl Inflater {
-    pub(super) fn new() -> Self {
-        Self { state: Inflate::new(false, WINDOW_BITS), buffer: Vec::new(), unread: 0..0 }
-    }
-
     /// Fills `output` with what comes next of the stream in `input`.
     pub(super) fn fill(&mut self, input: &Input<'_>, mut output: &mut [u8]) -> Result<()> {
         while !output.is_empty() {
-            if self.unread.is_empty() {
-                self.refill(input)?;
+            if self.ready.is_empty() {
+                self.make_room(output.len());
+                self.inflate_some(input)?;
             }
-            let before = (self.state.total_in(), self.state.total_out());
-            let status = self.state.decompress(&self.buffer[self.unread.clone()], output, InflateFlush::NoFlush);
-            let (read, written) = (self.state.total_in() - before.0, self.state.total_out() - before.1);
-            let status = status.map_err(|cause| {
-                let (why, offset) =
-                    (self.state.error_message().unwrap_or(cause.as_str()), input.start() + before.0 + read);
-                error!(Corrupt, "the deflate stream is damaged before offset {offset}: {why}")
-            })?;
-            self.unread.start += read as usize;
-            output = &mut output[written as usize..];
-            if status == Status::StreamEnd && !output.is_empty() {
-                bail!(Corrupt, "it inflates to {} bytes, fewer than the directory claims", self.state.total_out());
-            }
-            ensure!(read > 0 || written > 0, Corrupt, "the deflate stream is cut short");
+            let now;
+            (now, output) = output.split_at_mut(self.ready.len().min(output.len()));
+            now.copy_from_slice(&self.inflated[self.ready.start..][..now.len()]);
+            self.ready.start += now.len();
         }
         Ok(())
     }
 
-    fn refill(&mut self, input: &Input<'_>) -> Result<()> {
-        let offset = self.state.total_in();
-        let most = READ_BYTES.end.max(input.merge_gap().saturating_mul(4));
+    fn make_room(&mut self, wanted: usize) {
+        let kept = self.ready.end.min(WINDOW);
+        self.inflated.copy_within(self.ready.end - kept..self.ready.end, 0);
+        self.ready = kept..kept;
+        let len = kept + wanted.clamp(kept, STEP_BYTES) + MAX_MATCH;
+        self.inflated.resize(len.max(self.inflated.len()), 0);
+    }
+
+    /// What goes wrong after the first byte is left for the next call, since nobody may ask for that much.
+    fn inflate_some(&mut self, input: &Input<'_>) -> Result<()> {
+        loop {
+            let mut unused = &self.deflated[self.used..];
+            let mut output = Output { bytes: &mut self.inflated, position: self.ready.end };
+            let stop = self.decoder.decode(&mut unused, &mut output);
+            (self.used, self.ready.end) = (self.deflated.len() - unused.len(), output.position);
+            self.inflated_so_far += self.ready.len() as u64;
+            match stop {
+                _ if !self.ready.is_empty() => return Ok(()),
+                Ok(Stop::NeedsInput) => self.read_more(input)?,
+                Ok(Stop::NeedsRoom) => unreachable!("there is room for the longest match"),
+                Ok(Stop::Finished) => {
+                    bail!(Corrupt, "it inflates to {} bytes, fewer than the directory claims", self.inflated_so_far)
+                }
+                Err(Damage(why)) => {
+                    let offset = input.start() + self.read_so_far - unused.len() as u64;
+                    bail!(Corrupt, "the deflate stream is damaged at offset {offset}: {why}")
+                }
+            }
+        }
+    }
+
+    fn read_more(&mut self, input: &Input<'_>) -> Result<()> {
+        let (offset, most) = (self.read_so_far, READ_BYTES.end.max(input.merge_gap().saturating_mul(4)));
         let count = offset.saturating_mul(4).clamp(READ_BYTES.start, most).min(input.len() - offset) as usize;
-        self.buffer.resize(count, 0);
-        input.read_exact(offset, &mut self.buffer)?;
-        self.unread = 0..count;
-        Ok(())
+        ensure!(count > 0, Corrupt, "the deflate stream is cut short");
+        self.deflated.copy_within(self.used.., 0);
+        let kept = self.deflated.len() - std::mem::take(&mut self.used);
+        self.deflated.resize(kept + count, 0);
+        self.read_so_far += count as u64;
+        input.read_exact(offset, &mut self.deflated[kept..])
     }
 }

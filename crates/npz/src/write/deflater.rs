@@ -52,22 +52,15 @@ impl<'b> Deflater<'b> {
 
     fn deflate_batch(&self, ends_stream: bool, sink: &mut (dyn Write + Send)) -> Result<()> {
         let buffer = &self.buffer[..];
-        let deflate = |(): &mut (), start: usize| {
+        let deflate = |encoder: &mut Encoder, start: usize| {
             let end = buffer.len().min(start + PIECE_BYTES);
-            deflate_piece(
-                Part { bytes: &buffer[..end], start, is_last: ends_stream && end == buffer.len() },
-                self.level,
-            )
+            let piece = Part { bytes: &buffer[..end], start, is_last: ends_stream && end == buffer.len() };
+            let mut output = vec![0; bound(end - start)];
+            let len = encoder.encode(piece, self.level, &mut output);
+            output.truncate(len);
+            Ok(output)
         };
         let starts = (self.window_len..buffer.len()).step_by(PIECE_BYTES);
-        parallel::map_in_order(starts, BATCH_PIECES, || (), deflate, |deflated| Ok(sink.write_all(&deflated)?))
+        parallel::map_in_order(starts, BATCH_PIECES, Encoder::default, deflate, |piece| Ok(sink.write_all(&piece)?))
     }
-}
-
-/// The encoder is a new one, so that nothing of a thread's earlier pieces can show in the output.
-fn deflate_piece(piece: Part<'_>, level: u32) -> Result<Vec<u8>> {
-    let mut output = vec![0; bound(piece.bytes.len() - piece.start)];
-    let len = Encoder::default().encode(piece, level, &mut output)?;
-    output.truncate(len);
-    Ok(output)
 }

@@ -55,7 +55,7 @@ impl Compressors {
                 let encoder = self.snappy.get_or_insert_with(|| Box::new(snap::raw::Encoder::new()));
                 encoder.compress(input, output).map_err(|cause| error!(InvalidInput, "{cause}"))?
             }
-            BloscCompressor::Zlib => self.zlib.compress(input, output, level)?,
+            BloscCompressor::Zlib => self.zlib.compress(input, output, level),
             // Blosc's nine levels span Zstandard's 22.
             BloscCompressor::Zstd => {
                 self.zstd.compress(input, output, if level == 9 { 22 } else { 2 * level as i32 - 1 })?

@@ -21,8 +21,7 @@ impl Filter for Deflate {
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let level = level(call.client_values())?;
-        let len = call.state::<Zlib>().compress(input, output, level)?;
-        Ok(Some(len))
+        Ok(Some(call.state::<Zlib>().compress(input, output, level)))
     }
 
     fn configure(&self, given: &[u32], _: &ChunkInfo) -> Result<Vec<u32>> {

@@ -1,52 +1,47 @@
 //! zlib streams (RFC 1950).
 
 use array_core::Result;
-use array_core::internal::bail;
-use array_core::internal::deflate::{Encoder, Part, WINDOW_BITS};
-use zlib_rs::adler32::adler32;
-use zlib_rs::{Inflate, InflateFlush, Status};
+use array_core::internal::deflate::{Damage, Decoder, Encoder, Output, Part, Stop};
+use array_core::internal::{bail, ensure, error};
 
 const HEADER_LEN: usize = 2;
 const CHECKSUM_LEN: usize = 4;
 
-/// A decompressor and a compressor, each made when first needed.
+/// A decoder and an encoder, each made when first needed.
 #[derive(Default)]
 pub(crate) struct Zlib {
-    inflate: Option<Inflate>,
-    encoder: Encoder,
+    decoder: Option<Decoder>,
+    encoder: Option<Encoder>,
 }
 
 impl Zlib {
     /// Bytes after the stream's end are ignored, as libhdf5 does.
     pub(crate) fn decompress(&mut self, input: &[u8], output: &mut [u8]) -> Result<usize> {
-        let inflate = self.inflate.get_or_insert_with(|| Inflate::new(true, WINDOW_BITS));
-        // Without its header, the stream is read without its checksum.
-        inflate.reset(!cfg!(fuzzing));
-        let input = if cfg!(fuzzing) { input.get(HEADER_LEN..).unwrap_or_default() } else { input };
-        // One call takes at most 4 GiB.
-        loop {
-            let before = (inflate.total_in() as usize, inflate.total_out() as usize);
-            let status = inflate.decompress(&input[before.0..], &mut output[before.1..], InflateFlush::Finish);
-            let (read, written) = (inflate.total_in() as usize, inflate.total_out() as usize);
-            match status {
-                Ok(Status::StreamEnd) => return Ok(written),
-                Ok(_) if (read, written) != before => {}
-                Ok(_) if read == input.len() => bail!(Corrupt, "the zlib stream is cut short"),
-                Ok(_) => bail!(Corrupt, "the zlib stream holds more than the {written} bytes that fit"),
-                Err(cause) => {
-                    bail!(Corrupt, "the zlib stream is damaged: {}", inflate.error_message().unwrap_or(cause.as_str()))
-                }
+        let cut_short = || error!(Corrupt, "the zlib stream is cut short");
+        let (header, mut rest) = input.split_first_chunk().ok_or_else(cut_short)?;
+        ensure!(is_header(*header) || cfg!(fuzzing), Corrupt, "the zlib stream is damaged: its header is wrong");
+        let (decoder, mut output) = (self.decoder.get_or_insert_default(), Output { bytes: output, position: 0 });
+        decoder.reset();
+        match decoder.decode(&mut rest, &mut output) {
+            Ok(Stop::Finished) => {}
+            Ok(Stop::NeedsInput) => return Err(cut_short()),
+            Ok(Stop::NeedsRoom) => {
+                bail!(Corrupt, "the zlib stream holds more than the {} bytes that fit", output.bytes.len())
             }
+            Err(Damage(why)) => bail!(Corrupt, "the zlib stream is damaged: {why}"),
         }
+        let is_right = *rest.first_chunk().ok_or_else(cut_short)? == checksum(&output.bytes[..output.position]);
+        ensure!(is_right || cfg!(fuzzing), Corrupt, "the zlib stream is damaged: its checksum is wrong");
+        Ok(output.position)
     }
 
     /// `output` needs the room that `array_core::internal::deflate::bound` gives for `input`.
-    pub(crate) fn compress(&mut self, input: &[u8], output: &mut [u8], level: u32) -> Result<usize> {
+    pub(crate) fn compress(&mut self, input: &[u8], output: &mut [u8], level: u32) -> usize {
         output[..HEADER_LEN].copy_from_slice(&header(level));
         let whole = Part { bytes: input, start: 0, is_last: true };
-        let end = HEADER_LEN + self.encoder.encode(whole, level, &mut output[HEADER_LEN..])?;
-        output[end..][..CHECKSUM_LEN].copy_from_slice(&adler32(1, input).to_be_bytes());
-        Ok(end + CHECKSUM_LEN)
+        let end = HEADER_LEN + self.encoder.get_or_insert_default().encode(whole, level, &mut output[HEADER_LEN..]);
+        output[end..][..CHECKSUM_LEN].copy_from_slice(&checksum(input));
+        end + CHECKSUM_LEN
     }
 }
 
@@ -57,4 +52,13 @@ fn header(level: u32) -> [u8; HEADER_LEN] {
         6 => [0x78, 0x9c],
         _ => [0x78, 0xda],
     }
+}
+
+/// Whether it names deflate with a window of at most 32 KiB, asks for no dictionary, and passes its own check.
+fn is_header([method, flags]: [u8; HEADER_LEN]) -> bool {
+    method & 0x8f == 0x08 && flags & 0x20 == 0 && u16::from_be_bytes([method, flags]).is_multiple_of(31)
+}
+
+fn checksum(bytes: &[u8]) -> [u8; CHECKSUM_LEN] {
+    simd_adler32::adler32(&bytes).to_be_bytes()
 }

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use super::WINDOW;
+use super::tokens::entropy;
+use crate::deflate::WINDOW;
 use crate::internal::hash_word;
 
 /// About the length of one of deflate's blocks on noise.
@@ -16,6 +17,8 @@ const GLANCE: usize = 1 << 10;
 const NEGLIGIBLE_GAIN: f32 = 0.012;
 /// One position in this many is tested for a repeat.
 const SAMPLING: u8 = 32;
+/// The positions that are sampled together.
+const GROUP: usize = u64::BITS as usize;
 
 /// The noisy ranges of `input` from `start` on, in order and not touching.
 pub(super) fn find(input: &[u8], start: usize) -> Vec<Range<usize>> {
@@ -43,8 +46,7 @@ fn frequency_gain(bytes: &[u8]) -> f32 {
     for &byte in bytes {
         counts[usize::from(byte)] += 1;
     }
-    let total = bytes.len() as f32;
-    let bits: f32 = counts.iter().filter(|&&count| count > 0).map(|&n| n as f32 * (total / n as f32).log2()).sum();
+    let (total, bits) = (bytes.len() as f32, entropy(&counts));
     // A sample of pure noise looks uneven by this much (the Miller-Madow correction).
     let bias = 255.0 / 2.0 * std::f32::consts::LOG2_E;
     (1.0 - (bits + bias) / (8.0 * total)).max(0.0)
@@ -75,14 +77,25 @@ impl Repeats {
 
     fn scan(&mut self, input: &[u8], range: Range<usize>) -> usize {
         let mut hits = 0;
-        for (position, bytes) in range.clone().zip(input[range].windows(4)) {
-            if bytes[0] % SAMPLING == 11 {
-                let word = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
+        for (start, group) in range.clone().step_by(GROUP).zip(input[range].windows(GROUP + 3).step_by(GROUP)) {
+            let mut sampled = sample(group);
+            while sampled != 0 {
+                let at = sampled.trailing_zeros() as usize;
+                sampled &= sampled - 1;
+                let word = u32::from_le_bytes([group[at], group[at + 1], group[at + 2], group[at + 3]]);
                 let slot = &mut self.seen[hash_word(word, Self::HASH_BITS)];
-                hits += usize::from(slot.0 == word && position <= slot.1);
-                *slot = (word, position + WINDOW);
+                hits += usize::from(slot.0 == word && start + at <= slot.1);
+                *slot = (word, start + at + WINDOW);
             }
         }
         hits
     }
+}
+
+/// A bit for each of the first [`GROUP`] bytes that is in the sample.
+fn sample(group: &[u8]) -> u64 {
+    let flags: [u8; GROUP] = std::array::from_fn(|at| u8::from(group[at] % SAMPLING == 11));
+    // The product gathers the lowest bit of each byte in its highest byte.
+    let gather = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rfold(0, |mask, flags| mask << 8 | gather(flags))
 }

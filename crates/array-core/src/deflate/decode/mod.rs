@@ -1,0 +1,185 @@
+//! The decoder. It stops only between symbols, so all that it keeps between calls is the block that it is in.
+
+mod bits;
+mod code;
+mod header;
+mod room;
+mod symbols;
+
+use self::bits::Bits;
+use self::code::Code;
+use self::symbols::{Symbol, Tables};
+use super::alphabet::{DYNAMIC, FIXED, FIXED_DISTANCE, FIXED_MAIN, STORED};
+
+/// What is wrong with a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Damage(pub &'static str);
+
+/// Why [`Decoder::decode`] has stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The stream is complete.
+    Finished,
+    /// The next symbol or header is not all in the input.
+    NeedsInput,
+    /// The next symbol does not fit into the output.
+    NeedsRoom,
+}
+
+/// Where decoded bytes go.
+#[derive(Debug)]
+pub struct Output<'a> {
+    /// What the stream has given so far, or at least its last window, then room. All of the room may be overwritten.
+    pub bytes: &'a mut [u8],
+    /// Where the room starts.
+    pub position: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Block {
+    #[default]
+    None,
+    Stored {
+        left: usize,
+    },
+    Coded,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Place {
+    block: Block,
+    is_last_block: bool,
+    /// Of the first byte that is left of the input.
+    used_bits: u8,
+}
+
+/// Decodes one raw deflate stream at a time.
+#[allow(missing_debug_implementations, reason = "it is mostly tables")]
+pub struct Decoder {
+    place: Place,
+    tables: Box<Tables>,
+    /// A fixed block can be ten bits long, which does not pay for new tables.
+    has_fixed_codes: bool,
+}
+
+impl Default for Decoder {
+    fn default() -> Self {
+        Self { place: Place::default(), tables: Tables::new(), has_fixed_codes: false }
+    }
+}
+
+impl Decoder {
+    /// Gets ready for another stream.
+    pub fn reset(&mut self) {
+        self.place = Place::default();
+    }
+
+    /// Decodes as far as it can, and advances `input` and `output`. The next call needs what is left of the input.
+    pub fn decode(&mut self, input: &mut &[u8], output: &mut Output<'_>) -> Result<Stop, Damage> {
+        let mut bits = Bits { bytes: input, position: self.place.used_bits.into() };
+        let stop = self.run(&mut bits, output);
+        (*input, self.place.used_bits) = (bits.rest(), (bits.position % 8) as u8);
+        stop
+    }
+
+    fn run(&mut self, bits: &mut Bits<'_>, output: &mut Output<'_>) -> Result<Stop, Damage> {
+        loop {
+            let stop = match self.place.block {
+                Block::None if self.place.is_last_block => {
+                    bits.align();
+                    Some(Stop::Finished)
+                }
+                Block::None => self.start_block(bits)?,
+                Block::Stored { left } => self.copy_stored(left, bits, output),
+                Block::Coded => self.decode_symbols(bits, output)?,
+            };
+            if let Some(stop) = stop {
+                return Ok(stop);
+            }
+        }
+    }
+
+    fn start_block(&mut self, bits: &mut Bits<'_>) -> Result<Option<Stop>, Damage> {
+        let mut ahead = *bits;
+        let is_last_block = ahead.take(1) == 1;
+        let block = self.take_header(&mut ahead);
+        if ahead.is_past_end() {
+            return Ok(Some(Stop::NeedsInput));
+        }
+        (*bits, self.place.block, self.place.is_last_block) = (ahead, block?, is_last_block);
+        Ok(None)
+    }
+
+    fn take_header(&mut self, bits: &mut Bits<'_>) -> Result<Block, Damage> {
+        match bits.take(2) {
+            STORED => {
+                bits.align();
+                let (length, complement) = (bits.take(16) as u16, bits.take(16) as u16);
+                let block = (length == !complement).then_some(Block::Stored { left: length.into() });
+                return block.ok_or(Damage("the two lengths of a stored block differ"));
+            }
+            FIXED if self.has_fixed_codes => {}
+            FIXED => {
+                self.tables.set([Code::new(&FIXED_MAIN)?, Code::new(&FIXED_DISTANCE)?]);
+                self.has_fixed_codes = true;
+            }
+            DYNAMIC => {
+                self.tables.set(header::take_codes(bits)?);
+                self.has_fixed_codes = false;
+            }
+            _ => return Err(Damage("a block has an unknown type")),
+        }
+        Ok(Block::Coded)
+    }
+
+    fn copy_stored(&mut self, left: usize, bits: &mut Bits<'_>, output: &mut Output<'_>) -> Option<Stop> {
+        let (given, room) = (bits.rest(), &mut output.bytes[output.position..]);
+        let count = left.min(given.len()).min(room.len());
+        room[..count].copy_from_slice(&given[..count]);
+        bits.position += 8 * count as u64;
+        output.position += count;
+        self.place.block = if count == left { Block::None } else { Block::Stored { left: left - count } };
+        (count < left).then_some(if count == given.len() { Stop::NeedsInput } else { Stop::NeedsRoom })
+    }
+
+    fn decode_symbols(&mut self, bits: &mut Bits<'_>, output: &mut Output<'_>) -> Result<Option<Stop>, Damage> {
+        loop {
+            symbols::take_many(&self.tables, bits, output);
+            let mut ahead = *bits;
+            let symbol = self.tables.take_one(&mut ahead);
+            if ahead.is_past_end() {
+                return Ok(Some(Stop::NeedsInput));
+            }
+            let room = output.bytes.len() - output.position;
+            output.position += match symbol? {
+                Symbol::End => {
+                    (*bits, self.place.block) = (ahead, Block::None);
+                    return Ok(None);
+                }
+                Symbol::Match { distance, .. } if distance > output.position => {
+                    return Err(Damage("a match reaches back before the start"));
+                }
+                Symbol::Match { length, distance } if length <= room => {
+                    repeat(&mut output.bytes[output.position - distance..], distance, length);
+                    length
+                }
+                Symbol::Literal(byte) if room > 0 => {
+                    output.bytes[output.position] = byte;
+                    1
+                }
+                _ => return Ok(Some(Stop::NeedsRoom)),
+            };
+            *bits = ahead;
+        }
+    }
+}
+
+/// Extends the first `period` bytes of `span` by `length`, and writes nothing after that.
+fn repeat(span: &mut [u8], period: usize, length: usize) {
+    let (mut done, end) = (period, period + length);
+    while done < end {
+        let count = done.min(end - done);
+        span.copy_within(..count, done);
+        done += count;
+    }
+}

@@ -1,0 +1,126 @@
+//! Literals and matches before they have codes, and how often each symbol occurs.
+
+use crate::deflate::alphabet::{
+    DISTANCES, END_OF_BLOCK, FIRST_LENGTH, LENGTHS, MAIN_SYMBOLS, MAX_MATCH, MIN_MATCH, Span,
+};
+
+/// A literal or a match, as a head, a tail and extra bits, so that both are written by the same steps.
+#[derive(Clone, Copy)]
+pub(super) struct Token(u32);
+
+impl Token {
+    /// Each literal, then each length.
+    pub const HEADS: usize = 512;
+    /// Each distance symbol, then that of a literal.
+    pub const TAILS: usize = 32;
+
+    #[inline(always)]
+    pub fn literal(byte: u8) -> Self {
+        Self((DISTANCES.len() as u32) << 9 | u32::from(byte))
+    }
+
+    #[inline(always)]
+    pub fn of_match(length: usize, distance: usize) -> Self {
+        let beyond = distance as u32 - 1;
+        let extra_bits = (beyond | 2).ilog2() - 1;
+        let symbol = 2 * extra_bits + (beyond >> extra_bits);
+        Self((beyond & ((1 << extra_bits) - 1)) << 14 | symbol << 9 | (256 + length - MIN_MATCH) as u32)
+    }
+
+    #[inline(always)]
+    pub fn head(self) -> usize {
+        self.0 as usize % Self::HEADS
+    }
+
+    #[inline(always)]
+    pub fn tail(self) -> usize {
+        (self.0 >> 9) as usize % Self::TAILS
+    }
+
+    /// The extra bits of the distance.
+    #[inline(always)]
+    pub fn extra(self) -> u32 {
+        self.0 >> 14
+    }
+}
+
+/// The symbol and the span of each length, and the heads that it covers.
+pub(super) fn length_heads() -> impl Iterator<Item = (usize, Span, std::ops::Range<usize>)> {
+    let head = |length: usize| 256 + length - MIN_MATCH;
+    LENGTHS.iter().enumerate().map(move |(index, &span)| {
+        let end = LENGTHS.get(index + 1).map_or(MAX_MATCH + 1, |next| next.base.into());
+        (FIRST_LENGTH + index, span, head(span.base.into())..head(end))
+    })
+}
+
+/// How often each symbol occurs in a block.
+pub(super) struct Counts {
+    pub main: [u32; MAIN_SYMBOLS],
+    pub distances: [u32; DISTANCES.len()],
+    estimate: f32,
+}
+
+impl Counts {
+    fn new(mut main: [u32; MAIN_SYMBOLS], distances: [u32; DISTANCES.len()]) -> Self {
+        main[END_OF_BLOCK] = 1;
+        let used = main.iter().chain(&distances).filter(|&&count| count > 0).count();
+        let header = 100.0 + 3.0 * used as f32;
+        Self { main, distances, estimate: header + entropy(&main) + entropy(&distances) }
+    }
+
+    pub fn of(tokens: &[Token]) -> Self {
+        // With two sets, an increment seldom waits for the one before.
+        let (mut heads, mut tails) = ([[0u32; Token::HEADS]; 2], [[0u32; Token::TAILS]; 2]);
+        let mut count = |set: usize, token: &Token| {
+            heads[set][token.head()] += 1;
+            tails[set][token.tail()] += 1;
+        };
+        let (pairs, odd) = tokens.as_chunks();
+        for [first, second] in pairs {
+            count(0, first);
+            count(1, second);
+        }
+        odd.iter().for_each(|token| count(0, token));
+        let head_count = |head: usize| heads[0][head] + heads[1][head];
+        let mut main = std::array::from_fn(head_count);
+        length_heads().for_each(|(symbol, _, heads)| main[symbol] = heads.map(head_count).sum());
+        Self::new(main, std::array::from_fn(|tail| tails[0][tail] + tails[1][tail]))
+    }
+
+    pub fn joined(&self, other: &Self) -> Self {
+        Self::new(
+            std::array::from_fn(|symbol| self.main[symbol] + other.main[symbol]),
+            std::array::from_fn(|symbol| self.distances[symbol] + other.distances[symbol]),
+        )
+    }
+
+    /// About the bits of the codes, and of the header that describes them.
+    pub fn estimate(&self) -> f32 {
+        self.estimate
+    }
+
+    /// The bits of the symbols in codes of these lengths.
+    pub fn code_bits(&self, main: &[u8], distances: &[u8]) -> usize {
+        let codes = self.main.iter().zip(main).chain(self.distances.iter().zip(distances));
+        codes.map(|(&count, &bits)| count as usize * usize::from(bits)).sum()
+    }
+
+    pub fn extra_bits(&self) -> usize {
+        let spans = self.main[FIRST_LENGTH..].iter().zip(&LENGTHS).chain(self.distances.iter().zip(&DISTANCES));
+        spans.map(|(&count, span)| count as usize * usize::from(span.extra_bits)).sum()
+    }
+}
+
+/// The bits that an ideal code needs for symbols with these counts.
+pub(super) fn entropy(counts: &[u32]) -> f32 {
+    let total = log2(counts.iter().sum());
+    counts.iter().map(|&count| count as f32 * (total - log2(count))).sum()
+}
+
+/// Within 0.001. Unlike the library's, it is the same on every platform, so the output is too.
+#[inline(always)]
+pub(super) fn log2(count: u32) -> f32 {
+    let bits = (count as f32).to_bits();
+    let fraction = (bits & 0x7f_ffff) as f32 / (1 << 23) as f32;
+    ((bits >> 23) as f32 - 127.0) + fraction + fraction * (1.0 - fraction) * (0.4229 - 0.1561 * fraction)
+}

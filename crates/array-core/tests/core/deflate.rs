@@ -1,0 +1,189 @@
+//! Each direction against zlib-rs, and matches against arithmetic.
+
+use array_core::internal::deflate::{Damage, Decoder, Encoder, Output, Part, Stop, WINDOW, bound};
+use fastrand::Rng;
+use proptest::prelude::*;
+use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
+
+/// Stretches of the kinds that take different ways through the codec.
+fn sample(rng: &mut Rng) -> Vec<u8> {
+    let mut bytes: Vec<u8> = Vec::new();
+    let longest = 1 << rng.usize(2..17);
+    for _ in 0..rng.usize(0..6) {
+        let (kind, small, start) = (rng.u8(..6), rng.usize(1..40), bytes.len());
+        let distance = if rng.bool() { small } else { WINDOW + 1 - rng.usize(..3) };
+        for at in start..start + rng.usize(..longest) {
+            bytes.push(match kind {
+                0 => rng.u8(..),
+                1 => rng.u8(..=small as u8),
+                2 => (at as u32 / 4).to_le_bytes()[at % 4],
+                3 => (rng.u32(..).leading_zeros() * 8) as u8 | rng.u8(..2),
+                4 if at >= distance && rng.u16(..300) > 0 => bytes[at - distance],
+                5 if at >= distance => bytes[at - distance],
+                _ => rng.u8(..),
+            });
+        }
+    }
+    bytes
+}
+
+fn deflate(encoder: &mut Encoder, part: Part<'_>, level: u32) -> Vec<u8> {
+    let mut output = vec![0; bound(part.bytes.len() - part.start)];
+    let len = encoder.encode(part, level, &mut output);
+    output[..len].to_vec()
+}
+
+fn whole(bytes: &[u8]) -> Part<'_> {
+    Part { bytes, start: 0, is_last: true }
+}
+
+fn zlib_deflate(bytes: &[u8], level: i32) -> Vec<u8> {
+    let (mut state, mut output) = (Deflate::new(level, false, 15), vec![0; 2 * bytes.len() + 100]);
+    assert_eq!(state.compress(bytes, &mut output, DeflateFlush::Finish), Ok(Status::StreamEnd));
+    output[..state.total_out() as usize].to_vec()
+}
+
+fn zlib_inflate(stream: &[u8], room: usize) -> Option<Vec<u8>> {
+    let (mut state, mut output) = (Inflate::new(false, 15), vec![0; room]);
+    let status = state.decompress(stream, &mut output, InflateFlush::Finish);
+    (status == Ok(Status::StreamEnd)).then(|| output[..state.total_out() as usize].to_vec())
+}
+
+fn inflate(mut stream: &[u8], room: usize) -> Result<(Stop, Vec<u8>), Damage> {
+    let mut output = Output { bytes: &mut vec![0xaa; room], position: 0 };
+    let stop = Decoder::default().decode(&mut stream, &mut output)?;
+    Ok((stop, output.bytes[..output.position].to_vec()))
+}
+
+/// A stream from a string of its bits, in the order in which they are read.
+fn pack(bits: &str) -> Vec<u8> {
+    let bits: Vec<u8> = bits.bytes().filter(|&bit| bit != b' ').collect();
+    bits.chunks(8).map(|byte| byte.iter().rfold(0, |value, bit| value << 1 | (bit - b'0'))).collect()
+}
+
+fn number(value: usize, count: usize) -> String {
+    (0..count).map(|bit| if value >> bit & 1 == 1 { '1' } else { '0' }).collect()
+}
+
+/// A match in the fixed code, by the tables of RFC 1951, 3.2.5 and 3.2.6.
+fn fixed_match(length: usize, distance: usize) -> String {
+    let split = |beyond: usize, group: usize| {
+        let extra = (beyond | group).ilog2() as usize - group.ilog2() as usize;
+        (group * extra + (beyond >> extra), number(beyond, extra))
+    };
+    let (length, length_extra) = if length == 258 { (28, String::new()) } else { split(length - 3, 4) };
+    let code = if length < 23 { format!("{:07b}", length + 1) } else { format!("{:08b}", 0xc0 + length - 23) };
+    let (distance, distance_extra) = split(distance - 1, 2);
+    format!("{code}{length_extra}{distance:05b}{distance_extra}")
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: ProptestConfig::default().cases / 4, ..Default::default() })]
+
+    #[test]
+    fn zlib_reads_parts_in_a_row(seed: u64, level in 0..=9u32) {
+        let (rng, encoder) = (&mut Rng::with_seed(seed), &mut Encoder::default());
+        let (bytes, mut stream, mut start) = (sample(rng), Vec::new(), 0);
+        for is_last in [false, false, true] {
+            let end = if is_last || rng.u8(..8) == 0 { bytes.len() } else { rng.usize(start..=bytes.len()) };
+            stream.extend(deflate(encoder, Part { bytes: &bytes[..end], start, is_last }, level));
+            start = end;
+        }
+        prop_assert!(zlib_inflate(&stream, bytes.len() + 1) == Some(bytes));
+    }
+
+    #[test]
+    fn earlier_data_does_not_show_in_the_output(seed: u64, level in 1..=6u32) {
+        let (rng, used) = (&mut Rng::with_seed(seed), &mut Encoder::default());
+        let bytes = sample(rng);
+        deflate(used, whole(&sample(rng)), level);
+        deflate(used, whole(&bytes[bytes.len() / 3..]), level);
+        prop_assert!(deflate(used, whole(&bytes), level) == deflate(&mut Encoder::default(), whole(&bytes), level));
+    }
+
+    #[test]
+    fn zlibs_streams_are_read_in_steps_of_any_size(seed: u64, level in 0..=7i32) {
+        let rng = &mut Rng::with_seed(seed);
+        let bytes = sample(rng);
+        let (stream, step) = (zlib_deflate(&bytes, level), 2 << rng.usize(..17));
+        let (mut decoder, mut result) = (Decoder::default(), vec![0xaa; bytes.len()]);
+        let (mut used, mut given, mut position, mut room) = (0, 0, 0, 0);
+        loop {
+            let (mut input, mut output) = (&stream[used..given], Output { bytes: &mut result[..room], position });
+            let stop = decoder.decode(&mut input, &mut output).unwrap();
+            (used, position) = (given - input.len(), output.position);
+            let (size, limit) = match stop {
+                Stop::NeedsInput => (&mut given, stream.len()),
+                Stop::NeedsRoom => (&mut room, bytes.len()),
+                Stop::Finished => break,
+            };
+            prop_assert!(*size < limit);
+            *size = limit.min(*size + rng.usize(1..step));
+        }
+        prop_assert!(result == bytes && (used, position) == (stream.len(), bytes.len()));
+    }
+
+    #[test]
+    fn damage_is_judged_as_zlib_judges_it(seed: u64, level in 0..=6i32) {
+        let rng = &mut Rng::with_seed(seed);
+        let mut bytes = sample(rng);
+        bytes.truncate(3000);
+        let intact = zlib_deflate(&bytes, level);
+        for _ in 0..100 {
+            let mut stream = intact.clone();
+            stream[rng.usize(..intact.len().min(if seed % 2 == 0 { 60 } else { 3000 }))] ^= 1 << rng.u8(..8);
+            let ours = inflate(&stream, 6000).ok().filter(|(stop, _)| *stop == Stop::Finished);
+            prop_assert!(ours.map(|(_, bytes)| bytes) == zlib_inflate(&stream, 6000));
+        }
+    }
+}
+
+#[test]
+fn every_short_distance_repeats_its_period_and_stays_within_the_room() {
+    let literals: String = (0..70).map(|byte| format!("{:08b}", 0x30 + byte)).collect();
+    for distance in 1..=66 {
+        for length in (3..=36).chain([63, 64, 65, 128, 129, 256, 257, 258]) {
+            let mut stream = pack(&format!("1 10 {literals} {} 0000000", fixed_match(length, distance)));
+            stream.extend([0; 16]);
+            let expected: Vec<u8> = (0..70).chain((70 - distance as u8..70).cycle().take(length)).collect();
+            // The quick loop needs 327 bytes for the last two literals and the match.
+            for room in [expected.len(), 68 + 327] {
+                assert_eq!(inflate(&stream, room), Ok((Stop::Finished, expected.clone())), "{distance} {length}");
+            }
+        }
+    }
+}
+
+#[test]
+fn damage_is_named() {
+    let cases = [
+        ("1 11".to_owned(), "unknown type"),
+        (format!("1 00 00000 {} {}", number(5, 16), number(5, 16)), "two lengths"),
+        (format!("1 10 00110000 {}", fixed_match(3, 2)), "before the start"),
+        ("1 10 11000110".to_owned(), "a length is invalid"),
+        ("1 10 00110000 0000001 11110".to_owned(), "a distance is invalid"),
+        ("1 01 01111 00000 0000".to_owned(), "too many symbols"),
+        ("1 01 00000 00000 0000 100 100 100 000".to_owned(), "no Huffman code"),
+        ("1 01 00000 00000 0000 100 100 000 000 0 00".to_owned(), "repeated wrongly"),
+        ("1 01 00000 00000 0000 000 100 100 000 1 1111111 1 1011011".to_owned(), "no code for its end"),
+    ];
+    for (bits, cause) in cases {
+        for room in [10, 1000] {
+            let Damage(why) = inflate(&[pack(&bits), vec![0; 20]].concat(), room).unwrap_err();
+            assert!(why.contains(cause), "{why}");
+        }
+    }
+}
+
+#[test]
+fn codes_stay_within_fifteen_bits_on_the_most_uneven_counts() {
+    // Fibonacci counts make the deepest tree. Noise between the bytes keeps them from forming matches.
+    let counts = std::iter::successors(Some((1, 1)), |&(a, b)| Some((b, a + b))).map(|(count, _)| count);
+    let mut rare: Vec<u8> = (0..20).zip(counts).flat_map(|(byte, count)| vec![byte; count]).collect();
+    let rng = &mut Rng::with_seed(1);
+    rng.shuffle(&mut rare);
+    let bytes: Vec<u8> = rare.into_iter().flat_map(|byte| [byte, rng.u8(128..), rng.u8(128..)]).collect();
+    let stream = deflate(&mut Encoder::default(), whole(&bytes), 6);
+    assert!(zlib_inflate(&stream, bytes.len() + 1).is_some_and(|back| back == bytes));
+    assert!(inflate(&stream, bytes.len()) == Ok((Stop::Finished, bytes)));
+}
