@@ -182,8 +182,8 @@ impl Chains {
     #[inline(always)]
     fn rarest_gram(&self, position: usize, best: Match) -> (usize, usize) {
         let beyond = best.length + 1 - GRAM;
-        let leap = |offset: usize| self.link_at(position - best.distance + offset) << 16 | offset;
-        let furthest = (0..beyond).map(leap).fold(0, usize::max);
+        let leap = |offset: usize| (self.link_at(position - best.distance + offset) << 16 | offset) as u32;
+        let furthest = (0..beyond).map(leap).fold(0, u32::max) as usize;
         match self.link_at(position + beyond) > best.distance + (furthest >> 16) {
             true => (beyond, 0),
             false => (furthest & 0xffff, best.distance),

@@ -126,7 +126,7 @@ fn parse_stretch(parser: &mut Parser<'_>, tokens: &mut Vec<Token>) {
                 continue;
             }
         }
-        while found.length < effort.lazy_below
+        if found.length < effort.lazy_below
             && position + 1 < end
             && let next = chains.longest(position + 1, effort.tries / 2)
             && next.length >= GRAM
