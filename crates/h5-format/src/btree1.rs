@@ -104,7 +104,7 @@ impl Node {
     }
 
     /// Key `index` of a dataset's tree.
-    #[inline]
+    #[inline(always)]
     pub fn chunk_key(&self, index: usize) -> Result<ChunkKey<'_>> {
         let mut d = self.entry(index);
         let (size, filter_mask) = (d.u32()?, d.u32()?);

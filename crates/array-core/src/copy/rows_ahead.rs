@@ -6,8 +6,11 @@ use std::ops::RangeInclusive;
 
 const CACHE_LINE: usize = 64;
 
-/// Shorter rows share their lines with the next chunk's, and in longer ones the processor looks ahead by itself.
+/// In longer rows the processor looks ahead by itself.
 const ROW_BYTES: RangeInclusive<usize> = 2 * CACHE_LINE..=2048;
+
+/// Shorter rows belong to chunks that are over too soon, so the same row of a later chunk is fetched.
+const SIDEWAYS_BYTES: usize = 4 * CACHE_LINE;
 
 /// About what memory delivers while one request is under way.
 const LEAD_BYTES: usize = 2048;
@@ -22,7 +25,9 @@ impl RowsAhead {
     /// Guesses that the rows go on at the distance of the last two.
     #[inline]
     pub(super) fn fetch_after(&mut self, row: &[u8]) {
-        if ROW_BYTES.contains(&row.len()) {
+        if row.len() < *ROW_BYTES.start() {
+            fetch(row.as_ptr().wrapping_add(SIDEWAYS_BYTES));
+        } else if ROW_BYTES.contains(&row.len()) {
             let pitch = row.as_ptr().addr().wrapping_sub(std::mem::replace(&mut self.last_row, row.as_ptr().addr()));
             let later = row.as_ptr().wrapping_add(pitch.wrapping_mul(LEAD_BYTES >> row.len().ilog2()));
             (0..row.len() + CACHE_LINE).step_by(CACHE_LINE).for_each(|at| fetch(later.wrapping_add(at)));

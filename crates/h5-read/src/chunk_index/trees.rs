@@ -70,7 +70,22 @@ impl OldTree {
 
     fn child_towards(&self, node: &btree1::Node, coordinates: &[u64]) -> Result<Option<usize>> {
         let is_before = |index| Ok(node.chunk_key(index)?.origin().le(self.origin(coordinates)));
+        if let Some(guess) = self.likely_child(node, coordinates)
+            && is_before(guess)?
+            && (guess + 1 == node.children() || !is_before(guess + 1)?)
+        {
+            return Ok(Some(guess));
+        }
         Ok(partition_point(node.children(), is_before)?.checked_sub(1))
+    }
+
+    /// The child if the keys go on as the first two do, along one axis. Each step of a search is a cache miss.
+    fn likely_child(&self, node: &btree1::Node, coordinates: &[u64]) -> Option<usize> {
+        let (first, second) = (node.chunk_key(0).ok()?, node.chunk_key(1).ok()?);
+        let mut axes = first.origin().zip(second.origin()).zip(self.origin(coordinates));
+        let ((first, second), wanted) = axes.find(|((first, second), _)| first != second)?;
+        let guess = wanted.checked_sub(first)? / second.checked_sub(first)?;
+        (guess < node.children() as u64).then_some(guess as usize)
     }
 
     fn origin(&self, coordinates: &[u64]) -> impl Iterator<Item = u64> {
