@@ -7,8 +7,8 @@ use crate::internal::{Input, Plan, Target, byte_count, parallel, scratch_bytes, 
 /// Two huge pages, so that workers seldom fault on the same one.
 const SLAB_BYTES: u64 = 4 << 20;
 
-/// For slabs that go straight into the result. A disk is kept busier by larger requests.
-const MAX_SLAB_BYTES: u64 = 16 << 20;
+/// For what goes straight into the result. The kernel reads ahead best for a few long streams.
+const MAX_SHARE_BYTES: usize = 64 << 20;
 
 /// A stream is read by one thread, so its slabs can stay in that core's cache.
 const STREAM_SLAB_BYTES: u64 = 256 << 10;
@@ -26,14 +26,12 @@ impl Target<'_> {
     pub(super) fn read_slabs(&mut self, plan: &Plan, input: &Input<'_>, offset: u64, workers: usize) -> Result<()> {
         let size = self.stored_size();
         input.check(offset, byte_count(plan.extent(), size as usize)?)?;
-        if let Some(result) = self.as_stretch().filter(|result| plan.is_whole() && result.len() as u64 <= SLAB_BYTES) {
-            return input.read_exact(offset, result);
+        match self.as_stretch().filter(|_| plan.is_whole()) {
+            Some(result) if result.len() as u64 <= SLAB_BYTES => return input.read_exact(offset, result),
+            Some(result) if !input.is_distant() => return read_in_shares(input, offset, result, workers),
+            _ => {}
         }
-        let slab_bytes = match self.as_stretch().filter(|_| plan.is_whole() && !input.is_distant()) {
-            Some(result) => (result.len() / (4 * parallel::threads())) as u64,
-            None => SLAB_BYTES,
-        };
-        let budget = slab_bytes.clamp(SLAB_BYTES, MAX_SLAB_BYTES).checked_div(size).unwrap_or(u64::MAX);
+        let budget = SLAB_BYTES.checked_div(size).unwrap_or(u64::MAX);
         let tiles = self.tiles(plan, &slab_shape(plan.extent(), budget))?;
         let start_of = |piece: &Piece<'_>| offset + first_element(piece, plan) * size;
         let ranges_of = |piece: Piece<'_>| piece.stored_ranges(start_of(&piece), size, input.merge_gap());
@@ -67,6 +65,13 @@ impl Target<'_> {
         }
         Ok(())
     }
+}
+
+fn read_in_shares(input: &Input<'_>, offset: u64, result: &mut [u8], workers: usize) -> Result<()> {
+    let count = result.len().div_ceil(MAX_SHARE_BYTES).next_multiple_of(parallel::threads());
+    let share = result.len().div_ceil(count).max(SLAB_BYTES as usize);
+    let shares = result.chunks_mut(share).zip((offset..).step_by(share));
+    parallel::for_each(shares, workers.min(count), || (), |(), (share, offset)| input.read_exact(offset, share))
 }
 
 fn first_element(slab: &Piece<'_>, plan: &Plan) -> u64 {

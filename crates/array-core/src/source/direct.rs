@@ -14,6 +14,9 @@ use crate::{Error, Result};
 /// and are moved into place, which leaves a short tail for the next read.
 const BOUNCE_BYTES: usize = 256 << 10;
 
+/// The most that is read at once, so that one thread can move its bytes while the disk serves another.
+const REQUEST_BYTES: usize = 4 << 20;
+
 thread_local! {
     /// Kept between reads, since fresh pages cost more than the copy.
     static BOUNCE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
@@ -50,7 +53,7 @@ impl Alignment {
         let padding = buffer.as_ptr().addr().wrapping_neg() % self.memory;
         let is_aligned = lead == 0 && padding == 0 && buffer.len().is_multiple_of(self.block);
         if is_aligned || buffer.len() > BOUNCE_BYTES.max(padding + self.block) {
-            let whole_blocks = (buffer.len() - padding) / self.block * self.block;
+            let whole_blocks = (buffer.len() - padding).min(REQUEST_BYTES.max(self.block)) / self.block * self.block;
             let count =
                 file.read_at(&mut buffer[padding..][..whole_blocks], offset - lead as u64)?.saturating_sub(lead);
             if padding + lead > 0 {
