@@ -11,14 +11,16 @@ pub fn run(task: &Task) -> Result<()> {
     let data = || -> Result<Dataset> { Ok(h5::File::open(&task.input)?.dataset("data")?) };
     let part = |data: &Dataset, selection: Selection| -> Result<Array<f32>> { Ok(data.read_slice(selection)?) };
     let wanted = |data: &Dataset| task.rows(data.shape()[0] as usize);
-    let rows = |data: Dataset| wanted(&data).into_iter().map(|row| part(&data, sel![row])).collect::<Result<Vec<_>>>();
+    let rows = |data: Dataset| {
+        task.sum_rows(data.shape()[0] as usize, |at, digest| part(&data, sel![at]).map(|row| feed_array(digest, &row)))
+    };
     let rows_in_threads = |data: Dataset| in_threads(&wanted(&data), |row| part(&data, sel![row]));
     match task.operation.as_str() {
         "h5-read-f32" => task.time(|| Ok(data()?.read::<f32>()?), feed_array),
         "h5-read-f64" => task.time(|| Ok(data()?.read::<f64>()?), feed_array),
         "h5-read-i16" => task.time(|| Ok(data()?.read::<i16>()?), feed_array),
         "h5-read-u8" => task.time(|| Ok(data()?.read::<u8>()?), feed_array),
-        "h5-rows" => task.time(|| rows(data()?), feed_arrays),
+        "h5-rows" => task.time(|| rows(data()?), Digest::append),
         "h5-rows-threads" => task.time(|| rows_in_threads(data()?), feed_arrays),
         "h5-row-list" => task.time(|| data().and_then(|data| part(&data, sel![wanted(&data)])), feed_array),
         "h5-strided" => task.time(|| part(&data()?, sel![..;2, ..;3, ..;4]), feed_array),

@@ -53,6 +53,13 @@ impl Task {
         (0..count * self.scale).map(|index| index * 7919 % rows).collect()
     }
 
+    /// Reads the [`rows`](Self::rows) one by one and keeps none, so it has to sum them up within the timing.
+    pub fn sum_rows(&self, rows: usize, mut read: impl FnMut(usize, &mut Digest) -> Result<()>) -> Result<Digest> {
+        let mut digest = Digest(Hasher::new());
+        self.rows(rows).into_iter().try_for_each(|row| read(row, &mut digest))?;
+        Ok(digest)
+    }
+
     /// The files of the input folder.
     pub fn samples(&self) -> impl Iterator<Item = PathBuf> {
         (0..10_000 * self.scale).map(|number| self.input.join(format!("{number}.npy")))
@@ -141,6 +148,11 @@ impl Digest {
     /// Adds what a walk found.
     pub fn totals(&mut self, totals: &Totals) {
         self.strings(totals.0.map(|total| total.to_string()));
+    }
+
+    /// Adds what was summed up already.
+    pub fn append(&mut self, other: &Self) {
+        self.0.combine(&other.0);
     }
 
     /// For a write, whose file the reference reads afterwards.

@@ -20,12 +20,15 @@ pub fn run(task: &Task) -> Result<()> {
     let row = |data: &Dataset, row: usize| -> Result<Array1<f32>> { Ok(data.read_slice_1d(s![row, ..])?) };
     let rows =
         |data: Dataset| task.rows(data.shape()[0]).into_iter().map(|at| row(&data, at)).collect::<Result<Vec<_>>>();
+    let sum_rows =
+        |data: Dataset| task.sum_rows(data.shape()[0], |at, digest| row(&data, at).map(|row| feed_array(digest, &row)));
     match task.operation.as_str() {
         "h5-read-f32" => task.time(|| Ok(data()?.read_dyn::<f32>()?), feed_array),
         "h5-read-f64" => task.time(|| Ok(data()?.read_dyn::<f64>()?), feed_array),
         "h5-read-i16" => task.time(|| Ok(data()?.read_dyn::<i16>()?), feed_array),
         "h5-read-u8" => task.time(|| Ok(data()?.read_dyn::<u8>()?), feed_array),
-        "h5-rows" | "h5-row-list" => task.time(|| rows(data()?), feed_arrays),
+        "h5-rows" => task.time(|| sum_rows(data()?), Digest::append),
+        "h5-row-list" => task.time(|| rows(data()?), feed_arrays),
         "h5-rows-threads" => task
             .time(|| data().and_then(|data| in_threads(&task.rows(data.shape()[0]), |at| row(&data, at))), feed_arrays),
         "h5-strided" => {

@@ -16,12 +16,16 @@ pub fn run(task: &Task) -> Result<()> {
     };
     let wanted = |data: &Dataset| task.rows(data.shape()[0] as usize);
     let rows = |data: Dataset| wanted(&data).into_iter().map(|at| row(&data, at)).collect::<Result<Vec<_>>>();
+    let sum_rows = |data: Dataset| {
+        task.sum_rows(data.shape()[0] as usize, |at, digest| row(&data, at).map(|row| feed_array(digest, &row)))
+    };
     match task.operation.as_str() {
         "h5-read-f32" => task.time(|| Ok(data()?.read_array_uncached_parallel::<f32>()?), feed_array),
         "h5-read-f64" => task.time(|| Ok(data()?.read_array_uncached_parallel::<f64>()?), feed_array),
         "h5-read-i16" => task.time(|| Ok(data()?.read_array_uncached_parallel::<i16>()?), feed_array),
         "h5-read-u8" => task.time(|| Ok(data()?.read_array_uncached_parallel::<u8>()?), feed_array),
-        "h5-rows" | "h5-row-list" => task.time(|| rows(data()?), feed_arrays),
+        "h5-rows" => task.time(|| sum_rows(data()?), Digest::append),
+        "h5-row-list" => task.time(|| rows(data()?), feed_arrays),
         "h5-rows-threads" => {
             task.time(|| data().and_then(|data| in_threads(&wanted(&data), |at| row(&data, at))), feed_arrays)
         }

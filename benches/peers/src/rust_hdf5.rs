@@ -9,12 +9,16 @@ use crate::field;
 pub fn run(task: &Task) -> Result<()> {
     let row = |data: &H5Dataset, row: usize| Ok(data.read_slice::<f32>(&[row as u64, 0], &[1, 512])?);
     let feed_rows = |digest: &mut Digest, rows: &Vec<Vec<f32>>| rows.iter().for_each(|row| digest.numbers(row));
+    let sum_rows = |data: &H5Dataset, shape: &[u64]| {
+        task.sum_rows(shape[0] as usize, |at, digest| row(data, at).map(|row: Vec<f32>| digest.numbers(&row)))
+    };
     match task.operation.as_str() {
         "h5-read-f32" => time_numbers(task, whole::<f32>),
         "h5-read-f64" => time_numbers(task, whole::<f64>),
         "h5-read-i16" => time_numbers(task, whole::<i16>),
         "h5-read-u8" => time_numbers(task, whole::<u8>),
-        "h5-rows" | "h5-row-list" => task.time(
+        "h5-rows" => task.time(|| with_data(task, sum_rows), Digest::append),
+        "h5-row-list" => task.time(
             || {
                 with_data(task, |data, shape| {
                     task.rows(shape[0] as usize).into_iter().map(|at| row(data, at)).collect()
