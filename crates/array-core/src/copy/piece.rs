@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::rows_ahead::RowsAhead;
 use super::strided::{self, Strides};
 use super::tiling::{Pair, Tiling};
 use crate::Result;
@@ -206,10 +207,13 @@ impl Piece<'_> {
     /// # Panics
     /// If either buffer is too short.
     pub fn gather(&self, data: &[u8], chunk: &mut [u8], element_size: usize) -> Result<()> {
+        let mut ahead = RowsAhead::default();
         self.for_each_run(|run| {
             let (from, to) = (run.result as usize * element_size, run.stored as usize * element_size);
             let strides = Strides { from: element_size, to: run.step as usize * element_size };
-            strided::copy(&data[from..], &mut chunk[to..], strides, element_size, run.count as usize);
+            let row = &data[from..][..run.count as usize * element_size];
+            ahead.fetch_after(row);
+            strided::copy(row, &mut chunk[to..], strides, element_size, run.count as usize);
             Ok(())
         })
     }

@@ -1,4 +1,4 @@
-//! Has the processor fetch the rows of a result before they are written.
+//! Has the processor fetch a chunk's rows of an array before they are copied.
 
 #![allow(unsafe_code)]
 
@@ -15,7 +15,7 @@ const SIDEWAYS_BYTES: usize = 4 * CACHE_LINE;
 /// About what memory delivers while one request is under way.
 const LEAD_BYTES: usize = 2048;
 
-/// A chunk's rows lie far apart in the result, and each would otherwise start with a wait for memory.
+/// A chunk's rows lie far apart in the array, and each would otherwise start with a wait for memory.
 #[derive(Default)]
 pub(super) struct RowsAhead {
     last_row: usize,
