@@ -3,6 +3,7 @@
 mod bits;
 mod block;
 mod chains;
+mod effort;
 mod header;
 mod huffman;
 mod noise;
@@ -16,9 +17,6 @@ use self::chains::Chains;
 use self::parse::Parser;
 use self::tokens::Token;
 use super::WINDOW;
-
-/// The tokens that join a block together, or start the next.
-const STEP_TOKENS: usize = 2000;
 
 /// Bounds the memory.
 const MAX_BLOCK_TOKENS: usize = 64 << 10;
@@ -85,10 +83,10 @@ impl Encoder {
     fn write_blocks(&mut self, Part { bytes, mut start, is_last }: Part<'_>, level: u32, bits: &mut Bits<'_>) {
         let (mut parser, tokens) = (Parser::new(bytes, start, level, &mut self.chains), &mut self.tokens);
         tokens.clear();
-        let mut counts = parser.advance(tokens, STEP_TOKENS);
+        let mut counts = parser.step(tokens);
         while parser.position() < bytes.len() {
             let (end, held) = (parser.position(), tokens.len());
-            let fresh = parser.advance(tokens, STEP_TOKENS);
+            let fresh = parser.step(tokens);
             let joined = counts.joined(&fresh);
             if held < MAX_BLOCK_TOKENS && joined.estimate() <= counts.estimate() + fresh.estimate() {
                 counts = joined;

@@ -3,84 +3,32 @@
 use multiversion::multiversion;
 
 use super::chains::{Chains, GRAM, Match};
-use super::tokens::{Counts, Token, entropy, log2};
-use crate::deflate::alphabet::{END_OF_BLOCK, FIRST_LENGTH, MIN_MATCH};
+use super::effort::{Effort, Prices};
+use super::tokens::{Counts, Token};
+use crate::deflate::WINDOW;
+use crate::deflate::alphabet::MIN_MATCH;
 
 /// The bytes that are entered into the chains and then parsed.
 const STRETCH: usize = 8 << 10;
 
-/// How hard a level searches.
-#[derive(Clone, Copy)]
-struct Effort {
-    /// The candidates for one position.
-    tries: u32,
-    /// A shorter match is dropped if the next position has a better one.
-    lazy_below: usize,
-}
+/// The tokens of a step, at the least.
+const STEP_TOKENS: usize = 2000;
 
-impl Effort {
-    /// Chosen so that no kind of data gets much larger than with zlib at that level.
-    fn of(level: u32) -> Self {
-        let (tries, lazy_below) = match level {
-            ..=1 => (4, 6),
-            2 => (8, 8),
-            3 => (14, 16),
-            4 => (18, 16),
-            5 => (32, 32),
-            6 => (80, 64),
-            7 => (192, 128),
-            8 => (512, 258),
-            9.. => (2048, 258),
-        };
-        Self { tries, lazy_below }
-    }
-}
+/// In measured data, candidates after the first few are seldom better. Every so many steps, one is parsed both with
+/// and without them, and the next go without if that costs no more than this factor in size.
+const STEPS_PER_TRIAL: u32 = 16;
+const TOLERANCE: f32 = 1.015;
 
-/// What the last tokens say about the next. Worth is in eighths of a bit; the factors are fitted to sample arrays.
-#[derive(Clone, Copy)]
-struct Prices {
-    /// The worth of one more byte in a match.
-    matched_byte: i32,
-    /// What a match must be better by to pay for a literal before it.
-    delay: i32,
-    /// From further away, a match of three bytes costs more than their literals.
-    triple_reach: usize,
-    /// Whether such matches are common enough to note the triples within short matches too.
-    wants_triples: bool,
-}
-
-impl Prices {
-    fn new(bits_per_byte: f32, bits_per_literal: f32, wants_triples: bool) -> Self {
-        Self {
-            matched_byte: (16.0 * bits_per_byte) as i32,
-            delay: (16.0 * bits_per_literal - 8.0 * bits_per_byte) as i32,
-            // The floor keeps alive a code for near distances, where counters and coordinates have all their matches.
-            triple_reach: 1 << ((3.0 * bits_per_literal - 9.0) as u32).clamp(9, 13),
-            wants_triples,
-        }
-    }
-
-    fn after(counts: &Counts, bytes: usize) -> Self {
-        let literals = &counts.main[..END_OF_BLOCK];
-        let (literal_count, token_count) = (literals.iter().sum::<u32>().max(1), counts.main.iter().sum());
-        Self::new(
-            (counts.estimate() + counts.extra_bits() as f32) / bytes as f32,
-            entropy(literals) / literal_count as f32 + log2(token_count) - log2(literal_count),
-            counts.main[FIRST_LENGTH] > token_count / 32,
-        )
-    }
-
-    #[inline(always)]
-    fn worth(&self, found: Match) -> i32 {
-        self.matched_byte * found.length as i32 - 8 * (found.distance | 1).ilog2() as i32
-    }
-}
+/// The chains must still hold the window before a step that is parsed again.
+const MAX_TRIAL_BYTES: usize = 20 << 10;
 
 pub(super) struct Parser<'a> {
     bytes: &'a [u8],
     position: usize,
     chains: &'a mut Chains,
+    full_effort: Effort,
     effort: Effort,
+    steps_until_trial: u32,
     prices: Prices,
 }
 
@@ -88,29 +36,52 @@ impl<'a> Parser<'a> {
     /// At most a window of `bytes` is before `start`.
     pub fn new(bytes: &'a [u8], start: usize, level: u32, chains: &'a mut Chains) -> Self {
         chains.reset();
-        Self { bytes, position: start, chains, effort: Effort::of(level), prices: Prices::new(4.0, 8.0, true) }
+        let (effort, prices) = (Effort::of(level), Prices::at_start());
+        Self { bytes, position: start, chains, full_effort: effort, effort, steps_until_trial: 0, prices }
     }
 
     pub fn position(&self) -> usize {
         self.position
     }
 
-    /// Adds at least `count` tokens, unless the bytes end first, and returns their counts.
-    pub fn advance(&mut self, tokens: &mut Vec<Token>, count: usize) -> Counts {
+    /// Adds the next tokens, and returns their counts.
+    pub fn step(&mut self, tokens: &mut Vec<Token>) -> Counts {
         let (start, old) = (self.position, tokens.len());
-        while self.position < self.bytes.len() && tokens.len() < old + count {
-            parse_stretch(self, tokens);
+        // Before the window is full, the chains are too short to tell.
+        let is_trial = self.steps_until_trial == 0 && start >= WINDOW;
+        if is_trial {
+            (self.effort, self.steps_until_trial) = (self.full_effort, STEPS_PER_TRIAL);
         }
-        let counts = Counts::of(&tokens[old..]);
-        self.prices = Prices::after(&counts, self.position - start);
+        self.steps_until_trial = self.steps_until_trial.saturating_sub(1);
+        while self.position < self.bytes.len() && tokens.len() < old + STEP_TOKENS {
+            parse_up_to(self, self.bytes.len().min(self.position + STRETCH), tokens);
+        }
+        let (counts, len) = (Counts::of(&tokens[old..]), self.position - start);
+        if is_trial && len <= MAX_TRIAL_BYTES {
+            self.try_quicker(start, counts.bits_per_byte(len), tokens);
+        }
+        self.prices = Prices::after(&counts, len);
+        // So few tokens for so many bytes are other data than the trial saw.
+        if len > MAX_TRIAL_BYTES {
+            self.effort = self.full_effort;
+        }
         counts
+    }
+
+    fn try_quicker(&mut self, start: usize, bits_per_byte: f32, tokens: &mut Vec<Token>) {
+        let Some(effort) = self.effort.quicker() else { return };
+        let (mut again, old) = (Parser { position: start, effort, chains: self.chains, ..*self }, tokens.len());
+        parse_up_to(&mut again, self.position, tokens);
+        if Counts::of(&tokens[old..]).bits_per_byte(again.position - start) <= TOLERANCE * bits_per_byte {
+            self.effort = effort;
+        }
+        tokens.truncate(old);
     }
 }
 
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt"))]
-fn parse_stretch(parser: &mut Parser<'_>, tokens: &mut Vec<Token>) {
-    let Parser { bytes, mut position, effort, prices, ref mut chains } = *parser;
-    let end = bytes.len().min(position + STRETCH);
+fn parse_up_to(parser: &mut Parser<'_>, end: usize, tokens: &mut Vec<Token>) {
+    let Parser { bytes, mut position, effort, prices, ref mut chains, .. } = *parser;
     chains.enter(bytes, end);
     while position < end {
         let mut found = Match::default();
@@ -130,7 +101,7 @@ fn parse_stretch(parser: &mut Parser<'_>, tokens: &mut Vec<Token>) {
             && position + 1 < end
             && let next = chains.longest(position + 1, effort.tries / 2)
             && next.length >= GRAM
-            && prices.worth(next) > prices.worth(found) + prices.delay
+            && prices.prefers(next, found)
         {
             tokens.push(Token::literal(chains.byte(position)));
             (position, found) = (position + 1, next);

@@ -99,6 +99,10 @@ impl Counts {
         self.estimate
     }
 
+    pub fn bits_per_byte(&self, bytes: usize) -> f32 {
+        (self.estimate + self.extra_bits() as f32) / bytes as f32
+    }
+
     /// The bits of the symbols in codes of these lengths.
     pub fn code_bits(&self, main: &[u8], distances: &[u8]) -> usize {
         let codes = self.main.iter().zip(main).chain(self.distances.iter().zip(distances));
