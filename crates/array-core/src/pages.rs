@@ -45,9 +45,19 @@ pub(crate) fn advise_huge_pages(start: usize, size: usize) {
     }
 }
 
+/// Gives the pages of `memory` back to the kernel, and leaves any bytes in their place.
+pub(crate) fn release(memory: &mut [u8]) {
+    let Range { start, end } = memory.as_mut_ptr_range();
+    let (first, end) = (start.expose_provenance().next_multiple_of(HUGE_PAGE), end.addr() / HUGE_PAGE * HUGE_PAGE);
+    if first < end {
+        advise(first, end - first, Advice::Release);
+    }
+}
+
 enum Advice {
     HugePages,
     Populate,
+    Release,
 }
 
 #[cfg(target_os = "linux")]
@@ -55,9 +65,11 @@ fn advise(address: usize, length: usize, advice: Advice) {
     let advice = match advice {
         Advice::HugePages => libc::MADV_HUGEPAGE,
         Advice::Populate => libc::MADV_POPULATE_WRITE,
+        Advice::Release => libc::MADV_DONTNEED,
     };
-    // SAFETY: neither advice changes any contents. A kernel that does not know one refuses it, which is harmless.
-    unsafe { libc::madvise(std::ptr::without_provenance_mut(address), length, advice) };
+    // SAFETY: only `Release` changes contents, and it is given for bytes that are borrowed mutably. A kernel that does
+    // not know an advice refuses it, which is harmless.
+    unsafe { libc::madvise(std::ptr::with_exposed_provenance_mut(address), length, advice) };
 }
 
 #[cfg(not(target_os = "linux"))]

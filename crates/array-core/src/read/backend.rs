@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::convert::Converter;
-use crate::element::decode_all;
+use crate::element::decode_consuming;
 use crate::internal::{Context, Dims, Heap, Mode, Plan, RawArray, Target, byte_count, ensure, to_usize, zeroed_bytes};
 use crate::{DType, DynArray, Element, Kind, Limit, Limits, Result, Selection};
 
@@ -73,11 +73,11 @@ pub(super) fn read_vec<T: Element>(array: &dyn Backend, plan: &Plan) -> Result<V
         return Ok(values);
     }
     // Workers convert as they copy, but cannot add to the heap; that takes a second step.
-    let raw = match dtype.has_pointers() {
+    let mut raw = match dtype.has_pointers() {
         true => read_raw(array, plan, &array.stored_dtype().projected(&dtype)?)?.convert(&dtype, array.read_mode())?,
         false => read_raw(array, plan, &dtype)?,
     };
-    decode_all(raw.bytes(), count, raw.heap())
+    decode_consuming(raw.bytes.to_mut(), count, &raw.heap)
 }
 
 pub(super) fn read_into<T: Element>(array: &dyn Backend, plan: &Plan, buffer: &mut [T]) -> Result<()> {

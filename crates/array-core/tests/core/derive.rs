@@ -96,3 +96,15 @@ fn invalid_bytes_never_become_an_invalid_value() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn records_keep_their_values_while_the_pages_behind_them_are_released() -> Result<()> {
+    #[derive(Element, Debug, PartialEq)]
+    struct Trace {
+        is_valid: bool,
+        samples: [u64; 125],
+    }
+    let traces: Vec<_> = (1..14_000).map(|number| Trace { is_valid: true, samples: [!number; 125] }).collect();
+    assert!(DynArray::new(&traces)?.read::<Trace>()?[..] == traces);
+    Ok(())
+}

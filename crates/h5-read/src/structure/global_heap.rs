@@ -9,15 +9,21 @@ use h5_format::global_heap::{Collection, Id, header_size};
 
 use crate::store::{Place, Store};
 
+/// A read that goes on through the file after this much seldom comes back, so what it passes is not cached.
+const CACHED_BYTES: u64 = 4 << 20;
+
 /// Keeps the last collection at hand, since neighbouring elements point into the same one.
 pub(crate) struct GlobalHeap<'a> {
     pub store: &'a Store,
     last: Option<(Address, Arc<Collection>)>,
+    loaded_bytes: u64,
+    /// The highest address that was loaded.
+    furthest: u64,
 }
 
 impl<'a> GlobalHeap<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, last: None }
+        Self { store, last: None, loaded_bytes: 0, furthest: 0 }
     }
 
     #[inline]
@@ -31,13 +37,16 @@ impl<'a> GlobalHeap<'a> {
     }
 
     /// Collections are data, and would crowd the indexes out of the metadata cache.
-    fn collection(&self, place: Place) -> Result<Arc<Collection>> {
-        let store = self.store;
-        store.session.data.get_or_load(store.key(place.1, 0), || {
-            let size = store.decode(place, header_size(store.sizes) as u64, Collection::decode_size)?;
-            let collection = Collection::decode(store.read(place.1, size)?, store.sizes)?;
-            let weight = collection.weight();
-            Ok((collection, weight))
-        })
+    fn collection(&mut self, place: Place) -> Result<Arc<Collection>> {
+        let (store, key) = (self.store, self.store.key(place.1, 0));
+        if let Some(collection) = store.session.data.get(key) {
+            return Ok(collection);
+        }
+        let size = store.decode(place, header_size(store.sizes) as u64, Collection::decode_size)?;
+        let collection = Collection::decode(store.read(place.1, size)?, store.sizes)?;
+        let is_passing = self.loaded_bytes > CACHED_BYTES && place.1.0 > self.furthest;
+        (self.loaded_bytes, self.furthest) = (self.loaded_bytes + size, self.furthest.max(place.1.0));
+        let weight = collection.weight();
+        Ok(if is_passing { Arc::new(collection) } else { store.session.data.insert(key, collection, weight) })
     }
 }
