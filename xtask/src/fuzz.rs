@@ -50,7 +50,7 @@ fn fuzz(target: &str, options: &Options) -> Result<()> {
 
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(workspace::path("fuzz")).env("FUZZ_TARGET", target).env("FUZZ_SEEDS", &corpus);
-    // The code is safe Rust but for a few modules, which `check valgrind` covers. Overflow checks stay on.
+    // The code is safe Rust but for a few modules, which `check valgrind` covers. Debug assertions stay on.
     command.args(["fuzz", "run", "--sanitizer", "none", "--codegen-units", "16", "targets"]).arg(input);
     command.args(["--", "-rss_limit_mb=1024", "-timeout=10", "-print_final_stats=1"]);
     command.arg(format!("-max_total_time={}", (minutes * 60.0).ceil()));

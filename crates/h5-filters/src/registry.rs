@@ -10,7 +10,7 @@ use crate::{Filter, codecs, id};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// libdeflate in place of `zlib-rs`.
+    /// libdeflate in place of our own deflate.
     #[cfg(feature = "libdeflate")]
     Libdeflate,
     /// LLNL's C library in place of `zfp-rs`.
