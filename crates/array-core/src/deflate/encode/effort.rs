@@ -2,16 +2,18 @@
 
 use super::chains::Match;
 use super::tokens::{Counts, entropy, log2};
-use crate::deflate::alphabet::{END_OF_BLOCK, FIRST_LENGTH};
+use crate::deflate::alphabet::{END_OF_BLOCK, FIRST_LENGTH, MAX_MATCH};
 
 const QUICK_TRIES: u32 = 4;
+
+/// Matches of this length are so few that every level can afford a second search.
+const LONG: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Effort {
     /// The candidates for one position.
     pub tries: u32,
-    /// A shorter match is dropped if the next position has a better one.
-    pub lazy_below: usize,
+    lazy_below: usize,
 }
 
 impl Effort {
@@ -23,12 +25,18 @@ impl Effort {
             3 => (14, 16),
             4 => (18, 16),
             5 => (32, 32),
-            6 => (80, 64),
-            7 => (192, 128),
-            8 => (512, 258),
-            9.. => (2048, 258),
+            6 => (80, LONG),
+            7 => (192, LONG),
+            8 => (512, LONG),
+            9.. => (2048, LONG),
         };
         Self { tries, lazy_below }
+    }
+
+    /// Whether the next position is searched for a better match than one of this length.
+    #[inline(always)]
+    pub fn is_lazy_at(&self, length: usize) -> bool {
+        length < self.lazy_below || (LONG..MAX_MATCH).contains(&length)
     }
 
     /// What may take its place where that gives nearly the same size. The highest levels are asked for size alone.

@@ -97,7 +97,7 @@ fn parse_up_to(parser: &mut Parser<'_>, end: usize, tokens: &mut Vec<Token>) {
                 continue;
             }
         }
-        if found.length < effort.lazy_below
+        if effort.is_lazy_at(found.length)
             && position + 1 < end
             && let next = chains.longest(position + 1, effort.tries / 2)
             && next.length >= GRAM
