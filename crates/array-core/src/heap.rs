@@ -15,6 +15,8 @@ pub struct Heap {
     references: Vec<Reference>,
     /// The `ReadBytes` limit, since many pointers of a file may share one large object.
     most_bytes: u64,
+    /// What was cleared away, which still counts towards the limit.
+    cleared_bytes: u64,
 }
 
 /// Follows the pointers of stored elements. A pointer of zero bytes is null, and is never passed in.
@@ -53,7 +55,7 @@ impl Default for Heap {
 
 impl Heap {
     pub const fn new() -> Self {
-        Self { bytes: Vec::new(), ends: Vec::new(), references: Vec::new(), most_bytes: u64::MAX }
+        Self { bytes: Vec::new(), ends: Vec::new(), references: Vec::new(), most_bytes: u64::MAX, cleared_bytes: 0 }
     }
 
     pub(crate) fn within(limits: &Limits) -> Self {
@@ -92,9 +94,23 @@ impl Heap {
         self.close_entry(pointer)
     }
 
+    fn used_bytes(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.ends[..])
+    }
+
+    /// Forgets all entries, and returns how many bytes they took.
+    pub(crate) fn clear(&mut self) -> usize {
+        let used = self.used_bytes();
+        self.cleared_bytes += used as u64;
+        self.bytes.clear();
+        self.ends.clear();
+        self.references.clear();
+        used
+    }
+
     fn close_entry(&mut self, pointer: &mut [u8]) -> Result<()> {
-        let used = self.bytes.len() + size_of_val(&self.ends[..]);
-        Limits::DEFAULT.with(Limit::ReadBytes, self.most_bytes).check(Limit::ReadBytes, used as u64)?;
+        let used = self.cleared_bytes + self.used_bytes() as u64;
+        Limits::DEFAULT.with(Limit::ReadBytes, self.most_bytes).check(Limit::ReadBytes, used)?;
         reserve(&mut self.ends, 1)?;
         self.ends.push(self.bytes.len());
         set_index(pointer, self.ends.len())

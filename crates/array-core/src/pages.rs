@@ -45,13 +45,16 @@ pub(crate) fn advise_huge_pages(start: usize, size: usize) {
     }
 }
 
-/// Gives the pages of `memory` back to the kernel, and leaves any bytes in their place.
-pub(crate) fn release(memory: &mut [u8]) {
+/// Gives the huge pages within `memory` back to the kernel, and leaves any bytes in their place. Returns where in
+/// `memory` the last one ends, or zero.
+pub(crate) fn release(memory: &mut [u8]) -> usize {
     let Range { start, end } = memory.as_mut_ptr_range();
     let (first, end) = (start.expose_provenance().next_multiple_of(HUGE_PAGE), end.addr() / HUGE_PAGE * HUGE_PAGE);
-    if first < end {
-        advise(first, end - first, Advice::Release);
+    if first >= end {
+        return 0;
     }
+    advise(first, end - first, Advice::Release);
+    end - start.addr()
 }
 
 enum Advice {

@@ -4,14 +4,9 @@ mod compound;
 pub mod derive;
 pub(crate) mod number;
 
-use std::ops::Range;
-
 use crate::convert::Converter;
 use crate::internal::{Heap, Mode, Plain, bail, error, with_capacity};
-use crate::{DType, Result, pages};
-
-/// Two huge pages.
-const RELEASE_BYTES: usize = 4 << 20;
+use crate::{DType, Result};
 
 /// A Rust type that can be read from and written to files.
 ///
@@ -54,23 +49,12 @@ pub(crate) fn decode_all<T: Element>(bytes: &[u8], count: usize, heap: &Heap) ->
         return Ok(values);
     }
     let mut values = with_capacity(count as u64)?;
-    decode_onto(&mut values, bytes, 0..count, heap)?;
+    decode_onto(&mut values, bytes, count, heap)?;
     Ok(values)
 }
 
-/// Like [`decode_all`], but the memory of `bytes` shrinks as that of the values grows.
-pub(crate) fn decode_consuming<T: Element>(bytes: &mut [u8], count: usize, heap: &Heap) -> Result<Vec<T>> {
-    let (mut values, step) = (with_capacity(count as u64)?, RELEASE_BYTES.div_ceil(T::SIZE.max(1)));
-    for first in (0..count).step_by(step) {
-        // Two steps, since a page can straddle them.
-        pages::release(&mut bytes[first.saturating_sub(2 * step) * T::SIZE..first * T::SIZE]);
-        decode_onto(&mut values, bytes, first..count.min(first + step), heap)?;
-    }
-    Ok(values)
-}
-
-fn decode_onto<T: Element>(values: &mut Vec<T>, bytes: &[u8], indices: Range<usize>, heap: &Heap) -> Result<()> {
-    for index in indices {
+pub(crate) fn decode_onto<T: Element>(values: &mut Vec<T>, bytes: &[u8], count: usize, heap: &Heap) -> Result<()> {
+    for index in 0..count {
         values.push(T::decode(&bytes[index * T::SIZE..][..T::SIZE], heap)?);
     }
     Ok(())

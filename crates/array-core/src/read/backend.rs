@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::values::Values;
 use crate::convert::Converter;
-use crate::element::decode_consuming;
 use crate::internal::{Context, Dims, Heap, Mode, Plan, RawArray, Target, byte_count, ensure, to_usize, zeroed_bytes};
 use crate::{DType, DynArray, Element, Kind, Limit, Limits, Result, Selection};
 
@@ -58,9 +58,13 @@ pub(super) fn with_plan<R>(
 
 /// Reads in the stored type.
 pub fn read_dyn(array: &dyn Backend, plan: &Plan) -> Result<DynArray> {
-    let mut raw = read_raw(array, plan, array.stored_dtype())?;
-    raw.is_null = array.stores_null();
-    Ok(DynArray(raw))
+    let dtype = array.stored_dtype().clone();
+    let converter = Converter::new(&dtype, &dtype, array.read_mode())?;
+    let mut bytes = zeroed_bytes(check_size(array, plan, dtype.size())?)?;
+    let mut target = Target::new(&mut bytes, dtype.clone(), converter, Heap::within(array.read_limits()));
+    array.fill(plan, &mut target)?;
+    let (shape, heap) = (Dims::from_slice(plan.shape()), Cow::Owned(target.into_heap()));
+    Ok(DynArray(RawArray { shape, is_null: array.stores_null(), dtype, bytes: Cow::Owned(bytes), heap }))
 }
 
 pub(super) fn read_vec<T: Element>(array: &dyn Backend, plan: &Plan) -> Result<Vec<T>> {
@@ -73,11 +77,19 @@ pub(super) fn read_vec<T: Element>(array: &dyn Backend, plan: &Plan) -> Result<V
         return Ok(values);
     }
     // Workers convert as they copy, but cannot add to the heap; that takes a second step.
-    let mut raw = match dtype.has_pointers() {
-        true => read_raw(array, plan, &array.stored_dtype().projected(&dtype)?)?.convert(&dtype, array.read_mode())?,
-        false => read_raw(array, plan, &dtype)?,
+    let (dtype, converter) = match dtype.has_pointers() {
+        true => {
+            let projected = array.stored_dtype().projected(&dtype)?;
+            let converter = Converter::new(array.stored_dtype(), &projected, array.read_mode())?;
+            (projected, converter)
+        }
+        false => (dtype, converter),
     };
-    decode_consuming(raw.bytes.to_mut(), count, &raw.heap)
+    let mut bytes = zeroed_bytes(check_size(array, plan, dtype.size())?)?;
+    let mut values = Values::new(array, &dtype, count)?;
+    Target::new(&mut bytes, dtype.clone(), converter, Heap::within(array.read_limits()))
+        .fill_for(&mut |elements, file| values.decode(elements, file), |target| array.fill(plan, target))?;
+    Ok(values.values)
 }
 
 pub(super) fn read_into<T: Element>(array: &dyn Backend, plan: &Plan, buffer: &mut [T]) -> Result<()> {
@@ -89,16 +101,6 @@ pub(super) fn read_into<T: Element>(array: &dyn Backend, plan: &Plan, buffer: &m
     }
     buffer.iter_mut().zip(read_vec(array, plan)?).for_each(|(place, value)| *place = value);
     Ok(())
-}
-
-/// `dtype` must leave the stored pointers as they are.
-fn read_raw(array: &dyn Backend, plan: &Plan, dtype: &DType) -> Result<RawArray<'static>> {
-    let converter = Converter::new(array.stored_dtype(), dtype, array.read_mode())?;
-    let mut bytes = zeroed_bytes(check_size(array, plan, dtype.size())?)?;
-    let mut target = Target::new(&mut bytes, dtype.clone(), converter, Heap::within(array.read_limits()));
-    array.fill(plan, &mut target)?;
-    let (shape, heap) = (Dims::from_slice(plan.shape()), Cow::Owned(target.into_heap()));
-    Ok(RawArray { shape, is_null: false, dtype: dtype.clone(), bytes: Cow::Owned(bytes), heap })
 }
 
 fn check_size(array: &dyn Backend, plan: &Plan, element_size: usize) -> Result<u64> {

@@ -4,6 +4,7 @@ pub(crate) mod backend;
 mod blocks;
 mod projection;
 pub(crate) mod target;
+mod values;
 
 use std::borrow::Borrow;
 

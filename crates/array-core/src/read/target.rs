@@ -7,18 +7,33 @@ use crate::copy::strided;
 use crate::internal::{Heap, Plan, Resolve, Tiles, ensure};
 use crate::{DType, DynArray, Kind, Result};
 
+/// Takes the elements of a filled result, with their pointers as they are stored.
+pub(super) type Consumer<'a> = dyn FnMut(&mut [u8], &mut dyn Resolve) -> Result<()> + 'a;
+
 /// A result that is being filled. The `copy` module adds the reads from contiguous storage.
-#[derive(Debug)]
+#[allow(missing_debug_implementations, reason = "it holds a closure")]
 pub struct Target<'a> {
     bytes: &'a mut [u8],
     dtype: DType,
     converter: Converter,
     heap: Heap,
+    consumer: Option<&'a mut Consumer<'a>>,
 }
 
 impl<'a> Target<'a> {
     pub(super) fn new(bytes: &'a mut [u8], dtype: DType, converter: Converter, heap: Heap) -> Self {
-        Self { bytes, dtype, converter, heap }
+        Self { bytes, dtype, converter, heap, consumer: None }
+    }
+
+    /// Fills the result and hands it to `consumer`: from within `fill` if that can be, so that no heap is built.
+    pub(super) fn fill_for(
+        mut self,
+        consumer: &'a mut Consumer<'a>,
+        fill: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.consumer = Some(consumer);
+        fill(&mut self)?;
+        self.consumer.map_or(Ok(()), |consume| consume(self.bytes, &mut &self.heap))
     }
 
     /// A result that takes the stored bytes as they are.
@@ -60,13 +75,21 @@ impl<'a> Target<'a> {
         Ok(())
     }
 
-    /// Follows the stored pointers of the whole result, once it is filled. Without any, this costs nothing.
+    /// Follows the stored pointers of the whole result, which must not be changed afterwards.
     pub fn resolve(&mut self, file: &mut dyn Resolve) -> Result<()> {
+        match self.consumer.take() {
+            Some(consume) => consume(self.bytes, file),
+            None => self.resolve_background(file),
+        }
+    }
+
+    /// Like [`resolve`](Self::resolve), for a result into which elements are yet to be [`put`](Self::put).
+    pub fn resolve_background(&mut self, file: &mut dyn Resolve) -> Result<()> {
         self.heap.resolve(&self.dtype, self.bytes, file)
     }
 
     /// Sets the elements from position `at` on to the elements `range` of `source`, which has the stored type. Their
-    /// pointers are followed at once, so [`resolve`](Self::resolve) may come before this, but not after.
+    /// pointers are followed at once.
     pub fn put(&mut self, at: u64, source: &DynArray, range: Range<u64>) -> Result<()> {
         let (from_size, to_size) = (self.converter.from_size(), self.converter.to_size());
         ensure!(source.dtype().size() == from_size, TypeMismatch, "{} is not the stored type", source.dtype());

@@ -92,10 +92,10 @@ impl Dataset {
             Storage::External(ref external) => target.read_contiguous(plan, &external.input(self.container())?, 0)?,
             Storage::Chunked(ref chunked) => chunked.fill(store, fill, plan, target)?,
         }
-        target.resolve(&mut Pointers::new(store))?;
-        match storage {
-            Storage::Virtual => self.mappings()?.overlay(self, plan, target, descent.unwrap_or(&Descent::default())),
-            _ => Ok(()),
+        if !matches!(storage, Storage::Virtual) {
+            return target.resolve(&mut Pointers::new(store));
         }
+        target.resolve_background(&mut Pointers::new(store))?;
+        self.mappings()?.overlay(self, plan, target, descent.unwrap_or(&Descent::default()))
     }
 }

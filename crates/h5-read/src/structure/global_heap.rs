@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use array_core::Result;
 use array_core::internal::Context;
+use foldhash::HashSet;
 use h5_format::Address;
 use h5_format::global_heap::{Collection, Id, header_size};
 
 use crate::store::{Place, Store};
 
-/// A read that goes on through the file after this much seldom comes back, so what it passes is not cached.
+/// A read that has loaded this much is a long one, and caches only the collections that it comes back to.
 const CACHED_BYTES: u64 = 4 << 20;
 
 /// Keeps the last collection at hand, since neighbouring elements point into the same one.
@@ -17,13 +18,13 @@ pub(crate) struct GlobalHeap<'a> {
     pub store: &'a Store,
     last: Option<(Address, Arc<Collection>)>,
     loaded_bytes: u64,
-    /// The highest address that was loaded.
-    furthest: u64,
+    /// What was loaded, but not cached.
+    passed: HashSet<Address>,
 }
 
 impl<'a> GlobalHeap<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, last: None, loaded_bytes: 0, furthest: 0 }
+        Self { store, last: None, loaded_bytes: 0, passed: HashSet::default() }
     }
 
     #[inline]
@@ -44,8 +45,8 @@ impl<'a> GlobalHeap<'a> {
         }
         let size = store.decode(place, header_size(store.sizes) as u64, Collection::decode_size)?;
         let collection = Collection::decode(store.read(place.1, size)?, store.sizes)?;
-        let is_passing = self.loaded_bytes > CACHED_BYTES && place.1.0 > self.furthest;
-        (self.loaded_bytes, self.furthest) = (self.loaded_bytes + size, self.furthest.max(place.1.0));
+        let is_passing = self.loaded_bytes > CACHED_BYTES && self.passed.insert(place.1);
+        self.loaded_bytes += size;
         let weight = collection.weight();
         Ok(if is_passing { Arc::new(collection) } else { store.session.data.insert(key, collection, weight) })
     }

@@ -1,0 +1,48 @@
+//! Turns elements into values that are more than their bytes, such as strings and records.
+//!
+//! It goes in steps, so that what the elements point to is never all in memory beside the values.
+
+use crate::convert::Converter;
+use crate::element::decode_onto;
+use crate::internal::{Backend, Heap, Resolve, scratch_bytes, with_capacity};
+use crate::{DType, Element, Result, pages};
+
+/// The elements of a step and what they point to, which should stay in a core's cache.
+const STEP_BYTES: usize = 256 << 10;
+
+pub(super) struct Values<'a, T> {
+    /// The type of the elements.
+    dtype: &'a DType,
+    count: usize,
+    converter: Converter,
+    heap: Heap,
+    pub values: Vec<T>,
+}
+
+impl<'a, T: Element> Values<'a, T> {
+    pub fn new(array: &dyn Backend, dtype: &'a DType, count: usize) -> Result<Self> {
+        let converter = Converter::new(dtype, &T::dtype(), array.read_mode())?;
+        let (heap, values) = (Heap::within(array.read_limits()), with_capacity(count as u64)?);
+        Ok(Self { dtype, count, converter, heap, values })
+    }
+
+    /// Uses up all the elements, whose pointers lead into `file`.
+    pub fn decode(&mut self, elements: &mut [u8], file: &mut dyn Resolve) -> Result<()> {
+        let (size, mut converted, mut released, mut step) = (self.dtype.size(), Vec::new(), 0, 1);
+        while self.values.len() < self.count {
+            let (first, count) = (self.values.len(), step.min(self.count - self.values.len()));
+            released += pages::release(&mut elements[released..first * size]);
+            let mut bytes = &mut elements[first * size..][..count * size];
+            self.heap.resolve(self.dtype, bytes, file)?;
+            if !self.converter.is_copy() {
+                let from = std::mem::replace(&mut bytes, scratch_bytes(&mut converted, (count * T::SIZE) as u64)?);
+                bytes.fill(0);
+                self.converter.run(from, bytes, count, &mut self.heap)?;
+            }
+            decode_onto(&mut self.values, bytes, count, &self.heap)?;
+            let used = bytes.len() + self.heap.clear();
+            step = if used > STEP_BYTES { count.div_ceil(2) } else { 2 * count };
+        }
+        Ok(())
+    }
+}
