@@ -5,6 +5,7 @@ mod contiguous;
 mod fortran;
 mod piece;
 mod rows_ahead;
+mod rows_past_cache;
 pub(crate) mod strided;
 mod tile;
 mod tiling;

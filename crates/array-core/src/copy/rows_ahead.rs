@@ -2,14 +2,13 @@
 
 #![allow(unsafe_code)]
 
-use std::ops::RangeInclusive;
-
-const CACHE_LINE: usize = 64;
+pub(super) const CACHE_LINE: usize = 64;
 
 /// In longer rows the processor looks ahead by itself.
-const ROW_BYTES: RangeInclusive<usize> = 2 * CACHE_LINE..=2048;
+pub(super) const LONGEST_ROW: usize = 2048;
 
 /// Shorter rows belong to chunks that are over too soon, so the same row of a later chunk is fetched.
+const SHORTEST_ROW: usize = 2 * CACHE_LINE;
 const SIDEWAYS_BYTES: usize = 4 * CACHE_LINE;
 
 /// About what memory delivers while one request is under way.
@@ -22,16 +21,28 @@ pub(super) struct RowsAhead {
 }
 
 impl RowsAhead {
-    /// Guesses that the rows go on at the distance of the last two.
     #[inline]
     pub(super) fn fetch_after(&mut self, row: &[u8]) {
-        if row.len() < *ROW_BYTES.start() {
+        if row.len() < SHORTEST_ROW {
             fetch(row.as_ptr().wrapping_add(SIDEWAYS_BYTES));
-        } else if ROW_BYTES.contains(&row.len()) {
-            let pitch = row.as_ptr().addr().wrapping_sub(std::mem::replace(&mut self.last_row, row.as_ptr().addr()));
-            let later = row.as_ptr().wrapping_add(pitch.wrapping_mul(LEAD_BYTES >> row.len().ilog2()));
+        } else if row.len() <= LONGEST_ROW {
+            let later = self.later_than(row);
             (0..row.len() + CACHE_LINE).step_by(CACHE_LINE).for_each(|at| fetch(later.wrapping_add(at)));
         }
+    }
+
+    /// Fetches only the lines that a later row shares with its neighbours.
+    #[inline]
+    pub(super) fn fetch_ends_after(&mut self, row: &[u8]) {
+        let later = self.later_than(row);
+        [later, later.wrapping_add(row.len())].into_iter().filter(|end| end.addr() % CACHE_LINE > 0).for_each(fetch);
+    }
+
+    /// Guesses that the rows go on at the distance of the last two.
+    #[inline]
+    fn later_than(&mut self, row: &[u8]) -> *const u8 {
+        let pitch = row.as_ptr().addr().wrapping_sub(std::mem::replace(&mut self.last_row, row.as_ptr().addr()));
+        row.as_ptr().wrapping_add(pitch.wrapping_mul(LEAD_BYTES >> (row.len() | 1).ilog2()))
     }
 }
 

@@ -8,6 +8,7 @@ use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::rows_ahead::RowsAhead;
+use super::rows_past_cache::RowsPastCache;
 use super::strided::{self, Strides};
 use super::{Piece, Run, Tiling};
 use crate::Result;
@@ -165,6 +166,15 @@ impl Tile<'_> {
 
     #[inline]
     fn for_each_row(&mut self, mut produce: impl FnMut(u64, &mut [u8])) -> Result<()> {
+        let row_bytes = self.inner_run().1.count as usize * self.tiles.converter.to_size();
+        if RowsPastCache::is_worthwhile(self.tiles.len, row_bytes) {
+            let mut rows = RowsPastCache::new();
+            return self.piece.for_each_run(|run| {
+                // SAFETY: as in `copy_from_part`, and no two runs overlap.
+                unsafe { rows.write(self.result_of(run), |row| produce(run.stored, row)) };
+                Ok(())
+            });
+        }
         let mut ahead = RowsAhead::default();
         self.piece.for_each_run(|run| {
             // SAFETY: as in `copy_from_part`.

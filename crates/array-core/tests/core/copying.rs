@@ -207,6 +207,29 @@ fn near_runs_share_a_read_and_far_ones_do_not() {
 }
 
 #[test]
+fn rows_of_a_result_beyond_the_caches_arrive_at_every_alignment() -> Result<()> {
+    // The last chunk of each row is narrower, and the odd widths move every row against the cache lines.
+    let (shape, chunk) = ([8200, 4099], [1025, 1283]);
+    let row: Vec<u8> = (0..shape[1] + 251).map(|at| (at % 251) as u8).collect();
+    let part_of = |y: u64, x: u64, len: usize| &row[((7 * y) % 251 + x) as usize..][..len];
+    let mut result = vec![0xff; (shape[0] * shape[1]) as usize];
+    let mut target = Target::unconverted(&mut result, 1);
+    let tiles = target.tiles(&Plan::whole(&shape)?, &chunk)?;
+    parallel::for_each(
+        tiles.iter(),
+        2,
+        || (),
+        |(), mut tile| {
+            let origin = tile.origin();
+            tile.fill_rows(|at, row| row.copy_from_slice(part_of(origin[0] + at / chunk[1], origin[1], row.len())))
+                .map(drop)
+        },
+    )?;
+    assert!(result.chunks(shape[1] as usize).zip(0..).all(|(found, y)| found == part_of(y, 0, found.len())));
+    Ok(())
+}
+
+#[test]
 fn a_huge_shape_costs_only_what_is_selected() {
     let plan = Plan::new(&sel![-2.., ..;1u64 << 62], &[u64::MAX, u64::MAX]).unwrap();
     let tiling = Tiling::new(&plan, &[10, 10]).unwrap();
