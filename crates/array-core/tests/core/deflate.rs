@@ -154,6 +154,43 @@ fn every_short_distance_repeats_its_period_and_stays_within_the_room() {
     }
 }
 
+/// zlib writes none of these, but other encoders do.
+#[test]
+fn the_furthest_match_and_the_second_spelling_of_the_longest_are_read() {
+    let window: Vec<u8> = (0..WINDOW).map(|at| (at % 251) as u8).collect();
+    let stored = pack(&format!("0 00 00000 {} {}", number(WINDOW, 16), number(!WINDOW, 16)));
+    let furthest = format!("11101 {}", "1".repeat(13));
+    let matches = pack(&format!("1 10 11000100 11111 {furthest} 11000101 {furthest} 0000000"));
+    let (stream, expected) = ([&stored[..], &window, &matches, &[0; 16]].concat(), [&window, &window[..516]].concat());
+    for room in [expected.len(), 2 * WINDOW] {
+        assert!(inflate(&stream, room) == Ok((Stop::Finished, expected.clone())));
+    }
+}
+
+#[test]
+fn a_block_may_have_one_distance_code_or_none() {
+    // The header's own code is 0 for 138 zeros at most, then 110, 111 and 10 for the lengths 0, 1 and 2.
+    let own = format!("000 000 100 110 {} 010 000 110", "000 ".repeat(11));
+    let header = |distance: &str| {
+        let main = format!("111 0 {} 0 {} 10 10", number(138 - 11, 7), number(117 - 11, 7));
+        format!("1 01 {} 00000 {} {own} {main} {distance}", number(1, 5), number(18 - 4, 4))
+    };
+    // The main code is 0 for the byte 0, 10 for the end, and 11 for a length of 3.
+    for (bits, len) in [(header("111") + "0 11 0 10", 4), (header("110") + "0 0 10", 2)] {
+        let stream = [pack(&bits), vec![0; 16]].concat();
+        assert_eq!(zlib_inflate(&stream, 1000), Some(vec![0; len]));
+        assert_eq!(inflate(&stream, 1000), Ok((Stop::Finished, vec![0; len])));
+    }
+}
+
+#[test]
+fn an_encoder_gives_the_same_bytes_after_its_positions_have_wrapped() {
+    let (bytes, encoder) = (b"to be or not to be".repeat(3), &mut Encoder::default());
+    let first = deflate(encoder, whole(&bytes), 1);
+    // Each use moves the positions on by more than 2^16, and they start again at 2^30.
+    assert!((0..1 << 14).all(|_| deflate(encoder, whole(&bytes), 1) == first));
+}
+
 #[test]
 fn damage_is_named() {
     let cases = [
