@@ -92,6 +92,15 @@ def virtual_other_types(file: Any) -> None:
     virtual(file, "rows", *((row((2, 6), index), SOURCES, name, select((6,))) for index, name in enumerate(names)))
 
 
+@fixture("1.10")
+def virtual_strings(file: Any) -> None:
+    text = h5py.string_dtype()
+    words = file.create_dataset("words", data=["one", "", "three"], dtype=text)
+    layout = h5py.VirtualLayout((7,), text)
+    layout[4:] = layout[:3] = h5py.VirtualSource(".", words.name, words.shape, text)
+    file.create_virtual_dataset("twice", layout)
+
+
 def endless(start: int, stride: int, block: int) -> Any:
     return select((0,), ((start,), (ENDLESS,), (stride,), (block,)), maximum=(ENDLESS,))
 

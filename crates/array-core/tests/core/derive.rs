@@ -108,3 +108,23 @@ fn records_keep_their_values_while_the_pages_behind_them_are_released() -> Resul
     assert!(DynArray::new(&traces)?.read::<Trace>()?[..] == traces);
     Ok(())
 }
+
+#[test]
+fn values_of_any_length_survive_the_steps_of_a_long_read() -> Result<()> {
+    #[derive(Element, Debug, PartialEq)]
+    struct Narrow {
+        name: String,
+        counts: Vec<u8>,
+    }
+    #[derive(Element, Debug, PartialEq)]
+    struct Wide {
+        counts: Vec<u16>,
+        name: String,
+    }
+    let name = |number: usize| number.to_string().repeat(if number % 700 == 9 { 100_000 } else { number % 5 });
+    let narrow: Vec<_> = (0..3000).map(|n| Narrow { name: name(n), counts: vec![n as u8; n % 3] }).collect();
+    let wide: Vec<_> = (0..3000).map(|n| Wide { name: name(n), counts: vec![n as u16 % 256; n % 3] }).collect();
+    let array = DynArray::new(&narrow)?;
+    assert!(array.read::<Narrow>()?[..] == narrow && array.read::<Wide>()?[..] == wide);
+    Ok(())
+}

@@ -1,4 +1,4 @@
-//! Sources whose shape is not the one that was mapped. The values are those that libhdf5 reads.
+//! Unusual sources of virtual datasets. The values are those that libhdf5 reads.
 
 use h5_read::{ErrorKind, ReadArray, sel};
 
@@ -31,4 +31,10 @@ fn a_source_that_is_too_small_fails_only_the_reads_beyond_it() {
         assert_fails(dataset.read::<i32>(), ErrorKind::Corrupt, &["/source", "outside its shape [4]"]);
         assert_fails(dataset.verify(), ErrorKind::Corrupt, &["/source", "outside its shape [4]"]);
     }
+}
+
+#[test]
+fn strings_of_sources_and_gaps_are_read_as_values() {
+    let twice = fixtures::open("virtual_strings.h5").dataset("twice").unwrap();
+    assert_eq!(twice.read::<String>().unwrap()[..], ["one", "", "three", "", "one", "", "three"]);
 }

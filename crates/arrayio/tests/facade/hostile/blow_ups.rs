@@ -104,3 +104,14 @@ fn values_of_no_size_count_towards_a_read() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn all_the_strings_of_a_read_count_towards_it() -> Result<()> {
+    let mut out = writer(h5::Format::V1_8)?;
+    out.dataset("lines").write(vec!["x".repeat(10_000); 200])?;
+    let bytes = out.into_bytes()?;
+    let read = |most| open(&bytes, Limits::default().with(Limit::ReadBytes, most))?.dataset("lines")?.read::<String>();
+    assert_eq!(read(2_100_000)?.len(), 200);
+    assert_passes(read(1_900_000).map(drop), Limit::ReadBytes);
+    Ok(())
+}
