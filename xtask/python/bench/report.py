@@ -82,5 +82,6 @@ def chart(comparisons: list[Comparison]) -> str:
 
 def publish(comparisons: list[Comparison], docs: Path) -> None:
     page = docs / "performance.md"
-    page.write_text(re.sub(r"^\| workload \|.*\n(\|.*\n)*", table(comparisons) + "\n", page.read_text(), flags=re.M))
+    old_table = r"^\| workload \| reference.*\n(\|.*\n)*"
+    page.write_text(re.sub(old_table, table(comparisons) + "\n", page.read_text(), flags=re.M))
     (docs / "performance.svg").write_text(chart(comparisons))
