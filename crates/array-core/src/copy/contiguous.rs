@@ -1,4 +1,4 @@
-//! Reads from an array that is stored in one stretch in C order, as a grid of slabs.
+//! Reads from an array that is stored in one stretch in C order, as a grid of slabs or in one share for each thread.
 
 use super::Piece;
 use crate::Result;

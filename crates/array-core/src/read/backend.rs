@@ -16,7 +16,8 @@ pub trait Backend {
     fn stored_dtype(&self) -> &DType;
 
     /// Writes every element of `target`, which may hold anything before. It is called for an empty plan too. Where the
-    /// type has pointers, it ends with [`Target::resolve`].
+    /// type has pointers, it ends with [`Target::resolve`], which consumes the elements. An array that is laid over a
+    /// background starts with [`Target::resolve_background`] instead.
     fn fill(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()>;
 
     fn stores_null(&self) -> bool {

@@ -1,4 +1,5 @@
-//! Writes to the output with one check for a whole symbol. With a check for each store, decoding takes a third longer.
+//! Writes to the output with one check of the room for a few literals and a match. With a check for each store,
+//! decoding takes a third longer.
 
 #![allow(unsafe_code)]
 
