@@ -15,7 +15,7 @@ use crate::{Error, Result};
 const BOUNCE_BYTES: usize = 256 << 10;
 
 /// The most that is read at once, so that one thread can move its bytes while the disk serves another.
-const REQUEST_BYTES: usize = 4 << 20;
+const REQUEST_BYTES: usize = 16 << 20;
 
 thread_local! {
     /// Kept between reads, since fresh pages cost more than the copy.

@@ -21,7 +21,7 @@ fn folder() -> tempfile::TempDir {
 #[test]
 fn direct_reads_work_at_any_offset_and_length() -> Result<()> {
     let folder = folder();
-    for size in [0, 100, 4096, 9001, (5 << 20) + 7] {
+    for size in [0, 100, 4096, 9001, (17 << 20) + 7] {
         let (path, bytes) = (folder.path().join("data"), pattern(size));
         fs::write(&path, &bytes)?;
         let input = match FileSource::open_direct(&path) {
