@@ -115,9 +115,9 @@ impl Tile<'_> {
             part.len()
         );
         self.provide_pages();
-        if self.tiles.converter.is_copy() && self.inner_run().1.step == 1 {
+        if let Some(row_bytes) = self.unchanged_row_bytes() {
             let size = self.tiles.converter.to_size();
-            return self.for_each_row(|stored, row| {
+            return self.for_each_row(row_bytes, |stored, row| {
                 strided::copy_row(&part[(stored - first) as usize * size..][..row.len()], row);
             });
         }
@@ -156,17 +156,20 @@ impl Tile<'_> {
     /// If the chunk's elements go to the result unchanged and in rows: has `produce` write each row, given the index in
     /// the chunk of its first element, and returns true. Otherwise does nothing.
     pub fn fill_rows(&mut self, produce: impl FnMut(u64, &mut [u8])) -> Result<bool> {
-        let (_, run) = self.inner_run();
-        if !self.tiles.converter.is_copy() || run.step != 1 {
-            return Ok(false);
-        }
+        let Some(row_bytes) = self.unchanged_row_bytes() else { return Ok(false) };
         self.provide_pages();
-        self.for_each_row(produce).map(|()| true)
+        self.for_each_row(row_bytes, produce).map(|()| true)
+    }
+
+    /// The length of a row, if the chunk's elements go to the result unchanged and in rows.
+    fn unchanged_row_bytes(&self) -> Option<usize> {
+        let converter = &self.tiles.converter;
+        let run = converter.is_copy().then(|| self.inner_run().1)?;
+        (run.step == 1).then(|| run.count as usize * converter.to_size())
     }
 
     #[inline]
-    fn for_each_row(&mut self, mut produce: impl FnMut(u64, &mut [u8])) -> Result<()> {
-        let row_bytes = self.inner_run().1.count as usize * self.tiles.converter.to_size();
+    fn for_each_row(&mut self, row_bytes: usize, mut produce: impl FnMut(u64, &mut [u8])) -> Result<()> {
         if RowsPastCache::is_worthwhile(self.tiles.len, row_bytes) {
             let mut rows = RowsPastCache::new();
             return self.piece.for_each_run(|run| {
