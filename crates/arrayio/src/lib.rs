@@ -5,7 +5,14 @@ mod any_array;
 mod file;
 mod options;
 
-pub use array_core::*;
+#[doc(hidden)]
+pub use array_core::internal;
+pub use array_core::{
+    Array, ArrayView, Block, Blocks, ByteOrder, DType, DynArray, Element, Encoding, Error, ErrorKind, Field,
+    FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut, MemorySource, Padding,
+    Projection, ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Source, StringType, TimeBase,
+    TimeUnit, ToArray, ToShape, Value, Values, Variant, sel,
+};
 
 pub use crate::any_array::AnyArray;
 pub use crate::file::{File, open};
