@@ -3,13 +3,10 @@
 mod array;
 mod convert;
 mod copy;
-#[cfg(feature = "deflate")]
-mod deflate;
 mod dtype;
 mod dyn_array;
 mod element;
 mod error;
-mod hash;
 mod heap;
 mod interop;
 mod limits;
@@ -52,7 +49,6 @@ pub mod internal {
     pub use crate::copy::{Batch, Piece, ReadForward, Run, Tile, Tiles, Tiling, transpose};
     pub use crate::element::{Storable, derive, view, view_mut};
     pub use crate::error::Context;
-    pub use crate::hash::hash_word;
     pub use crate::heap::{Heap, Resolve, Store, for_each_pointer};
     pub use crate::memory::{Plain, copied, owned, reserve, scratch_bytes, to_usize, with_capacity, zeroed_bytes};
     pub use crate::output::{AtomicFile, write_all_at};
@@ -64,11 +60,6 @@ pub mod internal {
     pub use crate::shape::{Dims, byte_count, element_count, slab_shape, strides};
     pub use crate::source::{Input, InputReader};
     pub use crate::{__bail as bail, __ensure as ensure, __error as error};
-
-    #[cfg(feature = "deflate")]
-    pub mod deflate {
-        pub use crate::deflate::{Damage, Decoder, Encoder, MAX_MATCH, Output, Part, Stop, WINDOW, bound};
-    }
 
     pub mod parallel {
         pub use crate::parallel::{WORTHWHILE_BYTES, for_each, lock, map_in_order, threads};

@@ -19,8 +19,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let target = ["--package", "array-core", "--features", "deflate", "--test", "core"];
-    test(&[&target[..], &["--", "copying", "deflate", "derive", "files"]].concat())?;
+    test(&["--package", "array-core", "--test", "core", "--", "copying", "derive", "files"])?;
+    test(&["--package", "array-deflate", "--test", "deflate"])?;
     if options.zfp_sys {
         test(&["--package", "h5-filters", "--features", "all-filters,zfp-sys", "--test", "filters", "--", "zfp"])?;
     }

@@ -3,7 +3,6 @@
 mod conversion;
 mod copying;
 #[cfg(feature = "deflate")]
-mod deflate;
 #[cfg(feature = "derive")]
 mod derive;
 mod files;

@@ -4,7 +4,7 @@
 //! top 5 bits of its distance. More length follows if those 3 bits are all set, and then the distance's low byte.
 
 use array_core::Result;
-use array_core::internal::{ensure, hash_word};
+use array_core::internal::ensure;
 
 use super::cursor::Cursor;
 use crate::filter::claim;
@@ -102,7 +102,9 @@ impl Compressor {
         let (mut pending, mut position) = (0, 1);
         // Matches stop short of the last byte, since BloscLZ must end with a literal.
         while let Some(word) = input[position.min(input.len())..].first_chunk() {
-            let source = std::mem::replace(&mut self.0[hash_word(u32::from_le_bytes(*word) << 8, hash_bits)], position);
+            // A multiplicative hash of three bytes, the shortest match.
+            let hash = (u32::from_le_bytes(*word) << 8).wrapping_mul(0x9e37_79b1) >> (32 - hash_bits);
+            let source = std::mem::replace(&mut self.0[hash as usize], position);
             if position - source > MAX_DISTANCE || input[source..][..3] != word[..3] {
                 // Hurries through stretches in which nothing matches.
                 position += 1 + (position - pending) / 128;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use array_core::Result;
-use array_core::internal::deflate::{Damage, Decoder, MAX_MATCH, Output, Stop, WINDOW};
 use array_core::internal::{Input, bail, ensure};
+use array_deflate::{Damage, Decoder, MAX_MATCH, Output, Stop, WINDOW};
 
 /// Reads start small, since often only a header is wanted, and grow to a size that stays in the cache.
 const READ_BYTES: Range<u64> = 4 << 10..256 << 10;

@@ -6,8 +6,8 @@
 use std::io::Write;
 
 use array_core::Result;
-use array_core::internal::deflate::{Encoder, Part, WINDOW, bound};
 use array_core::internal::{ensure, parallel, reserve};
+use array_deflate::{Encoder, Part, WINDOW, bound};
 
 const PIECE_BYTES: usize = 512 << 10;
 

@@ -1,8 +1,8 @@
 //! zlib streams (RFC 1950).
 
 use array_core::Result;
-use array_core::internal::deflate::{Damage, Decoder, Encoder, Output, Part, Stop};
 use array_core::internal::{bail, ensure, error};
+use array_deflate::{Damage, Decoder, Encoder, Output, Part, Stop};
 
 const HEADER_LEN: usize = 2;
 const CHECKSUM_LEN: usize = 4;
@@ -35,7 +35,7 @@ impl Zlib {
         Ok(output.position)
     }
 
-    /// `output` needs the room that `array_core::internal::deflate::bound` gives for `input`.
+    /// `output` needs the room that `array_deflate::bound` gives for `input`.
     pub(crate) fn compress(&mut self, input: &[u8], output: &mut [u8], level: u32) -> usize {
         output[..HEADER_LEN].copy_from_slice(&header(level));
         let whole = Part { bytes: input, start: 0, is_last: true };

@@ -5,8 +5,8 @@ use multiversion::multiversion;
 use super::chains::{Chains, GRAM, Match};
 use super::effort::{Effort, Prices};
 use super::tokens::{Counts, Token};
-use crate::deflate::WINDOW;
-use crate::deflate::alphabet::MIN_MATCH;
+use crate::WINDOW;
+use crate::alphabet::MIN_MATCH;
 
 /// The bytes that are entered into the chains and then parsed.
 const STRETCH: usize = 8 << 10;

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::tokens::entropy;
-use crate::deflate::WINDOW;
-use crate::internal::hash_word;
+use crate::WINDOW;
+use crate::hash::hash_word;
 
 /// About the length of one of deflate's blocks on noise.
 const STRETCH: usize = 16 << 10;

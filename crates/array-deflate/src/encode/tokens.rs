@@ -1,8 +1,6 @@
 //! Literals and matches before they have codes, and how often each symbol occurs.
 
-use crate::deflate::alphabet::{
-    DISTANCES, END_OF_BLOCK, FIRST_LENGTH, LENGTHS, MAIN_SYMBOLS, MAX_MATCH, MIN_MATCH, Span,
-};
+use crate::alphabet::{DISTANCES, END_OF_BLOCK, FIRST_LENGTH, LENGTHS, MAIN_SYMBOLS, MAX_MATCH, MIN_MATCH, Span};
 
 /// A literal or a match, as a head, a tail and extra bits, so that both are written by the same steps.
 #[derive(Clone, Copy)]

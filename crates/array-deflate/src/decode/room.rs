@@ -4,7 +4,7 @@
 #![allow(unsafe_code)]
 
 use super::Output;
-use crate::deflate::alphabet::MAX_MATCH;
+use crate::alphabet::MAX_MATCH;
 
 /// The sizes of the steps in which a match is copied, whatever its length.
 const SHORT: usize = 16;

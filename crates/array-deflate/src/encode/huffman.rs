@@ -1,6 +1,6 @@
 //! Huffman codes of a limited length (RFC 1951, 3.2.2).
 
-use crate::deflate::alphabet::{FIXED_MAIN, MAX_CODE_BITS, count_lengths, first_codes, reversed};
+use crate::alphabet::{FIXED_MAIN, MAX_CODE_BITS, count_lengths, first_codes, reversed};
 
 const MAX_SYMBOLS: usize = FIXED_MAIN.len();
 

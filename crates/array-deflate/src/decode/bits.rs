@@ -1,6 +1,6 @@
 //! The input as bits, the lowest of each byte first (RFC 1951, 3.1.1).
 
-use crate::deflate::alphabet::Span;
+use crate::alphabet::Span;
 
 /// Zeros follow the input, so a step reads all that it needs and asks once whether that was there.
 #[derive(Clone, Copy)]

@@ -3,9 +3,7 @@
 use super::Damage;
 use super::bits::Bits;
 use super::code::Code;
-use crate::deflate::alphabet::{
-    DISTANCES, END_OF_BLOCK, FIRST_LENGTH, HEADER_ORDER, MAIN_SYMBOLS, REPEAT_LAST, REPEATS,
-};
+use crate::alphabet::{DISTANCES, END_OF_BLOCK, FIRST_LENGTH, HEADER_ORDER, MAIN_SYMBOLS, REPEAT_LAST, REPEATS};
 
 /// The main code and the code of the distances.
 pub(super) fn take_codes(bits: &mut Bits<'_>) -> Result<[Code; 2], Damage> {

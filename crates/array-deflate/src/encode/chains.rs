@@ -6,9 +6,9 @@ use std::hint::select_unpredictable;
 
 use bytemuck::zeroed_box;
 
-use crate::deflate::WINDOW;
-use crate::deflate::alphabet::MAX_MATCH;
-use crate::internal::hash_word;
+use crate::WINDOW;
+use crate::alphabet::MAX_MATCH;
+use crate::hash::hash_word;
 
 const RING: usize = 1 << 16;
 const HASH_BITS: u32 = 16;

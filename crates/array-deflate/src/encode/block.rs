@@ -6,9 +6,7 @@ use super::bits::Bits;
 use super::header::Header;
 use super::huffman::{self, Word};
 use super::tokens::{Counts, Token, length_heads};
-use crate::deflate::alphabet::{
-    DISTANCES, DYNAMIC, END_OF_BLOCK, FIXED, FIXED_DISTANCE, FIXED_MAIN, MAX_CODE_BITS, STORED,
-};
+use crate::alphabet::{DISTANCES, DYNAMIC, END_OF_BLOCK, FIXED, FIXED_DISTANCE, FIXED_MAIN, MAX_CODE_BITS, STORED};
 
 const MAX_STORED: usize = u16::MAX as usize;
 

@@ -2,7 +2,7 @@
 
 use super::bits::Bits;
 use super::huffman::{self, Word};
-use crate::deflate::alphabet::{FIRST_LENGTH, HEADER_ORDER, REPEAT_LAST, REPEATS};
+use crate::alphabet::{FIRST_LENGTH, HEADER_ORDER, REPEAT_LAST, REPEATS};
 
 const MAX_OWN_BITS: usize = 7;
 

@@ -2,7 +2,7 @@
 
 use super::chains::Match;
 use super::tokens::{Counts, entropy, log2};
-use crate::deflate::alphabet::{END_OF_BLOCK, FIRST_LENGTH, MAX_MATCH};
+use crate::alphabet::{END_OF_BLOCK, FIRST_LENGTH, MAX_MATCH};
 
 const QUICK_TRIES: u32 = 4;
 

@@ -6,7 +6,7 @@ use super::bits::{Bits, low_bits};
 use super::code::Code;
 use super::room::{self, Room};
 use super::{Damage, Output};
-use crate::deflate::alphabet::{DISTANCES, END_OF_BLOCK, FIRST_LENGTH, LENGTHS, Span};
+use crate::alphabet::{DISTANCES, END_OF_BLOCK, FIRST_LENGTH, LENGTHS, Span};
 
 const MAIN_BITS: usize = 11;
 const DISTANCE_BITS: usize = 9;

@@ -1,6 +1,6 @@
 //! Each direction against zlib-rs, and matches against arithmetic.
 
-use array_core::internal::deflate::{Damage, Decoder, Encoder, Output, Part, Stop, WINDOW, bound};
+use array_deflate::{Damage, Decoder, Encoder, Output, Part, Stop, WINDOW, bound};
 use fastrand::Rng;
 use proptest::prelude::*;
 use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};

@@ -2,7 +2,7 @@
 
 use super::Damage;
 use super::bits::Bits;
-use crate::deflate::alphabet::{FIXED_MAIN, MAX_CODE_BITS, count_lengths, first_codes, reversed};
+use crate::alphabet::{FIXED_MAIN, MAX_CODE_BITS, count_lengths, first_codes, reversed};
 
 pub(super) struct Code {
     counts: [u16; MAX_CODE_BITS + 1],

@@ -1,8 +1,9 @@
-//! Deflate (RFC 1951), for both `.npz` and HDF5. `docs/architecture.md` says why it is not a dependency.
+#![doc = include_str!("../README.md")]
 
 mod alphabet;
 mod decode;
 mod encode;
+mod hash;
 
 pub use alphabet::MAX_MATCH;
 pub use decode::{Damage, Decoder, Output, Stop};
