@@ -126,6 +126,16 @@ impl Pipeline {
         Ok(bytes)
     }
 
+    /// Like [`decode`](Self::decode), but the result may have any length, as an edge chunk that is stored short does.
+    ///
+    /// # Errors
+    ///
+    /// If a filter that the chunk needs is missing, a checksum differs, or a stream is invalid.
+    #[doc(hidden)]
+    pub fn decode_any_length<'a>(&self, stored: &'a [u8], mask: u32, scratch: &'a mut Scratch) -> Result<&'a [u8]> {
+        self.undo_from(0, stored, mask, &mut scratch.buffers, &mut scratch.states)
+    }
+
     /// Like [`decode`](Self::decode), but the last filter writes straight into `output`.
     ///
     /// # Errors
