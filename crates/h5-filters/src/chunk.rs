@@ -9,6 +9,8 @@ pub struct ChunkInfo {
     shape: Dims,
     dtype: DType,
     byte_len: usize,
+    /// Empty for zeros.
+    fill_value: Vec<u8>,
 }
 
 impl ChunkInfo {
@@ -25,7 +27,20 @@ impl ChunkInfo {
             .ok()
             .filter(|&len| len <= usize::MAX / 4)
             .ok_or_else(|| error!(Limit, "a chunk of {bytes} bytes does not fit in memory"))?;
-        Ok(Self { shape, dtype, byte_len })
+        Ok(Self { shape, dtype, byte_len, fill_value: Vec::new() })
+    }
+
+    /// Sets the dataset's fill value: one element as stored, or nothing for zeros. Scale-offset keeps it exact.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_fill_value(self, element: &[u8]) -> Self {
+        Self { fill_value: element.into(), ..self }
+    }
+
+    /// What [`with_fill_value`](Self::with_fill_value) was given.
+    #[doc(hidden)]
+    pub fn fill_value(&self) -> &[u8] {
+        &self.fill_value
     }
 
     /// Elements along each axis.

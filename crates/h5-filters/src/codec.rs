@@ -1,8 +1,9 @@
 //! A writer's choice of filter.
 
-use array_core::Result;
 use array_core::internal::{Context, ensure};
+use array_core::{ByteOrder, DType, Result};
 
+use crate::options::{bitshuffle, zfp};
 use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, StoredFilter, Zfp, id, stage};
 
 /// A filter with its settings, for a dataset that is yet to be created.
@@ -56,10 +57,11 @@ impl Codec {
 
     /// Groups the bits of all elements by significance, and compresses them.
     pub fn bitshuffle(compressor: Bitshuffle) -> Self {
+        use bitshuffle::{DEFAULT_BLOCK, LZ4, PLAIN, ZSTD};
         match compressor {
-            Bitshuffle::Plain => Self::new(id::BITSHUFFLE, [0, 0]),
-            Bitshuffle::Lz4 => Self::new(id::BITSHUFFLE, [0, 2]),
-            Bitshuffle::Zstd(level) => Self::new(id::BITSHUFFLE, [0, 3, level.cast_unsigned()]),
+            Bitshuffle::Plain => Self::new(id::BITSHUFFLE, [DEFAULT_BLOCK, PLAIN]),
+            Bitshuffle::Lz4 => Self::new(id::BITSHUFFLE, [DEFAULT_BLOCK, LZ4]),
+            Bitshuffle::Zstd(level) => Self::new(id::BITSHUFFLE, [DEFAULT_BLOCK, ZSTD, level.cast_unsigned()]),
         }
     }
 
@@ -71,17 +73,18 @@ impl Codec {
     /// ZFP, for floats and integers of 32 or 64 bits in chunks with one to four axes longer than 1. It must be the
     /// first filter.
     ///
-    /// The lossy modes cannot code NaN or infinity, so a chunk that holds one is stored unfiltered.
+    /// A chunk is stored exactly, without the filter, if a lossy mode cannot code it (NaN, infinity, integers from 2^30
+    /// or 2^62 on) or would miss its tolerance, as it does beside a huge value that marks missing data.
     pub fn zfp(mode: Zfp) -> Self {
         let with_float = |mode, value: f64| vec![mode, 0, value.to_bits() as u32, (value.to_bits() >> 32) as u32];
         let options = match mode {
-            Zfp::Rate(rate) => with_float(1, rate),
-            Zfp::Precision(planes) => vec![2, 0, planes],
-            Zfp::Accuracy(tolerance) => with_float(3, tolerance),
+            Zfp::Rate(rate) => with_float(zfp::RATE, rate),
+            Zfp::Precision(planes) => vec![zfp::PRECISION, 0, planes],
+            Zfp::Accuracy(tolerance) => with_float(zfp::ACCURACY, tolerance),
             Zfp::Expert { min_bits, max_bits, max_precision, min_exponent } => {
-                vec![4, 0, min_bits, max_bits, max_precision, min_exponent.cast_unsigned()]
+                vec![zfp::EXPERT, 0, min_bits, max_bits, max_precision, min_exponent.cast_unsigned()]
             }
-            Zfp::Reversible => vec![5, 0],
+            Zfp::Reversible => vec![zfp::REVERSIBLE, 0],
         };
         Self::new(id::ZFP, options)
     }
@@ -95,6 +98,29 @@ impl Codec {
     /// The filter's id.
     pub fn id(&self) -> u16 {
         self.0.id()
+    }
+
+    /// The type in which elements of `dtype` are better stored, if that is another. libhdf5's ZFP plugin reads big-endian
+    /// numbers, but garbles them when it writes.
+    #[doc(hidden)]
+    pub fn preferred_type(&self, dtype: &DType) -> Option<DType> {
+        let is_affected = self.id() == id::ZFP && dtype.is_plain_number();
+        is_affected.then(|| dtype.clone().with_order(ByteOrder::Little)).filter(|little| little != dtype)
+    }
+
+    /// Whether this is ZFP at a rate of as many bits as `dtype` has, or more.
+    #[doc(hidden)]
+    pub fn saves_nothing(&self, dtype: &DType) -> bool {
+        match (self.id(), self.0.client_values()) {
+            (id::ZFP, &[zfp::RATE, _, low, high, ..]) => zfp::float(low, high) >= 8.0 * dtype.size() as f64,
+            _ => false,
+        }
+    }
+
+    /// Whether this is ZFP with a bound on the absolute error, which leaves most chunks of integers unfiltered.
+    #[doc(hidden)]
+    pub fn has_tolerance(&self) -> bool {
+        matches!((self.id(), self.0.client_values()), (id::ZFP, [zfp::ACCURACY, ..]))
     }
 
     pub(crate) fn configure_all(codecs: &[Self], chunk: &ChunkInfo, registry: &Registry) -> Result<Vec<StoredFilter>> {
@@ -116,7 +142,7 @@ impl Codec {
 impl From<&StoredFilter> for Codec {
     fn from(stored: &StoredFilter) -> Self {
         // Bitshuffle puts three values before its options. The others accept their own client values as options.
-        let first_option = if stored.id() == id::BITSHUFFLE { 3 } else { 0 };
+        let first_option = if stored.id() == id::BITSHUFFLE { bitshuffle::PREFIX_LEN } else { 0 };
         Self::new(stored.id(), stored.client_values().get(first_option..).unwrap_or_default()).with_name(stored.name())
     }
 }

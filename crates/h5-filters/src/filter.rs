@@ -96,6 +96,9 @@ pub(crate) type States = Vec<Box<dyn Any + Send>>;
 pub struct Call<'a> {
     pub(crate) stored: &'a StoredFilter,
     pub(crate) chunk: &'a ChunkInfo,
+    /// For the first filter of an edge chunk: how many of its elements along each axis can ever be in the dataset.
+    #[cfg_attr(not(feature = "zfp"), allow(dead_code))]
+    pub(crate) inside: Option<&'a [u64]>,
     pub(crate) states: &'a mut States,
 }
 

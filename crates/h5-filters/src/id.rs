@@ -47,5 +47,10 @@ pub(crate) fn feature(id: u16) -> Option<&'static str> {
 
 /// Whether a filter is known to give back exactly what it was given, whatever its settings.
 pub(crate) fn is_lossless(id: u16) -> bool {
-    !name(id).is_empty() && !matches!(id, SCALE_OFFSET | ZFP)
+    !name(id).is_empty() && !rounds(id)
+}
+
+/// Whether a filter of this crate has settings at which it changes values.
+pub(crate) fn rounds(id: u16) -> bool {
+    matches!(id, SCALE_OFFSET | ZFP)
 }

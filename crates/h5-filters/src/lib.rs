@@ -7,6 +7,7 @@ mod codec;
 mod codecs;
 mod filter;
 mod id;
+mod options;
 mod pipeline;
 mod planes;
 mod registry;

@@ -3,7 +3,7 @@
 use std::{fmt, mem};
 
 use array_core::Result;
-use array_core::internal::{Context, ensure};
+use array_core::internal::{Context, Dims, ensure};
 
 use crate::buffer::Buffer;
 use crate::codecs::fletcher32;
@@ -41,6 +41,7 @@ struct Buffers {
 pub struct Pipeline {
     stages: Vec<Stage>,
     chunk: ChunkInfo,
+    max_shape: Option<Dims>,
 }
 
 impl Pipeline {
@@ -61,7 +62,7 @@ impl Pipeline {
             len = stage.max_encoded_len(len).clamp(len, ceiling);
             stages.push(stage);
         }
-        Ok(Self { stages, chunk })
+        Ok(Self { stages, chunk, max_shape: None })
     }
 
     /// Binds the codecs of a new dataset, in the order in which they are applied. Store [`filters`](Self::filters)
@@ -74,6 +75,13 @@ impl Pipeline {
         ensure!(codecs.len() <= MAX_FILTERS, InvalidInput, "a pipeline has at most {MAX_FILTERS} filters");
         let filters = Codec::configure_all(codecs, &chunk, registry)?;
         Self::new(filters, chunk, registry)
+    }
+
+    /// Tells [`encode_at`](Self::encode_at) how far the dataset can ever grow.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_max_shape(self, max_shape: &[u64]) -> Self {
+        Self { max_shape: Some(max_shape.into()), ..self }
     }
 
     /// The filters, in the order in which they are applied.
@@ -92,18 +100,55 @@ impl Pipeline {
         self.filters().any(|filter| !crate::id::is_lossless(filter.id()))
     }
 
+    /// Whether a chunk with this mask skipped a filter that rounds, and so holds its values exactly.
+    #[doc(hidden)]
+    pub fn skips_rounding(&self, mask: u32) -> bool {
+        self.filters().enumerate().any(|(index, filter)| mask >> index & 1 == 1 && crate::id::rounds(filter.id()))
+    }
+
     /// Applies the filters to one whole chunk, and returns the bytes to store and their mask.
     ///
     /// # Errors
     ///
     /// If `chunk` has the wrong length, or a filter is missing or fails.
     pub fn encode<'a>(&self, chunk: &'a [u8], scratch: &'a mut Scratch) -> Result<(&'a [u8], u32)> {
+        self.apply(chunk, None, scratch)
+    }
+
+    /// Like [`encode`](Self::encode), for the chunk at `position` in the grid of chunks. Its elements beyond the
+    /// [maximum shape](Self::with_max_shape) may decode to anything. Those that a resize can uncover are kept.
+    ///
+    /// # Errors
+    ///
+    /// As for [`encode`](Self::encode).
+    #[doc(hidden)]
+    pub fn encode_at<'a>(
+        &self,
+        position: &[u64],
+        chunk: &'a [u8],
+        scratch: &'a mut Scratch,
+    ) -> Result<(&'a [u8], u32)> {
+        let shape = self.chunk.shape();
+        let inside = self.max_shape.as_ref().map(|max_shape| {
+            let kept = |((&len, &at), &max): ((&u64, &u64), &u64)| len.min(max.saturating_sub(at.saturating_mul(len)));
+            shape.iter().zip(position).zip(max_shape).map(kept).collect::<Dims>()
+        });
+        self.apply(chunk, inside.as_deref().filter(|&inside| inside != shape), scratch)
+    }
+
+    fn apply<'a>(
+        &self,
+        chunk: &'a [u8],
+        mut inside: Option<&[u64]>,
+        scratch: &'a mut Scratch,
+    ) -> Result<(&'a [u8], u32)> {
         self.check_argument(chunk)?;
         let Scratch { buffers: Buffers { latest, spare }, states } = scratch;
         let (mut latest_len, mut mask) = (None, 0);
         for (index, stage) in self.stages.iter().enumerate() {
             let input = latest_len.map_or(chunk, |len| latest.filled(len));
-            match stage.encode(input, spare, &self.chunk, states)? {
+            // Only the first filter sees the elements in their places.
+            match stage.encode(input, spare, &self.chunk, inside.take(), states)? {
                 Some(len) => {
                     mem::swap(latest, spare);
                     latest_len = Some(len);

@@ -8,7 +8,7 @@ pub enum Zfp {
     Rate(f64),
     /// A fixed number of bit planes, which roughly bounds the relative error.
     Precision(u32),
-    /// A bound on the absolute error of finite floats. Integers are changed without that bound; use `Reversible` for them.
+    /// A bound on the absolute error. A chunk in which ZFP would pass it is stored exactly, as most of integers are.
     Accuracy(f64),
     /// The four parameters behind the other modes.
     Expert {

@@ -48,7 +48,7 @@ impl Stage {
         chunk: &ChunkInfo,
         states: &mut States,
     ) -> Result<usize> {
-        let mut call = Call { stored: &self.stored, chunk, states };
+        let mut call = Call { stored: &self.stored, chunk, inside: None, states };
         let written = self.filter()?.decode(input, output, &mut call);
         self.checked(written, output.len())
     }
@@ -59,13 +59,17 @@ impl Stage {
         input: &[u8],
         buffer: &mut Buffer,
         chunk: &ChunkInfo,
+        inside: Option<&[u64]>,
         states: &mut States,
     ) -> Result<Option<usize>> {
         let filter = self.filter()?;
         let output = buffer.room(self.max_encoded_len(input.len()))?;
-        let written = filter.encode(input, output, &mut Call { stored: &self.stored, chunk, states }).transpose();
+        let written =
+            filter.encode(input, output, &mut Call { stored: &self.stored, chunk, inside, states }).transpose();
         let len = written.map(|written| self.checked(written, output.len())).transpose()?;
-        ensure!(len.is_some() || self.stored.is_optional(), InvalidInput, "{} cannot take this chunk", self.stored);
+        // Readers obey a chunk's mask whatever the filter's flags say, and exact values are better than none.
+        let may_skip = self.stored.is_optional() || id::rounds(self.stored.id());
+        ensure!(len.is_some() || may_skip, InvalidInput, "{} cannot take this chunk", self.stored);
         Ok(len)
     }
 

@@ -10,10 +10,21 @@ use super::cursor::Cursor;
 use super::{lz4, zstd};
 use crate::buffer::Buffer;
 use crate::filter::{claim, usual_encoded_len};
+use crate::options::bitshuffle::{LZ4, PLAIN, PREFIX_LEN, ZSTD};
 use crate::transpose::bits;
 use crate::{Call, ChunkInfo, Filter};
 
 const VERSION: [u32; 2] = [0, 4];
+
+/// Positions in the client values.
+const ELEMENT_SIZE_AT: usize = 2;
+const BLOCK_ELEMENTS_AT: usize = PREFIX_LEN;
+const COMPRESSOR_AT: usize = PREFIX_LEN + 1;
+const LEVEL_AT: usize = PREFIX_LEN + 2;
+
+/// By default a block has about this many bytes, and at least this many elements.
+const DEFAULT_BLOCK_BYTES: usize = 8192;
+const MIN_DEFAULT_ELEMENTS: usize = 128;
 
 pub(super) struct Bitshuffle;
 
@@ -112,26 +123,26 @@ struct Settings {
 
 impl Settings {
     fn parse(values: &[u32]) -> Result<Self> {
-        let value = |index: usize| values.get(index).map_or(0, |&value| value as usize);
-        let size = value(2);
+        let value = |index: usize| values.get(index).copied().unwrap_or(0);
+        let size = value(ELEMENT_SIZE_AT) as usize;
         ensure!(size > 0, Corrupt, "the client values give no element size");
-        let compressor = match value(4) {
-            0 => Compressor::None,
-            2 => Compressor::Lz4,
-            3 => Compressor::Zstd,
+        let compressor = match value(COMPRESSOR_AT) {
+            PLAIN => Compressor::None,
+            LZ4 => Compressor::Lz4,
+            ZSTD => Compressor::Zstd,
             other => bail!(Unsupported, "compressor {other} is unknown"),
         };
-        Ok(Self { size, block_len: checked_block_len(size, value(3))?, compressor })
+        Ok(Self { size, block_len: checked_block_len(size, value(BLOCK_ELEMENTS_AT) as usize)?, compressor })
     }
 }
 
 fn level(values: &[u32]) -> Result<i32> {
-    zstd::level(values.get(5..).unwrap_or_default())
+    zstd::level(values.get(LEVEL_AT..).unwrap_or_default())
 }
 
 /// The bytes in a block of `count` elements. The default is part of the format.
 fn checked_block_len(size: usize, count: usize) -> Result<usize> {
-    let count = if count == 0 { (8192 / size / 8 * 8).max(128) } else { count };
+    let count = if count == 0 { (DEFAULT_BLOCK_BYTES / size / 8 * 8).max(MIN_DEFAULT_ELEMENTS) } else { count };
     match count.checked_mul(size) {
         Some(len) if count.is_multiple_of(8) && i32::try_from(len).is_ok() => Ok(len),
         _ => bail!(Corrupt, "a block cannot hold {count} elements of {size} bytes"),

@@ -15,7 +15,9 @@ impl Filter for Shuffle {
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
-        transpose::shuffle(input, element_size(call)?, output);
+        // For variable-length data libhdf5 lists the filter without a size, and skips it in every chunk.
+        let Ok(size) = element_size(call) else { return Ok(None) };
+        transpose::shuffle(input, size, output);
         Ok(Some(input.len()))
     }
 

@@ -119,3 +119,13 @@ fn nbit_refuses_the_records_that_libhdf5_garbles() {
     let error = decode(&reader(&[StoredFilter::new(5, values)], &Registry::default()), &[0; 3], 0).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Unsupported);
 }
+
+/// These are the client values that libhdf5 leaves for variable-length data.
+#[test]
+fn an_optional_filter_without_its_parameters_is_skipped() {
+    for filter in [StoredFilter::new(2, []), StoredFilter::new(4, [169, 8])] {
+        let optional = reader(&[filter.clone().with_flags(StoredFilter::OPTIONAL)], &Registry::default());
+        assert_eq!(encode(&optional, &[1, 2, 3, 4]), (vec![1, 2, 3, 4], 1));
+        assert!(reader(&[filter], &Registry::default()).encode(&[0; 4], &mut Scratch::default()).is_err());
+    }
+}

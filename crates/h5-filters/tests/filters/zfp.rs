@@ -1,6 +1,8 @@
 //! ZFP against H5Z-ZFP's streams, on every back end.
 
-use h5_filters::{ByteOrder, ChunkInfo, Codec, DType, ErrorKind, Pipeline, Registry, Result, StoredFilter, Zfp};
+use h5_filters::{
+    ByteOrder, ChunkInfo, Codec, DType, ErrorKind, Pipeline, Registry, Result, Scratch, StoredFilter, Zfp,
+};
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -29,6 +31,12 @@ fn streams_equal_those_of_h5z_zfp_up_to_padding() {
         let (source, mut expected) = (json::hex(&case["source"]), json::hex(&case["stored"]));
         let (stored, mask) = encode(&json::writer(&case, registry).unwrap(), &source);
         let name = case["name"].as_str().unwrap();
+        if name.starts_with("accuracy") && name.contains('i') {
+            // H5Z-ZFP misses the tolerance on integers.
+            let decoded = decode(&json::reader(&case, registry).unwrap(), &stored, mask).unwrap();
+            assert_eq!(decoded, source, "{name}");
+            continue;
+        }
         if !name.starts_with("rate") {
             expected.resize(expected.len().next_multiple_of(8), 0);
         }
@@ -112,6 +120,102 @@ fn a_chunk_with_nan_or_infinity_is_stored_unfiltered() {
     for odd in [f32::NAN, f32::NEG_INFINITY] {
         let bytes = [1.0, 2.0, odd, 4.0].map(f32::to_be_bytes).concat();
         assert_eq!(encode(&pipeline, &bytes), (bytes, 1));
+    }
+}
+
+fn singles(bytes: &[u8]) -> Vec<f32> {
+    bytes.as_chunks().0.iter().map(|bytes| f32::from_ne_bytes(*bytes)).collect()
+}
+
+fn kelvin(count: usize) -> Vec<f32> {
+    noise(count, 1).into_iter().map(|byte| 280.0 + f32::from(byte) / 256.0).collect()
+}
+
+#[test]
+fn a_chunk_that_would_miss_the_tolerance_is_stored_exactly() {
+    for registry in registries() {
+        let optional = writer(Zfp::Accuracy(0.01), &[8, 8], DType::of::<f32>(), &registry).unwrap();
+        let filters = optional.filters().map(|filter| filter.clone().with_flags(0));
+        let mandatory = Pipeline::new(filters, optional.chunk().clone(), &registry).unwrap();
+        for (pipeline, missing) in [(&optional, 1e20), (&optional, -9e9), (&mandatory, f32::MAX)] {
+            let mut values = kelvin(64);
+            values[9] = missing;
+            let bytes = bytemuck::cast_slice(&values);
+            assert_eq!(encode(pipeline, bytes), (bytes.to_vec(), 1));
+            assert!(pipeline.skips_rounding(1) && !pipeline.skips_rounding(0));
+        }
+        // Huge values in blocks of their own do no harm.
+        let values = [kelvin(32), vec![1e20; 32]].concat();
+        assert_eq!(encode(&optional, bytemuck::cast_slice(&values)).1, 0);
+    }
+}
+
+#[test]
+fn a_tolerance_of_zero_loses_nothing() {
+    let pipeline = writer(Zfp::Accuracy(0.0), &[4], DType::of::<f32>(), &Registry::default()).unwrap();
+    let bytes = [1e20f32, 0.1, -3.0, 1e-9].map(f32::to_ne_bytes).concat();
+    let (stored, mask) = encode(&pipeline, &bytes);
+    assert_eq!(decode(&pipeline, &stored, mask).unwrap(), bytes);
+}
+
+#[test]
+fn integers_that_would_overflow_are_stored_exactly() {
+    let pipeline = writer(Zfp::Precision(30), &[4], DType::of::<i32>(), &Registry::default()).unwrap();
+    for (large, mask) in [((1 << 30) - 1, 0), (1 << 30, 1), (i32::MIN, 1)] {
+        assert_eq!(encode(&pipeline, &[1, large, 2, 3].map(i32::to_ne_bytes).concat()).1, mask);
+    }
+}
+
+#[test]
+fn padding_costs_nothing_unless_the_dataset_can_grow_into_it() {
+    const FILL: f32 = 9.96921e36;
+    let bind = |shape: &[u64]| writer(Zfp::Accuracy(0.01), shape, DType::of::<f32>(), &Registry::default()).unwrap();
+    for (rows, columns) in [(5, 6), (7, 12), (2, 3), (8, 9)] {
+        let values = kelvin(rows * columns);
+        let mut padded = vec![FILL; 12 * 12];
+        padded.chunks_mut(12).zip(values.chunks(columns)).for_each(|(to, row)| to[..columns].copy_from_slice(row));
+        let (scratch, padded) = (&mut Scratch::default(), bytemuck::cast_slice(&padded));
+
+        let fixed = bind(&[12, 12]).with_max_shape(&[12 + rows as u64, columns as u64]);
+        let (stored, mask) = fixed.encode_at(&[1, 0], padded, scratch).unwrap();
+        let (alone, _) = encode(&bind(&[rows as u64, columns as u64]), bytemuck::cast_slice(&values));
+        assert!(mask == 0 && stored.len() <= alone.len() + 8, "{} bytes for {}", stored.len(), alone.len());
+        let back = singles(&decode(&fixed, stored, 0).unwrap());
+        let inside = back.chunks(12).flat_map(|row| &row[..columns]);
+        assert!(inside.zip(&values).all(|(back, value)| (back - value).abs() <= 0.01));
+
+        let growing = bind(&[12, 12]).with_max_shape(&[u64::MAX, u64::MAX]);
+        assert_eq!(growing.encode_at(&[1, 0], padded, scratch).unwrap(), (padded, 1));
+    }
+}
+
+#[test]
+fn no_rate_gives_streams_as_long_as_an_unfiltered_chunk() {
+    for (rate, shape) in [(32.0, &[8][..]), (32.0, &[64, 64]), (8.0, &[2, 2]), (31.9, &[4])] {
+        let pipeline = writer(Zfp::Rate(rate), shape, DType::of::<f32>(), &Registry::default()).unwrap();
+        let values = kelvin(shape.iter().product::<u64>() as usize);
+        let (stored, mask) = encode(&pipeline, bytemuck::cast_slice(&values));
+        assert!(mask == 0 && stored.len() < 4 * values.len(), "{rate} {shape:?}");
+    }
+    let saves_nothing = |rate| Codec::zfp(Zfp::Rate(rate)).saves_nothing(&DType::of::<f32>());
+    assert_eq!([31.0, 32.0, 40.0].map(saves_nothing), [false, true, true]);
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    /// The ratio of the largest value to the tolerance lies on both sides of that at which chunks are checked.
+    #[test]
+    fn the_tolerance_holds_at_any_magnitude(rank in 1..=4u32, scale in -60..60, ratio in 8..32, seed: u64) {
+        let (tolerance, count) = (2f32.powi(scale), 4usize.pow(rank).max(64));
+        let number = |word: &[u8; 4]| i32::from_le_bytes(*word) as f32 * 2f32.powi(scale + ratio - 31);
+        let values: Vec<_> = noise(4 * count, seed).as_chunks().0.iter().map(number).collect();
+        let mut shape = vec![4; rank as usize];
+        shape[0] = count as u64 / 4u64.pow(rank - 1);
+        let pipeline = writer(Zfp::Accuracy(tolerance.into()), &shape, DType::of::<f32>(), &Registry::default())?;
+        let (stored, mask) = encode(&pipeline, bytemuck::cast_slice(&values));
+        let back = singles(&decode(&pipeline, &stored, mask)?);
+        prop_assert!(back.iter().zip(&values).all(|(back, value)| (back - value).abs() <= tolerance));
     }
 }
 

@@ -49,6 +49,10 @@ impl Filter for Szip {
         Ok(output.len())
     }
 
+    fn encode(&self, _: &[u8], _: &mut [u8], _: &mut Call<'_>) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
     fn configure(&self, _: &[u32], _: &ChunkInfo) -> Result<Vec<u32>> {
         read_only()
     }

@@ -5,7 +5,7 @@
 
 use array_core::internal::{bail, ensure, error};
 use array_core::{ByteOrder, Kind, Result};
-use zfp_rs::{ZFP_META_BITS, ZFP_MIN_EXP, ZfpConfig, ZfpFieldMetadata, ZfpScalarType};
+use zfp_rs::{ZFP_META_BITS, ZFP_MIN_EXP, ZfpConfig, ZfpFieldMetadata, ZfpMode, ZfpScalarType};
 
 use super::mode;
 use crate::{Call, ChunkInfo};
@@ -50,7 +50,14 @@ impl Header {
             bail!(InvalidInput, "ZFP takes chunks with one to four axes longer than 1, not {shape:?}");
         };
         let config = Self::decode(options).map(|other| other.config).or_else(|_| mode::config(options, field))?;
-        let header = Self { field, config, order };
+        let mut header = Self { field, config, order };
+        // libhdf5 keeps a chunk's mask when it rewrites the chunk at the same size, and would then take the stream for
+        // the numbers of a chunk that we had left unfiltered. A bit less for each block tells the two apart.
+        while header.fixed_len() == Some(chunk.byte_len()) {
+            let bits = header.config.max_bits() - 1;
+            header.config = ZfpConfig::expert(bits, bits, config.max_prec(), config.min_exp())
+                .map_err(|cause| error!(InvalidInput, "{cause}"))?;
+        }
         ensure!(header.has_room_for_blocks(), InvalidInput, "max_bits leaves no room for a block's own header");
         let is_padded = header.is_reversible() && header.config.min_bits() > 1;
         ensure!(!is_padded, InvalidInput, "ZFP cannot read its own reversible streams unless min_bits is 1");
@@ -98,6 +105,11 @@ impl Header {
         self.config.min_exp() < ZFP_MIN_EXP
     }
 
+    /// In the mode of fixed accuracy, the tolerance that was asked for, rounded down to a power of two.
+    pub(super) fn tolerance_exponent(&self) -> Option<i32> {
+        (self.config.mode() == ZfpMode::FixedAccuracy).then(|| self.config.min_exp())
+    }
+
     pub(super) fn number_size(&self) -> usize {
         if matches!(self.field.scalar_type, ZfpScalarType::I32 | ZfpScalarType::F32) { 4 } else { 8 }
     }
@@ -120,7 +132,7 @@ impl Header {
         self.blocks().saturating_mul(block_bits) / 64 + 4
     }
 
-    fn rank(&self) -> usize {
+    pub(super) fn rank(&self) -> usize {
         self.field.dims.iter().filter(|&&len| len > 0).count()
     }
 

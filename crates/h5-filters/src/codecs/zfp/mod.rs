@@ -3,13 +3,14 @@
 #[cfg(feature = "zfp-sys")]
 mod c_library;
 mod header;
+mod loss;
 mod mode;
+mod padding;
 mod rust_library;
 
 use array_core::internal::ensure;
 use array_core::{ByteOrder, Result};
-use bytemuck::{cast_slice, cast_slice_mut};
-use zfp_rs::ZfpScalarType;
+use bytemuck::cast_slice_mut;
 
 use super::cursor::cut_short;
 use crate::buffer::Buffer;
@@ -18,6 +19,7 @@ use crate::{Call, ChunkInfo, Filter};
 #[cfg(feature = "zfp-sys")]
 pub(crate) use c_library::ZfpSys;
 use header::Header;
+use loss::Outlook;
 pub(super) use rust_library::ZfpRs;
 
 /// An implementation of the codec, on streams of 64-bit words. `numbers` is the whole chunk, aligned and native.
@@ -38,13 +40,14 @@ pub(crate) struct Zfp<L>(pub(crate) L);
 struct State {
     stream: Buffer,
     numbers: Buffer,
+    decoded: Buffer,
 }
 
 impl<L: Library> Filter for Zfp<L> {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
         let header = Header::of(call)?;
         let output = claim(output, call.chunk().byte_len())?;
-        let State { stream, numbers } = call.state();
+        let State { stream, numbers, .. } = call.state();
         if is_aligned(output, &header) {
             decompress::<L>(&header, input, stream, output)?;
         } else {
@@ -57,24 +60,36 @@ impl<L: Library> Filter for Zfp<L> {
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
-        let header = Header::of(call)?;
-        ensure!(input.len() == call.chunk().byte_len(), InvalidInput, "an earlier filter changed the chunk's length");
+        let (header, chunk, inside) = (Header::of(call)?, call.chunk(), call.inside);
+        ensure!(input.len() == chunk.byte_len(), InvalidInput, "an earlier filter changed the chunk's length");
+        let State { stream, numbers: copy, decoded } = call.state();
         let mut numbers = input;
-        if header.order != ByteOrder::NATIVE || !is_aligned(input, &header) {
-            let copy = call.state::<State>().numbers.room(input.len())?;
+        if header.order != ByteOrder::NATIVE || !is_aligned(input, &header) || inside.is_some() {
+            let copy = copy.room(input.len())?;
             copy.copy_from_slice(input);
             reorder(copy, &header);
+            if let Some(inside) = inside {
+                padding::smooth(copy, chunk.shape(), inside);
+            }
             numbers = copy;
         }
-        // One such value would silently ruin its whole block.
-        if !header.is_reversible() && !all_finite(numbers, header.field.scalar_type) {
+        let outlook = loss::outlook(&header, numbers);
+        if outlook == Outlook::Hopeless {
+            ensure!(
+                header.fixed_len() != Some(input.len()),
+                InvalidInput,
+                "the chunk holds a value that ZFP cannot code, and at this rate libhdf5 would corrupt an unfiltered one"
+            );
             return Ok(None);
         }
-        // The pipeline's buffers are aligned, and the bound is in whole words.
-        let stream: &mut [u64] = cast_slice_mut(output);
-        let words = L::compress(&header, numbers, stream)?;
-        stream[..words].iter_mut().for_each(|word| *word = word.to_le());
-        let len = header.fixed_len().unwrap_or(8 * words);
+        let len = compress::<L>(&header, numbers, output)?;
+        if outlook == Outlook::Doubtful {
+            let decoded = decoded.room(input.len())?;
+            decompress::<L>(&header, &output[..len], stream, decoded)?;
+            if !loss::keeps_tolerance(&header, numbers, decoded) {
+                return Ok(None);
+            }
+        }
         Ok(Some(len))
     }
 
@@ -85,6 +100,14 @@ impl<L: Library> Filter for Zfp<L> {
     fn max_encoded_len(&self, len: usize, client_values: &[u32]) -> usize {
         Header::decode(client_values).map_or(len, |header| header.max_words().saturating_mul(8))
     }
+}
+
+fn compress<L: Library>(header: &Header, numbers: &[u8], output: &mut [u8]) -> Result<usize> {
+    // The pipeline's buffers are aligned, and the bound is in whole words.
+    let stream: &mut [u64] = cast_slice_mut(output);
+    let words = L::compress(header, numbers, stream)?;
+    stream[..words].iter_mut().for_each(|word| *word = word.to_le());
+    Ok(header.fixed_len().unwrap_or(8 * words))
 }
 
 fn decompress<L: Library>(header: &Header, input: &[u8], buffer: &mut Buffer, numbers: &mut [u8]) -> Result<()> {
@@ -113,14 +136,5 @@ fn reorder(numbers: &mut [u8], header: &Header) {
         _ if header.order == ByteOrder::NATIVE => {}
         4 => numbers.as_chunks_mut::<4>().0.iter_mut().for_each(|number| number.reverse()),
         _ => numbers.as_chunks_mut::<8>().0.iter_mut().for_each(|number| number.reverse()),
-    }
-}
-
-/// Folds, since a loop that may stop early does not vectorise.
-fn all_finite(numbers: &[u8], scalar: ZfpScalarType) -> bool {
-    match scalar {
-        ZfpScalarType::F32 => cast_slice::<_, f32>(numbers).iter().fold(true, |all, number| all & number.is_finite()),
-        ZfpScalarType::F64 => cast_slice::<_, f64>(numbers).iter().fold(true, |all, number| all & number.is_finite()),
-        ZfpScalarType::I32 | ZfpScalarType::I64 => true,
     }
 }

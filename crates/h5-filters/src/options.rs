@@ -1,0 +1,25 @@
+//! The numbers in the options of some filters. A [`Codec`](crate::Codec) can be made even if its filter is not compiled in.
+
+/// H5Z-ZFP takes a mode's number, a zero, and the mode's parameters.
+pub(crate) mod zfp {
+    pub const RATE: u32 = 1;
+    pub const PRECISION: u32 = 2;
+    pub const ACCURACY: u32 = 3;
+    pub const EXPERT: u32 = 4;
+    pub const REVERSIBLE: u32 = 5;
+
+    /// A double takes two options.
+    pub fn float(low: u32, high: u32) -> f64 {
+        f64::from_bits(u64::from(high) << 32 | u64::from(low))
+    }
+}
+
+/// Bitshuffle takes the elements in a block, a compressor, and its level.
+pub(crate) mod bitshuffle {
+    pub const DEFAULT_BLOCK: u32 = 0;
+    pub const PLAIN: u32 = 0;
+    pub const LZ4: u32 = 2;
+    pub const ZSTD: u32 = 3;
+    /// The client values that come before the options: two versions and the element size.
+    pub const PREFIX_LEN: usize = 3;
+}
