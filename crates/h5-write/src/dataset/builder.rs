@@ -172,7 +172,10 @@ impl DatasetBuilder<'_> {
             let vacancy = writer.vacancy(place.borrowed())?;
             let datatype: Arc<FileType> = match (dtype, data.as_ref().map(RawArray::dtype).or(default.as_ref())) {
                 (Some(choice), _) => writer.chosen_type(choice),
-                (None, Some(dtype)) => writer.types.of(dtype),
+                (None, Some(dtype)) => {
+                    let preferred = settings.codecs.first().and_then(|codec| codec.preferred_type(dtype));
+                    writer.types.of(preferred.as_ref().unwrap_or(dtype))
+                }
                 (None, None) => Err(error!(InvalidInput, "a dataset without data needs a `dtype`")),
             }?;
             let mut dataset = settings.build(data.as_ref(), datatype.clone(), &writer.options, &mut writer.file)?;

@@ -50,8 +50,11 @@ impl Settings {
             // Without stated maxima, libhdf5 would number the slots of an index anew when the dataset shrinks.
             space.max_shape = Some(space.max_shape().into());
             let may_lack_encoder = !self.stored_filters.is_empty();
-            let mut chunked =
-                Chunked::new(self.pipeline(&space, &datatype, options)?, space.max_shape(), options.chunk_cache);
+            let mut chunked = Chunked::new(
+                self.pipeline(&space, &datatype, &elements.fill, options)?,
+                space.max_shape(),
+                options.chunk_cache,
+            );
             chunked.may_lack_encoder = may_lack_encoder;
             Storage::Chunked(Box::new(chunked))
         } else if self.compact {
@@ -96,7 +99,7 @@ impl Settings {
         self.shuffle || self.fletcher32 || !self.codecs.is_empty()
     }
 
-    fn pipeline(self, space: &Dataspace, datatype: &FileType, options: &WriteOptions) -> Result<Pipeline> {
+    fn pipeline(self, space: &Dataspace, datatype: &FileType, fill: &Fill, options: &WriteOptions) -> Result<Pipeline> {
         ensure!(!self.compact, InvalidInput, "a compact dataset cannot have chunks or filters, or grow");
         ensure!(!space.shape.is_empty(), InvalidInput, "a scalar or null dataset cannot have chunks or filters");
         let is_mixed = self.has_codecs() && !self.stored_filters.is_empty();
@@ -106,7 +109,7 @@ impl Settings {
         let size = datatype.dtype().size();
         let shape = self.chunks.unwrap_or_else(|| chunk_shape::choose(space, size));
         chunk_shape::validate(&shape, space, size)?;
-        let chunk = ChunkInfo::new(&shape[..], datatype.dtype().clone())?;
+        let chunk = ChunkInfo::new(&shape[..], datatype.dtype().clone())?.with_fill_value(fill.element());
         let pipeline = if self.stored_filters.is_empty() {
             let codecs = self.shuffle.then(Codec::shuffle).into_iter().chain(self.codecs);
             let codecs: Vec<_> = codecs.chain(self.fletcher32.then(Codec::fletcher32)).collect();
@@ -118,7 +121,7 @@ impl Settings {
             "filters",
             encoded(|e| pipeline_message(&pipeline).encode(e, options.format.generation())).len(),
         )?;
-        Ok(pipeline)
+        Ok(pipeline.with_max_shape(space.max_shape()))
     }
 }
 

@@ -103,6 +103,19 @@ impl Writer {
         })
     }
 
+    /// How many chunks of a dataset are stored exactly, because its lossy filter could not code their values or keep
+    /// its tolerance on them. Such chunks take their full size.
+    ///
+    /// # Errors
+    /// If there is no such dataset, it is not chunked, or writing fails.
+    pub fn exact_chunks(&mut self, dataset: impl Location) -> Result<u64> {
+        let mut count = 0;
+        self.change_dataset(dataset, |dataset, file| {
+            dataset.chunked()?.count_exact(&mut file.disk).map(|n| count = n)
+        })?;
+        Ok(count)
+    }
+
     /// The present shape of a dataset.
     ///
     /// # Errors

@@ -90,7 +90,7 @@ impl Chunked {
             if !is_filtered || parks(chunk) {
                 return Ok(Encoded { at, chunk, bytes: Cow::Borrowed(&chunk.bytes), mask: all_skipped });
             }
-            let (bytes, mask) = pipeline.encode(&chunk.bytes, scratch)?;
+            let (bytes, mask) = pipeline.encode_at(Dims::as_slice(at), &chunk.bytes, scratch)?;
             Ok(Encoded { at, chunk, bytes: Cow::Owned(bytes.to_vec()), mask })
         };
         let put = |Encoded { at, chunk, bytes, mask }| {
@@ -121,6 +121,21 @@ impl Chunked {
     pub fn empty_cache(&mut self, disk: &mut Disk) -> Result<()> {
         self.cache.complete.clear();
         self.close(&self.cache.all(), disk)
+    }
+
+    /// How many chunks a filter that rounds has left as they are, or will when the file is finished.
+    pub fn count_exact(&mut self, disk: &mut Disk) -> Result<u64> {
+        self.empty_cache(disk)?;
+        let (mut count, mut scratch) = (0, Scratch::default());
+        for (at, mut mask) in self.store.masks() {
+            if self.parked.contains_key(at)
+                && let Some((plain, _)) = self.store.read(at, disk)?
+            {
+                mask = self.pipeline.encode_at(at, &plain, &mut scratch)?.1;
+            }
+            count += u64::from(self.pipeline.skips_rounding(mask));
+        }
+        Ok(count)
     }
 
     /// Sends the parked chunks through their filters, as the file is finished.

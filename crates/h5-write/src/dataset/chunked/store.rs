@@ -44,6 +44,10 @@ impl ChunkStore {
         self.chunks.keys()
     }
 
+    pub fn masks(&self) -> impl Iterator<Item = (&Dims, u32)> {
+        self.chunks.iter().map(|(at, stored)| (at, stored.entry.filter_mask))
+    }
+
     /// The chunk as stored, and its filter mask.
     pub fn read(&self, at: &[u64], disk: &mut Disk) -> Result<Option<(Vec<u8>, u32)>> {
         let Some(Stored { entry, .. }) = self.chunks.get(at) else { return Ok(None) };

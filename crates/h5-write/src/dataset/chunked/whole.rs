@@ -26,7 +26,8 @@ impl Chunked {
             });
         }
         let encode = |(buffer, scratch): &mut (Vec<u8>, Scratch), piece: Piece<'_>| {
-            let (bytes, mask) = self.pipeline.encode(gather(&piece, data, elements, len, buffer)?, scratch)?;
+            let (bytes, mask) =
+                self.pipeline.encode_at(piece.coordinates(), gather(&piece, data, elements, len, buffer)?, scratch)?;
             Ok((Dims::from_slice(piece.coordinates()), bytes.to_vec(), mask))
         };
         let put = |(at, bytes, mask): (Dims, Vec<u8>, u32)| self.store.put(at, &bytes, mask, disk);
