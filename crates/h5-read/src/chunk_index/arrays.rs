@@ -1,4 +1,7 @@
-//! Fixed and extensible arrays (appendix C.3 and C.4), both seen as a row of runs of slots.
+//! Fixed and extensible arrays (appendix C.3 and C.4).
+//!
+//! Both have a numbered slot for each chunk, and store the slots in blocks. A large block is cut into pages with a
+//! checksum each. Blocks and pages that hold no chunk need not exist.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,13 +16,14 @@ use super::Visit;
 use super::slots::Slots;
 use crate::store::{Place, Store};
 
-/// The slots of one block or page, or of one that was never made.
-pub(super) struct Run {
+/// Consecutive slots that are loaded together: a block or a page.
+pub(super) struct Segment {
     slots: Range<u64>,
+    /// `None` if the block or page was never written, so that all its slots are empty.
     entries: Option<Arc<Entries>>,
 }
 
-impl Run {
+impl Segment {
     fn new(first: u64, count: u64, entries: Option<Arc<Entries>>) -> Self {
         Self { slots: first..first.saturating_add(count), entries }
     }
@@ -37,9 +41,11 @@ pub(super) struct ArrayIndex {
 }
 
 enum Blocks {
-    /// All entries, or none if nothing was written.
+    /// A fixed array without pages, or an array of either kind to which nothing was written.
     Whole(Option<Arc<Entries>>),
+    /// A fixed array with pages: the address of its data block, and which of the pages after it were written.
     Paged(fixed_array::Header, Address, PageBitmap),
+    /// The index block has the first few slots, and leads to data blocks for the rest.
     Extensible(extensible_array::Header, IndexBlock),
 }
 
@@ -73,61 +79,66 @@ impl ArrayIndex {
     }
 
     #[inline]
-    pub fn find(&self, store: &Store, last: &mut Option<Run>, coordinates: &[u64]) -> Result<Option<ChunkEntry>> {
+    pub fn find(&self, store: &Store, last: &mut Option<Segment>, coordinates: &[u64]) -> Result<Option<ChunkEntry>> {
         let Some(slot) = self.slots.slot_of(coordinates).filter(|&slot| slot < self.end) else { return Ok(None) };
         match last {
-            Some(run) if run.slots.contains(&slot) => run.get(slot),
-            _ => last.insert(self.run_with(store, slot)?).get(slot),
+            Some(segment) if segment.slots.contains(&slot) => segment.get(slot),
+            _ => last.insert(self.segment_with(store, slot)?).get(slot),
         }
     }
 
     pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {
         let (mut next, mut budget) = (0, store.budget());
         while next < self.end {
-            let run = self.run_with(store, next)?;
-            if let Some(entries) = &run.entries {
+            let segment = self.segment_with(store, next)?;
+            if let Some(entries) = &segment.entries {
                 budget.spend(entries.weight() as u64)?;
-                for slot in next..run.slots.end.min(self.end) {
-                    run.get(slot)?.map_or(Ok(()), |entry| visit(&self.slots.coordinates_of(slot), entry))?;
+                for slot in next..segment.slots.end.min(self.end) {
+                    segment.get(slot)?.map_or(Ok(()), |entry| visit(&self.slots.coordinates_of(slot), entry))?;
                 }
             }
-            next = run.slots.end;
+            next = segment.slots.end;
         }
         Ok(())
     }
 
-    fn run_with(&self, store: &Store, slot: u64) -> Result<Run> {
+    /// Loads the segment that holds `slot`.
+    fn segment_with(&self, store: &Store, slot: u64) -> Result<Segment> {
         match &self.blocks {
-            Blocks::Whole(entries) => Ok(Run::new(0, self.end, entries.clone())),
+            Blocks::Whole(entries) => Ok(Segment::new(0, self.end, entries.clone())),
             Blocks::Paged(header, block, written) => {
                 let number = slot / header.slots_per_page();
                 let load =
                     || page(store, block.plus(header.page_offset(number)), header.page_size(number), header.format);
                 let entries = written.contains(number).then(load).transpose()?;
-                Ok(Run::new(number * header.slots_per_page(), header.slots_in_page(number), entries))
+                Ok(Segment::new(number * header.slots_per_page(), header.slots_in_page(number), entries))
             }
             Blocks::Extensible(header, index) => Ok(match header.parameters.locate(slot) {
-                None => Run::new(slot, u64::MAX, None),
+                // The slot is beyond the array's capacity.
+                None => Segment::new(slot, u64::MAX, None),
                 Some(extensible_array::Place::IndexBlock(_)) => {
-                    Run::new(0, index.entries.count() as u64, Some(index.entries.clone().into()))
+                    Segment::new(0, index.entries.count() as u64, Some(index.entries.clone().into()))
                 }
                 Some(extensible_array::Place::DataBlock { level, block, slot }) => {
-                    extensible_run(store, header, index, &level, block, slot)?
+                    extensible_segment(store, header, index, &level, block, slot)?
                 }
             }),
         }
     }
 }
 
-/// The run around `slot` of a data block.
-fn extensible_run(
+/// The segment of an extensible array that holds slot number `slot` of data block number `block` of `level`.
+///
+/// A level is a series of data blocks of one size. The index block points to those of the first levels itself. Each later
+/// level has a super block, which points to its data blocks and tells which of their pages were written.
+fn extensible_segment(
     store: &Store,
     header: &extensible_array::Header,
     index: &IndexBlock,
     level: &Level,
     block: u64,
     slot: u64,
-) -> Result<Run> {
+) -> Result<Segment> {
     use extensible_array::DataBlock;
 
     let first = header.parameters.first_slot(level, block);
@@ -136,26 +147,28 @@ fn extensible_run(
         Parent::IndexBlock { first } => (pointer(&index.data_blocks, first as u64 + block), None),
         Parent::SuperBlock(number) => {
             let Some(address) = pointer(&index.super_blocks, number as u64) else {
-                return Ok(Run::new(first, (level.data_blocks - block).saturating_mul(level.slots_per_block), None));
+                let rest_of_level = (level.data_blocks - block).saturating_mul(level.slots_per_block);
+                return Ok(Segment::new(first, rest_of_level, None));
             };
             let (place, size) = (Place("super block", address), SuperBlock::size(header, level));
             let parent = store.decode_cached(place, size, size, |d| SuperBlock::decode(d, header, level))?;
             (pointer(&parent.data_blocks, block), Some(parent))
         }
     };
-    let Some(address) = address else { return Ok(Run::new(first, level.slots_per_block, None)) };
+    let Some(address) = address else { return Ok(Segment::new(first, level.slots_per_block, None)) };
     let size = DataBlock::size(header, level);
-    let own = store.decode_cached(Place("data block", address), size, size, |d| {
+    let unpaged = store.decode_cached(Place("data block", address), size, size, |d| {
         Ok(DataBlock::decode(d, header, level)?.entries)
     })?;
     let Some(parent) = parent.filter(|_| level.pages_per_block > 0) else {
-        return Ok(Run::new(first, level.slots_per_block, Some(own)));
+        return Ok(Segment::new(first, level.slots_per_block, Some(unpaged)));
     };
     let (per_page, size) = (header.parameters.slots_per_page(), DataBlock::page_size(header));
     let number = slot / per_page;
     let load = || page(store, address.plus(DataBlock::page_offset(header, level, number)), size, header.format);
-    let entries = parent.written_pages.contains(block * level.pages_per_block + number).then(load).transpose()?;
-    Ok(Run::new(first.saturating_add(number * per_page), per_page, entries))
+    let is_written = parent.written_pages.contains(block * level.pages_per_block + number);
+    let entries = is_written.then(load).transpose()?;
+    Ok(Segment::new(first.saturating_add(number * per_page), per_page, entries))
 }
 
 fn page(store: &Store, address: Address, size: u64, format: EntryFormat) -> Result<Arc<Entries>> {

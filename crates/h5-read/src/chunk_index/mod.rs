@@ -11,9 +11,9 @@ use h5_format::chunk_entry::ChunkEntry;
 use h5_format::message::Dataspace;
 use h5_format::message::layout::{ChunkIndex as Kind, Chunking};
 
-use self::arrays::{ArrayIndex, Run};
+use self::arrays::{ArrayIndex, Segment};
 use self::slots::Slots;
-use self::trees::{NewTree, OldTree};
+use self::trees::{TreeV1, TreeV2};
 use crate::store::{Place, Store};
 
 /// Takes a chunk's coordinates and its entry.
@@ -27,20 +27,25 @@ pub(crate) struct ChunkIndex {
 }
 
 enum Method {
+    /// No chunk has been written.
     Empty,
+    /// The layout message points to the only chunk.
     Single(ChunkEntry),
+    /// All chunks lie one after another from this address, unfiltered.
     Implicit(Address, Slots),
+    /// A fixed or an extensible array.
     Array(ArrayIndex),
-    OldTree(OldTree),
-    NewTree(NewTree),
+    TreeV1(TreeV1),
+    TreeV2(TreeV2),
 }
 
-/// Where the last look-up ended, so that the next chunk is found without a descent.
+/// Where the last look-up ended. Reads mostly ask for the next chunk, which is then found without a search from the root.
+/// Only the field for the dataset's kind of index is used.
 #[derive(Default)]
 pub(crate) struct Cursor {
-    run: Option<Run>,
-    old_leaf: Option<trees::Position<h5_format::btree1::Node>>,
-    new_leaf: Option<trees::Position<h5_format::btree2::Node>>,
+    segment: Option<Segment>,
+    v1_leaf: Option<trees::Position<h5_format::btree1::Node>>,
+    v2_node: Option<trees::Position<h5_format::btree2::Node>>,
 }
 
 impl ChunkIndex {
@@ -62,26 +67,27 @@ impl ChunkIndex {
             Method::Empty => None,
             Method::Single(entry) => coordinates.iter().all(|&coordinate| coordinate == 0).then_some(*entry),
             Method::Implicit(start, slots) => slots.slot_of(coordinates).map(|slot| self.implicit(*start, slot)),
-            Method::Array(array) => array.find(store, &mut cursor.run, coordinates)?,
-            Method::OldTree(tree) => tree.find(store, &mut cursor.old_leaf, coordinates)?,
-            Method::NewTree(tree) => tree.find(store, &mut cursor.new_leaf, coordinates)?,
+            Method::Array(array) => array.find(store, &mut cursor.segment, coordinates)?,
+            Method::TreeV1(tree) => tree.find(store, &mut cursor.v1_leaf, coordinates)?,
+            Method::TreeV2(tree) => tree.find(store, &mut cursor.v2_node, coordinates)?,
         };
-        Ok(entry.map(|entry| self.sized(entry)))
+        Ok(entry.map(|entry| self.with_size(entry)))
     }
 
-    /// Tells a distant source what finding these chunks will read. Only the old B-tree is scattered enough to need it.
+    /// Tells a distant source what finding these chunks will read. Only a version 1 B-tree has enough nodes to need it.
     pub fn announce(&self, store: &Store, chunks: impl Iterator<Item = Dims>) -> Result<()> {
         match &self.method {
-            Method::OldTree(tree) if store.input.is_distant() => tree.announce(store, &Vec::from_iter(chunks)),
+            Method::TreeV1(tree) if store.input.is_distant() => tree.announce(store, &Vec::from_iter(chunks)),
             _ => Ok(()),
         }
     }
 
     /// Visits every stored chunk, in time proportional to what is stored.
     pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {
+        // Chunks do not overlap, so an index whose chunks add up to more than the file holds is damaged.
         let mut budget = store.budget();
         let visit = &mut |coordinates: &[u64], entry| {
-            let entry = self.sized(entry);
+            let entry = self.with_size(entry);
             store.offset_of(entry.address, entry.size).context(|| Place("chunk", entry.address))?;
             budget.spend(entry.size)?;
             visit(coordinates, entry)
@@ -93,8 +99,8 @@ impl ChunkIndex {
                 (0..slots.count()).try_for_each(|slot| visit(&slots.coordinates_of(slot), self.implicit(*start, slot)))
             }
             Method::Array(array) => array.for_each(store, visit),
-            Method::OldTree(tree) => tree.for_each(store, visit),
-            Method::NewTree(tree) => tree.for_each(store, visit),
+            Method::TreeV1(tree) => tree.for_each(store, visit),
+            Method::TreeV2(tree) => tree.for_each(store, visit),
         }
     }
 
@@ -102,7 +108,8 @@ impl ChunkIndex {
         unfiltered(start.plus(slot.saturating_mul(self.chunk_bytes)))
     }
 
-    fn sized(&self, entry: ChunkEntry) -> ChunkEntry {
+    /// Indexes of unfiltered chunks store no sizes, and their entries have zero there.
+    fn with_size(&self, entry: ChunkEntry) -> ChunkEntry {
         if entry.size == 0 { ChunkEntry { size: self.chunk_bytes, ..entry } } else { entry }
     }
 }
@@ -118,8 +125,8 @@ impl Method {
             Kind::Implicit => Self::Implicit(address, slots()?),
             Kind::FixedArray { .. } => Self::Array(ArrayIndex::fixed(store, address, slots()?)?),
             Kind::ExtensibleArray { .. } => Self::Array(ArrayIndex::extensible(store, address, slots()?)?),
-            Kind::BTreeV1 => Self::OldTree(OldTree::new(address, &chunking.shape)),
-            Kind::BTreeV2 { .. } => Self::NewTree(NewTree::open(store, address, chunking.shape.len())?),
+            Kind::BTreeV1 => Self::TreeV1(TreeV1::new(address, &chunking.shape)),
+            Kind::BTreeV2 { .. } => Self::TreeV2(TreeV2::open(store, address, chunking.shape.len())?),
         })
     }
 }

@@ -1,5 +1,8 @@
 //! How the implicit index and the two array indexes number chunks: in C order over the grid of the *maximum* shape,
 //! with an unlimited axis moved to the front.
+//!
+//! The numbers therefore stay the same when the dataset grows. With at most 3 chunks on the first axis and an unlimited
+//! second one, the chunk at `[i, j]` has slot `3 * j + i`.
 
 use array_core::Result;
 use array_core::internal::{Dims, error};
@@ -7,8 +10,9 @@ use h5_format::message::UNLIMITED;
 use smallvec::SmallVec;
 
 pub(super) struct Slots {
-    /// Each axis and the slots between its neighbours, slowest first.
+    /// Each axis with its stride, which is how much the slot grows for a step along it. The largest stride is first.
     axes: SmallVec<[(usize, u64); 4]>,
+    /// The number of slots, or `u64::MAX` if there are more.
     count: u64,
 }
 
@@ -18,6 +22,7 @@ impl Slots {
         if let Some(unlimited) = max_shape.iter().position(|&extent| extent == UNLIMITED) {
             axes[..=unlimited].rotate_right(1);
         }
+        // The count may overflow at the slowest axis, which can be unlimited, but a stride may not.
         let mut count = Some(1_u64);
         for (axis, stride) in axes.iter_mut().rev() {
             *stride = count.ok_or_else(|| error!(Corrupt, "the index would need more than 2^64 slots"))?;
