@@ -1,5 +1,6 @@
 """Storage layouts, chunk indexes and fill values."""
 
+import itertools
 import zlib
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,37 @@ def external_storage(file: Any) -> None:
     file.create_dataset("segments", data=ramp((4, 4)), external=segments)
     short = file.create_dataset("short_file", (8,), "<i2", external=[("external_storage_c.bin", 0, 1000)])
     short[:5] = ramp((5,))
+
+
+def store_short(dataset: Any, origin: tuple[int, ...], values: Any) -> None:
+    """Stores `values` as the chunk at `origin`, however few they are."""
+    raw = values.tobytes()
+    if dataset.shuffle:
+        raw = np.frombuffer(raw, "u1").reshape(-1, values.itemsize).T.tobytes()
+    dataset.id.write_direct_chunk(origin, zlib.compress(raw) if dataset.compression else raw)
+
+
+@script
+def short_edge_chunks() -> None:
+    """libhdf5 reads the truncated chunks, but uninitialised memory for the others, so there is no listing."""
+    values, deflate = ramp((5, 4, 7)), {"compression": "gzip"}
+    pipelines: dict[str, Any] = {"plain": {}, "deflate": deflate, "shuffle_deflate": {"shuffle": True, **deflate}}
+    with create("short_edge_chunks.hdf5") as file:
+        for name, filters in pipelines.items():
+            truncated, cropped = (
+                file.create_dataset(f"{cut}_{name}", values.shape, values.dtype, chunks=(3, 3, 4), **filters)
+                for cut in ("truncated", "cropped")
+            )
+            for i, j, k in itertools.product((0, 3), (0, 3), (0, 4)):
+                inside = values[i : i + 3, j : j + 3, k : k + 4]
+                store_short(cropped, (i, j, k), inside)
+                padding = (0, 0), (0, 3 - inside.shape[1]), (0, 4 - inside.shape[2])
+                store_short(truncated, (i, j, k), np.pad(inside, padding))
+            for fault, origin in ("too_short", 4), ("not_at_the_edge", 0):
+                dataset = file.create_dataset(f"{fault}_{name}", (7,), "<i4", chunks=(4,), **filters)
+                store_short(dataset, (origin,), ramp((2,)))
+    with h5py.File("short_edge_chunks.hdf5") as file:
+        assert all(np.array_equal(file[f"truncated_{name}"], values) for name in pipelines)
 
 
 @fixture(istore_k=2)

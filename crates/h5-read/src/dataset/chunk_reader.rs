@@ -26,7 +26,7 @@ const WINDOW: u64 = 1 << 15;
 /// Undoing filters costs about this many times as much as a copy.
 const FILTER_COST: u64 = 4;
 
-/// In elements.
+/// The elements that a row of a chunk needs for unshuffling it straight into the result to pay.
 const MIN_UNSHUFFLED_ROW: u64 = 32;
 
 /// A chunk with its filters undone, in the cache.
@@ -69,7 +69,7 @@ impl Chunked {
             return target.fill(fill);
         }
         let (gap, is_distant) = (store.input.merge_gap(), store.input.is_distant());
-        let element_size = self.pipeline.chunk().dtype().size() as u64;
+        let element_size = self.element_size();
         let keeps_unfiltered = is_distant && self.chunk_bytes() <= gap;
         let reader = Reader { chunked: self, store, fill, element_size, gap, keeps_unfiltered };
         let tiles = target.tiles(plan, self.shape())?;
@@ -132,7 +132,8 @@ impl Reader<'_> {
                 continue;
             };
             let start = self.store.base + entry.address.0;
-            let is_decoded = self.keeps_unfiltered || self.chunked.is_filtered(&entry);
+            let is_plain = !self.chunked.is_filtered(&entry) && entry.size == self.chunked.chunk_bytes();
+            let is_decoded = self.keeps_unfiltered || !is_plain;
             if !is_decoded {
                 let span = tile.span();
                 let range = start + span.start * self.element_size..start + span.end * self.element_size;
@@ -156,15 +157,13 @@ impl Reader<'_> {
         std::iter::from_fn(move || {
             let Range { start, mut end } = jobs.first()?.range;
             let mut decoded = chunk_bytes;
-            let count = 1 + jobs[1..]
-                .iter()
-                .map_while(|job| {
-                    decoded += if job.is_decoded { chunk_bytes } else { 0 };
-                    let is_near = job.range.start <= end.saturating_add(gap);
-                    end = end.max(job.range.end);
-                    (is_near && end - start <= most && (decoded <= most || !job.is_decoded)).then_some(())
-                })
-                .count();
+            let joins = |job: &&Job| {
+                decoded += if job.is_decoded { chunk_bytes } else { 0 };
+                let is_near = job.range.start <= end.saturating_add(gap);
+                end = end.max(job.range.end);
+                is_near && end - start <= most && (decoded <= most || !job.is_decoded)
+            };
+            let count = 1 + jobs[1..].iter().take_while(joins).count();
             jobs.split_off_mut(..count)
         })
     }
@@ -198,7 +197,17 @@ impl Reader<'_> {
         })
     }
 
-    fn decode(&self, Job { tile, entry, .. }: &mut Job, stored: &[u8], room: &mut Decoding) -> Result<()> {
+    fn decode(&self, job: &mut Job, stored: &[u8], room: &mut Decoding) -> Result<()> {
+        // Short chunks are rare, and show only once they are decoded. For any other fault, the first error stands.
+        let Err(error) = self.decode_whole(job, stored, room) else { return Ok(()) };
+        let Job { tile, entry, .. } = job;
+        let short = self.chunked.decode_short(tile.coordinates(), stored, entry.filter_mask, &mut room.filters);
+        let bytes = short.map_err(|_| error)?;
+        let weight = bytes.len();
+        tile.copy_from(&self.store.session.data.insert(self.key(entry), Decoded(bytes), weight).0)
+    }
+
+    fn decode_whole(&self, Job { tile, entry, .. }: &mut Job, stored: &[u8], room: &mut Decoding) -> Result<()> {
         let Decoding { filters: scratch, unshuffled } = room;
         let (pipeline, cache, mask) = (&self.chunked.pipeline, &self.store.session.data, entry.filter_mask);
         // A chunk that is read whole is seldom read again.

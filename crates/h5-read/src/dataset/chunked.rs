@@ -83,6 +83,10 @@ impl Chunked {
         self.pipeline.chunk().byte_len() as u64
     }
 
+    pub fn element_size(&self) -> u64 {
+        self.pipeline.chunk().dtype().size() as u64
+    }
+
     pub fn is_filtered(&self, entry: &ChunkEntry) -> bool {
         entry.filter_mask != self.no_filters
     }
@@ -113,7 +117,8 @@ impl Chunked {
         let entry = ChunkEntry { filter_mask, ..entry };
         let check = || {
             let (size, needed) = (entry.size, self.chunk_bytes());
-            ensure!(self.is_filtered(&entry) || size == needed, Corrupt, "it has {size} bytes, but needs {needed}");
+            let has_its_elements = self.is_filtered(&entry) || size == needed || self.is_short(coordinates, size);
+            ensure!(has_its_elements, Corrupt, "it has {size} bytes, but needs {needed}");
             store.offset_of(entry.address, size)
         };
         check().context(|| self.place(coordinates, &entry))?;

@@ -4,6 +4,7 @@ mod chunk_reader;
 mod chunked;
 mod external;
 mod scales;
+mod short_chunk;
 mod storage;
 mod verify;
 

@@ -79,8 +79,12 @@ fn check_window(store: &Store, chunked: &Chunked, chunks: &[(Dims, ChunkEntry)])
     let workers = if is_worthwhile { chunks.len() } else { 1 };
     parallel::for_each(chunks.iter(), workers, scratch, |(stored, scratch, pointers), (coordinates, entry)| {
         let checked = store.input.read_in(offset(entry), entry.size, stored).and_then(|stored| {
-            let bytes = chunked.pipeline.decode(stored, entry.filter_mask, scratch)?;
-            check_pointers(chunked, coordinates, bytes, pointers)
+            let error = match chunked.pipeline.decode(stored, entry.filter_mask, scratch) {
+                Ok(bytes) => return check_pointers(chunked, coordinates, bytes, pointers),
+                Err(error) => error,
+            };
+            let bytes = chunked.decode_short(coordinates, stored, entry.filter_mask, scratch).map_err(|_| error)?;
+            check_pointers(chunked, coordinates, &bytes, pointers)
         });
         checked.context(|| chunked.place(coordinates, entry))
     })
@@ -92,8 +96,7 @@ fn check_pointers(chunked: &Chunked, coordinates: &[u64], bytes: &[u8], pointers
     if !dtype.has_pointers() {
         return Ok(());
     }
-    let origin = chunked.origin(coordinates);
-    let inside = (0..shape.len()).map(|axis| Axis::whole(shape[axis].min(chunked.extent[axis] - origin[axis])));
+    let inside = chunked.shape_inside(coordinates).into_iter().map(Axis::whole);
     let element = |index: u64| index as usize * dtype.size();
     Tiling::new(&Plan::from_axes(shape, inside)?, shape)?.piece(0).for_each_run(|run| {
         let mut stretches = run.split(if run.step == 1 { run.count } else { 1 });

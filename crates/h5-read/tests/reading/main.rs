@@ -11,5 +11,6 @@ mod other_files;
 mod patch;
 mod references;
 mod selections;
+mod short_chunks;
 mod values;
 mod virtual_sources;

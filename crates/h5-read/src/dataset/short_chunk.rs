@@ -1,0 +1,77 @@
+//! Edge chunks that are stored without the elements beyond the dataset's extent.
+//!
+//! The format asks for whole chunks, but some instruments write short ones with `H5Dwrite_chunk`. libhdf5 up to 2.0 takes
+//! what is there as the start of the chunk, which is right if only the end is missing. Where rows are cut too, it
+//! misplaces elements and returns uninitialised memory; such a chunk is recognised by its length, and read as the box
+//! inside the extent.
+
+use array_core::Result;
+use array_core::internal::{Dims, ensure, error, strides, zeroed_bytes};
+use h5_filters::Scratch;
+
+use super::chunked::Chunked;
+
+/// How the elements of a short chunk are arranged.
+enum Arrangement {
+    /// As in a whole chunk, which ends somewhere after the last element inside the extent.
+    Truncated,
+    /// As an array of this shape, which is the part of the chunk inside the extent.
+    Cropped(Dims),
+}
+
+impl Chunked {
+    /// The shape of the part of a chunk that lies inside the extent.
+    pub fn shape_inside(&self, coordinates: &[u64]) -> Dims {
+        let axes = self.origin(coordinates).into_iter().zip(self.shape()).zip(&self.extent);
+        axes.map(|((start, &size), extent)| size.min(extent.saturating_sub(start))).collect()
+    }
+
+    /// Whether a chunk with `len` bytes, after its filters are undone, is short but has every element inside the extent.
+    pub fn is_short(&self, coordinates: &[u64], len: u64) -> bool {
+        self.arrangement(coordinates, len).is_some()
+    }
+
+    /// Decodes a short chunk into a whole one, with zeros for the elements that it lacks.
+    pub fn decode_short(
+        &self,
+        coordinates: &[u64],
+        stored: &[u8],
+        mask: u32,
+        scratch: &mut Scratch,
+    ) -> Result<Vec<u8>> {
+        ensure!(self.shape_inside(coordinates)[..] != *self.shape(), Corrupt, "it does not lie at an edge");
+        let short = self.pipeline.decode_any_length(stored, mask, scratch)?;
+        let arrangement = self.arrangement(coordinates, short.len() as u64);
+        let arrangement = arrangement.ok_or_else(|| error!(Corrupt, "it lacks elements inside the extent"))?;
+        let mut whole = zeroed_bytes(self.chunk_bytes())?;
+        match arrangement {
+            Arrangement::Cropped(inside) => self.spread(short, &inside, &mut whole),
+            Arrangement::Truncated => whole[..short.len()].copy_from_slice(short),
+        }
+        Ok(whole)
+    }
+
+    fn arrangement(&self, coordinates: &[u64], len: u64) -> Option<Arrangement> {
+        let (inside, size) = (self.shape_inside(coordinates), self.element_size());
+        if len >= self.chunk_bytes() || !len.is_multiple_of(size) || inside.contains(&0) {
+            return None;
+        }
+        let last_inside: u64 = inside.iter().zip(strides(self.shape())).map(|(len, stride)| (len - 1) * stride).sum();
+        match len / size {
+            count if count > last_inside => Some(Arrangement::Truncated),
+            count if count == inside.iter().product::<u64>() => Some(Arrangement::Cropped(inside)),
+            _ => None,
+        }
+    }
+
+    /// Copies each row of an array of shape `inside` to its place in a whole chunk.
+    fn spread(&self, cropped: &[u8], inside: &[u64], whole: &mut [u8]) {
+        let Some((row_len, outer_shape)) = inside.split_last() else { return };
+        let (size, chunk_strides, outer_strides) = (self.element_size(), strides(self.shape()), strides(outer_shape));
+        for (row, number) in cropped.chunks_exact((row_len * size) as usize).zip(0..) {
+            let offset_on = |axis: usize| number / outer_strides[axis] % outer_shape[axis] * chunk_strides[axis];
+            let first: u64 = (0..outer_shape.len()).map(offset_on).sum();
+            whole[(first * size) as usize..][..row.len()].copy_from_slice(row);
+        }
+    }
+}
