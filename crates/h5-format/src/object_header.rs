@@ -37,6 +37,30 @@ pub struct Prefix {
     pub size: usize,
     /// The size of the first block, with prefix and checksum.
     pub block_size: u64,
+    /// The flags of version 2 as they are stored; zero in version 1.
+    pub flags: u8,
+    /// Only version 2 can have them here. Version 1 has a message for the time of the last change.
+    pub times: Option<Timestamps>,
+    /// Only version 2 can state them, and does where they are not libhdf5's defaults.
+    pub attribute_thresholds: Option<AttributeThresholds>,
+}
+
+/// In seconds since 1970 began in UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timestamps {
+    pub access: u32,
+    pub modification: u32,
+    pub change: u32,
+    pub birth: u32,
+}
+
+/// When attributes move between the header and dense storage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AttributeThresholds {
+    /// More than this many are stored densely.
+    pub max_compact: u16,
+    /// Fewer than this many move back into the header.
+    pub min_dense: u16,
 }
 
 /// A message whose content is not decoded yet.
@@ -63,21 +87,37 @@ impl Prefix {
         d.skip(3)?;
         let link_count = d.u32()?;
         let block_size = u64::from(d.u32()?) + V1_PREFIX_SIZE as u64;
-        Ok(Self { format: HeaderFormat::V1, link_count, size: V1_PREFIX_SIZE, block_size })
+        Ok(Self {
+            format: HeaderFormat::V1,
+            link_count,
+            size: V1_PREFIX_SIZE,
+            block_size,
+            flags: 0,
+            times: None,
+            attribute_thresholds: None,
+        })
     }
 
     fn decode_v2(d: &mut Decoder) -> Result<Self> {
         d.signature(SIGNATURE)?;
         d.version(2..=2)?;
         let flags = d.flags(SIZE_WIDTH | ORDER_TRACKED | ORDER_INDEXED | HAS_PHASE_CHANGE | HAS_TIMES)?;
-        d.skip(if flags & HAS_TIMES != 0 { 16 } else { 0 } + if flags & HAS_PHASE_CHANGE != 0 { 4 } else { 0 })?;
+        let times = match flags & HAS_TIMES {
+            0 => None,
+            _ => Some(Timestamps { access: d.u32()?, modification: d.u32()?, change: d.u32()?, birth: d.u32()? }),
+        };
+        let attribute_thresholds = match flags & HAS_PHASE_CHANGE {
+            0 => None,
+            _ => Some(AttributeThresholds { max_compact: d.u16()?, min_dense: d.u16()? }),
+        };
         let messages_size = d.uint(1 << (flags & SIZE_WIDTH))?;
         let format = HeaderFormat::V2 {
             attribute_order_tracked: flags & ORDER_TRACKED != 0,
             attribute_order_indexed: flags & ORDER_INDEXED != 0,
         };
         let size = d.position();
-        Ok(Self { format, link_count: 1, size, block_size: messages_size.saturating_add(size as u64 + 4) })
+        let block_size = messages_size.saturating_add(size as u64 + 4);
+        Ok(Self { format, link_count: 1, size, block_size, flags, times, attribute_thresholds })
     }
 
     /// Checks the first block and hands its messages to `visit`.

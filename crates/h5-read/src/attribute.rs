@@ -156,7 +156,7 @@ impl Node {
 
     /// Whether the file records the order in which its attributes were made.
     pub fn tracks_attr_order(&self) -> bool {
-        self.header().format.tracks_attribute_order()
+        self.header().prefix.format.tracks_attribute_order()
     }
 
     /// The comment that `H5Oset_comment` gave it. Attributes have long taken the place of these.

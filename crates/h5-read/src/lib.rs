@@ -19,6 +19,7 @@ mod pointers;
 mod region;
 mod store;
 mod structure;
+mod times;
 mod virtual_dataset;
 
 pub use array_core::*;
@@ -34,3 +35,4 @@ pub use crate::object::{Node, Object, ObjectId};
 pub use crate::options::OpenOptions;
 pub use crate::other_files::OtherFiles;
 pub use crate::region::Region;
+pub use crate::times::Times;

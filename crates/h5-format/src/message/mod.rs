@@ -13,6 +13,7 @@ mod fill_value;
 mod filter_pipeline;
 pub mod layout;
 mod link;
+mod modification_time;
 mod shared;
 mod structure;
 
@@ -28,6 +29,7 @@ pub use fill_value::{AllocationTime, FillTime, FillValue};
 pub use filter_pipeline::{FilterDescription, FilterPipeline};
 pub use layout::Layout;
 pub use link::{Link, LinkTarget};
+pub use modification_time::ModificationTime;
 pub use shared::Shared;
 pub use structure::{Continuation, GroupInfo, ReferenceCount, SymbolTable};
 

@@ -6,7 +6,7 @@ use array_core::internal::{Context, ensure};
 use array_core::{Limit, Result};
 use foldhash::HashSet;
 use h5_format::message::{Continuation, MessageFlags, MessageType, Part};
-use h5_format::object_header::{HeaderFormat, MessageFrame, Prefix};
+use h5_format::object_header::{MessageFrame, Prefix};
 use h5_format::{Address, Decoder};
 use smallvec::SmallVec;
 
@@ -15,7 +15,7 @@ use crate::store::{Place, Store};
 #[derive(Clone)]
 pub(crate) struct Header {
     pub address: Address,
-    pub format: HeaderFormat,
+    pub prefix: Prefix,
     bytes: Vec<u8>,
     /// Without null and continuation messages. Their content is a range of `bytes`.
     frames: Vec<MessageFrame>,
@@ -35,7 +35,7 @@ impl Header {
         let bytes = store.read(address, prefix.block_size)?;
         let (mut frames, mut pending) = (Vec::with_capacity(12), Pending::new());
         prefix.decode_messages(&bytes, |frame| sort(store, frame, &bytes, 0, &mut frames, &mut pending))?;
-        let mut header = Self { address, format: prefix.format, bytes, frames };
+        let mut header = Self { address, prefix, bytes, frames };
         let (mut budget, mut seen) = (store.budget(), HashSet::default());
         let mut next = 0;
         while let Some(&Continuation { address, size }) = pending.get(next) {
@@ -54,7 +54,9 @@ impl Header {
         store.limits().check(Limit::HeaderBytes, size.saturating_add(start as u64))?;
         store.with_bytes(address, size, |block| {
             self.bytes.extend_from_slice(block);
-            self.format.decode_continuation(block, |frame| sort(store, frame, block, start, &mut self.frames, pending))
+            self.prefix
+                .format
+                .decode_continuation(block, |frame| sort(store, frame, block, start, &mut self.frames, pending))
         })
     }
 

@@ -12,5 +12,6 @@ mod patch;
 mod references;
 mod selections;
 mod short_chunks;
+mod times;
 mod values;
 mod virtual_sources;
