@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use array_core::internal::{Backend, Context, Plan, Target, copied, error};
-use array_core::{DType, Limits, ReadArray, Result};
+use array_core::{DType, Error, ErrorKind, Limits, ReadArray, Result};
 use h5_format::btree2::Kind;
 use h5_format::btree2::record::{AttributeName, AttributeOrder};
 use h5_format::message::{self, AttributeInfo, Dataspace, MessageFlags, MessageType, Shared};
@@ -20,6 +20,8 @@ use crate::{Datatype, Node, elements};
 const KIND: MessageType = MessageType::ATTRIBUTE;
 /// A decoded type takes at least this many times the bytes of its message.
 const TYPE_EXPANSION: usize = 4;
+/// A listing fails after this many messages that its heap cannot supply, since each attempt can read a large block.
+const MAX_LOST: usize = 2048;
 
 /// A named value of an object. It is read through [`ReadArray`], like a dataset.
 ///
@@ -103,6 +105,23 @@ impl Attribute {
         Self::new(owner, message, Data::Owned(copied(message.data)?), creation_order)
     }
 
+    /// Takes the place of a damaged attribute in a listing, and fails every read with `cause`. A cause other than damage,
+    /// such as a failing source, fails the listing.
+    fn damaged(owner: &Node, name: Vec<u8>, cause: Error, creation_order: u32) -> Result<Self> {
+        if !matches!(cause.kind(), ErrorKind::Corrupt | ErrorKind::Unsupported) {
+            return Err(cause);
+        }
+        Ok(Self {
+            owner: owner.clone(),
+            weight: name.len() as u64,
+            name: Name::new(name),
+            space: Dataspace::default(),
+            element: ElementType::unknown(cause),
+            data: Data::Owned(Vec::new()),
+            creation_order,
+        })
+    }
+
     fn bytes(&self) -> Result<&[u8]> {
         let bytes = match &self.data {
             Data::InHeader(range) => self.owner.header().bytes(range.clone()),
@@ -116,7 +135,8 @@ impl Node {
     /// The attribute with this name.
     ///
     /// # Errors
-    /// [`NotFound`](crate::ErrorKind::NotFound) if there is none.
+    /// [`NotFound`](crate::ErrorKind::NotFound) if there is none. Another error if it is damaged, or if it is not found
+    /// and a damaged attribute could be the one.
     pub fn attr(&self, name: impl AsRef<[u8]>) -> Result<Attribute> {
         let name = name.as_ref();
         let missing = || error!(NotFound, "there is no attribute {:?}", String::from_utf8_lossy(name));
@@ -126,15 +146,19 @@ impl Node {
     /// Whether it has an attribute with this name.
     ///
     /// # Errors
-    /// If its attributes are damaged.
+    /// If that attribute is damaged, or if it is not found and a damaged attribute could be the one.
     pub fn has_attr(&self, name: impl AsRef<[u8]>) -> Result<bool> {
         Ok(self.find_attr(name.as_ref())?.is_some())
     }
 
     /// Its attributes, in the byte order of their names.
     ///
+    /// An attribute that is damaged, or whose type cannot be read, is listed with an opaque type, and only its reads and
+    /// its [`verify`](Attribute::verify) fail. Where the damage has reached the shape it is a scalar, and where it has
+    /// reached the name that is empty.
+    ///
     /// # Errors
-    /// If they are damaged. A type that cannot be read fails only the reads of its attribute.
+    /// If the index of the attributes is damaged, or reading fails.
     pub fn attrs(&self) -> Result<Vec<Attribute>> {
         let mut attributes = self.list_attrs().context(|| self.place())?;
         attributes.sort_by(|a, b| a.name_bytes().cmp(b.name_bytes()));
@@ -167,15 +191,31 @@ impl Node {
 
     pub(crate) fn find_attr(&self, name: &[u8]) -> Result<Option<Attribute>> {
         let found = self.dense_attrs().and_then(|dense| match dense {
+            // A listing gives the empty name to attributes whose own is lost, and the index does not know them by it.
+            Some(_) if name.is_empty() => {
+                let nameless = self.list_attrs()?.into_iter().find(|attribute| attribute.name_bytes().is_empty());
+                nameless.map(|attribute| attribute.element.check_readable().map(|()| attribute)).transpose()
+            }
             Some(dense) => {
                 let hash_of = |record: &mut Decoder| Ok(AttributeName::decode(record)?.hash);
                 dense.find(self.store(), name, hash_of, |record| self.dense_attr(&dense, record), Attribute::name_bytes)
             }
-            None => {
-                self.header().all(KIND).find_map(|frame| self.compact_attr(frame, Some(name)).transpose()).transpose()
-            }
+            None => self.find_compact_attr(name),
         });
         found.context(|| self.place())
+    }
+
+    /// Damage counts only if no sound attribute has the name.
+    fn find_compact_attr(&self, name: &[u8]) -> Result<Option<Attribute>> {
+        let mut damage = None;
+        for frame in self.header().all(KIND) {
+            match self.compact_attr(frame, Some(name)) {
+                Ok(None) => {}
+                Ok(found) => return Ok(found),
+                Err(error) => damage = damage.or(Some(error)),
+            }
+        }
+        damage.map_or(Ok(None), Err)
     }
 
     fn list_attrs(&self) -> Result<Vec<Attribute>> {
@@ -186,14 +226,40 @@ impl Node {
             self.store().check_listing(weight)
         };
         match self.dense_attrs()? {
-            Some(dense) => dense.names.for_each(self.store(), &mut |record| keep(self.dense_attr(&dense, record)?))?,
-            None => {
-                let mut compact =
-                    self.header().all(KIND).filter_map(|frame| self.compact_attr(frame, None).transpose());
-                compact.try_for_each(|attribute| keep(attribute?))?;
-            }
+            Some(dense) => self.list_dense_attrs(&dense, &mut keep)?,
+            None => self.list_compact_attrs(&mut keep)?,
         }
         Ok(attributes)
+    }
+
+    fn list_compact_attrs(&self, keep: &mut impl FnMut(Attribute) -> Result<()>) -> Result<()> {
+        for frame in self.header().all(KIND) {
+            match self.compact_attr(frame, None) {
+                Ok(attribute) => attribute.map_or(Ok(()), &mut *keep)?,
+                Err(cause) => {
+                    let name = self.container().decode_part(self.header().part(frame), KIND, legible_name);
+                    keep(Attribute::damaged(self, name.unwrap_or_default(), cause, frame.creation_order.into())?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn list_dense_attrs(&self, dense: &Dense, keep: &mut impl FnMut(Attribute) -> Result<()>) -> Result<()> {
+        let mut lost = 0;
+        dense.names.for_each(self.store(), &mut |record| {
+            let record = AttributeName::decode(record)?.attribute;
+            let cause = match self.decode_dense(dense, &record, |d| Attribute::copied(self, d, record.order)) {
+                Ok(attribute) => return keep(attribute),
+                Err(cause) => cause,
+            };
+            let name = self.decode_dense(dense, &record, legible_name);
+            lost += usize::from(name.is_err());
+            if lost > MAX_LOST {
+                return Err(cause);
+            }
+            keep(Attribute::damaged(self, name.unwrap_or_default(), cause, record.order)?)
+        })
     }
 
     fn dense_attrs(&self) -> Result<Option<Dense>> {
@@ -217,15 +283,36 @@ impl Node {
     }
 
     fn dense_attr(&self, dense: &Dense, record: &mut Decoder) -> Result<Attribute> {
-        let AttributeOrder { heap_id, message_flags, order } = AttributeName::decode(record)?.attribute;
-        let decode = |d: &mut Decoder| Attribute::copied(self, d, order);
+        let record = AttributeName::decode(record)?.attribute;
+        self.decode_dense(dense, &record, |d| Attribute::copied(self, d, record.order))
+    }
+
+    /// Decodes the message that a record of the index points to, in the object's heap or in the file's shared one.
+    fn decode_dense<T>(
+        &self,
+        dense: &Dense,
+        record: &AttributeOrder,
+        decode: impl FnOnce(&mut Decoder) -> Result<T>,
+    ) -> Result<T> {
+        let (store, &AttributeOrder { heap_id, message_flags, .. }) = (self.store(), record);
         match heap_id.try_into() {
             Ok(id) if MessageFlags(message_flags).contains(MessageFlags::SHARED) => {
                 self.container().decode_shared(Shared::InHeap(id), KIND, decode)
             }
-            _ => dense.heap.with_object(self.store(), heap_id, |bytes| decode(&mut Decoder::new(bytes, record.sizes))),
+            _ => dense.heap.with_object(store, heap_id, |bytes| decode(&mut Decoder::new(bytes, store.sizes))),
         }
     }
+}
+
+/// The name in a message that cannot be decoded, or nothing. It follows eight bytes of sizes and, from version 3 on, the
+/// code of a character set. The version may be what is damaged, but no name starts with such a code.
+fn legible_name(d: &mut Decoder) -> Result<Vec<u8>> {
+    const SIZES: usize = 8;
+
+    let name = match d.rest().get(SIZES..).unwrap_or_default() {
+        [0 | 1, name @ ..] | name => message::until_nul(name),
+    };
+    Ok(if str::from_utf8(name).is_ok() { name.into() } else { Vec::new() })
 }
 
 impl Backend for Attribute {

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use array_core::internal::Context;
-use array_core::{DType, Kind, Result};
+use array_core::{DType, Error, Kind, Result};
 use h5_format::message::{self, MessageType, Part, Shared};
 use h5_format::{Address, Decoder, StoredType};
 
@@ -72,6 +72,15 @@ impl ElementType {
             Some(shared) => shared.and_then(|shared| decode_shared(container, shared)),
             None => decode_type(container, d),
         };
+        Self::new(stored, committed)
+    }
+
+    /// For an attribute that is too damaged to have a type.
+    pub fn unknown(cause: Error) -> Self {
+        Self::new(Err(cause), None)
+    }
+
+    fn new(stored: Result<StoredType>, committed: Option<Address>) -> Self {
         let is_readable = stored.as_ref().is_ok_and(|stored| stored.dtype().is_ok());
         let stand_in = (!is_readable).then(|| {
             let size = stored.as_ref().map_or(1, |stored| stored.datatype().size as usize);

@@ -2,7 +2,8 @@
 
 use h5_read::{ErrorKind, ReadArray, sel};
 
-use crate::fixtures::{assert_fails, integers, open};
+use crate::fixtures::{self, assert_fails, integers, open};
+use crate::patch::find_all;
 
 #[test]
 fn attributes_are_read_like_datasets() {
@@ -51,4 +52,38 @@ fn users_of_a_committed_datatype_lead_to_it() {
         assert_eq!(file.dataset("of_unnamed_type").unwrap().committed_type().unwrap().unwrap().path(), "");
         assert!(point.attr("note").unwrap().committed_type().unwrap().is_none());
     }
+}
+
+#[test]
+fn a_damaged_attribute_does_not_hide_the_others() {
+    let sound = fixtures::bytes("attributes_compact_earliest.h5");
+    let name = find_all(&sound, b"matrix\0")[0];
+    let (version, datatype_size, dataspace_version) = (name - 8, name - 3, name + 24);
+    for damaged in [version, datatype_size, dataspace_version] {
+        let mut bytes = sound.clone();
+        bytes[damaged] = 0x7f;
+        let file = fixtures::from_memory(bytes).unwrap();
+        let attributes = file.attrs().unwrap();
+        assert_eq!(attributes.len(), 7);
+        for attribute in attributes {
+            let is_sound = attribute.name() != "matrix";
+            assert_eq!(attribute.read_dyn().is_ok(), is_sound, "{attribute:?}");
+            assert_eq!(attribute.verify().is_ok(), is_sound, "{attribute:?}");
+            assert_eq!(file.attr(attribute.name()).is_ok(), is_sound, "{attribute:?}");
+        }
+        assert_ne!(file.attr("matrix").unwrap_err().kind(), ErrorKind::NotFound);
+        assert_eq!(file.attr("text").unwrap().read_scalar::<String>().unwrap(), "Tromsø");
+    }
+}
+
+#[test]
+fn a_damaged_heap_block_loses_only_its_own_attributes() {
+    let mut bytes = fixtures::bytes("attributes_dense.h5");
+    let name = find_all(&bytes, b"attribute_59\0")[0];
+    bytes[name] ^= 1;
+    let file = fixtures::from_memory(bytes).unwrap();
+    let (lost, sound): (Vec<_>, Vec<_>) = file.attrs().unwrap().into_iter().partition(|found| found.name().is_empty());
+    assert_eq!(lost.len() + sound.len(), 59);
+    assert_fails(lost[0].read_dyn(), ErrorKind::Corrupt, &["checksum"]);
+    assert_eq!(integers(sound.iter().find(|found| found.name() == "attribute_9").unwrap()), [1, 2, 3]);
 }
