@@ -43,8 +43,9 @@ pub mod h5 {
         Scratch, StoredFilter, Zfp,
     };
     pub use h5_read::{
-        Attribute, Chunk, Dataset, Datatype, Entries, Entry, File, Group, Layout, Link, Node, Object, ObjectId,
-        OpenOptions, OtherFiles, Region, StoredType, Walk,
+        Attribute, Chunk, Dataset, Datatype, Entries, Entry, ExternalFile, File, Group, HyperslabAxis, Layout, Link,
+        MissingSource, Node, Object, ObjectId, OpenOptions, OtherFiles, Region, StoredSelection, StoredType, Times,
+        VirtualMapping, Walk,
     };
     pub use h5_write::{
         DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle, Location, ToDatatype, Unnamed, WriteOptions,

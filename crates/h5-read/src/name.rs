@@ -1,11 +1,19 @@
 //! Names and paths, which are nearly always UTF-8 but need not be.
 
+use std::fmt;
+
 #[derive(Clone, Default)]
 pub(crate) struct Name {
     /// With U+FFFD for bytes that are not UTF-8.
     text: String,
     /// Only where it differs from `text`.
     exact: Option<Box<[u8]>>,
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
+    }
 }
 
 impl Name {

@@ -7,7 +7,7 @@ use array_core::{Limit, ReadArray, Result, Selection, Selector};
 use h5_format::{Decoder, selection};
 
 use crate::Dataset;
-use crate::pattern::{Line, Pattern, check_rank};
+use crate::hyperslab::{AxisBlocks, Hyperslab, check_rank};
 
 /// A part of a dataset; see [`File::region`](crate::File::region).
 ///
@@ -28,18 +28,23 @@ pub struct Region {
 #[derive(Clone)]
 enum Elements {
     Points { rank: usize, coordinates: Vec<u64> },
-    Hyperslab(Pattern),
+    Hyperslab(Hyperslab),
 }
 
 impl Region {
     pub(crate) fn new(dataset: Dataset, serialized: &[u8]) -> Result<Self> {
         let selection = selection::Selection::decode(&mut Decoder::new(serialized, dataset.store().sizes));
+        Self::of(dataset, selection)
+    }
+
+    /// Takes the outcome of decoding, so that its failure names the dataset too.
+    pub(crate) fn of(dataset: Dataset, selection: Result<selection::Selection>) -> Result<Self> {
         let elements = selection.and_then(|selection| {
             check_rank(&selection, dataset.shape())?;
             Ok(match selection {
                 selection::Selection::Points { rank, coordinates } => Elements::Points { rank, coordinates },
                 selection::Selection::Regular(patterns) => Elements::Hyperslab(within(&patterns, dataset.shape())?),
-                _ => Elements::Hyperslab(Pattern::new(&selection, dataset.shape())?),
+                _ => Elements::Hyperslab(Hyperslab::new(&selection, dataset.shape())?),
             })
         });
         Ok(Self { elements: elements.context(|| format!("region of {}", dataset.place()))?, dataset })
@@ -54,7 +59,7 @@ impl Region {
     pub fn count(&self) -> u64 {
         match &self.elements {
             Elements::Points { rank, coordinates } => (coordinates.len() / rank) as u64,
-            Elements::Hyperslab(pattern) => pattern.count,
+            Elements::Hyperslab(hyperslab) => hyperslab.count,
         }
     }
 
@@ -65,45 +70,48 @@ impl Region {
     pub fn selection(&self) -> Result<Selection> {
         match &self.elements {
             Elements::Points { rank, coordinates } => Ok(Selection::points(coordinates.chunks(*rank))),
-            Elements::Hyperslab(pattern) => self.hyperslab(pattern).context(|| self.dataset.place()),
+            Elements::Hyperslab(hyperslab) => self.select(hyperslab).context(|| self.dataset.place()),
         }
     }
 
-    fn hyperslab(&self, pattern: &Pattern) -> Result<Selection> {
+    fn select(&self, hyperslab: &Hyperslab) -> Result<Selection> {
         /// What a selection needs for each coordinate that it lists, while it is read.
         const COORDINATE_BYTES: u64 = 64;
 
         let shape = self.dataset.shape();
-        ensure!(pattern.fits(shape), OutOfBounds, "a region reaches outside shape {shape:?}");
-        let lines = pattern.lines().filter(|_| pattern.count > 0);
-        let listed = match &lines {
-            Some(lines) => {
-                lines.iter().filter(|line| line.needs_list()).map(|line| line.len).fold(0, u64::saturating_add)
-            }
-            None => pattern.count.saturating_mul(shape.len() as u64),
+        ensure!(hyperslab.fits(shape), OutOfBounds, "a region reaches outside shape {shape:?}");
+        let axes = hyperslab.regular_axes().filter(|_| hyperslab.count > 0);
+        let listed = match &axes {
+            Some(axes) => axes
+                .iter()
+                .filter(|positions| positions.needs_list())
+                .map(|positions| positions.len)
+                .fold(0, u64::saturating_add),
+            None => hyperslab.count.saturating_mul(shape.len() as u64),
         };
         let bytes = listed.saturating_mul(COORDINATE_BYTES);
         self.dataset.store().limits().check(Limit::ReadBytes, bytes)?;
         // Lists are built without a way to fail, so see first that the memory is there.
         array_core::internal::with_capacity::<u8>(bytes)?;
-        Ok(match lines {
-            Some(lines) => lines.iter().map(selector).collect(),
-            None => Selection::points((0..pattern.count).map(|number| pattern.point(number))),
+        Ok(match axes {
+            Some(axes) => axes.iter().map(selector).collect(),
+            None => Selection::points((0..hyperslab.count).map(|number| hyperslab.point(number))),
         })
     }
 }
 
 /// An unlimited hyperslab goes as far as the dataset does.
-fn within(patterns: &[selection::Pattern], shape: &[u64]) -> Result<Pattern> {
-    let line = |(pattern, &extent): (&selection::Pattern, &u64)| {
-        Line::new(pattern).map(|line| if pattern.is_unlimited() { line.below(extent) } else { line })
+fn within(patterns: &[selection::Pattern], shape: &[u64]) -> Result<Hyperslab> {
+    let positions = |(pattern, &extent): (&selection::Pattern, &u64)| {
+        AxisBlocks::new(pattern)
+            .map(|positions| if pattern.is_unlimited() { positions.below(extent) } else { positions })
     };
-    Pattern::product(patterns.iter().zip(shape).map(line).collect::<Result<Vec<_>>>()?.into_iter())
+    Hyperslab::regular(patterns.iter().zip(shape).map(positions).collect::<Result<Vec<_>>>()?.into_iter())
 }
 
-fn selector(line: &Line) -> Selector {
-    match line.axis(0..line.len) {
-        Axis::Stride { start, step, .. } => Selector::from(start..line.end()).step_by(step),
+fn selector(positions: &AxisBlocks) -> Selector {
+    match positions.axis(0..positions.len) {
+        Axis::Stride { start, step, .. } => Selector::from(start..positions.end()).step_by(step),
         Axis::List(positions) => Selector::from(positions),
     }
 }

@@ -9,10 +9,76 @@ use array_core::internal::{Context, Input, ensure};
 use array_core::{FileSource, Result, Source};
 use h5_format::message::{ExternalFiles, MessageType};
 
-use crate::Node;
 use crate::container::{Container, missing_file};
+use crate::name::Name;
 use crate::other_files::IfMoved;
 use crate::structure::local_heap::LocalHeap;
+use crate::{Dataset, Node};
+
+/// A stretch of another file that holds raw bytes of a dataset; see [`Dataset::external_files`].
+///
+/// ```no_run
+/// for file in h5_read::File::open("scan.h5")?.dataset("frames")?.external_files()? {
+///     println!("{:?} bytes at {} of {}", file.size(), file.offset(), file.name());
+/// }
+/// # Ok::<(), h5_read::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct ExternalFile {
+    name: Name,
+    offset: u64,
+    size: Option<u64>,
+}
+
+impl ExternalFile {
+    /// The file as the dataset names it, with U+FFFD for bytes that are not UTF-8.
+    pub fn name(&self) -> &str {
+        self.name.text()
+    }
+
+    /// The exact bytes of [`name`](Self::name).
+    pub fn name_bytes(&self) -> &[u8] {
+        self.name.bytes()
+    }
+
+    /// Where the stretch starts in that file.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// The bytes that are reserved there, which can be more than the dataset needs. `None` is without bound.
+    pub fn size(&self) -> Option<u64> {
+        self.size
+    }
+}
+
+impl Dataset {
+    /// The stretches of other files that hold its bytes, one after another. There are none unless its layout is
+    /// [`External`](crate::Layout::External). The files are not opened.
+    ///
+    /// # Errors
+    /// If the list is damaged.
+    pub fn external_files(&self) -> Result<Vec<ExternalFile>> {
+        Ok(listed_files(self).context(|| self.place())?.unwrap_or_default())
+    }
+}
+
+/// `None` if the dataset has no list of external files.
+fn listed_files(dataset: &Node) -> Result<Option<Vec<ExternalFile>>> {
+    let store = dataset.store();
+    let Some(list) = dataset.header().decode(store, MessageType::EXTERNAL_FILES, ExternalFiles::decode)? else {
+        return Ok(None);
+    };
+    let heap = LocalHeap::open(store, list.heap)?;
+    let (mut files, mut name_bytes) = (Vec::new(), 0);
+    for file in list.files {
+        let name = heap.string(store, file.name_offset)?;
+        name_bytes += name.len() as u64;
+        store.check_listing(name_bytes)?;
+        files.push(ExternalFile { name: Name::new(name), offset: file.offset, size: file.size });
+    }
+    Ok(Some(files))
+}
 
 pub(super) struct External {
     pieces: Vec<Piece>,
@@ -20,7 +86,7 @@ pub(super) struct External {
 }
 
 struct Piece {
-    name: Vec<u8>,
+    name: Name,
     /// In the other file.
     offset: u64,
     /// In the dataset's bytes. Never empty.
@@ -30,19 +96,12 @@ struct Piece {
 impl External {
     /// `None` if the dataset has no external files. `size` gives the bytes of its elements.
     pub fn open(dataset: &Node, size: impl Fn() -> Result<u64>) -> Result<Option<Self>> {
-        let store = dataset.store();
-        let Some(list) = dataset.header().decode(store, MessageType::EXTERNAL_FILES, ExternalFiles::decode)? else {
-            return Ok(None);
-        };
-        let (heap, size) = (LocalHeap::open(store, list.heap)?, size()?);
-        let (mut pieces, mut start, mut weight) = (Vec::new(), 0_u64, 0);
-        for file in list.files {
+        let Some(files) = listed_files(dataset)? else { return Ok(None) };
+        let (mut pieces, mut start, size) = (Vec::new(), 0_u64, size()?);
+        for file in files {
             let end = start.saturating_add(file.size.unwrap_or(u64::MAX)).min(size);
             if start < end {
-                let name = heap.string(store, file.name_offset)?;
-                weight += name.len() as u64;
-                store.check_listing(weight)?;
-                pieces.push(Piece { name, offset: file.offset, range: start..end });
+                pieces.push(Piece { name: file.name, offset: file.offset, range: start..end });
             }
             start = end;
         }
@@ -66,8 +125,8 @@ impl External {
 
 impl Piece {
     fn open(&self, container: &Container) -> Result<FileSource> {
-        let path = container.locate(&self.name, IfMoved::GiveUp);
-        let file = path.and_then(|path| FileSource::open(path.ok_or_else(|| missing_file(&self.name))?));
+        let path = container.locate(self.name.bytes(), IfMoved::GiveUp);
+        let file = path.and_then(|path| FileSource::open(path.ok_or_else(|| missing_file(self.name.bytes()))?));
         file.context(|| "external storage")
     }
 }

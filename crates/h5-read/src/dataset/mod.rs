@@ -16,6 +16,7 @@ use array_core::internal::{Backend, Context, Dims, Plan, Target, error, owned};
 use array_core::{DType, DynArray, Limits, ReadArray, Result};
 pub use chunked::Chunk;
 use chunked::Chunked;
+pub use external::ExternalFile;
 use h5_filters::StoredFilter;
 use h5_format::StoredType;
 use h5_format::message::{self, Dataspace, FilterPipeline, MessageType, UNLIMITED};
@@ -264,13 +265,13 @@ impl Dataset {
         }
     }
 
-    fn mappings(&self) -> Result<&Virtual> {
+    pub(crate) fn mappings(&self) -> Result<&Virtual> {
         let mappings = self.0.mappings.as_deref().ok_or_else(|| error!(Corrupt, "it has no mappings"))?;
         mappings.as_ref().map_err(Clone::clone)
     }
 }
 
-fn layout_of(node: &Node) -> Result<message::Layout<'_>> {
+pub(crate) fn layout_of(node: &Node) -> Result<message::Layout<'_>> {
     let layout = node.header().decode(node.store(), MessageType::LAYOUT, message::Layout::decode)?;
     layout.ok_or_else(|| error!(Corrupt, "it has no layout message"))
 }

@@ -7,24 +7,33 @@ use h5_format::selection::{self, Selection};
 use h5_format::virtual_mapping;
 
 use super::sources::{SourceName, is_numbered};
-use super::{Descent, Mapping, SourcePart};
+use super::{Descent, Mapping, SourcePart, Virtual};
 use crate::Node;
-use crate::pattern::{Line, Pattern, check_rank, lines};
+use crate::hyperslab::{AxisBlocks, Hyperslab, check_rank};
 
 pub(super) struct Expansion<'a> {
     node: &'a Node,
     space: &'a Dataspace,
     descent: &'a Descent,
     mappings: Vec<Mapping>,
+    absent: Vec<Absent>,
     /// The least shape that holds the mappings.
     reach: Dims,
     is_unlimited: Vec<bool>,
     weight: u64,
 }
 
+/// The source of an unlimited mapping that does not exist.
+struct Absent {
+    name: SourceName,
+    /// For a numbered source after the first: the unlimited axis, and where on it its block would start. It only marks the
+    /// end of the series, unless the dataset reaches that far.
+    block_start: Option<(usize, u64)>,
+}
+
 /// A regular hyperslab with one axis that has no bound.
 struct Unlimited {
-    lines: Vec<Line>,
+    axes: Vec<AxisBlocks>,
     axis: usize,
     pattern: selection::Pattern,
 }
@@ -35,23 +44,25 @@ impl Unlimited {
         let mut axes = (0..patterns.len()).filter(|&axis| patterns[axis].is_unlimited());
         let Some(axis) = axes.next() else { return Ok(None) };
         ensure!(axes.next().is_none(), Corrupt, "a selection has several unlimited axes");
-        Ok(Some(Self { lines: lines(patterns)?, axis, pattern: patterns[axis] }))
+        Ok(Some(Self { axes: AxisBlocks::of_axes(patterns)?, axis, pattern: patterns[axis] }))
     }
 
-    fn line(&self) -> Line {
-        self.lines[self.axis]
+    fn positions(&self) -> AxisBlocks {
+        self.axes[self.axis]
     }
 
-    /// With `line` on the unlimited axis.
-    fn bounded(&self, line: Line) -> Result<Pattern> {
-        Pattern::product(self.lines.iter().enumerate().map(|(axis, own)| if axis == self.axis { line } else { *own }))
+    /// With `positions` on the unlimited axis.
+    fn bounded(&self, positions: AxisBlocks) -> Result<Hyperslab> {
+        Hyperslab::regular(
+            self.axes.iter().enumerate().map(|(axis, own)| if axis == self.axis { positions } else { *own }),
+        )
     }
 }
 
 impl<'a> Expansion<'a> {
     pub fn new(node: &'a Node, space: &'a Dataspace, descent: &'a Descent) -> Self {
         let (reach, is_unlimited) = (Dims::from_elem(0, space.shape.len()), vec![false; space.shape.len()]);
-        Self { node, space, descent, mappings: Vec::new(), reach, is_unlimited, weight: 0 }
+        Self { node, space, descent, mappings: Vec::new(), absent: Vec::new(), reach, is_unlimited, weight: 0 }
     }
 
     pub fn add(&mut self, stored: virtual_mapping::Mapping) -> Result<()> {
@@ -59,7 +70,7 @@ impl<'a> Expansion<'a> {
         check_rank(&stored.target, &self.space.shape)?;
         let name = || SourceName::new(stored.file, stored.dataset, None);
         let Some(target) = Unlimited::of(&stored.target)? else {
-            let target = Pattern::new(&stored.target, &self.space.shape)?;
+            let target = Hyperslab::new(&stored.target, &self.space.shape)?;
             return self.push(Mapping { name: name()?, source: SourcePart::Stored(stored.source), target });
         };
         self.is_unlimited[target.axis] = true;
@@ -77,12 +88,14 @@ impl<'a> Expansion<'a> {
         source: &Unlimited,
         target: &Unlimited,
     ) -> Result<()> {
-        let Some(dataset) = name.open(self.node, &self.descent.deeper(self.node)?)? else { return Ok(()) };
+        let Some(dataset) = name.open(self.node, &self.descent.deeper(self.node)?)? else {
+            return self.push_absent(Absent { name, block_start: None });
+        };
         // A source that is virtual itself has its true shape only if its mappings could be read.
         dataset.check_readable().and_then(|()| check_rank(stored, dataset.shape())).context(|| dataset.place())?;
-        let present = source.line().below(dataset.shape()[source.axis]);
-        let source = SourcePart::Clipped(source.bounded(present)?, source.lines.len());
-        self.push(Mapping { name, source, target: target.bounded(target.line().first(present.len))? })
+        let present = source.positions().below(dataset.shape()[source.axis]);
+        let source = SourcePart::Clipped(source.bounded(present)?, source.axes.len());
+        self.push(Mapping { name, source, target: target.bounded(target.positions().first(present.len))? })
     }
 
     /// A source for each block, with the block's number in its name.
@@ -94,15 +107,18 @@ impl<'a> Expansion<'a> {
         for number in 0.. {
             let name = SourceName::new(stored.file, stored.dataset, Some(number))?;
             if name.open(self.node, &self.descent.deeper(self.node)?)?.is_none() {
-                break;
+                let block_start =
+                    (number > 0).then(|| (target.axis, stride.saturating_mul(number).saturating_add(start)));
+                return self.push_absent(Absent { name, block_start });
             }
             let first = stride.checked_mul(number).and_then(|offset| offset.checked_add(start));
             let first = first.filter(|first| first.checked_add(block).is_some());
-            let line = Line::solid(first.ok_or_else(|| error!(Corrupt, "block {number} ends beyond 64 bits"))?, block);
+            let positions =
+                AxisBlocks::range(first.ok_or_else(|| error!(Corrupt, "block {number} ends beyond 64 bits"))?, block);
             self.push(Mapping {
                 name,
                 source: SourcePart::Stored(stored.source.clone()),
-                target: target.bounded(line)?,
+                target: target.bounded(positions)?,
             })?;
         }
         Ok(())
@@ -112,16 +128,29 @@ impl<'a> Expansion<'a> {
         // Names and selections can be shared in the file, and are not here.
         let listed =
             if let SourcePart::Stored(Selection::Blocks { corners, .. }) = &mapping.source { corners.len() } else { 0 };
-        self.weight += mapping.name.weight() + (size_of::<Mapping>() + 8 * listed) as u64;
-        self.node.store().limits().check(Limit::HeaderBytes, self.weight)?;
+        self.charge(mapping.name.weight() + (size_of::<Mapping>() + 8 * listed) as u64)?;
         self.reach.iter_mut().zip(mapping.target.bounds()).for_each(|(reach, range)| *reach = range.end.max(*reach));
         self.mappings.push(mapping);
         Ok(())
     }
 
-    pub fn finish(self) -> (Vec<Mapping>, Dims) {
+    fn push_absent(&mut self, absent: Absent) -> Result<()> {
+        self.charge(absent.name.weight() + size_of::<Absent>() as u64)?;
+        self.absent.push(absent);
+        Ok(())
+    }
+
+    fn charge(&mut self, bytes: u64) -> Result<()> {
+        self.weight += bytes;
+        self.node.store().limits().check(Limit::HeaderBytes, self.weight)
+    }
+
+    /// The mappings, and the shape that they give the dataset.
+    pub fn finish(self) -> (Virtual, Dims) {
         let extent = |axis| if self.is_unlimited[axis] { self.reach[axis] } else { self.space.shape[axis] };
-        let shape = (0..self.reach.len()).map(|axis: usize| extent(axis)).collect();
-        (self.mappings, shape)
+        let shape: Dims = (0..self.reach.len()).map(|axis: usize| extent(axis)).collect();
+        let is_missed = |absent: &Absent| absent.block_start.is_none_or(|(axis, start)| start < shape[axis]);
+        let absent = self.absent.into_iter().filter(is_missed).map(|absent| absent.name).collect();
+        (Virtual { mappings: self.mappings, absent }, shape)
     }
 }

@@ -4,6 +4,8 @@
 //! axis extends as far as any source does, and numbered sources end at the first that is missing.
 
 mod expand;
+mod mappings;
+mod missing;
 mod overlap;
 mod sources;
 mod transfer;
@@ -17,32 +19,39 @@ use h5_format::global_heap::Id;
 use h5_format::message::Dataspace;
 use h5_format::selection::Selection;
 use h5_format::{Address, virtual_mapping};
+pub use mappings::{HyperslabAxis, StoredSelection, VirtualMapping};
+pub use missing::MissingSource;
 pub(crate) use sources::{Descent, SourceFiles};
 
 use self::expand::Expansion;
 use self::sources::SourceName;
 use self::transfer::Transfer;
-use crate::pattern::Pattern;
+use crate::hyperslab::Hyperslab;
 use crate::structure::global_heap::GlobalHeap;
 use crate::{Dataset, Node};
 
 /// Decoding this many bytes of mappings costs about as much as opening a source.
 const BYTES_PER_VISIT: u64 = 4096;
 
-pub(crate) struct Virtual(Vec<Mapping>);
+#[derive(Default)]
+pub(crate) struct Virtual {
+    mappings: Vec<Mapping>,
+    /// The sources of unlimited mappings that were missing when the dataset was opened, and so map nothing.
+    absent: Vec<SourceName>,
+}
 
 /// A mapping with one source and a bound.
 struct Mapping {
     name: SourceName,
     source: SourcePart,
-    target: Pattern,
+    target: Hyperslab,
 }
 
 enum SourcePart {
     /// What it selects can depend on the shape of the source, which is opened only when it is read.
     Stored(Selection),
-    /// The part of an unlimited selection that was there when the virtual dataset was opened.
-    Clipped(Pattern, usize),
+    /// The part of an unlimited selection that was there when the virtual dataset was opened, and its rank.
+    Clipped(Hyperslab, usize),
 }
 
 impl Virtual {
@@ -54,7 +63,7 @@ impl Virtual {
         space: &mut Dataspace,
         descent: &Descent,
     ) -> Result<Self> {
-        let Some(collection) = collection else { return Ok(Self(Vec::new())) };
+        let Some(collection) = collection else { return Ok(Self::default()) };
         let mut heap = GlobalHeap::new(node.store());
         let stored = heap.object(Id { collection, index });
         let stored = stored.and_then(|bytes| {
@@ -65,14 +74,20 @@ impl Virtual {
         for (number, mapping) in stored.context(|| "virtual mappings")?.into_iter().enumerate() {
             expansion.add(mapping).context(|| format!("mapping {number}"))?;
         }
-        let mappings;
-        (mappings, space.shape) = expansion.finish();
-        Ok(Self(mappings))
+        let (expanded, shape) = expansion.finish();
+        space.shape = shape;
+        Ok(expanded)
+    }
+
+    /// The sources that it takes elements from, or would if they existed.
+    fn source_names(&self) -> impl Iterator<Item = &SourceName> {
+        let used = self.mappings.iter().filter(|mapping| mapping.target.count > 0);
+        used.map(|mapping| &mapping.name).chain(&self.absent)
     }
 
     /// Lays the sources over a `target` that holds the fill value.
     pub fn overlay(&self, dataset: &Dataset, plan: &Plan, target: &mut Target, descent: &Descent) -> Result<()> {
-        for mapping in &self.0 {
+        for mapping in &self.mappings {
             if !overlap::exists(&mapping.target, plan) {
                 continue;
             }
@@ -92,12 +107,12 @@ impl Virtual {
             let ranges: Vec<_> = ranges.map(|(range, &extent)| range.start..range.end.min(extent)).collect();
             (mapping.target.count > 0 && !ranges.iter().any(Range::is_empty)).then_some(ranges)
         };
-        self.0.iter().filter_map(clipped).collect()
+        self.mappings.iter().filter_map(clipped).collect()
     }
 
     pub fn verify(&self, dataset: &Dataset, descent: &Descent) -> Result<()> {
         let mut verified = HashSet::default();
-        for mapping in &self.0 {
+        for mapping in &self.mappings {
             let inner = descent.deeper(dataset)?;
             let Some(source) = mapping.name.open(dataset, &inner)? else { continue };
             transfer::check_reach(&source, &mapping.part_of(&source)?, mapping.target.count)?;
@@ -112,18 +127,18 @@ impl Virtual {
 
 impl Mapping {
     /// The elements that it selects in `source`, which may have been resized since it was mapped.
-    fn part_of(&self, source: &Dataset) -> Result<Pattern> {
+    fn part_of(&self, source: &Dataset) -> Result<Hyperslab> {
         let shape = source.shape();
         let part = match &self.source {
-            SourcePart::Stored(selection) => Pattern::new(selection, shape),
-            SourcePart::Clipped(pattern, rank) if *rank == shape.len() => Ok(pattern.clone()),
+            SourcePart::Stored(selection) => Hyperslab::new(selection, shape),
+            SourcePart::Clipped(part, rank) if *rank == shape.len() => Ok(part.clone()),
             SourcePart::Clipped(..) => Err(error!(Corrupt, "its shape has changed")),
         };
         let checked = part.and_then(|part| {
             let (found, needed) = (part.count, self.target.count);
             // "All" does not record a shape. Elements keep their numbers only if just the first axis has changed.
             let takes_rows = matches!(self.source, SourcePart::Stored(Selection::All))
-                && part.bands.first().is_some_and(|band| needed.is_multiple_of(band.rest.count));
+                && part.spans.first().is_some_and(|span| needed.is_multiple_of(span.inner.count));
             ensure!(found == needed || takes_rows, Corrupt, "{found} of its elements are mapped to {needed}");
             Ok(part)
         });

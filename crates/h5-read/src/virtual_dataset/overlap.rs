@@ -3,7 +3,7 @@
 use array_core::Result;
 use array_core::internal::{Axis, Dims, Plan, strides};
 
-use crate::pattern::{Line, Pattern};
+use crate::hyperslab::{AxisBlocks, Hyperslab};
 
 /// Elements that lie side by side both in the result and in the mapping's numbering.
 #[derive(Clone, Copy)]
@@ -16,19 +16,19 @@ pub(super) struct Stretch {
 type Visit<'a> = dyn FnMut(Stretch) -> Result<()> + 'a;
 
 /// Whether the plan takes any of these elements. If not, their source is not opened.
-pub(super) fn exists(target: &Pattern, plan: &Plan) -> bool {
+pub(super) fn exists(target: &Hyperslab, plan: &Plan) -> bool {
     match plan.points() {
         Some(_) => points(plan).any(|point| target.number_of(point).is_some()),
         None => target.count > 0 && exists_on(target, plan.axes()),
     }
 }
 
-fn exists_on(target: &Pattern, axes: &[Axis]) -> bool {
+fn exists_on(target: &Hyperslab, axes: &[Axis]) -> bool {
     let Some((axis, later)) = axes.split_first() else { return true };
-    target.bands.iter().any(|band| matches(axis, &band.line).next().is_some() && exists_on(&band.rest, later))
+    target.spans.iter().any(|span| matches(axis, &span.positions).next().is_some() && exists_on(&span.inner, later))
 }
 
-pub(super) fn for_each(target: &Pattern, plan: &Plan, visit: &mut Visit) -> Result<()> {
+pub(super) fn for_each(target: &Hyperslab, plan: &Plan, visit: &mut Visit) -> Result<()> {
     if plan.points().is_some() {
         let stretch = |(point, result)| Some(Stretch { result, number: target.number_of(point)?, len: 1 });
         return points(plan).zip(0..).filter_map(stretch).try_for_each(visit);
@@ -42,43 +42,44 @@ fn points(plan: &Plan) -> impl Iterator<Item = &[u64]> {
     (0..plan.len() as usize).map(move |index| &coordinates[index * rank..][..rank])
 }
 
-/// `at` is where the earlier axes have led.
-fn descend(target: &Pattern, axes: &[Axis], strides: &[u64], at: Stretch, visit: &mut Visit) -> Result<()> {
+/// Visits what `target` and `axes` have in common. `at` has the offsets, in the result and in the numbering, that the
+/// positions on the earlier axes contribute.
+fn descend(target: &Hyperslab, axes: &[Axis], strides: &[u64], at: Stretch, visit: &mut Visit) -> Result<()> {
     let Some((axis, later)) = axes.split_first() else { return visit(at) };
-    for band in &target.bands {
-        for Stretch { result, number, len } in matches(axis, &band.line) {
+    for span in &target.spans {
+        for Stretch { result, number, len } in matches(axis, &span.positions) {
             let step = |step: u64| Stretch {
                 result: at.result + (result + step) * strides[0],
-                number: at.number + band.before + (number + step) * band.rest.count,
+                number: at.number + span.first_number + (number + step) * span.inner.count,
                 len: 1,
             };
             match later {
                 [] => visit(Stretch { len, ..step(0) })?,
-                _ => (0..len).try_for_each(|index| descend(&band.rest, later, &strides[1..], step(index), visit))?,
+                _ => (0..len).try_for_each(|index| descend(&span.inner, later, &strides[1..], step(index), visit))?,
             }
         }
     }
     Ok(())
 }
 
-/// The stretches that one axis of a plan has in common with a line.
-fn matches<'a>(axis: &'a Axis, line: &'a Line) -> impl Iterator<Item = Stretch> + 'a {
+/// The stretches that one axis of a plan has in common with `positions`.
+fn matches<'a>(axis: &'a Axis, positions: &'a AxisBlocks) -> impl Iterator<Item = Stretch> + 'a {
     let mut result = 0;
     std::iter::from_fn(move || {
         while result < axis.count() {
             let position = axis.at(result);
-            if let Some((number, available)) = line.locate(position) {
-                let is_solid = matches!(axis, Axis::Stride { step: 1, .. });
-                let len = if is_solid { available.min(axis.count() - result) } else { 1 };
+            if let Some((number, available)) = positions.locate(position) {
+                let is_contiguous = matches!(axis, Axis::Stride { step: 1, .. });
+                let len = if is_contiguous { available.min(axis.count() - result) } else { 1 };
                 result += len;
                 return Some(Stretch { result: result - len, number, len });
             }
             result = match *axis {
                 Axis::List(_) => result + 1,
-                // Jump to the line's next position.
+                // Jump to the first step at or after the next selected position.
                 Axis::Stride { start, step, .. } => {
-                    let next = Some(line.count_below(position)).filter(|&index| index < line.len)?;
-                    (line.position(next) - start).div_ceil(step)
+                    let next = Some(positions.count_below(position)).filter(|&index| index < positions.len)?;
+                    (positions.position(next) - start).div_ceil(step)
                 }
             };
         }

@@ -62,9 +62,10 @@ impl SourceFiles {
     }
 }
 
+#[derive(PartialEq, Eq, Hash)]
 pub(super) struct SourceName {
     pub file: Vec<u8>,
-    dataset: Vec<u8>,
+    pub dataset: Vec<u8>,
 }
 
 impl SourceName {
@@ -86,7 +87,8 @@ impl SourceName {
         }
     }
 
-    fn container(&self, from: &Arc<Container>, descent: &Descent) -> Result<Option<Arc<Container>>> {
+    /// `None` if the file is missing.
+    pub fn container(&self, from: &Arc<Container>, descent: &Descent) -> Result<Option<Arc<Container>>> {
         if self.file == OWN_FILE {
             return Ok(Some(from.clone()));
         }

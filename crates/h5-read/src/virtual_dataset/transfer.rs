@@ -10,12 +10,12 @@ use super::Descent;
 use super::overlap::Stretch;
 use super::sources::SourceName;
 use crate::Dataset;
-use crate::pattern::{Line, Pattern, hull};
+use crate::hyperslab::{AxisBlocks, Hyperslab, hull};
 
 const BATCH_BYTES: u64 = 8 << 20;
 const MAX_STRETCHES: usize = 1 << 17;
 
-/// A point costs about as much as this many elements of a box.
+/// Reading one element by its coordinates costs about as much as reading this many as part of a box.
 const POINT_COST: u64 = 8;
 const MAX_POINTS: usize = 1 << 16;
 
@@ -23,9 +23,9 @@ pub(super) struct Transfer<'a, 't> {
     dtype: &'a DType,
     name: &'a SourceName,
     source: Source<'a>,
-    part: &'a Pattern,
-    /// Of `part`, if it is their product.
-    lines: Option<Vec<Line>>,
+    part: &'a Hyperslab,
+    /// Of `part`, if it is regular.
+    axes: Option<Vec<AxisBlocks>>,
     target: &'a mut Target<'t>,
     stretches: Vec<Stretch>,
     pending: u64,
@@ -37,14 +37,14 @@ impl<'a, 't> Transfer<'a, 't> {
         dataset: &'a Dataset,
         name: &'a SourceName,
         source: &'a Dataset,
-        part: &'a Pattern,
+        part: &'a Hyperslab,
         target: &'a mut Target<'t>,
         descent: &'a Descent,
     ) -> Self {
         let batch = (BATCH_BYTES / source.dtype().size() as u64).max(chunk_row(source)).max(1);
         let (dtype, source) =
             (dataset.dtype(), Source { dataset: source, shape: readable_shape(source, part), descent });
-        Self { dtype, name, source, part, lines: part.lines(), target, stretches: Vec::new(), pending: 0, batch }
+        Self { dtype, name, source, part, axes: part.regular_axes(), target, stretches: Vec::new(), pending: 0, batch }
     }
 
     pub fn add(&mut self, mut stretch: Stretch) -> Result<()> {
@@ -70,7 +70,7 @@ impl<'a, 't> Transfer<'a, 't> {
 
     pub fn flush(&mut self) -> Result<()> {
         let (stretches, wanted) = (std::mem::take(&mut self.stretches), std::mem::take(&mut self.pending));
-        let bounds = self.lines.as_ref().filter(|_| wanted > 0).map(|lines| Bounds::around(&stretches, lines));
+        let bounds = self.axes.as_ref().filter(|_| wanted > 0).map(|axes| Bounds::around(&stretches, axes));
         match bounds.filter(|bounds| bounds.volume() / POINT_COST <= wanted) {
             Some(bounds) => self.move_box(&stretches, &bounds),
             None => self.move_points(&stretches),
@@ -78,7 +78,8 @@ impl<'a, 't> Transfer<'a, 't> {
     }
 
     fn move_box(&mut self, stretches: &[Stretch], bounds: &Bounds) -> Result<()> {
-        let axes = self.lines.iter().flatten().zip(&bounds.ranges).map(|(line, range)| line.axis(range.clone()));
+        let axes =
+            self.axes.iter().flatten().zip(&bounds.ranges).map(|(positions, range)| positions.axis(range.clone()));
         let values = self.read(Plan::from_axes(&self.source.shape, axes))?;
         stretches.iter().try_for_each(|stretch| {
             let first = bounds.index_of(stretch.number);
@@ -115,7 +116,7 @@ impl<'a, 't> Transfer<'a, 't> {
 }
 
 /// Sources are often mapped before they are written. Where one has yet to grow, libhdf5 reads its missing chunks.
-fn readable_shape(source: &Dataset, part: &Pattern) -> Dims {
+fn readable_shape(source: &Dataset, part: &Hyperslab) -> Dims {
     let mut shape = Dims::from_slice(source.shape());
     if source.chunk_shape().is_some() {
         for ((extent, range), max) in shape.iter_mut().zip(part.bounds()).zip(source.max_shape()) {
@@ -126,7 +127,7 @@ fn readable_shape(source: &Dataset, part: &Pattern) -> Dims {
 }
 
 /// Fails unless `count` elements of `part` can be read.
-pub(super) fn check_reach(source: &Dataset, part: &Pattern, count: u64) -> Result<()> {
+pub(super) fn check_reach(source: &Dataset, part: &Hyperslab, count: u64) -> Result<()> {
     if count <= part.count && part.fits(&readable_shape(source, part)) { Ok(()) } else { Err(too_small(source)) }
 }
 
@@ -154,25 +155,27 @@ fn chunk_row(source: &Dataset) -> u64 {
     axes.next().map_or(0, |(&chunk, _)| axes.fold(chunk, |count, (_, &extent)| count.saturating_mul(extent)))
 }
 
-/// The least box around some elements of a product, in indices of its lines. A stretch is one within the box too.
+/// The bounding box of some elements of a regular hyperslab. It counts selected positions only, as if the hyperslab were
+/// a dense array. Elements with consecutive numbers are consecutive in the box too, so a stretch is copied in one piece.
 struct Bounds {
     ranges: Vec<Range<u64>>,
-    /// Of the whole product.
+    /// Of that dense array.
     strides: Dims,
 }
 
 impl Bounds {
-    fn around(stretches: &[Stretch], lines: &[Line]) -> Self {
-        let strides = strides(&lines.iter().map(|line| line.len).collect::<Dims>());
-        let range_on = |(line, stride): (&Line, &u64)| {
+    fn around(stretches: &[Stretch], axes: &[AxisBlocks]) -> Self {
+        let strides = strides(&axes.iter().map(|positions| positions.len).collect::<Dims>());
+        let range_on = |(positions, stride): (&AxisBlocks, &u64)| {
             let covered = stretches.iter().map(|stretch| {
                 let (first, last) = (stretch.number / stride, (stretch.number + stretch.len - 1) / stride);
-                let wraps = first / line.len != last / line.len;
-                if wraps { 0..line.len } else { first % line.len..last % line.len + 1 }
+                // A stretch that runs on into the next row needs the whole axis.
+                let wraps = first / positions.len != last / positions.len;
+                if wraps { 0..positions.len } else { first % positions.len..last % positions.len + 1 }
             });
             covered.reduce(hull).unwrap_or_default()
         };
-        Self { ranges: lines.iter().zip(&strides).map(range_on).collect(), strides }
+        Self { ranges: axes.iter().zip(&strides).map(range_on).collect(), strides }
     }
 
     fn volume(&self) -> u64 {

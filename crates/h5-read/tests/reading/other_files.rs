@@ -156,3 +156,15 @@ fn fifos_and_folders_are_never_opened() {
         assert_refused(scene.read(folder, OtherFiles::Anywhere), "not a regular file");
     }
 }
+
+#[test]
+fn external_files_are_listed_without_being_opened() {
+    let file = fixtures::from_memory(fixtures::bytes("external_storage.h5")).unwrap();
+    let files = file.dataset("segments").unwrap().external_files().unwrap();
+    let (a, b) = ("external_storage_a.bin", "external_storage_b.bin");
+    assert_eq!(
+        Vec::from_iter(files.iter().map(|file| (file.name(), file.offset(), file.size()))),
+        [(a, 40, Some(22)), (b, 3, Some(18)), (a, 0, Some(24))]
+    );
+    assert!(fixtures::open("virtual_sources.h5").dataset("line").unwrap().external_files().unwrap().is_empty());
+}
