@@ -3,10 +3,13 @@
 
 mod block;
 mod cache;
+mod connector;
 mod explain;
 mod location;
 mod object;
 mod options;
+mod per_process;
+mod response;
 mod runtime;
 mod schedule;
 mod source;

@@ -11,12 +11,15 @@ use object_store::{GetOptions, GetResult, ObjectMeta, ObjectStore};
 
 use crate::block::{BLOCK_SIZE, Request};
 use crate::explain::{changed, explain};
+use crate::response::Validators;
 
 pub(crate) struct Object {
     store: Arc<dyn ObjectStore>,
     path: Path,
     /// As the first response gave it.
     version: ObjectMeta,
+    /// Nothing for a store of the caller's own.
+    validators: Option<Validators>,
 }
 
 impl Object {
@@ -24,7 +27,8 @@ impl Object {
     pub async fn open(store: Arc<dyn ObjectStore>, path: Path, request: Request) -> Result<Self> {
         let options = GetOptions::new().with_range(Some(request.bytes()));
         let response = store.get_opts(&path, options).await.map_err(explain)?;
-        let object = Self { store, path, version: response.meta.clone() };
+        let object =
+            Self { store, path, version: response.meta.clone(), validators: response.extensions.get().cloned() };
         object.receive(response, &request).await?;
         Ok(object)
     }
@@ -45,18 +49,21 @@ impl Object {
         let options = GetOptions::new().with_range(Some(self.range_of(request))).with_if_match(strong_tag);
         let response = self.store.get_opts(&self.path, options).await.map_err(explain)?;
         // Servers may ignore the condition.
-        if !self.is_version(&response.meta) {
+        if !self.is_version(&response) {
             return Err(changed());
         }
         self.receive(response, request).await
     }
 
-    fn is_version(&self, other: &ObjectMeta) -> bool {
-        let own = &self.version;
+    /// The date counts only without a strong tag, since mirrors of one object differ in it.
+    fn is_version(&self, response: &GetResult) -> bool {
+        let (own, other) = (&self.version, &response.meta);
+        let (has_same_tag, has_same_date) = match (&self.validators, response.extensions.get::<Validators>()) {
+            (Some(own), Some(other)) => (own.tag == other.tag, own.date == other.date),
+            _ => (own.e_tag == other.e_tag, own.last_modified == other.last_modified),
+        };
         let has_strong_tag = own.e_tag.as_ref().is_some_and(|tag| !tag.starts_with("W/"));
-        own.size == other.size
-            && own.e_tag == other.e_tag
-            && (has_strong_tag || own.last_modified == other.last_modified)
+        own.size == other.size && has_same_tag && (has_strong_tag || has_same_date)
     }
 
     fn range_of(&self, request: &Request) -> Range<u64> {

@@ -27,6 +27,8 @@ pub struct OpenOptions {
 impl OpenOptions {
     /// Sets one of `object_store`'s configuration keys, such as `aws_endpoint`, `aws_access_key_id` or `timeout`, over
     /// what the environment says. A store ignores keys that it does not know.
+    ///
+    /// By default a request fails after 30 seconds of silence (`read_timeout`), and may take any time in all (`timeout`).
     #[must_use]
     pub fn set(mut self, key: &str, value: impl Into<String>) -> Self {
         self.settings.push((key.to_ascii_lowercase(), value.into()));
@@ -49,7 +51,8 @@ impl OpenOptions {
         store.and_then(|(store, path)| RemoteSource::new(store, path, self.cache_size)).context(|| redact(url))
     }
 
-    /// Opens the object at `path` in a store of your own, to which [`set`](Self::set) does not apply.
+    /// Opens the object at `path` in a store of your own, to which [`set`](Self::set) does not apply. Its
+    /// time-outs, and its connections after a `fork`, are yours to see to.
     ///
     /// # Errors
     /// If the object is missing or empty, or the store fails.

@@ -10,16 +10,22 @@ use array_core::Result;
 use array_core::internal::error;
 use tokio::runtime::{Builder, Runtime};
 
+use crate::per_process::PerProcess;
+
 /// Enough to decrypt several gigabytes a second.
 const MAX_THREADS: usize = 4;
 
-static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
+static RUNTIME: PerProcess<LazyLock<io::Result<Runtime>>> = PerProcess::new();
+
+fn start() -> io::Result<Runtime> {
     let threads = thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
     Builder::new_multi_thread().worker_threads(threads).thread_name("arrayio-remote").enable_all().build()
-});
+}
 
 pub(crate) fn shared() -> Result<&'static Runtime> {
-    RUNTIME.as_ref().map_err(|cause| error!(Io, "cannot start the threads for requests: {cause}"))
+    // Lazy, so that a thread that loses the race has no runtime to drop.
+    let runtime = RUNTIME.get_or_make(|| LazyLock::new(start));
+    runtime.as_ref().map_err(|cause| error!(Io, "cannot start the threads for requests: {cause}"))
 }
 
 /// Runs `task` to its end.

@@ -8,20 +8,21 @@ use array_core::internal::parallel::lock;
 use array_core::{Result, Source};
 use object_store::ObjectStore;
 use object_store::path::Path;
-use tokio::runtime::Runtime;
 
 use crate::block::{BLOCK_SIZE, blocks_of};
 use crate::object::Object;
+use crate::per_process::PerProcess;
 use crate::schedule::Schedule;
 use crate::{OpenOptions, runtime};
 
 /// An object on an HTTP server or in an object store.
 ///
-/// All reads see the version that was opened: once the object has changed, those that need the server fail.
+/// All reads see the version that was opened: once the object has changed, those that need the server fail. A child
+/// process can go on reading after `fork`, with connections and a cache of its own.
 pub struct RemoteSource {
     object: Arc<Object>,
-    schedule: Mutex<Schedule>,
-    runtime: &'static Runtime,
+    schedule: PerProcess<Mutex<Schedule>>,
+    cache_size: u64,
 }
 
 impl RemoteSource {
@@ -45,15 +46,20 @@ impl RemoteSource {
         schedule.announce(iter::once(0..BLOCK_SIZE));
         let first = schedule.take_requests().remove(0);
         let object = Arc::new(runtime::wait_for(Object::open(store, path, first))?);
-        Ok(Self { object, schedule: Mutex::new(schedule), runtime: runtime::shared()? })
+        let source = Self { object, schedule: PerProcess::new(), cache_size };
+        source.schedule.get_or_make(|| Mutex::new(schedule));
+        Ok(source)
     }
 
     /// Consults the schedule, and sends the requests that it decides on.
     fn with_schedule<T>(&self, consult: impl FnOnce(&mut Schedule) -> T) -> T {
-        let mut schedule = lock(&self.schedule);
+        let mut schedule = lock(self.schedule.get_or_make(|| Mutex::new(Schedule::new(self.cache_size))));
         let answer = consult(&mut schedule);
         for request in schedule.take_requests() {
-            self.runtime.spawn(self.object.clone().fulfil(request));
+            match runtime::shared() {
+                Ok(runtime) => drop(runtime.spawn(self.object.clone().fulfil(request))),
+                Err(error) => request.fail(|| error.clone()),
+            }
         }
         answer
     }

@@ -13,11 +13,10 @@ type Script = fn(usize) -> Answer;
 
 #[test]
 fn refusals_are_explained_without_the_query() {
-    let cases: [(Script, _, _); 5] = [
+    let cases: [(Script, _, _); 4] = [
         (|_| Answer::Status(404), io::ErrorKind::NotFound, "there is no such object (HTTP 404 Not Found, Refused)"),
         (|_| Answer::Status(403), io::ErrorKind::PermissionDenied, "access is denied (HTTP 403 Forbidden, Refused)"),
         (|_| Answer::Status(400), io::ErrorKind::Other, "the request failed (HTTP 400 Bad Request, Refused)"),
-        (|_| Answer::IgnoreRange, io::ErrorKind::Unsupported, "the server ignores range requests"),
         (|_| Answer::ShortBody, io::ErrorKind::Other, "the server left out the last 500 of bytes 0..1000"),
     ];
     let (server, options) = (Server::start(&content(1000)), options());
@@ -54,10 +53,17 @@ fn s3_requests_are_signed_and_refusals_show_no_credential() {
 fn an_object_that_changes_is_an_error() {
     let (monday, tuesday) =
         ("Last-Modified: Mon, 01 Jan 2024 00:00:00 GMT", "Last-Modified: Tue, 02 Jan 2024 00:00:00 GMT");
-    let cases: [(_, _, Script, _); 6] = [
+    let cases: [(_, _, Script, _); 8] = [
         ("ETag: \"1\"", "ETag: \"2\"", |_| Answer::Faithful, MIB),
         ("ETag: \"1\"", "ETag: \"2\"", |_| Answer::IgnoreCondition, MIB),
         ("ETag: W/\"1\"", "ETag: W/\"2\"", |_| Answer::Faithful, MIB),
+        ("ETag: \"ø1\"", "ETag: \"ø2\"", |_| Answer::Faithful, MIB),
+        (
+            "Last-Modified: Sun Nov  6 08:49:37 1994",
+            "Last-Modified: Sun Nov  6 08:49:38 1994",
+            |_| Answer::Faithful,
+            MIB,
+        ),
         (monday, tuesday, |_| Answer::Faithful, MIB),
         (monday, monday, |_| Answer::Faithful, MIB + 1),
         (monday, monday, |_| Answer::Faithful, 10),

@@ -5,6 +5,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
+use std::time::Duration;
 
 /// After this many, the server answers 400, which no client retries.
 const MAX_REQUESTS: usize = 2000;
@@ -20,6 +21,12 @@ pub enum Answer {
     HangUpInBody,
     /// Half of the range, with a Content-Length to match.
     ShortBody,
+    /// With this status and no length: the range for 206, and else the whole object.
+    Chunked(u16),
+    /// In twenty parts, with this pause before each.
+    Slow(Duration),
+    /// Nothing, until the client hangs up.
+    Silence,
 }
 
 #[derive(Clone, Debug)]
@@ -30,7 +37,7 @@ pub struct Request {
 
 pub struct State {
     pub content: Arc<Vec<u8>>,
-    /// An ETag or Last-Modified line.
+    /// Lines for the head, such as an ETag or Last-Modified.
     pub validator: &'static str,
     /// By the request's number.
     pub answer: fn(usize) -> Answer,
@@ -112,13 +119,30 @@ fn respond(mut stream: &TcpStream, head: &str, state: &Mutex<State>) -> io::Resu
     let (status, body) = match answer {
         Answer::HangUp => return Ok(false),
         Answer::Status(status) => (status, complaint.as_bytes()),
-        Answer::IgnoreRange => (200, &content[..]),
+        Answer::Silence => return io::copy(&mut stream, &mut io::sink()).map(|_| false),
+        Answer::IgnoreRange | Answer::Chunked(200) => (200, &content[..]),
         Answer::ShortBody => (206, &content[range.start..range.start + range.len() / 2]),
         _ => (206, &content[range.clone()]),
     };
-    let extent = format!("Content-Range: bytes {}-{}/{}", range.start, range.end.saturating_sub(1), content.len());
-    let head = format!("HTTP/1.1 {status} \r\n{validator}\r\n{extent}\r\nContent-Length: {}\r\n\r\n", body.len());
-    stream.write_all(head.as_bytes())?;
+    let mut head = format!("HTTP/1.1 {status} \r\n{validator}\r\n");
+    if status != 200 {
+        head += &format!("Content-Range: bytes {}-{}/{}\r\n", range.start, range.end.saturating_sub(1), content.len());
+    }
+    if let Answer::Chunked(_) = answer {
+        write!(stream, "{head}Transfer-Encoding: chunked\r\n\r\n")?;
+        for part in body.chunks(50_000).chain([&[][..]]) {
+            stream.write_all(&[format!("{:x}\r\n", part.len()).as_bytes(), part, b"\r\n"].concat())?;
+        }
+        return Ok(true);
+    }
+    stream.write_all(format!("{head}Content-Length: {}\r\n\r\n", body.len()).as_bytes())?;
+    if let Answer::Slow(pause) = answer {
+        for part in body.chunks(body.len().div_ceil(20)) {
+            thread::sleep(pause);
+            stream.write_all(part)?;
+        }
+        return Ok(true);
+    }
     let stays_open = answer != Answer::HangUpInBody;
     stream.write_all(if stays_open { body } else { &body[..body.len() / 3] })?;
     Ok(stays_open)
