@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::stage::Action;
 use crate::{Filter, codecs, id};
 
-/// A library that implements a codec for which there are two. See [`Registry::prefer`].
+/// A library that implements a codec for which there are several. See [`Registry::prefer`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
@@ -16,12 +16,16 @@ pub enum Backend {
     /// LLNL's C library in place of `zfp-rs`.
     #[cfg(feature = "zfp-sys")]
     ZfpSys,
+    /// The crate `flate2` in place of our own deflate, within Blosc too.
+    #[cfg(feature = "flate2")]
+    Flate2,
 }
 
 /// The filters that a reader or writer knows: by default, all that are compiled in.
 #[derive(Clone, Default)]
 pub struct Registry {
     added: Vec<(u16, Arc<dyn Filter>)>,
+    shared: codecs::Shared,
 }
 
 impl Registry {
@@ -41,6 +45,11 @@ impl Registry {
             Backend::Libdeflate => self.with(id::DEFLATE, codecs::deflate::Libdeflate),
             #[cfg(feature = "zfp-sys")]
             Backend::ZfpSys => self.with(id::ZFP, codecs::zfp::Zfp(codecs::zfp::ZfpSys)),
+            #[cfg(feature = "flate2")]
+            Backend::Flate2 => Self {
+                added: self.added.into_iter().filter(|(known, _)| *known != id::DEFLATE).collect(),
+                shared: codecs::Shared { deflate: array_deflate::Backend::Flate2 },
+            },
         }
     }
 
@@ -58,7 +67,7 @@ impl Registry {
             id::FLETCHER32 => Action::Checksum,
             _ => Action::Transform,
         };
-        Some((codecs::built_in(id)?, action))
+        Some((codecs::built_in(id, self.shared)?, action))
     }
 }
 

@@ -1,12 +1,14 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod backend;
 mod read;
 mod write;
 
 pub use array_core::*;
 pub use npy_core::{Header, View, dtype_for};
 
+pub use backend::Backend;
 pub use read::{Compression, File, Member, MemberArray, OpenOptions};
 pub use write::{ArrayBuilder, ArrayWriter, Writer};
 

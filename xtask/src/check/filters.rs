@@ -8,8 +8,8 @@ use clap::Args;
 
 use crate::{process, python};
 
-const FEATURES: [&str; 10] =
-    ["", "bitshuffle", "blosc", "bzip2", "deflate", "lz4", "zfp", "zstd", "libdeflate", "zfp-sys"];
+const FEATURES: [&str; 11] =
+    ["", "bitshuffle", "blosc", "bzip2", "deflate", "lz4", "zfp", "zstd", "flate2", "libdeflate", "zfp-sys"];
 
 #[derive(Args)]
 pub struct Options {

@@ -27,10 +27,18 @@ use std::sync::Arc;
 
 use crate::{Filter, id};
 
-pub(crate) fn built_in(id: u16) -> Option<Arc<dyn Filter>> {
+/// The back ends that several filters share.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Shared {
+    #[cfg(feature = "deflate")]
+    pub(crate) deflate: array_deflate::Backend,
+}
+
+#[cfg_attr(not(feature = "deflate"), allow(unused_variables))]
+pub(crate) fn built_in(id: u16, shared: Shared) -> Option<Arc<dyn Filter>> {
     Some(match id {
         #[cfg(feature = "deflate")]
-        id::DEFLATE => Arc::new(deflate::Deflate),
+        id::DEFLATE => Arc::new(deflate::Deflate(shared.deflate)),
         id::SHUFFLE => Arc::new(shuffle::Shuffle),
         id::FLETCHER32 => Arc::new(fletcher32::Fletcher32),
         id::SZIP => Arc::new(szip::Szip),
@@ -40,7 +48,7 @@ pub(crate) fn built_in(id: u16) -> Option<Arc<dyn Filter>> {
         id::BZIP2 => Arc::new(bzip2::Bzip2),
         id::LZF => Arc::new(lzf::Lzf),
         #[cfg(feature = "blosc")]
-        id::BLOSC => Arc::new(blosc::Blosc),
+        id::BLOSC => Arc::new(blosc::Blosc(shared.deflate)),
         #[cfg(feature = "lz4")]
         id::LZ4 => Arc::new(lz4::Lz4),
         #[cfg(feature = "bitshuffle")]
@@ -50,7 +58,7 @@ pub(crate) fn built_in(id: u16) -> Option<Arc<dyn Filter>> {
         #[cfg(feature = "zstd")]
         id::ZSTD => Arc::new(zstd::Zstd),
         #[cfg(feature = "blosc")]
-        id::BLOSC2 => Arc::new(blosc::Blosc2),
+        id::BLOSC2 => Arc::new(blosc::Blosc2(shared.deflate)),
         _ => return None,
     })
 }

@@ -57,3 +57,26 @@ fn unshuffled_counters_are_as_small_as_with_zlib() {
     let zlib_len = 27_717;
     assert!(deflated(&bytes).len() < zlib_len * 102 / 100);
 }
+
+#[cfg(feature = "flate2")]
+#[test]
+fn the_option_chooses_flate2_and_each_back_end_reads_the_other() {
+    use h5_filters::{Backend, Pipeline, Registry, Scratch};
+
+    let bytes: Vec<_> = (0..PLANE as u32).flat_map(|index| (index / 3).to_le_bytes()).collect();
+    let codecs = [
+        Codec::deflate(4),
+        #[cfg(feature = "blosc")]
+        Codec::blosc(h5_filters::BloscCompressor::Zlib, 4, h5_filters::BloscShuffle::None),
+    ];
+    let scratch = &mut Scratch::default();
+    for codec in codecs.chunks(1) {
+        let own = pipeline(codec, bytes.len(), 1);
+        let other = Pipeline::for_writing(codec, own.chunk().clone(), &Registry::default().prefer(Backend::Flate2));
+        let other = other.unwrap();
+        let streams = [&own, &other].map(|pipeline| pipeline.encode(&bytes, scratch).unwrap().0.to_vec());
+        assert!(streams[0] != streams[1]);
+        assert!(other.decode(&streams[0], 0, scratch).unwrap() == bytes);
+        assert!(own.decode(&streams[1], 0, scratch).unwrap() == bytes);
+    }
+}

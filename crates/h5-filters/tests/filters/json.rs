@@ -50,6 +50,8 @@ pub fn writer(case: &Value, registry: &Registry) -> Result<Pipeline> {
 pub fn registries() -> Vec<Registry> {
     vec![
         Registry::default(),
+        #[cfg(feature = "flate2")]
+        Registry::default().prefer(h5_filters::Backend::Flate2),
         #[cfg(feature = "libdeflate")]
         Registry::default().prefer(h5_filters::Backend::Libdeflate),
         #[cfg(feature = "zfp-sys")]

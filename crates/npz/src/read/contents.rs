@@ -16,6 +16,7 @@ const STEP_BYTES: usize = 256 << 10;
 pub(super) struct Stored {
     pub(super) input: Input<'static>,
     pub(super) is_deflated: bool,
+    pub(super) backend: array_deflate::Backend,
     pub(super) size: u64,
     pub(super) crc: u32,
 }
@@ -32,7 +33,7 @@ pub(super) struct Contents {
 impl Contents {
     pub(super) fn new(stored: Stored) -> Self {
         Self {
-            inflater: stored.is_deflated.then(Inflater::default),
+            inflater: stored.is_deflated.then(|| Inflater::new(stored.backend)),
             stored,
             position: 0,
             sum: Hasher::new(),

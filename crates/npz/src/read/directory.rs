@@ -1,5 +1,6 @@
 //! The zip central directory (APPNOTE 4.3.12), and the way from one of its entries to the stored bytes.
 
+use std::collections::{HashMap, hash_map};
 use std::io;
 
 use array_core::Result;
@@ -31,6 +32,8 @@ pub(super) struct Entry {
     pub(super) is_encrypted: bool,
     pub(super) crc: u32,
     pub(super) location: ZipArchiveEntryWayfinder,
+    /// Whether the name without the suffix would find another member.
+    needs_suffix: bool,
     start: u64,
     /// Where the next member, or the directory, starts.
     bound: u64,
@@ -48,13 +51,14 @@ impl Entry {
             is_encrypted: record.flags().is_encrypted(),
             crc: record.crc32(),
             location: record.wayfinder(),
+            needs_suffix: false,
             start: record.local_header_offset(),
             bound: 0,
         }
     }
 
     pub(super) fn name(&self) -> &str {
-        self.file_name.strip_suffix(SUFFIX).unwrap_or(&self.file_name)
+        self.file_name.strip_suffix(SUFFIX).filter(|_| !self.needs_suffix).unwrap_or(&self.file_name)
     }
 }
 
@@ -63,7 +67,7 @@ pub(super) struct Directory {
     zip: ZipArchive<ZipInput>,
     /// In the archive's order, without folders.
     pub(super) entries: Vec<Entry>,
-    by_name: Vec<usize>,
+    by_file_name: HashMap<String, usize>,
 }
 
 impl Directory {
@@ -82,15 +86,14 @@ impl Directory {
         ensure!(agrees, Corrupt, "the zip directory should list {stated} members, but lists {found}");
         set_bounds(&mut entries, zip.directory_offset());
         entries.retain(|entry| !entry.file_name.ends_with('/') || entry.location.uncompressed_size_hint() > 0);
-        let mut by_name: Vec<usize> = (0..entries.len()).collect();
-        by_name.sort_by_key(|&index| (entries[index].name(), !entries[index].file_name.ends_with(SUFFIX)));
-        Ok(Self { zip, entries, by_name })
+        let (entries, by_file_name) = resolve_names(entries);
+        Ok(Self { zip, entries, by_file_name })
     }
 
-    /// Of members that share a name, NumPy takes one without the suffix first, and then the last.
     pub(super) fn find(&self, name: &str) -> Option<usize> {
-        let end = self.by_name.partition_point(|&index| self.entries[index].name() <= name);
-        self.by_name[..end].last().copied().filter(|&index| self.entries[index].name() == name)
+        let exact = self.by_file_name.get(name).copied();
+        let with_suffix = || self.by_file_name.get(&format!("{name}{SUFFIX}")).copied();
+        exact.filter(|&index| self.entries[index].name() == name).or_else(with_suffix).or(exact)
     }
 
     /// Reads the entry's local header, to find what follows it.
@@ -105,6 +108,29 @@ impl Directory {
         ensure!(name == entry.file_name, Corrupt, "its header at offset {} names it {name:?}", entry.start);
         self.zip.get_ref().0.window(start, end - start)
     }
+}
+
+/// Appending to a zip archive is how a member gets replaced, so a later entry takes the place of an earlier one.
+fn resolve_names(listed: Vec<Entry>) -> (Vec<Entry>, HashMap<String, usize>) {
+    let mut entries = Vec::with_capacity(listed.len());
+    let mut by_file_name = HashMap::with_capacity(listed.len());
+    for entry in listed {
+        match by_file_name.entry(entry.file_name.clone()) {
+            hash_map::Entry::Occupied(earlier) => entries[*earlier.get()] = entry,
+            hash_map::Entry::Vacant(free) => {
+                free.insert(entries.len());
+                entries.push(entry);
+            }
+        }
+    }
+    // Of `a` and `a.npy`, NumPy calls the first `a` and the second `a.npy`. Shorter names are settled first.
+    let mut by_length: Vec<_> = (0..entries.len()).collect();
+    by_length.sort_by_key(|&index| entries[index].file_name.len());
+    for index in by_length {
+        let rival = entries[index].file_name.strip_suffix(SUFFIX).and_then(|short| by_file_name.get(short));
+        entries[index].needs_suffix = rival.is_some_and(|&rival| entries[rival].name() == entries[rival].file_name);
+    }
+    (entries, by_file_name)
 }
 
 fn set_bounds(entries: &mut [Entry], directory_offset: u64) {

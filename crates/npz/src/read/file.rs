@@ -8,7 +8,7 @@ use array_core::{Array, Element, FileSource, Limits, ReadArray, Result, Source};
 
 use super::directory::Directory;
 use super::{Member, MemberArray};
-use crate::SUFFIX;
+use crate::Backend;
 
 /// An open `.npz` archive. Opening reads its directory only. It is cheap to clone, and any number of threads can read
 /// from it at once.
@@ -20,6 +20,7 @@ pub(super) struct Archive {
     pub(super) directory: Directory,
     pub(super) name: String,
     pub(super) limits: Limits,
+    pub(super) backend: Option<Backend>,
 }
 
 impl File {
@@ -36,7 +37,8 @@ impl File {
         OpenOptions::default()
     }
 
-    /// All members, arrays or not, in the archive's order. Folders are no members.
+    /// All members, arrays or not, in the archive's order. Folders are no members. Of those that share a file name,
+    /// only the last counts, as in NumPy.
     pub fn members(&self) -> impl ExactSizeIterator<Item = Member> + use<> {
         let file = self.clone();
         (0..self.0.directory.entries.len()).map(move |index| Member::new(file.clone(), index))
@@ -47,9 +49,7 @@ impl File {
     /// # Errors
     /// [`NotFound`](crate::ErrorKind::NotFound) if there is none.
     pub fn member(&self, name: &str) -> Result<Member> {
-        let directory = &self.0.directory;
-        let with_suffix = |&index: &usize| directory.entries[index].file_name == name;
-        let index = directory.find(name).or_else(|| directory.find(name.strip_suffix(SUFFIX)?).filter(with_suffix));
+        let index = self.0.directory.find(name);
         let index = index.ok_or_else(|| error!(NotFound, "no member is named {name:?}")).context(|| &self.0.name)?;
         Ok(Member::new(self.clone(), index))
     }
@@ -86,13 +86,20 @@ impl File {
 #[derive(Clone, Debug, Default)]
 pub struct OpenOptions {
     limits: Limits,
+    backend: Option<Backend>,
 }
 
 impl OpenOptions {
     /// Bounds what each array may ask of the reader.
     #[must_use]
     pub fn limits(self, limits: Limits) -> Self {
-        Self { limits }
+        Self { limits, ..self }
+    }
+
+    /// Inflates on another back end than the default.
+    #[must_use]
+    pub fn prefer(self, backend: Backend) -> Self {
+        Self { backend: Some(backend), ..self }
     }
 
     /// Opens a file.
@@ -111,6 +118,6 @@ impl OpenOptions {
     pub fn open_source(&self, source: impl Source + 'static, name: impl Into<String>) -> Result<File> {
         let name = name.into();
         let directory = Input::new(source).and_then(Directory::read).context(|| &name)?;
-        Ok(File(Arc::new(Archive { directory, name, limits: self.limits })))
+        Ok(File(Arc::new(Archive { directory, name, limits: self.limits, backend: self.backend })))
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use array_core::Result;
 use array_core::internal::{Input, bail, ensure};
-use array_deflate::{Damage, Decoder, MAX_MATCH, Output, Stop, WINDOW};
+use array_deflate::{AnyDecoder, Backend, Damage, MAX_MATCH, Output, Stop, WINDOW};
 
 /// Reads start small, since often only a header is wanted, and grow to a size that stays in the cache.
 const READ_BYTES: Range<u64> = 4 << 10..256 << 10;
@@ -12,9 +12,8 @@ const READ_BYTES: Range<u64> = 4 << 10..256 << 10;
 /// The most that is inflated at a time.
 const STEP_BYTES: usize = 128 << 10;
 
-#[derive(Default)]
 pub(super) struct Inflater {
-    decoder: Decoder,
+    decoder: AnyDecoder,
     /// The last bytes that were read of the stream, and how many of them the decoder has used.
     deflated: Vec<u8>,
     used: usize,
@@ -26,6 +25,18 @@ pub(super) struct Inflater {
 }
 
 impl Inflater {
+    pub(super) fn new(backend: Backend) -> Self {
+        Self {
+            decoder: AnyDecoder::new(backend),
+            deflated: Vec::new(),
+            used: 0,
+            read_so_far: 0,
+            inflated: Vec::new(),
+            ready: 0..0,
+            inflated_so_far: 0,
+        }
+    }
+
     /// Fills `output` with what comes next of the stream in `input`.
     pub(super) fn fill(&mut self, input: &Input<'_>, mut output: &mut [u8]) -> Result<()> {
         while !output.is_empty() {

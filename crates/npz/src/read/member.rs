@@ -10,6 +10,7 @@ use npy_core::internal::MAGIC;
 use super::contents::{Contents, Stored};
 use super::directory::Entry;
 use super::{Compression, File, MemberArray};
+use crate::Backend;
 
 /// Deflate spends at least two bits on 258 bytes.
 const MAX_DEFLATE_RATIO: u64 = 1032;
@@ -26,7 +27,7 @@ impl Member {
         Self { file, index }
     }
 
-    /// The name as NumPy gives it: without `.npy`.
+    /// The name as NumPy gives it: without `.npy`, unless another member has that name already.
     pub fn name(&self) -> &str {
         self.entry().name()
     }
@@ -110,7 +111,8 @@ impl Member {
         };
         ensure!(is_possible, Corrupt, "{stored_size} stored bytes cannot hold the {size} that the directory claims");
         let input = self.file.0.directory.stored_bytes(entry)?;
-        Ok(Stored { input, is_deflated: entry.compression == Compression::Deflated, size, crc: entry.crc })
+        let (is_deflated, backend) = (entry.compression == Compression::Deflated, Backend::codec(self.file.0.backend));
+        Ok(Stored { input, is_deflated, backend, size, crc: entry.crc })
     }
 }
 

@@ -7,7 +7,7 @@ use std::io::Write;
 
 use array_core::Result;
 use array_core::internal::{ensure, parallel, reserve};
-use array_deflate::{Encoder, Part, WINDOW, bound};
+use array_deflate::{AnyEncoder, Backend, Part, WINDOW, bound};
 
 const PIECE_BYTES: usize = 512 << 10;
 
@@ -17,16 +17,17 @@ const BATCH_PIECES: usize = 48;
 #[derive(Debug)]
 pub(super) struct Deflater<'b> {
     level: u32,
+    backend: Backend,
     /// The window of what is already deflated, then what is not.
     buffer: &'b mut Vec<u8>,
     window_len: usize,
 }
 
 impl<'b> Deflater<'b> {
-    pub(super) fn new(level: u32, buffer: &'b mut Vec<u8>) -> Result<Self> {
+    pub(super) fn new(level: u32, backend: Backend, buffer: &'b mut Vec<u8>) -> Result<Self> {
         ensure!(level <= 9, InvalidInput, "the deflate level is 0 to 9, not {level}");
         buffer.clear();
-        Ok(Self { level, buffer, window_len: 0 })
+        Ok(Self { level, backend, buffer, window_len: 0 })
     }
 
     pub(super) fn write(&mut self, mut bytes: &[u8], sink: &mut (dyn Write + Send)) -> Result<()> {
@@ -52,7 +53,7 @@ impl<'b> Deflater<'b> {
 
     fn deflate_batch(&self, ends_stream: bool, sink: &mut (dyn Write + Send)) -> Result<()> {
         let buffer = &self.buffer[..];
-        let deflate = |encoder: &mut Encoder, start: usize| {
+        let deflate = |encoder: &mut AnyEncoder, start: usize| {
             let end = buffer.len().min(start + PIECE_BYTES);
             let piece = Part { bytes: &buffer[..end], start, is_last: ends_stream && end == buffer.len() };
             let mut output = vec![0; bound(end - start)];
@@ -61,6 +62,7 @@ impl<'b> Deflater<'b> {
             Ok(output)
         };
         let starts = (self.window_len..buffer.len()).step_by(PIECE_BYTES);
-        parallel::map_in_order(starts, BATCH_PIECES, Encoder::default, deflate, |piece| Ok(sink.write_all(&piece)?))
+        let encoder = || AnyEncoder::new(self.backend);
+        parallel::map_in_order(starts, BATCH_PIECES, encoder, deflate, |piece| Ok(sink.write_all(&piece)?))
     }
 }

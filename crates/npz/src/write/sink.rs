@@ -12,7 +12,7 @@ use rawzip::{CompressionMethod, DataDescriptorOutput, ZipEntryWriter};
 
 use super::Writer;
 use super::deflater::Deflater;
-use crate::zip_error;
+use crate::{Backend, zip_error};
 
 /// That of the data within an `.npy` file.
 const ALIGNMENT: u16 = 64;
@@ -33,7 +33,8 @@ impl<'w, 'a> MemberSink<'w, 'a> {
     pub(super) fn start(writer: &'w mut Writer<'a>, file_name: String, level: Option<u32>) -> Result<Self> {
         writer.check_between_members()?;
         let path = entry_path(&file_name)?;
-        let deflater = level.map(|level| Deflater::new(level, &mut writer.buffer)).transpose()?;
+        let deflater =
+            level.map(|level| Deflater::new(level, Backend::codec(writer.backend), &mut writer.buffer)).transpose()?;
         ensure!(writer.file_names.insert(file_name.clone()), InvalidInput, "the archive already has this name");
         writer.has_open_member = true;
         let padding = alignment_field(writer.zip.stream_offset() + FIXED_HEADER_BYTES + file_name.len() as u64);

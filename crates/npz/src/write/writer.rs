@@ -10,7 +10,7 @@ use npy_core::internal::Output;
 use rawzip::ZipArchiveWriter;
 
 use super::ArrayBuilder;
-use crate::zip_error;
+use crate::{Backend, zip_error};
 
 /// Writes an `.npz` archive, front to back. The same arrays give the same bytes, with any number of threads.
 ///
@@ -22,6 +22,7 @@ pub struct Writer<'a> {
     pub(super) name: String,
     pub(super) file_names: HashSet<String>,
     pub(super) has_open_member: bool,
+    pub(super) backend: Option<Backend>,
     /// The deflater's, kept from member to member since fresh pages are dear.
     pub(super) buffer: Vec<u8>,
 }
@@ -47,8 +48,14 @@ impl<'a> Writer<'a> {
             name,
             file_names: HashSet::new(),
             has_open_member: false,
+            backend: None,
             buffer: Vec::new(),
         }
+    }
+
+    /// Deflates on another back end than the default.
+    pub fn prefer(self, backend: Backend) -> Self {
+        Self { backend: Some(backend), ..self }
     }
 
     /// Begins the array of this name; the member's name gets `.npy` added.

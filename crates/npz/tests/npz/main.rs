@@ -1,6 +1,8 @@
 //! Tests of the public API. Expected values come from NumPy's files in `fixtures/numpy`, or from arithmetic.
 
 mod damage;
+#[cfg(feature = "flate2")]
+mod flate2;
 mod reading;
 mod writing;
 

@@ -130,3 +130,24 @@ fn other_files_are_no_archives() -> Result<()> {
     assert_error(open(Vec::new()).err(), Corrupt, "not an .npz archive");
     Ok(())
 }
+
+/// The expected values are what `np.load` gives for each name.
+#[test]
+fn repeated_names_are_resolved_as_in_numpy() -> Result<()> {
+    let names = ["first", "other", "fir_t", "o"];
+    let mut bytes = archive(|writer| (0u8..).zip(names).try_for_each(|(value, name)| writer.array(name).write(value)))?;
+    for (old, new) in [(b"fir_t".as_slice(), b"first"), (b"o.npy", b"other")] {
+        while let Some(at) = bytes.windows(old.len()).position(|window| window == old) {
+            bytes[at..][..new.len()].copy_from_slice(new);
+        }
+    }
+    let file = open(bytes)?;
+    let expected = [("first", 2), ("other.npy", 1), ("other", 3)];
+    assert_eq!(file.members().len(), expected.len());
+    for (member, (name, value)) in file.members().zip(expected) {
+        assert_eq!((member.name(), member.array()?.read_scalar::<u8>()?), (name, value));
+        assert_eq!(file.array(name)?.read_scalar::<u8>()?, value);
+    }
+    assert_eq!(file.array("first.npy")?.read_scalar::<u8>()?, 2);
+    Ok(())
+}

@@ -20,7 +20,7 @@ pub(super) const FORMATS: [BloscCompressor; 5] = [
 pub(super) struct Compressors {
     lzf: lzf::Compressor,
     snappy: Option<Box<snap::raw::Encoder>>,
-    zlib: Zlib,
+    pub(super) zlib: Zlib,
     zstd: zstd::Contexts,
 }
 

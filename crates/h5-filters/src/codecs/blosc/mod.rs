@@ -14,6 +14,7 @@ mod transform;
 
 use array_core::internal::ensure;
 use array_core::{Kind, Result};
+use array_deflate::Backend;
 
 use crate::buffer::Buffer;
 use crate::filter::read_only;
@@ -21,8 +22,9 @@ use crate::{Call, ChunkInfo, Filter};
 use compressors::Compressors;
 use encode::Settings;
 
-pub(super) struct Blosc;
-pub(super) struct Blosc2;
+/// Each knows the back end for its zlib streams.
+pub(super) struct Blosc(pub(super) Backend);
+pub(super) struct Blosc2(pub(super) Backend);
 
 /// What coding one block needs.
 #[derive(Default)]
@@ -38,14 +40,20 @@ struct State {
     tiles: Buffer,
 }
 
+fn state<'a>(call: &'a mut Call<'_>, backend: Backend) -> &'a mut State {
+    let state = call.state::<State>();
+    state.workspace.compressors.zlib.on(backend);
+    state
+}
+
 impl Filter for Blosc {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
-        decode::chunk(input, output, &mut call.state::<State>().workspace)
+        decode::chunk(input, output, &mut state(call, self.0).workspace)
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let settings = Settings::parse(call.client_values())?;
-        let len = encode::chunk(input, output, &settings, &mut call.state::<State>().workspace)?;
+        let len = encode::chunk(input, output, &settings, &mut state(call, self.0).workspace)?;
         Ok(len.and_then(|len| call.if_smaller(len, input)))
     }
 
@@ -65,7 +73,7 @@ impl Filter for Blosc {
 
 impl Filter for Blosc2 {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
-        frame::decode(input, output, call.state())
+        frame::decode(input, output, state(call, self.0))
     }
 
     fn configure(&self, _: &[u32], _: &ChunkInfo) -> Result<Vec<u32>> {

@@ -4,7 +4,7 @@ use array_core::Result;
 use array_core::internal::error;
 use libdeflater::{CompressionLvl, Compressor, Decompressor};
 
-use super::{Deflate, level};
+use super::level;
 use crate::{Call, ChunkInfo, Filter};
 
 pub(crate) struct Libdeflate;
@@ -27,7 +27,7 @@ impl Filter for Libdeflate {
         Ok(Some(len))
     }
 
-    fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {
-        Deflate.configure(given, chunk)
+    fn configure(&self, given: &[u32], _: &ChunkInfo) -> Result<Vec<u32>> {
+        Ok(vec![level(given)?])
     }
 }

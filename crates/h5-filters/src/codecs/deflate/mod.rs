@@ -6,22 +6,23 @@ mod zlib;
 
 use array_core::Result;
 use array_core::internal::bail;
+use array_deflate::Backend;
 
 use crate::{Call, ChunkInfo, Filter};
 #[cfg(feature = "libdeflate")]
 pub(crate) use libdeflate::Libdeflate;
 pub(super) use zlib::Zlib;
 
-pub(super) struct Deflate;
+pub(super) struct Deflate(pub(super) Backend);
 
 impl Filter for Deflate {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
-        call.state::<Zlib>().decompress(input, output)
+        call.state::<Zlib>().on(self.0).decompress(input, output)
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let level = level(call.client_values())?;
-        Ok(Some(call.state::<Zlib>().compress(input, output, level)))
+        Ok(Some(call.state::<Zlib>().on(self.0).compress(input, output, level)))
     }
 
     fn configure(&self, given: &[u32], _: &ChunkInfo) -> Result<Vec<u32>> {

@@ -2,7 +2,7 @@
 
 use array_core::Result;
 use array_core::internal::{bail, ensure, error};
-use array_deflate::{Damage, Decoder, Encoder, Output, Part, Stop};
+use array_deflate::{AnyDecoder, AnyEncoder, Backend, Damage, Output, Part, Stop};
 
 const HEADER_LEN: usize = 2;
 const CHECKSUM_LEN: usize = 4;
@@ -10,17 +10,27 @@ const CHECKSUM_LEN: usize = 4;
 /// A decoder and an encoder, each made when first needed.
 #[derive(Default)]
 pub(crate) struct Zlib {
-    decoder: Option<Decoder>,
-    encoder: Option<Encoder>,
+    backend: Backend,
+    decoder: Option<AnyDecoder>,
+    encoder: Option<AnyEncoder>,
 }
 
 impl Zlib {
+    /// Chooses the back end for the calls that follow. One thread may serve registries that differ.
+    pub(crate) fn on(&mut self, backend: Backend) -> &mut Self {
+        if self.backend != backend {
+            *self = Self { backend, ..Self::default() };
+        }
+        self
+    }
+
     /// Bytes after the stream's end are ignored, as libhdf5 does.
     pub(crate) fn decompress(&mut self, input: &[u8], output: &mut [u8]) -> Result<usize> {
         let cut_short = || error!(Corrupt, "the zlib stream is cut short");
         let (header, mut rest) = input.split_first_chunk().ok_or_else(cut_short)?;
         ensure!(is_header(*header) || cfg!(fuzzing), Corrupt, "the zlib stream is damaged: its header is wrong");
-        let (decoder, mut output) = (self.decoder.get_or_insert_default(), Output { bytes: output, position: 0 });
+        let decoder = self.decoder.get_or_insert_with(|| AnyDecoder::new(self.backend));
+        let mut output = Output { bytes: output, position: 0 };
         decoder.reset();
         match decoder.decode(&mut rest, &mut output) {
             Ok(Stop::Finished) => {}
@@ -39,7 +49,8 @@ impl Zlib {
     pub(crate) fn compress(&mut self, input: &[u8], output: &mut [u8], level: u32) -> usize {
         output[..HEADER_LEN].copy_from_slice(&header(level));
         let whole = Part { bytes: input, start: 0, is_last: true };
-        let end = HEADER_LEN + self.encoder.get_or_insert_default().encode(whole, level, &mut output[HEADER_LEN..]);
+        let encoder = self.encoder.get_or_insert_with(|| AnyEncoder::new(self.backend));
+        let end = HEADER_LEN + encoder.encode(whole, level, &mut output[HEADER_LEN..]);
         output[end..][..CHECKSUM_LEN].copy_from_slice(&checksum(input));
         end + CHECKSUM_LEN
     }
