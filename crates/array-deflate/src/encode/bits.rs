@@ -21,6 +21,7 @@ impl<'a> Bits<'a> {
     pub fn put(&mut self, value: u64, count: u32) {
         self.pending |= value << self.pending_count;
         self.pending_count += count;
+        // Storing a whole word every time is quicker than asking how many bytes are complete.
         self.bytes[self.len..self.len + SLACK].copy_from_slice(&self.pending.to_le_bytes());
         self.len += (self.pending_count / 8) as usize;
         self.pending >>= self.pending_count & 56;

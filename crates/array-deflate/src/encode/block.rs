@@ -55,6 +55,7 @@ fn start(bits: &mut Bits<'_>, kind: u64, is_last: bool) {
 
 #[multiversion(targets("x86_64+bmi1+bmi2"))]
 fn write_tokens(bits: &mut Bits<'_>, tokens: &[Token], main: &[u8], distances: &[u8]) {
+    // Each length gets its symbol's code with its extra bits attached, so that a token takes two look-ups.
     let mut heads: [Word; Token::HEADS] = huffman::words(main);
     let symbols: [Word; FIXED_MAIN.len()] = std::array::from_fn(|symbol| heads[symbol]);
     for (symbol, span, range) in length_heads() {

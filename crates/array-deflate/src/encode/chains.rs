@@ -1,4 +1,8 @@
-//! Finds earlier occurrences of the bytes at a position, through chains of the positions whose grams hash alike.
+//! Finds earlier occurrences of the bytes at a position, through hash chains (RFC 1951, 4).
+//!
+//! A *gram* is the four bytes at a position. Each position links to the latest one before it whose gram has the same
+//! hash, so following the links visits the candidates for a match from near to far. In `abcd..abcd.abcd`, position 11
+//! links 5 back to position 6, and that 6 back to position 0.
 //!
 //! The window and the links are rings of 2^16 entries, so they never slide and their indices need no check.
 
@@ -14,7 +18,7 @@ const RING: usize = 1 << 16;
 const HASH_BITS: u32 = 16;
 const TRIPLE_BITS: u32 = 14;
 
-/// The bytes that are hashed, which makes them the shortest match of a chain.
+/// The bytes that are hashed. A chain finds no shorter match; those of three bytes have a table of their own.
 pub(super) const GRAM: usize = 4;
 
 /// The bytes that are compared at a time.
@@ -26,6 +30,20 @@ const BATCH: usize = 64;
 /// The most bytes between two resets, so that positions fit their 32 bits.
 pub(super) const MAX_BYTES: usize = 1 << 30;
 
+/// Two numbers packed into one, which sorts by the first and then by the second. A maximum of these picks the best of
+/// several pairs without a branch, which the processor would often mispredict.
+#[inline(always)]
+fn ranked(first: usize, second: usize) -> usize {
+    first << 16 | second
+}
+
+#[inline(always)]
+fn unranked(rank: usize) -> (usize, usize) {
+    (rank >> 16, rank & MAX_SECOND)
+}
+
+const MAX_SECOND: usize = 0xffff;
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Match {
     pub length: usize,
@@ -33,7 +51,7 @@ pub(super) struct Match {
 }
 
 pub(super) struct Chains {
-    /// The ring's first word is repeated at its end.
+    /// The latest bytes. The first word is repeated at the end, so that a word can be read across the ring's seam.
     window: Box<[u8; RING + WORD]>,
     /// For each position, the distance to the last one before it with the same hash.
     links: Box<[u16; RING]>,
@@ -41,8 +59,9 @@ pub(super) struct Chains {
     heads: Box<[u32; 1 << HASH_BITS]>,
     /// By the hash of three bytes, where in the ring they were last noted.
     triples: Box<[u16; 1 << TRIPLE_BITS]>,
-    /// What `heads` calls position zero. Moving it on puts all old entries out of reach.
+    /// `heads` stores positions plus this. Raising it puts all old entries beyond the window, which saves clearing them.
     origin: u32,
+    /// The positions below this are in the window and the chains.
     entered: usize,
 }
 
@@ -64,8 +83,10 @@ impl Chains {
         self.triples.fill(0);
     }
 
-    /// Enters all that a search below `end` looks at, with zeros after the bytes. It must not run more than half a ring
-    /// ahead of the searches. Apart from them, this work has no branch to mispredict.
+    /// Adds to the window and the chains all that a search at a position below `end` can look at. Zeros stand for what
+    /// lies after `bytes`. `end` must be at most half a ring ahead of the searches, or their window is overwritten.
+    ///
+    /// This is done in advance and not during the searches, since by itself it has no branch to mispredict.
     #[inline(always)]
     pub fn enter(&mut self, bytes: &[u8], end: usize) {
         while self.entered < end + MAX_MATCH + 2 * WORD {
@@ -79,6 +100,7 @@ impl Chains {
             self.window.as_chunks_mut::<BATCH>().0[slot].copy_from_slice(&batch[..BATCH]);
             self.window.copy_within(..WORD, RING);
             let links = if is_within_run(bytes, start) {
+                // Only the last word of the batch needs hashing, and the links of the word before serve for all.
                 self.link(batch, BATCH - WORD);
                 let before: [u16; WORD] = self.links.as_chunks().0[(start - WORD) % RING / WORD];
                 bytemuck::cast([before; BATCH / WORD])
@@ -94,6 +116,7 @@ impl Chains {
     /// have loops of their own, which can use vectors.
     #[inline(always)]
     fn link(&mut self, batch: &[u8; BATCH + GRAM], first: usize) -> [u16; BATCH] {
+        // `hashes[lane][group]` is that of position `group * GRAM + lane`: within a lane, grams do not overlap.
         let mut hashes = [[0; BATCH / GRAM]; GRAM];
         for (lane, hashes) in hashes.iter_mut().enumerate() {
             for (hash, gram) in hashes.iter_mut().zip(batch[lane..].as_chunks().0) {
@@ -125,7 +148,8 @@ impl Chains {
         self.links[position % RING].into()
     }
 
-    /// False if a search would find nothing. It takes no branch, since collisions would make any unpredictable.
+    /// Whether a search is worthwhile: the nearest candidate has the same gram, or there is a second one in the window.
+    /// The operators do not short-circuit, since hash collisions would make a branch unpredictable.
     #[inline(always)]
     pub fn may_match(&self, position: usize) -> bool {
         let first = self.link_at(position);
@@ -139,26 +163,29 @@ impl Chains {
     #[inline(always)]
     pub fn longest(&self, position: usize, mut tries: u32) -> Match {
         let (word, mut distance) = (self.word(position), self.link_at(position));
-        // The length above the nearness, so that a maximum takes the place of a branch.
+        // The longest wins, and of equally long ones the nearest, so the distance is ranked with its bits flipped.
         let mut best = 0;
         while distance <= WINDOW && tries > 0 {
             let difference = self.word(position - distance) ^ word;
             if difference == 0 {
                 return self.longest_from(position, distance, tries);
             }
-            best = best.max((difference.trailing_zeros() as usize / 8) << 16 | (0xffff ^ distance));
+            let equal_bytes = difference.trailing_zeros() as usize / 8;
+            best = best.max(ranked(equal_bytes, MAX_SECOND ^ distance));
             distance += self.link_at(position - distance);
             tries -= 1;
         }
-        Match { length: best >> 16, distance: !best & 0xffff }
+        let (length, flipped_distance) = unranked(best);
+        Match { length, distance: MAX_SECOND ^ flipped_distance }
     }
 
-    /// Goes on from a match of a word or more.
+    /// Continues the search of [`longest`](Self::longest) once the candidate at `distance` matches a whole word.
     #[inline(always)]
     fn longest_from(&self, position: usize, distance: usize, mut tries: u32) -> Match {
         let mut best = Match { length: self.common_length(position, distance), distance };
         while best.length < MAX_MATCH {
             let (offset, mut distance) = self.rarest_gram(position, best);
+            // A longer match must agree in the word that ends a byte after `best`, which rules out most at once.
             let last_word = position + best.length + 1 - WORD;
             best = loop {
                 distance += self.link_at(position + offset - distance);
@@ -177,17 +204,18 @@ impl Chains {
         best
     }
 
-    /// A longer match has all the grams of `best`, and the one that reaches a byte further, so each of their chains
-    /// leads to it. This finds the one that leaps furthest: its offset, and the distance from which it leaps.
+    /// Chooses the chain on which to look for a longer match than `best`.
+    ///
+    /// If `best` is `abcdef` and `g` comes next, a longer match holds `abcd`, `bcde`, `cdef` and `defg`, so it is on the
+    /// chain of each. The chain whose next link is longest skips the most candidates. Returns the offset of that gram
+    /// within the match, and the distance from which to follow its chain.
     #[inline(always)]
     fn rarest_gram(&self, position: usize, best: Match) -> (usize, usize) {
-        let beyond = best.length + 1 - GRAM;
-        let leap = |offset: usize| (self.link_at(position - best.distance + offset) << 16 | offset) as u32;
-        let furthest = (0..beyond).map(leap).fold(0, u32::max) as usize;
-        match self.link_at(position + beyond) > best.distance + (furthest >> 16) {
-            true => (beyond, 0),
-            false => (furthest & 0xffff, best.distance),
-        }
+        let new_gram = best.length + 1 - GRAM;
+        let leap_at = |offset: usize| ranked(self.link_at(position - best.distance + offset), offset) as u32;
+        let (leap, offset) = unranked((0..new_gram).map(leap_at).fold(0, u32::max) as usize);
+        // The gram with the new byte is not in `best`, so its chain is followed from the position itself.
+        if self.link_at(position + new_gram) > best.distance + leap { (new_gram, 0) } else { (offset, best.distance) }
     }
 
     #[inline(always)]
@@ -201,11 +229,13 @@ impl Chains {
         MAX_MATCH
     }
 
-    /// Notes the three bytes at `position`. Returns the distance to their last note, or one that is beyond the window.
+    /// Records that three bytes occur at `position`. Returns the distance to where they were last recorded, or one that is
+    /// beyond the window if they were not.
     #[inline(always)]
     pub fn note_triple(&mut self, position: usize) -> usize {
         let triple = (self.word(position) as u32) << 8;
         let before = std::mem::replace(&mut self.triples[hash_word(triple, TRIPLE_BITS)], position as u16);
+        // From 1 to a whole ring, never 0.
         let distance = usize::from((position as u16).wrapping_sub(before).wrapping_sub(1)) + 1;
         let is_same = ((self.word(before.into()) as u32) << 8 == triple) & (distance <= position);
         select_unpredictable(is_same, distance, RING)

@@ -4,15 +4,20 @@ use super::chains::Match;
 use super::tokens::{Counts, entropy, log2};
 use crate::alphabet::{END_OF_BLOCK, FIRST_LENGTH, MAX_MATCH};
 
+/// The candidates of the quicker search, which replaces the full one where it does as well.
 const QUICK_TRIES: u32 = 4;
 
 /// Matches of this length are so few that every level can afford a second search.
 const LONG: usize = 64;
 
+/// About what the codes of a match's length and distance take, apart from the distance's extra bits.
+const MATCH_CODE_BITS: f32 = 9.0;
+
 #[derive(Clone, Copy)]
 pub(super) struct Effort {
     /// The candidates for one position.
     pub tries: u32,
+    /// A match that is shorter than this waits to see whether a better one starts at the next byte.
     lazy_below: usize,
 }
 
@@ -39,22 +44,23 @@ impl Effort {
         length < self.lazy_below || (LONG..MAX_MATCH).contains(&length)
     }
 
-    /// What may take its place where that gives nearly the same size. The highest levels are asked for size alone.
+    /// A cheaper effort to try against this one. Levels above 6 have none, since whoever picks them wants the smallest size.
     pub fn quicker(self) -> Option<Self> {
         (QUICK_TRIES + 1..=Self::of(6).tries).contains(&self.tries).then_some(Self { tries: QUICK_TRIES, ..self })
     }
 }
 
-/// What the last tokens say about the next. Worth is in eighths of a bit; the factors are fitted to sample arrays.
+/// Estimates of what literals and matches will cost, from those of the previous step. They are in eighths of a bit, and
+/// the factors are fitted to sample arrays.
 #[derive(Clone, Copy)]
 pub(super) struct Prices {
-    /// The worth of one more byte in a match.
+    /// What a match saves for each further byte that it covers.
     matched_byte: i32,
-    /// What a match must be better by to pay for a literal before it.
+    /// How much more a match that starts a byte later must save, to pay for the literal before it.
     delay: i32,
     /// From further away, a match of three bytes costs more than their literals.
     pub triple_reach: usize,
-    /// Whether such matches are common enough to note the triples within short matches too.
+    /// Whether matches of three bytes are common enough to record the positions inside other matches as sources too.
     pub wants_triples: bool,
 }
 
@@ -63,8 +69,9 @@ impl Prices {
         Self {
             matched_byte: (16.0 * bits_per_byte) as i32,
             delay: (16.0 * bits_per_literal - 8.0 * bits_per_byte) as i32,
-            // The floor keeps alive a code for near distances, where counters and coordinates have all their matches.
-            triple_reach: 1 << ((3.0 * bits_per_literal - 9.0) as u32).clamp(9, 13),
+            // Counters and coordinates have all their matches nearby. Without the lower limit, cheap literals would rule
+            // those out, and then never get dearer.
+            triple_reach: 1 << ((3.0 * bits_per_literal - MATCH_CODE_BITS) as u32).clamp(9, 13),
             wants_triples,
         }
     }
@@ -86,6 +93,7 @@ impl Prices {
     /// Whether a literal and `next` are better than `found`, which starts a byte earlier.
     #[inline(always)]
     pub fn prefers(&self, next: Match, found: Match) -> bool {
+        // Twice the distance takes one more extra bit.
         let worth = |one: Match| self.matched_byte * one.length as i32 - 8 * (one.distance | 1).ilog2() as i32;
         worth(next) > worth(found) + self.delay
     }

@@ -4,6 +4,18 @@ use super::bits::Bits;
 use super::huffman::{self, Word};
 use crate::alphabet::{FIRST_LENGTH, HEADER_ORDER, REPEAT_LAST, REPEATS};
 
+/// The widths of the fields that count the three kinds of code lengths, and of a length in the header's own code.
+const MAIN_COUNT_BITS: u32 = 5;
+const DISTANCE_COUNT_BITS: u32 = 5;
+const OWN_COUNT_BITS: u32 = 4;
+const OWN_LENGTH_BITS: u32 = 3;
+const MIN_OWN_COUNT: usize = 4;
+
+/// Positions in [`REPEATS`].
+const SAME_AGAIN: usize = 0;
+const FEW_ZEROS: usize = 1;
+const MANY_ZEROS: usize = 2;
+
 const MAX_OWN_BITS: usize = 7;
 
 pub(super) struct Header {
@@ -11,6 +23,7 @@ pub(super) struct Header {
     distance_count: usize,
     /// The header's own symbols, each with the value of its extra bits.
     items: Vec<(u8, u8)>,
+    /// The lengths of the code in which `items` are written.
     own_lengths: [u8; HEADER_ORDER.len()],
 }
 
@@ -26,14 +39,19 @@ impl Header {
 
     pub fn bits(&self) -> usize {
         let item_bits = |&(symbol, _): &(u8, u8)| self.own_lengths[usize::from(symbol)] + extra_bits(symbol);
-        5 + 5 + 4 + 3 * self.own_count() + self.items.iter().map(item_bits).map(usize::from).sum::<usize>()
+        let counts = (MAIN_COUNT_BITS + DISTANCE_COUNT_BITS + OWN_COUNT_BITS) as usize;
+        counts
+            + OWN_LENGTH_BITS as usize * self.own_count()
+            + self.items.iter().map(item_bits).map(usize::from).sum::<usize>()
     }
 
     pub fn write(&self, bits: &mut Bits<'_>) {
-        bits.put((self.main_count - FIRST_LENGTH) as u64, 5);
-        bits.put(self.distance_count as u64 - 1, 5);
-        bits.put(self.own_count() as u64 - 4, 4);
-        HEADER_ORDER[..self.own_count()].iter().for_each(|&symbol| bits.put(self.own_lengths[symbol].into(), 3));
+        bits.put((self.main_count - FIRST_LENGTH) as u64, MAIN_COUNT_BITS);
+        bits.put(self.distance_count as u64 - 1, DISTANCE_COUNT_BITS);
+        bits.put((self.own_count() - MIN_OWN_COUNT) as u64, OWN_COUNT_BITS);
+        HEADER_ORDER[..self.own_count()]
+            .iter()
+            .for_each(|&symbol| bits.put(self.own_lengths[symbol].into(), OWN_LENGTH_BITS));
         let words: [Word; HEADER_ORDER.len()] = huffman::words(&self.own_lengths);
         for &(symbol, extra) in &self.items {
             let word = words[usize::from(symbol)];
@@ -42,7 +60,11 @@ impl Header {
     }
 
     fn own_count(&self) -> usize {
-        HEADER_ORDER.iter().rposition(|&symbol| self.own_lengths[symbol] > 0).map_or(0, |last| last + 1).max(4)
+        HEADER_ORDER
+            .iter()
+            .rposition(|&symbol| self.own_lengths[symbol] > 0)
+            .map_or(0, |last| last + 1)
+            .max(MIN_OWN_COUNT)
     }
 }
 
@@ -59,7 +81,7 @@ fn shorten(lengths: &[u8]) -> Vec<(u8, u8)> {
             items.push((length, 0));
             left -= 1;
         }
-        for &repeat in if length == 0 { &[2, 1][..] } else { &[0] } {
+        for &repeat in if length == 0 { &[MANY_ZEROS, FEW_ZEROS][..] } else { &[SAME_AGAIN] } {
             let least = usize::from(REPEATS[repeat].base);
             while left >= least {
                 let extra = (left - least).min((1 << REPEATS[repeat].extra_bits) - 1);

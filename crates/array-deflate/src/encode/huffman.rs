@@ -6,6 +6,7 @@ const MAX_SYMBOLS: usize = FIXED_MAIN.len();
 
 /// The length of each symbol's code, zero if it does not occur. There are at least two codes, as some decoders need.
 pub(super) fn lengths<const N: usize>(counts: &[u32; N], limit: usize) -> [u8; N] {
+    // A leaf is a count above its symbol's 16 bits, so that leaves sort by count. An unused one is overwritten.
     let (mut leaves, mut used) = ([0u64; N], 0);
     for (symbol, &count) in counts.iter().enumerate() {
         leaves[used] = u64::from(count) << 16 | symbol as u64;
@@ -29,7 +30,8 @@ pub(super) fn lengths<const N: usize>(counts: &[u32; N], limit: usize) -> [u8; N
     lengths
 }
 
-/// Builds Huffman's tree. The leaves are sorted and the nodes arise in order, so the lightest is first in one of them.
+/// Builds Huffman's tree, and counts its leaves at each depth. The leaves are sorted and inner nodes are made in order of
+/// weight, so the lightest item is always the first unused leaf or the first unused node.
 fn leaves_by_depth(leaves: &[u64], limit: usize) -> [usize; MAX_CODE_BITS + 1] {
     let (mut weights, mut parents) = ([u64::MAX; MAX_SYMBOLS], [0u16; MAX_SYMBOLS]);
     let (mut leaf, mut node) = (0, 0);
@@ -46,7 +48,8 @@ fn leaves_by_depth(leaves: &[u64], limit: usize) -> [usize; MAX_CODE_BITS + 1] {
         }
         weights[parent] = sum;
     }
-    // From the root down, each node turns a leaf into two. One that would pass the limit takes the deepest that can.
+    // From the root down, each inner node replaces a leaf with two that are a level deeper. Where those would pass the
+    // limit, it replaces the deepest leaf that has room below it instead.
     let (mut depths, mut by_depth) = ([0; MAX_SYMBOLS], [0; MAX_CODE_BITS + 1]);
     by_depth[1] = 2;
     for node in (0..root).rev() {

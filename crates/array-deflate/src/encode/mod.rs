@@ -18,7 +18,7 @@ use self::parse::Parser;
 use self::tokens::Token;
 use super::WINDOW;
 
-/// Bounds the memory.
+/// A block ends after about this many tokens, which bounds the memory that they take.
 const MAX_BLOCK_TOKENS: usize = 64 << 10;
 
 /// The room that [`Encoder::encode`] needs for `len` bytes.
@@ -68,6 +68,7 @@ impl Encoder {
             block::store(&mut bits, &part.bytes[range], part.is_last && done == end);
         }
         self.compress(part.narrowed(done..end), level, &mut bits);
+        // An empty stored block is deflate's way to reach a byte boundary.
         if !part.is_last && !bits.is_aligned() {
             block::store(&mut bits, &[], false);
         }
@@ -80,6 +81,7 @@ impl Encoder {
         }
     }
 
+    /// Each step joins the open block, unless two blocks with codes of their own are estimated to be shorter.
     fn write_blocks(&mut self, Part { bytes, mut start, is_last }: Part<'_>, level: u32, bits: &mut Bits<'_>) {
         let (mut parser, tokens) = (Parser::new(bytes, start, level, &mut self.chains), &mut self.tokens);
         tokens.clear();

@@ -92,7 +92,7 @@ impl Repeats {
     }
 }
 
-/// A bit for each of the first [`GROUP`] bytes that is in the sample.
+/// A bit for each of the first [`GROUP`] bytes that is in the sample: those with one arbitrary remainder.
 fn sample(group: &[u8]) -> u64 {
     let flags: [u8; GROUP] = std::array::from_fn(|at| u8::from(group[at] % SAMPLING == 11));
     // The product gathers the lowest bit of each byte in its highest byte.

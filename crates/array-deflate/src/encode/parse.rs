@@ -1,4 +1,6 @@
-//! Chooses between literals and matches.
+//! Chooses between literals and matches, which are called tokens.
+//!
+//! It works in *steps* of a few thousand tokens. After each, the prices are updated and the caller may end a block.
 
 use multiversion::multiversion;
 
@@ -14,12 +16,13 @@ const STRETCH: usize = 8 << 10;
 /// The tokens of a step, at the least.
 const STEP_TOKENS: usize = 2000;
 
-/// In measured data, candidates after the first few are seldom better. Every so many steps, one is parsed both with
-/// and without them, and the next go without if that costs no more than this factor in size.
+/// In measured data, candidates after the first few are seldom better. So one step in this many is a *trial*: it is
+/// parsed both with the level's full effort and with a quicker one. If the quicker result is larger by no more than the
+/// tolerance, the steps up to the next trial use it.
 const STEPS_PER_TRIAL: u32 = 16;
 const TOLERANCE: f32 = 1.015;
 
-/// The chains must still hold the window before a step that is parsed again.
+/// A longer step cannot be parsed again, since the ring no longer holds the window before its start.
 const MAX_TRIAL_BYTES: usize = 20 << 10;
 
 pub(super) struct Parser<'a> {
@@ -61,13 +64,14 @@ impl<'a> Parser<'a> {
             self.try_quicker(start, counts.bits_per_byte(len), tokens);
         }
         self.prices = Prices::after(&counts, len);
-        // So few tokens for so many bytes are other data than the trial saw.
+        // A step this long consists of long matches, so the data has changed since the trial.
         if len > MAX_TRIAL_BYTES {
             self.effort = self.full_effort;
         }
         counts
     }
 
+    /// Parses the step from `start` again, and keeps the quicker effort if it does nearly as well. The tokens are dropped.
     fn try_quicker(&mut self, start: usize, bits_per_byte: f32, tokens: &mut Vec<Token>) {
         let Some(effort) = self.effort.quicker() else { return };
         let (mut again, old) = (Parser { position: start, effort, chains: self.chains, ..*self }, tokens.len());
@@ -79,6 +83,7 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// Adds tokens until the position reaches `end`, which the last match may pass.
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt"))]
 fn parse_up_to(parser: &mut Parser<'_>, end: usize, tokens: &mut Vec<Token>) {
     let Parser { bytes, mut position, effort, prices, ref mut chains, .. } = *parser;
@@ -97,6 +102,7 @@ fn parse_up_to(parser: &mut Parser<'_>, end: usize, tokens: &mut Vec<Token>) {
                 continue;
             }
         }
+        // Lazy matching: a literal now may allow a better match at the next byte.
         if effort.is_lazy_at(found.length)
             && position + 1 < end
             && let next = chains.longest(position + 1, effort.tries / 2)
@@ -106,6 +112,7 @@ fn parse_up_to(parser: &mut Parser<'_>, end: usize, tokens: &mut Vec<Token>) {
             tokens.push(Token::literal(chains.byte(position)));
             (position, found) = (position + 1, next);
         }
+        // A match may have run on into the zeros that stand for what follows the input.
         let (token, length) = match found.length.min(bytes.len() - position) {
             length @ MIN_MATCH.. => (Token::of_match(length, found.distance), length),
             _ => (Token::literal(chains.byte(position)), 1),

@@ -2,11 +2,19 @@
 
 use crate::alphabet::{DISTANCES, END_OF_BLOCK, FIRST_LENGTH, LENGTHS, MAIN_SYMBOLS, MAX_MATCH, MIN_MATCH, Span};
 
-/// A literal or a match, as a head, a tail and extra bits, so that both are written by the same steps.
+/// A literal or a match, in a form that lets both be counted and written without a branch. From the lowest bit up:
+///
+/// | field | literal | match |
+/// | --- | --- | --- |
+/// | head, 9 bits | the byte | 256 + length - 3 |
+/// | tail, 5 bits | 30, which gets an empty code | the distance's symbol |
+/// | extra | 0 | the distance's extra bits |
 #[derive(Clone, Copy)]
 pub(super) struct Token(u32);
 
 impl Token {
+    const TAIL_SHIFT: u32 = 9;
+    const EXTRA_SHIFT: u32 = 14;
     /// Each literal, then each length.
     pub const HEADS: usize = 512;
     /// Each distance symbol, then that of a literal.
@@ -14,15 +22,17 @@ impl Token {
 
     #[inline(always)]
     pub fn literal(byte: u8) -> Self {
-        Self((DISTANCES.len() as u32) << 9 | u32::from(byte))
+        Self((DISTANCES.len() as u32) << Self::TAIL_SHIFT | u32::from(byte))
     }
 
     #[inline(always)]
     pub fn of_match(length: usize, distance: usize) -> Self {
-        let beyond = distance as u32 - 1;
-        let extra_bits = (beyond | 2).ilog2() - 1;
-        let symbol = 2 * extra_bits + (beyond >> extra_bits);
-        Self((beyond & ((1 << extra_bits) - 1)) << 14 | symbol << 9 | (256 + length - MIN_MATCH) as u32)
+        // Each power of two has two symbols, which differ in the bit below the highest (RFC 1951, 3.2.5).
+        let from_zero = distance as u32 - 1;
+        let extra_bits = (from_zero | 2).ilog2() - 1;
+        let symbol = 2 * extra_bits + (from_zero >> extra_bits);
+        let extra = from_zero & ((1 << extra_bits) - 1);
+        Self(extra << Self::EXTRA_SHIFT | symbol << Self::TAIL_SHIFT | (256 + length - MIN_MATCH) as u32)
     }
 
     #[inline(always)]
@@ -32,17 +42,17 @@ impl Token {
 
     #[inline(always)]
     pub fn tail(self) -> usize {
-        (self.0 >> 9) as usize % Self::TAILS
+        (self.0 >> Self::TAIL_SHIFT) as usize % Self::TAILS
     }
 
     /// The extra bits of the distance.
     #[inline(always)]
     pub fn extra(self) -> u32 {
-        self.0 >> 14
+        self.0 >> Self::EXTRA_SHIFT
     }
 }
 
-/// The symbol and the span of each length, and the heads that it covers.
+/// For each length symbol: its number, its base and extra bits, and the heads of the lengths that it stands for.
 pub(super) fn length_heads() -> impl Iterator<Item = (usize, Span, std::ops::Range<usize>)> {
     let head = |length: usize| 256 + length - MIN_MATCH;
     LENGTHS.iter().enumerate().map(move |(index, &span)| {
@@ -62,6 +72,7 @@ impl Counts {
     fn new(mut main: [u32; MAIN_SYMBOLS], distances: [u32; DISTANCES.len()]) -> Self {
         main[END_OF_BLOCK] = 1;
         let used = main.iter().chain(&distances).filter(|&&count| count > 0).count();
+        // A header takes about three bits for each symbol that has a code.
         let header = 100.0 + 3.0 * used as f32;
         Self { main, distances, estimate: header + entropy(&main) + entropy(&distances) }
     }
@@ -122,6 +133,7 @@ pub(super) fn entropy(counts: &[u32]) -> f32 {
 /// Within 0.001. Unlike the library's, it is the same on every platform, so the output is too.
 #[inline(always)]
 pub(super) fn log2(count: u32) -> f32 {
+    // A float's exponent is the whole part, and a polynomial of its mantissa gives the rest.
     let bits = (count as f32).to_bits();
     let fraction = (bits & 0x7f_ffff) as f32 / (1 << 23) as f32;
     ((bits >> 23) as f32 - 127.0) + fraction + fraction * (1.0 - fraction) * (0.4229 - 0.1561 * fraction)
