@@ -80,8 +80,13 @@ def zfp(ours: Ours, dice: random.Random, mode: str, dtype: str, rank: int) -> No
     values = (wave(shape, "f8", 100 if "f" in dtype else 1e7) + jitter).astype(dtype)
     codec, tolerance = draw.zfp_mode(dice, mode)
     chunk = Chunk.write(values, [codec]) if "<" in dtype else Chunk.write_big_endian_zfp(values, codec)
+    encoded = ours.encode(values, [codec])
+    if encoded["mask"]:
+        assert "i" in dtype, "ordinary floats are stored unfiltered"
+        assert chunk.with_stored(bytes.fromhex(encoded["bytes"]), 1).read() == values.tobytes(), "values differ"
+        return
     back = np.frombuffer(both_ways(ours, chunk, values, [codec]), dtype)
-    assert "i" in dtype or np.abs(back.astype("f8") - values.ravel()).max() <= tolerance, "the tolerance is passed"
+    assert np.abs(back.astype("f8") - values.ravel()).max() <= tolerance, "the tolerance is passed"
 
 
 def deflate_samples() -> dict[str, Array]:

@@ -22,6 +22,9 @@ pub struct Options {
     /// Run ZFP on LLNL's library, which needs CMake and libclang
     #[arg(long)]
     zfp_sys: bool,
+    /// Use this build of h5-filters' example `pipe`, instead of making an optimised one
+    #[arg(long, value_name = "PROGRAM", conflicts_with = "zfp_sys")]
+    pipe: Option<PathBuf>,
 }
 
 pub fn compare(options: &Options) -> Result<()> {
@@ -30,6 +33,9 @@ pub fn compare(options: &Options) -> Result<()> {
     script.args(["--seeds", &options.seeds.to_string()]);
     for folder in &options.files {
         script.arg("--files").arg(folder);
+    }
+    if let Some(pipe) = &options.pipe {
+        return process::run(script.arg("--").arg(pipe));
     }
     script.args(["--", env!("CARGO"), "run", "--quiet", "--release", "--package", "h5-filters", "--example", "pipe"]);
     process::run(script.args(["--features", features]))

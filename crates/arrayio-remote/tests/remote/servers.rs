@@ -43,8 +43,8 @@ fn a_chunked_part_is_read() {
 
 #[test]
 fn a_whole_object_is_accepted_if_it_is_no_more_than_was_asked_for() {
-    let (options, answers): (_, [fn(usize) -> Answer; 2]) =
-        (options(), [|_| Answer::IgnoreRange, |_| Answer::Chunked(200)]);
+    let options = options();
+    let answers: [fn(usize) -> Answer; 2] = [|_| Answer::IgnoreRange, |_| Answer::Chunked(200)];
     for answer in answers {
         let open = |len| {
             let server = Server::start(&content(len));
