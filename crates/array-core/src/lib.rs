@@ -1,67 +1,58 @@
 #![doc = include_str!("../README.md")]
 
-mod array;
-mod convert;
-mod copy;
-mod dtype;
-mod dyn_array;
-mod element;
-mod error;
-mod heap;
-mod interop;
-mod limits;
-mod memory;
-mod output;
-mod pages;
-mod parallel;
-mod raw;
-mod read;
-mod reference;
-mod selection;
-mod shape;
-mod source;
-mod value;
+mod engine;
+mod model;
+#[cfg(any(unix, windows))]
+mod os;
 
-pub use array::{Array, ArrayView};
 #[cfg(feature = "derive")]
 pub use array_derive::Element;
-pub use dtype::{
+pub use engine::read::{Block, Blocks, Projection, ReadArray};
+pub use engine::source::{MemorySource, Source};
+pub use model::array::{Array, ArrayView};
+pub use model::dtype::{
     ByteOrder, DType, Encoding, Field, FloatFormat, FloatType, IntType, Kind, Padding, StringType, TimeBase, TimeUnit,
     Variant,
 };
-pub use dyn_array::DynArray;
-pub use element::Element;
-pub use error::{Error, ErrorKind, Result};
-pub use limits::{Limit, Limits};
-pub use raw::ToArray;
-pub use read::{Block, Blocks, Projection, ReadArray};
-pub use reference::{Reference, ReferenceKind};
-pub use selection::{Selection, Selector};
-pub use shape::ToShape;
-pub use source::{FileSource, Mapping, MappingMut, MemorySource, Source};
-pub use value::{Record, Value, Values};
+pub use model::dyn_array::DynArray;
+pub use model::element::Element;
+pub use model::error::{Error, ErrorKind, Result};
+pub use model::limits::{Limit, Limits};
+pub use model::raw::ToArray;
+pub use model::reference::{Reference, ReferenceKind};
+pub use model::selection::{Selection, Selector};
+pub use model::shape::ToShape;
+pub use model::value::{Record, Value, Values};
+#[cfg(any(unix, windows))]
+pub use os::{
+    file_source::FileSource,
+    mapping::{Mapping, MappingMut},
+};
 
 /// For arrayio's own crates and the derive. Nothing here is stable.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::convert::Mode;
-    pub use crate::copy::strided::repeat;
-    pub use crate::copy::{Batch, Piece, ReadForward, Run, Tile, Tiles, Tiling, transpose};
-    pub use crate::element::{Storable, derive, view, view_mut};
-    pub use crate::error::Context;
-    pub use crate::heap::{Heap, Resolve, Store, for_each_pointer};
-    pub use crate::memory::{Plain, copied, owned, reserve, scratch_bytes, to_usize, with_capacity, zeroed_bytes};
-    pub use crate::output::{AtomicFile, write_all_at};
-    pub use crate::raw::RawArray;
-    pub use crate::read::backend::{Backend, read_dyn};
-    pub use crate::read::target::Target;
-    pub use crate::reference::Referent;
-    pub use crate::selection::{Axis, Plan};
-    pub use crate::shape::{Dims, byte_count, element_count, slab_shape, strides};
-    pub use crate::source::{Input, InputReader};
+    pub use crate::engine::convert::Mode;
+    pub use crate::engine::copy::strided::repeat;
+    pub use crate::engine::copy::{Batch, Piece, ReadForward, Run, Tile, Tiles, Tiling, transpose};
+    pub use crate::engine::memory::{
+        Plain, copied, owned, reserve, scratch_bytes, to_usize, with_capacity, zeroed_bytes,
+    };
+    pub use crate::engine::read::backend::{Backend, read_dyn};
+    pub use crate::engine::read::target::Target;
+    pub use crate::engine::source::{Input, InputReader};
+    pub use crate::model::element::{Storable, derive, view, view_mut};
+    pub use crate::model::error::Context;
+    pub use crate::model::heap::{Heap, Resolve, Store, for_each_pointer};
+    pub use crate::model::raw::RawArray;
+    pub use crate::model::reference::Referent;
+    pub use crate::model::selection::{Axis, Plan};
+    pub use crate::model::shape::{Dims, byte_count, element_count, slab_shape, strides};
+    #[cfg(any(unix, windows))]
+    pub use crate::os::output::{AtomicFile, write_all_at};
     pub use crate::{__bail as bail, __ensure as ensure, __error as error};
 
     pub mod parallel {
-        pub use crate::parallel::{WORTHWHILE_BYTES, for_each, lock, map_in_order, threads};
+        pub use crate::engine::parallel::{WORTHWHILE_BYTES, for_each, lock, map_in_order, threads};
     }
 }

@@ -2,7 +2,6 @@
 
 mod conversion;
 mod copying;
-#[cfg(feature = "deflate")]
 #[cfg(feature = "derive")]
 mod derive;
 mod files;

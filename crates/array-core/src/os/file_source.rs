@@ -4,9 +4,8 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use super::Source;
-use crate::Result;
 use crate::internal::{Context, ensure};
+use crate::{Result, Source};
 
 /// A file as a [`Source`].
 #[derive(Debug)]

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::convert::number::{Layout, Number, NumberType, load_float};
-use crate::convert::text::unpadded;
+use crate::engine::convert::number::{Layout, Number, NumberType, load_float};
+use crate::engine::convert::text::unpadded;
 use crate::internal::{Heap, element_count};
 use crate::{DType, Field, IntType, Kind, Reference, TimeUnit};
 

@@ -5,7 +5,7 @@ mod ndarray_0_17;
 
 #[cfg(feature = "half-2")]
 mod half_2 {
-    use crate::element::number::{native, plain_elements};
+    use crate::model::element::number::{native, plain_elements};
     use crate::{FloatFormat, Kind};
 
     plain_elements!(half::f16 => Kind::Float(native(FloatFormat::F16)), half::bf16 => Kind::Float(native(FloatFormat::BF16)));
@@ -15,7 +15,7 @@ mod half_2 {
 mod num_complex_0_4 {
     use num_complex::Complex;
 
-    use crate::element::number::{native, plain_elements};
+    use crate::model::element::number::{native, plain_elements};
     use crate::{FloatFormat, Kind};
 
     plain_elements!(Complex<f32> => Kind::Complex(native(FloatFormat::F32)), Complex<f64> => Kind::Complex(native(FloatFormat::F64)));

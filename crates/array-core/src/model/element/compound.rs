@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Element, Storable, decode_all, encode_all};
-use crate::convert::text::not_utf8;
-use crate::dtype::VARIABLE_SLOT;
+use crate::engine::convert::text::not_utf8;
 use crate::internal::{Heap, Plain, copied, zeroed_bytes};
+use crate::model::dtype::VARIABLE_SLOT;
 use crate::{DType, Encoding, Kind, Padding, Reference, ReferenceKind, Result, StringType};
 
 impl Storable for &str {

@@ -4,7 +4,7 @@ mod compound;
 pub mod derive;
 pub(crate) mod number;
 
-use crate::convert::Converter;
+use crate::engine::convert::Converter;
 use crate::internal::{Heap, Mode, Plain, bail, error, with_capacity};
 use crate::{DType, Result};
 

@@ -1,18 +1,12 @@
-//! Where bytes come from: files, memory, mappings, or a type of the user's.
+//! Where bytes come from: memory, a file, or a type of the user's.
 
-#[cfg(target_os = "linux")]
-mod direct;
-mod file;
 mod input;
-mod mapping;
 
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use file::FileSource;
 pub use input::{Input, InputReader};
-pub use mapping::{Mapping, MappingMut};
 
 /// Bytes that can be read at any position, from many threads at once.
 ///
@@ -62,7 +56,7 @@ pub trait Source: Send + Sync {
 /// Copying a page from the page cache costs about as much as a system call.
 const LOCAL_MERGE_GAP: u64 = 4096;
 
-/// Bytes in memory as a [`Source`]: a `Vec<u8>`, a `&'static [u8]`, a [`Mapping`] and the like.
+/// Bytes in memory as a [`Source`]: a `Vec<u8>`, a `&'static [u8]`, a [`Mapping`](crate::Mapping) and the like.
 ///
 /// It is a wrapper because `Source::len` on those types would hide their own `len`.
 #[derive(Clone, Debug)]

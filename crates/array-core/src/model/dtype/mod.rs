@@ -13,7 +13,7 @@ pub use text::{Encoding, Padding, StringType};
 pub use time::{TimeBase, TimeUnit};
 
 use crate::internal::{bail, ensure, error};
-use crate::shape::{Dims, element_count};
+use crate::model::shape::{Dims, element_count};
 use crate::{Element, ReferenceKind, Result, ToShape};
 
 /// The type of one element: its size in bytes and what those bytes mean.

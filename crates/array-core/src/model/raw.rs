@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use crate::convert::Converter;
-use crate::convert::text::to_str;
-use crate::element::encode_all;
+use crate::engine::convert::Converter;
+use crate::engine::convert::text::to_str;
 use crate::internal::{
     Dims, Heap, Mode, Storable, Store, byte_count, element_count, ensure, owned, to_usize, zeroed_bytes,
 };
+use crate::model::element::encode_all;
 use crate::{ByteOrder, DType, Encoding, Kind, Reference, Result};
 
 /// Something that can be written as an array.

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
 use super::Axis;
 use crate::Result;
 use crate::internal::{bail, ensure};
-use crate::shape::Integer;
+use crate::model::shape::Integer;
 
 /// One axis of a [`Selection`](crate::Selection), made with `From`: from an index, a range, a list of indices or a
 /// mask of `bool`s, in any integer type. Negative positions count from the end.

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use self::number::{Number, NumberType};
 use self::text::ByteString;
 use crate::Result;
-use crate::copy::strided::{self, Strides};
+use crate::engine::copy::strided::{self, Strides};
 use crate::internal::{Heap, copied, ensure, error, zeroed_bytes};
 
 /// How much a conversion may change.

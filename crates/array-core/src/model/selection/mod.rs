@@ -6,7 +6,7 @@ mod selector;
 pub use plan::{Axis, Plan};
 pub use selector::Selector;
 
-use crate::shape::Integer;
+use crate::model::shape::Integer;
 
 /// A part of an array, usually written with [`sel!`](crate::sel). The default is the whole array.
 ///

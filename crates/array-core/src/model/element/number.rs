@@ -30,7 +30,7 @@ macro_rules! plain_elements {
             }
         }
 
-        $crate::raw::scalars!($number);
+        $crate::model::raw::scalars!($number);
     )*};
 }
 #[allow(unused_imports, reason = "for the optional number types")]

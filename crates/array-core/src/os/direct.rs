@@ -47,7 +47,7 @@ impl Alignment {
         }
     }
 
-    /// One aligned read. It may be short, as [`Source::read_at`](super::Source::read_at) allows.
+    /// One aligned read. It may be short, as [`Source::read_at`](crate::Source::read_at) allows.
     pub(super) fn read_at(&self, file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         let lead = (offset % self.block as u64) as usize;
         let padding = buffer.as_ptr().addr().wrapping_neg() % self.memory;

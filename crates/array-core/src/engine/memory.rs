@@ -5,8 +5,8 @@
 use std::borrow::Cow;
 use std::marker::PhantomData;
 
+use crate::engine::pages::advise_huge_pages;
 use crate::internal::error;
-use crate::pages::advise_huge_pages;
 use crate::{Error, Result};
 
 /// Proof that `T` has no padding, accepts every bit pattern and needs no drop, so that files can be read into it.

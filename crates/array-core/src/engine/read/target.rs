@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::convert::Converter;
-use crate::copy::strided;
+use crate::engine::convert::Converter;
+use crate::engine::copy::strided;
 use crate::internal::{Heap, Plan, Resolve, Tiles, ensure};
 use crate::{DType, DynArray, Kind, Result};
 

@@ -12,9 +12,9 @@ use super::rows_past_cache::RowsPastCache;
 use super::strided::{self, Strides};
 use super::{Piece, Run, Tiling};
 use crate::Result;
-use crate::convert::Converter;
+use crate::engine::convert::Converter;
+use crate::engine::pages::Pages;
 use crate::internal::{Heap, Input, Plan, ensure};
-use crate::pages::Pages;
 
 /// The most that is read into scratch at once, so that it is still in the cache when it is converted.
 const WINDOW_BYTES: u64 = 256 << 10;

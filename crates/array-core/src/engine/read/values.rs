@@ -2,10 +2,11 @@
 //!
 //! It goes in steps, so that what the elements point to is never all in memory beside the values.
 
-use crate::convert::Converter;
-use crate::element::decode_onto;
+use crate::engine::convert::Converter;
+use crate::engine::pages;
 use crate::internal::{Backend, Heap, Resolve, scratch_bytes, with_capacity};
-use crate::{DType, Element, Result, pages};
+use crate::model::element::decode_onto;
+use crate::{DType, Element, Result};
 
 /// The elements of a step and what they point to, which should stay in a core's cache.
 const STEP_BYTES: usize = 256 << 10;

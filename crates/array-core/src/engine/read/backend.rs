@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::values::Values;
-use crate::convert::Converter;
+use crate::engine::convert::Converter;
 use crate::internal::{Context, Dims, Heap, Mode, Plan, RawArray, Target, byte_count, ensure, to_usize, zeroed_bytes};
 use crate::{DType, DynArray, Element, Kind, Limit, Limits, Result, Selection};
 

@@ -1,0 +1,15 @@
+//! What all formats mean by a type, an array, a selection, a limit and an error.
+
+pub(crate) mod array;
+pub(crate) mod dtype;
+pub(crate) mod dyn_array;
+pub(crate) mod element;
+pub(crate) mod error;
+pub(crate) mod heap;
+mod interop;
+pub(crate) mod limits;
+pub(crate) mod raw;
+pub(crate) mod reference;
+pub(crate) mod selection;
+pub(crate) mod shape;
+pub(crate) mod value;
