@@ -26,7 +26,7 @@ pub use model::value::{Record, Value, Values};
 #[cfg(any(unix, windows))]
 pub use os::{
     file_source::FileSource,
-    mapping::{Mapping, MappingMut},
+    output_file::OutputFile, mapping::{Mapping, MappingMut},
 };
 
 /// For arrayio's own crates and the derive. Nothing here is stable.
@@ -49,7 +49,7 @@ pub mod internal {
     pub use crate::model::selection::{Axis, Plan};
     pub use crate::model::shape::{Dims, byte_count, element_count, slab_shape, strides};
     #[cfg(any(unix, windows))]
-    pub use crate::os::output::{AtomicFile, write_all_at};
+    pub use crate::os::{atomic_file::{AtomicFile, Existing, write_all_at}, fork::PerProcess, lock::{FileLock, Locking}};
     pub use crate::{__bail as bail, __ensure as ensure, __error as error};
 
     pub mod parallel {

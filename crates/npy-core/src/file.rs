@@ -33,6 +33,7 @@ pub fn load<T: Element>(path: impl AsRef<Path>) -> Result<Array<T>> {
 pub struct File {
     input: Input<'static>,
     header: Header,
+    trailing_bytes: u64,
     name: String,
     limits: Limits,
 }
@@ -55,6 +56,12 @@ impl File {
     /// What the file says about its array.
     pub fn header(&self) -> &Header {
         &self.header
+    }
+
+    /// How many bytes follow the array. NumPy ignores them, as reads do here. They can be further arrays, which a
+    /// [`Reader`](crate::Reader) gives, or rows that a writer did not get to count in the header.
+    pub fn trailing_bytes(&self) -> u64 {
+        self.trailing_bytes
     }
 
     /// Takes an array in Fortran order as it is stored: as its transpose, with the shape reversed, which is read
@@ -120,11 +127,12 @@ impl OpenOptions {
         let name = name.into();
         let input = Input::new(source).context(|| &name)?;
         let (header, start) = Header::read_at_start(&input, &self.limits).context(|| &name)?;
+        let trailing_bytes = input.len() - header.data_end();
         let input = match start {
             // A small file came whole with its header, and is not read a second time.
             Cow::Owned(bytes) if header.data_end() <= bytes.len() as u64 => Input::new(MemorySource::new(bytes))?,
             _ => input,
         };
-        Ok(File { input, header, name, limits: self.limits })
+        Ok(File { input, header, trailing_bytes, name, limits: self.limits })
     }
 }

@@ -5,5 +5,7 @@ pub(crate) mod copy;
 pub(crate) mod memory;
 mod pages;
 pub(crate) mod parallel;
+#[cfg_attr(not(feature = "parallel"), path = "no_pool.rs")]
+mod pool;
 pub(crate) mod read;
 pub(crate) mod source;

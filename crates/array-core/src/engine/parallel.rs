@@ -1,21 +1,15 @@
-//! Work on the caller's rayon pool, or on the caller's thread alone without the `parallel` feature.
+//! Loops whose items are shared out among workers.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::pool::run_on;
+pub use super::pool::threads;
 use crate::{Error, Result};
 
 /// Below this many bytes of plain copying, waking a thread costs more than it saves.
 pub const WORTHWHILE_BYTES: u64 = 256 << 10;
-
-/// How many workers can run at once.
-pub fn threads() -> usize {
-    #[cfg(feature = "parallel")]
-    return rayon::current_num_threads();
-    #[cfg(not(feature = "parallel"))]
-    1
-}
 
 /// Hands `items`, in order, to at most `workers` workers, each with scratch of its own. One worker is the caller's
 /// thread; with `workers` below 2 the pool is not touched. The error is that of the earliest item that failed.
@@ -87,19 +81,6 @@ pub fn map_in_order<T, S, R: Send>(
         })?;
     }
     Ok(())
-}
-
-#[cfg(feature = "parallel")]
-fn run_on(workers: usize, worker: &(dyn Fn() + Sync)) {
-    rayon::in_place_scope(|scope| {
-        (1..workers.min(threads())).for_each(|_| scope.spawn(|_| worker()));
-        worker();
-    });
-}
-
-#[cfg(not(feature = "parallel"))]
-fn run_on(_: usize, worker: &(dyn Fn() + Sync)) {
-    worker();
 }
 
 /// Locks, whether or not another thread panicked while it held the lock: that panic is reported on its own.

@@ -1,5 +1,7 @@
 //! The one error type of all arrayio crates.
 
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::{fmt, io};
 
 /// The result of a fallible arrayio call.
@@ -37,14 +39,15 @@ struct Details {
     message: String,
     /// Innermost first.
     places: Vec<String>,
-    io_kind: Option<io::ErrorKind>,
+    /// It is never changed, so a panic cannot leave it broken.
+    io_error: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
 
 impl Error {
     /// Makes an error, for instance in a filter of your own.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), places: Vec::new(), io_kind: None }))
+        Self(Box::new(Details { kind, message: message.to_string(), places: Vec::new(), io_error: None }))
     }
 
     /// The cause.
@@ -54,7 +57,30 @@ impl Error {
 
     /// The operating system's cause, if the error came from there.
     pub fn io_kind(&self) -> Option<io::ErrorKind> {
-        self.0.io_kind
+        self.io_error().map(io::Error::kind)
+    }
+
+    /// The error of the operating system or of a [`Source`](crate::Source), if this one came from there.
+    ///
+    /// The message already includes it, so [`source`](std::error::Error::source) goes on with what caused it in turn.
+    ///
+    /// ```
+    /// let error = array_core::FileSource::open("no such file").unwrap_err();
+    /// assert_eq!(error.io_error().and_then(|cause| cause.raw_os_error()), Some(2)); // ENOENT
+    /// ```
+    pub fn io_error(&self) -> Option<&io::Error> {
+        self.0.io_error.as_deref().map(|cause| &cause.0)
+    }
+
+    pub(crate) fn caused_by(cause: io::Error, message: &str) -> Self {
+        let kind = match cause.kind() {
+            io::ErrorKind::NotFound => ErrorKind::NotFound,
+            io::ErrorKind::OutOfMemory => ErrorKind::Limit,
+            _ => ErrorKind::Io,
+        };
+        let mut error = Self::new(kind, message);
+        error.0.io_error = Some(Arc::new(AssertUnwindSafe(cause)));
+        error
     }
 }
 
@@ -80,19 +106,17 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.io_error()?.source()
+    }
+}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        error.downcast::<Self>().unwrap_or_else(|error| {
-            let kind = match error.kind() {
-                io::ErrorKind::NotFound => ErrorKind::NotFound,
-                io::ErrorKind::OutOfMemory => ErrorKind::Limit,
-                _ => ErrorKind::Io,
-            };
-            let mut converted = Self::new(kind, &error);
-            converted.0.io_kind = Some(error.kind());
-            converted
+        error.downcast::<Self>().unwrap_or_else(|cause| {
+            let message = cause.to_string();
+            Self::caused_by(cause, &message)
         })
     }
 }

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use crate::internal::{Context, ensure};
+use super::open::open_regular;
+use crate::internal::{Context, FileLock, Locking};
 use crate::{Result, Source};
 
 /// A file as a [`Source`].
@@ -12,6 +13,7 @@ use crate::{Result, Source};
 pub struct FileSource {
     file: File,
     len: u64,
+    _lock: FileLock,
     #[cfg(target_os = "linux")]
     direct: Option<super::direct::Alignment>,
 }
@@ -51,18 +53,19 @@ impl FileSource {
         crate::internal::bail!(Unsupported, "direct I/O is not available on this platform")
     }
 
-    #[cfg_attr(not(unix), allow(unused_variables))]
+    /// Like [`open`](Self::open), and holds a reader's lock until the source is dropped.
+    #[doc(hidden)]
+    pub fn open_locked(path: &Path, locking: Locking) -> Result<Self> {
+        let source = Self::open(path)?;
+        Ok(Self { _lock: locking.shared(&source.file).context(|| path.display())?, ..source })
+    }
+
     fn open_with_flags(path: &Path, flags: i32) -> Result<Self> {
-        let mut options = File::options();
-        // Opening a FIFO would otherwise wait for a writer. The flag means nothing to a regular file.
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, flags | libc::O_NONBLOCK);
-        let file = options.read(true).open(path)?;
-        let metadata = file.metadata()?;
-        ensure!(metadata.is_file(), InvalidInput, "not a regular file");
+        let (file, metadata) = open_regular(path, File::options().read(true), flags)?;
         Ok(Self {
             file,
             len: metadata.len(),
+            _lock: FileLock::default(),
             #[cfg(target_os = "linux")]
             direct: None,
         })

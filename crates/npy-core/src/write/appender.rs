@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use array_core::internal::{AtomicFile, Context, Input, ensure, error, write_all_at};
+use array_core::internal::{AtomicFile, Context, Existing, FileLock, Input, Locking, ensure, error, write_all_at};
 use array_core::{DType, FileSource, Limits, Result, ToArray, ToShape};
 
 use super::dtype::{split_subarray, to_numpy};
@@ -14,7 +14,7 @@ use crate::header::{Header, MAGIC};
 ///
 /// Rows count from the next [`flush`](Self::flush) or [`finish`](Self::finish). Until then, and if the process is
 /// killed, readers see the array as it was before. A file in Fortran order grows along its last axis, any other along
-/// its first. Only one appender may have a file at a time.
+/// its first. An appender locks its file, so that other writers can neither append to it nor replace it.
 ///
 /// ```
 /// use npy_core::{Appender, DType};
@@ -35,6 +35,7 @@ use crate::header::{Header, MAGIC};
 #[must_use = "rows count only after `flush` or `finish`"]
 pub struct Appender {
     file: fs::File,
+    _lock: FileLock,
     /// A new file, until it has its name.
     unpublished: Option<AtomicFile>,
     path: PathBuf,
@@ -51,33 +52,50 @@ impl Appender {
     /// # Errors
     /// As [`Writer::create`](crate::Writer::create).
     pub fn create(path: impl AsRef<Path>, dtype: &DType, row_shape: impl ToShape) -> Result<Self> {
+        Self::start(path.as_ref(), Existing::Replace, dtype, &row_shape.to_shape()?)
+    }
+
+    /// Like [`create`](Self::create), and never replaces a file, such as the log of the last run.
+    ///
+    /// # Errors
+    /// As `create`. If the name is taken, [`io_kind`](crate::Error::io_kind) is `AlreadyExists`, here or at the first
+    /// flush.
+    pub fn create_new(path: impl AsRef<Path>, dtype: &DType, row_shape: impl ToShape) -> Result<Self> {
+        Self::start(path.as_ref(), Existing::Refuse, dtype, &row_shape.to_shape()?)
+    }
+
+    fn start(path: &Path, existing: Existing, dtype: &DType, row_shape: &[u64]) -> Result<Self> {
         let (base, inner) = split_subarray(dtype);
-        let shape = [0].into_iter().chain(row_shape.to_shape()?).chain(inner).collect();
+        let shape = [0].iter().chain(row_shape).chain(&inner).copied().collect();
         let (header, bytes) = Header::encode(to_numpy(base)?, shape, false)?;
-        let new = AtomicFile::create(path.as_ref())?;
-        write_all_at(new.file(), &bytes, 0).context(|| path.as_ref().display())?;
-        Self::with(new.file().try_clone()?, Some(new), path.as_ref(), header, bytes)
+        let new = AtomicFile::with(path, existing, Locking::default())?;
+        write_all_at(new.file(), &bytes, 0).context(|| path.display())?;
+        Self::with(new.file().try_clone()?, new.exclusive_lock()?, Some(new), path, header, bytes)
     }
 
     /// Opens an existing file. Bytes after its array, as an interrupted append leaves them, are overwritten.
     ///
     /// # Errors
-    /// As [`File::open`](crate::File::open), and if the array is a scalar or a second array follows it.
+    /// As [`File::open`](crate::File::open), and if the array is a scalar or a second array follows it. While
+    /// another appender has the file, [`io_kind`](crate::Error::io_kind) is `WouldBlock`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_existing(path.as_ref()).context(|| path.as_ref().display())
     }
 
     fn open_existing(path: &Path) -> Result<Self> {
+        // The lock comes first: until then, another appender can still change the row count.
+        let (file, lock) = Locking::default().open_to_edit(path)?;
         let input = Input::new(FileSource::open(path)?)?;
         let (header, start) = Header::read_at_start(&input, &Limits::default())?;
         let after = input.read(header.data_end(), (input.len() - header.data_end()).min(MAGIC.len() as u64))?;
         ensure!(*after != *MAGIC, InvalidInput, "a second array follows the first, and appending would overwrite it");
         let bytes = start[..header.data_offset() as usize].to_vec();
-        Self::with(fs::File::options().write(true).open(path)?, None, path, header, bytes)
+        Self::with(file, lock, None, path, header, bytes)
     }
 
     fn with(
         file: fs::File,
+        lock: FileLock,
         unpublished: Option<AtomicFile>,
         path: &Path,
         header: Header,
@@ -86,6 +104,7 @@ impl Appender {
         let axis = header.growth_axis().ok_or_else(|| error!(InvalidInput, "a scalar has no axis to append to"))?;
         Ok(Self {
             file,
+            _lock: lock,
             unpublished,
             path: path.into(),
             axis,

@@ -25,8 +25,16 @@ enum Sink<'a> {
 
 impl<'a> Output<'a> {
     pub fn create(path: &Path) -> Result<Self> {
-        let sink = Sink::File(BufWriter::with_capacity(BUFFER_BYTES, AtomicFile::create(path)?));
-        Ok(Self { sink, name: path.display().to_string(), has_failed: false })
+        Ok(Self::to_file(AtomicFile::create(path)?, path))
+    }
+
+    pub fn create_new(path: &Path) -> Result<Self> {
+        Ok(Self::to_file(AtomicFile::create_new(path)?, path))
+    }
+
+    fn to_file(file: AtomicFile, path: &Path) -> Self {
+        let sink = Sink::File(BufWriter::with_capacity(BUFFER_BYTES, file));
+        Self { sink, name: path.display().to_string(), has_failed: false }
     }
 
     pub fn new(sink: impl Write + Send + 'a) -> Self {

@@ -16,7 +16,8 @@ use crate::Header;
 /// that NumPy lacks, see [`dtype_for`](crate::dtype_for).
 ///
 /// # Errors
-/// If the file cannot be written, or NumPy cannot hold the type.
+/// If the file cannot be written, a writer has locked the one that it would replace, or NumPy cannot hold the
+/// type.
 pub fn save(path: impl AsRef<Path>, data: impl ToArray) -> Result<()> {
     WriteOptions::new().save(path, data)
 }

@@ -36,10 +36,18 @@ impl<'a> Writer<'a> {
     /// Starts a file, which appears at [`finish`](Self::finish). Dropped before that, the writer leaves nothing.
     ///
     /// # Errors
-    /// If the file cannot be made, or NumPy cannot hold the type. Strings need a width, which
-    /// [`dtype_for`](crate::dtype_for) can measure.
+    /// Those of [`OutputFile::create`](crate::OutputFile::create), and if NumPy cannot hold the type. Strings need a
+    /// width, which [`dtype_for`](crate::dtype_for) can measure.
     pub fn create(path: impl AsRef<Path>, dtype: &DType, shape: impl ToShape) -> Result<Self> {
         Self::start(Output::create(path.as_ref())?, dtype, shape)
+    }
+
+    /// Like [`create`](Self::create), and never replaces a file: neither one that exists, nor one that appears meanwhile.
+    ///
+    /// # Errors
+    /// As `create`. If the name is taken, [`io_kind`](crate::Error::io_kind) is `AlreadyExists`, here or at `finish`.
+    pub fn create_new(path: impl AsRef<Path>, dtype: &DType, shape: impl ToShape) -> Result<Self> {
+        Self::start(Output::create_new(path.as_ref())?, dtype, shape)
     }
 
     /// Starts an array in any sink.

@@ -1,0 +1,78 @@
+//! The care that arrayio's writers take of their files, for files of any other format.
+
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use crate::Result;
+use crate::internal::AtomicFile;
+
+/// A file that appears whole, at [`finish`](Self::finish), or not at all. Writes are not buffered.
+///
+/// ```
+/// use std::io::Write;
+/// use array_core::OutputFile;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.json");
+/// let mut notes = OutputFile::create_new(&path)?;
+/// notes.write_all(b"{}")?;
+/// assert!(!path.exists());
+/// notes.finish()?;
+/// assert!(OutputFile::create_new(&path).is_err());
+/// # Ok::<(), array_core::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "the file appears only at `finish`"]
+pub struct OutputFile(AtomicFile);
+
+impl OutputFile {
+    /// Starts a file that replaces any other at `path`. That one's permissions stay, and so do symbolic links to it.
+    ///
+    /// # Errors
+    /// If it cannot be made, or `path` is no regular file. While a writer has locked the old file,
+    /// [`io_kind`](crate::Error::io_kind) is `WouldBlock`; readers are no obstacle.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        AtomicFile::create(path.as_ref()).map(Self)
+    }
+
+    /// Starts a file that replaces nothing.
+    ///
+    /// # Errors
+    /// If it cannot be made. If anything has that name, [`io_kind`](crate::Error::io_kind) is `AlreadyExists`.
+    pub fn create_new(path: impl AsRef<Path>) -> Result<Self> {
+        AtomicFile::create_new(path.as_ref()).map(Self)
+    }
+
+    /// Gives the file its name.
+    ///
+    /// # Errors
+    /// Those of starting it, which are checked again. What is at the path then stays as it is.
+    pub fn finish(mut self) -> Result<()> {
+        self.0.publish()
+    }
+
+    /// For a program that is about to end without running destructors, as on a signal: removes every file of this
+    /// process that does not have its name yet, those of the `.npy`, `.npz` and HDF5 writers too. From then on, starting
+    /// or finishing such a file fails.
+    ///
+    /// It takes locks, so call it from a thread, not from a signal handler.
+    pub fn discard_all() {
+        super::temporary::discard_all();
+    }
+}
+
+impl Write for OutputFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+impl Seek for OutputFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
+}
