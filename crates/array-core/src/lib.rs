@@ -7,7 +7,7 @@ mod os;
 
 #[cfg(feature = "derive")]
 pub use array_derive::Element;
-pub use engine::read::{Block, Blocks, Projection, ReadArray};
+pub use engine::read::{Block, Blocks, Projection, ReadArray, Slice};
 pub use engine::source::{MemorySource, Source};
 pub use model::array::{Array, ArrayView};
 pub use model::dtype::{
@@ -15,6 +15,7 @@ pub use model::dtype::{
     Variant,
 };
 pub use model::dyn_array::DynArray;
+pub use model::dyn_view::DynArrayView;
 pub use model::element::Element;
 pub use model::error::{Error, ErrorKind, Result};
 pub use model::limits::{Limit, Limits};
@@ -26,7 +27,8 @@ pub use model::value::{Record, Value, Values};
 #[cfg(any(unix, windows))]
 pub use os::{
     file_source::FileSource,
-    output_file::OutputFile, mapping::{Mapping, MappingMut},
+    mapping::{Mapping, MappingMut},
+    output_file::OutputFile,
 };
 
 /// For arrayio's own crates and the derive. Nothing here is stable.
@@ -41,6 +43,7 @@ pub mod internal {
     pub use crate::engine::read::backend::{Backend, read_dyn};
     pub use crate::engine::read::target::Target;
     pub use crate::engine::source::{Input, InputReader};
+    pub use crate::model::dtype::typestr;
     pub use crate::model::element::{Storable, derive, view, view_mut};
     pub use crate::model::error::Context;
     pub use crate::model::heap::{Heap, Resolve, Store, for_each_pointer};
@@ -48,8 +51,13 @@ pub mod internal {
     pub use crate::model::reference::Referent;
     pub use crate::model::selection::{Axis, Plan};
     pub use crate::model::shape::{Dims, byte_count, element_count, slab_shape, strides};
+    pub use crate::model::text_widths::TextWidths;
     #[cfg(any(unix, windows))]
-    pub use crate::os::{atomic_file::{AtomicFile, Existing, write_all_at}, fork::PerProcess, lock::{FileLock, Locking}};
+    pub use crate::os::{
+        atomic_file::{AtomicFile, Existing, write_all_at},
+        fork::PerProcess,
+        lock::{FileLock, Locking},
+    };
     pub use crate::{__bail as bail, __ensure as ensure, __error as error};
 
     pub mod parallel {

@@ -2,19 +2,21 @@
 #![forbid(unsafe_code)]
 
 mod any_array;
+mod arrays;
 mod file;
 mod options;
 
 #[doc(hidden)]
 pub use array_core::internal;
 pub use array_core::{
-    Array, ArrayView, Block, Blocks, ByteOrder, DType, DynArray, Element, Encoding, Error, ErrorKind, Field,
-    FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut, MemorySource, Padding,
-    Projection, ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Source, StringType, TimeBase,
-    TimeUnit, ToArray, ToShape, Value, Values, Variant, sel,
+    Array, ArrayView, Block, Blocks, ByteOrder, DType, DynArray, DynArrayView, Element, Encoding, Error, ErrorKind,
+    Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut, MemorySource,
+    OutputFile, Padding, Projection, ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Slice,
+    Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, sel,
 };
 
 pub use crate::any_array::AnyArray;
+pub use crate::arrays::{Arrays, NamedArray};
 pub use crate::file::{File, open};
 pub use crate::options::OpenOptions;
 
@@ -26,13 +28,14 @@ pub mod prelude {
 /// NumPy's `.npy` files, which hold one array.
 pub mod npy {
     pub use npy_core::{
-        Appender, File, Header, OpenOptions, Reader, StreamArray, View, WriteOptions, Writer, dtype_for, load, save,
+        Appender, File, Header, OpenOptions, Reader, StreamArray, View, WriteOptions, Writer, descr, dtype_for, load,
+        parse_descr, save, type_string,
     };
 }
 
 /// NumPy's `.npz` archives, which hold arrays by name.
 pub mod npz {
-    pub use ::npz::{ArrayBuilder, ArrayWriter, Compression, File, Member, MemberArray, OpenOptions, Writer};
+    pub use ::npz::{ArrayBuilder, ArrayWriter, Backend, Compression, File, Member, MemberArray, OpenOptions, Writer};
 }
 
 /// HDF5 files, which hold a tree of groups, datasets and attributes: [`File`](h5::File) reads them, and

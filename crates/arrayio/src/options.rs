@@ -29,6 +29,7 @@ const ZIP_MAGICS: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
 #[must_use]
 pub struct OpenOptions {
     limits: Limits,
+    npz: npz::OpenOptions,
     hdf5: h5::OpenOptions,
 }
 
@@ -41,7 +42,7 @@ enum Format {
 impl OpenOptions {
     /// Bounds on what the file may ask for.
     pub fn limits(self, limits: Limits) -> Self {
-        Self { limits, hdf5: self.hdf5.limits(limits) }
+        Self { limits, npz: self.npz.limits(limits), hdf5: self.hdf5.limits(limits) }
     }
 
     /// Which other files an HDF5 file may lead to. By default, regular files in or below its own folder.
@@ -52,6 +53,11 @@ impl OpenOptions {
     /// The filters that an HDF5 file may use. By default, those that are compiled in.
     pub fn filters(self, filters: h5::Registry) -> Self {
         Self { hdf5: self.hdf5.filters(filters), ..self }
+    }
+
+    /// Inflates an `.npz` archive on another back end than the default. For HDF5, see [`filters`](Self::filters).
+    pub fn npz_backend(self, backend: npz::Backend) -> Self {
+        Self { npz: self.npz.prefer(backend), ..self }
     }
 
     /// Opens a file.
@@ -80,7 +86,7 @@ impl OpenOptions {
     fn open_as(&self, format: Format, source: Arc<dyn Source>, name: String) -> Result<File> {
         match format {
             Format::Npy => npy::File::options().limits(self.limits).open_source(source, name).map(File::Npy),
-            Format::Npz => npz::File::options().limits(self.limits).open_source(source, name).map(File::Npz),
+            Format::Npz => self.npz.open_source(source, name).map(File::Npz),
             Format::Hdf5 => self.hdf5.open_source(source, name).map(File::Hdf5),
         }
     }

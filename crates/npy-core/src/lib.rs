@@ -11,9 +11,10 @@ pub use array_core::*;
 
 pub use file::{File, OpenOptions, load};
 pub use header::Header;
+pub use header::descr::parse_descr;
 pub use reader::{Reader, StreamArray};
 pub use view::View;
-pub use write::{Appender, WriteOptions, Writer, dtype_for, save};
+pub use write::{Appender, WriteOptions, Writer, descr, dtype_for, save, type_string};
 
 /// For arrayio's own crates and the derive. Nothing here is stable.
 #[doc(hidden)]

@@ -72,6 +72,22 @@ impl DynArray {
         (!self.dtype().has_pointers()).then(|| self.0.bytes())
     }
 
+    /// Gives up the elements in C order as they are stored, without a copy.
+    ///
+    /// # Errors
+    /// If the type has pointers.
+    pub fn into_bytes(self) -> Result<Vec<u8>> {
+        ensure!(!self.dtype().has_pointers(), InvalidInput, "values of {} cannot be taken as bytes", self.dtype());
+        Ok(self.0.bytes.into_owned())
+    }
+
+    /// The same elements, without a copy, in the type that [`DType::untagged`] gives. Dates and durations from an HDF5
+    /// file then have values such as [`Value::DateTime`](crate::Value::DateTime), instead of opaque bytes.
+    #[must_use]
+    pub fn untagged(self) -> Self {
+        Self(RawArray { dtype: self.dtype().untagged(), ..self.0 })
+    }
+
     /// The same elements in another shape.
     ///
     /// # Errors
@@ -88,6 +104,14 @@ impl DynArray {
     /// If the types have nothing in common, or a string does not fit.
     pub fn astype(self, dtype: &DType) -> Result<Self> {
         self.0.convert(dtype, Mode::Cast).map(Self)
+    }
+
+    /// Like [`astype`](Self::astype), by the rule for writing: nothing may change or be lost.
+    ///
+    /// # Errors
+    /// As `astype`, and if a number would change or a member of a record be left out.
+    pub fn astype_checked(self, dtype: &DType) -> Result<Self> {
+        self.0.convert(dtype, Mode::Checked).map(Self)
     }
 
     /// Every reference in the array that is not null, at any depth: a copy into another file has to replace them.

@@ -3,6 +3,8 @@
 pub(crate) mod array;
 pub(crate) mod dtype;
 pub(crate) mod dyn_array;
+mod dyn_build;
+pub(crate) mod dyn_view;
 pub(crate) mod element;
 pub(crate) mod error;
 pub(crate) mod heap;
@@ -12,4 +14,5 @@ pub(crate) mod raw;
 pub(crate) mod reference;
 pub(crate) mod selection;
 pub(crate) mod shape;
+pub(crate) mod text_widths;
 pub(crate) mod value;

@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 
 use crate::engine::convert::Converter;
-use crate::engine::convert::text::to_str;
 use crate::internal::{
     Dims, Heap, Mode, Storable, Store, byte_count, element_count, ensure, owned, to_usize, zeroed_bytes,
 };
 use crate::model::element::encode_all;
-use crate::{ByteOrder, DType, Encoding, Kind, Reference, Result};
+use crate::{DType, Reference, Result};
 
 /// Something that can be written as an array.
 ///
@@ -105,54 +104,6 @@ impl<'a> RawArray<'a> {
             self.heap.store(&self.dtype, bytes.to_mut(), file)?;
         }
         Ok(bytes)
-    }
-
-    /// This array's type with NumPy's `U` for each variable-length string, as wide as its longest value and at least 1.
-    pub fn dtype_with_fixed_strings(&self) -> Result<DType> {
-        let mut widths = Vec::new();
-        let count = if self.dtype.size() == 0 { 0 } else { self.bytes.len() / self.dtype.size() };
-        self.measure_strings(&self.dtype, 0, &mut vec![(count, self.dtype.size())], &mut widths)?;
-        let mut widths = widths.into_iter();
-        self.dtype.map_leaves(&mut |leaf| match leaf.kind() {
-            Kind::VarString(_) => {
-                DType::fixed_string(4 * widths.next().unwrap_or(1), Encoding::Utf32(ByteOrder::NATIVE))
-            }
-            _ => Ok(leaf.clone()),
-        })
-    }
-
-    /// `repeats` holds the count and stride of the array itself and of each array type around `dtype`.
-    fn measure_strings(
-        &self,
-        dtype: &DType,
-        offset: usize,
-        repeats: &mut Vec<(usize, usize)>,
-        widths: &mut Vec<usize>,
-    ) -> Result<()> {
-        match dtype.kind() {
-            Kind::Record(fields) => {
-                for field in fields.iter() {
-                    self.measure_strings(field.dtype(), offset + field.offset(), repeats, widths)?;
-                }
-            }
-            Kind::Array(base, _) => {
-                repeats.push((dtype.size() / base.size().max(1), base.size()));
-                self.measure_strings(base, offset, repeats, widths)?;
-                repeats.pop();
-            }
-            Kind::VarString(_) => widths.push(self.longest_string(offset, repeats, dtype.size())?),
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn longest_string(&self, offset: usize, repeats: &[(usize, usize)], pointer_size: usize) -> Result<usize> {
-        let Some((&(count, stride), inner)) = repeats.split_first() else {
-            return Ok(to_str(self.heap.bytes(&self.bytes[offset..][..pointer_size]))?.chars().count());
-        };
-        (0..count).try_fold(1, |longest, index| {
-            Ok(self.longest_string(offset + index * stride, inner, pointer_size)?.max(longest))
-        })
     }
 }
 

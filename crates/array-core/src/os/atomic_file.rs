@@ -32,14 +32,17 @@ pub struct AtomicFile {
 }
 
 impl AtomicFile {
+    /// With [`Existing::Replace`].
     pub fn create(path: &Path) -> Result<Self> {
         Self::with(path, Existing::Replace, Locking::default())
     }
 
+    /// With [`Existing::Refuse`].
     pub fn create_new(path: &Path) -> Result<Self> {
         Self::with(path, Existing::Refuse, Locking::default())
     }
 
+    /// `locking` applies both to the file that is replaced and to the new one.
     pub fn with(path: &Path, existing: Existing, locking: Locking) -> Result<Self> {
         Self::create_beside(path, existing, locking).context(|| path.display())
     }

@@ -49,11 +49,13 @@ struct Slot<T> {
 }
 
 impl<T> PerProcess<T> {
+    /// Without a value.
     #[allow(clippy::new_without_default, reason = "it is meant for statics")]
     pub const fn new() -> Self {
         Self { newest: AtomicPtr::new(std::ptr::null_mut()), shares: PhantomData }
     }
 
+    /// This process's value, which the first call makes.
     pub fn get_or_init(&'static self, make: impl FnOnce() -> T) -> &'static T {
         loop {
             let newest = self.newest.load(Ordering::Acquire);

@@ -35,13 +35,20 @@ fn samples() -> [Sample; 2] {
     ]
 }
 
+fn with_fixed_strings(array: impl ToArray) -> Result<DType> {
+    let array = array.to_raw()?;
+    let mut widths = array_core::internal::TextWidths::new(array.dtype());
+    widths.measure(&array);
+    widths.fitting_dtype()
+}
+
 #[test]
 #[cfg(target_endian = "little")]
 fn a_struct_is_a_packed_record() -> Result<()> {
     let dtype = DType::of::<Sample>();
     let text = "{type: enum |u1 {Good = 0, not good = 7}, where: {height: <f4, names: string[2]}, valid: bool}";
     assert_eq!((dtype.to_string().as_str(), dtype.size()), (text, 38));
-    assert_eq!(samples().to_raw()?.dtype_with_fixed_strings()?.to_string(), text.replace("string", "<U6"));
+    assert_eq!(with_fixed_strings(samples())?.to_string(), text.replace("string", "<U6"));
     Ok(())
 }
 
@@ -53,7 +60,7 @@ fn members_match_by_name_and_may_be_left_out() -> Result<()> {
         r#where: Site<f64>,
     }
     let array = DynArray::new(samples())?;
-    let fixed = array.clone().astype(&array.to_raw()?.dtype_with_fixed_strings()?)?;
+    let fixed = array.clone().astype(&with_fixed_strings(&array)?)?;
     for array in [array, fixed] {
         assert_eq!(array.read::<Sample>()?[..], samples());
         assert_eq!(

@@ -2,11 +2,35 @@
 
 use std::collections::HashSet;
 
-use array_core::internal::{Context, Dims, bail, ensure, error};
-use array_core::{DType, Field, Kind, Limit, Limits, Result};
+use array_core::internal::{Context, Dims, bail, ensure, error, typestr};
+use array_core::{DType, ErrorKind, Field, Kind, Limit, Limits, Result};
 
-use super::literal::Literal;
-use super::{MAX_RANK, repr, typestr};
+use super::literal::{self, Literal};
+use super::{MAX_RANK, repr};
+
+/// The type that NumPy spells so: a type string such as `<f4`, or the Python literal of an `.npy` header, as in
+/// `[('x', '<i2'), ('y', '<f8', (3,))]`. A literal is parsed, never evaluated.
+///
+/// ```
+/// use npy_core::{DType, descr, parse_descr};
+///
+/// assert_eq!(parse_descr("uint8")?, DType::of::<u8>());
+/// let point = parse_descr("[('x', '<i2'), ('y', '<f8', 3)]")?;
+/// assert_eq!((point.size(), &*descr(&point)?), (26, "[('x', '<i2'), ('y', '<f8', (3,))]"));
+/// # Ok::<(), npy_core::Error>(())
+/// ```
+///
+/// # Errors
+/// [`InvalidInput`](ErrorKind::InvalidInput) for a faulty literal, and [`Unsupported`](ErrorKind::Unsupported) for an
+/// unknown type or Python objects.
+pub fn parse_descr(text: &str) -> Result<DType> {
+    let (text, limits) = (text.trim(), Limits::default());
+    if !text.starts_with(['[', '(', '\'', '"']) {
+        return typestr::decode(text);
+    }
+    let dtype = literal::parse(text, &limits).and_then(|literal| decode(&literal, 0, &limits));
+    dtype.map_err(|cause| if cause.kind() == ErrorKind::Corrupt { error!(InvalidInput, "{cause}") } else { cause })
+}
 
 pub(super) fn decode(descr: &Literal<'_>, depth: u64, limits: &Limits) -> Result<DType> {
     limits.check(Limit::TypeDepth, depth)?;
@@ -73,7 +97,7 @@ fn corrupt(cause: array_core::Error) -> array_core::Error {
 }
 
 /// The fields of a record must lie in the order of their offsets.
-pub(super) fn encode(dtype: &DType) -> Result<String> {
+pub(crate) fn encode(dtype: &DType) -> Result<String> {
     ensure!(dtype.size() <= i32::MAX as usize, Unsupported, "NumPy cannot hold elements of {} bytes", dtype.size());
     match dtype.kind() {
         Kind::Record(fields) => encode_record(fields, dtype.size()),

@@ -1,12 +1,11 @@
 //! The header of an `.npy` file: a magic string, a version, a length and a Python dictionary (`numpy.lib.format`).
 
 mod decode;
-mod descr;
+pub(crate) mod descr;
 mod encode;
 mod literal;
 mod repr;
 mod string;
-pub(crate) mod typestr;
 
 use array_core::internal::{Dims, Input, Plan, ReadForward, Target, ensure};
 use array_core::{DType, Result};

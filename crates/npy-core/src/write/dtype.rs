@@ -1,9 +1,11 @@
 //! The NumPy type that holds the values of any other type.
 
-use array_core::internal::{Context, Dims, Mode, RawArray, bail, error};
-use array_core::{ByteOrder, DType, Encoding, Field, FloatType, IntType, Kind, ReadArray, Result, ToArray, Variant};
+use array_core::internal::{Context, Dims, Mode, RawArray, TextWidths, bail, error, typestr};
+use array_core::{
+    ByteOrder, DType, Encoding, Field, FloatType, IntType, Kind, Padding, ReadArray, Result, ToArray, Variant,
+};
 
-use crate::header::typestr;
+use crate::header;
 
 const SCAN_BYTES: u64 = 1 << 20;
 
@@ -15,34 +17,54 @@ const SCAN_BYTES: u64 = 1 << 20;
 /// | enum, bitfield | its integer; h5py's enum of `FALSE` and `TRUE` as bool |
 /// | integer or float of a layout that NumPy lacks | the narrowest that holds every value |
 /// | fixed-width string | `S`, padded with NULs |
-/// | variable-length string | `U`, as wide as the longest |
+/// | variable-length string | `U`, as wide as the longest; `S` with the same bytes if any is not UTF-8 |
+/// | opaque with h5py's `NUMPY:` tag | the type that the tag names, such as a date |
 /// | record whose members are not in the order of their offsets, or change in size | packed |
 ///
 /// # Errors
 /// [`Unsupported`](crate::ErrorKind::Unsupported) for sequences, references and numbers that are too wide for NumPy.
 pub fn dtype_for(array: &impl ReadArray) -> Result<DType> {
     let stored = array.dtype();
-    let mut widest = RawArray::from_bytes(&[0], stored.clone(), Vec::new())?.dtype_with_fixed_strings()?;
-    let supported = to_numpy(&widest).context(|| array.error_place())?;
+    let mut widths = TextWidths::new(stored);
+    let supported = to_numpy(&widths.fitting_dtype()?).context(|| array.error_place())?;
     if !stored.has_pointers() {
         return Ok(supported);
     }
     for block in array.blocks(SCAN_BYTES) {
-        let fitting = array.read_slice_dyn(block.selection())?.to_raw()?.dtype_with_fixed_strings();
-        widest = wider(&widest, &fitting.context(|| array.error_place())?)?;
+        widths.measure(&array.read_slice_dyn(block.selection())?.to_raw()?);
     }
-    to_numpy(&widest)
+    to_numpy(&widths.fitting_dtype()?)
 }
 
-/// The types differ only in the widths of their strings.
-fn wider(one: &DType, other: &DType) -> Result<DType> {
-    let mut leaves = Vec::new();
-    other.map_leaves(&mut |leaf| {
-        leaves.push(leaf.clone());
-        Ok(leaf.clone())
-    })?;
-    let mut leaves = leaves.into_iter();
-    one.map_leaves(&mut |leaf| Ok(leaves.next().filter(|other| other.size() > leaf.size()).unwrap_or(leaf.clone())))
+/// The Python literal with which [`save`](crate::save) would spell `dtype` in a header: `'<f4'`, or
+/// `[('x', '<i2'), ('', '|V2')]`. [`parse_descr`](crate::parse_descr) is the way back, and has an example.
+///
+/// # Errors
+/// If NumPy cannot hold the values, even after the changes that [`dtype_for`] lists, or a string has no fixed width.
+pub fn descr(dtype: &DType) -> Result<String> {
+    header::descr::encode(&to_numpy(dtype)?)
+}
+
+/// The type string under which NumPy takes elements of `dtype` without a change to their bytes. An enum or a bitfield
+/// is its integer, and a null-terminated string is `S`, which also shows any bytes after the terminator.
+///
+/// `None` for a record or an array, and where the bytes would have to change.
+///
+/// ```
+/// use npy_core::{ByteOrder, DType, type_string};
+///
+/// assert_eq!(type_string(&DType::of::<i16>().with_order(ByteOrder::Big)).as_deref(), Some(">i2"));
+/// assert_eq!(type_string(&DType::of::<String>()), None);
+/// ```
+pub fn type_string(dtype: &DType) -> Option<String> {
+    let same_bytes = match *dtype.kind() {
+        Kind::Bitfield(int) | Kind::Enum(int, _) | Kind::Time(int) => DType::new(dtype.size(), Kind::Int(int)).ok()?,
+        Kind::String(text) if text.padding() == Padding::NullTerminated => {
+            DType::fixed_string(dtype.size(), text.encoding()).ok()?
+        }
+        _ => dtype.untagged(),
+    };
+    typestr::encode(&same_bytes)
 }
 
 /// NumPy has subarrays only within records; around them, their axes become the array's last.
@@ -58,6 +80,7 @@ pub(super) fn split_subarray(mut dtype: &DType) -> (&DType, Dims) {
 pub(super) fn to_numpy(dtype: &DType) -> Result<DType> {
     let refused = || error!(Unsupported, "NumPy cannot hold {dtype}");
     match dtype.kind() {
+        Kind::Opaque(_) => Ok(dtype.untagged()),
         _ if typestr::encode(dtype).is_some() => Ok(dtype.clone()),
         Kind::Record(fields) => record(fields, dtype.size()),
         Kind::Array(base, shape) => DType::array(to_numpy(base)?, &shape[..]),

@@ -8,7 +8,7 @@ mod whole;
 mod writer;
 
 pub use appender::Appender;
-pub use dtype::dtype_for;
+pub use dtype::{descr, dtype_for, type_string};
 pub use output::Output;
 pub use whole::{Prepared, WriteOptions, save};
 pub use writer::{BlockEncoder, Writer};

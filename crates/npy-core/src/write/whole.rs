@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use array_core::internal::{AtomicFile, Context, ensure};
+use array_core::internal::{AtomicFile, Context, TextWidths, ensure};
 use array_core::{DType, Result, ToArray};
 
 use super::dtype::{split_subarray, to_numpy};
@@ -83,7 +83,11 @@ impl WriteOptions {
         let data = data.to_raw()?;
         let stated = match &self.dtype {
             Some(dtype) => dtype,
-            None if data.dtype().has_pointers() => &data.dtype_with_fixed_strings()?,
+            None if data.dtype().has_pointers() => {
+                let mut widths = TextWidths::new(data.dtype());
+                widths.measure(&data);
+                &widths.fitting_dtype()?
+            }
             None => data.dtype(),
         };
         let (base, inner) = split_subarray(stated);

@@ -1,6 +1,7 @@
 //! Floats of any format, taken apart and put together bit by bit, rounding to nearest even.
 
 use super::bits::{self, mask};
+use crate::model::dtype::Specials;
 use crate::{ByteOrder, FloatFormat, FloatType};
 
 /// A float's value, exactly.
@@ -48,10 +49,19 @@ impl Parts {
         let exponent = bits::get(element, order, format.exponent());
         let mantissa = bits::get(element, order, format.mantissa());
         let leading_one = 1 << (format.digits() - 1);
-        // VAX floats use the highest exponent for ordinary numbers.
-        if exponent == mask(format.exponent_bits) && order != ByteOrder::Vax {
-            let magnitude = if mantissa & (leading_one - 1) == 0 { Magnitude::Infinite } else { Magnitude::NotANumber };
-            return Self { is_negative, magnitude };
+        if exponent == mask(format.exponent_bits) {
+            match format.specials() {
+                // VAX floats use the highest exponent for ordinary numbers.
+                Specials::InfinityAndNan if order != ByteOrder::Vax => {
+                    let is_infinite = mantissa & (leading_one - 1) == 0;
+                    let magnitude = if is_infinite { Magnitude::Infinite } else { Magnitude::NotANumber };
+                    return Self { is_negative, magnitude };
+                }
+                Specials::OnlyNan if mantissa == mask(format.mantissa_bits) => {
+                    return Self { is_negative, magnitude: Magnitude::NotANumber };
+                }
+                _ => {}
+            }
         }
         let significand = if format.implied_one && exponent > 0 { mantissa | leading_one } else { mantissa };
         Self::finite(is_negative, significand, lowest_exponent(format) + exponent.max(1) as i64 - 1)
@@ -59,19 +69,45 @@ impl Parts {
 
     pub(super) fn store(self, float: FloatType, element: &mut [u8]) {
         let (format, order) = (float.format(), float.order());
-        let (special, leading_one) = (mask(format.exponent_bits), 1 << (format.digits() - 1));
-        let (exponent, mantissa) = match self.magnitude {
-            Magnitude::Finite { significand, exponent } => match round(format, significand, exponent) {
-                (exponent, _) if exponent >= special + u128::from(order == ByteOrder::Vax) => (special, leading_one),
-                fields => fields,
-            },
-            Magnitude::Infinite => (special, leading_one),
-            Magnitude::NotANumber => (special, leading_one | leading_one >> 1),
+        let (exponent, mantissa) = match format.specials() {
+            Specials::InfinityAndNan => self.magnitude.fields(float),
+            Specials::OnlyNan | Specials::None => self.magnitude.saturating_fields(format),
         };
         element.fill(0);
         bits::put(element, order, format.sign_at..format.sign_at + 1, self.is_negative.into());
         bits::put(element, order, format.exponent(), exponent);
         bits::put(element, order, format.mantissa(), mantissa);
+    }
+}
+
+impl Magnitude {
+    /// The stored exponent and the significand. What is too large becomes infinite.
+    fn fields(self, float: FloatType) -> (u128, u128) {
+        let format = float.format();
+        let (special, leading_one) = (mask(format.exponent_bits), 1 << (format.digits() - 1));
+        let infinity = (special, leading_one);
+        match self {
+            Self::Finite { significand, exponent } => match round(format, significand, exponent) {
+                (exponent, _) if exponent >= special + u128::from(float.order() == ByteOrder::Vax) => infinity,
+                fields => fields,
+            },
+            Self::Infinite => infinity,
+            Self::NotANumber => (special, leading_one | leading_one >> 1),
+        }
+    }
+
+    /// Likewise for a format without infinities. As for integers, what is too large becomes the largest value, and NaN
+    /// becomes zero if the format has none.
+    fn saturating_fields(self, format: FloatFormat) -> (u128, u128) {
+        let has_nan = format.specials() == Specials::OnlyNan;
+        let all_ones = (mask(format.exponent_bits), mask(format.digits()));
+        let largest = (all_ones.0, all_ones.1 - u128::from(has_nan));
+        match self {
+            Self::Finite { significand, exponent } => round(format, significand, exponent).min(largest),
+            Self::Infinite => largest,
+            Self::NotANumber if has_nan => all_ones,
+            Self::NotANumber => (0, 0),
+        }
     }
 }
 
@@ -83,7 +119,8 @@ pub(super) fn lowest_exponent(format: FloatFormat) -> i64 {
 /// The power of two that the format's values stay below.
 pub(super) fn exponent_bound(float: FloatType) -> i64 {
     let format = float.format();
-    mask(format.exponent_bits) as i64 + i64::from(float.order() == ByteOrder::Vax) - i64::from(format.bias)
+    let uses_highest = float.order() == ByteOrder::Vax || format.specials() != Specials::InfinityAndNan;
+    mask(format.exponent_bits) as i64 + i64::from(uses_highest) - i64::from(format.bias)
 }
 
 /// The stored exponent and the significand, with its leading bit, that come nearest to `significand * 2^exponent`.

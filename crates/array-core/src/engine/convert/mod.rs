@@ -11,9 +11,9 @@ use std::collections::HashMap;
 
 use self::number::{Number, NumberType};
 use self::text::ByteString;
-use crate::Result;
 use crate::engine::copy::strided::{self, Strides};
 use crate::internal::{Heap, copied, ensure, error, zeroed_bytes};
+use crate::{ByteOrder, Result};
 
 /// How much a conversion may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,8 @@ pub enum Mode {
     Lossless,
     /// Between any numbers, but a value that would change is an error: the rule for writing.
     Checked,
+    /// Like `Checked`, but members of a record may be left out, as in any read.
+    CheckedRead,
     /// Between any numbers: floats round to nearest, and integers are truncated and saturate, as in libhdf5.
     Cast,
 }
@@ -47,6 +49,8 @@ enum Step {
         from: NumberType,
         to: NumberType,
         is_checked: bool,
+        /// Tried first. If it finds a value that changes, the general code runs to name that value.
+        shortcut: Option<native::CheckedKernel>,
     },
     /// To an enum, whose values are looked up.
     Variant {
@@ -143,6 +147,8 @@ impl Converter {
                 native::swap(&from[..count * from_size], &mut to[..count * to_size], *width)
             }
             Step::Native { kernel, swap } if is_packed => kernel(&from[..count * from_size], to, *swap),
+            Step::Number { from: number, shortcut: Some(keeps_all), .. }
+                if is_packed && keeps_all(&from[..count * from_size], to, number.order() != ByteOrder::NATIVE) => {}
             Step::Repeat(length, items) if is_packed => items.run(from, to, count * length, heap)?,
             Step::Swap(_) | Step::Native { .. } if from_size <= 16 && count > 16 => {
                 self.run_packed_copies(from, to, strides, count, heap)?
@@ -195,7 +201,7 @@ impl Converter {
 
     fn run_one(&self, source: &[u8], target: &mut [u8], heap: &mut Heap) -> Result<()> {
         match &self.step {
-            Step::Number { from, to, is_checked } => {
+            Step::Number { from, to, is_checked, .. } => {
                 let value = from.load(source);
                 to.store(value, target);
                 let is_kept = || from.holds_exactly(value, source) && to.load(target).is_same(value);

@@ -6,12 +6,45 @@ use crate::{ByteOrder, FloatFormat};
 /// Converts all of its first argument into the start of its second, reversing each number's bytes first if told to.
 pub(super) type Kernel = fn(&[u8], &mut [u8], bool);
 
+/// Like a [`Kernel`], and tells whether every number kept its value.
+pub(super) type CheckedKernel = fn(&[u8], &mut [u8], bool) -> bool;
+
+#[derive(Clone, Copy)]
+pub(super) struct Kernels {
+    pub cast: Kernel,
+    pub checked: CheckedKernel,
+}
+
 /// A loaded number. After inlining, the compiler sees through it.
 #[derive(Clone, Copy)]
 enum Wide {
     Signed(i64),
     Unsigned(u64),
     Float(f64),
+}
+
+impl Wide {
+    /// Exact equality, under which NaN is itself.
+    #[inline(always)]
+    fn is_same(self, other: Self) -> bool {
+        use Wide::{Float, Signed, Unsigned};
+
+        match (self, other) {
+            (Signed(a), Signed(b)) => a == b,
+            (Unsigned(a), Unsigned(b)) => a == b,
+            (Float(a), Float(b)) => a == b || (a.is_nan() && b.is_nan()),
+            (Signed(signed), Unsigned(unsigned)) | (Unsigned(unsigned), Signed(signed)) => {
+                u64::try_from(signed) == Ok(unsigned)
+            }
+            // The largest integer rounds up to a power of two, which saturates back to it and would pass for equal.
+            (Float(float), Signed(int)) | (Signed(int), Float(float)) => {
+                float == int as f64 && float as i64 == int && int != i64::MAX
+            }
+            (Float(float), Unsigned(int)) | (Unsigned(int), Float(float)) => {
+                float == int as f64 && float as u64 == int && int != u64::MAX
+            }
+        }
+    }
 }
 
 trait Load: Sized {
@@ -95,6 +128,16 @@ fn convert<F: Load, T: Store>(from: &[u8], to: &mut [u8], swap: bool) {
     }
 }
 
+fn convert_checked<F: Load, T: Load + Store>(from: &[u8], to: &mut [u8], swap: bool) -> bool {
+    let mut keeps_all = true;
+    for (from, to) in from.chunks_exact(size_of::<F>()).zip(to.chunks_exact_mut(size_of::<T>())) {
+        let value = F::load(from, swap);
+        T::store(value, to);
+        keeps_all &= T::load(to, false).is_same(value);
+    }
+    keeps_all
+}
+
 /// Evaluates `$then` with `$name` as the Rust type for `$number`, if there is one.
 macro_rules! with_rust_type {
     ($number:expr, $name:ident => $then:expr) => {
@@ -110,19 +153,19 @@ macro_rules! with_rust_type {
     };
 }
 
-pub(super) fn kernel(from: NumberType, to: NumberType) -> Option<Kernel> {
+pub(super) fn kernels(from: NumberType, to: NumberType) -> Option<Kernels> {
     if from.order() == ByteOrder::Vax || (to.order() != ByteOrder::NATIVE && to.size > 1) {
         return None;
     }
     match (from.layout, from.size) {
-        (Layout::Float(float), 2) if float.format() == FloatFormat::F16 => kernel_from::<Half>(to),
-        (Layout::Float(float), 2) if float.format() == FloatFormat::BF16 => kernel_from::<Brain>(to),
-        _ => with_rust_type!(from, F => kernel_from::<F>(to)),
+        (Layout::Float(float), 2) if float.format() == FloatFormat::F16 => kernels_from::<Half>(to),
+        (Layout::Float(float), 2) if float.format() == FloatFormat::BF16 => kernels_from::<Brain>(to),
+        _ => with_rust_type!(from, F => kernels_from::<F>(to)),
     }
 }
 
-fn kernel_from<F: Load>(to: NumberType) -> Option<Kernel> {
-    with_rust_type!(to, T => Some(convert::<F, T> as Kernel))
+fn kernels_from<F: Load>(to: NumberType) -> Option<Kernels> {
+    with_rust_type!(to, T => Some(Kernels { cast: convert::<F, T>, checked: convert_checked::<F, T> }))
 }
 
 /// Copies words of `width` bytes, reversing each.

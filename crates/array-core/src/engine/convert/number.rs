@@ -175,6 +175,7 @@ pub(crate) fn load_float(float: FloatType, element: &[u8]) -> f64 {
 
 fn float_fits(from: FloatType, to: FloatType) -> bool {
     from.format().digits() <= to.format().digits()
+        && from.format().specials() <= to.format().specials()
         && float::lowest_exponent(from.format()) >= float::lowest_exponent(to.format())
         && float::exponent_bound(from) <= float::exponent_bound(to)
 }

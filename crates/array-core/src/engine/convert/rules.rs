@@ -19,6 +19,9 @@ impl Converter {
 fn step(from: &DType, to: &DType, mode: Mode) -> Result<Step> {
     let mismatch = || error!(TypeMismatch, "cannot convert {from} to {to}");
     let items = |from: &DType, to: &DType| Converter::new(from, to, mode).map(Box::new);
+    if let Some((from, to)) = without_tags(from, to) {
+        return Ok(Converter::new(&from, &to, mode)?.step);
+    }
     if let Some((source, target)) = NumberType::of(from).zip(NumberType::of(to)) {
         return between_numbers(from, source, to, target, mode);
     }
@@ -56,6 +59,17 @@ fn step(from: &DType, to: &DType, mode: Mode) -> Result<Step> {
     })
 }
 
+/// An opaque type with h5py's tag converts as the type that the tag names, except to and from bare bytes.
+fn without_tags(from: &DType, to: &DType) -> Option<(DType, DType)> {
+    let is_bytes = |dtype| matches!(ByteString::of(dtype), Some(ByteString::Block | ByteString::Sequence));
+    match (from.named_by_tag(), to.named_by_tag()) {
+        (Some(from), Some(to)) => Some((from, to)),
+        (Some(from), None) if !is_bytes(to) => Some((from, to.clone())),
+        (None, Some(to)) if !is_bytes(from) => Some((from.clone(), to)),
+        _ => None,
+    }
+}
+
 fn between_numbers(from: &DType, source: NumberType, to: &DType, target: NumberType, mode: Mode) -> Result<Step> {
     let (from_kind, to_kind) = (from.kind(), to.kind());
     if let Kind::Enum(_, variants) = to_kind {
@@ -84,12 +98,18 @@ fn between_numbers(from: &DType, source: NumberType, to: &DType, target: NumberT
     let is_lossless = source.fits(target);
     let is_boolean = matches!((from_kind, to_kind), (Kind::Enum(_, variants), Kind::Bool) if names_booleans(variants));
     if mode == Mode::Lossless && !is_lossless && !is_boolean {
-        bail!(TypeMismatch, "converting {from} to {to} could change values; `cast()` allows that");
+        bail!(
+            TypeMismatch,
+            "converting {from} to {to} could change values; `cast()` allows that, and `checked()` fails only if one does"
+        );
     }
     let is_checked = !is_lossless && mode != Mode::Cast;
-    Ok(match native::kernel(source, target).filter(|_| !is_checked) {
-        Some(kernel) => Step::Native { kernel, swap: source.order() != ByteOrder::NATIVE },
-        None => Step::Number { from: source, to: target, is_checked },
+    let kernels = native::kernels(source, target);
+    Ok(match kernels {
+        Some(kernels) if !is_checked => {
+            Step::Native { kernel: kernels.cast, swap: source.order() != ByteOrder::NATIVE }
+        }
+        _ => Step::Number { from: source, to: target, is_checked, shortcut: kernels.map(|kernels| kernels.checked) },
     })
 }
 

@@ -104,6 +104,23 @@ pub(super) fn read_into<T: Element>(array: &dyn Backend, plan: &Plan, buffer: &m
     Ok(())
 }
 
+pub(super) fn read_into_bytes(array: &dyn Backend, plan: &Plan, dtype: &DType, buffer: &mut [u8]) -> Result<()> {
+    ensure!(!dtype.has_pointers(), InvalidInput, "values of {dtype} cannot be read as bytes");
+    let (needed, found) = (byte_count(plan.shape(), dtype.size())?, buffer.len() as u64);
+    ensure!(needed == found, InvalidInput, "the selection takes {needed} bytes as {dtype}, but the buffer has {found}");
+    let converter = Converter::new(array.stored_dtype(), dtype, array.read_mode())?;
+    if array.stored_dtype().has_pointers() {
+        // Workers cannot follow pointers, which a variable-length string needs to become a fixed one.
+        let stored = read_dyn(array, plan)?.0;
+        return converter.run(&stored.bytes, buffer, to_usize(plan.len())?, &mut stored.heap.into_owned());
+    }
+    if dtype.size() == 0 {
+        // The buffer's length does not bound the work.
+        check_size(array, plan, 0)?;
+    }
+    array.fill(plan, &mut Target::new(buffer, dtype.clone(), converter, Heap::new()))
+}
+
 fn check_size(array: &dyn Backend, plan: &Plan, element_size: usize) -> Result<u64> {
     let bytes = byte_count(plan.shape(), element_size)?;
     // Elements of no size still take time.

@@ -3,6 +3,7 @@
 pub(crate) mod backend;
 mod blocks;
 mod projection;
+mod slice;
 pub(crate) mod target;
 mod values;
 
@@ -10,9 +11,10 @@ use std::borrow::Borrow;
 
 pub use blocks::{Block, Blocks};
 pub use projection::Projection;
+pub use slice::Slice;
 
-use self::backend::{Backend, read_dyn, read_into, read_vec, with_plan};
-use crate::internal::{ensure, error};
+use self::backend::{Backend, read_dyn, read_into, read_into_bytes, read_vec, with_plan};
+use crate::internal::{Mode, ensure, error};
 use crate::{Array, DType, DynArray, Element, Result, Selection};
 
 /// An array that can be read: an `.npy` file, an `.npz` member, an HDF5 dataset or attribute, or a [`DynArray`].
@@ -65,6 +67,21 @@ pub trait ReadArray: Backend + Sized {
         with_plan(self, selection.borrow(), |plan| read_into(self, plan, buffer))
     }
 
+    /// Like [`read_slice_into`](Self::read_slice_into), for a type that is known only at run time. `buffer` takes the
+    /// elements as `dtype`, which has no pointers, at any alignment.
+    ///
+    /// ```
+    /// use array_core::{ByteOrder, DType, DynArray, ReadArray, sel};
+    ///
+    /// let (data, mut buffer) = (DynArray::new([1u8, 2, 3])?, [0; 4]);
+    /// data.read_slice_into_bytes(sel![1..], &DType::of::<u16>().with_order(ByteOrder::Big), &mut buffer)?;
+    /// assert_eq!(buffer, [0, 2, 0, 3]);
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
+    fn read_slice_into_bytes(&self, selection: impl Borrow<Selection>, dtype: &DType, buffer: &mut [u8]) -> Result<()> {
+        with_plan(self, selection.borrow(), |plan| read_into_bytes(self, plan, dtype, buffer))
+    }
+
     /// Reads the one element of a scalar, or of any array that has just one.
     fn read_scalar<T: Element>(&self) -> Result<T> {
         with_plan(self, &Selection::default(), |plan| {
@@ -86,7 +103,21 @@ pub trait ReadArray: Backend + Sized {
     /// Lets reads convert between any numbers: floats round to nearest, and what becomes an integer is truncated and
     /// saturates, with NaN as zero.
     fn cast(&self) -> Projection<'_, Self> {
-        Projection::cast(self)
+        Projection::converting(self, Mode::Cast)
+    }
+
+    /// Lets reads convert between any numbers, as long as the values that are read stay the same.
+    ///
+    /// ```
+    /// use array_core::{DynArray, ReadArray, sel};
+    ///
+    /// let indices = DynArray::new([4i32, 7, -1])?;
+    /// assert_eq!(indices.checked().read_slice::<usize>(sel![..2])?[..], [4, 7]);
+    /// assert!(indices.checked().read::<usize>().is_err());
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
+    fn checked(&self) -> Projection<'_, Self> {
+        Projection::converting(self, Mode::CheckedRead)
     }
 
     /// One member of each record, as an array of the same shape.
@@ -109,6 +140,6 @@ pub trait ReadArray: Backend + Sized {
     /// Cuts the array into boxes of about `max_bytes` at most, for data that is larger than memory. They follow the
     /// chunks, so that each chunk is decoded once; a box is never smaller than a chunk.
     fn blocks(&self, max_bytes: u64) -> Blocks {
-        Blocks::new(self, max_bytes)
+        Blocks::of_array(self, max_bytes)
     }
 }

@@ -3,7 +3,8 @@
 use crate::internal::{Backend, Context, Mode, Plan, Target};
 use crate::{DType, Kind, Limits, ReadArray, Result};
 
-/// What [`ReadArray::cast`], [`ReadArray::field`] and [`ReadArray::fields`] return. It is read like the array itself.
+/// What [`ReadArray::cast`], [`ReadArray::checked`], [`ReadArray::field`] and [`ReadArray::fields`] return. It is read
+/// like the array itself.
 #[derive(Debug)]
 pub struct Projection<'a, A> {
     array: &'a A,
@@ -14,8 +15,8 @@ pub struct Projection<'a, A> {
 }
 
 impl<'a, A: Backend> Projection<'a, A> {
-    pub(super) fn cast(array: &'a A) -> Self {
-        Self { array, dtype: array.stored_dtype().clone(), offset: 0, mode: Mode::Cast }
+    pub(super) fn converting(array: &'a A, mode: Mode) -> Self {
+        Self { array, dtype: array.stored_dtype().clone(), offset: 0, mode }
     }
 
     pub(super) fn field(array: &'a A, name: &str) -> Result<Self> {

@@ -3,11 +3,14 @@
 mod display;
 mod number;
 mod relayout;
+mod tag;
 mod text;
 mod time;
+pub mod typestr;
 
 use std::sync::Arc;
 
+pub(crate) use number::Specials;
 pub use number::{ByteOrder, FloatFormat, FloatType, IntType};
 pub use text::{Encoding, Padding, StringType};
 pub use time::{TimeBase, TimeUnit};

@@ -87,6 +87,9 @@ impl IntType {
 }
 
 /// The fields of a floating-point number. Bits count from the least significant one of the element.
+///
+/// The highest exponent stands for infinity and NaN, except in the formats that are defined without infinities: FP8
+/// E4M3, which reaches 448 and has a NaN, and FP6 E2M3, FP6 E3M2 and FP4 E2M1, which reach 7.5, 28 and 6 and have none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FloatFormat {
     pub(crate) sign_at: u32,
@@ -150,6 +153,20 @@ impl FloatFormat {
         self.implied_one
     }
 
+    /// HDF5 does not store this, so the small formats of the OCP's specifications are known by their fields.
+    pub(crate) fn specials(self) -> Specials {
+        const FP8_E4M3: (u32, u32, u32) = (4, 3, 7);
+        const FP6_E3M2: (u32, u32, u32) = (3, 2, 3);
+        const FP6_E2M3: (u32, u32, u32) = (2, 3, 1);
+        const FP4_E2M1: (u32, u32, u32) = (2, 1, 1);
+
+        match (self.exponent_bits, self.mantissa_bits, self.bias) {
+            FP8_E4M3 if self.implied_one => Specials::OnlyNan,
+            FP6_E3M2 | FP6_E2M3 | FP4_E2M1 if self.implied_one => Specials::None,
+            _ => Specials::InfinityAndNan,
+        }
+    }
+
     pub(crate) fn ieee(size: usize) -> Option<Self> {
         match size {
             2 => Some(Self::F16),
@@ -163,6 +180,16 @@ impl FloatFormat {
     pub(crate) fn digits(self) -> u32 {
         self.mantissa_bits + u32::from(self.implied_one)
     }
+}
+
+/// Which values of a format are no finite numbers. Each variant has those of the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Specials {
+    None,
+    /// All bits of the exponent and of the mantissa are set.
+    OnlyNan,
+    /// As in IEEE 754, the highest exponent is kept for them.
+    InfinityAndNan,
 }
 
 /// The layout of a floating-point number.

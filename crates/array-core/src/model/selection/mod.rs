@@ -1,11 +1,16 @@
 //! Parts of an array, named as in NumPy.
 
 mod plan;
+mod positions;
 mod selector;
 
 pub use plan::{Axis, Plan};
+pub(crate) use positions::Positions;
 pub use selector::Selector;
 
+use self::selector::Pick;
+use crate::Result;
+use crate::internal::{bail, ensure};
 use crate::model::shape::Integer;
 
 /// A part of an array, usually written with [`sel!`](crate::sel). The default is the whole array.
@@ -47,6 +52,29 @@ impl Selection {
         }
         Self(Form::Points { count, rank, coordinates })
     }
+
+    /// What it takes from each axis of `extent`.
+    pub(crate) fn positions(&self, extent: &[u64]) -> Result<Vec<Positions>> {
+        let Form::Axes(selectors) = &self.0 else { bail!(InvalidInput, "a list of points is no slice") };
+        for_axes(selectors, extent)?.collect()
+    }
+}
+
+/// Resolves one selector for each axis of `extent`. The axes that `selectors` leave out are whole.
+#[inline]
+fn for_axes<'a>(selectors: &'a [Selector], extent: &'a [u64]) -> Result<impl Iterator<Item = Result<Positions>> + 'a> {
+    static WHOLE: Selector = Selector::ELLIPSIS;
+
+    let is_ellipsis = |selector: &Selector| matches!(selector.pick, Pick::Ellipsis);
+    let (before, ellipsis, after) = match selectors.iter().position(is_ellipsis) {
+        Some(at) => (&selectors[..at], &selectors[at], &selectors[at + 1..]),
+        None => (selectors, &WHOLE, &[][..]),
+    };
+    let named = before.len() + after.len();
+    ensure!(!after.iter().any(is_ellipsis), InvalidInput, "a selection can hold only one `...`");
+    ensure!(named <= extent.len(), OutOfBounds, "{named} indices are too many for shape {extent:?}");
+    let all = before.iter().chain(std::iter::repeat_n(ellipsis, extent.len() - named)).chain(after);
+    Ok(all.zip(extent).enumerate().map(|(axis, (selector, &length))| selector.resolve(axis, length)))
 }
 
 impl Default for Selection {
@@ -70,6 +98,7 @@ impl<S: Into<Selector>> FromIterator<S> for Selection {
 /// | `a[1:3, ::2]` | `sel![1..3, ..;2]` | range ends clamp; a step is positive |
 /// | `a[..., 0]` | `sel![..., 0]` | |
 /// | `a[[4, 0, 4]]` | `sel![[4, 0, 4]]`, `sel![&rows]` | any order; several lists form an outer product |
+/// | `a[::-1]` | `sel![Selector::slice(None, None, -1)]` | [any Python slice](Selector::slice) |
 /// | `a[:, mask]` | `sel![.., &mask]` | a `bool` for each position of the axis |
 ///
 /// ```

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::selector::{Pick, position};
-use super::{Form, Selection, Selector};
+use super::selector::position;
+use super::{Form, Selection, Selector, for_axes};
 use crate::Result;
 use crate::internal::{Dims, element_count, ensure};
 
@@ -94,21 +94,14 @@ impl Plan {
     }
 
     fn resolve_axes(selectors: &[Selector], extent: &[u64]) -> Result<Self> {
-        let ellipses = selectors.iter().filter(|selector| selector.pick == Pick::Ellipsis).count();
-        let named = selectors.len() - ellipses;
-        ensure!(ellipses <= 1, InvalidInput, "a selection can hold only one `...`");
-        ensure!(named <= extent.len(), OutOfBounds, "{named} indices are too many for shape {extent:?}");
         let mut axes = SmallVec::<[Axis; 4]>::new();
         let mut shape = Dims::new();
-        let implied = Selector::ELLIPSIS;
-        for selector in selectors.iter().chain((ellipses == 0).then_some(&implied)) {
-            for _ in 0..if selector.pick == Pick::Ellipsis { extent.len() - named } else { 1 } {
-                let axis = selector.resolve(axes.len(), extent[axes.len()])?;
-                if !matches!(selector.pick, Pick::Index(_)) {
-                    shape.push(axis.count());
-                }
-                axes.push(axis);
+        for positions in for_axes(selectors, extent)? {
+            let positions = positions?;
+            if positions.keeps_axis() {
+                shape.push(positions.count());
             }
+            axes.push(positions.into_axis()?);
         }
         Ok(Self { extent: Dims::from_slice(extent), len: element_count(&shape)?, shape, axes, points: None })
     }

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use super::Axis;
+use super::{Axis, Positions};
 use crate::Result;
 use crate::internal::{bail, ensure};
 use crate::model::shape::Integer;
@@ -13,12 +13,15 @@ use crate::model::shape::Integer;
 pub struct Selector {
     pub(super) pick: Pick,
     step: i128,
+    block: i128,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Pick {
     Index(i128),
     Range(i128, i128),
+    /// A Python slice with a negative step, from its start down to its stop.
+    Backward(i128, i128),
     List(Vec<i128>),
     Mask(Vec<bool>),
     Ellipsis,
@@ -31,13 +34,49 @@ impl Selector {
     pub const ELLIPSIS: Self = Self::of(Pick::Ellipsis);
 
     const fn of(pick: Pick) -> Self {
-        Self { pick, step: 1 }
+        Self { pick, step: 1, block: 1 }
+    }
+
+    /// Python's `start:stop:step`, whose step can be negative.
+    ///
+    /// ```
+    /// use array_core::{DynArray, ReadArray, Selector, sel};
+    ///
+    /// let data = DynArray::new([0, 1, 2, 3, 4])?;
+    /// assert_eq!(data.read_slice::<i32>(sel![Selector::slice(Some(-2), None, -2)])?[..], [3, 1]);
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
+    pub fn slice(start: Option<i128>, stop: Option<i128>, step: i128) -> Self {
+        let pick = if step < 0 {
+            Pick::Backward(start.unwrap_or(END), stop.unwrap_or(-END))
+        } else {
+            Pick::Range(start.unwrap_or(0), stop.unwrap_or(END))
+        };
+        // No axis is longer, so a larger step takes the same.
+        Self::of(pick).step_by(u64::try_from(step.unsigned_abs()).unwrap_or(u64::MAX))
     }
 
     /// Takes every `step`th position of a range.
     #[must_use]
     pub fn step_by(self, step: impl Integer) -> Self {
         Self { step: step.widen(), ..self }
+    }
+
+    /// Takes `length` consecutive positions at each step of a range, as HDF5's hyperslabs and h5py's `MultiBlockSlice`
+    /// do. Only blocks that lie wholly in the range are taken. Blocks longer than the step would overlap, which is an
+    /// error when the selection is used.
+    ///
+    /// ```
+    /// use array_core::{DynArray, ReadArray, Selector, sel};
+    ///
+    /// let data = DynArray::new([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])?;
+    /// let pairs = Selector::from(1..).step_by(4).blocks_of(2);
+    /// assert_eq!(data.read_slice::<i32>(sel![pairs])?[..], [1, 2, 5, 6]);
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
+    #[must_use]
+    pub fn blocks_of(self, length: impl Integer) -> Self {
+        Self { block: length.widen(), ..self }
     }
 
     fn list<I: ListItem>(items: &[I]) -> Self {
@@ -48,25 +87,52 @@ impl Selector {
         Self::of(Pick::Range(start, if last == -1 { END } else { last + 1 }))
     }
 
-    pub(super) fn resolve(&self, axis: usize, extent: u64) -> Result<Axis> {
-        let step = self.step;
+    #[inline]
+    pub(super) fn resolve(&self, axis: usize, extent: u64) -> Result<Positions> {
+        let Self { step, block, .. } = *self;
         ensure!(step > 0, InvalidInput, "the step on axis {axis} is {step}, and must be positive");
+        ensure!(
+            (1..=step).contains(&block),
+            InvalidInput,
+            "blocks of {block} on axis {axis} do not fit its step of {step}"
+        );
+        let (step, block) = (step as u64, block as u64);
+        let list = |positions| Positions::Plain(Axis::List(positions));
         Ok(match &self.pick {
             Pick::Range(start, end) => {
                 let clamp = |at: i128| from_end(at, extent).clamp(0, extent.into()) as u64;
-                let (start, end, step) = (clamp(*start), clamp(*end), step as u64);
-                Axis::Stride { start, step, count: end.saturating_sub(start).div_ceil(step) }
+                forward(clamp(*start)..clamp(*end), step, block)
+            }
+            Pick::Backward(start, stop) => {
+                ensure!(block == 1, InvalidInput, "axis {axis} has blocks, but a negative step");
+                // Going down, -1 is the place before the first position.
+                let clamp = |at: i128| from_end(at, extent).clamp(-1, i128::from(extent) - 1);
+                let (first, distance) = (clamp(*start), (clamp(*start) - clamp(*stop)).max(0));
+                Positions::Backward { first: first.max(0) as u64, step, count: (distance as u64).div_ceil(step) }
             }
             _ if step != 1 => bail!(InvalidInput, "axis {axis} has a step, but no range"),
-            Pick::Index(index) => Axis::Stride { start: position(*index, axis, extent)?, step: 1, count: 1 },
-            Pick::List(list) => Axis::List(list.iter().map(|&at| position(at, axis, extent)).collect::<Result<_>>()?),
+            Pick::Index(index) => Positions::Index(position(*index, axis, extent)?),
+            Pick::List(indices) => list(indices.iter().map(|&at| position(at, axis, extent)).collect::<Result<_>>()?),
             Pick::Mask(mask) => {
                 let length = mask.len() as u64;
                 ensure!(length == extent, OutOfBounds, "a mask of {length} does not fit axis {axis} of size {extent}");
-                Axis::List((0..).zip(mask).filter_map(|(at, &taken)| taken.then_some(at)).collect())
+                list((0..).zip(mask).filter_map(|(at, &taken)| taken.then_some(at)).collect())
             }
-            Pick::Ellipsis => Axis::whole(extent),
+            Pick::Ellipsis => Positions::Plain(Axis::whole(extent)),
         })
+    }
+}
+
+#[inline]
+fn forward(range: Range<u64>, step: u64, length: u64) -> Positions {
+    let start = range.start;
+    let blocks = range.end.saturating_sub(start).checked_sub(length).map_or(0, |rest| rest / step + 1);
+    if length == 1 {
+        Positions::Plain(Axis::Stride { start, step, count: blocks })
+    } else if length == step || blocks <= 1 {
+        Positions::Plain(Axis::Stride { start, step: 1, count: blocks * length })
+    } else {
+        Positions::Blocks { start, step, length, blocks }
     }
 }
 

@@ -1,9 +1,7 @@
 //! NumPy's type strings, such as `<f4`, `|S8` and `<M8[ns]` ("The array interface protocol").
 
-use array_core::internal::{bail, error};
-use array_core::{
-    ByteOrder, DType, Encoding, FloatFormat, FloatType, IntType, Kind, Padding, Result, TimeBase, TimeUnit,
-};
+use crate::internal::{bail, error};
+use crate::{ByteOrder, DType, Encoding, FloatFormat, FloatType, IntType, Kind, Padding, Result, TimeBase, TimeUnit};
 
 /// A file does not say which `long double` it holds, so this is the machine's own, as in NumPy. Where that is no wider
 /// than a double, it is x86's, from which nearly all such files come.
@@ -34,7 +32,8 @@ const ALIASES: [(&[&str], &str); 14] = [
     (&["D", "complex128", "complex"], "c16"),
 ];
 
-pub(super) fn decode(text: &str) -> Result<DType> {
+/// An error for an object array, and for text that names no type.
+pub fn decode(text: &str) -> Result<DType> {
     let (order, code) = match text.split_at_checked(1) {
         Some(("<", code)) => (ByteOrder::Little, code),
         Some((">", code)) => (ByteOrder::Big, code),
@@ -79,7 +78,8 @@ fn time(code: &str, order: ByteOrder) -> Option<DType> {
     }
 }
 
-pub(crate) fn float_format(size: usize) -> Option<FloatFormat> {
+/// The format of NumPy's float of `size` bytes.
+pub fn float_format(size: usize) -> Option<FloatFormat> {
     match size {
         2 => Some(FloatFormat::F16),
         4 => Some(FloatFormat::F32),
@@ -91,7 +91,7 @@ pub(crate) fn float_format(size: usize) -> Option<FloatFormat> {
 }
 
 /// `None` unless NumPy has a type with just these bytes and this meaning.
-pub(crate) fn encode(dtype: &DType) -> Option<String> {
+pub fn encode(dtype: &DType) -> Option<String> {
     let size = dtype.size();
     let sign = |order| match order {
         ByteOrder::Little => Some('<'),
