@@ -93,6 +93,7 @@ impl Writer {
         Attribute { name, datatype: datatype.part(), dataspace, data }
             .encode(&mut Encoder::new(message, SIZES), generation)?;
         self.objects[object].attributes.set(name, message)?;
+        self.objects[object].needs_checksum |= datatype.needs_checksum;
         self.count_use(datatype);
         Ok(())
     }

@@ -62,13 +62,17 @@ pub struct FileType {
     /// A datatype message, or a pointer to the committed one.
     message: Vec<u8>,
     committed: Option<ObjectId>,
+    /// Whether libhdf5 accepts `message` only in a header of version 2.
+    pub needs_checksum: bool,
 }
 
 impl FileType {
     fn new(stored: &StoredType) -> Result<Arc<Self>> {
         let dtype = stored.dtype()?.clone();
         ensure!(dtype.size() > 0, Unsupported, "HDF5 has no type of zero bytes, such as {dtype}");
-        Ok(Arc::new(Self { dtype, message: encoded(|e| stored.datatype().encode(e)), committed: None }))
+        let (message, needs_checksum) =
+            (encoded(|e| stored.datatype().encode(e)), stored.datatype().needs_checksummed_header());
+        Ok(Arc::new(Self { dtype, message, committed: None, needs_checksum }))
     }
 
     pub fn dtype(&self) -> &DType {
@@ -175,7 +179,12 @@ impl Writer {
                 };
                 let dtype = datatype.dtype.clone();
                 let shared = Shared::Committed(self.objects.reserve_address(id, &mut self.file.disk)?);
-                Ok(Arc::new(FileType { dtype, message: encoded(|e| shared.encode(e)), committed: Some(id) }))
+                Ok(Arc::new(FileType {
+                    dtype,
+                    message: encoded(|e| shared.encode(e)),
+                    committed: Some(id),
+                    needs_checksum: false,
+                }))
             }
         }
     }

@@ -16,7 +16,7 @@ use crate::file::{Disk, Storage};
 #[non_exhaustive]
 pub enum Format {
     /// What h5py writes by default, and every reader knows. An object uses a structure of HDF5 1.8 only where it needs
-    /// one: for creation order, an external link or an attribute over 64 KiB.
+    /// one: for creation order, an external link, an attribute over 64 KiB, or numbers that use under half their bits.
     Classic,
     /// For HDF5 1.8 (2008) and later: smaller, with checksums on headers, groups and attributes.
     #[default]

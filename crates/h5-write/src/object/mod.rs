@@ -38,6 +38,8 @@ pub struct Object {
     pub attributes: Attributes,
     /// For errors: a group that lists it and the position there. The group is older, so these form no cycle.
     pub first_link: Option<(ObjectId, usize)>,
+    /// Whether its type, or that of an attribute, needs a header of version 2.
+    pub needs_checksum: bool,
     header: Header,
     has_changed: bool,
 }
@@ -57,7 +59,7 @@ impl Object {
         out: &mut Messages,
         disk: &mut Disk,
     ) -> Result<Address> {
-        out.reset(self.attributes.header_format(format != Format::Classic));
+        out.reset(self.attributes.header_format(format != Format::Classic || self.needs_checksum));
         match &mut self.body {
             Body::Group(links) => links.commit(addresses, out, disk),
             Body::Dataset(dataset) => dataset.commit(format, out, disk),
@@ -110,7 +112,19 @@ impl IndexMut<ObjectId> for Objects {
 impl Objects {
     pub fn add(&mut self, body: Body, tracks_attribute_order: bool) -> ObjectId {
         let (id, attributes) = (self.objects.len(), Attributes::new(tracks_attribute_order));
-        self.objects.push(Object { body, attributes, first_link: None, header: Header::default(), has_changed: true });
+        let needs_checksum = match &body {
+            Body::Dataset(dataset) => dataset.datatype.needs_checksum,
+            Body::Datatype(datatype) => datatype.needs_checksum,
+            Body::Group(_) => false,
+        };
+        self.objects.push(Object {
+            body,
+            attributes,
+            first_link: None,
+            needs_checksum,
+            header: Header::default(),
+            has_changed: true,
+        });
         self.addresses.push(Address(0));
         self.changed.push(id);
         id

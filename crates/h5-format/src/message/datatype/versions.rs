@@ -30,4 +30,17 @@ impl Datatype {
         };
         self.version = self.children().map(|child| child.version).fold(needed, u8::max);
     }
+
+    /// Whether it holds a number whose bits end in the lower half of its bytes, such as 12 bits in an `i32`. Since
+    /// 1.14.4, libhdf5 takes such a type for damage unless the object header that holds it has a checksum.
+    pub fn needs_checksummed_header(&self) -> bool {
+        let is_narrow = match &self.class {
+            Class::Integer { bits, .. } | Class::Bitfield(bits) | Class::Float(Float { bits, .. }) => {
+                let end = u64::from(bits.offset) + u64::from(bits.precision);
+                self.size > 1 && 2 * end < 8 * u64::from(self.size)
+            }
+            _ => false,
+        };
+        is_narrow || self.children().any(Self::needs_checksummed_header)
+    }
 }
