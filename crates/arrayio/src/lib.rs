@@ -51,8 +51,8 @@ pub mod h5 {
         VirtualMapping, Walk,
     };
     pub use h5_write::{
-        DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle, Location, ToDatatype, Unnamed, WriteOptions,
-        Writer,
+        CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle,
+        Location, ToDatatype, Unnamed, WriteOptions, Writer,
     };
 }
 
@@ -69,6 +69,7 @@ pub mod remote {
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
+#[doc = include_str!("../../../docs/copying.md")]
 #[doc = include_str!("../../../docs/safety.md")]
 #[cfg_attr(feature = "remote", doc = include_str!("../../../docs/remote.md"))]
 mod manual {}

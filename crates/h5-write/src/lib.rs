@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod attribute;
+mod copy;
 mod dataset;
 mod datatype;
 mod file;
@@ -16,6 +17,7 @@ mod scales;
 mod writer;
 
 pub use array_core::*;
+pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource};
 pub use dataset::DatasetBuilder;
 pub use datatype::{DatatypeBuilder, ToDatatype};
 #[doc(hidden)]

@@ -1,0 +1,266 @@
+//! The choices for a copy, and the order of its steps.
+
+use std::fmt;
+
+use array_core::internal::ensure;
+use array_core::{Error, ReadArray, Result, ToShape};
+use h5_filters::Codec;
+use h5_read::{Dataset, Datatype, File, Group, Object};
+
+use super::destination::Destination;
+use super::elements::{self, Elements};
+use super::event::{CopyEvent, Reporter};
+use super::netcdf::{Amendments, Netcdf};
+use super::objects::Copier;
+use super::storage::{self, Description, Request};
+use super::survey::{Scope, Survey};
+use super::{paths, referents};
+use crate::{Handle, Location, Unnamed, WriteOptions, Writer};
+
+/// What [`Writer::copy`] copies: an object of an open HDF5 file, or the [`File`] itself for its root group.
+pub trait CopySource {
+    #[doc(hidden)]
+    fn to_object(&self) -> Object;
+}
+
+macro_rules! sources {
+    ($($source:ty => $to_object:expr),*) => {$(
+        impl CopySource for $source {
+            fn to_object(&self) -> Object {
+                $to_object(self.clone())
+            }
+        }
+    )*};
+}
+sources!(
+    Object => std::convert::identity,
+    Group => Object::Group,
+    Dataset => Object::Dataset,
+    Datatype => Object::Datatype,
+    File => |file: File| Object::Group(Group::clone(&file))
+);
+
+enum Original<'a> {
+    Object(Object),
+    Array(&'a dyn Elements),
+}
+
+/// Describes a copy. Made by [`Writer::copy`] or [`Writer::copy_array`], and ended by [`create`](Self::create).
+///
+/// Datasets keep their chunks and filters unless others are asked for, and chunks then travel as they are stored.
+/// Virtual and external data become ordinary datasets. What the copy lacks or changes is told in a [`CopyEvent::Note`].
+///
+/// ```no_run
+/// use h5_write::{Codec, CopyEvent, Writer};
+///
+/// let climate = h5_read::File::open("climate.nc")?;
+/// let mut out = Writer::options().like(&climate)?.create("temperature.nc")?;
+/// out.copy("/", &climate)
+///     .only(["temperature"])
+///     .expand_refs(true)
+///     .filters([Codec::shuffle(), Codec::deflate(4)])
+///     .on_event(|event| {
+///         if let CopyEvent::Note(note) = event {
+///             eprintln!("{note}");
+///         }
+///         Ok(())
+///     })
+///     .create()?;
+/// out.finish()?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
+#[must_use = "nothing is copied until `create`"]
+pub struct CopyBuilder<'a> {
+    writer: &'a mut Writer,
+    at: Box<dyn Location + 'a>,
+    original: Original<'a>,
+    scope: Scope,
+    request: Request,
+    reporter: Reporter<'a>,
+    mistake: Option<Error>,
+}
+
+impl Writer {
+    /// Starts a copy of a dataset, a committed datatype, or a group with all that is below it.
+    ///
+    /// `at` is the name that the copy gets, in parent groups that are made on demand. If it is `"/"` or the [`Handle`]
+    /// of a group, that group gets the members and attributes of the source instead.
+    ///
+    /// ```no_run
+    /// let other = h5_read::File::open("monday.h5")?;
+    /// let mut out = h5_write::Writer::create("week.h5")?;
+    /// out.copy("monday/run", &other.get("run")?).create()?;
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    pub fn copy<'a>(&'a mut self, at: impl Location + 'a, source: &impl CopySource) -> CopyBuilder<'a> {
+        CopyBuilder::new(self, Box::new(at), Original::Object(source.to_object()))
+    }
+
+    /// Starts a dataset with the shape, type and elements of any array, such as an `.npy` file. The elements are
+    /// copied in bounded memory.
+    ///
+    /// ```
+    /// use h5_write::{DynArray, Writer};
+    ///
+    /// let mut out = Writer::in_memory();
+    /// out.copy_array("counts", &DynArray::new([3, 1, 2])?).chunks([2]).create()?;
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    pub fn copy_array<'a>(&'a mut self, at: impl Location + 'a, array: &'a impl ReadArray) -> CopyBuilder<'a> {
+        CopyBuilder::new(self, Box::new(at), Original::Array(array))
+    }
+}
+
+impl WriteOptions {
+    /// Takes from `file` what a copy onto the root cannot bring: the user block, and whether the root tracks creation
+    /// order. MATLAB needs the first, and netCDF the second.
+    ///
+    /// # Errors
+    /// If the user block cannot be read.
+    pub fn like(self, file: &File) -> Result<Self> {
+        let options = self.track_order(file.tracks_link_order()).track_attr_order(file.tracks_attr_order());
+        Ok(options.user_block(file.user_block()?))
+    }
+}
+
+impl<'a> CopyBuilder<'a> {
+    fn new(writer: &'a mut Writer, at: Box<dyn Location + 'a>, original: Original<'a>) -> Self {
+        let (scope, request, reporter) = Default::default();
+        Self { writer, at, original, scope, request, reporter, mistake: None }
+    }
+
+    /// Copies only these paths below the source. The groups above them come along with their attributes, but without
+    /// their other members.
+    pub fn only(mut self, paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        self.scope.picks.get_or_insert_default().extend(paths.into_iter().map(|path| paths::tidy(path.as_ref())));
+        self
+    }
+
+    /// Leaves out these paths below the source, even if something refers to them. In a netCDF file, a coordinate
+    /// variable leaves its bare dimension behind.
+    pub fn exclude(mut self, paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        self.scope.excluded.extend(paths.into_iter().map(|path| paths::tidy(path.as_ref())));
+        self
+    }
+
+    /// Whether the groups within a group are copied without their members. Default: no.
+    pub fn shallow(mut self, shallow: bool) -> Self {
+        self.scope.is_shallow = shallow;
+        self
+    }
+
+    /// Whether attributes are left out. Default: no.
+    pub fn without_attrs(mut self, without: bool) -> Self {
+        self.scope.omits_attributes = without;
+        self
+    }
+
+    /// Whether a soft link becomes a copy of its target. One that leads nowhere stays a link. Default: no.
+    pub fn expand_soft(mut self, expand: bool) -> Self {
+        self.scope.expands_soft_links = expand;
+        self
+    }
+
+    /// The same for external links. Default: no.
+    pub fn expand_external(mut self, expand: bool) -> Self {
+        self.scope.expands_external_links = expand;
+        self
+    }
+
+    /// Whether what the copied objects refer to comes along, such as dimension scales and the items of MATLAB's cells.
+    /// Default: no, so references to what is not copied become null.
+    ///
+    /// What lies outside the source gets the path that it has in its own file, with `_1`, `_2` and so on after it if
+    /// that is taken.
+    pub fn expand_refs(mut self, expand: bool) -> Self {
+        self.scope.expands_references = expand;
+        self
+    }
+
+    /// Gives the datasets with as many axes chunks of this shape, cut to their maximum shape.
+    pub fn chunks(mut self, shape: impl ToShape) -> Self {
+        match shape.to_shape() {
+            Ok(shape) => self.request.chunks = Some(shape.to_vec()),
+            Err(error) => self.mistake = Some(error),
+        }
+        self
+    }
+
+    /// Replaces the filters of each dataset by these, which may be none. Scalars and variable-length data get no new
+    /// filters, and a dataset that they do not suit stays as it was, with a note.
+    pub fn filters(mut self, codecs: impl IntoIterator<Item = Codec>) -> Self {
+        self.request.codecs = Some(codecs.into_iter().collect());
+        self
+    }
+
+    /// Stores datasets without chunks or filters, so that they cannot grow.
+    pub fn contiguous(mut self) -> Self {
+        self.request.is_contiguous = true;
+        self
+    }
+
+    /// Tells `listener` of progress and notes. An error from it cancels the copy, and `create` returns that error.
+    pub fn on_event(mut self, listener: impl FnMut(CopyEvent<'_>) -> Result<()> + 'a) -> Self {
+        self.reporter = Reporter::new(listener);
+        self
+    }
+
+    /// Copies.
+    ///
+    /// # Errors
+    /// If the name is invalid or taken, the options contradict each other, a path that they name does not exist,
+    /// reading or writing fails, or the listener cancels. The copy gets its name last, so none of it is then to be
+    /// seen. Only a copy into a group that exists leaves what it has made so far.
+    pub fn create(self) -> Result<Handle> {
+        let Self { writer, at, original, scope, request, mut reporter, mistake } = self;
+        mistake.map_or_else(|| request.check(), Err)?;
+        let is_group = matches!(original, Original::Object(Object::Group(_)));
+        let names_members = scope.picks.is_some() || !scope.excluded.is_empty();
+        ensure!(is_group || !names_members, InvalidInput, "`only` and `exclude` need a group as the source");
+        let destination = Destination::new(writer, &*at, is_group)?;
+        match original {
+            Original::Object(source) => copy_object(writer, &destination, source, scope, &request, &mut reporter),
+            Original::Array(array) => copy_array(writer, &destination, array, &request, &mut reporter),
+        }
+    }
+}
+
+fn copy_object(
+    writer: &mut Writer,
+    destination: &Destination<'_>,
+    source: Object,
+    scope: Scope,
+    request: &Request,
+    reporter: &mut Reporter<'_>,
+) -> Result<Handle> {
+    let mut survey = Survey::new(source, scope, reporter)?;
+    let netcdf = Netcdf::of(&survey)?;
+    referents::add_to(&mut survey, netcdf.as_ref(), reporter)?;
+    survey.restore_creation_order()?;
+    let amendments = netcdf.map_or_else(|| Ok(Amendments::default()), |netcdf| netcdf.amendments(&survey))?;
+    Copier::new(writer, &survey, amendments, request, reporter).run(destination)
+}
+
+fn copy_array(
+    writer: &mut Writer,
+    destination: &Destination<'_>,
+    array: &dyn Elements,
+    request: &Request,
+    reporter: &mut Reporter<'_>,
+) -> Result<Handle> {
+    let (path, dtype) = (destination.path(), array.stored_dtype());
+    let description = Description { path: &path, array, original: None, dtype, fill_value: None };
+    let created = storage::create(writer, &Unnamed, &description, request, reporter)?;
+    elements::copy_array(writer, &path, array, &created, reporter)?;
+    destination.name(writer, &created.handle)?;
+    Ok(created.handle)
+}
+
+impl fmt::Debug for CopyBuilder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CopyBuilder")
+            .field("scope", &self.scope)
+            .field("storage", &self.request)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,62 @@
+//! Where a copy goes.
+
+use array_core::internal::{bail, ensure};
+use array_core::{ErrorKind, Result};
+
+use super::paths;
+use crate::location::Place;
+use crate::{Handle, Location, Writer};
+
+pub enum Destination<'a> {
+    /// A group that exists, and gets the members and attributes of the source.
+    Into(Handle),
+    /// A name that is free. The copy is made without it, so that a failure leaves nothing to be seen, and so that a
+    /// source in the same file does not change while it is read.
+    Name(&'a dyn Location),
+    Nowhere,
+}
+
+impl<'a> Destination<'a> {
+    pub fn new(writer: &Writer, at: &'a dyn Location, is_source_a_group: bool) -> Result<Self> {
+        let Place::Path { base, path } = at.place() else { return Ok(Self::Nowhere) };
+        if paths::names(path).next().is_none() {
+            ensure!(is_source_a_group, InvalidInput, "a copy needs a name, unless it is that of a group");
+            let base = base.filter(|_| !path.starts_with(b"/"));
+            return Ok(Self::Into(base.cloned().unwrap_or_else(|| writer.root())));
+        }
+        if !is_free(writer, at) {
+            let path = String::from_utf8_lossy(path);
+            bail!(InvalidInput, "{path}: the name exists already, or what comes before it is no group");
+        }
+        Ok(Self::Name(at))
+    }
+
+    /// How notes call a copy whose source has no path.
+    pub fn path(&self) -> Vec<u8> {
+        let place = if let Self::Name(at) = self { at.place() } else { Place::Nowhere };
+        match place {
+            Place::Path { base: None, path } => [b"/", &paths::tidy(path)[..]].concat(),
+            Place::Path { path, .. } => path.into(),
+            _ => b"the array".into(),
+        }
+    }
+
+    /// Gives a finished copy its name.
+    pub fn name(&self, writer: &mut Writer, copy: &Handle) -> Result<()> {
+        if let Self::Name(at) = self { writer.hard_link(at, copy) } else { Ok(()) }
+    }
+}
+
+fn is_free(writer: &Writer, at: &dyn Location) -> bool {
+    writer.shape(at).is_err_and(|error| error.kind() == ErrorKind::NotFound)
+}
+
+/// Gives `copy` the name `path`, or the first of `path_1`, `path_2` and so on that is free.
+pub fn name_like(writer: &mut Writer, path: &[u8], copy: &Handle) -> Result<()> {
+    /// No name is free below a dataset, so the search needs an end.
+    const MOST_TRIES: u32 = 100_000;
+
+    let numbered = (1..MOST_TRIES).map(|number| [path, format!("_{number}").as_bytes()].concat());
+    let free = std::iter::once(path.to_vec()).chain(numbered).find(|name| is_free(writer, name));
+    writer.hard_link(free.as_deref().unwrap_or(path), copy)
+}

@@ -1,0 +1,81 @@
+//! What a copy tells its caller while it runs.
+
+use std::fmt;
+
+use array_core::{Error, Result};
+
+/// A step of a copy; see [`CopyBuilder::on_event`](super::CopyBuilder::on_event). Paths are those of the source.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum CopyEvent<'a> {
+    /// Work turns to the object or link with this path, which happens several times for each. An error that follows
+    /// arose there.
+    At(&'a [u8]),
+    /// The options for storage ask something of a dataset.
+    #[non_exhaustive]
+    Storage {
+        /// The dataset's path.
+        path: &'a [u8],
+        /// Its shape.
+        shape: &'a [u64],
+        /// Why they do not suit it, so that it is stored as it was.
+        refusal: Option<&'a Error>,
+    },
+    /// The elements of a dataset come next.
+    #[non_exhaustive]
+    Elements {
+        /// The dataset's path.
+        path: &'a [u8],
+        /// The sum of the [`Progress`](Self::Progress) that follows.
+        bytes: u64,
+    },
+    /// This many more bytes of the elements are copied.
+    Progress(u64),
+    /// The copy differs from its original, or from what was asked for.
+    Note(&'a CopyNote),
+}
+
+/// A sentence that names an object, and what its copy lacks or has changed.
+#[derive(Clone, PartialEq, Eq)]
+pub struct CopyNote(Vec<u8>);
+
+impl CopyNote {
+    /// The sentence with the exact bytes of the names in it. `Display` makes those safe for a terminal.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Display for CopyNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let write = |c: char| if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") };
+        String::from_utf8_lossy(&self.0).chars().try_for_each(write)
+    }
+}
+
+impl fmt::Debug for CopyNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "CopyNote({self})")
+    }
+}
+
+type Listener<'a> = dyn FnMut(CopyEvent<'_>) -> Result<()> + 'a;
+
+/// The caller's listener, if there is one.
+#[derive(Default)]
+pub struct Reporter<'a>(Option<Box<Listener<'a>>>);
+
+impl<'a> Reporter<'a> {
+    pub fn new(listener: impl FnMut(CopyEvent<'_>) -> Result<()> + 'a) -> Self {
+        Self(Some(Box::new(listener)))
+    }
+
+    pub fn send(&mut self, event: CopyEvent<'_>) -> Result<()> {
+        self.0.as_mut().map_or(Ok(()), |listener| listener(event))
+    }
+
+    /// Sends the sentence that starts with `subject` and goes on with `rest`.
+    pub fn note(&mut self, subject: &[u8], rest: &str) -> Result<()> {
+        self.send(CopyEvent::Note(&CopyNote([subject, rest.as_bytes()].concat())))
+    }
+}

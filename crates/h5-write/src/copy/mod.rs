@@ -1,0 +1,23 @@
+//! Copies objects of an open file into a writer, through the writer's public calls alone.
+//!
+//! A copy has three steps. The [`survey`] decides what is copied, and only reads. Then all [`objects`] are made. Their
+//! attributes and [`elements`] come last, since values can refer to any object.
+
+mod builder;
+mod by_object;
+mod destination;
+mod elements;
+mod event;
+mod netcdf;
+mod objects;
+mod paths;
+mod plan;
+mod pytables;
+mod referents;
+mod sparse;
+mod storage;
+mod survey;
+mod values;
+
+pub use builder::{CopyBuilder, CopySource};
+pub use event::{CopyEvent, CopyNote};

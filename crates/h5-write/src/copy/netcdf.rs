@@ -1,0 +1,298 @@
+//! Keeps a part of a netCDF-4 file one that netCDF can read and add to.
+//!
+//! A dimension is a dimension scale with a number, its id. A variable lists its dimensions by reference and by id,
+//! except a coordinate variable with several axes, which is a scale itself and so has only the ids.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use array_core::{Array, ByteOrder, DType, Encoding, Kind, Padding, ReadArray, Result, StringType};
+use h5_read::{Attribute, Dataset, Datatype, File, Link, Node, Object, ObjectId};
+
+use super::by_object::{ByObject, is_same_file};
+use super::paths;
+use super::survey::{Extent, Survey};
+use crate::{Handle, Location, Writer};
+
+const DIMENSION_ID: &str = "_Netcdf4Dimid";
+const IDS_OF_AXES: &str = "_Netcdf4Coordinates";
+/// How the scale's name starts if a dimension has no coordinate variable. Its length follows.
+const BARE: &str = "This is a netCDF dimension but not a netCDF variable.";
+
+struct Dimension {
+    scale: Dataset,
+    id: i32,
+    is_bare: bool,
+}
+
+/// The dimensions, variables and types of a whole file.
+pub struct Netcdf {
+    file: File,
+    dimensions: Vec<Dimension>,
+    /// Positions in `dimensions`.
+    by_scale: HashMap<ObjectId, usize>,
+    by_id: HashMap<i32, usize>,
+    variables: Vec<Dataset>,
+    types: Vec<Datatype>,
+    next_id: i32,
+    /// Whether anything shows that netCDF wrote the file.
+    is_marked: bool,
+}
+
+impl Netcdf {
+    /// `None` if the source is not in a netCDF file, or the copy needs no care.
+    pub fn of(survey: &Survey) -> Result<Option<Self>> {
+        let scope = &survey.scope;
+        let is_wanted = (scope.expands_references || !scope.excluded.is_empty()) && !scope.omits_attributes;
+        if !is_wanted || !survey.is_partial() {
+            return Ok(None);
+        }
+        let file = survey.source().file();
+        let is_marked = file.has_attr("_NCProperties")? || file.has_attr("_nc3_strict")?;
+        // Reading all of a file is too much for copies that cannot be concerned.
+        if !is_marked && !survey.items.iter().any(|item| could_be_variable(&item.object)) && !excludes_scale(survey) {
+            return Ok(None);
+        }
+        let netcdf = Self::read(file, is_marked);
+        // Files from before netCDF 4.4.1 can lack all marks. They track order, and call each scale by its own name.
+        let is_named_alike = |Dimension { scale, .. }: &Dimension| {
+            scale.scale_name().is_ok_and(|name| name.unwrap_or_default().as_bytes() == last_name(scale))
+        };
+        let is_old = netcdf.file.tracks_link_order() && netcdf.dimensions.iter().all(is_named_alike);
+        Ok((netcdf.is_marked || is_old).then_some(netcdf))
+    }
+
+    /// Goes in netCDF's order, a group's datasets before its groups, since that gives an id to scales that state none.
+    /// What is damaged is passed over: it matters only if it is copied.
+    fn read(file: File, is_marked: bool) -> Self {
+        let mut groups = vec![h5_read::Group::clone(&file)];
+        let mut seen = HashSet::from([file.id()]);
+        let (dimensions, by_scale, by_id, variables, types) = Default::default();
+        let mut netcdf = Self { file, dimensions, by_scale, by_id, variables, types, next_id: 0, is_marked };
+        while let Some(group) = groups.pop() {
+            let first_subgroup = groups.len();
+            let entries = group.entries_by_creation().into_iter().flatten();
+            for entry in entries.filter(|entry| matches!(entry.link(), Link::Hard(id) if seen.insert(*id))) {
+                match entry.open() {
+                    Ok(Object::Group(group)) => groups.push(group),
+                    Ok(Object::Datatype(datatype)) => netcdf.types.push(datatype),
+                    Ok(Object::Dataset(dataset)) => netcdf.add_dataset(dataset),
+                    _ => {}
+                }
+            }
+            groups[first_subgroup..].reverse();
+        }
+        netcdf
+    }
+
+    fn add_dataset(&mut self, dataset: Dataset) {
+        let Ok(Some(name)) = dataset.scale_name() else { return self.variables.push(dataset) };
+        let stated_id = ids_in(&dataset, DIMENSION_ID).first().copied();
+        let (id, is_bare) = (stated_id.unwrap_or(self.next_id), name.starts_with(BARE));
+        self.is_marked |= stated_id.is_some() || is_bare;
+        self.next_id = self.next_id.max(id.saturating_add(1));
+        self.by_scale.insert(dataset.id(), self.dimensions.len());
+        self.by_id.insert(id, self.dimensions.len());
+        if !is_bare {
+            self.variables.push(dataset.clone());
+        }
+        self.dimensions.push(Dimension { scale: dataset, id, is_bare });
+    }
+
+    pub fn is_dimension(&self, object: &Node) -> bool {
+        self.by_scale.contains_key(&object.id()) && is_same_file(object, &self.file)
+    }
+
+    pub fn coordinates(&self) -> impl Iterator<Item = &Dataset> {
+        self.dimensions.iter().filter(|dimension| !dimension.is_bare).map(|dimension| &dimension.scale)
+    }
+
+    /// The position in `dimensions` of each axis of a variable, where it can be told.
+    fn axes_of(&self, variable: &Dataset) -> Vec<Option<usize>> {
+        let ids = ids_in(variable, IDS_OF_AXES);
+        let dimension = |axis: usize| {
+            let attached = || variable.scales(axis).ok()?.first().map(|scale| scale.id());
+            let scale = attached().or((axis == 0).then(|| variable.id()));
+            scale.and_then(|scale| self.by_scale.get(&scale)).or_else(|| self.by_id.get(ids.get(axis)?)).copied()
+        };
+        (0..variable.shape().len()).map(dimension).collect()
+    }
+
+    /// What netCDF needs to read an object, beside what references lead to: dimensions, and named types.
+    pub fn needed_by(&self, object: &Object, attributes: &[Attribute]) -> Vec<Object> {
+        if !is_same_file(object, &self.file) {
+            return Vec::new();
+        }
+        let (axes, own_type) = match object {
+            Object::Dataset(dataset) => (self.axes_of(dataset), Some(dataset.dtype())),
+            Object::Datatype(datatype) => (Vec::new(), datatype.dtype().ok()),
+            _ => (Vec::new(), None),
+        };
+        let scales = axes.into_iter().flatten().map(|axis| Object::Dataset(self.dimensions[axis].scale.clone()));
+        let used: Vec<_> = own_type.into_iter().chain(attributes.iter().map(ReadArray::dtype)).collect();
+        let is_used = |named: &&Datatype| named.dtype().is_ok_and(|named| used.iter().any(|used| holds(used, named)));
+        scales.chain(self.types.iter().filter(is_used).cloned().map(Object::Datatype)).collect()
+    }
+
+    pub fn amendments(&self, survey: &Survey) -> Result<Amendments> {
+        let mut amendments = Amendments::default();
+        self.renumber(survey, &mut amendments);
+        self.keep_lengths(survey, &mut amendments)?;
+        Ok(amendments)
+    }
+
+    /// Programs for netCDF's classic model take it that the ids count from 0 without a gap.
+    fn renumber(&self, survey: &Survey, amendments: &mut Amendments) {
+        let mut kept = Vec::from_iter(0..self.dimensions.len());
+        kept.retain(|&position| survey.item_of(&self.dimensions[position].scale).is_some());
+        if kept.len() == self.dimensions.len() {
+            return;
+        }
+        kept.sort_by_key(|&position| self.dimensions[position].id);
+        let new_ids: HashMap<usize, i32> = kept.into_iter().zip(0..).collect();
+        let new_id = |position: Option<usize>| new_ids.get(&position?).copied();
+        for item in survey.items.iter().filter(|item| is_same_file(&item.object, &self.file)) {
+            let Object::Dataset(dataset) = &item.object else { continue };
+            let of_axes: Vec<_> = self.axes_of(dataset).into_iter().map(new_id).collect();
+            let as_dimension = new_id(self.by_scale.get(&dataset.id()).copied());
+            // Some versions of netCDF give ordinary variables the id of their first dimension.
+            let own =
+                as_dimension.or_else(|| *of_axes.first().filter(|_| !ids_in(dataset, DIMENSION_ID).is_empty())?);
+            amendments.ids.add(dataset, Ids { own, of_axes: of_axes.into_iter().collect() });
+        }
+    }
+
+    /// An unlimited dimension is as long as its longest variable, and the others read as if padded with their fill
+    /// values. If the longest is left out, the others are padded for real.
+    fn keep_lengths(&self, survey: &Survey, amendments: &mut Amendments) -> Result<()> {
+        let (mut lengths, mut copied_lengths) = (vec![0; self.dimensions.len()], vec![0; self.dimensions.len()]);
+        let mut copied = Vec::new();
+        for variable in self.variables.iter().filter(|variable| variable.max_shape().contains(&None)) {
+            let is_copied = survey.item_of(variable).is_some_and(|item| item.extent == Extent::Whole);
+            let axes = self.axes_of(variable).into_iter().zip(variable.max_shape()).enumerate();
+            let unlimited: Vec<_> = axes
+                .filter_map(|(axis, (dimension, max))| Some((axis, dimension.filter(|_| max.is_none())?)))
+                .collect();
+            for &(axis, dimension) in &unlimited {
+                lengths[dimension] = variable.shape()[axis].max(lengths[dimension]);
+                if is_copied {
+                    copied_lengths[dimension] = variable.shape()[axis].max(copied_lengths[dimension]);
+                }
+            }
+            if is_copied {
+                copied.push((variable, unlimited));
+            }
+        }
+        for (variable, unlimited) in copied {
+            let mut shape = variable.shape().to_vec();
+            for (axis, dimension) in unlimited.into_iter().filter(|&(_, at)| copied_lengths[at] < lengths[at]) {
+                shape[axis] = lengths[dimension];
+            }
+            // Without a fill value the padding would be zeros, which netCDF takes for data.
+            if shape != variable.shape() && (variable.dtype().has_pointers() || variable.fill_value()?.is_some()) {
+                amendments.shapes.add(variable, shape);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How the copies of variables and dimensions differ from their originals.
+#[derive(Default)]
+pub struct Amendments {
+    ids: ByObject<Ids>,
+    pub shapes: ByObject<Vec<u64>>,
+}
+
+/// `None` drops the attribute.
+struct Ids {
+    own: Option<i32>,
+    of_axes: Option<Vec<i32>>,
+}
+
+impl Amendments {
+    /// Writes the attribute with new ids, if it is one that needs them. Tells whether it was.
+    pub fn replace(&self, writer: &mut Writer, original: &Node, copy: &Handle, attribute: &Attribute) -> Result<bool> {
+        let ids = match (attribute.name(), self.ids.get(original)) {
+            (DIMENSION_ID, Some(ids)) => ids.own.map(|id| vec![id]),
+            (IDS_OF_AXES, Some(ids)) => ids.of_axes.clone(),
+            _ => return Ok(false),
+        };
+        if let Some(Ok(ids)) = ids.map(|ids| Array::from_shape_vec(attribute.shape(), ids)) {
+            writer.set_attr_as(copy, attribute.name(), &ids, attribute.stored_type()?)?;
+        }
+        Ok(true)
+    }
+
+    /// States the id of a dimension that had it only from its place in the file.
+    pub fn complete(&self, writer: &mut Writer, original: &Node, copy: &Handle) -> Result<()> {
+        match self.ids.get(original) {
+            Some(Ids { own: Some(id), .. }) if !original.has_attr(DIMENSION_ID)? => {
+                writer.set_attr(copy, DIMENSION_ID, *id)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Makes the dataset by which netCDF stores the dimension of `coordinate` when it has no such variable.
+pub fn create_bare_dimension(writer: &mut Writer, at: &dyn Location, coordinate: &Dataset) -> Result<Handle> {
+    let length = coordinate.shape().first().copied().unwrap_or(1);
+    let dtype = DType::of::<f32>().with_order(ByteOrder::Big);
+    let builder = writer.dataset(at).dtype(dtype).shape([length]).track_order(coordinate.tracks_attr_order());
+    let is_unlimited = coordinate.max_shape().first() == Some(&None);
+    let dimension = if is_unlimited { builder.unlimited(0).chunks([1]) } else { builder }.create_dyn()?;
+    for (name, text) in [("CLASS", "DIMENSION_SCALE".to_owned()), ("NAME", format!("{BARE}{length:10}"))] {
+        let terminated = Kind::String(StringType::new(Encoding::Ascii, Padding::NullTerminated));
+        writer.set_attr_as(&dimension, name, text.as_str(), DType::new(text.len() + 1, terminated)?)?;
+    }
+    Ok(dimension)
+}
+
+/// Whether a bare dimension takes this attribute over from its coordinate variable.
+pub fn belongs_to_dimension(attribute: &Attribute) -> bool {
+    matches!(attribute.name(), "REFERENCE_LIST" | DIMENSION_ID)
+}
+
+fn ids_in(dataset: &Dataset, attribute: &str) -> Vec<i32> {
+    let ids = dataset.attr(attribute).and_then(|attribute| attribute.cast().read::<i32>());
+    ids.map(Array::into_vec).unwrap_or_default()
+}
+
+fn last_name(object: &Node) -> &[u8] {
+    paths::split_last(object.path_bytes()).1
+}
+
+fn could_be_variable(object: &Object) -> bool {
+    let Object::Dataset(dataset) = object else { return false };
+    let has_named_type = dataset.tracks_attr_order() && matches!(dataset.committed_type(), Ok(Some(_)));
+    has_named_type || matches!(dataset.has_attr("DIMENSION_LIST"), Ok(true)) || is_scale(dataset)
+}
+
+fn is_scale(dataset: &Dataset) -> bool {
+    matches!(dataset.scale_name(), Ok(Some(_)))
+}
+
+fn excludes_scale(survey: &Survey) -> bool {
+    let Object::Group(source) = survey.source() else { return false };
+    survey.scope.excluded.iter().any(|path| source.dataset(path).is_ok_and(|dataset| is_scale(&dataset)))
+}
+
+/// Whether `dtype` is the `named` type or has it within. netCDF finds a type by comparing it with all that are named.
+fn holds(dtype: &DType, named: &DType) -> bool {
+    resembles(dtype, named)
+        || dtype.fields().iter().any(|field| holds(field.dtype(), named))
+        || matches!(dtype.kind(), Kind::Array(base, _) | Kind::Sequence(base) if holds(base, named))
+}
+
+/// netCDF compares types as they are in memory, so byte order and offsets do not count.
+fn resembles(one: &DType, other: &DType) -> bool {
+    match (one.kind(), other.kind()) {
+        (Kind::Record(one), Kind::Record(other)) => {
+            let [one, other] = [one, other].map(|fields| BTreeSet::from_iter(fields.iter().map(|field| field.name())));
+            one == other
+        }
+        (Kind::Enum(_, one), Kind::Enum(_, other)) => one.len() == other.len() && one.iter().all(|a| other.contains(a)),
+        (Kind::Sequence(one), Kind::Sequence(other)) => resembles(one, other),
+        _ => one.with_order(ByteOrder::Little) == other.with_order(ByteOrder::Little),
+    }
+}

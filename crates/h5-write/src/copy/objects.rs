@@ -1,0 +1,199 @@
+//! Makes the objects and links of a survey, and has them filled once they all exist.
+
+use array_core::Result;
+use h5_read::{Dataset, Datatype, Link, Node, Object, StoredType};
+
+use super::by_object::ByObject;
+use super::destination::{self, Destination};
+use super::event::{CopyEvent, Reporter};
+use super::netcdf::{self, Amendments};
+use super::paths;
+use super::storage::{self, Created, Description, Request};
+use super::survey::{Extent, Item, ItemId, Member, SOURCE, Survey};
+use crate::{Handle, Location, ToDatatype, Unnamed, Writer};
+
+/// An object whose attributes and elements are still to be copied.
+pub struct Pending {
+    pub original: Object,
+    pub extent: Extent,
+    pub created: Created,
+    /// What events name: the object itself, or the first user of a committed type, whose own path takes a search.
+    pub subject: Node,
+}
+
+pub struct Copier<'a, 'r> {
+    pub(super) writer: &'a mut Writer,
+    pub(super) survey: &'a Survey,
+    pub(super) amendments: Amendments,
+    pub(super) reporter: &'a mut Reporter<'r>,
+    /// Where references and committed types lead.
+    pub(super) copies: ByObject<Handle>,
+    request: &'a Request,
+    /// By item.
+    handles: Vec<Option<Handle>>,
+    pending: Vec<Pending>,
+}
+
+impl<'a, 'r> Copier<'a, 'r> {
+    pub fn new(
+        writer: &'a mut Writer,
+        survey: &'a Survey,
+        amendments: Amendments,
+        request: &'a Request,
+        reporter: &'a mut Reporter<'r>,
+    ) -> Self {
+        let (copies, handles) = (ByObject::default(), vec![None; survey.items.len()]);
+        Self { writer, survey, amendments, reporter, copies, request, handles, pending: Vec::new() }
+    }
+
+    pub fn run(mut self, destination: &Destination<'_>) -> Result<Handle> {
+        let survey = self.survey;
+        let copy = match destination {
+            Destination::Into(group) => self.register(SOURCE, Created::plain(group.clone())),
+            _ => self.add_item(&Unnamed, SOURCE)?,
+        };
+        self.add_members(SOURCE, copy.clone())?;
+        let mut outsiders = Vec::new();
+        for (path, id) in &survey.outsiders {
+            outsiders.push((&path[..], self.add_outsider(*id)?));
+        }
+        // Parents come last, so that a reference prefers a whole copy of the same group.
+        for (item, handle) in survey.items.iter().zip(&self.handles).filter(|(item, _)| item.extent == Extent::Parent) {
+            handle.iter().for_each(|handle| self.copies.add(&item.object, handle.clone()));
+        }
+        // An attribute can bring one more committed type, with attributes of its own.
+        while !self.pending.is_empty() {
+            std::mem::take(&mut self.pending).iter().try_for_each(|pending| self.copy_values(pending))?;
+        }
+        destination.name(self.writer, &copy)?;
+        self.name_outsiders(outsiders)?;
+        Ok(copy)
+    }
+
+    fn add_outsider(&mut self, id: ItemId) -> Result<Handle> {
+        if let Some(copy) = self.existing_copy(id) {
+            return Ok(copy);
+        }
+        let copy = self.add_item(&Unnamed, id)?;
+        self.add_members(id, copy.clone()).map(|()| copy)
+    }
+
+    fn name_outsiders(&mut self, mut outsiders: Vec<(&[u8], Handle)>) -> Result<()> {
+        let all: std::collections::HashSet<_> = outsiders.iter().map(|(path, _)| *path).collect();
+        // What lies below another outsider has its name there.
+        outsiders.retain(|(path, _)| !paths::with_ancestors(path).skip(1).any(|above| all.contains(above)));
+        outsiders.iter().try_for_each(|(path, copy)| destination::name_like(self.writer, path, copy))
+    }
+
+    /// Makes all that is below a group, depth first. Trees can be too deep for recursion.
+    fn add_members(&mut self, group: ItemId, copy: Handle) -> Result<()> {
+        let items = &self.survey.items;
+        let mut open_groups = vec![(items[group].members.iter(), copy)];
+        while let Some((members, parent)) = open_groups.last_mut() {
+            let Some((name, member)) = members.next() else {
+                open_groups.pop();
+                continue;
+            };
+            let at = (&*parent, name);
+            match member {
+                Member::Link(Link::Soft(target)) => self.writer.soft_link(at, target)?,
+                Member::Link(Link::External { file, path }) => self.writer.external_link(at, file, path)?,
+                Member::Link(_) => {}
+                Member::Item(id) => match self.existing_copy(*id) {
+                    Some(copy) => self.writer.hard_link(at, &copy)?,
+                    None => {
+                        let copy = self.add_item(&at, *id)?;
+                        open_groups.push((items[*id].members.iter(), copy));
+                    }
+                },
+            }
+        }
+        Ok(())
+    }
+
+    /// A committed type may have been made for a user before its own link is reached.
+    fn existing_copy(&self, id: ItemId) -> Option<Handle> {
+        match &self.survey.items[id].object {
+            Object::Datatype(datatype) => self.copies.get(datatype).cloned(),
+            _ => self.handles[id].clone(),
+        }
+    }
+
+    fn add_item(&mut self, at: &dyn Location, id: ItemId) -> Result<Handle> {
+        let Item { object, extent, .. } = &self.survey.items[id];
+        self.reporter.send(CopyEvent::At(object.path_bytes()))?;
+        let created = match object {
+            Object::Group(group) => {
+                let builder = self.writer.group(at).track_order(group.tracks_link_order());
+                Created::plain(builder.track_attr_order(group.tracks_attr_order()).create()?)
+            }
+            Object::Datatype(datatype) => self.create_datatype(at, datatype)?,
+            Object::Dataset(coordinate) if *extent == Extent::BareDimension => {
+                self.reporter.note(coordinate.path_bytes(), " stays as a netCDF dimension without values")?;
+                Created::plain(netcdf::create_bare_dimension(self.writer, at, coordinate)?)
+            }
+            _ => self.create_dataset(at, &object.clone().into_dataset()?)?,
+        };
+        Ok(self.register(id, created))
+    }
+
+    fn register(&mut self, id: ItemId, created: Created) -> Handle {
+        let (Item { object, extent, .. }, handle) = (&self.survey.items[id], created.handle.clone());
+        if *extent != Extent::Parent {
+            self.copies.add(object, handle.clone());
+        }
+        self.handles[id] = Some(handle.clone());
+        self.pending.push(Pending { original: object.clone(), extent: *extent, created, subject: Node::clone(object) });
+        handle
+    }
+
+    fn create_datatype(&mut self, at: &dyn Location, datatype: &Datatype) -> Result<Created> {
+        let stored = datatype.stored_type()?;
+        self.note_complex(stored, || datatype.path_bytes().into())?;
+        self.writer.datatype(at).track_order(datatype.tracks_attr_order()).create(stored).map(Created::plain)
+    }
+
+    fn create_dataset(&mut self, at: &dyn Location, dataset: &Dataset) -> Result<Created> {
+        let path = dataset.path_bytes();
+        let dtype = self.type_of(dataset, dataset.stored_type()?, dataset.committed_type()?, || path.into())?;
+        if dataset.has_unused_fill_value()? {
+            self.reporter.note(path, ": its fill value is set never to be written, and is left out")?;
+        }
+        let mut fill_value = dataset.fill_value()?;
+        if let Some(value) = &mut fill_value {
+            self.retarget(dataset, value, || path.into())?;
+        }
+        let description = Description { path, array: dataset, original: Some(dataset), dtype: &*dtype, fill_value };
+        storage::create(self.writer, at, &description, self.request, self.reporter)
+    }
+
+    /// The type for the copy of a dataset or attribute. A committed one is made when it is first used.
+    pub(super) fn type_of(
+        &mut self,
+        user: &Node,
+        stored: &StoredType,
+        committed: Option<Datatype>,
+        place: impl FnOnce() -> Vec<u8>,
+    ) -> Result<Box<dyn ToDatatype>> {
+        let Some(committed) = committed else {
+            self.note_complex(stored, place)?;
+            return Ok(Box::new(stored.clone()));
+        };
+        if let Some(copy) = self.copies.get(&committed) {
+            return Ok(Box::new(copy.clone()));
+        }
+        let created = self.create_datatype(&Unnamed, &committed)?;
+        let copy = created.handle.clone();
+        self.copies.add(&committed, copy.clone());
+        let original = Object::Datatype(committed);
+        self.pending.push(Pending { original, extent: Extent::Whole, created, subject: user.clone() });
+        Ok(Box::new(copy))
+    }
+
+    fn note_complex(&mut self, stored: &StoredType, place: impl FnOnce() -> Vec<u8>) -> Result<()> {
+        if stored.has_complex_class() {
+            self.reporter.note(&place(), ": the complex class of HDF5 2.0 becomes h5py's compound of r and i")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! How one dataset is stored.
+
+use array_core::{DType, DynArray, ReadArray, Result};
+use h5_filters::{ChunkInfo, Codec, Pipeline, Registry, StoredFilter};
+use h5_format::message::UNLIMITED;
+use h5_read::{Dataset, Layout};
+
+use super::elements::Elements;
+use super::sparse;
+use crate::{DatasetBuilder, Handle};
+
+#[derive(Clone, Default)]
+pub struct Plan {
+    is_compact: bool,
+    is_chunked: bool,
+    /// `None` lets the writer choose.
+    chunks: Option<Vec<u64>>,
+    max_shape: Vec<u64>,
+    filters: Filters,
+}
+
+#[derive(Clone)]
+enum Filters {
+    /// The original's, for the same chunks.
+    Stored(Vec<StoredFilter>),
+    New(Vec<Codec>),
+}
+
+impl Default for Filters {
+    fn default() -> Self {
+        Self::New(Vec::new())
+    }
+}
+
+impl Plan {
+    pub fn contiguous(shape: &[u64]) -> Self {
+        Self { max_shape: shape.into(), ..Self::default() }
+    }
+
+    pub fn of(dataset: &Dataset) -> Result<Self> {
+        let max_shape: Vec<_> = dataset.max_shape().iter().map(|max| max.unwrap_or(UNLIMITED)).collect();
+        let plain = Self::contiguous(dataset.shape());
+        Ok(match (dataset.layout()?, dataset.chunk_shape()) {
+            _ if dataset.is_null() || dataset.shape().is_empty() => {
+                Self { is_compact: dataset.layout()? == Layout::Compact, ..plain }
+            }
+            (_, Some(chunks)) => {
+                let filters = Filters::Stored(dataset.filters()?);
+                Self { is_compact: false, is_chunked: true, chunks: Some(chunks.into()), max_shape, filters }
+            }
+            (Layout::Compact, _) => Self { is_compact: true, ..plain },
+            // Chunks keep the gaps of a virtual dataset from taking room.
+            (Layout::Virtual | Layout::External, _) => {
+                Self { is_chunked: sparse::parts_of(dataset)?.is_some() && !max_shape.contains(&0), max_shape, ..plain }
+            }
+            _ => plain,
+        })
+    }
+
+    /// HDF5 cannot cut what has no axis or no room into chunks.
+    pub fn can_have_chunks(&self) -> bool {
+        !self.max_shape.is_empty() && !self.max_shape.contains(&0)
+    }
+
+    /// `None` keeps what there is.
+    pub fn changed(&self, chunks: Option<&[u64]>, codecs: Option<Vec<Codec>>, dtype: &DType) -> Self {
+        let clamped = |chunks: &[u64]| chunks.iter().zip(&self.max_shape).map(|(&size, &max)| size.min(max)).collect();
+        let chunks = chunks.map(clamped).or_else(|| self.chunks.clone());
+        let filters = match (&self.filters, codecs) {
+            (Filters::Stored(stored), codecs) => {
+                let is_same = chunks == self.chunks
+                    && codecs.as_ref().is_none_or(|codecs| amounts_to(codecs, stored, chunks.as_deref(), dtype));
+                match is_same {
+                    true => self.filters.clone(),
+                    false => Filters::New(codecs.unwrap_or_else(|| stored.iter().map(Codec::from).collect())),
+                }
+            }
+            (_, codecs) => Filters::New(codecs.unwrap_or_default()),
+        };
+        let has_codecs = matches!(&filters, Filters::New(codecs) if !codecs.is_empty());
+        let is_compact = self.is_compact && chunks.is_none() && !has_codecs;
+        Self { is_compact, chunks, filters, ..self.clone() }
+    }
+
+    pub fn keeps_stored_filters(&self) -> bool {
+        matches!(self.filters, Filters::Stored(_))
+    }
+
+    /// The filters that encode the elements anew.
+    pub fn codecs(&self) -> &[Codec] {
+        if let Filters::New(codecs) = &self.filters { codecs } else { &[] }
+    }
+
+    /// Leaves out ZFP at a rate that saves nothing, and tells whether there was such.
+    pub fn drop_useless_codecs(&mut self, dtype: &DType) -> bool {
+        let Filters::New(codecs) = &mut self.filters else { return false };
+        let count = codecs.len();
+        codecs.retain(|codec| !codec.saves_nothing(dtype));
+        codecs.len() < count
+    }
+
+    /// Whether a filter that rounds would encode the values once more.
+    pub fn loses_again(&self, original: &Self) -> bool {
+        let Filters::Stored(stored) = &original.filters else { return false };
+        let rounds = |id| matches!(StoredFilter::new(id, []).name(), "zfp" | "scaleoffset");
+        stored.iter().any(|filter| rounds(filter.id())) && self.codecs().iter().any(|codec| rounds(codec.id()))
+    }
+
+    /// HDF5 allows chunks that are larger than the maximum shape only along an axis that starts empty.
+    fn first_shape(&self, shape: &[u64]) -> Vec<u64> {
+        let overhangs = |axis: usize| self.chunks.as_ref().is_some_and(|chunks| chunks[axis] > self.max_shape[axis]);
+        (0..shape.len()).map(|axis| if overhangs(axis) { 0 } else { shape[axis] }).collect()
+    }
+
+    pub fn create(&self, mut builder: DatasetBuilder<'_>, array: &dyn Elements) -> Result<Handle> {
+        builder = if self.is_compact { builder.compact() } else { builder };
+        if array.stores_null() {
+            return builder.write(DynArray::null(array.stored_dtype().clone()));
+        }
+        builder = builder.shape(&self.first_shape(array.stored_shape())[..]).max_shape(&self.max_shape[..]);
+        builder = match &self.chunks {
+            Some(chunks) => builder.chunks(&chunks[..]),
+            None if self.is_chunked => builder.auto_chunks(),
+            None => builder,
+        };
+        builder = match &self.filters {
+            Filters::Stored(filters) => builder.stored_filters(filters.clone()),
+            Filters::New(codecs) => codecs.iter().cloned().fold(builder, DatasetBuilder::filter),
+        };
+        builder.create_dyn()
+    }
+}
+
+/// Whether `codecs` would be stored as the filters that are there.
+fn amounts_to(codecs: &[Codec], stored: &[StoredFilter], chunks: Option<&[u64]>, dtype: &DType) -> bool {
+    fn settings(filter: &StoredFilter) -> (u16, &[u32]) {
+        (filter.id(), filter.client_values())
+    }
+    let chunk = ChunkInfo::new(chunks.unwrap_or_default(), dtype.clone());
+    let pipeline = chunk.and_then(|chunk| Pipeline::for_writing(codecs, chunk, &Registry::default()));
+    pipeline.is_ok_and(|pipeline| pipeline.filters().map(settings).eq(stored.iter().map(settings)))
+}

@@ -1,0 +1,130 @@
+//! Gives the copy of an object its attributes and elements, with references that lead to the other copies.
+
+use array_core::{DynArray, ReadArray, Reference, Result, Selection};
+use h5_read::{Attribute, Dataset, File, Node, Object};
+
+use super::by_object::is_same_file;
+use super::elements::Transfer;
+use super::event::CopyEvent;
+use super::objects::{Copier, Pending};
+use super::referents::{target_of, user_field};
+use super::storage::Created;
+use super::survey::Extent;
+use super::{netcdf, sparse};
+use crate::Handle;
+
+impl Copier<'_, '_> {
+    pub(super) fn copy_values(&mut self, pending: &Pending) -> Result<()> {
+        let Pending { original, extent, created, subject } = pending;
+        self.reporter.send(CopyEvent::At(subject.path_bytes()))?;
+        if original.comment().is_some() {
+            self.reporter.note(original.path_bytes(), ": its comment is left out")?;
+        }
+        if !self.survey.scope.omits_attributes {
+            for attribute in original.attrs_by_creation()? {
+                if *extent != Extent::BareDimension || netcdf::belongs_to_dimension(&attribute) {
+                    self.copy_attribute(pending, &attribute)?;
+                }
+            }
+            self.amendments.complete(self.writer, original, &created.handle)?;
+        }
+        match original {
+            Object::Dataset(dataset) if *extent == Extent::Whole => self.copy_elements(dataset, created),
+            _ => Ok(()),
+        }
+    }
+
+    fn copy_attribute(&mut self, pending: &Pending, attribute: &Attribute) -> Result<()> {
+        let (owner, copy) = (&pending.original, &pending.created.handle);
+        if self.amendments.replace(self.writer, owner, copy, attribute)? {
+            return Ok(());
+        }
+        let place = || [owner.path_bytes(), b"@", attribute.name_bytes()].concat();
+        let dtype = self.type_of(&pending.subject, attribute.stored_type()?, attribute.committed_type()?, place)?;
+        let mut values = match self.copied_users(owner, attribute)? {
+            // libhdf5 too removes the list with its last entry.
+            Some(positions) if positions.is_empty() => return Ok(()),
+            Some(positions) => attribute.read_slice_dyn(Selection::from_iter([positions]))?,
+            None => attribute.read_dyn()?,
+        };
+        self.retarget(owner, &mut values, place)?;
+        self.writer.set_attr_as(copy, attribute.name_bytes(), values, &*dtype)
+    }
+
+    /// If the attribute lists the users of a dimension scale and some may be left out, the positions of the others.
+    fn copied_users(&self, owner: &Node, attribute: &Attribute) -> Result<Option<Vec<u64>>> {
+        let Some(field) = user_field(owner, attribute).filter(|_| self.survey.is_partial()) else { return Ok(None) };
+        let (file, users) = (owner.file(), attribute.field(field)?.read::<Reference>()?);
+        let copied = (0..).zip(users.iter()).filter(|(_, user)| self.copies.get_target(&file, user).is_some());
+        Ok(Some(copied.map(|(position, _)| position).collect()))
+    }
+
+    fn copy_elements(&mut self, dataset: &Dataset, created: &Created) -> Result<()> {
+        let (path, copy) = (dataset.path_bytes(), &created.handle);
+        for source in dataset.missing_sources()? {
+            self.reporter.note(path, &format!(": {source}"))?;
+        }
+        let transfer = Transfer::start(self.writer, path, dataset, created)?;
+        if created.takes_stored_chunks {
+            transfer.copy_chunks(self.writer, dataset, self.reporter)?;
+        } else {
+            for block in transfer.blocks(self.writer, sparse::parts_of(dataset)?, self.reporter)? {
+                let mut values = dataset.read_slice_dyn(block.selection())?;
+                self.retarget(dataset, &mut values, || path.into())?;
+                transfer.write(self.writer, &block, &values, self.reporter)?;
+            }
+            transfer.finish(self.writer, self.reporter)?;
+        }
+        if let Some(shape) = self.amendments.shapes.get(dataset)
+            && self.writer.chunk_shape(copy)?.is_some()
+        {
+            self.writer.resize(copy, &shape[..])?;
+            self.reporter
+                .note(path, " is padded with its fill value, so that its netCDF dimensions keep their lengths")?;
+        }
+        Ok(())
+    }
+
+    /// Points the references in `values`, which belong to `owner`, at the copies of their targets.
+    pub(super) fn retarget(
+        &mut self,
+        owner: &Node,
+        values: &mut DynArray,
+        place: impl FnOnce() -> Vec<u8>,
+    ) -> Result<()> {
+        if !values.dtype().has_pointers() {
+            return Ok(());
+        }
+        let (file, mut lost) = (owner.file(), 0);
+        for reference in values.references_mut().iter_mut().filter(|reference| !reference.is_null()) {
+            match self.new_target(&file, reference)? {
+                NewTarget::Copy(copy) => *reference = self.writer.retarget(reference, &copy)?,
+                NewTarget::InOtherFile => {}
+                NewTarget::None => (*reference, lost) = (Reference::default(), lost + 1),
+            }
+        }
+        if lost > 0 {
+            self.reporter.note(&place(), &format!(": references to what is not copied become null: {lost}"))?;
+        }
+        Ok(())
+    }
+
+    fn new_target(&self, file: &File, reference: &Reference) -> Result<NewTarget> {
+        if let Some(copy) = self.copies.get_target(file, reference) {
+            return Ok(NewTarget::Copy(copy.clone()));
+        }
+        let Some(target) = target_of(file, reference)? else { return Ok(NewTarget::None) };
+        Ok(match self.copies.get(&target) {
+            Some(copy) => NewTarget::Copy(copy.clone()),
+            None if is_same_file(&target, file) => NewTarget::None,
+            None => NewTarget::InOtherFile,
+        })
+    }
+}
+
+enum NewTarget {
+    Copy(Handle),
+    /// Like an external link, the reference goes on naming that file.
+    InOtherFile,
+    None,
+}

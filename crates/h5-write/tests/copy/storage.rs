@@ -1,0 +1,90 @@
+//! Chunks and filters of the copy.
+
+use h5_read::{Dataset, Layout};
+use h5_write::{Codec, DType, StoredFilter, sel};
+
+use crate::*;
+
+fn storage(file: &File, path: &str) -> Result<(Option<Vec<u64>>, Vec<u16>)> {
+    let dataset = file.dataset(path)?;
+    Ok((dataset.chunk_shape().map(Vec::from), dataset.filters()?.iter().map(StoredFilter::id).collect()))
+}
+
+fn stored_chunks(dataset: &Dataset) -> Result<Vec<Vec<u8>>> {
+    dataset.chunks()?.iter().map(|chunk| dataset.read_chunk(chunk)).collect()
+}
+
+#[test]
+fn chunks_travel_as_stored_even_without_their_filter() -> Result<()> {
+    let file = built(|out| {
+        let unknown = [StoredFilter::new(40_000, [])];
+        let data = out.dataset("x").shape([7]).chunks([4]).stored_filters(unknown).create::<u8>()?;
+        out.write_chunk(&data, [4], b"opaque", 0)
+    })?;
+    assert_eq!(stored_chunks(&copied(&file, |copy| copy)?.0.dataset("x")?)?, [b"opaque"]);
+    Ok(())
+}
+
+#[test]
+fn a_huge_sparse_dataset_takes_new_chunks_only_where_it_has_values() -> Result<()> {
+    let file = built(|out| {
+        let data = out.dataset("x").shape([1u64 << 30, 1 << 20]).chunks([2, 3]).fill_value(-1).create::<i32>()?;
+        out.write_slice(&data, sel![1000, 7..11], [1, 2, 3, 4])
+    })?;
+    let (copy, _) = copied(&file, |copy| copy.chunks([4, 4]).filters([Codec::deflate(1)]))?;
+    let data = copy.dataset("x")?;
+    assert_eq!((storage(&copy, "x")?, data.chunks()?.len()), ((Some(vec![4, 4]), vec![1]), 2));
+    assert_eq!(data.read_slice::<i32>(sel![1000, 6..12])?.into_vec(), [-1, 1, 2, 3, 4, -1]);
+    Ok(())
+}
+
+#[test]
+fn short_edge_chunks_become_whole() -> Result<()> {
+    let checked = built(|out| out.dataset("x").chunks([2]).fletcher32().write([5u8, 6]).map(drop))?.dataset("x")?;
+    let file = built(|out| {
+        let data = out.dataset("x").shape([6]).chunks([4]).fletcher32().create::<u8>()?;
+        out.write_slice(&data, sel![..4], [1u8, 2, 3, 4])?;
+        out.write_chunk(&data, [4], &stored_chunks(&checked)?[0], 0)
+    })?;
+    let (copy, _) = copied(&file, |copy| copy)?;
+    assert_eq!(values::<u8>(&copy, "x")?, [1, 2, 3, 4, 5, 6]);
+    assert_eq!(stored_chunks(&copy.dataset("x")?)?[1].len(), 4 + 4);
+    Ok(())
+}
+
+#[test]
+fn variable_length_data_keeps_filters_that_cannot_encode_it() -> Result<()> {
+    // libhdf5 does not complete the client values of shuffle and SZIP for such data, and skips them.
+    for unusable in [StoredFilter::new(2, []), StoredFilter::new(4, [169, 8])] {
+        let filters = [unusable, StoredFilter::new(1, [5])].map(|filter| filter.with_flags(StoredFilter::OPTIONAL));
+        let file = built(|out| out.dataset("x").chunks([8]).stored_filters(filters).write(["a", "bc"]).map(drop))?;
+        let (copy, _) = copied(&file, |copy| copy)?;
+        assert_eq!(values::<String>(&copy, "x")?, ["a", "bc"]);
+        assert_eq!(copy.dataset("x")?.chunks()?[0].filter_mask(), 1);
+    }
+    Ok(())
+}
+
+#[test]
+fn pytables_keeps_the_storage_that_it_depends_on() -> Result<()> {
+    let file = built(|out| {
+        out.set_attr("/", "PYTABLES_FORMAT_VERSION", "2.1")?;
+        for (path, class) in [("indexed", "TABLE"), ("plain", "TABLE"), ("_i_indexed/x/abounds", "EARRAY")] {
+            out.dataset(path).unlimited(0).chunks([64]).dtype(DType::of::<i64>()).write([1, 2, 3])?;
+            out.set_attr(path, "CLASS", class)?;
+        }
+        out.set_attr("_i_indexed/x", "CLASS", "INDEX")?;
+        out.dataset("other").chunks([2]).write([1, 2, 3]).map(drop)
+    })?;
+    let (copy, notes) = copied(&file, |copy| copy.chunks([3]).filters([Codec::deflate(1)]))?;
+    assert_eq!(storage(&copy, "indexed")?, (Some(vec![64]), vec![1]));
+    assert_eq!(storage(&copy, "plain")?, (Some(vec![3]), vec![1]));
+    assert_eq!(storage(&copy, "_i_indexed/x/abounds")?, (Some(vec![64]), vec![]));
+    assert_eq!((&notes[0][..], notes.len()), ("/indexed keeps its chunks, since PyTables depends on them", 2));
+    let (copy, notes) = copied(&file, |copy| copy.contiguous())?;
+    let layouts = [copy.dataset("plain")?.layout()?, copy.dataset("other")?.layout()?];
+    assert_eq!((layouts, notes.len()), ([Layout::Chunked, Layout::Contiguous], 3));
+    let (copy, _) = copied(&file, |copy| copy.filters([Codec::lzf()]))?;
+    assert_eq!((storage(&copy, "plain")?.1, storage(&copy, "other")?.1), (vec![], vec![32000]));
+    Ok(())
+}
