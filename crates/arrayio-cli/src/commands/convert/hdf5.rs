@@ -1,58 +1,37 @@
-//! A whole copy from HDF5 to HDF5. All objects are made before any value is written, since values can refer to them.
+//! Copies to HDF5, which the library makes.
 
-use std::path::Path;
+use anyhow::Result;
+use arrayio::h5;
 
-use anyhow::{Context as _, Result};
-use arrayio::{ReadArray, h5};
-
-use super::dataset::Datasets;
-use super::elements::copy_elements;
-use super::numpy::exclude_it;
+use super::arrays::{contains, for_each_array, name_of};
 use super::picks::Picks;
+use super::report::Report;
 use super::storage_flags::StorageFlags;
-use super::tree::{Pending, Tree};
 use crate::context::Context;
-use crate::part::View;
-use crate::references::Targets;
 use crate::text::escaped;
 
-pub fn copy(
+pub fn from_hdf5(
     context: &Context,
     file: &h5::File,
     picks: &Picks<'_>,
-    options: h5::WriteOptions,
+    mut writer: h5::Writer,
     flags: &StorageFlags,
-    path: &Path,
 ) -> Result<()> {
-    let options = options.track_order(file.tracks_link_order()).track_attr_order(file.tracks_attr_order());
-    let mut writer = options.user_block(file.user_block()?).create(path)?;
-    let mut tree = Tree::new(context, Datasets::new(context, flags));
-    tree.add_picks(&mut writer, file, picks)?;
-    // An attribute can bring one more committed type, with attributes of its own.
-    while !tree.pending.is_empty() {
-        for pending in std::mem::take(&mut tree.pending) {
-            copy_values(&mut tree, &mut writer, &pending).with_context(|| exclude_it(pending.original.path_bytes()))?;
-        }
-    }
-    tree.datasets.finish()?;
+    let mut report = Report::new(context);
+    let copy = writer.copy("/", file).only(picks.starts.iter().map(|start| &start.path)).exclude(&picks.excluded);
+    report.run(flags.apply_to(copy.expand_refs(true)))?;
+    report.judge(flags)?;
     Ok(writer.finish()?)
 }
 
-fn copy_values(tree: &mut Tree<'_>, writer: &mut h5::Writer, Pending { original, created }: &Pending) -> Result<()> {
-    tree.context.progress.advance(0)?;
-    if original.comment().is_some() {
-        tree.context.note(&format!("{}: its comment is left out", escaped(original.path_bytes())));
-    }
-    for attribute in original.attrs_by_creation()? {
-        let place = || format!("{}@{}", escaped(original.path_bytes()), escaped(attribute.name_bytes()));
-        let dtype = tree.type_of(writer, attribute.stored_type()?, attribute.committed_type()?, place)?;
-        let mut values = attribute.read_dyn()?;
-        tree.retarget(writer, original, &mut values, place)?;
-        writer.set_attr_as(&created.handle, attribute.name_bytes(), values, &*dtype)?;
-    }
-    let h5::Object::Dataset(dataset) = original else { return Ok(()) };
-    let (path, view) = (dataset.path_bytes(), View::whole(dataset.clone().into(), Targets::default()));
-    copy_elements(tree.context, writer, path, &view, created, |writer, values| {
-        tree.retarget(writer, original, values, || escaped(path))
-    })
+pub fn from_numpy(context: &Context, picks: &Picks<'_>, mut writer: h5::Writer, flags: &StorageFlags) -> Result<()> {
+    let mut report = Report::new(context);
+    for_each_array(context, picks, |node, view| {
+        if contains(view.dtype(), |dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
+            context.note(&format!("{}: the titles of its members are left out", escaped(&node.path)));
+        }
+        report.run(flags.apply_to(writer.copy_array(name_of(node), view.array())))
+    })?;
+    report.judge(flags)?;
+    Ok(writer.finish()?)
 }

@@ -1,14 +1,13 @@
 //! `arrayio convert`: a copy in any format. What the target cannot hold is named: an array by an error, anything else by
 //! a note.
 
-mod dataset;
-mod elements;
+mod arrays;
+mod blame;
 mod hdf5;
 mod numpy;
 mod picks;
-mod plan;
+mod report;
 mod storage_flags;
-mod tree;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -40,7 +39,7 @@ pub struct Convert {
     /// The copy. Its suffix gives the format: .npy, .npz, or .h5 and the like
     #[arg(value_name = "OUT")]
     output: PathBuf,
-    /// Copy only these groups and arrays [default: everything]
+    /// Copy only these groups and arrays, and what they refer to [default: everything]
     #[arg(value_name = "PATH")]
     paths: Vec<OsString>,
     /// Leave out this group, array or link
@@ -80,10 +79,11 @@ impl Convert {
             (OutputFormat::Npy, _) => numpy::to_npy(context, &picks, &self.output),
             (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &self.output, self.storage.deflate_level()),
             (OutputFormat::Hdf5, File::Hdf5(file)) => {
-                hdf5::copy(context, file, &picks, self.options(), &self.storage, &self.output)
+                let writer = self.options().like(file)?.create(&self.output)?;
+                hdf5::from_hdf5(context, file, &picks, writer, &self.storage)
             }
             (OutputFormat::Hdf5, _) => {
-                numpy::to_hdf5(context, &picks, self.options().create(&self.output)?, &self.storage)
+                hdf5::from_numpy(context, &picks, self.options().create(&self.output)?, &self.storage)
             }
         }
     }

@@ -10,7 +10,7 @@ pub struct Picks<'a> {
     pub input: &'a Input,
     /// None of them is below another.
     pub starts: Vec<Node>,
-    excluded: Vec<Vec<u8>>,
+    pub excluded: Vec<Vec<u8>>,
 }
 
 impl<'a> Picks<'a> {

@@ -1,7 +1,6 @@
 //! The flags that choose chunks and filters.
 
-use arrayio::h5::{Bitshuffle, BloscCompressor, BloscShuffle, Codec, Zfp};
-use arrayio::{DType, Error, ErrorKind, Kind};
+use arrayio::h5::{Bitshuffle, BloscCompressor, BloscShuffle, Codec, CopyBuilder, Zfp};
 use clap::value_parser;
 
 #[derive(clap::Args)]
@@ -12,7 +11,7 @@ pub struct StorageFlags {
     pub chunks: Vec<u64>,
     /// Store datasets without chunks or filters, so that they cannot grow
     #[arg(long, conflicts_with_all = ["chunks", "shuffle", "fletcher32", "Compressor"])]
-    pub contiguous: bool,
+    contiguous: bool,
     /// Remove all filters, and keep the chunks
     #[arg(long, conflicts_with_all = ["shuffle", "fletcher32", "Compressor"])]
     no_filters: bool,
@@ -56,8 +55,18 @@ struct Compressor {
 }
 
 impl StorageFlags {
+    pub fn apply_to<'a>(&self, mut copy: CopyBuilder<'a>) -> CopyBuilder<'a> {
+        if !self.chunks.is_empty() {
+            copy = copy.chunks(&self.chunks[..]);
+        }
+        if let Some(codecs) = self.codecs() {
+            copy = copy.filters(codecs);
+        }
+        if self.contiguous { copy.contiguous() } else { copy }
+    }
+
     /// The filters that are asked for, in order; `None` leaves each dataset its own.
-    pub fn codecs(&self) -> Option<Vec<Codec>> {
+    fn codecs(&self) -> Option<Vec<Codec>> {
         let Compressor { deflate, zstd, bzip2, lz4, lzf, blosc, bitshuffle, zfp } = &self.compressor;
         let codecs = [
             self.shuffle.then(Codec::shuffle),
@@ -73,16 +82,6 @@ impl StorageFlags {
         ];
         let codecs: Vec<_> = codecs.into_iter().flatten().collect();
         (self.no_filters || self.contiguous || !codecs.is_empty()).then_some(codecs)
-    }
-
-    /// Refuses a type for which the codec would break what its flag promises.
-    pub fn check_type(&self, dtype: &DType) -> arrayio::Result<()> {
-        match (self.compressor.zfp, dtype.kind()) {
-            (Some(Zfp::Accuracy(_)), Kind::Int(_)) => {
-                Err(Error::new(ErrorKind::Unsupported, "ZFP keeps an accuracy only for floats"))
-            }
-            _ => Ok(()),
-        }
     }
 
     pub fn deflate_level(&self) -> Option<u32> {

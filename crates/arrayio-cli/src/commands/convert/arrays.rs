@@ -1,0 +1,46 @@
+//! The picked names as a list of arrays, for copies from or to NumPy's formats.
+
+use anyhow::Result;
+use arrayio::{DType, Kind};
+
+use super::blame::blame;
+use super::picks::Picks;
+use crate::commands::ls::summary;
+use crate::context::Context;
+use crate::input::{Item, Node};
+use crate::part::View;
+use crate::text::escaped;
+
+/// Names all else that is picked as left out.
+pub fn for_each_array(
+    context: &Context,
+    picks: &Picks<'_>,
+    mut copy: impl FnMut(&Node, &View) -> Result<()>,
+) -> Result<()> {
+    let mut nodes = picks.nodes().peekable();
+    while let Some(node) = nodes.next() {
+        node.check().map_err(|error| blame(error, &node.path))?;
+        let path = escaped(&node.path);
+        let attributes: Vec<_> = node.attributes()?.iter().map(|attribute| escaped(&attribute.name)).collect();
+        if !attributes.is_empty() {
+            context.note(&format!("{path}: attributes are left out: {}", attributes.join(", ")));
+        }
+        let has_members = nodes.peek().is_some_and(|next| next.depth > node.depth);
+        match &node.item {
+            Item::Array(view) => copy(&node, view)?,
+            Item::Group(_) if node.depth == 0 || has_members => {}
+            _ => context.note(&format!("{path} is left out: {}", summary(&node))),
+        }
+    }
+    Ok(())
+}
+
+pub fn name_of(node: &Node) -> &[u8] {
+    if node.path == b"/" { b"data" } else { &node.path[1..] }
+}
+
+pub fn contains(dtype: &DType, is_sought: fn(&DType) -> bool) -> bool {
+    is_sought(dtype)
+        || dtype.fields().iter().any(|field| contains(field.dtype(), is_sought))
+        || matches!(dtype.kind(), Kind::Array(base, _) if contains(base, is_sought))
+}

@@ -1,0 +1,68 @@
+//! Shows what the library's copy reports, and judges whether the flags for storage were of use.
+
+use anyhow::{Error, Result, anyhow};
+use arrayio::ErrorKind;
+use arrayio::h5::{CopyBuilder, CopyEvent};
+
+use super::blame::blame;
+use super::storage_flags::StorageFlags;
+use crate::context::Context;
+use crate::text::{escaped, tuple};
+
+pub struct Report<'a> {
+    context: &'a Context,
+    /// The object that is being copied.
+    path: Option<Vec<u8>>,
+    /// The numbers of axes among the datasets that the flags concerned.
+    ranks: Vec<usize>,
+    has_used_flags: bool,
+    first_refusal: Option<arrayio::Error>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self { context, path: None, ranks: Vec::new(), has_used_flags: false, first_refusal: None }
+    }
+
+    /// Runs a copy with the progress bar and notes. An error names the object at which it arose.
+    pub fn run(&mut self, copy: CopyBuilder<'_>) -> Result<()> {
+        let copied = copy.on_event(|event| self.show(event).map_err(cancellation)).create();
+        match (copied, self.path.take()) {
+            (Err(error), Some(path)) => Err(blame(error.into(), &path)),
+            (copied, _) => Ok(copied.map(drop)?),
+        }
+    }
+
+    fn show(&mut self, event: CopyEvent<'_>) -> Result<()> {
+        match event {
+            CopyEvent::At(path) => path.clone_into(self.path.get_or_insert_default()),
+            CopyEvent::Storage { shape, refusal, .. } => {
+                if !self.ranks.contains(&shape.len()) {
+                    self.ranks.push(shape.len());
+                }
+                self.has_used_flags |= refusal.is_none();
+                self.first_refusal = self.first_refusal.take().or(refusal.cloned());
+            }
+            CopyEvent::Elements { path, bytes, .. } => return self.context.progress.start(path, bytes),
+            CopyEvent::Progress(bytes) => return self.context.progress.advance(bytes),
+            CopyEvent::Note(note) => self.context.note(&escaped(note.as_bytes())),
+            _ => {}
+        }
+        self.context.progress.advance(0)
+    }
+
+    /// Flags that suit nothing in the whole file are a mistake.
+    pub fn judge(self, flags: &StorageFlags) -> Result<()> {
+        if !flags.chunks.is_empty() && !self.ranks.contains(&flags.chunks.len()) {
+            self.context.note(&format!("no dataset has as many axes as --chunks {}", tuple(&flags.chunks)));
+        }
+        match self.first_refusal {
+            Some(error) if !self.has_used_flags => Err(anyhow!("the flags for storage suit no dataset: {error}")),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn cancellation(error: Error) -> arrayio::Error {
+    arrayio::Error::new(ErrorKind::Io, error)
+}
