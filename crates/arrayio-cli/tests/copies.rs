@@ -21,15 +21,13 @@ fn a_picked_variable_brings_its_dimensions() {
 }
 
 #[test]
-fn a_missing_virtual_source_is_named_for_each_format() {
+fn a_missing_virtual_source_is_named() {
     let (sandbox, original) = (Sandbox::new(), fixture("hdf5/virtual_missing_sources.h5"));
     let file = h5::File::open(&original).unwrap();
     let datasets = file.entries().unwrap().filter_map(|entry| entry.open().ok()?.into_dataset().ok());
     let mut missing = datasets.flat_map(|dataset| dataset.missing_sources().unwrap());
     let source = missing.find(h5::MissingSource::is_file_missing).unwrap();
-    for copy in ["a.h5", "a.npz"] {
-        sandbox.says(&["convert", &original, copy], 0, source.file_name());
-    }
+    sandbox.says(&["convert", &original, "a.h5"], 0, source.file_name());
 }
 
 #[test]

@@ -53,7 +53,7 @@ impl<'a> Transfer<'a> {
 
     pub fn write(&self, writer: &mut Writer, at: &Block, values: &DynArray, reporter: &mut Reporter<'_>) -> Result<()> {
         writer.write_slice(self.copy, at.selection(), values)?;
-        reporter.send(CopyEvent::Progress(self.bytes_of(volume(at.shape()))))
+        reporter.send(CopyEvent::Progress(self.bytes_of(at.element_count())))
     }
 
     /// Follows the last block.

@@ -95,7 +95,9 @@ impl Plan {
     pub fn drop_useless_codecs(&mut self, dtype: &DType) -> bool {
         let Filters::New(codecs) = &mut self.filters else { return false };
         let count = codecs.len();
-        codecs.retain(|codec| !codec.saves_nothing(dtype));
+        // A codec that cannot take the type at all stays, so that it is refused with the reason.
+        let takes_type = |codec: &Codec| configured(std::slice::from_ref(codec), &[4], dtype).is_ok();
+        codecs.retain(|codec| !(codec.saves_nothing(dtype) && takes_type(codec)));
         codecs.len() < count
     }
 
@@ -136,7 +138,10 @@ fn amounts_to(codecs: &[Codec], stored: &[StoredFilter], chunks: Option<&[u64]>,
     fn settings(filter: &StoredFilter) -> (u16, &[u32]) {
         (filter.id(), filter.client_values())
     }
-    let chunk = ChunkInfo::new(chunks.unwrap_or_default(), dtype.clone());
-    let pipeline = chunk.and_then(|chunk| Pipeline::for_writing(codecs, chunk, &Registry::default()));
+    let pipeline = configured(codecs, chunks.unwrap_or_default(), dtype);
     pipeline.is_ok_and(|pipeline| pipeline.filters().map(settings).eq(stored.iter().map(settings)))
+}
+
+fn configured(codecs: &[Codec], chunks: &[u64], dtype: &DType) -> Result<Pipeline> {
+    Pipeline::for_writing(codecs, ChunkInfo::new(chunks, dtype.clone())?, &Registry::default())
 }

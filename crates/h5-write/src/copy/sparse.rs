@@ -12,7 +12,7 @@ pub fn volume(shape: &[u64]) -> u64 {
 }
 
 pub fn total_volume(blocks: &[Block]) -> u64 {
-    blocks.iter().map(|block| volume(block.shape())).fold(0, u64::saturating_add)
+    blocks.iter().map(Block::element_count).fold(0, u64::saturating_add)
 }
 
 /// The box of `size` at `origin`, as far as it lies within `shape`.
@@ -47,7 +47,7 @@ pub fn parts_of(dataset: &Dataset) -> Result<Option<Vec<Block>>> {
 /// of up to `max_elements`.
 pub fn cells_around(parts: &[Block], shape: &[u64], cell: &[u64], max_elements: u64) -> Vec<Block> {
     let (mut origins, one_cell) = (BTreeSet::new(), vec![1; cell.len()]);
-    for part in parts.iter().filter(|part| volume(part.shape()) > 0) {
+    for part in parts.iter().filter(|part| part.element_count() > 0) {
         let first: Vec<_> = zip(part.origin(), cell).map(|(start, size)| start / size).collect();
         let count = |axis: usize| (part.origin()[axis] + part.shape()[axis]).div_ceil(cell[axis]) - first[axis];
         let counts: Vec<_> = (0..cell.len()).map(count).collect();
@@ -59,7 +59,7 @@ pub fn cells_around(parts: &[Block], shape: &[u64], cell: &[u64], max_elements: 
     let mut blocks: Vec<Block> = Vec::new();
     for next in origins.iter().map(|origin| clipped(origin, cell, shape)) {
         match blocks.last_mut().and_then(|last| Some((joined(last, &next)?, last))) {
-            Some((longer, last)) if volume(longer.shape()) <= max_elements => *last = longer,
+            Some((longer, last)) if longer.element_count() <= max_elements => *last = longer,
             _ => blocks.push(next),
         }
     }

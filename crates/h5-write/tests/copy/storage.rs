@@ -57,7 +57,9 @@ fn variable_length_data_keeps_filters_that_cannot_encode_it() -> Result<()> {
     // libhdf5 does not complete the client values of shuffle and SZIP for such data, and skips them.
     for unusable in [StoredFilter::new(2, []), StoredFilter::new(4, [169, 8])] {
         let filters = [unusable, StoredFilter::new(1, [5])].map(|filter| filter.with_flags(StoredFilter::OPTIONAL));
-        let file = built(|out| out.dataset("x").chunks([8]).stored_filters(filters).write(["a", "bc"]).map(drop))?;
+        let file = built(|out| {
+            out.dataset("x").unlimited(0).chunks([64]).stored_filters(filters).write(["a", "bc"]).map(drop)
+        })?;
         let (copy, _) = copied(&file, |copy| copy)?;
         assert_eq!(values::<String>(&copy, "x")?, ["a", "bc"]);
         assert_eq!(copy.dataset("x")?.chunks()?[0].filter_mask(), 1);
