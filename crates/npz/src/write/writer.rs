@@ -31,9 +31,26 @@ impl<'a> Writer<'a> {
     /// Starts a file, which appears at [`finish`](Self::finish). Dropped before that, the writer leaves nothing.
     ///
     /// # Errors
-    /// If the file cannot be made.
+    /// If the file cannot be made, or would replace one that another writer has locked. `finish` looks for such a lock
+    /// again.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Output::create(path.as_ref()).map(Self::start)
+    }
+
+    /// Like [`create`](Self::create), but never replaces a file.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("run.npz");
+    /// npz::Writer::create_new(&path)?.finish()?;
+    /// assert!(npz::Writer::create_new(&path).is_err());
+    /// # Ok::<(), npz::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the file cannot be made, or the name is taken. `finish` fails if it has been taken since.
+    pub fn create_new(path: impl AsRef<Path>) -> Result<Self> {
+        Output::create_new(path.as_ref()).map(Self::start)
     }
 
     /// Starts an archive in any sink. It never seeks.

@@ -102,6 +102,33 @@ fn an_unfinished_array_leaves_the_old_file() -> Result<()> {
 }
 
 #[test]
+fn create_new_keeps_a_file_that_is_there_or_appears() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("run.npz");
+    let late = Writer::create_new(&path)?;
+    std::fs::write(&path, "other")?;
+    for error in [late.finish().unwrap_err(), Writer::create_new(&path).unwrap_err()] {
+        assert_eq!(error.io_kind(), Some(std::io::ErrorKind::AlreadyExists));
+    }
+    assert_eq!((std::fs::read_to_string(&path)?, folder.path().read_dir()?.count()), ("other".into(), 1));
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_is_replaced_under_a_reader_but_not_under_a_writer() -> Result<()> {
+    let path = tempfile::NamedTempFile::new()?.into_temp_path();
+    let (late, other) = (Writer::create(&path)?, std::fs::File::options().write(true).open(&path)?);
+    other.lock()?;
+    for error in [late.finish().unwrap_err(), Writer::create(&path).unwrap_err()] {
+        assert_eq!(error.io_kind(), Some(std::io::ErrorKind::WouldBlock));
+    }
+    other.unlock()?;
+    other.lock_shared()?;
+    Writer::create(&path)?.finish()
+}
+
+#[test]
 fn a_sink_that_fills_up_at_any_point_is_an_error() -> Result<()> {
     let data = vec![0u8; 70_000];
     let fill = |writer: &mut Writer<'_>| writer.array("a").write(&data).and(writer.array("b").deflate(6).write(1));
