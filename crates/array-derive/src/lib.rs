@@ -4,6 +4,8 @@
 mod enumeration;
 mod options;
 mod record;
+#[cfg(any(test, doctest))]
+mod refusals;
 
 use proc_macro2::TokenStream;
 use quote::quote;
