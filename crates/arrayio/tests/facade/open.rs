@@ -3,7 +3,7 @@
 use std::fs;
 
 use arrayio::prelude::*;
-use arrayio::{ErrorKind, File, Limit, Limits, MemorySource, npy, npz};
+use arrayio::{ErrorKind, File, Limit, Limits, MemorySource, h5, npy, npz};
 
 fn from_memory(bytes: impl Into<Vec<u8>>) -> arrayio::Result<File> {
     File::options().open_source(MemorySource::new(bytes.into()), "upload")
@@ -49,4 +49,34 @@ fn limits_reach_the_array() {
     let options = File::options().limits(Limits::default().with(Limit::ReadBytes, 99));
     let array = options.open_source(MemorySource::new(bytes), "upload").unwrap().array("/x").unwrap();
     assert_eq!(array.read::<u8>().unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn the_arrays_of_any_format_are_listed_under_paths_that_open_them() -> arrayio::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let [one, archive, tree] = ["a.npy", "a.npz", "a.h5"].map(|name| folder.path().join(name));
+    npy::save(&one, 1u8)?;
+    let mut out = npz::Writer::create(&archive)?;
+    out.array("z").write(2u8)?;
+    out.array("in/folder").write(3u8)?;
+    out.finish()?;
+    let mut out = h5::Writer::create(&tree)?;
+    let first = out.dataset("a/x").write(4u8)?;
+    out.dataset(b"caf\xe9").write(5u8)?;
+    out.hard_link("same", &first)?;
+    out.soft_link("dangling", "/nowhere")?;
+    out.finish()?;
+
+    for (path, expected) in
+        [(one, &[("data", 1)][..]), (archive, &[("z", 2), ("in/folder", 3)]), (tree, &[("a/x", 4), ("caf\u{fffd}", 5)])]
+    {
+        let file = arrayio::open(path)?;
+        assert_eq!(file.arrays().count(), expected.len());
+        for (named, &(name, value)) in file.arrays().zip(expected) {
+            let named = named?;
+            assert_eq!((&*named.path(), named.array().read_scalar::<u8>()?), (name, value));
+            assert_eq!(file.array(named.path_bytes())?.read_scalar::<u8>()?, value);
+        }
+    }
+    Ok(())
 }

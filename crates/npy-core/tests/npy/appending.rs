@@ -1,6 +1,6 @@
 use std::fs;
 
-use npy_core::ErrorKind::{InvalidInput, TypeMismatch, Unsupported};
+use npy_core::ErrorKind::{InvalidInput, Io, TypeMismatch, Unsupported};
 use npy_core::{Appender, DType, DynArray, ReadArray, Result, Selection, WriteOptions, load, sel};
 use tempfile::{NamedTempFile, TempPath};
 
@@ -81,5 +81,41 @@ fn a_header_without_room_takes_rows_while_they_fit() -> Result<()> {
     assert_fails(appender.append(7u8), Unsupported, "no room");
     appender.finish()?;
     assert_eq!(fs::read(&path)?, file(9));
+    Ok(())
+}
+
+#[test]
+fn an_appender_has_its_file_to_itself() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (path, dtype) = (folder.path().join("log.npy"), DType::of::<u8>());
+    let assert_locked = || {
+        assert_fails(Appender::open(&path), Io, "locked");
+        assert_fails(Appender::create(&path, &dtype, ()), Io, "locked");
+        assert_fails(npy_core::save(&path, 0u8), Io, "locked");
+    };
+    let mut first = Appender::create_new(&path, &dtype, ())?;
+    first.append(1u8)?;
+    first.flush()?;
+    assert_locked();
+    first.finish()?;
+
+    let mut second = Appender::open(&path)?;
+    assert_locked();
+    second.append(2u8)?;
+    second.finish()?;
+
+    let taken = Some(std::io::ErrorKind::AlreadyExists);
+    assert_eq!(Appender::create_new(&path, &dtype, ()).unwrap_err().io_kind(), taken);
+    assert_eq!(npy_core::Writer::create_new(&path, &dtype, ()).unwrap_err().io_kind(), taken);
+    assert_eq!(load::<u8>(&path)?[..], [1, 2]);
+    Ok(())
+}
+
+#[test]
+fn rows_that_the_header_does_not_count_are_trailing_bytes() -> Result<()> {
+    let path = file_with(&fixture_bytes("c_order.npy"))?;
+    assert_eq!(npy_core::File::open(&path)?.trailing_bytes(), 0);
+    Appender::open(&path)?.append(grid())?;
+    assert_eq!(npy_core::File::open(&path)?.in_stored_order().trailing_bytes(), 24 * 4);
     Ok(())
 }

@@ -4,6 +4,7 @@ mod appending;
 mod headers;
 mod reading;
 mod sources;
+mod types;
 mod viewing;
 mod writing;
 
