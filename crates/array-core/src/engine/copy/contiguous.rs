@@ -13,13 +13,17 @@ const MAX_SHARE_BYTES: usize = 64 << 20;
 /// A stream is read by one thread, so its slabs can stay in that core's cache.
 const STREAM_SLAB_BYTES: u64 = 256 << 10;
 
+/// An element that is picked from among others costs a cache line, however small it is.
+const LEAST_ELEMENT_COST: u64 = super::rows_ahead::CACHE_LINE as u64;
+
 /// Fills a buffer from an offset of a stream. Within one read, each call starts at or after the end of the last.
 pub type ReadForward<'a> = dyn FnMut(u64, &mut [u8]) -> Result<()> + 'a;
 
 impl Target<'_> {
     /// Fills the result from the array that starts at `offset`, on all cores if it is large.
     pub fn read_contiguous(&mut self, plan: &Plan, input: &Input<'_>, offset: u64) -> Result<()> {
-        let workers = if plan.len().saturating_mul(self.stored_size().max(64)) < SLAB_BYTES { 1 } else { usize::MAX };
+        let cost = plan.len().saturating_mul(self.stored_size().max(LEAST_ELEMENT_COST));
+        let workers = if cost < SLAB_BYTES { 1 } else { usize::MAX };
         self.read_slabs(plan, input, offset, workers)
     }
 
@@ -67,6 +71,7 @@ impl Target<'_> {
     }
 }
 
+/// Reads one stretch in equal parts, as many for each thread.
 fn read_in_shares(input: &Input<'_>, offset: u64, result: &mut [u8], workers: usize) -> Result<()> {
     let count = result.len().div_ceil(MAX_SHARE_BYTES).next_multiple_of(parallel::threads());
     let share = result.len().div_ceil(count).max(SLAB_BYTES as usize);

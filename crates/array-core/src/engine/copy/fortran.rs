@@ -45,7 +45,7 @@ impl Target<'_> {
     }
 }
 
-/// A result with at most one real axis is the same in both orders.
+/// A result with at most one axis longer than 1 is the same in both orders.
 fn needs_no_transpose(plan: &Plan) -> bool {
     plan.is_empty() || plan.axes().iter().map(Axis::count).filter(|&count| count > 1).count() <= 1
 }
@@ -56,6 +56,7 @@ fn block_shape(extent: &[u64], element_size: u64) -> Dims {
         return Dims::from_slice(extent);
     }
     let budget = (BLOCK_BYTES / element_size).max(1);
+    // The last axes get one row of the result. The first axes then grow, in turn, to what the budget leaves.
     let mut block = slab_shape(extent, ROW_BYTES / element_size);
     for axis in 0..extent.len() {
         let others = block.iter().product::<u64>() / block[axis];

@@ -1,5 +1,22 @@
-//! The one copy engine. A [`Plan`](crate::internal::Plan) is cut along a grid of chunks into pieces, each piece becomes
-//! runs of elements, and runs are copied or converted straight into the result. Contiguous storage is a grid of slabs.
+//! The one copy engine, which moves selected elements from storage into a result.
+//!
+//! Take `a[1, 1..7]` of an array with chunks of 2 by 4:
+//!
+//! ```text
+//!  chunk (0, 0)  chunk (0, 1)
+//!    . . . .       . . . .
+//!    . a b c       d e f .        result: a b c d e f
+//! ```
+//!
+//! | term | meaning | here |
+//! | --- | --- | --- |
+//! | [`Tiling`] | the selection, cut along the grid of chunks | two pieces |
+//! | [`Piece`] | what is selected within one chunk | `d e f`, in chunk (0, 1) |
+//! | `Cut` | a piece's positions on one axis | on the last axis, 0 to 2 of the chunk, for 3 to 5 of the result |
+//! | [`Run`] | elements that one loop can copy | 3 from element 4 of the chunk, to element 3 of the result |
+//! | [`Tile`] | a piece with the right to write its share of the result | one for each worker at a time |
+//!
+//! Contiguous storage is read the same way. Its chunks are slabs: boxes that are each one stretch of the file.
 
 mod contiguous;
 mod fortran;

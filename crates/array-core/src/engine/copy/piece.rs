@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::rows_ahead::RowsAhead;
 use super::strided::{self, Strides};
-use super::tiling::{Pair, Tiling};
+use super::tiling::{Place, Tiling};
 use crate::Result;
 use crate::internal::{Axis, Dims};
 
@@ -14,7 +14,9 @@ use crate::internal::{Axis, Dims};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(hidden)]
 pub struct Run {
+    /// Where the first lies in the chunk.
     pub stored: u64,
+    /// Where the first goes in the result.
     pub result: u64,
     pub count: u64,
     pub step: u64,
@@ -37,27 +39,42 @@ impl Run {
     }
 }
 
-/// What is taken from one axis of a chunk; never nothing.
+/// The positions that are taken from one axis of a chunk. There is at least one.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Cut<'a> {
-    Stride { first: u64, step: u64, count: u64, result: u64 },
-    List(&'a [Pair]),
+    /// They lie `step` apart in the chunk, and side by side in the result.
+    Stride {
+        first: Place,
+        step: u64,
+        count: u64,
+    },
+    List(&'a [Place]),
 }
 
 impl Cut<'_> {
     fn count(&self) -> u64 {
         match self {
             Self::Stride { count, .. } => *count,
-            Self::List(pairs) => pairs.len() as u64,
+            Self::List(places) => places.len() as u64,
         }
     }
 
     #[inline]
-    fn pair(&self, index: u64) -> Pair {
+    fn place(&self, index: u64) -> Place {
         match *self {
-            Self::Stride { first, step, result, .. } => (first + index * step, result + index),
-            Self::List(pairs) => pairs[index as usize],
+            Self::Stride { first, step, .. } => {
+                Place { in_chunk: first.in_chunk + index * step, in_result: first.in_result + index }
+            }
+            Self::List(places) => places[index as usize],
         }
+    }
+
+    fn first(&self) -> Place {
+        self.place(0)
+    }
+
+    fn last(&self) -> Place {
+        self.place(self.count() - 1)
     }
 }
 
@@ -66,8 +83,9 @@ impl Cut<'_> {
 pub struct Piece<'a> {
     pub(super) tiling: &'a Tiling,
     pub(super) coordinates: Dims,
+    /// One for each axis, or none if the plan is a list of points.
     pub(super) cuts: SmallVec<[Cut<'a>; 4]>,
-    pub(super) points: Option<&'a [Pair]>,
+    pub(super) points: Option<&'a [Place]>,
 }
 
 impl Piece<'_> {
@@ -83,7 +101,7 @@ impl Piece<'_> {
 
     /// The number of elements that are taken.
     pub fn count(&self) -> u64 {
-        self.points.map_or_else(|| self.cuts.iter().map(Cut::count).product(), |pairs| pairs.len() as u64)
+        self.points.map_or_else(|| self.cuts.iter().map(Cut::count).product(), |places| places.len() as u64)
     }
 
     /// Whether every element of the chunk that lies inside the array is taken. Lists and points never count as that.
@@ -98,22 +116,18 @@ impl Piece<'_> {
 
     /// From the first element of the chunk that is taken to the last.
     pub fn span(&self) -> Range<u64> {
-        if let Some(pairs) = self.points {
-            return pairs[0].0..pairs[pairs.len() - 1].0 + 1;
+        if let Some(places) = self.points {
+            return places[0].in_chunk..places[places.len() - 1].in_chunk + 1;
         }
         let axes = self.cuts.iter().zip(&self.tiling.chunk_strides);
         axes.fold(0..1, |span, (cut, stride)| {
-            span.start + cut.pair(0).0 * stride..span.end + cut.pair(cut.count() - 1).0 * stride
+            span.start + cut.first().in_chunk * stride..span.end + cut.last().in_chunk * stride
         })
     }
 
     /// Where in the result the chunk's last element goes.
     pub(super) fn last_in_result(&self) -> u64 {
-        self.cuts
-            .iter()
-            .zip(&self.tiling.result_strides)
-            .map(|(cut, stride)| cut.pair(cut.count() - 1).1 * stride)
-            .sum()
+        self.cuts.iter().zip(&self.tiling.result_strides).map(|(cut, stride)| cut.last().in_result * stride).sum()
     }
 
     /// The piece as one run, if it is one.
@@ -122,11 +136,14 @@ impl Piece<'_> {
         (outer_axes == 0 && self.points.is_none()).then_some(run)
     }
 
-    /// Visits the runs in C order of the chunk; a list that repeats a position steps back.
+    /// Visits the runs in C order of the chunk. A position that a list repeats is visited again, so a run can start before
+    /// the end of the last one.
     #[inline]
     pub fn for_each_run(&self, mut visit: impl FnMut(Run) -> Result<()>) -> Result<()> {
-        if let Some(pairs) = self.points {
-            return pairs.iter().try_for_each(|&(stored, result)| visit(Run { stored, result, count: 1, step: 1 }));
+        if let Some(places) = self.points {
+            return places.iter().try_for_each(|place| {
+                visit(Run { stored: place.in_chunk, result: place.in_result, count: 1, step: 1 })
+            });
         }
         match self.inner_run() {
             (0, run) => visit(run),
@@ -154,14 +171,19 @@ impl Piece<'_> {
         ranges
     }
 
-    /// Folds as many of the last axes as possible into one run, and tells how many are left.
+    /// Joins as many of the last axes as possible into one run. Returns how many axes are left outside it, and the run.
+    ///
+    /// Whole rows of a chunk that is as wide as the result become one run, with no axis left. If the result is wider,
+    /// the run is one row, and the axis of the rows is left.
     pub(super) fn inner_run(&self) -> (usize, Run) {
         let mut run = Run { stored: 0, result: 0, count: 1, step: 1 };
         for (axis, cut) in self.cuts.iter().enumerate().rev() {
             let (stored_stride, result_stride) = (self.tiling.chunk_strides[axis], self.tiling.result_strides[axis]);
             match *cut {
                 _ if cut.count() == 1 => {}
+                // In the result, the next position on this axis comes right after the run so far.
                 Cut::Stride { step, count, .. } if result_stride == run.count => {
+                    // In the chunk, it must continue the run at the same step.
                     if run.count == 1 {
                         run.step = step * stored_stride;
                     } else if run.count.checked_mul(run.step) != Some(step * stored_stride) {
@@ -171,20 +193,24 @@ impl Piece<'_> {
                 }
                 _ => return (axis + 1, run),
             }
-            run.stored += cut.pair(0).0 * stored_stride;
-            run.result += cut.pair(0).1 * result_stride;
+            run.stored += cut.first().in_chunk * stored_stride;
+            run.result += cut.first().in_result * result_stride;
         }
         (0, run)
     }
 
+    /// Visits `run` once for each combination of positions on `axes`, moved there.
     fn repeat(&self, axes: Range<usize>, run: Run, visit: &mut impl FnMut(Run) -> Result<()>) -> Result<()> {
         let cut = self.cuts[axes.start];
         let (stored_stride, result_stride) =
             (self.tiling.chunk_strides[axes.start], self.tiling.result_strides[axes.start]);
         for index in 0..cut.count() {
-            let (stored, result) = cut.pair(index);
-            let run =
-                Run { stored: run.stored + stored * stored_stride, result: run.result + result * result_stride, ..run };
+            let Place { in_chunk, in_result } = cut.place(index);
+            let run = Run {
+                stored: run.stored + in_chunk * stored_stride,
+                result: run.result + in_result * result_stride,
+                ..run
+            };
             if axes.len() == 1 { visit(run)? } else { self.repeat(axes.start + 1..axes.end, run, visit)? }
         }
         Ok(())
@@ -195,13 +221,13 @@ impl Piece<'_> {
         self.cuts.iter().enumerate().map(|(axis, cut)| {
             let origin = self.coordinates[axis] * self.tiling.chunk[axis];
             match *cut {
-                Cut::Stride { first, step, count, .. } => Axis::Stride { start: origin + first, step, count },
-                Cut::List(pairs) => Axis::List(pairs.iter().map(|pair| origin + pair.0).collect()),
+                Cut::Stride { first, step, count } => Axis::Stride { start: origin + first.in_chunk, step, count },
+                Cut::List(places) => Axis::List(places.iter().map(|place| origin + place.in_chunk).collect()),
             }
         })
     }
 
-    /// The way of a write: copies this piece's elements from `data`, which has the plan's shape, to their places in
+    /// The reverse of a read, for writers: copies this piece's elements from `data`, which has the plan's shape, to their places in
     /// `chunk`. Where a position repeats, the last one wins.
     ///
     /// # Panics

@@ -7,7 +7,8 @@ pub(super) const CACHE_LINE: usize = 64;
 /// In longer rows the processor looks ahead by itself.
 pub(super) const LONGEST_ROW: usize = 2048;
 
-/// Shorter rows belong to chunks that are over too soon, so the same row of a later chunk is fetched.
+/// A chunk with shorter rows is done before a fetch would arrive. There, the fetch is for the chunks that come next,
+/// which lie [`SIDEWAYS_BYTES`] further along the same row of the array.
 const SHORTEST_ROW: usize = 2 * CACHE_LINE;
 const SIDEWAYS_BYTES: usize = 4 * CACHE_LINE;
 
@@ -17,6 +18,7 @@ const LEAD_BYTES: usize = 2048;
 /// A chunk's rows lie far apart in the array, and each would otherwise start with a wait for memory.
 #[derive(Default)]
 pub(super) struct RowsAhead {
+    /// The address of the row before this one.
     last_row: usize,
 }
 
@@ -38,11 +40,15 @@ impl RowsAhead {
         [later, later.wrapping_add(row.len())].into_iter().filter(|end| end.addr() % CACHE_LINE > 0).for_each(fetch);
     }
 
-    /// Guesses that the rows go on at the distance of the last two.
+    /// The address of a row that will be copied soon, if the rows go on at the distance of the last two.
     #[inline]
     fn later_than(&mut self, row: &[u8]) -> *const u8 {
-        let pitch = row.as_ptr().addr().wrapping_sub(std::mem::replace(&mut self.last_row, row.as_ptr().addr()));
-        row.as_ptr().wrapping_add(pitch.wrapping_mul(LEAD_BYTES >> (row.len() | 1).ilog2()))
+        let address = row.as_ptr().addr();
+        let distance = address.wrapping_sub(self.last_row);
+        self.last_row = address;
+        // About `LEAD_BYTES / row.len()`, without the cost of a division. The `| 1` is for an empty row.
+        let rows_ahead = LEAD_BYTES >> (row.len() | 1).ilog2();
+        row.as_ptr().wrapping_add(distance.wrapping_mul(rows_ahead))
     }
 }
 

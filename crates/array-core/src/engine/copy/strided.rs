@@ -42,6 +42,7 @@ fn copy_apart(from: &[u8], to: &mut [u8], strides: Strides, size: usize, count: 
 /// Like `copy_from_slice`, whose call costs more than the copy for the short rows of small chunks.
 #[inline]
 pub(super) fn copy_row(from: &[u8], to: &mut [u8]) {
+    /// Copies the first and the last `N` bytes, which overlap in a row of less than twice that.
     #[inline(always)]
     fn both_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
         let last = to.len() - N;

@@ -27,6 +27,7 @@ pub struct Tiles<'t> {
     converter: &'t Converter,
     start: *mut u8,
     len: usize,
+    /// How many pieces have been handed out.
     claimed: AtomicU64,
     pages: Pages,
     result: PhantomData<&'t mut [u8]>,
@@ -188,6 +189,7 @@ impl Tile<'_> {
         })
     }
 
+    /// Has the kernel map the result up to the end of this tile; see [`Pages`].
     fn provide_pages(&self) {
         let Tiles { pages, start, converter, .. } = self.tiles;
         pages.provide_below(|| start.addr() + self.last_in_result() as usize * converter.to_size());
@@ -203,8 +205,15 @@ impl Tile<'_> {
         if let Some((skipped, stretch)) = self.as_stretch() {
             return input.read_exact(offset + skipped, stretch);
         }
-        let gap = input.merge_gap() / size.max(1);
-        let most = (WINDOW_BYTES.max(input.merge_gap().saturating_mul(4)) / size.max(1)).max(1);
+        self.read_in_windows(input, offset, scratch)
+    }
+
+    /// Gathers runs that lie close together into a window of the chunk, and reads each window with one call.
+    fn read_in_windows(&mut self, input: &Input<'_>, offset: u64, scratch: &mut Vec<u8>) -> Result<()> {
+        let size = self.stored_size();
+        // Both count elements. A distant source, which merges across wide gaps, needs windows wider than those.
+        let widest_gap = input.merge_gap() / size.max(1);
+        let widest_window = (WINDOW_BYTES.max(input.merge_gap().saturating_mul(4)) / size.max(1)).max(1);
         let mut read_window = |window: &Range<u64>, runs: &[Run]| match *runs {
             [] => Ok(()),
             [run] if run.step == 1 && self.tiles.converter.is_copy() => {
@@ -219,10 +228,10 @@ impl Tile<'_> {
         };
         let (mut window, mut runs) = (0..0, Vec::new());
         self.piece.for_each_run(|whole| {
-            let most_at_once = if whole.step - 1 > gap { 1 } else { most.div_ceil(whole.step) };
+            let most_at_once = if whole.step - 1 > widest_gap { 1 } else { widest_window.div_ceil(whole.step) };
             whole.split(most_at_once).try_for_each(|run| {
-                let is_near = run.stored >= window.start && run.stored <= window.end.saturating_add(gap);
-                if runs.is_empty() || !is_near || run.stored_end() - window.start > most {
+                let is_near = run.stored >= window.start && run.stored <= window.end.saturating_add(widest_gap);
+                if runs.is_empty() || !is_near || run.stored_end() - window.start > widest_window {
                     read_window(&window, &runs)?;
                     runs.clear();
                     window = run.stored..run.stored;
@@ -239,6 +248,7 @@ impl Tile<'_> {
         self.tiles.converter.from_size() as u64
     }
 
+    /// Copies or converts `run` from `part`, which holds the chunk from its element `first` on.
     #[inline]
     fn convert(&self, part: &[u8], first: u64, run: Run, result: &mut [u8]) -> Result<()> {
         let converter = self.tiles.converter;

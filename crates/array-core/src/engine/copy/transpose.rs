@@ -24,10 +24,12 @@ pub fn transpose(from: &[u8], to: &mut [u8], shape: &[u64], element_size: usize)
     let middle_strides = strides(middle);
     let packed = &mut [0; _];
     for plane in 0..planes {
+        // The same plane's number once the middle axes are reversed: for axes of 2 and 3, (1, 0) is 3 and becomes 1.
         let axes = middle.iter().zip(&middle_strides).rev();
         let reversed = axes.fold(0, |index, (extent, stride)| index * extent + plane / stride % extent);
         let from = &from[(plane * columns) as usize * element_size..];
         let to = &mut to[(reversed * rows) as usize * element_size..];
+        // With the size as a constant, each element is one move instead of a call.
         match element_size {
             1 => matrix.transpose(from, to, 1, packed),
             2 => matrix.transpose(from, to, 2, packed),
