@@ -5,6 +5,7 @@ big-endian numbers wrong. So libhdf5 converts each stored type to a wide native 
 """
 
 import ctypes
+import math
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ import libhdf5
 from .values import real, text
 
 Spell = Callable[[bytes], Any]
+# The positions and widths of the sign, the exponent and the mantissa.
+E4M3_FIELDS = (7, 3, 4, 0, 3)
 
 
 @dataclass
@@ -54,6 +57,8 @@ def form_of(stored: Any, reference: Spell) -> Form:
             return Form(stored, integer(stored.get_super()).spell)
         case h5t.TIME:
             return Form(stored, lambda raw: int.from_bytes(raw, byte_order(stored), signed=True))
+        case h5t.FLOAT if stored.get_fields() == E4M3_FIELDS and stored.get_ebias() == 7:
+            return Form(stored, e4m3)
         case h5t.FLOAT:
             return Form(h5t.IEEE_F64LE, lambda raw: real(*struct.unpack("<d", raw)))
         case h5t.COMPLEX:
@@ -79,6 +84,15 @@ def byte_order(stored: Any) -> Literal["big", "little"]:
 def integer(whole: Any) -> Form:
     order, signed = byte_order(whole), whole.get_sign() == h5t.SGN_2
     return Form(whole, lambda raw: int.from_bytes(raw, order, signed=signed))
+
+
+def e4m3(raw: bytes) -> float | str:
+    """By the OCP's specification of 8-bit floats. libhdf5 takes the highest exponent for infinity, which E4M3 lacks."""
+    sign, exponent, mantissa = raw[0] >> 7, raw[0] >> 3 & 15, raw[0] & 7
+    if (exponent, mantissa) == (15, 7):
+        return "NaN"
+    magnitude = math.ldexp(1 + mantissa / 8, exponent - 7) if exponent else math.ldexp(mantissa / 8, -6)
+    return -magnitude if sign else magnitude
 
 
 def string(stored: Any) -> Form:
