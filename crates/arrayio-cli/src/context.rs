@@ -36,8 +36,10 @@ impl Context {
     }
 
     pub fn start_threads(&self) -> Result<()> {
-        let start = |count: NonZeroU16| rayon::ThreadPoolBuilder::new().num_threads(count.get().into()).build_global();
-        Ok(self.settings.threads.map_or(Ok(()), start)?)
+        if let Some(count) = self.settings.threads {
+            rayon::ThreadPoolBuilder::new().num_threads(count.get().into()).build_global()?;
+        }
+        Ok(())
     }
 
     pub fn open(&self, argument: &OsStr) -> Result<Input> {
@@ -60,11 +62,15 @@ impl Context {
     pub fn caught(&self, result: Result<()>) -> Result<Option<anyhow::Error>> {
         match result {
             Err(error) if failure::output_failure(&error).is_some() => Err(error),
-            result => Ok(result.err().inspect(|_| self.failures.update(|count| count + 1))),
+            Err(error) => {
+                self.failures.update(|count| count + 1);
+                Ok(Some(error))
+            }
+            Ok(()) => Ok(None),
         }
     }
 
-    /// None if they cannot be listed, which is reported.
+    /// If they cannot be listed, that is reported, and the result is empty.
     pub fn attributes_of(&self, node: &Node) -> Vec<Attribute> {
         node.attributes().unwrap_or_else(|error| {
             _ = self.go_on_after(Err(error));

@@ -5,8 +5,8 @@ use std::{fmt, io};
 use anyhow::Error;
 use console::style;
 
+use crate::escape::escaped;
 use crate::limits;
-use crate::text::escaped;
 
 /// A mistake in the arguments that shows only after they are parsed.
 #[derive(Debug)]

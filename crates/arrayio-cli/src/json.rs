@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use anyhow::Result;
 use arrayio::{DType, Kind, Value, Values};
 
+use crate::escape::hex;
 use crate::references::{Target, Targets};
-use crate::text::hex;
 
 /// Bytes that are not UTF-8 become U+FFFD.
 pub fn write_string(out: &mut impl Write, bytes: impl AsRef<[u8]>) -> io::Result<()> {

@@ -3,6 +3,7 @@
 
 mod commands;
 mod context;
+mod escape;
 mod failure;
 mod input;
 mod json;

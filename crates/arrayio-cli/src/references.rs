@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::Result;
 use arrayio::{Reference, h5};
 
-use crate::text::escaped;
+use crate::escape::escaped;
 
 /// Follows the references of one file. NumPy's files have none.
 #[derive(Clone, Default)]
@@ -42,6 +42,9 @@ impl fmt::Display for Target {
             write!(f, "{count} of ")?;
         }
         f.write_str(&escaped(self.path.as_deref().unwrap_or(b"an object without a name")))?;
-        self.attribute.iter().try_for_each(|name| write!(f, "@{}", escaped(name)))
+        if let Some(name) = &self.attribute {
+            write!(f, "@{}", escaped(name))?;
+        }
+        Ok(())
     }
 }

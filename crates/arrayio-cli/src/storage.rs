@@ -7,8 +7,8 @@ use arrayio::h5::{Layout, StoredFilter};
 use arrayio::npz::Compression;
 use arrayio::{AnyArray, ReadArray};
 
+use crate::escape::{escaped, tuple};
 use crate::part::blocks::{of_chunk, volume};
-use crate::text::{escaped, tuple};
 
 /// A ratio comes from no more chunks than this, so that it takes no time whatever the size.
 const SAMPLED_CHUNKS: u64 = 2000;

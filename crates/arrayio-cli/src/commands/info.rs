@@ -12,11 +12,12 @@ use indicatif::BinaryBytes;
 
 use super::ls::{attribute_cells, summary};
 use crate::context::Context;
+use crate::escape::{escaped, tuple};
 use crate::input::{Item, Node};
 use crate::part::View;
 use crate::storage::{Storage, ratio};
 use crate::text::table::Table;
-use crate::text::{self, escaped, inline, tuple};
+use crate::text::{self, inline};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -42,7 +43,7 @@ impl Info {
         }
         context.go_on_after(facts.node(&node))?;
         for attribute in context.attributes_of(&node) {
-            context.go_on_after(attribute_cells(&attribute).and_then(|cells| Ok(facts.0.push(cells.into())?)))?;
+            facts.0.push(attribute_cells(context, &attribute)?.into())?;
         }
         Ok(facts.0.flush()?)
     }
@@ -98,7 +99,10 @@ impl Facts<'_> {
                 let order = if group.tracks_link_order() { ", with their creation order" } else { "" };
                 self.add("group", format!("{}{order}", text::counted(group.entries()?.len() as u64, "link")))
             }
-            _ => self.add("kind", summary(node)).and(node.check()),
+            _ => {
+                self.add("kind", summary(node))?;
+                node.check()
+            }
         }
     }
 
@@ -138,7 +142,9 @@ impl Facts<'_> {
                 tuple(max_shape.iter().map(|max| max.map_or("unlimited".into(), |max| max.to_string()))),
             )?;
         }
-        for value in dataset.fill_value()?.iter().flat_map(|fill| fill.values()) {
+        if let Some(fill) = dataset.fill_value()?
+            && let Some(value) = fill.values().next()
+        {
             self.add("fill value", inline(&value, view.dtype(), view.targets())?)?;
         }
         let committed = dataset.committed_type()?;

@@ -8,10 +8,11 @@ use console::Alignment::{Left, Right};
 use console::{style, truncate_str};
 
 use crate::context::Context;
+use crate::escape::escaped;
 use crate::input::{Attribute, Item, Node};
 use crate::storage::{Storage, ratio};
 use crate::text::table::Table;
-use crate::text::{self, escaped, glimpse};
+use crate::text::{self, glimpse};
 
 const WIDEST_TYPE: usize = 32;
 const WIDEST_GLIMPSE: usize = 100;
@@ -43,11 +44,12 @@ impl Ls {
             let mut row = vec![format!("{indent}{}", name(&node))];
             context.go_on_after(add_details(&mut row, &node))?;
             table.push(row)?;
-            for attribute in if self.attrs { context.attributes_of(&node) } else { Vec::new() } {
-                context.go_on_after(attribute_cells(&attribute).and_then(|[name, value]| {
-                    Ok(table
-                        .push(vec![format!("{indent}  {name}"), truncate_str(&value, WIDEST_GLIMPSE, "...").into()])?)
-                }))?;
+            if !self.attrs {
+                continue;
+            }
+            for attribute in context.attributes_of(&node) {
+                let [name, value] = attribute_cells(context, &attribute)?;
+                table.push(vec![format!("{indent}  {name}"), truncate_str(&value, WIDEST_GLIMPSE, "...").into()])?;
             }
         }
         Ok(table.flush()?)
@@ -71,7 +73,8 @@ fn add_details(row: &mut Vec<String>, node: &Node) -> Result<()> {
     row.extend([text::shape(view), truncate_str(&view.dtype().to_string(), WIDEST_TYPE, "...").into()]);
     let Storage { layout, filters } = Storage::of(view.array())?;
     row.extend([layout, filters.join(", ")]);
-    row.push(if filters.is_empty() { None } else { ratio(view.array())? }.unwrap_or_default());
+    let ratio = if filters.is_empty() { None } else { ratio(view.array())? };
+    row.push(ratio.unwrap_or_default());
     Ok(())
 }
 
@@ -90,7 +93,14 @@ pub fn summary(node: &Node) -> String {
     }
 }
 
-/// The name of an attribute, and its first values.
-pub fn attribute_cells(attribute: &Attribute) -> Result<[String; 2]> {
-    Ok([style(format!("@{}", escaped(&attribute.name))).cyan().to_string(), glimpse(&attribute.view)?])
+/// The name of an attribute, and its first values. If those cannot be read, that is reported.
+pub fn attribute_cells(context: &Context, attribute: &Attribute) -> Result<[String; 2]> {
+    let name = style(format!("@{}", escaped(&attribute.name))).cyan().to_string();
+    match glimpse(&attribute.view) {
+        Ok(values) => Ok([name, values]),
+        Err(error) => {
+            context.go_on_after(Err(error))?;
+            Ok([name, "unreadable".into()])
+        }
+    }
 }

@@ -9,9 +9,10 @@ use console::Alignment::{Left, Right};
 use console::style;
 
 use crate::context::Context;
+use crate::escape::escaped;
 use crate::part::View;
 use crate::text::table::Table;
-use crate::text::{escaped, number, number_of};
+use crate::text::{number, number_of};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -42,9 +43,10 @@ impl Stats {
             report(&node.path, &view)?;
         } else {
             for node in input.walk(start) {
-                let view = node.view().filter(|view| is_numeric(view.dtype()));
-                context
-                    .go_on_after(node.check().and_then(|()| view.map_or(Ok(()), |view| report(&node.path, view))))?;
+                context.go_on_after(node.check())?;
+                if let Some(view) = node.view().filter(|view| is_numeric(view.dtype())) {
+                    context.go_on_after(report(&node.path, view))?;
+                }
             }
         }
         Ok(context.progress.suspend(|| table.flush())?)

@@ -7,9 +7,10 @@ use anyhow::{Result, ensure};
 use arrayio::{AnyArray, File, h5};
 
 use crate::context::Context;
+use crate::escape::escaped;
 use crate::input::{Input, Item, Node};
 use crate::part::View;
-use crate::text::{counted, escaped};
+use crate::text::counted;
 
 #[derive(clap::Args)]
 #[command(after_help = "Every fault is named with its object, and the check goes on.

@@ -6,8 +6,8 @@ use anyhow::{Context, Error, Result, anyhow, bail};
 use arrayio::{ErrorKind, File};
 
 use super::{Attribute, Input, Item, Node, absolute};
+use crate::escape::escaped;
 use crate::part::{Slice, View, split_brackets};
-use crate::text::escaped;
 
 /// Suggestions come from this many names, so that a mistake in a huge file is answered at once.
 const MOST_CANDIDATES: usize = 20_000;

@@ -31,7 +31,11 @@ pub fn split_brackets(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let inner = text.strip_suffix(b"]")?;
     let mut depth = 1;
     let open = inner.iter().rposition(|byte| {
-        depth += i32::from(*byte == b']') - i32::from(*byte == b'[');
+        match byte {
+            b']' => depth += 1,
+            b'[' => depth -= 1,
+            _ => {}
+        }
         depth == 0
     })?;
     Some((&inner[..open], &inner[open + 1..]))

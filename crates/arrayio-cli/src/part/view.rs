@@ -4,7 +4,7 @@ use std::iter;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use arrayio::{AnyArray, DType, DynArray, ReadArray, Selection, Selector, npy};
+use arrayio::{AnyArray, DType, DynArray, ReadArray, Selection, Selector, Value, npy};
 
 use super::{Block, Index, Slice, blocks};
 use crate::references::Targets;
@@ -197,6 +197,11 @@ impl View {
             Some(name) => self.array.field(name)?.read_slice_dyn(selection)?,
             None => self.array.read_slice_dyn(selection)?,
         })
+    }
+
+    /// Visits all elements in C order, with one block in memory at a time.
+    pub fn for_each_value(&self, mut visit: impl FnMut(Value<'_>) -> Result<()>) -> Result<()> {
+        self.blocks_in_c_order(u64::MAX).try_for_each(|block| self.read(&block)?.values().try_for_each(&mut visit))
     }
 
     /// How many elements are read at a time.

@@ -5,7 +5,7 @@ use arrayio::{DType, Kind, Value};
 use console::measure_text_width;
 
 use super::float::{FloatColumn, Precision};
-use super::inline;
+use super::inline::inline;
 use crate::references::Targets;
 
 pub struct Column<'a> {

@@ -30,7 +30,9 @@ impl Precision {
     fn round(self, value: f64) -> f64 {
         match self {
             Self::Half => {
-                let spacing = 2f64.powf(value.abs().log2().floor().max(-14.0) - 10.0);
+                const LEAST_EXPONENT: f64 = -14.0;
+                const MANTISSA_BITS: f64 = 10.0;
+                let spacing = 2f64.powf(value.abs().log2().floor().max(LEAST_EXPONENT) - MANTISSA_BITS);
                 (value / spacing).round_ties_even() * spacing
             }
             Self::Single => f64::from(value as f32),

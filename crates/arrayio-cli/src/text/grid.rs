@@ -26,6 +26,7 @@ impl<'a> Grid<'a> {
     pub fn push(&mut self, word: &str) -> io::Result<()> {
         self.add_word(word)?;
         let rank = self.shape.len();
+        // The last axis that has a further position. Those after it start again, so their brackets close and open.
         let Some(axis) = (0..rank).rfind(|&axis| self.next[axis] + 1 < self.shape[axis]) else {
             self.line += &"]".repeat(rank);
             return self.end_line(1);

@@ -3,11 +3,14 @@
 use anyhow::Result;
 use arrayio::{DType, Kind, Value};
 
-use super::escape::quoted;
-use super::{THRESHOLD, escaped, number_of, time, tuple};
+use super::float::number_of;
+use super::time;
+use crate::escape::{escaped, hex, quoted, tuple};
 use crate::part::View;
 use crate::references::Targets;
 
+/// NumPy's `threshold`: the most values that are printed in full by default.
+pub const THRESHOLD: u64 = 1000;
 const GLIMPSED_VALUES: u64 = 8;
 const NOT_A_TIME: i64 = i64::MIN;
 
@@ -70,12 +73,4 @@ fn list(mut words: Vec<String>, shape: &[u64], is_cut: bool) -> String {
         }
     }
     format!("[{}]", words.join(", "))
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
 }

@@ -9,14 +9,14 @@ use console::{Alignment, measure_text_width, style};
 
 use super::column::Column;
 use super::table::write_row;
-use super::{escaped, for_each};
+use crate::escape::escaped;
 use crate::part::View;
 
 /// `gaps` holds for each axis the position before which records were left out.
 pub fn print(out: &mut dyn Write, view: &View, gaps: &[Option<u64>], indent: &str) -> Result<()> {
     let fields = view.dtype().fields();
     let mut columns: Vec<_> = fields.iter().map(|field| Column::new(field.dtype(), view.targets())).collect();
-    for_each(view, |record| {
+    view.for_each_value(|record| {
         iter::zip(&mut columns, members(record)).try_for_each(|(column, value)| column.observe(&value))
     })?;
 
@@ -32,7 +32,7 @@ pub fn print(out: &mut dyn Write, view: &View, gaps: &[Option<u64>], indent: &st
 
     let everything: Vec<_> = view.shape().iter().map(|&extent| 0..extent).collect();
     let mut number = 0;
-    for_each(view, |record| {
+    view.for_each_value(|record| {
         if follows_gap(number, view.shape(), gaps) {
             write(&["...".into()])?;
         }
@@ -59,6 +59,7 @@ fn label_width(view: &View) -> usize {
     label(view.shape().iter().enumerate().filter_map(highest)).len()
 }
 
+/// Whether records were left out just before the one that is printed as `number`.
 fn follows_gap(mut number: u64, shape: &[u64], gaps: &[Option<u64>]) -> bool {
     for (extent, gap) in shape.iter().zip(gaps).rev() {
         if !number.is_multiple_of(*extent) {

@@ -9,9 +9,10 @@ use console::style;
 use super::values::{Comparison, Tolerance, distance};
 use crate::commands::ls::summary;
 use crate::context::Context;
+use crate::escape::escaped;
 use crate::input::Node;
 use crate::part::View;
-use crate::text::{self, escaped, inline, number};
+use crate::text::{self, inline, number};
 
 pub struct Report<'a> {
     pub context: &'a Context,
@@ -48,7 +49,9 @@ impl Report<'_> {
             let values = a.read(&block)?;
             comparison.blocks(&values, &b.read(&block)?, |index, value_a, value_b| {
                 count += 1;
-                furthest = furthest.into_iter().chain(distance(&value_a, &value_b)).reduce(f64::max);
+                if let Some(distance) = distance(&value_a, &value_b) {
+                    furthest = Some(furthest.map_or(distance, |so_far| so_far.max(distance)));
+                }
                 if count <= self.max_values {
                     let both =
                         in_each(inline(&value_a, a.dtype(), a.targets())?, inline(&value_b, b.dtype(), b.targets())?);

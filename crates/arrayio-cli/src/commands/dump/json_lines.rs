@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 use arrayio::{ByteOrder, DynArray};
 
 use crate::context::Context;
@@ -77,7 +77,10 @@ impl Line<'_> {
         let written = self.write_values(out, view, sum.as_mut());
         out.write_all(b"]")?;
         written?;
-        sum.map_or(Ok(()), |sum| write!(out, ",\"crc32\":{}", sum.finalize()).map_err(Error::from))
+        if let Some(sum) = sum {
+            write!(out, ",\"crc32\":{}", sum.finalize())?;
+        }
+        Ok(())
     }
 
     fn write_values(&self, out: &mut impl Write, view: &View, mut sum: Option<&mut crc32fast::Hasher>) -> Result<()> {

@@ -10,9 +10,10 @@ use console::style;
 
 use super::ls::summary;
 use crate::context::Context;
+use crate::escape::escaped;
 use crate::input::{Attribute, Node};
 use crate::part::View;
-use crate::text::{self, escaped};
+use crate::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

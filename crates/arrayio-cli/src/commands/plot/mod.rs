@@ -17,10 +17,10 @@ use self::figure::Figure;
 use self::scale::Scale;
 use super::stats::require_numbers;
 use crate::context::Context;
+use crate::escape::{escaped, tuple};
 use crate::failure::WrongCall;
 use crate::output::Replacing;
 use crate::part::View;
-use crate::text::{escaped, tuple};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
