@@ -1,6 +1,6 @@
 """Usage: netcdf_picks ARRAYIO FOLDER... Puts parts of netCDF-4 files, cut out by `arrayio convert`, before netCDF4.
 
-Each variable of each `.nc` or `.nc4` file that netCDF4 opens is picked alone, and then excluded alone. netCDF4 must
+Each variable of each netCDF-4 file that netCDF4 opens is picked alone, and then excluded alone. netCDF4 must
 read in the copy what it reads in the original, and must be able to add to it. A file that netCDF4 cannot add to in the
 first place is only read. One more file is made here, with the traits that are rare in real ones.
 """
@@ -131,10 +131,12 @@ def names_in(path: Path) -> list[str]:
 
 
 def is_netcdf_4(path: Path) -> bool:
-    if path.suffix not in (".nc", ".nc4") or not path.is_file():
+    if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
+        start = file.read(1 << 20)
+    is_marked = path.suffix in (".nc", ".nc4") or b"_NCProperties" in start or b"_Netcdf4" in start
+    return is_marked and start.startswith(HDF5_SIGNATURE)
 
 
 def main(command: str, folders: list[str], scratch: Path) -> bool:

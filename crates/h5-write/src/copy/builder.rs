@@ -234,7 +234,7 @@ fn copy_object(
     reporter: &mut Reporter<'_>,
 ) -> Result<Handle> {
     let mut survey = Survey::new(source, scope, reporter)?;
-    let netcdf = Netcdf::of(&survey)?;
+    let netcdf = Netcdf::of(&survey, request.is_contiguous)?;
     referents::add_to(&mut survey, netcdf.as_ref(), reporter)?;
     survey.restore_creation_order()?;
     let amendments = netcdf.map_or_else(|| Ok(Amendments::default()), |netcdf| netcdf.amendments(&survey))?;

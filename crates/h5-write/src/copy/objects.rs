@@ -1,5 +1,7 @@
 //! Makes the objects and links of a survey, and has them filled once they all exist.
 
+use std::collections::HashSet;
+
 use array_core::Result;
 use h5_read::{Dataset, Datatype, Link, Node, Object, StoredType};
 
@@ -79,7 +81,7 @@ impl<'a, 'r> Copier<'a, 'r> {
     }
 
     fn name_outsiders(&mut self, mut outsiders: Vec<(&[u8], Handle)>) -> Result<()> {
-        let all: std::collections::HashSet<_> = outsiders.iter().map(|(path, _)| *path).collect();
+        let all: HashSet<_> = outsiders.iter().map(|(path, _)| *path).collect();
         // What lies below another outsider has its name there.
         outsiders.retain(|(path, _)| !paths::with_ancestors(path).skip(1).any(|above| all.contains(above)));
         outsiders.iter().try_for_each(|(path, copy)| destination::name_like(self.writer, path, copy))
@@ -164,6 +166,10 @@ impl<'a, 'r> Copier<'a, 'r> {
             self.retarget(dataset, value, || path.into())?;
         }
         let description = Description { path, array: dataset, original: Some(dataset), dtype: &*dtype, fill_value };
+        if self.request.is_contiguous && self.amendments.uneven.get(dataset).is_some() {
+            self.reporter.note(path, " keeps its storage, since netCDF needs its dimension to stay unlimited")?;
+            return storage::create(self.writer, at, &description, &Request::default(), self.reporter);
+        }
         storage::create(self.writer, at, &description, self.request, self.reporter)
     }
 

@@ -62,7 +62,7 @@ impl Copier<'_, '_> {
     fn copy_elements(&mut self, dataset: &Dataset, created: &Created) -> Result<()> {
         let (path, copy) = (dataset.path_bytes(), &created.handle);
         for source in dataset.missing_sources()? {
-            self.reporter.note(path, &format!(": {source}"))?;
+            self.reporter.note(source.to_string().as_bytes(), ", so the copy has fill values in its place")?;
         }
         let transfer = Transfer::start(self.writer, path, dataset, created)?;
         if created.takes_stored_chunks {

@@ -94,7 +94,7 @@ fn named_types_come_along_and_a_variable_has_its_netcdf_name() -> Result<()> {
 }
 
 #[test]
-fn an_unlimited_dimension_keeps_its_length_without_its_longest_variable() -> Result<()> {
+fn an_unlimited_dimension_keeps_its_length() -> Result<()> {
     let file = netcdf(&["t"], |out| {
         out.dataset("long").unlimited(0).write([1, 2, 3, 4])?;
         out.dataset("short").unlimited(0).fill_value(-9).write([5, 6])?;
@@ -104,5 +104,10 @@ fn an_unlimited_dimension_keeps_its_length_without_its_longest_variable() -> Res
     assert_eq!((values::<i32>(&copy, "short")?, notes.len()), (vec![5, 6, -9, -9], 1));
     let (copy, _) = copied(&file, |copy| copy.only(["long", "short"]).expand_refs(true))?;
     assert_eq!(values::<i32>(&copy, "short")?, [5, 6]);
+    let (copy, notes) = copied(&file, |copy| copy.contiguous())?;
+    assert_eq!(
+        (["t", "long", "short"].map(|name| copy.dataset(name).unwrap().max_shape()[0]), notes.len()),
+        ([None; 3], 3)
+    );
     Ok(())
 }

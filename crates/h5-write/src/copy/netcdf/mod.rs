@@ -3,14 +3,17 @@
 //! A dimension is a dimension scale with a number, its id. A variable lists its dimensions by reference and by id,
 //! except a coordinate variable with several axes, which is a scale itself and so has only the ids.
 
+mod amendments;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use array_core::{Array, ByteOrder, DType, Encoding, Kind, Padding, ReadArray, Result, StringType};
 use h5_read::{Attribute, Dataset, Datatype, File, Link, Node, Object, ObjectId};
 
-use super::by_object::{ByObject, is_same_file};
+pub use self::amendments::Amendments;
+use super::by_object::is_same_file;
 use super::paths;
-use super::survey::{Extent, Survey};
+use super::survey::Survey;
 use crate::{Handle, Location, Writer};
 
 const DIMENSION_ID: &str = "_Netcdf4Dimid";
@@ -40,10 +43,10 @@ pub struct Netcdf {
 
 impl Netcdf {
     /// `None` if the source is not in a netCDF file, or the copy needs no care.
-    pub fn of(survey: &Survey) -> Result<Option<Self>> {
+    pub fn of(survey: &Survey, becomes_contiguous: bool) -> Result<Option<Self>> {
         let scope = &survey.scope;
-        let is_wanted = (scope.expands_references || !scope.excluded.is_empty()) && !scope.omits_attributes;
-        if !is_wanted || !survey.is_partial() {
+        let is_cut = survey.is_partial() && (scope.expands_references || !scope.excluded.is_empty());
+        if scope.omits_attributes || !(is_cut || becomes_contiguous) {
             return Ok(None);
         }
         let file = survey.source().file();
@@ -131,106 +134,6 @@ impl Netcdf {
         let used: Vec<_> = own_type.into_iter().chain(attributes.iter().map(ReadArray::dtype)).collect();
         let is_used = |named: &&Datatype| named.dtype().is_ok_and(|named| used.iter().any(|used| holds(used, named)));
         scales.chain(self.types.iter().filter(is_used).cloned().map(Object::Datatype)).collect()
-    }
-
-    pub fn amendments(&self, survey: &Survey) -> Result<Amendments> {
-        let mut amendments = Amendments::default();
-        self.renumber(survey, &mut amendments);
-        self.keep_lengths(survey, &mut amendments)?;
-        Ok(amendments)
-    }
-
-    /// Programs for netCDF's classic model take it that the ids count from 0 without a gap.
-    fn renumber(&self, survey: &Survey, amendments: &mut Amendments) {
-        let mut kept = Vec::from_iter(0..self.dimensions.len());
-        kept.retain(|&position| survey.item_of(&self.dimensions[position].scale).is_some());
-        if kept.len() == self.dimensions.len() {
-            return;
-        }
-        kept.sort_by_key(|&position| self.dimensions[position].id);
-        let new_ids: HashMap<usize, i32> = kept.into_iter().zip(0..).collect();
-        let new_id = |position: Option<usize>| new_ids.get(&position?).copied();
-        for item in survey.items.iter().filter(|item| is_same_file(&item.object, &self.file)) {
-            let Object::Dataset(dataset) = &item.object else { continue };
-            let of_axes: Vec<_> = self.axes_of(dataset).into_iter().map(new_id).collect();
-            let as_dimension = new_id(self.by_scale.get(&dataset.id()).copied());
-            // Some versions of netCDF give ordinary variables the id of their first dimension.
-            let own =
-                as_dimension.or_else(|| *of_axes.first().filter(|_| !ids_in(dataset, DIMENSION_ID).is_empty())?);
-            amendments.ids.add(dataset, Ids { own, of_axes: of_axes.into_iter().collect() });
-        }
-    }
-
-    /// An unlimited dimension is as long as its longest variable, and the others read as if padded with their fill
-    /// values. If the longest is left out, the others are padded for real.
-    fn keep_lengths(&self, survey: &Survey, amendments: &mut Amendments) -> Result<()> {
-        let (mut lengths, mut copied_lengths) = (vec![0; self.dimensions.len()], vec![0; self.dimensions.len()]);
-        let mut copied = Vec::new();
-        for variable in self.variables.iter().filter(|variable| variable.max_shape().contains(&None)) {
-            let is_copied = survey.item_of(variable).is_some_and(|item| item.extent == Extent::Whole);
-            let axes = self.axes_of(variable).into_iter().zip(variable.max_shape()).enumerate();
-            let unlimited: Vec<_> = axes
-                .filter_map(|(axis, (dimension, max))| Some((axis, dimension.filter(|_| max.is_none())?)))
-                .collect();
-            for &(axis, dimension) in &unlimited {
-                lengths[dimension] = variable.shape()[axis].max(lengths[dimension]);
-                if is_copied {
-                    copied_lengths[dimension] = variable.shape()[axis].max(copied_lengths[dimension]);
-                }
-            }
-            if is_copied {
-                copied.push((variable, unlimited));
-            }
-        }
-        for (variable, unlimited) in copied {
-            let mut shape = variable.shape().to_vec();
-            for (axis, dimension) in unlimited.into_iter().filter(|&(_, at)| copied_lengths[at] < lengths[at]) {
-                shape[axis] = lengths[dimension];
-            }
-            // Without a fill value the padding would be zeros, which netCDF takes for data.
-            if shape != variable.shape() && (variable.dtype().has_pointers() || variable.fill_value()?.is_some()) {
-                amendments.shapes.add(variable, shape);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// How the copies of variables and dimensions differ from their originals.
-#[derive(Default)]
-pub struct Amendments {
-    ids: ByObject<Ids>,
-    pub shapes: ByObject<Vec<u64>>,
-}
-
-/// `None` drops the attribute.
-struct Ids {
-    own: Option<i32>,
-    of_axes: Option<Vec<i32>>,
-}
-
-impl Amendments {
-    /// Writes the attribute with new ids, if it is one that needs them. Tells whether it was.
-    pub fn replace(&self, writer: &mut Writer, original: &Node, copy: &Handle, attribute: &Attribute) -> Result<bool> {
-        let ids = match (attribute.name(), self.ids.get(original)) {
-            (DIMENSION_ID, Some(ids)) => ids.own.map(|id| vec![id]),
-            (IDS_OF_AXES, Some(ids)) => ids.of_axes.clone(),
-            _ => return Ok(false),
-        };
-        if let Some(Ok(ids)) = ids.map(|ids| Array::from_shape_vec(attribute.shape(), ids)) {
-            writer.set_attr_as(copy, attribute.name(), &ids, attribute.stored_type()?)?;
-        }
-        Ok(true)
-    }
-
-    /// States the id of a dimension that had it only from its place in the file.
-    pub fn complete(&self, writer: &mut Writer, original: &Node, copy: &Handle) -> Result<()> {
-        match self.ids.get(original) {
-            Some(Ids { own: Some(id), .. }) if !original.has_attr(DIMENSION_ID)? => {
-                writer.set_attr(copy, DIMENSION_ID, *id)
-            }
-            _ => Ok(()),
-        }
     }
 }
 
