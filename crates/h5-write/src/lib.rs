@@ -16,6 +16,7 @@ mod references;
 mod scales;
 mod writer;
 
+pub use array_core::internal::Locking;
 pub use array_core::*;
 pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource};
 pub use dataset::DatasetBuilder;

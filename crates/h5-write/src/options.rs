@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use array_core::Result;
-use array_core::internal::{AtomicFile, Context, ensure};
+use array_core::internal::{AtomicFile, Context, Existing, Locking, ensure};
 use h5_filters::Registry;
 use h5_format::message::Generation;
 use h5_format::superblock::{SIGNATURE, possible_offsets};
@@ -58,6 +58,7 @@ pub struct WriteOptions {
     pub(crate) chunk_cache: usize,
     pub(crate) registry: Registry,
     user_block: Vec<u8>,
+    locking: Locking,
 }
 
 impl Default for WriteOptions {
@@ -69,6 +70,7 @@ impl Default for WriteOptions {
             chunk_cache: 32 << 20,
             registry: Registry::default(),
             user_block: Vec::new(),
+            locking: Locking::default(),
         }
     }
 }
@@ -108,13 +110,33 @@ impl WriteOptions {
         Self { registry, ..self }
     }
 
+    /// Whether the file is locked against other writers, libhdf5 among them, and their locks are respected. Default:
+    /// [`Locking::BestEffort`]. As in libhdf5, the variable `HDF5_USE_FILE_LOCKING` overrides this.
+    pub fn locking(self, locking: Locking) -> Self {
+        Self { locking, ..self }
+    }
+
     /// Starts a file as [`Writer::create`] does.
     ///
     /// # Errors
-    /// If the folder cannot be written to, or the user block holds HDF5's signature where readers look for it.
+    /// If the folder cannot be written to, another writer has the file that is to be replaced, or the user block holds
+    /// HDF5's signature where readers look for it.
     pub fn create(self, path: impl AsRef<Path>) -> Result<Writer> {
-        let path = path.as_ref();
-        self.start(Box::new(AtomicFile::create(path)?), path.display().to_string()).context(|| path.display())
+        self.create_at(path.as_ref(), Existing::Replace)
+    }
+
+    /// Starts a file that replaces none, so that a restarted logger spares its log.
+    ///
+    /// # Errors
+    /// As [`create`](Self::create), and if the path exists. A file that appears there later makes the first flush fail.
+    pub fn create_new(self, path: impl AsRef<Path>) -> Result<Writer> {
+        self.create_at(path.as_ref(), Existing::Refuse)
+    }
+
+    fn create_at(self, path: &Path, existing: Existing) -> Result<Writer> {
+        let mut file = AtomicFile::with(path, existing, Locking::for_hdf5(self.locking))?;
+        file.lock_as_creator()?;
+        self.start(Box::new(file), path.display().to_string()).context(|| path.display())
     }
 
     /// Starts a file in memory, which [`Writer::into_bytes`] returns.

@@ -19,6 +19,7 @@ use crate::{Error, Result};
 
 /// Whether files are locked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Locking {
     /// No lock is taken, and those of others are ignored.
     Off,
@@ -34,21 +35,22 @@ const IN_USE: &str = "the file is locked: it is open for reading or writing else
 
 impl Locking {
     /// As in libhdf5, `HDF5_USE_FILE_LOCKING` overrides what the program wants, and an unknown value is ignored.
-    pub fn for_hdf5(wanted: bool) -> Self {
+    #[doc(hidden)]
+    pub fn for_hdf5(wanted: Self) -> Self {
         Self::from_setting(std::env::var("HDF5_USE_FILE_LOCKING").ok().as_deref(), wanted)
     }
 
-    fn from_setting(setting: Option<&str>, wanted: bool) -> Self {
+    fn from_setting(setting: Option<&str>, wanted: Self) -> Self {
         match setting {
             Some("FALSE" | "0") => Self::Off,
             Some("TRUE" | "1") => Self::Required,
             Some("BEST_EFFORT") => Self::BestEffort,
-            _ if wanted => Self::BestEffort,
-            _ => Self::Off,
+            _ => wanted,
         }
     }
 
     /// Opens an existing regular file for reading and writing, with the exclusive lock.
+    #[doc(hidden)]
     pub fn open_to_edit(self, path: &Path) -> Result<(File, FileLock)> {
         let open = || -> Result<_> {
             let (file, _) = open_regular(path, File::options().read(true).write(true), 0)?;
@@ -63,6 +65,7 @@ impl Locking {
     }
 
     /// The lock of a reader, which keeps editors out.
+    #[doc(hidden)]
     pub fn shared(self, file: &File) -> Result<FileLock> {
         self.take(file, File::try_lock_shared, BEING_WRITTEN)
     }
@@ -236,7 +239,8 @@ mod tests {
             (Some("1"), Locking::Required, Locking::Required),
             (Some("BEST_EFFORT"), Locking::BestEffort, Locking::BestEffort),
         ] {
-            assert_eq!([true, false].map(|wanted| Locking::from_setting(setting, wanted)), [if_wanted, if_not]);
+            let found = [Locking::BestEffort, Locking::Off].map(|wanted| Locking::from_setting(setting, wanted));
+ assert_eq!(found, [if_wanted, if_not]);
         }
     }
 }

@@ -7,6 +7,8 @@ mod chunks;
 mod costs;
 mod crashes;
 mod elements;
+#[cfg(unix)]
+mod locks;
 mod mistakes;
 mod objects;
 mod output;
