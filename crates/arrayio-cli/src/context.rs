@@ -5,10 +5,13 @@ use std::ffi::OsStr;
 use std::num::NonZeroU16;
 
 use anyhow::Result;
+use arrayio::AnyArray;
 
+use crate::escape::escaped;
 use crate::failure;
 use crate::input::{Attribute, Input, Node, Opener};
 use crate::limits::Safety;
+use crate::part::View;
 use crate::progress::Progress;
 
 #[derive(clap::Args)]
@@ -80,6 +83,15 @@ impl Context {
 
     pub fn note(&self, note: &str) {
         self.progress.suspend(|| failure::print_note(note));
+    }
+
+    /// Call it before the values of `view` are read.
+    pub fn note_missing_sources(&self, view: &View) {
+        let AnyArray::Dataset(dataset) = view.array() else { return };
+        // Any other trouble with a source is the error of the read that needs it.
+        for source in dataset.missing_sources().unwrap_or_default() {
+            self.note(&format!("{}: {}: {source}", dataset.file().filename(), escaped(dataset.path_bytes())));
+        }
     }
 
     pub fn failures(&self) -> u64 {

@@ -12,6 +12,7 @@ mod output;
 mod part;
 mod progress;
 mod references;
+mod signals;
 mod storage;
 mod text;
 
@@ -49,7 +50,7 @@ fn main() -> ExitCode {
     let context = Context::new(settings);
     let result = run(command, &context);
     let (has_failed, has_differences) = context.finish();
-    progress::obey_signal();
+    signals::obey();
     ExitCode::from(match result {
         // Whoever closed the pipe has seen enough.
         Err(error) if failure::output_failure(&error) != Some(io::ErrorKind::BrokenPipe) => {

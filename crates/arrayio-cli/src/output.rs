@@ -1,11 +1,15 @@
-//! The rules for files that the command writes.
+//! The one way in which subcommands make files. The library sees to modes, links and locks, and that a file appears
+//! whole or not at all.
 
-use std::io::Write;
-use std::path::Path;
+use std::ffi::OsString;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use arrayio::{DType, OutputFile, h5, npy, npz};
 
 use crate::failure::WrongCall;
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct Replacing {
@@ -15,10 +19,59 @@ pub struct Replacing {
 }
 
 impl Replacing {
-    /// Call it before any output is created. From here on, Ctrl-C waits for unfinished files to be removed.
-    pub fn check(&self, path: &Path) -> Result<()> {
+    /// Call it before the work, so that a refusal comes at once. A copy may take the place of its original.
+    pub fn output(&self, path: &Path) -> Result<Output> {
         ensure!(self.force || path.symlink_metadata().is_err(), "{} exists; --force replaces it", path.display());
-        Ok(crate::progress::defer_signals()?)
+        signals::watch()?;
+        Ok(Output { path: path.into(), may_replace: self.force })
+    }
+
+    /// For a file that only describes `inputs`, and so must not replace one of them, even with `--force`.
+    pub fn output_beside(&self, path: &Path, inputs: &[OsString]) -> Result<Output> {
+        let is_input = inputs.iter().any(|input| is_same_file(path, Path::new(input)));
+        ensure!(!is_input, "{} is also the input, which would be lost", path.display());
+        self.output(path)
+    }
+}
+
+/// Symbolic links are followed. Another hard link is another file here, since replacing it leaves this one as it is.
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+}
+
+/// A file that is yet to be made. Without `--force`, one that appears in the meantime is not replaced either.
+pub struct Output {
+    path: PathBuf,
+    may_replace: bool,
+}
+
+impl Output {
+    pub fn npy(&self, dtype: &DType, shape: &[u64]) -> arrayio::Result<npy::Writer<'static>> {
+        if self.may_replace {
+            npy::Writer::create(&self.path, dtype, shape)
+        } else {
+            npy::Writer::create_new(&self.path, dtype, shape)
+        }
+    }
+
+    pub fn npz(&self) -> arrayio::Result<npz::Writer<'static>> {
+        if self.may_replace { npz::Writer::create(&self.path) } else { npz::Writer::create_new(&self.path) }
+    }
+
+    pub fn hdf5(&self, options: h5::WriteOptions) -> arrayio::Result<h5::Writer> {
+        if self.may_replace { options.create(&self.path) } else { options.create_new(&self.path) }
+    }
+
+    /// Makes a file of any other format.
+    pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let mut file =
+            if self.may_replace { OutputFile::create(&self.path) } else { OutputFile::create_new(&self.path) }?;
+        let mut buffer = BufWriter::new(&mut file);
+        let written = write(&mut buffer).and_then(|()| buffer.flush());
+        drop(buffer);
+        written.map_err(|error| anyhow!("{}: {error}", self.path.display()))?;
+        signals::check()?;
+        Ok(file.finish()?)
     }
 }
 
@@ -39,16 +92,4 @@ impl OutputFormat {
             _ => Err(WrongCall(format!("{}: the suffix names no format; use .npy, .npz or .h5", path.display()))),
         }
     }
-}
-
-/// Writes a small file that appears whole or not at all.
-pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        let mut sibling =
-            tempfile::Builder::new().prefix(".arrayio-").make_in(folder, |path| std::fs::File::create_new(path))?;
-        sibling.write_all(bytes)?;
-        sibling.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|error| anyhow!("{}: {error}", path.display()))
 }

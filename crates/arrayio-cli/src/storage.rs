@@ -8,7 +8,6 @@ use arrayio::npz::Compression;
 use arrayio::{AnyArray, ReadArray};
 
 use crate::escape::{escaped, tuple};
-use crate::part::blocks::{of_chunk, volume};
 
 /// A ratio comes from no more chunks than this, so that it takes no time whatever the size.
 const SAMPLED_CHUNKS: u64 = 2000;
@@ -58,8 +57,9 @@ pub fn ratio(array: &AnyArray) -> Result<Option<String>> {
     match array {
         AnyArray::Npz(array) => (plain, stored) = (array.member().size() as f64, array.member().stored_size() as f64),
         AnyArray::Dataset(dataset) => dataset.for_each_chunk(|chunk| {
-            let elements = volume(&of_chunk(&chunk, dataset.chunk_shape().unwrap_or_default(), dataset.shape()));
-            plain += elements as f64 * dataset.dtype().size() as f64;
+            let axes = chunk.origin().iter().zip(dataset.chunk_shape().unwrap_or_default()).zip(dataset.shape());
+            let inside = axes.map(|((&start, &length), extent)| length.min(extent.saturating_sub(start)) as f64);
+            plain += inside.product::<f64>() * dataset.dtype().size() as f64;
             stored += (chunk.byte_range().end - chunk.byte_range().start) as f64;
             count += 1;
             if count > SAMPLED_CHUNKS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

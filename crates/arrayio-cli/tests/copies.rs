@@ -27,7 +27,9 @@ fn a_missing_virtual_source_is_named() {
     let datasets = file.entries().unwrap().filter_map(|entry| entry.open().ok()?.into_dataset().ok());
     let mut missing = datasets.flat_map(|dataset| dataset.missing_sources().unwrap());
     let source = missing.find(h5::MissingSource::is_file_missing).unwrap();
-    sandbox.says(&["convert", &original, "a.h5"], 0, source.file_name());
+    for copy in ["a.h5", "a.npz"] {
+        sandbox.says(&["convert", &original, copy], 0, source.file_name());
+    }
 }
 
 #[test]

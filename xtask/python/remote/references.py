@@ -59,7 +59,8 @@ def assert_same(found: Any, expected: Any) -> None:
         for name in expected.dtype.names:
             assert_same(found[name], expected[name])
     elif found.dtype.kind in "OTU" and expected.dtype.kind in "OS":
-        assert [text.encode() for text in found.ravel().tolist()] == expected.ravel().tolist()
+        texts = [text.encode() if isinstance(text, str) else text for text in found.ravel().tolist()]
+        assert texts == expected.ravel().tolist()
     else:
         np.testing.assert_array_equal(found, expected)
 
@@ -72,7 +73,7 @@ def check_file(path: Path, folder: Path, outcomes: Counter[str]) -> None:
             outcomes["named as left out"] += 1
             continue
         array = zarr.open_array(store, path=name, mode="r", zarr_format=2)
-        if f"/{name}: Zarr shows any bytes" in notes or name == "opaque_tagged":
+        if any(f"/{name}: {note}" in notes for note in ["Zarr shows any", "it is padded"]) or name == "opaque_tagged":
             outcomes["not comparable"] += 1
         elif array.nchunks <= MAX_CHUNKS and array.nbytes < 1 << 28:
             try:
@@ -90,6 +91,7 @@ def write_large(folder: Path) -> list[Path]:
         "zstd": hdf5plugin.Zstd(),
         "bzip2": hdf5plugin.BZip2(),
         "blosc": hdf5plugin.Blosc(),
+        "snappy": hdf5plugin.Blosc("snappy"),
         "lzf": {"compression": "lzf"},
         "checked": {"compression": "gzip", "shuffle": True, "fletcher32": True},
     }
@@ -134,6 +136,35 @@ def check_netcdf(folder: Path) -> None:
     xarray.testing.assert_identical(group.load(), parts[1])
 
 
+def check_absent_elements(folder: Path) -> None:
+    """Records that a variable lacks, and chunks that were never written, read as through the netCDF library."""
+    for fills in [True, False]:
+        path = folder / f"ragged_{fills}.nc"
+        with netCDF4.Dataset(path, "w") as file:
+            if not fills:
+                file.set_fill_off()
+            for name, size in [("time", None), ("x", 3), ("bare", None)]:
+                file.createDimension(name, size)
+            file.createVariable("time", "f8", ["time"], chunksizes=[4])[:11] = np.arange(11)
+            for kind in ["i1", "u2", "i4", "u8", "f4"]:
+                variable = file.createVariable(kind, kind, ["x", "time"], chunksizes=[2, 4], zlib=True, fletcher32=True)
+                variable[:, :3] = np.arange(9).reshape(3, 3)
+            if fills:
+                file.createVariable("masked", "f4", ["time"], chunksizes=[4], fill_value=-1)[:2] = 5
+            file.createVariable("empty", "u1", ["time"])
+            file.createVariable("text", str, ["time"])[0] = "Tromsø"
+            file.createVariable("long", "f4", ["bare"])[:7] = 1
+            file.createVariable("short", "i8", ["bare"])[:2] = 1
+        store, _ = references(folder, path)
+        found = xarray.open_zarr(store, consolidated=False, zarr_format=2).load()
+        xarray.testing.assert_equal(found, xarray.load_dataset(path))
+    with h5py.File(folder / "sparse.h5", "w") as file:
+        file.create_dataset("x", (5,), "f4", chunks=(2,), fillvalue=7, compression="gzip")[:2] = [1, -999]
+        file["x"].attrs["_FillValue"] = np.float32(-999)
+    store, _ = references(folder, folder / "sparse.h5")
+    assert_same(xarray.open_zarr(store, consolidated=False, zarr_format=2)["x"], [1, np.nan, 7, 7, 7])
+
+
 def main(folder: Path) -> None:
     warnings.simplefilter("ignore", UserWarning)
     outcomes: Counter[str] = Counter()
@@ -142,6 +173,7 @@ def main(folder: Path) -> None:
         check_file(path, folder, outcomes)
     print("Arrays through Zarr:", dict(outcomes))
     check_netcdf(folder)
+    check_absent_elements(folder)
 
 
 if __name__ == "__main__":

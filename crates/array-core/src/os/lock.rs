@@ -240,7 +240,7 @@ mod tests {
             (Some("BEST_EFFORT"), Locking::BestEffort, Locking::BestEffort),
         ] {
             let found = [Locking::BestEffort, Locking::Off].map(|wanted| Locking::from_setting(setting, wanted));
- assert_eq!(found, [if_wanted, if_not]);
+            assert_eq!(found, [if_wanted, if_not]);
         }
     }
 }

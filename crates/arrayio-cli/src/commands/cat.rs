@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use super::convert::save_npy;
 use crate::context::Context;
 use crate::failure::WrongCall;
-use crate::output::{OutputFormat, Replacing};
+use crate::output::{Output, OutputFormat, Replacing};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -37,16 +37,19 @@ pub struct Cat {
 
 impl Cat {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        if let Some(path) = &self.output {
-            let is_npy = matches!(OutputFormat::of(path), Ok(OutputFormat::Npy));
-            ensure!(is_npy, WrongCall(format!("{}: the name of a slice's file must end in .npy", path.display())));
-            self.replacing.check(path)?;
-        }
+        let output = self.output.as_ref().map(|path| self.output_at(path)).transpose()?;
         let input = context.open(&self.file)?;
         let (node, view) = input.find_array(self.path.as_deref())?;
-        match &self.output {
-            Some(path) => save_npy(context, &node.path, &view, path),
-            None => text::print(out, &view, if self.all { u64::MAX } else { text::THRESHOLD }, ""),
+        if let Some(output) = &output {
+            return save_npy(context, &node.path, &view, output);
         }
+        context.note_missing_sources(&view);
+        text::print(out, &view, if self.all { u64::MAX } else { text::THRESHOLD }, "")
+    }
+
+    fn output_at(&self, path: &Path) -> Result<Output> {
+        let is_npy = matches!(OutputFormat::of(path), Ok(OutputFormat::Npy));
+        ensure!(is_npy, WrongCall(format!("{}: the name of a slice's file must end in .npy", path.display())));
+        self.replacing.output(path)
     }
 }

@@ -70,6 +70,7 @@ pub fn require_numbers(view: &View) -> Result<()> {
 /// Integers keep their own type, since a double would round their extremes.
 fn summarize(context: &Context, path: &[u8], view: &View) -> Result<[String; 5]> {
     require_numbers(view)?;
+    context.note_missing_sources(view);
     context.progress.start(path, view.bytes())?;
     let dtype = view.dtype();
     match dtype.kind() {

@@ -1,7 +1,7 @@
 //! `arrayio verify`: reads and checks all that is stored, in time proportional to that.
 
-use std::ffi::OsString;
-use std::io::Write;
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 use arrayio::{AnyArray, File, h5};
@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::escape::escaped;
 use crate::input::{Input, Item, Node};
 use crate::part::View;
+use crate::references::Targets;
 use crate::text::counted;
 
 #[derive(clap::Args)]
@@ -27,16 +28,23 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         for file in &self.files {
-            context.go_on_after(context.open(file).and_then(|input| {
-                let before = context.failures();
-                let objects = check(context, &input)?;
-                let faults = context.failures() - before;
-                ensure!(faults == 0, "{}: {}", input.name, counted(faults, "fault"));
-                let line = format!("{}: ok, {}", escaped(&input.name), counted(objects, "object"));
-                Ok(context.progress.suspend(|| writeln!(out, "{line}").and_then(|()| out.flush()))?)
-            }))?;
+            context.go_on_after(verify(context, file, out))?;
         }
         Ok(())
+    }
+}
+
+fn verify(context: &Context, file: &OsStr, out: &mut dyn Write) -> Result<()> {
+    let input = context.open(file)?;
+    let before = context.failures();
+    let objects = check(context, &input)?;
+    let faults = context.failures() - before;
+    ensure!(faults == 0, "{}: {}", input.name, counted(faults, "fault"));
+    let line = format!("{}: ok, {}", escaped(&input.name), counted(objects, "object"));
+    match context.progress.suspend(|| writeln!(out, "{line}").and_then(|()| out.flush())) {
+        // The exit status speaks for all files, so the others are checked even if nobody reads on.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
     }
 }
 
@@ -44,6 +52,15 @@ impl Verify {
 fn check(context: &Context, input: &Input) -> Result<u64> {
     if let File::Hdf5(file) = &input.file {
         return check_hdf5(context, file);
+    }
+    if let File::Npy(file) = &input.file
+        && let count @ 1.. = file.trailing_bytes()
+    {
+        context.note(&format!(
+            "{}: the array is followed by {} that NumPy ignores",
+            input.name,
+            counted(count, "byte")
+        ));
     }
     let mut objects = 0;
     for node in input.walk(input.find(None)?).filter(|node| !matches!(node.item, Item::Group(_))) {
@@ -71,7 +88,7 @@ fn check_numpy(context: &Context, node: &Node) -> Result<()> {
 fn check_hdf5(context: &Context, file: &h5::File) -> Result<u64> {
     context.progress.start(file.filename().as_bytes(), file.size())?;
     context.go_on_after(file.free_space().map(drop).map_err(Into::into))?;
-    context.go_on_after(check_attributes(file))?;
+    check_attributes(context, file)?;
     let (mut objects, mut entries) = (1, file.walk().peekable());
     while let Some(entry) = entries.next() {
         let checked = match entry {
@@ -90,9 +107,10 @@ fn check_hdf5(context: &Context, file: &h5::File) -> Result<u64> {
 }
 
 fn check_object(context: &Context, object: &h5::Object) -> Result<()> {
-    context.go_on_after(check_attributes(object))?;
+    check_attributes(context, object)?;
     match object {
         h5::Object::Dataset(dataset) => {
+            context.note_missing_sources(&View::whole(dataset.clone().into(), Targets::default()));
             dataset.verify()?;
             context.progress.advance(if context.progress.is_wanted() { dataset.storage_size()? } else { 0 })
         }
@@ -101,6 +119,9 @@ fn check_object(context: &Context, object: &h5::Object) -> Result<()> {
     }
 }
 
-fn check_attributes(object: &h5::Node) -> Result<()> {
-    Ok(object.attrs()?.iter().try_for_each(h5::Attribute::verify)?)
+fn check_attributes(context: &Context, object: &h5::Node) -> Result<()> {
+    match object.attrs() {
+        Ok(all) => all.iter().try_for_each(|attribute| context.go_on_after(attribute.verify().map_err(Into::into))),
+        Err(error) => context.go_on_after(Err(error.into())),
+    }
 }

@@ -2,16 +2,16 @@
 
 use std::ffi::OsStr;
 
-use anyhow::{Context, Error, Result, anyhow, bail};
-use arrayio::{ErrorKind, File};
+use anyhow::{Context, Result, anyhow, bail};
+use arrayio::{ErrorKind, File, h5};
 
-use super::{Attribute, Input, Item, Node, absolute};
+use super::spelling::{absolute, either, find_by_name, has_escapes, with_suggestions};
+use super::{Attribute, Input, Item, Node};
 use crate::escape::escaped;
-use crate::part::{Slice, View, split_brackets};
+use crate::part::{Subscript, View, split_brackets};
 
-/// Suggestions come from this many names, so that a mistake in a huge file is answered at once.
-const MOST_CANDIDATES: usize = 20_000;
-const MOST_SUGGESTIONS: usize = 3;
+/// An error names this many arrays to choose from.
+const MOST_EXAMPLES: usize = 3;
 
 impl Input {
     /// The object at `path`, or the root.
@@ -21,17 +21,18 @@ impl Input {
 
     /// The path of a name that exists, even if nothing can be opened behind it.
     pub fn find_name(&self, path: &OsStr) -> Result<Vec<u8>> {
+        let exact = self.exact_path(path.as_encoded_bytes())?;
         match &self.file {
-            File::Hdf5(file) if file.link(path.as_encoded_bytes()).is_ok() => Ok(absolute(path.as_encoded_bytes())),
+            File::Hdf5(file) if file.link(&exact).is_ok() => Ok(absolute(&exact)),
             _ => Ok(self.find(Some(path))?.path),
         }
     }
 
     /// An object whose name has the brackets comes before a slice.
-    pub fn find_part(&self, text: Option<&OsStr>) -> Result<(Node, Option<Slice>)> {
+    pub fn find_part(&self, text: Option<&OsStr>) -> Result<(Node, Option<Subscript>)> {
         let text = text.unwrap_or_default().as_encoded_bytes();
         match split_brackets(text) {
-            Some((path, slice)) if self.get(text).is_err() => {
+            Some((path, slice)) if self.get_spelled(text).is_err() => {
                 let slice = String::from_utf8_lossy(slice).parse()?;
                 Ok((self.find_bytes(path)?, Some(slice)))
             }
@@ -45,12 +46,19 @@ impl Input {
     }
 
     /// A group stands for its only array.
-    pub fn view(&self, node: Node, slice: Option<Slice>) -> Result<(Node, View)> {
+    pub fn view(&self, node: Node, slice: Option<Subscript>) -> Result<(Node, View)> {
         let node = if let Item::Group(_) = node.item { self.only_array(node)? } else { node };
         node.check()?;
         let place = || format!("{}: {}", self.name, escaped(&node.path));
         let view = node.view().ok_or_else(|| anyhow!("it is no array")).with_context(place)?.clone();
-        let view = view.sliced(&slice.unwrap_or_default()).with_context(place)?;
+        let mut slice = slice.unwrap_or_default();
+        if let Some(member) = &mut slice.member
+            && let Some(field) =
+                find_by_name(member.as_bytes(), view.dtype().fields(), |field| field.name().as_bytes())?
+        {
+            *member = field.name().into();
+        }
+        let view = view.sliced(&slice)?;
         view.check()?;
         Ok((node, view))
     }
@@ -58,7 +66,7 @@ impl Input {
     fn only_array(&self, group: Node) -> Result<Node> {
         let place = format!("{}: {}", self.name, escaped(&group.path));
         let could_be_array = |node: &Node| node.view().is_some() || node.fault.is_some();
-        let mut arrays: Vec<_> = self.walk(group).filter(could_be_array).take(MOST_SUGGESTIONS).collect();
+        let mut arrays: Vec<_> = self.walk(group).filter(could_be_array).take(MOST_EXAMPLES).collect();
         match arrays.len() {
             0 => bail!("{place} holds no array"),
             1 => Ok(arrays.remove(0)),
@@ -70,47 +78,66 @@ impl Input {
     }
 
     fn find_bytes(&self, path: &[u8]) -> Result<Node> {
-        let error = match self.get(path) {
+        let error = match self.get_spelled(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => error,
             found => return Ok(found?),
         };
-        let at_signs = (0..path.len()).rev().filter(|&at| path[at] == b'@');
-        if let Some((owner, name)) =
-            at_signs.filter_map(|at| Some((self.get(&path[..at]).ok()?, &path[at + 1..]))).next()
-        {
-            return self.attribute(&owner, name);
+        if let Some((owner, name)) = self.split_attribute(path) {
+            let attribute = self.attribute(&owner, name)?;
+            return Ok(Node::new(
+                [&owner.path, &b"@"[..], &attribute.name].concat(),
+                Item::Array(attribute.view.into()),
+            ));
         }
-        let paths = self.walk(self.get(b"/")?).skip(1).take(MOST_CANDIDATES).map(|node| node.path);
+        let paths = self.walk(self.get(b"/")?).skip(1).map(|node| node.path);
         // The name of a dangling link is not the mistake.
         Err(with_suggestions(error.into(), path, paths.filter(|other| *other != absolute(path))))
     }
 
-    fn attribute(&self, owner: &Node, name: &[u8]) -> Result<Node> {
-        let (found, others): (Vec<Attribute>, _) =
-            owner.attributes()?.into_iter().partition(|found| found.name == name);
-        let Some(attribute) = found.into_iter().next() else {
-            let error = anyhow!("{}: {}: there is no attribute \"{}\"", self.name, escaped(&owner.path), escaped(name));
-            return Err(with_suggestions(error, name, others.into_iter().map(|other| other.name)));
-        };
-        Ok(Node::new([&owner.path, &b"@"[..], name].concat(), Item::Array(attribute.view.into())))
+    /// Splits `PATH@NAME` at the last `@` that follows the path of an object.
+    pub fn split_attribute<'a>(&self, text: &'a [u8]) -> Option<(Node, &'a [u8])> {
+        let mut at_signs = (0..text.len()).rev().filter(|&at| text[at] == b'@');
+        at_signs.find_map(|at| Some((self.get_spelled(&text[..at]).ok()?, &text[at + 1..])))
     }
-}
 
-/// A name counts as near if its path is, or only its last part, as when a group was left out.
-fn with_suggestions(error: Error, wanted: &[u8], candidates: impl Iterator<Item = Vec<u8>>) -> Error {
-    let plain = |path: &[u8]| String::from_utf8_lossy(path).trim_matches('/').to_lowercase();
-    let last = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
-    let wanted = plain(wanted);
-    let nearness = |path: &str| {
-        let of_name = strsim::normalized_damerau_levenshtein(&last(&wanted), &last(path));
-        (of_name > 0.5).then(|| of_name + strsim::normalized_damerau_levenshtein(&wanted, path))
-    };
-    let mut near: Vec<_> = candidates.filter_map(|path| Some((nearness(&plain(&path))?, path))).collect();
-    near.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let nearest = either(near.iter().take(MOST_SUGGESTIONS).map(|(_, path)| path));
-    if near.is_empty() { error } else { anyhow!("{error:#}; did you mean {nearest}?") }
-}
+    fn attribute(&self, owner: &Node, name: &[u8]) -> Result<Attribute> {
+        if let Some(attribute) = owner.attribute(name)? {
+            return Ok(attribute);
+        }
+        let error = anyhow!("{}: {}: there is no attribute \"{}\"", self.name, escaped(&owner.path), escaped(name));
+        Err(with_suggestions(error, name, owner.attributes()?.into_iter().map(|other| other.name)))
+    }
 
-fn either<'a>(paths: impl Iterator<Item = &'a Vec<u8>>) -> String {
-    paths.map(escaped).collect::<Vec<_>>().join(" or ")
+    fn get_spelled(&self, path: &[u8]) -> arrayio::Result<Node> {
+        self.get(&self.exact_path(path)?)
+    }
+
+    /// `path`, in which each name that is spelled as `ls` prints it gives way to its exact bytes.
+    pub fn exact_path(&self, path: &[u8]) -> arrayio::Result<Vec<u8>> {
+        if !has_escapes(path) {
+            return Ok(path.into());
+        }
+        match &self.file {
+            File::Hdf5(file) => {
+                let mut exact = Vec::new();
+                for name in path.split(|&byte| byte == b'/').filter(|name| !name.is_empty()) {
+                    exact.push(b'/');
+                    let mut found = None;
+                    if has_escapes(name)
+                        && let Ok(group) = file.group(&exact)
+                    {
+                        found = find_by_name(name, group.entries()?, h5::Entry::name_bytes)?;
+                    }
+                    exact.extend(found.as_ref().map_or(name, h5::Entry::name_bytes));
+                }
+                Ok(exact)
+            }
+            File::Npz(archive) => {
+                let name = path.strip_prefix(b"/").unwrap_or(path);
+                let found = find_by_name(name, archive.members(), |member| member.name().as_bytes())?;
+                Ok(found.map_or(path.into(), |member| member.name().into()))
+            }
+            _ => Ok(path.into()),
+        }
+    }
 }

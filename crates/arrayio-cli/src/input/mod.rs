@@ -3,6 +3,7 @@
 mod find;
 mod node;
 mod opener;
+mod spelling;
 mod walk;
 
 use std::iter;
@@ -11,6 +12,7 @@ use arrayio::{File, npz};
 
 pub use self::node::{Attribute, Item, Node};
 pub use self::opener::{Opener, as_url, name_of};
+use self::spelling::absolute;
 
 pub struct Input {
     /// How messages call it.
@@ -72,10 +74,4 @@ fn member_node(member: npz::Member) -> Node {
         Ok(false) => Node::new(path, Item::OtherMember(member)),
         _ => Node::of_numpy(path, member.array()),
     }
-}
-
-/// An HDF5 path as a walk from the root spells it.
-fn absolute(path: &[u8]) -> Vec<u8> {
-    let names: Vec<_> = path.split(|&byte| byte == b'/').filter(|name| !matches!(*name, b"" | b".")).collect();
-    [b"/", &names.join(&b'/')[..]].concat()
 }

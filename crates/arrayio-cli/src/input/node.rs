@@ -1,8 +1,9 @@
 //! One name in a file of any format.
 
 use anyhow::Result;
-use arrayio::{AnyArray, h5, npz};
+use arrayio::{AnyArray, ErrorKind, h5, npz};
 
+use super::spelling::{find_by_name, has_escapes};
 use crate::part::View;
 use crate::references::Targets;
 
@@ -110,6 +111,19 @@ impl Node {
         }
     }
 
+    /// The attribute whose name is `typed`, or is printed so.
+    pub fn attribute(&self, typed: &[u8]) -> Result<Option<Attribute>> {
+        let Some(object) = self.object() else { return Ok(None) };
+        let found = match object.attr(typed) {
+            Ok(attribute) => Some(attribute),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
+            Err(_) if has_escapes(typed) => find_by_name(typed, object.attrs()?, h5::Attribute::name_bytes)?,
+            Err(_) => None,
+        };
+        Ok(found.map(|attribute| Attribute::new(object, attribute)))
+    }
+
+    /// A damaged attribute is among them, and fails when it is read.
     pub fn attributes(&self) -> Result<Vec<Attribute>> {
         let Some(object) = self.object() else { return Ok(Vec::new()) };
         Ok(object.attrs()?.into_iter().map(|attribute| Attribute::new(object, attribute)).collect())

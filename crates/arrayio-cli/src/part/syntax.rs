@@ -2,27 +2,15 @@
 
 use std::str::FromStr;
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Error, Result, anyhow, bail, ensure};
+use arrayio::{Selection, Selector};
 
 use crate::failure::WrongCall;
 
-/// What is taken from one axis.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Index {
-    One(i128),
-    Range { start: Option<i128>, stop: Option<i128>, step: i128 },
-    List(Vec<i128>),
-    Ellipsis,
-}
-
-impl Index {
-    pub const ALL: Self = Self::Range { start: None, stop: None, step: 1 };
-}
-
 /// What stands between the brackets. The default is the whole array.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Slice {
-    pub indices: Vec<Index>,
+#[derive(Default)]
+pub struct Subscript {
+    pub selection: Selection,
     pub member: Option<String>,
 }
 
@@ -41,7 +29,7 @@ pub fn split_brackets(text: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((&inner[..open], &inner[open + 1..]))
 }
 
-impl FromStr for Slice {
+impl FromStr for Subscript {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -49,24 +37,17 @@ impl FromStr for Slice {
     }
 }
 
-impl Slice {
+impl Subscript {
     fn parse(text: &str) -> Result<Self> {
-        let mut slice = Self::default();
-        for item in items(text) {
-            match unquoted(item) {
-                Some(_) if slice.member.is_some() => bail!("it names more than one member"),
-                Some(name) => slice.member = Some(name.to_owned()),
-                None => slice.indices.push(index(item)?),
-            }
-        }
-        if slice.indices.iter().filter(|index| **index == Index::Ellipsis).count() > 1 {
-            bail!("it has more than one `...`");
-        }
+        let (members, indices): (Vec<_>, Vec<_>) = items(text).partition(|item| unquoted(item).is_some());
+        ensure!(members.len() <= 1, "it names more than one member");
+        ensure!(indices.iter().filter(|&&index| index == "...").count() <= 1, "it has more than one `...`");
         // NumPy pairs the items of several lists, while the library crosses them. h5py refuses them too.
-        if slice.indices.iter().filter(|index| matches!(index, Index::List(_))).count() > 1 {
-            bail!("only one axis can have a list");
-        }
-        Ok(slice)
+        ensure!(indices.iter().filter(|index| index.starts_with('[')).count() <= 1, "only one axis can have a list");
+        Ok(Self {
+            selection: indices.into_iter().map(selector).collect::<Result<_>>()?,
+            member: members.into_iter().find_map(unquoted).map(String::from),
+        })
     }
 }
 
@@ -89,26 +70,24 @@ fn unquoted(item: &str) -> Option<&str> {
     ['"', '\''].into_iter().find_map(|quote| item.strip_prefix(quote)?.strip_suffix(quote))
 }
 
-fn index(item: &str) -> Result<Index> {
+fn selector(item: &str) -> Result<Selector> {
     if let Some(list) = item.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-        return items(list).map(integer).collect::<Result<_>>().map(Index::List);
+        return items(list).map(integer).collect::<Result<Vec<i64>>>().map(Selector::from);
     }
-    let bound = |text: &str| (!text.is_empty()).then(|| integer(text)).transpose();
+    let bound = |text: &str| (!text.is_empty()).then(|| integer::<i128>(text)).transpose();
     Ok(match item.split(':').map(str::trim).collect::<Vec<_>>()[..] {
-        ["..."] => Index::Ellipsis,
-        [position] => Index::One(integer(position)?),
-        [start, stop] => Index::Range { start: bound(start)?, stop: bound(stop)?, step: 1 },
+        ["..."] => Selector::ELLIPSIS,
+        [position] if position.starts_with('-') => Selector::from(integer::<i64>(position)?),
+        [position] => Selector::from(integer::<u64>(position)?),
+        [start, stop] => Selector::slice(bound(start)?, bound(stop)?, 1),
         [start, stop, step] => match bound(step)?.unwrap_or(1) {
             0 => bail!("a step cannot be zero"),
-            step => Index::Range { start: bound(start)?, stop: bound(stop)?, step },
+            step => Selector::slice(bound(start)?, bound(stop)?, step),
         },
         _ => bail!("{item:?} has more than two colons"),
     })
 }
 
-fn integer(text: &str) -> Result<i128> {
-    match text.parse::<i128>() {
-        Ok(number) if number.unsigned_abs() <= u64::MAX.into() => Ok(number),
-        _ => bail!("{text:?} is no index"),
-    }
+fn integer<I: FromStr>(text: &str) -> Result<I> {
+    text.parse().map_err(|_| anyhow!("{text:?} is no index"))
 }

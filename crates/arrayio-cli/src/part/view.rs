@@ -1,138 +1,99 @@
-//! A slice that is fitted to its array, and read block by block.
+//! An array of any format, or a slice of it, as the subcommands show it: block by block, and with dates as dates.
 
-use std::iter;
-use std::ops::Range;
+use std::borrow::Borrow;
 
-use anyhow::{Result, ensure};
-use arrayio::{AnyArray, DType, DynArray, ReadArray, Selection, Selector, Value, npy};
+use anyhow::Result;
+use arrayio::{AnyArray, Block, Blocks, DType, DynArray, ReadArray, Selection, Selector, Slice, Value, npy};
 
-use super::{Block, Index, Slice, blocks};
+use super::syntax::Subscript;
 use crate::references::Targets;
 
 const BLOCK_BYTES: u64 = 32 << 20;
 /// What variable-length elements point to is not known before they are read, so few are taken at a time.
 const BLOCK_POINTERS: u64 = 1 << 14;
 
-/// The positions that a view takes from one axis of its array.
-#[derive(Clone)]
-enum Pick {
-    /// The view lacks this axis.
-    One(u64),
-    Stride {
-        start: i128,
-        step: i128,
-        count: u64,
-    },
-    List(Vec<u64>),
-}
-
-impl Pick {
-    fn new(index: &Index, axis: usize, extent: u64) -> Result<Self> {
-        let length = i128::from(extent);
-        let from_end = |at: i128| if at < 0 { at + length } else { at };
-        let position = |&at: &i128| {
-            ensure!((0..length).contains(&from_end(at)), "index {at} is outside axis {axis} of size {extent}");
-            Ok(from_end(at) as u64)
-        };
-        Ok(match *index {
-            Index::One(at) => Self::One(position(&at)?),
-            Index::List(ref list) => Self::List(list.iter().map(position).collect::<Result<_>>()?),
-            Index::Ellipsis => Self::whole(extent),
-            Index::Range { start, stop, step } => {
-                let (first, end) = if step > 0 { (0, length) } else { (length - 1, -1) };
-                let clamp = |at| from_end(at).clamp(first.min(end), first.max(end));
-                let (start, stop) = (start.map_or(first, clamp), stop.map_or(end, clamp));
-                let distance = ((stop - start) * step.signum()).max(0).unsigned_abs();
-                Self::Stride { start, step, count: distance.div_ceil(step.unsigned_abs()) as u64 }
-            }
-        })
-    }
-
-    fn whole(extent: u64) -> Self {
-        Self::Stride { start: 0, step: 1, count: extent }
-    }
-
-    fn len(&self) -> Option<u64> {
-        match self {
-            Self::One(_) => None,
-            Self::Stride { count, .. } => Some(*count),
-            Self::List(list) => Some(list.len() as u64),
-        }
-    }
-
-    fn position(&self, at: u64) -> u64 {
-        match self {
-            Self::One(position) => *position,
-            Self::Stride { start, step, .. } => (start + step * i128::from(at)) as u64,
-            Self::List(list) => list[at as usize],
-        }
-    }
-
-    fn selector(&self, part: Range<u64>) -> Selector {
-        match *self {
-            Self::Stride { step, .. } if step > 0 && !part.is_empty() => {
-                Selector::from(self.position(part.start)..=self.position(part.end - 1)).step_by(step as u64)
-            }
-            _ => part.map(|at| self.position(at)).collect::<Vec<_>>().into(),
-        }
-    }
-}
-
 /// An array, or a slice of it, that has not been read yet.
 #[derive(Clone)]
 pub struct View {
-    array: AnyArray,
+    part: Part,
     targets: Targets,
     member: Option<String>,
+    /// Of the member, if there is one.
     dtype: DType,
-    picks: Vec<Pick>,
-    shape: Vec<u64>,
+    /// Whether opaque bytes with h5py's `NUMPY:` tag count as the type that the tag names.
+    obeys_tags: bool,
+}
+
+#[derive(Clone)]
+enum Part {
+    Whole(AnyArray),
+    Slice(Slice<AnyArray>),
+    /// What is printed of a long slice.
+    Edges(Slice<Slice<AnyArray>>),
+}
+
+/// Runs the same code on any form of [`Part`], since `ReadArray` cannot be a trait object.
+macro_rules! with_part {
+    ($view:expr, |$part:ident| $body:expr) => {
+        match &$view.part {
+            Part::Whole($part) => $body,
+            Part::Slice($part) => $body,
+            Part::Edges($part) => $body,
+        }
+    };
 }
 
 impl View {
     pub fn whole(array: AnyArray, targets: Targets) -> Self {
-        let picks = array.shape().iter().copied().map(Pick::whole).collect();
-        Self { member: None, dtype: array.dtype().clone(), picks, shape: array.shape().to_vec(), array, targets }
+        Self { dtype: array.dtype().untagged(), part: Part::Whole(array), targets, member: None, obeys_tags: true }
     }
 
-    /// The same array under `slice`.
-    pub fn sliced(self, slice: &Slice) -> Result<Self> {
-        let (array, rank) = (&self.array, self.array.shape().len());
-        let given = slice.indices.iter().filter(|index| **index != Index::Ellipsis).count();
-        ensure!(given <= rank, "the slice has {given} indices, but the array only {rank} axes");
-        let copies = |index: &Index| if *index == Index::Ellipsis { rank - given } else { 1 };
-        let indices = slice
-            .indices
-            .iter()
-            .flat_map(|index| iter::repeat_n(index, copies(index)))
-            .chain(iter::repeat(&Index::ALL));
-        let axes = array.shape().iter().zip(indices).enumerate();
-        let picks = axes.map(|(axis, (&extent, index))| Pick::new(index, axis, extent)).collect::<Result<_>>()?;
-        let dtype = match &slice.member {
-            Some(name) => array.field(name)?.dtype().clone(),
-            None => array.dtype().clone(),
+    /// The same array under `subscript`.
+    pub fn sliced(self, subscript: &Subscript) -> Result<Self> {
+        let array = self.array().clone();
+        let dtype = match &subscript.member {
+            Some(name) => array.field(name)?.dtype().untagged(),
+            None => array.dtype().untagged(),
         };
-        Ok(Self { member: slice.member.clone(), dtype, ..self }.with_picks(picks))
+        let part = if subscript.selection == Selection::default() {
+            Part::Whole(array)
+        } else {
+            Part::Slice(Slice::new(array, &subscript.selection)?)
+        };
+        Ok(Self { part, member: subscript.member.clone(), dtype, ..self })
     }
 
-    fn with_picks(self, picks: Vec<Pick>) -> Self {
-        Self { shape: picks.iter().filter_map(Pick::len).collect(), picks, ..self }
+    /// The whole array, with opaque bytes as such whatever their tag.
+    pub fn in_stored_type(&self) -> Self {
+        let whole = Self::whole(self.array().clone(), self.targets.clone());
+        Self { dtype: self.array().dtype().clone(), obeys_tags: false, ..whole }
     }
 
     /// Only the first and last `edge` positions of each axis that has more than those.
-    pub fn edges(&self, edge: u64) -> Self {
-        let shorten = |pick: &Pick| match pick.len() {
-            Some(length) if length > 2 * edge => {
-                Pick::List((0..edge).chain(length - edge..length).map(|at| pick.position(at)).collect())
-            }
-            _ => pick.clone(),
+    pub fn edges(&self, edge: u64) -> Result<Self> {
+        let slice = match &self.part {
+            Part::Whole(array) => Slice::new(array.clone(), Selection::default())?,
+            Part::Slice(slice) => slice.clone(),
+            Part::Edges(edges) => edges.array().clone(),
         };
-        self.clone().with_picks(self.picks.iter().map(shorten).collect())
+        let ends = |&extent: &u64| {
+            if extent > 2 * edge {
+                Selector::from(Vec::from_iter((0..edge).chain(extent - edge..extent)))
+            } else {
+                Selector::from(..)
+            }
+        };
+        let selection: Selection = slice.shape().iter().map(ends).collect();
+        Ok(Self { part: Part::Edges(Slice::new(slice, selection)?), ..self.clone() })
     }
 
     /// The array that this is a part of.
     pub fn array(&self) -> &AnyArray {
-        &self.array
+        match &self.part {
+            Part::Whole(array) => array,
+            Part::Slice(slice) => slice.array(),
+            Part::Edges(edges) => edges.array().array(),
+        }
     }
 
     pub fn targets(&self) -> &Targets {
@@ -140,7 +101,7 @@ impl View {
     }
 
     pub fn shape(&self) -> &[u64] {
-        &self.shape
+        with_part!(self, |part| part.shape())
     }
 
     pub fn dtype(&self) -> &DType {
@@ -148,12 +109,12 @@ impl View {
     }
 
     pub fn is_null(&self) -> bool {
-        self.array.is_null()
+        self.array().is_null()
     }
 
     /// The number of elements, saturating.
     pub fn count(&self) -> u64 {
-        blocks::product(self.shape.iter().copied())
+        self.shape().iter().copied().fold(1, u64::saturating_mul)
     }
 
     /// The bytes that the elements take in memory, saturating.
@@ -163,40 +124,44 @@ impl View {
 
     /// Where position `at` of the view's `axis` lies in the array.
     pub fn position(&self, axis: usize, at: u64) -> u64 {
-        self.picks.iter().filter(|pick| pick.len().is_some()).nth(axis).map_or(at, |pick| pick.position(at))
+        let in_array = match &self.part {
+            Part::Whole(_) => None,
+            Part::Slice(slice) => slice.position(axis, at),
+            Part::Edges(edges) => edges.position(axis, at).and_then(|at| edges.array().position(axis, at)),
+        };
+        in_array.unwrap_or(at)
     }
 
-    /// Where the `index`th element of `block` lies in the array, on the axes that the view has.
-    pub fn coordinates(&self, block: &[Range<u64>], mut index: u64) -> Vec<u64> {
-        let mut coordinates = vec![0; block.len()];
-        for (axis, range) in block.iter().enumerate().rev() {
-            let length = range.end - range.start;
-            coordinates[axis] = self.position(axis, range.start + index % length);
-            index /= length;
+    /// Where the `index`th element of the box at `origin` lies in the array, on the axes that the view has.
+    pub fn coordinates(&self, origin: &[u64], shape: &[u64], mut index: u64) -> Vec<u64> {
+        let mut coordinates = vec![0; shape.len()];
+        for axis in (0..shape.len()).rev() {
+            coordinates[axis] = self.position(axis, origin[axis] + index % shape[axis]);
+            index /= shape[axis];
         }
         coordinates
     }
 
-    /// Fails if no value could be read, as for an unknown type, even where there is none to read.
+    /// Fails if no value could be read, as for an unknown type or a damaged attribute, even where there is none to read.
     pub fn check(&self) -> Result<()> {
-        if !self.shape.is_empty() {
-            self.read(&[])?;
+        if !self.shape().is_empty() {
+            self.read_slice(self.shape().iter().map(|_| 0..0).collect::<Selection>())?;
+        } else if let AnyArray::Attribute(attribute) = self.array() {
+            attribute.stored_type()?;
         }
         Ok(())
     }
 
-    /// Axes that `block` lacks are empty.
-    pub fn read(&self, block: &[Range<u64>]) -> Result<DynArray> {
-        let mut ranges = block.iter().cloned();
-        let selector = |pick: &Pick| match pick {
-            Pick::One(position) => Selector::from(*position),
-            _ => pick.selector(ranges.next().unwrap_or_default()),
-        };
-        let selection: Selection = self.picks.iter().map(selector).collect();
-        Ok(match &self.member {
-            Some(name) => self.array.field(name)?.read_slice_dyn(selection)?,
-            None => self.array.read_slice_dyn(selection)?,
-        })
+    pub fn read(&self, block: &Block) -> Result<DynArray> {
+        self.read_slice(block.selection())
+    }
+
+    pub fn read_slice(&self, selection: impl Borrow<Selection>) -> Result<DynArray> {
+        let values = with_part!(self, |part| match &self.member {
+            Some(name) => part.field(name)?.read_slice_dyn(selection)?,
+            None => part.read_slice_dyn(selection)?,
+        });
+        Ok(if self.obeys_tags { values.untagged() } else { values })
     }
 
     /// Visits all elements in C order, with one block in memory at a time.
@@ -211,30 +176,22 @@ impl View {
     }
 
     /// Blocks that hold each element once, in the order that is cheapest to read.
-    pub fn blocks(&self) -> impl Iterator<Item = Block> + use<> {
-        blocks::aligned(&self.shape, &self.chunk_shape(), self.block_length())
+    pub fn blocks(&self) -> Blocks {
+        // The library measures whole elements, also where only one member of them is read.
+        let bytes = self.block_length().saturating_mul(self.array().dtype().size() as u64);
+        with_part!(self, |part| part.blocks(bytes))
     }
 
     /// Blocks that hold the first `limit` elements in C order, and no others.
-    pub fn blocks_in_c_order(&self, limit: u64) -> impl Iterator<Item = Block> + use<> {
-        blocks::in_c_order(&self.shape, self.count().min(limit), self.block_length())
-    }
-
-    /// The extents of the boxes that are cheapest to read whole.
-    pub fn chunk_shape(&self) -> Vec<u64> {
-        let chunk = if let AnyArray::Dataset(dataset) = &self.array { dataset.chunk_shape() } else { None };
-        let extent = |(axis, pick): (usize, &Pick)| match (pick, chunk.and_then(|chunk| chunk.get(axis))) {
-            (Pick::Stride { step: 1, .. }, Some(&extent)) => Some(extent.max(1)),
-            _ => pick.len().map(|_| 1),
-        };
-        self.picks.iter().enumerate().filter_map(extent).collect()
+    pub fn blocks_in_c_order(&self, limit: u64) -> Blocks {
+        self.blocks().up_to(limit)
     }
 
     /// The type in which NumPy holds the values. Strings of any length are read to find their width.
     pub fn numpy_type(&self) -> Result<DType> {
         Ok(match &self.member {
-            Some(name) => npy::dtype_for(&self.array.field(name)?)?,
-            None => npy::dtype_for(&self.array)?,
+            Some(name) => npy::dtype_for(&self.array().field(name)?)?,
+            None => npy::dtype_for(self.array())?,
         })
     }
 }

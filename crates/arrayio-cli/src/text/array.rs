@@ -24,7 +24,7 @@ pub fn print(out: &mut dyn Write, view: &View, threshold: u64, indent: &str) -> 
         return Ok(writeln!(out, "{indent}{}", glimpse(view)?)?);
     }
     let is_shortened = view.count() > threshold;
-    let shown = if is_shortened { view.edges(EDGE) } else { view.clone() };
+    let shown = if is_shortened { view.edges(EDGE)? } else { view.clone() };
     ensure!(
         shown.count() <= threshold.max(MOST_EDGE_VALUES),
         "even the edges of shape {} are too many values to print; take a slice",

@@ -12,7 +12,7 @@ mod time;
 pub use self::array::print;
 pub use self::float::{number, number_of};
 pub use self::inline::{THRESHOLD, glimpse, inline};
-pub use crate::escape::{escaped, tuple};
+use crate::escape::tuple;
 use crate::part::View;
 
 /// The shape as a tuple, or `null`.

@@ -30,13 +30,13 @@ pub fn print(out: &mut dyn Write, view: &View, gaps: &[Option<u64>], indent: &st
     let mut write = |cells: &[String]| write!(out, "{indent}").and_then(|()| write_row(out, cells, &layout));
     write(&heading)?;
 
-    let everything: Vec<_> = view.shape().iter().map(|&extent| 0..extent).collect();
+    let origin = vec![0; view.shape().len()];
     let mut number = 0;
     view.for_each_value(|record| {
         if follows_gap(number, view.shape(), gaps) {
             write(&["...".into()])?;
         }
-        let mut cells = vec![style(label(view.coordinates(&everything, number))).dim().to_string()];
+        let mut cells = vec![style(label(view.coordinates(&origin, view.shape(), number))).dim().to_string()];
         for (column, value) in iter::zip(&columns, members(record)) {
             cells.push(column.render(&value)?);
         }

@@ -8,6 +8,8 @@ use console::{Alignment, measure_text_width, pad_str};
 const WIDEST_COLUMN: usize = 48;
 /// Rows are aligned in batches, so that the first ones appear before the last ones are known.
 const BATCH_ROWS: usize = 1000;
+/// Deep in a tree, rows are long.
+const BATCH_BYTES: usize = 1 << 20;
 
 /// Writes cells, each padded to the width of its column.
 pub fn write_row(out: &mut dyn Write, cells: &[String], columns: &[(usize, Alignment)]) -> io::Result<()> {
@@ -21,11 +23,12 @@ pub struct Table<'a> {
     out: &'a mut dyn Write,
     columns: Vec<(usize, Alignment)>,
     rows: Vec<Vec<String>>,
+    bytes: usize,
 }
 
 impl<'a> Table<'a> {
     pub fn new(out: &'a mut dyn Write, alignments: &[Alignment]) -> Self {
-        Self { out, columns: alignments.iter().map(|&alignment| (0, alignment)).collect(), rows: Vec::new() }
+        Self { out, columns: alignments.iter().map(|&alignment| (0, alignment)).collect(), rows: Vec::new(), bytes: 0 }
     }
 
     /// The last cell of a row with fewer cells than columns runs on, and widens nothing.
@@ -34,11 +37,13 @@ impl<'a> Table<'a> {
         for (cell, (width, _)) in row[..measured].iter().zip(&mut self.columns) {
             *width = measure_text_width(cell).min(WIDEST_COLUMN).max(*width);
         }
+        self.bytes += row.iter().map(String::len).sum::<usize>();
         self.rows.push(row);
-        if self.rows.len() < BATCH_ROWS { Ok(()) } else { self.flush() }
+        if self.rows.len() < BATCH_ROWS && self.bytes < BATCH_BYTES { Ok(()) } else { self.flush() }
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
+        self.bytes = 0;
         self.rows.drain(..).try_for_each(|row| write_row(self.out, &row, &self.columns))?;
         self.out.flush()
     }

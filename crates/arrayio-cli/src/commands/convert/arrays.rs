@@ -7,9 +7,9 @@ use super::blame::blame;
 use super::picks::Picks;
 use crate::commands::ls::summary;
 use crate::context::Context;
+use crate::escape::escaped;
 use crate::input::{Item, Node};
 use crate::part::View;
-use crate::text::escaped;
 
 /// Names all else that is picked as left out.
 pub fn for_each_array(

@@ -3,7 +3,7 @@
 use anyhow::Error;
 use arrayio::ErrorKind;
 
-use crate::text::escaped;
+use crate::escape::escaped;
 
 /// Advises `--exclude`, unless the cause lies with the system, as a full disk does.
 pub fn blame(error: Error, path: &[u8]) -> Error {

@@ -8,7 +8,7 @@ use super::picks::Picks;
 use super::report::Report;
 use super::storage_flags::StorageFlags;
 use crate::context::Context;
-use crate::text::escaped;
+use crate::escape::escaped;
 
 pub fn from_hdf5(
     context: &Context,

@@ -69,22 +69,20 @@ enum Version {
 impl Convert {
     pub fn run(self, context: &Context) -> Result<()> {
         let format = OutputFormat::of(&self.output)?;
-        self.replacing.check(&self.output)?;
+        let output = self.replacing.output(&self.output)?;
         let input = context.open(&self.input)?;
         let picks = Picks::new(&input, &self.paths, &self.exclude)?;
         if format != OutputFormat::Hdf5 {
             self.note_idle_flags(context, format);
         }
         match (format, &input.file) {
-            (OutputFormat::Npy, _) => numpy::to_npy(context, &picks, &self.output),
-            (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &self.output, self.storage.deflate_level()),
+            (OutputFormat::Npy, _) => numpy::to_npy(context, &picks, &output),
+            (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &output, self.storage.deflate_level()),
             (OutputFormat::Hdf5, File::Hdf5(file)) => {
-                let writer = self.options().like(file)?.create(&self.output)?;
+                let writer = output.hdf5(self.options().like(file)?)?;
                 hdf5::from_hdf5(context, file, &picks, writer, &self.storage)
             }
-            (OutputFormat::Hdf5, _) => {
-                hdf5::from_numpy(context, &picks, self.options().create(&self.output)?, &self.storage)
-            }
+            (OutputFormat::Hdf5, _) => hdf5::from_numpy(context, &picks, output.hdf5(self.options())?, &self.storage),
         }
     }
 

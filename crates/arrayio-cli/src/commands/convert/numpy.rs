@@ -1,34 +1,33 @@
 //! Copies to NumPy's formats, which hold arrays and nothing else.
 
-use std::path::Path;
-
 use anyhow::{Result, bail, ensure};
-use arrayio::{DType, DynArray, Kind, npy, npz};
+use arrayio::{DType, DynArray, Kind, npz};
 
 use super::arrays::{contains, for_each_array, name_of};
 use super::blame::blame;
 use super::picks::Picks;
 use crate::context::Context;
+use crate::escape::escaped;
+use crate::output::Output;
 use crate::part::View;
-use crate::text::escaped;
 
-pub fn to_npy(context: &Context, picks: &Picks<'_>, path: &Path) -> Result<()> {
+pub fn to_npy(context: &Context, picks: &Picks<'_>, output: &Output) -> Result<()> {
     let arrays: Vec<_> = picks.nodes().filter(|node| node.view().is_some() || node.fault.is_some()).take(2).collect();
     match &arrays[..] {
         [] => bail!("{}: there is no array to copy", picks.input.name),
-        [_] => for_each_array(context, picks, |node, view| save_npy(context, &node.path, view, path)),
+        [_] => for_each_array(context, picks, |node, view| save_npy(context, &node.path, view, output)),
         [first, ..] => bail!("an .npy file holds one array; name it after OUT, as in {}", escaped(&first.path)),
     }
 }
 
-pub fn save_npy(context: &Context, name: &[u8], view: &View, path: &Path) -> Result<()> {
-    let mut writer = npy::Writer::create(path, &numpy_type(context, name, view)?, view.shape())?;
+pub fn save_npy(context: &Context, name: &[u8], view: &View, output: &Output) -> Result<()> {
+    let mut writer = output.npy(&numpy_type(context, name, view)?, view.shape())?;
     stream(context, name, view, |block| writer.write(block))?;
     Ok(writer.finish()?)
 }
 
-pub fn to_npz(context: &Context, picks: &Picks<'_>, path: &Path, level: Option<u32>) -> Result<()> {
-    let mut archive = npz::Writer::create(path)?;
+pub fn to_npz(context: &Context, picks: &Picks<'_>, output: &Output, level: Option<u32>) -> Result<()> {
+    let mut archive = output.npz()?;
     for_each_array(context, picks, |node, view| {
         let name = String::from_utf8_lossy(name_of(node));
         if name.as_bytes() != name_of(node) {
@@ -58,6 +57,7 @@ fn stream(
     view: &View,
     mut write: impl FnMut(&DynArray) -> arrayio::Result<()>,
 ) -> Result<()> {
+    context.note_missing_sources(view);
     context.progress.start(name, view.bytes())?;
     view.blocks_in_c_order(u64::MAX).try_for_each(|block| {
         let values = view.read(&block)?;

@@ -7,7 +7,7 @@ use arrayio::h5::{CopyBuilder, CopyEvent};
 use super::blame::blame;
 use super::storage_flags::StorageFlags;
 use crate::context::Context;
-use crate::text::{escaped, tuple};
+use crate::escape::{escaped, tuple};
 
 pub struct Report<'a> {
     context: &'a Context,

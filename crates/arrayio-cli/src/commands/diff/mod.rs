@@ -1,5 +1,6 @@
 //! `arrayio diff`: what differs between two files, by name, shape and value.
 
+mod pairs;
 mod report;
 mod values;
 
@@ -9,6 +10,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
+use self::pairs::{Pair, TreePath, paired};
 use self::report::Report;
 use self::values::Tolerance;
 use crate::context::Context;
@@ -69,10 +71,11 @@ impl Diff {
             let label = if node_a.path == b"/" { &node_b.path } else { &node_a.path };
             return report.arrays(label, &view_a, &view_b);
         }
-        for pair in paired(list(&a, &start_a, both_hdf5), list(&b, &start_b, both_hdf5)).into_values() {
+        for (_, pair) in paired(list(&a, start_a, both_hdf5), list(&b, start_b, both_hdf5)) {
             let compared = match pair {
-                (Some(a), Some(b)) => self.compare(&mut report, &a, &b, both_hdf5),
-                (a, b) => report.only_in(a.is_some(), &a.or(b).map(|node| node.path).unwrap_or_default()),
+                Pair::Both(a, b) => self.compare(&mut report, &a, &b, both_hdf5),
+                Pair::OnlyA(a) => report.only_in("A", &a.path).and_then(|()| a.check()),
+                Pair::OnlyB(b) => report.only_in("B", &b.path).and_then(|()| b.check()),
             };
             context.go_on_after(compared)?;
         }
@@ -90,40 +93,39 @@ impl Diff {
         }
         for (name, pair) in paired(attributes(a)?, attributes(b)?) {
             let label = [&a.path[..], b"@", &name].concat();
-            match pair {
-                (Some(a), Some(b)) => report.arrays(&label, &a, &b)?,
-                (a, _) => report.only_in(a.is_some(), &label)?,
-            }
+            let compared = match pair {
+                // The shape of a damaged attribute means nothing, so its fault comes first.
+                Pair::Both(a, b) => a.check().and(b.check()).and_then(|()| report.arrays(&label, &a, &b)),
+                Pair::OnlyA(_) => report.only_in("A", &label),
+                Pair::OnlyB(_) => report.only_in("B", &label),
+            };
+            report.context.go_on_after(compared)?;
         }
         Ok(())
     }
 }
 
-/// The objects below `start`, by their path from there. Only HDF5 has groups, so they count only between two such files.
-fn list(input: &Input, start: &Node, with_groups: bool) -> BTreeMap<Vec<u8>, Node> {
-    let mut nodes = BTreeMap::new();
-    for node in input.walk(start.clone()) {
+/// The objects below `start`, in the order of their paths from there. Only HDF5 has groups, so sound ones count only
+/// between two such files.
+fn list(input: &Input, start: Node, with_groups: bool) -> Box<dyn Iterator<Item = (TreePath, Node)> + '_> {
+    let start_len = start.path.len();
+    let nodes = input.walk(start).filter_map(move |node| {
         // Whether two equal arrays are stored once or twice is no difference of values.
         let node = input.through_hard_link(node);
-        if with_groups || !matches!(node.item, Item::Group(_)) {
-            let below = node.path.get(start.path.len()..).unwrap_or_default();
-            nodes.insert(below.strip_prefix(b"/").unwrap_or(below).to_vec(), node);
-        }
+        let counts = with_groups || !matches!(node.item, Item::Group(_)) || node.fault.is_some();
+        let below = node.path.get(start_len..).unwrap_or_default();
+        let path = TreePath(below.strip_prefix(b"/").unwrap_or(below).into());
+        counts.then_some((path, node))
+    });
+    if input.is_hdf5() {
+        return Box::new(nodes);
     }
-    nodes
+    // An archive's members come in the order of their whole names, slashes included.
+    Box::new(nodes.collect::<BTreeMap<_, _>>().into_iter())
 }
 
-fn attributes(node: &Node) -> Result<BTreeMap<Vec<u8>, View>> {
-    Ok(node.attributes()?.into_iter().map(|attribute| (attribute.name, attribute.view)).collect())
-}
-
-type Pair<T> = (Option<T>, Option<T>);
-
-/// The entries of both maps, by name.
-fn paired<T>(a: BTreeMap<Vec<u8>, T>, b: BTreeMap<Vec<u8>, T>) -> BTreeMap<Vec<u8>, Pair<T>> {
-    let mut pairs: BTreeMap<_, _> = a.into_iter().map(|(name, value)| (name, (Some(value), None))).collect();
-    for (name, value) in b {
-        pairs.entry(name).or_insert((None, None)).1 = Some(value);
-    }
-    pairs
+fn attributes(node: &Node) -> Result<Vec<(Vec<u8>, View)>> {
+    let mut all: Vec<_> = node.attributes()?.into_iter().map(|attribute| (attribute.name, attribute.view)).collect();
+    all.sort_by(|(a, _), (b, _)| a.cmp(b));
+    Ok(all)
 }

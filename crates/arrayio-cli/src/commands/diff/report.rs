@@ -23,8 +23,8 @@ pub struct Report<'a> {
 }
 
 impl Report<'_> {
-    pub fn only_in(&mut self, is_in_a: bool, path: &[u8]) -> Result<()> {
-        self.differ(path, if is_in_a { "only in A" } else { "only in B" })
+    pub fn only_in(&mut self, side: &str, path: &[u8]) -> Result<()> {
+        self.differ(path, format!("only in {side}"))
     }
 
     /// Anything but two arrays.
@@ -44,6 +44,8 @@ impl Report<'_> {
         let (mut count, mut furthest, mut examples) = (0, None::<f64>, String::new());
         // The blocks of the wider type are small enough for both.
         let leader = if b.block_length() < a.block_length() { b } else { a };
+        self.context.note_missing_sources(a);
+        self.context.note_missing_sources(b);
         self.context.progress.start(path, a.bytes())?;
         for block in leader.blocks() {
             let values = a.read(&block)?;
@@ -55,7 +57,7 @@ impl Report<'_> {
                 if count <= self.max_values {
                     let both =
                         in_each(inline(&value_a, a.dtype(), a.targets())?, inline(&value_b, b.dtype(), b.targets())?);
-                    examples += &format!("\n  {:?}  {both}", a.coordinates(&block, index));
+                    examples += &format!("\n  {:?}  {both}", a.coordinates(block.origin(), block.shape(), index));
                 }
                 Ok(())
             })?;

@@ -65,6 +65,7 @@ impl Line<'_> {
 
     /// Whatever cannot be read, what has been written is a whole key with its value.
     fn write_array(&self, out: &mut impl Write, view: &View, is_summed: bool) -> Result<()> {
+        let view = &view.in_stored_type();
         write_key(out, "shape")?;
         out.write_all(serde_json::to_string(&(!view.is_null()).then_some(view.shape()))?.as_bytes())?;
         write_text(out, "dtype", view.dtype().to_string())?;

@@ -37,6 +37,9 @@ impl Dump {
         let input = context.open(&self.file)?;
         let max_values = self.max_values.unwrap_or(u64::MAX);
         for node in input.walk(input.find(self.path.as_deref())?) {
+            if let Some(view) = node.view() {
+                context.note_missing_sources(view);
+            }
             if self.json {
                 json_lines::Line { context, max_values }.write(out, &node)?;
             } else {

@@ -53,8 +53,8 @@ impl Bins {
         };
         let mut bins = vec![Bin::EMPTY; rows * columns];
         for block in view.blocks() {
-            let (values, xs) = (view.read(&block)?, &block[across]);
-            let ys = down.map_or(0..1, |down| block[down].clone());
+            let span = |axis: usize| block.origin()[axis]..block.origin()[axis] + block.shape()[axis];
+            let (values, xs, ys) = (view.read(&block)?, span(across), down.map_or(0..1, span));
             let mut places = ys.flat_map(|y| {
                 let row = bin_of(y, height, rows) * columns;
                 xs.clone().map(move |x| row + bin_of(x, width, columns))

@@ -19,7 +19,7 @@ use super::stats::require_numbers;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
 use crate::failure::WrongCall;
-use crate::output::Replacing;
+use crate::output::{Output, Replacing};
 use crate::part::View;
 
 #[derive(clap::Args)]
@@ -52,13 +52,14 @@ fn finite(text: &str) -> Result<f64, &'static str> {
 
 impl Plot {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        self.check()?;
+        let output = self.check()?;
         let input = context.open(&self.file)?;
         let (node, view) = input.find_array(self.path.as_deref())?;
         require_numbers(&view)?;
         let (down, across) = axes(&view)?;
         let room = if self.output.is_some() { picture::ROOM } else { terminal::room(down.is_some()) };
         let size = down.map_or(room, |down| map_size(view.shape()[across], view.shape()[down], room));
+        context.note_missing_sources(&view);
         context.progress.start(&node.path, view.bytes())?;
         let bins = Bins::gather(&view, down, across, size, &context.progress)?;
         let Some((least, greatest)) = bins.extremes(down.is_some()) else { bail!("there is no finite value to plot") };
@@ -66,21 +67,22 @@ impl Plot {
         let name = escaped(self.path.as_ref().map_or(input.name.as_bytes(), |path| path.as_encoded_bytes()));
         let title = format!("{name}  {} {}", tuple(view.shape()), view.dtype());
         let figure = Figure { title, view: &view, down, across, size, bins, scale };
-        match &self.output {
-            Some(path) => picture::save(&figure, path),
+        match &output {
+            Some(output) => picture::save(&figure, output),
             None => Ok(context.progress.suspend(|| terminal::draw(&figure, out).and_then(|()| out.flush()))?),
         }
     }
 
-    fn check(&self) -> Result<()> {
+    /// Returns the picture's file, if one is wanted.
+    fn check(&self) -> Result<Option<Output>> {
         ensure!(
             self.min.zip(self.max).is_none_or(|(min, max)| min < max),
             WrongCall("--min must be below --max".into())
         );
-        let Some(path) = &self.output else { return Ok(()) };
+        let Some(path) = &self.output else { return Ok(None) };
         let is_png = path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("png"));
         ensure!(is_png, WrongCall(format!("{}: the picture's name must end in .png", path.display())));
-        self.replacing.check(path)
+        self.replacing.output_beside(path, std::slice::from_ref(&self.file)).map(Some)
     }
 }
 

@@ -1,7 +1,6 @@
 //! A figure as a PNG file.
 
 use std::convert::Infallible;
-use std::path::Path;
 
 use anyhow::Result;
 use embedded_graphics::mono_font::MonoTextStyle;
@@ -12,7 +11,7 @@ use embedded_graphics::primitives::{Line, PrimitiveStyle, Rectangle};
 use embedded_graphics::text::{Alignment, Baseline, Text, TextStyleBuilder};
 
 use super::Figure;
-use crate::output::write_whole;
+use crate::output::Output;
 
 /// The most pixels within the axes.
 pub const ROOM: (u32, u32) = (900, 600);
@@ -26,7 +25,7 @@ const LEGEND_WIDTH: u32 = 20;
 
 type Ticks = [(f64, String)];
 
-pub fn save(figure: &Figure<'_>, path: &Path) -> Result<()> {
+pub fn save(figure: &Figure<'_>, output: &Output) -> Result<()> {
     let canvas = draw(figure);
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, canvas.size.width, canvas.size.height);
@@ -34,7 +33,7 @@ pub fn save(figure: &Figure<'_>, path: &Path) -> Result<()> {
     let mut writer = encoder.write_header()?;
     writer.write_image_data(canvas.pixels.as_flattened())?;
     writer.finish()?;
-    write_whole(path, &file)
+    output.write(|out| out.write_all(&file))
 }
 
 fn draw(figure: &Figure<'_>) -> Canvas {

@@ -40,7 +40,7 @@ fn element(value: Value<'_>, dtype: &DType) -> Result<String> {
         Value::Int(value) | Value::Enum(value, _) => value.to_string(),
         Value::UInt(value) => value.to_string(),
         Value::Float(value) => format!("{value:?}").replace("inf", "Infinity"),
-        Value::String(text) => json!(String::from_utf8_lossy(&text)).to_string(),
+        Value::String(text) => json!(decoded(&text)).to_string(),
         Value::List(mut items) => match (dtype.kind(), items.len()) {
             (Kind::Array(_, shape), _) => nested(&mut items, shape)?,
             (_, length) => nested(&mut items, &[length as u64])?,
@@ -51,4 +51,22 @@ fn element(value: Value<'_>, dtype: &DType) -> Result<String> {
         }
         _ => bail!("JSON has no type for {dtype}"),
     })
+}
+
+/// JSON is Unicode. Text that is not UTF-8 is taken for Latin-1, which it mostly is, and which loses no byte.
+pub fn decoded(text: &[u8]) -> String {
+    match str::from_utf8(text) {
+        Ok(text) => text.into(),
+        Err(_) => text.iter().copied().map(char::from).collect(),
+    }
+}
+
+/// Whether [`decoded`] has to guess at some text in `value`.
+pub fn has_other_encoding(value: Value<'_>) -> bool {
+    match value {
+        Value::String(text) => str::from_utf8(&text).is_err(),
+        Value::List(mut items) => items.any(has_other_encoding),
+        Value::Record(record) => record.iter().any(|(_, member)| has_other_encoding(member)),
+        _ => false,
+    }
 }

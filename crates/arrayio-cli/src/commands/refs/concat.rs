@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::array::{Array, Chunks, Data};
+use super::array::{Array, Data};
+use super::chunks::Chunks;
 use super::inline::Inline;
 use super::set::ReferenceSet;
 
@@ -17,6 +18,13 @@ const MAX_PIECES: u64 = 1 << 20;
 struct Part<'a> {
     file: &'a str,
     array: Array,
+}
+
+/// The chunks of a [`Part`], and its length along the joined axis.
+struct Share<'a> {
+    file: &'a str,
+    length: u64,
+    chunks: &'a Chunks,
 }
 
 /// `sets` are those of `files`, of which there is at least one.
@@ -79,9 +87,11 @@ fn join(mut parts: Vec<Part<'_>>, dimension: &str, path: &str, joined: &mut Refe
     let data = match join_samples(&parts, axis) {
         // xarray reads every coordinate when it opens the set, which should not touch every file.
         Some(inline) if first.shape.len() == 1 => Data::Inline(inline),
-        inline => {
-            join_chunks(&parts, axis).map(Data::InPlace).or_else(|error| inline.map(Data::Inline).ok_or(error))?
-        }
+        inline => match (join_chunks(&parts, axis), inline) {
+            (Ok(chunks), _) => Data::InPlace(chunks),
+            (Err(_), Some(inline)) => Data::Inline(inline),
+            (Err(error), None) => return Err(error),
+        },
     };
     let mut array = Array { data, sample: None, ..parts.swap_remove(0).array };
     array.shape[axis] = length;
@@ -114,13 +124,13 @@ fn join_chunks(parts: &[Part<'_>], axis: usize) -> Result<Chunks> {
         let Data::InPlace(chunks) = &array.data else { bail!("in {file} Zarr cannot read it in place") };
         let fills_alike = array.fill.value == parts[0].array.fill.value || !array.has_gaps();
         ensure!(fills_alike, "in {file} it has another fill value");
-        shares.push((*file, array.shape[axis], chunks));
+        shares.push(Share { file, length: array.shape[axis], chunks });
     }
     let step = common_step(&shares, axis);
-    let mut joined = Chunks { stored: Vec::new(), ..shares[0].2.clone() };
+    let mut joined = Chunks { stored: Vec::new(), ..shares[0].chunks.clone() };
     joined.shape[axis] = step;
     let mut start = 0;
-    for (file, length, chunks) in shares.into_iter().filter(|&(_, length, _)| length > 0) {
+    for Share { file, length, chunks } in shares.into_iter().filter(|share| share.length > 0) {
         let mut chunks = chunks.clone();
         if chunks.divisible_axis() == Some(axis) && chunks.shape[axis] != step {
             ensure!(
@@ -143,16 +153,16 @@ fn join_chunks(parts: &[Part<'_>], axis: usize) -> Result<Chunks> {
 }
 
 /// The length of the joined array's chunks. Those that can be cut are, until each file starts with a chunk of its own.
-fn common_step(shares: &[(&str, u64, &Chunks)], axis: usize) -> u64 {
+fn common_step(shares: &[Share<'_>], axis: usize) -> u64 {
     fn gcd(a: u64, b: u64) -> u64 {
         if b == 0 { a } else { gcd(b, a % b) }
     }
 
-    let first = shares[0].2;
+    let first = shares[0].chunks;
     if first.divisible_axis() != Some(axis) {
         return first.shape[axis];
     }
-    let lengths = shares[..shares.len() - 1].iter().map(|&(_, length, _)| length);
-    let chunk_lengths = shares.iter().filter(|&&(_, length, _)| length > 0).map(|(_, _, chunks)| chunks.shape[axis]);
+    let lengths = shares[..shares.len() - 1].iter().map(|share| share.length);
+    let chunk_lengths = shares.iter().filter(|share| share.length > 0).map(|share| share.chunks.shape[axis]);
     lengths.chain(chunk_lengths).fold(0, gcd).max(1)
 }

@@ -1,15 +1,14 @@
 //! Values that are copied into the reference set, because no range of bytes holds them as Zarr needs them.
 
-use std::ops::Range;
-
-use anyhow::{Context, Result};
+use anyhow::{Result, bail, ensure};
 use arrayio::{DynArray, Kind, ReadArray, Value};
 use serde_json::json;
 
-use super::array::Encoding;
+use super::chunks::Encoding;
 use super::types;
 
 const MAX_BYTES: u64 = 1 << 20;
+pub const MAX_PADDED_BYTES: u64 = 64 << 20;
 
 /// When files are joined, every array up to this size is read, as is every axis that can be inlined.
 const MAX_SAMPLE_BYTES: u64 = 64 << 10;
@@ -19,9 +18,16 @@ const MAX_SAMPLE_BYTES: u64 = 64 << 10;
 pub struct Inline {
     pub encoding: Encoding,
     bytes: Vec<u8>,
-    /// Where each string starts, and the last one ends. Empty if the elements have one size.
-    bounds: Vec<usize>,
+    sizes: Sizes,
     count: usize,
+}
+
+#[derive(Clone, PartialEq)]
+enum Sizes {
+    /// The size of every element.
+    Fixed(usize),
+    /// Where each string ends. As numcodecs wants it, a string starts with its length in four bytes.
+    Variable { ends: Vec<usize> },
 }
 
 fn size_of(array: &impl ReadArray) -> u64 {
@@ -44,51 +50,110 @@ impl Inline {
         if array.shape().len() == 1 || size_of(array) <= MAX_SAMPLE_BYTES { Self::read(array) } else { Ok(None) }
     }
 
-    fn new(values: &DynArray) -> Result<Self> {
+    pub fn new(values: &DynArray) -> Result<Self> {
         let count = values.values().len();
         if let (Ok(dtype), Some(bytes)) = (types::dtype(values.dtype()), values.as_bytes()) {
             let encoding = Encoding { dtype, filters: Vec::new(), is_fortran: false };
-            return Ok(Self { encoding, bytes: bytes.into(), bounds: Vec::new(), count });
+            return Ok(Self { encoding, bytes: bytes.into(), sizes: Sizes::Fixed(values.dtype().size()), count });
         }
-        let (mut bytes, mut bounds) = (Vec::new(), vec![0]);
+        let (mut bytes, mut ends, mut codec) = (Vec::new(), Vec::new(), "vlen-utf8");
         for value in values.values() {
-            let text = if let Value::String(text) = &value { str::from_utf8(text).ok() } else { None };
-            let text = text.context("it holds strings that are not UTF-8")?;
+            let Value::String(text) = &value else { bail!("Zarr has no type for {}", values.dtype()) };
+            if str::from_utf8(text).is_err() {
+                codec = "vlen-bytes";
+            }
             bytes.extend(u32::try_from(text.len())?.to_le_bytes());
-            bytes.extend(text.as_bytes());
-            bounds.push(bytes.len());
+            bytes.extend_from_slice(text);
+            ends.push(bytes.len());
         }
-        let encoding = Encoding { dtype: json!("|O"), filters: vec![json!({"id": "vlen-utf8"})], is_fortran: false };
-        Ok(Self { encoding, bytes, bounds, count })
+        let encoding = Encoding { dtype: json!("|O"), filters: vec![json!({"id": codec})], is_fortran: false };
+        Ok(Self { encoding, bytes, sizes: Sizes::Variable { ends }, count })
     }
 
     /// The array's one chunk, unless it is empty.
     pub fn chunk(&self) -> Option<Vec<u8>> {
-        let count = (self.count as u32).to_le_bytes();
-        let header = if self.bounds.is_empty() { &[][..] } else { &count };
-        (self.count > 0).then(|| [header, &self.bytes].concat())
+        match self.sizes {
+            _ if self.count == 0 => None,
+            Sizes::Fixed(_) => Some(self.bytes.clone()),
+            Sizes::Variable { .. } => Some([&(self.count as u32).to_le_bytes()[..], &self.bytes].concat()),
+        }
     }
 
     /// Joins arrays of one encoding along an axis before which they have `rows` positions.
     pub fn join(parts: &[&Self], rows: usize) -> Self {
-        let bounds = parts[0].bounds.iter().take(1).copied().collect();
-        let mut joined = Self { encoding: parts[0].encoding.clone(), bytes: Vec::new(), bounds, count: 0 };
-        let longest = parts.iter().map(|part| part.count).max().unwrap_or(0);
-        for row in 0..rows.min(longest) {
-            for part in parts.iter().filter(|part| part.count > 0) {
-                let length = part.count / rows;
-                joined.append(part, row * length..(row + 1) * length);
+        let mut joined = parts[0].without_elements();
+        let filled: Vec<_> = parts.iter().filter(|part| part.count > 0).collect();
+        if filled.is_empty() {
+            return joined;
+        }
+        for row in 0..rows {
+            for part in &filled {
+                let row_length = part.count / rows;
+                for index in row * row_length..(row + 1) * row_length {
+                    joined.push(part.element(index));
+                }
             }
         }
         joined
     }
 
-    fn append(&mut self, other: &Self, elements: Range<usize>) {
-        let start_of = |index| other.bounds.get(index).copied().unwrap_or(index * (other.bytes.len() / other.count));
-        for index in elements {
-            self.bytes.extend(&other.bytes[start_of(index)..start_of(index + 1)]);
-            self.bounds.extend(other.bounds.first().map(|_| self.bytes.len()));
-            self.count += 1;
+    /// These elements, which have `shape`, at the start of each axis of the `larger` shape. The first element of
+    /// `padding` fills the rest.
+    pub fn padded(&self, shape: &[u64], larger: &[u64], padding: &Self) -> Result<Self> {
+        let element_size = padding.element(0).len() as u64;
+        let size = larger.iter().copied().fold(element_size, u64::saturating_mul);
+        ensure!(size <= MAX_PADDED_BYTES, "padded to {larger:?}, it is too large to be copied");
+        let (mut padded, mut taken) = (self.without_elements(), 0);
+        let Some((&row_length, rows)) = larger.split_last() else { return Ok(self.clone()) };
+        for row in positions(rows.into()) {
+            let is_own = row.iter().zip(shape).all(|(at, extent)| at < extent);
+            let own_length = if is_own { shape[rows.len()] } else { 0 };
+            for _ in 0..own_length {
+                padded.push(self.element(taken));
+                taken += 1;
+            }
+            for _ in own_length..row_length {
+                padded.push(padding.element(0));
+            }
+        }
+        Ok(padded)
+    }
+
+    fn without_elements(&self) -> Self {
+        let sizes = match self.sizes {
+            Sizes::Fixed(size) => Sizes::Fixed(size),
+            Sizes::Variable { .. } => Sizes::Variable { ends: Vec::new() },
+        };
+        Self { encoding: self.encoding.clone(), bytes: Vec::new(), sizes, count: 0 }
+    }
+
+    fn element(&self, index: usize) -> &[u8] {
+        match &self.sizes {
+            Sizes::Fixed(size) => &self.bytes[index * size..][..*size],
+            Sizes::Variable { ends } => {
+                let start = if index == 0 { 0 } else { ends[index - 1] };
+                &self.bytes[start..ends[index]]
+            }
         }
     }
+
+    fn push(&mut self, element: &[u8]) {
+        self.bytes.extend_from_slice(element);
+        if let Sizes::Variable { ends } = &mut self.sizes {
+            ends.push(self.bytes.len());
+        }
+        self.count += 1;
+    }
+}
+
+/// The coordinates of all elements of `shape`, in C order.
+pub fn positions(shape: Vec<u64>) -> impl Iterator<Item = Vec<u64>> {
+    let count = shape.iter().copied().fold(1, u64::saturating_mul);
+    (0..count).map(move |mut index| {
+        let mut position = vec![0; shape.len()];
+        for (at, extent) in position.iter_mut().zip(&shape).rev() {
+            (*at, index) = (index % extent, index / extent);
+        }
+        position
+    })
 }

@@ -2,8 +2,10 @@
 
 mod array;
 mod attributes;
+mod chunks;
 mod concat;
 mod dimensions;
+mod fill;
 mod hdf5;
 mod indexing;
 mod inline;
@@ -11,16 +13,19 @@ mod numpy;
 mod set;
 mod types;
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::path::{self, Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use arrayio::File;
 use rayon::prelude::*;
 
+use self::indexing::Indexing;
 use self::set::{ReferenceSet, check_path};
 use crate::context::Context;
 use crate::input::{self, Opener};
-use crate::output::{Replacing, write_whole};
+use crate::output::Replacing;
+use crate::signals;
 
 /// Indexing a URL is mostly waiting, so it takes more threads than there are cores.
 const THREADS_FOR_URLS: usize = 16;
@@ -46,16 +51,19 @@ pub struct Refs {
 
 impl Refs {
     pub fn run(self, context: &Context) -> Result<()> {
-        self.replacing.check(&self.output)?;
+        let output = self.replacing.output_beside(&self.output, &self.files)?;
         let names: Vec<_> = self.files.iter().map(|file| input::name_of(file)).collect();
         let mut sets = self.index_all(&context.opener, context.threads_given())?;
+        for fault in sets.iter().flat_map(|set| &set.faults) {
+            context.go_on_after(Err(anyhow!("{fault}")))?;
+        }
         let mut set = match &self.concat {
             Some(dimension) => concat::concat(sets, &names, dimension)?,
             None if sets.len() == 1 => sets.remove(0),
             None => side_by_side(sets, &names)?,
         };
         set.finish();
-        write_whole(&self.output, set.to_json().as_bytes())?;
+        output.write(|out| set.write_json(out))?;
         set.notes.iter().for_each(|note| context.note(note));
         if self.files.iter().zip(&names).any(|(file, name)| input::as_url(file).is_some_and(|url| url != name)) {
             context.note("the queries of URLs are left out, since they may be secret");
@@ -64,13 +72,29 @@ impl Refs {
     }
 
     fn index_all(&self, opener: &Opener, threads_given: bool) -> Result<Vec<ReferenceSet>> {
-        let index = |file: &OsString| indexing::index(file, opener, self.concat.is_some());
+        let index = |file: &OsString| index_file(file, opener, self.concat.is_some());
         let index_all = || self.files.par_iter().with_max_len(1).map(index).collect();
         if threads_given || self.files.iter().all(|file| input::as_url(file).is_none()) {
             return index_all();
         }
         let threads = rayon::current_num_threads().max(THREADS_FOR_URLS);
         rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(index_all)
+    }
+}
+
+fn index_file(argument: &OsStr, opener: &Opener, will_join: bool) -> Result<ReferenceSet> {
+    signals::check()?;
+    let input = opener.open(argument)?;
+    let location = match input::as_url(argument) {
+        Some(_) => input.name.as_str().into(),
+        None => path::absolute(argument)?.to_str().with_context(|| format!("{} is not UTF-8", input.name))?.into(),
+    };
+    let indexing = Indexing { location, will_join };
+    match &input.file {
+        File::Hdf5(_) => hdf5::index(&input, &indexing),
+        File::Npy(file) => numpy::index_npy(file, &indexing),
+        File::Npz(file) => numpy::index_npz(file, &indexing),
+        _ => bail!("{}: its format has no references", input.name),
     }
 }
 

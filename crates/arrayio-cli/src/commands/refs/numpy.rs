@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 use arrayio::npy::Header;
 use arrayio::{npy, npz};
 
-use super::array::{Array, Chunks, Encoding};
+use super::array::Array;
+use super::chunks::{Chunks, Encoding};
 use super::dimensions::Dimensions;
 use super::indexing::Indexing;
 use super::set::{ReferenceSet, check_path};

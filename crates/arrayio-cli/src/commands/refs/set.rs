@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
+use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 use arrayio::ErrorKind;
@@ -10,6 +11,7 @@ use serde_json::{Value as Json, json};
 
 use super::array::{Array, Data};
 use super::attributes::{Attributes, to_object};
+use super::chunks::{Chunk, Source};
 
 /// Paths have no leading slash, and the root's is empty.
 #[derive(Default)]
@@ -18,6 +20,8 @@ pub struct ReferenceSet {
     pub arrays: BTreeMap<String, Array>,
     /// What the user has to be told.
     pub notes: BTreeSet<String>,
+    /// The errors of objects that could not be read, and are left out.
+    pub faults: Vec<String>,
 }
 
 /// An error unless Zarr can use `path` as it is.
@@ -38,19 +42,22 @@ impl ReferenceSet {
         self.notes.insert(format!("/{path}: {note}"));
     }
 
-    /// What cannot be expressed is noted and left out. A file that is damaged or cannot be read stays an error.
+    /// What Zarr cannot express is left out with a note, and what is damaged with a fault too. A failing disk or
+    /// network stays an error, since it says nothing about the object.
     pub fn or_leave_out<T>(&mut self, path: &str, result: Result<T>) -> Result<Option<T>> {
-        let is_fatal = |error: &arrayio::Error| {
-            let is_refusal = error.io_kind() == Some(std::io::ErrorKind::PermissionDenied);
-            error.kind() != ErrorKind::Unsupported && !is_refusal
-        };
-        match result {
-            Err(error) if !error.downcast_ref().is_some_and(is_fatal) => {
+        let Err(error) = result else { return result.map(Some) };
+        let kinds = error.downcast_ref::<arrayio::Error>().map(|error| (error.kind(), error.io_kind()));
+        match kinds {
+            None | Some((ErrorKind::Unsupported, _) | (_, Some(io::ErrorKind::PermissionDenied))) => {
                 self.note(path, format_args!("left out: {error:#}"));
-                Ok(None)
             }
-            result => result.map(Some),
+            Some((ErrorKind::Io, _)) => return Err(error),
+            Some(_) => {
+                self.note(path, "left out: it cannot be read");
+                self.faults.push(format!("{error:#}"));
+            }
         }
+        Ok(None)
     }
 
     /// Takes in all of `other` as the group `name`.
@@ -68,11 +75,16 @@ impl ReferenceSet {
             if let Data::InPlace(chunks) = &mut array.data {
                 chunks.divide_if_huge(&array.shape);
             }
-            if array.has_gaps() && !array.fill.means_missing {
+            if array.has_gaps() && !array.fill.means_missing && !array.fill.value.is_null() {
                 unmasked.push((path.clone(), array.fill.value.clone()));
             }
-            for (end, _) in path.match_indices('/') {
-                self.groups.entry(path[..end].into()).or_default();
+            // Only the members of an archive can lie in groups that are not listed.
+            let mut child = path.as_str();
+            while let Some((group, _)) = child.rsplit_once('/')
+                && !self.groups.contains_key(group)
+            {
+                self.groups.insert(group.into(), Attributes::new());
+                child = group;
             }
         }
         self.groups.entry(String::new()).or_default();
@@ -84,37 +96,53 @@ impl ReferenceSet {
         }
     }
 
-    pub fn to_json(&self) -> String {
-        let mut text = String::from("{\"version\":1,\"refs\":{");
+    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(b"{\"version\":1,\"refs\":{")?;
         let mut separator = "";
         let mut add = |path: &str, name: &str, value: Json| {
-            text += &format!("{separator}\n{}:{value}", json!(join(path, name)));
-            separator = ",";
+            let before = std::mem::replace(&mut separator, ",");
+            write!(out, "{before}\n{}:{value}", json!(join(path, name)))
         };
         for (path, attributes) in &self.groups {
-            add(path, ".zgroup", json!("{\"zarr_format\":2}"));
-            add(path, ".zattrs", json!(to_object(attributes)));
+            add(path, ".zgroup", json!("{\"zarr_format\":2}"))?;
+            add(path, ".zattrs", json!(to_object(attributes)))?;
         }
         for (path, array) in &self.arrays {
-            add_array(array, &mut |name, value| add(path, name, value));
+            add_array(array, &mut |name, value| add(path, name, value))?;
         }
-        text + "\n}}\n"
+        out.write_all(b"\n}}\n")
     }
 }
 
-fn add_array(array: &Array, add: &mut dyn FnMut(&str, Json)) {
+fn add_array(array: &Array, add: &mut dyn FnMut(&str, Json) -> io::Result<()>) -> io::Result<()> {
     let (name, dimensions) = ("_ARRAY_DIMENSIONS".into(), json!(array.dimensions).to_string());
-    add(".zarray", json!(array.zarray().to_string()));
-    add(".zattrs", json!(to_object(array.attributes.iter().chain([(&name, &dimensions)]))));
+    add(".zarray", json!(array.zarray().to_string()))?;
+    add(".zattrs", json!(to_object(array.attributes.iter().chain([(&name, &dimensions)]))))?;
     match &array.data {
-        Data::InPlace(chunks) => chunks.stored.iter().for_each(|chunk| {
-            let key = chunk_key(chunk.origin.iter().zip(&chunks.shape).map(|(start, length)| start / length));
-            add(&key, json!([*chunk.file, chunk.bytes.start, chunk.bytes.end - chunk.bytes.start]));
-        }),
-        Data::Inline(inline) => inline.chunk().into_iter().for_each(|bytes| {
-            add(&chunk_key(array.shape.iter().map(|_| 0)), json!(format!("base64:{}", BASE64_STANDARD.encode(bytes))));
-        }),
+        Data::InPlace(chunks) => {
+            for chunk in &chunks.stored {
+                let key = chunk_key(chunk.origin.iter().zip(&chunks.shape).map(|(start, length)| start / length));
+                add(&key, reference_to(chunk))?;
+            }
+        }
+        Data::Inline(inline) => {
+            if let Some(bytes) = inline.chunk() {
+                add(&chunk_key(array.shape.iter().map(|_| 0)), copy_of(&bytes))?;
+            }
+        }
     }
+    Ok(())
+}
+
+fn reference_to(Chunk { source, bytes, .. }: &Chunk) -> Json {
+    match source {
+        Source::File(file) => json!([**file, bytes.start, bytes.end - bytes.start]),
+        Source::Made(made) => copy_of(&made[bytes.start as usize..bytes.end as usize]),
+    }
+}
+
+fn copy_of(bytes: &[u8]) -> Json {
+    json!(format!("base64:{}", BASE64_STANDARD.encode(bytes)))
 }
 
 fn chunk_key(coordinates: impl Iterator<Item = u64>) -> String {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use arrayio::h5::StoredFilter;
-use arrayio::{ByteOrder, DType, DynArray, Encoding, IntType, Kind, Padding, Value};
+use arrayio::{DType, DynArray, FloatFormat, Kind, Padding, Value, npy};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
@@ -14,32 +14,15 @@ pub fn dtype(dtype: &DType) -> Result<Json> {
     }
 }
 
+/// Zarr lacks NumPy's long doubles and its types without bytes.
 fn type_string(dtype: &DType) -> Option<String> {
-    let size = dtype.size();
-    let is_plain = |size, kind| DType::new(size, kind).is_ok_and(|number| number.is_plain_number());
-    let order = |order| match order {
-        _ if size == 1 => '|',
-        ByteOrder::Big => '>',
-        _ => '<',
-    };
-    let integer = |int: IntType| format!("{}{}{size}", order(int.order()), if int.is_signed() { 'i' } else { 'u' });
-    Some(match *dtype.kind() {
-        Kind::Bool => "|b1".into(),
-        Kind::Int(int) | Kind::Bitfield(int) | Kind::Enum(int, _) if is_plain(size, Kind::Int(int)) => integer(int),
-        Kind::Float(float) if dtype.is_plain_number() => format!("{}f{size}", order(float.order())),
-        Kind::Complex(part) if size > 4 && is_plain(size / 2, Kind::Float(part)) => {
-            format!("{}c{size}", order(part.order()))
+    let is_in_zarr = match dtype.kind() {
+        Kind::Float(float) | Kind::Complex(float) => {
+            [FloatFormat::F16, FloatFormat::F32, FloatFormat::F64].contains(&float.format())
         }
-        Kind::DateTime(int, unit) => format!("{}M8[{unit}]", order(int.order())).replace("[generic]", ""),
-        Kind::TimeDelta(int, unit) => format!("{}m8[{unit}]", order(int.order())).replace("[generic]", ""),
-        _ if size == 0 => return None,
-        Kind::String(text) if text.padding() != Padding::SpacePadded => match text.encoding() {
-            Encoding::Utf32(units) => format!("{}U{}", order(units), size / 4),
-            _ => format!("|S{size}"),
-        },
-        Kind::Opaque(_) => format!("|V{size}"),
-        _ => return None,
-    })
+        _ => dtype.size() > 0,
+    };
+    npy::type_string(dtype).filter(|_| is_in_zarr)
 }
 
 /// Zarr's records have no gaps, so those become members.
@@ -82,6 +65,7 @@ pub fn fill_value(values: &DynArray) -> Json {
         _ => json!(value),
     };
     let integer = |value: i128| serde_json::to_value(value).unwrap_or_default();
+    let values = values.clone().untagged();
     match values.values().next() {
         None => Json::Null,
         Some(Value::Bool(value)) => json!(value),
@@ -94,30 +78,54 @@ pub fn fill_value(values: &DynArray) -> Json {
     }
 }
 
+// The identifiers of filters, from the HDF Group's registry.
+const DEFLATE: u16 = 1;
+const SHUFFLE: u16 = 2;
+const FLETCHER32: u16 = 3;
+const BZIP2: u16 = 307;
+const BLOSC: u16 = 32001;
+const ZSTD: u16 = 32015;
+
 /// The codecs that undo `filters` on elements of `element_size` bytes, in the same order.
 pub fn codecs(filters: &[StoredFilter], element_size: usize) -> Result<Vec<Json>> {
     const CHECKSUM_SIZE: usize = 4;
 
-    // The number of bytes so far is a sum of multiples of these.
-    let mut multiples = vec![element_size];
-    let mut codec = |filter: &StoredFilter| {
-        let first = filter.client_values().first().copied();
-        let (codec, multiple) = match filter.id() {
-            1 => (json!({"id": "zlib", "level": first.unwrap_or(6)}), 1),
-            2 => {
-                let size = first.map_or(element_size, |size| size as usize);
-                let is_whole = multiples.iter().all(|multiple| multiple.checked_rem(size) == Some(0));
+    // The length of a chunk after the filters so far is a sum of multiples of these. After a compressor it is any.
+    let mut units = vec![element_size];
+    let mut codecs = Vec::new();
+    for filter in filters {
+        codecs.push(codec(filter, element_size)?);
+        match filter.id() {
+            SHUFFLE => {
+                let size = shuffled_size(filter, element_size);
+                let is_whole = units.iter().all(|unit| unit.checked_rem(size) == Some(0));
                 ensure!(is_whole, "Zarr cannot shuffle what an earlier filter has given another length");
-                (json!({"id": "shuffle", "elementsize": size}), 0)
             }
-            3 => (json!({"id": "fletcher32"}), CHECKSUM_SIZE),
-            307 => (json!({"id": "bz2", "level": first.unwrap_or(9)}), 1),
-            32001 => (json!({"id": "blosc"}), 1),
-            32015 => (json!({"id": "zstd", "level": first.unwrap_or(3) as i32}), 1),
-            id => bail!("Zarr has no codec for filter {}", format!("{id} {}", filter.name()).trim_end()),
-        };
-        multiples.push(multiple);
-        Ok(codec)
-    };
-    filters.iter().map(&mut codec).collect()
+            FLETCHER32 => units.push(CHECKSUM_SIZE),
+            _ => units.push(1),
+        }
+    }
+    Ok(codecs)
+}
+
+fn codec(filter: &StoredFilter, element_size: usize) -> Result<Json> {
+    /// Which of Blosc's client values names its compressor, and the name of Snappy there.
+    const BLOSC_COMPRESSOR: usize = 6;
+    const SNAPPY: u32 = 3;
+
+    let level_or = |default| filter.client_values().first().map_or(default, |level| level.cast_signed());
+    Ok(match filter.id() {
+        DEFLATE => json!({"id": "zlib", "level": level_or(6)}),
+        SHUFFLE => json!({"id": "shuffle", "elementsize": shuffled_size(filter, element_size)}),
+        FLETCHER32 => json!({"id": "fletcher32"}),
+        BZIP2 => json!({"id": "bz2", "level": level_or(9)}),
+        BLOSC if filter.client_values().get(BLOSC_COMPRESSOR) == Some(&SNAPPY) => bail!("Zarr's Blosc has no Snappy"),
+        BLOSC => json!({"id": "blosc"}),
+        ZSTD => json!({"id": "zstd", "level": level_or(3)}),
+        id => bail!("Zarr has no codec for filter {}", format!("{id} {}", filter.name()).trim_end()),
+    })
+}
+
+fn shuffled_size(shuffle: &StoredFilter, element_size: usize) -> usize {
+    shuffle.client_values().first().map_or(element_size, |&size| size as usize)
 }
