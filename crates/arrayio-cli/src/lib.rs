@@ -1,0 +1,73 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod commands;
+mod context;
+mod escape;
+mod failure;
+mod input;
+mod json;
+mod limits;
+mod output;
+mod part;
+mod progress;
+mod references;
+mod signals;
+mod storage;
+mod text;
+
+use std::ffi::OsString;
+use std::io::{self, BufWriter, Write};
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::context::{Context, Settings};
+use crate::failure::WrongCall;
+
+/// List, print, compare, plot, check and convert NumPy (.npy, .npz) and HDF5 files
+#[derive(Parser)]
+#[command(name = "arrayio", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+const EXAMPLES: &str = "Examples:
+  arrayio ls run.h5
+  arrayio cat run.h5 'field[0, 10:20, ::2]'
+  arrayio convert field.npy field.h5 --shuffle --deflate 4
+  arrayio diff field.npy field.h5
+
+Exit status: 0, 1 if a file fails, 2 for a wrong call. `diff` has those of diff(1).";
+
+/// Runs the command and returns its exit status. The first argument is the program's name.
+///
+/// This is for a process that does nothing else: it handles signals, and exits by itself after `--help` or a wrong call.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let Arguments { command, settings } = Arguments::parse_from(arguments);
+    let trouble = command.status_of_trouble();
+    let context = Context::new(settings);
+    let result = run(command, &context);
+    let (has_failed, has_differences) = context.finish();
+    signals::obey();
+    match result {
+        // Whoever closed the pipe has seen enough.
+        Err(error) if failure::output_failure(&error) != Some(io::ErrorKind::BrokenPipe) => {
+            failure::print_error(&error);
+            if error.is::<WrongCall>() { 2 } else { trouble }
+        }
+        _ if has_failed => trouble,
+        _ => has_differences.into(),
+    }
+}
+
+fn run(command: Command, context: &Context) -> Result<()> {
+    context.start_threads()?;
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    command.run(context, &mut out)?;
+    Ok(out.flush()?)
+}
