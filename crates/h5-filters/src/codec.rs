@@ -3,7 +3,7 @@
 use array_core::internal::{Context, ensure};
 use array_core::{ByteOrder, DType, Result};
 
-use crate::options::{bitshuffle, zfp};
+use crate::options::{bitshuffle, szip, zfp};
 use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, StoredFilter, Zfp, id, stage};
 
 /// A filter with its settings, for a dataset that is yet to be created.
@@ -33,6 +33,35 @@ impl Codec {
     /// A checksum.
     pub fn fletcher32() -> Self {
         Self::new(id::FLETCHER32, [])
+    }
+
+    /// SZIP, for numbers of 1, 2, 4 or 8 bytes. It codes the differences between neighbours, in blocks of an even number
+    /// of elements up to 32; h5py takes 8. `Codec::new(4, [4, block_len])` codes the numbers themselves.
+    pub fn szip(block_len: u32) -> Self {
+        Self::new(id::SZIP, [szip::NEAREST_NEIGHBOUR, block_len])
+    }
+
+    /// Stores only the bits that the type calls significant, such as 12 of a `u16`. It must be the first filter.
+    pub fn nbit() -> Self {
+        Self::new(id::NBIT, [])
+    }
+
+    /// Stores each number as its distance from the least in its chunk. It must be the first filter.
+    ///
+    /// Floats are rounded to `digits` decimal places, except in a chunk where that fails, as it does for NaN. Integers
+    /// lose nothing: they get `digits` bits, or as many more as their chunk needs, so 0 gives the least.
+    ///
+    /// ```
+    /// use h5_filters::{ChunkInfo, Codec, DType, Pipeline, Registry, Scratch};
+    ///
+    /// let chunk = ChunkInfo::new([1000], DType::of::<i64>())?;
+    /// let pipeline = Pipeline::for_writing(&[Codec::scale_offset(0)], chunk, &Registry::default())?;
+    /// let years: Vec<u8> = (1..=1000i64).flat_map(|year| (year + 1000).to_ne_bytes()).collect();
+    /// assert!(pipeline.encode(&years, &mut Scratch::default())?.0.len() < 1300); // ten bits for each
+    /// # Ok::<(), h5_filters::Error>(())
+    /// ```
+    pub fn scale_offset(digits: u32) -> Self {
+        Self::new(id::SCALE_OFFSET, [digits])
     }
 
     /// LZF, which every h5py reads without a plugin.
@@ -124,9 +153,11 @@ impl Codec {
     }
 
     pub(crate) fn configure_all(codecs: &[Self], chunk: &ChunkInfo, registry: &Registry) -> Result<Vec<StoredFilter>> {
-        // It would take another filter's bytes for numbers, and round them.
-        let is_late = codecs.iter().skip(1).any(|codec| codec.id() == id::ZFP);
-        ensure!(!is_late, InvalidInput, "ZFP must be the first filter, since it works on numbers");
+        // These would take another filter's bytes for numbers, and drop some of their bits.
+        for (id, name) in [(id::ZFP, "ZFP"), (id::NBIT, "N-bit"), (id::SCALE_OFFSET, "scale-offset")] {
+            let is_late = codecs.iter().skip(1).any(|codec| codec.id() == id);
+            ensure!(!is_late, InvalidInput, "{name} must be the first filter, since it works on numbers");
+        }
         codecs.iter().map(|codec| codec.configure(chunk, registry)).collect()
     }
 

@@ -92,13 +92,21 @@ pub(crate) fn claim(output: &mut [u8], len: usize) -> Result<&mut [u8]> {
 /// The state that filters keep on one thread: at most one value of each type.
 pub(crate) type States = Vec<Box<dyn Any + Send>>;
 
+/// Where the bytes that are to be encoded come from.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Place<'a> {
+    /// Whether they are the chunk's elements, and not the result of another filter.
+    pub(crate) is_first: bool,
+    /// If they are those of an edge chunk: how many along each axis can ever be in the dataset.
+    #[cfg_attr(not(feature = "zfp"), allow(dead_code))]
+    pub(crate) inside: Option<&'a [u64]>,
+}
+
 /// What a [`Filter`] is told beside the bytes.
 pub struct Call<'a> {
     pub(crate) stored: &'a StoredFilter,
     pub(crate) chunk: &'a ChunkInfo,
-    /// For the first filter of an edge chunk: how many of its elements along each axis can ever be in the dataset.
-    #[cfg_attr(not(feature = "zfp"), allow(dead_code))]
-    pub(crate) inside: Option<&'a [u64]>,
+    pub(crate) place: Place<'a>,
     pub(crate) states: &'a mut States,
 }
 

@@ -23,3 +23,9 @@ pub(crate) mod bitshuffle {
     /// The client values that come before the options: two versions and the element size.
     pub const PREFIX_LEN: usize = 3;
 }
+
+/// SZIP takes a set of these bits, and the pixels in a block.
+pub(crate) mod szip {
+    pub const ENTROPY: u32 = 4;
+    pub const NEAREST_NEIGHBOUR: u32 = 32;
+}

@@ -7,7 +7,7 @@ use array_core::internal::{Context, Dims, ensure};
 
 use crate::buffer::Buffer;
 use crate::codecs::fletcher32;
-use crate::filter::States;
+use crate::filter::{Place, States};
 use crate::stage::{Action, Stage};
 use crate::{ChunkInfo, Codec, Planes, Registry, StoredFilter};
 
@@ -136,19 +136,14 @@ impl Pipeline {
         self.apply(chunk, inside.as_deref().filter(|&inside| inside != shape), scratch)
     }
 
-    fn apply<'a>(
-        &self,
-        chunk: &'a [u8],
-        mut inside: Option<&[u64]>,
-        scratch: &'a mut Scratch,
-    ) -> Result<(&'a [u8], u32)> {
+    fn apply<'a>(&self, chunk: &'a [u8], inside: Option<&[u64]>, scratch: &'a mut Scratch) -> Result<(&'a [u8], u32)> {
         self.check_argument(chunk)?;
         let Scratch { buffers: Buffers { latest, spare }, states } = scratch;
         let (mut latest_len, mut mask) = (None, 0);
         for (index, stage) in self.stages.iter().enumerate() {
             let input = latest_len.map_or(chunk, |len| latest.filled(len));
-            // Only the first filter sees the elements in their places.
-            match stage.encode(input, spare, &self.chunk, inside.take(), states)? {
+            let place = if latest_len.is_none() { Place { is_first: true, inside } } else { Place::default() };
+            match stage.encode(input, spare, &self.chunk, place, states)? {
                 Some(len) => {
                     mem::swap(latest, spare);
                     latest_len = Some(len);

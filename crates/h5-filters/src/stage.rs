@@ -7,7 +7,7 @@ use array_core::Result;
 use array_core::internal::{Context, ensure, error};
 
 use crate::buffer::Buffer;
-use crate::filter::{States, usual_encoded_len};
+use crate::filter::{Place, States, usual_encoded_len};
 use crate::{Call, ChunkInfo, Filter, Registry, StoredFilter, id};
 
 /// What the pipeline knows of a filter's effect, and can use to save a pass over the chunk.
@@ -48,7 +48,7 @@ impl Stage {
         chunk: &ChunkInfo,
         states: &mut States,
     ) -> Result<usize> {
-        let mut call = Call { stored: &self.stored, chunk, inside: None, states };
+        let mut call = Call { stored: &self.stored, chunk, place: Place::default(), states };
         let written = self.filter()?.decode(input, output, &mut call);
         self.checked(written, output.len())
     }
@@ -59,13 +59,13 @@ impl Stage {
         input: &[u8],
         buffer: &mut Buffer,
         chunk: &ChunkInfo,
-        inside: Option<&[u64]>,
+        place: Place<'_>,
         states: &mut States,
     ) -> Result<Option<usize>> {
         let filter = self.filter()?;
         let output = buffer.room(self.max_encoded_len(input.len()))?;
         let written =
-            filter.encode(input, output, &mut Call { stored: &self.stored, chunk, inside, states }).transpose();
+            filter.encode(input, output, &mut Call { stored: &self.stored, chunk, place, states }).transpose();
         let len = written.map(|written| self.checked(written, output.len())).transpose()?;
         // Readers obey a chunk's mask whatever the filter's flags say, and exact values are better than none.
         let may_skip = self.stored.is_optional() || id::rounds(self.stored.id());

@@ -19,7 +19,20 @@ import numpy as np
 
 import libhdf5
 from filters import draw
-from filters.reference import SHUFFLE, Array, Chunk, Filter, deflate, describe, filters_of, read_unconverted
+from filters.reference import (
+    NBIT,
+    SCALE_OFFSET,
+    SHUFFLE,
+    SZIP,
+    Array,
+    Chunk,
+    Filter,
+    deflate,
+    describe,
+    filters_of,
+    narrow,
+    read_unconverted,
+)
 from filters.samples import ZFP_MODES, ZFP_TYPES, noise, steps, wave
 
 Comparison = tuple[str, str, Callable[[], None]]
@@ -46,30 +59,77 @@ class Ours:
     def decode(self, description: dict[str, Any]) -> bytes:
         return bytes.fromhex(self.ask(description)["bytes"])
 
-    def encode(self, values: Array, codecs: Sequence[Filter]) -> Any:
-        source = values.tobytes().hex()
-        return self.ask({"dtype": values.dtype.str, "shape": values.shape, "codecs": codecs, "source": source})
+    def encode(self, values: Array, codecs: Sequence[Filter], **details: Any) -> Any:
+        request = {"dtype": values.dtype.str, "shape": values.shape, "codecs": codecs, "source": values.tobytes().hex()}
+        return self.ask(request | details)
+
+
+def exchange(ours: Ours, chunk: Chunk, values: Array, codecs: Sequence[Filter]) -> Chunk:
+    """Decodes the reference's chunk, and returns its file with our chunk in that place."""
+    theirs = chunk.describe()
+    encoded = ours.encode(values, codecs, **{key: theirs[key] for key in ("bits", "fill") if key in theirs})
+    assert ours.decode(theirs) == chunk.read(), f"decoded values differ: {theirs['filters']}"
+    assert encoded["filters"] == [[number, list(values)] for number, values in theirs["filters"]], (
+        f"client values {encoded['filters']} differ from {theirs['filters']}"
+    )
+    return chunk.with_stored(bytes.fromhex(encoded["bytes"]), encoded["mask"])
 
 
 def both_ways(ours: Ours, chunk: Chunk, values: Array, codecs: Sequence[Filter]) -> bytes:
-    expected, theirs, encoded = chunk.read(), chunk.describe(), ours.encode(values, codecs)
-    assert ours.decode(theirs) == expected, "decoded values differ"
-    assert encoded["filters"] == [[number, list(values)] for number, values in theirs["filters"]], (
-        "client values differ"
-    )
-    written = chunk.with_stored(bytes.fromhex(encoded["bytes"]), encoded["mask"])
-    assert written.read() == expected, "the reference reads other values from our chunk"
+    expected = chunk.read()
+    assert exchange(ours, chunk, values, codecs).read() == expected, "the reference reads other values from our chunk"
     return expected
 
 
+def loses_nothing(ours: Ours, values: Array, codecs: Sequence[Filter], **options: Any) -> None:
+    written = exchange(ours, Chunk.write(values, codecs, **options), values, codecs)
+    assert written.read() == values.tobytes(), f"the reference reads other values from our chunk: {codecs}"
+    assert written.appended_to().read() == 2 * values.tobytes(), f"appending changes values: {codecs}"
+
+
 def lossless(ours: Ours, dice: random.Random) -> None:
-    values, codecs = draw.array(dice, dice.choice([*draw.NUMBERS, "V3", "V16", "V21"])), draw.writable(dice)
-    assert both_ways(ours, Chunk.write(values, codecs), values, codecs) == values.tobytes()
+    loses_nothing(ours, draw.array(dice, dice.choice([*draw.NUMBERS, "V3", "V16", "V21"])), draw.writable(dice))
 
 
-def read_only(ours: Ours, dice: random.Random) -> None:
+def szip(ours: Ours, dice: random.Random) -> None:
     values = draw.array(dice, dice.choice(draw.NUMBERS))
-    chunk = Chunk.write(values, [draw.read_only(dice, values)])
+    block = 2 * dice.randint(1, min(16, values.size // 2))
+    loses_nothing(ours, values, [*[SHUFFLE] * dice.randrange(2), (SZIP, (dice.choice([4, 32]), block))])
+
+
+def narrow_integers(ours: Ours, dice: random.Random) -> None:
+    values = draw.array(dice, dice.choice(draw.UNSIGNED))
+    # libhdf5 takes a type that uses less than half of its bytes for damage.
+    precision = dice.randint(1 if values.itemsize == 1 else 4 * values.itemsize + 1, 8 * values.itemsize)
+    offset = dice.choice([0, dice.randint(0, 8 * values.itemsize - precision)])
+    values = ((values & 2**precision - 1) << offset).astype(values.dtype)
+    codec: Filter = dice.choice([(NBIT, ()), (SZIP, (32, 2))])
+    loses_nothing(ours, values, [codec], datatype=narrow(values.dtype.str, precision, offset))
+
+
+def scale_offset(ours: Ours, dice: random.Random) -> None:
+    values = draw.array(dice, dice.choice(draw.NUMBERS))
+    fill = dice.choice([None, values.flat[1]])
+    if values.dtype.kind != "f":
+        loses_nothing(ours, values, [(SCALE_OFFSET, (2, 0))], fill=fill)
+        return
+    digits = dice.randint(0, 4)
+    codecs = [(SCALE_OFFSET, (0, digits))]
+    # libhdf5 itself makes nonsense of NaN and huge values, so only we get those.
+    with np.errstate(invalid="ignore"):
+        tame = np.where(np.abs(values) < 100, values, 1).astype(values.dtype)
+        chunk = Chunk.write(tame, codecs, fill=None if fill is None else tame.flat[1])
+        for source in (values, tame):
+            written = exchange(ours, chunk, source, codecs)
+            back = np.frombuffer(written.read(), source.dtype)
+            np.testing.assert_allclose(back, source.ravel(), rtol=0, atol=10.0**-digits)
+    twice = np.frombuffer(written.appended_to().read(), tame.dtype)
+    np.testing.assert_allclose(twice, np.tile(tame.ravel(), 2), rtol=0, atol=2.1 * 10.0**-digits)
+
+
+def blosc2(ours: Ours, dice: random.Random) -> None:
+    values = draw.array(dice, dice.choice(draw.NUMBERS))
+    chunk = Chunk.write(values, [draw.blosc2(dice, values)])
     assert ours.decode(chunk.describe()) == chunk.read(), f"decoded values differ: {chunk.describe()['filters']}"
 
 
@@ -149,7 +209,7 @@ def filtered_datasets(folder: Path) -> Iterator[Any]:
 
 
 def comparisons(ours: Ours, seeds: int, folders: Sequence[Path]) -> Iterator[Comparison]:
-    for seed, compare in product(range(seeds), [lossless, read_only]):
+    for seed, compare in product(range(seeds), [lossless, szip, narrow_integers, scale_offset, blosc2]):
         yield compare.__name__, f"seed {seed}", partial(compare, ours, random.Random(seed))
     settings = product(ZFP_MODES, map("".join, product("<>", ZFP_TYPES)), range(1, 5)) if seeds else iter(())
     for seed, setting in enumerate(settings):

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from filters.reference import CHECKSUM, LZF, SCALE_OFFSET, SHUFFLE, SZIP, Array, Filter, deflate, plugin
+from filters.reference import CHECKSUM, LZF, SHUFFLE, Array, Filter, deflate, plugin
 from filters.samples import noise, patchwork, steps, wave
 
 NUMBERS = ["u1", "i1", "<i2", ">u2", "<i4", ">i4", "<u8", ">i8", "<f4", ">f4", "<f8", ">f8"]
+UNSIGNED = ["u1", "<u2", ">u2", "<u4", ">u4", "<u8"]
 
 
 def shape(dice: random.Random, rank: int, elements: int) -> list[int]:
@@ -48,18 +49,11 @@ def writable(dice: random.Random) -> list[Filter]:
     return chosen
 
 
-def read_only(dice: random.Random, values: Array) -> Filter:
+def blosc2(dice: random.Random, values: Array) -> Filter:
     inner = dice.choice(["blosclz", "lz4", "lz4hc", "zlib", "zstd"])
     number, options = plugin("Blosc2", cname=inner, clevel=dice.randint(0, 8), filters=dice.randrange(4))
     block = dice.choice([0, 0, 512 * values.itemsize])
-    choices: list[Filter] = [(number, (0, block, *options[2:]))]
-    if values.size >= 32:
-        choices.append((SZIP, (dice.choice([4, 32]), 2 * dice.randint(1, 16))))
-    if values.dtype.kind != "f":
-        choices.append((SCALE_OFFSET, (2, 0)))
-    elif np.isfinite(values).all() and np.abs(values).max() < 1e6:
-        choices.append((SCALE_OFFSET, (0, dice.randint(0, 5))))
-    return dice.choice(choices)
+    return number, (0, block, *options[2:])
 
 
 def zfp_mode(dice: random.Random, mode: str) -> tuple[Filter, float]:

@@ -11,7 +11,20 @@ from typing import Any
 import h5py
 import numpy as np
 
-from filters.reference import CHECKSUM, LZF, NBIT, SCALE_OFFSET, SHUFFLE, SZIP, Array, Chunk, Filter, deflate, plugin
+from filters.reference import (
+    CHECKSUM,
+    LZF,
+    NBIT,
+    SCALE_OFFSET,
+    SHUFFLE,
+    SZIP,
+    Array,
+    Chunk,
+    Filter,
+    deflate,
+    narrow,
+    plugin,
+)
 from filters.samples import ZFP_MODES, ZFP_TYPES, noise, patchwork, steps, wave
 
 Case = dict[str, Any]
@@ -109,13 +122,6 @@ def szip() -> Cases:
         )
 
 
-def narrow(dtype: str, precision: int, offset: int) -> Any:
-    datatype = h5py.h5t.py_create(dtype).copy()
-    datatype.set_precision(precision)
-    datatype.set_offset(offset)
-    return datatype
-
-
 def nbit() -> Cases:
     for dtype, precision, offset in [("u1", 3, 2), ("<i2", 16, 0), (">i4", 17, 4), ("<u4", 8, 8), ("<i8", 61, 1)]:
         yield case(
@@ -128,7 +134,7 @@ def nbit() -> Cases:
     outer.insert(b"text", 7, h5py.h5t.py_create("S3"))
     outer.insert(b"record", 10, inner)
     outer.insert(b"records", 16, h5py.h5t.array_create(inner, (2,)))
-    yield case("nested", noise([5], "V24"), (NBIT, ()), datatype=outer)
+    yield case("nested", noise([5], "V24"), (NBIT, ()), datatype=outer) | {"codecs": None}
 
 
 def scale_offset() -> Cases:

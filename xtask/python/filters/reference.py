@@ -54,6 +54,18 @@ def spelling(datatype: Any) -> str:
     return f"|V{size}"
 
 
+def type_details(datatype: Any, plist: Any) -> dict[str, Any]:
+    """What some filters need beside NumPy's name: the significant bits of an integer, and the fill value."""
+    details: dict[str, Any] = {}
+    if datatype.get_class() == h5py.h5t.INTEGER and datatype.get_precision() < 8 * datatype.get_size():
+        details["bits"] = [datatype.get_precision(), datatype.get_offset()]
+    if plist.fill_value_defined() == h5py.h5d.FILL_VALUE_USER_DEFINED and "V" not in spelling(datatype):
+        fill = ctypes.create_string_buffer(datatype.get_size())
+        libhdf5.call("H5Pget_fill_value", plist, datatype, fill)
+        details["fill"] = fill.raw.hex()
+    return details
+
+
 def read_unconverted(dataset: Any) -> Array:
     values = np.zeros(dataset.shape, f"V{dataset.get_type().get_size()}")
     dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values, mtype=dataset.get_type())
@@ -69,7 +81,7 @@ class Chunk:
 
     @staticmethod
     def write(values: Array, codecs: Sequence[Filter], datatype: Any = None, fill: Any = None) -> "Chunk":
-        """`values` are taken for `datatype` without conversion."""
+        """`values` are taken for `datatype` without conversion. The dataset can grow along its first axis."""
         datatype = datatype or h5py.h5t.py_create(values.dtype)
         plist = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
         plist.set_chunk(values.shape)
@@ -82,7 +94,8 @@ class Chunk:
                 plist.set_filter(number, int(number != FLETCHER32), tuple(options))
         image = io.BytesIO()
         with h5py.File(image, "w", libver="earliest") as file:
-            dataset = h5py.h5d.create(file.id, b"data", datatype, h5py.h5s.create_simple(values.shape), plist)
+            space = h5py.h5s.create_simple(values.shape, (h5py.h5s.UNLIMITED, *values.shape[1:]))
+            dataset = h5py.h5d.create(file.id, b"data", datatype, space, plist)
             dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, np.ascontiguousarray(values), mtype=datatype)
         return Chunk(image.getvalue(), values.shape)
 
@@ -107,6 +120,18 @@ class Chunk:
             dataset.write_direct_chunk(origin, stored, mask)
         return Chunk(image.getvalue(), self.shape)
 
+    def appended_to(self) -> "Chunk":
+        """After libhdf5 has rewritten the chunk with its last row as it was, and added a copy of the whole."""
+        image = io.BytesIO(self.image)
+        with h5py.File(image, "r+") as file:
+            dataset, rows = file["data"].id, self.shape[0]
+            values = read_unconverted(dataset)
+            dataset.set_extent((2 * rows, *self.shape[1:]))
+            added, space = np.concatenate([values[-1:], values]), dataset.get_space()
+            space.select_hyperslab((rows - 1, *[0] * (values.ndim - 1)), added.shape)
+            dataset.write(h5py.h5s.create_simple(added.shape), space, added, mtype=dataset.get_type())
+        return Chunk(image.getvalue(), self.shape)
+
     def describe(self) -> dict[str, Any]:
         with h5py.File(io.BytesIO(self.image)) as file:
             return describe(file["data"].id, (0,) * len(self.shape))
@@ -116,12 +141,20 @@ class Chunk:
             return read_unconverted(file["data"].id).tobytes()
 
 
+def narrow(dtype: str, precision: int, offset: int) -> Any:
+    datatype = h5py.h5t.py_create(dtype).copy()
+    datatype.set_precision(precision)
+    datatype.set_offset(offset)
+    return datatype
+
+
 def describe(dataset: Any, origin: tuple[int, ...]) -> dict[str, Any]:
     """All that h5-filters needs to decode one chunk."""
     mask, stored = dataset.read_direct_chunk(origin)
     return {
         "dtype": spelling(dataset.get_type()),
         "shape": dataset.get_create_plist().get_chunk(),
+        **type_details(dataset.get_type(), dataset.get_create_plist()),
         "filters": filters_of(dataset),
         "mask": mask,
         "stored": stored.hex(),

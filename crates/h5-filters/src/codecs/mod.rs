@@ -1,6 +1,7 @@
 //! The filters that come with the crate, one module each.
 
 mod bit_reader;
+mod bit_writer;
 #[cfg(feature = "bitshuffle")]
 mod bitshuffle;
 #[cfg(feature = "blosc")]
@@ -17,6 +18,7 @@ mod lzf;
 mod nbit;
 mod scale_offset;
 mod shuffle;
+mod significant_bits;
 mod szip;
 #[cfg(feature = "zfp")]
 pub(crate) mod zfp;

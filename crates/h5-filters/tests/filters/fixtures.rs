@@ -1,6 +1,6 @@
 //! Chunks and client values from libhdf5 and hdf5plugin.
 
-use h5_filters::{Codec, ErrorKind, Pipeline, Registry, Scratch};
+use h5_filters::{Codec, ErrorKind, Pipeline, Registry, Scratch, StoredFilter};
 use serde_json::Value;
 
 use crate::json;
@@ -40,7 +40,7 @@ fn client_values_are_those_that_the_reference_stores() {
         let again: Vec<_> = reader.filters().map(Codec::from).collect();
         for writer in [json::writer(case, &registry), Pipeline::for_writing(&again, reader.chunk().clone(), &registry)]
         {
-            if expected.iter().any(|(id, _)| matches!(id, 4..=6 | 32026)) {
+            if expected.iter().any(|(id, _)| *id == 32026) {
                 assert_eq!(writer.unwrap_err().kind(), ErrorKind::Unsupported);
             } else {
                 assert_eq!(json::filters_of(&writer.unwrap()), expected, "{}", label(case));
@@ -51,13 +51,35 @@ fn client_values_are_those_that_the_reference_stores() {
 
 #[test]
 fn filters_without_freedom_store_the_reference_bytes() {
-    let is_fixed = |(id, values): &(u16, Vec<u32>)| matches!((id, values.get(4)), (2 | 3, _) | (32008, Some(0)));
+    let is_fixed = |(id, values): &(u16, Vec<u32>)| {
+        matches!((id, &values[..]), (2 | 3 | 5, _) | (6, [2, ..]) | (32008, [_, _, _, _, 0, ..]))
+    };
     let mut cases = fixtures();
     cases.retain(|case| json::filters(&case["filters"]).iter().all(is_fixed));
-    assert!(cases.len() >= 8);
+    assert!(cases.len() >= 24);
     for case in cases {
-        let (pipeline, stored) = (json::writer(&case, &Registry::default()).unwrap(), json::hex(&case["stored"]));
+        let (pipeline, stored) = (json::reader(&case, &Registry::default()).unwrap(), json::hex(&case["stored"]));
         let plain = decode(&pipeline, &stored, 0).unwrap();
         assert_eq!(encode(&pipeline, &plain), (stored, 0), "{}", label(&case));
+    }
+}
+
+/// This is what editing a file does.
+#[test]
+fn chunks_are_encoded_again_from_the_stored_client_values() {
+    for case in fixtures() {
+        let reader = json::reader(&case, &Registry::default()).unwrap();
+        let optional = reader.filters().map(|filter| filter.clone().with_flags(StoredFilter::OPTIONAL));
+        let pipeline = Pipeline::new(optional, reader.chunk().clone(), &Registry::default()).unwrap();
+        let (theirs, name) = (json::hex(&case["stored"]), label(&case));
+        if pipeline.filters().any(|filter| matches!(filter.id(), 32013 | 32026)) {
+            continue;
+        }
+        let plain = decode(&pipeline, &theirs, json::mask(&case)).unwrap();
+        let (ours, mask) = encode(&pipeline, &plain);
+        assert_eq!(decode(&pipeline, &ours, mask).unwrap(), plain, "{name}");
+        if pipeline.filters().any(|filter| matches!(filter.id(), 4..=6)) {
+            assert!(ours.len() <= theirs.len() + theirs.len() / 50, "{name}: {} for {}", ours.len(), theirs.len());
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Chunks in JSON, as `xtask/python/filters` writes them.
 
+use array_core::IntType;
 use h5_filters::{ByteOrder, ChunkInfo, Codec, DType, Kind, Pipeline, Registry, Result, StoredFilter};
 use serde_json::Value;
 
@@ -24,16 +25,18 @@ pub fn filters_of(pipeline: &Pipeline) -> Vec<(u16, Vec<u32>)> {
 pub fn chunk(case: &Value) -> Result<ChunkInfo> {
     let shape: Vec<u64> = serde_json::from_value(case["shape"].clone()).unwrap();
     let (order, name) = case["dtype"].as_str().unwrap().split_at(1);
-    let dtype = match name {
-        "i4" => DType::of::<i32>(),
-        "i8" => DType::of::<i64>(),
-        "u4" => DType::of::<u32>(),
-        "u8" => DType::of::<u64>(),
-        "f4" => DType::of::<f32>(),
-        "f8" => DType::of::<f64>(),
-        _ => DType::new(name[1..].parse().unwrap(), Kind::Opaque("".into()))?,
+    let order = if order == ">" { ByteOrder::Big } else { ByteOrder::Little };
+    let (class, size) = (&name[..1], name[1..].parse::<u32>().unwrap());
+    let dtype = match (class, size) {
+        ("i" | "u", _) => {
+            let [precision, offset] = serde_json::from_value(case["bits"].clone()).unwrap_or([8 * size, 0]);
+            DType::new(size as usize, Kind::Int(IntType::new(class == "i", precision, order).with_offset(offset)))?
+        }
+        ("f", 4) => DType::of::<f32>().with_order(order),
+        ("f", 8) => DType::of::<f64>().with_order(order),
+        _ => DType::new(size as usize, Kind::Opaque("".into()))?,
     };
-    ChunkInfo::new(shape, dtype.with_order(if order == ">" { ByteOrder::Big } else { ByteOrder::Little }))
+    Ok(ChunkInfo::new(shape, dtype)?.with_fill_value(&case.get("fill").map(hex).unwrap_or_default()))
 }
 
 pub fn reader(case: &Value, registry: &Registry) -> Result<Pipeline> {

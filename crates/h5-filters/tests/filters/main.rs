@@ -6,6 +6,7 @@ mod damage;
 mod deflate;
 mod fixtures;
 mod json;
+mod packing;
 mod pipeline;
 mod round_trips;
 mod samples;

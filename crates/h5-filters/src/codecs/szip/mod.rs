@@ -1,20 +1,64 @@
 //! Filter 4: SZIP, as libaec's compatibility layer writes it. A chunk is its decoded length and a Rice-coded stream.
 
-mod rice;
+mod decode;
+mod encode;
+mod settings;
 
 use array_core::Result;
-use array_core::internal::{bail, ensure};
+use array_core::internal::ensure;
 
 use super::cursor::Cursor;
 use crate::buffer::Buffer;
-use crate::filter::{claim, read_only};
+use crate::filter::claim;
 use crate::{Call, ChunkInfo, Filter, transpose};
-use rice::Decoder;
+use decode::Decoder;
+use encode::Encoder;
+use settings::Settings;
 
-const BIG_ENDIAN: u32 = 16;
-const NEAREST_NEIGHBOUR: u32 = 32;
+const HEADER_LEN: usize = size_of::<u32>();
 
 pub(super) struct Szip;
+
+/// The parameters of the entropy coder.
+#[derive(Clone, Copy)]
+struct Coding {
+    /// Of a sample: 1 to 31.
+    bits: u32,
+    /// In samples, and even.
+    block_len: usize,
+    line_len: usize,
+    /// Whether samples are differences from their predecessors, after a reference at the start of each line.
+    is_predicted: bool,
+}
+
+impl Coding {
+    /// A run of zero blocks ends with its segment of this many blocks.
+    const SEGMENT: usize = 64;
+    /// The code of a run that reaches that end. Smaller codes mean one block more than they say.
+    const REST_OF_SEGMENT: u32 = 4;
+
+    fn largest(self) -> u32 {
+        (1 << self.bits) - 1
+    }
+
+    /// The width of the number with which a block names its option.
+    fn option_bits(self) -> u32 {
+        self.bits.next_power_of_two().ilog2().max(3)
+    }
+
+    /// The last option, which stores samples as they are.
+    fn plain_option(self) -> u32 {
+        (1 << self.option_bits()) - 1
+    }
+
+    fn blocks_per_line(self) -> usize {
+        self.line_len.div_ceil(self.block_len)
+    }
+
+    fn blocks_to_segment_end(self, block: usize) -> usize {
+        (self.blocks_per_line() - block).min(Self::SEGMENT - block % Self::SEGMENT)
+    }
+}
 
 #[derive(Default)]
 struct State {
@@ -24,56 +68,86 @@ struct State {
 
 impl Filter for Szip {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
-        let values = call.client_values();
-        let &[options, block_len @ (2..=64), bits @ (1..=32 | 64), line_len @ 1..=0x10000] = values else {
-            bail!(Corrupt, "the client values {values:?} are not options, and sizes of a block, a pixel and a line");
-        };
-        ensure!(block_len % 2 == 0, Corrupt, "a block has the odd length {block_len}");
+        let settings = Settings::parse(call.client_values())?;
         let mut input = Cursor(input);
         let output = claim(output, u32::from_le_bytes(input.array()?) as usize)?;
         let State { planes, line } = call.state();
-        let decoder =
-            |bits| Decoder::new(input.0, bits, block_len as usize, line_len as usize, options & NEAREST_NEIGHBOUR != 0);
-        let is_big_endian = options & BIG_ENDIAN != 0;
-        match bits {
-            1..=8 => unpack::<1>(decoder(bits), is_big_endian, line, output)?,
-            9..=16 => unpack::<2>(decoder(bits), is_big_endian, line, output)?,
-            17..=31 => unpack::<4>(decoder(bits), is_big_endian, line, output)?,
-            // The widest pixels are coded as byte planes.
-            _ => {
+        match (settings.planes, settings.coding.bits) {
+            (Some(count), _) => {
                 let planes = planes.room(output.len())?;
-                unpack::<1>(decoder(8), is_big_endian, line, planes)?;
-                transpose::unshuffle(planes, bits as usize / 8, output);
+                unpack::<1>(input.0, &settings, line, planes)?;
+                transpose::unshuffle(planes, count, output);
             }
+            (None, ..=8) => unpack::<1>(input.0, &settings, line, output)?,
+            (None, 9..=16) => unpack::<2>(input.0, &settings, line, output)?,
+            (None, _) => unpack::<4>(input.0, &settings, line, output)?,
         }
         Ok(output.len())
     }
 
-    fn encode(&self, _: &[u8], _: &mut [u8], _: &mut Call<'_>) -> Result<Option<usize>> {
-        Ok(None)
+    fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
+        // For a type that SZIP cannot take, libhdf5 leaves the client values incomplete and skips it in every chunk.
+        let (Ok(settings), Ok(len)) = (Settings::parse(call.client_values()), u32::try_from(input.len())) else {
+            return Ok(None);
+        };
+        let (header, stream) = output.split_at_mut(HEADER_LEN);
+        header.copy_from_slice(&len.to_le_bytes());
+        let State { planes, line } = call.state();
+        let stream_len = match (settings.planes, settings.coding.bits) {
+            // An earlier filter has left part of a pixel, which libaec would lose.
+            (Some(count), _) if !input.len().is_multiple_of(count) => None,
+            (Some(count), _) => {
+                let planes = planes.room(input.len())?;
+                transpose::shuffle(input, count, planes);
+                pack::<1>(planes, &settings, line, stream)
+            }
+            (None, ..=8) => pack::<1>(input, &settings, line, stream),
+            (None, 9..=16) => pack::<2>(input, &settings, line, stream),
+            (None, _) => pack::<4>(input, &settings, line, stream),
+        };
+        // libhdf5 too compares only the stream with the input.
+        Ok(stream_len.and_then(|len| call.if_smaller(len, input)).map(|len| HEADER_LEN + len))
     }
 
-    fn configure(&self, _: &[u32], _: &ChunkInfo) -> Result<Vec<u32>> {
-        read_only()
+    fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {
+        settings::client_values(given, chunk)
     }
 }
 
-fn unpack<const SIZE: usize>(
-    mut decoder: Decoder<'_>,
-    is_big_endian: bool,
-    line: &mut Vec<u32>,
-    output: &mut [u8],
-) -> Result<()> {
+fn unpack<const SIZE: usize>(stream: &[u8], settings: &Settings, line: &mut Vec<u32>, output: &mut [u8]) -> Result<()> {
     let (pixels, rest) = output.as_chunks_mut::<SIZE>();
     ensure!(rest.is_empty(), Corrupt, "the decoded length is no multiple of {SIZE}");
-    for pixels in pixels.chunks_mut(decoder.line_len()) {
+    let mut decoder = Decoder::new(stream, settings.coding);
+    for pixels in pixels.chunks_mut(settings.coding.line_len) {
         decoder.read_line(pixels.len(), line)?;
         for (pixel, sample) in pixels.iter_mut().zip(&*line) {
             pixel.copy_from_slice(&sample.to_le_bytes()[..SIZE]);
-            if is_big_endian {
+            if settings.is_big_endian {
                 pixel.reverse();
             }
         }
     }
     Ok(())
+}
+
+/// Nothing if the input is not whole pixels of the stated bits, or the result does not fit.
+fn pack<const SIZE: usize>(input: &[u8], settings: &Settings, line: &mut Vec<u32>, stream: &mut [u8]) -> Option<usize> {
+    let (pixels, []) = input.as_chunks::<SIZE>() else { return None };
+    let append = |sample: u32, &byte: &u8| sample << 8 | u32::from(byte);
+    let sample = |pixel: &[u8; SIZE]| match settings.is_big_endian {
+        true => pixel.iter().fold(0, append),
+        false => pixel.iter().rfold(0, append),
+    };
+    let mut encoder = Encoder::new(stream, settings.coding);
+    for pixels in pixels.chunks(settings.coding.line_len) {
+        line.clear();
+        line.extend(pixels.iter().map(sample));
+        if line.iter().fold(0, |all, sample| all | sample) > settings.coding.largest()
+            || encoder.writer.has_overflowed()
+        {
+            return None;
+        }
+        encoder.write_line(line);
+    }
+    encoder.writer.finish()
 }

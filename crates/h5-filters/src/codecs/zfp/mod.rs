@@ -60,7 +60,11 @@ impl<L: Library> Filter for Zfp<L> {
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
-        let (header, chunk, inside) = (Header::of(call)?, call.chunk(), call.inside);
+        let (header, chunk, inside) = (Header::of(call)?, call.chunk(), call.place.inside);
+        // After another filter, numbers would be rounded that are none.
+        if !call.place.is_first && !header.is_reversible() {
+            return Ok(None);
+        }
         ensure!(input.len() == chunk.byte_len(), InvalidInput, "an earlier filter changed the chunk's length");
         let State { stream, numbers: copy, decoded } = call.state();
         let mut numbers = input;

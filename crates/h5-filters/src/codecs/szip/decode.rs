@@ -5,28 +5,17 @@
 use array_core::Result;
 use array_core::internal::ensure;
 
+use super::Coding;
 use crate::codecs::bit_reader::BitReader;
-
-/// A run of zero blocks ends with its segment of this many blocks.
-const SEGMENT: usize = 64;
 
 pub(super) struct Decoder<'a> {
     reader: BitReader<'a>,
-    bits: u32,
-    block_len: usize,
-    line_len: usize,
-    /// Whether samples are differences from their predecessors, after a reference at the start of each line.
-    is_predicted: bool,
+    coding: Coding,
 }
 
 impl<'a> Decoder<'a> {
-    /// `bits` must be from 1 to 31, and `block_len` even.
-    pub(super) fn new(input: &'a [u8], bits: u32, block_len: usize, line_len: usize, is_predicted: bool) -> Self {
-        Self { reader: BitReader::new(input), bits, block_len, line_len, is_predicted }
-    }
-
-    pub(super) fn line_len(&self) -> usize {
-        self.line_len
+    pub(super) fn new(input: &'a [u8], coding: Coding) -> Self {
+        Self { reader: BitReader::new(input), coding }
     }
 
     /// Replaces `line` with at least `count` samples of the next line.
@@ -35,33 +24,32 @@ impl<'a> Decoder<'a> {
         while line.len() < count {
             self.read_block(line)?;
         }
-        let largest = (1 << self.bits) - 1;
+        let largest = self.coding.largest();
         ensure!(line.iter().fold(0, |all, sample| all | sample) <= largest, Corrupt, "a sample is out of range");
-        if self.is_predicted {
+        if self.coding.is_predicted {
             undo_prediction(line, largest);
         }
         Ok(())
     }
 
     fn read_block(&mut self, line: &mut Vec<u32>) -> Result<()> {
-        let option_bits = self.bits.next_power_of_two().ilog2().max(3);
-        let option = self.reader.take(option_bits)? as u32;
+        let option = self.reader.take(self.coding.option_bits())? as u32;
         let is_paired = option == 0 && self.reader.take(1)? == 1;
-        let (block, end) = (line.len() / self.block_len, line.len() + self.block_len);
-        if self.is_predicted && line.is_empty() {
-            line.push(self.reader.take(self.bits)? as u32);
+        let (block, end) = (line.len() / self.coding.block_len, line.len() + self.coding.block_len);
+        if self.coding.is_predicted && line.is_empty() {
+            line.push(self.reader.take(self.coding.bits)? as u32);
         }
         match option {
             0 if is_paired => self.read_pairs(line, end),
             0 => self.read_zeros(line, block),
-            _ if option == (1 << option_bits) - 1 => self.read_plain(line, end),
+            _ if option == self.coding.plain_option() => self.read_plain(line, end),
             _ => self.read_split(line, end, option - 1),
         }
     }
 
     fn read_plain(&mut self, line: &mut Vec<u32>, end: usize) -> Result<()> {
         while line.len() < end {
-            line.push(self.reader.take(self.bits)? as u32);
+            line.push(self.reader.take(self.coding.bits)? as u32);
         }
         Ok(())
     }
@@ -95,14 +83,15 @@ impl<'a> Decoder<'a> {
     }
 
     fn read_zeros(&mut self, line: &mut Vec<u32>, block: usize) -> Result<()> {
-        let left = self.line_len.div_ceil(self.block_len) - block;
+        const REST_OF_SEGMENT: u64 = Coding::REST_OF_SEGMENT as u64;
+        let left = self.coding.blocks_per_line() - block;
         let count = match self.reader.unary()? {
-            code @ 0..4 => code + 1,
-            4 => left.min(SEGMENT - block % SEGMENT) as u64,
+            code @ ..REST_OF_SEGMENT => code + 1,
+            REST_OF_SEGMENT => self.coding.blocks_to_segment_end(block) as u64,
             code => code,
         };
         ensure!(count <= left as u64, Corrupt, "a run of {count} zero blocks passes the end of its line");
-        line.resize((block + count as usize) * self.block_len, 0);
+        line.resize((block + count as usize) * self.coding.block_len, 0);
         Ok(())
     }
 }
