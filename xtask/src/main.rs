@@ -8,6 +8,7 @@ mod fuzz;
 mod hdf5;
 mod process;
 mod python;
+mod release;
 mod workspace;
 
 use anyhow::Result;
