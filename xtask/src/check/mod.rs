@@ -9,6 +9,7 @@ mod packages;
 mod read_costs;
 mod remote;
 mod scale;
+mod semver;
 mod valgrind;
 
 use std::path::PathBuf;
@@ -53,6 +54,8 @@ pub enum Check {
     Damage(damage::Options),
     /// Run the tests of the modules with `unsafe` code under valgrind
     Valgrind(valgrind::Options),
+    /// Compare the public API with that of the release
+    Semver(semver::Options),
     /// Package every crate; outside the checkout, install the command and run the examples and one-crate projects
     Packages,
 }
@@ -74,6 +77,7 @@ pub fn run(check: Check) -> Result<()> {
         Check::Scale => scale::run(),
         Check::Damage(options) => damage::run(&options),
         Check::Valgrind(options) => valgrind::run(&options),
+        Check::Semver(options) => semver::run(&options),
         Check::Packages => packages::run(),
     }
 }
