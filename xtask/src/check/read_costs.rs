@@ -10,6 +10,7 @@ pub fn run() -> Result<()> {
     let folder = workspace::empty_folder("target/read-costs")?;
     process::run(python::module("read_costs")?.arg(&folder))?;
     let mut test = Command::new(env!("CARGO"));
-    test.args(["test", "--package", "h5-read", "--test", "reading", "--", "--ignored", "costs::"]);
+    // Naming the package would change the features, and so compile everything again.
+    test.args(["test", "--test", "reading", "--", "--ignored", "costs::"]);
     process::run(test.current_dir(workspace::path(".")).env("READ_COSTS_FOLDER", folder))
 }

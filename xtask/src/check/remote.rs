@@ -12,7 +12,7 @@ use crate::{process, python, workspace};
 /// Runs `script` on the command, in an empty folder.
 pub fn check_command(script: &str) -> Result<()> {
     let folder = workspace::empty_folder(&format!("target/remote/{script}"))?;
-    process::run(isolated(script)?.arg(build(&["--bin", "arrayio"])?).arg(folder))
+    process::run(isolated(script)?.arg(build("arrayio", &["--bin", "arrayio"])?).arg(folder))
 }
 
 pub fn count_requests() -> Result<()> {
@@ -24,7 +24,7 @@ pub fn compare_speed() -> Result<()> {
 }
 
 fn measure(quantity: &str, profile: &str) -> Result<()> {
-    let program = build(&["--example", "workloads", "--profile", profile])?;
+    let program = build("workloads", &["--profile", profile])?;
     process::run(isolated("costs")?.arg(program).arg(workspace::path("target/remote/inputs")).arg(quantity))
 }
 
@@ -44,12 +44,14 @@ fn isolated(script: &str) -> Result<Command> {
     Ok(command)
 }
 
-/// Builds one program and gives its path.
-fn build(target: &[&str]) -> Result<PathBuf> {
+/// Builds the program `name` and gives its path.
+fn build(name: &str, arguments: &[&str]) -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(workspace::path("")).args(["build", "--quiet", "--message-format=json-render-diagnostics"]);
-    let output = cargo.args(target).stderr(std::process::Stdio::inherit()).output()?;
+    // With an example, dependencies have the features that they have for the tests, and are not compiled again.
+    let output =
+        cargo.args(["--example", "workloads"]).args(arguments).stderr(std::process::Stdio::inherit()).output()?;
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
-    let program = messages.filter_map(|message| message["executable"].as_str().map(PathBuf::from)).last();
-    program.with_context(|| format!("cannot build {target:?}"))
+    let mut programs = messages.filter_map(|message| message["executable"].as_str().map(PathBuf::from));
+    programs.find(|program| program.ends_with(name)).with_context(|| format!("cannot build {name}"))
 }

@@ -19,7 +19,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    test(&["--package", "array-core", "--test", "core", "--", "copying", "derive", "files"])?;
+    test(&["--package", "array-core", "--test", "core", "--", "copying", "derive", "files", "locks"])?;
+    test(&["--package", "array-core", "--test", "fork"])?;
     test(&["--package", "array-deflate", "--test", "deflate"])?;
     if options.zfp_sys {
         test(&["--package", "h5-filters", "--features", "all-filters,zfp-sys", "--test", "filters", "--", "zfp"])?;
