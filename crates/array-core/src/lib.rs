@@ -7,6 +7,7 @@ mod os;
 
 #[cfg(feature = "derive")]
 pub use array_derive::Element;
+pub use engine::cancel::cancellable;
 pub use engine::read::{Block, Blocks, Projection, ReadArray, Slice};
 pub use engine::source::{MemorySource, Source};
 pub use model::array::{Array, ArrayView};

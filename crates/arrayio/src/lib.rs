@@ -12,7 +12,7 @@ pub use array_core::{
     Array, ArrayView, Block, Blocks, ByteOrder, DType, DynArray, DynArrayView, Element, Encoding, Error, ErrorKind,
     Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut, MemorySource,
     OutputFile, Padding, Projection, ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Slice,
-    Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, sel,
+    Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel,
 };
 
 pub use crate::any_array::AnyArray;

@@ -1,5 +1,6 @@
 //! The read engine: how stored bytes get from a source into a result, selected, converted and on all cores.
 
+pub(crate) mod cancel;
 pub(crate) mod convert;
 pub(crate) mod copy;
 pub(crate) mod memory;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::cancel;
 use super::pool::run_on;
 pub use super::pool::threads;
 use crate::{Error, Result};
@@ -19,6 +20,7 @@ pub fn for_each<T, S>(
     scratch: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, T) -> Result<()> + Sync,
 ) -> Result<()> {
+    let work = |scratch: &mut S, item| cancel::check().and_then(|()| work(scratch, item));
     if workers < 2 {
         let mut scratch = scratch();
         return items.try_for_each(|item| work(&mut scratch, item));

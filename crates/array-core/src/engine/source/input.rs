@@ -142,6 +142,7 @@ pub struct InputReader<'a> {
 
 impl io::Read for InputReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        crate::engine::cancel::check()?;
         let count = (self.input.len - self.position).min(buffer.len() as u64) as usize;
         self.input.read_exact(self.position, &mut buffer[..count])?;
         self.position += count as u64;
