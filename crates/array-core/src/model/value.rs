@@ -98,6 +98,11 @@ impl<'a> Values<'a> {
         self.dtype
     }
 
+    /// The elements that are left, as they are stored; `None` if the type has pointers.
+    pub fn as_bytes(&self) -> Option<&'a [u8]> {
+        (!self.dtype.has_pointers()).then(|| &self.bytes[..self.count * self.dtype.size()])
+    }
+
     /// The `index`th of the elements that are left.
     pub fn get(&self, index: usize) -> Option<Value<'a>> {
         let size = self.dtype.size();
@@ -139,6 +144,12 @@ impl<'a> Record<'a> {
     /// The value of the member `name`.
     pub fn get(&self, name: &str) -> Option<Value<'a>> {
         self.fields.iter().find(|field| field.name() == name).map(|field| self.value_of(field))
+    }
+
+    /// The member at `index` in the type's order, as a list of one element: the way to its
+    /// [stored bytes](Values::as_bytes).
+    pub fn member(&self, index: usize) -> Option<Values<'a>> {
+        self.fields.get(index).map(|field| Values::new(field.dtype(), &self.bytes[field.span()], 1, self.heap))
     }
 
     /// Each member with its value, in the type's order.

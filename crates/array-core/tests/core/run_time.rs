@@ -87,3 +87,13 @@ fn records_and_sequences_nest() -> Result<()> {
     assert_eq!(DynArray::from_fields([0], [("none", [0u8; 0])])?.shape(), [0]);
     Ok(())
 }
+
+#[test]
+fn members_beside_pointers_give_their_stored_bytes() {
+    let counts = DynArray::new([1u16, 258]).unwrap().astype(&DType::of::<u16>().with_order(ByteOrder::Big)).unwrap();
+    let table = DynArray::from_fields([2], [("name", DynArray::new(["a", "b"]).unwrap()), ("count", counts)]).unwrap();
+    let Some(array_core::Value::Record(second)) = table.values().get(1) else { panic!("it is no record") };
+    assert_eq!(second.member(1).unwrap().as_bytes(), Some(&[1, 2][..]));
+    assert_eq!(second.member(0).unwrap().as_bytes(), None);
+    assert!(second.member(2).is_none());
+}
