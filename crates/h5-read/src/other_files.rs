@@ -35,6 +35,17 @@ pub(crate) enum IfMoved {
 }
 
 impl OtherFiles {
+    /// The real path of the HDF5 file that the one at `holder` calls `name`, or `None` if it is allowed but missing. It is
+    /// for programs that follow an [external link](crate::Link::External) themselves, as they must to write behind it.
+    ///
+    /// # Errors
+    /// If this rule does not allow that file.
+    pub fn locate(&self, holder: Option<&Path>, name: impl AsRef<[u8]>) -> Result<Option<PathBuf>> {
+        let holder = holder.map(std::path::absolute).transpose()?;
+        let rule = self.clone().anchored(holder.as_deref().and_then(Path::parent));
+        rule.resolve(holder.as_deref(), name.as_ref(), IfMoved::LookBeside)
+    }
+
     /// Fixes [`Self::InOwnFolder`] to the folder of the first file, so that the files it leads to share the bound.
     pub(crate) fn anchored(self, folder: Option<&Path>) -> Self {
         match (self, folder) {

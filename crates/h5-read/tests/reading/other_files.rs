@@ -168,3 +168,15 @@ fn external_files_are_listed_without_being_opened() {
     );
     assert!(fixtures::open("virtual_sources.h5").dataset("line").unwrap().external_files().unwrap().is_empty());
 }
+
+#[test]
+fn a_program_can_locate_a_file_by_the_same_rule() {
+    let scene = Scene::new();
+    let (holder, outside) = (scene.path("inner/holder.h5"), "../outside/virtual_sources.h5");
+    let locate = |rule: OtherFiles, name: &str| rule.locate(Some(&holder), name);
+    let real = |relative| scene.path(relative).canonicalize().ok();
+    assert_eq!(locate(OtherFiles::InOwnFolder, SOURCES[0]).unwrap(), real("inner/virtual_sources.h5"));
+    assert_eq!(locate(OtherFiles::InOwnFolder, "missing.h5").unwrap(), None);
+    assert_eq!(locate(OtherFiles::InOwnFolder, outside).unwrap_err().io_kind(), Some(io::ErrorKind::PermissionDenied));
+    assert_eq!(locate(OtherFiles::Anywhere, outside).unwrap(), real("outside/virtual_sources.h5"));
+}
