@@ -8,6 +8,7 @@ mod failure;
 mod input;
 mod json;
 mod limits;
+mod numbers;
 mod output;
 mod part;
 mod progress;

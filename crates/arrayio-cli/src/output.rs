@@ -63,13 +63,16 @@ impl Output {
     }
 
     /// Makes a file of any other format.
-    pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         let mut file =
             if self.may_replace { OutputFile::create(&self.path) } else { OutputFile::create_new(&self.path) }?;
         let mut buffer = BufWriter::new(&mut file);
-        let written = write(&mut buffer).and_then(|()| buffer.flush());
+        let written = write(&mut buffer).and_then(|()| Ok(buffer.flush()?));
         drop(buffer);
-        written.map_err(|error| anyhow!("{}: {error}", self.path.display()))?;
+        // A bare I/O error would be taken for one of standard output.
+        written.map_err(
+            |error| if error.is::<io::Error>() { anyhow!("{}: {error}", self.path.display()) } else { error },
+        )?;
         signals::check()?;
         Ok(file.finish()?)
     }

@@ -1,7 +1,7 @@
 //! `arrayio cat`: the values of one array.
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -10,7 +10,7 @@ use super::convert::save_npy;
 use crate::context::Context;
 use crate::failure::WrongCall;
 use crate::output::{Output, OutputFormat, Replacing};
-use crate::text;
+use crate::text::{self, CsvStyle};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -18,7 +18,8 @@ use crate::text;
   arrayio cat run.h5 'climate/field[0, 10:20, ::2]'
   arrayio cat run.h5 \"log[:10, 'value']\"            one member of ten records
   arrayio cat run.h5 climate/field@units            an attribute
-  arrayio cat run.h5 'climate/field[..., 3]' -o part.npy")]
+  arrayio cat run.h5 'climate/field[..., 3]' -o part.npy
+  arrayio cat run.h5 log -o log.csv")]
 pub struct Cat {
     /// An .npy, .npz or HDF5 file
     file: OsString,
@@ -29,27 +30,47 @@ pub struct Cat {
     #[arg(short, long, conflicts_with = "output")]
     all: bool,
     /// Save the values instead of printing them
-    #[arg(short, long, value_name = "PART.npy")]
+    #[arg(short, long, value_name = "PART.npy|PART.csv")]
     output: Option<PathBuf>,
+    /// Print all values as comma-separated values
+    #[arg(long)]
+    csv: bool,
+    /// In CSV, put no ' before text that a spreadsheet would run as a formula
+    #[arg(long)]
+    raw_text: bool,
     #[command(flatten)]
     replacing: Replacing,
 }
 
 impl Cat {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let output = self.output.as_ref().map(|path| self.output_at(path)).transpose()?;
+        let has_csv_suffix = |path: &PathBuf| path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("csv"));
+        let is_csv = self.csv || self.output.as_ref().is_some_and(has_csv_suffix);
+        ensure!(is_csv || !self.raw_text, WrongCall("--raw-text is for CSV only".into()));
+        let output = self.output.as_ref().map(|path| self.output_at(path, is_csv)).transpose()?;
         let input = context.open(&self.file)?;
         let (node, view) = input.find_array(self.path.as_deref())?;
-        if let Some(output) = &output {
-            return save_npy(context, &node.path, &view, output);
+        let is_for_terminal = output.is_none() && io::stdout().is_terminal();
+        let style = CsvStyle { guards_formulas: !self.raw_text, is_for_terminal };
+        match &output {
+            Some(output) if is_csv => output.write(|out| text::write_csv(context, out, &node.path, &view, style)),
+            Some(output) => save_npy(context, &node.path, &view, output),
+            None if is_csv => text::write_csv(context, out, &node.path, &view, style),
+            None => {
+                context.note_missing_sources(&view);
+                text::print(out, &view, if self.all { u64::MAX } else { text::THRESHOLD }, "")
+            }
         }
-        context.note_missing_sources(&view);
-        text::print(out, &view, if self.all { u64::MAX } else { text::THRESHOLD }, "")
     }
 
-    fn output_at(&self, path: &Path) -> Result<Output> {
-        let is_npy = matches!(OutputFormat::of(path), Ok(OutputFormat::Npy));
-        ensure!(is_npy, WrongCall(format!("{}: the name of a slice's file must end in .npy", path.display())));
+    fn output_at(&self, path: &Path, is_csv: bool) -> Result<Output> {
+        let format = OutputFormat::of(path).ok();
+        if is_csv {
+            ensure!(format.is_none(), WrongCall(format!("{}: the suffix contradicts --csv", path.display())));
+            return self.replacing.output_beside(path, std::slice::from_ref(&self.file));
+        }
+        let mistake = format!("{}: the name of a slice's file must end in .npy or .csv", path.display());
+        ensure!(format == Some(OutputFormat::Npy), WrongCall(mistake));
         self.replacing.output(path)
     }
 }

@@ -24,7 +24,7 @@ pub enum Command {
     Ls(ls::Ls),
     /// Describe a file or one object: format, storage and attributes
     Info(info::Info),
-    /// Print an array or a slice of it, or save the slice
+    /// Print an array or a slice of it, or save it as .npy or CSV
     Cat(cat::Cat),
     /// Print all objects with their attributes and values, as text or JSON
     Dump(dump::Dump),

@@ -2,6 +2,7 @@
 
 mod array;
 mod column;
+mod csv;
 mod float;
 mod grid;
 mod inline;
@@ -10,6 +11,7 @@ pub mod table;
 mod time;
 
 pub use self::array::print;
+pub use self::csv::{CsvStyle, write_csv};
 pub use self::float::{number, number_of};
 pub use self::inline::{THRESHOLD, glimpse, inline};
 use crate::escape::tuple;

@@ -96,7 +96,7 @@ fn a_slice_is_saved() {
     sandbox.ok(&["cat", CLIMATE, "coordinates/month[::-5]", "-o", "größe 1.npy"]);
     assert_eq!(npy::load::<i32>(sandbox.path("größe 1.npy")).unwrap(), Array::from(vec![12, 7, 2]));
     sandbox.says(&["cat", CLIMATE, "stations", "-o", "größe 1.npy"], 1, "--force");
-    sandbox.says(&["cat", CLIMATE, "stations", "-o", "a.csv"], 2, "must end in .npy");
+    sandbox.says(&["cat", CLIMATE, "stations", "-o", "a.txt"], 2, "must end in .npy");
 }
 
 #[test]

@@ -27,5 +27,5 @@ fn a_slice_or_a_member_is_summarized() {
         squeezed(&sandbox.ok(&["stats", CLIMATE, "stations[:2, 'elevation']"]))[1],
         "/stations 2 100 1795 947.5 0"
     );
-    sandbox.says(&["stats", CLIMATE, "stations"], 1, "pick a member");
+    sandbox.says(&["stats", CLIMATE, "stations['name']"], 1, "no real numbers");
 }

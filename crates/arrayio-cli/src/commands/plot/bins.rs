@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::commands::stats::for_each_run;
+use crate::numbers::for_each_run;
 use crate::part::View;
 use crate::progress::Progress;
 

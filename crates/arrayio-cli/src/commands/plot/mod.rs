@@ -15,10 +15,10 @@ use anyhow::{Result, bail, ensure};
 use self::bins::Bins;
 use self::figure::Figure;
 use self::scale::Scale;
-use super::stats::require_numbers;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
 use crate::failure::WrongCall;
+use crate::numbers::require_numbers;
 use crate::output::{Output, Replacing};
 use crate::part::View;
 
@@ -55,7 +55,7 @@ impl Plot {
         let output = self.check()?;
         let input = context.open(&self.file)?;
         let (node, view) = input.find_array(self.path.as_deref())?;
-        require_numbers(&view)?;
+        require_numbers(view.dtype())?;
         let (down, across) = axes(&view)?;
         let room = if self.output.is_some() { picture::ROOM } else { terminal::room(down.is_some()) };
         let size = down.map_or(room, |down| map_size(view.shape()[across], view.shape()[down], room));

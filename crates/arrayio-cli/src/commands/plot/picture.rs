@@ -33,7 +33,7 @@ pub fn save(figure: &Figure<'_>, output: &Output) -> Result<()> {
     let mut writer = encoder.write_header()?;
     writer.write_image_data(canvas.pixels.as_flattened())?;
     writer.finish()?;
-    output.write(|out| out.write_all(&file))
+    output.write(|out| Ok(out.write_all(&file)?))
 }
 
 fn draw(figure: &Figure<'_>) -> Canvas {

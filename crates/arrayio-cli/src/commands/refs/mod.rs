@@ -63,7 +63,7 @@ impl Refs {
             None => side_by_side(sets, &names)?,
         };
         set.finish();
-        output.write(|out| set.write_json(out))?;
+        output.write(|out| Ok(set.write_json(out)?))?;
         set.notes.iter().for_each(|note| context.note(note));
         if self.files.iter().zip(&names).any(|(file, name)| input::as_url(file).is_some_and(|url| url != name)) {
             context.note("the queries of URLs are left out, since they may be secret");

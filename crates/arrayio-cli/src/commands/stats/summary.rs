@@ -1,0 +1,109 @@
+//! What `stats` knows of the numbers that it has seen so far.
+
+use anyhow::Result;
+use arrayio::{DType, DynArray, Element, Kind};
+
+use crate::numbers::for_each_run;
+use crate::text::{number, number_of};
+
+pub struct Summary {
+    dtype: DType,
+    extremes: Extremes,
+    moments: Moments,
+}
+
+/// Integers keep their own type, since a double would round them.
+enum Extremes {
+    Float(Option<(f64, f64)>),
+    Narrow(Option<(i64, i64)>),
+    Wide(Option<(i128, i128)>),
+    WideUnsigned(Option<(u128, u128)>),
+}
+
+#[derive(Default)]
+struct Moments {
+    /// Without the NaNs.
+    count: u64,
+    nans: u64,
+    sum: f64,
+    /// The sum of the squared distances from the mean, if it is wanted.
+    squares: Option<f64>,
+}
+
+impl Summary {
+    pub fn new(dtype: &DType, with_deviation: bool) -> Self {
+        let extremes = match dtype.kind() {
+            Kind::Float(_) => Extremes::Float(None),
+            Kind::Int(int) | Kind::Bitfield(int) => match int.precision() - u32::from(int.is_signed()) {
+                ..64 => Extremes::Narrow(None),
+                64..128 => Extremes::Wide(None),
+                _ => Extremes::WideUnsigned(None),
+            },
+            _ => Extremes::Narrow(None),
+        };
+        let moments = Moments { squares: with_deviation.then_some(0.0), ..Moments::default() };
+        Self { dtype: dtype.clone(), extremes, moments }
+    }
+
+    pub fn add(&mut self, values: &DynArray) -> Result<()> {
+        let moments = &mut self.moments;
+        match &mut self.extremes {
+            Extremes::Float(range) => for_each_run(values, |run| moments.add(run, range, |value| value)),
+            Extremes::Narrow(range) => for_each_run(values, |run| moments.add(run, range, |value| value as f64)),
+            Extremes::Wide(range) => for_each_run(values, |run| moments.add(run, range, |value| value as f64)),
+            Extremes::WideUnsigned(range) => for_each_run(values, |run| moments.add(run, range, |value| value as f64)),
+        }
+    }
+
+    /// Count, minimum, maximum, mean, NaNs and, if it is wanted, the standard deviation.
+    pub fn cells(&self) -> Vec<String> {
+        fn spelled<T: ToString>((min, max): (T, T)) -> (String, String) {
+            (min.to_string(), max.to_string())
+        }
+        let extremes = match self.extremes {
+            Extremes::Float(range) => {
+                range.map(|(min, max)| (number_of(min, &self.dtype), number_of(max, &self.dtype)))
+            }
+            Extremes::Narrow(range) => range.map(spelled),
+            Extremes::Wide(range) => range.map(spelled),
+            Extremes::WideUnsigned(range) => range.map(spelled),
+        };
+        let (min, max) = extremes.unwrap_or_else(|| ("-".into(), "-".into()));
+        let Moments { count, nans, sum, squares } = self.moments;
+        let if_any = |value: f64| if count == 0 { "-".into() } else { number(value) };
+        let mut cells = vec![(count + nans).to_string(), min, max, if_any(sum / count as f64), nans.to_string()];
+        if let Some(squares) = squares {
+            cells.push(if_any((squares / count as f64).sqrt()));
+        }
+        cells
+    }
+}
+
+impl Moments {
+    /// Each run is summed on its own, which keeps the rounding error of a long array small.
+    fn add<T: Element + Copy + PartialOrd>(
+        &mut self,
+        run: &[T],
+        range: &mut Option<(T, T)>,
+        to_float: impl Fn(T) -> f64,
+    ) {
+        let numbers = || run.iter().copied().filter(|&value| !to_float(value).is_nan());
+        let (mut count, mut sum) = (0, 0.0);
+        for value in numbers() {
+            (count, sum) = (count + 1, sum + to_float(value));
+            let (min, max) = range.unwrap_or((value, value));
+            *range = Some((if value < min { value } else { min }, if value > max { value } else { max }));
+        }
+        if let Some(squares) = self.squares.as_mut().filter(|_| count > 0) {
+            // Squares of the values themselves would cancel where the mean is far larger than the deviation.
+            let (old, new, mean) = (self.count as f64, count as f64, sum / count as f64);
+            *squares += numbers().map(|value| (to_float(value) - mean).powi(2)).sum::<f64>();
+            if self.count > 0 {
+                *squares += (mean - self.sum / old).powi(2) * old * new / (old + new);
+            }
+        }
+        self.nans += run.len() as u64 - count;
+        self.count += count;
+        self.sum += sum;
+    }
+}

@@ -1,0 +1,73 @@
+//! The real numbers in an array, also within its records.
+
+use std::borrow::Cow;
+
+use anyhow::{Result, bail};
+use arrayio::{DType, DynArray, Element, Kind, ReadArray};
+
+/// Numbers of one type and meaning: the elements themselves, or one member of them. All items of an array type count.
+pub struct Column {
+    /// The way to it through nested records.
+    pub members: Vec<String>,
+    pub dtype: DType,
+}
+
+impl Column {
+    pub fn all_in(dtype: &DType) -> Vec<Self> {
+        match dtype.kind() {
+            _ if is_numeric(dtype) => vec![Self { members: Vec::new(), dtype: dtype.clone() }],
+            Kind::Array(base, _) if !base.has_pointers() && dtype.size() > 0 => Self::all_in(base),
+            _ => {
+                let mut columns = Vec::new();
+                for field in dtype.fields() {
+                    for mut column in Self::all_in(field.dtype()) {
+                        column.members.insert(0, field.name().into());
+                        columns.push(column);
+                    }
+                }
+                columns
+            }
+        }
+    }
+
+    pub fn take_from<'a>(&self, values: &'a DynArray) -> Result<Cow<'a, DynArray>> {
+        let mut values = items_of(Cow::Borrowed(values))?;
+        for name in &self.members {
+            values = items_of(Cow::Owned(values.field(name)?.read_dyn()?))?;
+        }
+        Ok(values)
+    }
+}
+
+/// Elements of an array type become a flat list of their items.
+fn items_of(mut values: Cow<'_, DynArray>) -> Result<Cow<'_, DynArray>> {
+    while let Kind::Array(base, _) = values.dtype().kind().clone() {
+        let bytes = values.into_owned().into_bytes()?;
+        values = Cow::Owned(DynArray::from_bytes([bytes.len() / base.size()], DType::clone(&base), bytes)?);
+    }
+    Ok(values)
+}
+
+fn is_numeric(dtype: &DType) -> bool {
+    matches!(dtype.kind(), Kind::Bool | Kind::Int(_) | Kind::Bitfield(_) | Kind::Float(_))
+}
+
+/// Refuses anything but real numbers, and says how to get at those within records.
+pub fn require_numbers(dtype: &DType) -> Result<()> {
+    match dtype.fields().iter().find(|field| is_numeric(field.dtype())) {
+        _ if is_numeric(dtype) => Ok(()),
+        Some(field) => bail!("the elements are records; pick a member, as in [{:?}]", field.name()),
+        None => bail!("the elements are no real numbers, but {dtype}"),
+    }
+}
+
+/// Converts a block to `T` in runs that stay in the cache.
+pub fn for_each_run<T: Element>(values: &DynArray, mut visit: impl FnMut(&[T])) -> Result<()> {
+    const RUN: usize = 1 << 14;
+    let bytes = values.as_bytes().unwrap_or_default();
+    for run in bytes.chunks(RUN * values.dtype().size()) {
+        let run = DynArray::from_bytes([run.len() / values.dtype().size()], values.dtype().clone(), run.to_vec())?;
+        visit(&run.cast().read()?);
+    }
+    Ok(())
+}
