@@ -1,8 +1,8 @@
 """Usage: netcdf_picks ARRAYIO FOLDER... Puts parts of netCDF-4 files, cut out by `arrayio convert`, before netCDF4.
 
-Each variable of each netCDF-4 file that netCDF4 opens is picked alone, and then excluded alone. netCDF4 must
-read in the copy what it reads in the original, and must be able to add to it. A file that netCDF4 cannot add to in the
-first place is only read. One more file is made here, with the traits that are rare in real ones.
+Each variable of each netCDF-4 file that netCDF4 opens is picked alone, and then excluded alone, and each dimension
+is cut. netCDF4 must read in the copy what it reads in the original, and must be able to add to it. A file that netCDF4
+cannot add to in the first place is only read. One more file is made here, with the traits that are rare in real ones.
 """
 
 import multiprocessing
@@ -104,6 +104,20 @@ def check(command: str, original: Path, copy: Path, name: str, is_picked: bool, 
         add_to(copy, name if is_picked else None)
 
 
+def check_cut(command: str, original: Path, copy: Path, dimension: str, can_add: bool) -> None:
+    done = subprocess.run([command, "convert", "-f", original, copy, f"--sel={dimension}=1::2"], capture_output=True)
+    assert done.returncode == 0, done.stderr
+    with netCDF4.Dataset(original) as before, netCDF4.Dataset(copy) as after:
+        for (name, whole), (_, found) in zip(variables(before), variables(after), strict=True):
+            for variable in whole, found:
+                variable.set_auto_maskandscale(False)
+                variable.set_auto_chartostring(False)
+            part = tuple(slice(1, None, 2) if axis == dimension else slice(None) for axis in whole.dimensions)
+            assert plain(found[...]) == plain(np.asarray(whole[...])[part]), f"{name} differs"
+    if can_add:
+        add_to(copy, None)
+
+
 def in_child(work: Callable[..., Any], *arguments: Any) -> tuple[bool, Any]:
     """Whether `work` succeeded, and its result or what went wrong. netCDF can crash on a bad file."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
@@ -128,6 +142,11 @@ def in_child(work: Callable[..., Any], *arguments: Any) -> tuple[bool, Any]:
 def names_in(path: Path) -> list[str]:
     with netCDF4.Dataset(path) as file:
         return [name for name, _ in variables(file)]
+
+
+def dimensions_in(path: Path) -> list[str]:
+    with netCDF4.Dataset(path) as file:
+        return sorted({axis.name for _, variable in variables(file) for axis in variable.get_dims() if len(axis) > 1})
 
 
 def is_netcdf_4(path: Path) -> bool:
@@ -160,6 +179,12 @@ def main(command: str, folders: list[str], scratch: Path) -> bool:
                 counts["failures"] += not holds
                 if not holds:
                     print(f"{original}: {name} {way}: {why}", flush=True)
+        for dimension in in_child(dimensions_in, original)[1]:
+            holds, why = in_child(check_cut, command, original, copy, dimension, can_add)
+            counts["dimensions cut"] += 1
+            counts["failures"] += not holds
+            if not holds:
+                print(f"{original}: {dimension} cut: {why}", flush=True)
     print(", ".join(f"{count} {what}" for what, count in counts.items()))
     return counts["failures"] == 0
 

@@ -52,7 +52,7 @@ pub mod h5 {
     };
     pub use h5_write::{
         CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle,
-        Location, Locking, ToDatatype, Unnamed, WriteOptions, Writer,
+        Location, Locking, Subset, ToDatatype, Unnamed, WriteOptions, Writer,
     };
 }
 

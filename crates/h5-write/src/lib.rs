@@ -18,7 +18,7 @@ mod writer;
 
 pub use array_core::internal::Locking;
 pub use array_core::*;
-pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource};
+pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
 pub use dataset::DatasetBuilder;
 pub use datatype::{DatatypeBuilder, ToDatatype};
 #[doc(hidden)]

@@ -3,5 +3,5 @@
 mod syntax;
 mod view;
 
-pub use syntax::{Subscript, split_brackets};
+pub use syntax::{Subscript, parse_cut, split_brackets};
 pub use view::View;

@@ -2,13 +2,13 @@
 
 use std::str::FromStr;
 
-use anyhow::{Error, Result, anyhow, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use arrayio::{Selection, Selector};
 
 use crate::failure::WrongCall;
 
 /// What stands between the brackets. The default is the whole array.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Subscript {
     pub selection: Selection,
     pub member: Option<String>,
@@ -49,6 +49,12 @@ impl Subscript {
             member: members.into_iter().find_map(unquoted).map(String::from),
         })
     }
+}
+
+/// `NAME=SLICE`: positions along a named dimension.
+pub fn parse_cut(text: &str) -> Result<(String, Selector)> {
+    let (name, positions) = text.rsplit_once('=').context("expected DIMENSION=SLICE, as in time=0:4")?;
+    Ok((name.into(), selector(positions.trim())?))
 }
 
 /// Splits at the commas outside lists and quotes. As in Python, one may follow the last item.

@@ -71,11 +71,7 @@ impl View {
 
     /// Only the first and last `edge` positions of each axis that has more than those.
     pub fn edges(&self, edge: u64) -> Result<Self> {
-        let slice = match &self.part {
-            Part::Whole(array) => Slice::new(array.clone(), Selection::default())?,
-            Part::Slice(slice) => slice.clone(),
-            Part::Edges(edges) => edges.array().clone(),
-        };
+        let slice = self.to_slice()?;
         let ends = |&extent: &u64| {
             if extent > 2 * edge {
                 Selector::from(Vec::from_iter((0..edge).chain(extent - edge..extent)))
@@ -85,6 +81,19 @@ impl View {
         };
         let selection: Selection = slice.shape().iter().map(ends).collect();
         Ok(Self { part: Part::Edges(Slice::new(slice, selection)?), ..self.clone() })
+    }
+
+    /// The whole elements that the subscript took, whatever member it names.
+    pub fn to_slice(&self) -> Result<Slice<AnyArray>> {
+        Ok(match &self.part {
+            Part::Whole(array) => Slice::new(array.clone(), Selection::default())?,
+            Part::Slice(slice) => slice.clone(),
+            Part::Edges(edges) => edges.array().clone(),
+        })
+    }
+
+    pub fn member(&self) -> Option<&str> {
+        self.member.as_deref()
     }
 
     /// The array that this is a part of.

@@ -7,12 +7,14 @@ use array_core::{Error, ReadArray, Result, ToShape};
 use h5_filters::Codec;
 use h5_read::{Dataset, Datatype, File, Group, Object};
 
+use super::by_object::is_same_file;
 use super::destination::Destination;
 use super::elements::{self, Elements};
 use super::event::{CopyEvent, Reporter};
 use super::netcdf::{Amendments, Netcdf};
 use super::objects::Copier;
 use super::storage::{self, Description, Request};
+use super::subset::Subset;
 use super::survey::{Scope, Survey};
 use super::{paths, referents};
 use crate::{Handle, Location, Unnamed, WriteOptions, Writer};
@@ -143,6 +145,13 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
+    /// Copies only these elements of the datasets. What is cut is encoded anew, and references to regions of it become
+    /// null.
+    pub fn subset(mut self, subset: Subset) -> Self {
+        self.scope.subset = Some(subset);
+        self
+    }
+
     /// Whether the groups within a group are copied without their members. Default: no.
     pub fn shallow(mut self, shallow: bool) -> Self {
         self.scope.is_shallow = shallow;
@@ -199,6 +208,13 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
+    /// Limits [`chunks`](Self::chunks), [`filters`](Self::filters) and [`contiguous`](Self::contiguous) to these datasets
+    /// and groups below the source.
+    pub fn storage_for(mut self, paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        self.scope.stored_anew.get_or_insert_default().extend(paths.into_iter().map(|path| paths::tidy(path.as_ref())));
+        self
+    }
+
     /// Tells `listener` of progress and notes. An error from it cancels the copy, and `create` returns that error.
     pub fn on_event(mut self, listener: impl FnMut(CopyEvent<'_>) -> Result<()> + 'a) -> Self {
         self.reporter = Reporter::new(listener);
@@ -215,8 +231,16 @@ impl<'a> CopyBuilder<'a> {
         let Self { writer, at, original, scope, request, mut reporter, mistake } = self;
         mistake.map_or_else(|| request.check(), Err)?;
         let is_group = matches!(original, Original::Object(Object::Group(_)));
-        let names_members = scope.picks.is_some() || !scope.excluded.is_empty();
-        ensure!(is_group || !names_members, InvalidInput, "`only` and `exclude` need a group as the source");
+        let names_members = scope.picks.is_some() || !scope.excluded.is_empty() || scope.stored_anew.is_some();
+        ensure!(
+            is_group || !names_members,
+            InvalidInput,
+            "`only`, `exclude` and `storage_for` need a group as the source"
+        );
+        if let Some(subset) = &scope.subset {
+            let fits = matches!(&original, Original::Object(source) if is_same_file(source, subset.file()));
+            ensure!(fits, InvalidInput, "the subset is of another file than the source");
+        }
         let destination = Destination::new(writer, &*at, is_group)?;
         match original {
             Original::Object(source) => copy_object(writer, &destination, source, scope, &request, &mut reporter),
@@ -249,7 +273,7 @@ fn copy_array(
     reporter: &mut Reporter<'_>,
 ) -> Result<Handle> {
     let (path, dtype) = (destination.path(), array.stored_dtype());
-    let description = Description { path: &path, array, original: None, dtype, fill_value: None };
+    let description = Description { path: &path, array, original: None, part: None, dtype, fill_value: None };
     let created = storage::create(writer, &Unnamed, &description, request, reporter)?;
     elements::copy_array(writer, &path, array, &created, reporter)?;
     destination.name(writer, &created.handle)?;

@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use array_core::internal::Backend;
-use array_core::{Block, Blocks, DType, DynArray, ReadArray, Result};
+use array_core::{Block, Blocks, DType, DynArray, ReadArray, Result, Slice};
 use h5_filters::{ChunkInfo, Pipeline, Registry, Scratch};
 use h5_read::{Chunk, Dataset};
 
@@ -24,6 +24,32 @@ pub trait Elements: Backend {
 impl<A: ReadArray> Elements for A {
     fn read_block(&self, block: &Block) -> Result<DynArray> {
         self.read_slice_dyn(block.selection())
+    }
+}
+
+/// What is copied of a dataset.
+pub struct Taken<'a> {
+    pub dataset: &'a Dataset,
+    /// `None` is all.
+    pub part: Option<Slice<Dataset>>,
+}
+
+impl Taken<'_> {
+    pub fn array(&self) -> &dyn Elements {
+        match &self.part {
+            Some(part) => part,
+            None => self.dataset,
+        }
+    }
+
+    /// The boxes outside which all is the fill value, if such are known.
+    pub fn written_parts(&self) -> Result<Option<Vec<Block>>> {
+        let boxes = sparse::parts_of(self.dataset)?;
+        Ok(match &self.part {
+            // Where the boxes lie in a part is not worked out, but a dataset without any has none there either.
+            Some(_) => boxes.filter(Vec::is_empty),
+            None => boxes,
+        })
     }
 }
 
@@ -108,8 +134,8 @@ pub fn copy_array(
 }
 
 /// Blocks that hold all the elements which may differ from the fill value.
-pub fn written_blocks(dataset: &Dataset) -> Result<BlockList> {
-    Ok(cut(dataset, sparse::parts_of(dataset)?, None).1)
+pub fn written_blocks(taken: &Taken<'_>) -> Result<BlockList> {
+    Ok(cut(taken.array(), taken.written_parts()?, None).1)
 }
 
 /// Returns the number of elements in the blocks, and those. Each is made of whole chunks of the copy, so that a chunk

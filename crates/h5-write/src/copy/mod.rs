@@ -6,6 +6,7 @@
 mod builder;
 mod by_object;
 mod destination;
+mod dimensions;
 mod elements;
 mod event;
 mod netcdf;
@@ -16,8 +17,10 @@ mod pytables;
 mod referents;
 mod sparse;
 mod storage;
+mod subset;
 mod survey;
 mod values;
 
 pub use builder::{CopyBuilder, CopySource};
 pub use event::{CopyEvent, CopyNote};
+pub use subset::Subset;

@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 
 use array_core::Result;
+use array_core::internal::bail;
 use h5_read::{Dataset, Datatype, Link, Node, Object, StoredType};
 
 use super::by_object::ByObject;
 use super::destination::{self, Destination};
 use super::event::{CopyEvent, Reporter};
 use super::netcdf::{self, Amendments};
-use super::paths;
 use super::storage::{self, Created, Description, Request};
 use super::survey::{Extent, Item, ItemId, Member, SOURCE, Survey};
+use super::{paths, pytables};
 use crate::{Handle, Location, ToDatatype, Unnamed, Writer};
 
 /// An object whose attributes and elements are still to be copied.
@@ -132,7 +133,8 @@ impl<'a, 'r> Copier<'a, 'r> {
             Object::Datatype(datatype) => self.create_datatype(at, datatype)?,
             Object::Dataset(coordinate) if *extent == Extent::BareDimension => {
                 self.reporter.note(coordinate.path_bytes(), " stays as a netCDF dimension without values")?;
-                Created::plain(netcdf::create_bare_dimension(self.writer, at, coordinate)?)
+                let length = self.survey.shape_of(coordinate).first().copied().unwrap_or(1);
+                Created::plain(netcdf::create_bare_dimension(self.writer, at, coordinate, length)?)
             }
             _ => self.create_dataset(at, &object.clone().into_dataset()?)?,
         };
@@ -165,7 +167,17 @@ impl<'a, 'r> Copier<'a, 'r> {
         if let Some(value) = &mut fill_value {
             self.retarget(dataset, value, || path.into())?;
         }
-        let description = Description { path, array: dataset, original: Some(dataset), dtype: &*dtype, fill_value };
+        let taken = self.survey.taken_of(dataset)?;
+        let (array, part) = (taken.array(), taken.part.as_ref());
+        if part.is_some()
+            && let Some(index) = pytables::index_of(dataset).filter(|index| self.survey.item_of(index).is_some())
+        {
+            bail!(InvalidInput, "PyTables would find wrong rows in a part of it, unless {} is excluded", index.path());
+        }
+        let description = Description { path, array, original: Some(dataset), part, dtype: &*dtype, fill_value };
+        if !self.survey.is_stored_anew(dataset) {
+            return storage::create(self.writer, at, &description, &Request::default(), self.reporter);
+        }
         if self.request.is_contiguous && self.amendments.uneven.get(dataset).is_some() {
             self.reporter.note(path, " keeps its storage, since netCDF needs its dimension to stay unlimited")?;
             return storage::create(self.writer, at, &description, &Request::default(), self.reporter);

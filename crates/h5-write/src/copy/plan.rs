@@ -1,6 +1,6 @@
 //! How one dataset is stored.
 
-use array_core::{DType, DynArray, ReadArray, Result};
+use array_core::{DType, DynArray, ReadArray, Result, Slice};
 use h5_filters::{ChunkInfo, Codec, Pipeline, Registry, StoredFilter};
 use h5_format::message::UNLIMITED;
 use h5_read::{Dataset, Layout};
@@ -57,6 +57,25 @@ impl Plan {
         })
     }
 
+    /// The like for a part of the dataset. Only axes that are unlimited, or are not cut, keep their room to grow.
+    pub fn cut_to(&self, part: &Slice<Dataset>) -> Self {
+        let max_of = |(&axis, &length): (&usize, &u64)| {
+            let keeps_room = self.max_shape[axis] == UNLIMITED || length == part.array().shape()[axis];
+            if keeps_room { self.max_shape[axis] } else { length }
+        };
+        let max_shape: Vec<_> = part.axes().iter().zip(part.shape()).map(max_of).collect();
+        if max_shape.is_empty() || max_shape.contains(&0) {
+            return Self::contiguous(part.shape());
+        }
+        let kept =
+            |chunks: &Vec<u64>| part.axes().iter().zip(&max_shape).map(|(&axis, &max)| chunks[axis].min(max)).collect();
+        let filters = match &self.filters {
+            Filters::Stored(stored) => Filters::New(stored.iter().map(Codec::from).collect()),
+            codecs => codecs.clone(),
+        };
+        Self { chunks: self.chunks.as_ref().map(kept), max_shape, filters, ..self.clone() }
+    }
+
     /// HDF5 cannot cut what has no axis or no room into chunks.
     pub fn can_have_chunks(&self) -> bool {
         !self.max_shape.is_empty() && !self.max_shape.contains(&0)
@@ -75,7 +94,7 @@ impl Plan {
                     false => Filters::New(codecs.unwrap_or_else(|| stored.iter().map(Codec::from).collect())),
                 }
             }
-            (_, codecs) => Filters::New(codecs.unwrap_or_default()),
+            (Filters::New(own), codecs) => Filters::New(codecs.unwrap_or_else(|| own.clone())),
         };
         let has_codecs = matches!(&filters, Filters::New(codecs) if !codecs.is_empty());
         let is_compact = self.is_compact && chunks.is_none() && !has_codecs;

@@ -5,7 +5,7 @@
 
 use array_core::ReadArray;
 use h5_filters::{BloscCompressor, BloscShuffle, Codec, StoredFilter};
-use h5_read::{Dataset, Node};
+use h5_read::{Dataset, Group, Node};
 
 use super::paths;
 use super::storage::Request;
@@ -17,7 +17,7 @@ pub fn restrict(request: &mut Request, dataset: &Dataset) -> Option<&'static str
     if !file.has_attr("PYTABLES_FORMAT_VERSION").ok()? {
         return None;
     }
-    let (group, name) = paths::split_last(dataset.path_bytes());
+    let (group, _) = paths::split_last(dataset.path_bytes());
     let asked = request.clone();
     if file.group(group).is_ok_and(|group| class_of(&group).is_some_and(|class| class == "INDEX")) {
         *request = Request::default();
@@ -25,7 +25,7 @@ pub fn restrict(request: &mut Request, dataset: &Dataset) -> Option<&'static str
     if request.is_contiguous && matches!(&class[..], "TABLE" | "EARRAY" | "CARRAY" | "VLARRAY") {
         *request = Request::default();
     }
-    if class == "TABLE" && file.contains([group, b"/_i_", name].concat()).unwrap_or(true) {
+    if index_of(dataset).is_some() {
         request.chunks = None;
     }
     request.codecs.take_if(|codecs| !codecs.iter().all(is_built_in));
@@ -35,6 +35,13 @@ pub fn restrict(request: &mut Request, dataset: &Dataset) -> Option<&'static str
         (false, true) => Some(" keeps its chunks, since PyTables depends on them"),
         _ => Some(" keeps its storage, since PyTables depends on it"),
     }
+}
+
+/// The group that holds the indexes of a table.
+pub fn index_of(table: &Dataset) -> Option<Group> {
+    class_of(table).filter(|class| class == "TABLE")?;
+    let (group, name) = paths::split_last(table.path_bytes());
+    table.file().group([group, b"/_i_", name].concat()).ok()
 }
 
 fn class_of(object: &Node) -> Option<String> {

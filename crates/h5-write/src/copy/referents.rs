@@ -52,9 +52,10 @@ impl Search<'_, '_> {
             && has_references(dataset.dtype())
         {
             dataset.fill_value()?.map_or(Ok(()), |fill| self.add_targets(&file, fill))?;
-            for block in elements::written_blocks(dataset)? {
+            let taken = self.survey.taken_of(dataset)?;
+            for block in elements::written_blocks(&taken)? {
                 self.reporter.send(CopyEvent::At(object.path_bytes()))?;
-                self.add_targets(&file, dataset.read_slice_dyn(block.selection())?)?;
+                self.add_targets(&file, taken.array().read_block(&block)?)?;
             }
         }
         let needed = self.netcdf.map(|netcdf| netcdf.needed_by(object, &attributes));

@@ -1,7 +1,7 @@
 //! Makes the copy of a dataset: stored as the caller asks where that suits it, and otherwise as the original is.
 
 use array_core::internal::ensure;
-use array_core::{DynArray, Error, ErrorKind, Kind, Result};
+use array_core::{DynArray, Error, ErrorKind, Kind, Result, Slice};
 use h5_filters::Codec;
 use h5_read::Dataset;
 
@@ -10,6 +10,8 @@ use super::event::{CopyEvent, Reporter};
 use super::plan::Plan;
 use super::pytables;
 use crate::{DatasetBuilder, Handle, Location, ToDatatype, Writer};
+
+const LOSES_AGAIN: &str = " is encoded anew, and may lose more";
 
 /// The caller's choice of storage. `None` leaves a dataset what it has.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -45,8 +47,10 @@ impl Request {
 pub struct Description<'a> {
     pub path: &'a [u8],
     pub array: &'a dyn Elements,
-    /// The same, if it is a dataset.
+    /// The dataset that `array` is, or is a part of.
     pub original: Option<&'a Dataset>,
+    /// The same as `array`, if that is a part.
+    pub part: Option<&'a Slice<Dataset>>,
     pub dtype: &'a dyn ToDatatype,
     pub fill_value: Option<DynArray>,
 }
@@ -71,11 +75,15 @@ pub fn create(
     request: &Request,
     reporter: &mut Reporter<'_>,
 ) -> Result<Created> {
-    let Description { path, array, original, .. } = *description;
+    let Description { path, array, original, part, .. } = *description;
     let (shape, dtype) = (array.stored_shape(), array.stored_dtype());
-    let own = original.map_or_else(|| Ok(Plan::contiguous(shape)), Plan::of)?;
+    let whole = original.map_or_else(|| Ok(Plan::contiguous(shape)), Plan::of)?;
+    let own = part.map_or_else(|| whole.clone(), |part| whole.cut_to(part));
     let mut request = request.for_array(array);
     if request.is_empty() || !own.can_have_chunks() {
+        if own.loses_again(&whole) {
+            reporter.note(path, LOSES_AGAIN)?;
+        }
         return description.create(writer, at, &own);
     }
     if let Some(note) = original.and_then(|original| pytables::restrict(&mut request, original)) {
@@ -109,7 +117,7 @@ pub fn create(
     let notes = [
         (has_dropped_zfp, " is stored without ZFP, since that rate saves nothing"),
         (little_endian.is_some(), " is stored little-endian, since libhdf5 garbles big-endian ZFP data when it writes"),
-        (asked.loses_again(&own), " is encoded anew, and may lose more"),
+        (asked.loses_again(&whole), LOSES_AGAIN),
     ];
     notes.into_iter().filter(|(applies, _)| *applies).try_for_each(|(_, note)| reporter.note(path, note))?;
     reporter.send(CopyEvent::Storage { path, shape, refusal: None })?;

@@ -2,13 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use array_core::{ErrorKind, Result};
-use h5_read::{Entries, Entry, Group, Link, Node, Object};
+use array_core::{ErrorKind, ReadArray, Result, Slice};
+use h5_read::{Dataset, Entries, Entry, Group, Link, Node, Object};
 use indexmap::IndexMap;
 
 use super::by_object::{ByObject, is_same_file};
+use super::elements::Taken;
 use super::event::{CopyEvent, Reporter};
 use super::paths;
+use super::subset::Subset;
 
 /// netCDF puts this before the name of a variable that is called like a dimension, but is not its coordinate.
 const NETCDF_NAME_CLASH: &[u8] = b"_nc4_non_coord_";
@@ -19,6 +21,9 @@ pub struct Scope {
     /// `None` is everything.
     pub picks: Option<Vec<Vec<u8>>>,
     pub excluded: HashSet<Vec<u8>>,
+    pub subset: Option<Subset>,
+    /// What the options for storage apply to. `None` is everything.
+    pub stored_anew: Option<Vec<Vec<u8>>>,
     pub is_shallow: bool,
     pub omits_attributes: bool,
     pub expands_soft_links: bool,
@@ -66,12 +71,17 @@ pub struct Survey {
     /// The groups that got members other than by being listed.
     unordered: HashSet<ItemId>,
     source_path: Vec<u8>,
+    /// The objects at the scope's paths of that name.
+    stored_anew: Option<Vec<Object>>,
 }
 
 impl Survey {
     pub fn new(source: Object, mut scope: Scope, reporter: &mut Reporter<'_>) -> Result<Self> {
+        let mut stored_anew = None;
         if let Object::Group(group) = &source {
             scope.complete(group)?;
+            let find = |path: &Vec<u8>| if path.is_empty() { Ok(source.clone()) } else { group.get(path) };
+            stored_anew = scope.stored_anew.as_ref().map(|paths| paths.iter().map(find).collect()).transpose()?;
         }
         let mut picks = scope.picks.clone().unwrap_or_else(|| vec![Vec::new()]);
         // A group comes before what is below it, which it then holds already.
@@ -85,6 +95,7 @@ impl Survey {
             first_referent: 0,
             unordered: HashSet::new(),
             source_path: paths::tidy(source.path_bytes()),
+            stored_anew,
         };
         survey.push(source.clone(), Extent::Parent);
         let mut added = HashSet::new();
@@ -117,6 +128,25 @@ impl Survey {
 
     pub fn item_of(&self, object: &Node) -> Option<&Item> {
         self.linkable.get(object).or_else(|| self.parents.get(object)).map(|&id| &self.items[id])
+    }
+
+    pub fn taken_of<'a>(&self, dataset: &'a Dataset) -> Result<Taken<'a>> {
+        let selection = self.scope.subset.as_ref().map_or(Ok(None), |subset| subset.selection_of(dataset))?;
+        Ok(Taken { dataset, part: selection.map(|part| Slice::new(dataset.clone(), part)).transpose()? })
+    }
+
+    /// The shape of a dataset after its dimensions are cut.
+    pub fn shape_of(&self, dataset: &Dataset) -> Vec<u64> {
+        self.scope.subset.as_ref().map_or_else(|| dataset.shape().into(), |subset| subset.shape_of(dataset))
+    }
+
+    /// Whether the options for storage apply to a dataset.
+    pub fn is_stored_anew(&self, dataset: &Dataset) -> bool {
+        let covers = |named: &Object| {
+            let is_below = paths::below(&paths::tidy(dataset.path_bytes()), &paths::tidy(named.path_bytes())).is_some();
+            is_below || (named.id() == dataset.id() && is_same_file(named, dataset))
+        };
+        self.stored_anew.as_ref().is_none_or(|named| named.iter().any(covers))
     }
 
     /// The items that need nothing more if something refers to them.
@@ -318,9 +348,9 @@ impl Scope {
         };
         let variables: Vec<_> = self.excluded.iter().filter_map(variable_behind).collect();
         self.excluded.extend(variables);
-        if let Some(picks) = &mut self.picks {
-            let variables: Vec<_> = picks.iter().filter_map(variable_behind).collect();
-            picks.extend(variables);
+        for paths in self.picks.iter_mut().chain(&mut self.stored_anew) {
+            let variables: Vec<_> = paths.iter().filter_map(variable_behind).collect();
+            paths.extend(variables);
         }
         Ok(())
     }

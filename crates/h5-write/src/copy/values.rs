@@ -6,11 +6,11 @@ use h5_read::{Attribute, Dataset, File, Node, Object};
 use super::by_object::is_same_file;
 use super::elements::Transfer;
 use super::event::CopyEvent;
+use super::netcdf;
 use super::objects::{Copier, Pending};
 use super::referents::{target_of, user_field};
 use super::storage::Created;
 use super::survey::Extent;
-use super::{netcdf, sparse};
 use crate::Handle;
 
 impl Copier<'_, '_> {
@@ -64,12 +64,13 @@ impl Copier<'_, '_> {
         for source in dataset.missing_sources()? {
             self.reporter.note(source.to_string().as_bytes(), ", so the copy has fill values in its place")?;
         }
-        let transfer = Transfer::start(self.writer, path, dataset, created)?;
+        let taken = self.survey.taken_of(dataset)?;
+        let transfer = Transfer::start(self.writer, path, taken.array(), created)?;
         if created.takes_stored_chunks {
             transfer.copy_chunks(self.writer, dataset, self.reporter)?;
         } else {
-            for block in transfer.blocks(self.writer, sparse::parts_of(dataset)?, self.reporter)? {
-                let mut values = dataset.read_slice_dyn(block.selection())?;
+            for block in transfer.blocks(self.writer, taken.written_parts()?, self.reporter)? {
+                let mut values = taken.array().read_block(&block)?;
                 self.retarget(dataset, &mut values, || path.into())?;
                 transfer.write(self.writer, &block, &values, self.reporter)?;
             }
@@ -110,6 +111,11 @@ impl Copier<'_, '_> {
     }
 
     fn new_target(&self, file: &File, reference: &Reference) -> Result<NewTarget> {
+        if let Some(subset) = self.survey.scope.subset.as_ref().filter(|_| reference.is_region())
+            && matches!(target_of(file, reference)?, Some(Object::Dataset(target)) if subset.concerns(&target))
+        {
+            return Ok(NewTarget::None);
+        }
         if let Some(copy) = self.copies.get_target(file, reference) {
             return Ok(NewTarget::Copy(copy.clone()));
         }

@@ -50,6 +50,12 @@ impl<A: ReadArray> Slice<A> {
         &self.array
     }
 
+    /// For each axis of the slice, the one of the array that it runs along.
+    #[doc(hidden)]
+    pub fn axes(&self) -> &[usize] {
+        &self.axes
+    }
+
     /// Where position `at` on the slice's `axis` lies on the array's corresponding axis; `None` outside the slice.
     pub fn position(&self, axis: usize, at: u64) -> Option<u64> {
         (at < *self.shape.get(axis)?).then(|| self.positions[self.axes[axis]].at(at))

@@ -26,9 +26,9 @@ pub fn for_each_array(
             context.note(&format!("{path}: attributes are left out: {}", attributes.join(", ")));
         }
         let has_members = nodes.peek().is_some_and(|next| next.depth > node.depth);
-        match &node.item {
-            Item::Array(view) => copy(&node, view)?,
-            Item::Group(_) if node.depth == 0 || has_members => {}
+        match (picks.view_of(&node)?, &node.item) {
+            (Some(view), _) => copy(&node, &view)?,
+            (_, Item::Group(_)) if node.depth == 0 || has_members => {}
             _ => context.note(&format!("{path} is left out: {}", summary(&node))),
         }
     }

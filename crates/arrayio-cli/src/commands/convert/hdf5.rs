@@ -19,7 +19,11 @@ pub fn from_hdf5(
 ) -> Result<()> {
     let mut report = Report::new(context);
     let copy = writer.copy("/", file).only(picks.starts.iter().map(|start| &start.path)).exclude(&picks.excluded);
-    report.run(flags.apply_to(copy.expand_refs(true)))?;
+    let mut copy = flags.apply_to(copy.expand_refs(true).subset(picks.subset_of(context, file)?));
+    if !flags.targets.is_empty() {
+        copy = copy.storage_for(&flags.targets);
+    }
+    report.run(copy)?;
     report.judge(flags)?;
     Ok(writer.finish()?)
 }
@@ -30,7 +34,7 @@ pub fn from_numpy(context: &Context, picks: &Picks<'_>, mut writer: h5::Writer, 
         if contains(view.dtype(), |dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
             context.note(&format!("{}: the titles of its members are left out", escaped(&node.path)));
         }
-        report.run(flags.apply_to(writer.copy_array(name_of(node), view.array())))
+        report.run_array(&mut writer, name_of(node), view, flags.concern(&node.path).then_some(flags))
     })?;
     report.judge(flags)?;
     Ok(writer.finish()?)

@@ -13,13 +13,14 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use arrayio::{File, h5};
+use arrayio::{File, Selector, h5};
 
 pub use self::numpy::save_npy;
 use self::picks::Picks;
 use self::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::output::{OutputFormat, Replacing};
+use crate::part::parse_cut;
 
 #[derive(clap::Args)]
 #[command(
@@ -30,7 +31,8 @@ Examples:
   arrayio convert run.h5 small.h5 --zfp accuracy=0.01
   arrayio convert run.h5 old.h5 --format classic --no-filters
   arrayio convert run.h5 climate.npz climate --exclude climate/raw
-  arrayio convert run.h5 field.npy climate/field"
+  arrayio convert run.h5 field.npy 'climate/field[0, 10:20]'
+  arrayio convert year.nc spring.nc --sel time=2:5 --zfp accuracy=0.01 --storage-for temperature"
 )]
 pub struct Convert {
     /// An .npy, .npz or HDF5 file
@@ -39,12 +41,15 @@ pub struct Convert {
     /// The copy. Its suffix gives the format: .npy, .npz, or .h5 and the like
     #[arg(value_name = "OUT")]
     output: PathBuf,
-    /// Copy only these groups and arrays, and what they refer to [default: everything]
-    #[arg(value_name = "PATH")]
+    /// Copy only these groups, arrays and slices, and what they refer to [default: everything]
+    #[arg(value_name = "PATH[SLICE]")]
     paths: Vec<OsString>,
     /// Leave out this group, array or link
     #[arg(short = 'x', long, value_name = "PATH")]
     exclude: Vec<OsString>,
+    /// Take these positions along a dimension, in every variable that has it; can be repeated
+    #[arg(long, value_name = "DIMENSION=SLICE", value_parser = parse_cut)]
+    sel: Vec<(String, Selector)>,
     #[command(flatten)]
     replacing: Replacing,
     /// The version of HDF5's structures [default: 1.8]
@@ -67,17 +72,19 @@ enum Version {
 }
 
 impl Convert {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(mut self, context: &Context) -> Result<()> {
         let format = OutputFormat::of(&self.output)?;
         let output = self.replacing.output(&self.output)?;
         let input = context.open(&self.input)?;
-        let picks = Picks::new(&input, &self.paths, &self.exclude)?;
+        let mut picks = Picks::new(&input, &self.paths, &self.exclude)?;
+        self.sel.iter().try_for_each(|(dimension, positions)| picks.cut_along(dimension, positions.clone()))?;
+        self.storage.find_targets(&input)?;
         if format != OutputFormat::Hdf5 {
             self.note_idle_flags(context, format);
         }
         match (format, &input.file) {
             (OutputFormat::Npy, _) => numpy::to_npy(context, &picks, &output),
-            (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &output, self.storage.deflate_level()),
+            (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &output, &self.storage),
             (OutputFormat::Hdf5, File::Hdf5(file)) => {
                 let writer = output.hdf5(self.options().like(file)?)?;
                 hdf5::from_hdf5(context, file, &picks, writer, &self.storage)

@@ -6,6 +6,7 @@ use arrayio::{DType, DynArray, Kind, npz};
 use super::arrays::{contains, for_each_array, name_of};
 use super::blame::blame;
 use super::picks::Picks;
+use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::output::Output;
@@ -26,7 +27,7 @@ pub fn save_npy(context: &Context, name: &[u8], view: &View, output: &Output) ->
     Ok(writer.finish()?)
 }
 
-pub fn to_npz(context: &Context, picks: &Picks<'_>, output: &Output, level: Option<u32>) -> Result<()> {
+pub fn to_npz(context: &Context, picks: &Picks<'_>, output: &Output, flags: &StorageFlags) -> Result<()> {
     let mut archive = output.npz()?;
     for_each_array(context, picks, |node, view| {
         let name = String::from_utf8_lossy(name_of(node));
@@ -34,6 +35,7 @@ pub fn to_npz(context: &Context, picks: &Picks<'_>, output: &Output, level: Opti
             context.note(&format!("{} is named {name}, since a member's name is UTF-8", escaped(&node.path)));
         }
         let dtype = numpy_type(context, &node.path, view).map_err(|error| blame(error, &node.path))?;
+        let level = flags.deflate_level().filter(|_| flags.concern(&node.path));
         let builder = level.into_iter().fold(archive.array(&name), npz::ArrayBuilder::deflate);
         let mut member = builder.stream(&dtype, view.shape())?;
         stream(context, &node.path, view, |block| member.write(block))?;

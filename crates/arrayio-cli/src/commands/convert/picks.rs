@@ -1,30 +1,79 @@
-//! Which names of the input go into the copy.
+//! Which names of the input go into the copy, and which of their elements.
 
 use std::ffi::OsString;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
+use arrayio::{AnyArray, File, Selection, Selector, h5};
 
-use crate::input::{Input, Node};
+use crate::context::Context;
+use crate::escape::escaped;
+use crate::failure::WrongCall;
+use crate::input::{Input, Item, Node};
+use crate::part::{Subscript, View};
 
 pub struct Picks<'a> {
     pub input: &'a Input,
     /// None of them is below another.
     pub starts: Vec<Node>,
     pub excluded: Vec<Vec<u8>>,
+    /// The arrays that were named with a subscript.
+    parts: Vec<Part>,
+    /// The cuts along dimensions.
+    subset: Option<h5::Subset>,
+}
+
+struct Part {
+    path: Vec<u8>,
+    subscript: Subscript,
+    view: View,
 }
 
 impl<'a> Picks<'a> {
     pub fn new(input: &'a Input, paths: &[OsString], excluded: &[OsString]) -> Result<Self> {
         let excluded = excluded.iter().map(|path| input.find_name(path)).collect::<Result<_>>()?;
-        let mut picks = Self { input, starts: Vec::new(), excluded };
+        let mut picks = Self { input, starts: Vec::new(), excluded, parts: Vec::new(), subset: None };
         for path in paths.iter().map(|path| Some(&**path)).chain(paths.is_empty().then_some(None)) {
-            let node = input.find(path)?;
+            let node = match input.find_part(path)? {
+                (node, Some(subscript)) => picks.add_part(node, subscript)?,
+                (node, None) => node,
+            };
             if !picks.starts.iter().any(|start| is_within(&node.path, &start.path)) && !picks.excludes(&node.path) {
                 picks.starts.retain(|start| !is_within(&start.path, &node.path));
                 picks.starts.push(node);
             }
         }
         Ok(picks)
+    }
+
+    /// Returns the array, for which a group may stand.
+    fn add_part(&mut self, node: Node, subscript: Subscript) -> Result<Node> {
+        let (node, view) = self.input.view(node, Some(subscript.clone()))?;
+        let is_another = |part: &Part| part.path == node.path && part.subscript != subscript;
+        ensure!(!self.parts.iter().any(is_another), WrongCall(format!("{} is cut in two ways", escaped(&node.path))));
+        self.parts.push(Part { path: node.path.clone(), subscript, view });
+        Ok(node)
+    }
+
+    pub fn cut_along(&mut self, dimension: &str, positions: Selector) -> Result<()> {
+        let File::Hdf5(file) = &self.input.file else { bail!("{}: NumPy's files name no dimensions", self.input.name) };
+        self.subset = Some(self.subset.take().unwrap_or_else(|| h5::Subset::new(file)).along(dimension, positions)?);
+        Ok(())
+    }
+
+    /// All cuts and slices, for a copy from HDF5 to HDF5.
+    pub fn subset_of(&self, context: &Context, file: &h5::File) -> Result<h5::Subset> {
+        let mut subset = self.subset.clone().unwrap_or_else(|| h5::Subset::new(file));
+        for Part { path, subscript, view } in &self.parts {
+            let path = escaped(path);
+            let (AnyArray::Dataset(dataset), None) = (view.array(), view.member()) else {
+                bail!(WrongCall(format!("{path}: from HDF5 to HDF5, only whole elements of datasets can be sliced")));
+            };
+            subset = subset.slice(dataset, &subscript.selection)?;
+            if dataset.has_attr("DIMENSION_LIST")? || dataset.scale_name()?.is_some() {
+                context.note(&format!("{path} keeps all its axes, and what shares its dimensions is cut alike"));
+            }
+        }
+        Ok(subset)
     }
 
     pub fn excludes(&self, path: &[u8]) -> bool {
@@ -36,9 +85,24 @@ impl<'a> Picks<'a> {
         let nodes = self.starts.iter().flat_map(|start| self.input.walk(start.clone()));
         nodes.filter(|node| !self.excludes(&node.path)).map(|node| self.input.through_hard_link(node))
     }
+
+    /// What is taken of an array, for a copy from or to NumPy's formats. `None` if the node is no array.
+    pub fn view_of(&self, node: &Node) -> Result<Option<View>> {
+        let Item::Array(whole) = &node.item else { return Ok(None) };
+        let cut: Option<Selection> = match (&self.subset, whole.array()) {
+            (Some(subset), AnyArray::Dataset(dataset)) => subset.selection_of(dataset)?,
+            _ => None,
+        };
+        Ok(Some(match (self.parts.iter().find(|part| part.path == node.path), cut) {
+            (Some(_), Some(_)) => bail!(WrongCall(format!("{} is cut by a slice and by --sel", escaped(&node.path)))),
+            (Some(part), None) => part.view.clone(),
+            (None, Some(selection)) => View::clone(whole).sliced(&Subscript { selection, member: None })?,
+            (None, None) => View::clone(whole),
+        }))
+    }
 }
 
 /// Whether `path` is `group` or lies below it.
-fn is_within(path: &[u8], group: &[u8]) -> bool {
+pub fn is_within(path: &[u8], group: &[u8]) -> bool {
     group == b"/" || path.strip_prefix(group).is_some_and(|rest| matches!(rest, [] | [b'/', ..]))
 }

@@ -1,13 +1,14 @@
 //! Shows what the library's copy reports, and judges whether the flags for storage were of use.
 
 use anyhow::{Error, Result, anyhow};
-use arrayio::ErrorKind;
-use arrayio::h5::{CopyBuilder, CopyEvent};
+use arrayio::h5::{CopyBuilder, CopyEvent, Writer};
+use arrayio::{ErrorKind, ReadArray};
 
 use super::blame::blame;
 use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
+use crate::part::View;
 
 pub struct Report<'a> {
     context: &'a Context,
@@ -31,6 +32,26 @@ impl<'a> Report<'a> {
             (Err(error), Some(path)) => Err(blame(error.into(), &path)),
             (copied, _) => Ok(copied.map(drop)?),
         }
+    }
+
+    /// Runs the copy of an array of any format, or of a part of it.
+    pub fn run_array(
+        &mut self,
+        writer: &mut Writer,
+        name: &[u8],
+        view: &View,
+        flags: Option<&StorageFlags>,
+    ) -> Result<()> {
+        let slice = view.to_slice()?;
+        let member = view.member().map(|member| slice.field(member)).transpose()?;
+        let copy = match &member {
+            Some(member) => writer.copy_array(name, member),
+            None => writer.copy_array(name, &slice),
+        };
+        self.run(match flags {
+            Some(flags) => flags.apply_to(copy),
+            None => copy,
+        })
     }
 
     fn show(&mut self, event: CopyEvent<'_>) -> Result<()> {

@@ -1,7 +1,14 @@
 //! The flags that choose chunks and filters.
 
+use std::ffi::OsString;
+
+use anyhow::{Result, ensure};
 use arrayio::h5::{Bitshuffle, BloscCompressor, BloscShuffle, Codec, CopyBuilder, Zfp};
 use clap::value_parser;
+
+use super::picks::is_within;
+use crate::failure::WrongCall;
+use crate::input::Input;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Storage (any filter replaces all that a dataset had)")]
@@ -23,6 +30,12 @@ pub struct StorageFlags {
     fletcher32: bool,
     #[command(flatten)]
     compressor: Compressor,
+    /// Apply these flags only to this dataset or group; can be repeated
+    #[arg(long, value_name = "PATH")]
+    storage_for: Vec<OsString>,
+    /// The exact paths of those.
+    #[arg(skip)]
+    pub targets: Vec<Vec<u8>>,
 }
 
 #[derive(clap::Args)]
@@ -55,6 +68,18 @@ struct Compressor {
 }
 
 impl StorageFlags {
+    pub fn find_targets(&mut self, input: &Input) -> Result<()> {
+        let has_flags = !self.chunks.is_empty() || self.codecs().is_some();
+        ensure!(has_flags || self.storage_for.is_empty(), WrongCall("--storage-for needs a flag for storage".into()));
+        self.targets = self.storage_for.iter().map(|path| Ok(input.find(Some(path))?.path)).collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Whether the flags apply to the array at `path`.
+    pub fn concern(&self, path: &[u8]) -> bool {
+        self.targets.is_empty() || self.targets.iter().any(|target| is_within(path, target))
+    }
+
     pub fn apply_to<'a>(&self, mut copy: CopyBuilder<'a>) -> CopyBuilder<'a> {
         if !self.chunks.is_empty() {
             copy = copy.chunks(&self.chunks[..]);

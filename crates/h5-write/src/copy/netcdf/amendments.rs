@@ -53,6 +53,8 @@ impl Amendments {
 /// A variable that can grow.
 struct Growing<'a> {
     variable: &'a Dataset,
+    /// Of what is taken of it.
+    shape: Vec<u64>,
     is_copied: bool,
     /// Each unlimited axis, with the position of its dimension.
     axes: Vec<(usize, usize)>,
@@ -100,8 +102,8 @@ impl Netcdf {
     fn keep_lengths(&self, survey: &Survey, amendments: &mut Amendments) -> Result<()> {
         let growing: Vec<_> = self.variables.iter().filter_map(|variable| self.growing(variable, survey)).collect();
         let lengths = self.lengths(&growing);
-        for Growing { variable, axes, .. } in growing.iter().filter(|growing| growing.is_copied) {
-            let mut shape = variable.shape().to_vec();
+        for Growing { variable, shape: unpadded, axes, .. } in growing.iter().filter(|growing| growing.is_copied) {
+            let mut shape = unpadded.clone();
             for &(axis, dimension) in axes {
                 let Lengths { longest, longest_copied, shortest_copied } = lengths[dimension];
                 if longest_copied < longest {
@@ -112,12 +114,13 @@ impl Netcdf {
                 }
             }
             // Without a fill value the padding would be zeros, which netCDF takes for data.
-            if shape != variable.shape() && (variable.dtype().has_pointers() || variable.fill_value()?.is_some()) {
+            if shape != *unpadded && (variable.dtype().has_pointers() || variable.fill_value()?.is_some()) {
                 amendments.shapes.add(variable, shape);
             }
         }
         for (dimension, lengths) in self.dimensions.iter().zip(lengths) {
-            let is_even = |shortest| shortest == lengths.longest && dimension.scale.shape().first() == Some(&shortest);
+            let own = survey.shape_of(&dimension.scale).first().copied();
+            let is_even = |shortest| shortest == lengths.longest && own == Some(shortest);
             if !lengths.shortest_copied.is_none_or(is_even) {
                 amendments.uneven.add(&dimension.scale, ());
             }
@@ -130,15 +133,15 @@ impl Netcdf {
         let axes = self.axes_of(variable).into_iter().enumerate().filter(|&(axis, _)| max_shape[axis].is_none());
         let axes = axes.filter_map(|(axis, dimension)| Some((axis, dimension?))).collect();
         let is_copied = survey.item_of(variable).is_some_and(|item| item.extent == Extent::Whole);
-        Some(Growing { variable, is_copied, axes })
+        Some(Growing { variable, shape: survey.shape_of(variable), is_copied, axes })
     }
 
     /// By the position of the dimension.
     fn lengths(&self, growing: &[Growing<'_>]) -> Vec<Lengths> {
         let mut all = vec![Lengths::default(); self.dimensions.len()];
-        for Growing { variable, is_copied, axes } in growing {
+        for Growing { shape, is_copied, axes, .. } in growing {
             for &(axis, dimension) in axes {
-                let (length, lengths) = (variable.shape()[axis], &mut all[dimension]);
+                let (length, lengths) = (shape[axis], &mut all[dimension]);
                 lengths.longest = lengths.longest.max(length);
                 if *is_copied {
                     lengths.longest_copied = lengths.longest_copied.max(length);

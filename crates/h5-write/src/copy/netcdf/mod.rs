@@ -50,12 +50,14 @@ impl Netcdf {
             return Ok(None);
         }
         let file = survey.source().file();
-        let is_marked = file.has_attr("_NCProperties")? || file.has_attr("_nc3_strict")?;
         // Reading all of a file is too much for copies that cannot be concerned.
-        if !is_marked && !survey.items.iter().any(|item| could_be_variable(&item.object)) && !excludes_scale(survey) {
+        if !has_mark(&file)
+            && !survey.items.iter().any(|item| could_be_variable(&item.object))
+            && !excludes_scale(survey)
+        {
             return Ok(None);
         }
-        let netcdf = Self::read(file, is_marked);
+        let netcdf = Self::read(&file);
         // Files from before netCDF 4.4.1 can lack all marks. They track order, and call each scale by its own name.
         let is_named_alike = |Dimension { scale, .. }: &Dimension| {
             scale.scale_name().is_ok_and(|name| name.unwrap_or_default().as_bytes() == last_name(scale))
@@ -66,7 +68,8 @@ impl Netcdf {
 
     /// Goes in netCDF's order, a group's datasets before its groups, since that gives an id to scales that state none.
     /// What is damaged is passed over: it matters only if it is copied.
-    fn read(file: File, is_marked: bool) -> Self {
+    pub fn read(file: &File) -> Self {
+        let (file, is_marked) = (file.clone(), has_mark(file));
         let mut groups = vec![h5_read::Group::clone(&file)];
         let mut seen = HashSet::from([file.id()]);
         let (dimensions, by_scale, by_id, variables, types) = Default::default();
@@ -109,6 +112,17 @@ impl Netcdf {
         self.dimensions.iter().filter(|dimension| !dimension.is_bare).map(|dimension| &dimension.scale)
     }
 
+    /// The variables and the bare dimensions.
+    pub fn datasets(&self) -> impl Iterator<Item = &Dataset> {
+        let bare = self.dimensions.iter().filter(|dimension| dimension.is_bare);
+        self.variables.iter().chain(bare.map(|dimension| &dimension.scale))
+    }
+
+    /// The dimension of each axis of a variable, where it can be told.
+    pub fn scales_of(&self, variable: &Dataset) -> Vec<Option<&Dataset>> {
+        self.axes_of(variable).into_iter().map(|position| Some(&self.dimensions[position?].scale)).collect()
+    }
+
     /// The position in `dimensions` of each axis of a variable, where it can be told.
     fn axes_of(&self, variable: &Dataset) -> Vec<Option<usize>> {
         let ids = ids_in(variable, IDS_OF_AXES);
@@ -138,8 +152,12 @@ impl Netcdf {
 }
 
 /// Makes the dataset by which netCDF stores the dimension of `coordinate` when it has no such variable.
-pub fn create_bare_dimension(writer: &mut Writer, at: &dyn Location, coordinate: &Dataset) -> Result<Handle> {
-    let length = coordinate.shape().first().copied().unwrap_or(1);
+pub fn create_bare_dimension(
+    writer: &mut Writer,
+    at: &dyn Location,
+    coordinate: &Dataset,
+    length: u64,
+) -> Result<Handle> {
     let dtype = DType::of::<f32>().with_order(ByteOrder::Big);
     let builder = writer.dataset(at).dtype(dtype).shape([length]).track_order(coordinate.tracks_attr_order());
     let is_unlimited = coordinate.max_shape().first() == Some(&None);
@@ -154,6 +172,14 @@ pub fn create_bare_dimension(writer: &mut Writer, at: &dyn Location, coordinate:
 /// Whether a bare dimension takes this attribute over from its coordinate variable.
 pub fn belongs_to_dimension(attribute: &Attribute) -> bool {
     matches!(attribute.name(), "REFERENCE_LIST" | DIMENSION_ID)
+}
+
+pub fn is_bare_dimension(dataset: &Dataset) -> bool {
+    matches!(dataset.scale_name(), Ok(Some(name)) if name.starts_with(BARE))
+}
+
+fn has_mark(file: &File) -> bool {
+    ["_NCProperties", "_nc3_strict"].into_iter().any(|name| matches!(file.has_attr(name), Ok(true)))
 }
 
 fn ids_in(dataset: &Dataset, attribute: &str) -> Vec<i32> {

@@ -1,0 +1,156 @@
+//! Parts of datasets, which stay consistent along the dimensions that the datasets share.
+
+use std::borrow::Borrow;
+use std::collections::HashMap;
+
+use array_core::internal::{Axis, Context, Plan, ensure};
+use array_core::{ReadArray, Result, Selection, Selector, Slice};
+use h5_read::{Dataset, File, ObjectId};
+
+use super::by_object::is_same_file;
+use super::dimensions::{Dimensions, has_named_axes};
+
+/// Which elements are taken of the datasets in one file; for [`CopyBuilder::subset`](super::CopyBuilder::subset).
+///
+/// Axes that have a dimension scale in common, as the variables on a netCDF dimension do, are cut together with that
+/// scale. An index leaves such an axis, or one with a label, in place with length 1.
+///
+/// ```no_run
+/// use h5_write::{Subset, Writer, sel};
+///
+/// let climate = h5_read::File::open("climate.nc")?;
+/// let subset = Subset::new(&climate).along("time", 0..4)?.slice(&climate.dataset("lat")?, sel![..;2])?;
+/// let mut out = Writer::options().like(&climate)?.create("spring.nc")?;
+/// out.copy("/", &climate).subset(subset).create()?;
+/// out.finish()?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Subset {
+    file: File,
+    /// Finding them reads the whole file, so it waits until they are needed.
+    dimensions: Option<Dimensions>,
+    /// The positions that are taken, by dataset and axis.
+    cuts: HashMap<(ObjectId, usize), Axis>,
+    /// The parts of datasets that have no named axes.
+    slices: HashMap<ObjectId, Selection>,
+}
+
+impl Subset {
+    /// Starts with all elements of `file`.
+    pub fn new(file: &File) -> Self {
+        Self { file: file.clone(), dimensions: None, cuts: HashMap::new(), slices: HashMap::new() }
+    }
+
+    /// Takes these positions along a dimension. It is named by an axis label, or by the name or path of its scale. A
+    /// name stands for all dimensions that have it, in any group.
+    ///
+    /// # Errors
+    /// If there is no such dimension, the positions do not fit it, it is cut otherwise already, or its axes differ in
+    /// length without being unlimited.
+    pub fn along(mut self, dimension: &str, positions: impl Into<Selector>) -> Result<Self> {
+        let selection = Selection::from_iter([positions.into()]);
+        let named = self.dimensions().named(dimension).context(|| self.file.filename().to_owned())?;
+        for (dataset, axis) in named {
+            let cut = |length| Ok(Plan::new(&selection, &[length])?.axes()[0].clone());
+            self.cut(&dataset, axis, cut).context(|| format!("dimension {dimension:?}"))?;
+        }
+        Ok(self)
+    }
+
+    /// Takes a part of one dataset, and so of all that share its dimensions.
+    ///
+    /// # Errors
+    /// As for [`along`](Self::along), and if the dataset is of another file or `part` is a list of points.
+    pub fn slice(mut self, dataset: &Dataset, part: impl Borrow<Selection>) -> Result<Self> {
+        let (part, path) = (part.borrow(), dataset.path());
+        ensure!(is_same_file(dataset, &self.file), InvalidInput, "{path} is in another file than the subset");
+        Slice::new(dataset.clone(), part)?;
+        if !has_named_axes(dataset)? {
+            let earlier = self.slices.insert(dataset.id(), part.clone());
+            ensure!(earlier.is_none_or(|earlier| earlier == *part), InvalidInput, "{path} is cut in two ways");
+            return Ok(self);
+        }
+        for (axis, positions) in Plan::new(part, dataset.shape())?.axes().iter().enumerate() {
+            if *positions != Axis::whole(dataset.shape()[axis]) {
+                self.cut(dataset, axis, |_| Ok(positions.clone()))?;
+            }
+        }
+        Ok(self)
+    }
+
+    /// What is taken of a dataset; `None` if that is all.
+    ///
+    /// # Errors
+    /// If the dataset is shorter than its unlimited dimension, and a position that it lacks comes before one that it
+    /// has.
+    pub fn selection_of(&self, dataset: &Dataset) -> Result<Option<Selection>> {
+        if !self.concerns(dataset) {
+            return Ok(None);
+        }
+        if let Some(part) = self.slices.get(&dataset.id()) {
+            return Ok(Some(part.clone()));
+        }
+        let selector = |(axis, &extent): (usize, &u64)| {
+            let Some(cut) = self.cuts.get(&(dataset.id(), axis)) else { return Ok(Selector::from(..)) };
+            let count = count_within(cut, extent);
+            Ok(match *cut {
+                Axis::Stride { start, step, .. } => {
+                    Selector::from(start..start.saturating_add(count.saturating_mul(step))).step_by(step)
+                }
+                Axis::List(ref list) => {
+                    let (first, path) = (&list[..count as usize], dataset.path());
+                    let is_prefix = first.iter().all(|&at| at < extent);
+                    ensure!(
+                        is_prefix,
+                        InvalidInput,
+                        "{path} is shorter than its dimension, so that must keep its order"
+                    );
+                    Selector::from(first)
+                }
+            })
+        };
+        dataset.shape().iter().enumerate().map(selector).collect::<Result<_>>().map(Some)
+    }
+
+    pub(super) fn file(&self) -> &File {
+        &self.file
+    }
+
+    pub(super) fn concerns(&self, dataset: &Dataset) -> bool {
+        let is_cut = |axis| self.cuts.contains_key(&(dataset.id(), axis));
+        is_same_file(dataset, &self.file)
+            && (self.slices.contains_key(&dataset.id()) || (0..dataset.shape().len()).any(is_cut))
+    }
+
+    /// The shape of a dataset after its dimensions are cut.
+    pub(super) fn shape_of(&self, dataset: &Dataset) -> Vec<u64> {
+        let length = |(axis, &extent): (usize, &u64)| {
+            self.cuts.get(&(dataset.id(), axis)).map_or(extent, |cut| count_within(cut, extent))
+        };
+        dataset.shape().iter().enumerate().map(length).collect()
+    }
+
+    fn dimensions(&mut self) -> &Dimensions {
+        self.dimensions.get_or_insert_with(|| Dimensions::of(&self.file))
+    }
+
+    /// `positions` is given the length of the dimension.
+    fn cut(&mut self, dataset: &Dataset, axis: usize, positions: impl FnOnce(u64) -> Result<Axis>) -> Result<()> {
+        let (axes, length) = self.dimensions().sharing(dataset, axis)?;
+        let positions = positions(length)?;
+        for key in axes {
+            let is_same = self.cuts.insert(key, positions.clone()).is_none_or(|earlier| earlier == positions);
+            ensure!(is_same, InvalidInput, "the dimension of axis {axis} of {} is cut in two ways", dataset.path());
+        }
+        Ok(())
+    }
+}
+
+/// How many of the positions exist on an axis of this extent.
+fn count_within(positions: &Axis, extent: u64) -> u64 {
+    match *positions {
+        Axis::Stride { start, step, count } => extent.saturating_sub(start).div_ceil(step).min(count),
+        Axis::List(ref list) => list.iter().filter(|&&at| at < extent).count() as u64,
+    }
+}
