@@ -29,3 +29,9 @@ pub(crate) mod szip {
     pub const ENTROPY: u32 = 4;
     pub const NEAREST_NEIGHBOUR: u32 = 32;
 }
+
+/// Scale-offset takes one of these methods, and a factor. Number 1 was planned for floats, and never written.
+pub(crate) mod scale_offset {
+    pub const DECIMAL: u32 = 0;
+    pub const LEAST_BITS: u32 = 2;
+}

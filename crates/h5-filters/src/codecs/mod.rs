@@ -16,6 +16,7 @@ pub(crate) mod fletcher32;
 mod lz4;
 mod lzf;
 mod nbit;
+mod numbers;
 mod scale_offset;
 mod shuffle;
 mod significant_bits;

@@ -11,6 +11,7 @@ use array_core::{ByteOrder, DType, Kind, Result};
 
 use crate::codecs::bit_reader::BitReader;
 use crate::codecs::bit_writer::BitWriter;
+use crate::codecs::numbers::Numbers;
 use crate::codecs::significant_bits::SignificantBits;
 
 const MAX_DEPTH: u32 = 64;
@@ -133,7 +134,26 @@ impl Layout {
         }
     }
 
-    pub(super) fn pack_all(&self, elements: &[u8], writer: &mut BitWriter<'_>) {
+    /// For a number of a usual size, which can be handled in batches: its type, its offset and its precision.
+    fn as_number(&self) -> Option<(Numbers, u32, u32)> {
+        match (&self.class, self.size) {
+            (&Class::Number { is_big_endian, ref bits }, size @ (1 | 2 | 4 | 8)) => {
+                Some((Numbers { size, is_big_endian }, bits.start as u32, (bits.end - bits.start) as u32))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn pack_chunk(&self, elements: &[u8], writer: &mut BitWriter<'_>) {
+        let Some((numbers, offset, precision)) = self.as_number() else { return self.pack_all(elements, writer) };
+        numbers.read(elements, |batch| {
+            batch.iter_mut().for_each(|number| *number = *number >> offset & u64::MAX >> (64 - precision));
+            writer.put_many(precision, batch);
+            Some(())
+        });
+    }
+
+    fn pack_all(&self, elements: &[u8], writer: &mut BitWriter<'_>) {
         elements.chunks_exact(self.size).for_each(|element| self.pack(element, writer));
     }
 
@@ -152,30 +172,36 @@ impl Layout {
         }
     }
 
-    pub(super) fn unpack_all(&self, reader: &mut BitReader<'_>, elements: &mut [u8]) -> Result<()> {
-        elements.chunks_exact_mut(self.size).try_for_each(|element| self.unpack(reader, element))
+    pub(super) fn unpack_chunk(&self, reader: &mut BitReader<'_>, elements: &mut [u8]) {
+        let Some((numbers, offset, precision)) = self.as_number() else {
+            elements.fill(0);
+            return self.unpack_all(reader, elements);
+        };
+        numbers.write(elements, |batch| {
+            reader.take_many(precision, batch);
+            batch.iter_mut().for_each(|number| *number <<= offset);
+        });
     }
 
-    fn unpack(&self, reader: &mut BitReader<'_>, element: &mut [u8]) -> Result<()> {
+    fn unpack_all(&self, reader: &mut BitReader<'_>, elements: &mut [u8]) {
+        elements.chunks_exact_mut(self.size).for_each(|element| self.unpack(reader, element));
+    }
+
+    fn unpack(&self, reader: &mut BitReader<'_>, element: &mut [u8]) {
         match &self.class {
             Class::Number { is_big_endian, bits } => {
                 for (index, bits) in parts_of_number(self.size, *is_big_endian, bits) {
-                    element[index] = (reader.take(bits.len() as u32)? << bits.start) as u8;
+                    element[index] = (reader.take(bits.len() as u32) << bits.start) as u8;
                 }
             }
-            Class::Array(item) => item.unpack_all(reader, element)?,
+            Class::Array(item) => item.unpack_all(reader, element),
             Class::Record(members) => {
                 for (offset, member) in members {
-                    member.unpack(reader, &mut element[*offset..][..member.size])?;
+                    member.unpack(reader, &mut element[*offset..][..member.size]);
                 }
             }
-            Class::Bytes => {
-                for byte in element {
-                    *byte = reader.take(8)? as u8;
-                }
-            }
+            Class::Bytes => element.fill_with(|| reader.take(8) as u8),
         }
-        Ok(())
     }
 }
 

@@ -40,10 +40,9 @@ impl Filter for Nbit {
             claim(output, input.len())?.copy_from_slice(input);
             return Ok(input.len());
         };
-        let output = claim(output, len)?;
-        output.fill(0);
-        layout.unpack_all(&mut BitReader::new(input), output)?;
-        Ok(len)
+        let mut reader = BitReader::new(input);
+        layout.unpack_chunk(&mut reader, claim(output, len)?);
+        reader.check_end().map(|()| len)
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
@@ -56,7 +55,7 @@ impl Filter for Nbit {
             return Ok(None);
         }
         let mut writer = BitWriter::new(output);
-        layout.pack_all(input, &mut writer);
+        layout.pack_chunk(input, &mut writer);
         Ok(writer.finish_with_spare_bit())
     }
 

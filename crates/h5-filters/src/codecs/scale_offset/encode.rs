@@ -3,8 +3,10 @@
 //! Each chunk states the width of its codes. So where libhdf5 would cut off integers that need more bits than were asked
 //! for, or make nonsense of a NaN, a chunk gets wider codes or keeps its numbers, and libhdf5 reads it all the same.
 
+use multiversion::multiversion;
+
 use super::Restorer;
-use super::settings::{Scale, Settings, number};
+use super::settings::{Scale, Settings};
 use crate::codecs::bit_writer::BitWriter;
 
 const HEADER_LEN: usize = 21;
@@ -18,23 +20,16 @@ pub(super) fn chunk(input: &[u8], output: &mut [u8], settings: &Settings, may_ro
         output[..input.len()].copy_from_slice(input);
         return Some(input.len());
     }
-    let packed = match (settings.scale, settings.size) {
-        (Scale::Decimal(_), _) if !may_round => None,
-        (_, 1) => Numbers::<1> { elements: input.as_chunks().0, settings }.pack(output),
-        (_, 2) => Numbers::<2> { elements: input.as_chunks().0, settings }.pack(output),
-        (_, 4) => Numbers::<4> { elements: input.as_chunks().0, settings }.pack(output),
-        _ => Numbers::<8> { elements: input.as_chunks().0, settings }.pack(output),
+    // Nothing if codes would be as wide as the numbers, or could not stand for them.
+    let packed = match settings.scale {
+        Scale::Integer { bits, is_signed } => pack_integers(input, output, settings, bits, is_signed),
+        Scale::Decimal(power) if may_round => pack_floats(input, output, settings, power),
+        Scale::Decimal(_) => None,
     };
-    Some(packed.unwrap_or_else(|| keep(input, output, settings)))
-}
-
-fn keep(input: &[u8], output: &mut [u8], settings: &Settings) -> usize {
-    let numbers = &mut write_header(output, settings.width(), 0)[..input.len()];
-    numbers.copy_from_slice(input);
-    if settings.is_big_endian {
-        numbers.chunks_exact_mut(settings.size).for_each(<[u8]>::reverse);
-    }
-    HEADER_LEN + input.len()
+    Some(packed.unwrap_or_else(|| {
+        settings.copy_whole_numbers(input, &mut write_header(output, settings.width(), 0)[..input.len()]);
+        HEADER_LEN + input.len()
+    }))
 }
 
 /// Returns the room after it.
@@ -45,62 +40,80 @@ fn write_header(output: &mut [u8], bits: u32, minimum: u64) -> &mut [u8] {
     rest
 }
 
-struct Numbers<'a, const SIZE: usize> {
-    elements: &'a [[u8; SIZE]],
-    settings: &'a Settings,
+#[multiversion(targets("x86_64+avx2"))]
+fn pack_integers(input: &[u8], output: &mut [u8], settings: &Settings, least_bits: u32, signed: bool) -> Option<usize> {
+    // With its sign bit flipped, a signed number sorts as an unsigned one.
+    let sign = u64::from(signed) << (settings.width() - 1);
+    let (low, high) = range(input, settings, |number| number ^ sign).unwrap_or((sign, sign));
+    let bits = bits_for(high - low, settings)?.max(least_bits);
+    let code = |number: u64| ((number ^ sign).wrapping_sub(low), true);
+    pack(input, write_header(output, bits, low.wrapping_sub(sign)), settings, bits, code)
 }
 
-impl<const SIZE: usize> Numbers<'_, SIZE> {
-    /// The bits of each number, or nothing for a fill value.
-    fn iter(&self) -> impl Iterator<Item = Option<u64>> {
-        let numbers = self.elements.iter().map(|element| number(element, self.settings.is_big_endian));
-        numbers.map(|number| Some(number).filter(|&number| Some(number) != self.settings.fill))
-    }
-
-    /// Nothing if codes would be as wide as the numbers, or could not stand for them.
-    fn pack(&self, output: &mut [u8]) -> Option<usize> {
-        match self.settings.scale {
-            Scale::Integer { bits, is_signed } => self.pack_integers(bits, is_signed, output),
-            Scale::Decimal(power) => self.pack_floats(power, output),
-        }
-    }
-
-    fn pack_integers(&self, least_bits: u32, is_signed: bool, output: &mut [u8]) -> Option<usize> {
-        // With its sign bit flipped, a signed number sorts as an unsigned one.
-        let sign = u64::from(is_signed) << (self.settings.width() - 1);
-        let sortable = self.iter().flatten().map(|number| (number ^ sign, number ^ sign));
-        let (low, high) = sortable.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((sign, sign));
-        let bits = self.bits_for(high - low)?.max(least_bits);
-        self.write(bits, low.wrapping_sub(sign), output, |number| Some((number ^ sign) - low))
-    }
-
-    fn pack_floats(&self, power: i32, output: &mut [u8]) -> Option<usize> {
-        let value = |bits: u64| if SIZE == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
-        let values = self.iter().flatten().map(|bits| (value(bits), value(bits)));
-        let (low, high) = values.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0.0, 0.0));
-        let minimum = if SIZE == 4 { (low as f32).to_bits().into() } else { low.to_bits() };
-        let (factor, restorer) = (10f64.powf(power.into()), Restorer::new(SIZE, power, minimum));
-        let code = |value: f64| ((value - low) * factor + 0.5) as u64;
+#[multiversion(targets("x86_64+avx2"))]
+fn pack_floats(input: &[u8], output: &mut [u8], settings: &Settings, power: i32) -> Option<usize> {
+    let (size, sign) = (settings.numbers.size, 1 << (settings.width() - 1));
+    let all_bits = sign | (sign - 1);
+    // The bits of floats sort as they do once those of the negative ones are flipped, and the sign of the others.
+    let (low, high) =
+        range(input, settings, |bits| bits ^ if bits & sign == 0 { sign } else { all_bits }).unwrap_or((sign, sign));
+    let [minimum, maximum] = [low, high].map(|key| key ^ if key & sign == 0 { all_bits } else { sign });
+    let value = |bits: u64| if size == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+    let (factor, restorer) = (10f64.powf(power.into()), Restorer::new(size, power, minimum));
+    let rounded = |bits: u64| ((value(bits) - value(minimum)) * factor + 0.5) as i64 as u64;
+    let bits = bits_for(rounded(maximum), settings)?;
+    pack(input, write_header(output, bits, minimum), settings, bits, |number| {
+        let code = rounded(number);
         // This fails for NaN, and where the minimum is so far away that adding it back loses the digits.
-        let is_close = |bits: u64, code: u64| (value(restorer.restore(code)) - value(bits)).abs() * factor < 1.0;
-        self.write(self.bits_for(code(high))?, minimum, output, |bits| {
-            Some(code(value(bits))).filter(|&code| is_close(bits, code))
-        })
-    }
+        (code, (value(restorer.restore(code)) - value(number)).abs() * factor < 1.0)
+    })
+}
 
-    fn bits_for(&self, largest_code: u64) -> Option<u32> {
-        let with_fill = largest_code.checked_add(self.settings.fill.is_some().into())?;
-        Some(u64::BITS - with_fill.leading_zeros())
-    }
+/// The least and the greatest `key` of the numbers that are not the fill value.
+#[inline(always)]
+fn range(input: &[u8], settings: &Settings, key: impl Fn(u64) -> u64) -> Option<(u64, u64)> {
+    let (mut low, mut high, fill) = (u64::MAX, 0, settings.fill);
+    settings.numbers.read(
+        input,
+        #[inline(always)]
+        |batch| {
+            for &mut number in batch {
+                let if_fill = u64::from(Some(number) == fill).wrapping_neg();
+                (low, high) = (low.min(key(number) | if_fill), high.max(key(number) & !if_fill));
+            }
+            Some(())
+        },
+    )?;
+    (low <= high).then_some((low, high))
+}
 
-    fn write(&self, bits: u32, minimum: u64, output: &mut [u8], code: impl Fn(u64) -> Option<u64>) -> Option<usize> {
-        if bits >= self.settings.width() {
-            return None;
-        }
-        let mut writer = BitWriter::new(write_header(output, bits, minimum));
-        for number in self.iter() {
-            writer.put(number.map_or(Some(u64::MAX), &code)?, bits);
-        }
-        Some(HEADER_LEN + writer.finish_with_spare_bit()?)
-    }
+/// Nothing if that is all the bits of a number.
+fn bits_for(largest_code: u64, settings: &Settings) -> Option<u32> {
+    let with_fill = largest_code.checked_add(settings.fill.is_some().into())?;
+    Some(u64::BITS - with_fill.leading_zeros()).filter(|&bits| bits < settings.width())
+}
+
+/// `code` gives the code of a number, and whether it is good enough. Returns the length with the header.
+#[inline(always)]
+fn pack(
+    input: &[u8],
+    room: &mut [u8],
+    settings: &Settings,
+    bits: u32,
+    code: impl Fn(u64) -> (u64, bool),
+) -> Option<usize> {
+    let (mut writer, fill, all_ones) = (BitWriter::new(room), settings.fill, !u64::MAX.checked_shl(bits)?);
+    settings.numbers.read(
+        input,
+        #[inline(always)]
+        |batch| {
+            let mut all_fit = true;
+            for number in &mut *batch {
+                let (code, fits) = if Some(*number) == fill { (all_ones, true) } else { code(*number) };
+                (*number, all_fit) = (code, all_fit & fits);
+            }
+            all_fit.then(|| writer.put_many(bits, batch))
+        },
+    )?;
+    Some(HEADER_LEN + writer.finish_with_spare_bit()?)
 }

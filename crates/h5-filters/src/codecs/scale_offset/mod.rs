@@ -45,11 +45,12 @@ impl Restorer {
         }
     }
 
-    #[inline]
+    /// A code has fewer bits than its float, so it can be converted as a signed number, which is quicker.
+    #[inline(always)]
     fn restore(self, code: u64) -> u64 {
         match self {
-            Self::Single { divisor, minimum } => (code as f32 / divisor + minimum).to_bits().into(),
-            Self::Double { divisor, minimum } => (code as f64 / divisor + minimum).to_bits(),
+            Self::Single { divisor, minimum } => (code as i32 as f32 / divisor + minimum).to_bits().into(),
+            Self::Double { divisor, minimum } => (code as i64 as f64 / divisor + minimum).to_bits(),
         }
     }
 }

@@ -4,10 +4,8 @@ use array_core::internal::{bail, ensure, error};
 use array_core::{ByteOrder, Kind, Result};
 
 use crate::ChunkInfo;
-
-/// The methods. Number 1 was planned for floats, and never written.
-const DECIMAL: u32 = 0;
-const LEAST_BITS: u32 = 2;
+use crate::codecs::numbers::Numbers;
+use crate::options::scale_offset::{DECIMAL, LEAST_BITS};
 
 /// The classes of types.
 const INTEGER: u32 = 0;
@@ -28,8 +26,7 @@ pub(super) struct Settings {
     pub(super) scale: Scale,
     /// The bytes of a chunk.
     pub(super) len: usize,
-    pub(super) size: usize,
-    pub(super) is_big_endian: bool,
+    pub(super) numbers: Numbers,
     /// The bits of the fill value, which is coded as all ones.
     pub(super) fill: Option<u64>,
 }
@@ -44,14 +41,24 @@ impl Settings {
             (DECIMAL, FLOAT, 4 | 8) => Scale::Decimal(factor.cast_signed()),
             _ => bail!(Corrupt, "method {method} does not exist for class {class} and {size} bytes"),
         };
+        ensure!(class == FLOAT || factor <= 8 * size, Corrupt, "{factor} bits are too many for {size} bytes");
         let fill = (u64::from(fill_high) << 32 | u64::from(fill_low)) & u64::MAX >> (64 - 8 * size);
         let (size, fill) = (size as usize, (has_fill == 1).then_some(fill));
-        Ok(Self { scale, len: (count as usize).saturating_mul(size), size, is_big_endian: order == 1, fill })
+        let numbers = Numbers { size, is_big_endian: order == 1 };
+        Ok(Self { scale, len: (count as usize).saturating_mul(size), numbers, fill })
     }
 
     /// The bits of a number.
     pub(super) fn width(&self) -> u32 {
-        8 * self.size as u32
+        8 * self.numbers.size as u32
+    }
+
+    /// Copies to or from a chunk whose codes are the numbers themselves, which are always little-endian.
+    pub(super) fn copy_whole_numbers(&self, from: &[u8], to: &mut [u8]) {
+        to.copy_from_slice(from);
+        if self.numbers.is_big_endian {
+            to.chunks_exact_mut(self.numbers.size).for_each(<[u8]>::reverse);
+        }
     }
 
     /// Whether the writer asked for all bits. Chunks then have no header, and keep their byte order.
@@ -84,8 +91,7 @@ pub(super) fn client_values(given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>
 }
 
 /// The bits of an element of up to eight bytes.
-#[inline]
-pub(super) fn number(element: &[u8], is_big_endian: bool) -> u64 {
+fn number(element: &[u8], is_big_endian: bool) -> u64 {
     let append = |number: u64, &byte: &u8| number << 8 | u64::from(byte);
     if is_big_endian { element.iter().fold(0, append) } else { element.iter().rfold(0, append) }
 }

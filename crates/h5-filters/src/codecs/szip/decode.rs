@@ -2,12 +2,26 @@
 //!
 //! A line is padded to whole blocks and forms one reference sample interval. Each block names the option that codes it.
 
+use std::hint::select_unpredictable;
+
 use array_core::Result;
 use array_core::internal::ensure;
+use multiversion::multiversion;
 
-use super::Coding;
+use super::{Coding, MAX_BLOCK_LEN, USUAL_BLOCK_LEN};
 use crate::codecs::bit_reader::BitReader;
 
+/// The pairs with the lowest numbers, which are nearly all that occur.
+const PAIRS: [[u32; 2]; 128] = {
+    let (mut pairs, mut number) = ([[0; 2]; 128], 0);
+    while number < pairs.len() {
+        pairs[number] = pair(number as u32);
+        number += 1;
+    }
+    pairs
+};
+
+#[derive(Clone, Copy)]
 pub(super) struct Decoder<'a> {
     reader: BitReader<'a>,
     coding: Coding,
@@ -18,100 +32,116 @@ impl<'a> Decoder<'a> {
         Self { reader: BitReader::new(input), coding }
     }
 
-    /// Replaces `line` with at least `count` samples of the next line.
-    pub(super) fn read_line(&mut self, count: usize, line: &mut Vec<u32>) -> Result<()> {
-        line.clear();
-        while line.len() < count {
-            self.read_block(line)?;
-        }
-        let largest = self.coding.largest();
-        ensure!(line.iter().fold(0, |all, sample| all | sample) <= largest, Corrupt, "a sample is out of range");
-        if self.coding.is_predicted {
-            undo_prediction(line, largest);
+    /// Fills `line`, which is whole blocks. Only the last line may be shorter than the others.
+    pub(super) fn read_line(&mut self, line: &mut [u32]) -> Result<()> {
+        read_line(self, line)
+    }
+
+    /// The blocks from the one at `index` on, none of which has a reference.
+    #[inline(always)]
+    fn read_rest(&mut self, line: &mut [u32], mut index: usize, block_len: usize) -> Result<()> {
+        while let Some(block) = line.get_mut(index * block_len..).and_then(|rest| rest.get_mut(..block_len)) {
+            index += self.read_block(block, index, false)?;
         }
         Ok(())
     }
 
-    fn read_block(&mut self, line: &mut Vec<u32>) -> Result<()> {
-        let option = self.reader.take(self.coding.option_bits())? as u32;
-        let is_paired = option == 0 && self.reader.take(1)? == 1;
-        let (block, end) = (line.len() / self.coding.block_len, line.len() + self.coding.block_len);
-        if self.coding.is_predicted && line.is_empty() {
-            line.push(self.reader.take(self.coding.bits)? as u32);
-        }
+    /// `block` holds zeros. Returns the number of blocks that are done, which is more than one for a run of zeros.
+    #[inline(always)]
+    fn read_block(&mut self, block: &mut [u32], index: usize, has_reference: bool) -> Result<usize> {
+        let option = self.reader.take(self.coding.option_bits());
+        let is_paired = option == 0 && self.reader.take(1) == 1;
+        let reference = has_reference.then(|| self.reader.take(self.coding.bits));
+        let (samples, mut count) = (&mut block[usize::from(has_reference)..], 1);
         match option {
-            0 if is_paired => self.read_pairs(line, end),
-            0 => self.read_zeros(line, block),
-            _ if option == self.coding.plain_option() => self.read_plain(line, end),
-            _ => self.read_split(line, end, option - 1),
+            0 if is_paired => self.read_pairs(block)?,
+            0 => count = self.read_zeros(index)?,
+            _ if option == self.coding.plain_option() => samples.fill_with(|| self.reader.take(self.coding.bits)),
+            _ => self.read_split(samples, option - 1)?,
         }
-    }
-
-    fn read_plain(&mut self, line: &mut Vec<u32>, end: usize) -> Result<()> {
-        while line.len() < end {
-            line.push(self.reader.take(self.coding.bits)? as u32);
+        if let Some(reference) = reference {
+            block[0] = reference;
         }
-        Ok(())
+        Ok(count)
     }
 
     /// The high parts of all samples in unary, then their low bits.
-    fn read_split(&mut self, line: &mut Vec<u32>, end: usize, low_bits: u32) -> Result<()> {
-        let start = line.len();
-        while line.len() < end {
-            line.push(saturate(self.reader.unary()?.saturating_mul(1 << low_bits)));
-        }
-        for sample in &mut line[start..] {
-            *sample |= self.reader.take(low_bits)? as u32;
+    #[inline(always)]
+    fn read_split(&mut self, samples: &mut [u32], low_bits: u32) -> Result<()> {
+        self.reader.take_unary(samples)?;
+        if low_bits > 0 {
+            for sample in samples {
+                // What is cut down here is still out of range, and is caught with the whole line.
+                *sample = (*sample).min(u32::MAX >> low_bits) << low_bits | self.reader.take(low_bits);
+            }
         }
         Ok(())
     }
 
-    /// The second extension: Cantor's number of each pair, in unary. A reference takes the place of the first sample.
-    fn read_pairs(&mut self, line: &mut Vec<u32>, end: usize) -> Result<()> {
-        while line.len() < end {
-            let (mut second, mut sum) = (self.reader.unary()?, 0);
-            while second > sum {
-                sum += 1;
-                second -= sum;
-            }
-            if line.len().is_multiple_of(2) {
-                line.push(saturate(sum - second));
-            }
-            line.push(saturate(second));
+    /// The second extension: Cantor's number of each pair, in unary.
+    #[inline(always)]
+    fn read_pairs(&mut self, block: &mut [u32]) -> Result<()> {
+        let pairs = block.as_chunks_mut().0;
+        let numbers = &mut [0; MAX_BLOCK_LEN / 2][..pairs.len()];
+        self.reader.take_unary(numbers)?;
+        for (to, &mut number) in pairs.iter_mut().zip(numbers) {
+            *to = PAIRS.get(number as usize).copied().unwrap_or_else(|| pair(number));
         }
         Ok(())
     }
 
-    fn read_zeros(&mut self, line: &mut Vec<u32>, block: usize) -> Result<()> {
-        const REST_OF_SEGMENT: u64 = Coding::REST_OF_SEGMENT as u64;
-        let left = self.coding.blocks_per_line() - block;
-        let count = match self.reader.unary()? {
-            code @ ..REST_OF_SEGMENT => code + 1,
-            REST_OF_SEGMENT => self.coding.blocks_to_segment_end(block) as u64,
-            code => code,
+    #[inline(always)]
+    fn read_zeros(&mut self, index: usize) -> Result<usize> {
+        let mut code = [0];
+        self.reader.take_unary(&mut code)?;
+        let count = match code[0] {
+            code @ ..Coding::REST_OF_SEGMENT => code as usize + 1,
+            Coding::REST_OF_SEGMENT => self.coding.blocks_to_segment_end(index),
+            code => code as usize,
         };
-        ensure!(count <= left as u64, Corrupt, "a run of {count} zero blocks passes the end of its line");
-        line.resize((block + count as usize) * self.coding.block_len, 0);
-        Ok(())
+        ensure!(count <= self.coding.blocks_per_line - index, Corrupt, "a run of zeros passes the end of its line");
+        Ok(count)
     }
 }
 
-/// What saturates is out of range, and is caught with the whole line.
-fn saturate(sample: u64) -> u32 {
-    sample.try_into().unwrap_or(u32::MAX)
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+fn read_line(shared: &mut Decoder<'_>, line: &mut [u32]) -> Result<()> {
+    // A copy can stay in registers.
+    let mut decoder = *shared;
+    let Coding { block_len, is_predicted, .. } = decoder.coding;
+    line.fill(0);
+    let done = decoder.read_block(&mut line[..block_len], 0, is_predicted)?;
+    match block_len {
+        USUAL_BLOCK_LEN => decoder.read_rest(line, done, USUAL_BLOCK_LEN)?,
+        _ => decoder.read_rest(line, done, block_len)?,
+    }
+    decoder.reader.check_end()?;
+    *shared = decoder;
+    let largest = decoder.coding.largest();
+    ensure!(line.iter().fold(0, |all, sample| all | sample) <= largest, Corrupt, "a sample is out of range");
+    if is_predicted {
+        undo_prediction(line, largest);
+    }
+    Ok(())
+}
+
+/// The inverse of Cantor's numbering.
+#[cold]
+const fn pair(number: u32) -> [u32; 2] {
+    let sum = ((8 * number as u64 + 1).isqrt() - 1) / 2;
+    let second = number as u64 - sum * (sum + 1) / 2;
+    [(sum - second) as u32, second as u32]
 }
 
 /// Small codes alternate between steps down and up. Once one side has run out of room, they count along the other.
+#[inline(always)]
 fn undo_prediction(line: &mut [u32], largest: u32) {
     let mut last = line[0];
     for sample in &mut line[1..] {
-        let (code, room) = (*sample, last.min(largest - last));
-        last = match code <= 2 * room {
-            true if code % 2 == 0 => last + code / 2,
-            true => last - code.div_ceil(2),
-            false if room == last => code,
-            false => largest - code,
-        };
+        let code = *sample;
+        let (distance, step) = (code - code / 2, (code / 2) ^ (code % 2).wrapping_neg());
+        let stepped = select_unpredictable(last < distance, code, last.wrapping_add(step));
+        last = select_unpredictable(last > largest - distance, largest - code, stepped);
         *sample = last;
     }
 }

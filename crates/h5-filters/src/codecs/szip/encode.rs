@@ -1,6 +1,10 @@
 //! The writer's side of the coder in [`decode`](super::decode): it gives each block the option that is shortest.
 
-use super::Coding;
+use std::slice::ChunksExact;
+
+use multiversion::multiversion;
+
+use super::{Coding, USUAL_BLOCK_LEN};
 use crate::codecs::bit_writer::BitWriter;
 
 /// libaec decodes pairs with a table, which ends at this sum.
@@ -13,8 +17,8 @@ pub(super) struct Encoder<'a> {
 
 #[derive(Clone, Copy)]
 enum BlockOption {
-    Pairs,
-    Split { low_bits: u32 },
+    Pairs { unary_bits: u64 },
+    Split { low_bits: u32, unary_bits: u64 },
     Plain,
 }
 
@@ -23,98 +27,141 @@ impl<'a> Encoder<'a> {
         Self { writer: BitWriter::new(output), coding }
     }
 
-    /// `line` holds from one sample to a whole line, each in range. It is overwritten.
-    pub(super) fn write_line(&mut self, line: &mut Vec<u32>) {
-        let Coding { block_len, is_predicted, .. } = self.coding;
-        let mut reference = is_predicted.then(|| predict(line, self.coding.largest()));
-        line.resize(self.coding.blocks_per_line() * block_len, 0);
-        let is_zero = |block: &[u32]| block.iter().all(|&sample| sample == 0);
-        let mut index = 0;
-        while index < self.coding.blocks_per_line() {
-            let longest_run = self.coding.blocks_to_segment_end(index);
-            let blocks = line[index * block_len..].chunks(block_len);
-            let run = blocks.take(longest_run).take_while(|block| is_zero(block)).count();
-            match run {
-                0 => self.write_block(&line[index * block_len..][..block_len], reference.take()),
-                _ => self.write_zeros(run as u32, run == longest_run, reference.take()),
-            }
-            index += run.max(1);
+    /// `samples` are from one to a whole line, each in range. `line` is room for a line's blocks.
+    pub(super) fn write_line(&mut self, samples: &[u32], line: &mut [u32]) {
+        write_line(self, samples, line);
+    }
+
+    /// The blocks from the one at `index` on, none of which has a reference.
+    #[inline(always)]
+    fn write_rest(&mut self, line: &[u32], mut index: usize, block_len: usize) {
+        while index < self.coding.blocks_per_line {
+            index += self.write_next(line, index, block_len, None);
         }
     }
 
-    fn write_zeros(&mut self, blocks: u32, ends_segment: bool, reference: Option<u32>) {
-        self.start_block(0, self.coding.option_bits() + 1, reference);
-        self.writer.unary(match blocks {
-            ..=Coding::REST_OF_SEGMENT => blocks - 1,
-            _ if ends_segment => Coding::REST_OF_SEGMENT,
-            _ => blocks,
-        });
-    }
-
-    /// With a reference, the block's first sample is a zero that only keeps its place.
-    fn write_block(&mut self, block: &[u32], reference: Option<u32>) {
+    /// Writes a block or a run of zero blocks, and returns their number. With a reference, the block's first sample is a
+    /// zero that only keeps its place.
+    #[inline(always)]
+    fn write_next(&mut self, line: &[u32], index: usize, block_len: usize, reference: Option<u32>) -> usize {
+        let rest = &line[index * block_len..];
+        let block = &rest[..block_len];
         let (samples, option_bits) = (&block[usize::from(reference.is_some())..], self.coding.option_bits());
-        match self.shortest_option(block, samples) {
-            BlockOption::Pairs => {
+        let sum = high_parts(block, 0);
+        if sum == 0 {
+            return self.write_zeros(rest.chunks_exact(block_len), index, reference);
+        }
+        match self.shortest_option(block, samples.len() as u64, sum) {
+            BlockOption::Pairs { unary_bits } => {
                 self.start_block(1, option_bits + 1, reference);
-                block.as_chunks().0.iter().for_each(|&pair| self.writer.unary(pair_number(pair)));
+                self.writer.put_unary(block.as_chunks().0.iter().map(|&pair| pair_number(pair)), unary_bits);
             }
-            BlockOption::Split { low_bits } => {
+            BlockOption::Split { low_bits, unary_bits } => {
                 self.start_block(low_bits + 1, option_bits, reference);
-                samples.iter().for_each(|sample| self.writer.unary(sample >> low_bits));
-                samples.iter().for_each(|&sample| self.writer.put(sample.into(), low_bits));
+                self.writer.put_unary(samples.iter().map(|sample| sample >> low_bits), unary_bits);
+                if low_bits > 0 {
+                    self.write_low_bits(samples, low_bits);
+                }
             }
             BlockOption::Plain => {
                 self.start_block(self.coding.plain_option(), option_bits, reference);
-                samples.iter().for_each(|&sample| self.writer.put(sample.into(), self.coding.bits));
+                self.write_low_bits(samples, self.coding.bits);
             }
+        }
+        1
+    }
+
+    #[inline(always)]
+    fn write_low_bits(&mut self, samples: &[u32], bits: u32) {
+        for &sample in samples {
+            self.writer.put(sample, bits);
         }
     }
 
-    fn shortest_option(&self, block: &[u32], samples: &[u32]) -> BlockOption {
-        let count = samples.len() as u64;
-        let high_parts = |low_bits: u32| samples.iter().map(|sample| u64::from(sample >> low_bits)).sum::<u64>();
-        let mut best = (count * u64::from(self.coding.bits), BlockOption::Plain);
-        // The best split is next to the logarithm of the mean.
-        let (sum, most_low_bits) = (high_parts(0), self.coding.plain_option() - 2);
-        let guess = (sum / count).max(1).ilog2().min(most_low_bits);
-        for low_bits in guess.saturating_sub(1)..=most_low_bits.min(guess + 1) {
-            let bits = high_parts(low_bits) + count * u64::from(low_bits + 1);
-            if bits < best.0 {
-                best = (bits, BlockOption::Split { low_bits });
-            }
-        }
+    #[inline(always)]
+    fn write_zeros(&mut self, blocks: ChunksExact<'_, u32>, index: usize, reference: Option<u32>) -> usize {
+        let longest = self.coding.blocks_to_segment_end(index);
+        let run = blocks.take(longest).take_while(|block| high_parts(block, 0) == 0).count();
+        let code = match run as u32 {
+            count @ ..=Coding::REST_OF_SEGMENT => count - 1,
+            _ if run == longest => Coding::REST_OF_SEGMENT,
+            count => count,
+        };
+        self.start_block(0, self.coding.option_bits() + 1, reference);
+        self.writer.put_unary([code].into_iter(), u64::from(code) + 1);
+        run
+    }
+
+    /// `count` leaves out the place of a reference.
+    #[inline(always)]
+    fn shortest_option(&self, block: &[u32], count: u64, sum: u64) -> BlockOption {
         let pairs = block.as_chunks::<2>().0;
-        if sum < count && pairs.iter().all(|[first, second]| first + second <= MAX_PAIR_SUM) {
-            let bits = 1 + pairs.iter().map(|&pair| u64::from(pair_number(pair)) + 1).sum::<u64>();
-            if bits < best.0 {
-                return BlockOption::Pairs;
+        // Below a mean of 1 no split pays, and only there can pairs.
+        if sum < count {
+            let unary_bits = pairs.iter().map(|&pair| u64::from(pair_number(pair) + 1)).sum();
+            let are_known = pairs.iter().fold(true, |all, [first, second]| all & (first + second <= MAX_PAIR_SUM));
+            if are_known & (unary_bits + 1 < sum + count) {
+                return BlockOption::Pairs { unary_bits };
+            }
+            if self.coding.bits > 1 {
+                return BlockOption::Split { low_bits: 0, unary_bits: sum + count };
             }
         }
-        best.1
+        // The best split is next to the logarithm of the mean. The least of these tuples has it.
+        let lowest = (sum / count).max(2).ilog2().min(self.coding.plain_option() - 3) - 1;
+        let split = |low_bits: u32| (high_parts(block, low_bits) + count * u64::from(low_bits + 1), low_bits);
+        let (bits, low_bits) = split(lowest).min(split(lowest + 1)).min(split(lowest + 2));
+        if bits >= count * u64::from(self.coding.bits) {
+            return BlockOption::Plain;
+        }
+        BlockOption::Split { low_bits, unary_bits: bits - count * u64::from(low_bits) }
     }
 
+    #[inline(always)]
     fn start_block(&mut self, option: u32, option_bits: u32, reference: Option<u32>) {
-        self.writer.put(option.into(), option_bits);
+        self.writer.put(option, option_bits);
         if let Some(reference) = reference {
-            self.writer.put(reference.into(), self.coding.bits);
+            self.writer.put(reference, self.coding.bits);
         }
     }
 }
 
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt"))]
+fn write_line(encoder: &mut Encoder<'_>, samples: &[u32], line: &mut [u32]) {
+    let Coding { block_len, is_predicted, .. } = encoder.coding;
+    let (codes, padding) = line.split_at_mut(samples.len());
+    if is_predicted {
+        predict(samples, codes, encoder.coding.largest());
+    } else {
+        codes.copy_from_slice(samples);
+    }
+    padding.fill(0);
+    let done = encoder.write_next(line, 0, block_len, is_predicted.then_some(samples[0]));
+    match block_len {
+        USUAL_BLOCK_LEN => encoder.write_rest(line, done, USUAL_BLOCK_LEN),
+        _ => encoder.write_rest(line, done, block_len),
+    }
+}
+
+/// The sum of the samples without their low bits.
+#[inline(always)]
+fn high_parts(samples: &[u32], low_bits: u32) -> u64 {
+    samples.iter().map(|sample| u64::from(sample >> low_bits)).sum()
+}
+
 /// Cantor's numbering of pairs.
+#[inline(always)]
 fn pair_number([first, second]: [u32; 2]) -> u32 {
     let sum = first + second;
     sum * (sum + 1) / 2 + second
 }
 
-/// Replaces each sample with the code of its step from the one before. Returns the first, whose step is zero.
-fn predict(line: &mut [u32], largest: u32) -> u32 {
-    let (first, mut last) = (line[0], line[0]);
-    for sample in line {
+/// The code of each sample's step from the one before. The first has none, and gets a zero.
+#[inline(always)]
+fn predict(samples: &[u32], codes: &mut [u32], largest: u32) {
+    codes[0] = 0;
+    for ((code, &last), &sample) in codes[1..].iter_mut().zip(samples).zip(&samples[1..]) {
         let (step, room) = (sample.abs_diff(last), last.min(largest - last));
-        let code = if step <= room { 2 * step - u32::from(*sample < last) } else { room + step };
-        last = std::mem::replace(sample, code);
+        *code = if step <= room { 2 * step - u32::from(sample < last) } else { room + step };
     }
-    first
 }

@@ -17,6 +17,10 @@ use settings::Settings;
 
 const HEADER_LEN: usize = size_of::<u32>();
 
+const MAX_BLOCK_LEN: usize = 64;
+/// h5py's default, for which the loops are unrolled.
+const USUAL_BLOCK_LEN: usize = 8;
+
 pub(super) struct Szip;
 
 /// The parameters of the entropy coder.
@@ -27,6 +31,7 @@ struct Coding {
     /// In samples, and even.
     block_len: usize,
     line_len: usize,
+    blocks_per_line: usize,
     /// Whether samples are differences from their predecessors, after a reference at the start of each line.
     is_predicted: bool,
 }
@@ -51,19 +56,22 @@ impl Coding {
         (1 << self.option_bits()) - 1
     }
 
-    fn blocks_per_line(self) -> usize {
-        self.line_len.div_ceil(self.block_len)
-    }
-
     fn blocks_to_segment_end(self, block: usize) -> usize {
-        (self.blocks_per_line() - block).min(Self::SEGMENT - block % Self::SEGMENT)
+        (self.blocks_per_line - block).min(Self::SEGMENT - block % Self::SEGMENT)
     }
 }
 
 #[derive(Default)]
 struct State {
     planes: Buffer,
-    line: Vec<u32>,
+    lines: Lines,
+}
+
+/// Room for the samples of a line, and for their codes.
+#[derive(Default)]
+struct Lines {
+    samples: Vec<u32>,
+    codes: Vec<u32>,
 }
 
 impl Filter for Szip {
@@ -71,16 +79,16 @@ impl Filter for Szip {
         let settings = Settings::parse(call.client_values())?;
         let mut input = Cursor(input);
         let output = claim(output, u32::from_le_bytes(input.array()?) as usize)?;
-        let State { planes, line } = call.state();
+        let State { planes, lines } = call.state();
         match (settings.planes, settings.coding.bits) {
             (Some(count), _) => {
                 let planes = planes.room(output.len())?;
-                unpack::<1>(input.0, &settings, line, planes)?;
+                unpack::<1>(input.0, &settings, lines, planes)?;
                 transpose::unshuffle(planes, count, output);
             }
-            (None, ..=8) => unpack::<1>(input.0, &settings, line, output)?,
-            (None, 9..=16) => unpack::<2>(input.0, &settings, line, output)?,
-            (None, _) => unpack::<4>(input.0, &settings, line, output)?,
+            (None, ..=8) => unpack::<1>(input.0, &settings, lines, output)?,
+            (None, 9..=16) => unpack::<2>(input.0, &settings, lines, output)?,
+            (None, _) => unpack::<4>(input.0, &settings, lines, output)?,
         }
         Ok(output.len())
     }
@@ -92,18 +100,18 @@ impl Filter for Szip {
         };
         let (header, stream) = output.split_at_mut(HEADER_LEN);
         header.copy_from_slice(&len.to_le_bytes());
-        let State { planes, line } = call.state();
+        let State { planes, lines } = call.state();
         let stream_len = match (settings.planes, settings.coding.bits) {
             // An earlier filter has left part of a pixel, which libaec would lose.
             (Some(count), _) if !input.len().is_multiple_of(count) => None,
             (Some(count), _) => {
                 let planes = planes.room(input.len())?;
                 transpose::shuffle(input, count, planes);
-                pack::<1>(planes, &settings, line, stream)
+                pack::<1>(planes, &settings, lines, stream)
             }
-            (None, ..=8) => pack::<1>(input, &settings, line, stream),
-            (None, 9..=16) => pack::<2>(input, &settings, line, stream),
-            (None, _) => pack::<4>(input, &settings, line, stream),
+            (None, ..=8) => pack::<1>(input, &settings, lines, stream),
+            (None, 9..=16) => pack::<2>(input, &settings, lines, stream),
+            (None, _) => pack::<4>(input, &settings, lines, stream),
         };
         // libhdf5 too compares only the stream with the input.
         Ok(stream_len.and_then(|len| call.if_smaller(len, input)).map(|len| HEADER_LEN + len))
@@ -114,40 +122,44 @@ impl Filter for Szip {
     }
 }
 
-fn unpack<const SIZE: usize>(stream: &[u8], settings: &Settings, line: &mut Vec<u32>, output: &mut [u8]) -> Result<()> {
+fn unpack<const SIZE: usize>(stream: &[u8], settings: &Settings, lines: &mut Lines, output: &mut [u8]) -> Result<()> {
     let (pixels, rest) = output.as_chunks_mut::<SIZE>();
     ensure!(rest.is_empty(), Corrupt, "the decoded length is no multiple of {SIZE}");
-    let mut decoder = Decoder::new(stream, settings.coding);
+    let (mut decoder, line) = (Decoder::new(stream, settings.coding), &mut lines.samples);
     for pixels in pixels.chunks_mut(settings.coding.line_len) {
-        decoder.read_line(pixels.len(), line)?;
-        for (pixel, sample) in pixels.iter_mut().zip(&*line) {
-            pixel.copy_from_slice(&sample.to_le_bytes()[..SIZE]);
-            if settings.is_big_endian {
-                pixel.reverse();
-            }
+        line.resize(pixels.len().next_multiple_of(settings.coding.block_len), 0);
+        decoder.read_line(line)?;
+        for (pixel, &sample) in pixels.iter_mut().zip(&*line) {
+            pixel.copy_from_slice(&in_order::<SIZE>(sample, settings).to_le_bytes()[..SIZE]);
         }
     }
     Ok(())
 }
 
 /// Nothing if the input is not whole pixels of the stated bits, or the result does not fit.
-fn pack<const SIZE: usize>(input: &[u8], settings: &Settings, line: &mut Vec<u32>, stream: &mut [u8]) -> Option<usize> {
+fn pack<const SIZE: usize>(input: &[u8], settings: &Settings, lines: &mut Lines, stream: &mut [u8]) -> Option<usize> {
     let (pixels, []) = input.as_chunks::<SIZE>() else { return None };
-    let append = |sample: u32, &byte: &u8| sample << 8 | u32::from(byte);
-    let sample = |pixel: &[u8; SIZE]| match settings.is_big_endian {
-        true => pixel.iter().fold(0, append),
-        false => pixel.iter().rfold(0, append),
+    let sample = |pixel: &[u8; SIZE]| {
+        let mut bytes = [0; 4];
+        bytes[..SIZE].copy_from_slice(pixel);
+        in_order::<SIZE>(u32::from_le_bytes(bytes), settings)
     };
-    let mut encoder = Encoder::new(stream, settings.coding);
-    for pixels in pixels.chunks(settings.coding.line_len) {
-        line.clear();
-        line.extend(pixels.iter().map(sample));
-        if line.iter().fold(0, |all, sample| all | sample) > settings.coding.largest()
-            || encoder.writer.has_overflowed()
-        {
+    let (coding, Lines { samples, codes }) = (settings.coding, lines);
+    let mut encoder = Encoder::new(stream, coding);
+    codes.resize(coding.blocks_per_line * coding.block_len, 0);
+    for pixels in pixels.chunks(coding.line_len) {
+        samples.clear();
+        samples.extend(pixels.iter().map(sample));
+        if samples.iter().fold(0, |all, sample| all | sample) > coding.largest() || encoder.writer.has_overflowed() {
             return None;
         }
-        encoder.write_line(line);
+        encoder.write_line(samples, codes);
     }
     encoder.writer.finish()
+}
+
+/// Swaps the `SIZE` low bytes of a big-endian pixel.
+#[inline(always)]
+fn in_order<const SIZE: usize>(sample: u32, settings: &Settings) -> u32 {
+    if SIZE > 1 && settings.is_big_endian { sample.swap_bytes() >> (32 - 8 * SIZE) } else { sample }
 }

@@ -3,7 +3,7 @@
 use array_core::internal::{bail, ensure};
 use array_core::{ByteOrder, Kind, Result};
 
-use super::Coding;
+use super::{Coding, MAX_BLOCK_LEN};
 use crate::ChunkInfo;
 use crate::codecs::significant_bits::SignificantBits;
 use crate::options::szip::{ENTROPY, NEAREST_NEIGHBOUR};
@@ -25,15 +25,17 @@ pub(super) struct Settings {
 
 impl Settings {
     pub(super) fn parse(values: &[u32]) -> Result<Self> {
-        let &[options, block_len @ (2..=64), bits @ (1..=32 | 64), line_len @ 1..=0x10000] = values else {
+        let &[options, block_len @ (2..), bits @ (1..=32 | 64), line_len @ 1..=0x10000] = values else {
             bail!(Corrupt, "the client values {values:?} are not options, and sizes of a block, a pixel and a line");
         };
-        ensure!(block_len % 2 == 0, Corrupt, "a block has the odd length {block_len}");
+        let is_possible = block_len % 2 == 0 && block_len as usize <= MAX_BLOCK_LEN;
+        ensure!(is_possible, Corrupt, "a block cannot have {block_len} pixels");
         let planes = (bits >= 32).then_some(bits as usize / 8);
         let coding = Coding {
             bits: if planes.is_some() { 8 } else { bits },
             block_len: block_len as usize,
             line_len: line_len as usize,
+            blocks_per_line: line_len.div_ceil(block_len) as usize,
             is_predicted: options & NEAREST_NEIGHBOUR != 0,
         };
         Ok(Self { coding, is_big_endian: options & BIG_ENDIAN != 0, planes })
