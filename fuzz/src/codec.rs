@@ -14,11 +14,13 @@ pub struct Filters(&'static [u16]);
 impl Filters {
     pub fn named(name: &str) -> Option<Self> {
         Some(Self(match name {
-            "standard" => &[1, 2, 3],
+            "standard" => &[1, 2, 3, 32022],
             "szip" => &[4],
             "nbit" => &[5],
             "scale-offset" => &[6],
             "lzf" => &[32000],
+            "lzo" => &[305],
+            "vbz" => &[32020],
             "blosc" => &[32001, 32026],
             "lz4-bitshuffle" => &[32004, 32008],
             "zfp" => &[32013],
@@ -84,18 +86,22 @@ impl Target for Filters {
         let mut again = vec![0xa5; chunk.len()];
         pipeline.decode_into(d.rest(), 0, &mut again, scratch).unwrap();
         assert!(again == chunk, "the result depends on the buffer");
+        // An edit encodes from the stored client values. Narrow pixels and numbers lose nothing, since they were decoded.
+        if let Ok((stored, mask)) = pipeline.encode(&chunk, scratch).map(|(bytes, mask)| (bytes.to_vec(), mask)) {
+            let back = pipeline.decode(&stored, mask, scratch).unwrap();
+            assert!(back == chunk || pipeline.may_be_lossy(), "a chunk changes when it is edited");
+        }
         check_rewritten(&pipeline, &chunk, scratch);
     }
 }
 
 /// `convert` writes with the filters that a file names.
 fn check_rewritten(read: &Pipeline, chunk: &[u8], scratch: &mut Scratch) {
-    const LOSSY: u16 = 32013;
     let codecs: Vec<_> = read.filters().map(Codec::from).collect();
     let Ok(pipeline) = Pipeline::for_writing(&codecs, read.chunk().clone(), &Registry::default()) else { return };
     let Ok((stored, mask)) = pipeline.encode(chunk, scratch).map(|(bytes, mask)| (bytes.to_vec(), mask)) else {
         return;
     };
     let back = pipeline.decode(&stored, mask, scratch).unwrap();
-    assert!(back == chunk || codecs[0].id() == LOSSY, "a chunk changes when it is written and read");
+    assert!(back == chunk || pipeline.may_be_lossy(), "a chunk changes when it is written and read");
 }

@@ -8,7 +8,7 @@ use clap::Args;
 
 use crate::{process, workspace};
 
-const TARGETS: [&str; 13] = [
+const TARGETS: [&str; 15] = [
     "hdf5",
     "npy",
     "npz",
@@ -19,6 +19,8 @@ const TARGETS: [&str; 13] = [
     "nbit",
     "scale-offset",
     "lzf",
+    "lzo",
+    "vbz",
     "blosc",
     "lz4-bitshuffle",
     "zfp",

@@ -3,7 +3,7 @@
 use array_core::internal::{Context, ensure};
 use array_core::{ByteOrder, DType, Result};
 
-use crate::options::{bitshuffle, szip, zfp};
+use crate::options::{bitshuffle, blosc, szip, zfp};
 use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, StoredFilter, Zfp, id, stage};
 
 /// A filter with its settings, for a dataset that is yet to be created.
@@ -11,13 +11,18 @@ use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, Stor
 /// Settings are checked, and a missing cargo feature is reported, by
 /// [`Pipeline::for_writing`](crate::Pipeline::for_writing).
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Codec(StoredFilter);
+pub struct Codec {
+    given: StoredFilter,
+    /// Whether a filter that [only a plugin rounds with](Self::needs_plugin_to_round) is taken over from a dataset, whose
+    /// values that plugin has rounded.
+    is_rounded_already: bool,
+}
 
 impl Codec {
     /// Any filter by its id, with the values that h5py takes as `compression_opts`.
     pub fn new(id: u16, options: impl Into<Vec<u32>>) -> Self {
         let flags = if id == id::FLETCHER32 { 0 } else { StoredFilter::OPTIONAL };
-        Self(StoredFilter::new(id, options).with_flags(flags))
+        Self { given: StoredFilter::new(id, options).with_flags(flags), is_rounded_already: false }
     }
 
     /// Deflate, which h5py calls gzip, at a level from 0 to 9.
@@ -99,6 +104,18 @@ impl Codec {
         Self::new(id::BLOSC, [0, 0, 0, 0, level, shuffle as u32, compressor as u32])
     }
 
+    /// Blosc2 at a level from 0 to 9.
+    pub fn blosc2(compressor: BloscCompressor, level: u32, shuffle: BloscShuffle) -> Self {
+        Self::new(id::BLOSC2, Self::blosc(compressor, level, shuffle).given.client_values())
+    }
+
+    /// Oxford Nanopore's VBZ, for signals in integers of 1, 2 or 4 bytes. It packs the differences between neighbours,
+    /// and compresses them with Zstandard at a level up to 22, or not at all for 0; `.fast5` files use 1. It must be the
+    /// only filter.
+    pub fn vbz(level: i32) -> Self {
+        Self::new(id::VBZ, [level.cast_unsigned()])
+    }
+
     /// ZFP, for floats and integers of 32 or 64 bits in chunks with one to four axes longer than 1. It must be the
     /// first filter.
     ///
@@ -121,12 +138,12 @@ impl Codec {
     /// Sets the name that the file will give, which readers show if they lack the filter.
     #[must_use]
     pub fn with_name(self, name: impl Into<String>) -> Self {
-        Self(self.0.with_name(name))
+        Self { given: self.given.with_name(name), ..self }
     }
 
     /// The filter's id.
     pub fn id(&self) -> u16 {
-        self.0.id()
+        self.given.id()
     }
 
     /// The type in which elements of `dtype` are better stored, if that is another. libhdf5's ZFP plugin reads big-endian
@@ -140,7 +157,7 @@ impl Codec {
     /// Whether this is ZFP at a rate of as many bits as `dtype` has, or more.
     #[doc(hidden)]
     pub fn saves_nothing(&self, dtype: &DType) -> bool {
-        match (self.id(), self.0.client_values()) {
+        match (self.id(), self.given.client_values()) {
             (id::ZFP, &[zfp::RATE, _, low, high, ..]) => zfp::float(low, high) >= 8.0 * dtype.size() as f64,
             _ => false,
         }
@@ -149,7 +166,22 @@ impl Codec {
     /// Whether this is ZFP with a bound on the absolute error, which leaves most chunks of integers unfiltered.
     #[doc(hidden)]
     pub fn has_tolerance(&self) -> bool {
-        matches!((self.id(), self.0.client_values()), (id::ZFP, [zfp::ACCURACY, ..]))
+        matches!((self.id(), self.given.client_values()), (id::ZFP, [zfp::ACCURACY, ..]))
+    }
+
+    /// Whether it packs the bits of numbers, and so comes before a shuffle, as it does in h5py.
+    #[doc(hidden)]
+    pub fn precedes_shuffle(&self) -> bool {
+        matches!(self.id(), id::NBIT | id::SCALE_OFFSET)
+    }
+
+    /// Whether it asks for a rounding that readers need not undo, and that this crate leaves out.
+    fn needs_plugin_to_round(&self) -> bool {
+        match self.id() {
+            id::BITGROOM | id::GRANULAR_BITROUND | id::BITROUND => true,
+            id::BLOSC2 => self.given.client_values().get(blosc::TRANSFORM_AT) == Some(&blosc::TRUNCATION.into()),
+            _ => false,
+        }
     }
 
     pub(crate) fn configure_all(codecs: &[Self], chunk: &ChunkInfo, registry: &Registry) -> Result<Vec<StoredFilter>> {
@@ -158,11 +190,19 @@ impl Codec {
             let is_late = codecs.iter().skip(1).any(|codec| codec.id() == id);
             ensure!(!is_late, InvalidInput, "{name} must be the first filter, since it works on numbers");
         }
+        let is_mixed = codecs.len() > 1 && codecs.iter().any(|codec| codec.id() == id::VBZ);
+        ensure!(
+            !is_mixed,
+            InvalidInput,
+            "VBZ must be the only filter, since its plugin mistakes the lengths of others"
+        );
         codecs.iter().map(|codec| codec.configure(chunk, registry)).collect()
     }
 
     fn configure(&self, chunk: &ChunkInfo, registry: &Registry) -> Result<StoredFilter> {
-        let Self(given) = self;
+        let given = &self.given;
+        let is_ignored = self.needs_plugin_to_round() && !self.is_rounded_already && !registry.has_added(given.id());
+        ensure!(!is_ignored, Unsupported, "{given} cannot round the values of a new dataset");
         let (filter, _) = registry.find(given.id()).ok_or_else(|| stage::missing(given))?;
         let values = filter.configure(given.client_values(), chunk).context(|| given)?;
         Ok(StoredFilter::new(given.id(), values).with_flags(given.flags()).with_name(given.name()))
@@ -174,6 +214,7 @@ impl From<&StoredFilter> for Codec {
     fn from(stored: &StoredFilter) -> Self {
         // Bitshuffle puts three values before its options. The others accept their own client values as options.
         let first_option = if stored.id() == id::BITSHUFFLE { bitshuffle::PREFIX_LEN } else { 0 };
-        Self::new(stored.id(), stored.client_values().get(first_option..).unwrap_or_default()).with_name(stored.name())
+        let codec = Self::new(stored.id(), stored.client_values().get(first_option..).unwrap_or_default());
+        Self { is_rounded_already: codec.needs_plugin_to_round(), ..codec }.with_name(stored.name())
     }
 }

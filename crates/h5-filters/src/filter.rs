@@ -6,6 +6,7 @@ use std::fmt;
 use array_core::Result;
 use array_core::internal::{bail, error};
 
+use crate::workers::Workers;
 use crate::{ChunkInfo, StoredFilter};
 
 /// A transformation of a chunk's bytes. Add your own with [`Registry::with`](crate::Registry::with).
@@ -53,7 +54,7 @@ pub trait Filter: Send + Sync + 'static {
     /// By default always, since a filter need not be able to write.
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let _ = (input, output, call);
-        read_only()
+        bail!(Unsupported, "this filter can be read but not written")
     }
 
     /// The client values to store for a new dataset, from those that its creator gave. This is the work of libhdf5's
@@ -79,18 +80,20 @@ pub(crate) fn usual_encoded_len(len: usize) -> usize {
     len.saturating_add(len / 4).saturating_add(4096)
 }
 
-pub(crate) fn read_only<T>() -> Result<T> {
-    bail!(Unsupported, "this filter can be read but not written")
-}
-
 /// The first `len` bytes of a decoder's output, where `len` comes from the file.
+#[inline]
 pub(crate) fn claim(output: &mut [u8], len: usize) -> Result<&mut [u8]> {
     let bound = output.len();
     output.get_mut(..len).ok_or_else(|| error!(Corrupt, "the data decodes to {len} bytes, but at most {bound} fit"))
 }
 
-/// The state that filters keep on one thread: at most one value of each type.
-pub(crate) type States = Vec<Box<dyn Any + Send>>;
+/// What filters keep on one thread.
+#[derive(Default)]
+pub(crate) struct States {
+    /// At most one of each type.
+    values: Vec<Box<dyn Any + Send>>,
+    pub(crate) workers: Workers,
+}
 
 /// Where the bytes that are to be encoded come from.
 #[derive(Clone, Copy, Default)]
@@ -124,10 +127,10 @@ impl<'a> Call<'a> {
     /// A value that stays in the [`Scratch`](crate::Scratch) between calls, such as a codec's tables. There is one of
     /// each type, shared by all datasets.
     pub fn state<T: Any + Default + Send>(&mut self) -> &mut T {
-        if !self.states.iter().any(|state| state.is::<T>()) {
-            self.states.push(Box::new(T::default()));
+        if !self.states.values.iter().any(|state| state.is::<T>()) {
+            self.states.values.push(Box::new(T::default()));
         }
-        self.states.iter_mut().find_map(|state| state.downcast_mut()).expect("the state was just added")
+        self.states.values.iter_mut().find_map(|state| state.downcast_mut()).expect("the state was just added")
     }
 
     /// Skips a filter that made `len` bytes of `input` in vain. Only for filters whose plugins do the same: libhdf5 keeps

@@ -15,6 +15,7 @@ mod settings;
 mod stage;
 mod stored;
 mod transpose;
+mod workers;
 
 pub use array_core::{ByteOrder, DType, Error, ErrorKind, Kind, Result};
 pub use chunk::ChunkInfo;

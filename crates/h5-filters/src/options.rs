@@ -24,6 +24,19 @@ pub(crate) mod bitshuffle {
     pub const PREFIX_LEN: usize = 3;
 }
 
+/// The places of Blosc's and Blosc2's options, which are those of their client values.
+#[cfg_attr(not(feature = "blosc"), allow(dead_code))]
+pub(crate) mod blosc {
+    pub const BLOCK_LEN_AT: usize = 1;
+    pub const TYPE_SIZE_AT: usize = 2;
+    pub const LEVEL_AT: usize = 4;
+    pub const TRANSFORM_AT: usize = 5;
+    pub const COMPRESSOR_AT: usize = 6;
+    pub const RANK_AT: usize = 7;
+    /// The transform that clears the low bits of floats.
+    pub const TRUNCATION: u8 = 4;
+}
+
 /// SZIP takes a set of these bits, and the pixels in a block.
 pub(crate) mod szip {
     pub const ENTROPY: u32 = 4;

@@ -21,6 +21,14 @@ pub struct Scratch {
     states: States,
 }
 
+impl Scratch {
+    /// Says whether the pool's other threads are idle, so that they can help with the blocks of a large chunk.
+    #[doc(hidden)]
+    pub fn set_pool_idle(&mut self, is_idle: bool) {
+        self.states.workers.are_idle = is_idle;
+    }
+}
+
 impl fmt::Debug for Scratch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scratch").finish_non_exhaustive()
@@ -97,7 +105,7 @@ impl Pipeline {
     /// Whether a chunk that is decoded and encoded again may lose more. Filters of your own count as such.
     #[doc(hidden)]
     pub fn may_be_lossy(&self) -> bool {
-        self.filters().any(|filter| !crate::id::is_lossless(filter.id()))
+        self.filters().any(|filter| !filter.is_lossless())
     }
 
     /// Whether a chunk with this mask skipped a filter that rounds, and so holds its values exactly.

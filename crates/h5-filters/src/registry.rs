@@ -58,6 +58,10 @@ impl Registry {
         self.find(id).is_some()
     }
 
+    pub(crate) fn has_added(&self, id: u16) -> bool {
+        self.added.iter().any(|(known, _)| *known == id)
+    }
+
     pub(crate) fn find(&self, id: u16) -> Option<(Arc<dyn Filter>, Action)> {
         if let Some((_, filter)) = self.added.iter().find(|(known, _)| *known == id) {
             return Some((Arc::clone(filter), Action::Transform));

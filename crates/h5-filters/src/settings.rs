@@ -45,7 +45,9 @@ pub enum BloscCompressor {
     BloscLz = 0,
     /// LZ4.
     Lz4 = 1,
-    /// Snappy, which not every build of Blosc can read.
+    /// LZ4 with a slower search, which gives smaller chunks that are read as fast.
+    Lz4Hc = 2,
+    /// Snappy, which Blosc2 and some builds of Blosc lack.
     Snappy = 3,
     /// Deflate.
     Zlib = 4,

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::id;
+use crate::options::scale_offset;
 
 /// A filter as a file describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,6 +53,12 @@ impl StoredFilter {
     /// The filter's parameters, which libhdf5 calls `cd_values`.
     pub fn client_values(&self) -> &[u32] {
         &self.values
+    }
+
+    /// Whether it is known to give back exactly what it was given.
+    pub(crate) fn is_lossless(&self) -> bool {
+        let packs_integers = self.id == id::SCALE_OFFSET && self.values.first() == Some(&scale_offset::LEAST_BITS);
+        packs_integers || (!id::name(self.id).is_empty() && !id::rounds(self.id))
     }
 
     pub(crate) fn is_optional(&self) -> bool {

@@ -18,12 +18,14 @@ import h5py
 import numpy as np
 
 import libhdf5
-from filters import draw
+from filters import draw, frames, pytables
 from filters.reference import (
+    CHECKSUM,
     NBIT,
     SCALE_OFFSET,
     SHUFFLE,
     SZIP,
+    VBZ,
     Array,
     Chunk,
     Filter,
@@ -31,6 +33,7 @@ from filters.reference import (
     describe,
     filters_of,
     narrow,
+    plugin,
     read_unconverted,
 )
 from filters.samples import ZFP_MODES, ZFP_TYPES, noise, steps, wave
@@ -128,9 +131,43 @@ def scale_offset(ours: Ours, dice: random.Random) -> None:
 
 
 def blosc2(ours: Ours, dice: random.Random) -> None:
-    values = draw.array(dice, dice.choice(draw.NUMBERS))
-    chunk = Chunk.write(values, [draw.blosc2(dice, values)])
-    assert ours.decode(chunk.describe()) == chunk.read(), f"decoded values differ: {chunk.describe()['filters']}"
+    values = draw.array(dice, dice.choice([*draw.NUMBERS, "V3", "V16", "V21"]))
+    loses_nothing(ours, values, [*dice.choice([[], [], [], [SHUFFLE]]), draw.blosc2(dice, values), CHECKSUM])
+
+
+def blosc2_frames(ours: Ours, dice: random.Random) -> None:
+    values = draw.array(dice, "<f4")
+    chunks = [dice.choice([extent, dice.randint(1 + extent // 4, extent)]) for extent in values.shape]
+    blocks = [dice.randint(1 + extent // 4, extent) for extent in chunks]
+    chunk = frames.write(values, pipeline := dice.choice(list(frames.PIPELINES)), chunks, blocks)
+    assert ours.decode(chunk.describe()) == frames.read(chunk), f"decoded values differ: {pipeline} {chunks} {blocks}"
+
+
+def blosc_size(ours: Ours, name: str, inner: str) -> None:
+    """The levels take effect, and are as good as the plugin's."""
+    values, sizes = deflate_samples()["counts"] // 8, []
+    for level in [1, 5, 9]:
+        codecs = [plugin(name, cname=inner, clevel=level)]
+        sizes.append(len(ours.encode(values, codecs)["bytes"]))
+        theirs = len(Chunk.write(values, codecs).describe()["stored"])
+        assert sizes[-1] <= 1.05 * theirs, f"level {level} takes {sizes[-1] / theirs:.3f} times the plugin's bytes"
+    assert len(set(sizes)) == 3, f"the sizes are {sizes}"
+
+
+def vbz(ours: Ours, dice: random.Random) -> None:
+    values = draw.array(dice, dice.choice(["i1", "u1", "<i2", "<i2", ">u2", "<i4", "<f4"]))
+    loses_nothing(ours, values, [(VBZ, (dice.randrange(2), values.itemsize, dice.randrange(2), dice.randrange(4)))])
+
+
+def lzo(ours: Ours, dice: random.Random) -> None:
+    values = draw.array(dice, dice.choice(["u1", "<i2", "<f4", "<f8"]))
+    values = dice.choice([values, np.rec.fromarrays([values.ravel()] * 2)])
+    chunk = pytables.write(values, shuffle=dice.random() < 0.5)
+    theirs = chunk.describe()
+    assert ours.decode(theirs) == values.tobytes(), "decoded values differ"
+    encoded = ours.encode(values.view(theirs["dtype"]), theirs["filters"])
+    written = chunk.with_stored(bytes.fromhex(encoded["bytes"]), encoded["mask"])
+    assert pytables.read_after_appending(written) == 2 * values.tobytes(), "PyTables reads other values from our chunk"
 
 
 def zfp(ours: Ours, dice: random.Random, mode: str, dtype: str, rank: int) -> None:
@@ -209,8 +246,14 @@ def filtered_datasets(folder: Path) -> Iterator[Any]:
 
 
 def comparisons(ours: Ours, seeds: int, folders: Sequence[Path]) -> Iterator[Comparison]:
-    for seed, compare in product(range(seeds), [lossless, szip, narrow_integers, scale_offset, blosc2]):
+    kinds = [lossless, szip, narrow_integers, scale_offset, blosc2, blosc2_frames, vbz]
+    for seed, compare in product(range(seeds), kinds):
         yield compare.__name__, f"seed {seed}", partial(compare, ours, random.Random(seed))
+    # Each of these starts Python twice.
+    for seed in range(seeds // 10):
+        yield "lzo", f"seed {seed}", partial(lzo, ours, random.Random(seed))
+    for name, inner in product(["Blosc", "Blosc2"], ["blosclz", "lz4", "lz4hc", "zlib", "zstd"]):
+        yield "blosc size", f"{name} {inner}", partial(blosc_size, ours, name, inner)
     settings = product(ZFP_MODES, map("".join, product("<>", ZFP_TYPES)), range(1, 5)) if seeds else iter(())
     for seed, setting in enumerate(settings):
         yield "zfp", str(setting), partial(zfp, ours, random.Random(seed), *setting)
@@ -232,7 +275,7 @@ def main() -> None:
         try:
             compare()
             tally[kind, "passed"] += 1
-        except (Skipped, AssertionError, OSError) as error:
+        except (Skipped, AssertionError, OSError, subprocess.CalledProcessError) as error:
             outcome = "skipped" if isinstance(error, Skipped) else "FAILED"
             tally[kind, outcome] += 1
             print(f"{outcome} {kind}, {name}: {error}", flush=True)

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+import hdf5plugin
 import numpy as np
 
+from filters import frames, pytables
 from filters.reference import (
     CHECKSUM,
     LZF,
@@ -18,6 +20,7 @@ from filters.reference import (
     SCALE_OFFSET,
     SHUFFLE,
     SZIP,
+    VBZ,
     Array,
     Chunk,
     Filter,
@@ -37,6 +40,10 @@ def record(name: str, chunk: Chunk, codecs: Sequence[Filter]) -> Case:
 
 def case(name: str, values: Array, *codecs: Filter, **options: Any) -> Case:
     return record(f"{name} {values.dtype.str}", Chunk.write(values, codecs, **options), codecs)
+
+
+def frame(name: str, chunk: Chunk) -> Case:
+    return {"name": name, "codecs": None, "crc32": zlib.crc32(frames.read(chunk)), **chunk.describe()}
 
 
 def basic() -> Cases:
@@ -95,7 +102,8 @@ def blosc2() -> Cases:
     for inner, transform in zip(["blosclz", "lz4", "lz4hc", "zlib", "zstd"], range(5), strict=True):
         for shape in [[1003], [27, 31]]:
             choice = plugin("Blosc2", cname=inner, filters=transform)
-            yield case(f"{inner} {transform} {shape}", steps(shape, "<f4", 90), choice)
+            found = case(f"{inner} {transform} {shape}", steps(shape, "<f4", 90), choice)
+            yield found | {"codecs": None} if transform == hdf5plugin.Blosc2.TRUNC_PREC else found
     for shape, transform in [([2001], 3), ([9, 1, 13, 7], 1), ([33, 35], 3)]:
         choice = (plugin("Blosc2")[0], (0, 1024, 0, 0, 5, transform, 5))
         yield case(f"small blocks {transform} {shape}", steps(shape, "<i2", 50), choice)
@@ -103,6 +111,33 @@ def blosc2() -> Cases:
     yield case("one value", np.full(2000, 0x01020300, "<i4"), plugin("Blosc2"))
     yield case("copied", noise([5, 7], "<i2"), plugin("Blosc2", clevel=0))
     yield case("after a checksum", steps([20, 20], "<i4"), CHECKSUM, plugin("Blosc2"))
+    values = wave([13, 21], "<f4")
+    for pipeline in frames.PIPELINES:
+        yield frame(pipeline, frames.write(values, pipeline, [13, 21], [7, 10]))
+    values = steps([5, 9, 11], "<i2", 40)
+    values[:2] = 0
+    yield frame("several chunks", frames.write(values, "shuffle", [2, 9, 8], [2, 4, 3]))
+
+
+def vbz() -> Cases:
+    for version, dtype, differences in product(range(2), ["i1", "<i2", "<u4"], range(2)):
+        options = (version, np.dtype(dtype).itemsize, differences, 1)
+        yield case(f"{options}", patchwork(101, dtype), (VBZ, options))
+    yield case("without Zstandard", patchwork(101, "<i2"), (VBZ, (0, 2, 1, 0)))
+    yield case("without a level", patchwork(101, "<i2"), (VBZ, (1, 2, 1)))
+
+
+def lzo() -> Cases:
+    """h5py cannot read these, so the checksum is that of what PyTables was given."""
+    far = np.concatenate([noise([300], "u1"), *[np.zeros(17000, "u1"), noise([300], "u1")] * 2])
+    for name, values, shuffle in [
+        ("array", patchwork(400, "<i2"), False),
+        ("table", np.rec.fromarrays([steps([200], "<i4", 7), wave([200], "<f4")]), True),
+        ("far matches", far, False),
+        ("skipped", noise([40], "<i4"), False),
+    ]:
+        stored = pytables.write(values, shuffle=shuffle).describe()
+        yield {"name": name, "codecs": None, "crc32": zlib.crc32(values.tobytes()), **stored}
 
 
 def szip() -> Cases:
@@ -169,6 +204,6 @@ def zfp() -> Cases:
 
 
 if __name__ == "__main__":
-    for cases in [basic, lzf, zstd, lz4, bzip2, bitshuffle, blosc, blosc2, szip, nbit, scale_offset, zfp]:
+    for cases in [basic, lzf, zstd, lz4, bzip2, bitshuffle, blosc, blosc2, vbz, lzo, szip, nbit, scale_offset, zfp]:
         lines = (json.dumps(line, separators=(",", ":")) + "\n" for line in cases())
         Path(sys.argv[1], f"{cases.__name__}.jsonl").write_text("".join(lines))

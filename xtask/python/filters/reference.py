@@ -10,6 +10,7 @@ from typing import Any
 import h5py
 import hdf5plugin
 import numpy as np
+import vbz_h5py_plugin
 from numpy.typing import NDArray
 
 import libhdf5
@@ -18,7 +19,9 @@ Array = NDArray[Any]
 # A filter's id, with h5py's `compression_opts` or with the client values in a file.
 Filter = tuple[int, Sequence[int]]
 
-FLETCHER32, SZIP, NBIT, SCALE_OFFSET, LZF = 3, 4, 5, 6, 32000
+vbz_h5py_plugin.register_plugin()
+
+FLETCHER32, SZIP, NBIT, SCALE_OFFSET, LZO, LZF, VBZ = 3, 4, 5, 6, 305, 32000, 32020
 SHUFFLE: Filter = (2, ())
 CHECKSUM: Filter = (FLETCHER32, ())
 

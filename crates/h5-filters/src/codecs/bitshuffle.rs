@@ -26,6 +26,9 @@ const LEVEL_AT: usize = PREFIX_LEN + 2;
 const DEFAULT_BLOCK_BYTES: usize = 8192;
 const MIN_DEFAULT_ELEMENTS: usize = 128;
 
+/// About the bytes that a thread decodes at a time.
+const PART_BYTES: usize = 64 << 10;
+
 pub(super) struct Bitshuffle;
 
 #[derive(Default)]
@@ -35,28 +38,44 @@ struct State {
     zstd: zstd::Contexts,
 }
 
+impl State {
+    fn decode(&mut self, mut input: Cursor<'_>, output: &mut [u8], settings: Settings) -> Result<()> {
+        let Self { planes, spare, zstd } = self;
+        for block in output.chunks_mut(settings.block_len) {
+            let (stored, planes) = (settings.take_block(&mut input, block.len())?, planes.room(block.len())?);
+            let shuffled = match settings.compressor {
+                Compressor::None => stored,
+                Compressor::Lz4 => filled(lz4::decompress(stored, planes)?, planes)?,
+                Compressor::Zstd => filled(zstd.decompress(stored, planes)?, planes)?,
+            };
+            bits::unshuffle(shuffled, settings.size, block, spare.room(block.len())?);
+        }
+        Ok(())
+    }
+}
+
 impl Filter for Bitshuffle {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
-        let Settings { size, block_len, compressor } = Settings::parse(call.client_values())?;
-        let State { planes, spare, zstd } = call.state();
-        let mut input = Cursor(input);
-        let (output, block_len) = match compressor {
-            Compressor::None => (claim(output, input.0.len())?, block_len),
-            _ => {
-                let (output, stored_len) = lz4::read_header(&mut input, output)?;
-                (output, checked_block_len(size, stored_len / size)?)
-            }
+        let (mut settings, mut input) = (Settings::parse(call.client_values())?, Cursor(input));
+        let output = if settings.compressor == Compressor::None {
+            claim(output, input.0.len())?
+        } else {
+            let (output, stored_len) = lz4::read_header(&mut input, output)?;
+            settings.block_len = checked_block_len(settings.size, stored_len / settings.size)?;
+            output
         };
-        let (blocks, tail) = output.split_at_mut(blocked_len(output.len(), size));
-        for block in blocks.chunks_mut(block_len) {
-            let planes = planes.room(block.len())?;
-            let shuffled = match compressor {
-                Compressor::None => input.take(block.len())?,
-                Compressor::Lz4 => filled(lz4::decompress(lz4::read_block(&mut input)?, planes)?, planes)?,
-                Compressor::Zstd => filled(zstd.decompress(lz4::read_block(&mut input)?, planes)?, planes)?,
-            };
-            bits::unshuffle(shuffled, size, block, spare.room(block.len())?);
-        }
+        let (len, workers) = (blocked_len(output.len(), settings.size), call.states.workers);
+        let (blocks, tail) = output.split_at_mut(len);
+        // A part starts where the blocks before it end, so handing it out steps over its own.
+        let parts = blocks.chunks_mut(PART_BYTES.next_multiple_of(settings.block_len)).map(|part| {
+            let start = Cursor(input.0);
+            part.chunks(settings.block_len)
+                .try_for_each(|block| settings.take_block(&mut input, block.len()).map(drop))?;
+            Ok((start, part))
+        });
+        workers.share(len, parts, (call.state(), State::default), |state, part: Result<_>| {
+            part.and_then(|(input, output)| state.decode(input, output, settings))
+        })?;
         tail.copy_from_slice(input.take(tail.len())?);
         Ok(output.len())
     }
@@ -82,7 +101,7 @@ impl Filter for Bitshuffle {
                 bits::shuffle(block, size, planes, spare);
                 len += lz4::write_block(rest, |room| match compressor {
                     Compressor::Zstd => zstd.compress(planes, room, level),
-                    _ => lz4::compress(planes, room),
+                    _ => lz4::compress(planes, room, lz4::Mode::USUAL),
                 })?;
             }
         }
@@ -114,6 +133,7 @@ enum Compressor {
     Zstd,
 }
 
+#[derive(Clone, Copy)]
 struct Settings {
     size: usize,
     /// In bytes.
@@ -133,6 +153,11 @@ impl Settings {
             other => bail!(Unsupported, "compressor {other} is unknown"),
         };
         Ok(Self { size, block_len: checked_block_len(size, value(BLOCK_ELEMENTS_AT) as usize)?, compressor })
+    }
+
+    /// What is stored for a block of `len` bytes.
+    fn take_block<'a>(&self, input: &mut Cursor<'a>, len: usize) -> Result<&'a [u8]> {
+        if self.compressor == Compressor::None { input.take(len) } else { lz4::read_block(input) }
     }
 }
 

@@ -4,19 +4,18 @@
 //! top 5 bits of its distance. More length follows if those 3 bits are all set, and then the distance's low byte.
 
 use array_core::Result;
-use array_core::internal::ensure;
 
 use super::cursor::Cursor;
-use crate::filter::claim;
+use super::lz77::{self, Effort, Format, Matcher, Tokens};
 use crate::{Call, ChunkInfo, Filter};
 
 const MAX_LITERALS: usize = 32;
-/// One short of LZF's greatest, which BloscLZ takes for an escape. So both can read what is written here.
-const MAX_DISTANCE: usize = 8191;
-/// One short of LZF's greatest, for the same reason.
-const MAX_MATCH: usize = 263;
+/// LZF's greatest distance. In BloscLZ it means that two more bytes are to be added.
+const FAR: usize = 8192;
 
 pub(super) struct Lzf;
+#[cfg(feature = "blosc")]
+pub(super) struct BloscLz;
 
 impl Filter for Lzf {
     fn decode(&self, input: &[u8], output: &mut [u8], _: &mut Call<'_>) -> Result<usize> {
@@ -24,7 +23,7 @@ impl Filter for Lzf {
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
-        let len = call.state::<Compressor>().compress(input, output);
+        let len = call.state::<Matcher>().compress::<Self>(input, output, Effort::default());
         Ok(call.if_smaller(len, input))
     }
 
@@ -42,26 +41,18 @@ pub(super) fn decompress<const BLOSC: bool>(input: &[u8], output: &mut [u8]) -> 
         // BloscLZ keeps a version in the top bits of the first byte.
         let control = if BLOSC && written == 0 { control & 31 } else { control };
         if control < MAX_LITERALS {
-            // Copying the longest run, if there is room for it, is quicker than copying the exact one.
-            match (output[written..].first_chunk_mut::<MAX_LITERALS>(), input.0.first_chunk()) {
-                (Some(to), Some(from)) => {
-                    *to = *from;
-                    input.take(control + 1)?;
-                }
-                _ => claim(output, written + control + 1)?[written..].copy_from_slice(input.take(control + 1)?),
-            }
+            lz77::copy_literals(&mut input, control + 1, output, written)?;
             written += control + 1;
         } else {
             let (len, distance) = read_match::<BLOSC>(control, &mut input)?;
-            ensure!(distance <= written, Corrupt, "a match starts before the data");
-            repeat(claim(output, written.saturating_add(len))?, written, distance);
+            lz77::copy_match(len, distance, output, written)?;
             written += len;
         }
     }
     Ok(written)
 }
 
-#[inline]
+#[inline(always)]
 fn read_match<const BLOSC: bool>(control: usize, input: &mut Cursor<'_>) -> Result<(usize, usize)> {
     let mut len = (control >> 5) + 2;
     let mut continues = control >> 5 == 7;
@@ -71,81 +62,62 @@ fn read_match<const BLOSC: bool>(control: usize, input: &mut Cursor<'_>) -> Resu
         continues = BLOSC && more == u8::MAX;
     }
     let mut distance = ((control & 31) << 8 | usize::from(input.byte()?)) + 1;
-    if BLOSC && distance > MAX_DISTANCE {
+    if BLOSC && distance == FAR {
         distance += usize::from(u16::from_be_bytes(input.array()?));
     }
     Ok((len, distance))
 }
 
-/// Fills `output` from `start` on with what lies `distance` before each byte.
-#[inline]
-fn repeat(output: &mut [u8], mut start: usize, distance: usize) {
-    let source = start - distance;
-    while start < output.len() {
-        let len = (start - source).min(output.len() - start);
-        output.copy_within(source..source + len, start);
-        start += len;
-    }
-}
+impl Format for Lzf {
+    const MIN_LEN: usize = 3;
+    /// Both limits are one short of LZF's, so that BloscLZ's escapes never occur.
+    const MAX_LEN: usize = 263;
+    const MAX_DISTANCE: usize = FAR - 1;
 
-/// By the hash of three bytes, where they were last seen.
-#[derive(Default)]
-pub(super) struct Compressor(Vec<usize>);
-
-impl Compressor {
-    /// `output` must be a thirty-second longer than `input`, and one byte.
-    pub(super) fn compress(&mut self, input: &[u8], output: &mut [u8]) -> usize {
-        let hash_bits = input.len().clamp(1 << 8, 1 << 14).ilog2();
-        self.0.clear();
-        self.0.resize(1 << hash_bits, 0);
-        let mut output = Tokens { bytes: output, len: 0 };
-        let (mut pending, mut position) = (0, 1);
-        // Matches stop short of the last byte, since BloscLZ must end with a literal.
-        while let Some(word) = input[position.min(input.len())..].first_chunk() {
-            // A multiplicative hash of three bytes, the shortest match.
-            let hash = (u32::from_le_bytes(*word) << 8).wrapping_mul(0x9e37_79b1) >> (32 - hash_bits);
-            let source = std::mem::replace(&mut self.0[hash as usize], position);
-            if position - source > MAX_DISTANCE || input[source..][..3] != word[..3] {
-                // Hurries through stretches in which nothing matches.
-                position += 1 + (position - pending) / 128;
-                continue;
-            }
-            let ahead = &input[position..(input.len() - 1).min(position + MAX_MATCH)];
-            let len = ahead.iter().zip(&input[source..]).take_while(|(a, b)| a == b).count();
-            output.literals(&input[pending..position]);
-            output.repeat(len, position - source);
-            position += len;
-            pending = position;
-        }
-        output.literals(&input[pending..]);
-        output.len
-    }
-}
-
-struct Tokens<'a> {
-    bytes: &'a mut [u8],
-    len: usize,
-}
-
-impl Tokens<'_> {
-    #[inline]
-    fn put(&mut self, bytes: &[u8]) {
-        self.bytes[self.len..][..bytes.len()].copy_from_slice(bytes);
-        self.len += bytes.len();
-    }
-
-    fn literals(&mut self, literals: &[u8]) {
+    #[inline(always)]
+    fn write_literals(output: &mut Tokens<'_>, literals: &[u8]) {
         for run in literals.chunks(MAX_LITERALS) {
-            self.put(&[run.len() as u8 - 1]);
-            self.put(run);
+            output.put(&[run.len() as u8 - 1]);
+            match run.first_chunk::<MAX_LITERALS>() {
+                Some(whole) => output.put(whole),
+                None => output.put(run),
+            }
         }
     }
 
-    fn repeat(&mut self, len: usize, distance: usize) {
-        let [high, low] = (distance as u16 - 1).to_be_bytes();
-        match len - 2 {
-            code @ ..7 => self.put(&[(code as u8) << 5 | high, low]),
-            code => self.put(&[7 << 5 | high, (code - 7) as u8, low]),
+    #[inline(always)]
+    fn write_match(output: &mut Tokens<'_>, len: usize, distance: usize) {
+        let [high, low] = (distance.min(FAR) as u16 - 1).to_be_bytes();
+        match (len - 2).checked_sub(7) {
+            None => output.put(&[(len as u8 - 2) << 5 | high, low]),
+            Some(more) => {
+                output.put(&[7 << 5 | high]);
+                (0..more / 255).for_each(|_| output.put(&[u8::MAX]));
+                output.put(&[(more % 255) as u8, low]);
+            }
+        }
+    }
+}
+
+#[cfg(feature = "blosc")]
+impl Format for BloscLz {
+    const MIN_LEN: usize = 4;
+    const MAX_DISTANCE: usize = u16::MAX as usize;
+
+    fn pays(len: usize, distance: usize) -> bool {
+        distance < FAR || len > 5
+    }
+
+    #[inline(always)]
+    fn write_literals(output: &mut Tokens<'_>, literals: &[u8]) {
+        Lzf::write_literals(output, literals);
+    }
+
+    #[inline(always)]
+    fn write_match(output: &mut Tokens<'_>, len: usize, distance: usize) {
+        Lzf::write_match(output, len, distance);
+        if let Some(beyond) = distance.checked_sub(FAR) {
+            output.put(&(beyond as u16).to_be_bytes());
         }
     }
 }

@@ -14,13 +14,18 @@ pub(crate) mod deflate;
 pub(crate) mod fletcher32;
 #[cfg(feature = "lz4")]
 mod lz4;
+mod lz77;
 mod lzf;
+mod lzo;
 mod nbit;
 mod numbers;
+mod quantised;
 mod scale_offset;
 mod shuffle;
 mod significant_bits;
 mod szip;
+#[cfg(feature = "zstd")]
+mod vbz;
 #[cfg(feature = "zfp")]
 pub(crate) mod zfp;
 #[cfg(feature = "zstd")]
@@ -47,6 +52,7 @@ pub(crate) fn built_in(id: u16, shared: Shared) -> Option<Arc<dyn Filter>> {
         id::SZIP => Arc::new(szip::Szip),
         id::NBIT => Arc::new(nbit::Nbit),
         id::SCALE_OFFSET => Arc::new(scale_offset::ScaleOffset),
+        id::LZO => Arc::new(lzo::Lzo),
         #[cfg(feature = "bzip2")]
         id::BZIP2 => Arc::new(bzip2::Bzip2),
         id::LZF => Arc::new(lzf::Lzf),
@@ -60,6 +66,9 @@ pub(crate) fn built_in(id: u16, shared: Shared) -> Option<Arc<dyn Filter>> {
         id::ZFP => Arc::new(zfp::Zfp(zfp::ZfpRs)),
         #[cfg(feature = "zstd")]
         id::ZSTD => Arc::new(zstd::Zstd),
+        #[cfg(feature = "zstd")]
+        id::VBZ => Arc::new(vbz::Vbz),
+        id::BITGROOM | id::GRANULAR_BITROUND | id::BITROUND => Arc::new(quantised::Quantised),
         #[cfg(feature = "blosc")]
         id::BLOSC2 => Arc::new(blosc::Blosc2(shared.deflate)),
         _ => return None,

@@ -56,7 +56,7 @@ pub(crate) fn join_planes(planes: &[u8], size: usize, first: usize, elements: &m
 fn split<const SIZE: usize>(elements: &[u8], planes: &mut [u8]) {
     match_target! {
         "x86_64+avx2" => if elements.len() >= SIZE * super::avx2::LANES {
-            return super::avx2::split::<SIZE>(elements, planes);
+            return super::avx2::split::<SIZE, false>(elements, planes);
         },
         _ => (),
     };
@@ -74,7 +74,7 @@ fn split<const SIZE: usize>(elements: &[u8], planes: &mut [u8]) {
 fn join<const SIZE: usize>(planes: &[u8], first: usize, elements: &mut [u8]) {
     match_target! {
         "x86_64+avx2" => if elements.len() >= SIZE * super::avx2::LANES {
-            return super::avx2::join::<SIZE>(planes, first, elements);
+            return super::avx2::join::<SIZE, false>(planes, first, elements);
         },
         _ => (),
     };

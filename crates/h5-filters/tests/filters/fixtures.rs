@@ -1,6 +1,6 @@
 //! Chunks and client values from libhdf5 and hdf5plugin.
 
-use h5_filters::{Codec, ErrorKind, Pipeline, Registry, Scratch, StoredFilter};
+use h5_filters::{Codec, Pipeline, Registry, Scratch, StoredFilter};
 use serde_json::Value;
 
 use crate::json;
@@ -40,11 +40,7 @@ fn client_values_are_those_that_the_reference_stores() {
         let again: Vec<_> = reader.filters().map(Codec::from).collect();
         for writer in [json::writer(case, &registry), Pipeline::for_writing(&again, reader.chunk().clone(), &registry)]
         {
-            if expected.iter().any(|(id, _)| *id == 32026) {
-                assert_eq!(writer.unwrap_err().kind(), ErrorKind::Unsupported);
-            } else {
-                assert_eq!(json::filters_of(&writer.unwrap()), expected, "{}", label(case));
-            }
+            assert_eq!(json::filters_of(&writer.unwrap()), expected, "{}", label(case));
         }
     }
 }
@@ -72,13 +68,13 @@ fn chunks_are_encoded_again_from_the_stored_client_values() {
         let optional = reader.filters().map(|filter| filter.clone().with_flags(StoredFilter::OPTIONAL));
         let pipeline = Pipeline::new(optional, reader.chunk().clone(), &Registry::default()).unwrap();
         let (theirs, name) = (json::hex(&case["stored"]), label(&case));
-        if pipeline.filters().any(|filter| matches!(filter.id(), 32013 | 32026)) {
+        if pipeline.filters().any(|filter| filter.id() == 32013) {
             continue;
         }
         let plain = decode(&pipeline, &theirs, json::mask(&case)).unwrap();
         let (ours, mask) = encode(&pipeline, &plain);
         assert_eq!(decode(&pipeline, &ours, mask).unwrap(), plain, "{name}");
-        if pipeline.filters().any(|filter| matches!(filter.id(), 4..=6)) {
+        if pipeline.filters().any(|filter| matches!(filter.id(), 4..=6 | 32020)) {
             assert!(ours.len() <= theirs.len() + theirs.len() / 50, "{name}: {} for {}", ours.len(), theirs.len());
         }
     }

@@ -37,12 +37,12 @@ fn pipelines_are_shared_and_scratch_moves_between_threads() {
 #[test]
 fn a_missing_filter_fails_only_the_chunks_that_need_it() {
     let pipeline =
-        reader(&[StoredFilter::new(2, [2]), StoredFilter::new(305, []).with_name("lzo")], &Registry::default());
+        reader(&[StoredFilter::new(2, [2]), StoredFilter::new(32017, []).with_name("sz")], &Registry::default());
     assert_eq!(decode(&pipeline, &[1, 3, 2, 4], 0b10).unwrap(), [1, 2, 3, 4]);
     assert_eq!(decode(&pipeline, &[1, 3, 2, 4], 0b11).unwrap(), [1, 3, 2, 4]);
     let error = decode(&pipeline, &[1, 3, 2, 4], 0).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Unsupported);
-    assert!(error.to_string().starts_with("filter 305 (lzo) is not available"), "{error}");
+    assert!(error.to_string().starts_with("filter 32017 (sz) is not available"), "{error}");
 }
 
 #[cfg(not(feature = "blosc"))]

@@ -10,18 +10,21 @@ use crate::json::registries;
 use crate::samples::{chunk, decode, encode, noise, pipeline, seeded};
 
 fn compressors() -> Vec<Codec> {
-    use BloscCompressor::{BloscLz, Lz4, Snappy, Zlib, Zstd};
+    use BloscCompressor::{BloscLz, Lz4, Lz4Hc, Snappy, Zlib, Zstd};
     let mut codecs = vec![Codec::deflate(1), Codec::deflate(6), Codec::lzf(), Codec::zstd(3), Codec::lz4()];
     codecs.extend([Codec::bzip2(1), Codec::bitshuffle(Bitshuffle::Lz4), Codec::bitshuffle(Bitshuffle::Zstd(1))]);
     let shuffles = [BloscShuffle::Bit, BloscShuffle::Byte, BloscShuffle::None].into_iter().cycle();
-    let inner = [BloscLz, Lz4, Snappy, Zlib, Zstd].into_iter().zip(shuffles);
+    let inner = [BloscLz, Lz4, Lz4Hc, Snappy, Zlib, Zstd].into_iter().zip(shuffles.clone());
     codecs.extend(inner.map(|(compressor, shuffle)| Codec::blosc(compressor, 3, shuffle)));
+    let inner = [Lz4, BloscLz, Zstd].into_iter().zip(shuffles);
+    codecs.extend(inner.map(|(compressor, shuffle)| Codec::blosc2(compressor, 5, shuffle)));
+    codecs.push(Codec::new(305, []));
     compiled_in(codecs)
 }
 
 fn all_codecs() -> Vec<Codec> {
     let others = [Codec::shuffle(), Codec::fletcher32(), Codec::bitshuffle(Bitshuffle::Plain), Codec::deflate(0)];
-    let tiny_blocks = [Codec::new(32004, [3]), Codec::new(32008, [8, 3])];
+    let tiny_blocks = [Codec::new(32004, [3]), Codec::new(32008, [8, 3]), Codec::new(32026, [0, 1, 0, 0, 5, 3])];
     compiled_in([&compressors()[..], &others, &tiny_blocks].concat())
 }
 
@@ -63,14 +66,14 @@ fn codecs_in_any_order() {
 }
 
 #[test]
-fn compressors_shrink_repeats_and_only_lzf_and_blosc_are_skipped_on_noise() {
+fn compressors_shrink_repeats_and_only_lzo_lzf_and_blosc_are_skipped_on_noise() {
     let (repeats, noise) = (noise(64, 1).repeat(128), noise(8192, 1));
     for codec in compressors() {
         let pipeline = pipeline(&[codec.clone(), Codec::fletcher32()], 2048, 4);
         let (stored, mask) = encode(&pipeline, &repeats);
         assert!(mask == 0 && stored.len() < 2000, "{codec:?} stores {} bytes", stored.len());
         let (stored, mask) = encode(&pipeline, &noise);
-        assert_eq!(mask, u32::from(matches!(codec.id(), 32000 | 32001)), "{codec:?}");
+        assert_eq!(mask, u32::from(matches!(codec.id(), 305 | 32000 | 32001)), "{codec:?}");
         assert_eq!(decode(&pipeline, &stored, mask).unwrap(), noise, "{codec:?}");
     }
 }
@@ -83,6 +86,20 @@ fn blosc_cuts_a_large_chunk_into_blocks() {
     let (stored, mask) = encode(&pipeline, &bytes);
     assert_eq!(stored[8..12], (1u32 << 18).to_le_bytes());
     assert_eq!(decode(&pipeline, &stored, mask).unwrap(), bytes);
+}
+
+#[test]
+fn lzo_and_blosclz_spell_matches_of_any_length_and_distance() {
+    for codec in compiled_in(vec![Codec::new(305, []), Codec::blosc(BloscCompressor::BloscLz, 9, BloscShuffle::None)]) {
+        for distance in [2048, 2049, 8191, 8192, 8193, 16384, 16385, 32768, 49151, 49152, 65535, 65536] {
+            for len in [8, 9, 10, 33, 34, 264, 265, 289, 600] {
+                let bytes = [noise(len + 1, 1), vec![0; distance - len - 1], noise(len, 1), vec![7; 9]].concat();
+                let pipeline = pipeline(std::slice::from_ref(&codec), bytes.len(), 1);
+                let (stored, mask) = encode(&pipeline, &bytes);
+                assert!(mask == 0 && decode(&pipeline, &stored, 0).unwrap() == bytes, "{codec:?} {distance} {len}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -47,6 +47,15 @@ struct Buffers {
     decoding: Decoding,
 }
 
+impl Buffers {
+    /// For one of so many `workers`. If they leave most threads idle, those help with the blocks of a large chunk.
+    fn among(workers: usize) -> Self {
+        let mut buffers = Self::default();
+        buffers.decoding.filters.set_pool_idle(workers == 1 || workers <= parallel::threads() / 2);
+        buffers
+    }
+}
+
 #[derive(Default)]
 struct Decoding {
     filters: Scratch,
@@ -85,7 +94,7 @@ impl Reader<'_> {
         let fair_share = count / (4 * parallel::threads() as u64);
         let size = (BATCH_BYTES / self.chunked.chunk_bytes()).min(fair_share).clamp(1, MAX_BATCH);
         let workers = count.div_ceil(size).try_into().unwrap_or(usize::MAX);
-        let scratch = || (Cursor::default(), Buffers::default(), Vec::new());
+        let scratch = || (Cursor::default(), Buffers::among(workers), Vec::new());
         parallel::for_each(tiles.batches(size), workers, scratch, |(cursor, buffers, jobs), batch| {
             jobs.clear();
             self.locate(batch, cursor, |job| jobs.push(job))?;
@@ -111,9 +120,12 @@ impl Reader<'_> {
             };
             let is_worthwhile = jobs.iter().map(cost).fold(0, u64::saturating_add) >= WORTHWHILE_BYTES;
             let workers = if is_worthwhile { jobs.len() } else { 1 };
-            parallel::for_each(self.requests(&mut jobs), workers, Buffers::default, |buffers, request| {
-                self.serve(request, buffers)
-            })?;
+            parallel::for_each(
+                self.requests(&mut jobs),
+                workers,
+                || Buffers::among(workers),
+                |buffers, request| self.serve(request, buffers),
+            )?;
         }
         Ok(())
     }

@@ -5,20 +5,12 @@ use array_core::internal::error;
 
 use crate::BloscCompressor;
 use crate::codecs::deflate::Zlib;
+use crate::codecs::lz77::{Effort, Matcher};
 use crate::codecs::{lz4, lzf, zstd};
-
-/// In the order of their numbers in a chunk's flags, which differ from those in the client values.
-pub(super) const FORMATS: [BloscCompressor; 5] = [
-    BloscCompressor::BloscLz,
-    BloscCompressor::Lz4,
-    BloscCompressor::Snappy,
-    BloscCompressor::Zlib,
-    BloscCompressor::Zstd,
-];
 
 #[derive(Default)]
 pub(super) struct Compressors {
-    lzf: lzf::Compressor,
+    matcher: Matcher,
     snappy: Option<Box<snap::raw::Encoder>>,
     pub(super) zlib: Zlib,
     zstd: zstd::Contexts,
@@ -29,7 +21,7 @@ impl Compressors {
     pub(super) fn decompress(&mut self, which: BloscCompressor, input: &[u8], output: &mut [u8]) -> Result<()> {
         let written = match which {
             BloscCompressor::BloscLz => lzf::decompress::<true>(input, output),
-            BloscCompressor::Lz4 => lz4::decompress(input, output),
+            BloscCompressor::Lz4 | BloscCompressor::Lz4Hc => lz4::decompress(input, output),
             BloscCompressor::Snappy => {
                 snap::raw::Decoder::new().decompress(input, output).map_err(|cause| error!(Corrupt, "{cause}"))
             }
@@ -39,7 +31,7 @@ impl Compressors {
         lz4::check_block(written?, output)
     }
 
-    /// Copies `input` if it does not shrink.
+    /// Copies `input` if it does not shrink. The `level` is from 1 to 9.
     pub(super) fn compress(
         &mut self,
         which: BloscCompressor,
@@ -48,9 +40,12 @@ impl Compressors {
         output: &mut [u8],
     ) -> Result<usize> {
         let len = match which {
-            _ if level == 0 => input.len(),
-            BloscCompressor::BloscLz => self.lzf.compress(input, output),
-            BloscCompressor::Lz4 => lz4::compress(input, output)?,
+            BloscCompressor::BloscLz => {
+                let effort = Effort { hash_bits: 12 + level / 2, patience: 2 + level * 2 / 3 };
+                self.matcher.compress::<lzf::BloscLz>(input, output, effort)
+            }
+            BloscCompressor::Lz4 => lz4::compress(input, output, lz4::Mode::Fast { acceleration: 10 - level })?,
+            BloscCompressor::Lz4Hc => lz4::compress(input, output, lz4::Mode::High { level })?,
             BloscCompressor::Snappy => {
                 let encoder = self.snappy.get_or_insert_with(|| Box::new(snap::raw::Encoder::new()));
                 encoder.compress(input, output).map_err(|cause| error!(InvalidInput, "{cause}"))?

@@ -1,26 +1,37 @@
 //! Decoding a Blosc chunk: a header, the offset of each block, and each block's streams.
 
 use std::mem;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use array_core::Result;
-use array_core::internal::{bail, ensure, error};
+use array_core::internal::{bail, ensure};
 
 use super::Workspace;
 use super::compressors::Compressors;
 use super::header::{BLOSC1, Header};
+use super::transform::Transform;
 use crate::codecs::cursor::Cursor;
 use crate::filter::claim;
 
-pub(super) fn chunk(input: &[u8], output: &mut [u8], workspace: &mut Workspace) -> Result<usize> {
-    let mut body = Cursor(input);
-    let header = Header::decode(&mut body)?;
-    let header_len = input.len() - body.0.len();
+/// `item_size` is that of the frame, if the chunk is in one.
+pub(super) fn chunk(
+    input: &[u8],
+    output: &mut [u8],
+    item_size: Option<usize>,
+    workspace: &mut Workspace,
+) -> Result<usize> {
+    let header = Header::decode(&mut Cursor(input))?;
     let stored = Cursor(input).take(header.stored_len)?;
-    let mut body = Cursor(stored.get(header_len..).unwrap_or_default());
+    let mut body = Cursor(stored.get(header.len()..).unwrap_or_default());
     let output = claim(output, header.decoded_len)?;
     match header.special() {
         0 if header.is_copied() => output.copy_from_slice(body.take(output.len())?),
-        0 => blocks(&header, stored, body, output, workspace)?,
+        0 => {
+            let transforms = header.transforms(item_size.unwrap_or(header.type_size))?;
+            let offsets = body.take(output.len().div_ceil(header.block_len).saturating_mul(4))?.as_chunks().0;
+            Blocks { header, transforms, stored, unread: stored.len().into() }
+                .decode_all(offsets, output, workspace)?;
+        }
         code => fill_special(code, header.type_size, body.0, output)?,
     }
     Ok(output.len())
@@ -36,37 +47,57 @@ pub(super) fn fill_special(code: u8, type_size: usize, value: &[u8], output: &mu
         (3, _) if !value.is_empty() && output.len().is_multiple_of(value.len()) => value,
         _ => bail!(Corrupt, "special value {code} does not exist for numbers of {type_size} bytes"),
     };
-    output.iter_mut().zip(value.iter().cycle()).for_each(|(to, from)| *to = *from);
+    match *value {
+        [byte] => output.fill(byte),
+        _ => output.iter_mut().zip(value.iter().cycle()).for_each(|(to, from)| *to = *from),
+    }
     Ok(())
 }
 
-fn blocks(
-    header: &Header,
-    stored: &[u8],
-    mut offsets: Cursor<'_>,
-    output: &mut [u8],
-    workspace: &mut Workspace,
-) -> Result<()> {
-    let transforms = header.transforms()?;
-    let mut unread = stored.len();
-    for start in (0..output.len()).step_by(header.block_len) {
-        let (done, rest) = output.split_at_mut(start);
-        let len = rest.len().min(header.block_len);
-        // Each transform moves the block across, and the last must leave it in the output.
-        let (mut here, mut there) = (&mut rest[..len], workspace.block.room(len)?);
-        if transforms.len() % 2 == 1 {
-            mem::swap(&mut here, &mut there);
+struct Blocks<'a> {
+    header: Header,
+    transforms: Vec<Transform>,
+    stored: &'a [u8],
+    /// Blocks that shared their streams could take time out of all proportion.
+    unread: AtomicUsize,
+}
+
+impl Blocks<'_> {
+    fn decode_all(&self, offsets: &[[u8; 4]], output: &mut [u8], workspace: &mut Workspace) -> Result<()> {
+        let (len, backend, workers) = (output.len(), workspace.backend, workspace.workers);
+        let (mut blocks, mut first_block) = (offsets.iter().zip(output.chunks_mut(self.header.block_len)), &[][..]);
+        if self.transforms.iter().any(|transform| matches!(transform, Transform::Delta(_)))
+            && let Some((offset, block)) = blocks.next()
+        {
+            self.decode(*offset, block, &[], workspace)?;
+            first_block = block;
         }
-        let streams = stored.get(u32::from_le_bytes(offsets.array()?) as usize..).unwrap_or_default();
-        let read = block(header, streams, here, &mut workspace.compressors)?;
-        // Blocks that shared their streams could take time out of all proportion.
-        unread = unread.checked_sub(read).ok_or_else(|| error!(Corrupt, "the chunk's blocks overlap"))?;
-        for transform in transforms.iter().rev() {
-            transform.undo(here, there, workspace.spare.room(len)?, done);
-            mem::swap(&mut here, &mut there);
-        }
+        let fresh = || {
+            let mut workspace = Workspace::default();
+            workspace.prepare(backend, workers);
+            workspace
+        };
+        workers.share(len, blocks, (workspace, fresh), |workspace, (offset, block)| {
+            self.decode(*offset, block, first_block, workspace)
+        })
     }
-    Ok(())
+
+    fn decode(&self, offset: [u8; 4], output: &mut [u8], first_block: &[u8], workspace: &mut Workspace) -> Result<()> {
+        // Each transform moves the block across, and the last must leave it in the output.
+        let len = output.len();
+        let (mut here, mut there) = (output, workspace.block.room(len)?);
+        if self.transforms.len() % 2 == 1 {
+            mem::swap(&mut here, &mut there);
+        }
+        let streams = self.stored.get(u32::from_le_bytes(offset) as usize..).unwrap_or_default();
+        let read = block(&self.header, streams, here, &mut workspace.compressors)?;
+        ensure!(self.unread.fetch_sub(read, Ordering::Relaxed) >= read, Corrupt, "the chunk's blocks overlap");
+        for transform in self.transforms.iter().rev() {
+            transform.undo(here, there, workspace.spare.room(len)?, first_block);
+            mem::swap(&mut here, &mut there);
+        }
+        Ok(())
+    }
 }
 
 /// Returns the number of bytes read.

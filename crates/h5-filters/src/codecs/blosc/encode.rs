@@ -1,91 +1,73 @@
-//! Encoding a chunk in the format of Blosc 1.
+//! Encoding a Blosc chunk.
 
 use array_core::Result;
-use array_core::internal::{bail, ensure};
 
 use super::Workspace;
-use super::compressors::FORMATS;
-use super::header::{self, Header};
-use crate::BloscCompressor;
-
-/// Lengths are signed 32-bit numbers.
-pub(super) const MAX_LEN: usize = i32::MAX as usize - header::LEN;
-
-pub(super) struct Settings {
-    type_size: usize,
-    level: u32,
-    flags: u8,
-}
-
-impl Settings {
-    pub(super) fn parse(values: &[u32]) -> Result<Self> {
-        let value = |index: usize, default| values.get(index).copied().unwrap_or(default);
-        let level = value(4, 5);
-        ensure!(level <= 9, InvalidInput, "the level must be from 0 to 9, not {level}");
-        let shuffle = match value(5, 1) {
-            0 => 0,
-            1 => header::SHUFFLE,
-            2 => header::BITSHUFFLE,
-            other => bail!(InvalidInput, "shuffle {other} is unknown"),
-        };
-        // LZ4HC, number 2, is a slower way to LZ4's format.
-        let code = if value(6, 0) == 2 { BloscCompressor::Lz4 as u32 } else { value(6, 0) };
-        let Some(format) = FORMATS.iter().position(|&compressor| compressor as u32 == code) else {
-            bail!(InvalidInput, "compressor {code} is unknown");
-        };
-        let unsplit = if FORMATS[format] == BloscCompressor::Zstd { header::UNSPLIT } else { 0 };
-        let type_size = u8::try_from(value(2, 1)).unwrap_or(1).max(1).into();
-        Ok(Self { type_size, level, flags: (format as u8) << 5 | unsplit | shuffle })
-    }
-
-    /// About what c-blosc chooses, and if possible whole groups of eight numbers, which bit planes need.
-    fn block_len(&self, len: usize) -> usize {
-        let wanted = (self.type_size << 17).clamp(1 << 18, 1 << 20).min(len);
-        let group = 8 * self.type_size;
-        let is_bitwise = self.flags & header::BITSHUFFLE != 0 && wanted >= group;
-        let unit = if is_bitwise { group } else { self.type_size.min(wanted).max(1) };
-        (wanted / unit * unit).max(1)
-    }
-}
+use super::header::Header;
+use super::settings::{Generation, MAX_LEN, Settings};
 
 /// Returns nothing if the chunk is too long for the format.
 pub(super) fn chunk(
     input: &[u8],
     output: &mut [u8],
-    settings: &Settings,
+    (settings, block_len): (&Settings<'_>, usize),
     workspace: &mut Workspace,
 ) -> Result<Option<usize>> {
-    let mut header = Header {
-        version: header::BLOSC1,
-        flags: settings.flags,
-        type_size: settings.type_size,
-        decoded_len: input.len(),
-        block_len: settings.block_len(input.len()),
-        stored_len: 0,
-        extension: None,
-    };
-    // c-blosc2 reads this format too, but goes by the flag alone.
-    if header.streams(header.block_len) == 1 {
-        header.flags |= header::UNSPLIT;
+    if input.len() > MAX_LEN {
+        return Ok(None);
     }
-    let (compressor, transform) = (header.compressor()?, header.transforms()?.pop());
-    let mut len = header::LEN + 4 * input.len().div_ceil(header.block_len);
+    let header = Header::new(settings, input.len(), block_len);
+    let len = if settings.level == 0 { usize::MAX } else { blocks(input, output, &header, settings, workspace)? };
+    if len >= header.len() + input.len() {
+        return Ok(Some(copy(input, output, header)));
+    }
+    Header { stored_len: len, ..header }.encode(output);
+    Ok(Some(len))
+}
+
+/// A chunk that holds `input` as it is.
+pub(super) fn copy(input: &[u8], output: &mut [u8], header: Header) -> usize {
+    let header = header.copied();
+    header.encode(output);
+    output[header.len()..header.stored_len].copy_from_slice(input);
+    header.stored_len
+}
+
+/// Writes all that follows the header, and returns the length with it.
+fn blocks(
+    input: &[u8],
+    output: &mut [u8],
+    header: &Header,
+    settings: &Settings<'_>,
+    workspace: &mut Workspace,
+) -> Result<usize> {
+    let transform = header.transforms(settings.item_size)?.pop();
+    let mut len = header.len() + 4 * input.len().div_ceil(header.block_len);
     for (index, mut block) in input.chunks(header.block_len).enumerate() {
-        put_length(&mut output[header::LEN + 4 * index..], len);
+        put_length(&mut output[header.len() + 4 * index..], len);
         if let Some(transform) = transform {
             let transformed = workspace.block.room(block.len())?;
-            transform.apply(block, transformed, workspace.spare.room(block.len())?);
+            let first_block = if index == 0 { &[] } else { input };
+            transform.apply(block, transformed, workspace.spare.room(block.len())?, first_block);
             block = transformed;
         }
         for stream in block.chunks(block.len() / header.streams(block.len())) {
-            let written = workspace.compressors.compress(compressor, settings.level, stream, &mut output[len + 4..])?;
+            let is_zeros = |part: &[u8]| part.iter().fold(0, |all, byte| all | byte) == 0;
+            // In Blosc2, a length of 0 stands for a stream of zeros.
+            let written = match settings.generation {
+                Generation::Two if stream.chunks(256).all(is_zeros) => 0,
+                _ => workspace.compressors.compress(
+                    settings.compressor,
+                    settings.level,
+                    stream,
+                    &mut output[len + 4..],
+                )?,
+            };
             put_length(&mut output[len..], written);
             len += 4 + written;
         }
     }
-    header.stored_len = len;
-    header.encode(output);
-    Ok((input.len().max(len) <= MAX_LEN).then_some(len))
+    Ok(len)
 }
 
 fn put_length(output: &mut [u8], len: usize) {

@@ -1,4 +1,7 @@
-//! The `b2nd` layout: an array cut into tiles (Blosc's blocks), which are padded to full size and stored in C order.
+//! The `b2nd` layout: an array cut into chunks, and each chunk into tiles (Blosc's blocks). Both are padded to full size
+//! and stored in C order.
+
+use std::ops::Range;
 
 use array_core::Result;
 use array_core::internal::ensure;
@@ -9,63 +12,123 @@ use crate::codecs::cursor::Cursor;
 #[derive(Clone, Copy)]
 struct Axis {
     len: usize,
+    chunk_len: usize,
     tile_len: usize,
 }
 
-/// The last axis is counted in bytes.
-pub(super) struct Tiles(Vec<Axis>);
+impl Axis {
+    fn tiles(self) -> usize {
+        self.chunk_len.div_ceil(self.tile_len)
+    }
+
+    fn times(self, factor: usize) -> Self {
+        let [len, chunk_len, tile_len] =
+            [self.len, self.chunk_len, self.tile_len].map(|len| len.saturating_mul(factor));
+        Self { len, chunk_len, tile_len }
+    }
+}
+
+/// A row is counted in bytes, and includes the axes after it that nothing cuts. All lengths saturate.
+pub(super) struct Tiles {
+    outer: Vec<Axis>,
+    row: Axis,
+}
 
 impl Tiles {
+    /// From the shapes of the array, of a chunk and of a tile.
+    pub(super) fn new([shape, chunk, tile]: [&[usize]; 3], item_size: usize) -> Result<Self> {
+        let axis = |index: usize| Axis { len: shape[index], chunk_len: chunk[index], tile_len: tile[index] };
+        let mut outer: Vec<_> = (0..shape.len()).map(axis).collect();
+        let fits =
+            item_size > 0 && outer.iter().all(|axis| axis.len > 0 && (1..=axis.chunk_len).contains(&axis.tile_len));
+        ensure!(
+            fits,
+            Corrupt,
+            "no array of {shape:?} times {item_size} bytes has chunks {chunk:?} and blocks {tile:?}"
+        );
+        let mut row = Axis { len: item_size, chunk_len: item_size, tile_len: item_size };
+        while (row.len, row.len) == (row.chunk_len, row.tile_len)
+            && let Some(axis) = outer.pop()
+        {
+            row = axis.times(row.len);
+        }
+        Ok(Self { outer, row })
+    }
+
     pub(super) fn decode(mut layer: Cursor<'_>, item_size: usize) -> Result<Self> {
         let [_, _version, rank] = layer.array()?;
-        ensure!(
-            (1..=32).contains(&rank) && item_size > 0,
-            Corrupt,
-            "an array has {rank} axes and items of {item_size} bytes"
-        );
+        ensure!((1..=32).contains(&rank), Corrupt, "an array has {rank} axes");
         // Each list has a marker, and so has each number in it.
         let mut list = |width: usize| -> Result<Vec<usize>> {
             layer.byte()?;
             (0..rank).map(|_| Ok(big_endian(&layer.take(1 + width)?[1..]))).collect()
         };
-        let (shape, chunk, tile) = (list(8)?, list(4)?, list(4)?);
-        ensure!(shape == chunk, Unsupported, "the frame cuts its shape {shape:?} into chunks of {chunk:?}");
-        let mut axes: Vec<_> = shape.iter().zip(&tile).map(|(&len, &tile_len)| Axis { len, tile_len }).collect();
-        let fits = axes.iter().all(|axis| (1..=axis.len).contains(&axis.tile_len));
-        ensure!(fits, Corrupt, "blocks of {tile:?} do not fit in the shape {shape:?}");
-        if let Some(Axis { len, tile_len }) = axes.last_mut() {
-            (*len, *tile_len) = (len.saturating_mul(item_size), tile_len.saturating_mul(item_size));
-        }
-        Ok(Self(axes))
+        Self::new([&list(8)?, &list(4)?, &list(4)?], item_size)
     }
 
-    /// Saturates, as [`padded_len`](Self::padded_len) does.
+    fn product(&self, factor: impl Fn(&Axis) -> usize) -> usize {
+        self.outer.iter().map(&factor).fold(factor(&self.row), usize::saturating_mul)
+    }
+
     pub(super) fn array_len(&self) -> usize {
-        self.0.iter().map(|axis| axis.len).fold(1, usize::saturating_mul)
+        self.product(|axis| axis.len)
     }
 
-    pub(super) fn padded_len(&self) -> usize {
-        let padded = |axis: &Axis| axis.len.div_ceil(axis.tile_len).saturating_mul(axis.tile_len);
-        self.0.iter().map(padded).fold(1, usize::saturating_mul)
+    pub(super) fn chunk_count(&self) -> usize {
+        self.product(|axis| axis.len.div_ceil(axis.chunk_len))
     }
 
-    /// Gathers each row of `array` from the tiles that it crosses.
-    pub(super) fn assemble(&self, padded: &[u8], array: &mut [u8]) {
-        let Some((last, outer)) = self.0.split_last() else { return };
-        let tile_bytes: usize = self.0.iter().map(|axis| axis.tile_len).product();
-        for (mut index, row) in array.chunks_exact_mut(last.len).enumerate() {
-            let (mut start, mut row_stride, mut tile_stride) =
-                (0, last.tile_len, tile_bytes * last.len.div_ceil(last.tile_len));
-            for axis in outer.iter().rev() {
-                let position = index % axis.len;
-                start += position / axis.tile_len * tile_stride + position % axis.tile_len * row_stride;
-                index /= axis.len;
+    pub(super) fn padded_chunk_len(&self) -> usize {
+        self.product(|axis| axis.tiles().saturating_mul(axis.tile_len))
+    }
+
+    /// Whether the only chunk holds the array as it is.
+    pub(super) fn are_in_order(&self) -> bool {
+        let is_unpadded = self.chunk_count() == 1 && self.padded_chunk_len() == self.array_len();
+        is_unpadded && self.outer.iter().all(|axis| axis.tile_len == 1)
+    }
+
+    /// Gives `copy` each row of each tile of a chunk, without padding: where it is in the array, and where in the chunk.
+    pub(super) fn for_each_piece(&self, mut chunk: usize, mut copy: impl FnMut(Range<usize>, Range<usize>)) {
+        let mut next_range = |axis: &Axis| {
+            let chunks = axis.len.div_ceil(axis.chunk_len);
+            let start = chunk % chunks * axis.chunk_len;
+            chunk /= chunks;
+            start..axis.len.min(start + axis.chunk_len)
+        };
+        let columns = next_range(&self.row);
+        let ranges: Vec<_> = self.outer.iter().rev().map(next_range).collect();
+        let tile_bytes = self.product(|axis| axis.tile_len);
+        for mut index in 0..ranges.iter().map(Range::len).product() {
+            let (mut in_array, mut array_stride) = (columns.start, self.row.len);
+            let (mut in_chunk, mut row_stride, mut tile_stride) = (0, self.row.tile_len, tile_bytes * self.row.tiles());
+            for (axis, range) in self.outer.iter().rev().zip(&ranges) {
+                let position = index % range.len();
+                in_array += (range.start + position) * array_stride;
+                in_chunk += position / axis.tile_len * tile_stride + position % axis.tile_len * row_stride;
+                index /= range.len();
+                array_stride *= axis.len;
                 row_stride *= axis.tile_len;
-                tile_stride *= axis.len.div_ceil(axis.tile_len);
+                tile_stride *= axis.tiles();
             }
-            for (piece, tile) in row.chunks_mut(last.tile_len).zip(padded[start..].chunks(tile_bytes)) {
-                piece.copy_from_slice(&tile[..piece.len()]);
+            for column in (0..columns.len()).step_by(self.row.tile_len) {
+                let len = self.row.tile_len.min(columns.len() - column);
+                copy(in_array + column..in_array + column + len, in_chunk..in_chunk + len);
+                in_chunk += tile_bytes;
             }
         }
     }
+}
+
+/// Tiles of about `items` elements that are stretches of the array, so that they are quick to gather. If their length
+/// can divide its axis, there is no padding and nothing to gather at all.
+pub(super) fn tile_shape(shape: &[usize], mut items: usize) -> Vec<usize> {
+    let mut tile = vec![1; shape.len()];
+    for (tile_len, &len) in tile.iter_mut().zip(shape).rev() {
+        let fewest = len.div_ceil(items.max(1)).max(1);
+        let count = (fewest..2 * fewest).find(|&count| len.is_multiple_of(count)).unwrap_or(fewest);
+        *tile_len = len.div_ceil(count);
+        items /= len.max(1);
+    }
+    tile
 }

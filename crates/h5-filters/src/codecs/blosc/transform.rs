@@ -10,20 +10,32 @@ pub(super) enum Transform {
     Bits { size: usize, needs_whole_groups: bool },
     /// Exclusive or with the first block; within that block, with the preceding word.
     Delta(usize),
+    /// Within each plane, each byte's difference from the one before. The first version of this filter `restarts` from
+    /// zero after the last whole 16 bytes of a plane, a fault of its vector code.
+    ByteDelta { planes: usize, restarts: bool },
 }
 
 impl Transform {
-    /// All three slices have the same length.
-    pub(super) fn apply(self, input: &[u8], output: &mut [u8], spare: &mut [u8]) {
+    /// The first three slices have the same length. `first_block` starts with the chunk's first block, or is empty if
+    /// this is it.
+    pub(super) fn apply(self, input: &[u8], output: &mut [u8], spare: &mut [u8], first_block: &[u8]) {
         match self {
             Self::Bytes(size) => transpose::shuffle(input, size, output),
             Self::Bits { size, .. } if self.changes(input) => bits::shuffle(input, size, output, spare),
             Self::Bits { .. } => output.copy_from_slice(input),
-            Self::Delta(_) => unreachable!("only Blosc2 has deltas, and it is not written"),
+            Self::Delta(size) => {
+                output.copy_from_slice(input);
+                let (word, whole) = delta_words(input.len(), size);
+                match first_block {
+                    [] => xor(&mut output[word.min(whole)..whole], input),
+                    _ => xor(&mut output[..whole], first_block),
+                }
+            }
+            Self::ByteDelta { .. } => unreachable!("no settings choose it"),
         }
     }
 
-    /// `first_block` is the chunk's first block, fully decoded, or empty if this is it.
+    /// The inverse of [`apply`](Self::apply).
     pub(super) fn undo(self, input: &[u8], output: &mut [u8], spare: &mut [u8], first_block: &[u8]) {
         match self {
             Self::Bytes(size) => transpose::unshuffle(input, size, output),
@@ -31,7 +43,20 @@ impl Transform {
             Self::Bits { .. } => output.copy_from_slice(input),
             Self::Delta(size) => {
                 output.copy_from_slice(input);
-                undo_delta(output, size, first_block);
+                let (word, whole) = delta_words(input.len(), size);
+                match first_block {
+                    [] => (word..whole).for_each(|index| output[index] ^= output[index - word]),
+                    _ => xor(&mut output[..whole], first_block),
+                }
+            }
+            Self::ByteDelta { planes, restarts } => {
+                output.copy_from_slice(input);
+                let len = input.len() / planes;
+                for plane in output.chunks_exact_mut(len.max(1)).take(planes).filter(|_| len > 0) {
+                    let (start, rest) = plane.split_at_mut(if restarts { len / 16 * 16 } else { len });
+                    accumulate(start);
+                    accumulate(rest);
+                }
             }
         }
     }
@@ -41,16 +66,24 @@ impl Transform {
     }
 }
 
-fn undo_delta(block: &mut [u8], size: usize, first_block: &[u8]) {
+/// The size of the words that the delta works on, and how many of `len` bytes are whole words.
+fn delta_words(len: usize, size: usize) -> (usize, usize) {
     let word = match size {
         2 | 4 => size,
         _ if size.is_multiple_of(8) => 8,
         _ => 1,
     };
-    let whole = block.len() / word * word;
-    if first_block.is_empty() {
-        (word..whole).for_each(|index| block[index] ^= block[index - word]);
-    } else {
-        block[..whole].iter_mut().zip(first_block).for_each(|(byte, reference)| *byte ^= reference);
+    (word, len / word * word)
+}
+
+fn xor(bytes: &mut [u8], others: &[u8]) {
+    bytes.iter_mut().zip(others).for_each(|(byte, other)| *byte ^= other);
+}
+
+fn accumulate(bytes: &mut [u8]) {
+    let mut sum = 0u8;
+    for byte in bytes {
+        sum = sum.wrapping_add(*byte);
+        *byte = sum;
     }
 }

@@ -3,16 +3,39 @@
 //! A chunk is its decoded length, the block size, and the blocks, each after its stored length; all big-endian. A block
 //! whose length did not change is not compressed. Bitshuffle borrows this framing.
 
+// Blosc and bitshuffle need a C compiler for Zstandard anyway.
+#[cfg_attr(any(feature = "bitshuffle", feature = "blosc"), path = "c_library.rs")]
+#[cfg_attr(not(any(feature = "bitshuffle", feature = "blosc")), path = "rust_library.rs")]
+mod library;
+
 use array_core::Result;
-use array_core::internal::{ensure, error};
+use array_core::internal::ensure;
 
 use super::cursor::Cursor;
 use crate::filter::{claim, usual_encoded_len};
 use crate::{Call, Filter};
+pub(super) use library::{compress, decompress};
 
 const MAX_BLOCK_LEN: usize = 1 << 30;
 
 pub(super) struct Lz4;
+
+/// How hard the compressor searches. Only Blosc offers a choice.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "blosc"), allow(dead_code))]
+pub(super) enum Mode {
+    Fast {
+        acceleration: u32,
+    },
+    /// LZ4HC.
+    High {
+        level: u32,
+    },
+}
+
+impl Mode {
+    pub(super) const USUAL: Self = Self::Fast { acceleration: 1 };
+}
 
 impl Filter for Lz4 {
     fn decode(&self, input: &[u8], output: &mut [u8], _: &mut Call<'_>) -> Result<usize> {
@@ -32,7 +55,8 @@ impl Filter for Lz4 {
         let block_len = block_len(call.client_values()).min(input.len()).max(1);
         let mut len = write_header(input.len(), block_len, output);
         for block in input.chunks(block_len) {
-            len += write_block(&mut output[len..], |room| Ok(or_plain(compress(block, room)?, block, room)))?;
+            len +=
+                write_block(&mut output[len..], |room| Ok(or_plain(compress(block, room, Mode::USUAL)?, block, room)))?;
         }
         Ok(Some(len))
     }
@@ -81,12 +105,4 @@ pub(super) fn or_plain(len: usize, block: &[u8], output: &mut [u8]) -> usize {
         output[..block.len()].copy_from_slice(block);
     }
     len.min(block.len())
-}
-
-pub(super) fn decompress(input: &[u8], output: &mut [u8]) -> Result<usize> {
-    lz4_flex::block::decompress_into(input, output).map_err(|cause| error!(Corrupt, "an LZ4 block is damaged: {cause}"))
-}
-
-pub(super) fn compress(input: &[u8], output: &mut [u8]) -> Result<usize> {
-    lz4_flex::block::compress_into(input, output).map_err(|cause| error!(InvalidInput, "LZ4 failed: {cause}"))
 }
