@@ -4,6 +4,7 @@ mod cat;
 mod convert;
 mod diff;
 mod dump;
+mod filters;
 mod listing;
 mod plot;
 mod process;

@@ -121,9 +121,10 @@ impl Plan {
     }
 
     /// Whether a filter that rounds would encode the values once more.
-    pub fn loses_again(&self, original: &Self) -> bool {
+    pub fn loses_again(&self, original: &Self, dtype: &DType) -> bool {
         let Filters::Stored(stored) = &original.filters else { return false };
-        let rounds = |id| matches!(StoredFilter::new(id, []).name(), "zfp" | "scaleoffset");
+        let is_float = matches!(dtype.kind(), array_core::Kind::Float(_));
+        let rounds = |id| matches!((StoredFilter::new(id, []).name(), is_float), ("zfp", _) | ("scaleoffset", true));
         stored.iter().any(|filter| rounds(filter.id())) && self.codecs().iter().any(|codec| rounds(codec.id()))
     }
 

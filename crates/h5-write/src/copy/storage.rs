@@ -81,7 +81,7 @@ pub fn create(
     let own = part.map_or_else(|| whole.clone(), |part| whole.cut_to(part));
     let mut request = request.for_array(array);
     if request.is_empty() || !own.can_have_chunks() {
-        if own.loses_again(&whole) {
+        if own.loses_again(&whole, dtype) {
             reporter.note(path, LOSES_AGAIN)?;
         }
         return description.create(writer, at, &own);
@@ -117,7 +117,7 @@ pub fn create(
     let notes = [
         (has_dropped_zfp, " is stored without ZFP, since that rate saves nothing"),
         (little_endian.is_some(), " is stored little-endian, since libhdf5 garbles big-endian ZFP data when it writes"),
-        (asked.loses_again(&whole), LOSES_AGAIN),
+        (asked.loses_again(&whole, dtype), LOSES_AGAIN),
     ];
     notes.into_iter().filter(|(applies, _)| *applies).try_for_each(|(_, note)| reporter.note(path, note))?;
     reporter.send(CopyEvent::Storage { path, shape, refusal: None })?;

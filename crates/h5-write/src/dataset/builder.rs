@@ -102,7 +102,7 @@ impl DatasetBuilder<'_> {
         self
     }
 
-    /// Shuffles bytes before all other filters, which helps them to compress numbers.
+    /// Shuffles bytes before all other filters but scale-offset and N-bit, which helps them to compress numbers.
     pub fn shuffle(mut self) -> Self {
         self.settings.shuffle = true;
         self

@@ -111,8 +111,9 @@ impl Settings {
         chunk_shape::validate(&shape, space, size)?;
         let chunk = ChunkInfo::new(&shape[..], datatype.dtype().clone())?.with_fill_value(fill.element());
         let pipeline = if self.stored_filters.is_empty() {
-            let codecs = self.shuffle.then(Codec::shuffle).into_iter().chain(self.codecs);
-            let codecs: Vec<_> = codecs.chain(self.fletcher32.then(Codec::fletcher32)).collect();
+            let (packing, rest) = self.codecs.split_at(self.codecs.iter().take_while(|c| c.precedes_shuffle()).count());
+            let (shuffle, checksum) = (self.shuffle.then(Codec::shuffle), self.fletcher32.then(Codec::fletcher32));
+            let codecs = [packing, shuffle.as_slice(), rest, checksum.as_slice()].concat();
             Pipeline::for_writing(&codecs, chunk, &options.registry)?
         } else {
             Pipeline::new(self.stored_filters, chunk, &options.registry)?

@@ -17,11 +17,17 @@ pub struct StorageFlags {
     #[arg(long, value_name = "A,B,..", value_delimiter = ',', value_parser = value_parser!(u64).range(1..))]
     pub chunks: Vec<u64>,
     /// Store datasets without chunks or filters, so that they cannot grow
-    #[arg(long, conflicts_with_all = ["chunks", "shuffle", "fletcher32", "Compressor"])]
+    #[arg(long, conflicts_with_all = ["chunks", "scale_offset", "nbit", "shuffle", "fletcher32", "Compressor"])]
     contiguous: bool,
     /// Remove all filters, and keep the chunks
-    #[arg(long, conflicts_with_all = ["shuffle", "fletcher32", "Compressor"])]
+    #[arg(long, conflicts_with_all = ["scale_offset", "nbit", "shuffle", "fletcher32", "Compressor"])]
     no_filters: bool,
+    /// Store distances from each chunk's minimum: floats rounded to DIGITS decimals, integers whole in DIGITS bits or more
+    #[arg(long, value_name = "DIGITS", conflicts_with_all = ["nbit", "zfp"])]
+    scale_offset: Option<u32>,
+    /// Store only the bits that a type calls significant
+    #[arg(long, conflicts_with = "zfp")]
+    nbit: bool,
     /// Group the bytes of numbers by significance, which helps the compressor
     #[arg(long, conflicts_with = "zfp")]
     shuffle: bool,
@@ -56,9 +62,19 @@ struct Compressor {
     /// LZF, which h5py reads without a plugin
     #[arg(long)]
     lzf: bool,
-    /// Blosc: blosclz, lz4, snappy, zlib or zstd; a level from 0 to 9; none, byte or bit shuffle
+    /// SZIP in blocks of an even number of elements up to 32; h5py takes 8
+    #[arg(long, value_name = "BLOCK", value_parser = szip)]
+    szip: Option<Codec>,
+    /// VBZ, for nanopore signals, with Zstandard at a level up to 22; .fast5 files have 1
+    #[arg(long, value_name = "LEVEL", value_parser = value_parser!(i32).range(0..=22))]
+    #[arg(conflicts_with_all = ["scale_offset", "nbit", "shuffle", "fletcher32"])]
+    vbz: Option<i32>,
+    /// Blosc: blosclz, lz4, lz4hc, snappy, zlib or zstd; a level from 0 to 9; none, byte or bit shuffle
     #[arg(long, value_name = "CODEC[,LEVEL[,SHUFFLE]]", value_parser = blosc)]
     blosc: Option<Codec>,
+    /// Blosc2, with the choices of --blosc but snappy
+    #[arg(long, value_name = "CODEC[,LEVEL[,SHUFFLE]]", value_parser = blosc2)]
+    blosc2: Option<Codec>,
     /// Bitshuffle: lz4, zstd or zstd,LEVEL
     #[arg(long, value_name = "CODEC", value_parser = bitshuffle)]
     bitshuffle: Option<Codec>,
@@ -92,15 +108,20 @@ impl StorageFlags {
 
     /// The filters that are asked for, in order; `None` leaves each dataset its own.
     fn codecs(&self) -> Option<Vec<Codec>> {
-        let Compressor { deflate, zstd, bzip2, lz4, lzf, blosc, bitshuffle, zfp } = &self.compressor;
+        let Compressor { deflate, zstd, bzip2, lz4, lzf, szip, vbz, blosc, blosc2, bitshuffle, zfp } = &self.compressor;
         let codecs = [
+            self.scale_offset.map(Codec::scale_offset),
+            self.nbit.then(Codec::nbit),
             self.shuffle.then(Codec::shuffle),
             deflate.map(Codec::deflate),
             zstd.map(Codec::zstd),
             bzip2.map(Codec::bzip2),
             lz4.then(Codec::lz4),
             lzf.then(Codec::lzf),
+            szip.clone(),
+            vbz.map(Codec::vbz),
             blosc.clone(),
+            blosc2.clone(),
             bitshuffle.clone(),
             zfp.map(Codec::zfp),
             self.fletcher32.then(Codec::fletcher32),
@@ -119,15 +140,32 @@ impl StorageFlags {
     }
 }
 
+fn szip(text: &str) -> Result<Codec, &'static str> {
+    let block_len = text.parse().ok().filter(|len| (2..=32).contains(len) && len % 2 == 0);
+    block_len.map(Codec::szip).ok_or("expected an even number from 2 to 32")
+}
+
 fn blosc(text: &str) -> Result<Codec, &'static str> {
+    blosc_choices(text).map(|(compressor, level, shuffle)| Codec::blosc(compressor, level, shuffle))
+}
+
+fn blosc2(text: &str) -> Result<Codec, &'static str> {
+    match blosc_choices(text)? {
+        (BloscCompressor::Snappy, ..) => Err("Blosc2 has no snappy"),
+        (compressor, level, shuffle) => Ok(Codec::blosc2(compressor, level, shuffle)),
+    }
+}
+
+fn blosc_choices(text: &str) -> Result<(BloscCompressor, u32, BloscShuffle), &'static str> {
     let mut parts = text.splitn(3, ',');
     let compressor = match parts.next().unwrap_or_default() {
         "blosclz" => BloscCompressor::BloscLz,
         "lz4" => BloscCompressor::Lz4,
+        "lz4hc" => BloscCompressor::Lz4Hc,
         "snappy" => BloscCompressor::Snappy,
         "zlib" => BloscCompressor::Zlib,
         "zstd" => BloscCompressor::Zstd,
-        _ => return Err("the codec is blosclz, lz4, snappy, zlib or zstd"),
+        _ => return Err("the codec is blosclz, lz4, lz4hc, snappy, zlib or zstd"),
     };
     let level = parts.next().unwrap_or("5").parse().ok().filter(|level| *level <= 9).ok_or("the level is 0 to 9")?;
     let shuffle = match parts.next().unwrap_or("byte") {
@@ -136,7 +174,7 @@ fn blosc(text: &str) -> Result<Codec, &'static str> {
         "bit" => BloscShuffle::Bit,
         _ => return Err("the shuffle is none, byte or bit"),
     };
-    Ok(Codec::blosc(compressor, level, shuffle))
+    Ok((compressor, level, shuffle))
 }
 
 fn bitshuffle(text: &str) -> Result<Codec, &'static str> {
