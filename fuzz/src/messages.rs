@@ -34,7 +34,7 @@ impl Target for Datatypes {
         let Ok(datatype) = Datatype::decode(d, &limits()) else { return };
         _ = datatype.clone().relocate(Sizes { offset: 2, length: 2 });
         let stored = StoredType::new(datatype);
-        if let Ok(written) = stored.for_writing(Generation::V18) {
+        if let Ok(written) = stored.for_writing(Generation::V18, Sizes::STANDARD) {
             encoded(|e| written.datatype().encode(e));
         }
         let Ok(dtype) = stored.dtype() else { return };

@@ -55,7 +55,7 @@ pub mod internal {
     pub use crate::model::text_widths::TextWidths;
     #[cfg(any(unix, windows))]
     pub use crate::os::{
-        atomic_file::{AtomicFile, Existing, write_all_at},
+        atomic_file::{AtomicFile, Existing, read_exact_at, write_all_at},
         fork::PerProcess,
         lock::{FileLock, Locking},
     };

@@ -24,14 +24,14 @@ impl Kind {
 
     fn key_size(self, sizes: Sizes) -> usize {
         match self {
-            Self::Group => sizes.of(0, 1),
+            Self::Group => sizes.lengths(1),
             Self::Chunks { rank } => 8 + 8 * (rank + 1),
         }
     }
 
     /// The bytes of a node with that many children. A file reserves room for twice the superblock's K.
     pub fn node_size(self, children: usize, sizes: Sizes) -> usize {
-        Prefix::size(sizes) + sizes.of(children, 0) + (children + 1) * self.key_size(sizes)
+        Prefix::size(sizes) + sizes.addresses(children) + (children + 1) * self.key_size(sizes)
     }
 }
 
@@ -47,7 +47,7 @@ pub struct Prefix {
 
 impl Prefix {
     pub const fn size(sizes: Sizes) -> usize {
-        8 + sizes.of(2, 0)
+        8 + sizes.addresses(2)
     }
 
     pub fn decode(d: &mut Decoder<'_>, kind: Kind) -> Result<Self> {
@@ -86,7 +86,7 @@ impl Node {
 
     #[inline]
     fn entry(&self, index: usize) -> Decoder<'_> {
-        let start = Prefix::size(self.sizes) + index * (self.key_size + self.sizes.of(1, 0));
+        let start = Prefix::size(self.sizes) + index * (self.key_size + self.sizes.addresses(1));
         Decoder::new(self.bytes.get(start..).unwrap_or_default(), self.sizes)
     }
 

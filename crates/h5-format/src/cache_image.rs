@@ -1,15 +1,52 @@
 //! The block in which libhdf5 can save its metadata cache. The specification leaves it out; see `H5Cimage.c`.
 //!
-//! The structures in it may never have been written to their own addresses.
+//! The structures in it may never have been written to their own addresses, so readers lay it over the file.
 
 use array_core::Result;
 
-use crate::{Address, Decoder, Sizes, checksum};
+use crate::{Address, Decoder, Encoder, Sizes, checksum};
+
+const SIGNATURE: &[u8; 4] = b"MDCI";
+/// The entry has yet to be written to its address.
+const DIRTY: u8 = 0x01;
+/// The entry is in the cache's list of what may be evicted, and has a rank there.
+const IN_LRU: u8 = 0x02;
+/// libhdf5 flushes its cache ring by ring. This one holds all that belongs to objects.
+const USER_RING: u8 = 1;
+
+/// The kinds of block that libhdf5 caches, by its numbers for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockKind {
+    BTree1Node = 0,
+    SymbolTableNode = 1,
+    /// With the heap's data, if that follows it at once.
+    LocalHeapHeader = 2,
+    LocalHeapData = 3,
+    GlobalHeapCollection = 4,
+    ObjectHeader = 5,
+    Continuation = 6,
+    BTree2Header = 7,
+    BTree2Internal = 8,
+    BTree2Leaf = 9,
+    FractalHeapHeader = 10,
+    DirectBlock = 11,
+    IndirectBlock = 12,
+    FreeSpaceHeader = 13,
+    FreeSpaceSections = 14,
+    ExtensibleArrayHeader = 17,
+    ExtensibleArrayIndex = 18,
+    ExtensibleArraySuper = 19,
+    ExtensibleArrayData = 20,
+    ExtensibleArrayPage = 21,
+    FixedArrayHeader = 22,
+    FixedArrayData = 23,
+    FixedArrayPage = 24,
+}
 
 /// The address and the bytes of each structure.
 pub fn decode(block: &[u8], sizes: Sizes) -> Result<Vec<(Address, &[u8])>> {
     let d = &mut Decoder::new(checksum::strip(block)?, sizes);
-    d.signature(b"MDCI")?;
+    d.signature(SIGNATURE)?;
     d.version(0..=0)?;
     d.flags(0)?;
     let (_size, count) = (d.length()?, d.u32()?);
@@ -18,7 +55,22 @@ pub fn decode(block: &[u8], sizes: Sizes) -> Result<Vec<(Address, &[u8])>> {
         d.skip(8)?;
         let (parents, _rank) = (d.u16()?, d.u32()?);
         let (address, size) = (d.defined_address("an entry")?, d.length()?);
-        d.skip(sizes.of(parents.into(), 0))?;
+        d.skip(sizes.addresses(parents.into()))?;
         Ok((address, d.bytes(size.try_into().unwrap_or(usize::MAX))?))
     })
+}
+
+/// Each entry has to be exactly one block as libhdf5 caches it, and there has to be at least one.
+pub fn encode<'a>(entries: impl ExactSizeIterator<Item = (BlockKind, Address, &'a [u8])>, e: &mut Encoder<'_>) {
+    e.bytes(SIGNATURE).u8(0).u8(0);
+    let size_field = e.position()..e.position() + e.sizes.lengths(1);
+    e.length(0).u32(entries.len() as u32);
+    for (rank, (kind, address, bytes)) in (1..).zip(entries) {
+        // The zeros are its age, and three counts of entries that have to be flushed before or after it.
+        e.u8(kind as u8).u8(DIRTY | IN_LRU).u8(USER_RING).zeros(7).u32(rank);
+        e.address(address).length(bytes.len() as u64).bytes(bytes);
+    }
+    let size = (e.position() + checksum::SIZE) as u64;
+    e.written()[size_field.clone()].copy_from_slice(&size.to_le_bytes()[..size_field.len()]);
+    e.checksum();
 }

@@ -3,6 +3,9 @@
 use array_core::Result;
 use array_core::internal::{bail, ensure};
 
+/// The bytes of a stored checksum.
+pub const SIZE: usize = 4;
+
 /// `hashlittle` with an initial value of zero.
 pub fn lookup3(bytes: &[u8]) -> u32 {
     let mut state = [0xdead_beef_u32.wrapping_add(bytes.len() as u32); 3];

@@ -5,6 +5,10 @@ use array_core::internal::{bail, error};
 
 use crate::{Address, Decoder, Encoder, Sizes, checksum};
 
+const MASK_SIZE: usize = 4;
+/// The widest length that a superblock can choose. Version 5 of the layout gives stored sizes that width.
+const MAX_SIZE_WIDTH: usize = 32;
+
 /// Where a chunk is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ChunkEntry {
@@ -30,11 +34,16 @@ impl EntryFormat {
         Self { sizes, size_width }
     }
 
+    /// The format under version 5 of the layout, in which a stored size is as wide as any length.
+    pub fn with_wide_sizes(self) -> Self {
+        Self { size_width: if self.is_filtered() { self.sizes.length } else { 0 }, ..self }
+    }
+
     /// The format whose entries take `size` bytes.
     pub fn of_size(size: usize, filtered: bool, sizes: Sizes) -> Result<Self> {
-        match (filtered, size.checked_sub(sizes.of(1, 0))) {
-            (false, Some(0)) => Ok(Self { sizes, size_width: 0 }),
-            (true, Some(rest @ 5..=36)) => Ok(Self { sizes, size_width: rest as u8 - 4 }),
+        match size.checked_sub(sizes.addresses(1) + MASK_SIZE) {
+            _ if !filtered && size == sizes.addresses(1) => Ok(Self { sizes, size_width: 0 }),
+            Some(width @ 1..=MAX_SIZE_WIDTH) if filtered => Ok(Self { sizes, size_width: width as u8 }),
             _ => bail!(Corrupt, "a chunk's index entry cannot have {size} bytes"),
         }
     }
@@ -44,7 +53,7 @@ impl EntryFormat {
     }
 
     pub fn size(self) -> usize {
-        self.sizes.of(1, 0) + if self.is_filtered() { usize::from(self.size_width) + 4 } else { 0 }
+        self.sizes.addresses(1) + if self.is_filtered() { usize::from(self.size_width) + MASK_SIZE } else { 0 }
     }
 
     /// The largest stored size that an entry can state.
@@ -71,7 +80,7 @@ impl EntryFormat {
 
     /// The bytes of a page of a fixed or an extensible array.
     pub fn page_size(self, entries: u64) -> u64 {
-        entries.saturating_mul(self.size() as u64).saturating_add(4)
+        entries.saturating_mul(self.size() as u64).saturating_add(checksum::SIZE as u64)
     }
 }
 
@@ -109,6 +118,10 @@ impl Entries {
     pub fn get(&self, index: usize) -> Result<Option<ChunkEntry>> {
         let rest = self.bytes.get(index.saturating_mul(self.format.size())..).unwrap_or_default();
         self.format.decode(&mut Decoder::new(rest, self.format.sizes))
+    }
+
+    pub fn to_vec(&self) -> Result<Vec<Option<ChunkEntry>>> {
+        (0..self.count()).map(|index| self.get(index)).collect()
     }
 
     /// Bytes held, for a cache's accounts.

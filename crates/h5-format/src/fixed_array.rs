@@ -23,7 +23,7 @@ pub struct Header {
 
 impl Header {
     pub const fn size(sizes: Sizes) -> usize {
-        12 + sizes.of(1, 1)
+        12 + sizes.addresses(1) + sizes.lengths(1)
     }
 
     pub fn decode(d: &mut Decoder<'_>, address: Address) -> Result<Self> {

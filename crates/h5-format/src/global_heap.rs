@@ -14,7 +14,7 @@ const ALIGNMENT: usize = 8;
 
 /// The size of a collection's header, and also of each object's. Both are padded, whatever the width of lengths.
 pub const fn header_size(sizes: Sizes) -> usize {
-    (8 + sizes.of(0, 1)).next_multiple_of(ALIGNMENT)
+    (8 + sizes.lengths(1)).next_multiple_of(ALIGNMENT)
 }
 
 /// What an object of `len` bytes takes of its collection.
@@ -23,7 +23,7 @@ pub const fn object_size(len: usize, sizes: Sizes) -> usize {
 }
 
 /// Where an object is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Id {
     pub collection: Address,
     pub index: u32,
@@ -31,7 +31,7 @@ pub struct Id {
 
 impl Id {
     pub const fn size(sizes: Sizes) -> usize {
-        sizes.of(1, 0) + 4
+        sizes.addresses(1) + 4
     }
 
     /// `None` is the null id, whose address is zero or undefined.
@@ -102,6 +102,11 @@ impl Collection {
         let found = usual.or_else(|| search().map(|position| &self.objects[position]));
         let (_, range) = found.ok_or_else(|| error!(Corrupt, "the collection has no object {index}"))?;
         Ok(&self.bytes[range.clone()])
+    }
+
+    /// The index and the bytes of each object, in the order of their indexes.
+    pub fn objects(&self) -> impl Iterator<Item = (u16, &[u8])> {
+        self.objects.iter().map(|(index, range)| (*index, &self.bytes[range.clone()]))
     }
 
     /// Bytes held, for a cache's accounts.

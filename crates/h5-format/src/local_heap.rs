@@ -20,7 +20,12 @@ pub struct Header {
 
 impl Header {
     pub const fn size(sizes: Sizes) -> usize {
-        8 + sizes.of(1, 2)
+        8 + sizes.addresses(1) + sizes.lengths(2)
+    }
+
+    /// With the padding that libhdf5 expects between it and data that follows at once.
+    pub const fn padded_size(sizes: Sizes) -> usize {
+        Self::size(sizes).next_multiple_of(ALIGNMENT)
     }
 
     pub fn decode(d: &mut Decoder<'_>) -> Result<Self> {
@@ -43,7 +48,26 @@ pub fn string_at(data: &[u8], offset: u64) -> Result<&[u8]> {
         .ok_or_else(|| error!(Corrupt, "no string at offset {offset} of a local heap of {} bytes", data.len()))
 }
 
-/// The start of a free block of `size` bytes that ends the free list.
-pub fn encode_last_free_block(size: u64, e: &mut Encoder<'_>) {
-    e.length(NO_FREE_BLOCK).length(size);
+/// The start of a free block. They form a list, in any order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FreeBlock {
+    /// The offset of the next one, or [`NO_FREE_BLOCK`].
+    pub next: u64,
+    /// With these two fields.
+    pub size: u64,
+}
+
+impl FreeBlock {
+    /// Less room than this cannot be listed as free.
+    pub const fn min_size(sizes: Sizes) -> usize {
+        sizes.lengths(2).next_multiple_of(ALIGNMENT)
+    }
+
+    pub fn decode(d: &mut Decoder<'_>) -> Result<Self> {
+        Ok(Self { next: d.length()?, size: d.length()? })
+    }
+
+    pub fn encode(&self, e: &mut Encoder<'_>) {
+        e.length(self.next).length(self.size);
+    }
 }

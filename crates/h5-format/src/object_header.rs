@@ -37,8 +37,6 @@ pub struct Prefix {
     pub size: usize,
     /// The size of the first block, with prefix and checksum.
     pub block_size: u64,
-    /// The flags of version 2 as they are stored; zero in version 1.
-    pub flags: u8,
     /// Only version 2 can have them here. Version 1 has a message for the time of the last change.
     pub times: Option<Timestamps>,
     /// Only version 2 can state them, and does where they are not libhdf5's defaults.
@@ -92,7 +90,6 @@ impl Prefix {
             link_count,
             size: V1_PREFIX_SIZE,
             block_size,
-            flags: 0,
             times: None,
             attribute_thresholds: None,
         })
@@ -117,7 +114,51 @@ impl Prefix {
         };
         let size = d.position();
         let block_size = messages_size.saturating_add(size as u64 + 4);
-        Ok(Self { format, link_count: 1, size, block_size, flags, times, attribute_thresholds })
+        Ok(Self { format, link_count: 1, size, block_size, times, attribute_thresholds })
+    }
+
+    /// The prefix of a header that has no block yet.
+    pub fn new(format: HeaderFormat) -> Self {
+        Self { format, link_count: 1, size: 0, block_size: 0, times: None, attribute_thresholds: None }
+    }
+
+    /// The bytes that the first block has for messages.
+    pub fn room(&self) -> u64 {
+        let checksum = if self.format == HeaderFormat::V1 { 0 } else { checksum::SIZE };
+        self.block_size.saturating_sub((self.size + checksum) as u64)
+    }
+
+    /// The size of the first block that [`Self::encode_block`] makes of so many bytes of messages.
+    pub fn block_size_for(&self, room: u64) -> u64 {
+        if self.format == HeaderFormat::V1 {
+            return room + V1_PREFIX_SIZE as u64;
+        }
+        let optional = self.times.map_or(0, |_| 4 * 4) + self.attribute_thresholds.map_or(0, |_| 2 * 2);
+        room + (SIGNATURE.len() + 2 + optional + crate::bytes_to_hold(room).next_power_of_two() + checksum::SIZE) as u64
+    }
+
+    /// Appends a first block around encoded `messages`; the sizes in `self` play no part. Only version 1 stores the
+    /// link count and `message_count`, which includes null and continuation messages, in all blocks.
+    pub fn encode_block(&self, e: &mut Encoder, messages: &[u8], message_count: u16) {
+        let e = &mut e.nested();
+        let HeaderFormat::V2 { attribute_order_tracked, attribute_order_indexed } = self.format else {
+            e.u8(1).u8(0).u16(message_count).u32(self.link_count).u32(messages.len() as u32).zeros(4).bytes(messages);
+            return;
+        };
+        let width = crate::bytes_to_hold(messages.len() as u64).next_power_of_two();
+        let flags = width.ilog2() as u8
+            | (u8::from(attribute_order_tracked) * ORDER_TRACKED)
+            | (u8::from(attribute_order_indexed) * ORDER_INDEXED)
+            | (u8::from(self.attribute_thresholds.is_some()) * HAS_PHASE_CHANGE)
+            | (u8::from(self.times.is_some()) * HAS_TIMES);
+        e.bytes(SIGNATURE).u8(2).u8(flags);
+        if let Some(times) = self.times {
+            e.u32(times.access).u32(times.modification).u32(times.change).u32(times.birth);
+        }
+        if let Some(thresholds) = self.attribute_thresholds {
+            e.u16(thresholds.max_compact).u16(thresholds.min_dense);
+        }
+        e.uint(messages.len() as u64, width).bytes(messages).checksum();
     }
 
     /// Checks the first block and hands its messages to `visit`.
@@ -199,19 +240,9 @@ impl HeaderFormat {
         Ok(())
     }
 
-    /// Appends a first block around encoded `messages`. Only version 1 stores the two counts; `message_count`
-    /// includes null and continuation messages, in all blocks.
-    pub fn encode_first_block(self, e: &mut Encoder, messages: &[u8], message_count: u16, link_count: u32) {
-        let e = &mut e.nested();
-        let Self::V2 { attribute_order_tracked, attribute_order_indexed } = self else {
-            e.u8(1).u8(0).u16(message_count).u32(link_count).u32(messages.len() as u32).zeros(4).bytes(messages);
-            return;
-        };
-        let width = crate::bytes_to_hold(messages.len() as u64).next_power_of_two();
-        let flags = width.ilog2() as u8
-            | (u8::from(attribute_order_tracked) * ORDER_TRACKED)
-            | (u8::from(attribute_order_indexed) * ORDER_INDEXED);
-        e.bytes(SIGNATURE).u8(2).u8(flags).uint(messages.len() as u64, width).bytes(messages).checksum();
+    /// The bytes of a continuation block that are not messages.
+    pub fn continuation_overhead(self) -> usize {
+        if self == Self::V1 { 0 } else { CONTINUATION_SIGNATURE.len() + checksum::SIZE }
     }
 
     /// Appends a continuation block around encoded `messages`.

@@ -112,7 +112,7 @@ pub fn encode(
 
 /// The bytes of one element.
 pub fn size(kind: ReferenceKind, sizes: Sizes) -> usize {
-    sizes.of(1, 0)
+    sizes.addresses(1)
         + match kind {
             ReferenceKind::Object => 0,
             ReferenceKind::Region => 4,

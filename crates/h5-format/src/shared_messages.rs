@@ -16,7 +16,7 @@ pub struct Table {
 
 impl Table {
     pub fn size(index_count: u8, sizes: Sizes) -> usize {
-        8 + usize::from(index_count) * (14 + sizes.of(2, 0))
+        8 + usize::from(index_count) * (14 + sizes.addresses(2))
     }
 
     pub fn decode(d: &mut Decoder, index_count: u8) -> Result<Self> {
@@ -24,7 +24,7 @@ impl Table {
         let heaps = d.repeat(index_count.into(), |d| {
             d.version(0..=0)?;
             let (_list_or_tree, types) = (d.u8()?, d.u16()?);
-            d.skip(10 + d.sizes.of(1, 0))?;
+            d.skip(10 + d.sizes.addresses(1))?;
             Ok((types, d.address()?))
         })?;
         d.checksum()?;

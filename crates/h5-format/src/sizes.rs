@@ -28,13 +28,32 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    /// What libhdf5 uses unless told otherwise, and what h5-write always uses.
+    /// What libhdf5 uses unless told otherwise, and what h5-write gives a new file.
     pub const STANDARD: Self = Self { offset: 8, length: 8 };
 
-    /// The bytes taken by that many addresses and lengths.
-    pub const fn of(self, offsets: usize, lengths: usize) -> usize {
-        offsets * self.offset as usize + lengths * self.length as usize
+    /// The bytes taken by that many addresses.
+    pub const fn addresses(self, count: usize) -> usize {
+        count * self.offset as usize
     }
+
+    /// The bytes taken by that many lengths.
+    pub const fn lengths(self, count: usize) -> usize {
+        count * self.length as usize
+    }
+
+    /// The largest address. All ones would mean "undefined".
+    pub const fn max_address(self) -> u64 {
+        all_ones(self.offset) - 1
+    }
+
+    /// The largest length. All ones would mean "unlimited".
+    pub const fn max_length(self) -> u64 {
+        all_ones(self.length) - 1
+    }
+}
+
+const fn all_ones(width: u8) -> u64 {
+    if width >= 8 { u64::MAX } else { (1 << (8 * width)) - 1 }
 }
 
 /// The fewest bytes, at least one, that hold `value`.

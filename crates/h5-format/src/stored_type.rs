@@ -45,11 +45,11 @@ impl StoredType {
         Ok(Self(Arc::new((datatype, Ok(dtype)))))
     }
 
-    /// The same type for a file with the standard sizes that libhdf5 1.x can read.
+    /// The same type for a file with `sizes` that libhdf5 1.x can read.
     #[doc(hidden)]
-    pub fn for_writing(&self, generation: Generation) -> Result<Self> {
+    pub fn for_writing(&self, generation: Generation, sizes: Sizes) -> Result<Self> {
         let mut datatype = self.datatype().clone();
-        datatype.relocate(Sizes::STANDARD)?;
+        datatype.relocate(sizes)?;
         datatype.choose_versions(generation);
         Ok(if datatype == *self.datatype() { self.clone() } else { Self::new(datatype) })
     }

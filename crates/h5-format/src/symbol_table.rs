@@ -33,7 +33,7 @@ pub struct Entry {
 impl Entry {
     /// The name offset is as wide as a length, although the specification calls it an offset.
     pub const fn size(sizes: Sizes) -> usize {
-        sizes.of(1, 1) + 8 + SCRATCH_PAD_SIZE
+        sizes.addresses(1) + sizes.lengths(1) + 8 + SCRATCH_PAD_SIZE
     }
 
     pub fn decode(d: &mut Decoder<'_>) -> Result<Self> {

@@ -4,7 +4,7 @@ use array_core::Result;
 use array_core::internal::error;
 
 use crate::selection::Selection;
-use crate::{Decoder, Sizes, checksum};
+use crate::{Decoder, Encoder, Sizes, checksum};
 
 // Version 1, from HDF5 2.0, can refer to the name in an earlier entry.
 const SHARED_FILE: u8 = 0x01;
@@ -44,4 +44,15 @@ pub fn decode(bytes: &[u8], sizes: Sizes) -> Result<Vec<Mapping<'_>>> {
         mappings.push(Mapping { file, dataset, source: Selection::decode(d)?, target: Selection::decode(d)? });
     }
     Ok(mappings)
+}
+
+/// Writes version 0, which every libhdf5 with virtual datasets reads.
+pub fn encode(mappings: &[Mapping<'_>], e: &mut Encoder) {
+    e.u8(0).length(mappings.len() as u64);
+    for mapping in mappings {
+        e.c_string(mapping.file).c_string(mapping.dataset);
+        mapping.source.encode(e);
+        mapping.target.encode(e);
+    }
+    e.checksum();
 }

@@ -85,7 +85,8 @@ impl Attribute {
     /// # Errors
     /// If reading it would fail for any reason but a lack of memory.
     pub fn verify(&self) -> Result<()> {
-        let check = |bytes| Pointers::new(self.owner.store()).check(self.element.dtype(), bytes);
+        let check =
+            |bytes| self.owner.while_current(|| Pointers::new(self.owner.store()).check(self.element.dtype(), bytes));
         self.element.check_readable().and_then(|()| self.bytes()).and_then(check).context(|| self.error_place())
     }
 
@@ -160,7 +161,7 @@ impl Node {
     /// # Errors
     /// If the index of the attributes is damaged, or reading fails.
     pub fn attrs(&self) -> Result<Vec<Attribute>> {
-        let mut attributes = self.list_attrs().context(|| self.place())?;
+        let mut attributes = self.while_current(|| self.list_attrs()).context(|| self.place())?;
         attributes.sort_by(|a, b| a.name_bytes().cmp(b.name_bytes()));
         Ok(attributes)
     }
@@ -190,7 +191,7 @@ impl Node {
     }
 
     pub(crate) fn find_attr(&self, name: &[u8]) -> Result<Option<Attribute>> {
-        let found = self.dense_attrs().and_then(|dense| match dense {
+        let found = self.while_current(|| match self.dense_attrs()? {
             // A listing gives the empty name to attributes whose own is lost, and the index does not know them by it.
             Some(_) if name.is_empty() => {
                 let nameless = self.list_attrs()?.into_iter().find(|attribute| attribute.name_bytes().is_empty());
@@ -325,8 +326,10 @@ impl Backend for Attribute {
     }
 
     fn fill(&self, plan: &Plan, target: &mut Target) -> Result<()> {
-        elements::copy(self.bytes()?, plan, target)?;
-        target.resolve(&mut Pointers::new(self.owner.store()))
+        self.owner.while_current(|| {
+            elements::copy(self.bytes()?, plan, target)?;
+            target.resolve(&mut Pointers::new(self.owner.store()))
+        })
     }
 
     fn stores_null(&self) -> bool {

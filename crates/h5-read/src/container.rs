@@ -32,7 +32,17 @@ pub(crate) struct Container {
 impl Container {
     pub fn open(input: Input<'static>, name: String, path: Option<&Path>, session: Arc<Session>) -> Result<Arc<Self>> {
         let mut store = Store::new(input, session);
-        let (superblock, extension, root) = read_start(&mut store).context(|| &name)?;
+        let superblock = read_superblock(&mut store).context(|| &name)?;
+        Self::with_superblock(store, superblock, name, path)
+    }
+
+    pub fn with_superblock(
+        mut store: Store,
+        superblock: Superblock,
+        name: String,
+        path: Option<&Path>,
+    ) -> Result<Arc<Self>> {
+        let (extension, root) = read_start(&mut store, &superblock).context(|| &name)?;
         let (path, first_paths, source_files) = (path.map(Path::to_path_buf), OnceLock::new(), Default::default());
         Ok(Arc::new(Self { store, name, path, superblock, extension, root, first_paths, source_files }))
     }
@@ -132,8 +142,8 @@ pub(crate) fn find_superblock(store: &Store) -> Result<Option<u64>> {
     Ok(None)
 }
 
-/// The superblock, its extension and the root's header.
-fn read_start(store: &mut Store) -> Result<(Superblock, Option<Header>, Header)> {
+/// Also sets the store's base and sizes.
+fn read_superblock(store: &mut Store) -> Result<Superblock> {
     let offset = find_superblock(store)?.ok_or_else(|| error!(Corrupt, "not an HDF5 file: it has no signature"))?;
     let superblock = store.with_up_to(Address(offset), Superblock::MAX_SIZE, Superblock::decode);
     let superblock = superblock.context(|| format!("superblock at offset {offset}"))?;
@@ -143,15 +153,20 @@ fn read_start(store: &mut Store) -> Result<(Superblock, Option<Header>, Header)>
         let size = DriverInfo::BLOCK_PREFIX_SIZE as u64;
         check_driver(store.decode(Place("driver information", address), size, DriverInfo::decode_block)?)?;
     }
+    Ok(superblock)
+}
+
+/// The superblock's extension and the root's header.
+fn read_start(store: &mut Store, superblock: &Superblock) -> Result<(Option<Header>, Header)> {
     let extension = superblock.extension.filter(|_| superblock.version >= 2);
     let extension = extension.map(|address| read_extension(store, address));
     let extension = extension.transpose().context(|| "superblock extension")?;
     let (needed, size) =
-        (superblock.end_of_file.saturating_sub(superblock.base).saturating_add(offset), store.input.len());
+        (superblock.end_of_file.saturating_sub(superblock.base).saturating_add(store.base), store.input.len());
     // A writer raises the stored size before it has written that far.
-    ensure!(needed <= size || is_marked_open(&superblock), Corrupt, "truncated: it has {size} of its {needed} bytes");
+    ensure!(needed <= size || is_marked_open(superblock), Corrupt, "truncated: it has {size} of its {needed} bytes");
     let root = Header::read(store, superblock.root).context(|| "root group")?;
-    Ok((superblock, extension, root))
+    Ok((extension, root))
 }
 
 fn read_extension(store: &mut Store, address: Address) -> Result<Header> {

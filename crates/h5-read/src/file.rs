@@ -103,7 +103,7 @@ impl File {
         }
         let info = extension.decode(store, kind, FileSpaceInfo::decode);
         let mut sections = Vec::new();
-        for manager in info.context(|| self.filename())?.into_iter().flat_map(|info| info.managers) {
+        for manager in info.context(|| self.filename())?.into_iter().flat_map(|info| info.managers).flatten() {
             sections.extend(free_sections(store, manager).context(|| self.filename())?);
         }
         sections.sort_unstable_by_key(|section| section.start);
@@ -140,7 +140,9 @@ impl File {
 
 fn free_sections(store: &Store, manager: Address) -> Result<Vec<Range<u64>>> {
     let size = free_space::Header::size(store.sizes) as u64;
-    let header = store.decode(Place("free-space manager", manager), size, free_space::Header::decode)?;
+    let header = store.decode(Place("free-space manager", manager), size, |d| {
+        free_space::Header::decode(d, free_space::Client::File)
+    })?;
     let Some(list) = header.sections.filter(|_| header.section_count > 0) else { return Ok(Vec::new()) };
     let sections = store.decode(Place("list of free sections", list), header.sections_size, |d| {
         header.decode_sections(d.rest(), manager, store.sizes)

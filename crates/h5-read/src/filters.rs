@@ -3,7 +3,8 @@
 use h5_filters::StoredFilter;
 use h5_format::message::{FilterDescription, FilterPipeline};
 
-pub(crate) fn stored_filters(pipeline: FilterPipeline) -> Vec<StoredFilter> {
+#[doc(hidden)]
+pub fn stored_filters(pipeline: FilterPipeline) -> Vec<StoredFilter> {
     let convert = |filter: FilterDescription| {
         let flags = if filter.is_optional { StoredFilter::OPTIONAL } else { 0 };
         let name = String::from_utf8_lossy(&filter.name);

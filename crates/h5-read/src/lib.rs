@@ -6,6 +6,8 @@ mod chunk_index;
 mod container;
 mod dataset;
 mod datatype;
+#[doc(hidden)]
+pub mod editing;
 mod elements;
 mod file;
 mod filters;

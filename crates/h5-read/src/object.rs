@@ -105,7 +105,7 @@ impl Node {
     }
 
     pub(crate) fn open(container: Arc<Container>, address: Address, path: Option<Name>) -> Result<Self> {
-        let header = Header::read(&container.store, address)?;
+        let header = container.store.while_current(address, || Header::read(&container.store, address))?;
         Ok(Self::new(container, header, path))
     }
 
@@ -133,6 +133,11 @@ impl Node {
     /// Its identity within its file.
     pub fn id(&self) -> ObjectId {
         ObjectId(self.header().address)
+    }
+
+    /// False for a writer's view whose object has changed since, or whose writer has ended. It then gives only errors.
+    pub fn is_current(&self) -> bool {
+        self.while_current(|| Ok(())).is_ok()
     }
 
     /// The file that it is in, which after an external link is not the one that you opened.
@@ -163,6 +168,12 @@ impl Node {
         &self.0.header
     }
 
+    /// See [`Store::while_current`].
+    #[inline]
+    pub(crate) fn while_current<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.store().while_current(self.header().address, read)
+    }
+
     /// Names the file and the object in an error.
     pub(crate) fn place(&self) -> String {
         match self.known_path().map(Name::text) {
@@ -172,7 +183,7 @@ impl Node {
     }
 
     pub(crate) fn is_group(&self) -> bool {
-        self.has(MessageType::SYMBOL_TABLE) || self.has(MessageType::LINK_INFO)
+        self.header().is_group()
     }
 
     fn has(&self, kind: MessageType) -> bool {

@@ -95,9 +95,12 @@ impl OpenOptions {
     }
 
     fn open_in(&self, source: impl Source + 'static, name: String, path: Option<&Path>) -> Result<File> {
-        let options = self.clone().other_files(self.other_files.clone().anchored(path.and_then(Path::parent)));
         let input = Input::new(source).context(|| &name)?;
-        Container::open(input, name, path, Session::new(options)).map(File::of)
+        Container::open(input, name, path, self.session_for(path)).map(File::of)
+    }
+
+    pub(crate) fn session_for(&self, path: Option<&Path>) -> Arc<Session> {
+        Session::new(self.clone().other_files(self.other_files.clone().anchored(path.and_then(Path::parent))))
     }
 }
 

@@ -57,10 +57,19 @@ impl OtherFiles {
     /// The real path behind a `name` that the file at `holder` holds, or `None` if it is allowed but missing.
     pub(crate) fn resolve(&self, holder: Option<&Path>, name: &[u8], if_moved: IfMoved) -> Result<Option<PathBuf>> {
         let name = path_of(name);
-        self.search(holder, &name, if_moved).context(|| name.display())
+        let located = self.search(holder, &name, if_moved).context(|| name.display())?;
+        Ok(if let Located::Present(path) = located { Some(path) } else { None })
     }
 
-    fn search(&self, holder: Option<&Path>, name: &Path, if_moved: IfMoved) -> Result<Option<PathBuf>> {
+    /// Likewise, but a file that is missing gets the path at which to make it.
+    pub(crate) fn resolve_for_writing(&self, holder: Option<&Path>, name: &[u8]) -> Result<PathBuf> {
+        let name = path_of(name);
+        let (Located::Present(path) | Located::Missing(path)) =
+            self.search(holder, &name, IfMoved::GiveUp).context(|| name.display())?;
+        Ok(path)
+    }
+
+    fn search(&self, holder: Option<&Path>, name: &Path, if_moved: IfMoved) -> Result<Located> {
         let folder = holder.and_then(Path::parent);
         let (bound, folder) = match self {
             Self::Never | Self::InOwnFolder => return Err(refusal("this file may not open others")),
@@ -79,10 +88,9 @@ impl OtherFiles {
             return Err(refusal("it is outside the folder from which other files may be opened"));
         }
         match located {
-            Located::Missing(_) => Ok(None),
             // Opening a FIFO would block, and opening a device can have effects.
-            Located::Present(path) if path.metadata()?.is_file() => Ok(Some(path)),
-            Located::Present(_) => Err(denied("it is not a regular file".into())),
+            Located::Present(path) if !path.metadata()?.is_file() => Err(denied("it is not a regular file".into())),
+            allowed => Ok(allowed),
         }
     }
 }

@@ -4,7 +4,7 @@ use array_core::Result;
 use array_core::internal::error;
 
 use crate::location::OwnedPlace;
-use crate::object::{ROOT, Target};
+use crate::object::{Found, ROOT, Target, Tracking};
 use crate::{Handle, Location, Writer};
 
 /// Describes a new group. Made by [`Writer::group`].
@@ -20,20 +20,24 @@ use crate::{Handle, Location, Writer};
 pub struct GroupBuilder<'a> {
     writer: &'a mut Writer,
     place: OwnedPlace,
-    tracks_link_order: bool,
-    tracks_attribute_order: bool,
+    tracking: Tracking,
 }
 
 impl GroupBuilder<'_> {
     /// Whether links and attributes keep their creation order. The default is that of the
     /// [`WriteOptions`](crate::WriteOptions).
     pub fn track_order(self, track: bool) -> Self {
-        Self { tracks_link_order: track, tracks_attribute_order: track, ..self }
+        Self { tracking: Tracking { link_order: track, attribute_order: track, ..self.tracking }, ..self }
     }
 
     /// The same for attributes alone.
     pub fn track_attr_order(self, track: bool) -> Self {
-        Self { tracks_attribute_order: track, ..self }
+        Self { tracking: Tracking { attribute_order: track, ..self.tracking }, ..self }
+    }
+
+    /// Whether it records when it was made. The default is that of the [`WriteOptions`](crate::WriteOptions).
+    pub fn track_times(self, track: bool) -> Self {
+        Self { tracking: Tracking { times: track, ..self.tracking }, ..self }
     }
 
     /// Makes the group, and any missing parents.
@@ -41,11 +45,11 @@ impl GroupBuilder<'_> {
     /// # Errors
     /// If the name is invalid or taken.
     pub fn create(self) -> Result<Handle> {
-        let Self { writer, place, tracks_link_order, tracks_attribute_order } = self;
+        let Self { writer, place, tracking } = self;
         writer.attempt(place.borrowed(), |writer| {
             let vacancy = writer.vacancy(place.borrowed())?;
-            let group = writer.link_new(vacancy, |writer| writer.add_group(tracks_link_order, tracks_attribute_order));
-            Ok(writer.handle(group))
+            let group = writer.link_new(vacancy, |writer| writer.add_group(tracking))?;
+            Ok(writer.make_handle(group, place.borrowed()))
         })
     }
 }
@@ -53,14 +57,12 @@ impl GroupBuilder<'_> {
 impl Writer {
     /// The root group.
     pub fn root(&self) -> Handle {
-        self.handle(ROOT)
+        Handle { writer: self.serial, object: ROOT, label: self.objects.root_label() }
     }
 
     /// Starts a new group. That is needed only for an empty one or to choose its options: parents are made on demand.
     pub fn group(&mut self, path: impl Location) -> GroupBuilder<'_> {
-        let (tracks_link_order, tracks_attribute_order) =
-            (self.options.tracks_link_order, self.options.tracks_attribute_order);
-        GroupBuilder { place: path.place().to_owned(), writer: self, tracks_link_order, tracks_attribute_order }
+        GroupBuilder { place: path.place().to_owned(), tracking: self.tracking, writer: self }
     }
 
     /// Gives `object` one more name. Cycles are allowed.
@@ -69,8 +71,9 @@ impl Writer {
     /// If the name is invalid or taken, or there is no such object.
     pub fn hard_link(&mut self, path: impl Location, object: impl Location) -> Result<()> {
         self.add_link(path, |writer| {
-            let object = writer.find(object.place())?;
-            writer.objects.reserve_address(object, &mut writer.file.disk).map(|_| Target::Hard(object))
+            let object = writer.open(object.place())?;
+            writer.objects.prepare(object, &mut writer.file.disk)?;
+            writer.objects.reserve_address(object, &mut writer.file.disk).map(|_| Target::Hard(Found::Known(object)))
         })
     }
 
@@ -100,9 +103,8 @@ impl Writer {
             let vacancy = writer.vacancy(path.place())?.ok_or_else(|| error!(InvalidInput, "a link needs a name"))?;
             let target = target(writer)?;
             target.validate()?;
-            let (group, name) = writer.make_parents(vacancy);
-            writer.insert_link(group, name, target);
-            Ok(())
+            let (group, name) = writer.make_parents(vacancy)?;
+            writer.insert_link(group, name, target)
         })
     }
 }

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod attribute;
+mod audit;
 mod copy;
 mod dataset;
 mod datatype;
@@ -13,15 +14,17 @@ mod object;
 mod options;
 mod paths;
 mod references;
+mod removal;
 mod scales;
+mod staging;
+mod view;
 mod writer;
 
 pub use array_core::internal::Locking;
 pub use array_core::*;
 pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
-pub use dataset::DatasetBuilder;
+pub use dataset::{DatasetBuilder, VirtualSource};
 pub use datatype::{DatatypeBuilder, ToDatatype};
-#[doc(hidden)]
 pub use file::Storage;
 pub use group::GroupBuilder;
 pub use h5_filters::{

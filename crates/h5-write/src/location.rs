@@ -1,14 +1,26 @@
 //! How a call names an object: by path, by handle, or by a path below a handle.
 
+use std::fmt;
+use std::sync::Arc;
+
+use h5_read::Node;
 use smallvec::SmallVec;
 
 use crate::object::ObjectId;
 
 /// A group, dataset or committed datatype of the [`Writer`](crate::Writer) that made it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Handle {
     pub(crate) writer: u64,
     pub(crate) object: ObjectId,
+    /// The path by which the object was first known. All of its handles share it.
+    pub(crate) label: Arc<[u8]>,
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Handle({:?})", String::from_utf8_lossy(&self.label))
+    }
 }
 
 /// In place of a path, makes an object that no group lists. [`hard_link`](crate::Writer::hard_link) can name it later.
@@ -19,9 +31,10 @@ pub struct Unnamed;
 ///
 /// | argument | meaning |
 /// | --- | --- |
-/// | `"climate/field"`, or the same as bytes | a path from the root, which is `"/"`; soft links are not followed |
+/// | `"climate/field"`, or the same as bytes | a path from the root, which is `"/"`; soft links are followed, external ones are not |
 /// | `&handle` | that object |
 /// | `(&handle, "field")` | a path from that group |
+/// | `&object` from a [view](crate::Writer::view) | that object |
 /// | [`Unnamed`] | nowhere, for a new object |
 pub trait Location {
     #[doc(hidden)]
@@ -31,6 +44,7 @@ pub trait Location {
 #[derive(Clone, Copy, Debug)]
 pub enum Place<'a> {
     Path { base: Option<&'a Handle>, path: &'a [u8] },
+    Viewed(&'a Node),
     Nowhere,
 }
 
@@ -42,6 +56,8 @@ impl Place<'_> {
     pub fn to_owned(self) -> OwnedPlace {
         match self {
             Self::Path { base, path } => OwnedPlace(Some((base.cloned(), SmallVec::from_slice(path)))),
+            // Builders make new objects, which need a name.
+            Self::Viewed(_) => OwnedPlace(Some((None, SmallVec::new()))),
             Self::Nowhere => OwnedPlace(None),
         }
     }
@@ -75,6 +91,17 @@ impl<P: AsRef<[u8]>> Location for (&Handle, P) {
         Place::Path { base: Some(self.0), path: self.1.as_ref() }
     }
 }
+
+macro_rules! viewed {
+    ($($object:ty),*) => {$(
+        impl Location for $object {
+            fn place(&self) -> Place<'_> {
+                Place::Viewed(self)
+            }
+        }
+    )*};
+}
+viewed!(Node, h5_read::Object, h5_read::Group, h5_read::Dataset, h5_read::Datatype);
 
 impl Location for Unnamed {
     fn place(&self) -> Place<'_> {

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use array_core::Result;
 use array_core::internal::{AtomicFile, Context, Existing, Locking, ensure};
+use array_core::{ErrorKind, Result};
 use h5_filters::Registry;
 use h5_format::message::Generation;
-use h5_format::superblock::{SIGNATURE, possible_offsets};
+use h5_read::OpenOptions;
+use h5_read::editing::Readers;
 
 use crate::Writer;
-use crate::file::{Disk, Storage};
+use crate::file::{File, OnDisk, Storage};
 
 /// Which of HDF5's structures a file uses, and so which versions of libhdf5 can read it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,7 +31,15 @@ impl Format {
         if self == Self::Classic { Generation::Classic } else { Generation::V18 }
     }
 
-    pub(crate) fn superblock_version(self) -> u8 {
+    pub(crate) fn of_superblock(version: u8) -> Self {
+        match version {
+            0 | 1 => Self::Classic,
+            2 => Self::V1_8,
+            _ => Self::V1_10,
+        }
+    }
+
+    fn superblock_version(self) -> u8 {
         match self {
             Self::Classic => 0,
             Self::V1_8 => 2,
@@ -39,7 +48,7 @@ impl Format {
     }
 }
 
-/// Options for a new file; from [`Writer::options`].
+/// Options for making or editing a file; from [`Writer::options`].
 ///
 /// ```
 /// use h5_write::{Format, Writer};
@@ -52,11 +61,15 @@ impl Format {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct WriteOptions {
-    pub(crate) format: Format,
-    pub(crate) tracks_link_order: bool,
-    pub(crate) tracks_attribute_order: bool,
-    pub(crate) chunk_cache: usize,
-    pub(crate) registry: Registry,
+    pub(crate) format: Option<Format>,
+    pub(crate) tracks_link_order: Option<bool>,
+    pub(crate) tracks_attribute_order: Option<bool>,
+    pub(crate) tracks_times: bool,
+    chunk_cache: usize,
+    staging_budget: usize,
+    registry: Option<Registry>,
+    reading: OpenOptions,
+    syncs: bool,
     user_block: Vec<u8>,
     locking: Locking,
 }
@@ -64,11 +77,15 @@ pub struct WriteOptions {
 impl Default for WriteOptions {
     fn default() -> Self {
         Self {
-            format: Format::default(),
-            tracks_link_order: false,
-            tracks_attribute_order: false,
+            format: None,
+            tracks_link_order: None,
+            tracks_attribute_order: None,
+            tracks_times: false,
             chunk_cache: 32 << 20,
-            registry: Registry::default(),
+            staging_budget: 48 << 20,
+            registry: None,
+            reading: OpenOptions::default(),
+            syncs: true,
             user_block: Vec::new(),
             locking: Locking::default(),
         }
@@ -76,20 +93,26 @@ impl Default for WriteOptions {
 }
 
 impl WriteOptions {
-    /// The format. Default: [`Format::V1_8`].
+    /// The format of new objects. Default: [`Format::V1_8`] in a new file, and that of its superblock in an edited one.
     pub fn format(self, format: Format) -> Self {
-        Self { format, ..self }
+        Self { format: Some(format), ..self }
     }
 
     /// Whether links and attributes keep their creation order, as netCDF needs: in the root, and in each object that
-    /// does not choose for itself. Default: no, so readers list them by name.
+    /// does not choose for itself. Default: no in a new file, so that readers list them by name; as the root does in an
+    /// edited one.
     pub fn track_order(self, track: bool) -> Self {
-        Self { tracks_link_order: track, tracks_attribute_order: track, ..self }
+        Self { tracks_link_order: Some(track), tracks_attribute_order: Some(track), ..self }
     }
 
     /// The same for attributes alone.
     pub fn track_attr_order(self, track: bool) -> Self {
-        Self { tracks_attribute_order: track, ..self }
+        Self { tracks_attribute_order: Some(track), ..self }
+    }
+
+    /// Whether new objects record when they were made. Default: no, so that the same calls give the same bytes.
+    pub fn track_times(self, track: bool) -> Self {
+        Self { tracks_times: track, ..self }
     }
 
     /// Bytes to put in front of the HDF5 data, as MATLAB does. They are padded with zeros to a power of two, and to at
@@ -107,7 +130,25 @@ impl WriteOptions {
 
     /// The filters to choose from, for adding your own or picking a back end.
     pub fn filters(self, registry: Registry) -> Self {
-        Self { registry, ..self }
+        Self { registry: Some(registry), ..self }
+    }
+
+    /// Whether a flush waits until the storage has its data. Default: yes. Without that, flushes are much faster and
+    /// still safe against a kill, but a power cut can ruin the file.
+    pub fn sync(self, sync: bool) -> Self {
+        Self { syncs: sync, ..self }
+    }
+
+    /// The limits, caches and filters with which the file is read, by views too, and the other files that may be read or
+    /// written as its external storage. [`filters`](Self::filters) overrides the filters.
+    pub fn reading(self, options: OpenOptions) -> Self {
+        Self { reading: options, ..self }
+    }
+
+    /// The memory for pending changes to the structure. Tests make it tiny.
+    #[doc(hidden)]
+    pub fn staging_budget(self, bytes: usize) -> Self {
+        Self { staging_budget: bytes, ..self }
     }
 
     /// Whether the file is locked against other writers, libhdf5 among them, and their locks are respected. Default:
@@ -136,7 +177,8 @@ impl WriteOptions {
     fn create_at(self, path: &Path, existing: Existing) -> Result<Writer> {
         let mut file = AtomicFile::with(path, existing, Locking::for_hdf5(self.locking))?;
         file.lock_as_creator()?;
-        self.start(Box::new(file), path.display().to_string()).context(|| path.display())
+        let storage = OnDisk::New { file, syncs: self.syncs };
+        self.start(Box::new(storage), Some(path), Self::new_file)
     }
 
     /// Starts a file in memory, which [`Writer::into_bytes`] returns.
@@ -147,19 +189,86 @@ impl WriteOptions {
         self.create_on(Vec::new())
     }
 
-    #[doc(hidden)]
+    /// Starts a file on storage of your own, which is empty. [`Writer::finish`] completes it.
+    ///
+    /// # Errors
+    /// If the storage fails, or the user block holds HDF5's signature where readers look for it.
     pub fn create_on(self, storage: impl Storage + 'static) -> Result<Writer> {
-        self.start(Box::new(storage), String::new())
+        self.start(Box::new(storage), None, Self::new_file)
     }
 
-    fn start(mut self, storage: Box<dyn Storage>, name: String) -> Result<Writer> {
-        let user_block = std::mem::take(&mut self.user_block);
-        let len = user_block.len() as u64;
-        let mut within = possible_offsets().take_while(|&offset| offset < len);
-        let misleads = within.any(|offset| user_block[offset as usize..].starts_with(&SIGNATURE));
-        ensure!(!misleads, InvalidInput, "the user block would be taken for the start of the HDF5 data");
-        let mut disk = Disk::new(storage, possible_offsets().find(|&offset| offset >= len).unwrap_or(len));
-        disk.write_user_block(&user_block)?;
-        Ok(Writer::new(self, disk, name))
+    /// Opens a file as [`Writer::edit`] does.
+    ///
+    /// # Errors
+    /// If the file is missing, read-only, locked, damaged or no HDF5, or a user block was given.
+    pub fn edit(self, path: impl AsRef<Path>) -> Result<Writer> {
+        let (file, lock) = Locking::for_hdf5(self.locking).open_to_edit(path.as_ref())?;
+        self.start(Box::new(OnDisk::Existing { file, lock }), Some(path.as_ref()), Self::existing_file)
+    }
+
+    /// Opens a file for changes, or starts it if it is missing or empty, as h5py's `a` does. A user block is for a new
+    /// file only.
+    ///
+    /// # Errors
+    /// As for [`edit`](Self::edit) or [`create_new`](Self::create_new).
+    pub fn edit_or_create(self, path: impl AsRef<Path>) -> Result<Writer> {
+        let path = path.as_ref();
+        match path.metadata() {
+            Ok(found) if found.len() == 0 => self.create(path),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => match self.clone().create_new(path) {
+                // That is a symbolic link to nothing, whose target is to be made.
+                Err(error) if error.kind() == ErrorKind::Io && path.is_symlink() && !path.exists() => self.create(path),
+                started => started,
+            },
+            _ => self.user_block([]).edit(path),
+        }
+    }
+
+    /// Opens a file that is in memory for changes. [`Writer::into_bytes`] returns it.
+    ///
+    /// # Errors
+    /// If it is damaged or no HDF5, or a user block was given.
+    pub fn edit_bytes(self, bytes: impl Into<Vec<u8>>) -> Result<Writer> {
+        self.edit_on(bytes.into())
+    }
+
+    /// Opens a file on storage of your own for changes.
+    ///
+    /// # Errors
+    /// If the storage fails, the file is damaged or no HDF5, or a user block was given.
+    pub fn edit_on(self, storage: impl Storage + 'static) -> Result<Writer> {
+        self.start(Box::new(storage), None, Self::existing_file)
+    }
+
+    fn new_file(&self, storage: Box<dyn Storage>, readers: Readers) -> Result<File> {
+        File::create(
+            storage,
+            self.format.unwrap_or_default().superblock_version(),
+            &self.user_block,
+            readers,
+            self.syncs,
+        )
+    }
+
+    fn existing_file(&self, storage: Box<dyn Storage>, readers: Readers) -> Result<File> {
+        ensure!(self.user_block.is_empty(), InvalidInput, "an existing file keeps the user block that it has");
+        File::edit(storage, readers, self.syncs)
+    }
+
+    fn start(
+        self,
+        storage: Box<dyn Storage>,
+        path: Option<&Path>,
+        open: fn(&Self, Box<dyn Storage>, Readers) -> Result<File>,
+    ) -> Result<Writer> {
+        let name = path.map(|path| path.display().to_string()).unwrap_or_default();
+        let absolute = path.map(std::path::absolute).transpose().context(|| &name)?;
+        let reading = match self.registry.clone() {
+            Some(registry) => self.reading.clone().filters(registry),
+            None => self.reading.clone(),
+        };
+        let mut file = open(&self, storage, Readers::new(&reading, name.clone(), absolute)).context(|| &name)?;
+        (file.disk.chunk_cache, file.disk.pending_budget) = (self.chunk_cache, self.staging_budget);
+        Writer::new(file, &self, name.clone()).context(|| &name)
     }
 }

@@ -1,123 +1,262 @@
-//! Follows paths through the groups in memory, and enters new names.
+//! Follows paths through the groups, pending or stored, and enters new names.
 
-use array_core::Result;
+use std::sync::Arc;
+
 use array_core::internal::{bail, ensure, error};
+use array_core::{ErrorKind, Limit, Result};
+use h5_format::Address;
+use h5_read::editing::origin_of;
 
 use crate::location::Place;
-use crate::object::{Body, Links, ObjectId, ROOT, Target};
+use crate::object::{Body, Draft, Found, Links, ObjectId, ROOT, Target, Tracking};
 use crate::{Handle, Writer};
+
+/// A handle's path serves messages, so only the end of a longer one is kept.
+const MAX_LABEL: usize = 1024;
+/// The names that the paths of soft links may hold for each hop that is allowed.
+const NAMES_PER_HOP: u64 = 64;
 
 /// A free place for a link.
 pub struct Vacancy<'a> {
     /// The last group on the path that exists.
-    group: ObjectId,
+    group: Found,
     /// The rest of the path: the groups that have to be made, and the link's name.
     rest: &'a [u8],
 }
 
-fn names(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+/// One resolution of a path. Its soft links all count towards one limit, which ends cycles.
+#[derive(Default)]
+struct Lookup {
+    hops: u64,
+    names: u64,
+    /// If set, the objects that are passed on the way are added.
+    passed: Option<Vec<Found>>,
+}
+
+pub fn names(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     path.split(|&byte| byte == b'/').filter(|name| !matches!(*name, b"" | b"."))
 }
 
+fn missing(name: &[u8]) -> array_core::Error {
+    error!(NotFound, "\"{}\" does not exist", String::from_utf8_lossy(name))
+}
+
 impl Writer {
-    pub(crate) fn handle(&self, object: ObjectId) -> Handle {
-        Handle { writer: self.serial, object }
-    }
-
-    fn start(&self, base: Option<&Handle>, path: &[u8]) -> Result<ObjectId> {
-        ensure!(base.is_none_or(|base| base.writer == self.serial), InvalidInput, "the handle is of another writer");
-        Ok(base.filter(|_| !path.starts_with(b"/")).map_or(ROOT, |base| base.object))
-    }
-
-    /// The member of a group, if the group has that name.
-    fn member(&self, group: ObjectId, name: &[u8]) -> Result<Option<ObjectId>> {
-        let shown = || String::from_utf8_lossy(name);
-        let Body::Group(links) = &self.objects[group].body else {
-            bail!(InvalidInput, "what comes before \"{}\" is no group", shown());
-        };
-        match links.get(name) {
-            None => Ok(None),
-            Some(Target::Hard(object)) => Ok(Some(*object)),
-            Some(_) => bail!(InvalidInput, "\"{}\" exists as a soft or external link, which is not followed", shown()),
-        }
-    }
-
-    pub(crate) fn find(&self, place: Place<'_>) -> Result<ObjectId> {
-        let Place::Path { base, path } = place else { bail!(InvalidInput, "`Unnamed` names no object") };
-        names(path).try_fold(self.start(base, path)?, |group, name| {
-            self.member(group, name)?
-                .ok_or_else(|| error!(NotFound, "\"{}\" does not exist", String::from_utf8_lossy(name)))
-        })
+    pub(crate) fn make_handle(&mut self, object: ObjectId, place: Place<'_>) -> Handle {
+        let buffer = &mut self.scratch[0];
+        let label = self.objects.label(object, || {
+            buffer.clear();
+            spell(place, buffer);
+            if buffer.len() > MAX_LABEL {
+                buffer.splice(..buffer.len() - MAX_LABEL, *b"...");
+            }
+            Arc::from(&buffer[..])
+        });
+        Handle { writer: self.serial, object, label }
     }
 
     /// A place as a path from the root, for an error.
     pub(crate) fn describe(&self, place: Place<'_>) -> String {
-        let Place::Path { base, path } = place else { return String::new() };
-        let mut names: Vec<_> = names(path).rev().collect();
-        let mut object = self.start(base, path).unwrap_or(ROOT);
-        while let Some((group, position)) = self.objects[object].first_link
-            && let Body::Group(links) = &self.objects[group].body
-        {
-            names.push(links.name(position));
-            object = group;
+        let mut path = Vec::new();
+        spell(place, &mut path);
+        String::from_utf8_lossy(&path).into_owned()
+    }
+
+    fn start(&self, base: Option<&Handle>, path: &[u8]) -> Result<Found> {
+        ensure!(base.is_none_or(|base| base.writer == self.serial), InvalidInput, "the handle is of another writer");
+        Ok(Found::Known(base.filter(|_| !path.starts_with(b"/")).map_or(ROOT, |base| base.object)))
+    }
+
+    /// What a name in a group stands for, if the group has it.
+    fn link_in(&self, group: Found, name: &[u8]) -> Result<Option<Target>> {
+        let no_group = || error!(InvalidInput, "what comes before \"{}\" is no group", String::from_utf8_lossy(name));
+        self.link_if_group(group, name)?.ok_or_else(no_group)
+    }
+
+    fn link_if_group(&self, group: Found, name: &[u8]) -> Result<Option<Option<Target>>> {
+        let disk = &self.file.disk;
+        let link = match self.objects.pending(group) {
+            Some(draft) => draft.find_link(name, disk),
+            None => Links::find_stored(&disk.snapshot()?.header(self.objects.placed_address(group))?, name, disk),
+        };
+        let mut link = link.transpose()?;
+        if let Some(Some(Target::Hard(object))) = &mut link {
+            *object = self.objects.normalize(*object);
         }
-        names.reverse();
-        format!("{}{}", if object == ROOT { "/" } else { "" }, String::from_utf8_lossy(&names.join(&b'/')))
+        Ok(link)
+    }
+
+    /// The object that a link of `group` leads to.
+    fn follow(&self, group: Found, name: &[u8], target: Target, lookup: &mut Lookup) -> Result<Found> {
+        let object = match target {
+            Target::Hard(object) => object,
+            Target::Soft(path) => {
+                lookup.hops += 1;
+                lookup.names += names(&path).count() as u64;
+                self.file
+                    .disk
+                    .readers
+                    .limits()
+                    .check(Limit::LinkHops, lookup.hops.max(lookup.names / NAMES_PER_HOP))?;
+                self.walk(if path.starts_with(b"/") { Found::Known(ROOT) } else { group }, names(&path), lookup)?
+            }
+            _ => bail!(
+                Unsupported,
+                "\"{}\" leads out of this file; open a writer on the other",
+                String::from_utf8_lossy(name)
+            ),
+        };
+        lookup.passed.iter_mut().for_each(|passed| passed.push(object));
+        Ok(object)
+    }
+
+    fn walk<'a>(&self, start: Found, mut names: impl Iterator<Item = &'a [u8]>, lookup: &mut Lookup) -> Result<Found> {
+        names.try_fold(start, |group, name| {
+            self.follow(group, name, self.link_in(group, name)?.ok_or_else(|| missing(name))?, lookup)
+        })
+    }
+
+    pub(crate) fn find(&self, place: Place<'_>) -> Result<Found> {
+        match place {
+            Place::Path { base, path } => self.walk(self.start(base, path)?, names(path), &mut Lookup::default()),
+            Place::Viewed(node) => {
+                let origin = origin_of(node).filter(|&(writer, _)| writer == self.serial);
+                let Some((_, time)) = origin else {
+                    bail!(InvalidInput, "the object is not from a view of this writer")
+                };
+                let address = Address(node.id().address());
+                ensure!(!self.objects.history.was_freed_since(address, time), NotFound, "the object has been removed");
+                Ok(self.objects.normalize(Found::Stored(address)))
+            }
+            Place::Nowhere => bail!(InvalidInput, "`Unnamed` names no object"),
+        }
+    }
+
+    /// Finds an object, and enters it into the table.
+    pub(crate) fn open(&mut self, place: Place<'_>) -> Result<ObjectId> {
+        self.find(place).map(|object| self.objects.open(object, &mut self.file.disk))
+    }
+
+    /// The last link of a path, with its group and its name.
+    pub(crate) fn find_link<'a>(&self, place: Place<'a>) -> Result<(Found, &'a [u8], Target)> {
+        let needs_name = || error!(InvalidInput, "a path that ends in a name is needed");
+        let Place::Path { base, path } = place else { return Err(needs_name()) };
+        let mut names = names(path);
+        let name = names.next_back().ok_or_else(needs_name)?;
+        let group = self.walk(self.start(base, path)?, names, &mut Lookup::default())?;
+        Ok((group, name, self.link_in(group, name)?.ok_or_else(|| missing(name))?))
+    }
+
+    pub(crate) fn has_name(&self, place: Place<'_>) -> Result<bool> {
+        let Place::Path { base, path } = place else { return self.find(place).map(|_| true) };
+        let (mut names, lookup) = (names(path).peekable(), &mut Lookup::default());
+        let mut group = self.start(base, path)?;
+        while let Some(name) = names.next() {
+            let Some(Some(target)) = self.link_if_group(group, name)? else { return Ok(false) };
+            if names.peek().is_some() {
+                group = match self.follow(group, name, target, lookup) {
+                    Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+                    member => member?,
+                };
+            }
+        }
+        Ok(true)
     }
 
     /// Checks that a link can be made, and changes nothing. `None` is for an object without a name.
     pub(crate) fn vacancy<'a>(&self, place: Place<'a>) -> Result<Option<Vacancy<'a>>> {
-        let Place::Path { base, path } = place else { return Ok(None) };
+        self.find_vacancy(place, &mut Lookup::default())
+    }
+
+    fn find_vacancy<'a>(&self, place: Place<'a>, lookup: &mut Lookup) -> Result<Option<Vacancy<'a>>> {
+        let (base, path) = match place {
+            Place::Path { base, path } => (base, path),
+            Place::Viewed(_) => (None, &[][..]),
+            Place::Nowhere => return Ok(None),
+        };
         ensure!(!path.contains(&0), InvalidInput, "a name cannot hold a NUL");
         ensure!(names(path).next().is_some(), InvalidInput, "a new object or link needs a name");
         let (mut group, mut rest) = (self.start(base, path)?, path);
         for name in path.split(|&byte| byte == b'/') {
+            let after = rest.get(name.len() + 1..).unwrap_or_default();
             if names(name).next().is_some() {
-                let Some(member) = self.member(group, name)? else { return Ok(Some(Vacancy { group, rest })) };
-                group = member;
+                let Some(target) = self.link_in(group, name)? else { return Ok(Some(Vacancy { group, rest })) };
+                if names(after).next().is_none() {
+                    break;
+                }
+                group = self.follow(group, name, target, lookup)?;
             }
-            rest = rest.get(name.len() + 1..).unwrap_or_default();
+            rest = after;
         }
         bail!(InvalidInput, "the name exists already")
     }
 
-    /// The missing groups are made first, so that a new object is younger than the group that lists it.
-    pub(crate) fn make_parents<'a>(&mut self, vacancy: Vacancy<'a>) -> (ObjectId, &'a [u8]) {
-        let mut names = names(vacancy.rest);
-        let first = (vacancy.group, names.next().unwrap_or_default());
-        names.fold(first, |(parent, name), next| {
-            let group = self.add_group(self.options.tracks_link_order, self.options.tracks_attribute_order);
-            self.insert_link(parent, name, Target::Hard(group));
-            (group, next)
+    /// Whether the way to a free name leads through `group`, as far as the path and its handle's own path tell.
+    pub(crate) fn lies_in(&self, place: Place<'_>, group: Found) -> Result<bool> {
+        let mut lookup = Lookup { passed: Some(Vec::new()), ..Lookup::default() };
+        if let Place::Path { base: Some(base), path } = place
+            && !path.starts_with(b"/")
+        {
+            let own = Found::Known(base.object);
+            if !self.walk(Found::Known(ROOT), names(&base.label), &mut lookup).is_ok_and(|found| found == own) {
+                lookup.passed = Some(vec![own]);
+            }
+        }
+        self.find_vacancy(place, &mut lookup)?;
+        Ok(lookup.passed.is_some_and(|passed| passed.contains(&group)))
+    }
+
+    /// Makes the missing groups. Returns the last, which is ready for a change, and the name that it is to get.
+    pub(crate) fn make_parents<'a>(&mut self, vacancy: Vacancy<'a>) -> Result<(ObjectId, &'a [u8])> {
+        let (mut names, disk) = (names(vacancy.rest), &mut self.file.disk);
+        let first = (self.objects.open(vacancy.group, disk), names.next().unwrap_or_default());
+        self.objects.change(first.0, disk)?.links(disk)?;
+        names.try_fold(first, |(parent, name), next| {
+            let group = self.add_group(self.tracking);
+            self.insert_link(parent, name, Target::Hard(Found::Known(group))).map(|()| (group, next))
         })
     }
 
-    pub(crate) fn add_group(&mut self, tracks_link_order: bool, tracks_attribute_order: bool) -> ObjectId {
-        let links = Links::new(self.options.format, tracks_link_order);
-        self.objects.add(Body::Group(Box::new(links)), tracks_attribute_order)
+    pub(crate) fn add_group(&mut self, tracking: Tracking) -> ObjectId {
+        let body = Body::Group(Links::new(self.format, tracking.link_order));
+        self.objects.add(Draft::new(body, self.format, tracking), None, &mut self.file.disk)
     }
 
-    /// Makes an object with `add`, and gives it its name.
+    /// Makes an object with `add`, and gives it its name. Its group has a draft by then, which staging relies on.
     pub(crate) fn link_new(
         &mut self,
         vacancy: Option<Vacancy<'_>>,
         add: impl FnOnce(&mut Self) -> ObjectId,
-    ) -> ObjectId {
-        let entry = vacancy.map(|vacancy| self.make_parents(vacancy));
+    ) -> Result<ObjectId> {
+        let entry = vacancy.map(|vacancy| self.make_parents(vacancy)).transpose()?;
         let object = add(self);
-        entry.into_iter().for_each(|(group, name)| self.insert_link(group, name, Target::Hard(object)));
-        object
+        entry.map_or(Ok(()), |(group, name)| self.insert_link(group, name, Target::Hard(Found::Known(object))))?;
+        Ok(object)
     }
 
-    pub(crate) fn insert_link(&mut self, group: ObjectId, name: &[u8], target: Target) {
-        let Body::Group(links) = &mut self.objects[group].body else { return };
-        let object = if let Target::Hard(object) = target { Some(object) } else { None };
-        let position = links.insert(name, target);
-        if let Some(object) = object {
-            self.objects.count_link(object);
-            if group < object {
-                self.objects[object].first_link.get_or_insert((group, position));
-            }
+    pub(crate) fn insert_link(&mut self, group: ObjectId, name: &[u8], target: Target) -> Result<()> {
+        let disk = &mut self.file.disk;
+        if let Target::Hard(Found::Known(object)) = target {
+            self.objects.count_link(object, disk)?;
         }
+        self.objects.change(group, disk)?.links(disk)?.insert(name, target, disk);
+        Ok(())
+    }
+}
+
+/// Appends a place's path. That of an object without a name is empty, and those below it are relative.
+fn spell(place: Place<'_>, out: &mut Vec<u8>) {
+    let (start, path): (&[u8], &[u8]) = match place {
+        Place::Path { base: Some(base), path } if !path.starts_with(b"/") => (&base.label, path),
+        Place::Path { path, .. } => (b"/", path),
+        Place::Viewed(node) => (h5_read::editing::known_path_of(node), b""),
+        Place::Nowhere => (b"", b""),
+    };
+    out.extend_from_slice(start);
+    for name in names(path) {
+        if out.last().is_some_and(|&last| last != b'/') {
+            out.push(b'/');
+        }
+        out.extend_from_slice(name);
     }
 }

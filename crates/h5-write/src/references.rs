@@ -2,13 +2,14 @@
 
 use std::borrow::Borrow;
 
-use array_core::internal::{Axis, Plan, Referent, bail, with_capacity};
+use array_core::internal::{Plan, Referent, with_capacity};
 use array_core::{Reference, Result, Selection};
 use h5_format::Address;
-use h5_format::selection::{self, Pattern};
+use h5_format::selection;
 
+use crate::dataset::pattern;
 use crate::file::encoded;
-use crate::object::{Body, ObjectId};
+use crate::object::{Found, ObjectId};
 use crate::{Location, Writer};
 
 impl Writer {
@@ -35,12 +36,9 @@ impl Writer {
     /// If there is no such dataset, or the selection lies outside its present shape.
     pub fn region_reference(&mut self, dataset: impl Location, part: impl Borrow<Selection>) -> Result<Reference> {
         self.attempt(dataset.place(), |writer| {
-            let id = writer.find(dataset.place())?;
-            let Body::Dataset(dataset) = &writer.objects[id].body else {
-                bail!(InvalidInput, "the object is no dataset")
-            };
-            let selection = serialize(&Plan::new(part.borrow(), &dataset.space.shape)?)?;
-            let region = Some(encoded(|e| selection.encode(e)));
+            let id = writer.open(dataset.place())?;
+            let selection = serialize(&Plan::new(part.borrow(), writer.outline(Found::Known(id))?.shape)?)?;
+            let region = Some(encoded(writer.file.disk.sizes(), |e| selection.encode(e)));
             Ok(Reference::to(Referent { address: writer.referent(id)?.0, region, ..Referent::default() }))
         })
     }
@@ -51,7 +49,7 @@ impl Writer {
     /// If there is no such object.
     pub fn retarget(&mut self, reference: &Reference, object: impl Location) -> Result<Reference> {
         self.attempt(object.place(), |writer| {
-            let address = writer.referent(writer.find(object.place())?)?.0;
+            let address = writer.open(object.place()).and_then(|id| writer.referent(id))?.0;
             Ok(Reference::to(Referent { address, file: None, ..reference.referent().cloned().unwrap_or_default() }))
         })
     }
@@ -59,8 +57,11 @@ impl Writer {
     /// The address by which references may point to an object.
     pub(crate) fn referent(&mut self, id: ObjectId) -> Result<Address> {
         let address = self.objects.reserve_address(id, &mut self.file.disk)?;
-        let rank = if let Body::Dataset(dataset) = &self.objects[id].body { dataset.space.shape.len() } else { 0 };
-        self.file.allow_references_to(address, rank);
+        // The file knows of those that are stored.
+        if self.objects.pending(Found::Known(id)).is_some_and(|draft| draft.header.stored().is_none()) {
+            let rank = self.objects.loaded_dataset(Found::Known(id)).map_or(0, |dataset| dataset.space.shape.len());
+            self.file.allow_references_to(address, rank);
+        }
         Ok(address)
     }
 }
@@ -68,11 +69,6 @@ impl Writer {
 /// Lists of indices become points, since a hyperslab would lose their order.
 fn serialize(plan: &Plan) -> Result<selection::Selection> {
     let rank = plan.extent().len();
-    let pattern = |axis: &Axis| match *axis {
-        Axis::Stride { start, step: 1, count } => Some(Pattern { start, stride: 1, count: 1, block: count }),
-        Axis::Stride { start, step, count } => Some(Pattern { start, stride: step, count, block: 1 }),
-        Axis::List(_) => None,
-    };
     Ok(match (plan.points(), plan.axes().iter().map(pattern).collect()) {
         _ if plan.is_empty() => selection::Selection::None,
         _ if rank == 0 => selection::Selection::All,

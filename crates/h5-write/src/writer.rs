@@ -6,34 +6,43 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use array_core::Result;
 use array_core::internal::{Context, ensure};
+use elsa::sync::FrozenMap;
 use h5_format::Address;
-use h5_format::message::BTreeK;
-use h5_format::superblock::Superblock;
 
 use crate::dataset::CacheAccount;
 use crate::datatype::Types;
-use crate::file::{Disk, File, SIZES, encoded};
+use crate::file::File;
 use crate::location::Place;
-use crate::object::{Objects, ROOT};
+use crate::object::{Found, Links, Objects, ROOT, Staging, Tracking};
 use crate::scales::Scales;
+use crate::staging::Removals;
 use crate::{Format, WriteOptions};
 
-/// A new HDF5 file.
+/// An HDF5 file that is being made or edited.
 ///
 /// Elements go to the file as they arrive, and the structure follows at [`flush`](Self::flush) or
-/// [`finish`](Self::finish). The file gets its name at the first of those; a writer that is dropped before leaves
-/// nothing, and one that is dropped later leaves the last flush.
+/// [`finish`](Self::finish), wholly or not at all. A new file gets its name at the first of those. A writer that is
+/// dropped leaves the last flush: for a new file without one that is nothing, and for an edited file the state that it
+/// was opened in, but for plain elements that were overwritten.
 ///
 /// A mistake in a call is an error that leaves the writer usable. After an I/O error, such as a full disk, every call
 /// fails, and the last flush or the file that was to be replaced is intact.
 pub struct Writer {
-    pub(crate) options: WriteOptions,
+    /// For new objects.
+    pub(crate) format: Format,
+    pub(crate) tracking: Tracking,
     pub(crate) file: File,
     pub(crate) objects: Objects,
     pub(crate) types: Types,
     pub(crate) scales: Scales,
     pub(crate) cache: CacheAccount,
+    pub(crate) removals: Removals,
+    /// The stored datasets whose shapes calls on `&self` have lent out. The next other call drops them.
+    pub(crate) lent: FrozenMap<Address, Box<h5_read::Dataset>>,
     pub(crate) scratch: [Vec<u8>; 2],
+    /// Whether anything was staged since the last flush.
+    pub(crate) has_unflushed_changes: bool,
+    has_flushed: bool,
     /// Tells this writer's handles from those of others.
     pub(crate) serial: u64,
     /// For errors.
@@ -45,56 +54,93 @@ impl Writer {
     /// it.
     ///
     /// # Errors
-    /// If the folder cannot be written to.
+    /// If the folder cannot be written to, or another writer has the file that is to be replaced.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::options().create(path)
     }
 
-    /// The options for a new file, at their defaults.
+    /// Opens an existing file for changes, as h5py's `r+` does, with the default [options](WriteOptions). It is locked
+    /// against other writers and libhdf5's readers until the writer ends.
+    ///
+    /// ```no_run
+    /// let mut out = h5_write::Writer::edit("run.h5")?;
+    /// out.set_attr("temperature", "units", "K")?;
+    /// out.rename("temperature", "climate/temperature")?;
+    /// out.finish()?; // both changes, or after a crash neither
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the file is missing, read-only, locked, damaged or no HDF5.
+    pub fn edit(path: impl AsRef<Path>) -> Result<Self> {
+        Self::options().edit(path)
+    }
+
+    /// The options, at their defaults.
     pub fn options() -> WriteOptions {
         WriteOptions::default()
     }
 
     /// Starts a file in memory, which [`into_bytes`](Self::into_bytes) returns.
     pub fn in_memory() -> Self {
-        Self::new(Self::options(), Disk::new(Box::new(Vec::new()), 0), String::new())
+        Self::options().in_memory().expect("only a user block can be refused")
     }
 
-    pub(crate) fn new(options: WriteOptions, mut disk: Disk, name: String) -> Self {
+    pub(crate) fn new(file: File, options: &WriteOptions, name: String) -> Result<Self> {
         static WRITERS: AtomicU64 = AtomicU64::new(0);
-        disk.space.reserve_start(superblock(options.format, &disk, Address(0)).len() as u64);
+        let disk = &file.disk;
+        let (format, root) =
+            (options.format.unwrap_or(Format::of_superblock(disk.superblock.version)), disk.superblock.root);
+        let stored_root = disk.has_root().then(|| disk.snapshot()?.header(root)).transpose()?;
+        // netCDF refuses to append to a file in which one object does not track the order.
+        let tracks_links = stored_root.as_ref().map_or(Ok(false), |root| Links::tracks_order(root, disk))?;
+        let tracks_attributes = stored_root.as_ref().is_some_and(|root| root.prefix.format.tracks_attribute_order());
         let mut writer = Self {
-            types: Types::new(options.format.generation()),
-            options,
-            file: File::new(disk),
+            format,
+            tracking: Tracking {
+                link_order: options.tracks_link_order.unwrap_or(tracks_links),
+                attribute_order: options.tracks_attribute_order.unwrap_or(tracks_attributes),
+                times: options.tracks_times,
+            },
+            types: Types::new(format.generation(), disk.sizes()),
+            file,
             objects: Objects::default(),
             scales: Scales::default(),
             cache: CacheAccount::default(),
+            removals: Removals::default(),
+            lent: FrozenMap::new(),
             scratch: Default::default(),
+            has_unflushed_changes: false,
+            has_flushed: false,
             serial: WRITERS.fetch_add(1, Ordering::Relaxed),
             name,
         };
-        writer.add_group(writer.options.tracks_link_order, writer.options.tracks_attribute_order);
-        writer.objects.count_link(ROOT);
-        writer
+        if stored_root.is_some() {
+            writer.objects.open(Found::Stored(root), &mut writer.file.disk);
+        } else {
+            writer.add_group(writer.tracking);
+            writer.objects.count_link(ROOT, &mut writer.file.disk)?;
+        }
+        writer.make_handle(ROOT, Place::Path { base: None, path: b"/" });
+        Ok(writer)
     }
 
     /// Makes everything so far survive a crash.
     ///
-    /// Once this has returned, a kill or a power cut at any later moment leaves a file that libhdf5 opens as it is, and
-    /// that holds at least this much. Only elements that are written again later may hold old or new bytes. The cost
-    /// is that of what has changed since the last flush, and of up to three syncs.
+    /// After a kill or a power cut at any moment, libhdf5 opens the file as it is, and finds the whole of one flush:
+    /// the last that has returned, or the one that was under way. Only plain elements that were overwritten since may
+    /// hold old or new bytes. The cost is that of what has changed since the last flush, and of up to four syncs.
     ///
     /// # Errors
-    /// If a filter or writing fails. The file then holds at least the flush before, and the writer is unusable.
+    /// If a filter or writing fails. The file then holds the flush before or this one, and the writer is unusable.
     pub fn flush(&mut self) -> Result<()> {
         self.attempt(Place::Nowhere, |writer| writer.commit().inspect_err(|error| writer.file.disk.fail(error)))
     }
 
-    /// Completes the file.
+    /// Flushes for the last time, and gives back the free space at the end of the file.
     ///
-    /// This syncs only if there was a flush, or if another file is replaced. To be sure of a new file after a power
-    /// cut, flush first.
+    /// A new file that had no flush is synced only if it replaces another. To be sure of it after a power cut, flush
+    /// first.
     ///
     /// # Errors
     /// If a filter or writing fails. The last flush, or the file that was to be replaced, is then intact.
@@ -108,35 +154,50 @@ impl Writer {
     /// # Errors
     /// If the writer was made for a path, a filter fails, or memory runs out.
     pub fn into_bytes(mut self) -> Result<Vec<u8>> {
-        ensure!(self.file.disk.as_vec().is_some(), InvalidInput, "{} is not in memory; call `finish`", self.name);
+        ensure!(self.file.disk.is_in_memory(), InvalidInput, "{} is not in memory; call `finish`", self.name);
         self.file.disk.is_finishing = true;
         self.flush()?;
-        Ok(self.file.disk.as_vec().map(std::mem::take).unwrap_or_default())
+        Ok(self.file.disk.take_bytes())
+    }
+
+    /// Flushes, and from now on lets other processes follow the datasets as they grow: h5py's `swmr_mode = True`.
+    ///
+    /// Each later flush shows appended and overwritten elements to readers that `refresh`, libhdf5's or ours. Other
+    /// changes can still be made, but readers have to open the file again to see them, and may fail meanwhile. No space
+    /// is used twice, and a crash during a flush can tear a block, as in libhdf5. The file is never marked as open, so
+    /// it needs no `h5clear`.
+    ///
+    /// # Errors
+    /// If the file's format is older than [`Format::V1_10`], or the flush fails.
+    pub fn start_swmr(&mut self) -> Result<()> {
+        self.attempt(Place::Nowhere, |writer| {
+            let is_recent = writer.file.disk.superblock.version >= 3 && writer.format >= Format::V1_10;
+            ensure!(is_recent, Unsupported, "only a file in the format of HDF5 1.10 can be followed");
+            writer
+                .commit()
+                .and_then(|()| writer.file.disk.admit_followers())
+                .inspect_err(|error| writer.file.disk.fail(error))
+        })
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.commit_scales()?;
-        if self.file.disk.is_finishing {
-            self.unpark_chunks()?;
+        self.unpark_chunks()?;
+        self.stage(Staging::Flush)?;
+        let File { journal, disk, unsynced_external, .. } = &mut self.file;
+        // A file that was only looked at stays as it is.
+        if std::mem::take(&mut self.has_unflushed_changes) || (disk.is_finishing && self.has_flushed) {
+            journal.sync_other_files(std::mem::take(unsynced_external))?;
+            journal.commit(disk)?;
+            self.has_flushed = true;
         }
-        if !self.objects.has_changes() {
-            return Ok(());
-        }
-        self.file.commit_heap()?;
-        let (format, disk) = (self.options.format, &mut self.file.disk);
-        let committed = self.objects.commit(format, disk)?;
-        disk.commit(superblock(format, disk, self.objects.root_address()))?;
-        if !disk.is_finishing {
-            self.objects.catch_up(&committed, disk)?;
-            disk.sync()?;
-            committed.into_iter().for_each(|id| self.note_cache(id));
-        }
-        Ok(())
+        if disk.is_finishing { journal.close(disk) } else { Ok(()) }
     }
 
     /// Runs a public call, unless writing has failed before.
     pub(crate) fn attempt<T>(&mut self, place: Place<'_>, call: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let result = self.file.disk.check().context(|| "writing failed earlier").and_then(|()| call(self));
+        self.lent.as_mut().clear();
+        let result = result.and_then(|value| self.stage_if_due().map(|()| value));
         self.locate_error(result, place)
     }
 
@@ -145,26 +206,8 @@ impl Writer {
     }
 }
 
-/// The status flags stay clear, so that libhdf5 opens the file after a crash without h5clear.
-fn superblock(format: Format, disk: &Disk, root: Address) -> Vec<u8> {
-    let superblock = Superblock {
-        version: format.superblock_version(),
-        sizes: SIZES,
-        status: 0,
-        btree_k: BTreeK::DEFAULT,
-        base: disk.base(),
-        end_of_file: disk.base() + disk.space.end(),
-        extension: None,
-        driver_info: None,
-        root,
-        // A copy of the root's symbol table message could not change in the same write as the message.
-        root_table: None,
-    };
-    encoded(|e| superblock.encode(e))
-}
-
 impl fmt::Debug for Writer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Writer").field("path", &self.name).field("format", &self.options.format).finish_non_exhaustive()
+        f.debug_struct("Writer").field("path", &self.name).field("format", &self.format).finish_non_exhaustive()
     }
 }

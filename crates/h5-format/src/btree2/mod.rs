@@ -57,7 +57,7 @@ impl Header {
     pub const MERGE_PERCENT: u8 = 40;
 
     pub const fn size(sizes: Sizes) -> usize {
-        22 + sizes.of(1, 1)
+        22 + sizes.addresses(1) + sizes.lengths(1)
     }
 
     pub fn decode(d: &mut Decoder<'_>) -> Result<Self> {

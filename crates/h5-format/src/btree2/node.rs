@@ -63,7 +63,7 @@ impl Geometry {
             most_below = most_below.saturating_mul(capacity as u64 + 1).saturating_add(capacity as u64);
             let records = bytes_to_hold(levels[0].capacity as u64);
             let total_records = if levels.len() > 1 { bytes_to_hold(most_below) } else { 0 };
-            pointer = PointerFormat { records, total_records, size: sizes.of(1, 0) + records + total_records };
+            pointer = PointerFormat { records, total_records, size: sizes.addresses(1) + records + total_records };
         }
         Self { kind: header.kind, record_size, sizes, levels }
     }

@@ -16,14 +16,22 @@ pub struct Huge {
 }
 
 impl Huge {
-    /// Of [`Kind::HUGE_BY_ID`].
-    pub const fn size(sizes: Sizes) -> usize {
-        sizes.of(1, 2)
+    pub fn size(kind: Kind, sizes: Sizes) -> usize {
+        let filtered = if Self::is_filtered(kind) { 4 + sizes.lengths(1) } else { 0 };
+        sizes.addresses(1) + sizes.lengths(1 + usize::from(Self::has_key(kind))) + filtered
+    }
+
+    fn is_filtered(kind: Kind) -> bool {
+        matches!(kind, Kind::FILTERED_HUGE_BY_ID | Kind::FILTERED_HUGE_BY_ADDRESS)
+    }
+
+    fn has_key(kind: Kind) -> bool {
+        matches!(kind, Kind::HUGE_BY_ID | Kind::FILTERED_HUGE_BY_ID)
     }
 
     pub fn decode(d: &mut Decoder<'_>, kind: Kind) -> Result<Self> {
-        let object = HugeObject::decode(d, matches!(kind, Kind::FILTERED_HUGE_BY_ID | Kind::FILTERED_HUGE_BY_ADDRESS))?;
-        let key = matches!(kind, Kind::HUGE_BY_ID | Kind::FILTERED_HUGE_BY_ID).then(|| d.length()).transpose()?;
+        let object = HugeObject::decode(d, Self::is_filtered(kind))?;
+        let key = Self::has_key(kind).then(|| d.length()).transpose()?;
         Ok(Self { object, key })
     }
 
@@ -84,7 +92,7 @@ pub enum SharedMessage<'a> {
 
 impl<'a> SharedMessage<'a> {
     pub fn size(sizes: Sizes) -> usize {
-        9 + MESSAGE_ID_SIZE.max(sizes.of(1, 0))
+        9 + MESSAGE_ID_SIZE.max(sizes.addresses(1))
     }
 
     pub fn decode(d: &mut Decoder<'a>) -> Result<Self> {

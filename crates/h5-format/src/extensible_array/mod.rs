@@ -38,7 +38,7 @@ pub struct Header {
 
 impl Header {
     pub const fn size(sizes: Sizes) -> usize {
-        16 + sizes.of(1, 6)
+        16 + sizes.addresses(1) + sizes.lengths(6)
     }
 
     pub fn decode(d: &mut Decoder<'_>, address: Address) -> Result<Self> {

@@ -29,7 +29,7 @@ impl IndirectBlock {
     pub fn size(header: &Header, rows: u16) -> usize {
         let children = usize::from(rows) * usize::from(header.table.width);
         let filtered = Self::filtered_children(header).min(children);
-        prefix_size(header) + header.sizes.of(children, filtered) + 4 * filtered + 4
+        prefix_size(header) + header.sizes.addresses(children) + header.sizes.lengths(filtered) + 4 * filtered + 4
     }
 
     /// `offset` is where the block's span starts in the heap.
@@ -95,6 +95,11 @@ impl DirectBlock {
         }
     }
 
+    /// All that follows the block's prefix, in use or not.
+    pub fn objects(&self) -> &[u8] {
+        &self.bytes[self.overhead..]
+    }
+
     /// The managed object at `offset` in the heap.
     #[inline]
     pub fn object(&self, offset: u64, len: u64) -> Result<&[u8]> {
@@ -111,7 +116,7 @@ impl DirectBlock {
 }
 
 fn prefix_size(header: &Header) -> usize {
-    5 + header.sizes.of(1, 0) + header.table.offset_width()
+    5 + header.sizes.addresses(1) + header.table.offset_width()
 }
 
 fn decode_prefix(d: &mut Decoder<'_>, signature: &[u8; 4], header: &Header, offset: u64) -> Result<()> {

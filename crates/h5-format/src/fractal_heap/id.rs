@@ -87,8 +87,19 @@ impl Header {
         (self.table.max_direct_size.ilog2().div_ceil(8) as usize).min(bytes_to_hold(self.max_managed_size.into()))
     }
 
-    fn ids_hold_huge_objects(&self) -> bool {
-        usize::from(self.id_size) > if self.is_filtered() { self.sizes.of(1, 2) + 4 } else { self.sizes.of(1, 1) }
+    /// Whether an id has room for a huge object's address and size. If not, it holds a key.
+    pub fn ids_hold_huge_objects(&self) -> bool {
+        usize::from(self.id_size)
+            > if self.is_filtered() {
+                self.sizes.addresses(1) + self.sizes.lengths(2) + 4
+            } else {
+                self.sizes.addresses(1) + self.sizes.lengths(1)
+            }
+    }
+
+    /// Whether an id is long enough for the offset and the length of a managed object.
+    pub fn has_room_in_ids(&self) -> bool {
+        usize::from(self.id_size) > self.table.offset_width() + self.len_width()
     }
 
     fn huge_key_width(&self) -> usize {

@@ -69,14 +69,14 @@ pub struct Header {
 impl Header {
     /// The size in a heap without filters, and the least in any.
     pub const fn min_size(sizes: Sizes) -> usize {
-        26 + sizes.of(3, 12)
+        26 + sizes.addresses(3) + sizes.lengths(12)
     }
 
     /// The size of the header, from its first [`Self::min_size`] bytes.
     pub fn decode_size(d: &mut Decoder<'_>) -> Result<usize> {
         let filters = match Self::decode_prefix(d)? {
             (_, 0) => 0,
-            (_, pipeline_size) => d.sizes.of(0, 1) + 4 + pipeline_size,
+            (_, pipeline_size) => d.sizes.lengths(1) + 4 + pipeline_size,
         };
         Ok(Self::min_size(d.sizes) + filters)
     }

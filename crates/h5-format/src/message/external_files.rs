@@ -3,7 +3,7 @@
 use array_core::Result;
 use array_core::internal::ensure;
 
-use crate::{Address, Decoder};
+use crate::{Address, Decoder, Encoder};
 
 /// The pieces of other files that hold, one after another, the bytes of a contiguous dataset.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,5 +33,13 @@ impl ExternalFiles {
             Ok(ExternalFile { name_offset, offset, size: d.optional_uint(d.sizes.length.into())? })
         })?;
         Ok(Self { heap, files })
+    }
+
+    pub fn encode(&self, e: &mut Encoder) {
+        let count = self.files.len() as u16;
+        e.u8(1).zeros(3).u16(count).u16(count).address(self.heap);
+        for file in &self.files {
+            e.length(file.name_offset).length(file.offset).length(file.size.unwrap_or(u64::MAX));
+        }
     }
 }

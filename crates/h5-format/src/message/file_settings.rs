@@ -3,7 +3,7 @@
 use array_core::Result;
 use array_core::internal::ensure;
 
-use crate::{Address, Decoder};
+use crate::{Address, Decoder, Encoder};
 
 /// Half the number of children that the nodes of version 1 B-trees have room for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,10 @@ impl BTreeK {
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         d.version(0..=0)?;
         Ok(Self { chunk_internal: d.u16()?, group_internal: d.u16()?, group_leaf: d.u16()? })
+    }
+
+    pub fn encode(&self, e: &mut Encoder) {
+        e.u8(0).u16(self.chunk_internal).u16(self.group_internal).u16(self.group_leaf);
     }
 }
 
@@ -62,28 +66,54 @@ impl DriverInfo {
 /// How the file's space is managed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileSpaceInfo {
-    /// The size of a page, if space is handed out in pages.
-    pub page_size: Option<u64>,
-    /// The free-space managers that were kept when the file was closed.
-    pub managers: Vec<Address>,
+    strategy: u8,
+    /// Holes below this size are not tracked.
+    threshold: u64,
+    /// The size of a page, and the rest of one that is not tracked. Version 0 has neither.
+    pages: Option<(u64, u16)>,
+    /// The end of the file when the managers were saved.
+    pub end_at_saving: Option<Address>,
+    /// The manager for each kind of space. Empty unless managers are kept when the file is closed.
+    pub managers: Vec<Option<Address>>,
 }
 
 impl FileSpaceInfo {
+    /// Positions in [`Self::managers`]. In a paged file, the first two are for blocks under a page.
+    pub const METADATA: usize = 0;
+    pub const RAW_DATA: usize = 2;
+    pub const WHOLE_PAGES: usize = 6;
+
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         let (version, strategy) = (d.version(0..=1)?, d.u8()?);
-        let (page_size, manager_count) = if version == 0 {
+        if version == 0 {
             const ALL_PERSIST: u8 = 1;
-            d.length()?;
-            (None, if strategy == ALL_PERSIST { 6 } else { 0 })
-        } else {
-            const PAGED: u8 = 1;
-            ensure!(strategy <= 3, Unsupported, "file space strategy {strategy} is unknown");
-            let (persists, _threshold, page_size) = (d.u8()? != 0, d.length()?, d.length()?);
-            d.skip(2 + d.sizes.of(1, 0))?;
-            ((strategy == PAGED).then_some(page_size), if persists { 12 } else { 0 })
+            let threshold = d.length()?;
+            let managers = d.repeat(if strategy == ALL_PERSIST { 6 } else { 0 }, Decoder::address)?;
+            return Ok(Self { strategy, threshold, pages: None, end_at_saving: None, managers });
+        }
+        ensure!(strategy <= 3, Unsupported, "file space strategy {strategy} is unknown");
+        let (persists, threshold, pages) = (d.u8()? != 0, d.length()?, Some((d.length()?, d.u16()?)));
+        let (end_at_saving, managers) = (d.address()?, d.repeat(if persists { 12 } else { 0 }, Decoder::address)?);
+        Ok(Self { strategy, threshold, pages, end_at_saving, managers })
+    }
+
+    pub fn encode(&self, e: &mut Encoder) {
+        match self.pages {
+            None => e.u8(0).u8(self.strategy).length(self.threshold),
+            Some((size, untracked_rest)) => {
+                e.u8(1).u8(self.strategy).u8((!self.managers.is_empty()).into()).length(self.threshold);
+                e.length(size).u16(untracked_rest).address(self.end_at_saving)
+            }
         };
-        let managers = d.repeat(manager_count, Decoder::address)?.into_iter().flatten().collect();
-        Ok(Self { page_size, managers })
+        for &manager in &self.managers {
+            e.address(manager);
+        }
+    }
+
+    /// The size of a page, if space is handed out in pages.
+    pub fn page_size(&self) -> Option<u64> {
+        const PAGED: u8 = 1;
+        self.pages.filter(|_| self.strategy == PAGED).map(|(size, _)| size)
     }
 }
 
@@ -98,5 +128,9 @@ impl CacheImage {
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         d.version(0..=0)?;
         Ok(Self { address: d.address()?, size: d.length()? })
+    }
+
+    pub fn encode(&self, e: &mut Encoder) {
+        e.u8(0).address(self.address).length(self.size);
     }
 }

@@ -40,6 +40,8 @@ pub struct Chunking {
     pub address: Option<Address>,
     /// Chunks that reach past the dataset's extent skip all filters.
     pub unfiltered_edges: bool,
+    /// Version 5, which differs from version 4 only in that the index has wider fields for stored sizes.
+    pub has_wide_sizes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,8 +74,7 @@ impl<'a> Layout<'a> {
                 let (axes, address) = (d.u8()?, d.address()?);
                 Self::Chunked(Chunking { address, ..Chunking::decode_shape(d, axes, 4)? })
             }
-            // Version 5 differs only in the entries of the index, whose size the index states itself.
-            CHUNKED => Self::Chunked(Chunking::decode_indexed(d)?),
+            CHUNKED => Self::Chunked(Chunking { has_wide_sizes: version == 5, ..Chunking::decode_indexed(d)? }),
             VIRTUAL if version > 3 => Self::Virtual { collection: d.address()?, index: d.u32()? },
             class => bail!(Corrupt, "version {version} has no layout class {class}"),
         })
@@ -93,7 +94,7 @@ impl<'a> Layout<'a> {
         })
     }
 
-    /// Writes version 3, or version 4 for what only that can say.
+    /// Writes version 3, or a later one for what only that can say.
     pub fn encode(&self, e: &mut Encoder) {
         match self {
             Self::Compact(data) => _ = e.u8(3).u8(COMPACT).u16(data.len() as u16).bytes(data),
@@ -107,12 +108,18 @@ impl<'a> Layout<'a> {
 }
 
 impl Chunking {
+    /// With the oldest index, and no chunk yet.
+    pub fn new(shape: Dims, element_size: u64) -> Self {
+        let (index, address) = (ChunkIndex::BTreeV1, None);
+        Self { shape, element_size, index, address, unfiltered_edges: false, has_wide_sizes: false }
+    }
+
     fn decode_shape(d: &mut Decoder, axes: u8, width: usize) -> Result<Self> {
         ensure!((2..=MAX_RANK + 1).contains(&axes.into()), Corrupt, "a chunk cannot have {axes} dimensions");
         let shape = (1..axes).map(|_| d.uint(width)).collect::<Result<Dims>>()?;
         let element_size = d.uint(width)?;
         ensure!(!shape.contains(&0) && element_size != 0, Corrupt, "a dimension of the chunk is zero");
-        Ok(Self { shape, element_size, index: ChunkIndex::BTreeV1, address: None, unfiltered_edges: false })
+        Ok(Self::new(shape, element_size))
     }
 
     fn decode_indexed(d: &mut Decoder) -> Result<Self> {
@@ -136,7 +143,7 @@ impl Chunking {
         let single_is_filtered = matches!(self.index, ChunkIndex::Single { filtered: Some(_) });
         let flags =
             (u8::from(self.unfiltered_edges) * UNFILTERED_EDGES) | (u8::from(single_is_filtered) * SINGLE_IS_FILTERED);
-        e.bytes(&[4, CHUNKED, flags, axes, width as u8]);
+        e.bytes(&[if self.has_wide_sizes { 5 } else { 4 }, CHUNKED, flags, axes, width as u8]);
         dimensions.for_each(|extent| _ = e.uint(extent, width));
         self.index.encode(e);
         e.address(self.address);

@@ -113,9 +113,18 @@ impl MessageFlags {
     /// The content is a [`Shared`] that says where the message is.
     pub const SHARED: Self = Self(0x02);
     pub const NEVER_SHARE: Self = Self(0x04);
+    pub const FAIL_IF_UNKNOWN_AND_WRITING: Self = Self(0x08);
+    /// Asks a writer that does not know the message to set [`Self::WAS_UNKNOWN`].
+    pub const MARK_IF_UNKNOWN: Self = Self(0x10);
     /// A writer that did not know the message has changed the object since.
     pub const WAS_UNKNOWN: Self = Self(0x20);
+    /// The index of shared messages points to this one.
+    pub const SHAREABLE: Self = Self(0x40);
     pub const FAIL_IF_UNKNOWN: Self = Self(0x80);
+
+    pub fn concern_sharing(self) -> bool {
+        self.contains(Self::SHARED) || self.contains(Self::SHAREABLE)
+    }
 
     pub fn contains(self, flag: Self) -> bool {
         self.0 & flag.0 == flag.0

@@ -19,7 +19,7 @@ impl Shared {
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         match (d.version(1..=3)?, d.u8()?) {
             // Version 1 holds the start of a symbol table entry, unlike what the specification says.
-            (1, _) => d.skip(6 + d.sizes.of(0, 1))?,
+            (1, _) => d.skip(6 + d.sizes.lengths(1))?,
             (3, IN_HEAP) => return Ok(Self::InHeap(d.u64()?.to_le_bytes())),
             _ => {}
         }

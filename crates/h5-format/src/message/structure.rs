@@ -38,16 +38,24 @@ impl SymbolTable {
     }
 }
 
-/// A new-style group's tuning, all at libhdf5's defaults. Readers need none of it, but without this message
-/// libhdf5 cannot add to the group.
+/// A new-style group's tuning. Readers need none of it, but without this message libhdf5 cannot add to the group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct GroupInfo;
+pub struct GroupInfo {
+    /// The number of links above which they move to dense storage.
+    pub max_compact: u16,
+}
 
 impl GroupInfo {
-    /// The default number of links, and of attributes, above which they move to dense storage.
-    pub const MAX_COMPACT: usize = 8;
+    /// libhdf5's default for links, and for attributes too.
+    pub const DEFAULT: Self = Self { max_compact: 8 };
 
-    pub fn encode(&self, e: &mut Encoder) {
+    pub fn decode(d: &mut Decoder) -> Result<Self> {
+        const HAS_THRESHOLDS: u8 = 0x01;
+        d.version(0..=0)?;
+        Ok(if d.u8()? & HAS_THRESHOLDS != 0 { Self { max_compact: d.u16()? } } else { Self::DEFAULT })
+    }
+
+    pub fn encode_default(e: &mut Encoder) {
         e.u8(0).u8(0);
     }
 }

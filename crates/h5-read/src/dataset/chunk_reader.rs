@@ -213,7 +213,7 @@ impl Reader<'_> {
         // Short chunks are rare, and show only once they are decoded. For any other fault, the first error stands.
         let Err(error) = self.decode_whole(job, stored, room) else { return Ok(()) };
         let Job { tile, entry, .. } = job;
-        let short = self.chunked.decode_short(tile.coordinates(), stored, entry.filter_mask, &mut room.filters);
+        let short = self.chunked.edges().decode_short(tile.coordinates(), stored, entry.filter_mask, &mut room.filters);
         let bytes = short.map_err(|_| error)?;
         let weight = bytes.len();
         tile.copy_from(&self.store.session.data.insert(self.key(entry), Decoded(bytes), weight).0)

@@ -117,7 +117,8 @@ impl Chunked {
         let entry = ChunkEntry { filter_mask, ..entry };
         let check = || {
             let (size, needed) = (entry.size, self.chunk_bytes());
-            let has_its_elements = self.is_filtered(&entry) || size == needed || self.is_short(coordinates, size);
+            let has_its_elements =
+                self.is_filtered(&entry) || size == needed || self.edges().is_short(coordinates, size);
             ensure!(has_its_elements, Corrupt, "it has {size} bytes, but needs {needed}");
             store.offset_of(entry.address, size)
         };

@@ -59,7 +59,7 @@ impl Dataset {
     /// # Errors
     /// If the list is damaged.
     pub fn external_files(&self) -> Result<Vec<ExternalFile>> {
-        Ok(listed_files(self).context(|| self.place())?.unwrap_or_default())
+        Ok(self.while_current(|| listed_files(self)).context(|| self.place())?.unwrap_or_default())
     }
 }
 

@@ -20,6 +20,7 @@ pub use external::ExternalFile;
 use h5_filters::StoredFilter;
 use h5_format::StoredType;
 use h5_format::message::{self, Dataspace, FilterPipeline, MessageType, UNLIMITED};
+pub(crate) use short_chunk::Edges;
 use storage::{Storage, Stored};
 
 use crate::datatype::ElementType;
@@ -146,7 +147,8 @@ impl Dataset {
     /// # Errors
     /// If the value is damaged, or its type cannot be read.
     pub fn fill_value(&self) -> Result<Option<DynArray>> {
-        let value = storage::fill_bytes(self).and_then(|bytes| {
+        let value = self.while_current(|| {
+            let bytes = storage::fill_bytes(self)?;
             let read =
                 || self.0.element.check_readable().and_then(|()| elements::scalar(self.store(), &bytes, self.dtype()));
             (!bytes.is_empty()).then(read).transpose()
@@ -169,7 +171,7 @@ impl Dataset {
     /// # Errors
     /// If its layout or its index is damaged.
     pub fn storage_size(&self) -> Result<u64> {
-        let size = self.stored().and_then(|stored| match &stored.storage {
+        let size = self.while_current(|| match &self.stored()?.storage {
             Storage::Compact(bytes) => Ok(bytes.len() as u64),
             Storage::Contiguous { size, .. } => Ok(*size),
             Storage::Chunked(chunked) => chunked.storage_size(self.store()),
@@ -210,7 +212,7 @@ impl Dataset {
     /// If its index is damaged.
     pub fn for_each_chunk(&self, visit: impl FnMut(Chunk) -> ControlFlow<()>) -> Result<()> {
         let visit = |chunked: &Chunked| chunked.visit(self.store(), visit);
-        self.chunked().and_then(|chunked| chunked.map_or(Ok(()), visit)).context(|| self.place())
+        self.while_current(|| self.chunked()?.map_or(Ok(()), visit)).context(|| self.place())
     }
 
     /// The stored chunk that holds the element at `position`, if there is one.
@@ -219,7 +221,7 @@ impl Dataset {
     /// If the position is outside the dataset, or the index is damaged.
     pub fn chunk_at(&self, position: &[u64]) -> Result<Option<Chunk>> {
         let find = |chunked: &Chunked| chunked.chunk_at(self.store(), position);
-        self.chunked().and_then(|chunked| chunked.map_or(Ok(None), find)).context(|| self.place())
+        self.while_current(|| self.chunked()?.map_or(Ok(None), find)).context(|| self.place())
     }
 
     /// The bytes of one of its chunks as they are stored, with its filters still applied.
@@ -228,7 +230,8 @@ impl Dataset {
     /// If reading fails.
     pub fn read_chunk(&self, chunk: &Chunk) -> Result<Vec<u8>> {
         let range = chunk.byte_range();
-        self.store().input.read(range.start, range.end - range.start).and_then(owned).context(|| self.place())
+        self.while_current(|| owned(self.store().input.read(range.start, range.end - range.start)?))
+            .context(|| self.place())
     }
 
     /// For each mapping of a virtual dataset, the least box around the elements that it covers, as a range on each axis.
@@ -261,7 +264,7 @@ impl Dataset {
     fn stored(&self) -> Result<&Stored> {
         match self.0.stored.get() {
             Some(stored) => Ok(stored),
-            None => Stored::open(self).map(|stored| self.0.stored.get_or_init(|| stored)),
+            None => self.while_current(|| Stored::open(self)).map(|stored| self.0.stored.get_or_init(|| stored)),
         }
     }
 

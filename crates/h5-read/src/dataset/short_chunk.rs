@@ -7,7 +7,7 @@
 
 use array_core::Result;
 use array_core::internal::{Dims, ensure, error, strides, zeroed_bytes};
-use h5_filters::Scratch;
+use h5_filters::{Pipeline, Scratch};
 
 use super::chunked::Chunked;
 
@@ -19,11 +19,36 @@ enum Arrangement {
     Cropped(Dims),
 }
 
+/// The chunks of a dataset, and the extent that cuts through the last ones.
+#[derive(Clone, Copy)]
+pub(crate) struct Edges<'a> {
+    pub pipeline: &'a Pipeline,
+    pub extent: &'a [u64],
+}
+
 impl Chunked {
+    pub fn edges(&self) -> Edges<'_> {
+        Edges { pipeline: &self.pipeline, extent: &self.extent }
+    }
+}
+
+impl Edges<'_> {
+    fn shape(&self) -> &[u64] {
+        self.pipeline.chunk().shape()
+    }
+
+    fn chunk_bytes(&self) -> u64 {
+        self.pipeline.chunk().byte_len() as u64
+    }
+
+    fn element_size(&self) -> u64 {
+        self.pipeline.chunk().dtype().size() as u64
+    }
+
     /// The shape of the part of a chunk that lies inside the extent.
     pub fn shape_inside(&self, coordinates: &[u64]) -> Dims {
-        let axes = self.origin(coordinates).into_iter().zip(self.shape()).zip(&self.extent);
-        axes.map(|((start, &size), extent)| size.min(extent.saturating_sub(start))).collect()
+        let axes = coordinates.iter().zip(self.shape()).zip(self.extent);
+        axes.map(|((at, &size), extent)| size.min(extent.saturating_sub(at.saturating_mul(size)))).collect()
     }
 
     /// Whether a chunk with `len` bytes, after its filters are undone, is short but has every element inside the extent.

@@ -78,6 +78,10 @@ pub(super) fn stated_fill(dataset: &Dataset) -> Result<(Vec<u8>, bool)> {
 impl Dataset {
     /// `descent` is that of the virtual dataset which this one is a source of.
     pub(crate) fn fill_within(&self, plan: &Plan, target: &mut Target, descent: Option<&Descent>) -> Result<()> {
+        self.while_current(|| self.fill_from_storage(plan, target, descent))
+    }
+
+    fn fill_from_storage(&self, plan: &Plan, target: &mut Target, descent: Option<&Descent>) -> Result<()> {
         if plan.is_empty() {
             return Ok(());
         }

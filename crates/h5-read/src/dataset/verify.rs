@@ -22,7 +22,7 @@ const WINDOW: usize = 4096;
 
 impl Dataset {
     pub(crate) fn verify_within(&self, descent: &Descent) -> Result<()> {
-        self.check_storage(descent).context(|| self.place())
+        self.while_current(|| self.check_storage(descent)).context(|| self.place())
     }
 
     fn check_storage(&self, descent: &Descent) -> Result<()> {
@@ -83,7 +83,8 @@ fn check_window(store: &Store, chunked: &Chunked, chunks: &[(Dims, ChunkEntry)])
                 Ok(bytes) => return check_pointers(chunked, coordinates, bytes, pointers),
                 Err(error) => error,
             };
-            let bytes = chunked.decode_short(coordinates, stored, entry.filter_mask, scratch).map_err(|_| error)?;
+            let bytes =
+                chunked.edges().decode_short(coordinates, stored, entry.filter_mask, scratch).map_err(|_| error)?;
             check_pointers(chunked, coordinates, &bytes, pointers)
         });
         checked.context(|| chunked.place(coordinates, entry))
@@ -96,7 +97,7 @@ fn check_pointers(chunked: &Chunked, coordinates: &[u64], bytes: &[u8], pointers
     if !dtype.has_pointers() {
         return Ok(());
     }
-    let inside = chunked.shape_inside(coordinates).into_iter().map(Axis::whole);
+    let inside = chunked.edges().shape_inside(coordinates).into_iter().map(Axis::whole);
     let element = |index: u64| index as usize * dtype.size();
     Tiling::new(&Plan::from_axes(shape, inside)?, shape)?.piece(0).for_each_run(|run| {
         let mut stretches = run.split(if run.step == 1 { run.count } else { 1 });

@@ -31,7 +31,7 @@ pub enum Link {
 
 /// A link with its name.
 #[derive(Clone)]
-pub(super) struct NamedLink {
+pub(crate) struct NamedLink {
     pub name: SmallVec<[u8; 24]>,
     pub link: Link,
     /// Zero where the order is not tracked.

@@ -16,7 +16,7 @@ use h5_format::message::{LinkInfo, MessageType};
 pub use link::Link;
 use link::NamedLink;
 pub(crate) use lookup::Lookup;
-use storage::Links;
+pub(crate) use storage::{Links, symbol_table_of};
 pub(crate) use walk::FirstPaths;
 pub use walk::Walk;
 
@@ -129,7 +129,7 @@ impl Group {
     }
 
     fn links(&self) -> Result<Vec<NamedLink>> {
-        Links::of(self.container(), self.header()).and_then(|links| links.list()).context(|| self.place())
+        self.while_current(|| Links::of(self.container(), self.header())?.list()).context(|| self.place())
     }
 }
 

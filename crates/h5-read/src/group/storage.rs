@@ -16,7 +16,7 @@ use crate::store::Store;
 use crate::structure::dense::Dense;
 use crate::structure::header::Header;
 
-pub(super) struct Links<'a> {
+pub(crate) struct Links<'a> {
     store: &'a Store,
     storage: Storage<'a>,
     /// The bytes taken from a dense group's heap.
@@ -35,7 +35,7 @@ impl<'a> Links<'a> {
         let storage = match header.decode(store, MessageType::LINK_INFO, LinkInfo::decode)? {
             Some(LinkInfo { dense: Some(dense), .. }) => Storage::Dense(Dense::open(store, dense, Kind::LINK_NAME)?),
             Some(_) => Storage::Compact(header),
-            None => Storage::Table(symbol_table(file, header)?),
+            None => Storage::Table(open_symbol_table(file, header)?.1),
         };
         Ok(Self { store, storage, loaded: Cell::new(0) })
     }
@@ -93,12 +93,17 @@ impl<'a> Links<'a> {
     }
 }
 
+pub(crate) fn symbol_table_of(file: &Container, header: &Header) -> Result<message::SymbolTable> {
+    open_symbol_table(file, header).map(|(message, _)| message)
+}
+
 /// Some old writers left the root's message wrong, and libhdf5 then trusts the copy in the superblock.
-fn symbol_table(file: &Container, header: &Header) -> Result<SymbolTable> {
+fn open_symbol_table(file: &Container, header: &Header) -> Result<(message::SymbolTable, SymbolTable)> {
     let table = header.decode(&file.store, MessageType::SYMBOL_TABLE, message::SymbolTable::decode)?;
     let table = table.ok_or_else(|| error!(TypeMismatch, "it is not a group"))?;
-    SymbolTable::open(&file.store, table).or_else(|error| {
+    let open = |table| SymbolTable::open(&file.store, table).map(|opened| (table, opened));
+    open(table).or_else(|error| {
         let copy = file.superblock.root_table.filter(|copy| header.address == file.superblock.root && *copy != table);
-        SymbolTable::open(&file.store, copy.ok_or(error)?)
+        open(copy.ok_or(error)?)
     })
 }

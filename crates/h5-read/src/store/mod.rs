@@ -19,6 +19,7 @@ pub(crate) use cache::{Cache, Key};
 use h5_format::{Address, Decoder, Sizes};
 use image::Image;
 
+use crate::editing::Watch;
 use crate::options::Session;
 
 /// The pages of a local file. Where requests are dear, a page is one merge gap, which one request brings anyway.
@@ -43,6 +44,8 @@ pub(crate) struct Store {
     pub sizes: Sizes,
     /// Where address zero is.
     pub base: u64,
+    /// Set if this is a writer's own reader.
+    pub watch: Option<Arc<dyn Watch>>,
     /// Tells this file's entries in the session's caches from those of others.
     number: u64,
     page_size: u64,
@@ -59,7 +62,7 @@ impl Store {
     pub fn new(input: Input<'static>, session: Arc<Session>) -> Self {
         let page_size = input.merge_gap().clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two();
         let (sizes, image) = (Sizes::STANDARD, Image::default());
-        Self { input, session, sizes, base: 0, number: next_number(), page_size, image }
+        Self { input, session, sizes, base: 0, watch: None, number: next_number(), page_size, image }
     }
 
     pub fn load_image(&mut self, address: Address, size: u64) -> Result<()> {
@@ -68,6 +71,16 @@ impl Store {
         // What has been cached so far lacks the image.
         self.number = next_number();
         Ok(())
+    }
+
+    /// Runs a `read` of the object at `address`, unless a writer has changed that object. The second check covers a
+    /// writer on another thread.
+    #[inline]
+    pub fn while_current<T>(&self, address: Address, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        let check = || self.watch.as_ref().map_or(Ok(()), |watch| watch.check(address));
+        check()?;
+        let result = read();
+        check().and(result)
     }
 
     pub fn limits(&self) -> &Limits {
@@ -167,7 +180,8 @@ impl Store {
     }
 
     fn page(&self, offset: u64) -> Result<Arc<Page>> {
-        self.session.metadata.get_or_load(self.key(Address(offset), 0), || {
+        let generation = self.watch.as_ref().map_or(0, |watch| watch.generation());
+        self.session.metadata.get_or_load(self.key(Address(offset), generation), || {
             let len = self.page_size.min(self.input.len() - offset);
             Ok((Page(self.read_uncached(offset, len)?), len as usize))
         })

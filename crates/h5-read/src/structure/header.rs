@@ -13,18 +13,21 @@ use smallvec::SmallVec;
 use crate::store::{Place, Store};
 
 #[derive(Clone)]
-pub(crate) struct Header {
+#[allow(missing_docs, missing_debug_implementations, reason = "only h5-write sees it")]
+pub struct Header {
     pub address: Address,
     pub prefix: Prefix,
     bytes: Vec<u8>,
     /// Without null and continuation messages. Their content is a range of `bytes`.
-    frames: Vec<MessageFrame>,
+    pub frames: Vec<MessageFrame>,
+    pub continuations: Vec<Continuation>,
 }
 
 type Pending = SmallVec<[Continuation; 4]>;
 
+#[allow(missing_docs, reason = "only h5-write sees it")]
 impl Header {
-    pub fn read(store: &Store, address: Address) -> Result<Self> {
+    pub(crate) fn read(store: &Store, address: Address) -> Result<Self> {
         Self::read_blocks(store, address).context(|| Place("object header", address))
     }
 
@@ -35,7 +38,7 @@ impl Header {
         let bytes = store.read(address, prefix.block_size)?;
         let (mut frames, mut pending) = (Vec::with_capacity(12), Pending::new());
         prefix.decode_messages(&bytes, |frame| sort(store, frame, &bytes, 0, &mut frames, &mut pending))?;
-        let mut header = Self { address, prefix, bytes, frames };
+        let mut header = Self { address, prefix, bytes, frames, continuations: Vec::new() };
         let (mut budget, mut seen) = (store.budget(), HashSet::default());
         let mut next = 0;
         while let Some(&Continuation { address, size }) = pending.get(next) {
@@ -46,6 +49,7 @@ impl Header {
             header.append(store, address, size, &mut pending).context(|| Place("continuation", address))?;
             next += 1;
         }
+        header.continuations = pending.into_vec();
         Ok(header)
     }
 
@@ -81,7 +85,7 @@ impl Header {
     }
 
     /// Decodes the first message of a type that cannot be shared.
-    pub fn decode<'a, T>(
+    pub(crate) fn decode<'a, T>(
         &'a self,
         store: &Store,
         kind: MessageType,
@@ -96,8 +100,28 @@ impl Header {
     }
 
     pub fn with_weight(self) -> (Self, usize) {
-        let weight = self.bytes.len() + size_of_val(&self.frames[..]);
+        let weight = self.weight();
         (self, weight)
+    }
+
+    pub fn weight(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.frames[..])
+    }
+
+    pub fn is_group(&self) -> bool {
+        self.has(MessageType::SYMBOL_TABLE) || self.has(MessageType::LINK_INFO)
+    }
+
+    pub fn is_dataset(&self) -> bool {
+        !self.is_group() && self.has(MessageType::DATATYPE) && self.has(MessageType::DATASPACE)
+    }
+
+    pub fn is_datatype(&self) -> bool {
+        !self.is_group() && self.has(MessageType::DATATYPE) && !self.has(MessageType::DATASPACE)
+    }
+
+    fn has(&self, kind: MessageType) -> bool {
+        self.first(kind).is_some()
     }
 }
 
@@ -115,12 +139,10 @@ fn sort(
         MessageType::CONTINUATION => {
             pending.push(Continuation::decode(&mut Decoder::new(&block[frame.content], store.sizes))?);
         }
-        kind if kind.is_known() => {
-            frames.push(MessageFrame { content: start + frame.content.start..start + frame.content.end, ..frame });
-        }
         kind => {
-            let is_needed = frame.flags.contains(MessageFlags::FAIL_IF_UNKNOWN);
+            let is_needed = !kind.is_known() && frame.flags.contains(MessageFlags::FAIL_IF_UNKNOWN);
             ensure!(!is_needed, Unsupported, "a {kind} is unknown, and its flags forbid skipping it");
+            frames.push(MessageFrame { content: start + frame.content.start..start + frame.content.end, ..frame });
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Where a copy goes.
 
+use array_core::Result;
 use array_core::internal::{bail, ensure};
-use array_core::{ErrorKind, Result};
 
 use super::paths;
 use crate::location::Place;
@@ -18,7 +18,11 @@ pub enum Destination<'a> {
 
 impl<'a> Destination<'a> {
     pub fn new(writer: &Writer, at: &'a dyn Location, is_source_a_group: bool) -> Result<Self> {
-        let Place::Path { base, path } = at.place() else { return Ok(Self::Nowhere) };
+        let (base, path) = match at.place() {
+            Place::Path { base, path } => (base, path),
+            Place::Viewed(_) => bail!(InvalidInput, "a copy goes to a path or a handle, not to a view"),
+            Place::Nowhere => return Ok(Self::Nowhere),
+        };
         if paths::names(path).next().is_none() {
             ensure!(is_source_a_group, InvalidInput, "a copy needs a name, unless it is that of a group");
             let base = base.filter(|_| !path.starts_with(b"/"));
@@ -48,7 +52,7 @@ impl<'a> Destination<'a> {
 }
 
 fn is_free(writer: &Writer, at: &dyn Location) -> bool {
-    writer.shape(at).is_err_and(|error| error.kind() == ErrorKind::NotFound)
+    writer.vacancy(at.place()).is_ok()
 }
 
 /// Gives `copy` the name `path`, or the first of `path_1`, `path_2` and so on that is free.

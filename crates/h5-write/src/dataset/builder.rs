@@ -1,16 +1,19 @@
 //! The choices for a new dataset.
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 use array_core::internal::{Plan, RawArray, error};
-use array_core::{DType, Element, Error, Result, ToArray, ToShape};
+use array_core::{DType, Element, Error, Result, Selection, ToArray, ToShape};
 use h5_filters::{Codec, StoredFilter};
 
+use super::VirtualSource;
+use super::external::Stretch;
 use super::settings::Settings;
 use super::writing::check_data_shape;
 use crate::datatype::{FileType, TypeChoice};
 use crate::location::OwnedPlace;
-use crate::object::Body;
+use crate::object::{Body, Tracking};
 use crate::{Handle, Location, ToDatatype, Writer};
 
 /// Describes a new dataset. Made by [`Writer::dataset`], and ended by [`write`](Self::write) or
@@ -34,15 +37,15 @@ pub struct DatasetBuilder<'a> {
     place: OwnedPlace,
     settings: Settings,
     dtype: Option<TypeChoice>,
-    tracks_order: bool,
+    tracking: Tracking,
     mistake: Option<Error>,
 }
 
 impl Writer {
     /// Starts a new dataset. Missing parent groups are made with it.
     pub fn dataset(&mut self, path: impl Location) -> DatasetBuilder<'_> {
-        let (place, tracks_order) = (path.place().to_owned(), self.options.tracks_attribute_order);
-        DatasetBuilder { writer: self, place, settings: Settings::default(), dtype: None, tracks_order, mistake: None }
+        let (place, tracking) = (path.place().to_owned(), self.tracking);
+        DatasetBuilder { writer: self, place, settings: Settings::default(), dtype: None, tracking, mistake: None }
     }
 }
 
@@ -135,7 +138,43 @@ impl DatasetBuilder<'_> {
     /// Whether the attributes keep their creation order. The default is that of the
     /// [`WriteOptions`](crate::WriteOptions).
     pub fn track_order(mut self, track: bool) -> Self {
-        self.tracks_order = track;
+        self.tracking.attribute_order = track;
+        self
+    }
+
+    /// Whether it records when it was made. The default is that of the [`WriteOptions`](crate::WriteOptions).
+    pub fn track_times(mut self, track: bool) -> Self {
+        self.tracking.times = track;
+        self
+    }
+
+    /// Makes it a virtual dataset, whose elements in `part` are those of `source`, both taken in C order. Call it once
+    /// for each source. All other elements are the fill value. Such a dataset needs libhdf5 1.10, and cannot be written to.
+    ///
+    /// ```
+    /// use h5_write::{VirtualSource, Writer, sel};
+    ///
+    /// let mut out = Writer::in_memory();
+    /// let (monday, tuesday) = (VirtualSource::new("monday.h5", "x", [9]), VirtualSource::new("tuesday.h5", "x", [9]));
+    /// out.dataset("week").shape([7, 9]).map(sel![0], monday).map(sel![1], tuesday).create::<f32>()?;
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    pub fn map(mut self, part: impl Borrow<Selection>, source: VirtualSource) -> Self {
+        self.settings.mappings.push((part.borrow().clone(), source));
+        self
+    }
+
+    /// Keeps the next `size` bytes of its elements in another file, from `offset` on. Call it once for each stretch.
+    /// The last may have the size `u64::MAX`, for no bound.
+    ///
+    /// A relative name starts at the folder of the HDF5 file. Writing makes the file if it is missing and
+    /// [`WriteOptions::reading`](crate::WriteOptions::reading) allows it. What it holds already stays as the elements.
+    pub fn external(mut self, file: impl AsRef<[u8]>, offset: u64, size: u64) -> Self {
+        self.settings.external.push(Stretch {
+            name: file.as_ref().into(),
+            offset,
+            size: (size != u64::MAX).then_some(size),
+        });
         self
     }
 
@@ -166,7 +205,7 @@ impl DatasetBuilder<'_> {
     }
 
     fn finish(self, data: Result<Option<RawArray<'_>>>, default: Option<DType>) -> Result<Handle> {
-        let Self { writer, place, settings, dtype, tracks_order, mistake } = self;
+        let Self { writer, place, settings, dtype, tracking, mistake } = self;
         writer.attempt(place.borrowed(), |writer| {
             let data = mistake.map_or(data, Err)?;
             let vacancy = writer.vacancy(place.borrowed())?;
@@ -178,16 +217,17 @@ impl DatasetBuilder<'_> {
                 }
                 (None, None) => Err(error!(InvalidInput, "a dataset without data needs a `dtype`")),
             }?;
-            let mut dataset = settings.build(data.as_ref(), datatype.clone(), &writer.options, &mut writer.file)?;
+            let mut dataset = settings.build(data.as_ref(), datatype.clone(), writer.format, &mut writer.file)?;
             if let Some(data) = data.filter(|data| !data.is_null()) {
                 let plan = Plan::whole(&dataset.space.shape)?;
                 check_data_shape(&data, plan.shape())?;
                 dataset.write(&plan, &datatype.store(data, &mut writer.file)?, &mut writer.file)?;
             }
+            let draft = datatype.draft(Body::NewDataset, writer.format, tracking);
             let id =
-                writer.link_new(vacancy, |writer| writer.objects.add(Body::Dataset(Box::new(dataset)), tracks_order));
-            writer.count_use(&datatype);
-            writer.account_for_cache(id).map(|()| writer.handle(id))
+                writer.link_new(vacancy, |writer| writer.objects.add(draft, Some(dataset), &mut writer.file.disk))?;
+            writer.count_use(&datatype)?;
+            writer.account_for_cache(id).map(|()| writer.make_handle(id, place.borrowed()))
         })
     }
 }

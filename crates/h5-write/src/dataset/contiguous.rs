@@ -3,14 +3,12 @@
 use std::ops::Range;
 
 use array_core::Result;
-use array_core::internal::{Plan, Run, Tiling, scratch_bytes, slab_shape, strides};
+use array_core::internal::{Plan, scratch_bytes};
 use h5_format::Address;
 
 use super::Elements;
-use crate::file::{Disk, Epoch, File};
-
-/// Scattered elements are written by reading, changing and writing back at most this many bytes at a time.
-const SLAB_BYTES: u64 = 64 << 10;
+use super::linear::{self, Linear, SLAB_BYTES};
+use crate::file::{Content, Disk, Epoch, Extent, File};
 
 pub struct Contiguous {
     pub size: u64,
@@ -29,52 +27,34 @@ struct Spare {
 }
 
 impl Contiguous {
-    pub fn new(size: u64) -> Self {
-        Self { size, address: None, epoch: Epoch::default(), spare: None }
+    pub fn new(size: u64, address: Option<Address>) -> Self {
+        Self { size, address, epoch: Epoch::default(), spare: None }
     }
 
     pub fn write(&mut self, plan: &Plan, data: &[u8], elements: &Elements, file: &mut File) -> Result<()> {
+        let frees = elements.need_freeing(file) && (self.address.is_some() || !plan.is_whole());
+        let is_flushed = |address, disk: &Disk| self.epoch != disk.epoch() && !disk.space.is_fresh(address);
         let address = match self.address {
-            None if plan.is_whole() => file.disk.space.allocate(self.size)?,
+            None if plan.is_whole() => file.disk.space.allocate(self.size, Content::RawData)?,
             None => self.allocate_filled(elements, file)?,
-            Some(flushed) if elements.has_pointers && self.epoch != file.disk.epoch() => {
-                self.switch(flushed, &mut file.disk)?
+            Some(address) if elements.has_pointers() && is_flushed(address, &file.disk) => {
+                self.switch(address, &mut file.disk)?
             }
             Some(address) => address,
         };
         (self.address, self.epoch) = (Some(address), file.disk.epoch());
-        let mut write = |offset: u64, bytes: &[u8], disk: &mut Disk| {
-            self.spare.iter_mut().for_each(|spare| spare.behind.push(offset..offset + bytes.len() as u64));
-            disk.write(address.plus(offset), bytes)
-        };
-        if plan.is_whole() {
-            return write(0, data, &mut file.disk);
-        }
-        let size = elements.size as u64;
-        let bytes_of = |run: Run| &data[(run.result * size) as usize..][..(run.count * size) as usize];
-        let is_dense = |run: &Run| run.step == 1;
-        if let Some(run) = Tiling::new(plan, plan.extent())?.piece(0).single_run().filter(is_dense) {
-            return write(run.stored * size, bytes_of(run), &mut file.disk);
-        }
-        let (strides, mut scratch) = (strides(plan.extent()), Vec::new());
-        for piece in Tiling::new(plan, &slab_shape(plan.extent(), SLAB_BYTES / size))?.pieces() {
-            let origin: u64 = piece.origin().iter().zip(&strides).map(|(at, stride)| at * stride).sum();
-            let span = piece.span();
-            let offset = (origin + span.start) * size;
-            if let Some(run) = piece.single_run().filter(is_dense) {
-                write(offset, bytes_of(run), &mut file.disk)?;
-                continue;
-            }
-            let (slab, start) = (scratch_bytes(&mut scratch, span.end * size)?, (span.start * size) as usize);
-            file.disk.read(address.plus(offset), &mut slab[start..])?;
-            piece.gather(data, slab, elements.size)?;
-            write(offset, &slab[start..], &mut file.disk)?;
-        }
-        Ok(())
+        let (spare, freed) = (self.spare.as_deref_mut(), frees.then_some(elements));
+        linear::write(plan, data, elements.size, &mut InFile { address, spare, freed, file })
+    }
+
+    pub fn release_spare(&mut self, disk: &mut Disk) -> Result<()> {
+        self.spare
+            .take()
+            .map_or(Ok(()), |spare| disk.release_as(Extent::new(spare.address, self.size), Content::RawData))
     }
 
     fn allocate_filled(&self, elements: &Elements, file: &mut File) -> Result<Address> {
-        let address = file.disk.space.allocate_zeroed(self.size)?;
+        let address = file.disk.allocate_zeroed(self.size)?;
         if !elements.fill.is_zero() {
             let mut scratch = Vec::new();
             for part in parts(0..self.size, SLAB_BYTES.next_multiple_of(elements.size as u64)) {
@@ -90,19 +70,47 @@ impl Contiguous {
     fn switch(&mut self, flushed: Address, disk: &mut Disk) -> Result<Address> {
         let Spare { address, behind } = match self.spare.take() {
             Some(spare) => *spare,
-            None => Spare { address: disk.space.allocate(self.size)?, behind: std::iter::once(0..self.size).collect() },
+            None => Spare {
+                address: disk.space.allocate(self.size, Content::RawData)?,
+                behind: std::iter::once(0..self.size).collect(),
+            },
         };
         let mut scratch = Vec::new();
         for part in behind.into_iter().flat_map(|range| parts(range, SLAB_BYTES)) {
             let bytes = scratch_bytes(&mut scratch, part.end - part.start)?;
-            disk.read(flushed.plus(part.start), bytes)?;
+            disk.read_into(flushed.plus(part.start), bytes)?;
             disk.write(address.plus(part.start), bytes)?;
         }
-        self.spare = Some(Box::new(Spare { address: flushed, behind: Vec::new() }));
+        // Readers that follow the file may still be reading the flushed copy.
+        self.spare = (!disk.is_followed).then(|| Box::new(Spare { address: flushed, behind: Vec::new() }));
         Ok(address)
     }
 }
 
-fn parts(range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
+struct InFile<'a> {
+    address: Address,
+    spare: Option<&'a mut Spare>,
+    /// Set if what the overwritten elements point to has to be freed.
+    freed: Option<&'a Elements>,
+    file: &'a mut File,
+}
+
+impl Linear for InFile<'_> {
+    fn read(&mut self, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        self.file.disk.read_into(self.address.plus(offset), bytes)
+    }
+
+    fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+        let address = self.address.plus(offset);
+        if let Some(elements) = self.freed {
+            let mut old = self.file.disk.read(Extent::new(address, bytes.len() as u64))?;
+            elements.free_replaced(&mut old, bytes, self.file)?;
+        }
+        self.spare.iter_mut().for_each(|spare| spare.behind.push(offset..offset + bytes.len() as u64));
+        self.file.disk.write(address, bytes)
+    }
+}
+
+pub fn parts(range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
     range.clone().step_by(size as usize).map(move |start| start..range.end.min(start + size))
 }

@@ -21,12 +21,25 @@ impl Fill {
         Ok(Self { element, with_pointers: value.dtype().has_pointers().then(|| Box::new(value)) })
     }
 
+    /// For a stored dataset, whose header has `element` unless that is in the old message alone.
+    pub fn stored(value: RawArray<'static>, element: Option<Vec<u8>>) -> Self {
+        match value.dtype().has_pointers() {
+            true => Self { element: element.unwrap_or_default(), with_pointers: Some(Box::new(value)) },
+            false => Self { element: value.bytes().to_vec(), with_pointers: None },
+        }
+    }
+
     pub fn element(&self) -> &[u8] {
         &self.element
     }
 
     pub fn is_zero(&self) -> bool {
-        self.element.iter().all(|&byte| byte == 0)
+        match &self.with_pointers {
+            Some(value) if self.element.is_empty() => value.bytes(),
+            _ => &self.element,
+        }
+        .iter()
+        .all(|&byte| byte == 0)
     }
 
     pub fn apply(&self, elements: &mut [u8], file: &mut File) -> Result<()> {

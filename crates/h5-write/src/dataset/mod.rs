@@ -1,11 +1,17 @@
-//! A dataset between commits: its shape, its elements' storage, and the messages that describe both.
+//! A dataset that is being changed: its shape, its elements' storage, and the messages that describe both.
 
 mod builder;
+mod cache_account;
 mod chunk_shape;
 mod chunked;
 mod contiguous;
+mod elements;
+mod external;
 mod fill;
+mod linear;
+mod mappings;
 mod settings;
+mod stored;
 mod writing;
 
 use std::sync::Arc;
@@ -13,32 +19,33 @@ use std::sync::Arc;
 use array_core::Result;
 use array_core::internal::{Dims, Plan, Tiling, bail, byte_count, ensure};
 pub use builder::DatasetBuilder;
+pub use cache_account::CacheAccount;
 use chunked::Chunked;
 use contiguous::Contiguous;
+use elements::Elements;
+use external::External;
 use fill::Fill;
 use h5_filters::{Pipeline, StoredFilter};
+use h5_format::Sizes;
+use h5_format::global_heap::Id;
 use h5_format::message::{
-    AllocationTime, Dataspace, FillTime, FillValue, FilterDescription, FilterPipeline, Layout, MAX_RANK, MessageFlags,
-    MessageType,
+    AllocationTime, Dataspace, FillTime, FillValue, FilterDescription, FilterPipeline, Generation, Layout, MAX_RANK,
+    MessageFlags, MessageType, UNLIMITED,
 };
-pub use writing::CacheAccount;
+pub use mappings::{VirtualSource, pattern};
+pub use stored::survey_storage;
 
-use crate::Format;
 use crate::datatype::FileType;
-use crate::file::{Disk, File};
-use crate::object::Messages;
-
-/// What each kind of storage has to know of the elements.
-pub struct Elements {
-    size: usize,
-    has_pointers: bool,
-    fill: Fill,
-}
+use crate::file::{Disk, File, Messages, encoded};
+use crate::object::Staging;
 
 enum Storage {
     Compact(Vec<u8>),
     Contiguous(Contiguous),
     Chunked(Box<Chunked>),
+    External(Box<External>),
+    /// The global heap object with the mappings.
+    Virtual(Id),
 }
 
 pub struct Dataset {
@@ -46,8 +53,17 @@ pub struct Dataset {
     pub datatype: Arc<FileType>,
     elements: Elements,
     storage: Storage,
-    /// The axis along which appends go.
-    growing_axis: usize,
+    generation: Generation,
+}
+
+/// The contents of the two messages of a dataset that can change: its dataspace and its layout.
+pub struct ChangingMessages([Vec<u8>; 2]);
+
+impl ChangingMessages {
+    pub fn differing_from(self, before: &Self) -> Vec<(MessageType, Vec<u8>)> {
+        let messages = [MessageType::DATASPACE, MessageType::LAYOUT].into_iter().zip(self.0);
+        messages.zip(&before.0).filter(|((_, now), before)| now != *before).map(|(message, _)| message).collect()
+    }
 }
 
 impl Dataset {
@@ -56,39 +72,67 @@ impl Dataset {
         match &mut self.storage {
             _ if plan.is_empty() => Ok(()),
             Storage::Compact(bytes) => {
-                Tiling::new(plan, plan.extent())?.piece(0).gather(data, bytes, self.elements.size)
+                self.elements.overwrite(&Tiling::new(plan, plan.extent())?.piece(0), data, bytes, file)
             }
             Storage::Contiguous(contiguous) => contiguous.write(plan, data, &self.elements, file),
             Storage::Chunked(chunked) => chunked.write(plan, data, &self.elements, file),
+            Storage::External(external) => external.write(plan, data, &self.elements, file),
+            Storage::Virtual(_) => Err(mappings::not_writable()),
         }
     }
 
-    fn check_resize(&self, shape: &[u64]) -> Result<()> {
-        let is_chunked = matches!(self.storage, Storage::Chunked(_));
-        ensure!(is_chunked, InvalidInput, "only a chunked dataset can change its shape; create it with `unlimited`");
-        check_shape(shape, self.space.max_shape(), self.elements.size)
+    /// The axis along which appends go.
+    fn growing_axis(&self) -> usize {
+        let max_shape = self.space.max_shape();
+        let can_grow = |axis: &usize| max_shape[*axis] > self.space.shape[*axis];
+        let unlimited = max_shape.iter().position(|&max| max == UNLIMITED);
+        let chosen = if let Storage::Chunked(chunked) = &self.storage { chunked.growing_axis } else { None };
+        chosen.or(unlimited).or_else(|| (0..max_shape.len()).find(can_grow)).unwrap_or(0)
     }
 
-    fn resize(&mut self, shape: Dims, file: &mut File) -> Result<()> {
-        self.check_resize(&shape)?;
-        let shrinking: Vec<_> = (0..shape.len()).filter(|&axis| shape[axis] < self.space.shape[axis]).collect();
-        if let Storage::Chunked(chunked) = &mut self.storage
-            && !shrinking.is_empty()
-        {
-            // The edges come first, since only they can fail.
-            shrinking.into_iter().try_for_each(|axis| chunked.clear_edge(axis, shape[axis], &self.elements, file))?;
-            chunked.drop_outside(&shape, &mut file.disk);
+    fn check_resize(&self, shape: &[u64], sizes: Sizes) -> Result<()> {
+        let is_chunked = matches!(self.storage, Storage::Chunked(_));
+        ensure!(is_chunked, InvalidInput, "only a chunked dataset can change its shape; create it with `unlimited`");
+        check_shape(shape, self.space.max_shape(), self.elements.size, sizes)
+    }
+
+    /// Changes the shape, and leaves any new chunks unwritten.
+    fn reshape(&mut self, shape: Dims, file: &mut File) -> Result<()> {
+        if let Storage::Chunked(chunked) = &mut self.storage {
+            chunked.resize(&shape, &self.elements, file)?;
         }
         self.space.shape = shape;
         Ok(())
     }
 
+    fn resize(&mut self, shape: Dims, file: &mut File) -> Result<()> {
+        self.check_resize(&shape, file.disk.sizes())?;
+        let before = self.space.shape.clone();
+        self.change_shape(shape, file, |dataset, file| match &mut dataset.storage {
+            Storage::Chunked(chunked) if chunked.allocates_early => {
+                chunked.allocate_beyond(&before, &dataset.elements, file)
+            }
+            _ => Ok(()),
+        })
+    }
+
     /// Grows to `shape` and writes the new part, or does neither.
     fn extend(&mut self, shape: Dims, plan: &Plan, data: &[u8], file: &mut File) -> Result<()> {
         self.chunked()?.check_encoder()?;
-        let before = std::mem::replace(&mut self.space.shape, shape);
-        self.write(plan, data, file).inspect_err(|error| {
-            if self.resize(before, file).is_err() {
+        self.change_shape(shape, file, |dataset, file| dataset.write(plan, data, file))
+    }
+
+    /// If `complete` fails, the shape goes back.
+    fn change_shape(
+        &mut self,
+        shape: Dims,
+        file: &mut File,
+        complete: impl FnOnce(&mut Self, &mut File) -> Result<()>,
+    ) -> Result<()> {
+        let before = self.space.shape.clone();
+        self.reshape(shape, file)?;
+        complete(self, file).inspect_err(|error| {
+            if self.reshape(before, file).is_err() {
                 file.disk.fail(error);
             }
         })
@@ -101,55 +145,89 @@ impl Dataset {
         }
     }
 
-    pub fn commit(&mut self, format: Format, out: &mut Messages, disk: &mut Disk) -> Result<()> {
-        let generation = format.generation();
+    /// Whether it knows of chunks what the file does not.
+    pub fn holds_chunks(&self) -> bool {
+        matches!(&self.storage, Storage::Chunked(chunked) if chunked.cached_bytes() > 0 || chunked.has_parked_chunks())
+    }
+
+    fn store_chunks(&mut self, file: &mut File) -> Result<()> {
+        if let Storage::Chunked(chunked) = &mut self.storage { chunked.unpark(&self.elements, file) } else { Ok(()) }
+    }
+
+    pub fn release_spare(&mut self, disk: &mut Disk) -> Result<()> {
+        if let Storage::Contiguous(contiguous) = &mut self.storage { contiguous.release_spare(disk) } else { Ok(()) }
+    }
+
+    /// Brings the stored elements and their index up to date.
+    pub fn stage(&mut self, staging: Staging, disk: &mut Disk) -> Result<()> {
+        if let Storage::Chunked(chunked) = &mut self.storage { chunked.stage(staging, disk) } else { Ok(()) }
+    }
+
+    pub fn changing_messages(&self, sizes: Sizes) -> ChangingMessages {
+        ChangingMessages([
+            encoded(sizes, |e| self.space.encode(e, self.generation)),
+            encoded(sizes, |e| self.layout().encode(e)),
+        ])
+    }
+
+    /// All messages of a new dataset.
+    pub fn describe(&self, out: &mut Messages) -> Result<()> {
+        let generation = self.generation;
         out.push(MessageType::DATASPACE, MessageFlags::NONE, |e| self.space.encode(e, generation))?;
         let datatype = self.datatype.part();
         let shared = if datatype.is_shared { MessageFlags::SHARED } else { MessageFlags::NONE };
         out.push(MessageType::DATATYPE, MessageFlags::CONSTANT | shared, |e| _ = e.bytes(datatype.bytes))?;
         out.push(MessageType::FILL_VALUE, MessageFlags::CONSTANT, |e| self.fill_message().encode(e, generation))?;
-        let layout = match &mut self.storage {
+        match &self.storage {
+            Storage::Chunked(chunked) if chunked.is_filtered() => {
+                let message = pipeline_message(&chunked.pipeline);
+                out.push(MessageType::FILTER_PIPELINE, MessageFlags::CONSTANT, |e| message.encode(e, generation))?;
+            }
+            Storage::External(external) => {
+                out.push(MessageType::EXTERNAL_FILES, MessageFlags::CONSTANT, |e| external.message.encode(e))?;
+            }
+            _ => {}
+        }
+        out.push(MessageType::LAYOUT, MessageFlags::NONE, |e| self.layout().encode(e))
+    }
+
+    fn layout(&self) -> Layout<'_> {
+        match &self.storage {
             Storage::Compact(bytes) => Layout::Compact(bytes),
             Storage::Contiguous(Contiguous { address, size, .. }) => {
                 Layout::Contiguous { address: *address, size: Some(*size) }
             }
-            Storage::Chunked(chunked) => {
-                if chunked.is_filtered() {
-                    let message = pipeline_message(&chunked.pipeline);
-                    out.push(MessageType::FILTER_PIPELINE, MessageFlags::CONSTANT, |e| message.encode(e, generation))?;
-                }
-                Layout::Chunked(chunked.commit(&self.space, format, disk)?)
-            }
-        };
-        out.push(MessageType::LAYOUT, MessageFlags::NONE, |e| layout.encode(e))
+            Storage::Chunked(chunked) => Layout::Chunked(chunked.store.chunking.clone()),
+            Storage::External(external) => Layout::Contiguous { address: None, size: Some(external.size) },
+            Storage::Virtual(id) => Layout::Virtual { collection: Some(id.collection), index: id.index },
+        }
     }
 
     fn fill_message(&self) -> FillValue<'_> {
         let allocation_time = match self.storage {
             Storage::Compact(_) => AllocationTime::Early,
-            Storage::Contiguous(_) => AllocationTime::Late,
-            Storage::Chunked(_) => AllocationTime::Incremental,
+            Storage::Contiguous(_) | Storage::External(_) => AllocationTime::Late,
+            Storage::Chunked(_) | Storage::Virtual(_) => AllocationTime::Incremental,
         };
         // libhdf5 must not leave old bytes where it would take them for pointers.
-        let fill_time = if self.elements.has_pointers { FillTime::OnAllocation } else { FillTime::IfSet };
+        let fill_time = if self.elements.has_pointers() { FillTime::OnAllocation } else { FillTime::IfSet };
         FillValue { allocation_time, fill_time, value: self.elements.fill.element() }
-    }
-
-    pub fn catch_up(&mut self, disk: &mut Disk) -> Result<()> {
-        match &mut self.storage {
-            Storage::Chunked(chunked) => chunked.store.catch_up(disk),
-            _ => Ok(()),
-        }
     }
 }
 
-pub fn check_shape(shape: &[u64], max_shape: &[u64], element_size: usize) -> Result<()> {
+pub fn check_shape(shape: &[u64], max_shape: &[u64], element_size: usize, sizes: Sizes) -> Result<()> {
     ensure!(shape.len() <= MAX_RANK, InvalidInput, "HDF5 allows {MAX_RANK} axes, not {}", shape.len());
     let fits = shape.len() == max_shape.len() && shape.iter().zip(max_shape).all(|(extent, max)| extent <= max);
     ensure!(fits, InvalidInput, "shape {shape:?} does not fit the maximum shape {max_shape:?}");
     // libhdf5 computes with signed offsets.
     let largest = shape.iter().copied().fold(byte_count(shape, element_size)?, u64::max);
     ensure!(i64::try_from(largest).is_ok(), Limit, "shape {shape:?} is too large for HDF5");
+    let mut extents = shape.iter().chain(max_shape.iter().filter(|&&max| max != UNLIMITED));
+    ensure!(
+        extents.all(|&extent| extent <= sizes.max_length()),
+        Limit,
+        "the file's lengths cannot state shape {shape:?}"
+    );
     Ok(())
 }
 

@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
-use array_core::Result;
 use array_core::internal::{Context, Dims, RawArray, element_count, ensure, error, zeroed_bytes};
+use array_core::{Result, Selection};
 use h5_filters::{ChunkInfo, Codec, Pipeline, StoredFilter};
+use h5_format::Sizes;
 use h5_format::message::{Dataspace, UNLIMITED};
 use h5_format::object_header::HeaderFormat;
 
-use super::{Chunked, Contiguous, Dataset, Elements, Fill, Storage, check_shape, chunk_shape, pipeline_message};
-use crate::WriteOptions;
+use super::external::Stretch;
+use super::{
+    Chunked, Contiguous, Dataset, Elements, External, Fill, Storage, VirtualSource, check_shape, chunk_shape, mappings,
+    pipeline_message,
+};
+use crate::Format;
 use crate::datatype::FileType;
-use crate::file::{File, encoded};
+use crate::file::{Disk, File, encoded};
 
 #[derive(Debug, Default)]
 pub struct Settings {
@@ -26,6 +31,8 @@ pub struct Settings {
     pub fletcher32: bool,
     pub stored_filters: Vec<StoredFilter>,
     pub fill_value: Option<Box<RawArray<'static>>>,
+    pub mappings: Vec<(Selection, VirtualSource)>,
+    pub external: Vec<Stretch>,
 }
 
 impl Settings {
@@ -34,28 +41,37 @@ impl Settings {
         mut self,
         data: Option<&RawArray<'_>>,
         datatype: Arc<FileType>,
-        options: &WriteOptions,
+        format: Format,
         file: &mut File,
     ) -> Result<Dataset> {
         let size = datatype.dtype().size();
         check_fits_header("datatype", datatype.part().bytes.len())?;
-        let mut space = self.dataspace(data, size)?;
+        let mut space = self.dataspace(data, size, file.disk.sizes())?;
         let fill = self.fill(&datatype, file).context(|| "fill value")?;
-        let elements = Elements { size, has_pointers: datatype.dtype().has_pointers(), fill };
+        let elements = Elements::new(datatype.dtype(), fill);
         let can_grow = |axis: &usize| space.max_shape()[*axis] > space.shape[*axis];
         let unlimited_axis = space.max_shape().iter().position(|&max| max == UNLIMITED);
         let growing_axis = unlimited_axis.or_else(|| (0..space.shape.len()).find(can_grow));
         let has_filters = self.has_codecs() || !self.stored_filters.is_empty();
-        let storage = if self.chunks.is_some() || self.auto_chunks || growing_axis.is_some() || has_filters {
+        let asks_for_chunks = self.chunks.is_some() || self.auto_chunks || has_filters;
+        let storage = if !self.mappings.is_empty() || !self.external.is_empty() {
+            let is_plain = !asks_for_chunks
+                && !self.compact
+                && !space.is_null
+                && (self.mappings.is_empty() || self.external.is_empty());
+            ensure!(
+                is_plain,
+                InvalidInput,
+                "virtual or external storage goes with no other storage, filter or null dataspace"
+            );
+            self.elsewhere(&space, &elements, data.is_some(), file)?
+        } else if asks_for_chunks || growing_axis.is_some() {
             // Without stated maxima, libhdf5 would number the slots of an index anew when the dataset shrinks.
             space.max_shape = Some(space.max_shape().into());
             let may_lack_encoder = !self.stored_filters.is_empty();
-            let mut chunked = Chunked::new(
-                self.pipeline(&space, &datatype, &elements.fill, options)?,
-                space.max_shape(),
-                options.chunk_cache,
-            );
-            chunked.may_lack_encoder = may_lack_encoder;
+            let pipeline = self.pipeline(&space, &datatype, &elements.fill, format, &file.disk)?;
+            let mut chunked = Chunked::new(pipeline, &space, format, &file.disk);
+            (chunked.may_lack_encoder, chunked.growing_axis) = (may_lack_encoder, growing_axis);
             Storage::Chunked(Box::new(chunked))
         } else if self.compact {
             let size = space.byte_size(size)?;
@@ -66,12 +82,34 @@ impl Settings {
             }
             Storage::Compact(bytes)
         } else {
-            Storage::Contiguous(Contiguous::new(space.byte_size(size)?))
+            let size = space.byte_size(size)?;
+            ensure!(size <= file.disk.sizes().max_length(), Limit, "the file's lengths cannot count {size} bytes");
+            Storage::Contiguous(Contiguous::new(size, None))
         };
-        Ok(Dataset { space, datatype, elements, storage, growing_axis: growing_axis.unwrap_or(0) })
+        Ok(Dataset { space, datatype, elements, storage, generation: format.generation() })
     }
 
-    fn dataspace(&mut self, data: Option<&RawArray<'_>>, element_size: usize) -> Result<Dataspace> {
+    /// Virtual or external storage.
+    fn elsewhere(self, space: &Dataspace, elements: &Elements, has_data: bool, file: &mut File) -> Result<Storage> {
+        if !self.mappings.is_empty() {
+            return if has_data {
+                Err(mappings::not_writable())
+            } else {
+                mappings::store(&self.mappings, &space.shape, file).map(Storage::Virtual)
+            };
+        }
+        ensure!(
+            !elements.has_pointers(),
+            Unsupported,
+            "external storage cannot hold variable-length values or references"
+        );
+        ensure!(elements.fill.is_zero(), Unsupported, "external storage is never filled, so it takes no fill value");
+        ensure!(space.max_shape.is_none(), Unsupported, "a dataset with external storage cannot grow");
+        External::create(self.external, space.byte_size(elements.size)?, &mut file.disk)
+            .map(|external| Storage::External(Box::new(external)))
+    }
+
+    fn dataspace(&mut self, data: Option<&RawArray<'_>>, element_size: usize, sizes: Sizes) -> Result<Dataspace> {
         if data.is_some_and(RawArray::is_null) {
             let is_plain = self.shape.is_none() && self.max_shape.is_none() && self.unlimited.is_empty();
             ensure!(is_plain, InvalidInput, "a null dataspace has no shape");
@@ -84,7 +122,7 @@ impl Settings {
             *max_shape.get_mut(axis).ok_or_else(|| error!(InvalidInput, "shape {shape:?} has no axis {axis}"))? =
                 UNLIMITED;
         }
-        check_shape(&shape, &max_shape, element_size)?;
+        check_shape(&shape, &max_shape, element_size, sizes)?;
         Ok(Dataspace { max_shape: (max_shape != shape).then_some(max_shape), shape, is_null: false })
     }
 
@@ -99,7 +137,14 @@ impl Settings {
         self.shuffle || self.fletcher32 || !self.codecs.is_empty()
     }
 
-    fn pipeline(self, space: &Dataspace, datatype: &FileType, fill: &Fill, options: &WriteOptions) -> Result<Pipeline> {
+    fn pipeline(
+        self,
+        space: &Dataspace,
+        datatype: &FileType,
+        fill: &Fill,
+        format: Format,
+        disk: &Disk,
+    ) -> Result<Pipeline> {
         ensure!(!self.compact, InvalidInput, "a compact dataset cannot have chunks or filters, or grow");
         ensure!(!space.shape.is_empty(), InvalidInput, "a scalar or null dataset cannot have chunks or filters");
         let is_mixed = self.has_codecs() && !self.stored_filters.is_empty();
@@ -114,13 +159,13 @@ impl Settings {
             let (packing, rest) = self.codecs.split_at(self.codecs.iter().take_while(|c| c.precedes_shuffle()).count());
             let (shuffle, checksum) = (self.shuffle.then(Codec::shuffle), self.fletcher32.then(Codec::fletcher32));
             let codecs = [packing, shuffle.as_slice(), rest, checksum.as_slice()].concat();
-            Pipeline::for_writing(&codecs, chunk, &options.registry)?
+            Pipeline::for_writing(&codecs, chunk, disk.readers.registry())?
         } else {
-            Pipeline::new(self.stored_filters, chunk, &options.registry)?
+            Pipeline::new(self.stored_filters, chunk, disk.readers.registry())?
         };
         check_fits_header(
             "filters",
-            encoded(|e| pipeline_message(&pipeline).encode(e, options.format.generation())).len(),
+            encoded(disk.sizes(), |e| pipeline_message(&pipeline).encode(e, format.generation())).len(),
         )?;
         Ok(pipeline.with_max_shape(space.max_shape()))
     }

@@ -1,22 +1,21 @@
-//! The writer's calls that fill a dataset piece by piece, and the bound on the memory that they hold.
+//! The writer's calls that fill a dataset piece by piece.
 
 use std::borrow::Borrow;
-use std::collections::{BTreeMap, BTreeSet};
 
-use array_core::internal::{Axis, Dims, Plan, RawArray, element_count, ensure, error};
-use array_core::{Result, Selection, ToArray, ToShape};
+use array_core::internal::{Axis, Dims, Plan, RawArray, bail, element_count, ensure, error};
+use array_core::{ReadArray, Result, Selection, ToArray, ToShape};
 
 use super::{Dataset, Storage};
 use crate::file::File;
-use crate::object::{Body, ObjectId};
+use crate::object::Found;
 use crate::{Location, Writer};
 
-/// What the datasets of one file hold back.
-#[derive(Default)]
-pub struct CacheAccount {
-    bytes: BTreeMap<ObjectId, usize>,
-    total: usize,
-    with_parked_chunks: BTreeSet<ObjectId>,
+/// The shapes of a dataset.
+pub struct Outline<'a> {
+    /// Empty for a null dataspace.
+    pub shape: &'a [u64],
+    is_null: bool,
+    chunk: Option<&'a [u64]>,
 }
 
 impl Writer {
@@ -61,11 +60,11 @@ impl Writer {
     /// then unchanged. Also if a filter or writing fails.
     pub fn append(&mut self, dataset: impl Location, data: impl ToArray) -> Result<()> {
         self.change_dataset(dataset, |dataset, file| {
-            dataset.check_resize(&dataset.space.shape)?;
-            let (data, axis, mut shape) = (data.to_raw()?, dataset.growing_axis, dataset.space.shape.clone());
+            dataset.check_resize(&dataset.space.shape, file.disk.sizes())?;
+            let (data, axis, mut shape) = (data.to_raw()?, dataset.growing_axis(), dataset.space.shape.clone());
             let (start, count) = (shape[axis], appended_steps(data.shape(), &shape, axis)?);
             shape[axis] = start.saturating_add(count);
-            dataset.check_resize(&shape)?;
+            dataset.check_resize(&shape, file.disk.sizes())?;
             let along =
                 |(own, &extent)| if own == axis { Axis::Stride { start, step: 1, count } } else { Axis::whole(extent) };
             let plan = Plan::from_axes(&shape, shape.iter().enumerate().map(along))?;
@@ -97,10 +96,24 @@ impl Writer {
         filter_mask: u32,
     ) -> Result<()> {
         self.change_dataset(dataset, |dataset, file| {
-            ensure!(!dataset.elements.has_pointers, InvalidInput, "chunks with pointers cannot be written as stored");
-            let shape = dataset.space.shape.clone();
-            dataset.chunked()?.write_stored(&origin.to_shape()?, &shape, bytes, filter_mask, &mut file.disk)
+            ensure!(!dataset.elements.has_pointers(), InvalidInput, "chunks with pointers cannot be written as stored");
+            dataset.chunked()?.write_stored(&origin.to_shape()?, bytes, filter_mask, &mut file.disk)
         })
+    }
+
+    /// Sends all chunks of a dataset that are being filled through their filters, so that a [view](Self::view) lists and
+    /// reads them as a flush would store them. A lossy filter will see them again if they are continued.
+    ///
+    /// # Errors
+    /// If there is no such dataset, or a filter or writing fails.
+    pub fn store_chunks(&mut self, dataset: impl Location) -> Result<()> {
+        let holds_chunks = self
+            .find(dataset.place())
+            .map(|found| self.objects.loaded_dataset(found).is_some_and(Dataset::holds_chunks));
+        match self.locate_error(holds_chunks, dataset.place())? {
+            true => self.change_dataset(dataset, Dataset::store_chunks),
+            false => self.outline_at(dataset).map(drop),
+        }
     }
 
     /// How many chunks of a dataset are stored exactly, because its lossy filter could not code their values or keep
@@ -121,8 +134,7 @@ impl Writer {
     /// # Errors
     /// If there is no such dataset.
     pub fn shape(&self, dataset: impl Location) -> Result<&[u64]> {
-        let space = &self.find_dataset(dataset)?.space;
-        Ok(if space.is_null { &[0] } else { &space.shape })
+        self.outline_at(dataset).map(|outline| if outline.is_null { &[0] } else { outline.shape })
     }
 
     /// The shape of a dataset's chunks, if it has any. Writing is fastest in whole chunks.
@@ -130,16 +142,32 @@ impl Writer {
     /// # Errors
     /// If there is no such dataset.
     pub fn chunk_shape(&self, dataset: impl Location) -> Result<Option<&[u64]>> {
-        let Storage::Chunked(chunked) = &self.find_dataset(dataset)?.storage else { return Ok(None) };
-        Ok(Some(chunked.pipeline.chunk().shape()))
+        self.outline_at(dataset).map(|outline| outline.chunk)
     }
 
-    fn find_dataset(&self, at: impl Location) -> Result<&Dataset> {
-        let dataset = self.find(at.place()).and_then(|id| match &self.objects[id].body {
-            Body::Dataset(dataset) => Ok(&**dataset),
-            _ => Err(error!(InvalidInput, "the object is no dataset")),
-        });
-        self.locate_error(dataset, at.place())
+    fn outline_at(&self, at: impl Location) -> Result<Outline<'_>> {
+        self.locate_error(self.find(at.place()).and_then(|object| self.outline(object)), at.place())
+    }
+
+    pub(crate) fn outline(&self, object: Found) -> Result<Outline<'_>> {
+        if let Some(Dataset { space, storage, .. }) = self.objects.loaded_dataset(object) {
+            let chunk =
+                if let Storage::Chunked(chunked) = storage { Some(chunked.pipeline.chunk().shape()) } else { None };
+            return Ok(Outline { shape: &space.shape, is_null: space.is_null, chunk });
+        }
+        if self.objects.pending(object).is_some_and(|draft| draft.header.stored().is_none()) {
+            bail!(InvalidInput, "the object is no dataset");
+        }
+        let address = self.objects.placed_address(object);
+        let stored = match self.lent.get(&address) {
+            Some(stored) => stored,
+            None => match self.file.disk.snapshot()?.object(address, None)? {
+                h5_read::Object::Dataset(stored) => self.lent.insert(address, Box::new(stored)),
+                _ => bail!(InvalidInput, "the object is no dataset"),
+            },
+        };
+        let is_null = stored.is_null();
+        Ok(Outline { shape: if is_null { &[] } else { stored.shape() }, is_null, chunk: stored.chunk_shape() })
     }
 
     fn change_dataset(
@@ -148,43 +176,11 @@ impl Writer {
         change: impl FnOnce(&mut Dataset, &mut File) -> Result<()>,
     ) -> Result<()> {
         self.attempt(at.place(), |writer| {
-            let id = writer.find(at.place())?;
-            change(writer.objects[id].dataset()?, &mut writer.file)?;
-            writer.account_for_cache(id)
+            let id = writer.open(at.place())?;
+            let changed = change(writer.objects.change_dataset(id, &mut writer.file)?, &mut writer.file);
+            // A call that failed may have opened chunks too.
+            changed.and(writer.account_for_cache(id))
         })
-    }
-
-    /// Each dataset keeps within the budget by itself. This makes the others yield to the one that was just written.
-    pub(super) fn account_for_cache(&mut self, written: ObjectId) -> Result<()> {
-        self.note_cache(written);
-        while self.cache.total > self.options.chunk_cache
-            && let Some(&other) = self.cache.bytes.keys().find(|&&id| id != written)
-        {
-            self.objects[other].dataset()?.chunked()?.empty_cache(&mut self.file.disk)?;
-            self.note_cache(other);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn note_cache(&mut self, id: ObjectId) {
-        let Body::Dataset(dataset) = &self.objects[id].body else { return };
-        let Storage::Chunked(chunked) = &dataset.storage else { return };
-        let now = chunked.cached_bytes();
-        let before = if now > 0 { self.cache.bytes.insert(id, now) } else { self.cache.bytes.remove(&id) };
-        self.cache.total = self.cache.total + now - before.unwrap_or(0);
-        if chunked.has_parked_chunks() {
-            self.cache.with_parked_chunks.insert(id);
-        }
-    }
-
-    pub(crate) fn unpark_chunks(&mut self) -> Result<()> {
-        for id in std::mem::take(&mut self.cache.with_parked_chunks) {
-            if let Dataset { storage: Storage::Chunked(chunked), elements, .. } = self.objects[id].dataset()? {
-                chunked.unpark(elements, &mut self.file)?;
-                chunked.empty_cache(&mut self.file.disk)?;
-            }
-        }
-        Ok(())
     }
 }
 

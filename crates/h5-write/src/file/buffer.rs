@@ -2,8 +2,6 @@
 
 use std::io;
 
-use array_core::{Error, Result};
-
 use super::Storage;
 
 const CAPACITY: u64 = 512 << 10;
@@ -11,40 +9,37 @@ const CAPACITY: u64 = 512 << 10;
 const LARGE: u64 = 128 << 10;
 
 pub struct Buffered {
-    storage: Box<dyn Storage>,
+    pub storage: Box<dyn Storage>,
     /// The length of the storage.
     len: u64,
     /// Nothing from here on was ever written to the storage, so gaps in `tail` are rightly zero.
     tail_start: u64,
     tail: Vec<u8>,
     has_unsynced: bool,
-    /// After a failed write or sync nothing is known of the storage, so it is never touched again.
-    failure: Option<Error>,
+}
+
+/// Copies what `part`, which belongs at `part_start`, has for `buffer`, which was read from `offset`.
+pub fn lay_over(part_start: u64, part: &[u8], offset: u64, buffer: &mut [u8]) {
+    let from = part.get(offset.saturating_sub(part_start) as usize..).unwrap_or_default();
+    let to = buffer.get_mut(part_start.saturating_sub(offset) as usize..).unwrap_or_default();
+    let common = from.len().min(to.len());
+    to[..common].copy_from_slice(&from[..common]);
 }
 
 impl Buffered {
-    pub fn new(storage: Box<dyn Storage>) -> Self {
-        Self { storage, len: 0, tail_start: 0, tail: Vec::new(), has_unsynced: false, failure: None }
+    pub fn new(storage: Box<dyn Storage>, len: u64) -> Self {
+        Self { storage, len, tail_start: len, tail: Vec::new(), has_unsynced: false }
     }
 
-    pub fn check(&self) -> Result<()> {
-        self.failure.clone().map_or(Ok(()), Err)
-    }
-
-    pub fn fail(&mut self, error: &Error) {
-        self.failure.get_or_insert_with(|| error.clone());
-    }
-
-    fn attempt(&mut self, action: impl FnOnce(&mut dyn Storage) -> io::Result<()>) -> Result<()> {
-        self.check()?;
-        action(&mut *self.storage).map_err(Error::from).inspect_err(|error| self.fail(error))
+    pub fn stored_len(&self) -> u64 {
+        self.len
     }
 
     fn tail_end(&self) -> u64 {
         self.tail_start + self.tail.len() as u64
     }
 
-    pub fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+    pub fn write(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         let end = offset + bytes.len() as u64;
         if end <= self.tail_start {
             return self.write_through(offset, bytes);
@@ -59,19 +54,19 @@ impl Buffered {
             }
             self.tail_start = offset;
         }
-        Ok(self.tail.write_at(bytes, offset - self.tail_start)?)
+        self.tail.write_at(bytes, offset - self.tail_start)
     }
 
-    fn write_through(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+    fn write_through(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         if bytes.is_empty() {
             return Ok(());
         }
         self.has_unsynced = true;
         self.len = self.len.max(offset + bytes.len() as u64);
-        self.attempt(|storage| storage.write_at(bytes, offset))
+        self.storage.write_at(bytes, offset)
     }
 
-    fn drain(&mut self) -> Result<()> {
+    pub fn drain(&mut self) -> io::Result<()> {
         let mut tail = std::mem::take(&mut self.tail);
         self.write_through(self.tail_start, &tail)?;
         self.tail_start += tail.len() as u64;
@@ -80,38 +75,37 @@ impl Buffered {
         Ok(())
     }
 
-    /// Hands everything to the storage, and makes that at least `len` long.
-    pub fn settle(&mut self, len: u64) -> Result<()> {
+    /// Hands everything to the storage, and gives that the length `len`.
+    pub fn set_len(&mut self, len: u64) -> io::Result<()> {
         self.drain()?;
-        if len > self.len {
+        if len != self.len {
             (self.len, self.has_unsynced) = (len, true);
-            self.attempt(|storage| storage.extend_to(len))?;
+            self.storage.set_len(len)?;
         }
         Ok(())
     }
 
     /// What was never written reads as zeros.
-    pub fn read(&mut self, offset: u64, bytes: &mut [u8]) -> Result<()> {
-        let end = offset + bytes.len() as u64;
-        if end > self.tail_start.min(self.len) {
-            self.settle(end)?;
+    pub fn read(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+        let stored_len = self.len.min(self.tail_start).saturating_sub(offset).min(bytes.len() as u64);
+        let (stored, rest) = bytes.split_at_mut(stored_len as usize);
+        if !stored.is_empty() {
+            self.storage.read_at(stored, offset)?;
         }
-        self.attempt(|storage| storage.read_at(bytes, offset))
+        rest.fill(0);
+        lay_over(self.tail_start, &self.tail, offset, bytes);
+        Ok(())
     }
 
     /// Costs nothing if nothing was written since the last time.
-    pub fn sync(&mut self) -> Result<()> {
+    pub fn sync(&mut self) -> io::Result<()> {
         self.drain()?;
-        if std::mem::take(&mut self.has_unsynced) { self.attempt(|storage| storage.sync()) } else { Ok(()) }
+        if std::mem::take(&mut self.has_unsynced) { self.storage.sync() } else { Ok(()) }
     }
 
-    pub fn publish(&mut self, durably: bool) -> Result<()> {
+    pub fn publish(&mut self, durably: bool) -> io::Result<()> {
         self.drain()?;
         self.has_unsynced &= !durably;
-        self.attempt(|storage| storage.publish(durably))
-    }
-
-    pub fn as_vec(&mut self) -> Option<&mut Vec<u8>> {
-        self.storage.as_vec()
+        self.storage.publish(durably)
     }
 }

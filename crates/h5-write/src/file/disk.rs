@@ -1,130 +1,261 @@
-//! Writes at addresses, and the order of writes and syncs that keeps the last flush whole (docs/hdf5-writing.md).
+//! Reads and writes at addresses, and keeps what is written from harming the last flush.
 
+use std::sync::{Arc, OnceLock};
+
+use array_core::internal::{Context, error, zeroed_bytes};
 use array_core::{Error, Result};
-use h5_format::{Address, Encoder};
+use h5_format::cache_image::BlockKind;
+use h5_format::superblock::Superblock;
+use h5_format::{Address, Decoder, Encoder, Sizes};
+use h5_read::editing::{Indexes, Readers, Snapshot};
 
-use super::buffer::Buffered;
+use super::contents::Contents;
 use super::space::Space;
-use super::{Extent, SIZES, Storage};
+use super::window::{Moment, Window};
+use super::{Content, Extent, SECTOR, encoded};
 
-/// Counts flushes. No flush relies on what was allocated in the current epoch.
+/// Counts flushes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Epoch(u64);
-
-/// When a commit changes, in place, a few bytes that the last flush relies on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    /// Changes that are harmless alone, and that the switches need: the end of the file, link counts, heap objects.
-    Prepare,
-    /// Each object changes from its old state to its new one.
-    Switch,
-}
+pub struct Epoch(pub(super) u64);
 
 pub struct Disk {
     pub space: Space,
+    /// As the next flush will write it, but for its end. The B-tree sizes are right in every version.
+    pub superblock: Superblock,
+    pub readers: Readers,
     /// Set during the commit of `finish`, after which nothing needs room to change.
     pub is_finishing: bool,
-    output: Buffered,
-    /// The size of the user block, from whose end addresses count.
-    base: u64,
-    epoch: Epoch,
-    patches: Vec<(Step, Address, Vec<u8>)>,
+    /// Set once readers may follow the file. What they may still be reading is never used again.
+    pub is_followed: bool,
+    /// Whether the changes since the last flush are more than such readers could follow.
+    pub needs_journal: bool,
+    /// The memory that pending changes take, roughly, and how much they may.
+    pub pending_bytes: usize,
+    pub pending_budget: usize,
+    /// The memory for open chunks.
+    pub chunk_cache: usize,
+    pub(super) contents: Arc<Contents>,
+    pub(super) epoch: Epoch,
+    /// The length of the storage at the last flush, unless there was none or another is under way.
+    pub(super) flushed_len: Option<u64>,
+    snapshot: OnceLock<Snapshot>,
+    indexes: OnceLock<Indexes>,
     scratch: Vec<u8>,
+    /// A forked child has a copy of the writer, which must leave the file alone.
+    process: u32,
 }
 
 impl Disk {
-    pub fn new(storage: Box<dyn Storage>, base: u64) -> Self {
-        let (output, space, epoch) = (Buffered::new(storage), Space::default(), Epoch::default());
-        Self { space, is_finishing: false, output, base, epoch, patches: Vec::new(), scratch: Vec::new() }
+    /// `end` is the address from which on nothing is in use.
+    pub fn new(contents: Arc<Contents>, superblock: Superblock, end: u64, readers: Readers) -> Self {
+        let start = encoded(superblock.sizes, |e| superblock.encode(e)).len() as u64;
+        Self {
+            space: Space::new(start, end.max(start), superblock.base, superblock.sizes),
+            superblock,
+            readers,
+            is_finishing: false,
+            is_followed: false,
+            needs_journal: false,
+            pending_bytes: 0,
+            pending_budget: 0,
+            chunk_cache: 0,
+            contents,
+            epoch: Epoch::default(),
+            flushed_len: None,
+            snapshot: OnceLock::new(),
+            indexes: OnceLock::new(),
+            scratch: Vec::new(),
+            process: std::process::id(),
+        }
     }
 
-    pub fn write_user_block(&mut self, bytes: &[u8]) -> Result<()> {
-        self.output.write(0, bytes)
-    }
-
-    pub fn base(&self) -> u64 {
-        self.base
+    pub fn sizes(&self) -> Sizes {
+        self.superblock.sizes
     }
 
     pub fn epoch(&self) -> Epoch {
         self.epoch
     }
 
+    /// Whether this is a new file that has had no flush.
+    pub fn is_unpublished(&self) -> bool {
+        self.epoch == Epoch::default()
+    }
+
+    /// Whether anything has been staged, so that there is a file to read.
+    pub fn has_root(&self) -> bool {
+        self.superblock.root != Address(0)
+    }
+
     /// The error that ended all writing, if there was one.
     pub fn check(&self) -> Result<()> {
-        self.output.check()
+        self.contents.check()
     }
 
-    pub fn fail(&mut self, error: &Error) {
-        self.output.fail(error);
+    pub fn fail(&self, error: &Error) {
+        self.contents.fail(error);
     }
 
-    pub fn as_vec(&mut self) -> Option<&mut Vec<u8>> {
-        self.output.as_vec()
+    pub fn is_in_memory(&self) -> bool {
+        self.contents.layers().output.storage.as_vec().is_some()
     }
 
-    pub fn read(&mut self, address: Address, bytes: &mut [u8]) -> Result<()> {
-        self.output.read(self.base + address.0, bytes)
+    pub fn take_bytes(&mut self) -> Vec<u8> {
+        self.contents.layers().output.storage.as_vec().map(std::mem::take).unwrap_or_default()
     }
 
+    /// The reader for look-ups in what has been staged.
+    pub fn snapshot(&self) -> Result<&Snapshot> {
+        match self.snapshot.get() {
+            Some(snapshot) => Ok(snapshot),
+            None => self.open_reader(None).map(|snapshot| self.snapshot.get_or_init(|| snapshot)),
+        }
+    }
+
+    /// The reader for chunk indexes, which can be stored before there is a root.
+    pub fn indexes(&self) -> Result<&Indexes> {
+        match self.indexes.get() {
+            Some(indexes) => Ok(indexes),
+            None => self
+                .readers
+                .open_indexes(self.window(None), &self.superblock)
+                .map(|new| self.indexes.get_or_init(|| new)),
+        }
+    }
+
+    pub(super) fn open_reader(&self, moment: Option<Moment>) -> Result<Snapshot> {
+        let window = self.window(moment);
+        let superblock = Superblock { end_of_file: window.len, ..self.superblock.clone() };
+        self.readers.open_live(window, superblock)
+    }
+
+    fn window(&self, moment: Option<Moment>) -> Window {
+        Window { contents: self.contents.clone(), len: self.superblock.base + self.space.end(), moment }
+    }
+
+    pub fn admit_followers(&mut self) -> Result<()> {
+        self.is_followed = true;
+        self.contents.output(|output| output.storage.admit_readers())
+    }
+
+    /// Drops what readers have cached, since metadata has been rewritten.
+    pub fn refresh_readers(&mut self) {
+        self.snapshot.take();
+        self.indexes.take();
+        self.contents.next_generation();
+    }
+
+    pub fn read_into(&self, address: Address, bytes: &mut [u8]) -> Result<()> {
+        self.space.check(Extent::new(address, bytes.len() as u64))?;
+        self.contents.read(self.superblock.base + address.0, bytes)
+    }
+
+    pub fn read(&self, extent: Extent) -> Result<Vec<u8>> {
+        self.space.check(extent)?;
+        let mut bytes = zeroed_bytes(extent.size)?;
+        self.read_into(extent.address, &mut bytes).map(|()| bytes)
+    }
+
+    /// Decodes a structure, and names it in any error.
+    pub fn decode<T>(&self, name: &str, extent: Extent, decode: impl FnOnce(&mut Decoder) -> Result<T>) -> Result<T> {
+        let decoded = self.read(extent).and_then(|bytes| decode(&mut Decoder::new(&bytes, self.sizes())));
+        decoded.context(|| format!("{name} at address {}", extent.address))
+    }
+
+    /// Writes straight to the file. That is for new space, and for elements that need not survive a crash.
     pub fn write(&mut self, address: Address, bytes: &[u8]) -> Result<()> {
-        self.output.write(self.base + address.0, bytes)
+        self.space.check(Extent::new(address, bytes.len() as u64))?;
+        self.contents.output(|output| output.write(self.superblock.base + address.0, bytes))
+    }
+
+    pub fn allocate(&mut self, size: u64) -> Result<Extent> {
+        self.space.allocate(size, Content::Metadata).map(|address| Extent { address, size })
+    }
+
+    /// Space for elements, which reads as zeros.
+    pub fn allocate_zeroed(&mut self, size: u64) -> Result<Address> {
+        const ZEROS: &[u8] = &[0; 64 << 10];
+        // The small holes of a new file are left to its headers.
+        if self.is_unpublished() && size < SECTOR {
+            return self.space.extend(size);
+        }
+        let never_written = self.space.end();
+        let address = self.space.allocate(size, Content::RawData)?;
+        for offset in (0..if address.0 < never_written { size } else { 0 }).step_by(ZEROS.len()) {
+            self.write(address.plus(offset), &ZEROS[..(size - offset).min(ZEROS.len() as u64) as usize])?;
+        }
+        Ok(address)
     }
 
     /// Writes `bytes` to new space.
-    pub fn store(&mut self, bytes: &[u8]) -> Result<Extent> {
+    pub fn store(&mut self, bytes: &[u8], content: Content) -> Result<Extent> {
         let size = bytes.len() as u64;
-        let address = self.space.allocate(size)?;
+        let address = self.space.allocate(size, content)?;
         self.write(address, bytes).map(|()| Extent { address, size })
-    }
-
-    /// Writes a structure at `address`.
-    pub fn put(&mut self, address: Address, encode: impl FnOnce(&mut Encoder<'_>)) -> Result<()> {
-        self.scratch.clear();
-        encode(&mut Encoder::new(&mut self.scratch, SIZES));
-        self.output.write(self.base + address.0, &self.scratch)
     }
 
     /// Writes a structure to new space.
     pub fn put_new(&mut self, encode: impl FnOnce(&mut Encoder<'_>)) -> Result<Extent> {
+        self.with_encoded(encode, |disk, bytes| disk.store(bytes, Content::Metadata))
+    }
+
+    /// Gives a block new contents, which may leave its end unused. `block` is all that libhdf5 caches as one.
+    pub fn put(&mut self, kind: BlockKind, block: Extent, encode: impl FnOnce(&mut Encoder<'_>)) -> Result<()> {
+        self.with_encoded(encode, |disk, bytes| disk.put_bytes(kind, block, bytes))
+    }
+
+    pub fn put_bytes(&mut self, kind: BlockKind, block: Extent, bytes: &[u8]) -> Result<()> {
+        let overflow = || error!(Corrupt, "the block at address {} is too small for what it holds", block.address);
+        if self.space.is_fresh(block.address) {
+            return if bytes.len() as u64 <= block.size { self.write(block.address, bytes) } else { Err(overflow()) };
+        }
+        let mut whole = self.read(block)?;
+        let used = whole.get_mut(..bytes.len()).ok_or_else(overflow)?;
+        if used == bytes {
+            return Ok(());
+        }
+        used.copy_from_slice(bytes);
+        self.contents.layers().overlay.insert(kind, block.address, whole)
+    }
+
+    fn with_encoded<T>(
+        &mut self,
+        encode: impl FnOnce(&mut Encoder<'_>),
+        take: impl FnOnce(&mut Self, &[u8]) -> T,
+    ) -> T {
         let mut bytes = std::mem::take(&mut self.scratch);
         bytes.clear();
-        encode(&mut Encoder::new(&mut bytes, SIZES));
-        let stored = self.store(&bytes);
+        encode(&mut Encoder::new(&mut bytes, self.sizes()));
+        let result = take(self, &bytes);
         self.scratch = bytes;
-        stored
+        result
     }
 
-    /// Schedules the only kind of change that flushed metadata may undergo: one write within one sector.
-    pub fn patch(&mut self, step: Step, address: Address, bytes: Vec<u8>) {
-        debug_assert!(!Extent { address, size: bytes.len() as u64 }.crosses_sectors());
-        self.patches.push((step, address, bytes));
+    /// Gives up a block of metadata.
+    pub fn release(&mut self, block: Extent) -> Result<()> {
+        self.release_as(block, Content::Metadata)
     }
 
-    /// Makes what has been written, and then the patches, the file's new state.
-    pub fn commit(&mut self, superblock: Vec<u8>) -> Result<()> {
-        self.output.settle(self.base + self.space.end())?;
-        if self.epoch == Epoch::default() {
-            // The file has no name yet, so the order does not matter.
-            self.write(Address(0), &superblock)?;
-            self.output.publish(!self.is_finishing)?;
+    pub fn release_as(&mut self, block: Extent, content: Content) -> Result<()> {
+        self.contents.layers().overlay.remove(block);
+        if self.is_followed && !self.space.is_fresh(block.address) {
+            Ok(())
         } else {
-            self.output.sync()?;
-            self.patch(Step::Prepare, Address(0), superblock);
-            let patches = std::mem::take(&mut self.patches);
-            for step in [Step::Prepare, Step::Switch] {
-                for (_, address, bytes) in patches.iter().filter(|patch| patch.0 == step) {
-                    self.write(*address, bytes)?;
-                }
-                self.output.sync()?;
-            }
+            self.space.release(block, content)
         }
-        self.epoch.0 += 1;
-        self.space.free_retired();
-        Ok(())
     }
+}
 
-    pub fn sync(&mut self) -> Result<()> {
-        self.output.sync()
+/// Views can outlive the writer, but must not keep its file open and locked.
+impl Drop for Disk {
+    fn drop(&mut self) {
+        self.fail(&error!(InvalidInput, "the writer of this view has ended"));
+        let mut output = self.contents.take_output();
+        if let Some(len) =
+            self.flushed_len.filter(|&len| len < output.stored_len() && self.process == std::process::id())
+        {
+            // Nothing points to what was added since, and it may be what has filled the disk. If it stays, it is harmless.
+            _ = output.storage.set_len(len);
+        }
     }
 }

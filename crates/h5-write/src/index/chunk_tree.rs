@@ -2,76 +2,145 @@
 
 use array_core::Result;
 use array_core::internal::Dims;
-use h5_format::btree1::{ChunkKey, Kind, Prefix};
+use h5_format::btree1::{ChunkKey, Kind};
 use h5_format::btree2::{self, record};
+use h5_format::cache_image::BlockKind;
 use h5_format::chunk_entry::ChunkEntry;
-use h5_format::message::BTreeK;
-use h5_format::{Address, Encoder};
+use h5_format::{Address, Decoder, Encoder};
 
-use super::alternating::Side;
+use super::btree1;
 use super::btree2::BTree2;
-use super::chunks::ChunkGrid;
-use super::tree::{NodeId, Tree};
-use crate::file::{Disk, SIZES};
-
-/// A chunk's position in the grid, and its place in the file.
-pub type Record = (Dims, ChunkEntry);
+use super::chunks::{Change, ChunkGrid, Update};
+use super::tree::{self, Contents, Link, NodeFormat, Position, Side, Tree};
+use crate::file::{Disk, Extent, Survey};
 
 /// What libhdf5 uses.
 pub const V2_NODE_SIZE: u32 = 2048;
-const V1_CAPACITY: usize = 2 * BTreeK::DEFAULT.chunk_internal as usize;
 
-pub fn new_v1() -> Tree<Record> {
-    Tree::new(vec![V1_CAPACITY])
+/// A chunk in a version 1 tree, whose keys count elements rather than chunks.
+#[derive(Clone)]
+struct Chunk {
+    origin: Dims,
+    entry: ChunkEntry,
 }
 
-/// The tree must not be empty.
-pub fn write_v1(tree: &mut Tree<Record>, grid: &ChunkGrid, side: Side, disk: &mut Disk) -> Result<Address> {
-    let kind = Kind::Chunks { rank: grid.chunk.len() };
-    let size = kind.node_size(V1_CAPACITY, SIZES) as u64;
-    for id in tree.blocks.place_stale(side, disk, |_| size)? {
-        disk.put(tree.blocks.address(side, id), |e| {
-            v1_prefix(tree, side, id, 0).encode(e, kind);
-            encode_v1_entries(tree, grid, side, id, e);
-        })?;
+struct Nodes {
+    kind: Kind,
+    capacity: usize,
+    node_size: u64,
+}
+
+impl Nodes {
+    fn new(rank: usize, disk: &Disk) -> Self {
+        let (kind, capacity) = (Kind::Chunks { rank }, btree1::capacity(disk.superblock.btree_k.chunk_internal));
+        Self { kind, capacity, node_size: kind.node_size(capacity, disk.sizes()) as u64 }
     }
-    Ok(tree.blocks.address(side, tree.root))
 }
 
-/// The prefix of any version 1 node. `lowest` is the depth of the nodes at level 0.
-pub fn v1_prefix<R>(tree: &Tree<R>, side: Side, id: NodeId, lowest: u16) -> Prefix {
-    let node = &tree[id];
-    let address = |sibling: Option<NodeId>| sibling.map(|sibling| tree.blocks.address(side, sibling));
-    let children = if node.total == 0 { 0 } else { node.records.len() + node.children.len() };
-    let level = (node.depth - lowest) as u8;
-    Prefix { level, children: children as u16, left: address(node.left), right: address(node.right) }
+impl NodeFormat for Nodes {
+    type Record = Chunk;
+    const KEY_SIDE: Side = Side::Left;
+    const LINKED_FROM: Option<u16> = Some(0);
+
+    fn capacity(&self, _: u16) -> usize {
+        self.capacity
+    }
+
+    fn node_size(&self, _: u16) -> u64 {
+        self.node_size
+    }
+
+    fn load(&self, Link { pointer, .. }: &Link<Chunk>, disk: &Disk) -> Result<Contents<Chunk>> {
+        let node = btree1::load(Extent::new(pointer.address, self.node_size), self.kind, pointer.depth, disk)?;
+        let siblings = [node.prefix.left, node.prefix.right];
+        let mut contents = Contents { records: Vec::new(), children: Vec::new(), siblings };
+        for index in 0..node.children() {
+            let (key, address) = (node.chunk_key(index)?, node.child(index)?);
+            let entry = ChunkEntry { address, size: key.size.into(), filter_mask: key.filter_mask };
+            let chunk = Chunk { origin: key.origin().collect(), entry };
+            match pointer.depth.checked_sub(1) {
+                Some(below) => contents.children.push(Link::uncounted(address, below, Some(chunk))),
+                None => contents.records.push(chunk),
+            }
+        }
+        Ok(contents)
+    }
 }
 
-fn encode_v1_entries(tree: &Tree<Record>, grid: &ChunkGrid, side: Side, id: NodeId, e: &mut Encoder<'_>) {
-    let node = &tree[id];
-    let encode_key = |(coordinates, entry): &Record, step: u64, e: &mut Encoder<'_>| {
-        let origin = coordinates.iter().zip(&grid.chunk).map(|(at, size)| (at + step) * size);
-        let size = if step == 0 { entry.size as u32 } else { 0 };
-        ChunkKey::encode(size, entry.filter_mask, origin.chain([step * grid.element_size]), e);
+/// A version 1 tree that loses its last chunk goes.
+pub fn update_v1(root: Option<Address>, grid: &ChunkGrid, mut changes: Vec<Change>, disk: &mut Disk) -> Result<Update> {
+    let nodes = Nodes::new(grid.chunk.len(), disk);
+    let root = root.map(|root| btree1::root(root, nodes.kind, 0, disk)).transpose()?;
+    let mut tree = Tree::new(nodes, root);
+    for (position, _) in &mut changes {
+        position.iter_mut().zip(&grid.chunk).for_each(|(at, size)| *at *= size);
+    }
+    let compare = |chunk: &Chunk, (origin, _): &Change| Ok(chunk.origin.cmp(origin));
+    let displaced = tree.merge(changes, &compare, &|(origin, entry)| Some(Chunk { origin, entry: entry? }), disk)?;
+    let displaced = displaced.into_iter().map(|chunk| chunk.entry).collect();
+    if tree.is_empty() {
+        return tree.release(tree.root, disk).map(|()| Update { address: None, displaced });
+    }
+    // The key that ends the tree follows from its last chunk.
+    tree.load_edge(tree.root, Side::Right, disk)?;
+    for position in tree.place(disk)? {
+        disk.put(BlockKind::BTree1Node, tree.block(position.id), |e| encode_v1(&tree, position, grid, e))?;
+    }
+    Ok(Update { address: Some(tree.block(tree.root).address), displaced })
+}
+
+fn encode_v1(tree: &Tree<Nodes>, position: Position, grid: &ChunkGrid, e: &mut Encoder<'_>) {
+    // A key has one more axis than the dataset, for the bytes of an element.
+    let encode_key = |Chunk { origin, entry }: &Chunk, e: &mut Encoder<'_>| {
+        ChunkKey::encode(entry.size as u32, entry.filter_mask, origin.iter().copied().chain([0]), e);
     };
-    let chunks = node.records.iter().map(|record| (record, record.1.address));
-    let children = node.children.iter().map(|&child| (tree.first(child), tree.blocks.address(side, child)));
+    let node = &tree[position.id];
+    btree1::prefix(tree, position).encode(e, tree.format.kind);
+    let chunks = node.records.iter().map(|chunk| (chunk, chunk.entry.address));
+    let children = node.children.iter().filter_map(|&child| Some((tree.key(child)?, tree.block(child).address)));
     for (first, address) in chunks.chain(children) {
-        encode_key(first, 0, e);
+        encode_key(first, e);
         e.address(address);
     }
-    match node.right {
-        Some(right) => encode_key(tree.first(right), 0, e),
+    if let Some(next) = position.beside[Side::Right as usize].and_then(|right| tree.key(right)) {
+        encode_key(next, e);
+    } else if let Some(last) = tree.outermost(position.id, Side::Right) {
         // libhdf5 ends the tree with an empty chunk, one step further along every axis.
-        None => encode_key(tree.last(id), 1, e),
+        let beyond = last.origin.iter().zip(&grid.chunk).map(|(at, &size)| at.saturating_add(size));
+        ChunkKey::encode(0, last.entry.filter_mask, beyond.chain([grid.element_size]), e);
     }
 }
 
-pub fn new_v2(grid: &ChunkGrid) -> BTree2<Record> {
-    let kind = if grid.format.is_filtered() { btree2::Kind::FILTERED_CHUNK } else { btree2::Kind::CHUNK };
-    BTree2::new(kind, V2_NODE_SIZE, record::Chunk::size(grid.format, grid.chunk.len()))
+pub fn survey_v1(root: Address, rank: usize, disk: &Disk, survey: &mut Survey) -> Result<()> {
+    let nodes = Nodes::new(rank, disk);
+    tree::survey(&nodes, &btree1::root(root, nodes.kind, 0, disk)?, disk, survey, &mut drop)
 }
 
-pub fn write_v2(tree: &mut BTree2<Record>, grid: &ChunkGrid, side: Side, disk: &mut Disk) -> Result<Address> {
-    tree.write(side, disk, |(coordinates, entry), e| record::Chunk::encode(*entry, coordinates, grid.format, e))
+pub fn update_v2(
+    header: Option<Address>,
+    node_size: u32,
+    grid: &ChunkGrid,
+    changes: Vec<Change>,
+    disk: &mut Disk,
+) -> Result<Update> {
+    let (format, sizes) = (grid.format, disk.sizes());
+    let kind = if format.is_filtered() { btree2::Kind::FILTERED_CHUNK } else { btree2::Kind::CHUNK };
+    let record_size = record::Chunk::size(format, grid.chunk.len());
+    let mut tree = match header {
+        Some(address) => BTree2::open_of(address, kind, record_size, disk)?,
+        None => BTree2::new(kind, node_size, record_size, sizes),
+    };
+    let with_record = |(position, entry): Change| {
+        let record = entry.map(|entry| tree.record(|e| record::Chunk::encode(entry, &position, format, e)));
+        (position, record)
+    };
+    let changes = changes.into_iter().map(with_record).collect();
+    let compare = |d: &mut Decoder<'_>, position: &Dims| {
+        Ok(record::Chunk::decode(d, format)?.coordinates().cmp(position.iter().copied()))
+    };
+    let mut displaced = Vec::new();
+    for record in tree.merge(changes, compare, disk)? {
+        displaced.extend(record::Chunk::decode(&mut Decoder::new(&record, sizes), format)?.entry);
+    }
+    Ok(Update { address: Some(tree.write(disk)?), displaced })
 }

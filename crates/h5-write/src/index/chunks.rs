@@ -1,25 +1,30 @@
 //! Chooses a dataset's chunk index as libhdf5 would, and puts one face on all of them (appendix C).
 
 use array_core::Result;
-use array_core::internal::{Dims, element_count};
+use array_core::internal::{Dims, bail, element_count};
 use h5_format::chunk_entry::{ChunkEntry, EntryFormat};
 use h5_format::extensible_array::Parameters;
 use h5_format::fixed_array::STANDARD_PAGE_BITS;
-use h5_format::message::layout::{self, FilteredSingle};
-use h5_format::message::{Dataspace, UNLIMITED};
+use h5_format::message::UNLIMITED;
+use h5_format::message::layout::{ChunkIndex, Chunking, FilteredSingle};
 use h5_format::{Address, btree2};
 
-use super::alternating::{Index, Side};
-use super::btree2::BTree2;
-use super::chunk_tree::{self, Record};
-use super::extensible_array::ExtensibleArray;
-use super::fixed_array::FixedArray;
-use super::tree::Tree;
+use super::{chunk_tree, extensible_array, fixed_array};
 use crate::Format;
-use crate::file::Disk;
+use crate::file::{Disk, Survey};
 
 /// An extensible array has no more slots, and a fixed array of more would be mostly a hole of many gigabytes.
 const MAX_SLOTS: u64 = 1 << Parameters::STANDARD.slot_bits;
+
+/// A chunk's position in the grid, and its new place in the file. Without a place, the chunk goes.
+pub type Change = (Dims, Option<ChunkEntry>);
+
+/// What came of changing an index.
+pub struct Update {
+    pub address: Option<Address>,
+    /// The entries that it no longer has.
+    pub displaced: Vec<ChunkEntry>,
+}
 
 /// What an index has to know of its dataset.
 #[derive(Clone)]
@@ -46,108 +51,94 @@ impl ChunkGrid {
         limited.fold(unlimited, |slot, ((at, max), &size)| slot * max.div_ceil(size) + at)
     }
 
-    /// The kind of index for a dataset that has `space` now.
-    pub fn choose_index(&self, space: &Dataspace, format: Format) -> layout::ChunkIndex {
+    fn unlimited_axes(&self) -> usize {
+        self.max_shape.iter().filter(|&&max| max == UNLIMITED).count()
+    }
+
+    /// The kind of index for a dataset that has `shape` now.
+    pub fn choose_index(&self, shape: &[u64], format: Format) -> ChunkIndex {
         let p = Parameters::STANDARD;
-        match self.max_shape.iter().filter(|&&max| max == UNLIMITED).count() {
-            _ if format < Format::V1_10 => layout::ChunkIndex::BTreeV1,
-            2.. => layout::ChunkIndex::BTreeV2 {
+        match self.unlimited_axes() {
+            _ if format < Format::V1_10 => ChunkIndex::BTreeV1,
+            2.. => ChunkIndex::BTreeV2 {
                 node_size: chunk_tree::V2_NODE_SIZE,
                 split_percent: btree2::Header::SPLIT_PERCENT,
                 merge_percent: btree2::Header::MERGE_PERCENT,
             },
-            _ if self.slots(&space.shape).is_none() => layout::ChunkIndex::BTreeV1,
-            1 => layout::ChunkIndex::ExtensibleArray {
+            _ if self.slots(shape).is_none() => ChunkIndex::BTreeV1,
+            1 => ChunkIndex::ExtensibleArray {
                 max_bits: p.slot_bits,
                 index_elements: p.index_block_slots,
                 min_pointers: p.min_super_block_pointers,
                 min_elements: p.min_data_block_slots,
                 page_bits: p.page_bits,
             },
-            0 if space.shape == self.chunk && self.max_shape == self.chunk => {
-                layout::ChunkIndex::Single { filtered: None }
-            }
-            0 => layout::ChunkIndex::FixedArray { page_bits: STANDARD_PAGE_BITS },
+            0 if *shape == *self.chunk && self.max_shape == self.chunk => ChunkIndex::Single { filtered: None },
+            0 => ChunkIndex::FixedArray { page_bits: STANDARD_PAGE_BITS },
         }
     }
-}
 
-/// An index that holds at least one chunk.
-pub struct ChunkIndex {
-    pub kind: layout::ChunkIndex,
-    grid: ChunkGrid,
-    structure: Structure,
-}
+    /// Whether an index can take changes while the dataset has `shape`. An implicit one has no entries to change.
+    pub fn suits(&self, index: ChunkIndex, shape: &[u64]) -> bool {
+        match index {
+            ChunkIndex::BTreeV1 | ChunkIndex::BTreeV2 { .. } => true,
+            ChunkIndex::Implicit => false,
+            ChunkIndex::Single { .. } => self.max_shape.iter().zip(&self.chunk).all(|(max, size)| max <= size),
+            ChunkIndex::FixedArray { .. } => self.unlimited_axes() == 0 && self.slots(shape).is_some(),
+            ChunkIndex::ExtensibleArray { .. } => self.unlimited_axes() == 1 && self.slots(shape).is_some(),
+        }
+    }
 
-enum Structure {
-    Single(Option<ChunkEntry>),
-    Fixed(FixedArray),
-    Extensible(ExtensibleArray),
-    TreeV1(Tree<Record>),
-    TreeV2(BTree2<Record>),
-}
-
-impl ChunkIndex {
-    pub fn new(kind: layout::ChunkIndex, grid: ChunkGrid) -> Self {
-        let structure = match kind {
-            layout::ChunkIndex::Single { .. } => Structure::Single(None),
-            layout::ChunkIndex::FixedArray { .. } => {
-                Structure::Fixed(FixedArray::new(grid.slots(&grid.max_shape).unwrap_or(0), grid.format))
+    /// Applies `changes`, which are sorted, to the index of `chunking`, which [suits](Self::suits) the dataset. Returns
+    /// the entries that were replaced or removed.
+    pub fn update(&self, chunking: &mut Chunking, changes: Vec<Change>, disk: &mut Disk) -> Result<Vec<ChunkEntry>> {
+        let stored = chunking.address;
+        let Update { address, displaced } = match &mut chunking.index {
+            ChunkIndex::Single { filtered } => self.update_single(stored, filtered, changes),
+            ChunkIndex::FixedArray { page_bits } => {
+                let slots = self.slots(&self.max_shape).unwrap_or(0);
+                fixed_array::update(stored, slots, *page_bits, self.format, &self.by_slot(changes), disk)?
             }
-            layout::ChunkIndex::ExtensibleArray { .. } => Structure::Extensible(ExtensibleArray::new(grid.format)),
-            layout::ChunkIndex::BTreeV2 { .. } => Structure::TreeV2(chunk_tree::new_v2(&grid)),
-            _ => Structure::TreeV1(chunk_tree::new_v1()),
+            ChunkIndex::ExtensibleArray { .. } => {
+                extensible_array::update(stored, self.format, &self.by_slot(changes), disk)?
+            }
+            ChunkIndex::BTreeV1 => chunk_tree::update_v1(stored, self, changes, disk)?,
+            ChunkIndex::BTreeV2 { node_size, .. } => chunk_tree::update_v2(stored, *node_size, self, changes, disk)?,
+            ChunkIndex::Implicit => bail!(Unsupported, "an implicit index cannot change"),
         };
-        Self { kind, grid, structure }
+        chunking.address = address;
+        Ok(displaced)
     }
 
-    /// Adds chunks, or tells their new places.
-    pub fn set(&mut self, chunks: impl Iterator<Item = Record>) {
-        match &mut self.structure {
-            Structure::Single(only) => *only = chunks.last().map(|(_, entry)| entry),
-            Structure::Fixed(array) => chunks.for_each(|(at, entry)| array.set(self.grid.slot(&at), entry)),
-            Structure::Extensible(array) => chunks.for_each(|(at, entry)| array.set(self.grid.slot(&at), entry)),
-            Structure::TreeV1(tree) | Structure::TreeV2(BTree2 { tree, .. }) => {
-                tree.merge(chunks.collect(), |a, b| a.0.cmp(&b.0));
-            }
-        }
+    fn update_single(
+        &self,
+        stored: Option<Address>,
+        filtered: &mut Option<FilteredSingle>,
+        mut changes: Vec<Change>,
+    ) -> Update {
+        let old = filtered.unwrap_or(FilteredSingle { size: 0, filter_mask: 0 });
+        let displaced = stored.map(|address| ChunkEntry { address, size: old.size, filter_mask: old.filter_mask });
+        let new = changes.pop().and_then(|(_, entry)| entry);
+        let (size, filter_mask) = new.map_or((0, 0), |entry| (entry.size, entry.filter_mask));
+        *filtered = self.format.is_filtered().then_some(FilteredSingle { size, filter_mask });
+        Update { address: new.map(|entry| entry.address), displaced: displaced.into_iter().collect() }
+    }
+
+    fn by_slot(&self, changes: Vec<Change>) -> Vec<(u64, Option<ChunkEntry>)> {
+        let mut changes: Vec<_> = changes.into_iter().map(|(position, entry)| (self.slot(&position), entry)).collect();
+        changes.sort_unstable_by_key(|(slot, _)| *slot);
+        changes
     }
 }
 
-impl Index for ChunkIndex {
-    type Root = (layout::ChunkIndex, Option<Address>);
-
-    fn write(&mut self, side: Side, disk: &mut Disk) -> Result<Self::Root> {
-        let address = match &mut self.structure {
-            Structure::Single(only) => {
-                let filtered = only.filter(|_| self.grid.format.is_filtered());
-                let filtered =
-                    filtered.map(|entry| FilteredSingle { size: entry.size, filter_mask: entry.filter_mask });
-                return Ok((layout::ChunkIndex::Single { filtered }, only.map(|entry| entry.address)));
-            }
-            Structure::Fixed(array) => array.write(side, disk),
-            Structure::Extensible(array) => array.write(side, disk),
-            Structure::TreeV1(tree) => chunk_tree::write_v1(tree, &self.grid, side, disk),
-            Structure::TreeV2(tree) => chunk_tree::write_v2(tree, &self.grid, side, disk),
-        };
-        Ok((self.kind, Some(address?)))
-    }
-
-    fn backlog(&self, side: Side) -> usize {
-        match &self.structure {
-            Structure::Single(_) => 0,
-            Structure::Fixed(array) => array.blocks.backlog(side),
-            Structure::Extensible(array) => array.blocks.backlog(side),
-            Structure::TreeV1(tree) | Structure::TreeV2(BTree2 { tree, .. }) => tree.blocks.backlog(side),
-        }
-    }
-
-    fn retire(self, disk: &mut Disk) {
-        match self.structure {
-            Structure::Single(_) => {}
-            Structure::Fixed(array) => array.blocks.retire(disk),
-            Structure::Extensible(array) => array.blocks.retire(disk),
-            Structure::TreeV1(tree) | Structure::TreeV2(BTree2 { tree, .. }) => tree.blocks.retire(disk),
-        }
+/// Adds the blocks of an index to `survey`, but not the chunks.
+pub fn survey_index(chunking: &Chunking, disk: &Disk, survey: &mut Survey) -> Result<()> {
+    let Some(address) = chunking.address else { return Ok(()) };
+    match chunking.index {
+        ChunkIndex::Single { .. } | ChunkIndex::Implicit => Ok(()),
+        ChunkIndex::FixedArray { .. } => fixed_array::survey(address, disk, survey),
+        ChunkIndex::ExtensibleArray { .. } => extensible_array::survey(address, disk, survey),
+        ChunkIndex::BTreeV1 => chunk_tree::survey_v1(address, chunking.shape.len(), disk, survey),
+        ChunkIndex::BTreeV2 { .. } => super::btree2::survey(address, disk, survey, &mut drop),
     }
 }

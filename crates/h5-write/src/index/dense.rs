@@ -1,17 +1,20 @@
 //! Dense storage of links or attributes: their messages in a fractal heap, under B-trees by name and creation order.
 
+use std::cmp::Ordering;
+
 use array_core::Result;
-use h5_format::Encoder;
+use array_core::internal::ensure;
 use h5_format::btree2::Kind;
 use h5_format::btree2::record::{AttributeName, AttributeOrder, LinkName, LinkOrder};
 use h5_format::checksum::lookup3;
 use h5_format::fractal_heap::{DoublingTable, LINK_ID_SIZE, MESSAGE_ID_SIZE};
-use h5_format::message::DenseStorage;
+use h5_format::message::{self, DenseStorage, MessageFlags};
+use h5_format::{Address, Decoder, Encoder};
+use h5_read::editing::{Snapshot, StoredAttribute};
 
-use super::alternating::{Index, Side};
-use super::btree2::{BTree2, SMALL_NODE_SIZE};
-use super::fractal_heap::FractalHeap;
-use crate::file::{Disk, SIZES};
+use super::btree2::{self, BTree2, Record, SMALL_NODE_SIZE};
+use super::fractal_heap::{self, FractalHeap};
+use crate::file::{Disk, Survey, encoded};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum DenseKind {
@@ -19,114 +22,212 @@ pub enum DenseKind {
     Attributes,
 }
 
-#[derive(Clone, Copy)]
-struct Record {
-    hash: u32,
-    /// The creation order.
-    position: u32,
-    heap_id: [u8; MESSAGE_ID_SIZE],
-}
+/// What the index by name is ordered by: the hash of a name, then the name.
+type NameKey<'a> = (u32, &'a [u8]);
 
 pub struct Dense {
     kind: DenseKind,
     heap: FractalHeap,
-    by_name: BTree2<Record>,
-    by_order: Option<BTree2<Record>>,
+    by_name: BTree2,
+    by_order: Option<BTree2>,
+    /// Gives the names of stored messages, which their records lack.
+    stored: Option<(Snapshot, Address)>,
+}
+
+impl DenseKind {
+    /// The type of each index, by name and by order, and the size of its records in a heap with ids of `id_size`.
+    fn indexes(self, id_size: usize) -> [(Kind, usize); 2] {
+        match self {
+            Self::Links => [
+                (Kind::LINK_NAME, LinkName::SIZE - LINK_ID_SIZE + id_size),
+                (Kind::LINK_ORDER, LinkOrder::SIZE - LINK_ID_SIZE + id_size),
+            ],
+            Self::Attributes => {
+                [(Kind::ATTRIBUTE_NAME, AttributeName::SIZE), (Kind::ATTRIBUTE_ORDER, AttributeOrder::SIZE)]
+            }
+        }
+    }
+
+    fn order_of(self, by_order: &mut Decoder<'_>) -> Result<u64> {
+        match self {
+            Self::Links => LinkOrder::decode(by_order).map(|record| record.order),
+            Self::Attributes => AttributeOrder::decode(by_order).map(|record| record.order.into()),
+        }
+    }
 }
 
 impl Dense {
-    pub fn new(kind: DenseKind, tracks_order: bool) -> Self {
-        // The heaps have libhdf5's parameters.
-        let (id_size, start_block_size, offset_bits, by_name, by_order) = match kind {
-            DenseKind::Links => {
-                (LINK_ID_SIZE, 512, 32, (Kind::LINK_NAME, LinkName::SIZE), (Kind::LINK_ORDER, LinkOrder::SIZE))
-            }
-            DenseKind::Attributes => (
-                MESSAGE_ID_SIZE,
-                1024,
-                40,
-                (Kind::ATTRIBUTE_NAME, AttributeName::SIZE),
-                (Kind::ATTRIBUTE_ORDER, AttributeOrder::SIZE),
-            ),
+    pub fn open_or_new(
+        kind: DenseKind,
+        stored: Option<DenseStorage>,
+        indexes_order: bool,
+        disk: &Disk,
+    ) -> Result<Self> {
+        stored.map_or_else(|| Ok(Self::new(kind, indexes_order, disk)), |stored| Self::open(kind, stored, disk))
+    }
+
+    fn new(kind: DenseKind, indexes_order: bool, disk: &Disk) -> Self {
+        // The heaps have libhdf5's parameters, as far as the file's lengths can state them.
+        let (id_size, start_block_size, offset_bits) = match kind {
+            DenseKind::Links => (LINK_ID_SIZE, 512, 32),
+            DenseKind::Attributes => (MESSAGE_ID_SIZE, 1024, 40),
         };
-        let table = DoublingTable { width: 4, start_block_size, max_direct_size: 64 << 10, offset_bits, start_rows: 1 };
-        let tree = |(kind, record_size)| BTree2::new(kind, SMALL_NODE_SIZE, record_size);
-        let heap = FractalHeap::new(id_size, table);
-        Self { kind, heap, by_name: tree(by_name), by_order: tracks_order.then(|| tree(by_order)) }
+        let max_direct_size = (64 << 10).min(1 << disk.sizes().max_length().ilog2());
+        let table = DoublingTable { width: 4, start_block_size, max_direct_size, offset_bits, start_rows: 1 };
+        let [by_name, by_order] =
+            kind.indexes(id_size).map(|(kind, size)| BTree2::new(kind, SMALL_NODE_SIZE, size, disk.sizes()));
+        let heap = FractalHeap::new(id_size, table, disk);
+        Self { kind, heap, by_name, by_order: indexes_order.then_some(by_order), stored: None }
     }
 
-    /// The bytes of all messages, including those that were replaced.
-    pub fn message_bytes(&self) -> u64 {
-        self.heap.object_bytes()
+    fn open(kind: DenseKind, storage: DenseStorage, disk: &Disk) -> Result<Self> {
+        let heap = FractalHeap::open(storage.heap, disk)?;
+        let id_size = usize::from(heap.header.id_size);
+        ensure!(
+            kind == DenseKind::Links || id_size == MESSAGE_ID_SIZE,
+            Corrupt,
+            "the ids of attributes have {id_size} bytes"
+        );
+        let [by_name, by_order] = kind.indexes(id_size);
+        let open = |address, (kind, size)| BTree2::open_of(address, kind, size, disk);
+        Ok(Self {
+            kind,
+            heap,
+            by_name: open(storage.name_index, by_name)?,
+            by_order: storage.order_index.map(|address| open(address, by_order)).transpose()?,
+            stored: Some((disk.snapshot()?.clone(), storage.heap)),
+        })
     }
 
-    /// Adds or replaces the messages at `positions` in the creation order.
-    pub fn set<'a>(
-        &mut self,
-        positions: impl Iterator<Item = usize>,
-        name_at: impl Fn(usize) -> &'a [u8],
-        encode_at: impl Fn(usize, &mut Encoder<'_>) -> Result<()>,
-        disk: &mut Disk,
-    ) -> Result<()> {
-        let (mut records, mut bytes) = (Vec::new(), Vec::new());
-        for position in positions {
+    /// Has to come before any insertion.
+    pub fn remove<'a>(&mut self, names: impl Iterator<Item = &'a [u8]>, disk: &mut Disk) -> Result<()> {
+        let changes: Vec<_> = names.map(|name| ((lookup3(name), name), None)).collect();
+        let (expected, mut orders) = (changes.len(), Vec::new());
+        let records = self.merge_by_name(changes, disk)?;
+        ensure!(records.len() == expected, Corrupt, "the index of names is out of order");
+        for record in records {
+            let d = &mut Decoder::new(&record, disk.sizes());
+            if let Some(stored) = self.stored.as_ref().filter(|_| self.by_order.is_some()) {
+                orders.extend(name_and_order(self.kind, stored, &mut d.clone())?.1.map(|order| (order, None)));
+            }
+            match self.kind {
+                DenseKind::Links => self.heap.remove(LinkName::decode(d)?.heap_id, disk)?,
+                DenseKind::Attributes => {
+                    let AttributeOrder { heap_id, message_flags, .. } = AttributeName::decode(d)?.attribute;
+                    if !MessageFlags(message_flags).contains(MessageFlags::SHARED) {
+                        self.heap.remove(heap_id, disk)?;
+                    }
+                }
+            }
+        }
+        self.merge_by_order(orders, disk)
+    }
+
+    pub fn insert_links<'a>(&mut self, links: impl Iterator<Item = message::Link<'a>>, disk: &mut Disk) -> Result<()> {
+        let (mut by_name, mut by_order, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
+        for link in links {
             bytes.clear();
-            encode_at(position, &mut Encoder::new(&mut bytes, SIZES))?;
+            link.encode(&mut Encoder::new(&mut bytes, disk.sizes()))?;
             let id = self.heap.insert(&bytes, disk)?;
             bytes.clear();
-            self.heap.encode_id(id, &mut Encoder::new(&mut bytes, SIZES));
-            let mut heap_id = [0; MESSAGE_ID_SIZE];
-            heap_id[..bytes.len()].copy_from_slice(&bytes);
-            records.push(Record { hash: lookup3(name_at(position)), position: position as u32, heap_id });
+            id.encode(&self.heap.header, &mut Encoder::new(&mut bytes, disk.sizes()));
+            let (hash, heap_id) = (lookup3(link.name), &bytes[..]);
+            by_name.push(((hash, link.name), Some(self.by_name.record(|e| LinkName { hash, heap_id }.encode(e)))));
+            if let (Some(tree), Some(order)) = (&mut self.by_order, link.creation_order) {
+                by_order.push((order, Some(tree.record(|e| LinkOrder { order, heap_id }.encode(e)))));
+            }
         }
-        if let Some(by_order) = &mut self.by_order {
-            by_order.tree.merge(records.clone(), |a, b| a.position.cmp(&b.position));
+        self.merge_by_order(by_order, disk)?;
+        self.merge_by_name(by_name, disk).map(drop)
+    }
+
+    pub fn insert_attributes<'a>(
+        &mut self,
+        attributes: impl Iterator<Item = (&'a [u8], &'a StoredAttribute)>,
+        disk: &mut Disk,
+    ) -> Result<()> {
+        let (mut by_name, mut by_order) = (Vec::new(), Vec::new());
+        for (name, StoredAttribute { message, creation_order, shared }) in attributes {
+            let (heap_id, flags) = match shared {
+                Some(id) => (id.to_vec(), MessageFlags::SHARED),
+                None => {
+                    let id = self.heap.insert(message, disk)?;
+                    (encoded(disk.sizes(), |e| id.encode(&self.heap.header, e)), MessageFlags::NONE)
+                }
+            };
+            let (hash, attribute) =
+                (lookup3(name), AttributeOrder { heap_id: &heap_id, message_flags: flags.0, order: *creation_order });
+            by_name.push(((hash, name), Some(self.by_name.record(|e| AttributeName { attribute, hash }.encode(e)))));
+            if let Some(tree) = &mut self.by_order {
+                by_order.push((attribute.order.into(), Some(tree.record(|e| attribute.encode(e)))));
+            }
         }
-        let name = |record: &Record| name_at(record.position as usize);
-        self.by_name.tree.merge(records, |a, b| a.hash.cmp(&b.hash).then_with(|| name(a).cmp(name(b))));
+        self.merge_by_order(by_order, disk)?;
+        self.merge_by_name(by_name, disk).map(drop)
+    }
+
+    fn merge_by_name(
+        &mut self,
+        mut changes: Vec<(NameKey<'_>, Option<Record>)>,
+        disk: &mut Disk,
+    ) -> Result<Vec<Record>> {
+        changes.sort_unstable_by_key(|(key, _)| *key);
+        let compare = |record: &mut Decoder<'_>, &(hash, name): &NameKey<'_>| {
+            let own_hash = match self.kind {
+                DenseKind::Links => LinkName::decode(&mut record.clone())?.hash,
+                DenseKind::Attributes => AttributeName::decode(&mut record.clone())?.hash,
+            };
+            match (own_hash.cmp(&hash), &self.stored) {
+                (Ordering::Equal, Some(stored)) => Ok((*name_and_order(self.kind, stored, record)?.0).cmp(name)),
+                (order, _) => Ok(order),
+            }
+        };
+        self.by_name.merge(changes, compare, disk)
+    }
+
+    fn merge_by_order(&mut self, mut changes: Vec<(u64, Option<Record>)>, disk: &mut Disk) -> Result<()> {
+        let Some(tree) = &mut self.by_order else { return Ok(()) };
+        changes.sort_unstable_by_key(|(order, _)| *order);
+        tree.merge(changes, |record, order| Ok(self.kind.order_of(record)?.cmp(order)), disk).map(drop)
+    }
+
+    /// Storage that has become empty is freed.
+    pub fn write(mut self, disk: &mut Disk) -> Result<Option<DenseStorage>> {
+        let (heap, name_index) = (self.heap.write(disk)?, self.by_name.write(disk)?);
+        let order_index = self.by_order.map(|mut tree| tree.write(disk)).transpose()?;
+        let storage = DenseStorage { heap, name_index, order_index };
+        if !self.by_name.is_empty() {
+            return Ok(Some(storage));
+        }
+        let mut survey = Survey::new(disk);
+        Self::survey(storage, disk, &mut survey)?;
+        survey.release(disk).map(|()| None)
+    }
+
+    pub fn survey(storage: DenseStorage, disk: &Disk, survey: &mut Survey) -> Result<()> {
+        let (objects, mut names, mut orders) = (fractal_heap::survey(storage.heap, disk, survey)?, 0, 0);
+        btree2::survey(storage.name_index, disk, survey, &mut |_| names += 1)?;
+        storage.order_index.map_or(Ok(()), |tree| btree2::survey(tree, disk, survey, &mut |_| orders += 1))?;
+        // Shared attributes are in another heap.
+        let agrees = objects <= names && (storage.order_index.is_none() || orders == names);
+        survey
+            .expect(agrees, || format!("the heap at address {} and its indexes differ in their counts", storage.heap));
         Ok(())
     }
 }
 
-impl Record {
-    fn attribute(&self) -> AttributeOrder<'_> {
-        AttributeOrder { heap_id: &self.heap_id, message_flags: 0, order: self.position }
+/// Looks up the message behind a record of the index by name.
+fn name_and_order(
+    kind: DenseKind,
+    (snapshot, heap): &(Snapshot, Address),
+    record: &mut Decoder<'_>,
+) -> Result<(Vec<u8>, Option<u64>)> {
+    if kind == DenseKind::Links {
+        let bytes = snapshot.heap_object(*heap, LinkName::decode(record)?.heap_id)?;
+        let link = message::Link::decode(&mut Decoder::new(&bytes, record.sizes))?;
+        return Ok((link.name.to_vec(), link.creation_order));
     }
-
-    fn encode_by_name(&self, kind: DenseKind, e: &mut Encoder<'_>) {
-        match kind {
-            DenseKind::Links => LinkName { hash: self.hash, heap_id: &self.heap_id[..LINK_ID_SIZE] }.encode(e),
-            DenseKind::Attributes => AttributeName { attribute: self.attribute(), hash: self.hash }.encode(e),
-        }
-    }
-
-    fn encode_by_order(&self, kind: DenseKind, e: &mut Encoder<'_>) {
-        match kind {
-            DenseKind::Links => {
-                LinkOrder { order: self.position.into(), heap_id: &self.heap_id[..LINK_ID_SIZE] }.encode(e)
-            }
-            DenseKind::Attributes => self.attribute().encode(e),
-        }
-    }
-}
-
-impl Index for Dense {
-    type Root = DenseStorage;
-
-    fn write(&mut self, side: Side, disk: &mut Disk) -> Result<DenseStorage> {
-        let heap = self.heap.write(side, disk)?;
-        let name_index = self.by_name.write(side, disk, |record, e| record.encode_by_name(self.kind, e))?;
-        let by_order = self.by_order.as_mut();
-        let order_index = by_order.map(|tree| tree.write(side, disk, |record, e| record.encode_by_order(self.kind, e)));
-        Ok(DenseStorage { heap, name_index, order_index: order_index.transpose()? })
-    }
-
-    fn backlog(&self, side: Side) -> usize {
-        self.heap.backlog(side) + self.by_name.tree.blocks.backlog(side)
-    }
-
-    fn retire(self, disk: &mut Disk) {
-        self.heap.retire(disk);
-        self.by_order.into_iter().chain([self.by_name]).for_each(|index| index.tree.blocks.retire(disk));
-    }
+    let stored = snapshot.attribute(*heap, &AttributeName::decode(record)?.attribute)?;
+    let name = message::Attribute::decode(&mut Decoder::new(&stored.message, record.sizes))?.name.to_vec();
+    Ok((name, Some(stored.creation_order.into())))
 }

@@ -1,88 +1,116 @@
 //! The fixed array of chunks (appendix C.3).
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
 use array_core::Result;
+use array_core::internal::ensure;
 use h5_format::Address;
+use h5_format::cache_image::BlockKind;
 use h5_format::chunk_entry::{ChunkEntry, Entries, EntryFormat, PageBitmap};
-use h5_format::fixed_array::{DataBlock, Header, STANDARD_PAGE_BITS};
+use h5_format::fixed_array::{DataBlock, Header};
 
-use super::alternating::{Blocks, Side};
-use crate::file::{Disk, SIZES};
+use super::chunks::Update;
+use crate::file::{Disk, Extent, Survey};
 
-/// The slots of an array that hold a chunk.
-#[derive(Default)]
-pub struct Slots(pub BTreeMap<u64, ChunkEntry>);
+/// A page is held in memory whole. libhdf5's have 2^10 entries.
+pub const MAX_PAGE_BITS: u8 = 20;
+
+/// A slot, and what it is to hold.
+pub type SlotChange = (u64, Option<ChunkEntry>);
+
+/// The entries of a block or a page.
+pub struct Slots {
+    pub first: u64,
+    pub entries: Vec<Option<ChunkEntry>>,
+}
 
 impl Slots {
-    pub fn run(&self, slots: Range<u64>) -> impl Iterator<Item = Option<ChunkEntry>> {
-        let mut set = self.0.range(slots.clone()).peekable();
-        slots.map(move |slot| set.next_if(|(at, _)| **at == slot).map(|(_, entry)| *entry))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Block {
-    Header,
-    /// With room for all pages.
-    Data,
-    Page(u64),
-}
-
-pub struct FixedArray {
-    pub blocks: Blocks<Block>,
-    header: Header,
-    slots: Slots,
-    written_pages: PageBitmap,
-}
-
-impl FixedArray {
-    pub fn new(slots: u64, format: EntryFormat) -> Self {
-        let header = Header { address: Address(0), format, page_bits: STANDARD_PAGE_BITS, slots, data_block: None };
-        let mut blocks = Blocks::default();
-        blocks.touch(Block::Header);
-        Self { blocks, header, slots: Slots::default(), written_pages: PageBitmap::default() }
+    /// Without `stored` entries, there are `count` empty ones.
+    pub fn new(first: u64, count: u64, stored: Option<Entries>) -> Result<Self> {
+        Ok(Self { first, entries: stored.map_or_else(|| Ok(vec![None; count as usize]), |stored| stored.to_vec())? })
     }
 
-    pub fn set(&mut self, slot: u64, entry: ChunkEntry) {
-        self.slots.0.insert(slot, entry);
-        let page = slot / self.header.slots_per_page();
-        if !self.written_pages.contains(page) {
-            self.blocks.touch(Block::Data);
-        }
-        if self.header.pages() > 0 {
-            self.written_pages.insert(page);
-            self.blocks.touch(Block::Page(page));
+    /// `changes` lie within these slots.
+    pub fn apply(&mut self, changes: &[SlotChange], displaced: &mut Vec<ChunkEntry>) {
+        for &(slot, entry) in changes {
+            displaced.extend(std::mem::replace(&mut self.entries[(slot - self.first) as usize], entry));
         }
     }
 
-    pub fn write(&mut self, side: Side, disk: &mut Disk) -> Result<Address> {
-        let header = self.header;
-        let stale = self.blocks.place_stale(side, disk, |block| match (block, header.pages().checked_sub(1)) {
-            (Block::Header, _) => Header::size(SIZES) as u64,
-            (Block::Data, None) => header.data_block_size(),
-            (Block::Data, Some(last)) => header.page_offset(last) + header.page_size(last),
-            (Block::Page(_), _) => 0,
-        })?;
-        let (address, data) = (self.blocks.address(side, Block::Header), self.blocks.address(side, Block::Data));
-        let header = Header { address, data_block: Some(data), ..header };
-        let entries = |page: u64| {
-            let first = page * header.slots_per_page();
-            self.slots.run(first..first + header.slots_in_page(page))
-        };
-        for block in stale {
-            match block {
-                Block::Header => disk.put(address, |e| header.encode(e)),
-                Block::Data if header.pages() == 0 => {
-                    disk.put(data, |e| DataBlock::encode_entries(entries(0), &header, e))
-                }
-                Block::Data => disk.put(data, |e| DataBlock::encode_paged(&self.written_pages, &header, e)),
-                Block::Page(page) => disk.put(data.plus(header.page_offset(page)), |e| {
-                    Entries::encode_page(entries(page), header.format, e)
-                }),
-            }?;
-        }
-        Ok(address)
+    pub fn iter(&self) -> impl Iterator<Item = Option<ChunkEntry>> {
+        self.entries.iter().copied()
     }
+}
+
+pub fn load_page(page: Extent, format: EntryFormat, disk: &Disk) -> Result<Entries> {
+    disk.decode("page", page, |d| Entries::decode_page(d.rest().to_vec(), format))
+}
+
+pub fn update(
+    stored: Option<Address>,
+    slots: u64,
+    page_bits: u8,
+    format: EntryFormat,
+    changes: &[SlotChange],
+    disk: &mut Disk,
+) -> Result<Update> {
+    let mut header = match stored {
+        Some(address) => load_header(address, disk)?,
+        None => {
+            let address = disk.allocate(Header::size(disk.sizes()) as u64)?.address;
+            Header { address, format, page_bits, slots, data_block: None }
+        }
+    };
+    ensure!(header.format == format && header.slots == slots, Corrupt, "the fixed array does not suit its dataset");
+    ensure!((1..=MAX_PAGE_BITS).contains(&header.page_bits), Unsupported, "pages of 2^{} entries", header.page_bits);
+    ensure!(slots <= disk.sizes().max_length(), Limit, "the file's lengths cannot count {slots} chunks");
+    let old = header.data_block.map(|address| {
+        disk.decode("data block", Extent::new(address, header.data_block_size()), |d| DataBlock::decode(d, &header))
+    });
+    let (entries, mut written) = match old.transpose()? {
+        Some(DataBlock::Entries(entries)) => (Some(entries), PageBitmap::default()),
+        Some(DataBlock::Paged(written)) => (None, written),
+        None => (None, PageBitmap::default()),
+    };
+    let data =
+        header.data_block.map_or_else(|| disk.allocate(size_with_pages(&header)).map(|block| block.address), Ok)?;
+    header.data_block = Some(data);
+    disk.put(BlockKind::FixedArrayHeader, header_block(header.address, disk), |e| header.encode(e))?;
+
+    let (block, mut displaced) = (Extent::new(data, header.data_block_size()), Vec::new());
+    if header.pages() == 0 {
+        let mut all = Slots::new(0, slots, entries)?;
+        all.apply(changes, &mut displaced);
+        disk.put(BlockKind::FixedArrayData, block, |e| DataBlock::encode_entries(all.iter(), &header, e))?;
+        return Ok(Update { address: Some(header.address), displaced });
+    }
+    let page_of = |(slot, _): &SlotChange| slot / header.slots_per_page();
+    for changes in changes.chunk_by(|a, b| page_of(a) == page_of(b)) {
+        let number = page_of(&changes[0]);
+        let page = Extent::new(data.plus(header.page_offset(number)), header.page_size(number));
+        let old = written.contains(number).then(|| load_page(page, format, disk)).transpose()?;
+        let mut own = Slots::new(number * header.slots_per_page(), header.slots_in_page(number), old)?;
+        own.apply(changes, &mut displaced);
+        disk.put(BlockKind::FixedArrayPage, page, |e| Entries::encode_page(own.iter(), format, e))?;
+        written.insert(number);
+    }
+    disk.put(BlockKind::FixedArrayData, block, |e| DataBlock::encode_paged(&written, &header, e))?;
+    Ok(Update { address: Some(header.address), displaced })
+}
+
+pub fn survey(address: Address, disk: &Disk, survey: &mut Survey) -> Result<()> {
+    let header = load_header(address, disk)?;
+    survey.add(header_block(address, disk))?;
+    header.data_block.map_or(Ok(()), |data| survey.add(Extent::new(data, size_with_pages(&header))))
+}
+
+fn header_block(address: Address, disk: &Disk) -> Extent {
+    Extent::new(address, Header::size(disk.sizes()) as u64)
+}
+
+fn load_header(address: Address, disk: &Disk) -> Result<Header> {
+    disk.decode("fixed array", header_block(address, disk), |d| Header::decode(d, address))
+}
+
+fn size_with_pages(header: &Header) -> u64 {
+    let last_page = header.pages().checked_sub(1);
+    last_page.map_or(header.data_block_size(), |last| header.page_offset(last).saturating_add(header.page_size(last)))
 }

@@ -1,7 +1,9 @@
-//! The structures that find links, attributes and chunks. Each is held in memory, knows which of its blocks have
-//! changed, and alternates between two copies in the file.
+//! The structures that find links, attributes and chunks.
+//!
+//! None stays in memory. To stage an object, its index loads the blocks that a sorted batch of changes touches, and
+//! writes them back. A new index is the same with nothing to load.
 
-mod alternating;
+mod btree1;
 mod btree2;
 mod chunk_tree;
 mod chunks;
@@ -9,10 +11,9 @@ mod dense;
 mod extensible_array;
 mod fixed_array;
 mod fractal_heap;
-mod symbol_table;
+pub mod local_heap;
+pub mod symbol_table;
 mod tree;
 
-pub use alternating::Alternating;
-pub use chunks::{ChunkGrid, ChunkIndex};
+pub use chunks::{ChunkGrid, survey_index};
 pub use dense::{Dense, DenseKind};
-pub use symbol_table::SymbolTable;

@@ -1,145 +1,159 @@
 //! The links of an old-style group: names in a local heap, and entries under a version 1 B-tree (sections III.A to D).
 
+use std::collections::BTreeMap;
+
 use array_core::Result;
-use array_core::internal::error;
+use array_core::internal::{bail, ensure, error};
 use h5_format::btree1::Kind;
-use h5_format::message::{self, BTreeK, LinkTarget};
+use h5_format::cache_image::BlockKind;
+use h5_format::message::{self, LinkTarget, SymbolTable};
 use h5_format::symbol_table::{Entry, Node, ScratchPad};
-use h5_format::{Address, Encoder, local_heap};
+use h5_format::{Encoder, Sizes};
 
-use super::alternating::{Blocks, Index, Side};
-use super::chunk_tree::v1_prefix;
-use super::tree::{NodeId, Tree};
-use crate::file::{Disk, SIZES};
+use super::btree1;
+use super::local_heap::{self, LocalHeap};
+use super::tree::{self, Contents, Link, NodeFormat, Position, Side, Tree};
+use crate::file::{Disk, Extent, Survey};
 
-const LEAF_CAPACITY: usize = 2 * BTreeK::DEFAULT.group_leaf as usize;
-const INTERNAL_CAPACITY: usize = 2 * BTreeK::DEFAULT.group_internal as usize;
+/// The leaves of the tree are the symbol table nodes, so the B-tree's own level 0 is at this depth.
+const LOWEST_DEPTH: u16 = 1;
 
-/// The leaves of the tree are the symbol table nodes.
-pub struct SymbolTable {
-    tree: Tree<Entry>,
-    heap: LocalHeap,
+struct Nodes {
+    leaf_capacity: usize,
+    capacity: usize,
+    sizes: Sizes,
 }
 
-impl SymbolTable {
-    pub fn new() -> Self {
-        let mut tree = Tree::new(vec![LEAF_CAPACITY, INTERNAL_CAPACITY]);
-        tree.deepen();
-        let mut heap = LocalHeap::default();
-        // The tree's first key.
-        heap.insert(b"");
-        Self { tree, heap }
+impl Nodes {
+    fn new(disk: &Disk) -> Self {
+        let k = disk.superblock.btree_k;
+        Self {
+            leaf_capacity: btree1::capacity(k.group_leaf),
+            capacity: btree1::capacity(k.group_internal),
+            sizes: disk.sizes(),
+        }
+    }
+}
+
+impl NodeFormat for Nodes {
+    type Record = Entry;
+    const KEY_SIDE: Side = Side::Right;
+    const LINKED_FROM: Option<u16> = Some(LOWEST_DEPTH);
+
+    fn capacity(&self, depth: u16) -> usize {
+        if depth == 0 { self.leaf_capacity } else { self.capacity }
     }
 
-    /// Adds hard and soft links.
-    pub fn add<'a>(&mut self, links: impl Iterator<Item = message::Link<'a>>) -> Result<()> {
-        let entry = |link: message::Link<'_>| {
-            let name_offset = self.heap.insert(link.name);
-            let (header, scratch_pad) = match link.target {
-                LinkTarget::Hard(address) => (Some(address), ScratchPad::Empty),
-                LinkTarget::Soft(path) => {
-                    let offset = self.heap.insert(path).try_into();
-                    (
-                        None,
-                        ScratchPad::SoftLink {
-                            path_offset: offset.map_err(|_| error!(Limit, "the names fill their heap"))?,
-                        },
-                    )
-                }
-                _ => return Err(error!(Unsupported, "a symbol table holds only hard and soft links")),
-            };
-            Ok(Entry { name_offset, header, scratch_pad })
+    fn node_size(&self, depth: u16) -> u64 {
+        match depth {
+            0 => Node::size(self.leaf_capacity, self.sizes) as u64,
+            _ => Kind::Group.node_size(self.capacity, self.sizes) as u64,
+        }
+    }
+
+    fn load(&self, Link { pointer, .. }: &Link<Entry>, disk: &Disk) -> Result<Contents<Entry>> {
+        let block = Extent::new(pointer.address, self.node_size(pointer.depth));
+        if pointer.depth == 0 {
+            let records = disk.decode("symbol table node", block, Node::decode)?.entries;
+            return Ok(Contents { records, children: Vec::new(), siblings: [None; 2] });
+        }
+        let node = btree1::load(block, Kind::Group, pointer.depth - LOWEST_DEPTH, disk)?;
+        let child = |index| {
+            let last =
+                Entry { name_offset: node.name_offset(index + 1)?, header: None, scratch_pad: ScratchPad::Empty };
+            Ok(Link::uncounted(node.child(index)?, pointer.depth - 1, Some(last)))
         };
-        let entries = links.map(entry).collect::<Result<_>>()?;
-        // Names differ no later than at the NUL that ends the shorter, so their ends need not be found.
-        let name = |entry: &Entry| &self.heap.data[entry.name_offset as usize..];
-        self.tree.merge(entries, |a, b| name(a).cmp(name(b)));
-        Ok(())
-    }
-
-    fn encode_node(&self, side: Side, id: NodeId, e: &mut Encoder<'_>) {
-        let (tree, node) = (&self.tree, &self.tree[id]);
-        if node.depth == 0 {
-            return Node { entries: node.records.clone() }.encode(e);
-        }
-        let prefix = v1_prefix(tree, side, id, 1);
-        prefix.encode(e, Kind::Group);
-        e.length(node.left.map_or(0, |left| tree.last(left).name_offset));
-        for &child in &node.children[..prefix.children.into()] {
-            e.address(tree.blocks.address(side, child)).length(tree.last(child).name_offset);
-        }
+        let children = (0..node.children()).map(child).collect::<Result<_>>()?;
+        Ok(Contents { records: Vec::new(), children, siblings: [node.prefix.left, node.prefix.right] })
     }
 }
 
-impl Index for SymbolTable {
-    type Root = message::SymbolTable;
+/// Takes the `removed` names, which are sorted, out of a table, and then puts in hard and soft links. A stored table
+/// keeps its addresses, of which the group's parents may hold copies.
+pub fn update(
+    stored: Option<SymbolTable>,
+    removed: Vec<&[u8]>,
+    added: &[message::Link<'_>],
+    disk: &mut Disk,
+) -> Result<SymbolTable> {
+    let (mut tree, mut heap) = open(stored, added, disk)?;
+    let compare = |heap: &LocalHeap, entry: &Entry, name: &[u8]| Ok((*heap.string(entry.name_offset)?).cmp(name));
 
-    fn write(&mut self, side: Side, disk: &mut Disk) -> Result<Self::Root> {
-        let mut blocks = std::mem::take(&mut self.tree.blocks);
-        let stale = blocks.place_stale(side, disk, |id| match &self.tree[id] {
-            node if node.depth > 0 => Kind::Group.node_size(INTERNAL_CAPACITY, SIZES) as u64,
-            node if node.total > 0 => Node::size(LEAF_CAPACITY, SIZES) as u64,
-            _ => 0,
-        });
-        self.tree.blocks = blocks;
-        for id in stale? {
-            if let Some(address) = self.tree.blocks.find(side, id) {
-                disk.put(address, |e| self.encode_node(side, id, e))?;
-            }
+    // A name that comes back keeps its place in the heap.
+    let mut vacated = BTreeMap::new();
+    let expected = removed.len();
+    if expected > 0 {
+        for entry in tree.merge(removed, &|entry, name| compare(&heap, entry, name), &|_| None, disk)? {
+            vacated.insert(heap.string(entry.name_offset)?.into_owned(), entry);
         }
-        let btree = self.tree.blocks.address(side, self.tree.root);
-        Ok(message::SymbolTable { btree, heap: self.heap.write(side, disk)? })
     }
-
-    fn backlog(&self, side: Side) -> usize {
-        self.tree.blocks.backlog(side)
-    }
-
-    fn retire(self, disk: &mut Disk) {
-        self.tree.blocks.retire(disk);
-        self.heap.blocks.retire(disk);
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum HeapBlock {
-    Header,
-    Data,
-}
-
-#[derive(Default)]
-struct LocalHeap {
-    data: Vec<u8>,
-    blocks: Blocks<HeapBlock>,
-    /// How much of `data` each copy has.
-    written: [usize; 2],
-}
-
-impl LocalHeap {
-    fn insert(&mut self, text: &[u8]) -> u64 {
-        let offset = self.data.len() as u64;
-        Encoder::new(&mut self.data, SIZES).c_string(text).align(local_heap::ALIGNMENT);
-        offset
-    }
-
-    fn write(&mut self, side: Side, disk: &mut Disk) -> Result<Address> {
-        let address = self.blocks.place(side, HeapBlock::Header, local_heap::Header::size(SIZES) as u64, disk)?;
-        let (len, written) = (self.data.len() as u64, &mut self.written[side.index()]);
-        let data_size = self.blocks.extent(side, HeapBlock::Data).map(|old| old.size).filter(|&size| size >= len);
-        let data_size = data_size.unwrap_or_else(|| {
-            // The names are one block, which moves as a whole when it is full. Spare room makes that rare.
-            *written = 0;
-            len + if disk.is_finishing { 0 } else { (len / 2).next_multiple_of(local_heap::ALIGNMENT as u64) }
-        });
-        let data = self.blocks.place(side, HeapBlock::Data, data_size, disk)?;
-        let has_free_block = data_size - len >= SIZES.of(0, 2) as u64;
-        let first_free_block = if has_free_block { len } else { local_heap::NO_FREE_BLOCK };
-        disk.put(address, |e| local_heap::Header { data_size, first_free_block, data }.encode(e))?;
-        disk.write(data.plus(*written as u64), &self.data[*written..])?;
-        *written = self.data.len();
-        if has_free_block {
-            disk.put(data.plus(len), |e| local_heap::encode_last_free_block(data_size - len, e))?;
+    ensure!(vacated.len() == expected, Corrupt, "the names of the group are out of order");
+    for entry in vacated.values() {
+        if let ScratchPad::SoftLink { path_offset } = entry.scratch_pad {
+            heap.remove(path_offset.into())?;
         }
-        Ok(address)
     }
+    let kept: Vec<_> = added.iter().map(|link| vacated.remove(link.name).map(|entry| entry.name_offset)).collect();
+    vacated.values().try_for_each(|entry| heap.remove(entry.name_offset))?;
+
+    let entries =
+        added.iter().zip(kept).map(|(link, offset)| Ok((link.name, entry_for(link, offset, &mut heap, disk)?)));
+    let mut entries = entries.collect::<Result<Vec<_>>>()?;
+    entries.sort_unstable_by_key(|(name, _)| *name);
+    tree.merge(entries, &|entry, (name, _)| compare(&heap, entry, name), &|(_, entry)| Some(entry), disk)?;
+
+    for position in tree.place(disk)? {
+        let kind = if tree[position.id].depth == 0 { BlockKind::SymbolTableNode } else { BlockKind::BTree1Node };
+        disk.put(kind, tree.block(position.id), |e| encode_node(&tree, position, e))?;
+    }
+    Ok(SymbolTable { btree: tree.block(tree.root).address, heap: heap.write(disk)? })
+}
+
+fn open(stored: Option<SymbolTable>, added: &[message::Link<'_>], disk: &Disk) -> Result<(Tree<Nodes>, LocalHeap)> {
+    let Some(table) = stored else {
+        let mut tree = Tree::new(Nodes::new(disk), None);
+        tree.deepen();
+        return Ok((tree, LocalHeap::new()));
+    };
+    let size_of = |link: &message::Link<'_>| match link.target {
+        LinkTarget::Soft(path) => local_heap::size_of(link.name) + local_heap::size_of(path),
+        _ => local_heap::size_of(link.name),
+    };
+    let tree = Tree::new(Nodes::new(disk), Some(btree1::root(table.btree, Kind::Group, LOWEST_DEPTH, disk)?));
+    Ok((tree, LocalHeap::open(table.heap, added.iter().map(size_of).sum(), disk)?))
+}
+
+fn entry_for(link: &message::Link<'_>, name_offset: Option<u64>, heap: &mut LocalHeap, disk: &Disk) -> Result<Entry> {
+    let name_offset = name_offset.unwrap_or_else(|| heap.insert(link.name, disk));
+    let (header, scratch_pad) = match link.target {
+        LinkTarget::Hard(address) => (Some(address), ScratchPad::Empty),
+        LinkTarget::Soft(path) => {
+            let path_offset =
+                heap.insert(path, disk).try_into().map_err(|_| error!(Limit, "the names fill their heap"))?;
+            (None, ScratchPad::SoftLink { path_offset })
+        }
+        _ => bail!(Unsupported, "a symbol table holds only hard and soft links"),
+    };
+    Ok(Entry { name_offset, header, scratch_pad })
+}
+
+fn encode_node(tree: &Tree<Nodes>, position: Position, e: &mut Encoder<'_>) {
+    let node = &tree[position.id];
+    if node.depth == 0 {
+        return Node { entries: node.records.clone() }.encode(e);
+    }
+    // The first key of all is the empty name, at the start of the heap.
+    let last_name =
+        |subtree: Option<_>| subtree.and_then(|subtree| tree.key(subtree)).map_or(0, |entry| entry.name_offset);
+    btree1::prefix(tree, position).encode(e, Kind::Group);
+    e.length(last_name(position.beside[Side::Left as usize]));
+    for &child in &node.children {
+        e.address(tree.block(child).address).length(last_name(Some(child)));
+    }
+}
+
+pub fn survey(table: SymbolTable, disk: &Disk, survey: &mut Survey) -> Result<()> {
+    let root = btree1::root(table.btree, Kind::Group, LOWEST_DEPTH, disk)?;
+    tree::survey(&Nodes::new(disk), &root, disk, survey, &mut drop)?;
+    local_heap::survey(table.heap, disk, survey)
 }

@@ -1,163 +1,221 @@
 //! Stores an object's messages under an address that never changes (section IV.A.1).
 //!
-//! A header that may change again has a *home*: a first block within one sector, which one write replaces atomically.
-//! The home holds the messages if they fit, and otherwise points to a continuation block, which is new each time.
+//! The first block keeps its place and its size. What it has no room for goes to one continuation block.
+
+use std::time::SystemTime;
 
 use array_core::Result;
-use h5_format::message::{Continuation, MessageFlags, MessageType, ReferenceCount};
-use h5_format::object_header::HeaderFormat;
-use h5_format::{Address, Encoder};
+use array_core::internal::ensure;
+use h5_format::cache_image::BlockKind;
+use h5_format::message::{Continuation, MessageFlags, MessageType, ModificationTime, ReferenceCount};
+use h5_format::object_header::{HeaderFormat, Prefix, Timestamps};
+use h5_format::{Address, Decoder, Sizes, checksum};
+use h5_read::editing::Header as StoredHeader;
 
-use crate::file::{Disk, Extent, SECTOR, SIZES, Step, encoded};
+use super::Tracking;
+use crate::Format;
+use crate::file::{Disk, Extent, Messages, blocks_of, encoded};
 
-/// Room for a link count and a continuation message, in either version.
-const MIN_HOME_SIZE: u64 = 48;
+/// A first block that is reserved before its messages are known has room for a continuation message and a link count.
+const RESERVED_SIZE: u64 = 48;
+const RESERVED_ROOM_V1: u64 = 32;
+const RESERVED_ROOM_V2: u64 = 36;
+const LINK_COUNT_SIZE: u64 = 5;
+/// Version 1 keeps every message at a multiple of this.
+const V1_ALIGNMENT: u64 = 8;
 
-/// The encoded messages of one header.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Messages {
-    format: HeaderFormat,
-    bytes: Vec<u8>,
-    /// With those of a continuation block.
-    count: u16,
+enum FirstBlock {
+    Unplaced,
+    Reserved(Address),
+    Stored(Box<StoredHeader>),
 }
 
-impl Messages {
-    pub fn new(format: HeaderFormat) -> Self {
-        Self { format, bytes: Vec::new(), count: 0 }
-    }
-
-    /// Starts anew in the same buffer.
-    pub fn reset(&mut self, format: HeaderFormat) {
-        self.bytes.clear();
-        (self.format, self.count) = (format, 0);
-    }
-
-    pub fn format(&self) -> HeaderFormat {
-        self.format
-    }
-
-    pub fn push(
-        &mut self,
-        kind: MessageType,
-        flags: MessageFlags,
-        content: impl FnOnce(&mut Encoder<'_>),
-    ) -> Result<()> {
-        self.push_in_order(kind, flags, 0, content)
-    }
-
-    pub fn push_in_order(
-        &mut self,
-        kind: MessageType,
-        flags: MessageFlags,
-        creation_order: u16,
-        content: impl FnOnce(&mut Encoder<'_>),
-    ) -> Result<()> {
-        self.count += 1;
-        self.format.encode_message(&mut Encoder::new(&mut self.bytes, SIZES), kind, flags, creation_order, content)
-    }
-
-    fn push_link_count(&mut self, links: u32) -> Result<()> {
-        if links <= 1 || self.format == HeaderFormat::V1 {
-            return Ok(());
-        }
-        self.push(MessageType::REFERENCE_COUNT, MessageFlags::NEVER_SHARE, |e| ReferenceCount(links).encode(e))
-    }
-
-    fn encode_first_block(&self, links: u32, e: &mut Encoder<'_>) {
-        self.format.encode_first_block(e, &self.bytes, self.count, links.max(1));
-    }
-
-    /// The bytes of a first block that are not messages, at most.
-    fn overhead(&self) -> u64 {
-        if self.format == HeaderFormat::V1 { 16 } else { 12 }
-    }
-
-    /// The size of a home for these messages and any link count.
-    fn home_size(&self) -> u64 {
-        let link_count = if self.format == HeaderFormat::V1 { 0 } else { self.format.frame_size() + 5 };
-        self.overhead() + (self.bytes.len() + link_count) as u64
-    }
-
-    /// A first block that fills `home`.
-    fn into_home(mut self, home: Extent, links: u32) -> Result<Vec<u8>> {
-        self.push_link_count(links)?;
-        let rest = (home.size - self.overhead()) as usize - self.bytes.len();
-        match rest.checked_sub(self.format.frame_size()) {
-            Some(padding) => self.push(MessageType::NULL, MessageFlags::NONE, |e| _ = e.zeros(padding))?,
-            None => self.bytes.resize(self.bytes.len() + rest, 0),
-        }
-        Ok(encoded(|e| self.encode_first_block(links, e)))
-    }
-}
-
-#[derive(Default)]
 pub struct Header {
     /// Hard links to the object, and uses of it as a committed datatype.
     pub links: u32,
-    home: Option<Box<Home>>,
+    pub prefix: Prefix,
+    first: FirstBlock,
 }
 
-struct Home {
-    extent: Extent,
-    continuation: Option<Extent>,
-    /// The messages and the link count that the last flush put here.
-    flushed: Option<(Messages, u32)>,
-}
-
-impl Home {
-    fn new(size: u64, disk: &mut Disk) -> Result<Box<Self>> {
-        let size = if size > SECTOR { MIN_HOME_SIZE } else { size.max(MIN_HOME_SIZE) };
-        Ok(Box::new(Self { extent: disk.space.allocate_in_sector(size)?, continuation: None, flushed: None }))
-    }
-
-    /// The messages for the home itself.
-    fn fit(&mut self, messages: &Messages, disk: &mut Disk) -> Result<Messages> {
-        self.continuation.take().into_iter().for_each(|old| disk.space.retire(old));
-        if messages.home_size() <= self.extent.size {
-            return Ok(messages.clone());
-        }
-        let block = disk.put_new(|e| messages.format.encode_continuation(e, &messages.bytes))?;
-        self.continuation = Some(block);
-        let mut pointer = Messages { count: messages.count, ..Messages::new(messages.format) };
-        let continuation = Continuation { address: block.address, size: block.size };
-        pointer.push(MessageType::CONTINUATION, MessageFlags::NONE, |e| continuation.encode(e)).map(|()| pointer)
-    }
+/// Some writers store zero for an object that has a link.
+pub fn link_count(header: &StoredHeader, sizes: Sizes) -> Result<u32> {
+    let message = header.first(MessageType::REFERENCE_COUNT).filter(|_| header.prefix.format != HeaderFormat::V1);
+    let count = message.map(|frame| ReferenceCount::decode(&mut Decoder::new(header.content(frame), sizes)));
+    Ok(count.transpose()?.map_or(header.prefix.link_count, |count| count.0).max(1))
 }
 
 impl Header {
-    /// Fixes the address before the messages are known.
-    pub fn reserve(&mut self, disk: &mut Disk) -> Result<Address> {
-        self.home(0, disk).map(|home| home.extent.address)
+    pub fn new(format: Format, tracking: Tracking) -> Self {
+        let tracked = tracking.attribute_order;
+        let format = match format {
+            Format::Classic if !tracked => HeaderFormat::V1,
+            _ => HeaderFormat::V2 { attribute_order_tracked: tracked, attribute_order_indexed: tracked },
+        };
+        let times = tracking.times.then(|| {
+            let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as u32);
+            Timestamps { access: now, modification: now, change: now, birth: now }
+        });
+        Self { links: 0, prefix: Prefix { times, ..Prefix::new(format) }, first: FirstBlock::Unplaced }
     }
 
-    fn home(&mut self, size: u64, disk: &mut Disk) -> Result<&mut Home> {
-        let home = self.home.take().map_or_else(|| Home::new(size, disk), Ok)?;
-        Ok(self.home.insert(home))
+    pub fn load(stored: StoredHeader, is_nameless: bool, disk: &Disk) -> Result<Self> {
+        Messages::check_may_change(&stored)?;
+        let has_room = room_in(stored.prefix.block_size, &stored.prefix) >= pointer_size(stored.prefix.format, disk);
+        ensure!(has_room, Unsupported, "the header at address {} is too small ever to grow", stored.address);
+        let links = if is_nameless { 0 } else { link_count(&stored, disk.sizes())? };
+        Ok(Self { links, prefix: stored.prefix, first: FirstBlock::Stored(Box::new(stored)) })
     }
 
-    pub fn commit(&mut self, messages: &mut Messages, disk: &mut Disk) -> Result<Address> {
-        let links = self.links;
-        if self.home.is_none() && disk.is_finishing {
-            messages.push_link_count(links)?;
-            return Ok(disk.put_new(|e| messages.encode_first_block(links, e))?.address);
+    pub fn stored(&self) -> Option<&StoredHeader> {
+        if let FirstBlock::Stored(stored) = &self.first { Some(stored) } else { None }
+    }
+
+    pub fn require_version_2(&mut self) {
+        if self.prefix.format == HeaderFormat::V1 {
+            self.prefix.format = HeaderFormat::V2 { attribute_order_tracked: false, attribute_order_indexed: false };
         }
-        let home = self.home(messages.home_size(), disk)?;
-        let (extent, own) = (home.extent, home.fit(messages, disk)?);
-        let image = own.clone().into_home(extent, links)?;
-        match home.flushed.replace((own.clone(), links)) {
-            None => disk.write(extent.address, &image)?,
-            Some((old, old_links)) => {
-                let has_changed = old != own;
-                // With too low a count, libhdf5 would walk a cycle for ever, or free an object that still has a name.
-                if links > old_links {
-                    disk.patch(Step::Prepare, extent.address, old.into_home(extent, links)?);
+    }
+
+    /// Fixes the address of a new header before its messages are known.
+    pub fn reserve(&mut self, disk: &mut Disk) -> Result<Address> {
+        let size = RESERVED_SIZE + self.prefix.times.map_or(0, |_| size_of::<Timestamps>() as u64);
+        let address = match disk.has_root() {
+            true => disk.allocate(size)?.address,
+            // Nothing needs the alignment but the promise that the same calls give the same file.
+            false => disk.space.extend_in_sector(size)?,
+        };
+        self.first = FirstBlock::Reserved(address);
+        Ok(address)
+    }
+
+    /// Puts new contents into the messages of a stored header, if they fit and nothing else has changed. Such blocks
+    /// can be written one by one while others read them.
+    pub fn patch(&self, replacements: &[(MessageType, Vec<u8>)], disk: &mut Disk) -> Result<Option<Address>> {
+        let Some(stored) = self.stored().filter(|stored| stored.prefix.format == self.prefix.format) else {
+            return Ok(None);
+        };
+        if link_count(stored, disk.sizes())? != self.links.max(1) {
+            return Ok(None);
+        }
+        let mut patches = Vec::new();
+        for (kind, content) in replacements {
+            match stored.first(*kind) {
+                Some(frame) if !frame.flags.concern_sharing() && content.len() <= frame.content.len() => {
+                    patches.push((frame.content.clone(), content));
                 }
-                if has_changed {
-                    disk.patch(Step::Switch, extent.address, image);
-                }
+                _ => return Ok(None),
             }
         }
-        Ok(extent.address)
+        // The header's bytes are those of its blocks, one after another.
+        let mut start = 0;
+        for block in blocks_of(stored) {
+            let range = start..start + block.size as usize;
+            let mut own = patches.iter().filter(|(place, _)| range.contains(&place.start)).peekable();
+            if own.peek().is_some() {
+                let mut bytes = stored.bytes(range.clone()).to_vec();
+                for (place, content) in own {
+                    let place = &mut bytes[place.start - start..place.end - start];
+                    place.fill(0);
+                    place[..content.len()].copy_from_slice(content);
+                }
+                if self.prefix.format != HeaderFormat::V1 {
+                    let covered = &bytes[..bytes.len() - checksum::SIZE];
+                    bytes = encoded(disk.sizes(), |e| _ = e.bytes(covered).checksum());
+                }
+                disk.put_bytes(
+                    if start == 0 { BlockKind::ObjectHeader } else { BlockKind::Continuation },
+                    block,
+                    &bytes,
+                )?;
+            }
+            start = range.end;
+        }
+        Ok(Some(stored.address))
     }
+
+    pub fn stage(mut self, messages: &mut Messages, disk: &mut Disk) -> Result<Address> {
+        self.prefix.link_count = self.links.max(1);
+        if let (HeaderFormat::V1, Some(times)) = (self.prefix.format, self.prefix.times) {
+            messages.push(MessageType::MODIFICATION_TIME, MessageFlags::NONE, |e| {
+                ModificationTime(times.change).encode(e)
+            })?;
+        }
+        match &self.first {
+            FirstBlock::Unplaced => {
+                self.push_link_count(messages)?;
+                Ok(disk.put_new(|e| messages.encode_first_block(&self.prefix, 0, e))?.address)
+            }
+            FirstBlock::Reserved(address) => self.fill_reserved(*address, messages, disk).map(|()| *address),
+            FirstBlock::Stored(stored) => self.replace(stored, messages, disk).map(|()| stored.address),
+        }
+    }
+
+    fn push_link_count(&self, messages: &mut Messages) -> Result<()> {
+        if self.links <= 1 || self.prefix.format == HeaderFormat::V1 {
+            return Ok(());
+        }
+        messages.push(MessageType::REFERENCE_COUNT, MessageFlags::NEVER_SHARE, |e| ReferenceCount(self.links).encode(e))
+    }
+
+    fn fill_reserved(&self, address: Address, messages: &Messages, disk: &mut Disk) -> Result<()> {
+        let format = self.prefix.format;
+        let (room, link_count_size) = match format {
+            HeaderFormat::V1 => (RESERVED_ROOM_V1, 0),
+            HeaderFormat::V2 { .. } => (RESERVED_ROOM_V2, format.frame_size() as u64 + LINK_COUNT_SIZE),
+        };
+        let (mut first, mut elsewhere) = (Messages::new(format, disk.sizes()), 0);
+        if messages.len() + link_count_size <= room {
+            first.append(messages);
+        } else {
+            point_to(disk.put_new(|e| messages.encode_continuation(e))?, &mut first)?;
+            elsewhere = messages.count();
+        }
+        self.push_link_count(&mut first)?;
+        first.pad_to(room)?;
+        disk.write(address, &encoded(disk.sizes(), |e| first.encode_first_block(&self.prefix, elsewhere, e)))
+    }
+
+    fn replace(&self, stored: &StoredHeader, messages: &mut Messages, disk: &mut Disk) -> Result<()> {
+        self.push_link_count(messages)?;
+        let (format, room) = (self.prefix.format, room_in(stored.prefix.block_size, &self.prefix));
+        let overflows = messages.len() > room;
+        let mut first = messages.take_leading(if overflows { room - pointer_size(format, disk) } else { room });
+        let mut old: Vec<_> = blocks_of(stored).skip(1).collect();
+        let needed = messages.len() + format.continuation_overhead() as u64;
+        let is_apt = |block: &Extent| {
+            let is_aligned = format != HeaderFormat::V1 || block.size.is_multiple_of(V1_ALIGNMENT);
+            overflows && is_aligned && (needed..=needed.saturating_mul(4).max(256)).contains(&block.size)
+        };
+        let reused = old.iter().position(is_apt).map(|position| old.swap_remove(position));
+        old.into_iter().try_for_each(|block| disk.release(block))?;
+        if overflows {
+            // A header that has changed once is likely to grow again.
+            let spare = if disk.is_finishing { 0 } else { (needed / 2).next_multiple_of(V1_ALIGNMENT) };
+            let block = reused.map_or_else(|| disk.allocate(needed + spare), Ok)?;
+            messages.pad_to(block.size - format.continuation_overhead() as u64)?;
+            disk.put(BlockKind::Continuation, block, |e| messages.encode_continuation(e))?;
+            point_to(block, &mut first)?;
+        }
+        first.pad_to(room)?;
+        let fits = format != HeaderFormat::V1 || first.count() + messages.count() <= u16::MAX.into();
+        ensure!(fits, Limit, "a header of version 1 cannot count so many messages");
+        let bytes = encoded(disk.sizes(), |e| first.encode_first_block(&self.prefix, messages.count(), e));
+        disk.put_bytes(BlockKind::ObjectHeader, Extent::new(stored.address, bytes.len() as u64), &bytes)
+    }
+}
+
+/// The bytes that a first block of `size` has for messages.
+fn room_in(size: u64, prefix: &Prefix) -> u64 {
+    let room = (0..=size).rev().find(|&room| prefix.block_size_for(room) <= size).unwrap_or(0);
+    if prefix.format == HeaderFormat::V1 { room - room % V1_ALIGNMENT } else { room }
+}
+
+/// The bytes of a continuation message.
+fn pointer_size(format: HeaderFormat, disk: &Disk) -> u64 {
+    let size = (format.frame_size() + disk.sizes().addresses(1) + disk.sizes().lengths(1)) as u64;
+    if format == HeaderFormat::V1 { size.next_multiple_of(V1_ALIGNMENT) } else { size }
+}
+
+fn point_to(Extent { address, size }: Extent, first: &mut Messages) -> Result<()> {
+    first.push(MessageType::CONTINUATION, MessageFlags::NONE, |e| Continuation { address, size }.encode(e))
 }

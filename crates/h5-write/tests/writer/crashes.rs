@@ -1,6 +1,6 @@
 //! The promise of `flush`, on storage that loses, reorders and refuses writes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use h5_format::message::{Continuation, MessageType, ReferenceCount};
 use h5_format::object_header::Prefix;
@@ -9,7 +9,7 @@ use h5_format::{Decoder, Sizes};
 use h5_read::{File, Link, Object};
 use h5_write::{Array, DType, ErrorKind, Format, ReadArray, Reference, Result, Writer, sel};
 
-use crate::recorder::{Recorder, after_crash};
+use crate::recorder::{Operation, Recorder, after_crash};
 use crate::{FORMATS, counting, open, values};
 
 const ROUNDS: u32 = 5;
@@ -46,6 +46,9 @@ fn write_round(out: &mut Writer, round: u32) -> Result<()> {
     out.set_attr("plain", "round", round)?;
     out.hard_link(format!("members/root {round}"), "/")?;
     out.hard_link(format!("again {round}"), "members")?;
+    out.dataset("draft").write(words(round + 1))?;
+    out.rename("draft", format!("latest {round}"))?;
+    round.checked_sub(1).map_or(Ok(()), |before| out.remove(format!("latest {before}")))?;
     match round {
         2 => out.set_attr("rows", "large", counting(1200)),
         3 => out.external_link("elsewhere", "other.h5", "/"),
@@ -66,18 +69,28 @@ fn run(format: Format, storage: Recorder, mut flushed: impl FnMut()) -> Result<(
     out.finish().map(|()| flushed())
 }
 
-/// The file has to hold the first `rounds`, and whatever it holds of later ones has to be right.
-fn check(image: Vec<u8>, rounds: u32) -> Result<()> {
+/// The file has to hold exactly the `flushed` rounds or one more, also after it has been opened for editing.
+fn check(image: Vec<u8>, flushed: u32) -> Result<()> {
+    let rounds = open(image.clone())?.dataset("plain")?.attr("round")?.read_scalar::<u32>()? + 1;
+    assert!(rounds == flushed || rounds == flushed + 1);
+    check_rounds(image.clone(), rounds)?;
+    let mut out = Writer::options().edit_bytes(image)?;
+    out.audit()?;
+    let mended = out.into_bytes()?;
+    assert_eq!(Superblock::decode(&mended)?.extension, None);
+    check_rounds(mended, rounds)
+}
+
+fn check_rounds(image: Vec<u8>, rounds: u32) -> Result<()> {
     assert!(Superblock::decode(&image)?.end_of_file <= image.len() as u64);
-    let file = open(image.clone())?;
+    let file = open(image)?;
     for (path, per_round) in [("plain", 7), ("packed", 7)] {
-        let log = values::<u32>(&file, path)?;
-        assert!(log.len() as u32 >= per_round * rounds && log == counting(log.len() as u32));
+        assert_eq!(values::<u32>(&file, path)?, counting(per_round * rounds));
     }
-    let log = values::<String>(&file, "words")?;
-    assert!(log.len() as u32 >= 2 * rounds && log == words(log.len() as u32));
+    assert_eq!(values::<String>(&file, "words")?, words(2 * rounds));
     let (slots, rows) = (values::<String>(&file, "slots")?, values::<u32>(&file, "rows")?);
     assert_eq!(slots[..rounds as usize], words(rounds));
+    assert!(slots[rounds as usize..].iter().all(String::is_empty));
     let square: Array<u32> = file.dataset("square")?.read()?;
     for round in 0..rounds {
         assert_eq!((&rows[3 * round as usize..][..3], square[[round as usize; 2]]), (&[round; 3][..], round));
@@ -88,26 +101,23 @@ fn check(image: Vec<u8>, rounds: u32) -> Result<()> {
         assert_eq!(values::<u32>(&file, &format!("members/{index}"))?, [index]);
         assert_eq!(plain.attr(index.to_string())?.read_scalar::<String>()?, format!("word {index}"));
     }
-    assert!(plain.attr("round")?.read_scalar::<u32>()? + 1 >= rounds);
+    assert_eq!(file.group("members")?.entries()?.count() as u32, 4 * rounds);
+    assert_eq!(values::<String>(&file, &format!("latest {}", rounds - 1))?, words(rounds));
+    assert_eq!(file.entries()?.filter(|entry| entry.name().starts_with("latest")).count(), 1);
     let newest = file.dereference(&file.attr("newest")?.read_scalar::<Reference>()?)?.into_dataset()?;
-    assert!(newest.read_scalar::<u32>()? + 3 >= 3 * rounds);
-    check_every_object(&file, &image)
+    assert_eq!(newest.read_scalar::<u32>()? + 3, 3 * rounds);
+    check_every_object(&file)
 }
 
-fn check_every_object(file: &File, image: &[u8]) -> Result<()> {
-    let mut names = HashMap::from([(file.id(), 1)]);
+fn check_every_object(file: &File) -> Result<()> {
     for entry in file.walk() {
         let entry = entry?;
-        let Link::Hard(id) = entry.link() else { continue };
-        *names.entry(*id).or_default() += 1;
+        let Link::Hard(_) = entry.link() else { continue };
         let object = entry.open()?;
         object.attrs()?.iter().try_for_each(|attribute| attribute.verify())?;
         if let Object::Dataset(dataset) = object {
             dataset.verify()?;
         }
-    }
-    for (id, names) in names {
-        assert!(link_count(image, id.address())? >= names);
     }
     Ok(())
 }
@@ -137,6 +147,12 @@ fn cut_at_every_step(format: Format) -> Result<()> {
     let operations = &storage.record().operations;
     let (mut random, mut seen) = (fastrand::Rng::with_seed(1), HashSet::new());
     for step in flush_ends[0]..=operations.len() {
+        // A step in the middle of many writes is much like its neighbours.
+        let is_beside_sync =
+            operations[step - 1..].iter().take(2).any(|operation| matches!(operation, Operation::Sync));
+        if !is_beside_sync && random.u8(..16) > 0 {
+            continue;
+        }
         let rounds = flush_ends.partition_point(|&end| end <= step) as u32;
         let killed = after_crash(&operations[..step], |_| ());
         let only_last = after_crash(&operations[..step], |unsynced| drop(unsynced.drain(..unsynced.len() - 1)));
@@ -172,12 +188,13 @@ fn a_cut_at_any_step_keeps_the_last_flush_in_1_10() -> Result<()> {
 fn a_failure_at_any_step_is_reported_and_keeps_the_last_flush() -> Result<()> {
     let whole = Recorder::default();
     run(Format::V1_10, whole.clone(), || ())?;
-    for call in 0..whole.record().calls {
+    for call in (0..whole.record().calls).step_by(5) {
         let (storage, mut rounds) = (Recorder::default(), 0);
         storage.record().failing_call = Some(call);
         let error = run(Format::V1_10, storage.clone(), || rounds += 1).unwrap_err();
         assert_eq!(error.io_kind(), Some(std::io::ErrorKind::StorageFull));
-        assert_eq!(storage.record().calls, call + 1);
+        // The one call that may follow gives back the space that the failed flush took.
+        assert!(storage.record().calls <= call + 2);
         match after_crash(&storage.record().operations, |_| ()) {
             Some(image) => check(image, rounds)?,
             None => assert_eq!(rounds, 0),

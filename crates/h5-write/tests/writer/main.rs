@@ -6,14 +6,18 @@
 mod chunks;
 mod costs;
 mod crashes;
+mod editing;
 mod elements;
 #[cfg(unix)]
 mod locks;
 mod mistakes;
 mod objects;
 mod output;
+mod random_edits;
 mod recorder;
+mod removal;
 mod structures;
+mod views;
 
 use h5_read::File;
 use h5_write::{Element, Format, MemorySource, ReadArray, Result, WriteOptions, Writer};

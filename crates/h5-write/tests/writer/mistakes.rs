@@ -33,7 +33,7 @@ fn names_must_be_valid_and_free() -> Result<()> {
         ErrorKind::InvalidInput,
         &[
             ("/group/fixed: the name exists", |out| out.dataset("group/fixed").write(1).map(drop)),
-            ("exists as a soft", |out| out.group("soft").create().map(drop)),
+            ("exists already", |out| out.group("soft").create().map(drop)),
             ("is no group", |out| out.group("log/below").create().map(drop)),
             ("needs a name", |out| out.dataset("/./").write(1).map(drop)),
             ("needs a name", |out| out.soft_link(Unnamed, "/")),

@@ -11,7 +11,7 @@ const SECTOR: u64 = 512;
 pub enum Operation {
     /// Within one sector, so all or nothing.
     Write(u64, Vec<u8>),
-    Extend(u64),
+    SetLen(u64),
     Sync,
     Publish,
 }
@@ -20,7 +20,7 @@ impl Operation {
     fn apply(&self, image: &mut Vec<u8>) {
         match self {
             Self::Write(offset, bytes) => image.write_at(bytes, *offset).unwrap(),
-            Self::Extend(len) => image.extend_to(*len).unwrap(),
+            Self::SetLen(len) => Storage::set_len(image, *len).unwrap(),
             Self::Sync | Self::Publish => {}
         }
     }
@@ -31,6 +31,7 @@ pub struct Record {
     pub operations: Vec<Operation>,
     pub image: Vec<u8>,
     pub calls: usize,
+    pub bytes_read: usize,
     pub bytes_written: usize,
     /// The number of the call that fails, after doing half of its work.
     pub failing_call: Option<usize>,
@@ -40,6 +41,12 @@ pub struct Record {
 pub struct Recorder(Arc<Mutex<Record>>);
 
 impl Recorder {
+    /// Storage that has a file already.
+    pub fn holding(image: Vec<u8>) -> Self {
+        let operations = vec![Operation::Write(0, image.clone()), Operation::Sync, Operation::Publish];
+        Self(Arc::new(Mutex::new(Record { operations, image, ..Record::default() })))
+    }
+
     pub fn record(&self) -> MutexGuard<'_, Record> {
         self.0.lock().unwrap()
     }
@@ -56,6 +63,10 @@ impl Recorder {
 }
 
 impl Storage for Recorder {
+    fn len(&self) -> io::Result<u64> {
+        Ok(self.record().image.len() as u64)
+    }
+
     fn write_at(&mut self, mut bytes: &[u8], mut offset: u64) -> io::Result<()> {
         self.record().bytes_written += bytes.len();
         let mut sectors = Vec::new();
@@ -67,13 +78,14 @@ impl Storage for Recorder {
         self.call(sectors)
     }
 
-    fn read_at(&mut self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+        self.record().bytes_read += bytes.len();
         self.call(Vec::new())?;
         self.record().image.read_at(bytes, offset)
     }
 
-    fn extend_to(&mut self, len: u64) -> io::Result<()> {
-        self.call(vec![Operation::Extend(len)])
+    fn set_len(&mut self, len: u64) -> io::Result<()> {
+        self.call(vec![Operation::SetLen(len)])
     }
 
     fn sync(&mut self) -> io::Result<()> {

@@ -2,14 +2,15 @@
 
 mod cache;
 mod partial;
+mod resize;
 mod store;
 mod whole;
 
 use std::collections::BTreeMap;
 
 use array_core::Result;
-use array_core::internal::{Dims, Piece, Plan, Tiling, ensure, strides};
-use h5_filters::Pipeline;
+use array_core::internal::{Dims, Piece, Plan, Tiling, ensure};
+use h5_filters::{Codec, Pipeline};
 use h5_format::chunk_entry::EntryFormat;
 use h5_format::message::Dataspace;
 use h5_format::message::layout::Chunking;
@@ -18,8 +19,9 @@ use self::cache::ChunkCache;
 use self::store::ChunkStore;
 use super::Elements;
 use crate::Format;
-use crate::file::{Disk, File, SIZES};
+use crate::file::{Disk, File};
 use crate::index::ChunkGrid;
+use crate::object::Staging;
 
 /// The bytes of chunks that are being encoded or wait for their turn to be written.
 const PIPELINE_BYTES: usize = 16 << 20;
@@ -32,32 +34,67 @@ pub struct Chunked {
     cache: ChunkCache,
     /// The weight above which the cache is emptied.
     budget: usize,
-    /// Incomplete chunks that went to the file with their filters skipped, so that a lossy filter sees each value once.
-    /// The number is that of the elements still missing.
+    /// Incomplete chunks that went to the file with their filters skipped, for a view, or so that a lossy filter
+    /// sees each value once. The number is that of the elements still missing.
     parked: BTreeMap<Dims, u64>,
     /// Filters that were taken over from another file may be missing here, or only able to decode.
     pub may_lack_encoder: bool,
+    /// Whether chunks are stored as soon as the extent takes them in.
+    pub allocates_early: bool,
+    /// For a new dataset, the axis that had room to grow at first.
+    pub growing_axis: Option<usize>,
+    /// A bit for each axis at whose end another writer may have left chunks that are stored short.
+    unchecked_axes: u32,
 }
 
 impl Chunked {
-    pub fn new(pipeline: Pipeline, max_shape: &[u64], budget: usize) -> Self {
-        let chunk = pipeline.chunk();
-        let format = EntryFormat::for_chunks(chunk.byte_len() as u64, pipeline.filters().len() > 0, SIZES);
-        let element_size = chunk.dtype().size() as u64;
-        let store = ChunkStore::new(ChunkGrid {
-            chunk: chunk.shape().into(),
-            max_shape: max_shape.into(),
-            element_size,
-            format,
-        });
+    pub fn new(pipeline: Pipeline, space: &Dataspace, format: Format, disk: &Disk) -> Self {
+        let chunking = Chunking::new(pipeline.chunk().shape().into(), pipeline.chunk().dtype().size() as u64);
+        Self::with(pipeline, chunking, space, Some(format), disk)
+    }
+
+    pub fn stored(pipeline: Pipeline, chunking: Chunking, space: &Dataspace, disk: &Disk) -> Self {
+        let may_lack_encoder = pipeline.filters().len() > 0;
+        Self { may_lack_encoder, unchecked_axes: u32::MAX, ..Self::with(pipeline, chunking, space, None, disk) }
+    }
+
+    fn with(pipeline: Pipeline, chunking: Chunking, space: &Dataspace, format: Option<Format>, disk: &Disk) -> Self {
+        let chunk_bytes = pipeline.chunk().byte_len();
+        let entries = EntryFormat::for_chunks(chunk_bytes as u64, pipeline.filters().len() > 0, disk.sizes());
+        let grid = ChunkGrid {
+            chunk: chunking.shape.clone(),
+            max_shape: space.max_shape().into(),
+            element_size: chunking.element_size,
+            format: if chunking.has_wide_sizes { entries.with_wide_sizes() } else { entries },
+        };
         Self {
-            cache: ChunkCache::new(chunk.byte_len()),
             pipeline,
-            store,
-            budget,
+            store: ChunkStore::new(grid, chunking, space.shape.clone(), chunk_bytes as u64, format),
+            cache: ChunkCache::new(chunk_bytes),
+            budget: disk.chunk_cache,
             parked: BTreeMap::new(),
             may_lack_encoder: false,
+            allocates_early: false,
+            growing_axis: None,
+            unchecked_axes: 0,
         }
+    }
+
+    /// The mask of a chunk that skips every filter.
+    fn all_skipped(&self) -> u32 {
+        ((1u64 << self.pipeline.filters().len()) - 1) as u32
+    }
+
+    fn reaches_beyond(&self, at: &[u64], extent: &[u64]) -> bool {
+        at.iter()
+            .zip(&self.store.grid.chunk)
+            .zip(extent)
+            .any(|((at, &size), extent)| extent.saturating_sub(at.saturating_mul(size)) < size)
+    }
+
+    /// Whether a chunk skips the filters whatever its mask says, which a dataset can ask for its edges.
+    fn is_plain_edge(&self, at: &[u64]) -> bool {
+        self.store.chunking.unfiltered_edges && self.reaches_beyond(at, &self.store.extent)
     }
 
     pub fn is_filtered(&self) -> bool {
@@ -81,17 +118,24 @@ impl Chunked {
         let tiling = Tiling::new(plan, &grid.chunk)?;
         // A small write leaves its chunks to be encoded together with those of the next ones.
         let encodes_now = !self.is_filtered() || plan.is_whole() || data.len() >= self.budget / 4;
+        // The values of old chunks have to be read in order to be freed, and unfiltered edges need a look at each chunk.
+        let has_old_values = elements.need_freeing(file) && !(self.store.is_empty() && self.cache.chunks.is_empty());
+        let encodes_now = encodes_now && !has_old_values && !self.store.chunking.unfiltered_edges;
         let is_direct = |piece: &Piece<'_>| {
             encodes_now && piece.covers_chunk() && piece.count() == capacity(&grid, piece.coordinates())
         };
+        // Once an open chunk is forgotten, its replacement must not fail.
+        self.check_encoder()?;
         let mut direct = 0;
         for piece in tiling.pieces() {
             if is_direct(&piece) {
-                self.forget(piece.coordinates());
                 direct += 1;
             } else {
                 self.write_to_cache(&piece, data, elements, file)?;
             }
+        }
+        if direct > 0 && !(self.cache.chunks.is_empty() && self.parked.is_empty()) {
+            tiling.pieces().filter(is_direct).for_each(|piece| self.forget(piece.coordinates()));
         }
         self.write_whole(tiling.pieces().filter(is_direct), direct, data, elements, &mut file.disk)
     }
@@ -109,66 +153,36 @@ impl Chunked {
     }
 
     /// Stores a chunk that has been through the filters already. `origin` is the position of its first element.
-    pub fn write_stored(
-        &mut self,
-        origin: &[u64],
-        shape: &[u64],
-        bytes: &[u8],
-        mask: u32,
-        disk: &mut Disk,
-    ) -> Result<()> {
-        let chunk = &self.store.grid.chunk;
+    pub fn write_stored(&mut self, origin: &[u64], bytes: &[u8], mask: u32, disk: &mut Disk) -> Result<()> {
+        let (chunk, shape) = (&self.store.grid.chunk, &self.store.extent);
         let is_inside = origin.len() == shape.len() && origin.iter().zip(shape).all(|(at, extent)| at < extent);
         ensure!(is_inside, OutOfBounds, "no chunk starts at {origin:?} in shape {shape:?}");
         let is_aligned = origin.iter().zip(chunk).all(|(at, size)| at % size == 0);
         ensure!(is_aligned, InvalidInput, "no chunk of {chunk:?} starts at {origin:?}");
         let (len, expected) = (bytes.len(), self.chunk_bytes());
-        let is_plain = (0..self.pipeline.filters().len()).all(|filter| mask >> filter & 1 == 1);
-        ensure!(!is_plain || len == expected, InvalidInput, "an unfiltered chunk has {expected} bytes, not {len}");
         let at: Dims = origin.iter().zip(chunk).map(|(at, size)| at / size).collect();
+        let is_plain = mask & self.all_skipped() == self.all_skipped() || self.is_plain_edge(&at);
+        ensure!(!is_plain || len == expected, InvalidInput, "an unfiltered chunk has {expected} bytes, not {len}");
         self.store.put(at.clone(), bytes, if self.is_filtered() { mask } else { 0 }, disk)?;
         self.forget(&at);
         Ok(())
     }
 
-    /// Gives the fill value to the elements from `extent` on along `axis`, in the chunks that lie across that border.
-    pub fn clear_edge(&mut self, axis: usize, extent: u64, elements: &Elements, file: &mut File) -> Result<()> {
-        let shape = self.store.grid.chunk.clone();
-        let (edge, kept) = (extent / shape[axis], extent % shape[axis]);
-        if kept > 0 {
-            let mut on_edge: Vec<_> =
-                self.store.positions().chain(self.cache.chunks.keys()).filter(|at| at[axis] == edge).cloned().collect();
-            on_edge.sort_unstable();
-            on_edge.dedup();
-            let step = strides(&shape)[axis] as usize * elements.size;
-            for at in on_edge {
-                let chunk = self.open(&at, elements, file)?;
-                for run in chunk.bytes.chunks_mut(shape[axis] as usize * step) {
-                    elements.fill.apply(&mut run[kept as usize * step..], file)?;
-                }
-                chunk.note_change(0..chunk.bytes.len());
-                chunk.must_move = true;
-                self.trim_cache(&mut file.disk)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Forgets the chunks that lie wholly outside `shape`.
-    pub fn drop_outside(&mut self, shape: &[u64], disk: &mut Disk) {
-        let chunk = self.store.grid.chunk.clone();
-        let stays = |at: &[u64]| (0..at.len()).all(|axis| at[axis] * chunk[axis] < shape[axis]);
-        self.cache.chunks.retain(|at, _| stays(at));
-        self.parked.retain(|at, _| stays(at));
-        self.store.retain(stays, disk);
-    }
-
-    pub fn commit(&mut self, space: &Dataspace, format: Format, disk: &mut Disk) -> Result<Chunking> {
+    /// Brings the stored chunks and their index up to date.
+    pub fn stage(&mut self, staging: Staging, disk: &mut Disk) -> Result<()> {
         self.cache.complete.clear();
-        self.save(&self.cache.all(), disk)?;
+        let (all, parks) = (self.cache.all(), self.parks(disk) || (staging == Staging::View && self.changes_sizes()));
+        self.save(&all, parks, disk)?;
         // A chunk that has just been written in part is likely to be continued.
-        self.cache.chunks.retain(|_, chunk| chunk.unsaved.take().is_some() && chunk.missing > 0);
-        self.store.commit(space, format, disk)
+        self.cache
+            .chunks
+            .retain(|_, chunk| (chunk.unsaved.take().is_some() || staging == Staging::View) && chunk.missing > 0);
+        self.store.stage(disk)
+    }
+
+    /// libhdf5 keeps the old mask of a chunk that it rewrites at the same size, so such a one must not skip its filters.
+    fn changes_sizes(&self) -> bool {
+        self.pipeline.filters().any(|filter| filter.id() != Codec::shuffle().id())
     }
 }
 

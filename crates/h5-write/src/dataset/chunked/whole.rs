@@ -22,7 +22,7 @@ impl Chunked {
             let mut buffer = Vec::new();
             return pieces.try_for_each(|piece| {
                 let chunk = gather(&piece, data, elements, len, &mut buffer)?;
-                self.store.put_plain(piece.coordinates(), chunk, 0..len, true, disk)
+                self.store.put_plain(piece.coordinates(), chunk, 0..len, 0, elements.has_pointers(), disk)
             });
         }
         let encode = |(buffer, scratch): &mut (Vec<u8>, Scratch), piece: Piece<'_>| {

@@ -1,0 +1,92 @@
+//! A check of the writer's own bookkeeping against the structures in the file, for tests.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use array_core::internal::{Context, ensure, for_each_pointer};
+use array_core::{DType, Kind, Result};
+use h5_format::global_heap::Id;
+use h5_format::{Address, Decoder};
+
+use crate::Writer;
+use crate::file::{Extent, File, load_collection, unless_damaged};
+use crate::location::Place;
+use crate::object::{Inventory, Staging, link_count};
+
+impl Writer {
+    /// Checks all that can be reached from the root: no two blocks overlap, none lies in free space, no link count is
+    /// too low, and indexes agree with themselves. Returns the bytes that are neither in such a block nor free.
+    #[doc(hidden)]
+    pub fn audit(&mut self) -> Result<u64> {
+        self.attempt(Place::Nowhere, |writer| {
+            writer.stage(Staging::View)?;
+            let blocks = reachable_blocks(&mut writer.file)?;
+            check_blocks(blocks, &writer.file)
+        })
+    }
+}
+
+fn reachable_blocks(file: &mut File) -> Result<Vec<Extent>> {
+    let (snapshot, root) = (file.disk.snapshot()?.clone(), file.disk.superblock.root);
+    let (mut links, mut unvisited) = (BTreeMap::from([(root, 1)]), vec![root]);
+    let (mut blocks, mut collections) = (Vec::from_iter(file.journal.extension.blocks()), BTreeSet::new());
+    while let Some(address) = unvisited.pop() {
+        let header = snapshot.header(address)?;
+        let note = &mut |file: &mut File, dtype: &DType, elements: &mut [u8]| {
+            note_values(dtype, elements, file, &mut collections)
+        };
+        let mut inventory = Inventory::new(file, note);
+        let listed = inventory.add_header(&header).and_then(|()| inventory.add_contents(&header, file));
+        listed.context(|| format!("object at address {address}"))?;
+        let Inventory { survey, targets, mappings, .. } = inventory;
+        ensure!(survey.faults.is_empty(), Corrupt, "{}", survey.faults.join("; "));
+        blocks.extend(survey.blocks.into_iter().map(|(block, _)| block));
+        collections.extend(mappings.map(|id| id.collection));
+        for target in targets {
+            let count = links.entry(target).or_insert(0);
+            *count += 1;
+            unvisited.extend((*count == 1).then_some(target));
+        }
+    }
+    for (address, found) in links {
+        let header = snapshot.header(address)?;
+        let stated = link_count(&header, file.disk.sizes())?;
+        ensure!(
+            found <= stated || header.is_datatype(),
+            Corrupt,
+            "the object at address {address} counts {stated} of {found} links"
+        );
+    }
+    for address in collections {
+        blocks.push(load_collection(address, &file.disk)?.0);
+    }
+    Ok(blocks)
+}
+
+/// Notes the heap collections that variable-length values are in.
+fn note_values(dtype: &DType, elements: &mut [u8], file: &mut File, collections: &mut BTreeSet<Address>) -> Result<()> {
+    for_each_pointer(dtype, elements, &mut |kind, pointer| {
+        let d = &mut Decoder::new(pointer, file.disk.sizes());
+        if !matches!(kind, Kind::Reference(_))
+            && d.u32()? > 0
+            && let Some(id) = Id::decode(d)?
+            && unless_damaged(file.heap.object(id, &mut file.disk))?.is_some()
+        {
+            collections.insert(id.collection);
+        }
+        Ok(())
+    })
+}
+
+fn check_blocks(mut blocks: Vec<Extent>, file: &File) -> Result<u64> {
+    blocks.retain(|block| block.size > 0);
+    blocks.sort_unstable_by_key(|block| block.address);
+    for pair in blocks.windows(2) {
+        ensure!(pair[0].range().end <= pair[1].address.0, Corrupt, "{:?} overlaps {:?}", pair[0], pair[1]);
+    }
+    let space = &file.disk.space;
+    for &block in &blocks {
+        space.check(block)?;
+        ensure!(!space.is_unused(block), Corrupt, "{block:?} is in use and free");
+    }
+    Ok(space.bytes_in_use() - blocks.iter().map(|block| block.size).sum::<u64>())
+}

@@ -1,0 +1,198 @@
+//! The order of writes and syncs that makes a flush happen wholly or not at all (docs/hdf5-writing.md).
+//!
+//! The journal is a metadata cache image, which libhdf5 and h5-read lay over the file when they open it.
+
+use std::path::PathBuf;
+
+use array_core::Result;
+use array_core::internal::Context;
+use h5_format::cache_image::BlockKind;
+use h5_format::message::CacheImage;
+use h5_format::superblock::Superblock;
+use h5_format::{Address, cache_image};
+
+use super::extension::Extension;
+use super::{Content, Disk, Extent, encoded};
+
+pub struct Journal {
+    pub extension: Extension,
+    /// Without syncs the order of writes still holds against a kill, but not against a power cut.
+    syncs: bool,
+    /// The superblock that the file has.
+    stored_superblock: Vec<u8>,
+}
+
+impl Journal {
+    pub fn new(extension: Extension, syncs: bool, disk: &Disk) -> Self {
+        Self { extension, syncs, stored_superblock: encoded(disk.sizes(), |e| disk.superblock.encode(e)) }
+    }
+
+    /// Makes all that has been staged the state of the file.
+    pub fn commit(&mut self, disk: &mut Disk) -> Result<()> {
+        if disk.is_unpublished() {
+            return self.publish(disk);
+        }
+        self.extension.prepare_commit(disk)?;
+        if disk.is_followed && !disk.needs_journal && disk.overlay_can_be_followed() {
+            self.commit_in_place(disk)?;
+        } else if let Some(image) = disk.encode_image() {
+            self.commit_image(&image, disk)?;
+        } else {
+            self.settle(disk)?;
+        }
+        disk.space.free_retired()?;
+        self.conclude(disk)
+    }
+
+    fn commit_image(&mut self, image: &[u8], disk: &mut Disk) -> Result<()> {
+        let image = disk.store(image, Content::Metadata)?;
+        let message = CacheImage { address: Some(image.address), size: image.size };
+        let extension = self.extension.put_with_image(message, disk)?;
+        self.settle(disk)?;
+
+        // This write is the commit. A superblock before version 2 cannot have an extension.
+        let (version, ordinary) = (disk.superblock.version.max(2), disk.superblock.clone());
+        self.write_superblock(Superblock { version, status: 0, extension: Some(extension.address), ..ordinary }, disk)?;
+
+        disk.write_overlay(|_| true)?;
+        disk.contents.layers().overlay = Default::default();
+        self.sync(disk)?;
+        disk.release(image)?;
+        disk.release(extension)
+    }
+
+    /// A reader that meets an image never looks at the file again. So for those that follow it, each block is written
+    /// after all that it points to.
+    fn commit_in_place(&mut self, disk: &mut Disk) -> Result<()> {
+        self.settle(disk)?;
+        self.write_superblock(disk.superblock.clone(), disk)?;
+        for rank in 0..=HEADER_RANK {
+            disk.write_overlay(|kind| rank_of(kind) == Some(rank))?;
+            self.sync(disk)?;
+        }
+        disk.contents.layers().overlay = Default::default();
+        Ok(())
+    }
+
+    /// Comes before a commit whose datasets have elements in these files.
+    pub fn sync_other_files(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+        let sync = |path: &PathBuf| std::fs::File::options().write(true).open(path)?.sync_data();
+        paths.into_iter().filter(|_| self.syncs).try_for_each(|path| sync(&path).context(|| path.display()))
+    }
+
+    /// Follows the last commit, in a file that keeps a record of its free space.
+    pub fn close(&mut self, disk: &mut Disk) -> Result<()> {
+        if self.extension.save_managers(disk)? {
+            self.settle(disk)?;
+            self.conclude(disk)?;
+        }
+        Ok(())
+    }
+
+    /// The file has no name yet, so the order does not matter.
+    fn publish(&mut self, disk: &mut Disk) -> Result<()> {
+        disk.space.free_retired()?;
+        if disk.is_finishing {
+            disk.space.trim();
+        }
+        disk.superblock.end_of_file = disk.superblock.base + disk.space.end();
+        self.stored_superblock = encoded(disk.sizes(), |e| disk.superblock.encode(e));
+        disk.contents.output(|output| {
+            output.set_len(disk.superblock.end_of_file)?;
+            output.write(disk.superblock.base, &self.stored_superblock)?;
+            output.publish(self.syncs && !disk.is_finishing)
+        })?;
+        disk.start_epoch();
+        Ok(())
+    }
+
+    /// Makes all that lies in new space durable.
+    fn settle(&mut self, disk: &mut Disk) -> Result<()> {
+        let end = disk.superblock.base + disk.space.end();
+        // The stored superblock may still state a greater length.
+        disk.contents.output(|output| output.drain().and_then(|()| output.set_len(end.max(output.stored_len()))))?;
+        self.sync(disk)
+    }
+
+    /// Writes the ordinary superblock.
+    fn conclude(&mut self, disk: &mut Disk) -> Result<()> {
+        if disk.is_finishing {
+            disk.space.trim();
+        }
+        self.write_superblock(disk.superblock.clone(), disk)?;
+        disk.contents.output(|output| output.set_len(disk.superblock.base + disk.space.end()))?;
+        disk.start_epoch();
+        Ok(())
+    }
+
+    /// A superblock lies within one sector, so it is replaced whole or not at all.
+    fn write_superblock(&mut self, mut superblock: Superblock, disk: &mut Disk) -> Result<()> {
+        superblock.end_of_file = superblock.base + disk.space.end();
+        let bytes = encoded(disk.sizes(), |e| superblock.encode(e));
+        if bytes != self.stored_superblock {
+            disk.flushed_len = None;
+            disk.contents.output(|output| output.write(superblock.base, &bytes))?;
+            self.stored_superblock = bytes;
+        }
+        self.sync(disk)
+    }
+
+    fn sync(&self, disk: &mut Disk) -> Result<()> {
+        disk.contents.output(|output| if self.syncs { output.sync() } else { output.drain() })
+    }
+
+    /// Writes the blocks of an image that a crash or libhdf5 has left to their own addresses, and drops the image.
+    pub fn replay(&mut self, image: Extent, disk: &mut Disk) -> Result<()> {
+        let bytes = disk.read(image)?;
+        let blocks = cache_image::decode(&bytes, disk.sizes()).context(|| "cache image")?;
+        let extent_of = |&(address, block): &(Address, &[u8])| Extent::new(address, block.len() as u64);
+        blocks.iter().try_for_each(|block| disk.space.check(extent_of(block))).context(|| "cache image")?;
+        blocks.into_iter().try_for_each(|(address, block)| disk.write(address, block))?;
+        disk.release(image)?;
+        self.extension.mark_changed();
+        Ok(())
+    }
+}
+
+const HEADER_RANK: u8 = 4;
+
+/// A block points only to those of a lower rank. `None` for the kinds that readers do not expect to change.
+fn rank_of(kind: BlockKind) -> Option<u8> {
+    match kind {
+        BlockKind::ExtensibleArrayPage | BlockKind::ExtensibleArrayData | BlockKind::FixedArrayPage => Some(0),
+        BlockKind::ExtensibleArraySuper | BlockKind::FixedArrayData => Some(1),
+        BlockKind::ExtensibleArrayIndex => Some(2),
+        BlockKind::ExtensibleArrayHeader | BlockKind::FixedArrayHeader | BlockKind::BTree2Header => Some(3),
+        BlockKind::ObjectHeader | BlockKind::Continuation => Some(HEADER_RANK),
+        _ => None,
+    }
+}
+
+impl Disk {
+    /// `None` if no block of the last flush has changed.
+    fn encode_image(&self) -> Option<Vec<u8>> {
+        let overlay = &self.contents.layers().overlay;
+        (overlay.blocks().len() > 0).then(|| encoded(self.sizes(), |e| cache_image::encode(overlay.blocks(), e)))
+    }
+
+    fn overlay_can_be_followed(&self) -> bool {
+        self.contents.layers().overlay.blocks().all(|(kind, ..)| rank_of(kind).is_some())
+    }
+
+    /// Writes some of the overlay's blocks to their own addresses.
+    fn write_overlay(&mut self, is_due: impl Fn(BlockKind) -> bool) -> Result<()> {
+        let base = self.superblock.base;
+        self.contents.change(|layers| {
+            let mut due = layers.overlay.blocks().filter(|(kind, ..)| is_due(*kind));
+            due.try_for_each(|(_, address, bytes)| layers.output.write(base + address.0, bytes))
+        })
+    }
+
+    pub(super) fn start_epoch(&mut self) {
+        self.epoch.0 += 1;
+        self.needs_journal = false;
+        self.flushed_len = Some(self.contents.layers().output.stored_len());
+        // The superblock's extension may have moved.
+        self.refresh_readers();
+    }
+}

@@ -1,0 +1,89 @@
+//! Starts a new file, or takes up an existing one.
+
+use std::sync::Arc;
+
+use array_core::Result;
+use array_core::internal::{Context, ensure};
+use h5_format::message::BTreeK;
+use h5_format::superblock::{SIGNATURE, Superblock, possible_offsets};
+use h5_format::{Address, Sizes};
+use h5_read::editing::Readers;
+
+use super::buffer::Buffered;
+use super::contents::Contents;
+use super::extension::Extension;
+use super::journal::Journal;
+use super::window::Window;
+use super::{Disk, File, Storage};
+
+impl File {
+    pub fn create(
+        storage: Box<dyn Storage>,
+        version: u8,
+        user_block: &[u8],
+        readers: Readers,
+        syncs: bool,
+    ) -> Result<Self> {
+        let len = user_block.len() as u64;
+        let mut within = possible_offsets().take_while(|&offset| offset < len);
+        let misleads = within.any(|offset| user_block[offset as usize..].starts_with(&SIGNATURE));
+        ensure!(!misleads, InvalidInput, "the user block would be taken for the start of the HDF5 data");
+        let base = possible_offsets().find(|&offset| offset >= len).unwrap_or(len);
+        let contents = Arc::new(Contents::new(Buffered::new(storage, 0), base));
+        contents.output(|output| output.write(0, user_block))?;
+        let superblock = Superblock {
+            version,
+            sizes: Sizes::STANDARD,
+            // The flags stay clear, so that libhdf5 opens the file after a crash without h5clear.
+            status: 0,
+            btree_k: BTreeK::DEFAULT,
+            base,
+            end_of_file: base,
+            extension: None,
+            driver_info: None,
+            root: Address(0),
+            root_table: None,
+        };
+        let disk = Disk::new(contents, superblock, 0, readers);
+        Ok(Self::new(Journal::new(Extension::default(), syncs, &disk), disk))
+    }
+
+    /// A file that was left with a cache image is brought to its ordinary state at once.
+    pub fn edit(storage: Box<dyn Storage>, readers: Readers, syncs: bool) -> Result<Self> {
+        let len = storage.len()?;
+        let contents = Arc::new(Contents::new(Buffered::new(storage, len), 0));
+        let stored = readers.open(Window { contents: contents.clone(), len, moment: None })?;
+        check_editable(stored.superblock())?;
+        // A user block can have been added since the superblock was written.
+        let base = stored.base();
+        let stated = stored.superblock();
+        let end_of_file = stated.end_of_file.saturating_sub(stated.base).saturating_add(base);
+        let superblock = Superblock { base, end_of_file, ..stated.clone() };
+        // Bytes may follow the stated end, and new space must not be among them, since it has to read as zeros.
+        let mut disk = Disk::new(Arc::new(contents.rebased(base)), superblock, len - base, readers);
+        disk.start_epoch();
+        let extension = stored.extension().map(|header| Extension::load(header, &mut disk));
+        let extension = extension.transpose().context(|| "superblock extension")?.unwrap_or_default();
+        let image = extension.image(&disk)?;
+        let mut journal = Journal::new(extension, syncs, &disk);
+        image.map_or(Ok(()), |image| journal.replay(image, &mut disk))?;
+        journal.extension.load_managers(&mut disk)?;
+        if image.is_some() {
+            journal.commit(&mut disk)?;
+        }
+        Ok(Self::new(journal, disk))
+    }
+}
+
+fn check_editable(superblock: &Superblock) -> Result<()> {
+    // A SWMR writer of libhdf5 holds no lock, so the flags are all that tells of it.
+    ensure!(
+        superblock.version < 3 || superblock.status == 0,
+        Unsupported,
+        "it is marked as open for writing; if no writer has it, clear the mark with `h5clear -s`"
+    );
+    let Sizes { offset, length } = superblock.sizes;
+    ensure!(offset <= 8 && length <= 8, Unsupported, "addresses or lengths of over 8 bytes cannot be written");
+    ensure!(superblock.driver_info.is_none(), Unsupported, "it was written by a special file driver");
+    Ok(())
+}

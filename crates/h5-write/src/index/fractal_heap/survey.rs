@@ -1,0 +1,44 @@
+//! Lists the blocks of a stored fractal heap.
+
+use array_core::Result;
+use h5_format::btree2::record::Huge;
+use h5_format::{Address, Decoder};
+
+use super::blocks::{direct_block, load_indirect};
+use super::{huge, load_header};
+use crate::file::{Content, Disk, Manager, Survey};
+use crate::index::btree2;
+
+/// Returns how many objects the heap counts.
+pub fn survey(address: Address, disk: &Disk, survey: &mut Survey) -> Result<u64> {
+    let (block, header) = load_header(address, disk)?;
+    let (table, statistics) = (header.table, header.statistics);
+    survey.add(block)?;
+    if let Some(manager) = header.free_space_manager {
+        Manager::of_heap(manager, disk)?.blocks(disk).try_for_each(|block| survey.add(block))?;
+    }
+
+    let mut unvisited = Vec::from_iter(header.root.map(|root| (root, 0, table.start_block_size, header.root_rows)));
+    let mut allocated = 0u64;
+    while let Some((child, start, size, rows)) = unvisited.pop() {
+        if rows == 0 {
+            survey.add(direct_block(child, size))?;
+            allocated = allocated.saturating_add(size);
+            continue;
+        }
+        let (block, children) = load_indirect(child.address, start, rows, &header, disk)?;
+        survey.add(block)?;
+        let slots = table.slots(rows).zip(children);
+        unvisited.extend(slots.filter_map(|(slot, child)| Some((child?, start + slot.offset, slot.size, slot.rows))));
+    }
+
+    let mut records = Vec::new();
+    header.huge_tree.map_or(Ok(()), |tree| btree2::survey(tree, disk, survey, &mut |record| records.push(record)))?;
+    for record in &records {
+        let object = Huge::decode(&mut Decoder::new(record, disk.sizes()), header.huge_tree_kind())?.object;
+        survey.add_as(huge::block_of(object), Content::RawData)?;
+    }
+    let agrees = allocated == statistics.allocated_bytes && records.len() as u64 == statistics.huge_objects;
+    survey.expect(agrees, || format!("the fractal heap at address {address} miscounts its blocks"));
+    Ok(statistics.managed_objects.saturating_add(statistics.huge_objects).saturating_add(statistics.tiny_objects))
+}

@@ -1,0 +1,158 @@
+//! An object with pending changes. Only the parts that change are decoded; the rest of its header is kept as it is.
+
+use std::sync::Arc;
+
+use array_core::Result;
+use array_core::internal::{bail, error};
+use h5_format::Address;
+use h5_format::message::{MessageFlags, MessageType};
+use h5_read::editing::Header as StoredHeader;
+
+use super::header::Header;
+use super::{Attributes, Found, Links, StoredAttribute, Target};
+use crate::Format;
+use crate::dataset::{ChangingMessages, Dataset};
+use crate::datatype::FileType;
+use crate::file::{Disk, Messages};
+
+/// What a new object keeps a record of.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tracking {
+    pub link_order: bool,
+    pub attribute_order: bool,
+    pub times: bool,
+}
+
+/// Why objects are staged.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Staging {
+    /// Open chunks are likely to be continued at once, so they are stored without their filters.
+    View,
+    Flush,
+}
+
+pub enum Body {
+    /// As the stored header has it.
+    Kept,
+    Group(Links),
+    NewDataset,
+    /// A stored dataset that changes, with what its header says.
+    Dataset(ChangingMessages),
+    NewDatatype(Arc<FileType>),
+}
+
+pub struct Draft {
+    pub header: Header,
+    pub body: Body,
+    /// `None` while they are as stored.
+    attributes: Option<Attributes>,
+}
+
+impl Draft {
+    pub fn new(body: Body, format: Format, tracking: Tracking) -> Self {
+        Self { header: Header::new(format, tracking), body, attributes: None }
+    }
+
+    pub fn load(stored: StoredHeader, is_nameless: bool, disk: &Disk) -> Result<Self> {
+        Ok(Self { header: Header::load(stored, is_nameless, disk)?, body: Body::Kept, attributes: None })
+    }
+
+    pub fn has_links(&self) -> bool {
+        matches!(self.body, Body::Group(_))
+    }
+
+    pub fn is_datatype(&self) -> bool {
+        matches!(self.body, Body::NewDatatype(_)) || self.header.stored().is_some_and(StoredHeader::is_datatype)
+    }
+
+    /// `None` if this is no group.
+    pub fn find_link(&self, name: &[u8], disk: &Disk) -> Option<Result<Option<Target>>> {
+        match (&self.body, self.header.stored()) {
+            (Body::Group(links), stored) => Some(links.find(name, stored, disk)),
+            (_, stored) => Links::find_stored(stored?, name, disk),
+        }
+    }
+
+    pub fn links(&mut self, disk: &Disk) -> Result<&mut Links> {
+        if let (Body::Kept, Some(stored)) = (&self.body, self.header.stored().filter(|stored| stored.is_group())) {
+            self.body = Body::Group(Links::load(stored, disk)?);
+        }
+        let Body::Group(links) = &mut self.body else { bail!(InvalidInput, "the object is no group") };
+        Ok(links)
+    }
+
+    pub fn find_attribute(&self, name: &[u8], disk: &Disk) -> Result<Option<StoredAttribute>> {
+        match (&self.attributes, self.header.stored()) {
+            (Some(attributes), _) => attributes.find(name, disk),
+            (None, Some(stored)) => Attributes::load(stored, disk)?.find(name, disk),
+            (None, None) => Ok(None),
+        }
+    }
+
+    pub fn attributes(&mut self, disk: &Disk) -> Result<&mut Attributes> {
+        let attributes = match (self.attributes.take(), self.header.stored()) {
+            (Some(attributes), _) => attributes,
+            (None, Some(stored)) => Attributes::load(stored, disk)?,
+            (None, None) => Attributes::new(&self.header.prefix),
+        };
+        Ok(self.attributes.insert(attributes))
+    }
+
+    pub fn begin_dataset_change(&mut self, dataset: &Dataset, disk: &Disk) {
+        if matches!(self.body, Body::Kept) {
+            self.body = Body::Dataset(dataset.changing_messages(disk.sizes()));
+        }
+    }
+
+    /// Returns the address of the header. `address_of` knows those of a group's members.
+    pub fn stage(
+        self: Box<Self>,
+        dataset: Option<&mut Dataset>,
+        staging: Staging,
+        address_of: &dyn Fn(Found) -> Address,
+        out: &mut Messages,
+        disk: &mut Disk,
+    ) -> Result<Address> {
+        let Self { mut header, body, attributes } = *self;
+        let mut dataset = dataset.filter(|_| !matches!(body, Body::Kept));
+        dataset.as_mut().map_or(Ok(()), |dataset| dataset.stage(staging, disk))?;
+        let replacements = match (&body, &dataset) {
+            (Body::Dataset(before), Some(dataset)) => dataset.changing_messages(disk.sizes()).differing_from(before),
+            _ => Vec::new(),
+        };
+        let keeps_structure = attributes.is_none() && matches!(body, Body::Kept | Body::Dataset(_));
+        if keeps_structure && let Some(address) = header.patch(&replacements, disk)? {
+            return Ok(address);
+        }
+
+        disk.needs_journal = true;
+        if attributes.as_ref().is_some_and(Attributes::need_version_2) {
+            header.require_version_2();
+        }
+        out.reset(header.prefix.format);
+        for (kind, content) in &replacements {
+            out.push(*kind, MessageFlags::NONE, |e| _ = e.bytes(content))?;
+        }
+        if let Some(stored) = header.stored() {
+            out.keep(stored, |kind| match kind {
+                MessageType::REFERENCE_COUNT => true,
+                MessageType::LINK | MessageType::LINK_INFO | MessageType::SYMBOL_TABLE => {
+                    matches!(body, Body::Group(_))
+                }
+                MessageType::ATTRIBUTE | MessageType::ATTRIBUTE_INFO => attributes.is_some(),
+                kind => replacements.iter().any(|(replaced, _)| *replaced == kind),
+            })?;
+        }
+        match body {
+            Body::Kept | Body::Dataset(_) => Ok(()),
+            Body::Group(links) => links.stage(header.stored(), address_of, out, disk),
+            Body::NewDataset => dataset.ok_or_else(|| error!(InvalidInput, "the object is no dataset"))?.describe(out),
+            Body::NewDatatype(datatype) => {
+                let flags = MessageFlags::CONSTANT | MessageFlags::NEVER_SHARE;
+                out.push(MessageType::DATATYPE, flags, |e| _ = e.bytes(datatype.part().bytes))
+            }
+        }?;
+        attributes.map_or(Ok(()), |attributes| attributes.stage(out, disk))?;
+        header.stage(out, disk)
+    }
+}
