@@ -1,4 +1,6 @@
 //! Logs readings so that a crash loses at most the last second: `instrument_log LOG.h5`.
+//!
+//! Started again, it goes on where the log ends.
 
 use arrayio::h5;
 use arrayio::prelude::*;
@@ -25,10 +27,14 @@ fn measure(millisecond: u64) -> Reading {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1).ok_or("usage: instrument_log LOG.h5")?;
-    let mut out = h5::Writer::create(path)?;
-    let log = out.dataset("readings").shape([0]).unlimited(0).create::<Reading>()?;
-    out.set_attr(&log, "instrument", "photodiode")?;
-    for second in 0..5 {
+    let mut out = h5::Writer::options().edit_or_create(path)?;
+    if !out.contains("readings")? {
+        out.dataset("readings").shape([0]).unlimited(0).create::<Reading>()?;
+        out.set_attr("readings", "instrument", "photodiode")?;
+    }
+    let log = out.handle("readings")?;
+    let seconds_logged = out.shape(&log)?[0] / 1000;
+    for second in seconds_logged..seconds_logged + 5 {
         let readings: Vec<Reading> = (second * 1000..(second + 1) * 1000).map(measure).collect();
         out.append(&log, &readings)?;
         out.flush()?;

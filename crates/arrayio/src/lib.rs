@@ -52,7 +52,7 @@ pub mod h5 {
     };
     pub use h5_write::{
         CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle,
-        Location, Locking, Subset, ToDatatype, Unnamed, WriteOptions, Writer,
+        Location, Locking, Storage, Subset, ToDatatype, Unnamed, VirtualSource, WriteOptions, Writer,
     };
 }
 
@@ -70,6 +70,7 @@ pub mod remote {
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
 #[doc = include_str!("../../../docs/copying.md")]
+#[doc = include_str!("../../../docs/hdf5-editing.md")]
 #[doc = include_str!("../../../docs/safety.md")]
 #[cfg_attr(feature = "remote", doc = include_str!("../../../docs/remote.md"))]
 mod manual {}
