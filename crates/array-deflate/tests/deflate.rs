@@ -224,3 +224,17 @@ fn codes_stay_within_fifteen_bits_on_the_most_uneven_counts() {
     assert!(zlib_inflate(&stream, bytes.len() + 1).is_some_and(|back| back == bytes));
     assert!(inflate(&stream, bytes.len()) == Ok((Stop::Finished, bytes)));
 }
+
+#[test]
+fn doubled_pixels_and_padded_names_are_as_small_as_with_zlib() {
+    let mut rng = Rng::with_seed(1);
+    let pixels: Vec<u8> = (0..20_000).flat_map(|_| [rng.u8(..), rng.u8(..), rng.u8(..)].repeat(2)).collect();
+    let padded = |index| format!("{:\0<16}", format!("station_{}", index % 1000)).into_bytes();
+    let names: Vec<u8> = (0..3000).flat_map(padded).flat_map(|letter| [letter, 0, 0, 0]).collect();
+    // Only at level 9 does zlib-rs find matches of three bytes, as zlib does at all levels.
+    for (bytes, level) in [(&pixels, 1), (&pixels, 6), (&names, 9)] {
+        let (ours, theirs) = (deflate(&mut Encoder::default(), whole(bytes), level), zlib_deflate(bytes, 9));
+        assert!(ours.len() <= theirs.len() * 103 / 100, "{} bytes for {}", ours.len(), theirs.len());
+        assert!(zlib_inflate(&ours, bytes.len()).as_ref() == Some(bytes));
+    }
+}

@@ -200,11 +200,25 @@ def deflate_samples() -> dict[str, Array]:
     }
 
 
-def deflate_size(ours: Ours, values: Array, level: int, shuffled: bool) -> None:
+def images_and_text() -> dict[str, Array]:
+    rng, count = np.random.default_rng(1), 20_000
+    photo = (wave([300, 300, 3], "f8", 180) + rng.normal(30, 5, (300, 300, 3))).astype("u1")
+    table = np.rec.fromarrays([np.arange(count), rng.normal(size=count).round(2), rng.choice([b"AB", b"CDE"], count)])
+    return {
+        "photo": photo.ravel(),
+        "doubled pixels": noise([90_000], "V3").repeat(2),
+        "text": np.frombuffer(Path(__file__).read_bytes(), "u1"),
+        "names": np.array([f"station_{index % 1000}" for index in range(count)], "U16").view("V64"),
+        "numbered names": np.array([f"cell_{index}" for index in range(count)], "U16").view("V64"),
+        "table": np.asarray(table).view(f"V{table.itemsize}"),
+    }
+
+
+def deflate_size(ours: Ours, values: Array, level: int, shuffled: bool, margin: float = 1.02) -> None:
     plain = values.view("u1").reshape(len(values), -1).T.tobytes() if shuffled else values.tobytes()
     size = len(ours.encode(values, [SHUFFLE] * shuffled + [deflate(level)])["bytes"]) // 2
     theirs = len(zlib.compress(plain, level))
-    assert size <= 1.02 * theirs, f"{size} bytes against zlib's {theirs}"
+    assert size <= margin * theirs, f"{size} bytes against zlib's {theirs}"
 
 
 def stored_chunks(ours: Ours, dataset: Any) -> None:
@@ -259,6 +273,8 @@ def comparisons(ours: Ours, seeds: int, folders: Sequence[Path]) -> Iterator[Com
         yield "zfp", str(setting), partial(zfp, ours, random.Random(seed), *setting)
     for (name, values), level, shuffled in product(deflate_samples().items(), [1, 2, 4, 6, 9], [False, True]):
         yield "deflate size", f"{name} {level} {shuffled=}", partial(deflate_size, ours, values, level, shuffled)
+    for (name, values), level in product(images_and_text().items(), [1, 2, 4, 6, 9]):
+        yield "deflate size", f"{name} {level}", partial(deflate_size, ours, values, level, shuffled=False, margin=1.03)
     for folder in folders:
         for dataset in filtered_datasets(folder):
             yield "files", f"{dataset.file.filename}:{dataset.name}", partial(stored_chunks, ours, dataset)

@@ -2,6 +2,7 @@
 
 use super::chains::Match;
 use super::tokens::{Counts, entropy, log2};
+use crate::WINDOW;
 use crate::alphabet::{END_OF_BLOCK, FIRST_LENGTH, MAX_MATCH};
 
 /// The candidates of the quicker search, which replaces the full one where it does as well.
@@ -9,6 +10,10 @@ const QUICK_TRIES: u32 = 4;
 
 /// Matches of this length are so few that every level can afford a second search.
 const LONG: usize = 64;
+
+/// Longer matches mostly span a record of a table or a padded string. There the average price of a byte says little: a
+/// match that stops short of the next change costs a whole further token. So the longer of two wins.
+const RECORD: usize = 24;
 
 /// About what the codes of a match's length and distance take, apart from the distance's extra bits.
 const MATCH_CODE_BITS: f32 = 9.0;
@@ -66,12 +71,14 @@ pub(super) struct Prices {
 
 impl Prices {
     fn new(bits_per_byte: f32, bits_per_literal: f32, wants_triples: bool) -> Self {
+        // Where matches of three bytes are rare, their code is long, and far ones do not pay.
+        let farthest = if wants_triples { WINDOW.ilog2() } else { 13 };
         Self {
             matched_byte: (16.0 * bits_per_byte) as i32,
             delay: (16.0 * bits_per_literal - 8.0 * bits_per_byte) as i32,
             // Counters and coordinates have all their matches nearby. Without the lower limit, cheap literals would rule
             // those out, and then never get dearer.
-            triple_reach: 1 << ((3.0 * bits_per_literal - MATCH_CODE_BITS) as u32).clamp(9, 13),
+            triple_reach: 1 << ((3.0 * bits_per_literal - MATCH_CODE_BITS) as u32).clamp(9, farthest),
             wants_triples,
         }
     }
@@ -95,6 +102,6 @@ impl Prices {
     pub fn prefers(&self, next: Match, found: Match) -> bool {
         // Twice the distance takes one more extra bit.
         let worth = |one: Match| self.matched_byte * one.length as i32 - 8 * (one.distance | 1).ilog2() as i32;
-        worth(next) > worth(found) + self.delay
+        (worth(next) > worth(found) + self.delay) | (next.length > found.length.max(RECORD))
     }
 }

@@ -52,10 +52,10 @@ fn frequency_gain(bytes: &[u8]) -> f32 {
     (1.0 - (bits + bias) / (8.0 * total)).max(0.0)
 }
 
-/// Where sampled four-byte words were last seen. The sample is chosen by content and not by position, so that a repeat
+/// Where sampled triples of bytes, the shortest matches, were last seen. The sample is chosen by content and not by position, so that a repeat
 /// is sampled at the same places as its original, whatever the distance between them.
 struct Repeats {
-    /// By hash: a word, and the position up to which it can be matched.
+    /// By hash: a triple, and the position up to which it can be matched.
     seen: Vec<(u32, usize)>,
     scanned: usize,
 }
@@ -67,25 +67,26 @@ impl Repeats {
         Self { seen: vec![(0, 0); 1 << Self::HASH_BITS], scanned: 0 }
     }
 
-    /// The share of `range` that matches would save. A match of n bytes repeats n - 3 words, and saves about as many
+    /// The share of `range` that matches would save. A match of n bytes repeats n - 2 triples, and saves about as many
     /// bytes.
     fn gain(&mut self, input: &[u8], range: Range<usize>) -> f32 {
         self.scan(input, self.scanned.max(range.start.saturating_sub(WINDOW))..range.start);
         self.scanned = range.end;
-        self.scan(input, range.clone()) as f32 * f32::from(SAMPLING) / range.len() as f32
+        let by_chance = WINDOW as f32 / (1 << 24) as f32;
+        self.scan(input, range.clone()) as f32 * f32::from(SAMPLING) / range.len() as f32 - by_chance
     }
 
     fn scan(&mut self, input: &[u8], range: Range<usize>) -> usize {
         let mut hits = 0;
-        for (start, group) in range.clone().step_by(GROUP).zip(input[range].windows(GROUP + 3).step_by(GROUP)) {
+        for (start, group) in range.clone().step_by(GROUP).zip(input[range].windows(GROUP + 2).step_by(GROUP)) {
             let mut sampled = sample(group);
             while sampled != 0 {
                 let at = sampled.trailing_zeros() as usize;
                 sampled &= sampled - 1;
-                let word = u32::from_le_bytes([group[at], group[at + 1], group[at + 2], group[at + 3]]);
-                let slot = &mut self.seen[hash_word(word, Self::HASH_BITS)];
-                hits += usize::from(slot.0 == word && start + at <= slot.1);
-                *slot = (word, start + at + WINDOW);
+                let triple = u32::from_le_bytes([group[at], group[at + 1], group[at + 2], 0]);
+                let slot = &mut self.seen[hash_word(triple, Self::HASH_BITS)];
+                hits += usize::from(slot.0 == triple && start + at <= slot.1);
+                *slot = (triple, start + at + WINDOW);
             }
         }
         hits
