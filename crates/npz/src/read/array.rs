@@ -16,9 +16,10 @@ use super::contents::{Contents, Stored};
 /// The member's checksum is compared by a read of the whole array, and by the last of reads that go through all of it
 /// in C order, as those of [`blocks`](ReadArray::blocks) do.
 ///
-/// A slice of a stored member reads only its own bytes. A deflated member has to be inflated up to the slice, but the
-/// handle keeps its place, so slices that go forward in the file take one pass together. Clones share that place;
-/// [`Member::array`] gives a handle with its own.
+/// A slice of a stored member reads only its own bytes. A deflated member is inflated up to the slice: from the last
+/// whole MiB before it if [`Writer`](crate::Writer) wrote it, and else from its start. The handle keeps its place, so
+/// slices that go forward in the file take one pass together. Clones share that place; [`Member::array`] gives a handle
+/// with its own.
 #[derive(Clone, Debug)]
 pub struct MemberArray {
     member: Member,
@@ -91,19 +92,23 @@ impl MemberArray {
         Contents::new(self.stored.clone())
     }
 
+    /// Where an element starts in the member's contents.
+    fn offset_of(&self, position: u64) -> u64 {
+        self.header.data_offset() + position * self.header.dtype().size() as u64
+    }
+
     fn fill_inflating(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()> {
         let kept = lock(&self.progress).take().filter(|_| !plan.is_whole());
         let mut contents = kept.map_or_else(|| self.contents(), |progress| progress.contents);
         if plan.is_whole() {
             contents.announce_rest();
         }
-        self.header.fill_forward(plan, target, &mut |offset, buffer| {
-            if offset < contents.position() {
-                contents = self.contents();
-            }
-            contents.skip_to(offset)?;
-            contents.fill(buffer)
-        })?;
+        let mut read = |offset, buffer: &mut [u8]| contents.seek(offset).and_then(|()| contents.fill(buffer));
+        match (run_of(plan).filter(|_| self.header.is_c_contiguous()), target.as_stretch()) {
+            // In one piece, it can be shared among threads.
+            (Some(run), Some(result)) => read(self.offset_of(run.start), result)?,
+            _ => self.header.fill_forward(plan, target, &mut read)?,
+        }
         if plan.is_whole() || contents.position() == self.header.data_end() {
             return contents.finish();
         }
@@ -124,10 +129,9 @@ impl MemberArray {
         };
         let is_last = run.end == element_count(plan.extent())?;
         if let Some(bytes) = target.as_stretch().filter(|_| self.header.is_c_contiguous()) {
-            let offset = self.header.data_offset() + run.start * self.header.dtype().size() as u64;
             // The header is read for its sum only once there is reason to expect that the end will be reached.
             if is_last || run.start > 0 || bytes.len() >= WORTH_SUMMING_BYTES {
-                contents.skip_to(offset)?;
+                contents.skip_to(self.offset_of(run.start))?;
                 contents.pass(bytes);
             }
         }

@@ -1,12 +1,16 @@
-//! A member's contents from front to back, with their CRC-32 compared at the end.
+//! A member's contents from front to back, with their CRC-32 compared at the end. With
+//! [checkpoints](crate::checkpoint), they can start in the middle, and be inflated on all cores.
 
-use std::{fmt, io};
+use std::sync::Mutex;
+use std::{fmt, io, iter, mem};
 
 use array_core::Result;
+use array_core::internal::parallel::{self, lock};
 use array_core::internal::{Input, ensure};
 use crc32fast::Hasher;
 
 use super::inflater::Inflater;
+use crate::checkpoint::{Checkpoint, SEGMENT_BYTES};
 
 /// Contents are produced this much at a time, so that they are summed while they are in the cache.
 const STEP_BYTES: usize = 256 << 10;
@@ -28,16 +32,24 @@ pub(super) struct Contents {
     position: u64,
     sum: Hasher,
     has_failed: bool,
+    /// Whether checkpoints have been looked for in vain.
+    lacks_checkpoints: bool,
 }
 
 impl Contents {
     pub(super) fn new(stored: Stored) -> Self {
+        Self::at(stored, 0, Checkpoint::default())
+    }
+
+    fn at(stored: Stored, segment: u64, Checkpoint { offset, crc }: Checkpoint) -> Self {
+        let position = segment * SEGMENT_BYTES as u64;
         Self {
-            inflater: stored.is_deflated.then(|| Inflater::new(stored.backend)),
+            inflater: stored.is_deflated.then(|| Inflater::new(stored.backend, offset, position)),
             stored,
-            position: 0,
-            sum: Hasher::new(),
+            position,
+            sum: Hasher::new_with_initial(crc),
             has_failed: false,
+            lacks_checkpoints: false,
         }
     }
 
@@ -49,6 +61,22 @@ impl Contents {
     pub(super) fn fill(&mut self, buffer: &mut [u8]) -> Result<()> {
         ensure!(!self.has_failed, Io, "an earlier read failed");
         self.has_failed = true;
+        // A distant source is read best from front to back.
+        let may_share = buffer.len() >= 2 * SEGMENT_BYTES && !self.stored.input.is_distant() && parallel::threads() > 1;
+        let next = segment_of(self.position) + 1;
+        let checkpoints = match may_share {
+            true => self.checkpoints(next, segment_of(self.position + buffer.len() as u64 - 1))?,
+            false => None,
+        };
+        match checkpoints {
+            Some(checkpoints) => self.fill_segments(buffer, next, &checkpoints)?,
+            None => self.fill_in_order(buffer)?,
+        }
+        self.has_failed = false;
+        self.compare_at_end()
+    }
+
+    fn fill_in_order(&mut self, buffer: &mut [u8]) -> Result<()> {
         for step in buffer.chunks_mut(STEP_BYTES) {
             match &mut self.inflater {
                 Some(inflater) => inflater.fill(&self.stored.input, step)?,
@@ -56,8 +84,55 @@ impl Contents {
             }
             self.pass(step);
         }
-        self.has_failed = false;
-        self.compare_at_end()
+        Ok(())
+    }
+
+    /// `checkpoints` are those within `buffer`, from that of the segment `next` on. Each segment must arrive at the CRC
+    /// with which the following one starts, so together they check as much as one pass would.
+    fn fill_segments(&mut self, buffer: &mut [u8], next: u64, checkpoints: &[Checkpoint]) -> Result<()> {
+        let stored = self.stored.clone();
+        let (rest_of_own, later) = buffer.split_at_mut((next * SEGMENT_BYTES as u64 - self.position) as usize);
+        let own = mem::replace(self, Self { has_failed: true, ..Self::new(stored.clone()) });
+        let starts = (next..).zip(checkpoints).map(|(segment, &start)| Self::at(stored.clone(), segment, start));
+        let parts = iter::once((own, rest_of_own)).chain(starts.zip(later.chunks_mut(SEGMENT_BYTES)));
+        let last = Mutex::new(self);
+        parallel::for_each(
+            parts.enumerate(),
+            checkpoints.len() + 1,
+            || (),
+            |(), (index, (mut contents, part))| {
+                contents.fill_in_order(part)?;
+                match checkpoints.get(index) {
+                    Some(end) => contents.compare(end.crc)?,
+                    None => **lock(&last) = Self { has_failed: true, ..contents },
+                }
+                Ok(())
+            },
+        )
+    }
+
+    fn checkpoints(&mut self, first: u64, last: u64) -> Result<Option<Vec<Checkpoint>>> {
+        if self.lacks_checkpoints || !self.stored.is_deflated {
+            return Ok(None);
+        }
+        let found = Checkpoint::read(&self.stored.input, self.stored.size, first, last)?;
+        self.lacks_checkpoints = found.is_none();
+        Ok(found)
+    }
+
+    /// Goes to any `offset` up to the end by the shortest way, on which damage may go unnoticed.
+    pub(super) fn seek(&mut self, offset: u64) -> Result<()> {
+        if offset < self.position {
+            *self = Self { lacks_checkpoints: self.lacks_checkpoints, ..Self::new(self.stored.clone()) };
+        }
+        let segment = segment_of(offset);
+        if segment > segment_of(self.position)
+            && offset < self.stored.size
+            && let Some(found) = self.checkpoints(segment, segment)?
+        {
+            *self = Self::at(self.stored.clone(), segment, found[0]);
+        }
+        self.skip_to(offset)
     }
 
     /// Moves past the next bytes. By itself, this is for a member that is not deflated and was read some other way.
@@ -86,16 +161,24 @@ impl Contents {
     /// Lets a distant source fetch ahead, where it is known what will be read.
     pub(super) fn announce_rest(&self) {
         if self.position == 0 || !self.stored.is_deflated {
-            self.stored.input.prefetch(std::iter::once(self.position..self.stored.input.len()));
+            self.stored.input.prefetch(iter::once(self.position..self.stored.input.len()));
         }
     }
 
     fn compare_at_end(&self) -> Result<()> {
-        let (found, stated) = (self.sum.clone().finalize(), self.stored.crc);
-        let is_right = self.position < self.stored.size || found == stated || cfg!(fuzzing);
+        if self.position < self.stored.size { Ok(()) } else { self.compare(self.stored.crc) }
+    }
+
+    fn compare(&self, stated: u32) -> Result<()> {
+        let found = self.sum.clone().finalize();
+        let is_right = found == stated || cfg!(fuzzing);
         ensure!(is_right, Corrupt, "wrong checksum: the CRC-32 is {found:08x}, but should be {stated:08x}");
         Ok(())
     }
+}
+
+fn segment_of(position: u64) -> u64 {
+    position / SEGMENT_BYTES as u64
 }
 
 impl io::Read for Contents {

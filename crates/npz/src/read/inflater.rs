@@ -17,7 +17,8 @@ pub(super) struct Inflater {
     /// The last bytes that were read of the stream, and how many of them the decoder has used.
     deflated: Vec<u8>,
     used: usize,
-    read_so_far: u64,
+    /// The part of the stream that has been read.
+    read: Range<u64>,
     /// The window, then the last bytes that were inflated, of which `ready` have not been handed out.
     inflated: Vec<u8>,
     ready: Range<usize>,
@@ -25,15 +26,16 @@ pub(super) struct Inflater {
 }
 
 impl Inflater {
-    pub(super) fn new(backend: Backend) -> Self {
+    /// For the stream from `offset` on, which is where `position` bytes of the contents end.
+    pub(super) fn new(backend: Backend, offset: u64, position: u64) -> Self {
         Self {
             decoder: AnyDecoder::new(backend),
             deflated: Vec::new(),
             used: 0,
-            read_so_far: 0,
+            read: offset..offset,
             inflated: Vec::new(),
             ready: 0..0,
-            inflated_so_far: 0,
+            inflated_so_far: position,
         }
     }
 
@@ -76,7 +78,7 @@ impl Inflater {
                     bail!(Corrupt, "it inflates to {} bytes, fewer than the directory claims", self.inflated_so_far)
                 }
                 Err(Damage(why)) => {
-                    let offset = input.start() + self.read_so_far - unused.len() as u64;
+                    let offset = input.start() + self.read.end - unused.len() as u64;
                     bail!(Corrupt, "the deflate stream is damaged at offset {offset}: {why}")
                 }
             }
@@ -84,13 +86,14 @@ impl Inflater {
     }
 
     fn read_more(&mut self, input: &Input<'_>) -> Result<()> {
-        let (offset, most) = (self.read_so_far, READ_BYTES.end.max(input.merge_gap().saturating_mul(4)));
-        let count = offset.saturating_mul(4).clamp(READ_BYTES.start, most).min(input.len() - offset) as usize;
+        let (offset, most) = (self.read.end, READ_BYTES.end.max(input.merge_gap().saturating_mul(4)));
+        let wanted = (offset - self.read.start).saturating_mul(4).clamp(READ_BYTES.start, most);
+        let count = wanted.min(input.len() - offset) as usize;
         ensure!(count > 0, Corrupt, "the deflate stream is cut short");
         self.deflated.copy_within(self.used.., 0);
         let kept = self.deflated.len() - std::mem::take(&mut self.used);
         self.deflated.resize(kept + count, 0);
-        self.read_so_far += count as u64;
+        self.read.end += count as u64;
         input.read_exact(offset, &mut self.deflated[kept..])
     }
 }

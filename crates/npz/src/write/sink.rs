@@ -24,6 +24,7 @@ const FIXED_HEADER_BYTES: u64 = 30 + 4;
 pub(super) struct MemberSink<'w, 'a> {
     entry: ZipEntryWriter<'w, Output<'a>>,
     deflater: Option<Deflater<'w>>,
+    /// Of a stored member. The deflater sums on all cores.
     sum: Hasher,
     size: u64,
     is_open: &'w mut bool,
@@ -50,10 +51,11 @@ impl<'w, 'a> MemberSink<'w, 'a> {
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
-        if let Some(deflater) = self.deflater {
-            deflater.finish(&mut self.entry)?;
-        }
-        self.entry.finish(DataDescriptorOutput::new(self.sum.finalize(), self.size)).map_err(zip_error)?;
+        let crc = match self.deflater {
+            Some(deflater) => deflater.finish(&mut self.entry)?,
+            None => self.sum.finalize(),
+        };
+        self.entry.finish(DataDescriptorOutput::new(crc, self.size)).map_err(zip_error)?;
         *self.is_open = false;
         Ok(())
     }
@@ -63,9 +65,11 @@ impl Write for MemberSink<'_, '_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.deflater {
             Some(deflater) => deflater.write(bytes, &mut self.entry)?,
-            None => self.entry.write_all(bytes)?,
+            None => {
+                self.entry.write_all(bytes)?;
+                self.sum.update(bytes);
+            }
         }
-        self.sum.update(bytes);
         self.size += bytes.len() as u64;
         Ok(bytes.len())
     }

@@ -1,5 +1,6 @@
 //! Tests of the public API. Expected values come from NumPy's files in `fixtures/numpy`, or from arithmetic.
 
+mod checkpoints;
 mod damage;
 #[cfg(feature = "flate2")]
 mod flate2;
