@@ -1,5 +1,6 @@
 //! The benchmark's operations in arrayio, through its public API with default features.
 
+mod editing;
 mod hdf5;
 mod numpy;
 
@@ -9,7 +10,11 @@ use bench_harness::{Digest, Task};
 
 fn main() -> Result<()> {
     let task = Task::from_arguments()?;
-    if task.operation.starts_with("h5-") { hdf5::run(&task) } else { numpy::run(&task) }
+    match task.operation.as_str() {
+        _ if task.is_edit() => editing::run(&task),
+        operation if operation.starts_with("h5-") => hdf5::run(&task),
+        _ => numpy::run(&task),
+    }
 }
 
 fn feed_array<T: bytemuck::Pod>(digest: &mut Digest, array: &Array<T>) {

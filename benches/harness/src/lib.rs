@@ -1,7 +1,8 @@
 //! Times one operation, the same way for arrayio and for its peers.
 //!
 //! A runner is called as `RUNNER IMPLEMENTATION OPERATION INPUT OUTPUT SCALE warm|cold`. It prints one JSON object with
-//! `best_s`, `peak_mib` and the `digest` of its result, or nothing if the implementation lacks the operation.
+//! `best_s`, `peak_mib`, the `io_bytes` that one run reads and writes, and the `digest` of its result. It prints nothing
+//! if the implementation lacks the operation.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -70,27 +71,47 @@ impl Task {
         (0..200 * self.scale).map(|run| format!("run{run:03}"))
     }
 
+    /// Whether the output starts as a copy of the input, which the operation changes.
+    pub fn is_edit(&self) -> bool {
+        self.operation.starts_with("h5-edit-")
+    }
+
+    /// The names of the datasets that are added, and removed again but for the first.
+    pub fn additions(&self) -> impl Iterator<Item = String> {
+        (0..10_000 * self.scale).map(|number| format!("added{number}"))
+    }
+
+    /// The rounds in which one dataset gets a [`replacement`].
+    pub fn replacements(&self) -> impl Iterator<Item = usize> {
+        0..2000 * self.scale
+    }
+
     /// Runs `operation` several times, and prints the answer. `feed` sums a result up, outside the timing.
     pub fn time<R>(&self, operation: impl Fn() -> Result<R>, feed: impl Fn(&mut Digest, &R)) -> Result<()> {
-        let (mut times, mut first_digest) = (Vec::new(), None);
+        let (mut times, mut first_digest, mut io_bytes) = (Vec::new(), None, 0);
         while times.len() < RUNS && times.iter().sum::<Duration>() < PATIENCE {
             self.reset_files()?;
-            let start = Instant::now();
+            let (io_before, start) = (io_so_far()?, Instant::now());
             let result = operation()?;
             times.push(start.elapsed());
+            io_bytes = io_so_far()? - io_before;
             let mut digest = Digest(Hasher::new());
             feed(&mut digest, &result);
             let digest = digest.0.finalize();
             ensure!(*first_digest.get_or_insert(digest) == digest, "two runs gave different values");
         }
         let (best, digest) = times.iter().min().zip(first_digest).context("nothing ran")?;
-        println!(r#"{{"best_s": {}, "peak_mib": {}, "digest": {digest}}}"#, best.as_secs_f64(), peak_mib()?);
+        let (best, peak) = (best.as_secs_f64(), peak_mib()?);
+        println!(r#"{{"best_s": {best}, "peak_mib": {peak}, "io_bytes": {io_bytes}, "digest": {digest}}}"#);
         Ok(())
     }
 
     fn reset_files(&self) -> Result<()> {
         if self.output.exists() {
             fs::remove_file(&self.output)?;
+        }
+        if self.is_edit() {
+            fs::copy(&self.input, &self.output)?;
         }
         if self.is_cold {
             rustix::fs::fadvise(File::open(&self.input)?, 0, None, rustix::fs::Advice::DontNeed)?;
@@ -103,6 +124,18 @@ fn peak_mib() -> Result<f64> {
     let status = fs::read_to_string("/proc/self/status")?;
     let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
     Ok(kib.context("the kernel reports no peak memory")?.parse::<f64>()? / 1024.0)
+}
+
+/// The bytes that this process has read and written with system calls.
+fn io_so_far() -> Result<u64> {
+    let counters = fs::read_to_string("/proc/self/io")?;
+    let counts = counters.lines().filter_map(|line| line.strip_prefix("rchar: ").or(line.strip_prefix("wchar: ")));
+    Ok(counts.map(str::parse::<u64>).sum::<Result<_, _>>()?)
+}
+
+/// The values of the dataset that is replaced in each round.
+pub fn replacement(round: usize) -> Vec<f32> {
+    vec![round as f32; 4096]
 }
 
 /// The datasets of each group of the tree: their `index` attributes and their names.

@@ -1,7 +1,7 @@
 //! rust-hdf5, with its parallel codecs and its memory map.
 
 use anyhow::Result;
-use bench_harness::{CHUNK, Digest, Task, Totals, channel_values, channels, in_threads};
+use bench_harness::{CHUNK, Digest, Task, Totals, channel_values, channels, in_threads, replacement};
 use rust_hdf5::{H5Dataset, H5File, H5Type, VarLenUnicode};
 
 use crate::field;
@@ -43,6 +43,11 @@ pub fn run(task: &Task) -> Result<()> {
         "h5-walk" => task.time(|| walk(task), Digest::totals),
         "h5-write-deflate" => time_write(task),
         "h5-write-tree" => task.time(|| write_tree(task), Digest::nothing),
+        "h5-edit-attribute" => {
+            time_edit(task, |file| Ok(file.root_group().group("settings")?.set_attr_numeric("revision", &2_i64)?))
+        }
+        "h5-edit-add-remove" => time_edit(task, |file| add_and_remove(task, file)),
+        "h5-edit-replace" => time_edit(task, |file| replace(task, file)),
         _ => Ok(()),
     }
 }
@@ -97,4 +102,30 @@ fn write_tree(task: &Task) -> Result<()> {
         }
     }
     Ok(file.close_no_sync()?)
+}
+
+fn time_edit(task: &Task, change: impl Fn(&H5File) -> Result<()>) -> Result<()> {
+    let edit = || {
+        let file = H5File::open_rw(&task.output)?;
+        change(&file)?;
+        Ok(file.close_no_sync()?)
+    };
+    task.time(edit, Digest::nothing)
+}
+
+fn add_and_remove(task: &Task, file: &H5File) -> Result<()> {
+    for name in task.additions() {
+        file.new_dataset::<f32>().shape([16]).create(&name)?.write_raw(&channel_values())?;
+    }
+    file.flush()?;
+    Ok(task.additions().skip(1).try_for_each(|name| file.delete_dataset(&name))?)
+}
+
+fn replace(task: &Task, file: &H5File) -> Result<()> {
+    for values in task.replacements().map(replacement) {
+        file.delete_dataset("data")?;
+        file.new_dataset::<f32>().shape([values.len() as u64]).create("data")?.write_raw(&values)?;
+        file.flush()?;
+    }
+    Ok(())
 }

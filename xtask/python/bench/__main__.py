@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def compare(workload: Workload, runners: dict[str, list[str]], folder: Path, sca
         size = output.stat().st_size if workload.output else None
         output.unlink(missing_ok=True)
         if digests[name] == digests["reference"]:
-            measurements[name] = Measurement(answer["best_s"], answer["peak_mib"], size)
+            measurements[name] = Measurement(answer["best_s"], answer["peak_mib"], size, answer.get("io_bytes"))
         elif name in PEERS:
             print(f"{label} gave other values than the reference, and is left out", file=sys.stderr)
         else:
@@ -85,7 +86,7 @@ def main() -> None:
         comparison = compare(workload, runners, options.folder, options.scale)
         comparisons.append(comparison)
         lines = [
-            json.dumps({"workload": workload.name, "impl": name, "best_s": found.best_s, "peak_mib": found.peak_mib})
+            json.dumps({"workload": workload.name, "impl": name, **asdict(found)})
             for name, found in comparison.by_implementation.items()
         ]
         print("\n".join(lines) if options.json else report.table_row(comparison), flush=True)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import time
 import zlib
@@ -14,7 +15,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from . import inputs
+from . import editing, inputs
 
 RUNS = 5
 PATIENCE_S = 10
@@ -87,6 +88,7 @@ def prepare(operation: str, path: Path, output: Path, scale: int) -> Callable[[]
         "h5-write-tree": lambda: inputs.save_tree(output, scale),
     }
     operations |= {f"h5-read-{name}": lambda: from_dataset(lambda data: data[...]) for name in ("f64", "i16", "u8")}
+    operations |= dict.fromkeys(editing.EDITS, lambda: editing.edit(operation, output, scale))
     return operations[operation]
 
 
@@ -104,6 +106,8 @@ def digest(result: Any, crc: int = 0) -> int:
 
 def written_digest(path: Path, operation: str) -> int:
     """What the reference reads in a file that any implementation wrote."""
+    if operation in editing.EDITS:
+        return digest(editing.summary(path))
     return digest(prepare(READ_BACK[operation], path, path, 1)())
 
 
@@ -128,6 +132,8 @@ def main() -> None:
     times: list[float] = []
     while len(times) < RUNS and sum(times) < PATIENCE_S:
         output.unlink(missing_ok=True)
+        if operation in editing.EDITS:
+            shutil.copyfile(path, output)
         if cache == "cold":
             evict(path)
         start = time.perf_counter()

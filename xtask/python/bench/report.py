@@ -13,6 +13,8 @@ class Measurement:
     best_s: float
     peak_mib: float
     output_bytes: int | None
+    # What one run reads and writes with system calls; the reference does not say.
+    io_bytes: int | None
 
 
 @dataclass(frozen=True)
@@ -27,26 +29,32 @@ class Comparison:
         return max(self.by_implementation.keys() - {"reference", "arrayio"}, key=self.speed, default=None)
 
 
+def milliseconds(measurement: Measurement) -> str:
+    return f"{measurement.best_s * 1000:.{2 if measurement.best_s < 0.001 else 1}f}"
+
+
 def table_row(comparison: Comparison) -> str:
     ours, reference = (comparison.by_implementation[name] for name in ("arrayio", "reference"))
     peer = comparison.best_peer()
     size = ours.output_bytes and reference.output_bytes and ours.output_bytes / reference.output_bytes - 1
     cells = [
         comparison.workload.name,
-        f"{reference.best_s * 1000:.1f}",
-        f"{ours.best_s * 1000:.1f}",
+        milliseconds(reference),
+        milliseconds(ours),
         f"**{comparison.speed('arrayio'):.2f}**",
         f"{comparison.workload.target:g}",
         f"{comparison.speed(peer):.2f} ({peer})" if peer else "",
         f"{ours.peak_mib:.0f}",
         "" if size is None else f"{size:+.1%}",
+        f"{ours.io_bytes / 1024:,.0f}" if ours.io_bytes and "-edit-" in comparison.workload.operation else "",
     ]
     return f"| {' | '.join(cells)} |"
 
 
 def table(comparisons: list[Comparison]) -> str:
     header = "| workload | reference, ms | arrayio, ms | speed | target | best peer's speed | peak MiB | file size |"
-    return "\n".join([header, "| --- | ---: | ---: | ---: | ---: | --- | ---: | ---: |", *map(table_row, comparisons)])
+    rule = "| --- | ---: | ---: | ---: | ---: | --- | ---: | ---: | ---: |"
+    return "\n".join([f"{header} KiB read and written |", rule, *map(table_row, comparisons)])
 
 
 def chart(comparisons: list[Comparison]) -> str:
