@@ -4,6 +4,7 @@
 #![no_main]
 
 mod codec;
+mod edit;
 mod files;
 mod fixtures;
 mod messages;
@@ -30,6 +31,7 @@ trait Target: Send + Sync {
 static TARGET: LazyLock<Box<dyn Target>> =
     LazyLock::new(|| match env::var("FUZZ_TARGET").expect("FUZZ_TARGET names a target").as_str() {
         "hdf5" => Box::new(files::Hdf5),
+        "edit" => Box::new(edit::Edit),
         "npy" => Box::new(files::Npy),
         "npz" => Box::new(files::Npz),
         "datatype" => Box::new(messages::Datatypes),

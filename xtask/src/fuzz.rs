@@ -8,8 +8,9 @@ use clap::Args;
 
 use crate::{process, workspace};
 
-const TARGETS: [&str; 15] = [
+const TARGETS: [&str; 16] = [
     "hdf5",
+    "edit",
     "npy",
     "npz",
     "datatype",
@@ -31,7 +32,7 @@ pub struct Options {
     /// The targets to run, one after another [default: all]
     #[arg(value_parser = TARGETS)]
     targets: Vec<String>,
-    /// Minutes for each target [default: 30 for hdf5, and 5 for the others]
+    /// Minutes for each target [default: 30 for hdf5 and edit, and 5 for the others]
     #[arg(long)]
     minutes: Option<f64>,
     /// Run only this input, such as a finding
@@ -48,7 +49,7 @@ fn fuzz(target: &str, options: &Options) -> Result<()> {
     let corpus = workspace::path(&format!("target/fuzz/{target}"));
     fs::create_dir_all(&corpus)?;
     let input = options.input.as_ref().map_or(Ok(corpus.clone()), std::path::absolute)?;
-    let minutes = options.minutes.unwrap_or(if target == "hdf5" { 30.0 } else { 5.0 });
+    let minutes = options.minutes.unwrap_or(if matches!(target, "hdf5" | "edit") { 30.0 } else { 5.0 });
 
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(workspace::path("fuzz")).env("FUZZ_TARGET", target).env("FUZZ_SEEDS", &corpus);
