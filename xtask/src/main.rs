@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod diff;
+mod editing;
 mod fixtures;
 mod fuzz;
 mod hdf5;

@@ -8,10 +8,11 @@ mod fixtures;
 mod handle;
 mod listing;
 
-use std::io;
+use std::{io, ptr};
 
 use anyhow::{Result, bail};
 use hdf5_sys::h5::H5open;
+use hdf5_sys::h5e::{H5E_DEFAULT, H5Eget_auto2, H5Eset_auto2};
 use serde_json::{Value, from_str, json};
 
 use crate::handle::call;
@@ -31,8 +32,19 @@ fn main() -> Result<()> {
 fn answer(task: &str, path: &str, argument: Value) -> Result<Value> {
     match task {
         "describe" => listing::describe(path).map(Value::from),
+        "describe_quietly" => quietly(|| listing::describe(path))?.map(Value::from),
         "edit" => edit::apply(path, argument).map(Value::from),
         "fixtures" => fixtures::write(path).map(Value::from),
         _ => bail!("there is no task {task}"),
     }
+}
+
+/// Keeps libhdf5 from printing its errors, for a task that is expected to fail at times.
+fn quietly<T>(task: impl FnOnce() -> T) -> Result<T> {
+    let (mut print, mut stream) = (None, ptr::null_mut());
+    call!(H5Eget_auto2(H5E_DEFAULT, &mut print, &mut stream))?;
+    call!(H5Eset_auto2(H5E_DEFAULT, None, ptr::null_mut()))?;
+    let outcome = task();
+    call!(H5Eset_auto2(H5E_DEFAULT, print, stream))?;
+    Ok(outcome)
 }

@@ -8,12 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import listing
+from editing import script, states
 
 from . import edit, large, random_file
 
 TASKS: dict[str, Callable[[Path, Any], Any]] = {
     "describe": lambda path, _: listing.describe(path, None),
     "edit": edit.apply,
+    "record_script": script.record,
+    "repeat_steps": script.repeat,
+    "state": states.of_path,
     "generate": random_file.write,
     "probe_large": large.probe,
 }

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from h5py import h5a, h5i, h5l, h5o, h5s, h5t
 
 import libhdf5
 
-from .hdf5_elements import form_of, read
+from .hdf5_elements import Form, form_of, read
 from .values import Entry, checksum, text
 
 KINDS = {h5i.GROUP: "group", h5i.DATASET: "dataset", h5i.DATATYPE: "datatype"}
@@ -31,11 +32,10 @@ def describe(path: Path, max_values: int | None) -> list[Entry]:
         return Listing(file, max_values).complete()
 
 
-class Listing:
-    """The names of a file. All are found before any value is read, because references are spelled as paths."""
+class Names:
+    """An entry for each name of a file, and among them that of each object's first name."""
 
-    def __init__(self, file: Any, max_values: int | None) -> None:
-        self.max_values = max_values
+    def __init__(self, file: Any) -> None:
         self.entries: list[Entry] = []
         self.objects: dict[Any, Entry] = {}
         self.add_object("/", h5o.open(file.id, b"/"))
@@ -64,8 +64,22 @@ class Listing:
             case _:
                 self.entries.append({"path": path, "kind": "other"})
 
+
+class Listing:
+    """The contents of a file. A brief listing has no `dtype` and no `crc32`."""
+
+    def __init__(self, file: Any, max_values: int | None, is_brief: bool = False) -> None:
+        self.file, self.max_values, self.is_brief = file, max_values, is_brief
+        self.forms: dict[bytes, Form] = {}
+        self.referenced_paths: set[str] = set()
+
+    @cached_property
+    def names(self) -> Names:
+        """References are spelled as paths, so all names are found before the first is followed."""
+        return Names(self.file)
+
     def complete(self) -> list[Entry]:
-        for handle, entry in self.objects.items():
+        for handle, entry in self.names.objects.items():
             if entry["kind"] == "dataset":
                 entry |= self.array(handle)
                 if "dtype" in entry:
@@ -74,16 +88,17 @@ class Listing:
             h5a.iterate(handle, names.append)
             if names:
                 entry["attrs"] = {text(name): self.array(h5a.open(handle, name)) for name in sorted(names)}
-        return self.entries
+        return self.names.entries
 
     def array(self, handle: Any) -> Entry:
         space, stored = handle.get_space(), handle.get_type()
         if space.get_simple_extent_type() == h5s.NULL:
             return {"shape": None}
         entry: Entry = {"shape": list(space.shape)}
-        if dtype := next((dtype.str for plain, dtype in PLAIN_TYPES if plain.equal(stored)), None):
-            entry["dtype"] = dtype
-        form = form_of(stored, self.reference)
+        if not self.is_brief and (dtype := next((dtype for plain, dtype in PLAIN_TYPES if plain.equal(stored)), None)):
+            entry["dtype"] = dtype.str
+        key = stored.encode()
+        form = self.forms[key] = self.forms.get(key) or form_of(stored, self.reference)
         raw = read(handle, form.memory_type)
         if self.max_values is not None:
             raw = raw[: self.max_values * form.memory_type.get_size()]
@@ -94,7 +109,8 @@ class Listing:
             return None
         reference = ctypes.create_string_buffer(raw)
         target = libhdf5.identifier("H5Ropen_object", reference, libhdf5.DEFAULT, libhdf5.DEFAULT)
-        spelling = self.objects.get(target, {}).get("path")
+        spelling = self.names.objects.get(target, {}).get("path")
+        self.referenced_paths.update([spelling] if spelling else [])
         if libhdf5.call("H5Rget_type", reference) in REGION_REFERENCES:
             region = libhdf5.identifier("H5Ropen_region", reference, libhdf5.DEFAULT, libhdf5.DEFAULT)
             spelling = {"target": spelling, "count": region.get_select_npoints()}

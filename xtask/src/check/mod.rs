@@ -17,6 +17,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 
+use crate::editing;
+
 #[derive(Subcommand)]
 pub enum Check {
     /// Compare h5-filters with libhdf5 and hdf5plugin, in both directions
@@ -46,6 +48,17 @@ pub enum Check {
     /// The child process of `kill`
     #[command(hide = true)]
     WriteUntilKilled { path: PathBuf, run: u64 },
+    /// Make the same random edits with h5-write and h5py, and compare
+    Edits(editing::model::Options),
+    /// Simulate power cuts during edits; libhdf5 has to find the old or the new state, and to go on editing
+    Crashes(editing::crashes::Options),
+    /// The same with real kills
+    EditKills(editing::kills::Options),
+    /// The child process of `edit-kills`
+    #[command(hide = true)]
+    EditUntilKilled { path: PathBuf, script: PathBuf, seed: u64 },
+    /// Edit files of netCDF4 and pandas, and have those go on using them
+    Applications,
     /// Open the writer's dimension scales with netCDF4 and xarray
     Netcdf,
     /// Stream 8 GiB, write a million links and chunks, flush 10,000 times; best as `cargo run --release -p xtask`
@@ -73,6 +86,11 @@ pub fn run(check: Check) -> Result<()> {
         Check::LargeNpz => large_npz::run(),
         Check::Kill { runs } => kill::run(runs),
         Check::WriteUntilKilled { path, run } => kill::write_until_killed(&path, run),
+        Check::Edits(options) => editing::model::run(&options),
+        Check::Crashes(options) => editing::crashes::run(&options),
+        Check::EditKills(options) => editing::kills::run(&options),
+        Check::EditUntilKilled { path, script, seed } => editing::kills::edit_until_killed(&path, &script, seed),
+        Check::Applications => editing::applications::run(),
         Check::Netcdf => netcdf::run(),
         Check::Scale => scale::run(),
         Check::Damage(options) => damage::run(&options),

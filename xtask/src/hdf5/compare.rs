@@ -1,13 +1,16 @@
 //! Finds the first difference between two descriptions.
 
-use anyhow::{Context, Result, ensure};
-use serde_json::Value as Json;
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Value as Json, json};
 
 /// Keys that only h5py's listing has, and that follow from the values.
 const DERIVED: [&str; 2] = ["dtype", "crc32"];
 
 /// An error that names the place where `found` is not `expected`.
 pub fn same(expected: &Json, found: &Json) -> Result<()> {
+    if expected == found {
+        return Ok(());
+    }
     match (expected, found) {
         (Json::Array(expected), Json::Array(found)) => {
             for (index, (wanted, item)) in expected.iter().zip(found).enumerate() {
@@ -21,7 +24,11 @@ pub fn same(expected: &Json, found: &Json) -> Result<()> {
                 same(&expected[key], &found[key]).with_context(|| key.clone())?;
             }
         }
-        _ => ensure!(expected == found, "expected {:.200}, found {:.200}", expected.to_string(), found.to_string()),
+        // libhdf5 2.0's own complex class is listed as a pair, and h5-read does not tell it from h5py's compound.
+        (Json::Array(_), Json::Object(parts)) if parts.keys().eq(["i", "r"]) || parts.keys().eq(["r", "i"]) => {
+            same(expected, &json!([parts["r"], parts["i"]]))?;
+        }
+        _ => bail!("expected {:.200}, found {:.200}", expected.to_string(), found.to_string()),
     }
     Ok(())
 }

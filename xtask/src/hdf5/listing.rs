@@ -1,26 +1,17 @@
 //! Describes a file with h5-read, as the reference libraries do.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use h5_read::{Entry, File, Link, Object, ObjectId, ReadArray, Reference};
 use serde_json::{Value as Json, json};
 
 use super::spelling::{Follow, spell_all};
 
 pub fn describe(path: &Path) -> Result<Json> {
-    let file = File::open(path)?;
-    let entries: Vec<Entry> = file.walk().collect::<Result<_, _>>()?;
-    let mut first_paths = HashMap::from([(file.id(), "/")]);
-    for entry in &entries {
-        if let Link::Hard(id) = entry.link() {
-            first_paths.entry(*id).or_insert(entry.path());
-        }
-    }
-    let listing = Listing { file, first_paths };
-    let root = listing.object("/", &listing.file.get("/")?);
-    [root].into_iter().chain(entries.iter().map(|entry| listing.entry(entry))).collect()
+    Listing::new(File::open(path)?).entries()
 }
 
 /// The `shape` and `values` of a dataset or an attribute.
@@ -31,43 +22,69 @@ pub fn array(array: &impl ReadArray, follow: Follow) -> Result<Json> {
     Ok(json!({ "shape": array.shape(), "values": spell_all(array.read_dyn()?.values(), follow)? }))
 }
 
-struct Listing<'a> {
+pub struct Listing {
     file: File,
-    first_paths: HashMap<ObjectId, &'a str>,
+    first_paths: OnceCell<HashMap<ObjectId, String>>,
 }
 
-impl Listing<'_> {
+impl Listing {
+    pub fn new(file: File) -> Self {
+        Self { file, first_paths: OnceCell::new() }
+    }
+
+    pub fn entries(&self) -> Result<Json> {
+        let root = self.object("/", &self.file.get("/")?);
+        [root].into_iter().chain(self.file.walk().map(|entry| self.entry(&entry?))).collect()
+    }
+
+    /// References are spelled as the paths of their targets.
+    pub fn array(&self, elements: &impl ReadArray) -> Result<Json> {
+        array(elements, &|reference| self.follow(reference))
+    }
+
+    fn first_path(&self, id: ObjectId) -> Option<&String> {
+        let find_all = || {
+            let mut paths = HashMap::from([(self.file.id(), "/".to_owned())]);
+            for entry in self.file.walk().flatten() {
+                if let Link::Hard(id) = entry.link() {
+                    paths.entry(*id).or_insert_with(|| entry.path().to_owned());
+                }
+            }
+            paths
+        };
+        self.first_paths.get_or_init(find_all).get(&id)
+    }
+
     fn entry(&self, entry: &Entry) -> Result<Json> {
         let (path, text) = (entry.path(), String::from_utf8_lossy);
         Ok(match entry.link() {
             Link::Hard(id) if entry.is_repeat() => {
-                json!({ "path": path, "kind": "hard_link", "target": self.first_paths[id] })
+                json!({ "path": path, "kind": "hard_link", "target": self.first_path(*id) })
             }
-            Link::Hard(_) => self.object(path, &self.file.get(path)?)?,
+            Link::Hard(_) => self.object(path, &entry.open()?)?,
             Link::Soft(target) => json!({ "path": path, "kind": "soft_link", "target": text(target) }),
             Link::External { file, path: target } => {
                 json!({ "path": path, "kind": "external_link", "file": text(file), "target": text(target) })
             }
-            other => bail!("{path} is {other:?}"),
+            _ => json!({ "path": path, "kind": "other" }),
         })
     }
 
     fn object(&self, path: &str, object: &Object) -> Result<Json> {
-        let follow = |reference: &Reference| self.follow(reference);
         let (kind, mut entry) = match object {
-            Object::Dataset(dataset) => ("dataset", array(dataset, &follow)?),
+            Object::Dataset(dataset) => ("dataset", self.array(dataset)?),
             Object::Group(_) => ("group", json!({})),
             _ => ("datatype", json!({})),
         };
         (entry["path"], entry["kind"]) = (path.into(), kind.into());
         for attribute in object.attrs()? {
-            entry["attrs"][attribute.name()] = array(&object.attr(attribute.name())?, &follow)?;
+            entry["attrs"][attribute.name()] = self.array(&object.attr(attribute.name_bytes())?)?;
         }
         Ok(entry)
     }
 
     fn follow(&self, reference: &Reference) -> Result<Json> {
-        let target = self.first_paths.get(&self.file.dereference(reference)?.id()).context("a target has no name")?;
+        let target = self.first_path(self.file.dereference(reference)?.id());
         if reference.is_region() {
             return Ok(json!({ "target": target, "count": self.file.region(reference)?.count() }));
         }

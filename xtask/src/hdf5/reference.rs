@@ -14,6 +14,7 @@ use crate::{process, python, workspace};
 
 pub struct Libhdf5 {
     pub name: &'static str,
+    command: Command,
     child: Child,
     answers: BufReader<ChildStdout>,
 }
@@ -25,6 +26,8 @@ impl Libhdf5 {
             .context("libhdf5 1.10 is needed: sudo apt-get install libhdf5-dev pkg-config")?;
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["run", "--quiet", "--manifest-path"]).arg(workspace::path("xtask/libhdf5/Cargo.toml"));
+        // Otherwise it looks for external raw data in the working folder.
+        cargo.env("HDF5_EXTFILE_PREFIX", "${ORIGIN}");
         Self::start("libhdf5 1.10", cargo)
     }
 
@@ -34,17 +37,19 @@ impl Libhdf5 {
     }
 
     fn start(name: &'static str, mut command: Command) -> Result<Self> {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().context(name)?;
-        let answers = BufReader::new(child.stdout.take().context("no pipe")?);
-        Ok(Self { name, child, answers })
+        let (child, answers) = spawn(&mut command).context(name)?;
+        Ok(Self { name, command, child, answers })
     }
 
+    /// If the library crashes, that is an error, and a new process takes the next request.
     pub fn ask(&mut self, task: &str, path: &Path, argument: Value) -> Result<Value> {
         let request = format!("{}\n", json!([task, path, argument]));
         self.child.stdin.as_ref().context("no pipe")?.write_all(request.as_bytes())?;
         let mut line = String::new();
         if self.answers.read_line(&mut line)? == 0 {
-            bail!("{} ended with {} in the task {task}", self.name, self.child.wait()?);
+            let status = self.child.wait()?;
+            (self.child, self.answers) = spawn(&mut self.command)?;
+            bail!("{} ended with {status} in the task {task}", self.name);
         }
         let mut answer: Value = serde_json::from_str(&line)?;
         if let Some(error) = answer["error"].as_str() {
@@ -52,6 +57,12 @@ impl Libhdf5 {
         }
         Ok(answer["result"].take())
     }
+}
+
+fn spawn(command: &mut Command) -> Result<(Child, BufReader<ChildStdout>)> {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let answers = BufReader::new(child.stdout.take().context("no pipe")?);
+    Ok((child, answers))
 }
 
 impl Drop for Libhdf5 {

@@ -1,17 +1,18 @@
 //! Elements in JSON, as the reference libraries spell what HDF5 stores: a bool is an enum, a complex number a compound.
 
 use anyhow::{Result, bail};
-use h5_read::{Reference, Value, Values};
+use h5_read::{DType, Kind, Reference, Value, Values};
 use serde_json::{Value as Json, json};
 
 /// Spells a reference that is not null.
 pub type Follow<'a> = &'a dyn Fn(&Reference) -> Result<Json>;
 
 pub fn spell_all(values: Values<'_>, follow: Follow) -> Result<Vec<Json>> {
-    values.map(|value| spell(value, follow)).collect()
+    let dtype = values.dtype();
+    values.map(|value| spell(value, dtype, follow)).collect()
 }
 
-fn spell(value: Value<'_>, follow: Follow) -> Result<Json> {
+fn spell(value: Value<'_>, dtype: &DType, follow: Follow) -> Result<Json> {
     Ok(match value {
         Value::Bool(value) => u8::from(value).into(),
         Value::Int(value) | Value::Enum(value, _) => serde_json::to_value(value)?,
@@ -20,8 +21,13 @@ fn spell(value: Value<'_>, follow: Follow) -> Result<Json> {
         Value::Complex(re, im) => json!({ "r": real(re), "i": real(im) }),
         Value::String(bytes) => String::from_utf8_lossy(&bytes).into(),
         Value::Opaque(bytes) => bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into(),
-        Value::Record(record) => {
-            record.iter().map(|(field, value)| Ok((field.name(), spell(value, follow)?))).collect::<Result<_>>()?
+        Value::Record(record) => record
+            .iter()
+            .map(|(field, value)| Ok((field.name(), spell(value, field.dtype(), follow)?)))
+            .collect::<Result<_>>()?,
+        // An array of arrays is one flat list.
+        Value::List(rows) if matches!((dtype.kind(), rows.dtype().kind()), (Kind::Array(..), Kind::Array(..))) => {
+            spell_all(rows, follow)?.iter().flat_map(|row| row.as_array().into_iter().flatten().cloned()).collect()
         }
         Value::List(values) => spell_all(values, follow)?.into(),
         Value::Reference(reference) if reference.is_null() => Json::Null,

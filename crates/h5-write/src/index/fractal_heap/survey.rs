@@ -38,7 +38,9 @@ pub fn survey(address: Address, disk: &Disk, survey: &mut Survey) -> Result<u64>
         let object = Huge::decode(&mut Decoder::new(record, disk.sizes()), header.huge_tree_kind())?.object;
         survey.add_as(huge::block_of(object), Content::RawData)?;
     }
-    let agrees = allocated == statistics.allocated_bytes && records.len() as u64 == statistics.huge_objects;
+    // When libhdf5 shrinks a heap to its first block, it stops counting that block.
+    let uncounted = allocated.wrapping_sub(statistics.allocated_bytes);
+    let agrees = uncounted <= table.start_block_size && records.len() as u64 == statistics.huge_objects;
     survey.expect(agrees, || format!("the fractal heap at address {address} miscounts its blocks"));
     Ok(statistics.managed_objects.saturating_add(statistics.huge_objects).saturating_add(statistics.tiny_objects))
 }

@@ -1,0 +1,72 @@
+"""What the generators of steps share. Each step is made before the next is asked for, so they can look at the file."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from h5py import h5i
+
+from . import places
+from .places import KEPT, Place
+from .steps import Step
+from .values import DTYPES, NUMBERS, Values, type_name
+
+Steps = Iterator[Step]
+
+
+def step(action: str, path: str, **details: Any) -> Step:
+    return {"action": action, "path": path, **details}
+
+
+@dataclass
+class Chooser:
+    rng: random.Random
+    file: Any
+    # Only edits that the crash promise covers.
+    is_atomic: bool
+    # The files to copy from.
+    donors: list[str]
+    kept: list[str] = field(default_factory=list)
+
+    def find(self, kind: Any = None) -> Place | None:
+        return places.find(self.rng, self.file, kind)
+
+    def group(self) -> Place:
+        return self.find(h5i.GROUP) or places.root(self.file)
+
+    def new_name(self) -> str:
+        return places.new_name(self.rng)
+
+    def new_path(self) -> str:
+        return self.group().join(self.new_name())
+
+    def burst(self) -> int:
+        """How often to repeat an edit: at times enough to change how links or attributes are stored."""
+        return self.rng.choices([1, 2, 4, 12, 40, 200], [60, 15, 10, 10, 4, 0.3])[0]
+
+    def some_of(self, names: list[str]) -> list[str]:
+        count = len(names) if self.rng.random() < 0.08 else self.burst()
+        return self.rng.sample(names, min(count, len(names)))
+
+    def keep(self, path: str) -> Steps:
+        """Gives an object a name that stays."""
+        self.kept.append(f"/{KEPT}/{len(self.kept)}")
+        yield step("hard_link", self.kept[-1], target=path)
+
+    def types(self) -> list[str]:
+        """libhdf5 often cannot follow its own references in a file with narrow offsets."""
+        offset_size, _ = self.file.id.get_create_plist().get_sizes()
+        return [name for name in DTYPES if name != "reference" or offset_size == 8]
+
+    def any_type(self) -> tuple[str, str | None]:
+        """The name of a type, and at times the path of a committed datatype that is that type."""
+        committed = self.find(h5i.DATATYPE) if self.rng.random() < 0.1 else None
+        if committed and (name := type_name(committed.handle)):
+            return name, committed.path
+        return self.rng.choice(NUMBERS if self.rng.random() < 0.4 else self.types()), None
+
+    def values(self, kind: str, shape: Sequence[int]) -> Values:
+        choices: Sequence[Any] = ["/", *self.kept] if kind == "reference" else range(120)
+        return {"type": kind, "shape": list(shape), "seeds": self.rng.choices(choices, k=math.prod(shape))}

@@ -1,0 +1,191 @@
+"""Steps that make datasets and change their elements."""
+
+import math
+import zlib
+from typing import Any
+
+from h5py import h5d, h5i, h5s, h5t, h5z
+
+from .chooser import Chooser, Steps, step
+from .steps import Step
+from .values import DTYPES, NUMBERS, type_name
+
+# Steps handle no more elements than this, and datasets stop growing here.
+LARGE = 1500
+# Filters whose output depends on the encoder, or which arrayio only decodes: N-bit, scale-offset, SZIP and ZFP.
+UNMIRRORED_FILTERS = {h5z.FILTER_NBIT, h5z.FILTER_SCALEOFFSET, h5z.FILTER_SZIP, 32013}
+
+
+def is_small(array: Any) -> bool:
+    return bool(array.get_space().get_simple_extent_npoints() * array.get_type().get_size() <= 8 * LARGE)
+
+
+def filters(dataset: Any) -> list[int]:
+    settings = dataset.get_create_plist()
+    return [settings.get_filter(index)[0] for index in range(settings.get_nfilters())]
+
+
+def has_pointers(stored: Any) -> bool:
+    is_text = stored.get_class() == h5t.STRING and stored.is_variable_str()
+    return bool(is_text or stored.detect_class(h5t.VLEN) or stored.detect_class(h5t.REFERENCE))
+
+
+def is_in_this_file(dataset: Any) -> bool:
+    settings = dataset.get_create_plist()
+    return bool(settings.get_layout() != h5d.VIRTUAL and settings.get_external_count() == 0)
+
+
+def is_changeable(dataset: Any) -> bool:
+    """Whether the result of a write is defined. Without fill values, libhdf5 shows whatever was in new space."""
+    settings = dataset.get_create_plist()
+    fills = (
+        settings.get_fill_time() != h5d.FILL_TIME_NEVER and settings.fill_value_defined() != h5d.FILL_VALUE_UNDEFINED
+    )
+    is_stored = settings.get_layout() != h5d.VIRTUAL and dataset.get_space().get_simple_extent_type() != h5s.NULL
+    return fills and is_stored and not UNMIRRORED_FILTERS.intersection(filters(dataset))
+
+
+def is_allocated_whole(dataset: Any) -> bool:
+    """Whether the first write allocates all elements, which libhdf5 then need not fill."""
+    settings = dataset.get_create_plist()
+    return bool(settings.get_layout() == h5d.CONTIGUOUS and dataset.get_storage_size() == 0)
+
+
+def can_resize(dataset: Any) -> bool:
+    settings = dataset.get_create_plist()
+    fills_new_chunks = (
+        settings.get_alloc_time() == h5d.ALLOC_TIME_INCR
+        or settings.get_fill_time() == h5d.FILL_TIME_ALLOC
+        or settings.fill_value_defined() == h5d.FILL_VALUE_USER_DEFINED
+    )
+    return bool(settings.get_layout() == h5d.CHUNKED and fills_new_chunks)
+
+
+def is_overwritten_atomically(dataset: Any) -> bool:
+    is_compact = dataset.get_create_plist().get_layout() == h5d.COMPACT
+    return bool(is_compact or filters(dataset) or has_pointers(dataset.get_type())) and is_in_this_file(dataset)
+
+
+def max_shape(dataset: Any) -> tuple[int, ...]:
+    return tuple(dataset.get_space().get_simple_extent_dims(True))
+
+
+def plain(choose: Chooser, path: str, kind: str, shape: list[int]) -> Step:
+    absent = dict.fromkeys(["committed", "chunks", "max_shape", "deflate", "fill"])
+    absent |= {"shuffle": False, "fletcher32": False, "compact": False, "external": []}
+    return step("dataset", path, type=kind, shape=shape, values=choose.values(kind, shape), **absent)
+
+
+def create(choose: Chooser) -> Steps:
+    rng, group = choose.rng, choose.group()
+    for _ in range(min(choose.burst(), 12)):
+        kind, committed = choose.any_type()
+        rank = rng.choice([0, 1, 1, 1, 2, 2, 3])
+        shape = [rng.randint(0 if rng.random() < 0.1 else 1, [0, 30, 6, 3][rank]) for _ in range(rank)]
+        new = plain(choose, group.join(choose.new_name()), kind, shape) | {"committed": committed}
+        is_number = kind in NUMBERS
+        if rank and rng.random() < 0.7:
+            limits = [rng.choice([None, None, max(extent, 1), extent + 5]) for extent in shape]
+            new |= {"max_shape": limits, "chunks": [min(rng.choice([1, 2, 3, 8]), limit or 8) for limit in limits]}
+            new["deflate"] = rng.choice([None, 1])
+            new |= {name: is_number and rng.random() < 0.3 for name in ("shuffle", "fletcher32")}
+        elif rank and all(shape) and is_number and not choose.is_atomic and rng.random() < 0.1:
+            half = math.prod(shape) * DTYPES[kind].itemsize // 2 + 1
+            name = f"raw-{rng.getrandbits(40):x}.bin"
+            yield new | {"external": [[name, half + 3, half], [name, 0, half]]}
+            continue
+        else:
+            new["compact"] = all(shape) and rng.random() < 0.3
+        fill = rng.choice([None, 99]) if is_number else None
+        yield new | {"fill": fill} | ({"values": None} if rng.random() < 0.25 else {})
+
+
+def duplicate(choose: Chooser) -> Steps:
+    """A new dataset of whatever type the file has."""
+    source = choose.find(h5i.DATASET)
+    if source and is_in_this_file(source.handle) and is_changeable(source.handle) and is_small(source.handle):
+        yield step("dataset_like", choose.new_path(), source=source.path)
+
+
+def create_virtual(choose: Chooser) -> Steps:
+    kind, shape = choose.rng.choice(NUMBERS), [choose.rng.randint(1, 4) for _ in range(choose.rng.randint(1, 2))]
+    source = choose.new_path()
+    yield plain(choose, source, kind, shape)
+    yield from choose.keep(source)
+    yield step("virtual", choose.new_path(), source=choose.kept[-1], type=kind, shape=shape)
+
+
+def change(choose: Chooser) -> Steps:
+    place = choose.find(h5i.DATASET)
+    if place is None or not is_changeable(place.handle):
+        return
+    path, dataset = place.path, place.handle
+    may_overwrite = not choose.is_atomic or is_overwritten_atomically(dataset)
+    kinds = [write, write, copy_elements, write_chunk] if may_overwrite else []
+    kinds += [resize, append, append] if can_resize(dataset) else []
+    for _ in range(min(choose.burst() + 2, 20) if kinds else 0):
+        yield from choose.rng.choice(kinds)(choose, path, dataset)
+        if choose.rng.random() < 0.03:
+            yield step("store_chunks" if can_resize(dataset) and choose.rng.random() < 0.5 else "flush", path)
+
+
+def random_slices(choose: Chooser, dataset: Any) -> list[list[int]] | None:
+    """The start, the count and the step along each axis."""
+    rng, shape = choose.rng, dataset.shape
+    if not all(shape):
+        return None
+    if is_allocated_whole(dataset) or rng.random() < 0.15:
+        return [[0, extent, 1] for extent in shape] if math.prod(shape) <= LARGE else None
+    slices = []
+    for extent in shape:
+        start, stride = rng.randrange(extent), rng.choice([1, 1, 1, 2, 5])
+        most = min(len(range(start, extent, stride)), int(200 ** (1 / len(shape))))
+        slices.append([start, rng.randint(1, most), stride])
+    return slices
+
+
+def write(choose: Chooser, path: str, dataset: Any) -> Steps:
+    kind, slices = type_name(dataset.get_type()), random_slices(choose, dataset)
+    if kind and slices is not None:
+        yield step("write", path, slices=slices, values=choose.values(kind, [count for _, count, _ in slices]))
+
+
+def copy_elements(choose: Chooser, path: str, dataset: Any) -> Steps:
+    """Works with any type, since the elements come from the dataset itself."""
+    if (source := random_slices(choose, dataset)) is not None:
+        axes = zip(dataset.shape, source, strict=True)
+        destination = [[choose.rng.randint(0, extent - count), count, 1] for extent, (_, count, _) in axes]
+        yield step("copy_elements", path, to=destination) | {"from": source}
+
+
+def write_chunk(choose: Chooser, path: str, dataset: Any) -> Steps:
+    settings, kind = dataset.get_create_plist(), type_name(dataset.get_type())
+    if kind not in NUMBERS or filters(dataset) != [h5z.FILTER_DEFLATE]:
+        return
+    chunk = settings.get_chunk()
+    # Only chunks within the extent, since libhdf5 may or may not keep what a chunk holds beyond it.
+    counts = [extent // length for extent, length in zip(dataset.shape, chunk, strict=True)]
+    if all(counts) and math.prod(chunk) <= LARGE:
+        origin = [choose.rng.randrange(count) * length for count, length in zip(counts, chunk, strict=True)]
+        elements = bytes(choose.rng.choices(range(64), k=math.prod(chunk) * dataset.get_type().get_size()))
+        yield step("write_chunk", path, origin=origin, bytes=list(zlib.compress(elements)))
+
+
+def resize(choose: Chooser, path: str, dataset: Any) -> Steps:
+    rng, shape = choose.rng, list(dataset.shape)
+    # Plain elements that are cut off and written again within one flush count as overwritten.
+    may_shrink = not choose.is_atomic or is_overwritten_atomically(dataset)
+    for axis, limit in enumerate(max_shape(dataset)):
+        growth = 0 if math.prod(shape) > LARGE else 40 if len(shape) == 1 else 3
+        least = rng.choice([0, shape[axis] // 2, shape[axis], shape[axis]]) if may_shrink else shape[axis]
+        shape[axis] = rng.randint(least, min(shape[axis] + growth, limit))
+    yield step("resize", path, shape=shape)
+
+
+def append(choose: Chooser, path: str, dataset: Any) -> Steps:
+    kind, shape, limits = type_name(dataset.get_type()), list(dataset.shape), max_shape(dataset)
+    if kind and h5s.UNLIMITED in limits and math.prod(shape) <= LARGE:
+        axis = limits.index(h5s.UNLIMITED)
+        shape[axis] = choose.rng.randint(1, choose.rng.choice([3, 3, 100]) if len(shape) == 1 else 3)
+        if all(shape):
+            yield step("append", path, axis=axis, values=choose.values(kind, shape))

@@ -1,0 +1,226 @@
+//! One file with a script for it, and the readers that judge the outcome.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use fastrand::Rng;
+use h5_write::{Locking, WriteOptions, Writer};
+use serde_json::{Value as Json, json};
+
+use super::steps;
+use crate::hdf5::compare::same;
+use crate::hdf5::{FORMATS, Libhdf5, listing};
+use crate::workspace;
+
+/// The fixtures that scripts copy from. They have no references, and libhdf5 1.10 reads them.
+const DONORS: [&str; 4] = ["keras_weights.h5", "strings.h5", "index_btree1.h5", "attributes_dense.h5"];
+
+#[derive(Args)]
+pub struct Inputs {
+    /// The seed of the first case, which also chooses its file
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// Edit copies of the HDF5 files in this folder, instead of the fixtures
+    #[arg(long, value_name = "FOLDER")]
+    files: Option<PathBuf>,
+    /// Go on after a case that fails
+    #[arg(long)]
+    keep_going: bool,
+}
+
+/// The size of a script.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub rounds: u32,
+    pub steps_per_round: u32,
+    /// Each round is one flush, and has only edits that the crash promise covers.
+    pub is_atomic: bool,
+}
+
+pub struct Round {
+    pub steps: Vec<Json>,
+    /// What h5py sees after the steps.
+    pub state: Json,
+    /// Steps for libhdf5 1.10 that leave this state as it is.
+    churn: Json,
+}
+
+pub struct Case<'a> {
+    pub rng: Rng,
+    pub original: &'a Path,
+    /// The copy to edit.
+    pub path: PathBuf,
+    /// The first has no steps.
+    pub rounds: &'a [Round],
+    new_library: &'a mut Libhdf5,
+    /// None if it cannot read the original.
+    old_library: Option<&'a mut Libhdf5>,
+}
+
+/// Gives `check` one case after another, until it returns `false`.
+pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(Case) -> Result<bool>) -> Result<()> {
+    let folder = workspace::empty_folder(&format!("target/xtask/{name}-{}", inputs.seed))?;
+    let originals = originals(inputs, &folder)?;
+    let (mut old_library, mut new_library) = (Libhdf5::system()?, Libhdf5::h5py()?);
+    let (mut cases, mut with_old_library, mut cut_short, mut failures) = (0, 0, 0, 0);
+    for seed in inputs.seed.. {
+        let mut rng = Rng::with_seed(seed);
+        // A stride that is prime spreads a short run over all kinds of fixtures.
+        let original = &originals[seed as usize * 1009 % originals.len()];
+        let place = format!("seed {seed}, {}", original.display());
+        let has_companions = inputs.files.is_none();
+        let mirror = copy_into(&folder.join("mirror"), original, has_companions)?;
+        let path = copy_into(&folder.join("ours"), original, has_companions)?;
+        let (rounds, failure) = record(&mut new_library, &mirror, plan, rng.u64(..));
+        cases += 1;
+        if let Some(failure) = failure {
+            println!("{place}: libhdf5 fails in the mirror after {} rounds: {failure:.300}", rounds.len());
+            cut_short += 1;
+            ensure!(cut_short < 10 + cases / 5, "libhdf5 fails in too many mirrors");
+        }
+        if rounds.len() < 2 {
+            continue;
+        }
+        fs::write(folder.join("steps.json"), Json::from_iter(rounds.iter().map(|round| &round.steps[..])).to_string())?;
+        let old_listing = old_library.ask("describe_quietly", &path, Json::Null);
+        let is_readable = old_listing.is_ok_and(|found| same(&rounds[0].state["listing"], &found).is_ok());
+        with_old_library += u32::from(is_readable);
+        let (old_library, new_library) = (is_readable.then_some(&mut old_library), &mut new_library);
+        match check(Case { rng, original, path, rounds: &rounds, new_library, old_library }) {
+            Ok(true) => {}
+            Ok(false) => break,
+            Err(error) if inputs.keep_going && failures < 50 => {
+                println!("FAILED {place}: {error:#}");
+                failures += 1;
+            }
+            Err(error) => return Err(error.context(format!("{place}: see {}", folder.display()))),
+        }
+    }
+    println!(
+        "{name}: {cases} cases, {with_old_library} also with libhdf5 1.10, {cut_short} cut short by libhdf5 itself"
+    );
+    ensure!(failures == 0, "{failures} cases failed");
+    Ok(())
+}
+
+/// Among the fixtures is an empty file of each format.
+fn originals(inputs: &Inputs, scratch: &Path) -> Result<Vec<PathBuf>> {
+    let mut folders = Vec::from_iter(inputs.files.clone());
+    if folders.is_empty() {
+        let empty = scratch.join("empty");
+        fs::create_dir(&empty)?;
+        for format in FORMATS {
+            Writer::options().format(format).create(empty.join(format!("{format:?}.h5")))?.finish()?;
+        }
+        folders = vec![workspace::path("fixtures/hdf5"), workspace::path("fixtures/released"), empty];
+    }
+    let mut files = folders.iter().map(|folder| files_in(folder)).collect::<Result<Vec<_>>>()?.concat();
+    // The fixtures with this extension are those that libhdf5 misreads.
+    files.retain(|path| inputs.files.is_some() || path.extension().is_none_or(|extension| extension != "hdf5"));
+    files.retain(|path| h5_read::File::open(path).is_ok());
+    ensure!(!files.is_empty(), "there is no HDF5 file to edit");
+    Ok(files)
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    files.retain(|path| path.is_file() && path.extension().is_none_or(|extension| extension != "jsonl"));
+    files.sort();
+    Ok(files)
+}
+
+/// Gives the path of the copy. The companions are the files beside the original, which it may name as sources.
+fn copy_into(folder: &Path, original: &Path, with_companions: bool) -> Result<PathBuf> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    fs::create_dir(folder)?;
+    let files =
+        if with_companions { files_in(original.parent().context("no folder")?)? } else { vec![original.into()] };
+    for file in files {
+        fs::write(folder.join(file.file_name().context("no name")?), fs::read(&file)?)?;
+    }
+    Ok(folder.join(original.file_name().context("no name")?))
+}
+
+/// The rounds that h5py made, and why it stopped if it did.
+fn record(h5py: &mut Libhdf5, mirror: &Path, plan: Plan, seed: u64) -> (Vec<Round>, Option<String>) {
+    let donors = DONORS.map(|name| workspace::path("fixtures/hdf5").join(name));
+    let Plan { rounds, steps_per_round: steps, is_atomic } = plan;
+    let options = json!({ "seed": seed, "rounds": rounds, "steps": steps, "is_atomic": is_atomic, "donors": donors });
+    let mut script = match h5py.ask("record_script", mirror, options) {
+        Ok(script) => script,
+        Err(error) => return (Vec::new(), Some(error.to_string())),
+    };
+    let mut rounds = Vec::new();
+    for round in script.as_array_mut().into_iter().flatten() {
+        let Json::Array(steps) = round["steps"].take() else { return (rounds, Some(round["failure"].to_string())) };
+        rounds.push(Round { steps, state: round["state"].take(), churn: round["churn"].take() });
+    }
+    (rounds, None)
+}
+
+/// Random options, none of which may change what the file holds. The references read the file while it is open.
+pub fn random_options(rng: &mut Rng) -> WriteOptions {
+    let options = Writer::options().locking(Locking::Off).sync(false).track_times(rng.u8(..4) == 0);
+    let options = if rng.bool() { options.chunk_cache(rng.usize(..400)) } else { options };
+    let options = if rng.u8(..3) == 0 { options.staging_budget(rng.usize(..5000)) } else { options };
+    if rng.u8(..4) == 0 { options.format(FORMATS[rng.usize(..FORMATS.len())]) } else { options }
+}
+
+impl Case<'_> {
+    /// Every reader has to find the state after `round`.
+    pub fn expect(&mut self, round: usize) -> Result<()> {
+        self.identify(&[round]).map(drop)
+    }
+
+    /// The first of `candidates` whose state libhdf5 2.0 finds. The other readers have to agree.
+    pub fn identify(&mut self, candidates: &[usize]) -> Result<usize> {
+        let found = self.new_library.ask("state", &self.path, Json::Null)?;
+        let Some(&round) = candidates.iter().find(|&&round| self.rounds[round].state == found) else {
+            let difference = |&round: &usize| Some(format!("{:#}", same(&self.rounds[round].state, &found).err()?));
+            let differences: Vec<_> = candidates.iter().filter_map(difference).collect();
+            bail!("libhdf5 2.0 finds no state of rounds {candidates:?}: {differences:#?}");
+        };
+        let expected = &self.rounds[round].state["listing"];
+        if let Some(library) = &mut self.old_library {
+            same(expected, &library.ask("describe", &self.path, Json::Null)?).context(library.name)?;
+        }
+        listing::describe(&self.path).and_then(|found| same(expected, &found)).context("h5-read")?;
+        Ok(round)
+    }
+
+    pub fn repeat_in_new_library(&mut self, round: usize) -> Result<()> {
+        self.new_library.ask("repeat_steps", &self.path, self.rounds[round].steps[..].into()).map(drop)
+    }
+
+    /// The file must be in the state after `round`, and stays in it.
+    pub fn churn_in_old_library(&mut self, round: usize) -> Result<()> {
+        let Some(library) = &mut self.old_library else { return Ok(()) };
+        library.ask("edit", &self.path, self.rounds[round].churn.clone()).map(drop)
+    }
+
+    /// Has one of the three editors go on with a file that a crash has left in the state after `round`.
+    pub fn go_on(&mut self, round: usize) -> Result<()> {
+        let next = round + 1;
+        match self.rng.u8(..3) {
+            0 => {
+                self.churn_in_old_library(round)?;
+                self.expect(round).context("after libhdf5 1.10 went on")
+            }
+            1 if next < self.rounds.len() => {
+                self.repeat_in_new_library(next)?;
+                self.expect(next).context("after libhdf5 2.0 went on")
+            }
+            _ => {
+                let mut out = random_options(&mut self.rng).edit(&self.path)?;
+                steps::apply_all(&mut out, self.rounds.get(next).map_or(&[], |round| &round.steps))?;
+                out.audit()?;
+                out.finish()?;
+                self.expect(next.min(self.rounds.len() - 1)).context("after h5-write went on")
+            }
+        }
+    }
+}
