@@ -120,14 +120,15 @@ impl Task {
     }
 }
 
-fn peak_mib() -> Result<f64> {
+/// The largest resident set that this process has had.
+pub fn peak_mib() -> Result<f64> {
     let status = fs::read_to_string("/proc/self/status")?;
     let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
     Ok(kib.context("the kernel reports no peak memory")?.parse::<f64>()? / 1024.0)
 }
 
 /// The bytes that this process has read and written with system calls.
-fn io_so_far() -> Result<u64> {
+pub fn io_so_far() -> Result<u64> {
     let counters = fs::read_to_string("/proc/self/io")?;
     let counts = counters.lines().filter_map(|line| line.strip_prefix("rchar: ").or(line.strip_prefix("wchar: ")));
     Ok(counts.map(str::parse::<u64>).sum::<Result<_, _>>()?)

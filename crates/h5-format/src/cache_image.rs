@@ -4,6 +4,7 @@
 
 use array_core::Result;
 
+use crate::checksum::Lookup3;
 use crate::{Address, Decoder, Encoder, Sizes, checksum};
 
 const SIGNATURE: &[u8; 4] = b"MDCI";
@@ -60,17 +61,46 @@ pub fn decode(block: &[u8], sizes: Sizes) -> Result<Vec<(Address, &[u8])>> {
     })
 }
 
-/// Each entry has to be exactly one block as libhdf5 caches it, and there has to be at least one.
-pub fn encode<'a>(entries: impl ExactSizeIterator<Item = (BlockKind, Address, &'a [u8])>, e: &mut Encoder<'_>) {
-    e.bytes(SIGNATURE).u8(0).u8(0);
-    let size_field = e.position()..e.position() + e.sizes.lengths(1);
-    e.length(0).u32(entries.len() as u32);
-    for (rank, (kind, address, bytes)) in (1..).zip(entries) {
-        // The zeros are its age, and three counts of entries that have to be flushed before or after it.
-        e.u8(kind as u8).u8(DIRTY | IN_LRU).u8(USER_RING).zeros(7).u32(rank);
-        e.address(address).length(bytes.len() as u64).bytes(bytes);
+/// Encodes an image in parts, since it can be larger than the memory that a writer may take.
+#[derive(Debug)]
+pub struct ImageEncoder {
+    /// The bytes of the whole image.
+    pub size: u64,
+    sizes: Sizes,
+    entries: u32,
+    unsent: Vec<u8>,
+    hash: Lookup3,
+}
+
+impl ImageEncoder {
+    const PART_SIZE: usize = 1 << 20;
+
+    /// For `count` entries, at least one, whose blocks have `block_bytes` in all.
+    pub fn new(count: u32, block_bytes: u64, sizes: Sizes) -> Self {
+        // The fixed fields of the prefix take 10 bytes, and those of an entry 14.
+        let (prefix, entry) = (10 + sizes.lengths(1), 14 + sizes.addresses(1) + sizes.lengths(1));
+        let covered = prefix as u64 + u64::from(count) * entry as u64 + block_bytes;
+        let (size, mut unsent) = (covered + checksum::SIZE as u64, Vec::new());
+        Encoder::new(&mut unsent, sizes).bytes(SIGNATURE).u8(0).u8(0).length(size).u32(count);
+        Self { size, sizes, entries: 0, unsent, hash: Lookup3::new(covered) }
     }
-    let size = (e.position() + checksum::SIZE) as u64;
-    e.written()[size_field.clone()].copy_from_slice(&size.to_le_bytes()[..size_field.len()]);
-    e.checksum();
+
+    /// `bytes` have to be exactly one block as libhdf5 caches it. Returns the next part of the image, if one is ready.
+    pub fn push(&mut self, kind: BlockKind, address: Address, bytes: &[u8]) -> Option<Vec<u8>> {
+        self.entries += 1;
+        let e = &mut Encoder::new(&mut self.unsent, self.sizes);
+        // The zeros are its age, and three counts of entries that have to be flushed before or after it.
+        e.u8(kind as u8).u8(DIRTY | IN_LRU).u8(USER_RING).zeros(7).u32(self.entries);
+        e.address(address).length(bytes.len() as u64).bytes(bytes);
+        (self.unsent.len() >= Self::PART_SIZE).then(|| {
+            let rest = self.unsent.split_off(self.hash.update(&self.unsent));
+            std::mem::replace(&mut self.unsent, rest)
+        })
+    }
+
+    /// The last part.
+    pub fn finish(mut self) -> Vec<u8> {
+        self.unsent.extend(self.hash.finish(&self.unsent).to_le_bytes());
+        self.unsent
+    }
 }

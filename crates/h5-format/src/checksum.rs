@@ -7,29 +7,50 @@ use array_core::internal::{bail, ensure};
 pub const SIZE: usize = 4;
 
 /// `hashlittle` with an initial value of zero.
+#[inline]
 pub fn lookup3(bytes: &[u8]) -> u32 {
-    let mut state = [0xdead_beef_u32.wrapping_add(bytes.len() as u32); 3];
-    if bytes.is_empty() {
-        return state[2];
+    if bytes.is_empty() { SEED } else { Lookup3::new(bytes.len() as u64).finish(bytes) }
+}
+
+const SEED: u32 = 0xdead_beef;
+
+/// The same hash of bytes that come in parts.
+#[derive(Debug)]
+pub struct Lookup3([u32; 3]);
+
+impl Lookup3 {
+    /// `len` counts all parts, and is not zero.
+    pub fn new(len: u64) -> Self {
+        Self([SEED.wrapping_add(len as u32); 3])
     }
-    // The last block, even a whole one, gets the final mix instead of the ordinary one.
-    let (body, tail) = bytes.split_at((bytes.len() - 1) / 12 * 12);
-    for block in body.as_chunks::<12>().0 {
-        absorb(&mut state, block);
-        for (step, rotation) in [4, 6, 8, 16, 19, 4].into_iter().enumerate() {
-            let (x, y, z) = (step % 3, (step + 1) % 3, (step + 2) % 3);
-            state[x] = state[x].wrapping_sub(state[z]) ^ state[z].rotate_left(rotation);
-            state[z] = state[z].wrapping_add(state[y]);
+
+    /// Takes all but the last 1 to 12 bytes, since the last block of all is mixed differently. Returns how many it took.
+    pub fn update(&mut self, bytes: &[u8]) -> usize {
+        let (blocks, mut state) = (bytes[..bytes.len().saturating_sub(1)].as_chunks::<12>().0, self.0);
+        for block in blocks {
+            absorb(&mut state, block);
+            for (step, rotation) in [4, 6, 8, 16, 19, 4].into_iter().enumerate() {
+                let (x, y, z) = (step % 3, (step + 1) % 3, (step + 2) % 3);
+                state[x] = state[x].wrapping_sub(state[z]) ^ state[z].rotate_left(rotation);
+                state[z] = state[z].wrapping_add(state[y]);
+            }
         }
+        self.0 = state;
+        size_of_val(blocks)
     }
-    let mut last = [0; 12];
-    last[..tail.len()].copy_from_slice(tail);
-    absorb(&mut state, &last);
-    for (step, rotation) in [14, 11, 25, 16, 4, 14, 24].into_iter().enumerate() {
-        let (x, y) = ((step + 2) % 3, (step + 1) % 3);
-        state[x] = (state[x] ^ state[y]).wrapping_sub(state[y].rotate_left(rotation));
+
+    /// `bytes` are all that have not been taken.
+    pub fn finish(mut self, bytes: &[u8]) -> u32 {
+        let tail = &bytes[self.update(bytes)..];
+        let (mut last, mut state) = ([0; 12], self.0);
+        last[..tail.len()].copy_from_slice(tail);
+        absorb(&mut state, &last);
+        for (step, rotation) in [14, 11, 25, 16, 4, 14, 24].into_iter().enumerate() {
+            let (x, y) = ((step + 2) % 3, (step + 1) % 3);
+            state[x] = (state[x] ^ state[y]).wrapping_sub(state[y].rotate_left(rotation));
+        }
+        state[2]
     }
-    state[2]
 }
 
 #[inline]

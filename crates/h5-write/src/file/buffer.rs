@@ -19,7 +19,7 @@ pub struct Buffered {
 }
 
 /// Copies what `part`, which belongs at `part_start`, has for `buffer`, which was read from `offset`.
-pub fn lay_over(part_start: u64, part: &[u8], offset: u64, buffer: &mut [u8]) {
+fn lay_over(part_start: u64, part: &[u8], offset: u64, buffer: &mut [u8]) {
     let from = part.get(offset.saturating_sub(part_start) as usize..).unwrap_or_default();
     let to = buffer.get_mut(part_start.saturating_sub(offset) as usize..).unwrap_or_default();
     let common = from.len().min(to.len());

@@ -74,8 +74,7 @@ impl Contents {
         let layers = self.layers.read().unwrap_or_else(PoisonError::into_inner);
         self.attempt(|| layers.output.read(offset, bytes))?;
         let in_user_block = self.base.saturating_sub(offset).min(bytes.len() as u64) as usize;
-        layers.overlay.patch(Address(offset.saturating_sub(self.base)), &mut bytes[in_user_block..]);
-        Ok(())
+        self.attempt(|| layers.overlay.patch(Address(offset.saturating_sub(self.base)), &mut bytes[in_user_block..]))
     }
 
     fn attempt(&self, action: impl FnOnce() -> io::Result<()>) -> Result<()> {

@@ -9,10 +9,13 @@ use h5_format::superblock::Superblock;
 use h5_format::{Address, Decoder, Encoder, Sizes};
 use h5_read::editing::{Indexes, Readers, Snapshot};
 
-use super::contents::Contents;
+use super::contents::{Contents, Layers};
 use super::space::Space;
 use super::window::{Moment, Window};
 use super::{Content, Extent, SECTOR, encoded};
+
+/// The overlay may take this fraction of the budget for pending changes, beside those.
+const OVERLAY_DIVISOR: usize = 6;
 
 /// Counts flushes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -215,7 +218,13 @@ impl Disk {
             return Ok(());
         }
         used.copy_from_slice(bytes);
-        self.contents.layers().overlay.insert(kind, block.address, whole)
+        let Layers { overlay, output } = &mut *self.contents.layers();
+        overlay.insert(kind, block.address, &whole)?;
+        let is_large = overlay.bytes_in_memory() > (self.pending_budget / OVERLAY_DIVISOR) as u64;
+        if is_large && output.storage.as_vec().is_none() {
+            overlay.spill().map_err(Error::from).context(|| "keeping unflushed changes in a temporary file")?;
+        }
+        Ok(())
     }
 
     fn with_encoded<T>(

@@ -1,4 +1,4 @@
-//! The order of writes and syncs that makes a flush happen wholly or not at all (docs/hdf5-writing.md).
+//! The order of writes and syncs that makes a flush happen wholly or not at all (docs/hdf5-editing.md).
 //!
 //! The journal is a metadata cache image, which libhdf5 and h5-read lay over the file when they open it.
 
@@ -6,13 +6,14 @@ use std::path::PathBuf;
 
 use array_core::Result;
 use array_core::internal::Context;
-use h5_format::cache_image::BlockKind;
+use h5_format::cache_image::{BlockKind, ImageEncoder};
 use h5_format::message::CacheImage;
 use h5_format::superblock::Superblock;
 use h5_format::{Address, cache_image};
 
 use super::extension::Extension;
-use super::{Content, Disk, Extent, encoded};
+use super::contents::Layers;
+use super::{Disk, Extent, encoded};
 
 pub struct Journal {
     pub extension: Extension,
@@ -35,8 +36,8 @@ impl Journal {
         self.extension.prepare_commit(disk)?;
         if disk.is_followed && !disk.needs_journal && disk.overlay_can_be_followed() {
             self.commit_in_place(disk)?;
-        } else if let Some(image) = disk.encode_image() {
-            self.commit_image(&image, disk)?;
+        } else if let Some(image) = disk.store_image()? {
+            self.commit_image(image, disk)?;
         } else {
             self.settle(disk)?;
         }
@@ -44,8 +45,7 @@ impl Journal {
         self.conclude(disk)
     }
 
-    fn commit_image(&mut self, image: &[u8], disk: &mut Disk) -> Result<()> {
-        let image = disk.store(image, Content::Metadata)?;
+    fn commit_image(&mut self, image: Extent, disk: &mut Disk) -> Result<()> {
         let message = CacheImage { address: Some(image.address), size: image.size };
         let extension = self.extension.put_with_image(message, disk)?;
         self.settle(disk)?;
@@ -169,22 +169,39 @@ fn rank_of(kind: BlockKind) -> Option<u8> {
 }
 
 impl Disk {
-    /// `None` if no block of the last flush has changed.
-    fn encode_image(&self) -> Option<Vec<u8>> {
-        let overlay = &self.contents.layers().overlay;
-        (overlay.blocks().len() > 0).then(|| encoded(self.sizes(), |e| cache_image::encode(overlay.blocks(), e)))
+    /// Writes the overlay to new space, as an image. `None` if no block of the last flush has changed.
+    fn store_image(&mut self) -> Result<Option<Extent>> {
+        let contents = self.contents.clone();
+        let (count, bytes) =
+            contents.layers().overlay.blocks().fold((0, 0), |(count, bytes), (_, block)| (count + 1, bytes + block.size));
+        if count == 0 {
+            return Ok(None);
+        }
+        let mut encoder = ImageEncoder::new(count, bytes, self.sizes());
+        let image = self.allocate(encoder.size)?;
+        let (mut offset, mut buffer) = (self.superblock.base + image.address.0, Vec::new());
+        contents.change(|Layers { output, overlay }| {
+            for (address, block) in overlay.blocks() {
+                if let Some(part) = encoder.push(block.kind, address, overlay.read(block, &mut buffer)?) {
+                    output.write(offset, &part)?;
+                    offset += part.len() as u64;
+                }
+            }
+            output.write(offset, &encoder.finish())
+        })?;
+        Ok(Some(image))
     }
 
     fn overlay_can_be_followed(&self) -> bool {
-        self.contents.layers().overlay.blocks().all(|(kind, ..)| rank_of(kind).is_some())
+        self.contents.layers().overlay.blocks().all(|(_, block)| rank_of(block.kind).is_some())
     }
 
     /// Writes some of the overlay's blocks to their own addresses.
     fn write_overlay(&mut self, is_due: impl Fn(BlockKind) -> bool) -> Result<()> {
-        let base = self.superblock.base;
-        self.contents.change(|layers| {
-            let mut due = layers.overlay.blocks().filter(|(kind, ..)| is_due(*kind));
-            due.try_for_each(|(_, address, bytes)| layers.output.write(base + address.0, bytes))
+        let (base, mut buffer) = (self.superblock.base, Vec::new());
+        self.contents.change(|Layers { output, overlay }| {
+            let mut due = overlay.blocks().filter(|(_, block)| is_due(block.kind));
+            due.try_for_each(|(address, block)| output.write(base + address.0, overlay.read(block, &mut buffer)?))
         })
     }
 

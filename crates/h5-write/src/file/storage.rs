@@ -47,13 +47,14 @@ pub trait Storage: Send + Sync {
 pub enum OnDisk {
     New { file: AtomicFile, syncs: bool },
     Existing { file: File, lock: FileLock },
+    Temporary(File),
 }
 
 impl OnDisk {
     fn file(&self) -> &File {
         match self {
             Self::New { file, .. } => file.file(),
-            Self::Existing { file, .. } => file,
+            Self::Existing { file, .. } | Self::Temporary(file) => file,
         }
     }
 }
@@ -84,7 +85,7 @@ impl Storage for OnDisk {
             Self::New { file, syncs: false } => file.publish_unsynced(),
             Self::New { file, .. } if durably => file.publish_durably(),
             Self::New { file, .. } => file.publish(),
-            Self::Existing { .. } => Ok(()),
+            Self::Existing { .. } | Self::Temporary(_) => Ok(()),
         }?)
     }
 

@@ -146,6 +146,13 @@ impl BTree2 {
         Ok(address)
     }
 
+    /// Writes the nodes that are loaded, and drops them.
+    pub fn unload(&mut self, disk: &mut Disk) -> Result<()> {
+        let address = self.write(disk)?;
+        *self = Self::with_header(self.header, Some(address), self.sizes);
+        Ok(())
+    }
+
     fn pointer(&self, id: NodeId, is_leftmost: bool) -> Pointer {
         let node = &self.tree[id];
         if let Some(link) = &node.unloaded {

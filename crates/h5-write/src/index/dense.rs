@@ -14,6 +14,7 @@ use h5_read::editing::{Snapshot, StoredAttribute};
 
 use super::btree2::{self, BTree2, Record, SMALL_NODE_SIZE};
 use super::fractal_heap::{self, FractalHeap};
+use super::tree::batch_size;
 use crate::file::{Disk, Survey, encoded};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -182,7 +183,20 @@ impl Dense {
                 (order, _) => Ok(order),
             }
         };
-        self.by_name.merge(changes, compare, disk)
+        if self.stored.is_none() {
+            return self.by_name.merge(changes, compare, disk);
+        }
+        let (mut rest, mut displaced) = (changes.into_iter(), Vec::new());
+        loop {
+            // Equal hashes share a batch, since the names of new records cannot be looked up yet.
+            let last = rest.as_slice().get(batch_size(disk)).map_or(u32::MAX, |((hash, _), _)| *hash);
+            let count = rest.as_slice().partition_point(|((hash, _), _)| *hash <= last);
+            displaced.extend(self.by_name.merge(rest.by_ref().take(count).collect(), compare, disk)?);
+            if rest.len() == 0 {
+                return Ok(displaced);
+            }
+            self.by_name.unload(disk)?;
+        }
     }
 
     fn merge_by_order(&mut self, mut changes: Vec<(u64, Option<Record>)>, disk: &mut Disk) -> Result<()> {

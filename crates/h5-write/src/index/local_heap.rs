@@ -36,6 +36,8 @@ struct Large {
     snapshot: Snapshot,
     /// The free block that takes the new strings, after its own fields, and its offset.
     room: (u64, FreeBlock),
+    /// The block that the data has left, which `snapshot` goes on reading.
+    outgrown: Option<Extent>,
 }
 
 /// The bytes that a string takes in a heap.
@@ -50,24 +52,26 @@ impl LocalHeap {
     }
 
     /// `needed` is the most that will be inserted.
-    pub fn open(address: Address, needed: u64, disk: &Disk) -> Result<Self> {
+    pub fn open(address: Address, needed: u64, disk: &mut Disk) -> Result<Self> {
         let header = load_header(address, disk)?;
         let stored = Some((address, header));
-        if header.data_size > MAX_JOURNALED
-            && !adjoins(address, &header, disk)
-            && let Some(room) = find_room(&header, needed, disk)?
-        {
-            let large = Some(Large { address, header, snapshot: disk.snapshot()?.clone(), room });
-            return Ok(Self { stored, bytes: Vec::new(), free: Ranges::default(), large });
+        if header.data_size <= MAX_JOURNALED {
+            return load_whole(&header, disk).map(|(bytes, free)| Self { stored, bytes, free, large: None });
         }
-        load_whole(&header, disk).map(|(bytes, free)| Self { stored, bytes, free, large: None })
+        let snapshot = disk.snapshot()?.clone();
+        let room = if adjoins(address, &header, disk) { None } else { find_room(&header, needed, disk)? };
+        let large = match room {
+            Some(room) => Large { address, header, snapshot, room, outgrown: None },
+            None => Large::regrow(address, header, needed, snapshot, disk)?,
+        };
+        Ok(Self { stored, bytes: Vec::new(), free: Ranges::default(), large: Some(large) })
     }
 
-    /// A string that the heap had when it was opened.
     pub fn string(&self, offset: u64) -> Result<Cow<'_, [u8]>> {
-        match &self.large {
-            Some(large) => large.snapshot.local_string(large.address, offset).map(Cow::from),
-            None => string_at(&self.bytes, offset).map(Cow::from),
+        let Some(large) = &self.large else { return string_at(&self.bytes, offset).map(Cow::from) };
+        match offset.checked_sub(large.start_of_new()).filter(|&within| within < self.bytes.len() as u64) {
+            Some(within) => string_at(&self.bytes, within).map(Cow::from),
+            None => large.snapshot.local_string(large.address, offset).map(Cow::from),
         }
     }
 
@@ -78,7 +82,7 @@ impl LocalHeap {
             place[..text.len()].copy_from_slice(text);
             return offset;
         }
-        let start = self.large.as_ref().map_or(0, |large| large.room.0 + FreeBlock::min_size(disk.sizes()) as u64);
+        let start = self.large.as_ref().map_or(0, Large::start_of_new);
         let offset = start + self.bytes.len() as u64;
         Encoder::new(&mut self.bytes, disk.sizes()).c_string(text).align(ALIGNMENT);
         offset
@@ -126,10 +130,31 @@ impl LocalHeap {
 }
 
 impl Large {
+    /// Copies the data to a block with room for `needed` bytes, and for half as many again as it has.
+    fn regrow(address: Address, old: Header, needed: u64, snapshot: Snapshot, disk: &mut Disk) -> Result<Self> {
+        disk.space.check(data_block(&old))?;
+        let (used, fields) = (old.data_size.next_multiple_of(ALIGNMENT as u64), FreeBlock::min_size(disk.sizes()) as u64);
+        let size = (needed + 2 * fields + used / 2).next_multiple_of(ALIGNMENT as u64);
+        let (data, free) = (disk.allocate(used + size)?.address, FreeBlock { next: old.first_free_block, size });
+        for start in (0..old.data_size).step_by(MAX_JOURNALED as usize) {
+            let part = disk.read(Extent::new(old.data.plus(start), MAX_JOURNALED.min(old.data_size - start)))?;
+            disk.write(data.plus(start), &part)?;
+        }
+        disk.write(data.plus(used), &encoded(disk.sizes(), |e| free.encode(e)))?;
+        let header = Header { data_size: used + size, first_free_block: used, data };
+        Ok(Self { address, header, snapshot, room: (used, free), outgrown: Some(data_block(&old)) })
+    }
+
+    fn start_of_new(&self) -> u64 {
+        self.room.0 + FreeBlock::min_size(self.snapshot.superblock().sizes) as u64
+    }
+
     /// The old fields of the free block stay as they are, unused, and new ones follow the strings.
     fn add(&self, strings: &[u8], disk: &mut Disk) -> Result<()> {
-        if strings.is_empty() {
-            return Ok(());
+        match self.outgrown {
+            Some(old) => disk.release(old)?,
+            None if strings.is_empty() => return Ok(()),
+            None => {}
         }
         let ((offset, block), skipped) = (self.room, FreeBlock::min_size(disk.sizes()) as u64);
         let used = skipped + strings.len() as u64;

@@ -12,7 +12,7 @@ use h5_format::{Encoder, Sizes};
 
 use super::btree1;
 use super::local_heap::{self, LocalHeap};
-use super::tree::{self, Contents, Link, NodeFormat, Position, Side, Tree};
+use super::tree::{self, Compare, Contents, Link, NodeFormat, Position, Side, Tree};
 use crate::file::{Disk, Extent, Survey};
 
 /// The leaves of the tree are the symbol table nodes, so the B-tree's own level 0 is at this depth.
@@ -83,7 +83,7 @@ pub fn update(
     let mut vacated = BTreeMap::new();
     let expected = removed.len();
     if expected > 0 {
-        for entry in tree.merge(removed, &|entry, name| compare(&heap, entry, name), &|_| None, disk)? {
+        for entry in merge(&mut tree, removed, &|entry, name| compare(&heap, entry, name), &|_| None, disk)? {
             vacated.insert(heap.string(entry.name_offset)?.into_owned(), entry);
         }
     }
@@ -100,16 +100,43 @@ pub fn update(
         added.iter().zip(kept).map(|(link, offset)| Ok((link.name, entry_for(link, offset, &mut heap, disk)?)));
     let mut entries = entries.collect::<Result<Vec<_>>>()?;
     entries.sort_unstable_by_key(|(name, _)| *name);
-    tree.merge(entries, &|entry, (name, _)| compare(&heap, entry, name), &|(_, entry)| Some(entry), disk)?;
-
-    for position in tree.place(disk)? {
-        let kind = if tree[position.id].depth == 0 { BlockKind::SymbolTableNode } else { BlockKind::BTree1Node };
-        disk.put(kind, tree.block(position.id), |e| encode_node(&tree, position, e))?;
-    }
-    Ok(SymbolTable { btree: tree.block(tree.root).address, heap: heap.write(disk)? })
+    merge(&mut tree, entries, &|entry, (name, _)| compare(&heap, entry, name), &|(_, entry)| Some(entry), disk)?;
+    Ok(SymbolTable { btree: write(&mut tree, disk)?, heap: heap.write(disk)? })
 }
 
-fn open(stored: Option<SymbolTable>, added: &[message::Link<'_>], disk: &Disk) -> Result<(Tree<Nodes>, LocalHeap)> {
+/// As [`Tree::merge`], but a tree that has been stored takes the changes in batches.
+fn merge<C>(
+    tree: &mut Tree<Nodes>,
+    changes: Vec<C>,
+    compare: Compare<'_, Entry, C>,
+    into_entry: &dyn Fn(C) -> Option<Entry>,
+    disk: &mut Disk,
+) -> Result<Vec<Entry>> {
+    let count = if tree.is_empty() { usize::MAX } else { tree::batch_size(disk) };
+    let (mut rest, mut displaced) = (changes.into_iter(), Vec::new());
+    loop {
+        displaced.extend(tree.merge(rest.by_ref().take(count).collect(), compare, into_entry, disk)?);
+        if rest.len() == 0 {
+            return Ok(displaced);
+        }
+        *tree = open_tree(write(tree, disk)?, disk)?;
+    }
+}
+
+/// Returns the address of the root.
+fn write(tree: &mut Tree<Nodes>, disk: &mut Disk) -> Result<Address> {
+    for position in tree.place(disk)? {
+        let kind = if tree[position.id].depth == 0 { BlockKind::SymbolTableNode } else { BlockKind::BTree1Node };
+        disk.put(kind, tree.block(position.id), |e| encode_node(tree, position, e))?;
+    }
+    Ok(tree.block(tree.root).address)
+}
+
+fn open_tree(root: Address, disk: &Disk) -> Result<Tree<Nodes>> {
+    Ok(Tree::new(Nodes::new(disk), Some(btree1::root(root, Kind::Group, LOWEST_DEPTH, disk)?)))
+}
+
+fn open(stored: Option<SymbolTable>, added: &[message::Link<'_>], disk: &mut Disk) -> Result<(Tree<Nodes>, LocalHeap)> {
     let Some(table) = stored else {
         let mut tree = Tree::new(Nodes::new(disk), None);
         tree.deepen();
@@ -119,8 +146,7 @@ fn open(stored: Option<SymbolTable>, added: &[message::Link<'_>], disk: &Disk) -
         LinkTarget::Soft(path) => local_heap::size_of(link.name) + local_heap::size_of(path),
         _ => local_heap::size_of(link.name),
     };
-    let tree = Tree::new(Nodes::new(disk), Some(btree1::root(table.btree, Kind::Group, LOWEST_DEPTH, disk)?));
-    Ok((tree, LocalHeap::open(table.heap, added.iter().map(size_of).sum(), disk)?))
+    Ok((open_tree(table.btree, disk)?, LocalHeap::open(table.heap, added.iter().map(size_of).sum(), disk)?))
 }
 
 fn entry_for(link: &message::Link<'_>, name_offset: Option<u64>, heap: &mut LocalHeap, disk: &Disk) -> Result<Entry> {

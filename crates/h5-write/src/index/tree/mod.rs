@@ -11,11 +11,19 @@ use array_core::Result;
 use array_core::internal::ensure;
 use h5_format::Address;
 use h5_format::btree2::Pointer;
+pub use merge::Compare;
 pub use survey::survey;
 
 use crate::file::{Disk, Extent};
 
 pub type NodeId = usize;
+
+/// How many changes a stored tree takes before it is written and unloaded. Each can load a leaf of its own, so without a
+/// bound a few scattered changes in a hundred would load the whole tree.
+pub fn batch_size(disk: &Disk) -> usize {
+    const LEAF_WEIGHT: usize = 16 << 10;
+    (disk.pending_budget / LEAF_WEIGHT).max(8)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
