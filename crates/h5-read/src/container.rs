@@ -5,13 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use array_core::internal::{Context, Input, bail, ensure, error};
 use array_core::{FileSource, Result};
-use h5_format::message::{CacheImage, DriverInfo, MessageType, Part, Shared, SharedMessageTable};
+use h5_format::message::{CacheImage, MessageType, Part, Shared, SharedMessageTable};
 use h5_format::superblock::{self, SIGNATURE, Superblock};
 use h5_format::{Address, Decoder, shared_messages};
 
 use crate::group::FirstPaths;
 use crate::options::Session;
 use crate::other_files::IfMoved;
+use crate::parts;
 use crate::store::{Place, Store};
 use crate::structure::fractal_heap::FractalHeap;
 use crate::structure::header::Header;
@@ -33,6 +34,20 @@ impl Container {
     pub fn open(input: Input<'static>, name: String, path: Option<&Path>, session: Arc<Session>) -> Result<Arc<Self>> {
         let mut store = Store::new(input, session);
         let superblock = read_superblock(&mut store).context(|| &name)?;
+        let store = parts::join(store, &superblock, path).context(|| &name)?;
+        Self::with_superblock(store, superblock, name, path)
+    }
+
+    /// Opens a file for a writer, which can change neither one in several parts nor a damaged one.
+    pub fn open_whole(
+        input: Input<'static>,
+        name: String,
+        path: Option<&Path>,
+        session: Arc<Session>,
+    ) -> Result<Arc<Self>> {
+        let mut store = Store::new(input, session);
+        let superblock = read_superblock(&mut store).context(|| &name)?;
+        parts::refuse(&store, &superblock).context(|| &name)?;
         Self::with_superblock(store, superblock, name, path)
     }
 
@@ -149,11 +164,12 @@ fn read_superblock(store: &mut Store) -> Result<Superblock> {
     let superblock = superblock.context(|| format!("superblock at offset {offset}"))?;
     // A user block can have been added or removed since, so the stored base only tells the size.
     (store.base, store.sizes) = (offset, superblock.sizes);
-    if let Some(address) = superblock.driver_info {
-        let size = DriverInfo::BLOCK_PREFIX_SIZE as u64;
-        check_driver(store.decode(Place("driver information", address), size, DriverInfo::decode_block)?)?;
-    }
     Ok(superblock)
+}
+
+/// The size that the file should have, with its user block.
+pub(crate) fn stated_size(store: &Store, superblock: &Superblock) -> u64 {
+    superblock.end_of_file.saturating_sub(superblock.base).saturating_add(store.base)
 }
 
 /// The superblock's extension and the root's header.
@@ -161,8 +177,7 @@ fn read_start(store: &mut Store, superblock: &Superblock) -> Result<(Option<Head
     let extension = superblock.extension.filter(|_| superblock.version >= 2);
     let extension = extension.map(|address| read_extension(store, address));
     let extension = extension.transpose().context(|| "superblock extension")?;
-    let (needed, size) =
-        (superblock.end_of_file.saturating_sub(superblock.base).saturating_add(store.base), store.input.len());
+    let (needed, size) = (stated_size(store, superblock), store.input.len());
     // A writer raises the stored size before it has written that far.
     ensure!(needed <= size || is_marked_open(superblock), Corrupt, "truncated: it has {size} of its {needed} bytes");
     let root = Header::read(store, superblock.root).context(|| "root group")?;
@@ -171,19 +186,10 @@ fn read_start(store: &mut Store, superblock: &Superblock) -> Result<(Option<Head
 
 fn read_extension(store: &mut Store, address: Address) -> Result<Header> {
     let header = Header::read(store, address)?;
-    header.decode(store, MessageType::DRIVER_INFO, DriverInfo::decode)?.map_or(Ok(()), check_driver)?;
     if let Some(CacheImage { address: Some(address), size }) =
         header.decode(store, MessageType::CACHE_IMAGE, CacheImage::decode)?
     {
         store.load_image(address, size)?;
     }
     Ok(header)
-}
-
-fn check_driver(driver: DriverInfo) -> Result<()> {
-    match &driver.name {
-        b"NCSAfami" => bail!(Unsupported, "it is one member of a family of files; join them with h5repart"),
-        b"NCSAmult" => bail!(Unsupported, "it is one part of a file that the multi or split driver wrote"),
-        _ => Ok(()),
-    }
 }

@@ -61,9 +61,15 @@ impl File {
         &self.container().name
     }
 
-    /// Its size in bytes.
+    /// Its size in bytes, with all its [`parts`](Self::parts).
     pub fn size(&self) -> u64 {
-        self.store().input.len()
+        self.store().reach.size()
+    }
+
+    /// The files over which libhdf5's family, split or multi driver has spread it; none if it is in one piece. Byte
+    /// ranges in such a file are HDF5's addresses, and not offsets in one of its parts.
+    pub fn parts(&self) -> Vec<&Path> {
+        self.store().reach.parts().iter().map(|part| &*part.path).collect()
     }
 
     /// From 0 to 3. HDF5 1.8 introduced version 2, and 1.10 version 3.

@@ -17,6 +17,7 @@ mod name;
 mod object;
 mod options;
 mod other_files;
+mod parts;
 mod pointers;
 mod region;
 mod store;

@@ -75,7 +75,8 @@ impl OpenOptions {
         Self { metadata_cache: bytes, ..self }
     }
 
-    /// Opens a file. Only its superblock and its root's header are read.
+    /// Opens a file. Only its superblock and its root's header are read. A file in several [parts](File::parts) is
+    /// opened by the first member of its family, or by the member that has its superblock.
     ///
     /// # Errors
     /// If it cannot be opened, is not HDF5, or is truncated.

@@ -104,5 +104,5 @@ impl Resolve for Pointers<'_> {
 #[inline]
 fn count_copy(copied: &mut u64, len: usize, store: &Store) -> Result<()> {
     *copied += len as u64;
-    store.limits().check(Limit::RepeatedBytes, copied.saturating_sub(store.input.len()))
+    store.limits().check(Limit::RepeatedBytes, copied.saturating_sub(store.reach.size()))
 }

@@ -6,7 +6,18 @@ from pathlib import Path
 
 import listing
 
-from . import applications, datatypes, groups, headers, layouts, patched, references, superblocks, virtual  # noqa: F401
+from . import (  # noqa: F401
+    applications,
+    datatypes,
+    groups,
+    headers,
+    layouts,
+    parts,
+    patched,
+    references,
+    superblocks,
+    virtual,
+)
 from .registry import FIXTURES
 from .timestamps import freeze
 

@@ -1,4 +1,4 @@
-//! The messages of the superblock extension, which hold settings of the whole file (sections IV.A.2.p, t, u and x).
+//! The messages of the superblock extension, which hold settings of the whole file (sections IV.A.2.p, t and x).
 
 use array_core::Result;
 use array_core::internal::ensure;
@@ -37,29 +37,6 @@ impl SharedMessageTable {
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         d.version(0..=0)?;
         Ok(Self { address: d.defined_address("the shared message table")?, index_count: d.u8()? })
-    }
-}
-
-/// The file driver that spread the file over several, such as `NCSAfami` or `NCSAmult`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DriverInfo {
-    pub name: [u8; 8],
-}
-
-impl DriverInfo {
-    /// The bytes that [`Self::decode_block`] needs.
-    pub const BLOCK_PREFIX_SIZE: usize = 16;
-
-    pub fn decode(d: &mut Decoder) -> Result<Self> {
-        d.version(0..=0)?;
-        Ok(Self { name: d.u64()?.to_le_bytes() })
-    }
-
-    /// From the driver information block that superblocks 0 and 1 point to (section II.B).
-    pub fn decode_block(d: &mut Decoder) -> Result<Self> {
-        d.version(0..=0)?;
-        d.skip(7)?;
-        Ok(Self { name: d.u64()?.to_le_bytes() })
     }
 }
 

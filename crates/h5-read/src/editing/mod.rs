@@ -62,7 +62,8 @@ impl Readers {
     /// Opens the file as any reader would.
     pub fn open(&self, source: impl Source + 'static) -> Result<Snapshot> {
         // The writer names the file in its errors.
-        Container::open(Input::new(source)?, String::new(), self.path.as_deref(), self.session.clone()).map(Snapshot)
+        Container::open_whole(Input::new(source)?, String::new(), self.path.as_deref(), self.session.clone())
+            .map(Snapshot)
     }
 
     /// Opens the file as its writer has it, which the stored superblock does not describe yet.

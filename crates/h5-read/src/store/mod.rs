@@ -6,6 +6,7 @@
 mod budget;
 mod cache;
 mod image;
+mod reach;
 
 use std::any::Any;
 use std::fmt;
@@ -18,6 +19,7 @@ pub(crate) use budget::Budget;
 pub(crate) use cache::{Cache, Key};
 use h5_format::{Address, Decoder, Sizes};
 use image::Image;
+pub(crate) use reach::{Part, Reach};
 
 use crate::editing::Watch;
 use crate::options::Session;
@@ -40,6 +42,8 @@ impl fmt::Display for Place {
 
 pub(crate) struct Store {
     pub input: Input<'static>,
+    /// Where `input` has bytes of the file.
+    pub reach: Reach,
     pub session: Arc<Session>,
     pub sizes: Sizes,
     /// Where address zero is.
@@ -62,7 +66,17 @@ impl Store {
     pub fn new(input: Input<'static>, session: Arc<Session>) -> Self {
         let page_size = input.merge_gap().clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two();
         let (sizes, image) = (Sizes::STANDARD, Image::default());
-        Self { input, session, sizes, base: 0, watch: None, number: next_number(), page_size, image }
+        Self {
+            reach: Reach::Whole(input.len()),
+            input,
+            session,
+            sizes,
+            base: 0,
+            watch: None,
+            number: next_number(),
+            page_size,
+            image,
+        }
     }
 
     pub fn load_image(&mut self, address: Address, size: u64) -> Result<()> {
@@ -88,30 +102,35 @@ impl Store {
     }
 
     pub fn budget(&self) -> Budget {
-        Budget(self.input.len())
+        Budget(self.reach.size())
     }
 
     /// Bounds the bytes of one object's links or attributes. They can be more than the file has: a heap can be
     /// compressed, and a hostile file can give all of them the same large value.
     pub fn check_listing(&self, bytes: u64) -> Result<()> {
-        if bytes > self.input.len() { self.limits().check(Limit::HeaderBytes, bytes) } else { Ok(()) }
+        if bytes > self.reach.size() { self.limits().check(Limit::HeaderBytes, bytes) } else { Ok(()) }
     }
 
     pub fn key(&self, address: Address, role: u64) -> Key {
         Key { file: self.number, address: address.0, role }
     }
 
-    /// The bytes from `address` to the end of the file.
-    pub fn bytes_from(&self, address: Address) -> u64 {
-        self.input.len().saturating_sub(self.base).saturating_sub(address.0)
+    /// How many of the `wanted` bytes at `address` the file has.
+    pub fn available(&self, address: Address, wanted: u64) -> u64 {
+        self.reach.available(self.base.saturating_add(address.0), wanted)
     }
 
     /// The offset in the file of `len` bytes at `address`, which must lie within it.
     #[inline]
     pub fn offset_of(&self, address: Address, len: u64) -> Result<u64> {
-        let (offset, size) = (self.base.saturating_add(address.0), self.input.len());
-        let fits = offset.checked_add(len).is_some_and(|end| end <= size);
-        ensure!(fits, Corrupt, "{len} bytes at offset {offset} reach past the end of the file, which has {size}");
+        let offset = self.base.saturating_add(address.0);
+        let fits = self.reach.available(offset, len) == len && offset <= self.input.len();
+        ensure!(
+            fits,
+            Corrupt,
+            "{len} bytes at offset {offset} reach past the end of the file, which has {}",
+            self.reach.size()
+        );
         Ok(offset)
     }
 
@@ -132,7 +151,7 @@ impl Store {
 
     /// Lends `len` bytes, or as many as the file has, for a structure whose size is not known yet.
     pub fn with_up_to<T>(&self, address: Address, len: usize, take: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-        self.with_bytes(address, self.bytes_from(address).clamp(1, len as u64), take)
+        self.with_bytes(address, self.available(address, len as u64).max(1), take)
     }
 
     pub fn read(&self, address: Address, len: u64) -> Result<Vec<u8>> {

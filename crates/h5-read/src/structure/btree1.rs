@@ -96,7 +96,7 @@ impl Tree {
     }
 
     fn usual_size(self, store: &Store, node: Address) -> u64 {
-        store.bytes_from(node).clamp(1, self.kind.node_size(usual_capacity(self.kind), store.sizes) as u64)
+        store.available(node, self.kind.node_size(usual_capacity(self.kind), store.sizes) as u64).max(1)
     }
 
     fn role(self) -> u64 {

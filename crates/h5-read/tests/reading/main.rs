@@ -8,6 +8,7 @@ mod fixtures;
 mod groups;
 mod hostile;
 mod other_files;
+mod parts;
 mod patch;
 mod references;
 mod selections;

@@ -1,6 +1,6 @@
 //! Every fixture against its listing. The command's tests compare the values that are not plain numbers.
 
-use h5_read::{ByteOrder, Dataset, Entry, Link, Object, ReadArray};
+use h5_read::{ByteOrder, Dataset, Entry, File, Link, Object, ReadArray};
 use serde_json::{Value, json};
 
 use crate::fixtures;
@@ -50,16 +50,21 @@ fn kind_of(entry: &Entry) -> &'static str {
 #[test]
 fn every_fixture_has_the_names_shapes_and_checksums_that_libhdf5_reads() {
     for name in fixtures::names() {
-        let (file, listing) = (fixtures::open(&name), fixtures::listing(&name));
-        check_object(&file.get("/").unwrap(), &listing[0]);
-        let entries: Vec<Entry> = file.walk().map(Result::unwrap).collect();
-        assert_eq!(entries.len(), listing.len() - 1, "{name}");
-        for (entry, expected) in entries.iter().zip(&listing[1..]) {
-            assert_eq!(json!([entry.path(), kind_of(entry)]), json!([expected["path"], expected["kind"]]), "{name}");
-            assert_eq!(&file.link(entry.path_bytes()).unwrap(), entry.link(), "{name}");
-            if matches!(entry.link(), Link::Hard(_)) && !entry.is_repeat() {
-                check_object(&entry.open().unwrap(), expected);
-            }
+        check_file(&fixtures::open(&name), &name);
+    }
+}
+
+/// Compares a file with the listing of the fixture `name`.
+pub fn check_file(file: &File, name: &str) {
+    let listing = fixtures::listing(name);
+    check_object(&file.get("/").unwrap(), &listing[0]);
+    let entries: Vec<Entry> = file.walk().map(Result::unwrap).collect();
+    assert_eq!(entries.len(), listing.len() - 1, "{name}");
+    for (entry, expected) in entries.iter().zip(&listing[1..]) {
+        assert_eq!(json!([entry.path(), kind_of(entry)]), json!([expected["path"], expected["kind"]]), "{name}");
+        assert_eq!(&file.link(entry.path_bytes()).unwrap(), entry.link(), "{name}");
+        if matches!(entry.link(), Link::Hard(_)) && !entry.is_repeat() {
+            check_object(&entry.open().unwrap(), expected);
         }
     }
 }
