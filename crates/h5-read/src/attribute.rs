@@ -14,6 +14,7 @@ use h5_format::{Decoder, StoredType};
 use crate::datatype::ElementType;
 use crate::name::Name;
 use crate::pointers::Pointers;
+use crate::salvage::Damage;
 use crate::structure::dense::Dense;
 use crate::{Datatype, Node, elements};
 
@@ -161,7 +162,8 @@ impl Node {
     /// # Errors
     /// If the index of the attributes is damaged, or reading fails.
     pub fn attrs(&self) -> Result<Vec<Attribute>> {
-        let mut attributes = self.while_current(|| self.list_attrs()).context(|| self.place())?;
+        let mut attributes =
+            self.while_current(|| self.list_attrs(&Damage::of(self.store()))).context(|| self.place())?;
         attributes.sort_by(|a, b| a.name_bytes().cmp(b.name_bytes()));
         Ok(attributes)
     }
@@ -194,7 +196,10 @@ impl Node {
         let found = self.while_current(|| match self.dense_attrs()? {
             // A listing gives the empty name to attributes whose own is lost, and the index does not know them by it.
             Some(_) if name.is_empty() => {
-                let nameless = self.list_attrs()?.into_iter().find(|attribute| attribute.name_bytes().is_empty());
+                let nameless = self
+                    .list_attrs(&Damage::refused())?
+                    .into_iter()
+                    .find(|attribute| attribute.name_bytes().is_empty());
                 nameless.map(|attribute| attribute.element.check_readable().map(|()| attribute)).transpose()
             }
             Some(dense) => {
@@ -208,7 +213,7 @@ impl Node {
 
     /// Damage counts only if no sound attribute has the name.
     fn find_compact_attr(&self, name: &[u8]) -> Result<Option<Attribute>> {
-        let mut damage = None;
+        let mut damage = self.header().damage.clone();
         for frame in self.header().all(KIND) {
             match self.compact_attr(frame, Some(name)) {
                 Ok(None) => {}
@@ -219,17 +224,17 @@ impl Node {
         damage.map_or(Ok(None), Err)
     }
 
-    fn list_attrs(&self) -> Result<Vec<Attribute>> {
+    pub(crate) fn list_attrs(&self, damage: &Damage) -> Result<Vec<Attribute>> {
         let (mut attributes, mut weight) = (Vec::new(), 0);
         let mut keep = |attribute: Attribute| {
             weight += attribute.weight;
             attributes.push(attribute);
             self.store().check_listing(weight)
         };
-        match self.dense_attrs()? {
-            Some(dense) => self.list_dense_attrs(&dense, &mut keep)?,
-            None => self.list_compact_attrs(&mut keep)?,
-        }
+        damage.pass(self.dense_attrs().and_then(|dense| match dense {
+            Some(dense) => self.list_dense_attrs(&dense, damage, &mut keep),
+            None => self.list_compact_attrs(&mut keep),
+        }))?;
         Ok(attributes)
     }
 
@@ -246,9 +251,14 @@ impl Node {
         Ok(())
     }
 
-    fn list_dense_attrs(&self, dense: &Dense, keep: &mut impl FnMut(Attribute) -> Result<()>) -> Result<()> {
+    fn list_dense_attrs(
+        &self,
+        dense: &Dense,
+        damage: &Damage,
+        keep: &mut impl FnMut(Attribute) -> Result<()>,
+    ) -> Result<()> {
         let mut lost = 0;
-        dense.names.for_each(self.store(), &mut |record| {
+        dense.names.for_each_intact(self.store(), damage, &mut |record| {
             let record = AttributeName::decode(record)?.attribute;
             let cause = match self.decode_dense(dense, &record, |d| Attribute::copied(self, d, record.order)) {
                 Ok(attribute) => return keep(attribute),

@@ -13,6 +13,7 @@ use crate::group::FirstPaths;
 use crate::options::Session;
 use crate::other_files::IfMoved;
 use crate::parts;
+use crate::salvage::ADVICE;
 use crate::store::{Place, Store};
 use crate::structure::fractal_heap::FractalHeap;
 use crate::structure::header::Header;
@@ -34,7 +35,11 @@ impl Container {
     pub fn open(input: Input<'static>, name: String, path: Option<&Path>, session: Arc<Session>) -> Result<Arc<Self>> {
         let mut store = Store::new(input, session);
         let superblock = read_superblock(&mut store).context(|| &name)?;
-        let store = parts::join(store, &superblock, path).context(|| &name)?;
+        let mut store = parts::join(store, &superblock, path).context(|| &name)?;
+        if store.session.options.salvage {
+            let salvage = store.salvage.insert(Box::default());
+            superblock.root_table.into_iter().for_each(|table| salvage.remember_table(superblock.root, table));
+        }
         Self::with_superblock(store, superblock, name, path)
     }
 
@@ -47,6 +52,7 @@ impl Container {
     ) -> Result<Arc<Self>> {
         let mut store = Store::new(input, session);
         let superblock = read_superblock(&mut store).context(|| &name)?;
+        ensure!(!store.session.options.salvage, InvalidInput, "{name}: a file cannot be salvaged in place; copy it");
         parts::refuse(&store, &superblock).context(|| &name)?;
         Self::with_superblock(store, superblock, name, path)
     }
@@ -179,7 +185,12 @@ fn read_start(store: &mut Store, superblock: &Superblock) -> Result<(Option<Head
     let extension = extension.transpose().context(|| "superblock extension")?;
     let (needed, size) = (stated_size(store, superblock), store.input.len());
     // A writer raises the stored size before it has written that far.
-    ensure!(needed <= size || is_marked_open(superblock), Corrupt, "truncated: it has {size} of its {needed} bytes");
+    let is_complete = needed <= size || is_marked_open(superblock);
+    ensure!(
+        is_complete || store.salvage.is_some(),
+        Corrupt,
+        "truncated: it has {size} of its {needed} bytes; {ADVICE}"
+    );
     let root = Header::read(store, superblock.root).context(|| "root group")?;
     Ok((extension, root))
 }

@@ -195,11 +195,17 @@ impl Node {
     }
 
     pub(crate) fn into_object_within(self, descent: &Descent) -> Result<Object> {
+        // A dataset whose dataspace is lost must not pass for a datatype.
+        let is_maimed =
+            self.header().damage.is_some() && (self.has(MessageType::LAYOUT) || self.has(MessageType::FILL_VALUE));
         match (self.is_group(), self.has(MessageType::DATATYPE), self.has(MessageType::DATASPACE)) {
             (true, ..) => Ok(Object::Group(Group(self))),
             (_, true, true) => Dataset::open(&self, descent).map(Object::Dataset).context(|| self.place()),
-            (_, true, false) => Ok(Object::Datatype(Datatype::open(self))),
-            _ => Err(error!(Corrupt, "it is no group, dataset or datatype")).context(|| self.place()),
+            (_, true, false) if !is_maimed => Ok(Object::Datatype(Datatype::open(self))),
+            _ => {
+                let unknown = || error!(Corrupt, "it is no group, dataset or datatype");
+                Err(self.header().damage.clone().unwrap_or_else(unknown)).context(|| self.place())
+            }
         }
     }
 }

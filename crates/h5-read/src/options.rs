@@ -32,6 +32,7 @@ pub struct OpenOptions {
     pub(crate) limits: Limits,
     pub(crate) registry: Registry,
     pub(crate) other_files: OtherFiles,
+    pub(crate) salvage: bool,
     chunk_cache: usize,
     metadata_cache: usize,
 }
@@ -42,6 +43,7 @@ impl Default for OpenOptions {
             limits: Limits::default(),
             registry: Registry::default(),
             other_files: OtherFiles::default(),
+            salvage: false,
             chunk_cache: DEFAULT_CHUNK_CACHE,
             metadata_cache: DEFAULT_METADATA_CACHE,
         }
@@ -62,6 +64,15 @@ impl OpenOptions {
     /// Which other files it may lead to. By default, regular files in or below its own folder.
     pub fn other_files(self, other_files: OtherFiles) -> Self {
         Self { other_files, ..self }
+    }
+
+    /// Whether a truncated or damaged file gives what is intact. Default: no.
+    ///
+    /// Lost elements then read as the fill value, lost strings and sequences as empty ones, and listings leave out what
+    /// is lost, **all without an error**: [`Object::losses`](crate::Object::losses) tells what that is. The first read of
+    /// a dataset checks all of it.
+    pub fn salvage(self, salvage: bool) -> Self {
+        Self { salvage, ..self }
     }
 
     /// The bytes kept, for all datasets together, of decoded chunks that were read in part and of variable-length

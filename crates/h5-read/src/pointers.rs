@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use h5_format::global_heap::Id;
 use h5_format::{Decoder, reference};
 
+use crate::salvage::is_damage;
 use crate::store::Store;
 use crate::structure::global_heap::GlobalHeap;
 
@@ -97,6 +98,21 @@ impl Resolve for Pointers<'_> {
             }
             Ok(bytes)
         })
+    }
+}
+
+/// Takes a pointer to something that is lost for a null one.
+pub(crate) struct Salvaged<'a>(pub Pointers<'a>);
+
+impl Resolve for Salvaged<'_> {
+    fn sequence(&mut self, pointer: &[u8], item_size: usize, out: &mut Vec<u8>) -> Result<bool> {
+        self.0.sequence(pointer, item_size, out).or_else(|error| if is_damage(&error) { Ok(false) } else { Err(error) })
+    }
+
+    fn reference(&mut self, pointer: &[u8], kind: ReferenceKind) -> Result<Reference> {
+        self.0
+            .reference(pointer, kind)
+            .or_else(|error| if is_damage(&error) { Ok(Reference::default()) } else { Err(error) })
     }
 }
 

@@ -14,7 +14,11 @@ use h5_format::{Address, fixed_array};
 
 use super::Visit;
 use super::slots::Slots;
+use crate::salvage::Damage;
 use crate::store::{Place, Store};
+
+/// What a segment that is lost counts as, so that a search among many such ends.
+const LEAST_SEGMENT_SIZE: u64 = 64;
 
 /// Consecutive slots that are loaded together: a block or a page.
 pub(super) struct Segment {
@@ -87,10 +91,14 @@ impl ArrayIndex {
         }
     }
 
-    pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {
+    pub fn for_each(&self, store: &Store, damage: &Damage, visit: &mut Visit) -> Result<()> {
         let (mut next, mut budget) = (0, store.budget());
         while next < self.end {
-            let segment = self.segment_with(store, next)?;
+            let Some(segment) = damage.skip(self.segment_with(store, next))? else {
+                budget.spend(LEAST_SEGMENT_SIZE)?;
+                next = self.end_of_lost_segment(next);
+                continue;
+            };
             if let Some(entries) = &segment.entries {
                 budget.spend(entries.weight() as u64)?;
                 for slot in next..segment.slots.end.min(self.end) {
@@ -100,6 +108,21 @@ impl ArrayIndex {
             next = segment.slots.end;
         }
         Ok(())
+    }
+
+    /// Where to go on when the segment that starts at `slot` cannot be loaded.
+    fn end_of_lost_segment(&self, slot: u64) -> u64 {
+        let length = match &self.blocks {
+            Blocks::Whole(_) => u64::MAX,
+            Blocks::Paged(header, ..) => header.slots_per_page(),
+            Blocks::Extensible(header, _) => match header.parameters.locate(slot) {
+                Some(extensible_array::Place::DataBlock { level, .. }) => {
+                    level.slots_per_block.min(header.parameters.slots_per_page())
+                }
+                _ => u64::MAX,
+            },
+        };
+        slot.saturating_add(length.max(1))
     }
 
     /// Loads the segment that holds `slot`.

@@ -4,6 +4,8 @@ mod arrays;
 mod slots;
 mod trees;
 
+use std::sync::Arc;
+
 use array_core::Result;
 use array_core::internal::{Context, Dims};
 use h5_format::Address;
@@ -14,10 +16,14 @@ use h5_format::message::layout::{ChunkIndex as Kind, Chunking};
 use self::arrays::{ArrayIndex, Segment};
 use self::slots::Slots;
 use self::trees::{TreeV1, TreeV2};
+use crate::salvage::Damage;
 use crate::store::{Place, Store};
 
 /// Takes a chunk's coordinates and its entry.
 pub(crate) type Visit<'a> = dyn FnMut(&[u64], ChunkEntry) -> Result<()> + 'a;
+
+/// Coordinates and entries, in C order.
+pub(crate) type ChunkList = Arc<[(Dims, ChunkEntry)]>;
 
 pub(crate) struct ChunkIndex {
     method: Method,
@@ -37,6 +43,8 @@ enum Method {
     Array(ArrayIndex),
     TreeV1(TreeV1),
     TreeV2(TreeV2),
+    /// What a salvage has found intact.
+    Listed(ChunkList),
 }
 
 /// Where the last look-up ended. Reads mostly ask for the next chunk, which is then found without a search from the root.
@@ -57,6 +65,11 @@ impl ChunkIndex {
         Ok(Self { method, chunk_bytes, rank: chunking.shape.len() })
     }
 
+    pub fn of_list(chunks: ChunkList, chunk_bytes: u64) -> Self {
+        let rank = chunks.first().map_or(0, |(coordinates, _)| coordinates.len());
+        Self { method: if chunks.is_empty() { Method::Empty } else { Method::Listed(chunks) }, chunk_bytes, rank }
+    }
+
     pub fn is_empty(&self) -> bool {
         matches!(self.method, Method::Empty)
     }
@@ -70,6 +83,9 @@ impl ChunkIndex {
             Method::Array(array) => array.find(store, &mut cursor.segment, coordinates)?,
             Method::TreeV1(tree) => tree.find(store, &mut cursor.v1_leaf, coordinates)?,
             Method::TreeV2(tree) => tree.find(store, &mut cursor.v2_node, coordinates)?,
+            Method::Listed(chunks) => {
+                chunks.binary_search_by(|(listed, _)| listed[..].cmp(coordinates)).ok().map(|index| chunks[index].1)
+            }
         };
         Ok(entry.map(|entry| self.with_size(entry)))
     }
@@ -86,21 +102,29 @@ impl ChunkIndex {
     pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {
         // Chunks do not overlap, so an index whose chunks add up to more than the file holds is damaged.
         let mut budget = store.budget();
-        let visit = &mut |coordinates: &[u64], entry| {
-            let entry = self.with_size(entry);
+        self.for_each_unchecked(store, &Damage::refused(), &mut |coordinates, entry| {
             store.offset_of(entry.address, entry.size).context(|| Place("chunk", entry.address))?;
             budget.spend(entry.size)?;
             visit(coordinates, entry)
-        };
+        })
+    }
+
+    /// Also visits the chunks that lie outside the file.
+    pub fn for_each_unchecked(&self, store: &Store, damage: &Damage, visit: &mut Visit) -> Result<()> {
+        let visit = &mut |coordinates: &[u64], entry| visit(coordinates, self.with_size(entry));
         match &self.method {
             Method::Empty => Ok(()),
             Method::Single(entry) => visit(&vec![0; self.rank], *entry),
-            Method::Implicit(start, slots) => {
-                (0..slots.count()).try_for_each(|slot| visit(&slots.coordinates_of(slot), self.implicit(*start, slot)))
-            }
-            Method::Array(array) => array.for_each(store, visit),
-            Method::TreeV1(tree) => tree.for_each(store, visit),
-            Method::TreeV2(tree) => tree.for_each(store, visit),
+            Method::Implicit(start, slots) => (0..slots.count()).try_for_each(|slot| {
+                let entry = self.implicit(*start, slot);
+                // Nothing but the end of the file bounds their number.
+                store.offset_of(entry.address, self.chunk_bytes).context(|| Place("chunk", entry.address))?;
+                visit(&slots.coordinates_of(slot), entry)
+            }),
+            Method::Array(array) => array.for_each(store, damage, visit),
+            Method::TreeV1(tree) => tree.for_each(store, damage, visit),
+            Method::TreeV2(tree) => tree.for_each(store, damage, visit),
+            Method::Listed(chunks) => chunks.iter().try_for_each(|(coordinates, entry)| visit(coordinates, *entry)),
         }
     }
 

@@ -9,6 +9,7 @@ use h5_format::chunk_entry::{ChunkEntry, EntryFormat};
 use h5_format::{Address, btree1, btree2};
 
 use super::Visit;
+use crate::salvage::Damage;
 use crate::store::Store;
 use crate::structure::{self, partition_point};
 
@@ -98,9 +99,9 @@ impl TreeV1 {
         coordinates.iter().zip(&self.chunk_shape).map(|(coordinate, extent)| coordinate * extent)
     }
 
-    pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {
+    pub fn for_each(&self, store: &Store, damage: &Damage, visit: &mut Visit) -> Result<()> {
         let mut order = Order::default();
-        self.tree.for_each_leaf(store, &mut |leaf, _| {
+        self.tree.for_each_leaf(store, damage, &mut |leaf, _| {
             (0..leaf.children()).try_for_each(|index| {
                 let key = leaf.chunk_key(index)?;
                 let axes = || key.origin().zip(&self.chunk_shape);
@@ -151,9 +152,9 @@ impl TreeV2 {
         last.as_ref().map_or(Ok(None), |(node, index)| Ok(Chunk::decode(&mut node.record(*index), self.format)?.entry))
     }
 
-    pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {
+    pub fn for_each(&self, store: &Store, damage: &Damage, visit: &mut Visit) -> Result<()> {
         let mut order = Order::default();
-        self.tree.for_each(store, &mut |record| {
+        self.tree.for_each_intact(store, damage, &mut |record| {
             let chunk = Chunk::decode(record, self.format)?;
             ensure!(chunk.coordinates().len() == self.rank, Corrupt, "a record has the wrong number of axes");
             let coordinates = order.next(chunk.coordinates())?;

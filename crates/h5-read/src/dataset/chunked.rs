@@ -109,7 +109,7 @@ impl Chunked {
     }
 
     #[inline]
-    fn checked(&self, store: &Store, coordinates: &[u64], entry: ChunkEntry) -> Result<ChunkEntry> {
+    pub fn checked(&self, store: &Store, coordinates: &[u64], entry: ChunkEntry) -> Result<ChunkEntry> {
         let mut axes = coordinates.iter().zip(self.shape()).zip(&self.extent);
         let skips_all =
             self.unfiltered_edges && axes.any(|((at, size), extent)| extent.saturating_sub(at * size) < *size);

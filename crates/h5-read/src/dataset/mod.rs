@@ -3,6 +3,7 @@
 mod chunk_reader;
 mod chunked;
 mod external;
+mod salvage;
 mod scales;
 mod short_chunk;
 mod storage;
@@ -20,6 +21,7 @@ pub use external::ExternalFile;
 use h5_filters::StoredFilter;
 use h5_format::StoredType;
 use h5_format::message::{self, Dataspace, FilterPipeline, MessageType, UNLIMITED};
+pub(crate) use salvage::Findings;
 pub(crate) use short_chunk::Edges;
 use storage::{Storage, Stored};
 
@@ -148,7 +150,7 @@ impl Dataset {
     /// If the value is damaged, or its type cannot be read.
     pub fn fill_value(&self) -> Result<Option<DynArray>> {
         let value = self.while_current(|| {
-            let bytes = storage::fill_bytes(self)?;
+            let bytes = if self.is_salvaged() { self.intact_fill()?.0 } else { storage::fill_bytes(self)? };
             let read =
                 || self.0.element.check_readable().and_then(|()| elements::scalar(self.store(), &bytes, self.dtype()));
             (!bytes.is_empty()).then(read).transpose()
@@ -174,6 +176,7 @@ impl Dataset {
         let size = self.while_current(|| match &self.stored()?.storage {
             Storage::Compact(bytes) => Ok(bytes.len() as u64),
             Storage::Contiguous { size, .. } => Ok(*size),
+            Storage::Mended(mended) => Ok(mended.size()),
             Storage::Chunked(chunked) => chunked.storage_size(self.store()),
             Storage::Unwritten | Storage::External(_) | Storage::Virtual => Ok(0),
         });
@@ -187,6 +190,7 @@ impl Dataset {
     pub fn byte_range(&self) -> Result<Option<Range<u64>>> {
         Ok(match self.stored().context(|| self.place())?.storage {
             Storage::Contiguous { offset, size, .. } => Some(offset..offset + size),
+            Storage::Mended(_) => return Err(error!(Corrupt, "part of its data is lost")).context(|| self.place()),
             _ => None,
         })
     }

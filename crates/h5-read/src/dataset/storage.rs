@@ -1,5 +1,7 @@
 //! Where a dataset's elements are, and the read from each kind of place (section IV.A.2.i).
 
+use std::sync::Arc;
+
 use array_core::internal::{Context, Plan, Target, ensure};
 use array_core::{ReadArray, Result};
 use h5_format::message::{FillTime, FillValue, Layout, MessageType};
@@ -7,9 +9,10 @@ use h5_format::{Address, Decoder};
 
 use super::chunked::Chunked;
 use super::external::External;
+use super::salvage::{Findings, Mended};
 use super::{Dataset, layout_of};
 use crate::elements;
-use crate::pointers::Pointers;
+use crate::pointers::{Pointers, Salvaged};
 use crate::store::Place;
 use crate::virtual_dataset::Descent;
 
@@ -17,12 +20,20 @@ pub(super) struct Stored {
     pub storage: Storage,
     /// One element, or nothing for zeros.
     pub fill: Vec<u8>,
+    /// Set if the file is being salvaged.
+    pub findings: Option<Arc<Findings>>,
 }
 
 pub(super) enum Storage {
     Unwritten,
     Compact(Vec<u8>),
-    Contiguous { address: Address, offset: u64, size: u64 },
+    Contiguous {
+        address: Address,
+        offset: u64,
+        size: u64,
+    },
+    /// Contiguous, in a file that is being salvaged, and with holes.
+    Mended(Mended),
     External(External),
     Chunked(Box<Chunked>),
     Virtual,
@@ -30,8 +41,19 @@ pub(super) enum Storage {
 
 impl Stored {
     pub fn open(dataset: &Dataset) -> Result<Self> {
+        if let Some(salvage) = &dataset.store().salvage {
+            return Self::salvage(dataset, salvage);
+        }
+        let storage = Storage::open(dataset)?;
+        let can_have_gaps = matches!(storage, Storage::Unwritten | Storage::Chunked(_) | Storage::Virtual);
+        Ok(Self { storage, fill: if can_have_gaps { fill_bytes(dataset)? } else { Vec::new() }, findings: None })
+    }
+}
+
+impl Storage {
+    pub fn open(dataset: &Dataset) -> Result<Self> {
         let size = || dataset.0.space.byte_size(dataset.dtype().size());
-        let storage = match layout_of(dataset)? {
+        Ok(match layout_of(dataset)? {
             Layout::Compact(bytes) => {
                 Storage::Compact(elements::exact(bytes, dataset.shape(), dataset.dtype())?.into())
             }
@@ -42,9 +64,7 @@ impl Stored {
             },
             Layout::Chunked(chunking) => Storage::Chunked(Chunked::open(dataset, &chunking)?.into()),
             Layout::Virtual { .. } => Storage::Virtual,
-        };
-        let can_have_gaps = matches!(storage, Storage::Unwritten | Storage::Chunked(_) | Storage::Virtual);
-        Ok(Self { storage, fill: if can_have_gaps { fill_bytes(dataset)? } else { Vec::new() } })
+        })
     }
 }
 
@@ -85,7 +105,7 @@ impl Dataset {
         if plan.is_empty() {
             return Ok(());
         }
-        let (store, Stored { storage, fill }) = (self.store(), self.stored()?);
+        let (store, Stored { storage, fill, .. }) = (self.store(), self.stored()?);
         match *storage {
             Storage::Unwritten | Storage::Virtual => target.fill(fill)?,
             Storage::Compact(ref bytes) => elements::copy(bytes, plan, target)?,
@@ -93,11 +113,17 @@ impl Dataset {
                 store.with_bytes(address, size, |bytes| elements::copy(bytes, plan, target))?;
             }
             Storage::Contiguous { offset, .. } => target.read_contiguous(plan, &store.input, offset)?,
+            Storage::Mended(ref mended) => target.read_contiguous(plan, &mended.input(store, fill)?, 0)?,
             Storage::External(ref external) => target.read_contiguous(plan, &external.input(self.container())?, 0)?,
             Storage::Chunked(ref chunked) => chunked.fill(store, fill, plan, target)?,
         }
         if !matches!(storage, Storage::Virtual) {
-            return target.resolve(&mut Pointers::new(store));
+            let mut pointers = Pointers::new(store);
+            return if self.is_salvaged() {
+                target.resolve(&mut Salvaged(pointers))
+            } else {
+                target.resolve(&mut pointers)
+            };
         }
         target.resolve_background(&mut Pointers::new(store))?;
         self.mappings()?.overlay(self, plan, target, descent.unwrap_or(&Descent::default()))

@@ -28,11 +28,16 @@ impl Dataset {
     fn check_storage(&self, descent: &Descent) -> Result<()> {
         self.check_readable()?;
         let (store, dtype, stored) = (self.store(), self.dtype(), self.stored()?);
+        if self.is_salvaged()
+            && let Some((_, cause)) = self.lost_values_within(descent)?.into_iter().next()
+        {
+            return Err(cause);
+        }
         if !stored.fill.is_empty() {
             elements::scalar(store, &stored.fill, dtype).context(|| "fill value")?;
         }
         match &stored.storage {
-            Storage::Unwritten => Ok(()),
+            Storage::Unwritten | Storage::Mended(_) => Ok(()),
             Storage::Compact(bytes) => Pointers::new(store).check(dtype, bytes),
             Storage::Contiguous { offset, size, .. } => {
                 check_range(store, dtype, &store.input.window(*offset, *size)?, 0..*size)

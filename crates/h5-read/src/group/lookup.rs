@@ -85,7 +85,7 @@ impl Lookup {
 fn find(parent: &Node, name: &[u8]) -> Result<Link> {
     let shown = || String::from_utf8_lossy(name);
     let found = match parent.is_group() {
-        true => parent.while_current(|| Links::of(parent.container(), parent.header())?.find(name)),
+        true => parent.while_current(|| Links::find_intact(parent.container(), parent.header(), name)),
         false => Err(error!(NotFound, "it is not a group, so it has no {:?}", shown())),
     };
     let link = found.and_then(|found| found.ok_or_else(|| error!(NotFound, "there is no {:?}", shown())));

@@ -20,6 +20,7 @@ pub(crate) use storage::{Links, symbol_table_of};
 pub(crate) use walk::FirstPaths;
 pub use walk::Walk;
 
+use crate::salvage::Damage;
 use crate::{Dataset, Datatype, Node, Object};
 
 /// A map from names to objects. It dereferences to its [`Node`].
@@ -129,7 +130,8 @@ impl Group {
     }
 
     fn links(&self) -> Result<Vec<NamedLink>> {
-        self.while_current(|| Links::of(self.container(), self.header())?.list()).context(|| self.place())
+        self.while_current(|| Links::intact(self.container(), self.header(), &Damage::of(self.store())))
+            .context(|| self.place())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use array_core::Result;
-use array_core::internal::{Context, bail, error};
+use array_core::internal::{Context, error};
 use h5_format::Decoder;
 use h5_format::btree2::Kind;
 use h5_format::btree2::record::LinkName;
@@ -12,6 +12,7 @@ use h5_format::message::{self, LinkInfo, MessageType};
 use super::link::NamedLink;
 use super::symbol_table::SymbolTable;
 use crate::container::Container;
+use crate::salvage::Damage;
 use crate::store::Store;
 use crate::structure::dense::Dense;
 use crate::structure::header::Header;
@@ -40,6 +41,22 @@ impl<'a> Links<'a> {
         Ok(Self { store, storage, loaded: Cell::new(0) })
     }
 
+    /// All links of a group, or in a salvage those that are intact.
+    pub fn intact(file: &'a Container, header: &'a Header, damage: &Damage) -> Result<Vec<NamedLink>> {
+        Ok(damage.skip(Self::of(file, header).and_then(|links| links.list_intact(damage)))?.unwrap_or_default())
+    }
+
+    /// Finds a link. A salvage also searches the listing, which gets past damage that ends a descent.
+    pub fn find_intact(file: &'a Container, header: &'a Header, name: &[u8]) -> Result<Option<NamedLink>> {
+        let found = Self::of(file, header).and_then(|links| links.find(name));
+        if file.store.salvage.is_none() || matches!(found, Ok(Some(_))) {
+            return found;
+        }
+        let damage = Damage::of(&file.store);
+        let found = Self::intact(file, header, &damage)?.into_iter().find(|link| *link.name == *name);
+        damage.cause().or(header.damage.clone()).filter(|_| found.is_none()).map_or(Ok(found), Err)
+    }
+
     pub fn find(&self, name: &[u8]) -> Result<Option<NamedLink>> {
         match &self.storage {
             Storage::Table(table) => table.find(self.store, name),
@@ -57,6 +74,10 @@ impl<'a> Links<'a> {
 
     /// In the byte order of their names.
     pub fn list(&self) -> Result<Vec<NamedLink>> {
+        self.list_intact(&Damage::refused())
+    }
+
+    fn list_intact(&self, damage: &Damage) -> Result<Vec<NamedLink>> {
         let (mut links, mut weight) = (Vec::new(), 0);
         let mut keep = |link: NamedLink| {
             weight += link.weight();
@@ -64,13 +85,18 @@ impl<'a> Links<'a> {
             self.store.check_listing(weight)
         };
         match &self.storage {
-            Storage::Table(table) => table.for_each(self.store, keep)?,
-            Storage::Compact(header) => self.compact(header).try_for_each(|link| keep(link?.into()))?,
-            Storage::Dense(dense) => dense.names.for_each(self.store, &mut |record| keep(self.load(dense, record)?))?,
+            Storage::Table(table) => table.for_each(self.store, damage, keep)?,
+            Storage::Compact(header) => {
+                self.compact(header).try_for_each(|link| damage.pass(link.and_then(|link| keep(link.into()))))?
+            }
+            Storage::Dense(dense) => {
+                dense.names.for_each_intact(self.store, damage, &mut |record| keep(self.load(dense, record)?))?
+            }
         }
         links.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         if let Some(pair) = links.windows(2).find(|pair| pair[0].name == pair[1].name) {
-            bail!(Corrupt, "two links are named \"{}\"", pair[0].name.escape_ascii());
+            damage.pass(Err(error!(Corrupt, "two links are named \"{}\"", pair[0].name.escape_ascii())))?;
+            links.dedup_by(|a, b| a.name == b.name);
         }
         Ok(links)
     }

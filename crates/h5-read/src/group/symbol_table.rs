@@ -11,6 +11,7 @@ use h5_format::message::{self, LinkTarget};
 use h5_format::symbol_table::{Entry, Node, ScratchPad};
 
 use super::link::NamedLink;
+use crate::salvage::Damage;
 use crate::store::{Place, Store};
 use crate::structure::btree1::Tree;
 use crate::structure::local_heap::LocalHeap;
@@ -41,14 +42,29 @@ impl SymbolTable {
         Ok(entries.get(position).map(link).transpose()?.filter(|link| *link.name == *name))
     }
 
-    pub fn for_each(&self, store: &Store, mut visit: impl FnMut(NamedLink) -> Result<()>) -> Result<()> {
-        let names = self.heap.data(store)?;
-        self.tree.for_each_leaf(store, &mut |leaf, budget| {
-            (0..leaf.children()).try_for_each(|index| {
-                let entries = entries(store, leaf.child(index)?)?;
+    pub fn for_each(
+        &self,
+        store: &Store,
+        damage: &Damage,
+        mut visit: impl FnMut(NamedLink) -> Result<()>,
+    ) -> Result<()> {
+        // Of a heap that is cut off, the first names are left.
+        let names = Damage::of(store).skip(self.heap.data(store))?;
+        let string = |offset| match &names {
+            Some(names) => string_at(names, offset).map(Cow::from),
+            None => self.heap.string(store, offset).map(Cow::from),
+        };
+        self.tree.for_each_leaf(store, damage, &mut |leaf, budget| {
+            for index in 0..leaf.children() {
+                let Some(entries) = damage.skip(leaf.child(index).and_then(|node| entries(store, node)))? else {
+                    continue;
+                };
                 budget.spend(Node::size(entries.len(), store.sizes) as u64)?;
-                entries.iter().try_for_each(|entry| visit(link(entry, |offset| Ok(string_at(&names, offset)?.into()))?))
-            })
+                for entry in &entries {
+                    damage.skip(link(entry, string))?.or_else(|| nameless_link(entry)).map_or(Ok(()), &mut visit)?;
+                }
+            }
+            Ok(())
         })
     }
 }
@@ -56,7 +72,24 @@ impl SymbolTable {
 fn entries(store: &Store, address: Address) -> Result<Vec<Entry>> {
     let place = Place("symbol table node", address);
     let count = store.decode(place, Node::PREFIX_SIZE as u64, Node::decode_count)?;
-    Ok(store.decode(place, Node::size(count, store.sizes) as u64, Node::decode)?.entries)
+    let entries = store.decode(place, Node::size(count, store.sizes) as u64, Node::decode)?.entries;
+    if let Some(salvage) = &store.salvage {
+        for entry in &entries {
+            if let (Some(group), ScratchPad::Group { btree: Some(btree), heap: Some(heap) }) =
+                (entry.header, &entry.scratch_pad)
+            {
+                salvage.remember_table(group, message::SymbolTable { btree: *btree, heap: *heap });
+            }
+        }
+    }
+    Ok(entries)
+}
+
+/// A heap moves to the end of the file as it grows, so a cut can take the names and leave the objects.
+fn nameless_link(entry: &Entry) -> Option<NamedLink> {
+    let address = entry.header.filter(|_| !matches!(entry.scratch_pad, ScratchPad::SoftLink { .. }))?;
+    let name = format!("unnamed_at_{address}");
+    Some(message::Link { name: name.as_bytes(), creation_order: None, target: LinkTarget::Hard(address) }.into())
 }
 
 /// A scratch pad's copy of a group's addresses can be out of date, so only a soft link's is used.

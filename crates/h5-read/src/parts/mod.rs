@@ -17,6 +17,7 @@ use h5_format::superblock::Superblock;
 use self::joined::Joined;
 use crate::container::{is_marked_open, stated_size};
 use crate::other_files::IfMoved;
+use crate::salvage::ADVICE;
 use crate::store::{Part, Place, Reach, Store};
 use crate::structure::header::Header;
 
@@ -98,13 +99,13 @@ impl First<'_> {
     /// Checks that a part has the `needed` bytes. `len` is `None` if it is missing.
     fn check_part(&self, name: &[u8], len: Option<u64>, needed: u64) -> Result<()> {
         // A writer raises the stored sizes before it has written that far.
-        if len.unwrap_or(0) >= needed || is_marked_open(self.superblock) {
+        if len.unwrap_or(0) >= needed || is_marked_open(self.superblock) || self.store.session.options.salvage {
             return Ok(());
         }
         let name = String::from_utf8_lossy(name);
         Err(match len {
-            Some(len) => error!(Corrupt, "truncated: its part {name:?} has {len} of its {needed} bytes"),
-            None => error!(Corrupt, "its part {name:?} is missing"),
+            Some(len) => error!(Corrupt, "truncated: its part {name:?} has {len} of its {needed} bytes; {ADVICE}"),
+            None => error!(Corrupt, "its part {name:?} is missing; {ADVICE}"),
         })
     }
 }

@@ -23,6 +23,7 @@ pub(crate) use reach::{Part, Reach};
 
 use crate::editing::Watch;
 use crate::options::Session;
+use crate::salvage::Salvage;
 
 /// The pages of a local file. Where requests are dear, a page is one merge gap, which one request brings anyway.
 const MIN_PAGE_SIZE: u64 = 16 << 10;
@@ -50,6 +51,7 @@ pub(crate) struct Store {
     pub base: u64,
     /// Set if this is a writer's own reader.
     pub watch: Option<Arc<dyn Watch>>,
+    pub salvage: Option<Box<Salvage>>,
     /// Tells this file's entries in the session's caches from those of others.
     number: u64,
     page_size: u64,
@@ -73,6 +75,7 @@ impl Store {
             sizes,
             base: 0,
             watch: None,
+            salvage: None,
             number: next_number(),
             page_size,
             image,

@@ -7,6 +7,7 @@ use array_core::{Limit, Result};
 use h5_format::btree1::{Kind, Node, Prefix};
 use h5_format::{Address, Decoder};
 
+use crate::salvage::Damage;
 use crate::store::{Budget, Place, Store};
 
 /// The children that libhdf5's nodes have room for by default.
@@ -39,8 +40,13 @@ impl Tree {
     }
 
     /// Visits the leaves from left to right. `visit` may charge what they point to to the budget.
-    pub fn for_each_leaf(self, store: &Store, visit: &mut dyn FnMut(&Node, &mut Budget) -> Result<()>) -> Result<()> {
-        self.visit(store, &*self.root(store)?, &mut store.budget(), visit).context(|| self.place())
+    pub fn for_each_leaf(
+        self,
+        store: &Store,
+        damage: &Damage,
+        visit: &mut dyn FnMut(&Node, &mut Budget) -> Result<()>,
+    ) -> Result<()> {
+        self.visit(store, &*self.root(store)?, &mut store.budget(), damage, visit).context(|| self.place())
     }
 
     fn visit(
@@ -48,6 +54,7 @@ impl Tree {
         store: &Store,
         node: &Node,
         budget: &mut Budget,
+        damage: &Damage,
         visit: &mut dyn FnMut(&Node, &mut Budget) -> Result<()>,
     ) -> Result<()> {
         budget.spend(self.kind.node_size(node.children(), store.sizes) as u64)?;
@@ -55,7 +62,10 @@ impl Tree {
             return visit(node, budget);
         }
         self.announce(store, (0..node.children()).filter_map(|index| node.child(index).ok()));
-        (0..node.children()).try_for_each(|index| self.visit(store, &*self.child(store, node, index)?, budget, visit))
+        (0..node.children()).try_for_each(|index| {
+            damage
+                .pass(self.child(store, node, index).and_then(|child| self.visit(store, &child, budget, damage, visit)))
+        })
     }
 
     /// Lets a distant source fetch these nodes together, since each would cost a request of its own.

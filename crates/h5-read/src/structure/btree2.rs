@@ -9,6 +9,7 @@ use h5_format::btree2::{Geometry, Header, Kind, Node, Pointer};
 use h5_format::{Address, Decoder};
 
 use super::partition_point;
+use crate::salvage::Damage;
 use crate::store::{Budget, Place, Store};
 
 type Visit<'a> = dyn FnMut(&mut Decoder) -> Result<()> + 'a;
@@ -61,19 +62,31 @@ impl Tree {
 
     /// Visits the records in order.
     pub fn for_each(&self, store: &Store, visit: &mut Visit) -> Result<()> {
-        let Some(root) = &self.header.root else { return Ok(()) };
-        self.visit(store, root, &mut store.budget(), visit).context(|| self.place)
+        self.for_each_intact(store, &Damage::refused(), visit)
     }
 
-    fn visit(&self, store: &Store, pointer: &Pointer, budget: &mut Budget, visit: &mut Visit) -> Result<()> {
+    /// Leaves out the nodes and records that are damaged, if that is tolerated.
+    pub fn for_each_intact(&self, store: &Store, damage: &Damage, visit: &mut Visit) -> Result<()> {
+        let Some(root) = &self.header.root else { return Ok(()) };
+        self.visit(store, root, &mut store.budget(), damage, visit).context(|| self.place)
+    }
+
+    fn visit(
+        &self,
+        store: &Store,
+        pointer: &Pointer,
+        budget: &mut Budget,
+        damage: &Damage,
+        visit: &mut Visit,
+    ) -> Result<()> {
         let node = self.node(store, pointer)?;
         budget.spend(node.weight() as u64)?;
         for index in 0..=node.records() {
             if !node.is_leaf() {
-                self.visit(store, &node.child(index)?, budget, visit)?;
+                damage.pass(node.child(index).and_then(|child| self.visit(store, &child, budget, damage, visit)))?;
             }
             if index < node.records() {
-                visit(&mut node.record(index))?;
+                damage.pass(visit(&mut node.record(index)))?;
             }
         }
         Ok(())

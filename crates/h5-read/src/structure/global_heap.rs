@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use array_core::Result;
 use array_core::internal::Context;
+use array_core::{Error, Result};
 use foldhash::HashSet;
 use h5_format::Address;
 use h5_format::global_heap::{Collection, Id, header_size};
@@ -17,6 +17,8 @@ const CACHED_BYTES: u64 = 4 << 20;
 pub(crate) struct GlobalHeap<'a> {
     pub store: &'a Store,
     last: Option<(Address, Arc<Collection>)>,
+    /// A salvage goes on after a collection has failed, and must not read it again for each element.
+    last_failure: Option<(Address, Error)>,
     loaded_bytes: u64,
     /// What was loaded, but not cached.
     passed: HashSet<Address>,
@@ -24,7 +26,7 @@ pub(crate) struct GlobalHeap<'a> {
 
 impl<'a> GlobalHeap<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, last: None, loaded_bytes: 0, passed: HashSet::default() }
+        Self { store, last: None, last_failure: None, loaded_bytes: 0, passed: HashSet::default() }
     }
 
     #[inline]
@@ -32,9 +34,16 @@ impl<'a> GlobalHeap<'a> {
         let place = Place("global heap collection", address);
         let last = match self.last.take() {
             Some(last) if last.0 == address => last,
-            _ => (address, self.collection(place).context(|| place)?),
+            _ => (address, self.collection_unless_failed(place)?),
         };
         self.last.insert(last).1.object(index).context(|| place)
+    }
+
+    fn collection_unless_failed(&mut self, place: Place) -> Result<Arc<Collection>> {
+        if let Some((_, error)) = self.last_failure.as_ref().filter(|(address, _)| *address == place.1) {
+            return Err(error.clone());
+        }
+        self.collection(place).context(|| place).inspect_err(|error| self.last_failure = Some((place.1, error.clone())))
     }
 
     /// Collections are data, and would crowd the indexes out of the metadata cache.

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use array_core::internal::{Context, ensure};
-use array_core::{Limit, Result};
+use array_core::{Error, Limit, Result};
 use foldhash::HashSet;
 use h5_format::message::{Continuation, MessageFlags, MessageType, Part};
 use h5_format::object_header::{MessageFrame, Prefix};
-use h5_format::{Address, Decoder};
+use h5_format::{Address, Decoder, Encoder};
 use smallvec::SmallVec;
 
+use crate::salvage::Damage;
 use crate::store::{Place, Store};
 
 #[derive(Clone)]
@@ -21,6 +22,8 @@ pub struct Header {
     /// Without null and continuation messages. Their content is a range of `bytes`.
     pub frames: Vec<MessageFrame>,
     pub continuations: Vec<Continuation>,
+    /// Why a continuation is left out, in a file that is being salvaged.
+    pub(crate) damage: Option<Error>,
 }
 
 type Pending = SmallVec<[Continuation; 4]>;
@@ -38,19 +41,42 @@ impl Header {
         let bytes = store.read(address, prefix.block_size)?;
         let (mut frames, mut pending) = (Vec::with_capacity(12), Pending::new());
         prefix.decode_messages(&bytes, |frame| sort(store, frame, &bytes, 0, &mut frames, &mut pending))?;
-        let mut header = Self { address, prefix, bytes, frames, continuations: Vec::new() };
+        let mut header = Self { address, prefix, bytes, frames, continuations: Vec::new(), damage: None };
         let (mut budget, mut seen) = (store.budget(), HashSet::default());
-        let mut next = 0;
+        let (mut next, damage) = (0, Damage::of(store));
         while let Some(&Continuation { address, size }) = pending.get(next) {
             // Most headers are short, and a cycle is caught as surely a little later.
             ensure!(next < 4 || seen.insert(address), Corrupt, "its continuations form a cycle at address {address}");
-            store.offset_of(address, size).context(|| Place("continuation", address))?;
-            budget.spend(size)?;
-            header.append(store, address, size, &mut pending).context(|| Place("continuation", address))?;
+            let (frames_before, pending_before) = (header.frames.len(), pending.len());
+            let appended = store.offset_of(address, size).and_then(|_| {
+                budget.spend(size)?;
+                header.append(store, address, size, &mut pending)
+            });
+            if damage.skip(appended.context(|| Place("continuation", address)))?.is_none() {
+                header.frames.truncate(frames_before);
+                pending.truncate(pending_before);
+            }
             next += 1;
         }
         header.continuations = pending.into_vec();
+        header.damage = damage.cause();
+        if header.damage.is_some() {
+            header.restore_symbol_table(store);
+        }
         Ok(header)
+    }
+
+    /// Gives a group that has lost the way to its links the copy that its parent holds.
+    fn restore_symbol_table(&mut self, store: &Store) {
+        let (kind, start) = (MessageType::SYMBOL_TABLE, self.bytes.len());
+        let copy = store.salvage.as_ref().and_then(|salvage| salvage.table_of(self.address));
+        if let (Some(table), None) = (copy, self.first(kind).or(self.first(MessageType::LINK_INFO))) {
+            let mut message = Vec::new();
+            table.encode(&mut Encoder::new(&mut message, store.sizes));
+            self.bytes.extend(message);
+            let content = start..self.bytes.len();
+            self.frames.push(MessageFrame { kind, flags: MessageFlags::NONE, creation_order: 0, content });
+        }
     }
 
     fn append(&mut self, store: &Store, address: Address, size: u64, pending: &mut Pending) -> Result<()> {

@@ -30,6 +30,8 @@ impl LocalHeap {
 
     fn search_end(&self, store: &Store, offset: u64) -> Result<Vec<u8>> {
         let left = self.header.data_size.saturating_sub(offset);
+        // The file may end within the heap.
+        let left = store.available(self.header.data.plus(offset), left).max(left.min(1));
         let mut window = left.min(64);
         loop {
             let address = self.header.data.plus(offset);

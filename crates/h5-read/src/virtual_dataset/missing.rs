@@ -10,6 +10,7 @@ use h5_format::virtual_mapping::OWN_FILE;
 use super::Descent;
 use super::sources::SourceName;
 use crate::name::Name;
+use crate::salvage::Damage;
 use crate::{Dataset, Layout, ObjectId};
 
 /// A source whose elements read as the fill value because it does not exist; see [`Dataset::missing_sources`].
@@ -100,7 +101,7 @@ impl Search {
         let names = dataset.mappings().context(|| dataset.place())?.source_names();
         names
             .filter(|&name| seen.insert(name))
-            .try_for_each(|name| self.visit_source(dataset, name, descent))
+            .try_for_each(|name| Damage::of(dataset.store()).pass(self.visit_source(dataset, name, descent)))
             .context(|| dataset.place())
     }
 

@@ -12,8 +12,8 @@ mod transfer;
 
 use std::ops::Range;
 
-use array_core::internal::{Context, Plan, Target, ensure, error};
-use array_core::{ReadArray, Result};
+use array_core::internal::{Backend, Context, Dims, Plan, Target, ensure, error};
+use array_core::{Block, Error, ReadArray, Result};
 use foldhash::HashSet;
 use h5_format::global_heap::Id;
 use h5_format::message::Dataspace;
@@ -27,6 +27,7 @@ use self::expand::Expansion;
 use self::sources::SourceName;
 use self::transfer::Transfer;
 use crate::hyperslab::Hyperslab;
+use crate::salvage::{Damage, Lost};
 use crate::structure::global_heap::GlobalHeap;
 use crate::{Dataset, Node};
 
@@ -92,8 +93,8 @@ impl Virtual {
                 continue;
             }
             let inner = descent.deeper(dataset)?;
-            let Some(source) = mapping.name.open(dataset, &inner)? else { continue };
-            let part = mapping.part_of(&source)?;
+            let source = Damage::of(dataset.store()).skip(mapping.source(dataset, &inner))?;
+            let Some((source, part)) = source.flatten() else { continue };
             let mut transfer = Transfer::new(dataset, &mapping.name, &source, &part, target, &inner);
             overlap::for_each(&mapping.target, plan, &mut |stretch| transfer.add(stretch))?;
             transfer.flush()?;
@@ -102,12 +103,23 @@ impl Virtual {
     }
 
     pub fn bounds(&self, shape: &[u64]) -> Vec<Vec<Range<u64>>> {
-        let clipped = |mapping: &Mapping| {
-            let ranges = mapping.target.bounds().into_iter().zip(shape);
-            let ranges: Vec<_> = ranges.map(|(range, &extent)| range.start..range.end.min(extent)).collect();
-            (mapping.target.count > 0 && !ranges.iter().any(Range::is_empty)).then_some(ranges)
-        };
-        self.mappings.iter().filter_map(clipped).collect()
+        self.mappings.iter().filter_map(|mapping| mapping.bounds(shape)).collect()
+    }
+
+    /// In a salvage, the boxes around the mappings whose sources have lost elements or cannot be read.
+    pub fn losses(&self, dataset: &Dataset, descent: &Descent) -> Result<Vec<(Lost, Error)>> {
+        let mut losses = Vec::new();
+        for mapping in &self.mappings {
+            let Some(bounds) = mapping.bounds(dataset.shape()) else { continue };
+            let (inner, damage) = (descent.deeper(dataset)?, Damage::of(dataset.store()));
+            let lost = match damage.skip(mapping.source(dataset, &inner))?.flatten() {
+                Some((source, _)) => source.lost_values_within(&inner)?.into_iter().next().map(|(_, cause)| cause),
+                None => damage.cause(),
+            };
+            let (origin, shape): (Dims, Dims) = bounds.iter().map(|on| (on.start, on.end - on.start)).unzip();
+            losses.extend(lost.map(|cause| (Lost::SomeElements(Block::new(&origin, &shape)), cause)));
+        }
+        Ok(losses)
     }
 
     pub fn verify(&self, dataset: &Dataset, descent: &Descent) -> Result<()> {
@@ -126,6 +138,22 @@ impl Virtual {
 }
 
 impl Mapping {
+    /// Its source and the elements that it selects there. `None` if the source is missing.
+    fn source(&self, dataset: &Dataset, descent: &Descent) -> Result<Option<(Dataset, Hyperslab)>> {
+        let Some(source) = self.name.open(dataset, descent)? else { return Ok(None) };
+        if source.is_salvaged() {
+            source.check_readable().context(|| source.place())?;
+        }
+        self.part_of(&source).map(|part| Some((source, part)))
+    }
+
+    /// The least box around its elements within `shape`, if it has any.
+    fn bounds(&self, shape: &[u64]) -> Option<Vec<Range<u64>>> {
+        let ranges = self.target.bounds().into_iter().zip(shape);
+        let ranges: Vec<_> = ranges.map(|(range, &extent)| range.start..range.end.min(extent)).collect();
+        (self.target.count > 0 && !ranges.iter().any(Range::is_empty)).then_some(ranges)
+    }
+
     /// The elements that it selects in `source`, which may have been resized since it was mapped.
     fn part_of(&self, source: &Dataset) -> Result<Hyperslab> {
         let shape = source.shape();
