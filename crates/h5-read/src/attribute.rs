@@ -1,7 +1,9 @@
 //! Attributes: small named arrays in an object's header, or in its dense storage (section IV.A.2.m).
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use array_core::internal::{Backend, Context, Plan, Target, copied, error};
 use array_core::{DType, Error, ErrorKind, Limits, ReadArray, Result};
@@ -12,6 +14,7 @@ use h5_format::object_header::MessageFrame;
 use h5_format::{Decoder, StoredType};
 
 use crate::datatype::ElementType;
+use crate::live::{at_once, fill_when_repeated, if_found, if_none_vanished};
 use crate::name::Name;
 use crate::pointers::Pointers;
 use crate::salvage::Damage;
@@ -87,8 +90,23 @@ impl Attribute {
     /// If reading it would fail for any reason but a lack of memory.
     pub fn verify(&self) -> Result<()> {
         let check =
-            |bytes| self.owner.while_current(|| Pointers::new(self.owner.store()).check(self.element.dtype(), bytes));
-        self.element.check_readable().and_then(|()| self.bytes()).and_then(check).context(|| self.error_place())
+            |owner: &Node| Pointers::new(owner.store()).check(self.element.dtype(), self.in_view_of(owner)?.bytes()?);
+        self.check_readable().and_then(|()| self.owner.read_steadily(&at_once, check)).context(|| self.error_place())
+    }
+
+    /// The attribute of the same name in another view of its owner, which has to be like this one.
+    fn in_view_of(&self, owner: &Node) -> Result<Cow<'_, Self>> {
+        if Arc::ptr_eq(owner.container(), self.owner.container()) || !self.dtype().has_pointers() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let found = owner.find_attr_once(self.name_bytes())?;
+        let found = found.filter(|found| found.shape() == self.shape() && found.dtype() == self.dtype());
+        found.map(Cow::Owned).ok_or_else(|| error!(NotFound, "it has been removed or replaced since it was opened"))
+    }
+
+    fn fill_once(&self, plan: &Plan, target: &mut Target) -> Result<()> {
+        elements::copy(self.bytes()?, plan, target)?;
+        target.resolve(&mut Pointers::new(self.owner.store()))
     }
 
     fn new(owner: &Node, message: message::Attribute, data: Data, creation_order: u32) -> Result<Self> {
@@ -162,10 +180,13 @@ impl Node {
     /// # Errors
     /// If the index of the attributes is damaged, or reading fails.
     pub fn attrs(&self) -> Result<Vec<Attribute>> {
-        let mut attributes =
-            self.while_current(|| self.list_attrs(&Damage::of(self.store()))).context(|| self.place())?;
-        attributes.sort_by(|a, b| a.name_bytes().cmp(b.name_bytes()));
-        Ok(attributes)
+        let list = |owner: &Self| {
+            let mut attributes = owner.list_attrs(&Damage::of(owner.store()))?;
+            attributes.sort_by(|a, b| a.name_bytes().cmp(b.name_bytes()));
+            Ok(attributes)
+        };
+        let is_sure = |before: Option<&Vec<_>>, now: &Vec<_>| if_none_vanished(before, now, Attribute::name_bytes);
+        self.read_steadily(&is_sure, list).context(|| self.place())
     }
 
     /// Its attributes in the order of their creation where that [is tracked](Self::tracks_attr_order), and otherwise
@@ -193,7 +214,11 @@ impl Node {
     }
 
     pub(crate) fn find_attr(&self, name: &[u8]) -> Result<Option<Attribute>> {
-        let found = self.while_current(|| match self.dense_attrs()? {
+        self.read_steadily(&if_found, |owner| owner.find_attr_once(name)).context(|| self.place())
+    }
+
+    fn find_attr_once(&self, name: &[u8]) -> Result<Option<Attribute>> {
+        match self.dense_attrs()? {
             // A listing gives the empty name to attributes whose own is lost, and the index does not know them by it.
             Some(_) if name.is_empty() => {
                 let nameless = self
@@ -207,8 +232,7 @@ impl Node {
                 dense.find(self.store(), name, hash_of, |record| self.dense_attr(&dense, record), Attribute::name_bytes)
             }
             None => self.find_compact_attr(name),
-        });
-        found.context(|| self.place())
+        }
     }
 
     /// Damage counts only if no sound attribute has the name.
@@ -336,9 +360,14 @@ impl Backend for Attribute {
     }
 
     fn fill(&self, plan: &Plan, target: &mut Target) -> Result<()> {
-        self.owner.while_current(|| {
-            elements::copy(self.bytes()?, plan, target)?;
-            target.resolve(&mut Pointers::new(self.owner.store()))
+        let (owner, container) = (&self.owner, self.owner.container());
+        if !self.dtype().has_pointers() {
+            return owner.while_current(|| self.fill_once(plan, target));
+        }
+        container.attempt(owner.header().address, || self.fill_once(plan, target)).unwrap_or_else(|| {
+            fill_when_repeated(container.origin()?, self, plan, target, |view, target| {
+                self.in_view_of(&owner.in_view(view)?)?.fill_once(plan, target)
+            })
         })
     }
 

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use array_core::Result;
 use array_core::internal::{Context, Input, bail, ensure, error};
-use array_core::{FileSource, Result};
 use h5_format::message::{CacheImage, MessageType, Part, Shared, SharedMessageTable};
 use h5_format::superblock::{self, SIGNATURE, Superblock};
 use h5_format::{Address, Decoder, shared_messages};
 
 use crate::group::FirstPaths;
+use crate::live::{Origin, State};
 use crate::options::Session;
 use crate::other_files::IfMoved;
 use crate::parts;
@@ -32,10 +33,16 @@ pub(crate) struct Container {
 }
 
 impl Container {
-    pub fn open(input: Input<'static>, name: String, path: Option<&Path>, session: Arc<Session>) -> Result<Arc<Self>> {
-        let mut store = Store::new(input, session);
+    /// Opens one view of a file; see [`Origin::open`].
+    pub fn open(state: Arc<State>) -> Result<Arc<Self>> {
+        let (name, path) = (state.origin.name.clone(), state.origin.path.as_deref());
+        let mut store = Store::of(&state);
         let superblock = read_superblock(&mut store).context(|| &name)?;
+        if is_marked_open(&superblock) {
+            state.note_open_mark();
+        }
         let mut store = parts::join(store, &superblock, path).context(|| &name)?;
+        store.state = Some(state.clone());
         if store.session.options.salvage {
             let salvage = store.salvage.insert(Box::default());
             superblock.root_table.into_iter().for_each(|table| salvage.remember_table(superblock.root, table));
@@ -75,9 +82,9 @@ impl Container {
 
     /// Opens an HDF5 file that this one names. `None` if it is allowed but missing.
     pub fn try_open_other(&self, name: &[u8]) -> Result<Option<Arc<Self>>> {
+        let session = &self.store.session;
         let open = |path: PathBuf| {
-            let input = Input::new(FileSource::open(&path)?)?;
-            Self::open(input, path.display().to_string(), Some(&path), self.store.session.clone())
+            Origin::open(session.options.open_file(&path)?, path.display().to_string(), Some(&path), session.clone())
         };
         self.locate(name, IfMoved::LookBeside)?.map(open).transpose()
     }
@@ -155,7 +162,7 @@ pub(crate) fn is_marked_open(superblock: &Superblock) -> bool {
 
 pub(crate) fn find_superblock(store: &Store) -> Result<Option<u64>> {
     let size = SIGNATURE.len() as u64;
-    for offset in superblock::possible_offsets().take_while(|offset| offset + size <= store.input.len()) {
+    for offset in superblock::possible_offsets().take_while(|offset| offset + size <= store.reach.size()) {
         if store.with_bytes(Address(offset), size, |bytes| Ok(bytes == SIGNATURE))? {
             return Ok(Some(offset));
         }
@@ -185,7 +192,7 @@ fn read_start(store: &mut Store, superblock: &Superblock) -> Result<(Option<Head
     let extension = extension.transpose().context(|| "superblock extension")?;
     let (needed, size) = (stated_size(store, superblock), store.input.len());
     // A writer raises the stored size before it has written that far.
-    let is_complete = needed <= size || is_marked_open(superblock);
+    let is_complete = needed <= size || is_marked_open(superblock) || store.session.options.swmr;
     ensure!(
         is_complete || store.salvage.is_some(),
         Corrupt,
@@ -197,10 +204,15 @@ fn read_start(store: &mut Store, superblock: &Superblock) -> Result<(Option<Head
 
 fn read_extension(store: &mut Store, address: Address) -> Result<Header> {
     let header = Header::read(store, address)?;
-    if let Some(CacheImage { address: Some(address), size }) =
+    if let Some(CacheImage { address: Some(image), size }) =
         header.decode(store, MessageType::CACHE_IMAGE, CacheImage::decode)?
     {
-        store.load_image(address, size)?;
+        store.load_image(image, size)?;
+        if store.is_growing() {
+            // The space of an image that is done with can already hold the next, which is not committed yet.
+            let superblock = store.with_up_to(Address(0), Superblock::MAX_SIZE, Superblock::decode)?;
+            ensure!(superblock.extension == Some(address), Corrupt, "it was replaced while it was read");
+        }
     }
     Ok(header)
 }

@@ -103,7 +103,7 @@ impl ElementType {
     }
 
     pub fn committed(&self, owner: &Node) -> Result<Option<Datatype>> {
-        let open = |address| Node::open(owner.container().clone(), address, None)?.into_object()?.into_datatype();
+        let open = |address| Node::open(owner.container(), address, None)?.into_object()?.into_datatype();
         self.committed.map(open).transpose().context(|| owner.place())
     }
 }

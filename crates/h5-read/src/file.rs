@@ -18,7 +18,8 @@ use crate::{Group, Node, Object, OpenOptions, Region};
 /// An open HDF5 file. It dereferences to its root [`Group`].
 ///
 /// This and all other handles are cheap to clone, can be used from many threads at once, and keep the file open.
-/// They see the file as long as it was when it was opened, and take no lock on it.
+/// They take no lock unless [asked to](OpenOptions::locking). If a writer changes the file, a dataset keeps its shape
+/// until it is [refreshed](crate::Dataset::refresh), and all else is read as it is by then.
 ///
 /// ```no_run
 /// use h5_read::{File, ReadArray};
@@ -128,7 +129,7 @@ impl File {
                 Some(name) => self.container().open_other(name)?,
                 None => self.container().clone(),
             };
-            Node::open(container, Address(referent.address), None)?.into_object()
+            Node::open(&container, Address(referent.address), None)?.into_object()
         };
         open().context(|| self.filename())
     }

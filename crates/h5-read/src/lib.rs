@@ -13,6 +13,7 @@ mod file;
 mod filters;
 mod group;
 mod hyperslab;
+mod live;
 mod name;
 mod object;
 mod options;

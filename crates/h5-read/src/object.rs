@@ -104,9 +104,26 @@ impl Node {
         Self::new(container, header, Some(Name::new(b"/".into())))
     }
 
-    pub(crate) fn open(container: Arc<Container>, address: Address, path: Option<Name>) -> Result<Self> {
-        let header = container.store.while_current(address, || Header::read(&container.store, address))?;
+    pub(crate) fn open(container: &Arc<Container>, address: Address, path: Option<Name>) -> Result<Self> {
+        if let Some(header) = container.attempt(address, || Header::read(&container.store, address)) {
+            return Ok(Self::new(container.clone(), header?, path));
+        }
+        container.origin()?.repeat(&Self::is_whole, &mut |view| Self::find_in(view, address, path.clone()))
+    }
+
+    /// Without regard to writers.
+    pub(crate) fn read(container: Arc<Container>, address: Address, path: Option<Name>) -> Result<Self> {
+        let header = Header::read(&container.store, address)?;
         Ok(Self::new(container, header, path))
+    }
+
+    /// A continuation can be newer than the block that leads to it, and so lack or repeat messages.
+    pub(crate) fn is_whole(before: Option<&Self>, now: &Self) -> bool {
+        fn kinds(node: &Node) -> impl Iterator<Item = MessageType> {
+            let kinds = node.header().frames.iter().map(|frame| frame.kind);
+            kinds.filter(|&kind| kind != MessageType::ATTRIBUTE && kind != MessageType::LINK)
+        }
+        now.header().continuations.is_empty() || before.is_some_and(|before| kinds(before).eq(kinds(now)))
     }
 
     pub(crate) fn renamed(&self, path: Option<Name>) -> Self {

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use array_core::internal::{Context, Input};
+use array_core::internal::{Context, Locking, ensure};
 use array_core::{FileSource, Limits, Result, Source};
 use h5_filters::Registry;
 
-use crate::container::Container;
+use crate::live::Origin;
 use crate::store::Cache;
 use crate::{File, OtherFiles};
 
@@ -33,6 +33,8 @@ pub struct OpenOptions {
     pub(crate) registry: Registry,
     pub(crate) other_files: OtherFiles,
     pub(crate) salvage: bool,
+    pub(crate) swmr: bool,
+    locking: bool,
     chunk_cache: usize,
     metadata_cache: usize,
 }
@@ -44,6 +46,8 @@ impl Default for OpenOptions {
             registry: Registry::default(),
             other_files: OtherFiles::default(),
             salvage: false,
+            swmr: false,
+            locking: false,
             chunk_cache: DEFAULT_CHUNK_CACHE,
             metadata_cache: DEFAULT_METADATA_CACHE,
         }
@@ -64,6 +68,23 @@ impl OpenOptions {
     /// Which other files it may lead to. By default, regular files in or below its own folder.
     pub fn other_files(self, other_files: OtherFiles) -> Self {
         Self { other_files, ..self }
+    }
+
+    /// Whether a writer is expected to be at work on the file, as with h5py's `swmr=True`. Default: no.
+    ///
+    /// The size that the file states is then ignored, and a [`Source`] is asked anew for its length and bytes at each
+    /// read. A local file needs this only if its writer takes no locks and sets no mark: changes to it are noticed anyway.
+    /// See [`Dataset::refresh`](crate::Dataset::refresh).
+    pub fn swmr(self, swmr: bool) -> Self {
+        Self { swmr, ..self }
+    }
+
+    /// Whether the file gets libhdf5's shared lock while any handle of it lives. Default: no.
+    ///
+    /// That keeps libhdf5's writers and our editors out, and opening fails while one of them has the file.
+    /// `HDF5_USE_FILE_LOCKING=FALSE` turns it off.
+    pub fn locking(self, locking: bool) -> Self {
+        Self { locking, ..self }
     }
 
     /// Whether a truncated or damaged file gives what is intact. Default: no.
@@ -93,7 +114,7 @@ impl OpenOptions {
     /// If it cannot be opened, is not HDF5, or is truncated.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<File> {
         let path = path.as_ref();
-        let source = FileSource::open(path)?;
+        let source = self.open_file(path)?;
         let absolute = std::path::absolute(path).context(|| path.display())?;
         self.open_in(source, path.display().to_string(), Some(&absolute))
     }
@@ -103,12 +124,20 @@ impl OpenOptions {
     /// # Errors
     /// If the source fails, is not HDF5, or is truncated.
     pub fn open_source(&self, source: impl Source + 'static, name: impl Into<String>) -> Result<File> {
-        self.open_in(source, name.into(), None)
+        let name = name.into();
+        ensure!(!self.locking, InvalidInput, "{name}: only a file that is opened by its path can be locked");
+        self.open_in(Arc::new(source), name, None)
     }
 
-    fn open_in(&self, source: impl Source + 'static, name: String, path: Option<&Path>) -> Result<File> {
-        let input = Input::new(source).context(|| &name)?;
-        Container::open(input, name, path, self.session_for(path)).map(File::of)
+    pub(crate) fn open_file(&self, path: &Path) -> Result<Arc<dyn Source>> {
+        // The environment can turn locks off, but makes no reader take one unasked.
+        let locking = if self.locking { Locking::for_hdf5(Locking::BestEffort) } else { Locking::Off };
+        Ok(Arc::new(FileSource::open_locked(path, locking)?))
+    }
+
+    fn open_in(&self, source: Arc<dyn Source>, name: String, path: Option<&Path>) -> Result<File> {
+        ensure!(!(self.swmr && self.salvage), InvalidInput, "{name}: a file cannot be both followed and salvaged");
+        Origin::open(source, name, path, self.session_for(path)).map(File::of)
     }
 
     pub(crate) fn session_for(&self, path: Option<&Path>) -> Arc<Session> {

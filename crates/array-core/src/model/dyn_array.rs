@@ -21,6 +21,12 @@ use crate::{DType, Element, MemorySource, ReadArray, Reference, Result, ToArray,
 pub struct DynArray(pub(crate) RawArray<'static>);
 
 impl DynArray {
+    /// Whether two reads of the same elements have given the same bytes.
+    #[doc(hidden)]
+    pub fn is_identical(&self, other: &Self) -> bool {
+        self.0.bytes == other.0.bytes && self.0.heap.has_same_entries(&other.0.heap)
+    }
+
     /// A copy of anything that can be written.
     ///
     /// # Errors

@@ -62,6 +62,10 @@ impl Heap {
         Self { most_bytes: limits.get(Limit::ReadBytes), ..Self::new() }
     }
 
+    pub(crate) fn has_same_entries(&self, other: &Self) -> bool {
+        (&self.bytes, &self.ends, &self.references) == (&other.bytes, &other.ends, &other.references)
+    }
+
     pub(crate) fn is_null(pointer: &[u8]) -> bool {
         index_in(pointer) == 0
     }

@@ -77,6 +77,10 @@ impl Source for FileSource {
         Ok(self.len)
     }
 
+    fn as_file(&self) -> Option<&File> {
+        Some(&self.file)
+    }
+
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         #[cfg(target_os = "linux")]
         if let Some(alignment) = &self.direct {

@@ -2,11 +2,12 @@
 //!
 //! | who | `flock` | writer's mark |
 //! | --- | --- | --- |
-//! | libhdf5 writing; our editor or appender | exclusive | |
+//! | libhdf5 writing | exclusive | |
+//! | our editor or appender | exclusive | yes |
 //! | our writer of a new file, which lets readers in | shared | yes |
 //! | libhdf5 reading; our reader, on request | shared | |
 //!
-//! The mark tells the second from the third. It is an `fcntl` lock, which libhdf5 ignores.
+//! The mark tells a writer from a reader, and can be asked for without keeping anyone out. It is an `fcntl` lock, which libhdf5 ignores.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -54,7 +55,8 @@ impl Locking {
     pub fn open_to_edit(self, path: &Path) -> Result<(File, FileLock)> {
         let open = || -> Result<_> {
             let (file, _) = open_regular(path, File::options().read(true).write(true), 0)?;
-            let lock = self.exclusive(&file)?;
+            let mut lock = self.exclusive(&file)?;
+            lock.mark();
             // If the file was replaced before we had the lock, our changes would go to one that has no name.
             if lock.file.is_some() && !is_named(&file, path)? {
                 return Err(busy("the file was replaced while it was being opened"));
@@ -120,6 +122,11 @@ pub struct FileLock {
 }
 
 impl FileLock {
+    /// Whether one of our writers has the file open.
+    pub fn has_writer(file: &File) -> bool {
+        writers_mark::is_set(file)
+    }
+
     /// Trades an exclusive lock for that of a writer which lets readers in.
     pub fn admit_readers(&mut self) -> Result<()> {
         self.mark();

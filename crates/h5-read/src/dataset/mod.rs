@@ -3,6 +3,7 @@
 mod chunk_reader;
 mod chunked;
 mod external;
+mod live;
 mod salvage;
 mod scales;
 mod short_chunk;
@@ -11,7 +12,7 @@ mod verify;
 
 use std::fmt;
 use std::ops::{ControlFlow, Deref, Range};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use array_core::internal::{Backend, Context, Dims, Plan, Target, error, owned};
 use array_core::{DType, DynArray, Limits, ReadArray, Result};
@@ -27,6 +28,7 @@ use storage::{Storage, Stored};
 
 use crate::datatype::ElementType;
 use crate::filters::stored_filters;
+use crate::live::{at_once, being_written, if_found, if_repeated};
 use crate::virtual_dataset::{Descent, Virtual};
 use crate::{Datatype, Node, elements};
 
@@ -73,6 +75,8 @@ struct Parts {
     /// Read with the header, since the mappings decide the shape.
     mappings: Option<Box<Result<Virtual>>>,
     stored: OnceLock<Stored>,
+    /// The same dataset in the view that a writer has left, so that its index is opened once.
+    successor: Mutex<Option<Dataset>>,
 }
 
 impl Dataset {
@@ -88,7 +92,15 @@ impl Dataset {
             _ => (None, None),
         };
         let (node, element) = (node.clone(), ElementType::of(node));
-        Ok(Self(Arc::new(Parts { node, space, element, chunk_shape, mappings, stored: OnceLock::new() })))
+        Ok(Self(Arc::new(Parts {
+            node,
+            space,
+            element,
+            chunk_shape,
+            mappings,
+            stored: OnceLock::new(),
+            successor: Mutex::default(),
+        })))
     }
 
     /// How far each axis can grow; `None` is without bound.
@@ -173,11 +185,11 @@ impl Dataset {
     /// # Errors
     /// If its layout or its index is damaged.
     pub fn storage_size(&self) -> Result<u64> {
-        let size = self.while_current(|| match &self.stored()?.storage {
+        let size = self.read_steadily(&at_once, |dataset| match &dataset.stored()?.storage {
             Storage::Compact(bytes) => Ok(bytes.len() as u64),
             Storage::Contiguous { size, .. } => Ok(*size),
             Storage::Mended(mended) => Ok(mended.size()),
-            Storage::Chunked(chunked) => chunked.storage_size(self.store()),
+            Storage::Chunked(chunked) => chunked.storage_size(dataset.store()),
             Storage::Unwritten | Storage::External(_) | Storage::Virtual => Ok(0),
         });
         size.context(|| self.place())
@@ -188,11 +200,12 @@ impl Dataset {
     /// # Errors
     /// If its layout is damaged.
     pub fn byte_range(&self) -> Result<Option<Range<u64>>> {
-        Ok(match self.stored().context(|| self.place())?.storage {
-            Storage::Contiguous { offset, size, .. } => Some(offset..offset + size),
-            Storage::Mended(_) => return Err(error!(Corrupt, "part of its data is lost")).context(|| self.place()),
-            _ => None,
-        })
+        let range = self.read_steadily(&at_once, |dataset| match dataset.stored()?.storage {
+            Storage::Contiguous { offset, size, .. } => Ok(Some(offset..offset + size)),
+            Storage::Mended(_) => Err(error!(Corrupt, "part of its data is lost")),
+            _ => Ok(None),
+        });
+        range.context(|| self.place())
     }
 
     /// The chunks that are stored, in C order; none unless it is chunked.
@@ -200,11 +213,7 @@ impl Dataset {
     /// # Errors
     /// If its index is damaged.
     pub fn chunks(&self) -> Result<Vec<Chunk>> {
-        let mut chunks = Vec::new();
-        self.for_each_chunk(|chunk| {
-            chunks.push(chunk);
-            ControlFlow::Continue(())
-        })?;
+        let mut chunks = self.list_chunks().context(|| self.place())?;
         chunks.sort_unstable_by(|a, b| a.origin().cmp(b.origin()));
         Ok(chunks)
     }
@@ -215,8 +224,32 @@ impl Dataset {
     /// # Errors
     /// If its index is damaged.
     pub fn for_each_chunk(&self, visit: impl FnMut(Chunk) -> ControlFlow<()>) -> Result<()> {
+        // Visits cannot be taken back, so beside a writer the list comes first.
+        if self.store().state.as_ref().is_some_and(|state| !state.check() || state.origin.has_writer()) {
+            _ = self.list_chunks().context(|| self.place())?.into_iter().try_for_each(visit);
+            return Ok(());
+        }
         let visit = |chunked: &Chunked| chunked.visit(self.store(), visit);
-        self.while_current(|| self.chunked()?.map_or(Ok(()), visit)).context(|| self.place())
+        let visited = self.container().attempt(self.header().address, || self.chunked()?.map_or(Ok(()), visit));
+        visited.unwrap_or_else(|| Err(being_written(None))).context(|| self.place())
+    }
+
+    /// In the order of their index.
+    fn list_chunks(&self) -> Result<Vec<Chunk>> {
+        let is_sure =
+            |before: Option<&Vec<Chunk>>, now: &Vec<Chunk>| before.is_some_and(|before| before.len() == now.len());
+        self.read_steadily(&is_sure, |dataset| {
+            let mut chunks = Vec::new();
+            let keep = |chunk: Chunk| {
+                // A newer view can have a larger shape.
+                if chunk.origin().iter().zip(self.shape()).all(|(start, extent)| start < extent) {
+                    chunks.push(chunk);
+                }
+                ControlFlow::Continue(())
+            };
+            dataset.chunked()?.map_or(Ok(()), |chunked| chunked.visit(dataset.store(), keep))?;
+            Ok(chunks)
+        })
     }
 
     /// The stored chunk that holds the element at `position`, if there is one.
@@ -224,8 +257,11 @@ impl Dataset {
     /// # Errors
     /// If the position is outside the dataset, or the index is damaged.
     pub fn chunk_at(&self, position: &[u64]) -> Result<Option<Chunk>> {
-        let find = |chunked: &Chunked| chunked.chunk_at(self.store(), position);
-        self.while_current(|| self.chunked()?.map_or(Ok(None), find)).context(|| self.place())
+        self.read_steadily(&if_found, |dataset| dataset.find_chunk(position)).context(|| self.place())
+    }
+
+    fn find_chunk(&self, position: &[u64]) -> Result<Option<Chunk>> {
+        self.chunked()?.map_or(Ok(None), |chunked| chunked.chunk_at(self.store(), position))
     }
 
     /// The bytes of one of its chunks as they are stored, with its filters still applied.
@@ -233,9 +269,17 @@ impl Dataset {
     /// # Errors
     /// If reading fails.
     pub fn read_chunk(&self, chunk: &Chunk) -> Result<Vec<u8>> {
-        let range = chunk.byte_range();
-        self.while_current(|| owned(self.store().input.read(range.start, range.end - range.start)?))
-            .context(|| self.place())
+        let read = |dataset: &Self| {
+            // A writer can have moved it.
+            let now = match Arc::ptr_eq(&self.0, &dataset.0) {
+                true => Some(chunk.clone()),
+                false => dataset.find_chunk(chunk.origin())?.filter(|now| now.filter_mask() == chunk.filter_mask()),
+            };
+            let range =
+                now.ok_or_else(|| error!(NotFound, "the chunk has been replaced since it was listed"))?.byte_range();
+            owned(dataset.store().input.read(range.start, range.end - range.start)?)
+        };
+        self.read_steadily(&if_repeated, read).context(|| self.place())
     }
 
     /// For each mapping of a virtual dataset, the least box around the elements that it covers, as a range on each axis.
@@ -314,10 +358,15 @@ impl Backend for Dataset {
 
     fn check_readable(&self) -> Result<()> {
         self.0.element.check_readable()?;
-        match self.stored()?.storage {
-            Storage::Virtual => self.mappings().map(drop),
+        let check = |dataset: &Self| match dataset.stored()?.storage {
+            Storage::Virtual => dataset.mappings().map(drop),
             _ => Ok(()),
-        }
+        };
+        // Only a failure can be the work of a writer. The read itself sees to all else.
+        check(self).or_else(|error| match &self.store().state {
+            Some(state) if state.is_watched() => self.read_steadily(&at_once, check),
+            _ => Err(error),
+        })
     }
 }
 

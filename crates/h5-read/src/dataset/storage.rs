@@ -98,34 +98,43 @@ pub(super) fn stated_fill(dataset: &Dataset) -> Result<(Vec<u8>, bool)> {
 impl Dataset {
     /// `descent` is that of the virtual dataset which this one is a source of.
     pub(crate) fn fill_within(&self, plan: &Plan, target: &mut Target, descent: Option<&Descent>) -> Result<()> {
-        self.while_current(|| self.fill_from_storage(plan, target, descent))
-    }
-
-    fn fill_from_storage(&self, plan: &Plan, target: &mut Target, descent: Option<&Descent>) -> Result<()> {
         if plan.is_empty() {
             return Ok(());
         }
+        if self.0.mappings.is_none() {
+            return self.try_fill(plan, target).unwrap_or_else(|| self.fill_beside_writer(plan, target));
+        }
+        // Mappings never change, and the sources see to their own writers.
+        self.while_current(|| {
+            self.copy_stored(plan, target)?;
+            target.resolve_background(&mut Pointers::new(self.store()))?;
+            self.mappings()?.overlay(self, plan, target, descent.unwrap_or(&Descent::default()))
+        })
+    }
+
+    /// `None` if a writer has interfered.
+    #[inline]
+    pub(super) fn try_fill(&self, plan: &Plan, target: &mut Target) -> Option<Result<()>> {
+        self.container().attempt(self.header().address, || {
+            self.copy_stored(plan, target)?;
+            let mut pointers = Pointers::new(self.store());
+            if self.is_salvaged() { target.resolve(&mut Salvaged(pointers)) } else { target.resolve(&mut pointers) }
+        })
+    }
+
+    /// Leaves pointers as they are stored.
+    pub(super) fn copy_stored(&self, plan: &Plan, target: &mut Target) -> Result<()> {
         let (store, Stored { storage, fill, .. }) = (self.store(), self.stored()?);
         match *storage {
-            Storage::Unwritten | Storage::Virtual => target.fill(fill)?,
-            Storage::Compact(ref bytes) => elements::copy(bytes, plan, target)?,
+            Storage::Unwritten | Storage::Virtual => target.fill(fill),
+            Storage::Compact(ref bytes) => elements::copy(bytes, plan, target),
             Storage::Contiguous { address, size, .. } if store.is_small(size) => {
-                store.with_bytes(address, size, |bytes| elements::copy(bytes, plan, target))?;
+                store.with_bytes(address, size, |bytes| elements::copy(bytes, plan, target))
             }
-            Storage::Contiguous { offset, .. } => target.read_contiguous(plan, &store.input, offset)?,
-            Storage::Mended(ref mended) => target.read_contiguous(plan, &mended.input(store, fill)?, 0)?,
-            Storage::External(ref external) => target.read_contiguous(plan, &external.input(self.container())?, 0)?,
-            Storage::Chunked(ref chunked) => chunked.fill(store, fill, plan, target)?,
+            Storage::Contiguous { offset, .. } => target.read_contiguous(plan, &store.input, offset),
+            Storage::Mended(ref mended) => target.read_contiguous(plan, &mended.input(store, fill)?, 0),
+            Storage::External(ref external) => target.read_contiguous(plan, &external.input(self.container())?, 0),
+            Storage::Chunked(ref chunked) => chunked.fill(store, fill, plan, target),
         }
-        if !matches!(storage, Storage::Virtual) {
-            let mut pointers = Pointers::new(store);
-            return if self.is_salvaged() {
-                target.resolve(&mut Salvaged(pointers))
-            } else {
-                target.resolve(&mut pointers)
-            };
-        }
-        target.resolve_background(&mut Pointers::new(store))?;
-        self.mappings()?.overlay(self, plan, target, descent.unwrap_or(&Descent::default()))
     }
 }

@@ -11,6 +11,7 @@ use super::Dataset;
 use super::chunked::Chunked;
 use super::storage::Storage;
 use crate::elements;
+use crate::live::at_once;
 use crate::pointers::Pointers;
 use crate::store::Store;
 use crate::virtual_dataset::Descent;
@@ -22,7 +23,7 @@ const WINDOW: usize = 4096;
 
 impl Dataset {
     pub(crate) fn verify_within(&self, descent: &Descent) -> Result<()> {
-        self.while_current(|| self.check_storage(descent)).context(|| self.place())
+        self.read_steadily(&at_once, |dataset| dataset.check_storage(descent)).context(|| self.place())
     }
 
     fn check_storage(&self, descent: &Descent) -> Result<()> {

@@ -52,7 +52,7 @@ impl Snapshot {
 
     /// Without a `path`, the object searches for one when it is asked.
     pub fn object(&self, address: Address, path: Option<Vec<u8>>) -> Result<Object> {
-        Node::open(self.0.clone(), address, path.map(Name::new))?.into_object()
+        Node::open(&self.0, address, path.map(Name::new))?.into_object()
     }
 
     /// Decodes a message, wherever it is kept.

@@ -76,7 +76,7 @@ impl Entry {
     }
 
     pub(super) fn node(&self) -> Result<Node> {
-        let open = |address, path| Node::open(self.container.clone(), address, Some(path));
+        let open = |address, path| Node::open(&self.container, address, Some(path));
         match (&self.opened, &self.link) {
             (Some(node), _) => Ok(node.clone()),
             (None, Link::Hard(id)) => open(id.0, self.path.clone()),

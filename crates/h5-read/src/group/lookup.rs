@@ -1,13 +1,12 @@
 //! Follows a path through groups, soft links and external links.
 
-use std::sync::Arc;
-
 use array_core::internal::{Context, bail, error};
 use array_core::{Limit, Result};
 
 use super::Link;
 use super::storage::Links;
 use crate::Node;
+use crate::live::if_found;
 use crate::name::Name;
 use crate::object::place_in;
 
@@ -20,9 +19,15 @@ pub(crate) struct Lookup {
     hops: u64,
     /// The names that were looked up since the first link.
     names: u64,
+    /// Set within a read that is itself repeated if a writer interferes.
+    keeps_its_view: bool,
 }
 
 impl Lookup {
+    pub fn within_one_view() -> Self {
+        Self { keeps_its_view: true, ..Self::default() }
+    }
+
     pub fn node(&mut self, start: &Node, path: &[u8]) -> Result<Node> {
         let (parent, last) = self.parent(start, path)?;
         last.map_or(Ok(parent.clone()), |name| self.child(&parent, name))
@@ -30,7 +35,7 @@ impl Lookup {
 
     pub(super) fn link(&mut self, start: &Node, path: &[u8]) -> Result<Link> {
         let (parent, last) = self.parent(start, path)?;
-        last.map_or(Ok(Link::Hard(parent.id())), |name| find(&parent, name))
+        last.map_or(Ok(Link::Hard(parent.id())), |name| self.find(&parent, name))
     }
 
     /// Goes as far as the last name of `path`, if it has any.
@@ -47,7 +52,7 @@ impl Lookup {
     fn child(&mut self, parent: &Node, name: &[u8]) -> Result<Node> {
         self.names += u64::from(self.hops > 0);
         self.check_hops(parent)?;
-        let link = find(parent, name)?;
+        let link = self.find(parent, name)?;
         let path = || parent.known_path().map(|path| Name::join(path.bytes(), name));
         // Only the first link is named, or the message for a cycle would repeat it to the limit.
         let is_first = self.hops == 0;
@@ -68,10 +73,11 @@ impl Lookup {
             self.check_hops(parent)?;
         }
         match link {
-            Link::Hard(id) => Node::open(parent.container().clone(), id.0, path),
+            Link::Hard(id) if self.keeps_its_view => Node::read(parent.container().clone(), id.0, path),
+            Link::Hard(id) => Node::open(parent.container(), id.0, path),
             Link::Soft(target) => {
                 let node = self.node(parent, target)?;
-                let is_here = Arc::ptr_eq(node.container(), parent.container());
+                let is_here = node.container().is_same_file(parent.container());
                 Ok(if is_here { node.renamed(path) } else { node })
             }
             Link::External { file, path } => self.node(&Node::root(parent.container().open_other(file)?), path),
@@ -80,14 +86,16 @@ impl Lookup {
             }
         }
     }
-}
 
-fn find(parent: &Node, name: &[u8]) -> Result<Link> {
-    let shown = || String::from_utf8_lossy(name);
-    let found = match parent.is_group() {
-        true => parent.while_current(|| Links::find_intact(parent.container(), parent.header(), name)),
-        false => Err(error!(NotFound, "it is not a group, so it has no {:?}", shown())),
-    };
-    let link = found.and_then(|found| found.ok_or_else(|| error!(NotFound, "there is no {:?}", shown())));
-    Ok(link.context(|| parent.place())?.link)
+    fn find(&self, parent: &Node, name: &[u8]) -> Result<Link> {
+        let shown = || String::from_utf8_lossy(name);
+        let find = |parent: &Node| Links::find_intact(parent.container(), parent.header(), name);
+        let found = match parent.is_group() {
+            true if self.keeps_its_view => find(parent),
+            true => parent.read_steadily(&if_found, find),
+            false => Err(error!(NotFound, "it is not a group, so it has no {:?}", shown())),
+        };
+        let link = found.and_then(|found| found.ok_or_else(|| error!(NotFound, "there is no {:?}", shown())));
+        Ok(link.context(|| parent.place())?.link)
+    }
 }

@@ -20,6 +20,7 @@ pub(crate) use storage::{Links, symbol_table_of};
 pub(crate) use walk::FirstPaths;
 pub use walk::Walk;
 
+use crate::live::if_none_vanished;
 use crate::salvage::Damage;
 use crate::{Dataset, Datatype, Node, Object};
 
@@ -130,7 +131,8 @@ impl Group {
     }
 
     fn links(&self) -> Result<Vec<NamedLink>> {
-        self.while_current(|| Links::intact(self.container(), self.header(), &Damage::of(self.store())))
+        let list = |group: &Node| Links::intact(group.container(), group.header(), &Damage::of(group.store()));
+        self.read_steadily(&|before, now: &Vec<NamedLink>| if_none_vanished(before, now, |link| &link.name), list)
             .context(|| self.place())
     }
 }

@@ -38,13 +38,15 @@ struct Level {
 
 impl Walk {
     pub(super) fn new(start: &Group) -> Self {
+        // The file can have grown since the group was opened.
+        let container = start.container().newest();
         Self {
-            container: start.container().clone(),
+            budget: container.store.budget(),
+            container,
             to_enter: Some(Ok(start.clone())),
             levels: Vec::new(),
             path: Vec::new(),
             seen: [start.header().address].into_iter().collect(),
-            budget: start.store().budget(),
             max_depth: usize::MAX,
             listed: 0,
         }

@@ -70,7 +70,7 @@ fn driver(store: &Store, superblock: &Superblock) -> Result<Option<DriverInfo>> 
 
 impl First<'_> {
     fn len(&self) -> u64 {
-        self.store.input.len()
+        self.store.reach.size()
     }
 
     fn stated_size(&self) -> u64 {

@@ -52,7 +52,9 @@ impl Damage {
 pub(crate) fn is_damage(error: &Error) -> bool {
     match error.kind() {
         ErrorKind::Corrupt => true,
-        ErrorKind::Io => error.io_kind() != Some(io::ErrorKind::PermissionDenied),
+        ErrorKind::Io => error
+            .io_error()
+            .is_some_and(|cause| cause.raw_os_error().is_some() && cause.kind() != io::ErrorKind::PermissionDenied),
         _ => false,
     }
 }

@@ -22,6 +22,7 @@ use image::Image;
 pub(crate) use reach::{Part, Reach};
 
 use crate::editing::Watch;
+use crate::live::State;
 use crate::options::Session;
 use crate::salvage::Salvage;
 
@@ -51,6 +52,8 @@ pub(crate) struct Store {
     pub base: u64,
     /// Set if this is a writer's own reader.
     pub watch: Option<Arc<dyn Watch>>,
+    /// Set for any other reader.
+    pub state: Option<Arc<State>>,
     pub salvage: Option<Box<Salvage>>,
     /// Tells this file's entries in the session's caches from those of others.
     number: u64,
@@ -75,11 +78,24 @@ impl Store {
             sizes,
             base: 0,
             watch: None,
+            state: None,
             salvage: None,
             number: next_number(),
             page_size,
             image,
         }
+    }
+
+    /// Reads the file as it is in `state`.
+    pub fn of(state: &Arc<State>) -> Self {
+        let is_growing = state.is_outdated();
+        let store = Self::new(state.input(is_growing), state.origin.session.clone());
+        if is_growing { Self { reach: Reach::Growing(state.clone()), ..store } } else { store }
+    }
+
+    /// Whether a writer is at work on the file.
+    pub fn is_growing(&self) -> bool {
+        matches!(self.reach, Reach::Growing(_))
     }
 
     pub fn load_image(&mut self, address: Address, size: u64) -> Result<()> {
@@ -105,7 +121,8 @@ impl Store {
     }
 
     pub fn budget(&self) -> Budget {
-        Budget(self.reach.size())
+        // A traversal can meet what has been added since it began.
+        Budget(self.reach.size().saturating_mul(if self.is_growing() { 2 } else { 1 }))
     }
 
     /// Bounds the bytes of one object's links or attributes. They can be more than the file has: a heap can be
@@ -139,7 +156,8 @@ impl Store {
 
     /// Whether a read of that many bytes is better served from pages than on its own.
     pub fn is_small(&self, len: u64) -> bool {
-        len <= self.page_size / 8
+        // A page would keep blocks as they were before the ones that lead to them were read.
+        len <= self.page_size / 8 && !self.is_growing()
     }
 
     /// Lends the `len` bytes at `address`.

@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::live::State;
 
 pub(crate) enum Reach {
     /// All below this length.
     Whole(u64),
+    /// All below a length that a writer is raising.
+    Growing(Arc<State>),
     /// Those of several files, in order. There can be vast gaps between them.
     Parts { parts: Vec<Part>, size: u64 },
 }
@@ -30,6 +35,7 @@ impl Reach {
     pub fn size(&self) -> u64 {
         match self {
             Self::Whole(size) | Self::Parts { size, .. } => *size,
+            Self::Growing(state) => state.len(),
         }
     }
 
@@ -38,6 +44,7 @@ impl Reach {
     pub fn available(&self, offset: u64, wanted: u64) -> u64 {
         let end = match self {
             Self::Whole(len) => *len,
+            Self::Growing(state) => state.len_reaching(offset.saturating_add(wanted)),
             Self::Parts { parts, .. } => end_of_stretch(parts, offset, offset.saturating_add(wanted)),
         };
         end.saturating_sub(offset).min(wanted)

@@ -90,6 +90,16 @@ impl Header {
         })
     }
 
+    /// Whether the file still has these very bytes. No cache is asked.
+    pub(crate) fn is_as_stored(&self, store: &Store) -> bool {
+        let continuations = self.continuations.iter().map(|block| (block.address, block.size));
+        let mut known = &self.bytes[..];
+        [(self.address, self.prefix.block_size)].into_iter().chain(continuations).all(|(address, size)| {
+            let stored = store.input.read(store.base.saturating_add(address.0), size).ok();
+            stored.is_some_and(|stored| known.split_off(..stored.len()) == Some(&*stored))
+        })
+    }
+
     pub fn all(&self, kind: MessageType) -> impl Iterator<Item = &MessageFrame> {
         self.frames.iter().filter(move |frame| frame.kind == kind)
     }

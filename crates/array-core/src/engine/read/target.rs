@@ -18,11 +18,12 @@ pub struct Target<'a> {
     converter: Converter,
     heap: Heap,
     consumer: Option<&'a mut Consumer<'a>>,
+    is_consumed: bool,
 }
 
 impl<'a> Target<'a> {
     pub(super) fn new(bytes: &'a mut [u8], dtype: DType, converter: Converter, heap: Heap) -> Self {
-        Self { bytes, dtype, converter, heap, consumer: None }
+        Self { bytes, dtype, converter, heap, consumer: None, is_consumed: false }
     }
 
     /// Fills the result and hands it to `consumer`: from within `fill` if that can be, so that no heap is built.
@@ -33,7 +34,7 @@ impl<'a> Target<'a> {
     ) -> Result<()> {
         self.consumer = Some(consumer);
         fill(&mut self)?;
-        self.consumer.map_or(Ok(()), |consume| consume(self.bytes, &mut &self.heap))
+        self.consumer.filter(|_| !self.is_consumed).map_or(Ok(()), |consume| consume(self.bytes, &mut &self.heap))
     }
 
     /// A result that takes the stored bytes as they are.
@@ -77,10 +78,17 @@ impl<'a> Target<'a> {
 
     /// Follows the stored pointers of the whole result, which must not be changed afterwards.
     pub fn resolve(&mut self, file: &mut dyn Resolve) -> Result<()> {
-        match self.consumer.take() {
+        self.is_consumed = true;
+        match &mut self.consumer {
             Some(consume) => consume(self.bytes, file),
             None => self.resolve_background(file),
         }
+    }
+
+    /// Lets the result be filled once more, even after [`resolve`](Self::resolve).
+    pub fn restart(&mut self) {
+        self.heap.clear();
+        self.is_consumed = false;
     }
 
     /// Like [`resolve`](Self::resolve), for a result into which elements are yet to be [`put`](Self::put).

@@ -30,6 +30,9 @@ impl<'a, T: Element> Values<'a, T> {
     /// Uses up all the elements, whose pointers lead into `file`.
     pub fn decode(&mut self, elements: &mut [u8], file: &mut dyn Resolve) -> Result<()> {
         let (size, mut converted, mut released, mut step) = (self.dtype.size(), Vec::new(), 0, 1);
+        // A read that is repeated has left values from its first attempt.
+        self.values.clear();
+        self.heap.clear();
         while self.values.len() < self.count {
             let (first, count) = (self.values.len(), step.min(self.count - self.values.len()));
             released += pages::release(&mut elements[released..first * size]);

@@ -23,6 +23,11 @@ impl<'a> Input<'a> {
         Ok(Self { len: source.len()?, source: Arc::new(source), start: 0 })
     }
 
+    /// For a source whose length has changed since it was opened.
+    pub fn with_len(source: Arc<dyn Source + 'a>, len: u64) -> Self {
+        Self { source, start: 0, len }
+    }
+
     #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> u64 {
         self.len

@@ -30,7 +30,7 @@ pub use input::{Input, InputReader};
 /// ```
 #[allow(clippy::len_without_is_empty, reason = "every method here is one more for implementers to consider")]
 pub trait Source: Send + Sync {
-    /// The number of bytes. It is asked once, when a file is opened.
+    /// The number of bytes. It is asked when a file is opened, and again only to follow one that is being written.
     fn len(&self) -> io::Result<u64>;
 
     /// Reads from `offset` into `buffer` and returns the count, which may be short; zero means the end.
@@ -50,6 +50,12 @@ pub trait Source: Send + Sync {
     /// them concurrently. Only called where [`merge_gap`](Self::merge_gap) is above its default.
     fn prefetch(&self, ranges: &[Range<u64>]) {
         let _ = ranges;
+    }
+
+    /// The file behind it, whose metadata tells when it has been written to.
+    #[doc(hidden)]
+    fn as_file(&self) -> Option<&std::fs::File> {
+        None
     }
 }
 
@@ -103,5 +109,9 @@ impl<S: Source + ?Sized> Source for Arc<S> {
 
     fn prefetch(&self, ranges: &[Range<u64>]) {
         S::prefetch(self, ranges);
+    }
+
+    fn as_file(&self) -> Option<&std::fs::File> {
+        S::as_file(self)
     }
 }
