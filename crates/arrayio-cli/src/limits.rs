@@ -60,5 +60,5 @@ pub fn with_flags(message: String) -> String {
     let message = NAMES.iter().fold(message, |message, (name, limit)| {
         message.replace(&format!("Limits::with(Limit::{limit:?}, ..)"), &format!("--limit {name}=N"))
     });
-    message.replace("OpenOptions::other_files", "--other-files")
+    message.replace("OpenOptions::other_files", "--other-files").replace("OpenOptions::salvage", "`convert --salvage`")
 }

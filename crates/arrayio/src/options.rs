@@ -55,6 +55,12 @@ impl OpenOptions {
         Self { hdf5: self.hdf5.filters(filters), ..self }
     }
 
+    /// Whether a damaged HDF5 file gives what is intact; see [`h5::OpenOptions::salvage`]. NumPy's formats are read whole
+    /// or not at all.
+    pub fn salvage(self, salvage: bool) -> Self {
+        Self { hdf5: self.hdf5.salvage(salvage), ..self }
+    }
+
     /// Inflates an `.npz` archive on another back end than the default. For HDF5, see [`filters`](Self::filters).
     pub fn npz_backend(self, backend: npz::Backend) -> Self {
         Self { npz: self.npz.prefer(backend), ..self }

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use array_core::internal::{Context, Locking, ensure};
-use array_core::{FileSource, Limits, Result, Source};
+use array_core::internal::{Context, ensure};
+use array_core::{FileSource, Limits, Locking, Result, Source};
 use h5_filters::Registry;
 
 use crate::live::Origin;
@@ -34,7 +34,7 @@ pub struct OpenOptions {
     pub(crate) other_files: OtherFiles,
     pub(crate) salvage: bool,
     pub(crate) swmr: bool,
-    locking: bool,
+    locking: Locking,
     chunk_cache: usize,
     metadata_cache: usize,
 }
@@ -47,7 +47,7 @@ impl Default for OpenOptions {
             other_files: OtherFiles::default(),
             salvage: false,
             swmr: false,
-            locking: false,
+            locking: Locking::Off,
             chunk_cache: DEFAULT_CHUNK_CACHE,
             metadata_cache: DEFAULT_METADATA_CACHE,
         }
@@ -79,11 +79,11 @@ impl OpenOptions {
         Self { swmr, ..self }
     }
 
-    /// Whether the file gets libhdf5's shared lock while any handle of it lives. Default: no.
+    /// Whether the file gets libhdf5's shared lock while any handle of it lives. Default: [`Locking::Off`].
     ///
     /// That keeps libhdf5's writers and our editors out, and opening fails while one of them has the file.
-    /// `HDF5_USE_FILE_LOCKING=FALSE` turns it off.
-    pub fn locking(self, locking: bool) -> Self {
+    /// `HDF5_USE_FILE_LOCKING` overrides any setting but `Off`. A [`Source`] counts as a file system that has no locks.
+    pub fn locking(self, locking: Locking) -> Self {
         Self { locking, ..self }
     }
 
@@ -125,13 +125,17 @@ impl OpenOptions {
     /// If the source fails, is not HDF5, or is truncated.
     pub fn open_source(&self, source: impl Source + 'static, name: impl Into<String>) -> Result<File> {
         let name = name.into();
-        ensure!(!self.locking, InvalidInput, "{name}: only a file that is opened by its path can be locked");
+        ensure!(
+            self.locking != Locking::Required,
+            InvalidInput,
+            "{name}: only a file that is opened by its path can be locked"
+        );
         self.open_in(Arc::new(source), name, None)
     }
 
     pub(crate) fn open_file(&self, path: &Path) -> Result<Arc<dyn Source>> {
         // The environment can turn locks off, but makes no reader take one unasked.
-        let locking = if self.locking { Locking::for_hdf5(Locking::BestEffort) } else { Locking::Off };
+        let locking = if self.locking == Locking::Off { Locking::Off } else { Locking::for_hdf5(self.locking) };
         Ok(Arc::new(FileSource::open_locked(path, locking)?))
     }
 

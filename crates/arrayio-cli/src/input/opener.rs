@@ -26,13 +26,22 @@ impl Opener {
 
     /// Every subcommand opens its input here.
     pub fn open(&self, argument: &OsStr) -> Result<Input> {
+        self.open_with(&self.options, argument)
+    }
+
+    /// Opens a file for what is intact in it.
+    pub fn salvage(&self, argument: &OsStr) -> Result<Input> {
+        self.open_with(&self.options.clone().salvage(true), argument)
+    }
+
+    fn open_with(&self, options: &OpenOptions, argument: &OsStr) -> Result<Input> {
         let name = name_of(argument);
         let file = match as_url(argument) {
             #[cfg(feature = "remote")]
-            Some(url) => self.options.open_source(self.remote.open(url)?, &name)?,
+            Some(url) => options.open_source(self.remote.open(url)?, &name)?,
             #[cfg(not(feature = "remote"))]
             Some(_) => anyhow::bail!("URLs need a build with the feature `remote`"),
-            None => self.options.open(argument)?,
+            None => options.open(argument)?,
         };
         Ok(Input { name, file })
     }

@@ -33,6 +33,8 @@ pub enum CopyEvent<'a> {
     Progress(u64),
     /// The copy differs from its original, or from what was asked for.
     Note(&'a CopyNote),
+    /// Something is lost in a source that was opened with [`salvage`](h5_read::OpenOptions::salvage).
+    Loss(&'a CopyNote),
 }
 
 /// A sentence that names an object, and what its copy lacks or has changed.
@@ -72,6 +74,10 @@ impl<'a> Reporter<'a> {
 
     pub fn send(&mut self, event: CopyEvent<'_>) -> Result<()> {
         self.0.as_mut().map_or(Ok(()), |listener| listener(event))
+    }
+
+    pub fn loss(&mut self, sentence: Vec<u8>) -> Result<()> {
+        self.send(CopyEvent::Loss(&CopyNote(sentence)))
     }
 
     /// Sends the sentence that starts with `subject` and goes on with `rest`.

@@ -9,6 +9,7 @@ mod destination;
 mod dimensions;
 mod elements;
 mod event;
+mod losses;
 mod netcdf;
 mod objects;
 mod paths;

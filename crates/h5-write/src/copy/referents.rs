@@ -3,10 +3,10 @@
 use array_core::{DType, DynArray, ErrorKind, Kind, ReadArray, Reference, Result};
 use h5_read::{Attribute, File, Node, Object};
 
-use super::elements;
 use super::event::{CopyEvent, Reporter};
 use super::netcdf::Netcdf;
 use super::survey::{Extent, Survey};
+use super::{elements, losses};
 
 /// MATLAB keeps the properties of all objects (strings, tables, dates) in this group, and finds them by number.
 const MATLAB_OBJECTS: &str = "/#subsystem#";
@@ -40,7 +40,7 @@ impl Search<'_, '_> {
     fn add_referents_of(&mut self, object: &Object) -> Result<()> {
         self.reporter.send(CopyEvent::At(object.path_bytes()))?;
         let file = object.file();
-        let attributes = if self.survey.scope.omits_attributes { Vec::new() } else { object.attrs()? };
+        let attributes = if self.survey.scope.omits_attributes { Vec::new() } else { losses::attributes_of(object)? };
         for attribute in &attributes {
             if has_references(attribute.dtype()) && user_field(object, attribute).is_none() {
                 self.add_targets(&file, attribute.read_dyn()?)?;

@@ -28,6 +28,9 @@ pub fn block_of(chunk: &Chunk, dataset: &Dataset) -> Block {
 
 /// The boxes outside which all is the fill value, unless they make up the whole dataset.
 pub fn parts_of(dataset: &Dataset) -> Result<Option<Vec<Block>>> {
+    if let Some(parts) = dataset.salvaged_blocks()? {
+        return Ok(Some(parts));
+    }
     let parts: Vec<_> = match dataset.layout()? {
         Layout::Chunked => dataset.chunks()?.iter().map(|chunk| block_of(chunk, dataset)).collect(),
         Layout::Virtual => {

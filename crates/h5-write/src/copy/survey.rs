@@ -9,8 +9,8 @@ use indexmap::IndexMap;
 use super::by_object::{ByObject, is_same_file};
 use super::elements::Taken;
 use super::event::{CopyEvent, Reporter};
-use super::paths;
 use super::subset::Subset;
+use super::{losses, paths};
 
 /// netCDF puts this before the name of a variable that is called like a dimension, but is not its coordinate.
 const NETCDF_NAME_CLASH: &[u8] = b"_nc4_non_coord_";
@@ -297,7 +297,10 @@ impl Survey {
     /// Returns the entry's item if that is new.
     fn add_entry(&mut self, group: ItemId, entry: &Entry, reporter: &mut Reporter<'_>) -> Result<Option<ItemId>> {
         let object = match entry.link() {
-            Link::Hard(_) => Some(entry.open()?),
+            Link::Hard(_) => match losses::open(&self.items[group].object, entry, reporter)? {
+                None => return Ok(None),
+                object => object,
+            },
             Link::Soft(_) if self.scope.expands_soft_links => follow(entry)?,
             Link::External { .. } if self.scope.expands_external_links => follow(entry)?,
             Link::Soft(_) | Link::External { .. } => None,

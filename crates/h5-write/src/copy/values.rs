@@ -6,22 +6,23 @@ use h5_read::{Attribute, Dataset, File, Node, Object};
 use super::by_object::is_same_file;
 use super::elements::Transfer;
 use super::event::CopyEvent;
-use super::netcdf;
 use super::objects::{Copier, Pending};
 use super::referents::{target_of, user_field};
 use super::storage::Created;
 use super::survey::Extent;
+use super::{losses, netcdf};
 use crate::Handle;
 
 impl Copier<'_, '_> {
     pub(super) fn copy_values(&mut self, pending: &Pending) -> Result<()> {
         let Pending { original, extent, created, subject } = pending;
         self.reporter.send(CopyEvent::At(subject.path_bytes()))?;
+        losses::report(original, self.reporter)?;
         if original.comment().is_some() {
             self.reporter.note(original.path_bytes(), ": its comment is left out")?;
         }
         if !self.survey.scope.omits_attributes {
-            for attribute in original.attrs_by_creation()? {
+            for attribute in losses::attributes_of(original)? {
                 if *extent != Extent::BareDimension || netcdf::belongs_to_dimension(&attribute) {
                     self.copy_attribute(pending, &attribute)?;
                 }

@@ -5,6 +5,7 @@ use arrayio::{DType, Kind};
 
 use super::blame::blame;
 use super::picks::Picks;
+use super::salvage;
 use crate::commands::ls::summary;
 use crate::context::Context;
 use crate::escape::escaped;
@@ -19,6 +20,9 @@ pub fn for_each_array(
 ) -> Result<()> {
     let mut nodes = picks.nodes().peekable();
     while let Some(node) = nodes.next() {
+        if salvage::is_lost(context, picks.input, &node)? {
+            continue;
+        }
         node.check().map_err(|error| blame(error, &node.path))?;
         let path = escaped(&node.path);
         let attributes: Vec<_> = node.attributes()?.iter().map(|attribute| escaped(&attribute.name)).collect();

@@ -7,6 +7,7 @@ mod hdf5;
 mod numpy;
 mod picks;
 mod report;
+mod salvage;
 mod storage_flags;
 
 use std::ffi::OsString;
@@ -50,6 +51,9 @@ pub struct Convert {
     /// Take these positions along a dimension, in every variable that has it; can be repeated
     #[arg(long, value_name = "DIMENSION=SLICE", value_parser = parse_cut)]
     sel: Vec<(String, Selector)>,
+    /// Copy all that is intact in a truncated or damaged HDF5 file, and name what is lost
+    #[arg(long)]
+    salvage: bool,
     #[command(flatten)]
     replacing: Replacing,
     /// The version of HDF5's structures [default: 1.8]
@@ -75,7 +79,11 @@ impl Convert {
     pub fn run(mut self, context: &Context) -> Result<()> {
         let format = OutputFormat::of(&self.output)?;
         let output = self.replacing.output(&self.output)?;
-        let input = context.open(&self.input)?;
+        let input = if self.salvage {
+            salvage::open(context, &self.input, &self.output)?
+        } else {
+            context.open(&self.input)?
+        };
         let mut picks = Picks::new(&input, &self.paths, &self.exclude)?;
         self.sel.iter().try_for_each(|(dimension, positions)| picks.cut_along(dimension, positions.clone()))?;
         self.storage.find_targets(&input)?;

@@ -5,6 +5,7 @@ use arrayio::h5::{CopyBuilder, CopyEvent, Writer};
 use arrayio::{ErrorKind, ReadArray};
 
 use super::blame::blame;
+use super::salvage;
 use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
@@ -67,6 +68,7 @@ impl<'a> Report<'a> {
             CopyEvent::Elements { path, bytes, .. } => return self.context.progress.start(path, bytes),
             CopyEvent::Progress(bytes) => return self.context.progress.advance(bytes),
             CopyEvent::Note(note) => self.context.note(&escaped(note.as_bytes())),
+            CopyEvent::Loss(loss) => salvage::report_loss(self.context, loss.as_bytes())?,
             _ => {}
         }
         self.context.progress.advance(0)

@@ -91,6 +91,9 @@ fn index_file(argument: &OsStr, opener: &Opener, will_join: bool) -> Result<Refe
     };
     let indexing = Indexing { location, will_join };
     match &input.file {
+        File::Hdf5(file) if !file.parts().is_empty() => {
+            bail!("{}: it is in several parts; `arrayio convert` joins them", input.name)
+        }
         File::Hdf5(_) => hdf5::index(&input, &indexing),
         File::Npy(file) => numpy::index_npy(file, &indexing),
         File::Npz(file) => numpy::index_npz(file, &indexing),

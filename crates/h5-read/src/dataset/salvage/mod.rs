@@ -154,6 +154,9 @@ impl Dataset {
     /// If part of its contiguous storage is lost, the boxes that are not. They spare a copy the rest.
     #[doc(hidden)]
     pub fn salvaged_blocks(&self) -> Result<Option<Vec<Block>>> {
+        if !self.is_salvaged() {
+            return Ok(None);
+        }
         let Stored { storage: Storage::Mended(_), findings: Some(findings), .. } = self.stored()? else {
             return Ok(None);
         };

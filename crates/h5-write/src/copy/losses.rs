@@ -1,0 +1,41 @@
+//! A copy from a file that is being salvaged leaves out what is lost, and says so.
+
+use array_core::internal::Backend;
+use array_core::{ErrorKind, Result};
+use h5_read::{Attribute, Entry, Node, Object};
+
+use super::event::Reporter;
+
+/// Opens what a hard link in `group` leads to. `None` if that is lost.
+pub fn open(group: &Node, entry: &Entry, reporter: &mut Reporter<'_>) -> Result<Option<Object>> {
+    if !group.is_salvaged() {
+        return entry.open().map(Some);
+    }
+    let usable = entry.open().and_then(|object| {
+        match &object {
+            Object::Dataset(dataset) => dataset.check_readable().and_then(|()| dataset.stored_type().map(drop))?,
+            Object::Datatype(datatype) => datatype.stored_type().map(drop)?,
+            _ => {}
+        }
+        Ok(object)
+    });
+    match usable {
+        Ok(object) => Ok(Some(object)),
+        Err(error) if error.kind() == ErrorKind::Io => Err(error),
+        Err(cause) => {
+            reporter.loss([entry.path_bytes(), format!(" is lost: {cause}").as_bytes()].concat()).map(|()| None)
+        }
+    }
+}
+
+pub fn report(object: &Object, reporter: &mut Reporter<'_>) -> Result<()> {
+    let losses = if object.is_salvaged() { object.losses()? } else { Vec::new() };
+    losses.iter().try_for_each(|loss| reporter.loss(loss.to_string().into()))
+}
+
+/// In the order of their creation, and without those that are lost.
+pub fn attributes_of(object: &Node) -> Result<Vec<Attribute>> {
+    let mut attributes = object.attrs_by_creation()?;
+    attributes.retain(|attribute| !object.is_salvaged() || attribute.verify().is_ok());
+    Ok(attributes)
+}
