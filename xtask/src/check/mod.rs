@@ -8,6 +8,7 @@ mod netcdf;
 mod packages;
 mod read_costs;
 mod remote;
+mod salvage;
 mod scale;
 mod semver;
 mod valgrind;
@@ -65,6 +66,12 @@ pub enum Check {
     Scale,
     /// Run `arrayio verify` on damaged copies of the files in a folder
     Damage(damage::Options),
+    /// Salvage files that are cut at random, and have h5py compare the copies with the uncut files
+    Salvage {
+        /// The number of cut files
+        #[arg(long, default_value_t = 1000)]
+        cuts: u64,
+    },
     /// Run the tests of the modules with `unsafe` code under valgrind
     Valgrind(valgrind::Options),
     /// Compare the public API with that of the release
@@ -94,6 +101,7 @@ pub fn run(check: Check) -> Result<()> {
         Check::Netcdf => netcdf::run(),
         Check::Scale => scale::run(),
         Check::Damage(options) => damage::run(&options),
+        Check::Salvage { cuts } => salvage::run(cuts),
         Check::Valgrind(options) => valgrind::run(&options),
         Check::Semver(options) => semver::run(&options),
         Check::Packages => packages::run(),

@@ -45,7 +45,7 @@ fn isolated(script: &str) -> Result<Command> {
 }
 
 /// Builds the program `name` and gives its path.
-fn build(name: &str, arguments: &[&str]) -> Result<PathBuf> {
+pub fn build(name: &str, arguments: &[&str]) -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(workspace::path("")).args(["build", "--quiet", "--message-format=json-render-diagnostics"]);
     // With an example, dependencies have the features that they have for the tests, and are not compiled again.

@@ -11,6 +11,7 @@ mod other_files;
 mod parts;
 mod patch;
 mod references;
+mod salvage;
 mod selections;
 mod short_chunks;
 mod times;
