@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::convert::save_npy;
+use super::follow::follow;
 use crate::context::Context;
 use crate::failure::WrongCall;
 use crate::output::{Output, OutputFormat, Replacing};
@@ -19,7 +20,8 @@ use crate::text::{self, CsvStyle};
   arrayio cat run.h5 \"log[:10, 'value']\"            one member of ten records
   arrayio cat run.h5 climate/field@units            an attribute
   arrayio cat run.h5 'climate/field[..., 3]' -o part.npy
-  arrayio cat run.h5 log -o log.csv")]
+  arrayio cat run.h5 log -o log.csv
+  arrayio cat --follow run.h5 log                   rows as they arrive")]
 pub struct Cat {
     /// An .npy, .npz or HDF5 file
     file: OsString,
@@ -35,6 +37,9 @@ pub struct Cat {
     /// Print all values as comma-separated values
     #[arg(long)]
     csv: bool,
+    /// Print each row on a line, and go on with those that a writer adds, until Ctrl-C
+    #[arg(long, conflicts_with = "output")]
+    follow: bool,
     /// In CSV, put no ' before text that a spreadsheet would run as a formula
     #[arg(long)]
     raw_text: bool,
@@ -48,10 +53,13 @@ impl Cat {
         let is_csv = self.csv || self.output.as_ref().is_some_and(has_csv_suffix);
         ensure!(is_csv || !self.raw_text, WrongCall("--raw-text is for CSV only".into()));
         let output = self.output.as_ref().map(|path| self.output_at(path, is_csv)).transpose()?;
+        let is_for_terminal = output.is_none() && io::stdout().is_terminal();
+        let style = CsvStyle { guards_formulas: !self.raw_text, is_for_terminal, has_headings: true };
+        if self.follow {
+            return follow(context, out, &self.file, self.path.as_deref(), is_csv.then_some(style));
+        }
         let input = context.open(&self.file)?;
         let (node, view) = input.find_array(self.path.as_deref())?;
-        let is_for_terminal = output.is_none() && io::stdout().is_terminal();
-        let style = CsvStyle { guards_formulas: !self.raw_text, is_for_terminal };
         match &output {
             Some(output) if is_csv => output.write(|out| text::write_csv(context, out, &node.path, &view, style)),
             Some(output) => save_npy(context, &node.path, &view, output),

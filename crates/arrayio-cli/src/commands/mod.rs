@@ -4,6 +4,7 @@ mod cat;
 mod convert;
 mod diff;
 mod dump;
+mod follow;
 mod info;
 mod ls;
 mod plot;

@@ -20,6 +20,7 @@ const MANTISSA_BITS: usize = 52;
 pub struct CsvStyle {
     pub guards_formulas: bool,
     pub is_for_terminal: bool,
+    pub has_headings: bool,
 }
 
 pub fn write_csv(context: &Context, out: &mut dyn Write, path: &[u8], view: &View, style: CsvStyle) -> Result<()> {
@@ -29,7 +30,7 @@ pub fn write_csv(context: &Context, out: &mut dyn Write, path: &[u8], view: &Vie
     context.note_missing_sources(view);
     context.progress.start(path, view.bytes())?;
     let mut table = Table { writer: csv::Writer::from_writer(out), view, style, guarded: 0 };
-    if has_records {
+    if has_records && style.has_headings {
         view.dtype().fields().iter().try_for_each(|field| table.headings(field.name(), field.dtype()))?;
         table.end_row()?;
     }

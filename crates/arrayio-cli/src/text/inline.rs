@@ -1,5 +1,7 @@
 //! One value, or the start of an array, on one line.
 
+use std::io::Write;
+
 use anyhow::Result;
 use arrayio::{DType, Kind, Value};
 
@@ -60,6 +62,20 @@ pub fn glimpse(view: &View) -> Result<String> {
         _ if view.is_null() => "null".into(),
         [] => words.concat(),
         shape => list(words, shape, view.count() > GLIMPSED_VALUES),
+    })
+}
+
+/// Prints a line for each position on the first axis.
+pub fn print_rows(out: &mut dyn Write, view: &View) -> Result<()> {
+    let row_shape = view.shape().get(1..).unwrap_or_default();
+    let (row_length, mut words) = (row_shape.iter().product::<u64>(), Vec::new());
+    view.for_each_value(|value| {
+        words.push(inline(&value, view.dtype(), view.targets())?);
+        if words.len() as u64 == row_length {
+            let words = std::mem::take(&mut words);
+            writeln!(out, "{}", if row_shape.is_empty() { words.concat() } else { list(words, row_shape, false) })?;
+        }
+        Ok(())
     })
 }
 

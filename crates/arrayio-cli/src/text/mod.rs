@@ -13,7 +13,7 @@ mod time;
 pub use self::array::print;
 pub use self::csv::{CsvStyle, write_csv};
 pub use self::float::{number, number_of};
-pub use self::inline::{THRESHOLD, glimpse, inline};
+pub use self::inline::{THRESHOLD, glimpse, inline, print_rows};
 use crate::escape::tuple;
 use crate::part::View;
 
