@@ -4,6 +4,7 @@ mod damage;
 mod filters;
 mod kill;
 mod large_npz;
+mod live;
 mod netcdf;
 mod packages;
 mod read_costs;
@@ -60,6 +61,11 @@ pub enum Check {
     EditUntilKilled { path: PathBuf, script: PathBuf, seed: u64 },
     /// Edit files of netCDF4 and pandas, and have those go on using them
     Applications,
+    /// Read files while another process writes them, with libhdf5 on either side
+    Live(live::Options),
+    /// The child process of `live`
+    #[command(hide = true)]
+    WriteLive(live::writer::Options),
     /// Open the writer's dimension scales with netCDF4 and xarray
     Netcdf,
     /// Stream 8 GiB, write a million links and chunks, flush 10,000 times; best as `cargo run --release -p xtask`
@@ -98,6 +104,8 @@ pub fn run(check: Check) -> Result<()> {
         Check::EditKills(options) => editing::kills::run(&options),
         Check::EditUntilKilled { path, script, seed } => editing::kills::edit_until_killed(&path, &script, seed),
         Check::Applications => editing::applications::run(),
+        Check::Live(options) => live::run(&options),
+        Check::WriteLive(options) => live::writer::run(options),
         Check::Netcdf => netcdf::run(),
         Check::Scale => scale::run(),
         Check::Damage(options) => damage::run(&options),

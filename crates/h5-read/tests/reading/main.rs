@@ -7,6 +7,7 @@ mod files;
 mod fixtures;
 mod groups;
 mod hostile;
+mod live;
 mod other_files;
 mod parts;
 mod patch;

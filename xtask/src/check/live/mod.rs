@@ -1,0 +1,106 @@
+//! Readers follow a writer in another process, which is killed in the end.
+//!
+//! Each writer appends rows to the datasets `a` and `b`, whose element at (row, column) is [`value`]. Where both axes are
+//! unlimited, it adds a column now and then. Each reader refreshes, and compares the last rows, or at times all.
+
+mod reader;
+pub mod writer;
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+
+use crate::{python, workspace};
+
+const DATASETS: [&str; 2] = ["a", "b"];
+
+/// Never the fill value. `xtask/python/hdf5_reference/live.py` has the same.
+fn value(dataset: usize, row: u64, column: u64) -> i64 {
+    1 + dataset as i64 + 2 * (column + 1000 * row) as i64
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// The reads of each pair of writer and reader, on each kind of dataset
+    #[arg(long, default_value_t = 10_000)]
+    reads: u64,
+    /// Try only this writer
+    #[arg(long, value_enum)]
+    writer: Option<Writer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Writer {
+    /// h5py in SWMR mode
+    H5py,
+    /// Ours with ordinary flushes, which reuse space
+    Flushing,
+    /// The same in the classic format, which has no checksums
+    FlushingClassic,
+}
+
+#[derive(Clone, Copy, Debug, Args)]
+pub struct Storage {
+    #[arg(long)]
+    deflated: bool,
+    #[arg(long)]
+    two_axes: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let path = workspace::empty_folder("target/xtask/live")?.join("run.h5");
+    let writers = options.writer.as_ref().map_or(Writer::value_variants(), std::slice::from_ref);
+    for &writer in writers {
+        for (deflated, two_axes) in [(false, false), (true, false), (false, true), (true, true)] {
+            let storage = Storage { deflated, two_axes };
+            let pair = format!("{writer:?} writes, {storage:?}");
+            let changes = follow(writer, storage, &path, options.reads).context(pair.clone())?;
+            println!("live: {pair}: {} reads were right, and {changes} of them found new rows", options.reads);
+        }
+    }
+    Ok(())
+}
+
+/// Returns how many reads found a new shape.
+fn follow(writer: Writer, storage: Storage, path: &Path, reads: u64) -> Result<u64> {
+    let mut writing = Writing::start(writer, storage, path)?;
+    let mut follower = reader::Follower::open(path)?;
+    let changes = follower.read(reads)?;
+    ensure!(writing.0.try_wait()?.is_none(), "the writer ended by itself");
+    ensure!(changes > reads / 100, "only {changes} reads found new rows");
+    drop(writing);
+    follower.read(reader::READS_AFTER_KILL).context("after the writer was killed")?;
+    Ok(changes)
+}
+
+/// A writer, which is killed when this is dropped.
+struct Writing(Child);
+
+impl Writing {
+    /// Returns once the file may be read.
+    fn start(writer: Writer, storage: Storage, path: &Path) -> Result<Self> {
+        let mut command = match writer {
+            Writer::H5py => python::module("hdf5_reference.live")?,
+            _ => {
+                let mut command = Command::new(std::env::current_exe()?);
+                command.args(["check", "write-live", writer.to_possible_value().context("no name")?.get_name()]);
+                command
+            }
+        };
+        command.arg(path).args(storage.deflated.then_some("--deflated")).args(storage.two_axes.then_some("--two-axes"));
+        let mut writing = Self(command.stdout(Stdio::piped()).spawn()?);
+        let is_ready = BufReader::new(writing.0.stdout.take().context("no pipe")?).lines().next().is_some();
+        ensure!(is_ready, "the writer did not start");
+        Ok(writing)
+    }
+}
+
+impl Drop for Writing {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
