@@ -133,11 +133,11 @@ def main(command: str, folder: Path, count: int) -> None:
                 if copy.exists():
                     judge(originals, names, copy, run.stderr, tally)
                 else:
-                    assert re.search("superblock|root group|no .npy|is empty", run.stderr), "there is no copy"
+                    assert re.search("superblock|root group|h5: /: |no .npy|is empty", run.stderr), "there is no copy"
             except AssertionError as error:
                 error.add_note(f"seed {seed}, cut to {length} of {len(whole)} bytes, in {folder}:\n{run.stderr}")
                 raise
-            tally["copies" if copy.exists() else "cut before the end of the root's header"] += 1
+            tally["copies" if copy.exists() else "without a superblock or root"] += 1
     print("salvage: no wrong value passed for intact;", ", ".join(f"{what}: {n:,}" for what, n in tally.items()))
 
 

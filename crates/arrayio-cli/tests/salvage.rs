@@ -60,6 +60,6 @@ fn parts_are_joined() {
         let first = fixture(&format!("hdf5/parts/{first}"));
         sandbox.ok(&["convert", "--force", &first, "joined.h5"]);
         sandbox.ok(&["diff", "joined.h5", &fixture("hdf5/superblock_0.h5")]);
-        sandbox.says(&["refs", &first], 1, "several parts");
+        sandbox.says(&["refs", &first, "-o", "refs.json"], 1, "several parts");
     }
 }

@@ -27,6 +27,7 @@ mod structure;
 mod times;
 mod virtual_dataset;
 
+pub use array_core::internal::Locking;
 pub use array_core::*;
 pub use h5_filters::{Backend, Call, ChunkInfo, Filter, Registry, StoredFilter};
 pub use h5_format::StoredType;

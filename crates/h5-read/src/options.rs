@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use array_core::internal::{Context, ensure};
-use array_core::{FileSource, Limits, Locking, Result, Source};
+use array_core::internal::{Context, Locking, ensure};
+use array_core::{FileSource, Limits, Result, Source};
 use h5_filters::Registry;
 
 use crate::live::Origin;

@@ -1,4 +1,4 @@
-"""Files that a driver has spread over several, in the folder `parts`. Each holds what `superblock_0.h5` does."""
+"""Files that a driver has spread over several, in the folder `parts`. Most hold what `superblock_0.h5` does."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +9,7 @@ from h5py import h5f, h5p
 
 import libhdf5
 
-from .build import sample
+from .build import ramp, sample
 from .registry import FORMATS, script
 from .timestamps import freeze
 
@@ -32,6 +32,8 @@ def parts() -> None:
             name = bytes(folder / pattern.format(version.replace(".", "_")))
             with h5py.File(h5f.create(name, fcpl=libhdf5.properties(h5p.FILE_CREATE), fapl=access)) as file:
                 sample(file)
+    with h5py.File(folder / "long_%d.part", "w", driver="family", memb_size=2500) as file:
+        file.create_dataset("ramp", data=ramp((1500,)), fillvalue=-1)
     for path in folder.iterdir():
         if path.stat().st_size > 0:
             freeze(path)

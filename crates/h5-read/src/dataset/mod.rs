@@ -29,6 +29,7 @@ use storage::{Storage, Stored};
 use crate::datatype::ElementType;
 use crate::filters::stored_filters;
 use crate::live::{at_once, being_written, if_found, if_repeated};
+use crate::salvage::Damage;
 use crate::virtual_dataset::{Descent, Virtual};
 use crate::{Datatype, Node, elements};
 
@@ -176,7 +177,8 @@ impl Dataset {
     /// # Errors
     /// If the value is damaged.
     pub fn has_unused_fill_value(&self) -> Result<bool> {
-        let (bytes, is_in_effect) = storage::stated_fill(self).context(|| self.place())?;
+        let stated = Damage::of(self.store()).skip(storage::stated_fill(self)).context(|| self.place())?;
+        let (bytes, is_in_effect) = stated.unwrap_or_default();
         Ok(!is_in_effect && bytes.iter().any(|&byte| byte != 0))
     }
 

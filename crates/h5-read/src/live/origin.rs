@@ -8,8 +8,8 @@ use std::time::Duration;
 use std::{io, thread};
 
 use array_core::internal::parallel::lock;
-use array_core::internal::{Context, error};
-use array_core::{Error, ErrorKind, FileSource, Locking, Result, Source};
+use array_core::internal::{Context, Locking, error};
+use array_core::{Error, ErrorKind, FileSource, Result, Source};
 
 use super::{IsSure, State, at_once};
 use crate::container::Container;

@@ -111,13 +111,15 @@ impl Node {
     }
 
     fn lost_attributes(&self) -> Result<Vec<(Lost, Error)>> {
-        let (damage, mut losses) = (Damage::of(self.store()), Vec::new());
+        let (damage, mut losses, mut nameless) = (Damage::of(self.store()), Vec::new(), None);
         for attribute in self.list_attrs(&damage)? {
-            if let Some(cause) = attribute.verify().err() {
-                losses.push((Lost::Attribute(Name::new(attribute.name_bytes().into())), cause));
+            match (attribute.verify(), attribute.name_bytes()) {
+                (Ok(()), _) => {}
+                (Err(cause), b"") => nameless = nameless.or(Some(cause)),
+                (Err(cause), name) => losses.push((Lost::Attribute(Name::new(name.into())), cause)),
             }
         }
-        losses.extend(damage.cause().map(|cause| (Lost::Attributes, cause)));
+        losses.extend(damage.cause().or(nameless).map(|cause| (Lost::Attributes, cause)));
         Ok(losses)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use array_core::internal::{Context, ensure};
 use array_core::{Error, Limit, Result};
 use foldhash::HashSet;
-use h5_format::message::{Continuation, MessageFlags, MessageType, Part};
+use h5_format::message::{Continuation, LinkInfo, MessageFlags, MessageType, Part};
 use h5_format::object_header::{MessageFrame, Prefix};
 use h5_format::{Address, Decoder, Encoder};
 use smallvec::SmallVec;
@@ -61,22 +61,32 @@ impl Header {
         header.continuations = pending.into_vec();
         header.damage = damage.cause();
         if header.damage.is_some() {
-            header.restore_symbol_table(store);
+            header.restore_way_to_links(store);
         }
         Ok(header)
     }
 
-    /// Gives a group that has lost the way to its links the copy that its parent holds.
-    fn restore_symbol_table(&mut self, store: &Store) {
-        let (kind, start) = (MessageType::SYMBOL_TABLE, self.bytes.len());
-        let copy = store.salvage.as_ref().and_then(|salvage| salvage.table_of(self.address));
-        if let (Some(table), None) = (copy, self.first(kind).or(self.first(MessageType::LINK_INFO))) {
-            let mut message = Vec::new();
-            table.encode(&mut Encoder::new(&mut message, store.sizes));
-            self.bytes.extend(message);
-            let content = start..self.bytes.len();
-            self.frames.push(MessageFrame { kind, flags: MessageFlags::NONE, creation_order: 0, content });
-        }
+    /// A group that has lost the message which leads to its links gets the copy that its parent holds, or else keeps
+    /// the links that are in its header.
+    fn restore_way_to_links(&mut self, store: &Store) {
+        let has = |kind| self.first(kind).is_some();
+        let mut message = Vec::new();
+        let e = &mut Encoder::new(&mut message, store.sizes);
+        let kind = match store.salvage.as_ref().and_then(|salvage| salvage.table_of(self.address)) {
+            _ if has(MessageType::SYMBOL_TABLE) || has(MessageType::LINK_INFO) => return,
+            _ if has(MessageType::LINK) || has(MessageType::GROUP_INFO) => {
+                LinkInfo { next_order: None, order_indexed: false, dense: None }.encode(e);
+                MessageType::LINK_INFO
+            }
+            Some(table) => {
+                table.encode(e);
+                MessageType::SYMBOL_TABLE
+            }
+            None => return,
+        };
+        let content = self.bytes.len()..self.bytes.len() + message.len();
+        self.bytes.extend(message);
+        self.frames.push(MessageFrame { kind, flags: MessageFlags::NONE, creation_order: 0, content });
     }
 
     fn append(&mut self, store: &Store, address: Address, size: u64, pending: &mut Pending) -> Result<()> {

@@ -118,10 +118,17 @@ fn contiguous_elements_are_kept_up_to_the_cut() -> Result<()> {
 #[test]
 fn elements_after_a_missing_member_of_a_family_are_kept() -> Result<()> {
     let folder = crate::parts::folder();
-    fs::remove_file(folder.path().join("family_earliest_02.part"))?;
-    let file = File::options().salvage(true).open(folder.path().join("family_earliest_00.part"))?;
-    assert_eq!(file.parts().len(), 3);
-    assert_eq!(integers(&file.dataset("group/contiguous")?), [1, 2, 3, 4, 5, 6]);
+    let first = folder.path().join("long_0.part");
+    let start = File::open(&first)?.dataset("ramp")?.byte_range()?.unwrap().start;
+    fs::remove_file(folder.path().join("long_1.part"))?;
+    let ramp = File::options().salvage(true).open(first)?.dataset("ramp")?;
+    // Members have 2500 bytes, and elements 4.
+    let lost = (2500 - start) / 4..(5000 - start) / 4;
+    assert_eq!(
+        integers(&ramp),
+        Vec::from_iter((0..1500).map(|at| if lost.contains(&at) { -1 } else { at as i64 + 1 }))
+    );
+    assert_eq!(lost_blocks(&ramp)?, [Block::new(&[lost.start], &[625])]);
     Ok(())
 }
 

@@ -95,6 +95,7 @@ fn survey_rest(dataset: &Dataset, storage: &Storage, lost_fill: Option<&Error>) 
             let pointers = &mut Pointers::new(dataset.store());
             add_lost_pointers(&mut runs, 0, &input.read(0, input.len())?, dataset.dtype(), pointers)?;
         }
+        (Storage::External(external), _) => _ = external.written_ranges(dataset.container())?,
         _ => {}
     }
     findings.add(&runs, dataset.shape());
