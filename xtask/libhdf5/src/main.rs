@@ -5,6 +5,7 @@
 mod edit;
 mod elements;
 mod fixtures;
+mod follow;
 mod handle;
 mod listing;
 
@@ -13,15 +14,17 @@ use std::{io, ptr};
 use anyhow::{Result, bail};
 use hdf5_sys::h5::H5open;
 use hdf5_sys::h5e::{H5E_DEFAULT, H5Eget_auto2, H5Eset_auto2};
-use serde_json::{Value, from_str, json};
+use serde_json::{Value, from_str, from_value, json};
 
+use crate::follow::Follower;
 use crate::handle::call;
 
 fn main() -> Result<()> {
     call!(H5open())?;
+    let mut follower = Follower::default();
     for line in io::stdin().lines() {
         let (task, path, argument): (String, String, Value) = from_str(&line?)?;
-        match answer(&task, &path, argument) {
+        match answer(&task, &path, argument, &mut follower) {
             Ok(result) => println!("{}", json!({ "result": result })),
             Err(error) => println!("{}", json!({ "error": format!("{error:#}") })),
         }
@@ -29,12 +32,13 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn answer(task: &str, path: &str, argument: Value) -> Result<Value> {
+fn answer(task: &str, path: &str, argument: Value, follower: &mut Follower) -> Result<Value> {
     match task {
         "describe" => listing::describe(path).map(Value::from),
         "describe_quietly" => quietly(|| listing::describe(path))?.map(Value::from),
         "edit" => edit::apply(path, argument).map(Value::from),
         "fixtures" => fixtures::write(path).map(Value::from),
+        "follow" => follower.read(path, from_value(argument)?).map(Value::from),
         _ => bail!("there is no task {task}"),
     }
 }

@@ -10,7 +10,7 @@ from typing import Any
 import listing
 from editing import script, states
 
-from . import edit, large, random_file
+from . import edit, large, live, random_file
 
 TASKS: dict[str, Callable[[Path, Any], Any]] = {
     "describe": lambda path, _: listing.describe(path, None),
@@ -18,7 +18,9 @@ TASKS: dict[str, Callable[[Path, Any], Any]] = {
     "record_script": script.record,
     "repeat_steps": script.repeat,
     "state": states.of_path,
+    "follow": live.follow,
     "generate": random_file.write,
+    "open": live.open_plainly,
     "probe_large": large.probe,
 }
 

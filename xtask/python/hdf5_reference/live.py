@@ -1,5 +1,6 @@
 """Usage: hdf5_reference.live PATH [--deflated] [--two-axes]. h5py's side of `xtask/src/check/live`."""
 
+import functools
 import itertools
 import sys
 import time
@@ -12,6 +13,7 @@ import numpy as np
 DATASETS = ("a", "b")
 CHUNK, FIRST_COLUMNS, MOST_COLUMNS = (8, 2), 3, 9
 ROWS_PER_STEP, STEPS_PER_COLUMN, STEPS_PER_BURST, REST_SECONDS = 3, 300, 10, 0.005
+LAST_ROWS, READS_PER_WHOLE = 40, 499
 
 
 def values(number: int, rows: range, columns: range) -> Any:
@@ -39,6 +41,30 @@ def write(path: Path, is_deflated: bool, has_two_axes: bool) -> None:
             dataset.flush()
         if step % STEPS_PER_BURST == 0:
             time.sleep(REST_SECONDS)
+
+
+@functools.cache
+def followed(path: Path) -> list[Any]:
+    file = h5py.File(path, "r", swmr=True)
+    return [file[name] for name in DATASETS]
+
+
+def follow(path: Path, reads: int) -> int:
+    """Returns how many reads found a new shape. The file stays open for the next call."""
+    changes = 0
+    for read in range(reads):
+        dataset = followed(path)[number := read % len(DATASETS)]
+        before = dataset.shape
+        dataset.refresh()
+        rows, columns = dataset.shape
+        changes += (rows, columns) != before
+        first = max(0, rows - LAST_ROWS) if read % READS_PER_WHOLE else 0
+        np.testing.assert_array_equal(dataset[first:], values(number, range(first, rows), range(columns)))
+    return changes
+
+
+def open_plainly(path: Path, _: None) -> None:
+    h5py.File(path, "r").close()
 
 
 if __name__ == "__main__":

@@ -12,12 +12,14 @@ use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
+use serde_json::Value;
 
+use crate::hdf5::Libhdf5;
 use crate::{python, workspace};
 
 const DATASETS: [&str; 2] = ["a", "b"];
 
-/// Never the fill value. `xtask/python/hdf5_reference/live.py` has the same.
+/// Never the fill value. `xtask/python/hdf5_reference/live.py` and `xtask/libhdf5/src/follow.rs` have the same.
 fn value(dataset: usize, row: u64, column: u64) -> i64 {
     1 + dataset as i64 + 2 * (column + 1000 * row) as i64
 }
@@ -36,11 +38,32 @@ pub struct Options {
 pub enum Writer {
     /// h5py in SWMR mode
     H5py,
+    /// Ours in SWMR mode
+    Swmr,
     /// Ours with ordinary flushes, which reuse space
     Flushing,
     /// The same in the classic format, which has no checksums
     FlushingClassic,
 }
+
+#[derive(Clone, Copy, Debug)]
+enum Reader {
+    Ours,
+    H5py,
+    Libhdf5_1_10,
+}
+
+/// libhdf5 can follow only a writer in SWMR mode.
+const PAIRS: [(Writer, Reader); 6] = [
+    (Writer::H5py, Reader::Ours),
+    (Writer::Swmr, Reader::Ours),
+    (Writer::Swmr, Reader::H5py),
+    (Writer::Swmr, Reader::Libhdf5_1_10),
+    (Writer::Flushing, Reader::Ours),
+    (Writer::FlushingClassic, Reader::Ours),
+];
+
+const READS_AFTER_KILL: u64 = 20;
 
 #[derive(Clone, Copy, Debug, Args)]
 pub struct Storage {
@@ -52,12 +75,11 @@ pub struct Storage {
 
 pub fn run(options: &Options) -> Result<()> {
     let path = workspace::empty_folder("target/xtask/live")?.join("run.h5");
-    let writers = options.writer.as_ref().map_or(Writer::value_variants(), std::slice::from_ref);
-    for &writer in writers {
+    for (writer, reader) in PAIRS.into_iter().filter(|pair| options.writer.is_none_or(|only| only == pair.0)) {
         for (deflated, two_axes) in [(false, false), (true, false), (false, true), (true, true)] {
             let storage = Storage { deflated, two_axes };
-            let pair = format!("{writer:?} writes, {storage:?}");
-            let changes = follow(writer, storage, &path, options.reads).context(pair.clone())?;
+            let pair = format!("{writer:?} to {reader:?}, {storage:?}");
+            let changes = follow(writer, reader, storage, &path, options.reads).context(pair.clone())?;
             println!("live: {pair}: {} reads were right, and {changes} of them found new rows", options.reads);
         }
     }
@@ -65,14 +87,28 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 /// Returns how many reads found a new shape.
-fn follow(writer: Writer, storage: Storage, path: &Path, reads: u64) -> Result<u64> {
+fn follow(writer: Writer, reader: Reader, storage: Storage, path: &Path, reads: u64) -> Result<u64> {
+    let mut library = match reader {
+        Reader::Ours => None,
+        Reader::H5py => Some(Libhdf5::h5py()?),
+        Reader::Libhdf5_1_10 => Some(Libhdf5::system()?),
+    };
+    // The file must not grow for as long as a library takes to build.
+    library.as_mut().map(|library| library.ask("follow", path, 0.into())).transpose()?;
     let mut writing = Writing::start(writer, storage, path)?;
     let mut follower = reader::Follower::open(path)?;
-    let changes = follower.read(reads)?;
+    let mut read = |reads: u64| match &mut library {
+        Some(library) => library.ask("follow", path, reads.into())?.as_u64().context("no count"),
+        None => follower.read(reads),
+    };
+    let changes = read(reads)?;
     ensure!(writing.0.try_wait()?.is_none(), "the writer ended by itself");
     ensure!(changes > reads / 100, "only {changes} reads found new rows");
     drop(writing);
-    follower.read(reader::READS_AFTER_KILL).context("after the writer was killed")?;
+    read(READS_AFTER_KILL).context("after the writer was killed")?;
+    if writer != Writer::H5py {
+        Libhdf5::h5py()?.ask("open", path, Value::Null).context("without h5clear")?;
+    }
     Ok(changes)
 }
 

@@ -7,7 +7,6 @@ use h5_read::{Dataset, File, ReadArray, sel};
 
 use super::{DATASETS, value};
 
-pub const READS_AFTER_KILL: u64 = 20;
 const LAST_ROWS: u64 = 40;
 /// Every so many reads, the file is opened anew and without options, or all rows are read.
 const READS_PER_OPENING: u64 = 5;

@@ -38,7 +38,7 @@ pub fn run(Options { writer, path, storage }: Options) -> Result<()> {
         let builder = if storage.two_axes { builder.unlimited(1) } else { builder };
         if storage.deflated { builder.deflate(1) } else { builder }.create::<i64>()?;
     }
-    out.flush()?;
+    if writer == Writer::Swmr { out.start_swmr() } else { out.flush() }?;
     println!();
     let mut columns = FIRST_COLUMNS;
     for step in 1.. {
