@@ -2,6 +2,7 @@
 
 mod editing;
 mod hdf5;
+mod live;
 mod numpy;
 
 use anyhow::Result;
@@ -12,6 +13,7 @@ fn main() -> Result<()> {
     let task = Task::from_arguments()?;
     match task.operation.as_str() {
         _ if task.is_edit() => editing::run(&task),
+        operation if operation.starts_with("h5-swmr-") => live::run(&task),
         operation if operation.starts_with("h5-") => hdf5::run(&task),
         _ => numpy::run(&task),
     }

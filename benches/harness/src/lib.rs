@@ -86,6 +86,11 @@ impl Task {
         0..2000 * self.scale
     }
 
+    /// The appends to a live file, or the refreshes of one.
+    pub fn live_steps(&self) -> impl Iterator<Item = usize> {
+        0..10_000 * self.scale
+    }
+
     /// Runs `operation` several times, and prints the answer. `feed` sums a result up, outside the timing.
     pub fn time<R>(&self, operation: impl Fn() -> Result<R>, feed: impl Fn(&mut Digest, &R)) -> Result<()> {
         let (mut times, mut first_digest, mut io_bytes) = (Vec::new(), None, 0);

@@ -10,7 +10,7 @@ import h5py
 import hdf5plugin
 import numpy as np
 
-from . import editing
+from . import editing, live
 
 CHUNKED: dict[str, Any] = {"chunks": (16, 128, 128)}
 UNSHUFFLED = CHUNKED | {"compression": "gzip", "compression_opts": 4}
@@ -93,6 +93,7 @@ def writers(scale: int) -> dict[str, Callable[[Path], None]]:
         "table.h5": lambda path: save_dataset(path, table(scale)),
         "strings.h5": lambda path: save_dataset(path, labels(scale)),
         "tree.h5": lambda path: save_tree(path, scale),
+        "log.h5": lambda path: live.append(path, scale),
         "few_objects.h5": editing.save_input,
         "many_objects.h5": lambda path: editing.save_input(path, objects=1_000_000 * scale),
         "many_chunks.h5": lambda path: editing.save_input(path, chunks=1_000_000 * scale),

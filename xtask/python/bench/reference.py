@@ -15,7 +15,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from . import editing, inputs
+from . import editing, inputs, live
 
 RUNS = 5
 PATIENCE_S = 10
@@ -82,6 +82,8 @@ def prepare(operation: str, path: Path, output: Path, scale: int) -> Callable[[]
         "h5-column": lambda: from_dataset(lambda data: data[:, 100]),
         "h5-field": lambda: from_dataset(lambda data: data.fields("value")[...]),
         "h5-strings": lambda: from_dataset(lambda data: data.asstr()[...]),
+        "h5-swmr-append": lambda: live.append(output, scale),
+        "h5-swmr-refresh": lambda: live.refresh(path, scale),
         "h5-walk": lambda: walk(path),
         "h5-write-deflate": lambda: inputs.save_dataset(output, field, inputs.DEFLATE),
         "h5-write-zfp": lambda: inputs.save_dataset(output, field, inputs.ZFP),
@@ -116,6 +118,7 @@ READ_BACK = {
     "h5-write-deflate": "h5-read-f32",
     "h5-write-zfp": "h5-read-f32",
     "h5-write-tree": "h5-walk",
+    "h5-swmr-append": "h5-read-f32",
 }
 
 

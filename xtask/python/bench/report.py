@@ -37,6 +37,7 @@ def table_row(comparison: Comparison) -> str:
     ours, reference = (comparison.by_implementation[name] for name in ("arrayio", "reference"))
     peer = comparison.best_peer()
     size = ours.output_bytes and reference.output_bytes and ours.output_bytes / reference.output_bytes - 1
+    shows_io = comparison.workload.operation.startswith(("h5-edit-", "h5-swmr-"))
     cells = [
         comparison.workload.name,
         milliseconds(reference),
@@ -46,7 +47,7 @@ def table_row(comparison: Comparison) -> str:
         f"{comparison.speed(peer):.2f} ({peer})" if peer else "",
         f"{ours.peak_mib:.0f}",
         "" if size is None else f"{size:+.1%}",
-        f"{ours.io_bytes / 1024:,.0f}" if ours.io_bytes and "-edit-" in comparison.workload.operation else "",
+        f"{ours.io_bytes / 1024:,.0f}" if ours.io_bytes and shows_io else "",
     ]
     return f"| {' | '.join(cells)} |"
 

@@ -38,6 +38,8 @@ WORKLOADS = [
     Workload("h5-edit-attribute-many-chunks", "h5-edit-attribute", "many_chunks.h5", output=".h5"),
     Workload("h5-edit-add-remove", "h5-edit-add-remove", "few_objects.h5", 10, ".h5"),
     Workload("h5-edit-replace", "h5-edit-replace", "few_objects.h5", output=".h5"),
+    Workload("h5-swmr-append", "h5-swmr-append", "log.h5", 3, ".h5"),
+    Workload("h5-swmr-refresh", "h5-swmr-refresh", "log.h5"),
     Workload("npy-read-one-thread", "npy-read", "field.npy", one_thread=True),
     Workload("h5-deflate-read-one-thread", "h5-read-f32", "deflate.h5", one_thread=True),
     Workload("h5-deflate-write-one-thread", "h5-write-deflate", "field.npy", output=".h5", one_thread=True),
