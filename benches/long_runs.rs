@@ -45,7 +45,9 @@ fn main() -> Result<()> {
     let own_run = env::var("LONG_RUN").ok();
     let wanted: Vec<_> = env::args().skip(1).filter(|argument| argument != "--bench").collect();
     if own_run.is_none() {
-        println!("| run | seconds | peak MiB | KiB of the first flushes | of the last |\n| --- | ---: | ---: | ---: | ---: |");
+        println!(
+            "| run | seconds | peak MiB | KiB of the first flushes | of the last |\n| --- | ---: | ---: | ---: | ---: |"
+        );
     }
     for job in JOBS {
         for (format_name, format) in [("classic", Format::Classic), ("1.10", Format::V1_10)] {
@@ -53,7 +55,10 @@ fn main() -> Result<()> {
             match &own_run {
                 Some(own) if *own == name => measure(&name, job, format)?,
                 None if wanted.iter().all(|part| name.contains(part)) => {
-                    ensure!(Command::new(env::current_exe()?).env("LONG_RUN", &name).status()?.success(), "{name} failed");
+                    ensure!(
+                        Command::new(env::current_exe()?).env("LONG_RUN", &name).status()?.success(),
+                        "{name} failed"
+                    );
                 }
                 _ => {}
             }

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::num::NonZeroU16;
 
 use anyhow::Result;
-use arrayio::AnyArray;
+use arrayio::{AnyArray, h5};
 
 use crate::escape::escaped;
 use crate::failure;
@@ -47,6 +47,10 @@ impl Context {
 
     pub fn open(&self, argument: &OsStr) -> Result<Input> {
         self.opener.open(argument)
+    }
+
+    pub fn hdf5_options(&self) -> h5::OpenOptions {
+        self.settings.safety.hdf5_options()
     }
 
     pub fn threads_given(&self) -> bool {

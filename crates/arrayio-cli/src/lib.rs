@@ -8,6 +8,7 @@ mod failure;
 mod input;
 mod json;
 mod limits;
+mod literal;
 mod numbers;
 mod output;
 mod part;
@@ -27,7 +28,7 @@ use crate::commands::Command;
 use crate::context::{Context, Settings};
 use crate::failure::WrongCall;
 
-/// List, print, compare, plot, check and convert NumPy (.npy, .npz) and HDF5 files
+/// List, print, compare, plot, check and convert NumPy (.npy, .npz) and HDF5 files, and edit HDF5 in place
 #[derive(Parser)]
 #[command(name = "arrayio", version, after_help = EXAMPLES)]
 struct Arguments {
@@ -42,6 +43,7 @@ const EXAMPLES: &str = "Examples:
   arrayio cat run.h5 'field[0, 10:20, ::2]'
   arrayio convert field.npy field.h5 --shuffle --deflate 4
   arrayio diff field.npy field.h5
+  arrayio set run.h5 field@units K
 
 Exit status: 0, 1 if a file fails, 2 for a wrong call. `diff` has those of diff(1).";
 

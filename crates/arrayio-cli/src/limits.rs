@@ -1,6 +1,6 @@
 //! The flags that loosen or tighten what a file may ask for.
 
-use arrayio::h5::OtherFiles;
+use arrayio::h5::{self, OtherFiles};
 use arrayio::{File, Limit, Limits, OpenOptions};
 
 const NAMES: [(&str, Limit); 8] = [
@@ -29,8 +29,15 @@ pub struct Safety {
 
 impl Safety {
     pub fn options(&self) -> OpenOptions {
-        let limits = self.limit.iter().fold(Limits::default(), |limits, &(limit, value)| limits.with(limit, value));
-        File::options().limits(limits).other_files(self.other_files.clone())
+        File::options().limits(self.limits()).other_files(self.other_files.clone())
+    }
+
+    pub fn hdf5_options(&self) -> h5::OpenOptions {
+        h5::File::options().limits(self.limits()).other_files(self.other_files.clone())
+    }
+
+    fn limits(&self) -> Limits {
+        self.limit.iter().fold(Limits::default(), |limits, &(limit, value)| limits.with(limit, value))
     }
 }
 

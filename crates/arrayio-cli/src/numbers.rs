@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use arrayio::{DType, DynArray, Element, Kind, ReadArray};
 
 /// Numbers of one type and meaning: the elements themselves, or one member of them. All items of an array type count.
@@ -70,4 +70,20 @@ pub fn for_each_run<T: Element>(values: &DynArray, mut visit: impl FnMut(&[T])) 
         visit(&run.cast().read()?);
     }
     Ok(())
+}
+
+/// Floats as the nearest ones of `dtype`, and whether any of them has changed. One beyond its range is an error.
+pub fn rounded(floats: DynArray, dtype: &DType) -> Result<(DynArray, bool)> {
+    let before = floats.cast().read::<f64>()?;
+    let floats = floats.astype(dtype)?;
+    let mut has_changed = false;
+    for (&old, &new) in before.iter().zip(floats.cast().read::<f64>()?.iter()) {
+        if old != new && !(old.is_nan() && new.is_nan()) {
+            // Formats without infinities saturate.
+            let is_near = new == 0.0 || (old - new).abs() <= new.abs() / 2.0;
+            ensure!(old.is_finite() && new.is_finite() && is_near, "{old:e} does not fit {dtype}");
+            has_changed = true;
+        }
+    }
+    Ok((floats, has_changed))
 }

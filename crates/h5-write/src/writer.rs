@@ -31,6 +31,8 @@ pub struct Writer {
     /// For new objects.
     pub(crate) format: Format,
     pub(crate) tracking: Tracking,
+    /// Whether links keep their order because the root of an edited file does so. Copied groups then follow it too.
+    pub(crate) inherits_link_order: bool,
     pub(crate) file: File,
     pub(crate) objects: Objects,
     pub(crate) types: Types,
@@ -102,6 +104,7 @@ impl Writer {
                 attribute_order: options.tracks_attribute_order.unwrap_or(tracks_attributes),
                 times: options.tracks_times,
             },
+            inherits_link_order: tracks_links && options.tracks_link_order.is_none(),
             types: Types::new(format.generation(), disk.sizes()),
             file,
             objects: Objects::default(),

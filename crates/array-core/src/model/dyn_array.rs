@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::internal::{Backend, Input, Mode, Plan, RawArray, Target, element_count, ensure, view};
+use crate::internal::{
+    Backend, Input, Mode, Plan, RawArray, Target, byte_count, element_count, ensure, repeat, to_usize, view,
+    zeroed_bytes,
+};
 use crate::{DType, Element, MemorySource, ReadArray, Reference, Result, ToArray, ToShape, Values};
 
 /// Elements of any type, exactly as they were stored, with what their pointers point to.
@@ -102,6 +105,30 @@ impl DynArray {
         let (old, shape) = (self.shape(), shape.to_shape()?);
         ensure!(element_count(old)? == element_count(&shape)?, InvalidInput, "cannot reshape {old:?} to {shape:?}");
         Ok(Self(RawArray { shape, is_null: false, ..self.0 }))
+    }
+
+    /// The elements repeated to fill `shape`, by NumPy's rules. Axes of length 1 in front of those are dropped.
+    #[doc(hidden)]
+    pub fn broadcast_to(self, shape: &[u64]) -> Result<Self> {
+        let own = self.0.shape.clone();
+        let mut extents = own.iter().rev().copied().chain(std::iter::repeat(1));
+        let RawArray { mut bytes, dtype, heap, .. } = self.0;
+        // The bytes of one position on the axis, once the axes after it are filled.
+        let mut row = dtype.size();
+        for (&wanted, extent) in shape.iter().rev().zip(&mut extents) {
+            ensure!(extent == wanted || extent == 1, InvalidInput, "cannot broadcast {own:?} to {shape:?}");
+            let longer_row = to_usize(byte_count(&[wanted], row)?)?;
+            if extent != wanted {
+                let mut longer = zeroed_bytes(byte_count(&[wanted], bytes.len())?)?;
+                for (from, to) in bytes.chunks(row.max(1)).zip(longer.chunks_mut(longer_row.max(1))) {
+                    repeat(from, to);
+                }
+                bytes = Cow::Owned(longer);
+            }
+            row = longer_row;
+        }
+        ensure!(bytes.len() == row, InvalidInput, "cannot broadcast {own:?} to {shape:?}");
+        Ok(Self(RawArray { shape: shape.into(), is_null: false, dtype, bytes, heap }))
     }
 
     /// The same values in another type, as NumPy's `astype`. Numbers change as under [`ReadArray::cast`].

@@ -4,6 +4,7 @@ mod cat;
 mod convert;
 mod diff;
 mod dump;
+mod edit;
 mod follow;
 mod info;
 mod ls;
@@ -39,6 +40,16 @@ pub enum Command {
     Verify(verify::Verify),
     /// Copy a file into another format, or with other chunks and compression
     Convert(Box<convert::Convert>),
+    /// Set an attribute, or elements of a dataset, in place
+    Set(edit::Set),
+    /// Add rows to a dataset, in place
+    Append(edit::Append),
+    /// Move or rename an object or an attribute, in place
+    Mv(edit::Mv),
+    /// Remove objects and attributes, in place
+    Rm(edit::Rm),
+    /// Copy an array or a group from a file of any format into an HDF5 file
+    Cp(Box<edit::Cp>),
     /// Write where the chunks lie, so that Zarr, xarray and Dask read the files in place
     Refs(refs::Refs),
     /// Print the script with which a shell completes this command
@@ -63,6 +74,11 @@ impl Command {
             Self::Plot(command) => command.run(context, out),
             Self::Verify(command) => command.run(context, out),
             Self::Convert(command) => command.run(context),
+            Self::Set(command) => command.run(context),
+            Self::Append(command) => command.run(context),
+            Self::Mv(command) => command.run(context),
+            Self::Rm(command) => command.run(context),
+            Self::Cp(command) => command.run(context),
             Self::Refs(command) => command.run(context),
             Self::Completions { shell } => {
                 // The generator panics if a write fails.

@@ -8,10 +8,24 @@ use arrayio::{ErrorKind, File, h5};
 use super::spelling::{absolute, either, find_by_name, has_escapes, with_suggestions};
 use super::{Attribute, Input, Item, Node};
 use crate::escape::escaped;
+use crate::failure::WrongCall;
 use crate::part::{Subscript, View, split_brackets};
 
 /// An error names this many arrays to choose from.
 const MOST_EXAMPLES: usize = 3;
+
+/// What can be moved or removed.
+pub enum Name {
+    Link(Vec<u8>),
+    Attribute { owner: Vec<u8>, name: Vec<u8> },
+}
+
+/// What can be given a value.
+pub enum Target {
+    /// With its owner. It need not exist.
+    Attribute(Node, Vec<u8>),
+    Elements(Node, Subscript),
+}
 
 impl Input {
     /// The object at `path`, or the root.
@@ -26,6 +40,38 @@ impl Input {
             File::Hdf5(file) if file.link(&exact).is_ok() => Ok(absolute(&exact)),
             _ => Ok(self.find(Some(path))?.path),
         }
+    }
+
+    /// A name that has the `@` comes before an attribute.
+    pub fn find_link_or_attribute(&self, text: &OsStr) -> Result<Name> {
+        let exact = self.exact_path(text.as_encoded_bytes())?;
+        let is_link = matches!(&self.file, File::Hdf5(file) if file.link(&exact).is_ok());
+        match self.split_attribute(text.as_encoded_bytes()).filter(|_| !is_link) {
+            Some((owner, name)) => Ok(Name::Attribute { name: self.attribute(&owner, name)?.name, owner: owner.path }),
+            None => self.find_name(text).map(Name::Link),
+        }
+    }
+
+    /// Names that have the brackets or the `@` come first, then slices, then attributes.
+    pub fn find_target(&self, text: &OsStr) -> Result<Target> {
+        let bytes = text.as_encoded_bytes();
+        let is_object = |path| self.get_spelled(path).is_ok();
+        let names_elements = is_object(bytes) || split_brackets(bytes).is_some_and(|(path, _)| is_object(path));
+        if let Some((owner, name)) = self.split_attribute(bytes).filter(|_| !names_elements) {
+            if let Some((whole, _)) = split_brackets(name)
+                && owner.attribute(name)?.is_none()
+                && owner.attribute(whole)?.is_some()
+            {
+                bail!(WrongCall(format!("{}: an attribute is set whole, not in slices", escaped(bytes))));
+            }
+            return Ok(Target::Attribute(owner, name.into()));
+        }
+        // The mistake in `PATH@NAME` can only be in the path.
+        if let Some(at) = bytes.iter().rposition(|&byte| byte == b'@').filter(|_| !names_elements) {
+            self.find_bytes(&bytes[..at])?;
+        }
+        let (node, subscript) = self.find_part(Some(text))?;
+        Ok(Target::Elements(node, subscript.unwrap_or_default()))
     }
 
     /// An object whose name has the brackets comes before a slice.

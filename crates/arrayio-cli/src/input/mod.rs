@@ -10,6 +10,7 @@ use std::iter;
 
 use arrayio::{File, npz};
 
+pub use self::find::{Name, Target};
 pub use self::node::{Attribute, Item, Node};
 pub use self::opener::{Opener, as_url, name_of};
 use self::spelling::absolute;

@@ -170,8 +170,13 @@ fn cache_images() {
     for mut r in cases() {
         let blocks = r.many(1..=9, |r| (r.address(), r.name()));
         let expected: Vec<(Address, &[u8])> = blocks.iter().map(|(address, bytes)| (*address, &bytes[..])).collect();
-        let entries = expected.iter().map(|&(address, bytes)| (BlockKind::ObjectHeader, address, bytes));
-        assert_eq!(cache_image::decode(&r.encoded(|e| cache_image::encode(entries, e)), r.sizes).unwrap(), expected);
+        let block_bytes = expected.iter().map(|(_, bytes)| bytes.len() as u64).sum();
+        let mut encoder = cache_image::ImageEncoder::new(expected.len() as u32, block_bytes, r.sizes);
+        let parts =
+            expected.iter().filter_map(|&(address, bytes)| encoder.push(BlockKind::ObjectHeader, address, bytes));
+        let mut image: Vec<u8> = parts.flatten().collect();
+        image.extend(encoder.finish());
+        assert_eq!(cache_image::decode(&image, r.sizes).unwrap(), expected);
     }
 }
 

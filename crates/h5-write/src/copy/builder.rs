@@ -11,12 +11,12 @@ use super::by_object::is_same_file;
 use super::destination::Destination;
 use super::elements::{self, Elements};
 use super::event::{CopyEvent, Reporter};
-use super::netcdf::{Amendments, Netcdf};
+use super::netcdf::{self, Amendments, Netcdf};
 use super::objects::Copier;
 use super::storage::{self, Description, Request};
 use super::subset::Subset;
 use super::survey::{Scope, Survey};
-use super::{paths, referents};
+use super::{paths, referents, sharing};
 use crate::{Handle, Location, Unnamed, WriteOptions, Writer};
 
 /// What [`Writer::copy`] copies: an object of an open HDF5 file, or the [`File`] itself for its root group.
@@ -87,6 +87,9 @@ impl Writer {
     ///
     /// `at` is the name that the copy gets, in parent groups that are made on demand. If it is `"/"` or the [`Handle`]
     /// of a group, that group gets the members and attributes of the source instead.
+    ///
+    /// For a copy within the file, take the source from a [`view`](Self::view). References, dimension scales and
+    /// committed types that are not copied then stay the originals.
     ///
     /// ```no_run
     /// let other = h5_read::File::open("monday.h5")?;
@@ -180,7 +183,7 @@ impl<'a> CopyBuilder<'a> {
     /// Default: no, so references to what is not copied become null.
     ///
     /// What lies outside the source gets the path that it has in its own file, with `_1`, `_2` and so on after it if
-    /// that is taken.
+    /// that is taken. An equal dimension scale or committed type at that path is used instead.
     pub fn expand_refs(mut self, expand: bool) -> Self {
         self.scope.expands_references = expand;
         self
@@ -257,11 +260,13 @@ fn copy_object(
     request: &Request,
     reporter: &mut Reporter<'_>,
 ) -> Result<Handle> {
-    let mut survey = Survey::new(source, scope, reporter)?;
-    let netcdf = Netcdf::of(&survey, request.is_contiguous)?;
-    referents::add_to(&mut survey, netcdf.as_ref(), reporter)?;
+    let is_within_file = sharing::is_own(writer, &source);
+    let mut survey = Survey::new(source, scope, is_within_file, reporter)?;
+    let first_id = netcdf::first_free_id(writer, &survey)?;
+    let netcdf = Netcdf::of(&survey, request.is_contiguous, first_id)?;
+    referents::add_to(&mut survey, netcdf.as_ref(), writer, &destination.path(), reporter)?;
     survey.restore_creation_order()?;
-    let amendments = netcdf.map_or_else(|| Ok(Amendments::default()), |netcdf| netcdf.amendments(&survey))?;
+    let amendments = netcdf.map_or_else(|| Ok(Amendments::default()), |netcdf| netcdf.amendments(&survey, first_id))?;
     Copier::new(writer, &survey, amendments, request, reporter).run(destination)
 }
 

@@ -17,10 +17,13 @@ pub enum Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    pub fn new(writer: &Writer, at: &'a dyn Location, is_source_a_group: bool) -> Result<Self> {
+    pub fn new(writer: &mut Writer, at: &'a dyn Location, is_source_a_group: bool) -> Result<Self> {
         let (base, path) = match at.place() {
             Place::Path { base, path } => (base, path),
-            Place::Viewed(_) => bail!(InvalidInput, "a copy goes to a path or a handle, not to a view"),
+            Place::Viewed(_) => {
+                ensure!(is_source_a_group, InvalidInput, "a copy needs a name, unless it is that of a group");
+                return writer.handle(at).map(Self::Into);
+            }
             Place::Nowhere => return Ok(Self::Nowhere),
         };
         if paths::names(path).next().is_none() {
@@ -49,18 +52,24 @@ impl<'a> Destination<'a> {
     pub fn name(&self, writer: &mut Writer, copy: &Handle) -> Result<()> {
         if let Self::Name(at) = self { writer.hard_link(at, copy) } else { Ok(()) }
     }
+
+    /// Makes the name of a copy the latest one of its group.
+    pub fn move_to_end(&self, writer: &mut Writer, copy: &Handle) -> Result<()> {
+        if let Self::Name(at) = self { writer.remove(at).and_then(|()| self.name(writer, copy)) } else { Ok(()) }
+    }
 }
 
 fn is_free(writer: &Writer, at: &dyn Location) -> bool {
     writer.vacancy(at.place()).is_ok()
 }
 
-/// Gives `copy` the name `path`, or the first of `path_1`, `path_2` and so on that is free.
-pub fn name_like(writer: &mut Writer, path: &[u8], copy: &Handle) -> Result<()> {
+/// Gives `copy` the name `path`, or the first of `path_1`, `path_2` and so on that is free, and returns that.
+pub fn name_like(writer: &mut Writer, path: &[u8], copy: &Handle) -> Result<Vec<u8>> {
     /// No name is free below a dataset, so the search needs an end.
     const MOST_TRIES: u32 = 100_000;
 
     let numbered = (1..MOST_TRIES).map(|number| [path, format!("_{number}").as_bytes()].concat());
     let free = std::iter::once(path.to_vec()).chain(numbered).find(|name| is_free(writer, name));
-    writer.hard_link(free.as_deref().unwrap_or(path), copy)
+    let name = free.unwrap_or_else(|| path.into());
+    writer.hard_link(&name, copy).map(|()| name)
 }

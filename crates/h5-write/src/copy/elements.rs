@@ -164,7 +164,7 @@ fn grown(chunk: &[u64], original_chunk: &[u64], shape: &[u64], max_elements: u64
     cell
 }
 
-fn block_length(dtype: &DType) -> u64 {
+pub fn block_length(dtype: &DType) -> u64 {
     let length = (BLOCK_BYTES / dtype.size().max(1) as u64).max(1);
     if dtype.has_pointers() { length.min(BLOCK_POINTERS) } else { length }
 }

@@ -1,8 +1,9 @@
-//! Copies objects of an open file into a writer, through the writer's public calls alone.
+//! Copies objects of an open file into a writer.
 //!
 //! A copy has three steps. The [`survey`] decides what is copied, and only reads. Then all [`objects`] are made. Their
 //! attributes and [`elements`] come last, since values can refer to any object.
 
+mod assignment;
 mod builder;
 mod by_object;
 mod destination;
@@ -16,6 +17,7 @@ mod paths;
 mod plan;
 mod pytables;
 mod referents;
+mod sharing;
 mod sparse;
 mod storage;
 mod subset;

@@ -12,7 +12,7 @@ use super::event::{CopyEvent, Reporter};
 use super::netcdf::{self, Amendments};
 use super::storage::{self, Created, Description, Request};
 use super::survey::{Extent, Item, ItemId, Member, SOURCE, Survey};
-use super::{paths, pytables};
+use super::{paths, pytables, sharing};
 use crate::{Handle, Location, ToDatatype, Unnamed, Writer};
 
 /// An object whose attributes and elements are still to be copied.
@@ -35,6 +35,8 @@ pub struct Copier<'a, 'r> {
     /// By item.
     handles: Vec<Option<Handle>>,
     pending: Vec<Pending>,
+    /// Copies, their axes, and the scales of those that the destination had already.
+    pub(super) attachments: Vec<(Handle, usize, Handle)>,
 }
 
 impl<'a, 'r> Copier<'a, 'r> {
@@ -46,7 +48,17 @@ impl<'a, 'r> Copier<'a, 'r> {
         reporter: &'a mut Reporter<'r>,
     ) -> Self {
         let (copies, handles) = (ByObject::default(), vec![None; survey.items.len()]);
-        Self { writer, survey, amendments, reporter, copies, request, handles, pending: Vec::new() }
+        Self {
+            writer,
+            survey,
+            amendments,
+            reporter,
+            copies,
+            request,
+            handles,
+            pending: Vec::new(),
+            attachments: Vec::new(),
+        }
     }
 
     pub fn run(mut self, destination: &Destination<'_>) -> Result<Handle> {
@@ -69,7 +81,13 @@ impl<'a, 'r> Copier<'a, 'r> {
             std::mem::take(&mut self.pending).iter().try_for_each(|pending| self.copy_values(pending))?;
         }
         destination.name(self.writer, &copy)?;
+        // This changes the scales, so it waits until the source has been read.
+        self.attachments.iter().try_for_each(|(copy, axis, scale)| self.writer.attach_scale(copy, *axis, scale))?;
         self.name_outsiders(outsiders)?;
+        // netCDF reads a group in creation order, and passes over a variable whose type it has not met yet.
+        if survey.outsiders.iter().any(|(_, id)| matches!(survey.items[*id].object, Object::Datatype(_))) {
+            destination.move_to_end(self.writer, &copy)?;
+        }
         Ok(copy)
     }
 
@@ -85,7 +103,15 @@ impl<'a, 'r> Copier<'a, 'r> {
         let all: HashSet<_> = outsiders.iter().map(|(path, _)| *path).collect();
         // What lies below another outsider has its name there.
         outsiders.retain(|(path, _)| !paths::with_ancestors(path).skip(1).any(|above| all.contains(above)));
-        outsiders.iter().try_for_each(|(path, copy)| destination::name_like(self.writer, path, copy))
+        for (path, copy) in outsiders {
+            let name = destination::name_like(self.writer, path, &copy)?;
+            if name != path {
+                let rest =
+                    format!(" is taken by something else, so the copy refers to /{}", String::from_utf8_lossy(&name));
+                self.reporter.note(&[b"/", path].concat(), &rest)?;
+            }
+        }
+        Ok(())
     }
 
     /// Makes all that is below a group, depth first. Trees can be too deep for recursion.
@@ -127,8 +153,10 @@ impl<'a, 'r> Copier<'a, 'r> {
         self.reporter.send(CopyEvent::At(object.path_bytes()))?;
         let created = match object {
             Object::Group(group) => {
-                let builder = self.writer.group(at).track_order(group.tracks_link_order());
-                Created::plain(builder.track_attr_order(group.tracks_attr_order()).create()?)
+                // netCDF can add to a file only if all of its groups track creation order.
+                let is_forced = !group.tracks_link_order() && self.writer.inherits_link_order;
+                let builder = self.writer.group(at).track_order(group.tracks_link_order() || is_forced);
+                Created::plain(builder.track_attr_order(group.tracks_attr_order() || is_forced).create()?)
             }
             Object::Datatype(datatype) => self.create_datatype(at, datatype)?,
             Object::Dataset(coordinate) if *extent == Extent::BareDimension => {
@@ -200,12 +228,23 @@ impl<'a, 'r> Copier<'a, 'r> {
         if let Some(copy) = self.copies.get(&committed) {
             return Ok(Box::new(copy.clone()));
         }
+        if let Some(existing) = self.in_destination(&committed)? {
+            return Ok(Box::new(existing));
+        }
         let created = self.create_datatype(&Unnamed, &committed)?;
         let copy = created.handle.clone();
         self.copies.add(&committed, copy.clone());
         let original = Object::Datatype(committed);
         self.pending.push(Pending { original, extent: Extent::Whole, created, subject: user.clone() });
         Ok(Box::new(copy))
+    }
+
+    /// What stands for an object that is not copied, if the destination has it or its like.
+    pub(super) fn in_destination(&mut self, object: &Node) -> Result<Option<Handle>> {
+        if self.survey.item_of(object).is_none() && sharing::is_own(self.writer, object) {
+            return self.writer.handle(object).map(Some);
+        }
+        Ok(self.survey.shared.get(object).map(|shared| shared.handle.clone()))
     }
 
     fn note_complex(&mut self, stored: &StoredType, place: impl FnOnce() -> Vec<u8>) -> Result<()> {

@@ -5,13 +5,25 @@ use h5_read::{Attribute, File, Node, Object};
 
 use super::event::{CopyEvent, Reporter};
 use super::netcdf::Netcdf;
+use super::subset::Subset;
 use super::survey::{Extent, Survey};
-use super::{elements, losses};
+use super::{elements, losses, paths, sharing};
+use crate::Writer;
 
 /// MATLAB keeps the properties of all objects (strings, tables, dates) in this group, and finds them by number.
 const MATLAB_OBJECTS: &str = "/#subsystem#";
 
-pub fn add_to(survey: &mut Survey, netcdf: Option<&Netcdf>, reporter: &mut Reporter<'_>) -> Result<()> {
+/// `place` is the path that the copy gets.
+pub fn add_to(
+    survey: &mut Survey,
+    netcdf: Option<&Netcdf>,
+    writer: &mut Writer,
+    place: &[u8],
+    reporter: &mut Reporter<'_>,
+) -> Result<()> {
+    if survey.is_within_file && survey.scope.subset.as_ref().is_none_or(Subset::is_whole) {
+        return Ok(());
+    }
     for coordinate in netcdf.iter().flat_map(|netcdf| netcdf.coordinates()) {
         if survey.is_singled_out(coordinate) {
             survey.add_bare_dimension(Object::Dataset(coordinate.clone()))?;
@@ -20,7 +32,7 @@ pub fn add_to(survey: &mut Survey, netcdf: Option<&Netcdf>, reporter: &mut Repor
     if !survey.is_partial() || (netcdf.is_none() && !survey.scope.expands_references) {
         return Ok(());
     }
-    let (mut search, mut next) = (Search { survey, netcdf, reporter }, 0);
+    let (mut search, mut next) = (Search { survey, netcdf, writer, place, reporter }, 0);
     while let Some(item) = search.survey.items.get(next) {
         if item.extent != Extent::BareDimension {
             search.add_referents_of(&item.object.clone())?;
@@ -33,6 +45,8 @@ pub fn add_to(survey: &mut Survey, netcdf: Option<&Netcdf>, reporter: &mut Repor
 struct Search<'a, 'r> {
     survey: &'a mut Survey,
     netcdf: Option<&'a Netcdf>,
+    writer: &'a mut Writer,
+    place: &'a [u8],
     reporter: &'a mut Reporter<'r>,
 }
 
@@ -76,14 +90,37 @@ impl Search<'_, '_> {
     }
 
     fn add(&mut self, object: Object) -> Result<()> {
+        // The original of what is cut cannot stand for it.
+        let is_cut = self.survey.is_cut(&object);
+        if self.survey.is_within_file && !is_cut {
+            return Ok(());
+        }
         // netCDF refuses a whole file in which one variable lacks a dimension.
         if self.netcdf.is_some_and(|netcdf| netcdf.is_dimension(&object)) && self.survey.is_excluded(&object) {
             self.survey.add_bare_dimension(object)
-        } else if self.survey.scope.expands_references {
-            self.survey.add_referent(object, self.reporter)
+        } else if self.survey.scope.expands_references && self.survey.shared.get(&object).is_none() {
+            let home = self.home_of(&object);
+            if !is_cut
+                && self.survey.is_new_outsider(&object)
+                && let Some(shared) = sharing::equal_at(self.writer, &home, &object)?
+            {
+                self.survey.shared.add(&object, shared);
+                return Ok(());
+            }
+            self.survey.add_referent(object, home, self.reporter)
         } else {
             Ok(())
         }
+    }
+
+    /// The tidy path for an object from outside the source. That is its own, unless it is a netCDF dimension, which a
+    /// variable finds only in its own group and those above.
+    fn home_of(&self, object: &Node) -> Vec<u8> {
+        let (own, place) = (paths::tidy(object.path_bytes()), paths::tidy(self.place));
+        let ((own_group, name), (group, _)) = (paths::split_last(&own), paths::split_last(&place));
+        let is_hidden =
+            self.netcdf.is_some_and(|netcdf| netcdf.is_dimension(object)) && paths::below(group, own_group).is_none();
+        if is_hidden { paths::tidy(&[group, b"/", name].concat()) } else { own }
     }
 }
 
@@ -102,7 +139,7 @@ pub fn user_field<'a>(owner: &Node, attribute: &'a Attribute) -> Option<&'a str>
     field.filter(|_| is_list && owner.has_attr("CLASS").unwrap_or(false)).map(|field| field.name())
 }
 
-fn has_references(dtype: &DType) -> bool {
+pub fn has_references(dtype: &DType) -> bool {
     match dtype.kind() {
         Kind::Reference(_) => true,
         Kind::Array(base, _) | Kind::Sequence(base) => has_references(base),

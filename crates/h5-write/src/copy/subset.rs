@@ -117,6 +117,10 @@ impl Subset {
         &self.file
     }
 
+    pub(super) fn is_whole(&self) -> bool {
+        self.cuts.is_empty() && self.slices.is_empty()
+    }
+
     pub(super) fn concerns(&self, dataset: &Dataset) -> bool {
         let is_cut = |axis| self.cuts.contains_key(&(dataset.id(), axis));
         is_same_file(dataset, &self.file)

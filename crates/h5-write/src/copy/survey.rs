@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use super::by_object::{ByObject, is_same_file};
 use super::elements::Taken;
 use super::event::{CopyEvent, Reporter};
+use super::sharing::Shared;
 use super::subset::Subset;
 use super::{losses, paths};
 
@@ -61,8 +62,12 @@ pub enum Member {
 pub struct Survey {
     pub scope: Scope,
     pub items: Vec<Item>,
-    /// Items that were referred to and lie outside the source, with their tidy paths.
+    /// Items that were referred to and lie outside the source, with the tidy paths that they are to get.
     pub outsiders: Vec<(Vec<u8>, ItemId)>,
+    /// What is referred to, and is in the destination already.
+    pub shared: ByObject<Shared>,
+    /// Whether the source is in the destination's file, so that all which is not copied can be used as it is.
+    pub is_within_file: bool,
     /// All items but parents. A hard link to a parent gets a whole copy of it.
     linkable: ByObject<ItemId>,
     parents: ByObject<ItemId>,
@@ -76,7 +81,7 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(source: Object, mut scope: Scope, reporter: &mut Reporter<'_>) -> Result<Self> {
+    pub fn new(source: Object, mut scope: Scope, is_within_file: bool, reporter: &mut Reporter<'_>) -> Result<Self> {
         let mut stored_anew = None;
         if let Object::Group(group) = &source {
             scope.complete(group)?;
@@ -90,6 +95,8 @@ impl Survey {
             scope,
             items: Vec::new(),
             outsiders: Vec::new(),
+            shared: ByObject::default(),
+            is_within_file,
             linkable: ByObject::default(),
             parents: ByObject::default(),
             first_referent: 0,
@@ -133,6 +140,10 @@ impl Survey {
     pub fn taken_of<'a>(&self, dataset: &'a Dataset) -> Result<Taken<'a>> {
         let selection = self.scope.subset.as_ref().map_or(Ok(None), |subset| subset.selection_of(dataset))?;
         Ok(Taken { dataset, part: selection.map(|part| Slice::new(dataset.clone(), part)).transpose()? })
+    }
+
+    pub fn is_cut(&self, object: &Object) -> bool {
+        matches!((object, &self.scope.subset), (Object::Dataset(dataset), Some(subset)) if subset.concerns(dataset))
     }
 
     /// The shape of a dataset after its dimensions are cut.
@@ -181,8 +192,13 @@ impl Survey {
         if let Member::Item(id) = self.items[group].members.get(name)? { Some(*id) } else { None }
     }
 
-    /// Adds an object that something refers to, unless it is excluded.
-    pub fn add_referent(&mut self, object: Object, reporter: &mut Reporter<'_>) -> Result<()> {
+    /// Whether an object would become an outsider if something referred to it.
+    pub fn is_new_outsider(&self, object: &Node) -> bool {
+        self.linkable.get(object).is_none() && self.path_within(object).is_none()
+    }
+
+    /// Adds an object that something refers to, unless it is excluded. Outside the source, it is to be called `home`.
+    pub fn add_referent(&mut self, object: Object, home: Vec<u8>, reporter: &mut Reporter<'_>) -> Result<()> {
         // An object without a name has been deleted, and only its bytes are left.
         if self.linkable.get(&object).is_some() || object.path_bytes().is_empty() || self.is_excluded(&object) {
             return Ok(());
@@ -200,7 +216,7 @@ impl Survey {
                     return Ok(());
                 }
                 let id = self.push(object, Extent::Whole);
-                self.outsiders.push((path, id));
+                self.outsiders.push((home, id));
                 self.fill(id, reporter)
             }
         }

@@ -10,7 +10,7 @@ use super::objects::{Copier, Pending};
 use super::referents::{target_of, user_field};
 use super::storage::Created;
 use super::survey::Extent;
-use super::{losses, netcdf};
+use super::{losses, netcdf, sharing};
 use crate::Handle;
 
 impl Copier<'_, '_> {
@@ -40,6 +40,9 @@ impl Copier<'_, '_> {
         if self.amendments.replace(self.writer, owner, copy, attribute)? {
             return Ok(());
         }
+        if attribute.name() == "DIMENSION_LIST" && self.attach_to_existing_scales(pending, attribute)? {
+            return Ok(());
+        }
         let place = || [owner.path_bytes(), b"@", attribute.name_bytes()].concat();
         let dtype = self.type_of(&pending.subject, attribute.stored_type()?, attribute.committed_type()?, place)?;
         let mut values = match self.copied_users(owner, attribute)? {
@@ -50,6 +53,30 @@ impl Copier<'_, '_> {
         };
         self.retarget(owner, &mut values, place)?;
         self.writer.set_attr_as(copy, attribute.name_bytes(), values, &*dtype)
+    }
+
+    /// If the destination has some of a dataset's scales, writes the list of the others and tells so. Those that it has
+    /// must learn of their new user, which attaching does.
+    fn attach_to_existing_scales(&mut self, pending: &Pending, list: &Attribute) -> Result<bool> {
+        let (file, copy) = (pending.original.file(), &pending.created.handle);
+        let Ok(axes) = list.read::<Vec<Reference>>() else { return Ok(false) };
+        let (count, mut others) = (self.attachments.len(), vec![Vec::new(); axes.len()]);
+        for (axis, scales) in axes.iter().enumerate() {
+            for reference in scales {
+                let is_copied = self.copies.get_target(&file, reference).is_some();
+                let scale = if is_copied { None } else { target_of(&file, reference)? };
+                match scale.map_or(Ok(None), |scale| self.in_destination(&scale))? {
+                    Some(scale) => self.attachments.push((copy.clone(), axis, scale)),
+                    None => others[axis].push(reference.clone()),
+                }
+            }
+        }
+        if self.attachments.len() == count {
+            return Ok(false);
+        }
+        let mut others = DynArray::new(&others)?;
+        self.retarget(&pending.original, &mut others, || [pending.original.path_bytes(), b"@DIMENSION_LIST"].concat())?;
+        self.writer.set_attr(copy, list.name_bytes(), others).map(|()| true)
     }
 
     /// If the attribute lists the users of a dimension scale and some may be left out, the positions of the others.
@@ -101,7 +128,7 @@ impl Copier<'_, '_> {
         for reference in values.references_mut().iter_mut().filter(|reference| !reference.is_null()) {
             match self.new_target(&file, reference)? {
                 NewTarget::Copy(copy) => *reference = self.writer.retarget(reference, &copy)?,
-                NewTarget::InOtherFile => {}
+                NewTarget::Same => {}
                 NewTarget::None => (*reference, lost) = (Reference::default(), lost + 1),
             }
         }
@@ -112,26 +139,30 @@ impl Copier<'_, '_> {
     }
 
     fn new_target(&self, file: &File, reference: &Reference) -> Result<NewTarget> {
+        let is_own = sharing::is_own(self.writer, file);
         if let Some(subset) = self.survey.scope.subset.as_ref().filter(|_| reference.is_region())
             && matches!(target_of(file, reference)?, Some(Object::Dataset(target)) if subset.concerns(&target))
         {
-            return Ok(NewTarget::None);
+            return Ok(if is_own { NewTarget::Same } else { NewTarget::None });
         }
         if let Some(copy) = self.copies.get_target(file, reference) {
             return Ok(NewTarget::Copy(copy.clone()));
         }
+        if let Some(shared) = self.survey.shared.get_target(file, reference) {
+            return Ok(NewTarget::Copy(shared.handle.clone()));
+        }
         let Some(target) = target_of(file, reference)? else { return Ok(NewTarget::None) };
         Ok(match self.copies.get(&target) {
             Some(copy) => NewTarget::Copy(copy.clone()),
-            None if is_same_file(&target, file) => NewTarget::None,
-            None => NewTarget::InOtherFile,
+            None if !is_own && is_same_file(&target, file) => NewTarget::None,
+            None => NewTarget::Same,
         })
     }
 }
 
 enum NewTarget {
     Copy(Handle),
-    /// Like an external link, the reference goes on naming that file.
-    InOtherFile,
+    /// The target is in the destination's file. Or it is in a third, which the reference goes on naming.
+    Same,
     None,
 }

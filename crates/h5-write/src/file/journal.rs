@@ -11,8 +11,8 @@ use h5_format::message::CacheImage;
 use h5_format::superblock::Superblock;
 use h5_format::{Address, cache_image};
 
-use super::extension::Extension;
 use super::contents::Layers;
+use super::extension::Extension;
 use super::{Disk, Extent, encoded};
 
 pub struct Journal {
@@ -172,8 +172,11 @@ impl Disk {
     /// Writes the overlay to new space, as an image. `None` if no block of the last flush has changed.
     fn store_image(&mut self) -> Result<Option<Extent>> {
         let contents = self.contents.clone();
-        let (count, bytes) =
-            contents.layers().overlay.blocks().fold((0, 0), |(count, bytes), (_, block)| (count + 1, bytes + block.size));
+        let (count, bytes) = contents
+            .layers()
+            .overlay
+            .blocks()
+            .fold((0, 0), |(count, bytes), (_, block)| (count + 1, bytes + block.size));
         if count == 0 {
             return Ok(None);
         }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use array_core::internal::ensure;
 use array_core::Result;
+use array_core::internal::ensure;
 use h5_format::Address;
 use h5_format::cache_image::BlockKind;
 

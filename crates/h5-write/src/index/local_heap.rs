@@ -133,7 +133,8 @@ impl Large {
     /// Copies the data to a block with room for `needed` bytes, and for half as many again as it has.
     fn regrow(address: Address, old: Header, needed: u64, snapshot: Snapshot, disk: &mut Disk) -> Result<Self> {
         disk.space.check(data_block(&old))?;
-        let (used, fields) = (old.data_size.next_multiple_of(ALIGNMENT as u64), FreeBlock::min_size(disk.sizes()) as u64);
+        let (used, fields) =
+            (old.data_size.next_multiple_of(ALIGNMENT as u64), FreeBlock::min_size(disk.sizes()) as u64);
         let size = (needed + 2 * fields + used / 2).next_multiple_of(ALIGNMENT as u64);
         let (data, free) = (disk.allocate(used + size)?.address, FreeBlock { next: old.first_free_block, size });
         for start in (0..old.data_size).step_by(MAX_JOURNALED as usize) {

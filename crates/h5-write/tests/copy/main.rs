@@ -3,6 +3,8 @@
 
 #![cfg(all(feature = "deflate", feature = "derive"))]
 
+mod assignment;
+mod existing;
 mod narrow_numbers;
 mod netcdf;
 mod references;

@@ -9,6 +9,7 @@ use super::report::Report;
 use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::escaped;
+use crate::input::Node;
 
 pub fn from_hdf5(
     context: &Context,
@@ -19,23 +20,31 @@ pub fn from_hdf5(
 ) -> Result<()> {
     let mut report = Report::new(context);
     let copy = writer.copy("/", file).only(picks.starts.iter().map(|start| &start.path)).exclude(&picks.excluded);
-    let mut copy = flags.apply_to(copy.expand_refs(true).subset(picks.subset_of(context, file)?));
-    if !flags.targets.is_empty() {
-        copy = copy.storage_for(&flags.targets);
-    }
-    report.run(copy)?;
+    report.run(flags.apply_below(copy.expand_refs(true).subset(picks.subset_of(context, file)?), b"/"))?;
     report.judge(flags)?;
     Ok(writer.finish()?)
 }
 
 pub fn from_numpy(context: &Context, picks: &Picks<'_>, mut writer: h5::Writer, flags: &StorageFlags) -> Result<()> {
     let mut report = Report::new(context);
+    copy_arrays(context, picks, &mut writer, flags, &mut report, |node| name_of(node).into())?;
+    report.judge(flags)?;
+    Ok(writer.finish()?)
+}
+
+/// Makes a dataset of each array that is picked.
+pub fn copy_arrays(
+    context: &Context,
+    picks: &Picks<'_>,
+    writer: &mut h5::Writer,
+    flags: &StorageFlags,
+    report: &mut Report<'_>,
+    name: impl Fn(&Node) -> Vec<u8>,
+) -> Result<()> {
     for_each_array(context, picks, |node, view| {
         if contains(view.dtype(), |dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
             context.note(&format!("{}: the titles of its members are left out", escaped(&node.path)));
         }
-        report.run_array(&mut writer, name_of(node), view, flags.concern(&node.path).then_some(flags))
-    })?;
-    report.judge(flags)?;
-    Ok(writer.finish()?)
+        report.run_array(writer, &name(node), view, flags.concern(&node.path).then_some(flags))
+    })
 }

@@ -16,9 +16,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use arrayio::{File, Selector, h5};
 
+pub use self::hdf5::copy_arrays;
 pub use self::numpy::save_npy;
-use self::picks::Picks;
-use self::storage_flags::StorageFlags;
+pub use self::picks::Picks;
+pub use self::report::Report;
+pub use self::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::output::{OutputFormat, Replacing};
 use crate::part::parse_cut;

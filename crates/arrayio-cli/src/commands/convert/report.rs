@@ -13,6 +13,8 @@ use crate::part::View;
 
 pub struct Report<'a> {
     context: &'a Context,
+    /// Whether the subcommand has `--exclude`.
+    can_exclude: bool,
     /// The object that is being copied.
     path: Option<Vec<u8>>,
     /// The numbers of axes among the datasets that the flags concerned.
@@ -23,14 +25,18 @@ pub struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub fn new(context: &'a Context) -> Self {
-        Self { context, path: None, ranks: Vec::new(), has_used_flags: false, first_refusal: None }
+        Self { context, can_exclude: true, path: None, ranks: Vec::new(), has_used_flags: false, first_refusal: None }
+    }
+
+    pub fn without_exclude(self) -> Self {
+        Self { can_exclude: false, ..self }
     }
 
     /// Runs a copy with the progress bar and notes. An error names the object at which it arose.
     pub fn run(&mut self, copy: CopyBuilder<'_>) -> Result<()> {
         let copied = copy.on_event(|event| self.show(event).map_err(cancellation)).create();
         match (copied, self.path.take()) {
-            (Err(error), Some(path)) => Err(blame(error.into(), &path)),
+            (Err(error), Some(path)) if self.can_exclude => Err(blame(error.into(), &path)),
             (copied, _) => Ok(copied.map(drop)?),
         }
     }

@@ -41,7 +41,7 @@ pub struct StorageFlags {
     storage_for: Vec<OsString>,
     /// The exact paths of those.
     #[arg(skip)]
-    pub targets: Vec<Vec<u8>>,
+    targets: Vec<Vec<u8>>,
 }
 
 #[derive(clap::Args)]
@@ -94,6 +94,15 @@ impl StorageFlags {
     /// Whether the flags apply to the array at `path`.
     pub fn concern(&self, path: &[u8]) -> bool {
         self.targets.is_empty() || self.targets.iter().any(|target| is_within(path, target))
+    }
+
+    /// For the copy of the HDF5 object at `start`.
+    pub fn apply_below<'a>(&self, copy: CopyBuilder<'a>, start: &[u8]) -> CopyBuilder<'a> {
+        if self.concern(start) {
+            return self.apply_to(copy);
+        }
+        let below = self.targets.iter().filter(|target| is_within(target, start));
+        self.apply_to(copy).storage_for(below.map(|target| &target[start.len()..]))
     }
 
     pub fn apply_to<'a>(&self, mut copy: CopyBuilder<'a>) -> CopyBuilder<'a> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use array_core::{Array, ReadArray, Result};
 use h5_read::{Attribute, Dataset, Node, Object};
 
-use super::{DIMENSION_ID, IDS_OF_AXES, Netcdf, ids_in};
+use super::{DIMENSION_ID, IDS_OF_AXES, Netcdf, ids_in, stated_id};
 use crate::copy::by_object::{ByObject, is_same_file};
 use crate::copy::survey::{Extent, Survey};
 use crate::{Handle, Writer};
@@ -69,23 +69,30 @@ struct Lengths {
 }
 
 impl Netcdf {
-    pub fn amendments(&self, survey: &Survey) -> Result<Amendments> {
+    /// The dimensions that are copied get ids from `first_id` on.
+    pub fn amendments(&self, survey: &Survey, first_id: i32) -> Result<Amendments> {
         let mut amendments = Amendments::default();
-        self.renumber(survey, &mut amendments);
+        self.renumber(survey, first_id, &mut amendments);
         self.keep_lengths(survey, &mut amendments)?;
         Ok(amendments)
     }
 
     /// Programs for netCDF's classic model take it that the ids count from 0 without a gap.
-    fn renumber(&self, survey: &Survey, amendments: &mut Amendments) {
+    fn renumber(&self, survey: &Survey, first_id: i32, amendments: &mut Amendments) {
         let mut kept = Vec::from_iter(0..self.dimensions.len());
         kept.retain(|&position| survey.item_of(&self.dimensions[position].scale).is_some());
-        if kept.len() == self.dimensions.len() {
+        if kept.len() == self.dimensions.len() && first_id == 0 {
             return;
         }
         kept.sort_by_key(|&position| self.dimensions[position].id);
-        let new_ids: HashMap<usize, i32> = kept.into_iter().zip(0..).collect();
-        let new_id = |position: Option<usize>| new_ids.get(&position?).copied();
+        let new_ids: HashMap<usize, i32> = kept.into_iter().zip(first_id..=i32::MAX).collect();
+        let id_in_destination = |scale: &Dataset| match survey.shared.get(scale) {
+            Some(shared) => shared.dimension_id,
+            None => stated_id(scale).filter(|_| survey.is_within_file),
+        };
+        let new_id = |position: Option<usize>| {
+            new_ids.get(&position?).copied().or_else(|| id_in_destination(&self.dimensions[position?].scale))
+        };
         for item in survey.items.iter().filter(|item| is_same_file(&item.object, &self.file)) {
             let Object::Dataset(dataset) = &item.object else { continue };
             let of_axes: Vec<_> = self.axes_of(dataset).into_iter().map(new_id).collect();
@@ -106,7 +113,9 @@ impl Netcdf {
             let mut shape = unpadded.clone();
             for &(axis, dimension) in axes {
                 let Lengths { longest, longest_copied, shortest_copied } = lengths[dimension];
-                if longest_copied < longest {
+                let shares_dimension =
+                    survey.is_within_file && survey.item_of(&self.dimensions[dimension].scale).is_none();
+                if longest_copied < longest && !shares_dimension {
                     shape[axis] = longest;
                 }
                 if shortest_copied != Some(longest) {

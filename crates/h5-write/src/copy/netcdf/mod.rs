@@ -43,10 +43,10 @@ pub struct Netcdf {
 
 impl Netcdf {
     /// `None` if the source is not in a netCDF file, or the copy needs no care.
-    pub fn of(survey: &Survey, becomes_contiguous: bool) -> Result<Option<Self>> {
+    pub fn of(survey: &Survey, becomes_contiguous: bool, first_id: i32) -> Result<Option<Self>> {
         let scope = &survey.scope;
         let is_cut = survey.is_partial() && (scope.expands_references || !scope.excluded.is_empty());
-        if scope.omits_attributes || !(is_cut || becomes_contiguous) {
+        if scope.omits_attributes || !(is_cut || becomes_contiguous || first_id > 0) {
             return Ok(None);
         }
         let file = survey.source().file();
@@ -63,7 +63,7 @@ impl Netcdf {
             scale.scale_name().is_ok_and(|name| name.unwrap_or_default().as_bytes() == last_name(scale))
         };
         let is_old = netcdf.file.tracks_link_order() && netcdf.dimensions.iter().all(is_named_alike);
-        Ok((netcdf.is_marked || is_old).then_some(netcdf))
+        Ok((netcdf.is_marked || is_old || first_id > 0).then_some(netcdf))
     }
 
     /// Goes in netCDF's order, a group's datasets before its groups, since that gives an id to scales that state none.
@@ -92,7 +92,7 @@ impl Netcdf {
 
     fn add_dataset(&mut self, dataset: Dataset) {
         let Ok(Some(name)) = dataset.scale_name() else { return self.variables.push(dataset) };
-        let stated_id = ids_in(&dataset, DIMENSION_ID).first().copied();
+        let stated_id = stated_id(&dataset);
         let (id, is_bare) = (stated_id.unwrap_or(self.next_id), name.starts_with(BARE));
         self.is_marked |= stated_id.is_some() || is_bare;
         self.next_id = self.next_id.max(id.saturating_add(1));
@@ -182,7 +182,24 @@ fn has_mark(file: &File) -> bool {
     ["_NCProperties", "_nc3_strict"].into_iter().any(|name| matches!(file.has_attr(name), Ok(true)))
 }
 
-fn ids_in(dataset: &Dataset, attribute: &str) -> Vec<i32> {
+pub fn stated_id(dimension: &Node) -> Option<i32> {
+    ids_in(dimension, DIMENSION_ID).first().copied()
+}
+
+/// The id after those of the destination's dimensions, if the copy could bring more. Otherwise 0.
+pub fn first_free_id(writer: &mut Writer, survey: &Survey) -> Result<i32> {
+    let mut objects = survey.items.iter().map(|item| &item.object);
+    if survey.scope.omits_attributes || !objects.clone().any(could_be_variable) {
+        return Ok(0);
+    }
+    // Reading all of the destination is too much for scales that have nothing to do with netCDF.
+    let has_ids =
+        |object: &Object| [DIMENSION_ID, IDS_OF_AXES].iter().any(|name| matches!(object.has_attr(name), Ok(true)));
+    let is_concerned = has_mark(&survey.source().file()) || objects.any(has_ids) || writer.inherits_link_order;
+    Ok(if is_concerned { Netcdf::read(&writer.view("/")?.file()).next_id } else { 0 })
+}
+
+fn ids_in(dataset: &Node, attribute: &str) -> Vec<i32> {
     let ids = dataset.attr(attribute).and_then(|attribute| attribute.cast().read::<i32>());
     ids.map(Array::into_vec).unwrap_or_default()
 }
