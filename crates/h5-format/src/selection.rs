@@ -1,7 +1,7 @@
 //! Serialized selections, as region references and virtual mappings hold them (section VIII.A).
 
 use array_core::Result;
-use array_core::internal::{bail, ensure};
+use array_core::internal::{Axis, Plan, bail, ensure, with_capacity};
 
 use crate::message::{MAX_RANK, UNLIMITED};
 use crate::{Decoder, Encoder};
@@ -44,6 +44,18 @@ pub struct Pattern {
 }
 
 impl Selection {
+    /// For a region reference. Lists of indices become points, since a hyperslab would lose their order.
+    pub fn of_plan(plan: &Plan) -> Result<Self> {
+        let rank = plan.extent().len();
+        Ok(match (plan.points(), plan.axes().iter().map(Pattern::of_axis).collect()) {
+            _ if plan.is_empty() => Self::None,
+            _ if rank == 0 => Self::All,
+            (Some(coordinates), _) => Self::Points { rank, coordinates: coordinates.into() },
+            (None, Some(patterns)) => Self::Regular(patterns),
+            (None, None) => Self::Points { rank, coordinates: outer_product(plan)? },
+        })
+    }
+
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         let (kind, version) = (d.u32()?, d.u32()?);
         let (flags, width) = match (kind, version) {
@@ -106,6 +118,15 @@ impl Selection {
 }
 
 impl Pattern {
+    /// `None` for a list of indices.
+    pub fn of_axis(axis: &Axis) -> Option<Self> {
+        match *axis {
+            Axis::Stride { start, step: 1, count } => Some(Self { start, stride: 1, count: 1, block: count }),
+            Axis::Stride { start, step, count } => Some(Self { start, stride: step, count, block: 1 }),
+            Axis::List(_) => None,
+        }
+    }
+
     fn decode(d: &mut Decoder, width: usize) -> Result<Self> {
         let (start, stride) = (d.uint(width)?, d.uint(width)?);
         let count = d.optional_uint(width)?.unwrap_or(UNLIMITED);
@@ -125,6 +146,18 @@ impl Pattern {
         }
         (self.count - 1).checked_mul(self.stride)?.checked_add(self.start)?.checked_add(self.block)
     }
+}
+
+fn outer_product(plan: &Plan) -> Result<Vec<u64>> {
+    let mut coordinates = with_capacity(plan.len().saturating_mul(plan.axes().len() as u64))?;
+    for index in 0..plan.len() {
+        let mut stride = plan.len();
+        coordinates.extend(plan.axes().iter().map(|axis| {
+            stride /= axis.count();
+            axis.at(index / stride % axis.count())
+        }));
+    }
+    Ok(coordinates)
 }
 
 fn encode_list(e: &mut Encoder, kind: u32, rank: usize, numbers: &[u64]) {

@@ -1,13 +1,14 @@
 //! The part of a dataset that a region reference names.
 
+use std::borrow::Borrow;
 use std::fmt;
 
-use array_core::internal::{Axis, Context, ensure};
-use array_core::{Limit, ReadArray, Result, Selection, Selector};
-use h5_format::{Decoder, selection};
+use array_core::internal::{Axis, Context, Plan, Referent, ensure};
+use array_core::{Limit, ReadArray, Reference, Result, Selection, Selector};
+use h5_format::{Decoder, Encoder, selection};
 
-use crate::Dataset;
 use crate::hyperslab::{AxisBlocks, Hyperslab, check_rank};
+use crate::{Dataset, Node};
 
 /// A part of a dataset; see [`File::region`](crate::File::region).
 ///
@@ -97,6 +98,26 @@ impl Region {
             Some(axes) => axes.iter().map(selector).collect(),
             None => Selection::points((0..hyperslab.count).map(|number| hyperslab.point(number))),
         })
+    }
+}
+
+impl Node {
+    /// A reference to it, which [`File::dereference`](crate::File::dereference) follows in its own file.
+    pub fn reference(&self) -> Reference {
+        Reference::to(Referent { address: self.id().address(), ..Referent::default() })
+    }
+}
+
+impl Dataset {
+    /// A reference to a part of it, which [`File::region`](crate::File::region) follows in its own file.
+    ///
+    /// # Errors
+    /// If the selection lies outside its shape.
+    pub fn region_reference(&self, part: impl Borrow<Selection>) -> Result<Reference> {
+        let selection = Plan::new(part.borrow(), self.shape()).and_then(|plan| selection::Selection::of_plan(&plan));
+        let mut region = Vec::new();
+        selection.context(|| self.place())?.encode(&mut Encoder::new(&mut region, self.store().sizes));
+        Ok(Reference::to(Referent { address: self.id().address(), region: Some(region), ..Referent::default() }))
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::borrow::Borrow;
 
-use array_core::internal::{Plan, Referent, with_capacity};
+use array_core::internal::{Plan, Referent};
 use array_core::{Reference, Result, Selection};
 use h5_format::Address;
 use h5_format::selection;
 
-use crate::dataset::pattern;
 use crate::file::encoded;
 use crate::object::{Found, ObjectId};
 use crate::{Location, Writer};
@@ -37,7 +36,8 @@ impl Writer {
     pub fn region_reference(&mut self, dataset: impl Location, part: impl Borrow<Selection>) -> Result<Reference> {
         self.attempt(dataset.place(), |writer| {
             let id = writer.open(dataset.place())?;
-            let selection = serialize(&Plan::new(part.borrow(), writer.outline(Found::Known(id))?.shape)?)?;
+            let selection =
+                selection::Selection::of_plan(&Plan::new(part.borrow(), writer.outline(Found::Known(id))?.shape)?)?;
             let region = Some(encoded(writer.file.disk.sizes(), |e| selection.encode(e)));
             Ok(Reference::to(Referent { address: writer.referent(id)?.0, region, ..Referent::default() }))
         })
@@ -64,28 +64,4 @@ impl Writer {
         }
         Ok(address)
     }
-}
-
-/// Lists of indices become points, since a hyperslab would lose their order.
-fn serialize(plan: &Plan) -> Result<selection::Selection> {
-    let rank = plan.extent().len();
-    Ok(match (plan.points(), plan.axes().iter().map(pattern).collect()) {
-        _ if plan.is_empty() => selection::Selection::None,
-        _ if rank == 0 => selection::Selection::All,
-        (Some(coordinates), _) => selection::Selection::Points { rank, coordinates: coordinates.into() },
-        (None, Some(patterns)) => selection::Selection::Regular(patterns),
-        (None, None) => selection::Selection::Points { rank, coordinates: outer_product(plan)? },
-    })
-}
-
-fn outer_product(plan: &Plan) -> Result<Vec<u64>> {
-    let mut coordinates = with_capacity(plan.len().saturating_mul(plan.axes().len() as u64))?;
-    for index in 0..plan.len() {
-        let mut stride = plan.len();
-        coordinates.extend(plan.axes().iter().map(|axis| {
-            stride /= axis.count();
-            axis.at(index / stride % axis.count())
-        }));
-    }
-    Ok(coordinates)
 }

@@ -80,7 +80,7 @@ fn hyperslab(plan: &Plan) -> Result<selection::Selection> {
     if plan.is_empty() || plan.extent().is_empty() {
         return Ok(if plan.is_empty() { selection::Selection::None } else { selection::Selection::All });
     }
-    if let Some(patterns) = plan.axes().iter().map(pattern).collect() {
+    if let Some(patterns) = plan.axes().iter().map(Pattern::of_axis).collect() {
         return Ok(selection::Selection::Regular(patterns));
     }
     let runs = plan.axes().iter().map(runs).collect::<Result<Vec<_>>>()?;
@@ -96,14 +96,6 @@ fn hyperslab(plan: &Plan) -> Result<selection::Selection> {
         corners.extend(block.iter().map(|(first, _)| first).chain(block.iter().map(|(_, last)| last)));
     }
     Ok(selection::Selection::Blocks { rank: runs.len(), corners })
-}
-
-pub fn pattern(axis: &Axis) -> Option<Pattern> {
-    match *axis {
-        Axis::Stride { start, step: 1, count } => Some(Pattern { start, stride: 1, count: 1, block: count }),
-        Axis::Stride { start, step, count } => Some(Pattern { start, stride: step, count, block: 1 }),
-        Axis::List(_) => None,
-    }
 }
 
 /// The first and the last index of each run of consecutive ones.

@@ -32,7 +32,7 @@ use h5_format::message::{
     AllocationTime, Dataspace, FillTime, FillValue, FilterDescription, FilterPipeline, Generation, Layout, MAX_RANK,
     MessageFlags, MessageType, UNLIMITED,
 };
-pub use mappings::{VirtualSource, pattern};
+pub use mappings::VirtualSource;
 pub use stored::survey_storage;
 
 use crate::datatype::FileType;
