@@ -160,7 +160,13 @@ impl DatasetBuilder<'_> {
     /// # Ok::<(), h5_write::Error>(())
     /// ```
     pub fn map(mut self, part: impl Borrow<Selection>, source: VirtualSource) -> Self {
-        self.settings.mappings.push((part.borrow().clone(), source));
+        self.settings.mappings.get_or_insert_default().push((part.borrow().clone(), source));
+        self
+    }
+
+    /// Makes it a virtual dataset even if [`map`](Self::map) is never called, as when a list of sources is empty.
+    pub fn virtual_layout(mut self) -> Self {
+        self.settings.mappings.get_or_insert_default();
         self
     }
 

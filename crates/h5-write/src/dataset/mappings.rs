@@ -5,6 +5,7 @@ use std::borrow::Borrow;
 use array_core::internal::{Axis, Context, Dims, Plan, ensure, error};
 use array_core::{Error, Result, Selection, ToShape};
 use h5_format::global_heap::Id;
+use h5_format::message::{Dataspace, UNLIMITED};
 use h5_format::selection::{self, Pattern};
 use h5_format::virtual_mapping::{self, Mapping};
 
@@ -22,18 +23,27 @@ pub struct VirtualSource {
     dataset: Vec<u8>,
     shape: Result<Dims>,
     part: Option<Selection>,
+    /// The axis of the source, and that of the virtual dataset.
+    growing_axes: Option<(usize, usize)>,
 }
 
 impl VirtualSource {
     /// All of the dataset at the path `dataset` in `file`, which has `shape`. The file `"."` is the one that is being
     /// written; other relative names start at its folder.
     pub fn new(file: impl AsRef<[u8]>, dataset: impl AsRef<[u8]>, shape: impl ToShape) -> Self {
-        Self { file: file.as_ref().into(), dataset: dataset.as_ref().into(), shape: shape.to_shape(), part: None }
+        let (file, dataset) = (file.as_ref().into(), dataset.as_ref().into());
+        Self { file, dataset, shape: shape.to_shape(), part: None, growing_axes: None }
     }
 
     /// Only a part of the dataset.
     pub fn slice(self, part: impl Borrow<Selection>) -> Self {
         Self { part: Some(part.borrow().clone()), ..self }
+    }
+
+    /// Lets the mapping grow with the source. Both selections have a range without an end on their axis, such as `1..;2`,
+    /// and the virtual dataset, which is unlimited on its own, is as long as its sources make it.
+    pub fn growing(self, source_axis: usize, virtual_axis: usize) -> Self {
+        Self { growing_axes: Some((source_axis, virtual_axis)), ..self }
     }
 }
 
@@ -41,13 +51,17 @@ pub fn not_writable() -> Error {
     error!(Unsupported, "a virtual dataset has no elements of its own; write to its sources")
 }
 
-/// Checks the mappings of a dataset with `shape`, and puts them into the global heap.
-pub fn store(mappings: &[(Selection, VirtualSource)], shape: &[u64], file: &mut File) -> Result<Id> {
+/// Checks the mappings of a dataset with `space`, and puts them into the global heap.
+pub fn store(mappings: &[(Selection, VirtualSource)], space: &Dataspace, file: &mut File) -> Result<Id> {
     let names = mappings.iter().map(|(_, source)| Ok((escaped(&source.file)?, escaped(&source.dataset)?)));
     let names = names.collect::<Result<Vec<_>>>()?;
     let mut stored = Vec::new();
     for (number, ((target, source), (file, dataset))) in mappings.iter().zip(&names).enumerate() {
-        let (target, source) = selections(target, shape, source).context(|| format!("mapping {number}"))?;
+        let (target, source) = match source.growing_axes {
+            Some(axes) => growing_selections(target, space, source, axes),
+            None => selections(target, &space.shape, source),
+        }
+        .context(|| format!("mapping {number}"))?;
         stored.push(Mapping { file, dataset, source, target });
     }
     let bytes = encoded(file.disk.sizes(), |e| virtual_mapping::encode(&stored, e));
@@ -66,6 +80,40 @@ fn selections(
     ensure!(wanted == given, InvalidInput, "{wanted} elements cannot come from {given}");
     let is_all = source.part.is_none() && !from.is_empty();
     Ok((hyperslab(&target)?, if is_all { selection::Selection::All } else { hyperslab(&from)? }))
+}
+
+fn growing_selections(
+    target: &Selection,
+    space: &Dataspace,
+    source: &VirtualSource,
+    (source_axis, axis): (usize, usize),
+) -> Result<(selection::Selection, selection::Selection)> {
+    let is_unlimited = space.max_shape().get(axis) == Some(&UNLIMITED);
+    ensure!(is_unlimited, InvalidInput, "axis {axis} of the virtual dataset is not unlimited");
+    let (target, wanted) = endless(target, space.shape.clone(), axis)?;
+    let (from, given) = endless(&source.part.clone().unwrap_or_default(), source.shape.clone()?, source_axis)?;
+    ensure!(wanted == given, InvalidInput, "steps of {wanted} elements cannot come from steps of {given}");
+    Ok((target, from))
+}
+
+/// The hyperslab that goes on for ever along `axis`, and its elements at each step there.
+fn endless(part: &Selection, mut shape: Dims, axis: usize) -> Result<(selection::Selection, u64)> {
+    /// A range shows its start and its step only where it has room for two positions.
+    const ROOM: u64 = 1 << 24;
+
+    let extent = shape.get_mut(axis).ok_or_else(|| error!(InvalidInput, "there is no axis {axis}"))?;
+    *extent = extent.saturating_add(ROOM);
+    let plan = Plan::new(part, &shape)?;
+    let patterns: Option<Vec<_>> = plan.axes().iter().map(Pattern::of_axis).collect();
+    match (patterns, plan.axes().get(axis)) {
+        (Some(mut patterns), Some(&Axis::Stride { start, step, count }))
+            if count > 1 && !plan.is_empty() && start + count * step >= shape[axis] =>
+        {
+            patterns[axis] = Pattern { start, stride: step, count: UNLIMITED, block: 1 };
+            Ok((selection::Selection::Regular(patterns), plan.len() / count))
+        }
+        _ => Err(error!(InvalidInput, "a growing mapping needs ranges, and on axis {axis} one without an end")),
+    }
 }
 
 /// In a mapping's names, `%` starts a pattern.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use array_core::internal::{Context, Dims, RawArray, element_count, ensure, error, zeroed_bytes};
+use array_core::internal::{Context, Dims, RawArray, byte_count, element_count, ensure, error, zeroed_bytes};
 use array_core::{Result, Selection};
 use h5_filters::{ChunkInfo, Codec, Pipeline, StoredFilter};
 use h5_format::Sizes;
@@ -31,7 +31,7 @@ pub struct Settings {
     pub fletcher32: bool,
     pub stored_filters: Vec<StoredFilter>,
     pub fill_value: Option<Box<RawArray<'static>>>,
-    pub mappings: Vec<(Selection, VirtualSource)>,
+    pub mappings: Option<Vec<(Selection, VirtualSource)>>,
     pub external: Vec<Stretch>,
 }
 
@@ -54,11 +54,11 @@ impl Settings {
         let growing_axis = unlimited_axis.or_else(|| (0..space.shape.len()).find(can_grow));
         let has_filters = self.has_codecs() || !self.stored_filters.is_empty();
         let asks_for_chunks = self.chunks.is_some() || self.auto_chunks || has_filters;
-        let storage = if !self.mappings.is_empty() || !self.external.is_empty() {
+        let storage = if self.mappings.is_some() || !self.external.is_empty() {
             let is_plain = !asks_for_chunks
                 && !self.compact
                 && !space.is_null
-                && (self.mappings.is_empty() || self.external.is_empty());
+                && (self.mappings.is_none() || self.external.is_empty());
             ensure!(
                 is_plain,
                 InvalidInput,
@@ -91,11 +91,11 @@ impl Settings {
 
     /// Virtual or external storage.
     fn elsewhere(self, space: &Dataspace, elements: &Elements, has_data: bool, file: &mut File) -> Result<Storage> {
-        if !self.mappings.is_empty() {
+        if let Some(mappings) = &self.mappings {
             return if has_data {
                 Err(mappings::not_writable())
             } else {
-                mappings::store(&self.mappings, &space.shape, file).map(Storage::Virtual)
+                mappings::store(mappings, space, file).map(Storage::Virtual)
             };
         }
         ensure!(
@@ -104,7 +104,17 @@ impl Settings {
             "external storage cannot hold variable-length values or references"
         );
         ensure!(elements.fill.is_zero(), Unsupported, "external storage is never filled, so it takes no fill value");
-        ensure!(space.max_shape.is_none(), Unsupported, "a dataset with external storage cannot grow");
+        let (shape, max_shape) = (&space.shape, space.max_shape());
+        ensure!(
+            shape.get(1..) == max_shape.get(1..),
+            InvalidInput,
+            "external storage can grow only along the first axis"
+        );
+        let has_no_end = self.external.last().is_some_and(|last| last.size.is_none());
+        let most = byte_count(max_shape, elements.size).ok().filter(|_| !max_shape.contains(&UNLIMITED));
+        let room = self.external.iter().filter_map(|stretch| stretch.size).fold(0, u64::saturating_add);
+        let can_grow = shape[..] == *max_shape || has_no_end || most.is_some_and(|most| most <= room);
+        ensure!(can_grow, InvalidInput, "the external files have no room for the maximum shape");
         External::create(self.external, space.byte_size(elements.size)?, &mut file.disk)
             .map(|external| Storage::External(Box::new(external)))
     }
