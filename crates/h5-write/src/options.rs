@@ -10,7 +10,7 @@ use h5_read::OpenOptions;
 use h5_read::editing::Readers;
 
 use crate::Writer;
-use crate::file::{File, OnDisk, Storage};
+use crate::file::{Alignment, File, OnDisk, Storage};
 
 /// Which of HDF5's structures a file uses, and so which versions of libhdf5 can read it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,6 +72,7 @@ pub struct WriteOptions {
     syncs: bool,
     user_block: Vec<u8>,
     locking: Locking,
+    alignment: Option<Alignment>,
 }
 
 impl Default for WriteOptions {
@@ -88,6 +89,7 @@ impl Default for WriteOptions {
             syncs: true,
             user_block: Vec::new(),
             locking: Locking::default(),
+            alignment: None,
         }
     }
 }
@@ -119,6 +121,12 @@ impl WriteOptions {
     /// least 512.
     pub fn user_block(self, bytes: impl Into<Vec<u8>>) -> Self {
         Self { user_block: bytes.into(), ..self }
+    }
+
+    /// Starts chunks and contiguous elements of `threshold` bytes or more at a multiple of `interval`, counted from the end
+    /// of any user block, as direct I/O and striped file systems like it. The file does not record this.
+    pub fn alignment(self, threshold: u64, interval: u64) -> Self {
+        Self { alignment: (interval != 1).then_some(Alignment { threshold, interval }), ..self }
     }
 
     /// The memory for chunks that are written in parts, over all datasets. Default: 32 MiB.
@@ -269,6 +277,7 @@ impl WriteOptions {
         };
         let mut file = open(&self, storage, Readers::new(&reading, name.clone(), absolute)).context(|| &name)?;
         (file.disk.chunk_cache, file.disk.pending_budget) = (self.chunk_cache, self.staging_budget);
+        self.alignment.map_or(Ok(()), |alignment| file.disk.space.align(alignment)).context(|| &name)?;
         Writer::new(file, &self, name.clone()).context(|| &name)
     }
 }

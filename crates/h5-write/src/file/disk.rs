@@ -179,7 +179,7 @@ impl Disk {
     pub fn allocate_zeroed(&mut self, size: u64) -> Result<Address> {
         const ZEROS: &[u8] = &[0; 64 << 10];
         // The small holes of a new file are left to its headers.
-        if self.is_unpublished() && size < SECTOR {
+        if self.is_unpublished() && size < SECTOR && self.space.interval_for(size).is_none() {
             return self.space.extend(size);
         }
         let never_written = self.space.end();

@@ -30,7 +30,7 @@ use journal::Journal;
 pub use manager::Manager;
 pub use messages::{Messages, blocks_of};
 pub use ranges::Ranges;
-pub use space::{Content, Extent, SECTOR};
+pub use space::{Alignment, Content, Extent, SECTOR};
 pub use storage::{OnDisk, Storage};
 pub use survey::Survey;
 pub use window::History;

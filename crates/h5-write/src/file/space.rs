@@ -42,6 +42,13 @@ pub enum Content {
     RawData,
 }
 
+/// Elements of `threshold` bytes or more start at a multiple of `interval`.
+#[derive(Clone, Copy, Debug)]
+pub struct Alignment {
+    pub threshold: u64,
+    pub interval: u64,
+}
+
 #[derive(Debug)]
 pub struct Space {
     /// Where the superblock ends.
@@ -51,6 +58,7 @@ pub struct Space {
     max_end: u64,
     max_size: u64,
     page_size: Option<u64>,
+    alignment: Option<Alignment>,
     /// In a paged file, only those for blocks of a page or more.
     holes: Ranges,
     /// For each kind of content, the holes within its pages.
@@ -73,6 +81,7 @@ impl Space {
             max_end: sizes.max_address().saturating_sub(base).min(MAX_END),
             max_size: sizes.max_length(),
             page_size: None,
+            alignment: None,
             holes: Ranges::default(),
             small_holes: Default::default(),
             flushed_end: end,
@@ -87,6 +96,18 @@ impl Space {
         ensure!((SECTOR..=1 << 30).contains(&size), Corrupt, "a page cannot have {size} bytes");
         (self.page_size, self.end) = (Some(size), self.end.next_multiple_of(size));
         Ok(())
+    }
+
+    pub fn align(&mut self, alignment: Alignment) -> Result<()> {
+        ensure!((1..=1 << 40).contains(&alignment.interval), InvalidInput, "an alignment is between 1 byte and 1 TiB");
+        ensure!(!self.is_paged(), InvalidInput, "a paged file is aligned by its pages");
+        self.alignment = Some(alignment);
+        Ok(())
+    }
+
+    /// The interval at which elements of this size are aligned, if they are.
+    pub fn interval_for(&self, size: u64) -> Option<u64> {
+        self.alignment.filter(|alignment| size >= alignment.threshold.max(1)).map(|alignment| alignment.interval)
     }
 
     pub fn is_paged(&self) -> bool {
@@ -146,7 +167,10 @@ impl Space {
                     start
                 }
             },
-            _ => self.take_or_extend(size)?,
+            _ => match self.interval_for(size).filter(|_| content == Content::RawData) {
+                Some(interval) => self.take_aligned(size, interval)?,
+                None => self.take_or_extend(size)?,
+            },
         };
         if start < self.flushed_end {
             self.reused.insert(start..start + size);
@@ -157,6 +181,18 @@ impl Space {
 
     fn take_or_extend(&mut self, size: u64) -> Result<u64> {
         self.holes.take(size, self.page_size.unwrap_or(1)).map_or_else(|| self.extend(size).map(|start| start.0), Ok)
+    }
+
+    fn take_aligned(&mut self, size: u64, interval: u64) -> Result<u64> {
+        // Asking for whole intervals spares the search the many small gaps that alignment leaves.
+        let padded = size.checked_next_multiple_of(interval).unwrap_or(size);
+        if let Some(start) = self.holes.take(padded, interval) {
+            self.holes.insert(start + size..start + padded);
+            return Ok(start);
+        }
+        let gap = self.extend(self.end.next_multiple_of(interval) - self.end)?;
+        self.holes.insert(gap.0..self.end);
+        self.extend(size).map(|start| start.0)
     }
 
     /// Space at the end, which reads as zeros.

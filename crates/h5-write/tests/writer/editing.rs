@@ -194,3 +194,19 @@ fn the_datasets_of_other_writers_shrink_and_grow() -> Result<()> {
     assert!(count > 50, "{count}");
     Ok(())
 }
+
+#[test]
+fn elements_start_at_the_alignment() -> Result<()> {
+    let file = open(written(Writer::options().alignment(100, 4096), |out| {
+        for name in ["a", "b"] {
+            out.dataset(name).write(counting(25))?;
+        }
+        out.dataset("small").write(counting(24))?;
+        out.dataset("chunked").chunks([30]).write(counting(90)).map(drop)
+    })?)?;
+    let offset = |name| Ok::<_, h5_write::Error>(file.dataset(name)?.byte_range()?.unwrap().start % 4096);
+    assert_eq!((offset("a")?, offset("b")?, offset("small")? == 0), (0, 0, false));
+    assert!(file.dataset("chunked")?.chunks()?.iter().map(|chunk| chunk.byte_range().start % 4096).eq([0; 3]));
+    assert_eq!(values::<u32>(&file, "chunked")?, counting(90));
+    Ok(())
+}
