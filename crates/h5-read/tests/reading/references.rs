@@ -91,3 +91,13 @@ fn axes_have_scales_and_labels() {
     assert_eq!(names, [Some("time step".into()), Some(String::new()), None]);
     assert_fails(cube.scales(3), ErrorKind::OutOfBounds, &["/cube", "axis 3"]);
 }
+
+#[test]
+fn a_reference_that_is_made_equals_the_stored_one() {
+    let file = open(FILES[0]);
+    let stored = references(&file, "objects").remove(0);
+    assert_eq!(file.dereference(&stored).unwrap().reference(), stored);
+    let dataset = file.dataset("objects").unwrap();
+    let region = file.region(&dataset.region_reference(h5_read::sel![1..3]).unwrap()).unwrap();
+    assert_eq!((region.dataset().id(), region.count()), (dataset.id(), 2));
+}

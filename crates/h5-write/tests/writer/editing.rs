@@ -210,3 +210,19 @@ fn elements_start_at_the_alignment() -> Result<()> {
     assert_eq!(values::<u32>(&file, "chunked")?, counting(90));
     Ok(())
 }
+
+#[test]
+fn a_virtual_dataset_grows_with_its_sources() -> Result<()> {
+    let file = open(written(Writer::options(), |out| {
+        let [even, odd] = ["even", "odd"].map(|name| VirtualSource::new(".", name, [0]).growing(0, 0));
+        let bounded = out.dataset("bounded").shape([0]).map(sel![..], odd.clone()).create::<i32>();
+        assert!(bounded.unwrap_err().to_string().contains("not unlimited"));
+        out.dataset("all").shape([0]).unlimited(0).map(sel![..;2], even).map(sel![1..;2], odd).create::<i32>()?;
+        out.dataset("none").shape([2]).fill_value(7).virtual_layout().create::<i32>()?;
+        out.dataset("even").write([0, 2, 4])?;
+        out.dataset("odd").write([1, 3]).map(drop)
+    })?)?;
+    assert_eq!(values::<i32>(&file, "all")?, [0, 1, 2, 3, 4]);
+    assert_eq!((file.dataset("none")?.layout()?, values::<i32>(&file, "none")?), (Layout::Virtual, vec![7, 7]));
+    Ok(())
+}
