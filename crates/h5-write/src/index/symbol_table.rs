@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use array_core::Result;
 use array_core::internal::{bail, ensure, error};
+use h5_format::Address;
 use h5_format::btree1::Kind;
 use h5_format::cache_image::BlockKind;
 use h5_format::message::{self, LinkTarget, SymbolTable};

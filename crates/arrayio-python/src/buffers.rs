@@ -1,0 +1,74 @@
+//! The memory of NumPy's arrays, which the library reads and fills in place.
+//!
+//! As with any NumPy function that releases the GIL, the caller must not change an array from another thread meanwhile.
+
+#![allow(unsafe_code, reason = "rust-numpy has safe access only for types that are known at compile time")]
+
+use std::ffi::c_int;
+
+use numpy::npyffi::{NPY_ARRAY_WRITEABLE, PY_ARRAY_API, npy_intp};
+use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyMemoryError, PyTypeError};
+use pyo3::intern;
+use pyo3::prelude::*;
+
+pub type NdArray<'py> = Bound<'py, PyUntypedArray>;
+pub type Descr<'py> = Bound<'py, PyArrayDescr>;
+
+pub fn numpy(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
+    py.import(intern!(py, "numpy"))
+}
+
+/// An array in C order, with the axes of a subarray type after `shape`. Only the gaps in records are sure to be zero.
+pub fn allocate<'py>(shape: &[u64], descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
+    let py = descr.py();
+    let dims: Result<Vec<npy_intp>, _> = shape.iter().map(|&extent| extent.try_into()).collect();
+    let mut dims = dims.map_err(|_| PyMemoryError::new_err(format!("shape {shape:?} is too large")))?;
+    let (rank, owned_descr) = (dims.len() as c_int, descr.clone().into_dtype_ptr());
+    // SAFETY: `dims` holds `rank` extents. Both functions take over the reference to the descriptor, and return a new
+    // reference to an array, or null with an exception set.
+    unsafe {
+        let array = match descr.kind() {
+            b'V' => PY_ARRAY_API.PyArray_Zeros(py, rank, dims.as_mut_ptr(), owned_descr, 0),
+            _ => PY_ARRAY_API.PyArray_Empty(py, rank, dims.as_mut_ptr(), owned_descr, 0),
+        };
+        Ok(Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked())
+    }
+}
+
+/// `array` itself if it is in C order, or else a copy.
+pub fn contiguous<'py>(array: &Bound<'py, PyAny>) -> PyResult<NdArray<'py>> {
+    match array.cast::<PyUntypedArray>() {
+        Ok(array) if array.is_c_contiguous() => Ok(array.clone()),
+        _ => Ok(numpy(array.py())?.call_method1(intern!(array.py(), "ascontiguousarray"), (array,))?.cast_into()?),
+    }
+}
+
+pub fn bytes<'a>(array: &'a NdArray<'_>) -> PyResult<&'a [u8]> {
+    let (start, len, _) = memory_of(array)?;
+    // SAFETY: these are the elements of an array that outlives the slice, and that NumPy does not move while we hold it.
+    Ok(unsafe { std::slice::from_raw_parts(start, len) })
+}
+
+pub fn bytes_mut<'a>(array: &'a mut NdArray<'_>) -> PyResult<&'a mut [u8]> {
+    let (start, len, true) = memory_of(array)? else { return Err(PyTypeError::new_err("the array is read-only")) };
+    // SAFETY: as in `bytes`. The array is writable, and holds no objects, so any bytes are valid in it.
+    Ok(unsafe { std::slice::from_raw_parts_mut(start, len) })
+}
+
+/// The start, the length, and whether it may be written.
+fn memory_of(array: &NdArray<'_>) -> PyResult<(*mut u8, usize, bool)> {
+    let descr = array.dtype();
+    if !array.is_c_contiguous() || descr.has_object() {
+        return Err(PyTypeError::new_err("the array must be C-contiguous and hold no objects"));
+    }
+    // SAFETY: the pointer is that of a live array.
+    let fields = unsafe { &(*array.as_array_ptr()).fields };
+    let len = array.len() * descr.itemsize();
+    let start = if len == 0 { std::ptr::dangling_mut() } else { fields.data.cast() };
+    Ok((start, len, fields.flags & NPY_ARRAY_WRITEABLE != 0))
+}
+
+pub fn shape_of(array: &NdArray<'_>) -> Vec<u64> {
+    array.shape().iter().map(|&extent| extent as u64).collect()
+}

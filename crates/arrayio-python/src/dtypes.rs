@@ -1,0 +1,267 @@
+//! HDF5's types as NumPy's dtypes and back. What NumPy cannot say is in a dtype's metadata, under h5py's keys.
+
+use arrayio::{
+    ByteOrder, DType, Encoding, Error, ErrorKind, Field, FloatFormat, FloatType, IntType, Kind, Padding, ReferenceKind,
+    Result, StringType, Variant, npy,
+};
+use numpy::{PyArrayDescr, PyArrayDescrMethods};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
+use pyo3::{IntoPyObjectExt, intern};
+
+use crate::buffers::{Descr, numpy};
+use crate::calls::OrRaise;
+use crate::references::{Reference, RegionReference};
+
+/// h5py tags NumPy's own types with this and their type string, to store them as opaque bytes.
+const OPAQUE_TAG: &str = "NUMPY:";
+/// A string of any length takes 16 bytes in a file, but h5py lays records out around a `char *`.
+const STRING_SHRINKAGE: usize = 8;
+
+/// The nearest type that NumPy has, which is `stored` itself for nearly all.
+pub fn in_memory(stored: &DType) -> Result<DType> {
+    let size = stored.size();
+    let whole = |int: &IntType| match size.next_power_of_two() {
+        size @ ..=8 => Ok((size, IntType::new(int.is_signed(), 8 * size as u32, int.order()))),
+        _ => Err(no_equivalent(stored)),
+    };
+    match stored.kind() {
+        _ if stored.is_plain_number() => Ok(stored.clone()),
+        Kind::Int(int) | Kind::Bitfield(int) | Kind::Time(int) => {
+            whole(int).and_then(|(size, int)| DType::new(size, Kind::Int(int)))
+        }
+        Kind::Enum(int, variants) => {
+            whole(int).and_then(|(size, int)| DType::new(size, Kind::Enum(int, variants.clone())))
+        }
+        Kind::Float(float) => float_for(*float, size).and_then(|(size, float)| DType::new(size, Kind::Float(float))),
+        Kind::Complex(part) => match float_for(*part, size / 2)? {
+            (2, half) => {
+                DType::new(2, Kind::Float(half)).and_then(|half| DType::record([("r", half.clone()), ("i", half)]))
+            }
+            (size, part) => DType::new(2 * size, Kind::Complex(part)),
+        },
+        Kind::String(text) => DType::fixed_string(size, text.encoding()),
+        Kind::Array(base, shape) => DType::array(in_memory(base)?, &shape[..]),
+        Kind::Record(fields) => {
+            let convert = |field: &Field| Ok(Field::new(field.name(), field.offset(), in_memory(field.dtype())?));
+            let converted: Vec<Field> = fields.iter().map(convert).collect::<Result<_>>()?;
+            if converted.iter().zip(stored.fields()).all(|(new, old)| new.dtype().size() == old.dtype().size()) {
+                return DType::new(size, Kind::Record(converted.into()));
+            }
+            DType::record(converted.iter().map(|field| (field.name(), field.dtype().clone())))
+        }
+        _ => Ok(stored.clone()),
+    }
+}
+
+/// The smallest of NumPy's floats that holds every value of `stored`, or else its largest.
+fn float_for(stored: FloatType, size: usize) -> Result<(usize, FloatType)> {
+    let order = if stored.order() == ByteOrder::Big { ByteOrder::Big } else { ByteOrder::Little };
+    let (needed, long_double) = (stored.format(), npy::parse_descr("<f16").ok());
+    let long_double =
+        long_double.and_then(|dtype| if let Kind::Float(float) = dtype.kind() { Some(*float) } else { None });
+    let holds = |&(own_size, format): &(usize, FloatFormat)| {
+        own_size >= size
+            && format.mantissa().len() >= needed.mantissa().len()
+            && format.exponent().len() >= needed.exponent().len()
+    };
+    let (size, format) = [(2, FloatFormat::F16), (4, FloatFormat::F32), (8, FloatFormat::F64)]
+        .into_iter()
+        .find(holds)
+        .unwrap_or(long_double.map_or((8, FloatFormat::F64), |float| (16, float.format())));
+    Ok((size, FloatType::new(format, order)))
+}
+
+fn no_equivalent(dtype: &DType) -> Error {
+    Error::new(ErrorKind::TypeMismatch, format!("NumPy has no equivalent of {dtype}"))
+}
+
+/// The dtype that h5py gives to elements of `stored`. Without pointers, it has the layout of [`in_memory`].
+pub fn to_numpy<'py>(py: Python<'py>, stored: &DType) -> PyResult<Descr<'py>> {
+    let dtype = in_memory(stored).or_raise::<PyTypeError>(py)?;
+    let spelled =
+        |dtype: &DType| npy::type_string(dtype).ok_or_else(|| no_equivalent(dtype)).or_raise::<PyTypeError>(py);
+    match dtype.kind() {
+        Kind::String(text) => {
+            let encoding = if text.encoding() == Encoding::Utf8 { "utf-8" } else { "ascii" };
+            annotated(py, &format!("S{}", dtype.size()), "h5py_encoding", encoding)
+        }
+        Kind::VarString(text) if text.encoding() == Encoding::Utf8 => {
+            annotated(py, "O", "vlen", py.get_type::<PyString>())
+        }
+        Kind::VarString(_) => annotated(py, "O", "vlen", py.get_type::<PyBytes>()),
+        Kind::Sequence(base) => annotated(py, "O", "vlen", to_numpy(py, base)?),
+        Kind::Reference(ReferenceKind::Region) => annotated(py, "O", "ref", py.get_type::<RegionReference>()),
+        Kind::Reference(_) => annotated(py, "O", "ref", py.get_type::<Reference>()),
+        Kind::Enum(int, variants) => {
+            let values = PyDict::new(py);
+            variants.iter().try_for_each(|variant| values.set_item(variant.name(), variant.value()))?;
+            let base = DType::new(dtype.size(), Kind::Int(*int)).or_raise::<PyTypeError>(py)?;
+            annotated(py, &spelled(&base)?, "enum", values)
+        }
+        Kind::Opaque(tag) => {
+            let named = tag.strip_prefix(OPAQUE_TAG).and_then(|name| annotated(py, name, "h5py_opaque", true).ok());
+            let named = named.filter(|named| named.itemsize() == dtype.size() && !named.has_object());
+            named.map_or_else(|| PyArrayDescr::new(py, format!("V{}", dtype.size())), Ok)
+        }
+        Kind::Array(base, shape) => PyArrayDescr::new(py, (to_numpy(py, base)?, PyTuple::new(py, shape.iter())?)),
+        Kind::Record(_) => record_to_numpy(py, &dtype),
+        _ => PyArrayDescr::new(py, spelled(&dtype)?),
+    }
+}
+
+fn annotated<'py>(py: Python<'py>, base: &str, key: &str, value: impl IntoPyObject<'py>) -> PyResult<Descr<'py>> {
+    let (metadata, options) = (PyDict::new(py), PyDict::new(py));
+    metadata.set_item(key, value)?;
+    options.set_item(intern!(py, "metadata"), metadata)?;
+    Ok(py.get_type::<PyArrayDescr>().call((base,), Some(&options))?.cast_into()?)
+}
+
+fn record_to_numpy<'py>(py: Python<'py>, record: &DType) -> PyResult<Descr<'py>> {
+    let mut fields: Vec<&Field> = record.fields().iter().collect();
+    if record.has_pointers() {
+        fields.sort_by_key(|field| field.offset());
+    }
+    let (mut formats, mut offsets, mut shrunk, mut end) = (Vec::new(), Vec::new(), 0, 0);
+    for field in &fields {
+        let format = to_numpy(py, field.dtype())?;
+        // In a file with narrow addresses, a pointer is smaller than an object.
+        let offset =
+            if record.has_pointers() { field.offset().saturating_sub(shrunk).max(end) } else { field.offset() };
+        (shrunk, end) = (shrunk + shrinkage(field.dtype()), end.max(offset + format.itemsize()));
+        offsets.push(offset);
+        formats.push(format);
+    }
+    let layout = PyDict::new(py);
+    layout.set_item("names", fields.iter().map(|field| field.name()).collect::<Vec<_>>())?;
+    layout.set_item("formats", formats)?;
+    layout.set_item("offsets", offsets)?;
+    layout.set_item("itemsize", record.size().saturating_sub(shrunk).max(end))?;
+    PyArrayDescr::new(py, layout)
+}
+
+/// How many bytes fewer an element takes in h5py's layout than in a file.
+fn shrinkage(dtype: &DType) -> usize {
+    match dtype.kind() {
+        Kind::VarString(_) => STRING_SHRINKAGE,
+        Kind::Array(base, _) => shrinkage(base) * (dtype.size() / base.size().max(1)),
+        _ => dtype.fields().iter().map(|field| shrinkage(field.dtype())).sum(),
+    }
+}
+
+/// The type in which h5py stores elements of `descr`.
+pub fn from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
+    let (py, size) = (descr.py(), descr.itemsize());
+    let metadata = descr.getattr(intern!(py, "metadata"))?;
+    let note = |key: &str| if metadata.is_none() { None } else { metadata.get_item(key).ok() };
+    let type_string = || descr.getattr(intern!(py, "str"))?.extract::<String>();
+    let variable_text = |encoding| Kind::VarString(StringType::new(encoding, Padding::NullTerminated));
+    let pointer_size = DType::of::<String>().size();
+    if size == 0 {
+        return Err(PyValueError::new_err(format!("Size must be positive, but that of {descr:?} is zero")));
+    }
+    let dtype = match descr.kind() {
+        _ if note("h5py_opaque").is_some() && !descr.has_object() => {
+            DType::new(size, Kind::Opaque(format!("{OPAQUE_TAG}{}", type_string()?).into()))
+        }
+        b'i' | b'u' => {
+            let order = match descr.byteorder() {
+                b'>' => ByteOrder::Big,
+                b'<' => ByteOrder::Little,
+                _ => ByteOrder::NATIVE,
+            };
+            let int = IntType::new(descr.kind() == b'i', 8 * size as u32, order);
+            let variants = note("enum").map(|values| variants_of(&values)).transpose()?;
+            DType::new(size, variants.map_or(Kind::Int(int), |variants| Kind::Enum(int, variants.into())))
+        }
+        b'b' | b'f' | b'c' => npy::parse_descr(&type_string()?),
+        b'S' => {
+            let is_utf8 = note("h5py_encoding").map_or(Ok(false), |encoding| encoding.eq("utf-8"))?;
+            let padding = match note("h5t_strpad").map(|code| code.extract::<u8>()).transpose()? {
+                Some(0) => Padding::NullTerminated,
+                Some(2) => Padding::SpacePadded,
+                _ => Padding::NullPadded,
+            };
+            DType::new(
+                size,
+                Kind::String(StringType::new(if is_utf8 { Encoding::Utf8 } else { Encoding::Ascii }, padding)),
+            )
+        }
+        b'T' => DType::new(pointer_size, variable_text(Encoding::Utf8)),
+        b'V' if descr.has_subarray() => DType::array(from_numpy(&descr.base())?, descr.shape()),
+        b'V' if descr.has_fields() => return record_from_numpy(descr),
+        b'V' => DType::new(size, Kind::Opaque("".into())),
+        b'O' => match (note("vlen"), note("ref")) {
+            (Some(base), _) if base.is(py.get_type::<PyString>()) => {
+                DType::new(pointer_size, variable_text(Encoding::Utf8))
+            }
+            (Some(base), _) if base.is(py.get_type::<PyBytes>()) => {
+                DType::new(pointer_size, variable_text(Encoding::Ascii))
+            }
+            (Some(base), _) => {
+                let base = numpy(py)?.call_method1("dtype", (base,))?;
+                Ok(DType::sequence(from_numpy(base.cast()?)?))
+            }
+            (_, Some(class)) if class.is(py.get_type::<RegionReference>()) => {
+                Ok(DType::reference(ReferenceKind::Region))
+            }
+            (_, Some(_)) => Ok(DType::reference(ReferenceKind::Object)),
+            _ => return Err(PyTypeError::new_err(format!("Object dtype {descr:?} has no native HDF5 equivalent"))),
+        },
+        _ => return Err(PyTypeError::new_err(format!("No conversion path for dtype: {descr:?}"))),
+    };
+    dtype.or_raise::<PyTypeError>(py)
+}
+
+/// h5py sorts them by name, unless the dtype comes from the low-level calls, which keep their order.
+fn variants_of(values: &Bound<'_, PyAny>) -> PyResult<Vec<Variant>> {
+    let variant = |item: PyResult<Bound<'_, PyAny>>| {
+        let (name, value): (Bound<'_, PyAny>, i128) = item?.extract()?;
+        let name = match name.cast::<PyBytes>() {
+            Ok(name) => String::from_utf8_lossy(name.as_bytes()).into_owned(),
+            Err(_) => name.str()?.to_string(),
+        };
+        Ok(Variant::new(name, value))
+    };
+    let mut variants: Vec<Variant> = values.call_method0("items")?.try_iter()?.map(variant).collect::<PyResult<_>>()?;
+    if !values.hasattr("keeps_order")? {
+        variants.sort_by(|a, b| a.name().cmp(b.name()));
+    }
+    Ok(variants)
+}
+
+fn record_from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
+    let mut members = Vec::new();
+    for name in descr.names().unwrap_or_default() {
+        let (member, offset) = descr.get_field(&name)?;
+        members.push((name, offset, from_numpy(&member)?));
+    }
+    if descr.has_object() {
+        members.sort_by_key(|&(_, offset, _)| offset);
+    }
+    let (mut fields, mut grown, mut end) = (Vec::new(), 0, 0);
+    for (name, offset, dtype) in members {
+        let offset = if descr.has_object() { (offset + grown).max(end) } else { offset };
+        (grown, end) = (grown + shrinkage(&dtype), end.max(offset + dtype.size()));
+        fields.push(Field::new(name, offset, dtype));
+    }
+    DType::new((descr.itemsize() + grown).max(end), Kind::Record(fields.into())).or_raise::<PyTypeError>(descr.py())
+}
+
+/// Whether two dtypes, with their metadata, stand for the same type in a file.
+#[pyfunction]
+pub fn same_type(first: &Descr<'_>, second: &Descr<'_>) -> PyResult<bool> {
+    Ok(from_numpy(first)? == from_numpy(second)?)
+}
+
+/// The number of `h5t` for the padding of a string, or `None`.
+pub fn padding_code(py: Python<'_>, dtype: &DType) -> PyResult<Py<PyAny>> {
+    let (Kind::String(text) | Kind::VarString(text)) = dtype.kind() else { return Ok(py.None()) };
+    match text.padding() {
+        Padding::NullTerminated => 0,
+        Padding::SpacePadded => 2,
+        _ => 1,
+    }
+    .into_py_any(py)
+}

@@ -1,0 +1,55 @@
+//! `arrayio._native`, the extension module of the Python package. `python/arrayio/_native.pyi` describes it.
+//!
+//! It translates indices, types, values and errors. h5py's classes and options are in Python, on top of it.
+
+mod buffers;
+mod calls;
+mod dtypes;
+mod file_like;
+mod index;
+mod node;
+mod numpy_files;
+mod opening;
+mod origin;
+mod references;
+mod values;
+mod writer;
+
+use pyo3::prelude::*;
+
+#[pymodule(name = "_native")]
+mod native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        dtypes::same_type,
+        index::Part,
+        node::Node,
+        numpy_files::{Archive, Array, load_next, open_any, save, save_archive},
+        opening::{is_hdf5, locate, open_reader},
+        references::{Reference, RegionReference},
+        values::cast,
+        writer::Writer,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn has_filter(id: u16) -> bool {
+        arrayio::h5::Registry::default().contains(id)
+    }
+
+    #[pyfunction]
+    fn redact(url: &str) -> String {
+        arrayio::remote::redact(url)
+    }
+
+    #[pyfunction]
+    fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| arrayio_cli::main(arguments))
+    }
+}

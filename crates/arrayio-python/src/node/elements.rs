@@ -1,0 +1,190 @@
+//! A dataset's shape and elements.
+
+use arrayio::h5::Object;
+use arrayio::{DType, ReadArray, Selection, Slice};
+use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyOSError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PySlice, PyTuple};
+
+use super::{Node, dataset, shape_or_null};
+use crate::buffers::{self, Descr, NdArray, allocate, contiguous, numpy, shape_of};
+use crate::calls::{OrRaise, interruptible, invalid};
+use crate::dtypes::from_numpy;
+use crate::index::{Part, Slices};
+use crate::opening::Target;
+use crate::references::{self, Reference};
+use crate::values::{Strings, elements, to_array, tuple, unwrap_scalar, with_elements};
+
+/// Data that has to be broadcast or brought into C order is written in blocks of this size.
+const BLOCK_BYTES: u64 = 32 << 20;
+
+#[pymethods]
+impl Node {
+    /// `None` for a null dataspace.
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
+        self.extent(py)?.map(|shape| tuple(py, &shape)).transpose()
+    }
+
+    /// `None` for a null dataspace. A stated `dtype` holds no objects.
+    #[pyo3(signature = (key, dtype=None))]
+    fn read<'py>(&self, key: &Bound<'py, PyAny>, dtype: Option<Descr<'py>>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let py = key.py();
+        let Some(extent) = self.extent(py)? else {
+            let whole = Part::new(key, &[], Slices::Forward);
+            return whole.map(|_| None).map_err(|_| PyValueError::new_err("Empty datasets cannot be sliced"));
+        };
+        let (part, types) = (self.part(key, &extent)?, self.types(py)?);
+        let out = match dtype {
+            Some(descr) => self.read_as(&part, &from_numpy(&descr)?, allocate(&part.shape, &descr)?),
+            None if types.stored.has_pointers() => {
+                let read = |object: &Object| {
+                    interruptible(|| dataset(object)?.read_slice_dyn(&part.selection)?.reshape(&part.shape))
+                };
+                to_array(py, &self.view::<PyOSError, _>(py, read)?, Strings::Bytes)
+            }
+            None => self.read_as(&part, &types.in_memory, allocate(&part.shape, types.descr.bind(py))?),
+        }?;
+        let is_empty_tuple = key.cast::<PyTuple>().is_ok_and(|key| key.is_empty());
+        Ok(Some(if extent.is_empty() && !is_empty_tuple { out.into_any() } else { unwrap_scalar(out)? }))
+    }
+
+    /// Fills `out`, which is in C order, holds no objects and has as many elements.
+    fn read_into(&self, key: &Bound<'_, PyAny>, out: NdArray<'_>) -> PyResult<()> {
+        let part = self.part(key, &self.extent(key.py())?.unwrap_or_default())?;
+        self.read_as(&part, &from_numpy(&out.dtype())?, out).map(drop)
+    }
+
+    fn shape_of<'py>(&self, key: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
+        tuple(key.py(), &self.part(key, &self.extent(key.py())?.unwrap_or_default())?.shape)
+    }
+
+    /// `value` has the dataset's dtype, and is broadcast.
+    fn write(&self, key: &Bound<'_, PyAny>, value: NdArray<'_>) -> PyResult<()> {
+        let py = key.py();
+        let extent = self.extent(py)?.ok_or_else(|| PyOSError::new_err("An empty dataset has no elements to write"))?;
+        let (part, types) = (self.part(key, &extent)?, self.types(py)?);
+        let element_shape: Vec<u64> = types.descr.bind(py).shape().into_iter().map(|extent| extent as u64).collect();
+        let (given, wanted) = (shape_of(&value), [&part.shape[..], &element_shape].concat());
+        let surplus = given.len().saturating_sub(wanted.len());
+        let fits = given[..surplus].iter().all(|&extent| extent == 1)
+            && given.iter().rev().zip(wanted.iter().rev()).all(|(&given, &wanted)| given == wanted || given == 1);
+        if !fits || !given.ends_with(&element_shape) {
+            return Err(PyTypeError::new_err(format!(
+                "Can't broadcast {} -> {}",
+                tuple(py, &given)?,
+                tuple(py, &wanted)?
+            )));
+        }
+        let bytes = part.len().saturating_mul(types.in_memory.size() as u64);
+        if value.is_c_contiguous()
+            && Some(value.len() as u64) == wanted.iter().try_fold(1u64, |count, &n| count.checked_mul(n))
+        {
+            return self.write_part(&part.selection, &part.shape, &value);
+        }
+        let value = value.call_method1("reshape", (&given[surplus..],))?;
+        let value = numpy(py)?.call_method1("broadcast_to", (value, wanted))?;
+        let slice = || self.view::<PyOSError, _>(py, |object| Ok(Slice::new(dataset(object)?, &part.selection).ok()));
+        let slice = if bytes > BLOCK_BYTES { slice()?.filter(|slice| slice.shape() == part.shape) } else { None };
+        let Some(slice) = slice else { return self.write_part(&part.selection, &part.shape, &contiguous(&value)?) };
+        for block in slice.blocks(BLOCK_BYTES) {
+            py.check_signals()?;
+            let range =
+                |(&start, &length): (&u64, &u64)| PySlice::new(py, start as isize, (start + length) as isize, 1);
+            let piece = value.get_item(PyTuple::new(py, block.origin().iter().zip(block.shape()).map(range))?)?;
+            let selection = slice.selection_in_array(block.selection()).or_raise::<PyOSError>(py)?;
+            self.write_part(&selection, block.shape(), &contiguous(&piece)?)?;
+        }
+        Ok(())
+    }
+
+    fn resize(&self, py: Python<'_>, shape: Vec<u64>) -> PyResult<()> {
+        self.edit::<PyRuntimeError, _>(py, |writer, dataset| writer.resize(dataset, shape))
+    }
+
+    fn refresh(&self, py: Python<'_>) -> PyResult<()> {
+        if let Target::Read(_) = self.target::<PyRuntimeError>()? {
+            let fresh =
+                Target::Read(Object::Dataset(self.view::<PyRuntimeError, _>(py, |object| dataset(object)?.refresh())?));
+            let stale = self.with_slot(|slot| std::mem::replace(&mut slot.target, fresh));
+            drop(stale);
+        }
+        Ok(())
+    }
+
+    /// `None` stands for zeros.
+    fn fill_value<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let value = self.view::<PyRuntimeError, _>(py, |object| dataset(object)?.fill_value())?;
+        value.map(|value| unwrap_scalar(to_array(py, &value, Strings::Bytes)?)).transpose()
+    }
+
+    fn region_reference(&self, key: &Bound<'_, PyAny>) -> PyResult<Py<PyAny>> {
+        let py = key.py();
+        let part = self.part(key, &self.extent(py)?.unwrap_or_default())?;
+        let reference = match self.target::<PyValueError>()? {
+            Target::Read(_) => {
+                self.view::<PyValueError, _>(py, |object| dataset(object)?.region_reference(&part.selection))
+            }
+            Target::Write(..) => {
+                self.edit::<PyValueError, _>(py, |writer, dataset| writer.region_reference(dataset, &part.selection))
+            }
+        }?;
+        references::to_python(py, reference, true)
+    }
+}
+
+impl Node {
+    fn extent(&self, py: Python<'_>) -> PyResult<Option<Vec<u64>>> {
+        match self.target::<PyRuntimeError>()? {
+            Target::Read(Object::Dataset(dataset)) => Ok(shape_or_null(&dataset)),
+            Target::Read(_) => Err(PyTypeError::new_err("The object is no dataset")),
+            // A view would have the writer encode what it holds back, so it is asked only to tell null from empty.
+            Target::Write(..) => {
+                self.edit::<PyRuntimeError, _>(py, |writer, handle| match writer.shape(handle)?.to_vec() {
+                    shape if shape == [0] => Ok(shape_or_null(&dataset(&writer.view(handle)?)?)),
+                    shape => Ok(Some(shape)),
+                })
+            }
+        }
+    }
+
+    fn part(&self, key: &Bound<'_, PyAny>, extent: &[u64]) -> PyResult<Part> {
+        let only_item = key.cast::<PyTuple>().ok().filter(|key| key.len() == 1).and_then(|key| key.get_item(0).ok());
+        let Ok(reference) = only_item.as_ref().unwrap_or(key).cast::<Reference>().map(|found| &found.get().0) else {
+            return Part::new(key, extent, Slices::Forward);
+        };
+        self.view::<PyValueError, _>(key.py(), |object| {
+            let region = object.file().region(reference)?;
+            if region.dataset().id() != object.id() {
+                return Err(invalid("Region reference must point to this dataset"));
+            }
+            let selection = region.selection()?;
+            let shape = match Slice::new(region.dataset().clone(), &selection) {
+                _ if region.count() == 0 => vec![0; extent.len().max(1)],
+                Ok(slice) => slice.shape().into(),
+                Err(_) if extent.is_empty() => Vec::new(),
+                Err(_) => vec![region.count()],
+            };
+            Ok(Part { selection, shape, unlimited_axis: None })
+        })
+    }
+
+    fn read_as<'py>(&self, part: &Part, dtype: &DType, mut out: NdArray<'py>) -> PyResult<NdArray<'py>> {
+        let py = out.py();
+        let bytes = buffers::bytes_mut(&mut out)?;
+        self.view::<PyOSError, _>(py, |object| {
+            interruptible(|| dataset(object)?.cast().read_slice_into_bytes(&part.selection, dtype, bytes))
+        })?;
+        Ok(out)
+    }
+
+    fn write_part(&self, selection: &Selection, shape: &[u64], value: &NdArray<'_>) -> PyResult<()> {
+        let py = value.py();
+        let data = elements(value, &self.types(py)?.stored, shape)?;
+        self.edit::<PyOSError, _>(py, |writer, dataset| match shape.contains(&0) {
+            true => Ok(()),
+            false => with_elements!(data, data => writer.write_slice(dataset, selection, data)),
+        })
+    }
+}

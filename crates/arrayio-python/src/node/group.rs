@@ -1,0 +1,163 @@
+//! A group's links. External ones are left to the package, which has to open the other file.
+
+use arrayio::h5::{self, Link, Object, Unnamed};
+use arrayio::{Error, ErrorKind, Result};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::{PyKeyError, PyOSError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use super::{Name, Node, NodeKind, name_to_python};
+use crate::calls::detached;
+use crate::opening::{Slot, Target};
+
+#[pymethods]
+impl Node {
+    fn open(&self, py: Python<'_>, path: Name<'_>) -> PyResult<Self> {
+        let Name(path) = path;
+        if path.is_empty() {
+            return Err(PyKeyError::new_err("Unable to open object (a name cannot be empty)"));
+        }
+        let Target::Read(start) = self.target::<PyKeyError>()? else {
+            let (handle, kind) = self.edit::<PyKeyError, _>(py, |writer, group| {
+                let handle = writer.handle((group, path))?;
+                writer.view(&handle).map(|object| (handle, NodeKind::of(&object)))
+            })?;
+            return self.child(handle, Some(path), kind);
+        };
+        let found = detached::<PyKeyError, _>(py, || match group(&start)?.get(path)? {
+            found if std::ptr::eq(found.file().filename(), start.file().filename()) => Ok(found),
+            _ => Err(Error::new(ErrorKind::Unsupported, "the object is in another file")),
+        })?;
+        let kind = NodeKind::of(&found);
+        Self::new(&self.opening, Slot { target: Target::Read(found), path: None }, kind)
+    }
+
+    fn contains(&self, py: Python<'_>, path: Name<'_>) -> PyResult<bool> {
+        match self.target::<PyValueError>() {
+            Ok(Target::Read(start)) if !path.0.is_empty() => {
+                detached::<PyRuntimeError, _>(py, || group(&start)?.contains(path.0))
+            }
+            Ok(_) if !path.0.is_empty() => {
+                self.edit::<PyRuntimeError, _>(py, |writer, group| writer.contains((group, path.0)))
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// The address of a hard link, the path of a soft one, the file and path of an external one, or `None`.
+    fn link(&self, py: Python<'_>, path: Name<'_>) -> PyResult<Py<PyAny>> {
+        let link = self.view::<PyRuntimeError, _>(py, |object| match group(object)?.link(path.0) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            found => found.map(Some),
+        })?;
+        match link {
+            None => Ok(py.None()),
+            Some(Link::Hard(id)) => id.address().into_py_any(py),
+            Some(Link::Soft(path)) => PyBytes::new(py, &path).into_py_any(py),
+            Some(Link::External { file, path }) => (PyBytes::new(py, &file), PyBytes::new(py, &path)).into_py_any(py),
+            Some(_) => Err(PyRuntimeError::new_err("A user-defined link cannot be followed")),
+        }
+    }
+
+    fn count(&self, py: Python<'_>) -> PyResult<usize> {
+        self.view::<PyValueError, _>(py, |object| Ok(group(object)?.entries()?.len()))
+    }
+
+    /// In the order of their creation, if that is tracked.
+    fn names<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let entries = self.view::<PyValueError, _>(py, |object| group(object)?.entries_by_creation())?;
+        Ok(entries.map(|entry| name_to_python(py, entry.name_bytes())).collect())
+    }
+
+    /// In the order of their names, each with its address if it is a hard link.
+    fn entries<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Bound<'py, PyBytes>, Option<u64>)>> {
+        let entries = self.view::<PyValueError, _>(py, |object| group(object)?.entries())?;
+        let address = |link: &Link| if let Link::Hard(id) = link { Some(id.address()) } else { None };
+        Ok(entries.map(|entry| (PyBytes::new(py, entry.name_bytes()), address(entry.link()))).collect())
+    }
+
+    fn create_group(
+        &self,
+        py: Python<'_>,
+        path: Option<Name<'_>>,
+        track_order: bool,
+        track_times: bool,
+    ) -> PyResult<Self> {
+        let path = path.map(|path| path.0);
+        let handle = self.edit::<PyValueError, _>(py, |writer, parent| {
+            let group = if let Some(path) = path { writer.group((parent, path)) } else { writer.group(Unnamed) };
+            group.track_order(track_order).track_times(track_times).create()
+        })?;
+        self.child(handle, path, NodeKind::Group)
+    }
+
+    fn hard_link(&self, py: Python<'_>, path: Name<'_>, object: &Self) -> PyResult<()> {
+        let handle = self.handle_of::<PyOSError>(object)?;
+        self.edit::<PyOSError, _>(py, |writer, group| writer.hard_link((group, path.0), &handle))?;
+        let path = self.path_to(path.0);
+        object.with_slot(|slot| slot.path = slot.path.take().or(path));
+        Ok(())
+    }
+
+    fn soft_link(&self, py: Python<'_>, path: Name<'_>, target: Name<'_>) -> PyResult<()> {
+        self.edit::<PyOSError, _>(py, |writer, group| writer.soft_link((group, path.0), target.0))
+    }
+
+    fn external_link(&self, py: Python<'_>, path: Name<'_>, file: &[u8], target: Name<'_>) -> PyResult<()> {
+        self.edit::<PyRuntimeError, _>(py, |writer, group| writer.external_link((group, path.0), file, target.0))
+    }
+
+    fn remove(&self, py: Python<'_>, path: Name<'_>) -> PyResult<()> {
+        self.edit::<PyKeyError, _>(py, |writer, group| writer.remove((group, path.0)))?;
+        self.path_to(path.0).inspect(|old| self.opening.rename(old, None));
+        Ok(())
+    }
+
+    fn rename(&self, py: Python<'_>, old: Name<'_>, group: &Self, new: Name<'_>) -> PyResult<()> {
+        let to = self.handle_of::<PyValueError>(group)?;
+        self.edit::<PyValueError, _>(py, |writer, from| writer.rename((from, old.0), (&to, new.0)))?;
+        self.path_to(old.0).inspect(|old| self.opening.rename(old, group.path_to(new.0).as_deref()));
+        Ok(())
+    }
+
+    /// Returns the notes on what the copy lacks or changes.
+    fn copy(&self, py: Python<'_>, path: Name<'_>, source: &Self, options: CopyOptions) -> PyResult<Vec<String>> {
+        let own = self.handle_of::<PyRuntimeError>(source).ok();
+        // Two writers are never locked at once, so a change that another thread makes to the source is an error.
+        let other =
+            if own.is_some() { None } else { Some(source.view::<PyRuntimeError, _>(py, |object| Ok(object.clone()))?) };
+        let mut notes = Vec::new();
+        self.edit::<PyRuntimeError, _>(py, |writer, group| {
+            let source = match (other, own) {
+                (Some(source), _) => source,
+                (None, own) => writer.view(own.as_ref().unwrap_or(group))?,
+            };
+            let copy =
+                writer.copy((group, path.0), &source).shallow(options.shallow).without_attrs(options.without_attrs);
+            let copy = copy.expand_soft(options.expand_soft).expand_external(options.expand_external);
+            let listener = |event: h5::CopyEvent<'_>| {
+                if let h5::CopyEvent::Note(note) = event {
+                    notes.push(note.to_string());
+                }
+                Ok(())
+            };
+            copy.expand_refs(options.expand_refs).on_event(listener).create().map(drop)
+        })?;
+        Ok(notes)
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct CopyOptions {
+    shallow: bool,
+    expand_soft: bool,
+    expand_external: bool,
+    expand_refs: bool,
+    without_attrs: bool,
+}
+
+fn group(object: &Object) -> Result<h5::Group> {
+    object.clone().into_group()
+}

@@ -1,0 +1,317 @@
+//! An open group, dataset or committed datatype, of a file that is read or of one that is written.
+
+mod attributes;
+mod creation;
+mod elements;
+mod group;
+mod scales;
+mod storage;
+
+use std::sync::{Arc, OnceLock};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use arrayio::h5::{self, Handle, Link, Object};
+use arrayio::{DType, ReadArray, Result};
+use numpy::PyArrayDescr;
+use pyo3::PyTypeInfo;
+use pyo3::exceptions::{PyKeyError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBytes, PyString};
+
+use crate::buffers::Descr;
+use crate::calls::{OrRaise, detached};
+use crate::dtypes::{in_memory, padding_code, to_numpy};
+use crate::opening::{Opening, Slot, Target};
+use crate::references::{self, Reference};
+
+/// Numbered as in `h5o`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NodeKind {
+    Group,
+    Dataset,
+    Datatype,
+}
+
+impl NodeKind {
+    fn of(object: &Object) -> Self {
+        match object {
+            Object::Group(_) => Self::Group,
+            Object::Dataset(_) => Self::Dataset,
+            _ => Self::Datatype,
+        }
+    }
+}
+
+/// The type of a dataset's elements, which never changes.
+struct Types {
+    stored: DType,
+    in_memory: DType,
+    descr: Py<PyArrayDescr>,
+}
+
+#[pyclass(frozen, module = "arrayio._native")]
+pub struct Node {
+    opening: Arc<Opening>,
+    slot: usize,
+    kind: NodeKind,
+    address: OnceLock<u64>,
+    types: PyOnceLock<Types>,
+}
+
+impl Node {
+    pub fn new(opening: &Arc<Opening>, slot: Slot, kind: NodeKind) -> PyResult<Self> {
+        let mut contents = opening.lock();
+        let slot = contents.as_mut().ok_or_else(closed::<PyValueError>)?.slots.insert(slot);
+        Ok(Self { opening: opening.clone(), slot, kind, address: OnceLock::new(), types: PyOnceLock::new() })
+    }
+
+    /// Runs under the opening's lock.
+    fn with_slot<T>(&self, call: impl FnOnce(&mut Slot) -> T) -> Option<T> {
+        self.opening.lock().as_mut().map(|contents| call(&mut contents.slots[self.slot]))
+    }
+
+    fn target<E: PyTypeInfo>(&self) -> PyResult<Target> {
+        self.with_slot(|slot| slot.target.clone()).ok_or_else(closed::<E>)
+    }
+
+    /// Reads the object as it now is.
+    fn view<E: PyTypeInfo, T: Send>(
+        &self,
+        py: Python<'_>,
+        read: impl FnOnce(&Object) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let target = self.target::<E>()?;
+        detached::<E, _>(py, || match &target {
+            Target::Read(object) => read(object),
+            Target::Write(writer, handle) => writer.with(|writer| read(&writer.view(handle)?)),
+        })
+    }
+
+    fn edit<E: PyTypeInfo, T: Send>(
+        &self,
+        py: Python<'_>,
+        change: impl FnOnce(&mut h5::Writer, &Handle) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let Target::Write(writer, handle) = self.target::<E>()? else {
+            return Err(PyErr::new::<E, _>(
+                "Unable to change a file that was opened with mode \"r\" (no write intent on file)",
+            ));
+        };
+        detached::<E, _>(py, || writer.with(|writer| change(writer, &handle)))
+    }
+
+    /// Another object of the same file, which `find` gets to from this one by the reader's means.
+    fn reach<E: PyTypeInfo>(
+        &self,
+        py: Python<'_>,
+        find: impl FnOnce(&Object) -> Result<Object> + Send,
+    ) -> PyResult<Self> {
+        let start = self.target::<E>()?;
+        let (kind, target) = detached::<E, _>(py, || match &start {
+            Target::Read(object) => find(object).map(|found| (NodeKind::of(&found), Target::Read(found))),
+            Target::Write(shared, handle) => shared.with(|writer| {
+                let found = find(&writer.view(handle)?)?;
+                Ok((NodeKind::of(&found), Target::Write(shared.clone(), writer.handle(&found)?)))
+            }),
+        })?;
+        Self::new(&self.opening, Slot { target, path: None }, kind)
+    }
+
+    /// The node for an object that the writer has made or found at `path` from this group.
+    fn child(&self, handle: Handle, path: Option<&[u8]>, kind: NodeKind) -> PyResult<Self> {
+        let Target::Write(writer, _) = self.target::<PyValueError>()? else { return Err(closed::<PyValueError>()) };
+        let slot = Slot { target: Target::Write(writer, handle), path: path.and_then(|path| self.path_to(path)) };
+        Self::new(&self.opening, slot, kind)
+    }
+
+    /// The path from the root, if that of this group is known or does not matter.
+    fn path_to(&self, path: &[u8]) -> Option<Vec<u8>> {
+        let own = if path.starts_with(b"/") { Vec::new() } else { self.with_slot(|slot| slot.path.clone())?? };
+        let names = [&own[..], path].map(|path| path.split(|&byte| byte == b'/')).into_iter().flatten();
+        let mut joined = Vec::with_capacity(own.len() + path.len() + 1);
+        for name in names.filter(|name| !matches!(*name, b"" | b".")) {
+            joined.push(b'/');
+            joined.extend(name);
+        }
+        Some(if joined.is_empty() { b"/".into() } else { joined })
+    }
+
+    /// The handle of `other`, which the same writer must hold.
+    fn handle_of<E: PyTypeInfo>(&self, other: &Self) -> PyResult<Handle> {
+        match (self.target::<E>()?, other.target::<E>()?) {
+            (Target::Write(own, _), Target::Write(writer, handle)) if Arc::ptr_eq(&own, &writer) => Ok(handle),
+            (Target::Read(_), _) => Err(PyErr::new::<E, _>("Unable to change the file (no write intent on file)")),
+            _ => Err(PyErr::new::<E, _>("The object is in another file (interfile hard links are not allowed)")),
+        }
+    }
+
+    fn types(&self, py: Python<'_>) -> PyResult<&Types> {
+        self.types.get_or_try_init(py, || {
+            let stored_in = |object: &Object| match object {
+                Object::Dataset(dataset) => dataset.stored_type()?.dtype().cloned(),
+                other => other.clone().into_datatype()?.dtype().cloned(),
+            };
+            let stored = match self.target::<PyValueError>()? {
+                Target::Read(object) => stored_in(&object).or_raise::<PyTypeError>(py),
+                Target::Write(..) => self.view::<PyTypeError, _>(py, stored_in),
+            }?;
+            let descr = to_numpy(py, &stored)?.unbind();
+            Ok(Types { in_memory: in_memory(&stored).or_raise::<PyTypeError>(py)?, stored, descr })
+        })
+    }
+}
+
+#[pymethods]
+impl Node {
+    #[getter]
+    fn kind(&self) -> u8 {
+        self.kind as u8
+    }
+
+    #[getter]
+    fn is_open(&self) -> bool {
+        self.opening.lock().is_some()
+    }
+
+    #[getter]
+    fn state(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        self.opening.lock().as_ref().map(|contents| contents.state.clone_ref(py)).ok_or_else(closed::<PyValueError>)
+    }
+
+    #[getter]
+    fn address(&self, py: Python<'_>) -> PyResult<u64> {
+        match self.address.get() {
+            Some(&address) => Ok(address),
+            None => self.view::<PyValueError, _>(py, |object| Ok(*self.address.get_or_init(|| object.id().address()))),
+        }
+    }
+
+    #[getter]
+    fn name<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Some((target, mut path)) = self.with_slot(|slot| (slot.target.clone(), slot.path.clone())) else {
+            return Ok(None);
+        };
+        if path.is_none() {
+            path = self.view::<PyRuntimeError, _>(py, |object| match target {
+                Target::Read(_) => Ok(Some(object.path_bytes().to_vec()).filter(|path| !path.is_empty())),
+                Target::Write(..) => search_path(object),
+            })?;
+            self.with_slot(|slot| slot.path.clone_from(&path));
+        }
+        Ok(path.map(|path| name_to_python(py, &path)))
+    }
+
+    #[getter]
+    fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Descr<'py>> {
+        Ok(self.types(py)?.descr.bind(py).clone())
+    }
+
+    #[getter]
+    fn string_padding(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        padding_code(py, &self.types(py)?.stored)
+    }
+
+    fn root(&self) -> PyResult<Self> {
+        let root = self.opening.lock().as_ref().map(|contents| contents.root.clone());
+        let slot = Slot { target: root.ok_or_else(closed::<PyValueError>)?, path: Some(b"/".into()) };
+        Self::new(&self.opening, slot, NodeKind::Group)
+    }
+
+    fn close_file(&self, py: Python<'_>) -> PyResult<()> {
+        self.opening.close(py)
+    }
+
+    /// The superblock's version, and the sizes of the user block and the file.
+    fn file_facts(&self, py: Python<'_>) -> PyResult<(u8, u64, u64)> {
+        let file = self.view::<PyValueError, _>(py, |object| Ok(object.file()))?;
+        Ok((file.superblock_version(), file.user_block_size(), file.size()))
+    }
+
+    /// Whether links and attributes keep their order.
+    fn tracks_order(&self, py: Python<'_>) -> PyResult<(bool, bool)> {
+        self.view::<PyValueError, _>(py, |object| {
+            Ok((matches!(object, Object::Group(group) if group.tracks_link_order()), object.tracks_attr_order()))
+        })
+    }
+
+    /// Accessed, modified, changed and created, in seconds since 1970, or zero.
+    fn times(&self, py: Python<'_>) -> PyResult<[u64; 4]> {
+        let times = self.view::<PyValueError, _>(py, |object| object.times())?;
+        let seconds = |time: Option<SystemTime>| Some(time?.duration_since(UNIX_EPOCH).ok()?.as_secs());
+        Ok([times.accessed(), times.modified(), times.changed(), times.created()]
+            .map(|time| seconds(time).unwrap_or(0)))
+    }
+
+    fn reference(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        let reference = match self.target::<PyValueError>()? {
+            Target::Read(object) => object.reference(),
+            Target::Write(..) => self.edit::<PyValueError, _>(py, |writer, handle| writer.reference(handle))?,
+        };
+        references::to_python(py, reference, false)
+    }
+
+    fn dereference(&self, py: Python<'_>, reference: &Reference) -> PyResult<Self> {
+        if reference.0.is_null() {
+            return Err(PyValueError::new_err("Invalid HDF5 object reference"));
+        }
+        self.reach::<PyKeyError>(py, |object| object.file().dereference(&reference.0))
+    }
+
+    fn committed_type(&self, py: Python<'_>) -> PyResult<Option<Self>> {
+        let committed = |object: &Object| dataset(object)?.committed_type().map(|found| found.map(Object::Datatype));
+        if self.view::<PyValueError, _>(py, committed)?.is_none() {
+            return Ok(None);
+        }
+        self.reach::<PyValueError>(py, |object| Ok(committed(object)?.unwrap_or_else(|| object.clone()))).map(Some)
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        let slot = self.opening.lock().as_mut().map(|contents| contents.slots.remove(self.slot));
+        drop(slot);
+    }
+}
+
+/// The first name that the object now has, if it has any.
+fn search_path(object: &Object) -> Result<Option<Vec<u8>>> {
+    let (file, link) = (object.file(), Link::Hard(object.id()));
+    if file.id() == object.id() {
+        return Ok(Some(b"/".into()));
+    }
+    let found = file.walk().find(|entry| entry.as_ref().is_ok_and(|entry| *entry.link() == link));
+    Ok(found.transpose()?.map(|entry| entry.path_bytes().into()))
+}
+
+fn closed<E: PyTypeInfo>() -> PyErr {
+    PyErr::new::<E, _>("The file is closed (invalid identifier)")
+}
+
+fn dataset(object: &Object) -> Result<h5::Dataset> {
+    object.clone().into_dataset()
+}
+
+fn shape_or_null(array: &impl ReadArray) -> Option<Vec<u64>> {
+    (!array.is_null()).then(|| array.shape().into())
+}
+
+/// Text, or bytes if it is not UTF-8.
+fn name_to_python<'py>(py: Python<'py>, name: &[u8]) -> Bound<'py, PyAny> {
+    str::from_utf8(name).map_or_else(|_| PyBytes::new(py, name).into_any(), |name| PyString::new(py, name).into_any())
+}
+
+/// A name or a path, given as text or bytes.
+pub struct Name<'a>(&'a [u8]);
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Name<'a> {
+    type Error = PyErr;
+
+    fn extract(name: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        if name.is_instance_of::<PyString>() {
+            return name.extract::<&str>().map(|name| Self(name.as_bytes()));
+        }
+        let refusal = |_| PyTypeError::new_err(format!("A name should be string or bytes, not {}", name.get_type()));
+        name.extract().map(Self).map_err(refusal)
+    }
+}

@@ -1,0 +1,133 @@
+//! How and where a dataset's elements are stored.
+
+use arrayio::Result;
+use arrayio::h5::{Chunk, Dataset, Layout, StoredSelection};
+use pyo3::exceptions::{PyOSError, PyRuntimeError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyTuple};
+
+use super::{Node, dataset};
+use crate::buffers::{self, NdArray};
+use crate::calls::invalid;
+use crate::index::UNLIMITED;
+use crate::opening::Target;
+use crate::values::tuple;
+
+/// The origin, the filter mask, the offset in the file and the size.
+type ChunkFacts = (Vec<u64>, u32, u64, u64);
+/// Hyperslabs, each with the start, stride, count and block of each axis. `None` is everything.
+type Hyperslabs = Option<Vec<Vec<[u64; 4]>>>;
+type MappingFacts = (Hyperslabs, Vec<u8>, Vec<u8>, Hyperslabs);
+
+#[pymethods]
+impl Node {
+    fn max_shape(&self, py: Python<'_>) -> PyResult<Vec<Option<u64>>> {
+        self.describe(py, |dataset| Ok(dataset.max_shape()))
+    }
+
+    fn chunk_shape<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
+        let shape = self.describe(py, |dataset| Ok(dataset.chunk_shape().map(<[u64]>::to_vec)))?;
+        shape.map(|shape| tuple(py, &shape)).transpose()
+    }
+
+    /// Numbered as in `h5d`.
+    fn layout(&self, py: Python<'_>) -> PyResult<u8> {
+        Ok(match self.describe(py, Dataset::layout)? {
+            Layout::Compact => 0,
+            Layout::Chunked => 2,
+            Layout::Virtual => 3,
+            _ => 1,
+        })
+    }
+
+    /// The id, flags, values and name of each.
+    fn filters(&self, py: Python<'_>) -> PyResult<Vec<(u16, u16, Vec<u32>, String)>> {
+        let filters = self.describe(py, Dataset::filters)?;
+        Ok(filters
+            .iter()
+            .map(|filter| (filter.id(), filter.flags(), filter.client_values().into(), filter.name().into()))
+            .collect())
+    }
+
+    fn external_files(&self, py: Python<'_>) -> PyResult<Vec<(Vec<u8>, u64, u64)>> {
+        let files = self.describe(py, Dataset::external_files)?;
+        Ok(files
+            .iter()
+            .map(|file| (file.name_bytes().into(), file.offset(), file.size().unwrap_or(UNLIMITED)))
+            .collect())
+    }
+
+    fn mappings(&self, py: Python<'_>) -> PyResult<Vec<MappingFacts>> {
+        let mappings = self.describe(py, Dataset::virtual_sources)?;
+        let facts = mappings.iter().map(|mapping| {
+            let (file, name) = (mapping.file_name_bytes().into(), mapping.dataset_name_bytes().into());
+            (hyperslabs(mapping.target()), file, name, hyperslabs(mapping.source()))
+        });
+        Ok(facts.collect())
+    }
+
+    fn storage_size(&self, py: Python<'_>) -> PyResult<u64> {
+        self.stored(py, Dataset::storage_size)
+    }
+
+    fn offset(&self, py: Python<'_>) -> PyResult<Option<u64>> {
+        Ok(self.describe(py, Dataset::byte_range)?.map(|range| range.start))
+    }
+
+    fn chunks(&self, py: Python<'_>) -> PyResult<Vec<ChunkFacts>> {
+        Ok(self.stored(py, Dataset::chunks)?.iter().map(facts).collect())
+    }
+
+    fn chunk_at(&self, py: Python<'_>, position: Vec<u64>) -> PyResult<Option<ChunkFacts>> {
+        Ok(self.stored(py, |dataset| dataset.chunk_at(&position))?.as_ref().map(facts))
+    }
+
+    fn read_chunk<'py>(&self, py: Python<'py>, origin: Vec<u64>) -> PyResult<(u32, Bound<'py, PyBytes>)> {
+        let (mask, bytes) = self.stored(py, |dataset| {
+            let chunk = dataset.chunk_at(&origin)?.filter(|chunk| chunk.origin() == origin);
+            let chunk = chunk.ok_or_else(|| invalid(format!("no chunk is stored at {origin:?}")))?;
+            Ok((chunk.filter_mask(), dataset.read_chunk(&chunk)?))
+        })?;
+        Ok((mask, PyBytes::new(py, &bytes)))
+    }
+
+    fn write_chunk(&self, origin: Vec<u64>, data: NdArray<'_>, filter_mask: u32) -> PyResult<()> {
+        let bytes = buffers::bytes(&data)?;
+        self.edit::<PyOSError, _>(data.py(), |writer, dataset| writer.write_chunk(dataset, origin, bytes, filter_mask))
+    }
+}
+
+impl Node {
+    fn describe<T: Send>(&self, py: Python<'_>, read: impl FnOnce(&Dataset) -> Result<T> + Send) -> PyResult<T> {
+        self.view::<PyRuntimeError, _>(py, |object| read(&dataset(object)?))
+    }
+
+    /// Reads the dataset once all its chunks are in the file.
+    fn stored<T: Send>(&self, py: Python<'_>, read: impl FnOnce(&Dataset) -> Result<T> + Send) -> PyResult<T> {
+        match self.target::<PyOSError>()? {
+            Target::Read(_) => self.view::<PyOSError, _>(py, |object| read(&dataset(object)?)),
+            Target::Write(..) => self.edit::<PyOSError, _>(py, |writer, handle| {
+                if writer.chunk_shape(handle)?.is_some() {
+                    writer.store_chunks(handle)?;
+                }
+                read(&dataset(&writer.view(handle)?)?)
+            }),
+        }
+    }
+}
+
+fn facts(chunk: &Chunk) -> ChunkFacts {
+    let range = chunk.byte_range();
+    (chunk.origin().into(), chunk.filter_mask(), range.start, range.end - range.start)
+}
+
+fn hyperslabs(selection: &StoredSelection) -> Hyperslabs {
+    if let Some(axes) = selection.regular() {
+        let axes = axes.iter().map(|axis| {
+            [axis.start(), axis.stride(), axis.count().unwrap_or(UNLIMITED), axis.block().unwrap_or(UNLIMITED)]
+        });
+        return Some(vec![axes.collect()]);
+    }
+    let blocks = selection.blocks()?.into_iter();
+    Some(blocks.map(|block| block.iter().map(|range| [range.start, 1, 1, range.end - range.start]).collect()).collect())
+}

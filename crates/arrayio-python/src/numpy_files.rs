@@ -1,0 +1,160 @@
+//! `.npy` and `.npz` files. Types travel as the text of a header's `descr`, which NumPy and the library both know.
+
+use std::io::Read;
+
+use arrayio::{AnyArray, DynArrayView, File, ReadArray, Selection, npy, npz};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::{PyEOFError, PyKeyError, PyOSError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyTuple};
+
+use crate::buffers::{self, Descr, NdArray, allocate, shape_of};
+use crate::calls::{OrRaise, detached, interruptible, invalid};
+use crate::file_like::FileLike;
+use crate::index::{Part, Slices};
+use crate::origin::Origin;
+use crate::values::tuple;
+
+/// An [`Array`] or an [`Archive`], or `None` for HDF5.
+#[pyfunction]
+pub fn open_any(py: Python<'_>, origin: Origin) -> PyResult<Py<PyAny>> {
+    let options = File::options();
+    match detached::<PyValueError, _>(py, || {
+        origin.open(|path| options.open(path), |source, name| options.open_source(source, name))
+    })? {
+        File::Npy(file) => Array(file.into()).into_py_any(py),
+        File::Npz(file) => Archive(file).into_py_any(py),
+        _ => Ok(py.None()),
+    }
+}
+
+#[pyclass(frozen, module = "arrayio._native")]
+pub struct Array(AnyArray);
+
+#[pymethods]
+impl Array {
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        tuple(py, self.0.shape())
+    }
+
+    #[getter]
+    fn descr(&self, py: Python<'_>) -> PyResult<String> {
+        self.header()?.descr().or_raise::<PyValueError>(py)
+    }
+
+    #[getter]
+    fn fortran_order(&self) -> PyResult<bool> {
+        Ok(self.header()?.fortran_order())
+    }
+
+    #[getter]
+    fn data_offset(&self) -> PyResult<u64> {
+        Ok(self.header()?.data_offset())
+    }
+
+    fn in_stored_order(&self) -> Self {
+        Self(match self.0.clone() {
+            AnyArray::Npy(file) => file.in_stored_order().into(),
+            AnyArray::Npz(member) => member.in_stored_order().into(),
+            other => other,
+        })
+    }
+
+    fn read<'py>(&self, key: &Bound<'py, PyAny>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
+        let part = Part::new(key, self.0.shape(), Slices::Backward)?;
+        let mut out = allocate(&part.shape, descr)?;
+        let bytes = buffers::bytes_mut(&mut out)?;
+        let read = || self.0.read_slice_into_bytes(&part.selection, self.0.dtype(), bytes);
+        detached::<PyOSError, _>(key.py(), || interruptible(read))?;
+        Ok(out)
+    }
+}
+
+impl Array {
+    fn header(&self) -> PyResult<&npy::Header> {
+        match &self.0 {
+            AnyArray::Npy(file) => Ok(file.header()),
+            AnyArray::Npz(member) => Ok(member.header()),
+            _ => Err(PyValueError::new_err("it is no array of NumPy's")),
+        }
+    }
+}
+
+#[pyclass(frozen, module = "arrayio._native")]
+pub struct Archive(npz::File);
+
+#[pymethods]
+impl Archive {
+    fn names(&self) -> Vec<String> {
+        self.0.members().map(|member| member.name().into()).collect()
+    }
+
+    /// An [`Array`], or the bytes of any other member.
+    fn member(&self, py: Python<'_>, name: &str) -> PyResult<Py<PyAny>> {
+        let member = self.0.member(name).or_raise::<PyKeyError>(py)?;
+        let mut bytes = Vec::new();
+        let array = detached::<PyValueError, _>(py, || match member.is_array()? {
+            true => member.array().map(Some),
+            false => Ok(member.reader()?.read_to_end(&mut bytes).map(|_| None)?),
+        })?;
+        array.map_or_else(|| PyBytes::new(py, &bytes).into_py_any(py), |array| Array(array.into()).into_py_any(py))
+    }
+}
+
+/// Reads the array at a stream's position, and no further. A Fortran-ordered one comes back transposed.
+#[pyfunction]
+pub fn load_next<'py>(stream: Py<PyAny>, to_dtype: &Bound<'py, PyAny>) -> PyResult<(NdArray<'py>, bool)> {
+    let py = to_dtype.py();
+    let mut reader = npy::Reader::new(FileLike::new(stream));
+    let array = detached::<PyValueError, _>(py, || reader.next_array())?;
+    let array = array.ok_or_else(|| PyEOFError::new_err("No data left in file"))?;
+    let (descr, fortran_order) = (array.header().descr().or_raise::<PyValueError>(py)?, array.header().fortran_order());
+    let array = array.in_stored_order();
+    let mut out = allocate(array.shape(), to_dtype.call1((descr,))?.cast()?)?;
+    let bytes = buffers::bytes_mut(&mut out)?;
+    detached::<PyValueError, _>(py, move || array.read_slice_into_bytes(Selection::default(), array.dtype(), bytes))?;
+    Ok((out, fortran_order))
+}
+
+/// An array in C order, its `descr`, and whether it is to be stored in Fortran order.
+type Item<'py> = (NdArray<'py>, String, bool);
+
+fn view<'a>((array, descr, _): &'a Item<'_>) -> PyResult<DynArrayView<'a>> {
+    let bytes = buffers::bytes(array)?;
+    npy::parse_descr(descr)
+        .and_then(|dtype| DynArrayView::new(shape_of(array), dtype, bytes))
+        .or_raise::<PyValueError>(array.py())
+}
+
+#[pyfunction]
+pub fn save(py: Python<'_>, origin: Origin, item: Item<'_>) -> PyResult<()> {
+    let (data, options) = (view(&item)?, npy::WriteOptions::new().fortran_order(item.2));
+    detached::<PyValueError, _>(py, || match origin {
+        Origin::Path(path) => options.save(path, data),
+        Origin::Object(stream) => options.write(FileLike::new(stream), data),
+        Origin::Url(..) => Err(invalid("a URL can only be read")),
+    })
+}
+
+#[pyfunction]
+pub fn save_archive(
+    py: Python<'_>,
+    origin: Origin,
+    items: Vec<(String, Item<'_>)>,
+    level: Option<u32>,
+) -> PyResult<()> {
+    let members = items.iter().map(|(name, item)| Ok((name, view(item)?, item.2))).collect::<PyResult<Vec<_>>>()?;
+    detached::<PyValueError, _>(py, || {
+        let mut archive = match origin {
+            Origin::Path(path) => npz::Writer::create(path)?,
+            Origin::Object(stream) => npz::Writer::new(FileLike::new(stream)),
+            Origin::Url(..) => return Err(invalid("a URL can only be read")),
+        };
+        for (name, data, fortran_order) in members {
+            let member = archive.array(name).fortran_order(fortran_order);
+            if let Some(level) = level { member.deflate(level) } else { member }.write(data)?;
+        }
+        archive.finish()
+    })
+}

@@ -1,0 +1,52 @@
+//! Where a file is: at a path, at a URL, or in a file-like object.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use arrayio::remote::{self, RemoteSource};
+use arrayio::{Result, Source};
+use pyo3::prelude::*;
+use pyo3::types::{PyString, PyTuple};
+
+use crate::file_like::FileLike;
+
+/// The package tells the three apart, and gives a URL as a pair with its settings.
+pub enum Origin {
+    Path(PathBuf),
+    Url(String, HashMap<String, String>),
+    Object(Py<PyAny>),
+}
+
+impl FromPyObject<'_, '_> for Origin {
+    type Error = PyErr;
+
+    fn extract(origin: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if origin.is_instance_of::<PyString>() {
+            origin.extract().map(Self::Path)
+        } else if origin.is_instance_of::<PyTuple>() {
+            origin.extract().map(|(url, settings)| Self::Url(url, settings))
+        } else {
+            Ok(Self::Object(origin.to_owned().unbind()))
+        }
+    }
+}
+
+impl Origin {
+    /// Opens it with the one or the other call of a format.
+    pub fn open<T>(
+        self,
+        at_path: impl FnOnce(PathBuf) -> Result<T>,
+        from_source: impl FnOnce(Arc<dyn Source>, String) -> Result<T>,
+    ) -> Result<T> {
+        match self {
+            Self::Path(path) => at_path(path),
+            Self::Url(url, settings) => {
+                let options =
+                    settings.iter().fold(RemoteSource::options(), |options, (key, value)| options.set(key, value));
+                from_source(Arc::new(options.open(&url)?), remote::redact(&url))
+            }
+            Self::Object(object) => from_source(Arc::new(FileLike::new(object)), String::new()),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+"""NumPy's functions for its own files."""
+
+import ast
+import functools
+import os
+from collections.abc import Iterator, Mapping
+from typing import IO, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._origin import FileArgument, Origin, origin_of
+
+_NPY_MAGIC = b"\x93NUMPY"
+_ZLIB_DEFAULT_LEVEL = 6
+
+
+@functools.lru_cache(maxsize=64)
+def _parse(descr: str) -> Any:
+    return ast.literal_eval(descr) if descr[0] in "[('" else descr
+
+
+def dtype_of(descr: str) -> np.dtype[Any]:
+    """The dtype that a header's `descr` stands for."""
+    return np.lib.format.descr_to_dtype(_parse(descr))
+
+
+def _read(array: _native.Array) -> NDArray[Any]:
+    values = array.in_stored_order().read((), dtype_of(array.descr))
+    return values.T if array.fortran_order else values
+
+
+class NpzFile(Mapping[str, Any]):
+    """The members of an `.npz` archive, each read when it is asked for."""
+
+    def __init__(self, archive: _native.Archive) -> None:
+        self._archive: _native.Archive | None = archive
+        self.files = archive.names()
+        self._names = frozenset(self.files)
+
+    def _member(self, name: str) -> _native.Array | bytes:
+        if self._archive is None:
+            raise ValueError("The archive is closed")
+        if name not in self:
+            raise KeyError(f"{name} is not a file in the archive")
+        return self._archive.member(name)
+
+    def __getitem__(self, name: str) -> Any:
+        member = self._member(name)
+        return member if isinstance(member, bytes) else _read(member)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and (name in self._names or name.removesuffix(".npy") in self._names)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def close(self) -> None:
+        """Lets go of the file."""
+        self._archive = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__} with keys: {self.files}"
+
+
+def load(
+    file: FileArgument,
+    mmap_mode: Literal["r", "r+", "c"] | None = None,
+    allow_pickle: bool = False,
+    *,
+    storage_options: Mapping[str, object] | None = None,
+) -> Any:
+    """Reads the array of an `.npy` file, or opens an `.npz` archive as an `NpzFile`.
+
+    `file` is a path, a URL, or a stream, which is left after the array. Nothing is ever unpickled: an array of objects
+    is a `ValueError`, whatever `allow_pickle` says.
+    """
+    origin = origin_of(file, storage_options)
+    if mmap_mode not in (None, "r", "r+", "c") or (mmap_mode and not isinstance(origin, str)):
+        raise ValueError("mmap_mode is 'r', 'r+' or 'c', and needs a path")
+    if not isinstance(origin, str | tuple) and not _starts_archive(origin):
+        values, is_transposed = _native.load_next(origin, dtype_of)
+        return values.T if is_transposed else values
+    opened = _native.open_any(origin)
+    if opened is None:
+        raise ValueError("This is an HDF5 file: use arrayio.open or arrayio.h5.File")
+    if isinstance(opened, _native.Archive):
+        return NpzFile(opened)
+    if mmap_mode and isinstance(origin, str):
+        order: Literal["C", "F"] = "F" if opened.fortran_order else "C"
+        return np.memmap(origin, dtype_of(opened.descr), mmap_mode, opened.data_offset, opened.shape, order)
+    return _read(opened)
+
+
+def _starts_archive(stream: IO[bytes]) -> bool:
+    """An archive is read from its end, so a stream that cannot seek holds none."""
+    if not getattr(stream, "seekable", lambda: hasattr(stream, "seek"))():
+        return False
+    start = stream.read(len(_NPY_MAGIC))
+    stream.seek(-len(start), os.SEEK_CUR)
+    return start.startswith(b"PK")
+
+
+def _item(values: ArrayLike) -> tuple[NDArray[Any], str, bool]:
+    array = np.asarray(values)
+    if array.dtype.hasobject:
+        raise ValueError("Object arrays cannot be saved, since they would have to be pickled")
+    is_fortran = array.flags.f_contiguous and not array.flags.c_contiguous
+    return np.asarray(array, order="C"), repr(np.lib.format.dtype_to_descr(array.dtype)), is_fortran
+
+
+def _destination(file: FileArgument, suffix: str) -> Origin:
+    origin = origin_of(file)
+    return origin + suffix if isinstance(origin, str) and not origin.endswith(suffix) else origin
+
+
+def save(file: FileArgument, arr: ArrayLike, allow_pickle: bool = False) -> None:
+    """Writes an `.npy` file, which appears whole or not at all. A path gets the suffix if it lacks it.
+
+    An array of objects is a `ValueError`, whatever `allow_pickle` says.
+    """
+    _native.save(_destination(file, ".npy"), _item(arr))
+
+
+def savez(file: FileArgument, *args: ArrayLike, allow_pickle: bool = False, **kwds: ArrayLike) -> None:
+    """Writes an `.npz` archive, as `save` does. Arrays without a keyword are named `arr_0`, `arr_1` and so on."""
+    _save_archive(file, args, kwds, None)
+
+
+def savez_compressed(file: FileArgument, *args: ArrayLike, allow_pickle: bool = False, **kwds: ArrayLike) -> None:
+    """Like `savez`, with each array deflated on all cores."""
+    _save_archive(file, args, kwds, _ZLIB_DEFAULT_LEVEL)
+
+
+def _save_archive(
+    file: FileArgument, unnamed: tuple[ArrayLike, ...], named: dict[str, ArrayLike], level: int | None
+) -> None:
+    numbered = {f"arr_{number}": array for number, array in enumerate(unnamed)}
+    if clashes := numbered.keys() & named.keys():
+        raise ValueError(f"Cannot use un-named variables and keyword {min(clashes)}")
+    items = [(name, _item(array)) for name, array in (named | numbered).items()]
+    _native.save_archive(_destination(file, ".npz"), items, level)

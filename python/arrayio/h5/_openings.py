@@ -1,0 +1,246 @@
+"""The files that this process has open. All openings of a file that is being written share one writer."""
+
+import atexit
+import contextlib
+import dataclasses
+import io
+import os
+import threading
+import weakref
+from collections import deque
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+from .. import _native
+from .._native import Node
+from .._origin import Origin, anchored
+
+GROUP, DATASET, DATATYPE = range(3)
+NO_LOCKS, BEST_EFFORT, REQUIRED = range(3)
+_MAX_LINKS = 64
+
+
+@dataclasses.dataclass(slots=True)
+class Access:
+    """The options that hold for a file and for those that its links lead to."""
+
+    # All or none, a folder, or None for the file's own.
+    other_files: bool | str | None = None
+    locking: int = BEST_EFFORT
+    swmr: bool = False
+    cache_bytes: int = 0
+    sync: bool = False
+
+
+@dataclasses.dataclass(slots=True)
+class Creation:
+    """The options for what is written."""
+
+    # The least version of the superblock, or None for that of the file.
+    format: int | None = None
+    userblock_size: int = 0
+    track_order: bool = False
+    track_times: bool = False
+    # The least size of the data that is aligned, and the interval.
+    alignment: tuple[int, int] = (1, 1)
+
+
+@dataclasses.dataclass(eq=False)
+class Writing:
+    """What the openings of a file that is being written share."""
+
+    writer: _native.Writer
+    key: Hashable
+    access: Access
+    is_swmr: bool = False
+
+
+@dataclasses.dataclass(eq=False)
+class OpenFile:
+    """One opening. It lives until it is closed, or until nothing that was opened through it is left."""
+
+    origin: Origin
+    filename: str
+    access: Access
+    key: Hashable
+    writing: Writing | None = None
+    driver: str = "sec2"
+    libver: tuple[str, str] = ("earliest", "v200")
+    meta_block_size: int = 2048
+    # Tells Dask that a file which was opened again may have changed.
+    token: str = ""
+
+
+_lock = threading.RLock()
+_writings: weakref.WeakValueDictionary[Hashable, Writing] = weakref.WeakValueDictionary()
+_readings: weakref.WeakValueDictionary[Hashable, OpenFile] = weakref.WeakValueDictionary()
+
+
+def locking_of(option: object) -> int:
+    """The option `locking`."""
+    if option in (None, "best-effort"):
+        return BEST_EFFORT
+    if option not in (True, False, "true", "false"):
+        raise ValueError(f"Unsupported locking value: {option}")
+    return REQUIRED if option in (True, "true") else NO_LOCKS
+
+
+def open_file(origin: Origin, filename: str, mode: str, access: Access, creation: Creation | None = None) -> Node:
+    """The root group. `mode` is `r`, `r+`, `w`, `x` or `a`."""
+    if mode == "r":
+        key, _ = _look_at(origin)
+        state = OpenFile(anchored(origin), filename, access, key)
+        if key in _writings:
+            with _lock:
+                if (writing := _writings.get(key)) and writing.writer.is_open:
+                    return _share(writing, state)
+        root = _native.open_reader(origin, access, state)
+        _readings.setdefault(key, state)
+        return root
+    with _lock:
+        key, size = _look_at(origin)
+        writing = _writings.get(key)
+        if writing and not writing.writer.is_open:
+            writing = None
+        if (writing and mode == "w") or (key in _readings and mode != "x"):
+            held = "already open" if writing else "already open for read-only"
+            raise OSError(f"Unable to open {filename!r} with mode {mode!r} (the file is {held})")
+        if writing and mode != "x":
+            return _share(writing, OpenFile(anchored(origin), filename, access, key))
+        if mode in ("a", "r+") and size == 0:
+            mode = "w"
+        elif mode == "a":
+            mode = "x" if size is None else "r+"
+        creation = creation or Creation()
+        if mode != "r+" and creation.format is None:
+            creation = dataclasses.replace(creation, format=0)
+        writer = _start_writer(origin, mode, size, access, creation)
+        key, _ = _look_at(origin)
+        writing = _writings[key] = Writing(writer, key, access)
+        return writer.root(OpenFile(anchored(origin), filename, access, key, writing))
+
+
+def _start_writer(origin: Origin, mode: str, size: int | None, access: Access, creation: Creation) -> _native.Writer:
+    if mode == "w" and size == 0 and isinstance(origin, str):
+        # Whoever made an empty file, such as `tempfile`, may hold it open, and would not see one that replaces it.
+        _native.Writer(image := io.BytesIO(), mode, access, creation).finish()
+        Path(origin).write_bytes(image.getvalue())
+        mode = "r+"
+    elif size and mode != "r+" and not isinstance(origin, str | tuple):
+        if mode == "x":
+            raise FileExistsError("Unable to create a file in a file-like object that is not empty")
+        origin.truncate(0)
+    if mode == "r+":
+        creation = dataclasses.replace(creation, userblock_size=0)
+    return _native.Writer(origin, mode, access, creation)
+
+
+def _look_at(origin: Origin) -> tuple[Hashable, int | None]:
+    """What tells the file from others, and its size if it is known to exist."""
+    if isinstance(origin, tuple):
+        return origin[0], None
+    if not isinstance(origin, str):
+        origin.seek(0, os.SEEK_END)
+        return object(), origin.tell()
+    try:
+        status = os.stat(origin)
+    except OSError:
+        return origin, None
+    return (status.st_dev, status.st_ino), status.st_size
+
+
+def _share(writing: Writing, state: OpenFile) -> Node:
+    if (state.access.locking == NO_LOCKS) != (writing.access.locking == NO_LOCKS):
+        raise OSError(f"Unable to open {state.filename!r} (it is open already, and the file locking flags don't match)")
+    if state.access.sync and not writing.access.sync:
+        raise OSError(f"Unable to open {state.filename!r} with sync=True (it is open already without)")
+    state.writing = writing
+    return writing.writer.root(state)
+
+
+def close_file(node: Node) -> None:
+    """Closes the opening that `node` belongs to, with all its objects."""
+    with _lock:
+        if node.is_open and _readings.get(node.state.key) is node.state:
+            del _readings[node.state.key]
+        node.close_file()
+
+
+def flush(node: Node) -> None:
+    """Flushes the file of `node`, if it is being written."""
+    if not node.is_open:
+        raise RuntimeError("Unable to flush the file (it is closed)")
+    if writing := node.state.writing:
+        writing.writer.flush()
+
+
+def others_being_written(node: Node) -> list[_native.Writer]:
+    """The writers of other files, whose changes a virtual dataset sees only once they are flushed."""
+    if not _writings:
+        return []
+    own = node.state.writing
+    with _lock:
+        return [writing.writer for writing in _writings.values() if writing is not own and writing.writer.is_open]
+
+
+def cross_links(
+    node: Node, path: bytes, follow_last: bool, mode: str | None = None, **access: Any
+) -> tuple[Node, bytes] | None:
+    """If `path` leads through external links: the last object on the way that exists, and the rest of the path."""
+    if not node.is_open:
+        return None
+    names, has_crossed = deque[bytes](), False
+    for _ in range(_MAX_LINKS):
+        node = node.root() if path.startswith(b"/") else node
+        names.extendleft(name for name in reversed(path.split(b"/")) if name not in (b"", b"."))
+        while True:
+            goes_on = len(names) > (not follow_last) and node.kind == GROUP
+            link = node.link(names[0]) if goes_on else None
+            if link is None:
+                return (node, b"/".join(names)) if has_crossed else None
+            name = names.popleft()
+            if not isinstance(link, int):
+                break
+            node = node.open(name)
+        if isinstance(link, tuple):
+            node, has_crossed = _open_linked(node.state, link[0], mode, access), True
+        path = link[1] if isinstance(link, tuple) else link
+    raise RuntimeError("Special link traversal failed (too many links)")
+
+
+def _open_linked(holder: OpenFile, name: bytes, mode: str | None, overrides: dict[str, Any]) -> Node:
+    own_path = holder.origin if isinstance(holder.origin, str) else None
+    found = _native.locate(own_path, name, holder.access.other_files)
+    if found is None:
+        raise KeyError(f"Unable to open object (can't open the external file {os.fsdecode(name)!r})")
+    path, access = str(found), dataclasses.replace(holder.access, **overrides)
+    if access.other_files is None and own_path:
+        access.other_files = os.path.dirname(own_path)
+    if mode == "r+" or (mode is None and holder.writing):
+        if access.swmr:
+            raise KeyError("Unable to open object (SWMR reading needs elink_mode='r')")
+        if mode == "r+":
+            return open_file(path, path, "r+", access)
+        # Most programs only read there, which a file that they may not change allows.
+        with contextlib.suppress(OSError):
+            if os.path.getsize(path):
+                return open_file(path, path, "r+", access)
+    return open_file(path, path, "r", access)
+
+
+@atexit.register
+def _finish_all() -> None:
+    with contextlib.ExitStack() as stack:
+        for writing in list(_writings.values()):
+            stack.callback(writing.writer.finish)
+
+
+def _forget_parent() -> None:
+    global _lock
+    _lock = threading.RLock()
+    _writings.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_parent)

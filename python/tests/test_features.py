@@ -1,0 +1,175 @@
+"""What the stand-in adds to h5py, and what h5py must be able to read of its files."""
+
+import io
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import h5py
+import hdf5plugin
+import numpy as np
+import pytest
+
+from arrayio import h5
+
+GRID = np.arange(600, dtype="i4").reshape(20, 30)
+
+
+def test_lists_come_in_any_order():
+    with h5.File("x.h5", "w") as file:
+        grid = file.create_dataset("x", data=GRID, chunks=(4, 4))
+        assert np.array_equal(grid[[7, 0, 7, -1], 2:5], GRID[[7, 0, 7, -1], 2:5])
+        grid[0, [5, 1]] = [-5, -1]
+    assert h5py.File("x.h5")["x"][0, :6].tolist() == [0, -1, 2, 3, 4, -5]
+
+
+def test_a_large_broadcast_is_written_in_blocks():
+    row = np.arange(1000, dtype="f8")
+    with h5.File("x.h5", "w") as file:
+        file.create_dataset("x", (2, 10_001, 1000), "f8", chunks=(1, 100, 1000), compression="lzf")[1, ::2] = row
+    with h5py.File("x.h5") as file:
+        assert np.array_equal(file["x"][1, :, 7], [7, 0] * 5000 + [7])
+        assert np.array_equal(file["x"][1, -1], row)
+
+
+PLUGINS = [hdf5plugin.Bitshuffle(), hdf5plugin.Blosc("zstd", 3, 2), hdf5plugin.Blosc2(), hdf5plugin.BZip2()]
+PLUGINS += [hdf5plugin.LZ4(), hdf5plugin.Zfp(reversible=True), hdf5plugin.Zstd()]
+
+
+@pytest.mark.parametrize("options", [*PLUGINS, {"compression": "szip"}, {"scaleoffset": 0}], ids=repr)
+def test_filters_pass_between_the_two(options):
+    for writer, reader in [(h5, h5py), (h5py, h5)]:
+        with writer.File("x.h5", "w") as file:
+            file.create_dataset("x", data=GRID, **options)
+        with reader.File("x.h5") as file:
+            assert np.array_equal(file["x"], GRID)
+            assert file["x"].filter_ids == ({"szip": 4, None: 6}.get(code := options.get("compression"), code),)
+
+
+def test_chunks_are_chosen_as_by_h5py():
+    random = np.random.default_rng(0)
+    for _ in range(2000):
+        shape = tuple(int(10 ** random.uniform(-0.3, 4)) for _ in range(random.integers(1, 5)))
+        size = int(random.choice([1, 4, 8, 300]))
+        assert h5.filters.guess_chunk(shape, None, size) == h5py.filters.guess_chunk(shape, None, size)
+
+
+def test_other_files_need_the_option_beyond_the_own_folder():
+    Path("inner").mkdir()
+    with h5.File("outer.h5", "w") as outer, h5.File("inner/x.h5", "w") as file:
+        outer["x"] = 5
+        file["link"] = h5.ExternalLink("../outer.h5", "x")
+    for mode in ("r", "r+"):
+        with h5.File("inner/x.h5", mode) as file, pytest.raises(PermissionError, match="other_files"):
+            file.get("link")
+        for allowed in (True, "."):
+            with h5.File("inner/x.h5", mode, other_files=allowed) as file:
+                assert file["link"][()] == 5
+
+
+def test_a_virtual_dataset_sees_a_source_that_is_still_open():
+    with h5.File("source.h5", "w") as source, h5.File("x.h5", "w") as file:
+        source["x"] = GRID
+        with file.build_virtual_dataset("both", (2, 20, 30), "i4", fillvalue=-1) as layout:
+            layout[1] = h5.VirtualSource(source["x"])
+        assert file["both"][:, 1, 1].tolist() == [-1, 31]
+    assert h5py.File("x.h5")["both"][:, 1, 1].tolist() == [-1, 31]
+
+
+def test_a_temporary_file_sees_what_is_written_under_its_name():
+    with tempfile.NamedTemporaryFile() as held:
+        with h5.File(held.name, "w") as file:
+            file["x"] = 5
+        assert h5py.File(io.BytesIO(held.read()))["x"][()] == 5
+
+
+def test_an_image_is_edited_in_memory():
+    with h5py.File.in_memory() as file:
+        file["a"] = 1
+        file.flush()
+        image = file.id.get_file_image()
+    with h5.File.in_memory(image) as file:
+        file["b"] = file["a"][()] + 1
+        assert h5py.File.in_memory(file.id.get_file_image())["b"][()] == 2
+
+
+def test_an_exception_of_a_file_like_object_comes_through():
+    class Full(io.BytesIO):
+        def write(self, data):
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        h5.File(Full(), "w")
+
+
+def test_damage_is_an_error_and_no_missing_name():
+    with h5py.File("x.h5", "w", libver="latest") as file:
+        address = h5py.h5o.get_info(file.create_group("g").id).addr
+    with Path("x.h5").open("r+b") as raw:
+        raw.seek(address + 12)
+        raw.write(b"\xff\xfe")
+    with pytest.raises(OSError, match="checksum"):
+        h5.File("x.h5").get("g")
+
+
+def test_h5py_follows_a_swmr_writer_and_the_other_way_round():
+    follower = """if True:
+        import sys, {0}
+        log = {0}.File("x.h5", swmr=True)["log"]
+        for _ in sys.stdin:
+            log.refresh()
+            print(log[...].tolist(), flush=True)
+    """
+    for writer, reader in [(h5, "h5py"), (h5py, "arrayio.h5")]:
+        with writer.File("x.h5", "w", libver="latest") as file:
+            log = file.create_dataset("log", (0,), "i4", maxshape=(None,), chunks=(2,))
+            file.swmr_mode = True
+            command = [sys.executable, "-c", follower.format(reader)]
+            with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+                for count in range(1, 6):
+                    log.resize((count,))
+                    log[-1] = count - 1
+                    log.flush()
+                    print(file=child.stdin, flush=True)
+                    assert child.stdout.readline() == f"{list(range(count))}\n"
+
+
+def test_a_notebook_shows_a_tree_with_names_as_text():
+    with h5.File("x.h5", "w") as file:
+        file.create_dataset("g/<script>", data=GRID).attrs["<i>"] = 1
+        file["g/cycle"] = file
+        for number in range(60):
+            file[f"many/{number}"] = h5.SoftLink("/nowhere")
+        page = file._repr_html_()
+    assert "<b>&lt;script&gt;</b> (20, 30) int32" in page
+    assert "<script>" not in page
+    assert "and 10 more" in page
+
+
+def test_a_missing_low_level_name_says_so():
+    with h5.File("x.h5", "w") as file:
+        for owner, name in [(h5, "h5fd"), (h5.h5p, "FILE_ACCESS"), (file.id, "get_mdc_size")]:
+            with pytest.raises(AttributeError, match="low-level"):
+                getattr(owner, name)
+
+
+def test_install_gives_the_stand_in_and_loads_no_c_library(run_python):
+    printed = run_python("""if True:
+        import arrayio.h5
+        arrayio.h5.install()
+        arrayio.h5.install()
+        import h5py, h5py.h5t, hdf5plugin
+        from h5py._hl.dataset import Dataset
+        with h5py.File("x.h5", "w") as file:
+            dataset = file.create_dataset("x", data=range(1000), compression=hdf5plugin.Zstd())
+        print(h5py.__name__, Dataset.__module__, type(dataset) is Dataset is arrayio.h5.Dataset)
+        print([line for line in open("/proc/self/maps") if "hdf5" in line or "h5py" in line])
+    """)
+    assert printed == "h5py h5py._hl.dataset True\n[]\n"
+    assert h5py.File("x.h5")["x"].filter_ids == (hdf5plugin.ZSTD_ID,)
+
+
+def test_install_refuses_beside_the_real_h5py():
+    with pytest.raises(ImportError, match="already loaded"):
+        h5.install()

@@ -1,0 +1,163 @@
+"""Threads, other processes, signals and the end of the interpreter. None of this needs h5py."""
+
+import io
+import multiprocessing
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from arrayio import h5
+
+ROWS = np.arange(64 * 4096).reshape(64, 4096)
+
+
+@pytest.fixture
+def rows():
+    with h5.File("rows.h5", "w") as file:
+        file.create_dataset("g/rows", data=ROWS, chunks=(3, 4096), compression=1)
+    with h5.File("rows.h5") as file:
+        yield file["g/rows"]
+
+
+def total(dataset):
+    return int(dataset[...].sum())
+
+
+def test_threads_read_one_dataset(rows):
+    with ThreadPoolExecutor(8) as pool:
+        assert np.array_equal(list(pool.map(rows.__getitem__, range(64))), ROWS)
+
+
+def test_threads_change_one_file():
+    def work(number):
+        file[f"g{number % 3}/d{number}"] = ROWS[number]
+        shared[number] = file[f"g{number % 3}/d{number}"][...]
+        shared.attrs[str(number)] = number
+
+    with h5.File("x.h5", "w") as file, ThreadPoolExecutor(8) as pool:
+        shared = file.create_dataset("shared", ROWS.shape, "i8", chunks=(5, 1000), compression=1)
+        list(pool.map(work, range(64)))
+        assert np.array_equal(shared, ROWS)
+        assert sorted(shared.attrs.values()) == list(range(64))
+
+
+def test_two_threads_are_within_a_read_at_once(rows):
+    class Meeting(io.FileIO):
+        barrier = None
+
+        def readinto(self, buffer):
+            if barrier := vars(self).pop("barrier", None):
+                barrier.wait(60)
+            return super().readinto(buffer)
+
+    with Meeting("rows.h5") as first, Meeting("rows.h5") as second, ThreadPoolExecutor(2) as pool:
+        datasets = [h5.File(stream)["g/rows"] for stream in (first, second)]
+        first.barrier = second.barrier = threading.Barrier(2)
+        assert list(pool.map(total, datasets)) == [ROWS.sum()] * 2
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_dataset_is_sent_to_another_process(rows, method):
+    assert total(rows) == ROWS.sum()
+    with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+        assert pool.submit(total, rows).result() == ROWS.sum()
+
+
+def test_a_pickle_does_not_depend_on_the_working_directory(rows, monkeypatch):
+    pickled = pickle.dumps([rows, rows.parent, rows.file])
+    monkeypatch.chdir("/")
+    assert pickle.loads(pickled) == [rows, rows.parent, rows.file]
+
+
+def test_a_forked_child_reads_what_it_inherits_and_leaves_a_writer_alone(rows, run_python):
+    printed = run_python("""if True:
+        import os, sys, warnings
+        from arrayio import h5
+        warnings.simplefilter("ignore")
+        rows, out = h5.File("rows.h5")["g/rows"], h5.File("out.h5", "w")
+        out["before"] = rows[...]
+        if os.fork() == 0:
+            try:
+                out["child"] = 1
+            except OSError as error:
+                print(rows[...].sum(), "fork" in str(error))
+            sys.exit()
+        os.wait()
+        out["after"] = 2
+    """)
+    assert printed == f"{ROWS.sum()} True\n"
+    with h5.File("out.h5") as file:
+        assert (list(file), total(file["before"])) == (["after", "before"], ROWS.sum())
+
+
+def test_exiting_flushes_and_a_kill_leaves_the_last_flush(run_python):
+    start = "import os; from arrayio import h5; file = h5.File('x.h5', 'w'); file['a'] = 1; "
+    run_python(start + "file.cycle = file")
+    with h5.File("x.h5") as file:
+        assert list(file) == ["a"]
+    run_python(start + "file['b'] = 2; file.flush(); del file['a']; os.kill(os.getpid(), 9)", -signal.SIGKILL)
+    with h5.File("x.h5", "r+") as file:
+        assert {name: item[()] for name, item in file.items()} == {"a": 1, "b": 2}
+
+
+def test_a_file_that_is_forgotten_is_flushed():
+    dataset = h5.File("x.h5", "w").create_dataset("x", (2,), "i4")
+    dataset[1] = 5
+    del dataset
+    assert h5.File("x.h5")["x"][1] == 5
+
+
+def test_closing_lets_go_of_the_file_while_its_objects_live(rows):
+    before = len(os.listdir("/dev/fd"))  # noqa: PTH208
+    rows.file.close()
+    assert (len(os.listdir("/dev/fd")), bool(rows)) == (before - 1, False)  # noqa: PTH208
+
+
+def test_ctrl_c_ends_a_long_read(run_python):
+    printed = run_python("""if True:
+        import signal, zlib
+        import numpy as np
+        from arrayio import h5
+        with h5.File("x.h5", "w") as file:
+            rows = file.create_dataset("x", (20_000, 1 << 24), "u1", chunks=(1, 1 << 24), compression="gzip")
+            chunk = zlib.compress(bytes([1]) * (1 << 24), 9)
+            for row in range(4_000):
+                rows.id.write_direct_chunk((row, 0), chunk)
+        out = np.zeros(4_000, "u1")
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        with h5.File("x.h5") as file:
+            signal.setitimer(signal.ITIMER_REAL, 0.3)
+            try:
+                file["x"].read_direct(out, np.s_[:4_000, -1])
+            except KeyboardInterrupt:
+                print(out[-1], file["x"][3_999, 0])
+    """)
+    assert printed == "0 1\n"
+
+
+def test_a_writer_elsewhere_is_refused(run_python):
+    h5.File("x.h5", "w").close()
+    with h5.File("x.h5", "r+"):
+        program = (
+            "from arrayio import h5\ntry: h5.File('x.h5', 'a')\nexcept OSError as error: print('locked' in str(error))"
+        )
+        assert run_python(program) == "True\n"
+
+
+def test_the_command_comes_along(rows):
+    done = subprocess.run(
+        [sys.executable, "-m", "arrayio", "ls", "rows.h5"], capture_output=True, text=True, check=True
+    )
+    assert "rows" in done.stdout
+    assert (
+        subprocess.run([sys.executable, "-m", "arrayio", "ls", "none"], capture_output=True, check=False).returncode
+        == 1
+    )
