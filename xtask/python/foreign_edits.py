@@ -14,6 +14,7 @@ from pathlib import Path
 import h5py
 import netCDF4
 import numpy as np
+
 from netcdf_picks import add_to, content, in_child, is_netcdf_4, names_in, plain, variables, write_rare_traits
 
 
@@ -55,7 +56,7 @@ def check_netcdf(scratch: Path) -> None:
         file["heat"].units = "K"
     with h5py.File(scratch / "plain.h5", "w") as file:
         file["tree/branch/leaf"] = [[1, 2, 3]]
-    np.save(scratch / "rows.npy", np.float32([3, 4]))
+    np.save(scratch / "rows.npy", np.array([3, 4], "f4"))
     run("set", path, "heat@units", "°C")
     run("set", path, "heat[0]", 9)
     run("append", path, "heat", scratch / "rows.npy")

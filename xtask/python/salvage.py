@@ -28,7 +28,8 @@ def write_file(path: Path, random: Random) -> None:
     """Comes back to its objects as a measurement does, so that parts of each lie all over the file."""
     settings = random_file_settings(random)
     with create(str(path), random.choice(["earliest", *FORMATS]), **settings) as file:
-        groups, datasets = [file], []
+        groups = [file]
+        datasets: list[Any] = []
         for step in range(random.randint(5, 40)):
             action = random.choice(["dataset", "dataset", "group", "attribute", "attribute", "write", "links"])
             if action == "dataset" or not datasets:

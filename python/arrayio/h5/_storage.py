@@ -98,7 +98,7 @@ def storage_for(
     rdcc_w0: float | None = None,
     **others: Any,
 ) -> Storage:
-    """The options for a dataset of `shape`, which is `None` for a null dataspace. `fill_time` and `rdcc_*` are hints."""
+    """The options for a dataset of `shape`, or `None` for a null dataspace. `fill_time` and `rdcc_*` are hints."""
     for name, value in others.items():
         if name not in ("dcpl", "dapl", "efile_prefix", "virtual_prefix"):
             raise TypeError(f"create_dataset() got an unexpected keyword argument {name!r}")

@@ -72,7 +72,7 @@ impl Node {
             let attribute = writer.view(object)?.attr(name)?;
             Ok(match attribute.committed_type()? {
                 Some(committed) => {
-                    FileType::Committed(writer.handle(&Object::Datatype(committed))?, attribute.dtype().clone())
+                    FileType::Committed(writer.handle(Object::Datatype(committed))?, attribute.dtype().clone())
                 }
                 None => FileType::Stored(attribute.stored_type()?.clone(), attribute.dtype().clone()),
             })

@@ -13,6 +13,9 @@ use crate::index::UNLIMITED;
 use crate::opening::Target;
 use crate::values::tuple;
 
+/// Its id, flags, values and name.
+type FilterFacts = (u16, u16, Vec<u32>, String);
+
 /// The origin, the filter mask, the offset in the file and the size.
 type ChunkFacts = (Vec<u64>, u32, u64, u64);
 /// Hyperslabs, each with the start, stride, count and block of each axis. `None` is everything.
@@ -40,8 +43,7 @@ impl Node {
         })
     }
 
-    /// The id, flags, values and name of each.
-    fn filters(&self, py: Python<'_>) -> PyResult<Vec<(u16, u16, Vec<u32>, String)>> {
+    fn filters(&self, py: Python<'_>) -> PyResult<Vec<FilterFacts>> {
         let filters = self.describe(py, Dataset::filters)?;
         Ok(filters
             .iter()

@@ -21,7 +21,7 @@ fn dtype(r: &mut Random, depth: u8) -> DType {
         3 => DType::new(r.usize(1..70_000), Kind::String(text)),
         4 => DType::new(r.usize(1..20), Kind::Opaque("t".repeat(r.usize(..20)).into())),
         5 => DType::new(size, Kind::Enum(int, [Variant::new("OFF", 0), Variant::new("BRIGHT", 100)].into())),
-        6 | 7 => DType::array(dtype(r, 3), &r.many(1..=3, |r| r.u64(1..4))),
+        6 | 7 => DType::array(dtype(r, 3), r.many(1..=3, |r| r.u64(1..4))),
         _ => record(r, depth),
     };
     made.unwrap()

@@ -19,7 +19,7 @@ fn churn(
     start(&mut out)?;
     let mut lost = out.audit()?;
     for number in 0..steps {
-        let is_growing = number / (steps / 4) % 2 == 0;
+        let is_growing = (number / (steps / 4)).is_multiple_of(2);
         let adds = random.u8(..10) < if is_growing { 9 } else { 1 };
         step(&mut out, &mut random, adds)?;
         match random.u32(..400) {

@@ -134,8 +134,8 @@ impl Chunked {
 
     /// Stores the chunks that the dataset has gained since it had the shape `before`, for programs that expect them all.
     pub fn allocate_beyond(&mut self, before: &[u64], elements: &Elements, file: &mut File) -> Result<()> {
-        for axis in 0..before.len() {
-            let bounds = self.slab(axis, before[axis].div_ceil(self.store.grid.chunk[axis])..u64::MAX);
+        for (axis, extent) in before.iter().enumerate() {
+            let bounds = self.slab(axis, extent.div_ceil(self.store.grid.chunk[axis])..u64::MAX);
             for at in positions_in(&bounds) {
                 if !self.cache.chunks.contains_key(&at) && self.store.find(&at, &file.disk)?.is_none() {
                     let chunk = self.open(&at, elements, file)?;

@@ -85,7 +85,10 @@ impl ChunkStore {
         if bounds.iter().map(|range| range.end.saturating_sub(range.start)).fold(1, u64::saturating_mul) > MAX_LOOKED_UP
         {
             let is_inside = |at: &[u64]| bounds.iter().zip(at).all(|(range, at)| range.contains(at));
-            self.for_each(disk, |at, _| Ok(found.extend(is_inside(at).then(|| at.into()))))?;
+            self.for_each(disk, |at, _| {
+                found.extend(is_inside(at).then(|| at.into()));
+                Ok(())
+            })?;
             return Ok(found);
         }
         for at in positions_in(bounds).take_while(|_| !self.is_empty()) {
