@@ -54,7 +54,7 @@ def use_scales(choose: Chooser) -> Steps:
     users, scales = ([group.join(choose.new_name()) for _ in range(rng.randint(1, 3))] for _ in range(2))
     for path in users + scales:
         yield datasets.plain(choose, path, "<i4", [2, 2] if path in users else [2])
-    attached = [(user, axis, scale) for user in users for axis in (0, 1) for scale in scales if rng.random() < 0.6]
+    attached = [(user, rng.randrange(2), scale) for user in users for scale in scales if rng.random() < 0.8]
     for user, axis, scale in attached:
         yield step("attach_scale", user, axis=axis, scale=scale)
     if rng.random() < 0.5:

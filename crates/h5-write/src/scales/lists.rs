@@ -33,6 +33,15 @@ fn address_in(reference: &Reference) -> Option<Address> {
     reference.referent().map(|to| Address(to.address))
 }
 
+/// The last entry fills each gap, as in libhdf5. Programs see the order, since they ask for an axis's scales by position.
+pub fn take_out<T>(list: &mut Vec<T>, goes: impl Fn(&T) -> bool) {
+    for position in (0..list.len()).rev() {
+        if goes(&list[position]) {
+            list.swap_remove(position);
+        }
+    }
+}
+
 pub fn parse_dimension_list(list: &Attribute) -> Result<Vec<Vec<Address>>> {
     Ok(list.read::<Vec<Reference>>()?.iter().map(|scales| scales.iter().filter_map(address_in).collect()).collect())
 }
@@ -104,8 +113,8 @@ impl Writer {
         let mut was_attached = scales.contains(&address);
         if !is_attached {
             was_attached |= users.contains(&user);
-            scales.retain(|&other| other != address);
-            users.retain(|&other| other != user);
+            take_out(scales, |&other| other == address);
+            take_out(users, |&other| other == user);
         } else if !was_attached {
             scales.push(address);
             users.push(user);

@@ -8,7 +8,7 @@ use h5_format::Address;
 use h5_read::editing::Snapshot;
 use h5_read::{Attribute, Link, Object};
 
-use super::lists::{DIMENSION_LIST, REFERENCE_LIST, parse_dimension_list, parse_reference_list};
+use super::lists::{DIMENSION_LIST, REFERENCE_LIST, parse_dimension_list, parse_reference_list, take_out};
 use crate::file::unless_damaged;
 use crate::object::{Found, Target, link_count};
 use crate::{Location, Writer};
@@ -63,12 +63,12 @@ impl Writer {
                 attached.into_iter().map(|(user, list)| Ok((change(user)?, list))).collect::<Result<Vec<_>>>()?;
             writer.unlink(path.place())?;
             for (scale, mut list) in users {
-                list.retain(|(user, _)| !going.contains(user));
+                take_out(&mut list, |(user, _)| going.contains(user));
                 writer.scales.users.insert(scale, list);
                 writer.scales.changed.insert((scale, REFERENCE_LIST));
             }
             for (user, mut axes) in attached {
-                axes.iter_mut().for_each(|scales| scales.retain(|scale| !going.contains(scale)));
+                axes.iter_mut().for_each(|scales| take_out(scales, |scale| going.contains(scale)));
                 writer.scales.attached.insert(user, axes);
                 writer.scales.changed.insert((user, DIMENSION_LIST));
             }
