@@ -7,6 +7,7 @@ import dask.array
 import h5py
 import numpy as np
 import pytest
+import xarray
 from distributed import Client
 from moto.server import ThreadedMotoServer
 
@@ -61,6 +62,13 @@ def test_workers_read_from_s3(client, storage_options):
     assert np.array_equal(arrayio.load("s3://data/field.npy", storage_options=storage_options), FIELD)
     with pytest.raises(FileNotFoundError):
         arrayio.h5.File("s3://data/missing.h5", storage_options=storage_options)
+
+
+def test_workers_compute_with_xarray(client, storage_options):
+    for place, options in (("field.h5", {}), ("s3://data/field.h5", {"storage_options": storage_options})):
+        field = xarray.open_dataset(place, engine="arrayio", chunks={}, **options).field
+        assert field.data.chunksize == (2, 50, 40)
+        assert np.array_equal(client.compute(field.data.sum(axis=0)).result(), FIELD.sum(axis=0))
 
 
 def test_a_file_that_was_written_anew_is_not_taken_for_the_old_one():

@@ -8,7 +8,7 @@ mod os;
 #[cfg(feature = "derive")]
 pub use array_derive::Element;
 pub use engine::cancel::cancellable;
-pub use engine::read::{Block, Blocks, Projection, ReadArray, Slice};
+pub use engine::read::{Block, Blocks, Decoded, Projection, ReadArray, Rechunked, Slice};
 pub use engine::source::{MemorySource, Source};
 pub use model::array::{Array, ArrayView};
 pub use model::dtype::{
@@ -41,7 +41,7 @@ pub mod internal {
     pub use crate::engine::memory::{
         Plain, copied, owned, reserve, scratch_bytes, to_usize, with_capacity, zeroed_bytes,
     };
-    pub use crate::engine::read::backend::{Backend, read_dyn};
+    pub use crate::engine::read::backend::{Backend, StoredOrder, read_dyn};
     pub use crate::engine::read::target::Target;
     pub use crate::engine::source::{Input, InputReader};
     pub use crate::model::dtype::typestr;

@@ -9,7 +9,7 @@ use arrayio::{AnyArray, h5};
 
 use crate::escape::escaped;
 use crate::failure;
-use crate::input::{Attribute, Input, Node, Opener};
+use crate::input::{Attribute, Input, Node, Opener, needs_decoding};
 use crate::limits::Safety;
 use crate::part::View;
 use crate::progress::Progress;
@@ -28,6 +28,11 @@ pub struct Context {
     settings: Settings,
     pub opener: Opener,
     pub progress: Progress,
+    /// The bytes of elements that a copy may hold, if they were given.
+    pub memory: Cell<Option<u64>>,
+    /// Whether the subcommand has `--decode`, and has neither got it nor pointed to it.
+    pub owes_decoding_hint: Cell<bool>,
+    pub writes_bfloat16: Cell<bool>,
     failures: Cell<u64>,
     differences: Cell<u64>,
 }
@@ -35,7 +40,17 @@ pub struct Context {
 impl Context {
     pub fn new(settings: Settings) -> Self {
         let opener = Opener::new(settings.safety.options());
-        Self { settings, opener, progress: Progress::new(), failures: Cell::new(0), differences: Cell::new(0) }
+        let (memory, owes_decoding_hint, writes_bfloat16, failures, differences) = Default::default();
+        Self {
+            settings,
+            opener,
+            progress: Progress::new(),
+            memory,
+            owes_decoding_hint,
+            writes_bfloat16,
+            failures,
+            differences,
+        }
     }
 
     pub fn start_threads(&self) -> Result<()> {
@@ -90,11 +105,19 @@ impl Context {
     }
 
     /// Call it before the values of `view` are read.
-    pub fn note_missing_sources(&self, view: &View) {
-        let AnyArray::Dataset(dataset) = view.array() else { return };
+    pub fn note_caveats(&self, view: &View) {
+        let AnyArray::Dataset(dataset) = view.stored() else { return };
+        let place = format!("{}: {}", dataset.file().filename(), escaped(dataset.path_bytes()));
+        if self.owes_decoding_hint.get() && needs_decoding(dataset).unwrap_or(false) {
+            self.owes_decoding_hint.set(false);
+            self.note(&format!("{place}: values are as stored; --decode gives what the file's convention means"));
+        }
+        for name in view.variable.iter().flat_map(|variable| variable.unusable_attrs().unwrap_or_default()) {
+            self.note(&format!("{place}: {name} is not applied, since the variable's type cannot hold its value"));
+        }
         // Any other trouble with a source is the error of the read that needs it.
         for source in dataset.missing_sources().unwrap_or_default() {
-            self.note(&format!("{}: {}: {source}", dataset.file().filename(), escaped(dataset.path_bytes())));
+            self.note(&format!("{place}: {source}"));
         }
     }
 

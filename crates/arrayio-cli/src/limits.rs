@@ -45,11 +45,15 @@ fn limit(text: &str) -> Result<(Limit, u64), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
     let known = NAMES.iter().find(|(known, _)| *known == name);
     let (_, limit) = known.ok_or_else(|| format!("the limits are {}", NAMES.map(|(name, _)| name).join(", ")))?;
+    Ok((*limit, size(value)?))
+}
+
+pub fn size(value: &str) -> Result<u64, &'static str> {
     let units = [('K', 10), ('M', 20), ('G', 30), ('T', 40)].into_iter();
     let with_unit = units.filter_map(|(unit, shift)| Some((value.strip_suffix(unit)?, shift))).next();
     let (digits, shift) = with_unit.unwrap_or((value, 0));
     let value = digits.parse::<u64>().ok().and_then(|number| number.checked_mul(1 << shift));
-    Ok((*limit, value.ok_or("N is a whole number, which may end in K, M, G or T")?))
+    value.ok_or("N is a whole number, which may end in K, M, G or T")
 }
 
 fn other_files(text: &str) -> Result<OtherFiles, &'static str> {

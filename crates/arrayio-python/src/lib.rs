@@ -7,6 +7,7 @@ mod calls;
 mod dtypes;
 mod file_like;
 mod index;
+mod netcdf;
 mod node;
 mod numpy_files;
 mod opening;
@@ -27,6 +28,7 @@ mod native {
     use crate::{
         dtypes::same_type,
         index::Part,
+        netcdf::{NetcdfGroup, NetcdfVariable},
         node::Node,
         numpy_files::{Archive, Array, load_next, open_any, save, save_archive},
         opening::{is_hdf5, locate, open_reader},

@@ -1,7 +1,7 @@
 //! One type for the arrays of all formats.
 
-use array_core::internal::{Backend, Mode, Plan, Target};
-use array_core::{DType, Limits, ReadArray, Result};
+use array_core::internal::{Backend, Mode, Plan, StoredOrder, Target};
+use array_core::{DType, Decoded, Limits, ReadArray, Result};
 
 use crate::{h5, npy, npz};
 
@@ -25,6 +25,8 @@ pub enum AnyArray {
     Dataset(h5::Dataset),
     /// An HDF5 attribute.
     Attribute(h5::Attribute),
+    /// An array as a convention means it.
+    Decoded(Decoded),
 }
 
 macro_rules! variants {
@@ -44,7 +46,7 @@ macro_rules! variants {
         }
     };
 }
-variants!(Npy(npy::File), Npz(npz::MemberArray), Dataset(h5::Dataset), Attribute(h5::Attribute));
+variants!(Npy(npy::File), Npz(npz::MemberArray), Dataset(h5::Dataset), Attribute(h5::Attribute), Decoded(Decoded));
 
 impl Backend for AnyArray {
     fn stored_shape(&self) -> &[u64] {
@@ -65,6 +67,10 @@ impl Backend for AnyArray {
 
     fn stored_chunk(&self) -> Option<&[u64]> {
         self.backend().stored_chunk()
+    }
+
+    fn stored_order(&self) -> Option<StoredOrder> {
+        self.backend().stored_order()
     }
 
     fn read_limits(&self) -> &Limits {

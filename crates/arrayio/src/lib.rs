@@ -9,10 +9,11 @@ mod options;
 #[doc(hidden)]
 pub use array_core::internal;
 pub use array_core::{
-    Array, ArrayView, Block, Blocks, ByteOrder, DType, DynArray, DynArrayView, Element, Encoding, Error, ErrorKind,
-    Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut, MemorySource,
-    OutputFile, Padding, Projection, ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Slice,
-    Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel,
+    Array, ArrayView, Block, Blocks, ByteOrder, DType, Decoded, DynArray, DynArrayView, Element, Encoding, Error,
+    ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
+    MemorySource, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind, Result,
+    Selection, Selector, Slice, Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant,
+    cancellable, sel,
 };
 
 pub use crate::any_array::AnyArray;
@@ -28,8 +29,8 @@ pub mod prelude {
 /// NumPy's `.npy` files, which hold one array.
 pub mod npy {
     pub use npy_core::{
-        Appender, File, Header, OpenOptions, Reader, StreamArray, View, WriteOptions, Writer, descr, dtype_for, load,
-        parse_descr, save, type_string,
+        Appender, File, Header, OpenOptions, Reader, StreamArray, View, WriteOptions, Writer, bfloat16_as_void, descr,
+        dtype_for, load, parse_descr, save, type_string, void_as_bfloat16,
     };
 }
 
@@ -56,6 +57,16 @@ pub mod h5 {
     };
 }
 
+/// netCDF-4 files: named dimensions, variables, and the CF conventions for their values.
+pub mod netcdf {
+    pub use h5_netcdf::{Dimension, File, Group, Times, Variable, VariableBuilder, Writer, has_packing};
+}
+
+/// MATLAB's MAT-files of version 7.3.
+pub mod matlab {
+    pub use h5_matlab::{File, Sparse, Struct, Value, Variable, Writer};
+}
+
 /// Files on HTTP servers and in object stores: give a [`RemoteSource`](remote::RemoteSource) to
 /// [`OpenOptions::open_source`].
 #[cfg(feature = "remote")]
@@ -71,6 +82,8 @@ pub mod remote {
 #[doc = include_str!("../../../docs/guide.md")]
 #[doc = include_str!("../../../docs/copying.md")]
 #[doc = include_str!("../../../docs/hdf5-editing.md")]
+#[doc = include_str!("../../../docs/netcdf.md")]
+#[doc = include_str!("../../../docs/matlab.md")]
 #[doc = include_str!("../../../docs/safety.md")]
 #[cfg_attr(feature = "remote", doc = include_str!("../../../docs/remote.md"))]
 mod manual {}

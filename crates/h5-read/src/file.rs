@@ -158,6 +158,14 @@ fn free_sections(store: &Store, manager: Address) -> Result<Vec<Range<u64>>> {
     Ok(sections.into_iter().map(|section| in_file(section.start)..in_file(section.end)).collect())
 }
 
+impl File {
+    /// What the file may ask for.
+    #[doc(hidden)]
+    pub fn limits(&self) -> &array_core::Limits {
+        self.store().limits()
+    }
+}
+
 impl Deref for File {
     type Target = Group;
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use array_core::internal::{Backend, Context, Input, Plan, Target};
+use array_core::internal::{Backend, Context, Input, Plan, StoredOrder, Target};
 use array_core::{Array, DType, Element, FileSource, Limits, MemorySource, ReadArray, Result, Source};
 
 use crate::Header;
@@ -84,6 +84,10 @@ impl Backend for File {
 
     fn fill(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()> {
         self.header.fill(plan, target, &self.input)
+    }
+
+    fn stored_order(&self) -> Option<StoredOrder> {
+        Some(StoredOrder { is_fortran: !self.header.is_c_contiguous(), is_stream: false })
     }
 
     fn read_limits(&self) -> &Limits {

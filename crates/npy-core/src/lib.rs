@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod bfloat16;
 mod file;
 mod header;
 mod reader;
@@ -9,6 +10,7 @@ mod write;
 
 pub use array_core::*;
 
+pub use bfloat16::{bfloat16_as_void, void_as_bfloat16};
 pub use file::{File, OpenOptions, load};
 pub use header::Header;
 pub use header::descr::parse_descr;

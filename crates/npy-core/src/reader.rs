@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::io::{self, Read};
 
-use array_core::internal::{Backend, Plan, Target, ensure, error};
+use array_core::internal::{Backend, Plan, StoredOrder, Target, ensure, error};
 use array_core::{DType, Limits, ReadArray, Result};
 
 use crate::Header;
@@ -96,6 +96,10 @@ impl<R: Read> Backend for StreamArray<'_, R> {
 
     fn stored_shape(&self) -> &[u64] {
         self.header.shape()
+    }
+
+    fn stored_order(&self) -> Option<StoredOrder> {
+        Some(StoredOrder { is_fortran: !self.header.is_c_contiguous(), is_stream: true })
     }
 
     fn read_limits(&self) -> &Limits {

@@ -1,5 +1,6 @@
 //! `cargo xtask check`: checks that are too slow for `cargo test`, or need the reference libraries.
 
+mod conventions;
 mod damage;
 mod filters;
 mod kill;
@@ -68,6 +69,8 @@ pub enum Check {
     WriteLive(live::writer::Options),
     /// Open the writer's dimension scales with netCDF4 and xarray
     Netcdf,
+    /// Exchange random netCDF-4 and MAT-files with netCDF4 and matio, and compare what is decoded
+    Conventions(conventions::Options),
     /// Stream 8 GiB, write a million links and chunks, flush 10,000 times; best as `cargo run --release -p xtask`
     Scale,
     /// Run `arrayio verify` on damaged copies of the files in a folder
@@ -107,6 +110,7 @@ pub fn run(check: Check) -> Result<()> {
         Check::Live(options) => live::run(&options),
         Check::WriteLive(options) => live::writer::run(options),
         Check::Netcdf => netcdf::run(),
+        Check::Conventions(options) => conventions::run(&options),
         Check::Scale => scale::run(),
         Check::Damage(options) => damage::run(&options),
         Check::Salvage { cuts } => salvage::run(cuts),

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use crate::{process, workspace};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const USABLE_ALONE: [&str; 5] = ["npy-core", "npz", "h5-read", "h5-write", "h5-filters"];
+const USABLE_ALONE: [&str; 7] = ["npy-core", "npz", "h5-read", "h5-write", "h5-filters", "h5-netcdf", "h5-matlab"];
 
 /// The facade's examples, with the fixtures or new files that they take.
 const EXAMPLES: [(&str, &[&str]); 6] = [

@@ -66,6 +66,11 @@ impl Heap {
         (&self.bytes, &self.ends, &self.references) == (&other.bytes, &other.ends, &other.references)
     }
 
+    /// Of all strings and sequences.
+    pub fn byte_len(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub(crate) fn is_null(pointer: &[u8]) -> bool {
         index_in(pointer) == 0
     }

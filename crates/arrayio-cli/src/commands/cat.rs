@@ -10,6 +10,7 @@ use super::convert::save_npy;
 use super::follow::follow;
 use crate::context::Context;
 use crate::failure::WrongCall;
+use crate::input::Decoding;
 use crate::output::{Output, OutputFormat, Replacing};
 use crate::text::{self, CsvStyle};
 
@@ -38,11 +39,13 @@ pub struct Cat {
     #[arg(long)]
     csv: bool,
     /// Print each row on a line, and go on with those that a writer adds, until Ctrl-C
-    #[arg(long, conflicts_with = "output")]
+    #[arg(long, conflicts_with_all = ["output", "decode", "bfloat16"])]
     follow: bool,
     /// In CSV, put no ' before text that a spreadsheet would run as a formula
     #[arg(long)]
     raw_text: bool,
+    #[command(flatten)]
+    decoding: Decoding,
     #[command(flatten)]
     replacing: Replacing,
 }
@@ -58,14 +61,14 @@ impl Cat {
         if self.follow {
             return follow(context, out, &self.file, self.path.as_deref(), is_csv.then_some(style));
         }
-        let input = context.open(&self.file)?;
+        let input = self.decoding.open(context, &self.file)?;
         let (node, view) = input.find_array(self.path.as_deref())?;
         match &output {
             Some(output) if is_csv => output.write(|out| text::write_csv(context, out, &node.path, &view, style)),
             Some(output) => save_npy(context, &node.path, &view, output),
             None if is_csv => text::write_csv(context, out, &node.path, &view, style),
             None => {
-                context.note_missing_sources(&view);
+                context.note_caveats(&view);
                 text::print(out, &view, if self.all { u64::MAX } else { text::THRESHOLD }, "")
             }
         }

@@ -33,7 +33,7 @@ pub fn follow(
     let (node, view) = input.view(node, subscript)?;
     let (name, mut array) = (escaped(&node.path), view.array().clone());
     ensure!(can_grow(&array), "{}: {name} cannot get more rows, so there is nothing to follow", input.name);
-    context.note_missing_sources(&view);
+    context.note_caveats(&view);
     let mut printed = 0;
     loop {
         let rows = array.shape().first().copied().unwrap_or(0);

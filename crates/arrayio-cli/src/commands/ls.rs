@@ -9,7 +9,7 @@ use console::{style, truncate_str};
 
 use crate::context::Context;
 use crate::escape::escaped;
-use crate::input::{Attribute, Item, Node};
+use crate::input::{Attribute, Decoding, Item, Node};
 use crate::storage::{Storage, ratio};
 use crate::text::table::Table;
 use crate::text::{self, glimpse};
@@ -33,11 +33,13 @@ pub struct Ls {
     /// Go no more than N levels down
     #[arg(short, long, value_name = "N")]
     depth: Option<usize>,
+    #[command(flatten)]
+    decoding: Decoding,
 }
 
 impl Ls {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let input = context.open(&self.file)?;
+        let input = self.decoding.open_names(context, &self.file)?;
         let mut table = Table::new(out, &[Left, Left, Left, Left, Left, Right]);
         for node in input.walk_down(input.find(self.path.as_deref())?, self.depth.unwrap_or(usize::MAX)) {
             let indent = "  ".repeat(node.depth);
@@ -66,14 +68,18 @@ fn name(node: &Node) -> String {
 }
 
 fn add_details(row: &mut Vec<String>, node: &Node) -> Result<()> {
+    let outline = node.meaning.as_ref().and_then(|meaning| meaning.outline.clone());
     let Some(view) = node.view() else {
-        row.push(if matches!(node.item, Item::Group(_)) { String::new() } else { summary(node) });
+        row.extend(
+            outline.map_or_else(|| vec![if node.has_members() { String::new() } else { summary(node) }], Vec::from),
+        );
         return node.check();
     };
-    row.extend([text::shape(view), truncate_str(&view.dtype().to_string(), WIDEST_TYPE, "...").into()]);
-    let Storage { layout, filters } = Storage::of(view.array())?;
+    let [shape, dtype] = outline.unwrap_or_else(|| [text::shape(view), view.dtype().to_string()]);
+    row.extend([shape, truncate_str(&dtype, WIDEST_TYPE, "...").into()]);
+    let Storage { layout, filters } = Storage::of(view.stored())?;
     row.extend([layout, filters.join(", ")]);
-    let ratio = if filters.is_empty() { None } else { ratio(view.array())? };
+    let ratio = if filters.is_empty() { None } else { ratio(view.stored())? };
     row.push(ratio.unwrap_or_default());
     Ok(())
 }

@@ -110,7 +110,7 @@ fn check_object(context: &Context, object: &h5::Object) -> Result<()> {
     check_attributes(context, object)?;
     match object {
         h5::Object::Dataset(dataset) => {
-            context.note_missing_sources(&View::whole(dataset.clone().into(), Targets::default()));
+            context.note_caveats(&View::whole(dataset.clone().into(), Targets::default()));
             dataset.verify()?;
             context.progress.advance(if context.progress.is_wanted() { dataset.storage_size()? } else { 0 })
         }

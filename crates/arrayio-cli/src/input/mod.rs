@@ -1,5 +1,6 @@
 //! An input file of any format, seen as a tree of names.
 
+mod conventions;
 mod find;
 mod node;
 mod opener;
@@ -7,21 +8,34 @@ mod spelling;
 mod walk;
 
 use std::iter;
+use std::rc::Rc;
 
-use arrayio::{File, npz};
+use arrayio::{Error, ErrorKind, File, h5, npz};
 
+use self::conventions::Conventions;
+pub use self::conventions::{Decoding, is_matlab, needs_decoding};
 pub use self::find::{Name, Target};
 pub use self::node::{Attribute, Item, Node};
 pub use self::opener::{Opener, as_url, name_of};
 use self::spelling::absolute;
+use crate::escape::escaped;
 
 pub struct Input {
     /// How messages call it.
     pub name: String,
     pub file: File,
+    conventions: Option<Rc<Conventions>>,
 }
 
 impl Input {
+    pub fn new(name: String, file: File) -> Self {
+        Self { name, file, conventions: None }
+    }
+
+    pub fn is_decoded(&self) -> bool {
+        self.conventions.is_some()
+    }
+
     pub fn is_hdf5(&self) -> bool {
         matches!(self.file, File::Hdf5(_))
     }
@@ -32,6 +46,14 @@ impl Input {
     }
 
     pub fn walk_down(&self, start: Node, max_depth: usize) -> Box<dyn Iterator<Item = Node>> {
+        let stored = self.walk_stored(start, max_depth);
+        match self.conventions.clone() {
+            Some(conventions) => Box::new(conventions.apply_below(stored)),
+            None => stored,
+        }
+    }
+
+    fn walk_stored(&self, start: Node, max_depth: usize) -> Box<dyn Iterator<Item = Node>> {
         match (start.item.clone(), &self.file) {
             (Item::Group(Some(group)), _) => Box::new(walk::walk_group(start, &group, max_depth)),
             (Item::Group(None), File::Npz(archive)) if max_depth > 0 => {
@@ -51,6 +73,16 @@ impl Input {
     }
 
     fn get(&self, path: &[u8]) -> arrayio::Result<Node> {
+        let Some(conventions) = &self.conventions else { return self.get_stored(path) };
+        let node = match conventions.variable_at(path) {
+            Some(dataset) => Node::of_hdf5(absolute(path), Ok(h5::Object::Dataset(dataset))),
+            None => self.get_stored(path)?,
+        };
+        let message = format!("{}: {} is only bookkeeping, which --decode hides", self.name, escaped(&node.path));
+        conventions.apply(node).ok_or_else(|| Error::new(ErrorKind::InvalidInput, message))
+    }
+
+    fn get_stored(&self, path: &[u8]) -> arrayio::Result<Node> {
         match &self.file {
             File::Hdf5(file) => {
                 let path = absolute(path);

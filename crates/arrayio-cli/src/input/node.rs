@@ -1,8 +1,9 @@
 //! One name in a file of any format.
 
 use anyhow::Result;
-use arrayio::{AnyArray, ErrorKind, h5, npz};
+use arrayio::{AnyArray, Decoded, ErrorKind, h5, npz};
 
+use super::conventions::Meaning;
 use super::spelling::{find_by_name, has_escapes};
 use crate::part::View;
 use crate::references::Targets;
@@ -16,6 +17,7 @@ pub struct Node {
     pub item: Item,
     /// Why it cannot be read, or a group not listed.
     pub fault: Option<arrayio::Error>,
+    pub meaning: Option<Box<Meaning>>,
 }
 
 #[derive(Clone)]
@@ -51,7 +53,7 @@ impl Attribute {
 
 impl Node {
     pub fn new(path: impl Into<Vec<u8>>, item: Item) -> Self {
-        Self { path: path.into(), name_start: 0, depth: 0, item, fault: None }
+        Self { path: path.into(), name_start: 0, depth: 0, item, fault: None, meaning: None }
     }
 
     pub fn of_numpy(path: impl Into<Vec<u8>>, array: arrayio::Result<impl Into<AnyArray>>) -> Self {
@@ -72,6 +74,19 @@ impl Node {
             other => (Item::Unreadable("other"), other.err()),
         };
         Self { fault, ..Self::new(path, item) }
+    }
+
+    /// The same name with other values.
+    pub fn with_values(self, values: Decoded) -> Self {
+        let view = match &self.item {
+            Item::Array(view) => view.replaced_by(values),
+            _ => View::whole(values.into(), Targets::default()),
+        };
+        Self { item: Item::Array(view.into()), ..self }
+    }
+
+    pub fn has_members(&self) -> bool {
+        matches!(self.item, Item::Group(_))
     }
 
     /// Its name in its group. In an archive, that can have slashes.
@@ -103,7 +118,7 @@ impl Node {
 
     /// The HDF5 object that it is.
     pub fn object(&self) -> Option<&h5::Node> {
-        match (&self.item, self.view().map(View::array)) {
+        match (&self.item, self.view().map(View::stored)) {
             (Item::Group(Some(group)), _) => Some(group),
             (Item::Datatype(datatype), _) => Some(datatype),
             (_, Some(AnyArray::Dataset(dataset))) => Some(dataset),
@@ -126,6 +141,7 @@ impl Node {
     /// A damaged attribute is among them, and fails when it is read.
     pub fn attributes(&self) -> Result<Vec<Attribute>> {
         let Some(object) = self.object() else { return Ok(Vec::new()) };
-        Ok(object.attrs()?.into_iter().map(|attribute| Attribute::new(object, attribute)).collect())
+        let all = self.meaning.as_ref().map_or_else(|| object.attrs(), |meaning| Ok(meaning.attributes.clone()))?;
+        Ok(all.into_iter().map(|attribute| Attribute::new(object, attribute)).collect())
     }
 }

@@ -43,7 +43,7 @@ impl Opener {
             Some(_) => anyhow::bail!("URLs need a build with the feature `remote`"),
             None => options.open(argument)?,
         };
-        Ok(Input { name, file })
+        Ok(Input::new(name, file))
     }
 }
 

@@ -3,7 +3,10 @@
 use std::borrow::Borrow;
 
 use anyhow::Result;
-use arrayio::{AnyArray, Block, Blocks, DType, DynArray, ReadArray, Selection, Selector, Slice, Value, npy};
+use arrayio::{
+    AnyArray, Block, Blocks, DType, Decoded, DynArray, ErrorKind, ReadArray, Rechunked, Selection, Selector, Slice,
+    Value, netcdf, npy,
+};
 
 use super::syntax::Subscript;
 use crate::references::Targets;
@@ -22,6 +25,10 @@ pub struct View {
     dtype: DType,
     /// Whether opaque bytes with h5py's `NUMPY:` tag count as the type that the tag names.
     obeys_tags: bool,
+    /// What the array was decoded from.
+    stored: Option<AnyArray>,
+    /// The netCDF variable that the array was decoded from.
+    pub variable: Option<netcdf::Variable>,
 }
 
 #[derive(Clone)]
@@ -45,7 +52,18 @@ macro_rules! with_part {
 
 impl View {
     pub fn whole(array: AnyArray, targets: Targets) -> Self {
-        Self { dtype: array.dtype().untagged(), part: Part::Whole(array), targets, member: None, obeys_tags: true }
+        let (dtype, part) = (array.dtype().untagged(), Part::Whole(array));
+        Self { dtype, part, targets, member: None, obeys_tags: true, stored: None, variable: None }
+    }
+
+    /// All of `values`, which were worked out from this view's.
+    pub fn replaced_by(&self, values: Decoded) -> Self {
+        Self { stored: Some(self.stored().clone()), ..Self::whole(values.into(), self.targets.clone()) }
+    }
+
+    /// The array as it is in its file, before any decoding.
+    pub fn stored(&self) -> &AnyArray {
+        self.stored.as_ref().unwrap_or_else(|| self.array())
     }
 
     /// The same array under `subscript`.
@@ -170,7 +188,7 @@ impl View {
             Some(name) => part.field(name)?.read_slice_dyn(selection)?,
             None => part.read_slice_dyn(selection)?,
         });
-        Ok(if self.obeys_tags { values.untagged() } else { values })
+        Ok(self.with_tags_obeyed(values))
     }
 
     /// Visits all elements in C order, with one block in memory at a time.
@@ -194,6 +212,33 @@ impl View {
     /// Blocks that hold the first `limit` elements in C order, and no others.
     pub fn blocks_in_c_order(&self, limit: u64) -> Blocks {
         self.blocks().up_to(limit)
+    }
+
+    /// Visits all elements in C order, in blocks of about half of `memory`. Where the chunks lie across that order, they
+    /// first go to a temporary file, and `while_copying` is called now and then.
+    pub fn for_each_block(
+        &self,
+        memory: Option<u64>,
+        mut while_copying: impl FnMut() -> Result<()>,
+        mut visit: impl FnMut(&DynArray) -> Result<()>,
+    ) -> Result<()> {
+        let blocks = match memory.filter(|_| !self.array().dtype().has_pointers()) {
+            Some(bytes) => with_part!(self, |part| part.blocks(bytes / 2)).in_c_order(),
+            None => self.blocks_in_c_order(u64::MAX),
+        };
+        let progress = |_| while_copying().map_err(|error| arrayio::Error::new(ErrorKind::Io, error));
+        let mut rechunked = with_part!(self, |part| match &self.member {
+            Some(name) => Rechunked::if_needed(&part.field(name)?, &blocks, progress)?,
+            None => Rechunked::if_needed(part, &blocks, progress)?,
+        });
+        blocks.into_iter().try_for_each(|block| match &mut rechunked {
+            Some(rechunked) => visit(&self.with_tags_obeyed(rechunked.read(&block)?)),
+            None => visit(&self.read(&block)?),
+        })
+    }
+
+    fn with_tags_obeyed(&self, values: DynArray) -> DynArray {
+        if self.obeys_tags { values.untagged() } else { values }
     }
 
     /// The type in which NumPy holds the values. Strings of any length are read to find their width.

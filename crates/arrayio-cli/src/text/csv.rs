@@ -27,7 +27,7 @@ pub fn write_csv(context: &Context, out: &mut dyn Write, path: &[u8], view: &Vie
     let has_records = !view.dtype().fields().is_empty();
     let shape = view.shape();
     ensure!(has_records || shape.len() <= 2, "a table has two axes at most; take a slice of {}", tuple(shape));
-    context.note_missing_sources(view);
+    context.note_caveats(view);
     context.progress.start(path, view.bytes())?;
     let mut table = Table { writer: csv::Writer::from_writer(out), view, style, guarded: 0 };
     if has_records && style.has_headings {

@@ -8,13 +8,14 @@ mod salvage;
 mod scales;
 mod short_chunk;
 mod storage;
+mod times;
 mod verify;
 
 use std::fmt;
 use std::ops::{ControlFlow, Deref, Range};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use array_core::internal::{Backend, Context, Dims, Plan, Target, error, owned};
+use array_core::internal::{Backend, Context, Dims, Plan, StoredOrder, Target, error, owned};
 use array_core::{DType, DynArray, Limits, ReadArray, Result};
 pub use chunked::Chunk;
 use chunked::Chunked;
@@ -348,6 +349,10 @@ impl Backend for Dataset {
 
     fn stored_chunk(&self) -> Option<&[u64]> {
         self.chunk_shape()
+    }
+
+    fn stored_order(&self) -> Option<StoredOrder> {
+        Some(StoredOrder::default())
     }
 
     fn read_limits(&self) -> &Limits {

@@ -6,7 +6,8 @@ use array_core::internal::{Context, Mode, bail, ensure};
 use array_core::{Block, Blocks, DType, DynArray, Kind, ReadArray, Result, Selection, Selector, Slice};
 use h5_read::Dataset;
 
-use super::elements::{Elements, block_length};
+use super::blocks::Memory;
+use super::elements::Elements;
 use super::referents::has_references;
 use crate::{Handle, Location, Writer};
 
@@ -112,6 +113,10 @@ impl Writer {
         }
         Ok(())
     }
+}
+
+fn block_length(dtype: &DType) -> u64 {
+    Memory::default().block_length(dtype)
 }
 
 /// A source, and how its values become elements.

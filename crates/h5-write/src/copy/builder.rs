@@ -7,6 +7,7 @@ use array_core::{Error, ReadArray, Result, ToShape};
 use h5_filters::Codec;
 use h5_read::{Dataset, Datatype, File, Group, Object};
 
+use super::blocks::Memory;
 use super::by_object::is_same_file;
 use super::destination::Destination;
 use super::elements::{self, Elements};
@@ -211,6 +212,14 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
+    /// About how many bytes of elements to hold at once: 64 MiB by default, and never less than a chunk. Where the new
+    /// chunks cut across the old ones and that is too little, the elements pass through a [`Rechunked`](array_core::Rechunked)
+    /// copy on disk.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.request.memory = Memory(bytes);
+        self
+    }
+
     /// Limits [`chunks`](Self::chunks), [`filters`](Self::filters) and [`contiguous`](Self::contiguous) to these datasets
     /// and groups below the source.
     pub fn storage_for(mut self, paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
@@ -280,7 +289,7 @@ fn copy_array(
     let (path, dtype) = (destination.path(), array.stored_dtype());
     let description = Description { path: &path, array, original: None, part: None, dtype, fill_value: None };
     let created = storage::create(writer, &Unnamed, &description, request, reporter)?;
-    elements::copy_array(writer, &path, array, &created, reporter)?;
+    elements::copy_array(writer, &path, array, &created, request.memory, reporter)?;
     destination.name(writer, &created.handle)?;
     Ok(created.handle)
 }

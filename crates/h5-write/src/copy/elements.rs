@@ -1,20 +1,15 @@
 //! Fills the copy of a dataset, in bounded memory.
 
-use std::iter::zip;
-
 use array_core::internal::Backend;
-use array_core::{Block, Blocks, DType, DynArray, ReadArray, Result, Slice};
+use array_core::{Block, DynArray, ReadArray, Result, Slice};
 use h5_filters::{ChunkInfo, Pipeline, Registry, Scratch};
 use h5_read::{Chunk, Dataset};
 
+use super::blocks::{BlockReader, Memory};
 use super::event::{CopyEvent, Reporter};
-use super::sparse::{self, volume};
+use super::sparse;
 use super::storage::Created;
 use crate::{Handle, Writer};
-
-const BLOCK_BYTES: u64 = 32 << 20;
-/// What variable-length elements point to is not known before they are read, so few are taken at a time.
-const BLOCK_POINTERS: u64 = 1 << 14;
 
 /// Any [`ReadArray`], as a trait object.
 pub trait Elements: Backend {
@@ -53,8 +48,6 @@ impl Taken<'_> {
     }
 }
 
-type BlockList = Box<dyn Iterator<Item = Block>>;
-
 /// The way of one array's elements into its copy.
 pub struct Transfer<'a> {
     path: &'a [u8],
@@ -70,10 +63,18 @@ impl<'a> Transfer<'a> {
         Ok(Self { path, array, copy: &created.handle })
     }
 
-    /// Announces the elements, and cuts them into blocks. If there are `parts`, all else is the fill value.
-    pub fn blocks(&self, writer: &Writer, parts: Option<Vec<Block>>, reporter: &mut Reporter<'_>) -> Result<BlockList> {
-        let (count, blocks) = cut(self.array, parts, writer.chunk_shape(self.copy)?);
-        reporter.send(CopyEvent::Elements { path: self.path, bytes: self.bytes_of(count) })?;
+    /// Announces the elements, and starts to read them. If there are `parts`, all else is the fill value.
+    pub fn blocks(
+        &self,
+        writer: &Writer,
+        parts: Option<Vec<Block>>,
+        memory: Memory,
+        reporter: &mut Reporter<'_>,
+    ) -> Result<BlockReader<'a>> {
+        let mut blocks = BlockReader::new(self.array, parts, writer.chunk_shape(self.copy)?, memory);
+        reporter.send(CopyEvent::Elements { path: self.path, bytes: self.bytes_of(blocks.element_count) })?;
+        // No element is copied yet, but the listener can cancel.
+        blocks.rechunk(|_| reporter.send(CopyEvent::Progress(0)))?;
         Ok(blocks)
     }
 
@@ -124,49 +125,15 @@ pub fn copy_array(
     path: &[u8],
     array: &dyn Elements,
     created: &Created,
+    memory: Memory,
     reporter: &mut Reporter<'_>,
 ) -> Result<()> {
     let transfer = Transfer::start(writer, path, array, created)?;
-    for block in transfer.blocks(writer, None, reporter)? {
-        transfer.write(writer, &block, &array.read_block(&block)?, reporter)?;
+    let mut blocks = transfer.blocks(writer, None, memory, reporter)?;
+    while let Some((block, values)) = blocks.read_next()? {
+        transfer.write(writer, &block, &values, reporter)?;
     }
     transfer.finish(writer, reporter)
-}
-
-/// Blocks that hold all the elements which may differ from the fill value.
-pub fn written_blocks(taken: &Taken<'_>) -> Result<BlockList> {
-    Ok(cut(taken.array(), taken.written_parts()?, None).1)
-}
-
-/// Returns the number of elements in the blocks, and those. Each is made of whole chunks of the copy, so that a chunk
-/// is encoded once.
-fn cut(array: &dyn Elements, parts: Option<Vec<Block>>, copy_chunk: Option<&[u64]>) -> (u64, BlockList) {
-    let (shape, max_elements) = (array.stored_shape(), block_length(array.stored_dtype()));
-    let own_chunk = array.stored_chunk().filter(|chunk| chunk.len() == shape.len() && !chunk.contains(&0));
-    let own_chunk = own_chunk.map_or_else(|| vec![1; shape.len()], Vec::from);
-    if let Some(parts) = parts {
-        let blocks = sparse::cells_around(&parts, shape, copy_chunk.unwrap_or(&own_chunk), max_elements);
-        return (sparse::total_volume(&blocks), Box::new(blocks.into_iter()));
-    }
-    let cell = copy_chunk.map_or_else(|| own_chunk.clone(), |chunk| grown(chunk, &own_chunk, shape, max_elements));
-    (volume(shape), Box::new(Blocks::over(shape, &cell, max_elements)))
-}
-
-/// A multiple of `chunk` that, as far as memory allows, is no smaller than a chunk of the original, so that those are
-/// decoded few times.
-fn grown(chunk: &[u64], original_chunk: &[u64], shape: &[u64], max_elements: u64) -> Vec<u64> {
-    let mut cell = chunk.to_vec();
-    for axis in 0..cell.len() {
-        let held = zip(&cell, shape).map(|(&size, &extent)| size.min(extent)).fold(1, u64::saturating_mul);
-        let times = original_chunk[axis].div_ceil(cell[axis]).min(max_elements / held.max(1));
-        cell[axis] *= times.max(1);
-    }
-    cell
-}
-
-pub fn block_length(dtype: &DType) -> u64 {
-    let length = (BLOCK_BYTES / dtype.size().max(1) as u64).max(1);
-    if dtype.has_pointers() { length.min(BLOCK_POINTERS) } else { length }
 }
 
 fn is_edge(chunk: &Chunk, dataset: &Dataset) -> bool {

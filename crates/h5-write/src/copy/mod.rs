@@ -4,6 +4,7 @@
 //! attributes and [`elements`] come last, since values can refer to any object.
 
 mod assignment;
+mod blocks;
 mod builder;
 mod by_object;
 mod destination;

@@ -31,7 +31,7 @@ pub struct Copier<'a, 'r> {
     pub(super) reporter: &'a mut Reporter<'r>,
     /// Where references and committed types lead.
     pub(super) copies: ByObject<Handle>,
-    request: &'a Request,
+    pub(super) request: &'a Request,
     /// By item.
     handles: Vec<Option<Handle>>,
     pending: Vec<Pending>,

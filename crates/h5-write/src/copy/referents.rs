@@ -3,11 +3,12 @@
 use array_core::{DType, DynArray, ErrorKind, Kind, ReadArray, Reference, Result};
 use h5_read::{Attribute, File, Node, Object};
 
+use super::blocks::{BlockReader, Memory};
 use super::event::{CopyEvent, Reporter};
 use super::netcdf::Netcdf;
 use super::subset::Subset;
 use super::survey::{Extent, Survey};
-use super::{elements, losses, paths, sharing};
+use super::{losses, paths, sharing};
 use crate::Writer;
 
 /// MATLAB keeps the properties of all objects (strings, tables, dates) in this group, and finds them by number.
@@ -67,9 +68,10 @@ impl Search<'_, '_> {
         {
             dataset.fill_value()?.map_or(Ok(()), |fill| self.add_targets(&file, fill))?;
             let taken = self.survey.taken_of(dataset)?;
-            for block in elements::written_blocks(&taken)? {
+            let mut blocks = BlockReader::new(taken.array(), taken.written_parts()?, None, Memory::default());
+            while let Some((_, values)) = blocks.read_next()? {
                 self.reporter.send(CopyEvent::At(object.path_bytes()))?;
-                self.add_targets(&file, taken.array().read_block(&block)?)?;
+                self.add_targets(&file, values)?;
             }
         }
         let needed = self.netcdf.map(|netcdf| netcdf.needed_by(object, &attributes));

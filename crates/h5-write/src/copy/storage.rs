@@ -5,6 +5,7 @@ use array_core::{DynArray, Error, ErrorKind, Kind, Result, Slice};
 use h5_filters::Codec;
 use h5_read::Dataset;
 
+use super::blocks::Memory;
 use super::elements::Elements;
 use super::event::{CopyEvent, Reporter};
 use super::plan::Plan;
@@ -19,6 +20,7 @@ pub struct Request {
     pub chunks: Option<Vec<u64>>,
     pub codecs: Option<Vec<Codec>>,
     pub is_contiguous: bool,
+    pub memory: Memory,
 }
 
 impl Request {
@@ -39,7 +41,7 @@ impl Request {
         let chunks = self.chunks.clone().filter(|chunks| chunks.len() == array.stored_shape().len());
         // Filters would see only the pointers of variable-length data, and libhdf5 refuses some for it.
         let codecs = self.codecs.clone().filter(|codecs| codecs.is_empty() || !array.stored_dtype().has_pointers());
-        Self { chunks, codecs, is_contiguous: self.is_contiguous }
+        Self { chunks, codecs, is_contiguous: self.is_contiguous, ..self.clone() }
     }
 }
 

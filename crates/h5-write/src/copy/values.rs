@@ -97,8 +97,9 @@ impl Copier<'_, '_> {
         if created.takes_stored_chunks {
             transfer.copy_chunks(self.writer, dataset, self.reporter)?;
         } else {
-            for block in transfer.blocks(self.writer, taken.written_parts()?, self.reporter)? {
-                let mut values = taken.array().read_block(&block)?;
+            let mut blocks =
+                transfer.blocks(self.writer, taken.written_parts()?, self.request.memory, self.reporter)?;
+            while let Some((block, mut values)) = blocks.read_next()? {
                 self.retarget(dataset, &mut values, || path.into())?;
                 transfer.write(self.writer, &block, &values, self.reporter)?;
             }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use array_core::internal::parallel::lock;
-use array_core::internal::{Axis, Backend, Context, Plan, Target, element_count, ensure, error, strides};
+use array_core::internal::{Axis, Backend, Context, Plan, StoredOrder, Target, element_count, ensure, error, strides};
 use array_core::{DType, Limits, ReadArray, Result};
 use npy_core::{Header, View};
 
@@ -180,6 +180,10 @@ impl Backend for MemberArray {
 
     fn error_place(&self) -> String {
         self.member.place()
+    }
+
+    fn stored_order(&self) -> Option<StoredOrder> {
+        Some(StoredOrder { is_fortran: !self.header.is_c_contiguous(), is_stream: self.stored.is_deflated })
     }
 
     fn read_limits(&self) -> &Limits {

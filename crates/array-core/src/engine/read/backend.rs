@@ -29,6 +29,11 @@ pub trait Backend {
         None
     }
 
+    /// How elements that are not in chunks lie in a file. `None` if any box is as cheap to read as another.
+    fn stored_order(&self) -> Option<StoredOrder> {
+        None
+    }
+
     fn read_limits(&self) -> &Limits {
         &Limits::DEFAULT
     }
@@ -46,6 +51,14 @@ pub trait Backend {
     fn read_mode(&self) -> Mode {
         Mode::Lossless
     }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[doc(hidden)]
+pub struct StoredOrder {
+    pub is_fortran: bool,
+    /// Whether an element may be reached only through all that precede it.
+    pub is_stream: bool,
 }
 
 pub(super) fn with_plan<R>(

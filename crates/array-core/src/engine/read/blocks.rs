@@ -110,6 +110,25 @@ impl Blocks {
         Self { elements_left: Some(count), ..self.in_c_order() }
     }
 
+    /// The next elements in C order as a box, which has at least one and at most `room`.
+    #[doc(hidden)]
+    pub fn next_stretch(&mut self, room: u64) -> Option<Block> {
+        self.elements_left = Some(room.max(1));
+        self.next()
+    }
+
+    pub(super) fn extent(&self) -> &[u64] {
+        &self.extent
+    }
+
+    pub(super) fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    pub(super) fn max_elements(&self) -> u64 {
+        self.max_elements
+    }
+
     /// The longest stretch in C order from `origin` that is a box, of at most `room` elements.
     fn stretch_from(&self, origin: &[u64], mut room: u64) -> Dims {
         let mut shape = Dims::from_elem(1, origin.len());

@@ -2,7 +2,9 @@
 
 pub(crate) mod backend;
 mod blocks;
+mod decoded;
 mod projection;
+mod rechunked;
 mod slice;
 pub(crate) mod target;
 mod values;
@@ -10,7 +12,9 @@ mod values;
 use std::borrow::Borrow;
 
 pub use blocks::{Block, Blocks};
+pub use decoded::Decoded;
 pub use projection::Projection;
+pub use rechunked::Rechunked;
 pub use slice::Slice;
 
 use self::backend::{Backend, read_dyn, read_into, read_into_bytes, read_vec, with_plan};

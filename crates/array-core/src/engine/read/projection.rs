@@ -1,6 +1,6 @@
 //! An array seen through a cast, or reduced to some members of its records.
 
-use crate::internal::{Backend, Context, Mode, Plan, Target};
+use crate::internal::{Backend, Context, Mode, Plan, StoredOrder, Target};
 use crate::{DType, Kind, Limits, ReadArray, Result};
 
 /// What [`ReadArray::cast`], [`ReadArray::checked`], [`ReadArray::field`] and [`ReadArray::fields`] return. It is read
@@ -56,6 +56,10 @@ impl<A: Backend> Backend for Projection<'_, A> {
 
     fn stored_chunk(&self) -> Option<&[u64]> {
         self.array.stored_chunk()
+    }
+
+    fn stored_order(&self) -> Option<StoredOrder> {
+        self.array.stored_order()
     }
 
     fn read_limits(&self) -> &Limits {

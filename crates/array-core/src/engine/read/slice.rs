@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use crate::internal::{Axis, Backend, Context, Dims, Mode, Plan, Target, with_capacity};
+use crate::internal::{Axis, Backend, Context, Dims, Mode, Plan, StoredOrder, Target, with_capacity};
 use crate::model::selection::Positions;
 use crate::{DType, Limits, ReadArray, Result, Selection, Selector};
 
@@ -59,6 +59,11 @@ impl<A: ReadArray> Slice<A> {
     /// Where position `at` on the slice's `axis` lies on the array's corresponding axis; `None` outside the slice.
     pub fn position(&self, axis: usize, at: u64) -> Option<u64> {
         (at < *self.shape.get(axis)?).then(|| self.positions[self.axes[axis]].at(at))
+    }
+
+    /// The axis of the array that the slice's `axis` runs along; `None` if the slice has no such axis.
+    pub fn axis_in_array(&self, axis: usize) -> Option<usize> {
+        self.axes.get(axis).copied()
     }
 
     /// The shape of the array's chunks on the slice's axes, with 1 where the slice skips or reorders positions. `None`
@@ -135,6 +140,10 @@ impl<A: ReadArray> Backend for Slice<A> {
 
     fn stored_chunk(&self) -> Option<&[u64]> {
         self.chunk_shape()
+    }
+
+    fn stored_order(&self) -> Option<StoredOrder> {
+        self.array.stored_order()
     }
 
     fn read_limits(&self) -> &Limits {

@@ -10,6 +10,7 @@ use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::input::Node;
+use crate::part::View;
 
 pub fn from_hdf5(
     context: &Context,
@@ -42,9 +43,21 @@ pub fn copy_arrays(
     name: impl Fn(&Node) -> Vec<u8>,
 ) -> Result<()> {
     for_each_array(context, picks, |node, view| {
-        if contains(view.dtype(), |dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
-            context.note(&format!("{}: the titles of its members are left out", escaped(&node.path)));
-        }
-        report.run_array(writer, &name(node), view, flags.concern(&node.path).then_some(flags))
+        copy_array(context, node, view, writer, &name(node), flags.concern(&node.path).then_some(flags), report)
     })
+}
+
+pub fn copy_array(
+    context: &Context,
+    node: &Node,
+    view: &View,
+    writer: &mut h5::Writer,
+    name: &[u8],
+    flags: Option<&StorageFlags>,
+    report: &mut Report<'_>,
+) -> Result<()> {
+    if contains(view.dtype(), |dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
+        context.note(&format!("{}: the titles of its members are left out", escaped(&node.path)));
+    }
+    report.run_array(writer, name, view, flags)
 }

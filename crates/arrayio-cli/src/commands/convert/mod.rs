@@ -3,6 +3,7 @@
 
 mod arrays;
 mod blame;
+mod conventions;
 mod hdf5;
 mod numpy;
 mod picks;
@@ -13,15 +14,19 @@ mod storage_flags;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use arrayio::{File, Selector, h5};
 
+use self::conventions::Convention;
 pub use self::hdf5::copy_arrays;
 pub use self::numpy::save_npy;
 pub use self::picks::Picks;
 pub use self::report::Report;
 pub use self::storage_flags::StorageFlags;
 use crate::context::Context;
+use crate::failure::WrongCall;
+use crate::input::Decoding;
+use crate::limits;
 use crate::output::{OutputFormat, Replacing};
 use crate::part::parse_cut;
 
@@ -41,7 +46,7 @@ pub struct Convert {
     /// An .npy, .npz or HDF5 file
     #[arg(value_name = "IN")]
     input: OsString,
-    /// The copy. Its suffix gives the format: .npy, .npz, or .h5 and the like
+    /// The copy. Its suffix gives the format: .npy, .npz, .nc, .mat, or .h5 and the like
     #[arg(value_name = "OUT")]
     output: PathBuf,
     /// Copy only these groups, arrays and slices, and what they refer to [default: everything]
@@ -56,6 +61,11 @@ pub struct Convert {
     /// Copy all that is intact in a truncated or damaged HDF5 file, and name what is lost
     #[arg(long)]
     salvage: bool,
+    /// Hold about this many bytes of elements at once; to cut across larger chunks, a temporary file is used [default: 64M]
+    #[arg(long, value_name = "N", value_parser = limits::size)]
+    memory: Option<u64>,
+    #[command(flatten)]
+    decoding: Decoding,
     #[command(flatten)]
     replacing: Replacing,
     /// The version of HDF5's structures [default: 1.8]
@@ -79,6 +89,7 @@ enum Version {
 
 impl Convert {
     pub fn run(mut self, context: &Context) -> Result<()> {
+        context.memory.set(self.memory);
         let format = OutputFormat::of(&self.output)?;
         let output = self.replacing.output(&self.output)?;
         let input = if self.salvage {
@@ -86,6 +97,11 @@ impl Convert {
         } else {
             context.open(&self.input)?
         };
+        let is_to_hdf5 = format == OutputFormat::Hdf5;
+        ensure!(!(is_to_hdf5 && self.decoding.decode), WrongCall("--decode is for copies to .npy and .npz".into()));
+        let has_numpy = !(is_to_hdf5 && input.is_hdf5());
+        ensure!(has_numpy || !self.decoding.bfloat16, WrongCall("--bfloat16 is for NumPy's files".into()));
+        let input = self.decoding.apply(context, input, true)?;
         let mut picks = Picks::new(&input, &self.paths, &self.exclude)?;
         self.sel.iter().try_for_each(|(dimension, positions)| picks.cut_along(dimension, positions.clone()))?;
         self.storage.find_targets(&input)?;
@@ -96,15 +112,21 @@ impl Convert {
             (OutputFormat::Npy, _) => numpy::to_npy(context, &picks, &output),
             (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &output, &self.storage),
             (OutputFormat::Hdf5, File::Hdf5(file)) => {
-                let writer = output.hdf5(self.options().like(file)?)?;
+                Convention::of(&self.output).note_if_lacking(context, &input, &self.output)?;
+                let writer = output.hdf5(self.in_version(h5::Writer::options()).like(file)?)?;
                 hdf5::from_hdf5(context, file, &picks, writer, &self.storage)
             }
-            (OutputFormat::Hdf5, _) => hdf5::from_numpy(context, &picks, output.hdf5(self.options())?, &self.storage),
+            (OutputFormat::Hdf5, _) => {
+                let convention = Convention::of(&self.output);
+                convention.note_if_lacking(context, &input, &self.output)?;
+                let writer = output.hdf5(self.in_version(convention.options()))?;
+                convention.copy_from_numpy(context, &picks, writer, &self.storage)
+            }
         }
     }
 
-    fn options(&self) -> h5::WriteOptions {
-        h5::Writer::options().format(match self.format {
+    fn in_version(&self, options: h5::WriteOptions) -> h5::WriteOptions {
+        options.format(match self.format {
             Some(Version::Classic) => h5::Format::Classic,
             Some(Version::V1_8) | None => h5::Format::V1_8,
             Some(Version::V1_10) => h5::Format::V1_10,

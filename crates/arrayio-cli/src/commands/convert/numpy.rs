@@ -1,7 +1,7 @@
 //! Copies to NumPy's formats, which hold arrays and nothing else.
 
 use anyhow::{Result, bail, ensure};
-use arrayio::{DType, DynArray, Kind, npz};
+use arrayio::{DType, DynArray, Kind, npy, npz};
 
 use super::arrays::{contains, for_each_array, name_of};
 use super::blame::blame;
@@ -10,7 +10,7 @@ use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::output::Output;
-use crate::part::View;
+use crate::part::{Subscript, View};
 
 pub fn to_npy(context: &Context, picks: &Picks<'_>, output: &Output) -> Result<()> {
     let arrays: Vec<_> = picks.nodes().filter(|node| node.view().is_some() || node.fault.is_some()).take(2).collect();
@@ -22,6 +22,7 @@ pub fn to_npy(context: &Context, picks: &Picks<'_>, output: &Output) -> Result<(
 }
 
 pub fn save_npy(context: &Context, name: &[u8], view: &View, output: &Output) -> Result<()> {
+    let view = &as_written(context, view)?;
     let mut writer = output.npy(&numpy_type(context, name, view)?, view.shape())?;
     stream(context, name, view, |block| writer.write(block))?;
     Ok(writer.finish()?)
@@ -30,6 +31,7 @@ pub fn save_npy(context: &Context, name: &[u8], view: &View, output: &Output) ->
 pub fn to_npz(context: &Context, picks: &Picks<'_>, output: &Output, flags: &StorageFlags) -> Result<()> {
     let mut archive = output.npz()?;
     for_each_array(context, picks, |node, view| {
+        let view = &as_written(context, view)?;
         let name = String::from_utf8_lossy(name_of(node));
         if name.as_bytes() != name_of(node) {
             context.note(&format!("{} is named {name}, since a member's name is UTF-8", escaped(&node.path)));
@@ -42,6 +44,14 @@ pub fn to_npz(context: &Context, picks: &Picks<'_>, output: &Output, flags: &Sto
         Ok(member.finish()?)
     })?;
     Ok(archive.finish()?)
+}
+
+fn as_written(context: &Context, view: &View) -> Result<View> {
+    if !context.writes_bfloat16.get() || view.is_null() {
+        return Ok(view.clone());
+    }
+    let member = Subscript { member: view.member().map(Into::into), ..Subscript::default() };
+    view.replaced_by(npy::bfloat16_as_void(view.to_slice()?)?).sliced(&member)
 }
 
 fn numpy_type(context: &Context, name: &[u8], view: &View) -> Result<DType> {
@@ -59,11 +69,11 @@ fn stream(
     view: &View,
     mut write: impl FnMut(&DynArray) -> arrayio::Result<()>,
 ) -> Result<()> {
-    context.note_missing_sources(view);
+    context.note_caveats(view);
     context.progress.start(name, view.bytes())?;
-    view.blocks_in_c_order(u64::MAX).try_for_each(|block| {
-        let values = view.read(&block)?;
-        write(&values)?;
-        context.progress.advance_by(&values)
-    })
+    let copy = |values: &DynArray| {
+        write(values)?;
+        context.progress.advance_by(values)
+    };
+    view.for_each_block(context.memory.get(), || context.progress.advance(0), copy)
 }

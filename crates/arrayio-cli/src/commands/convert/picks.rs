@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use anyhow::{Result, bail, ensure};
-use arrayio::{AnyArray, File, Selection, Selector, h5};
+use arrayio::{AnyArray, File, ReadArray, Selection, Selector, h5};
 
 use crate::context::Context;
 use crate::escape::escaped;
@@ -89,10 +89,16 @@ impl<'a> Picks<'a> {
     /// What is taken of an array, for a copy from or to NumPy's formats. `None` if the node is no array.
     pub fn view_of(&self, node: &Node) -> Result<Option<View>> {
         let Item::Array(whole) = &node.item else { return Ok(None) };
-        let cut: Option<Selection> = match (&self.subset, whole.array()) {
+        let cut: Option<Selection> = match (&self.subset, whole.stored()) {
             (Some(subset), AnyArray::Dataset(dataset)) => subset.selection_of(dataset)?,
             _ => None,
         };
+        let has_stored_shape = whole.shape() == whole.stored().shape();
+        ensure!(
+            cut.is_none() || has_stored_shape,
+            "{}: --decode changes its shape, so take a slice instead of --sel",
+            escaped(&node.path)
+        );
         Ok(Some(match (self.parts.iter().find(|part| part.path == node.path), cut) {
             (Some(_), Some(_)) => bail!(WrongCall(format!("{} is cut by a slice and by --sel", escaped(&node.path)))),
             (Some(part), None) => part.view.clone(),

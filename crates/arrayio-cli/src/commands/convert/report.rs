@@ -1,7 +1,7 @@
 //! Shows what the library's copy reports, and judges whether the flags for storage were of use.
 
 use anyhow::{Error, Result, anyhow};
-use arrayio::h5::{CopyBuilder, CopyEvent, Writer};
+use arrayio::h5::{CopyBuilder, CopyEvent, Handle, Writer};
 use arrayio::{ErrorKind, ReadArray};
 
 use super::blame::blame;
@@ -34,10 +34,15 @@ impl<'a> Report<'a> {
 
     /// Runs a copy with the progress bar and notes. An error names the object at which it arose.
     pub fn run(&mut self, copy: CopyBuilder<'_>) -> Result<()> {
+        self.create(copy).map(drop)
+    }
+
+    pub fn create(&mut self, copy: CopyBuilder<'_>) -> Result<Handle> {
+        let copy = self.context.memory.get().into_iter().fold(copy, CopyBuilder::memory);
         let copied = copy.on_event(|event| self.show(event).map_err(cancellation)).create();
         match (copied, self.path.take()) {
             (Err(error), Some(path)) if self.can_exclude => Err(blame(error.into(), &path)),
-            (copied, _) => Ok(copied.map(drop)?),
+            (copied, _) => Ok(copied?),
         }
     }
 
@@ -65,9 +70,7 @@ impl<'a> Report<'a> {
         match event {
             CopyEvent::At(path) => path.clone_into(self.path.get_or_insert_default()),
             CopyEvent::Storage { shape, refusal, .. } => {
-                if !self.ranks.contains(&shape.len()) {
-                    self.ranks.push(shape.len());
-                }
+                self.count_rank(shape.len());
                 self.has_used_flags |= refusal.is_none();
                 self.first_refusal = self.first_refusal.take().or(refusal.cloned());
             }
@@ -78,6 +81,12 @@ impl<'a> Report<'a> {
             _ => {}
         }
         self.context.progress.advance(0)
+    }
+
+    pub fn count_rank(&mut self, rank: usize) {
+        if !self.ranks.contains(&rank) {
+            self.ranks.push(rank);
+        }
     }
 
     /// Flags that suit nothing in the whole file are a mistake.
@@ -92,6 +101,6 @@ impl<'a> Report<'a> {
     }
 }
 
-fn cancellation(error: Error) -> arrayio::Error {
+pub fn cancellation(error: Error) -> arrayio::Error {
     arrayio::Error::new(ErrorKind::Io, error)
 }

@@ -14,7 +14,7 @@ use self::pairs::{Pair, TreePath, paired};
 use self::report::Report;
 use self::values::Tolerance;
 use crate::context::Context;
-use crate::input::{Input, Item, Node};
+use crate::input::{Decoding, Input, Item, Node};
 use crate::part::View;
 
 #[derive(clap::Args)]
@@ -50,11 +50,14 @@ pub struct Diff {
     /// Print nothing: the exit status tells
     #[arg(short, long)]
     quiet: bool,
+    #[command(flatten)]
+    decoding: Decoding,
 }
 
 impl Diff {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let (a, b) = (context.open(&self.a)?, context.open(&self.b)?);
+        let (a, b) = (self.decoding.open(context, &self.a)?, self.decoding.open(context, &self.b)?);
+        context.owes_decoding_hint.update(|owes| owes && !self.quiet);
         let mut report = Report {
             context,
             out: if self.quiet { &mut io::sink() } else { out },
@@ -117,10 +120,10 @@ fn list(input: &Input, start: Node, with_groups: bool) -> Box<dyn Iterator<Item 
         let path = TreePath(below.strip_prefix(b"/").unwrap_or(below).into());
         counts.then_some((path, node))
     });
-    if input.is_hdf5() {
+    if input.is_hdf5() && !input.is_decoded() {
         return Box::new(nodes);
     }
-    // An archive's members come in the order of their whole names, slashes included.
+    // An archive's members come in the order of their whole names, slashes included, and decoding can rename.
     Box::new(nodes.collect::<BTreeMap<_, _>>().into_iter())
 }
 

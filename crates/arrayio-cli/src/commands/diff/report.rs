@@ -44,8 +44,8 @@ impl Report<'_> {
         let (mut count, mut furthest, mut examples) = (0, None::<f64>, String::new());
         // The blocks of the wider type are small enough for both.
         let leader = if b.block_length() < a.block_length() { b } else { a };
-        self.context.note_missing_sources(a);
-        self.context.note_missing_sources(b);
+        self.context.note_caveats(a);
+        self.context.note_caveats(b);
         self.context.progress.start(path, a.bytes())?;
         for block in leader.blocks() {
             let values = a.read(&block)?;

@@ -38,7 +38,7 @@ impl Dump {
         let max_values = self.max_values.unwrap_or(u64::MAX);
         for node in input.walk(input.find(self.path.as_deref())?) {
             if let Some(view) = node.view() {
-                context.note_missing_sources(view);
+                context.note_caveats(view);
             }
             if self.json {
                 json_lines::Line { context, max_values }.write(out, &node)?;

@@ -19,7 +19,7 @@ impl Rows {
     pub fn open(context: &Context, file: &OsStr) -> Result<Self> {
         let input = context.open(file)?;
         let (_, view) = input.find_array(None)?;
-        context.note_missing_sources(&view);
+        context.note_caveats(&view);
         Ok(Self { name: input.name, view })
     }
 

@@ -31,7 +31,7 @@ impl Session {
         ensure!(input::as_url(path.as_os_str()).is_none(), "{name}: only local files can be changed");
         signals::watch()?;
         let mut writer = open(h5::Writer::options().reading(context.hdf5_options()))?;
-        let input = Input { name, file: File::Hdf5(writer.view("/")?.file()) };
+        let input = Input::new(name, File::Hdf5(writer.view("/")?.file()));
         Ok(Self { writer, input })
     }
 

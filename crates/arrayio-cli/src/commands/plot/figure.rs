@@ -4,12 +4,14 @@ use embedded_graphics::prelude::Point;
 use embedded_graphics::primitives::Line;
 
 use super::bins::Bins;
+use super::coordinates::Coordinates;
 use super::scale::{self, Scale};
 use crate::part::View;
 
 pub struct Figure<'a> {
     pub title: String,
     pub view: &'a View,
+    pub coordinates: Coordinates,
     /// The axis of the view that runs down a heat map; a line has none.
     pub down: Option<usize>,
     pub across: usize,
@@ -20,7 +22,7 @@ pub struct Figure<'a> {
 }
 
 impl Figure<'_> {
-    /// Some positions on an axis of the view: how far along it each lies, from 0 to 1, and its index in the array.
+    /// Some positions on an axis of the view: how far along it each lies, from 0 to 1, and its label.
     pub fn ticks(&self, axis: usize, most: u32) -> Vec<(f64, String)> {
         let extent = self.view.shape()[axis];
         let step = scale::round_step((extent - 1) as f64, most).max(1.0) as u64;
@@ -28,7 +30,7 @@ impl Figure<'_> {
         let fraction =
             |at: f64| if self.down.is_some() { (at + 0.5) / extent as f64 } else { at / (extent - 1) as f64 };
         let positions = (0..extent.div_ceil(step)).map(|tick| tick * step);
-        positions.map(|at| (fraction(at as f64), self.view.position(axis, at).to_string())).collect()
+        positions.map(|at| (fraction(at as f64), self.coordinates.label(axis, self.view.position(axis, at)))).collect()
     }
 
     /// The pieces of a line, between points that count from the top left. NaNs leave gaps.

@@ -1,6 +1,7 @@
 //! `arrayio plot`: a line for one axis, a heat map for two.
 
 mod bins;
+mod coordinates;
 mod figure;
 mod picture;
 mod scale;
@@ -13,11 +14,13 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use self::bins::Bins;
+use self::coordinates::Coordinates;
 use self::figure::Figure;
 use self::scale::Scale;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
 use crate::failure::WrongCall;
+use crate::input::Decoding;
 use crate::numbers::require_numbers;
 use crate::output::{Output, Replacing};
 use crate::part::View;
@@ -44,6 +47,8 @@ pub struct Plot {
     /// The value at the high end of the scale [default: the greatest that is drawn]
     #[arg(long, value_name = "X", allow_negative_numbers = true, value_parser = finite)]
     max: Option<f64>,
+    #[command(flatten)]
+    decoding: Decoding,
 }
 
 fn finite(text: &str) -> Result<f64, &'static str> {
@@ -53,20 +58,21 @@ fn finite(text: &str) -> Result<f64, &'static str> {
 impl Plot {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let output = self.check()?;
-        let input = context.open(&self.file)?;
+        let input = self.decoding.open(context, &self.file)?;
         let (node, view) = input.find_array(self.path.as_deref())?;
         require_numbers(view.dtype())?;
         let (down, across) = axes(&view)?;
         let room = if self.output.is_some() { picture::ROOM } else { terminal::room(down.is_some()) };
         let size = down.map_or(room, |down| map_size(view.shape()[across], view.shape()[down], room));
-        context.note_missing_sources(&view);
+        context.note_caveats(&view);
         context.progress.start(&node.path, view.bytes())?;
         let bins = Bins::gather(&view, down, across, size, &context.progress)?;
         let Some((least, greatest)) = bins.extremes(down.is_some()) else { bail!("there is no finite value to plot") };
         let scale = Scale::new(self.min, self.max, least, greatest);
         let name = escaped(self.path.as_ref().map_or(input.name.as_bytes(), |path| path.as_encoded_bytes()));
-        let title = format!("{name}  {} {}", tuple(view.shape()), view.dtype());
-        let figure = Figure { title, view: &view, down, across, size, bins, scale };
+        let coordinates = Coordinates::of(&view)?;
+        let title = format!("{name}  {} {}{}", tuple(view.shape()), view.dtype(), coordinates.caption(down, across));
+        let figure = Figure { title, view: &view, coordinates, down, across, size, bins, scale };
         match &output {
             Some(output) => picture::save(&figure, output),
             None => Ok(context.progress.suspend(|| terminal::draw(&figure, out).and_then(|()| out.flush()))?),

@@ -12,6 +12,7 @@ use console::style;
 use self::summary::Summary;
 use crate::context::Context;
 use crate::escape::{escaped, quoted};
+use crate::input::Decoding;
 use crate::numbers::Column;
 use crate::part::View;
 use crate::text::table::Table;
@@ -30,11 +31,13 @@ pub struct Stats {
     /// Add the standard deviation, as numpy.nanstd gives it
     #[arg(long)]
     std: bool,
+    #[command(flatten)]
+    decoding: Decoding,
 }
 
 impl Stats {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let input = context.open(&self.file)?;
+        let input = self.decoding.open(context, &self.file)?;
         let (start, slice) = input.find_part(self.path.as_deref())?;
         let mut heading = vec!["path", "count", "min", "max", "mean", "NaNs"];
         if self.std {
@@ -64,7 +67,7 @@ impl Stats {
     fn summarize(&self, context: &Context, path: &[u8], view: &View) -> Result<Vec<Vec<String>>> {
         let columns = Column::all_in(view.dtype());
         ensure!(!columns.is_empty(), "the elements are no real numbers, but {}", view.dtype());
-        context.note_missing_sources(view);
+        context.note_caveats(view);
         context.progress.start(path, view.bytes())?;
         let mut summaries: Vec<_> = columns.iter().map(|column| Summary::new(&column.dtype, self.std)).collect();
         for block in view.blocks() {

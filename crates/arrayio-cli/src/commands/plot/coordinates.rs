@@ -1,0 +1,69 @@
+//! The names, units and coordinates of a netCDF variable's axes.
+
+use anyhow::Result;
+use arrayio::netcdf::{Times, Variable};
+use arrayio::{Decoded, ReadArray, Value, sel};
+
+use crate::escape::escaped;
+use crate::part::View;
+use crate::references::Targets;
+use crate::text;
+
+/// Empty for any other array.
+#[derive(Default)]
+pub struct Coordinates {
+    units: String,
+    /// Those of the view.
+    axes: Vec<Axis>,
+}
+
+struct Axis {
+    /// With its units.
+    name: String,
+    values: Option<Decoded>,
+}
+
+impl Coordinates {
+    pub fn of(view: &View) -> Result<Self> {
+        let Some(variable) = &view.variable else { return Ok(Self::default()) };
+        let (slice, mut axes) = (view.to_slice()?, Vec::new());
+        for axis in (0..).map_while(|axis| slice.axis_in_array(axis)) {
+            let name = escaped(variable.dimensions()[axis].name().as_bytes());
+            axes.push(match variable.coordinate(axis) {
+                None => Axis { name, values: None },
+                // Times that cannot be dates, such as months since a day, are still good as numbers.
+                Some(coordinate) => match coordinate.times() {
+                    Ok(Some(Times::Dates(dates))) => Axis { name, values: Some(dates) },
+                    _ => Axis { name: name + &units_of(&coordinate), values: Some(coordinate.decoded()?) },
+                },
+            });
+        }
+        Ok(Self { units: units_of(variable), axes })
+    }
+
+    /// What follows the title.
+    pub fn caption(&self, down: Option<usize>, across: usize) -> String {
+        let named = |direction, axis: Option<usize>| Some(format!("  {direction}: {}", self.axes.get(axis?)?.name));
+        [Some(self.units.clone()), named("down", down), named("across", Some(across))].into_iter().flatten().collect()
+    }
+
+    /// The coordinate at a position of the array, or else the position.
+    pub fn label(&self, axis: usize, position: u64) -> String {
+        let coordinate = || {
+            let values = self.axes.get(axis)?.values.as_ref()?.read_slice_dyn(sel![position]).ok()?;
+            Some(match values.values().next()? {
+                Value::Float(number) => text::number_of(number, values.dtype()),
+                other => {
+                    let label = text::inline(&other, values.dtype(), &Targets::default()).ok()?;
+                    label.trim_end_matches(".000000").trim_end_matches("T00:00:00").into()
+                }
+            })
+        };
+        coordinate().unwrap_or_else(|| position.to_string())
+    }
+}
+
+fn units_of(variable: &Variable) -> String {
+    let units = variable.attr("units").and_then(|units| units.read_scalar::<String>());
+    units.map(|units| format!(" [{}]", escaped(units.as_bytes()))).unwrap_or_default()
+}

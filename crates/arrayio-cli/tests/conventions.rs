@@ -1,0 +1,144 @@
+//! `--decode`, `--bfloat16`, and outputs named `.nc` and `.mat`. Expected values are arithmetic, or the layout of MATLAB's
+//! own files. `cargo xtask check conventions` compares with netCDF4 and matio.
+
+#[allow(dead_code, reason = "the other tests of the command use the rest")]
+#[path = "command/sandbox.rs"]
+mod sandbox;
+
+use arrayio::matlab::{self, Sparse, Value};
+use arrayio::{ByteOrder, DType, DynArray, IntType, Kind, ReadArray, netcdf, npy, npz};
+use sandbox::{Sandbox, array, squeezed};
+
+fn weather(change: impl FnOnce(&mut netcdf::Writer) -> arrayio::Result<()>) -> arrayio::Result<Sandbox> {
+    let sandbox = Sandbox::new();
+    let mut out = netcdf::Writer::create(sandbox.path("w.nc"))?;
+    out.add_dimension("time", None)?;
+    out.add_dimension("x", Some(2))?;
+    out.variable("time", &["time"]).create(&DType::of::<i32>())?;
+    out.set_attr("time", "units", "days since 2000-01-01")?;
+    out.write("time", &[0], [0, 31, 60])?;
+    out.variable("t", &["time", "x"]).fill_value(-1i16).create(&DType::of::<i16>())?;
+    out.set_attr("t", "scale_factor", 0.5)?;
+    out.set_attr("t", "add_offset", 270.0)?;
+    out.set_attr("t", "units", "K")?;
+    out.write("t", &[0, 0], array([2, 2], [2i16, -1, 4, 12]))?;
+    change(&mut out)?;
+    out.finish().map(|()| sandbox)
+}
+
+#[test]
+fn packed_values_are_decoded_on_request_and_pointed_to_otherwise() {
+    let sandbox = weather(|_| Ok(())).unwrap();
+    assert_eq!(sandbox.ok(&["cat", "--decode", "--csv", "w.nc", "t"]), "271.0,nan\n272.0,276.0\nnan,nan\n");
+    let decoded = sandbox.run(&["stats", "--decode", "w.nc", "t"]);
+    assert_eq!((&*squeezed(&decoded.out)[1], &*decoded.err), ("/t 6 271 276 273 3", ""));
+    let stored = sandbox.run(&["stats", "w.nc"]);
+    assert!(stored.err.contains("--decode") && stored.err.lines().count() == 1, "{stored:?}");
+    sandbox.says(&["convert", "--decode", "w.nc", "x.h5"], 2, "--decode");
+}
+
+#[test]
+fn listings_and_plots_name_the_dimensions() {
+    let sandbox = weather(|_| Ok(())).unwrap();
+    let listing = sandbox.ok(&["ls", "-a", "--decode", "w.nc"]);
+    assert!(listing.contains("(time: 3, x: 2)") && listing.contains("@units"), "{listing}");
+    assert!(!["DIMENSION_LIST", "_NCProperties", "  x "].iter().any(|hidden| listing.contains(hidden)), "{listing}");
+    let plot = sandbox.ok(&["plot", "--decode", "w.nc", "t[:, 0]"]);
+    assert!(plot.contains("[K]  across: time") && plot.contains("2000-02-01"), "{plot}");
+}
+
+#[test]
+fn malformed_attributes_are_named() {
+    let sandbox = weather(|out| out.set_attr("t", "scale_factor", "half")).unwrap();
+    sandbox.says(&["cat", "--decode", "w.nc", "t"], 1, "scale_factor");
+    let sandbox = weather(|out| out.set_attr("t", "valid_range", [1i16, 2, 3])).unwrap();
+    sandbox.says(&["cat", "--decode", "w.nc", "t"], 1, "valid_range");
+    let sandbox = weather(|out| out.set_attr("t", "missing_value", 1e20)).unwrap();
+    sandbox.says(&["cat", "--decode", "w.nc", "t"], 0, "missing_value is not applied");
+    sandbox
+        .write_hdf5("m.mat", |out| out.dataset("c").write([1.0]).and_then(|c| out.set_attr(c, "MATLAB_class", "cell")));
+    sandbox.says(&["cat", "--decode", "m.mat", "c"], 1, "MATLAB_class");
+}
+
+#[test]
+fn long_integers_are_never_rounded() {
+    let write = |values: [i64; 2]| {
+        weather(|out| {
+            out.variable("id", &["x"]).create(&DType::of::<i64>()).and_then(|()| out.write("id", &[0], values))
+        })
+    };
+    let exact = write([(1 << 53) + 1, 0]).unwrap();
+    assert_eq!(exact.ok(&["cat", "--decode", "--csv", "w.nc", "id"]), "9007199254740993\n0\n");
+    write([(1 << 53) + 1, i64::MIN + 2]).unwrap().says(&["cat", "--decode", "w.nc", "id"], 1, "9007199254740993");
+}
+
+#[test]
+fn other_hdf5_files_keep_values_that_netcdf_would_mask() {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| out.dataset("pixels").write([65535u16]).map(drop));
+    assert_eq!(sandbox.ok(&["cat", "--decode", "--csv", "a.h5"]), "65535\n");
+}
+
+#[test]
+fn matlabs_values_come_in_its_order() {
+    let sandbox = Sandbox::new();
+    let mut out = matlab::Writer::create(sandbox.path("m.mat")).unwrap();
+    let values = DynArray::new([5.0, 7.0]).unwrap();
+    out.write(
+        "s",
+        &Value::Sparse(Sparse { rows: 2, column_starts: vec![0, 1, 1, 2], row_indices: vec![1, 0], values }),
+    )
+    .unwrap();
+    out.write("names", &Value::Cell(vec![Value::text("Köln"), Value::text("")].into())).unwrap();
+    out.write("title", &Value::text("a 😀")).unwrap();
+    out.finish().unwrap();
+    let csv = |name| sandbox.ok(&["cat", "--decode", "--csv", "m.mat", name]);
+    assert_eq!([csv("s"), csv("names"), csv("title")], ["0.0,0.0,7.0\n5.0,0.0,0.0\n", "Köln,\n", "a 😀\n"]);
+    let listing = squeezed(&sandbox.ok(&["ls", "--decode", "m.mat"]));
+    assert_eq!(listing, ["/", "names (1, 2) cell", "s (2, 3) double", "title (1, 4) char"]);
+}
+
+#[test]
+fn suffixes_keep_their_word_or_say_what_is_lacking() {
+    let sandbox = Sandbox::new();
+    let mut archive = npz::Writer::create(sandbox.path("a.npz")).unwrap();
+    archive.array("m").write(array([2, 3], 0..6i32)).unwrap();
+    archive.array("2flags").write([true]).unwrap();
+    archive.finish().unwrap();
+
+    sandbox.says(&["convert", "a.npz", "a.mat", "--chunks", "1,3"], 0, "/2flags: MATLAB does not allow");
+    let stored = sandbox.open_hdf5("a.mat").dataset("m").unwrap();
+    assert_eq!(
+        (stored.read::<i32>().unwrap(), stored.chunk_shape()),
+        (array([3, 2], [0, 3, 1, 4, 2, 5]), Some(&[3, 1][..]))
+    );
+    sandbox.ok(&["diff", "--decode", "a.npz", "a.mat"]);
+
+    sandbox.says(&["convert", "a.npz", "a.nc"], 0, "/2flags: bool is none of netCDF's");
+    assert!(sandbox.ok(&["ls", "--decode", "a.nc"]).contains("(m_dim0: 2, m_dim1: 3)"));
+    sandbox.says(&["convert", "a.npz", "b.nc", "m", "--lzf"], 0, "filter 32000");
+    sandbox.says(&["convert", "a.npz", "a.h5ad"], 0, "AnnData");
+    sandbox.says(&["convert", "a.nc", "b.mat"], 0, "MATLAB");
+}
+
+#[test]
+fn pytables_times_are_seconds() {
+    let sandbox = Sandbox::new();
+    let dtype = DType::new(8, Kind::Time(IntType::new(true, 64, ByteOrder::Little))).unwrap();
+    let time = DynArray::from_bytes([1], dtype, ((1000i64 << 32) + 250_000).to_le_bytes().into()).unwrap();
+    sandbox.write_hdf5("t.h5", |out| out.dataset("t").write(time).map(drop));
+    assert_eq!(sandbox.ok(&["cat", "--decode", "--csv", "t.h5"]), "1000.25\n");
+}
+
+#[test]
+fn bfloat16_goes_through_hdf5_and_back_with_its_bits() {
+    let sandbox = Sandbox::new();
+    sandbox.save(
+        "w.npy",
+        DynArray::from_bytes([2], npy::parse_descr("'<V2'").unwrap(), vec![0x80, 0x3f, 0x20, 0xc0]).unwrap(),
+    );
+    sandbox.ok(&["convert", "--bfloat16", "w.npy", "w.h5"]);
+    assert_eq!(sandbox.ok(&["cat", "--csv", "w.h5"]), "1.0\n-2.5\n");
+    sandbox.ok(&["convert", "--bfloat16", "w.h5", "back.npy"]);
+    assert_eq!(std::fs::read(sandbox.path("back.npy")).unwrap(), std::fs::read(sandbox.path("w.npy")).unwrap());
+}

@@ -1,0 +1,135 @@
+//! netCDF's groups and variables, for the engine of xarray.
+
+use arrayio::{ReadArray, h5, netcdf};
+use pyo3::exceptions::{PyKeyError, PyOSError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::buffers::{self, Descr, NdArray, allocate};
+use crate::calls::{OrRaise, detached, interruptible};
+use crate::dtypes::{from_numpy, in_memory, to_numpy};
+use crate::index::{Part, Slices};
+use crate::origin::Origin;
+use crate::values::{Strings, to_array, tuple};
+
+type Attributes<'py> = Vec<(String, NdArray<'py>)>;
+
+#[pyclass(frozen, module = "arrayio._native")]
+pub struct NetcdfGroup(netcdf::Group);
+
+#[pymethods]
+impl NetcdfGroup {
+    /// The root of a file.
+    #[new]
+    fn open(py: Python<'_>, origin: Origin) -> PyResult<Self> {
+        let options = h5::File::options();
+        detached::<PyOSError, _>(py, || {
+            let file = origin.open(|path| options.open(path), |source, name| options.open_source(source, name))?;
+            Ok(Self(netcdf::Group::clone(&*netcdf::File::new(&file)?)))
+        })
+    }
+
+    #[getter]
+    fn path(&self) -> &str {
+        self.0.path()
+    }
+
+    fn group(&self, py: Python<'_>, path: &str) -> PyResult<Self> {
+        self.0.group(path).map(Self).or_raise::<PyOSError>(py)
+    }
+
+    fn variable(&self, py: Python<'_>, path: &str) -> PyResult<NetcdfVariable> {
+        self.0.variable(path).map(NetcdfVariable).or_raise::<PyKeyError>(py)
+    }
+
+    fn groups(&self) -> Vec<Self> {
+        self.0.groups().into_iter().map(Self).collect()
+    }
+
+    fn variables(&self) -> Vec<NetcdfVariable> {
+        self.0.variables().into_iter().map(NetcdfVariable).collect()
+    }
+
+    fn unlimited_dimensions(&self) -> Vec<&str> {
+        self.0
+            .dimensions()
+            .into_iter()
+            .filter(|dimension| dimension.is_unlimited())
+            .map(netcdf::Dimension::name)
+            .collect()
+    }
+
+    fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Attributes<'py>> {
+        read_attributes(py, || self.0.attrs())
+    }
+}
+
+#[pyclass(frozen, module = "arrayio._native")]
+pub struct NetcdfVariable(netcdf::Variable);
+
+#[pymethods]
+impl NetcdfVariable {
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    #[getter]
+    fn path(&self) -> &str {
+        self.0.path()
+    }
+
+    #[getter]
+    fn dimensions(&self) -> Vec<&str> {
+        self.0.dimensions().into_iter().map(netcdf::Dimension::name).collect()
+    }
+
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        tuple(py, self.0.shape())
+    }
+
+    #[getter]
+    fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Descr<'py>> {
+        to_numpy(py, &in_memory(self.0.dtype()).or_raise::<PyValueError>(py)?)
+    }
+
+    #[getter]
+    fn chunks<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
+        self.0.dataset().chunk_shape().map(|chunks| tuple(py, chunks)).transpose()
+    }
+
+    /// The id and the values of each.
+    fn filters(&self, py: Python<'_>) -> PyResult<Vec<(u16, Vec<u32>)>> {
+        let filters = self.0.dataset().filters().or_raise::<PyOSError>(py)?;
+        Ok(filters.iter().map(|filter| (filter.id(), filter.values().into())).collect())
+    }
+
+    fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Attributes<'py>> {
+        read_attributes(py, || self.0.attrs())
+    }
+
+    /// `descr` is the variable's dtype, in any byte order.
+    fn read<'py>(&self, key: &Bound<'py, PyAny>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
+        let (py, part) = (key.py(), Part::new(key, self.0.shape(), Slices::Backward)?);
+        if self.0.dtype().has_pointers() {
+            let read = || self.0.read_slice_dyn(&part.selection)?.reshape(&part.shape);
+            return to_array(py, &detached::<PyOSError, _>(py, || interruptible(read))?, Strings::Text);
+        }
+        let (dtype, mut out) = (from_numpy(descr)?, allocate(&part.shape, descr)?);
+        let bytes = buffers::bytes_mut(&mut out)?;
+        detached::<PyOSError, _>(py, || {
+            interruptible(|| self.0.read_slice_into_bytes(&part.selection, &dtype, bytes))
+        })?;
+        Ok(out)
+    }
+}
+
+fn read_attributes<'py>(
+    py: Python<'py>,
+    list: impl FnOnce() -> arrayio::Result<Vec<h5::Attribute>> + Send,
+) -> PyResult<Attributes<'py>> {
+    let read = |attribute: &h5::Attribute| Ok((attribute.name().to_owned(), attribute.read_dyn()?));
+    let all: Vec<_> = detached::<PyOSError, _>(py, || list()?.iter().map(read).collect())?;
+    all.into_iter().map(|(name, values)| Ok((name, to_array(py, &values, Strings::Text)?))).collect()
+}

@@ -1,0 +1,86 @@
+//! MATLAB's classes of numbers, and the attributes by which a MAT-file describes its values. MathWorks publishes no
+//! specification of version 7.3; this is what MATLAB's files hold, and what matio reads.
+
+use array_core::internal::{bail, error};
+use array_core::{ByteOrder, DType, Decoded, FloatFormat, FloatType, Kind, ReadArray, Result};
+
+pub const CLASS: &str = "MATLAB_class";
+/// Marks a dataset that holds only the shape of an array without elements.
+pub const EMPTY: &str = "MATLAB_empty";
+/// The number of rows of a sparse matrix.
+pub const SPARSE: &str = "MATLAB_sparse";
+pub const FIELDS: &str = "MATLAB_fields";
+/// The size of the integers that stand for `logical` or `char`.
+pub const INT_DECODE: &str = "MATLAB_int_decode";
+pub const OBJECT_DECODE: &str = "MATLAB_object_decode";
+
+/// The class of the one `[]` that all empty cells of a file refer to.
+pub const CANONICAL_EMPTY: &str = "canonical empty";
+
+fn numeric() -> [(&'static str, DType); 11] {
+    [
+        ("double", DType::of::<f64>()),
+        ("single", DType::of::<f32>()),
+        ("int8", DType::of::<i8>()),
+        ("uint8", DType::of::<u8>()),
+        ("int16", DType::of::<i16>()),
+        ("uint16", DType::of::<u16>()),
+        ("int32", DType::of::<i32>()),
+        ("uint32", DType::of::<u32>()),
+        ("int64", DType::of::<i64>()),
+        ("uint64", DType::of::<u64>()),
+        ("logical", DType::of::<bool>()),
+    ]
+}
+
+pub fn dtype_of(class: &str) -> Option<DType> {
+    let class = if class == CANONICAL_EMPTY { "double" } else { class };
+    numeric().into_iter().find(|(name, _)| *name == class).map(|(_, dtype)| dtype)
+}
+
+fn pair_of(part: &DType) -> Result<DType> {
+    DType::record([("real", part.clone()), ("imag", part.clone())])
+}
+
+/// Complex integers stay pairs, since no other type holds them.
+fn complex_of(part: &DType) -> Result<DType> {
+    match *part.kind() {
+        Kind::Float(float) => DType::new(2 * part.size(), Kind::Complex(float)),
+        _ => pair_of(part),
+    }
+}
+
+/// Stored numbers as those of their class, which is `dtype`.
+pub fn decode(stored: Decoded, dtype: DType) -> Result<Decoded> {
+    let converted =
+        |stored: Decoded, dtype: DType| stored.map(dtype.clone(), move |values| values.astype_checked(&dtype));
+    let names: Vec<_> = stored.dtype().fields().iter().map(|field| field.name()).collect();
+    Ok(match (stored.dtype().kind(), dtype.kind()) {
+        (Kind::Int(_), Kind::Bool) => stored.map(dtype.clone(), move |values| values.astype(&dtype)),
+        (Kind::Int(_) | Kind::Float(_) | Kind::Bool, _) => converted(stored, dtype),
+        (Kind::Record(_), Kind::Int(_) | Kind::Float(_)) if names == ["real", "imag"] => {
+            converted(stored, pair_of(&dtype)?).relabelled(complex_of(&dtype)?)
+        }
+        _ => bail!(Corrupt, "{CLASS} names numbers, but the elements are {}", stored.dtype()),
+    })
+}
+
+/// The class of `array`, and its elements as they are stored.
+pub fn encode(array: Decoded) -> Result<(&'static str, Decoded)> {
+    let dtype = array.dtype().with_order(ByteOrder::NATIVE);
+    let part = match (dtype.kind(), dtype.fields()) {
+        (Kind::Complex(float), _) if [FloatFormat::F32, FloatFormat::F64].contains(&float.format()) => {
+            DType::new(dtype.size() / 2, Kind::Float(FloatType::new(float.format(), ByteOrder::NATIVE)))?
+        }
+        (_, [real, _]) if dtype == pair_of(real.dtype())? && *real.dtype().kind() != Kind::Bool => real.dtype().clone(),
+        _ => dtype.clone(),
+    };
+    let known = numeric().into_iter().find(|(_, known)| *known == part);
+    let (class, _) = known.ok_or_else(|| error!(Unsupported, "MATLAB has no arrays of {}", array.dtype()))?;
+    let stored = match dtype.kind() {
+        Kind::Bool => DType::of::<u8>(),
+        Kind::Complex(_) => pair_of(&part)?,
+        _ => dtype.clone(),
+    };
+    Ok((class, array.map(dtype.clone(), move |values| values.astype(&dtype)).relabelled(stored)))
+}

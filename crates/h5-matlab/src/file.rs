@@ -1,0 +1,40 @@
+//! An open MAT-file.
+
+use array_core::Result;
+
+use crate::Variable;
+
+/// A MAT-file of version 7.3, which MATLAB writes with `save -v7.3`.
+#[derive(Clone, Debug)]
+pub struct File(h5_read::File);
+
+impl File {
+    /// # Errors
+    /// If it cannot be read, or is of an older version, which is no HDF5.
+    #[cfg(any(unix, windows))]
+    pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
+        h5_read::File::open(path).map(Self)
+    }
+
+    /// For a file that is open as HDF5: with options, from memory or from a URL.
+    pub fn new(file: &h5_read::File) -> Self {
+        Self(file.clone())
+    }
+
+    /// The names of its variables, sorted.
+    ///
+    /// # Errors
+    /// If they cannot be listed.
+    pub fn names(&self) -> Result<Vec<String>> {
+        // `#refs#` and `#subsystem#` hold the parts of variables.
+        Ok(self.0.entries()?.map(|entry| entry.name().to_owned()).filter(|name| !name.starts_with('#')).collect())
+    }
+
+    /// A variable, or with a path such as `s/weights` a field of a struct.
+    ///
+    /// # Errors
+    /// If there is none, or its attributes are malformed.
+    pub fn variable(&self, path: &str) -> Result<Variable> {
+        Variable::of_any(self.0.get(path)?)
+    }
+}

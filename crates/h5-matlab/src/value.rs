@@ -1,0 +1,74 @@
+//! MATLAB's values in memory.
+
+use array_core::{Array, DynArray, Result, ToArray};
+
+use crate::Sparse;
+
+/// A value of MATLAB's. Shapes and indices are in MATLAB's order, from 0: `a(2, 3)` is `a[[1, 2]]`. As in all of arrayio,
+/// elements lie in C order. What is read has at least two axes; what is written with fewer becomes a row.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Value {
+    /// Numbers, real or complex, or `logical` as `bool`. Complex integers are records of `real` and `imag`.
+    Array(DynArray),
+    /// UTF-16 code units. [`text`](Self::text) and [`to_text`](Self::to_text) convert a row of them.
+    Char(Array<u16>),
+    /// A sparse matrix.
+    Sparse(Sparse),
+    /// A cell array.
+    Cell(Array<Value>),
+    /// A struct, or an array of them.
+    Struct(Struct),
+    /// What only MATLAB can interpret, such as a `table`, a `string` or a function handle. It cannot be written.
+    Object {
+        /// The name of its class.
+        class: String,
+    },
+}
+
+impl Value {
+    /// Numbers or `bool`s.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn array(data: impl ToArray) -> Result<Self> {
+        DynArray::new(data).map(Self::Array)
+    }
+
+    /// A row of characters.
+    pub fn text(text: &str) -> Self {
+        Self::Char(text.encode_utf16().collect::<Vec<_>>().into())
+    }
+
+    /// The text of one row of characters. `None` for any other value, and for code units that are no Unicode.
+    pub fn to_text(&self) -> Option<String> {
+        match self {
+            Self::Char(units) if units.is_empty() || matches!(units.shape(), [] | [_] | [1, _]) => {
+                String::from_utf16(units).ok()
+            }
+            _ => None,
+        }
+    }
+}
+
+/// An array of structs, which MATLAB's usual struct is too, of shape `[1, 1]`.
+#[derive(Clone, Debug)]
+pub struct Struct {
+    /// The names of the fields, in their order.
+    pub fields: Vec<String>,
+    /// Each has one value for each field.
+    pub elements: Array<Vec<Value>>,
+}
+
+impl Struct {
+    /// One struct.
+    pub fn new(fields: impl IntoIterator<Item = (impl Into<String>, Value)>) -> Self {
+        let (fields, values): (_, Vec<_>) = fields.into_iter().map(|(name, value)| (name.into(), value)).unzip();
+        Self { fields, elements: vec![values].into() }
+    }
+
+    /// A field of the first element.
+    pub fn get(&self, field: &str) -> Option<&Value> {
+        self.elements.first()?.get(self.fields.iter().position(|name| name == field)?)
+    }
+}

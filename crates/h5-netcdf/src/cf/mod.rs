@@ -1,0 +1,91 @@
+//! What a variable's attributes say about its values (CF Conventions, sections 2.2, 2.5.1, 4.4 and 8.1). Where those
+//! leave a choice, it is that of the Python package netCDF4.
+
+mod calendar;
+mod numbers;
+mod times;
+
+use array_core::internal::{Backend, Context, bail, ensure};
+use array_core::{DType, Decoded, DynArray, Encoding, Kind, ReadArray, Result, Value};
+use h5_read::Dataset;
+
+use self::numbers::Numbers;
+pub use self::times::Times;
+use crate::{Variable, types};
+
+impl Variable {
+    /// The values as netCDF4 gives them, masked and scaled, with NaN for the masked ones.
+    ///
+    /// So numbers become floats. Only 64-bit integers that are not scaled, which no float holds exactly, stay as they are
+    /// if none is masked; this call reads them to find out. Characters become strings if there is an `_Encoding`.
+    ///
+    /// # Errors
+    /// If an attribute is malformed, which the error names.
+    pub fn decoded(&self) -> Result<Decoded> {
+        let decode = || match Numbers::of(self)? {
+            Some(numbers) => numbers.decode(self.padded()?),
+            None if types::is_char(self.dtype()) && self.dataset().has_attr("_Encoding")? => self.strings(),
+            None => self.padded(),
+        };
+        decode().context(|| self.error_place())
+    }
+
+    /// The attributes that [`decoded`](Self::decoded) passes over, as netCDF4 does, since the variable's type cannot hold
+    /// their values: a `missing_value` of 1e20 as a double, say, for a variable of floats.
+    ///
+    /// # Errors
+    /// If an attribute is malformed.
+    pub fn unusable_attrs(&self) -> Result<Vec<&'static str>> {
+        Ok(Numbers::of(self).context(|| self.error_place())?.map(|numbers| numbers.unusable).unwrap_or_default())
+    }
+
+    /// A variable of characters as strings, which its last axis spells.
+    ///
+    /// # Errors
+    /// If it has another type, or an `_Encoding` other than UTF-8 or ASCII.
+    pub fn strings(&self) -> Result<Decoded> {
+        ensure!(types::is_char(self.dtype()), TypeMismatch, "{}: its elements are no characters", self.error_place());
+        if let Some(encoding) = text_of(self.dataset(), "_Encoding")? {
+            let is_known = ["utf-8", "utf8", "ascii", "us-ascii", "none", "bytes"].contains(&&*encoding.to_lowercase());
+            ensure!(is_known, Unsupported, "_Encoding is {encoding:?}, not UTF-8 or ASCII");
+        }
+        let length = array_core::internal::to_usize(self.shape().last().copied().unwrap_or(1))?;
+        let dtype = DType::fixed_string(length.max(1), Encoding::Utf8)?;
+        Ok(self.padded()?.with_rows_joined(dtype.clone(), move |rows| {
+            let count = rows.shape()[0];
+            let bytes = if length == 0 { array_core::internal::zeroed_bytes(count)? } else { rows.into_bytes()? };
+            DynArray::from_bytes([count], dtype.clone(), bytes)
+        }))
+    }
+}
+
+/// Whether a dataset has attributes that make [`Variable::decoded`] change values. It reads nothing else of the file.
+///
+/// # Errors
+/// If the attributes cannot be looked up.
+pub fn has_packing(dataset: &Dataset) -> Result<bool> {
+    let is_nan = |name| {
+        let values = dataset.attr(name).and_then(|attribute| attribute.read_dyn());
+        values.is_ok_and(|values| values.values().all(|value| matches!(value, Value::Float(x) if x.is_nan())))
+    };
+    if matches!(dataset.dtype().kind(), Kind::Int(_) | Kind::Float(_) | Kind::Enum(..)) {
+        for name in numbers::ATTRIBUTES {
+            if dataset.has_attr(name)? && !is_nan(name) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn text_of(dataset: &Dataset, name: &str) -> Result<Option<String>> {
+    if !dataset.has_attr(name)? {
+        return Ok(None);
+    }
+    let values = dataset.attr(name)?.read_dyn()?;
+    match &values.values().collect::<Vec<_>>()[..] {
+        [] => Ok(Some(String::new())),
+        [Value::String(text)] => Ok(Some(String::from_utf8_lossy(text).trim().into())),
+        _ => bail!(Corrupt, "{name} is not one text"),
+    }
+}

@@ -1,0 +1,140 @@
+//! An open netCDF-4 file, and its groups.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use array_core::Result;
+use array_core::internal::error;
+use h5_read::{Attribute, Dataset};
+
+use crate::model::{Dimension, GroupEntry, Model};
+use crate::{Variable, names};
+
+/// A netCDF-4 file, which is also its root [`Group`]. As in netCDF, any HDF5 file opens as one.
+#[derive(Clone, Debug)]
+pub struct File(Group);
+
+impl File {
+    /// Opens a file and reads the description of all its variables.
+    ///
+    /// # Errors
+    /// If it cannot be read, is in a classic netCDF format, or its dimensions are malformed.
+    #[cfg(any(unix, windows))]
+    pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
+        Self::new(&h5_read::File::open(path)?)
+    }
+
+    /// Like [`open`](Self::open), for a file that is open as HDF5: with options, from memory or from a URL.
+    ///
+    /// # Errors
+    /// If it cannot be read, or its dimensions are malformed.
+    pub fn new(file: &h5_read::File) -> Result<Self> {
+        Ok(Self(Group { model: Arc::new(Model::read(file)?), position: 0 }))
+    }
+
+    /// Whether anything shows that the file was written as netCDF. Some from before netCDF 4.4.1 have no such sign.
+    pub fn is_marked(&self) -> bool {
+        self.model.is_marked
+    }
+
+    /// The variable that a dataset of this file stores. `None` if it only stands for a dimension, or has no dataspace.
+    pub fn variable_in(&self, dataset: &Dataset) -> Option<Variable> {
+        self.model.variables_by_object.get(&dataset.id()).map(|&position| Variable::new(&self.model, position))
+    }
+}
+
+impl Deref for File {
+    type Target = Group;
+
+    fn deref(&self) -> &Group {
+        &self.0
+    }
+}
+
+/// Dimensions, variables, attributes and further groups. All lists are in the order that `ncdump` shows.
+#[derive(Clone)]
+pub struct Group {
+    pub(crate) model: Arc<Model>,
+    position: usize,
+}
+
+impl Group {
+    fn entry(&self) -> &GroupEntry {
+        &self.model.groups[self.position]
+    }
+
+    /// Empty for the root.
+    pub fn name(&self) -> &str {
+        names::split(&self.entry().path).1
+    }
+
+    /// From the root, which is `/`.
+    pub fn path(&self) -> &str {
+        if self.position == 0 { "/" } else { &self.entry().path }
+    }
+
+    /// Those that it defines. Its variables can also use the dimensions of the groups above it.
+    pub fn dimensions(&self) -> Vec<&Dimension> {
+        let mut all: Vec<_> = self.entry().dimensions.iter().map(|&at| &self.model.dimensions[at]).collect();
+        all.sort_by_key(|dimension| dimension.id);
+        all
+    }
+
+    /// Its own variables.
+    pub fn variables(&self) -> Vec<Variable> {
+        self.entry().variables.iter().map(|&position| Variable::new(&self.model, position)).collect()
+    }
+
+    /// The groups right below it.
+    pub fn groups(&self) -> Vec<Self> {
+        self.entry().groups.iter().map(|&position| Self { model: self.model.clone(), position }).collect()
+    }
+
+    /// The variable at `path`, which starts at this group, or with `/` at the root.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn variable(&self, path: &str) -> Result<Variable> {
+        let position = self.model.variables_by_path.get(&self.resolve(path));
+        Ok(Variable::new(&self.model, *position.ok_or_else(|| self.missing("variable", path))?))
+    }
+
+    /// The group at `path`, which starts at this group, or with `/` at the root.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn group(&self, path: &str) -> Result<Self> {
+        let position = self.model.groups_by_path.get(&self.resolve(path));
+        Ok(Self { model: self.model.clone(), position: *position.ok_or_else(|| self.missing("group", path))? })
+    }
+
+    /// Its attributes, without those of netCDF's own bookkeeping.
+    ///
+    /// # Errors
+    /// If they cannot be listed.
+    pub fn attrs(&self) -> Result<Vec<Attribute>> {
+        names::shown_attributes(&self.entry().stored)
+    }
+
+    /// # Errors
+    /// If there is no such attribute.
+    pub fn attr(&self, name: &str) -> Result<Attribute> {
+        self.entry().stored.attr(name)
+    }
+
+    fn resolve(&self, path: &str) -> String {
+        let start = if path.starts_with('/') { "" } else { &self.entry().path };
+        format!("{start}{}", names::absolute(path))
+    }
+
+    fn missing(&self, kind: &str, path: &str) -> array_core::Error {
+        error!(NotFound, "{}: {}: there is no {kind} {path:?}", self.entry().stored.file().filename(), self.path())
+    }
+}
+
+impl fmt::Debug for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Group").field(&self.path()).finish()
+    }
+}

@@ -1,0 +1,170 @@
+//! Makes dimensions, and ties variables to them.
+
+use std::iter::zip;
+
+use array_core::internal::{ensure, error};
+use array_core::{ByteOrder, DType, ReadArray, Result};
+use h5_write::Handle;
+
+use super::{VariableState, Writer};
+use crate::Dimension;
+use crate::names::{self, BARE, DIMENSION_ID, IDS_OF_AXES, NOT_A_COORDINATE};
+
+/// Deflate, shuffle, Fletcher-32 and SZIP, and the plugins that come with netCDF-C: bzip2, Blosc and Zstandard.
+const FILTERS: [u16; 7] = [1, 2, 3, 4, 307, 32001, 32015];
+
+pub struct DimensionState {
+    pub id: i32,
+    /// `None` is unlimited.
+    pub length: Option<u64>,
+    /// Variables, each with an axis.
+    pub users: Vec<(String, usize)>,
+}
+
+impl DimensionState {
+    pub fn of(dimension: &Dimension) -> Self {
+        Self { id: dimension.id, length: (!dimension.is_unlimited()).then(|| dimension.length()), users: Vec::new() }
+    }
+}
+
+impl Writer {
+    /// Adds a dimension, which is unlimited if it has no `length`.
+    ///
+    /// # Errors
+    /// If the name is taken or not allowed, its group does not exist, or the length is 0.
+    pub fn add_dimension(&mut self, path: &str, length: Option<u64>) -> Result<()> {
+        let path = self.new_path(path)?;
+        ensure!(!self.dimensions.contains_key(&path), InvalidInput, "the dimension {path} exists");
+        ensure!(length != Some(0), InvalidInput, "a fixed dimension cannot be empty");
+        let is_second_unlimited = length.is_none() && self.dimensions.values().any(|other| other.length.is_none());
+        ensure!(
+            !(self.is_classic_model && is_second_unlimited),
+            InvalidInput,
+            "netCDF's classic model has one unlimited dimension"
+        );
+        let id = self.next_id;
+        self.next_id = id.checked_add(1).ok_or_else(|| error!(Limit, "no {DIMENSION_ID} is left"))?;
+        if let Some(variable) = self.variables.get_mut(&path) {
+            self.out.rename(&*path, &*apart_from_dimension(&path))?;
+            variable.stored = apart_from_dimension(&path);
+        }
+        let dtype = DType::of::<f32>().with_order(ByteOrder::Big);
+        let scale = self.out.dataset(&*path).dtype(dtype).shape([length.unwrap_or(0)]).track_order(true);
+        let scale = if length.is_none() { scale.unlimited(0).chunks([1]) } else { scale }.create_dyn()?;
+        self.out.make_scale(&scale, &format!("{BARE}{:10}", length.unwrap_or(0)))?;
+        self.out.set_attr(&scale, DIMENSION_ID, id)?;
+        self.dimensions.insert(path, DimensionState { id, length, users: Vec::new() });
+        Ok(())
+    }
+
+    /// Makes variables of datasets that have no dimensions, such as copies made through [`hdf5`](Self::hdf5). Each axis
+    /// gets a dimension of its own, which for `x` are `x_dim0`, `x_dim1` and so on.
+    ///
+    /// Returns what netCDF cannot hold, as one error for each dataset. Those are left as they are.
+    ///
+    /// # Errors
+    /// If there is no such dataset, or writing fails.
+    pub fn declare(&mut self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<array_core::Error>> {
+        let (root, mut refusals) = (self.out.view("/")?.into_group()?, Vec::new());
+        let mut lengths_by_path = Vec::new();
+        for path in paths.into_iter().map(|path| names::absolute(path.as_ref())) {
+            match self.lengths_for(&path, &root.dataset(&path)?) {
+                Ok(lengths) => lengths_by_path.push((path, lengths)),
+                Err(reason) => refusals.push(array_core::Error::new(reason.kind(), format_args!("{path}: {reason}"))),
+            }
+        }
+        drop(root);
+        for (path, lengths) in lengths_by_path {
+            let mut dimensions = Vec::new();
+            for (axis, length) in lengths.into_iter().enumerate() {
+                let mut dimension = format!("{path}_dim{axis}");
+                while self.out.contains(&*dimension)? {
+                    dimension.push('_');
+                }
+                self.add_dimension(&dimension, length)?;
+                dimensions.push(dimension);
+            }
+            let dataset = self.out.handle(&*path)?;
+            self.tie(&dataset, path.clone(), VariableState { stored: path, dimensions })?;
+        }
+        Ok(refusals)
+    }
+
+    fn lengths_for(&self, path: &str, dataset: &h5_read::Dataset) -> Result<Vec<Option<u64>>> {
+        // A dimension's name is this much longer, with room to make it unique.
+        const SUFFIX: &str = "_dim00__";
+        path.split('/').skip(1).try_for_each(names::check)?;
+        names::check(&format!("{}{SUFFIX}", names::split(path).1))?;
+        self.check_type(dataset.dtype())?;
+        let has_scales = dataset.has_attr(names::DIMENSION_LIST)? || dataset.scale_name()?.is_some();
+        ensure!(!has_scales, InvalidInput, "it has dimensions");
+        if let Some(filter) = dataset.filters()?.iter().find(|filter| !FILTERS.contains(&filter.id())) {
+            return Err(error!(Unsupported, "netCDF does not come with filter {}", filter.id()));
+        }
+        let lengths: Vec<_> =
+            zip(dataset.shape(), dataset.max_shape()).map(|(&length, max)| max.and(Some(length))).collect();
+        ensure!(!lengths.contains(&Some(0)) && !dataset.is_null(), Unsupported, "a fixed dimension cannot be empty");
+        Ok(lengths)
+    }
+
+    /// The path of the dimension that `name` means in `group`: the nearest of that name on the way to the root.
+    pub(super) fn find_dimension(&self, mut group: &str, name: &str) -> Result<String> {
+        loop {
+            let path = if name.starts_with('/') { names::absolute(name) } else { format!("{group}/{name}") };
+            if self.dimensions.contains_key(&path) && names::split(&path).0 == group {
+                return Ok(path);
+            }
+            ensure!(!group.is_empty(), NotFound, "there is no dimension {name:?} in the variable's group or above it");
+            group = names::split(group).0;
+        }
+    }
+
+    /// Names a new dataset. A coordinate variable takes the place of its dimension's bare scale.
+    pub(super) fn add_variable(&mut self, dataset: &Handle, path: String, dimensions: Vec<String>) -> Result<()> {
+        let mut stored = path.clone();
+        match self.dimensions.get(&path) {
+            Some(dimension) if dimensions.first() == Some(&path) => {
+                // Coordinate variables with several axes are scales, and so have none attached.
+                let users = dimension.users.iter().map(|(user, axis)| (user, &self.variables[user], *axis));
+                let attached = users.filter(|(user, state, _)| state.dimensions.first() != Some(user));
+                self.out.remove_with_scales(&*path, true)?;
+                self.out.hard_link(&*path, dataset)?;
+                self.out.make_scale(dataset, names::split(&path).1)?;
+                self.out.set_attr(dataset, DIMENSION_ID, dimension.id)?;
+                for (_, user, axis) in attached {
+                    self.out.attach_scale(&*user.stored, axis, dataset)?;
+                }
+            }
+            namesake => {
+                if namesake.is_some() {
+                    stored = apart_from_dimension(&path);
+                }
+                self.out.hard_link(&*stored, dataset)?;
+            }
+        }
+        self.tie(dataset, path, VariableState { stored, dimensions })
+    }
+
+    fn tie(&mut self, dataset: &Handle, path: String, variable: VariableState) -> Result<()> {
+        let (is_scale, mut ids) = (variable.dimensions.first() == Some(&path), Vec::new());
+        for (axis, name) in variable.dimensions.iter().enumerate() {
+            if !is_scale {
+                self.out.attach_scale(dataset, axis, &**name)?;
+            }
+            if let Some(dimension) = self.dimensions.get_mut(name) {
+                dimension.users.push((path.clone(), axis));
+                ids.push(dimension.id);
+            }
+        }
+        if !ids.is_empty() {
+            self.out.set_attr(dataset, IDS_OF_AXES, ids)?;
+        }
+        self.variables.insert(path, variable);
+        Ok(())
+    }
+}
+
+fn apart_from_dimension(path: &str) -> String {
+    let (group, name) = names::split(path);
+    format!("{group}/{NOT_A_COORDINATE}{name}")
+}

@@ -1,0 +1,1 @@
+"""The references' side of `cargo xtask check conventions`."""
