@@ -75,8 +75,8 @@ class _Store(AbstractDataStore):
         if values.dtype.kind == "S" and "_FillValue" in attributes:
             attributes["_FillValue"] = np.bytes_(attributes["_FillValue"].encode())
         filters = dict(variable.filters())
-        is_text = (values.dtype.metadata or {}).get("element_type") is str
-        encoding = {
+        is_text = values.dtype.metadata == {"element_type": str}
+        encoding: dict[str, Any] = {
             "dtype": str if is_text else values.dtype,
             "zlib": _DEFLATE in filters,
             "complevel": next(iter(filters.get(_DEFLATE, [])), 0),

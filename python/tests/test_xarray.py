@@ -37,7 +37,9 @@ def check(path, **options):
     assert list(found) == list(expected)
     for name, group in expected.items():
         xarray.testing.assert_identical(found[name], group)
-        assert {k: v.dtype for k, v in found[name].variables.items()} == {k: v.dtype for k, v in group.variables.items()}
+        assert {k: v.dtype for k, v in found[name].variables.items()} == {
+            k: v.dtype for k, v in group.variables.items()
+        }
         assert found[name].encoding["unlimited_dims"] == group.encoding["unlimited_dims"]
         group.close()
 

@@ -31,7 +31,7 @@ fn packed_values_are_decoded_on_request_and_pointed_to_otherwise() {
     let sandbox = weather(|_| Ok(())).unwrap();
     assert_eq!(sandbox.ok(&["cat", "--decode", "--csv", "w.nc", "t"]), "271.0,nan\n272.0,276.0\nnan,nan\n");
     let decoded = sandbox.run(&["stats", "--decode", "w.nc", "t"]);
-    assert_eq!((&*squeezed(&decoded.out)[1], &*decoded.err), ("/t 6 271 276 273 3", ""));
+    assert_eq!((&*squeezed(&decoded.out)[1], &*decoded.err), ("/t 6 271.0 276.0 273.0 3", ""));
     let stored = sandbox.run(&["stats", "w.nc"]);
     assert!(stored.err.contains("--decode") && stored.err.lines().count() == 1, "{stored:?}");
     sandbox.says(&["convert", "--decode", "w.nc", "x.h5"], 2, "--decode");
@@ -44,7 +44,7 @@ fn listings_and_plots_name_the_dimensions() {
     assert!(listing.contains("(time: 3, x: 2)") && listing.contains("@units"), "{listing}");
     assert!(!["DIMENSION_LIST", "_NCProperties", "  x "].iter().any(|hidden| listing.contains(hidden)), "{listing}");
     let plot = sandbox.ok(&["plot", "--decode", "w.nc", "t[:, 0]"]);
-    assert!(plot.contains("[K]  across: time") && plot.contains("2000-02-01"), "{plot}");
+    assert!(plot.contains("[K]  across: time") && plot.contains(" 2000-03-01\n"), "{plot}");
 }
 
 #[test]

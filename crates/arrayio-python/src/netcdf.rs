@@ -102,7 +102,7 @@ impl NetcdfVariable {
     /// The id and the values of each.
     fn filters(&self, py: Python<'_>) -> PyResult<Vec<(u16, Vec<u32>)>> {
         let filters = self.0.dataset().filters().or_raise::<PyOSError>(py)?;
-        Ok(filters.iter().map(|filter| (filter.id(), filter.values().into())).collect())
+        Ok(filters.iter().map(|filter| (filter.id(), filter.client_values().into())).collect())
     }
 
     fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Attributes<'py>> {

@@ -1,5 +1,6 @@
 //! Copies across the grain of the chunks. Expected values are arithmetic.
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -11,13 +12,13 @@ struct Counting {
 }
 
 impl Source for Counting {
-    fn size(&self) -> Result<u64> {
-        self.bytes.size()
+    fn len(&self) -> io::Result<u64> {
+        self.bytes.len()
     }
 
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         self.read.fetch_add(buffer.len() as u64, Ordering::Relaxed);
-        self.bytes.read_at(offset, buffer)
+        self.bytes.read_at(buffer, offset)
     }
 }
 

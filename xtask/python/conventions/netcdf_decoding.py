@@ -38,12 +38,7 @@ def fault_of(arrayio: str, path: Path, name: str, variable: Any, scratch: Path) 
         return f"has the axes ({axes}), but is listed as {listed.stdout}{listed.stderr}"
     if not isinstance(variable.datatype, np.dtype | netCDF4.EnumType) or variable.dtype.kind not in "iuf":
         return None
-    try:
-        want = expected(variable)
-    except TypeError:
-        # netCDF4 cannot mask with a signed fill value once it has applied `_Unsigned`.
-        assert "_Unsigned" in variable.ncattrs()
-        return None
+    want = expected(variable)
     command: list[Any] = [arrayio, "cat", "--decode", path, name, "-fo", scratch]
     if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
         is_too_long = re.search(r"no float is exactly (-?\d+)", done.stderr)

@@ -44,7 +44,7 @@ class Script:
                 self.groups.append(f"{group}/g{len(self.groups)}")
                 return {"action": "group", "path": self.groups[-1]}
             # netCDF-C fails when a dimension gets the name of a variable that it has stored.
-            case "dimension" if path not in self.dimensions and path not in self.variables:
+            case "dimension" if path not in self.dimensions | self.variables and not self.would_hide(path):
                 self.dimensions[path] = rng.choice([None, 1, 2, 3, 4])
                 return {"action": "dimension", "path": path, "length": self.dimensions[path]}
             case "variable" if path not in self.variables:
@@ -59,6 +59,11 @@ class Script:
                 values = self.values(variable["type"], shape)
                 return {"action": "write", "path": variable["path"], "origin": origin, "values": values}
         return None
+
+    def would_hide(self, dimension: str) -> bool:
+        group, _, name = dimension.rpartition("/")
+        below = (variable for path, variable in self.variables.items() if path.startswith(f"{group}/"))
+        return any(used.endswith(f"/{name}") for variable in below for used in variable["dimensions"])
 
     def variable(self, group: str, path: str) -> Step:
         rng = self.rng
@@ -113,7 +118,9 @@ def apply(file: Any, step: Step) -> None:
             group.createVariable(name, kind, dimensions, fill_value=fill, zlib=bool(step["deflate"]))
         case "attribute":
             values = array(step["values"])
-            (group[name] if name else file).setncattr(step["name"], values.tolist() if values.dtype == object else values)
+            (group[name] if name else file).setncattr(
+                step["name"], values.tolist() if values.dtype == object else values
+            )
         case "write":
             values = array(step["values"])
             group[name].set_auto_maskandscale(False)

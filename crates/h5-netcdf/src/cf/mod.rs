@@ -16,7 +16,7 @@ use crate::{Variable, types};
 impl Variable {
     /// The values as netCDF4 gives them, masked and scaled, with NaN for the masked ones.
     ///
-    /// So numbers become floats. Only 64-bit integers that are not scaled, which no float holds exactly, stay as they are
+    /// So numbers that could be masked become floats. Only 64-bit integers that are not scaled, which no float holds exactly, stay as they are
     /// if none is masked; this call reads them to find out. Characters become strings if there is an `_Encoding`.
     ///
     /// # Errors

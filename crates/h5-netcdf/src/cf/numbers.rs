@@ -62,9 +62,9 @@ impl Numbers {
             _ => (stated("valid_min", Some(1))?.pop(), stated("valid_max", Some(1))?.pop()),
         };
         (numbers.min, numbers.max) = limits;
-        // Bytes have too few values to give one up, unless the file says so.
-        if fill.is_empty() && (dtype.size() > 1 || dataset.fill_value()?.is_some()) {
-            numbers.missing.extend(default_fill.values().filter_map(number_in));
+        // Bytes have too few values to give one up.
+        if fill.is_empty() && dtype.size() > 1 {
+            numbers.missing = default_fill.values().filter_map(number_in).map(|fill| numbers.unwrapped(fill)).collect();
         }
         numbers.missing.extend(fill.into_iter().chain(missing).filter(|number| !number.to_f64().is_nan()));
         numbers.missing.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
@@ -138,6 +138,9 @@ impl Numbers {
     }
 
     pub fn decode(self, stored: Decoded) -> Result<Decoded> {
+        if self.missing.is_empty() && (self.min, self.max, self.wrap) == (None, None, 0) && !self.is_scaled() {
+            return Ok(stored);
+        }
         let is_long = stored.dtype().size() == size_of::<i64>() && !matches!(stored.dtype().kind(), Kind::Float(_));
         if is_long && !self.is_scaled() && !self.masks_any(&stored)? {
             let is_signed = self.wrap == 0 && matches!(stored.dtype().kind(), Kind::Int(int) if int.is_signed());

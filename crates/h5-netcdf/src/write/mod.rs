@@ -8,7 +8,7 @@ use std::fmt;
 use std::iter::zip;
 
 use array_core::internal::{ensure, error};
-use array_core::{Block, DType, DynArray, Encoding, Kind, Padding, ReadArray, Result, StringType, ToArray, Value};
+use array_core::{Block, DType, DynArray, Encoding, Kind, Padding, Result, StringType, ToArray, Value};
 use h5_write::WriteOptions;
 
 pub use self::builder::VariableBuilder;

@@ -55,7 +55,7 @@ impl Coordinates {
                 Value::Float(number) => text::number_of(number, values.dtype()),
                 other => {
                     let label = text::inline(&other, values.dtype(), &Targets::default()).ok()?;
-                    label.trim_end_matches(".000000").trim_end_matches("T00:00:00").into()
+                    label.trim_matches('\'').trim_end_matches(".000000").trim_end_matches("T00:00:00").into()
                 }
             })
         };
