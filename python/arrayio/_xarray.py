@@ -40,17 +40,28 @@ class _Values(BackendArray):
         self.shape = variable.shape
         stored = variable.dtype
         marks: Mapping[str, Any] = stored.metadata or {}
-        if stored.kind == "O":
+        if stored.hasobject and stored.names:
+            self.dtype = stored
+        elif stored.kind == "O":
             element = str if marks.get("vlen") in (str, bytes) else marks.get("vlen")
             self.dtype = np.dtype(object, metadata={"element_type": element})
         else:
-            self.dtype = np.dtype(stored.str).newbyteorder("=") if stored.kind in "iufS" else stored
+            self.dtype = _as_in_netcdf4(stored)
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
         return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER_1VECTOR, self._read)
 
     def _read(self, key: tuple[Any, ...]) -> NDArray[Any]:
         return self._file.root().variable(self._path).read(key, self.dtype)
+
+
+def _as_in_netcdf4(stored: np.dtype[Any]) -> np.dtype[Any]:
+    """In the machine's byte order, with members aligned as in C, and without h5py's marks."""
+    if stored.names:
+        return np.dtype([(name, _as_in_netcdf4(stored[name])) for name in stored.names], align=True)
+    if stored.subdtype:
+        return np.dtype((_as_in_netcdf4(stored.base), stored.shape))
+    return np.dtype(stored.str).newbyteorder("=") if stored.kind in "iufS" else stored
 
 
 class _Store(AbstractDataStore):

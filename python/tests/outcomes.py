@@ -8,7 +8,8 @@ def describe_dtype(dtype):
         return dtype.itemsize, [(name, dtype.fields[name][1], describe_dtype(dtype[name])) for name in dtype.names]
     if dtype.subdtype:
         return describe_dtype(dtype.base), dtype.shape
-    return dtype.str, plain(dict(dtype.metadata or {}))
+    # h5py does not mark references that lie within sequences.
+    return dtype.str, plain({key: mark for key, mark in (dtype.metadata or {}).items() if key != "ref"})
 
 
 def plain(value):
@@ -31,7 +32,7 @@ def plain(value):
         return value.__name__
     if kind == "Empty":
         return kind, describe_dtype(value.dtype)
-    return repr(value)
+    return (kind, bool(value)) if kind.endswith("Reference") else repr(value)
 
 
 def outcome(call, *arguments):
@@ -57,7 +58,7 @@ PROPERTIES = [
 ]
 
 
-def contents(file):
+def contents(file, left_out=()):
     """Each link, attribute and element, in the order in which they are listed."""
     found = {"/": [list(file), plain(list(file.attrs.items()))]}
 
@@ -71,6 +72,6 @@ def contents(file):
     def note_link(path, link):
         found[path, "link"] = type(link).__name__, getattr(link, "path", None)
 
-    file.visititems(note_object)
+    file.visit(lambda path: None if path in left_out else note_object(path, file[path]))
     file.visititems_links(note_link)
     return found

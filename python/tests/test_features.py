@@ -100,7 +100,7 @@ def test_an_exception_of_a_file_like_object_comes_through():
             raise ZeroDivisionError
 
     with pytest.raises(ZeroDivisionError):
-        h5.File(Full(), "w")
+        h5.File(Full(), "w").close()
 
 
 def test_damage_is_an_error_and_no_missing_name():
@@ -173,3 +173,39 @@ def test_install_gives_the_stand_in_and_loads_no_c_library(run_python):
 def test_install_refuses_beside_the_real_h5py():
     with pytest.raises(ImportError, match="already loaded"):
         h5.install()
+
+
+@pytest.mark.parametrize("persists", [False, True])
+@pytest.mark.parametrize("strategy", ["page", "fsm"])
+def test_libhdf5_goes_on_with_the_file_space_that_was_chosen(strategy, persists):
+    with h5.File("x.h5", "w", fs_strategy=strategy, fs_persist=persists, fs_page_size=2048) as file:
+        for number in range(30):
+            file.create_dataset(f"d{number}", data=np.arange(40 * number + 1), chunks=number % 2 == 1 or None)
+        file.flush()
+        del file["d28"]
+    with h5py.File("x.h5", "r+") as file:
+        assert file.id.get_create_plist().get_file_space_strategy()[:2] == (strategy == "page", persists)
+        assert (file.id.get_freespace() > 8000) == persists
+        file["added"] = np.arange(1000)
+    with h5py.File("x.h5", page_buf_size=4096 if strategy == "page" else None) as file:
+        assert all(np.array_equal(dataset, np.arange(len(dataset))) for dataset in file.values()) and len(file) == 30
+
+
+def test_a_reference_to_what_was_removed_cannot_be_followed():
+    with h5.File("x.h5", "w") as file:
+        reference = file.create_group("gone").ref
+        del file["gone"]
+        with pytest.raises(KeyError):
+            file[reference]
+
+
+def test_a_virtual_dataset_grows_with_its_source():
+    with h5.File("x.h5", "w") as file:
+        source = file.create_dataset("source", data=np.arange(4), maxshape=(None,))
+        layout = h5.VirtualLayout((2,), source.dtype, maxshape=(None,))
+        layout[: h5.UNLIMITED] = h5.VirtualSource(source)[1 : h5.UNLIMITED : 2]
+        odd = file.create_virtual_dataset("odd", layout)
+        assert list(odd) == [1, 3]
+        source.resize((6,))
+        source[5] = 5
+        assert list(odd) == [1, 3, 5]

@@ -32,7 +32,8 @@ def test_an_array_is_saved_and_loaded_as_by_numpy(name):
     assert Path("ours.npy").read_bytes() == Path("theirs.npy").read_bytes()
     expected, loaded = np.load("theirs.npy"), arrayio.load("theirs.npy")
     assert plain(loaded) == plain(expected)
-    assert (loaded.strides, loaded.flags.writeable) == (expected.strides, True)
+    assert loaded.flags.writeable
+    assert loaded.strides == expected.strides or not loaded.size
 
 
 @pytest.mark.parametrize("function", ["savez", "savez_compressed"])

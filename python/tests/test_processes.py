@@ -2,13 +2,13 @@
 
 import io
 import multiprocessing
-import os
 import pickle
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -116,9 +116,13 @@ def test_a_file_that_is_forgotten_is_flushed():
 
 
 def test_closing_lets_go_of_the_file_while_its_objects_live(rows):
-    before = len(os.listdir("/dev/fd"))  # noqa: PTH208
+    def is_held():
+        return any(link.resolve() == path for link in Path("/dev/fd").iterdir())
+
+    path = Path(rows.file.filename).resolve()
+    assert is_held()
     rows.file.close()
-    assert (len(os.listdir("/dev/fd")), bool(rows)) == (before - 1, False)  # noqa: PTH208
+    assert not is_held() and not rows
 
 
 def test_ctrl_c_ends_a_long_read(run_python):

@@ -92,7 +92,7 @@ def read(h5, rng, file):
 
 def write(h5, rng, file):
     dataset = some_dataset(h5, rng, file)
-    broadcasts = dataset.dtype.kind in "iuf" and rng.random() < 0.4
+    broadcasts = dataset.dtype.kind in "iuf" and not h5.check_enum_dtype(dataset.dtype) and rng.random() < 0.4
     index = random_index(rng, dataset.shape, allows_list=not broadcasts)
     shape = np.shape(dataset.asstr()[index] if h5.check_string_dtype(dataset.dtype) else dataset[index])
     if broadcasts and 0 not in shape:

@@ -44,6 +44,13 @@ def check(path, **options):
         group.close()
 
 
+def opens_with_netcdf4(path, **options):
+    try:
+        return all(group.load() is group for group in xarray.open_groups(path, engine="netcdf4", **options).values())
+    except (KeyError, TypeError):
+        return False
+
+
 @pytest.mark.parametrize("decode_cf", [True, False])
 def test_groups_are_those_of_netcdf4(weather, decode_cf):
     check(weather, decode_cf=decode_cf)
@@ -52,7 +59,10 @@ def test_groups_are_those_of_netcdf4(weather, decode_cf):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("path", [path for path in sorted(CORPUS.rglob("*.nc")) if h5py.is_hdf5(path)], ids=str)
 def test_other_programs_files_open_as_with_netcdf4(path):
-    check(path)
+    decodes = opens_with_netcdf4(path, decode_cf=True)
+    if not decodes and not opens_with_netcdf4(path, decode_cf=False):
+        pytest.skip("the engine netcdf4 fails on it")
+    check(path, decode_cf=decodes)
 
 
 def test_reads_are_lazy_and_follow_the_chunks(weather):

@@ -119,7 +119,7 @@ impl NetcdfVariable {
         let (dtype, mut out) = (from_numpy(descr)?, allocate(&part.shape, descr)?);
         let bytes = buffers::bytes_mut(&mut out)?;
         detached::<PyOSError, _>(py, || {
-            interruptible(|| self.0.read_slice_into_bytes(&part.selection, &dtype, bytes))
+            interruptible(|| self.0.cast().read_slice_into_bytes(&part.selection, &dtype, bytes))
         })?;
         Ok(out)
     }

@@ -24,6 +24,9 @@ struct Writing {
     track_order: bool,
     track_times: bool,
     alignment: (u64, u64),
+    meta_block_size: u64,
+    page_size: Option<u64>,
+    keeps_free_space: bool,
 }
 
 pub struct SharedWriter {
@@ -109,7 +112,7 @@ pub struct Writer(Arc<SharedWriter>);
 
 #[pymethods]
 impl Writer {
-    /// `mode` is `w`, `x` or `r+`. The file exists when this returns.
+    /// `mode` is `w`, `x` or `r+`. A file at a path exists when this returns.
     #[new]
     fn open(py: Python<'_>, origin: Origin, mode: &str, reading: Reading, writing: Writing) -> PyResult<Self> {
         let mut options = h5::Writer::options()
@@ -120,8 +123,11 @@ impl Writer {
             .track_order(writing.track_order)
             .track_times(writing.track_times)
             .alignment(writing.alignment.0, writing.alignment.1)
+            .metadata_block(writing.meta_block_size)
+            .keep_free_space(writing.keeps_free_space)
             // The `sync` of a file-like object is its `flush`, which is always wanted.
             .sync(reading.sync || matches!(origin, Origin::Object(_)));
+        options = writing.page_size.into_iter().fold(options, h5::WriteOptions::pages);
         options = match writing.format {
             None => options,
             Some(0) => options.format(Format::Classic),
@@ -133,7 +139,7 @@ impl Writer {
                 (Origin::Path(path), "w") => options.create(path),
                 (Origin::Path(path), "x") => options.create_new(path),
                 (Origin::Path(path), _) => return options.edit(path),
-                (Origin::Object(object), "w" | "x") => options.create_on(FileLike::new(object)),
+                (Origin::Object(object), "w" | "x") => return options.create_on(FileLike::new(object)),
                 (Origin::Object(object), _) => return options.edit_on(FileLike::new(object)),
                 (Origin::Url(..), _) => Err(invalid("a URL can only be read")),
             }?;

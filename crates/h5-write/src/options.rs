@@ -11,6 +11,7 @@ use h5_read::editing::Readers;
 
 use crate::Writer;
 use crate::file::{Alignment, File, OnDisk, Storage};
+use h5_format::message::FileSpaceInfo;
 
 /// Which of HDF5's structures a file uses, and so which versions of libhdf5 can read it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,6 +74,9 @@ pub struct WriteOptions {
     user_block: Vec<u8>,
     locking: Locking,
     alignment: Option<Alignment>,
+    metadata_block: u64,
+    page_size: Option<u64>,
+    keeps_free_space: bool,
 }
 
 impl Default for WriteOptions {
@@ -90,6 +94,9 @@ impl Default for WriteOptions {
             user_block: Vec::new(),
             locking: Locking::default(),
             alignment: None,
+            metadata_block: 0,
+            page_size: None,
+            keeps_free_space: false,
         }
     }
 }
@@ -127,6 +134,24 @@ impl WriteOptions {
     /// of any user block, as direct I/O and striped file systems like it. The file does not record this.
     pub fn alignment(self, threshold: u64, interval: u64) -> Self {
         Self { alignment: (interval != 1).then_some(Alignment { threshold, interval }), ..self }
+    }
+
+    /// Makes a new file of pages that hold either metadata or elements, which suits readers that fetch and cache whole
+    /// pages from object stores. It needs libhdf5 1.10.1 or later, and any user block has to be whole pages.
+    pub fn pages(self, bytes: u64) -> Self {
+        Self { page_size: Some(bytes), ..self }
+    }
+
+    /// Makes a new file list its free space when it is finished, so that later edits reuse it, by libhdf5 too. It needs
+    /// libhdf5 1.10.1 or later.
+    pub fn keep_free_space(self, keep: bool) -> Self {
+        Self { keeps_free_space: keep, ..self }
+    }
+
+    /// Keeps the first `bytes` of the file for groups, headers and indexes, so that a remote reader gets them with one
+    /// request. In a file that is longer already, there is nothing left to keep.
+    pub fn metadata_block(self, bytes: u64) -> Self {
+        Self { metadata_block: bytes, ..self }
     }
 
     /// The memory for chunks that are written in parts, over all datasets. Default: 32 MiB.
@@ -228,7 +253,7 @@ impl WriteOptions {
                 Err(error) if error.kind() == ErrorKind::Io && path.is_symlink() && !path.exists() => self.create(path),
                 started => started,
             },
-            _ => self.user_block([]).edit(path),
+            _ => Self { page_size: None, keeps_free_space: false, ..self }.user_block([]).edit(path),
         }
     }
 
@@ -248,17 +273,24 @@ impl WriteOptions {
         self.start(Box::new(storage), None, Self::existing_file)
     }
 
+    fn file_space(&self) -> Option<FileSpaceInfo> {
+        (self.page_size.is_some() || self.keeps_free_space)
+            .then(|| FileSpaceInfo::new(self.page_size, self.keeps_free_space))
+    }
+
     fn new_file(&self, storage: Box<dyn Storage>, readers: Readers) -> Result<File> {
         File::create(
             storage,
             self.format.unwrap_or_default().superblock_version(),
             &self.user_block,
+            self.file_space(),
             readers,
             self.syncs,
         )
     }
 
     fn existing_file(&self, storage: Box<dyn Storage>, readers: Readers) -> Result<File> {
+        ensure!(self.file_space().is_none(), InvalidInput, "`pages` and `keep_free_space` are for new files only");
         ensure!(self.user_block.is_empty(), InvalidInput, "an existing file keeps the user block that it has");
         File::edit(storage, readers, self.syncs)
     }
@@ -278,6 +310,7 @@ impl WriteOptions {
         let mut file = open(&self, storage, Readers::new(&reading, name.clone(), absolute)).context(|| &name)?;
         (file.disk.chunk_cache, file.disk.pending_budget) = (self.chunk_cache, self.staging_budget);
         self.alignment.map_or(Ok(()), |alignment| file.disk.space.align(alignment)).context(|| &name)?;
+        file.disk.space.reserve_for_metadata(self.metadata_block).context(|| &name)?;
         Writer::new(file, &self, name.clone()).context(|| &name)
     }
 }

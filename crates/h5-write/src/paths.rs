@@ -7,6 +7,7 @@ use array_core::{ErrorKind, Limit, Result};
 use h5_format::Address;
 use h5_read::editing::origin_of;
 
+use crate::file::Extent;
 use crate::location::Place;
 use crate::object::{Body, Draft, Found, Links, ObjectId, ROOT, Target, Tracking};
 use crate::{Handle, Writer};
@@ -125,7 +126,10 @@ impl Writer {
                     bail!(InvalidInput, "the object is not from a view of this writer")
                 };
                 let address = Address(node.id().address());
-                ensure!(!self.objects.history.was_freed_since(address, time), NotFound, "the object has been removed");
+                // A reference can lead a new view to what is left of an object that was removed before it.
+                let is_free = self.file.disk.space.is_unused(Extent::new(address, 1));
+                let is_removed = is_free || self.objects.history.was_freed_since(address, time);
+                ensure!(!is_removed, NotFound, "the object has been removed");
                 Ok(self.objects.normalize(Found::Stored(address)))
             }
             Place::Nowhere => bail!(InvalidInput, "`Unnamed` names no object"),

@@ -69,7 +69,9 @@ def as_rows(data: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
 def _holds_rows(data: Any) -> bool:
     if not isinstance(data, np.ndarray) or data.dtype.kind != "O":
         return False
-    return item_dtype(data.dtype) is not None or any(isinstance(item, np.ndarray | list) for item in data.flat)
+    if data.size:
+        return any(isinstance(item, np.ndarray | list) for item in data.flat)
+    return item_dtype(data.dtype) is not None
 
 
 def are_numbers(first: np.dtype[Any], second: np.dtype[Any]) -> bool:

@@ -44,6 +44,9 @@ class Creation:
     track_times: bool = False
     # The least size of the data that is aligned, and the interval.
     alignment: tuple[int, int] = (1, 1)
+    meta_block_size: int = 0
+    page_size: int | None = None
+    keeps_free_space: bool = False
 
 
 @dataclasses.dataclass(eq=False)
@@ -53,6 +56,7 @@ class Writing:
     writer: _native.Writer
     key: Hashable
     access: Access
+    has_path: bool
     is_swmr: bool = False
 
 
@@ -95,6 +99,8 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
             with _lock:
                 if (writing := _writings.get(key)) and writing.writer.is_open:
                     return _share(writing, state)
+        if reading := _readings.get(key):
+            _check_locking(state, reading.access)
         root = _native.open_reader(origin, access, state)
         _readings.setdefault(key, state)
         return root
@@ -117,7 +123,7 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
             creation = dataclasses.replace(creation, format=0)
         writer = _start_writer(origin, mode, size, access, creation)
         key, _ = _look_at(origin)
-        writing = _writings[key] = Writing(writer, key, access)
+        writing = _writings[key] = Writing(writer, key, access, isinstance(origin, str))
         return writer.root(OpenFile(anchored(origin), filename, access, key, writing))
 
 
@@ -132,7 +138,7 @@ def _start_writer(origin: Origin, mode: str, size: int | None, access: Access, c
             raise FileExistsError("Unable to create a file in a file-like object that is not empty")
         origin.truncate(0)
     if mode == "r+":
-        creation = dataclasses.replace(creation, userblock_size=0)
+        creation = dataclasses.replace(creation, userblock_size=0, page_size=None, keeps_free_space=False)
     return _native.Writer(origin, mode, access, creation)
 
 
@@ -150,9 +156,13 @@ def _look_at(origin: Origin) -> tuple[Hashable, int | None]:
     return (status.st_dev, status.st_ino), status.st_size
 
 
-def _share(writing: Writing, state: OpenFile) -> Node:
-    if (state.access.locking == NO_LOCKS) != (writing.access.locking == NO_LOCKS):
+def _check_locking(state: OpenFile, earlier: Access) -> None:
+    if state.access.locking != earlier.locking:
         raise OSError(f"Unable to open {state.filename!r} (it is open already, and the file locking flags don't match)")
+
+
+def _share(writing: Writing, state: OpenFile) -> Node:
+    _check_locking(state, writing.access)
     if state.access.sync and not writing.access.sync:
         raise OSError(f"Unable to open {state.filename!r} with sync=True (it is open already without)")
     state.writing = writing
@@ -181,7 +191,8 @@ def others_being_written(node: Node) -> list[_native.Writer]:
         return []
     own = node.state.writing
     with _lock:
-        return [writing.writer for writing in _writings.values() if writing is not own and writing.writer.is_open]
+        others = (writing for writing in _writings.values() if writing is not own and writing.has_path)
+        return [writing.writer for writing in others if writing.writer.is_open]
 
 
 def cross_links(
@@ -218,10 +229,14 @@ def _open_linked(holder: OpenFile, name: bytes, mode: str | None, overrides: dic
     if access.other_files is None and own_path:
         access.other_files = os.path.dirname(own_path)
     if mode == "r+" or (mode is None and holder.writing):
-        if access.swmr:
-            raise KeyError("Unable to open object (SWMR reading needs elink_mode='r')")
-        if mode == "r+":
-            return open_file(path, path, "r+", access)
+        wants_swmr = overrides.get("swmr", holder.writing and holder.writing.is_swmr)
+        access.swmr = False
+        if mode == "r+" or wants_swmr:
+            root = open_file(path, path, "r+", access)
+            if wants_swmr and (writing := root.state.writing) and not writing.is_swmr:
+                writing.writer.start_swmr()
+                writing.is_swmr = True
+            return root
         # Most programs only read there, which a file that they may not change allows.
         with contextlib.suppress(OSError):
             if os.path.getsize(path):

@@ -130,7 +130,10 @@ def storage_for(
         storage.maxshape = as_maxshape(maxshape)
         if len(storage.maxshape) != len(shape):
             raise ValueError("'maxshape' must have same rank as dataset shape")
-    if chunks is True or (chunks is None and (storage.filters or (storage.maxshape and not storage.external))):
+    needs_chunks = storage.filters or (storage.maxshape and not storage.external)
+    if chunks is False and needs_chunks:
+        raise ValueError("Chunked format required for given storage options")
+    if chunks is True or (chunks is None and needs_chunks):
         storage.chunks = guess_chunk(shape, storage.maxshape, dtype.itemsize)
     elif chunks is not None:
         storage.chunks = _chunks(chunks, shape, storage.maxshape)

@@ -1,6 +1,6 @@
 //! A dataset's shape and elements.
 
-use arrayio::h5::Object;
+use arrayio::h5::{Dataset, Layout, Object};
 use arrayio::{DType, ReadArray, Selection, Slice};
 use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyOSError, PyRuntimeError, PyTypeError, PyValueError};
@@ -137,12 +137,18 @@ impl Node {
 impl Node {
     fn extent(&self, py: Python<'_>) -> PyResult<Option<Vec<u64>>> {
         match self.target::<PyRuntimeError>()? {
+            // Its sources may have grown.
+            Target::Read(Object::Dataset(dataset)) if is_growing_view(&dataset) => {
+                self.refresh(py)?;
+                self.view::<PyRuntimeError, _>(py, |object| Ok(shape_or_null(&super::dataset(object)?)))
+            }
             Target::Read(Object::Dataset(dataset)) => Ok(shape_or_null(&dataset)),
             Target::Read(_) => Err(PyTypeError::new_err("The object is no dataset")),
-            // A view would have the writer encode what it holds back, so it is asked only to tell null from empty.
+            // A view would have the writer encode what it holds back, so it is asked only to tell null from empty,
+            // and for what may have grown with its sources.
             Target::Write(..) => {
                 self.edit::<PyRuntimeError, _>(py, |writer, handle| match writer.shape(handle)?.to_vec() {
-                    shape if shape == [0] => Ok(shape_or_null(&dataset(&writer.view(handle)?)?)),
+                    shape if shape == [0] || writer.is_virtual(handle)? => Ok(shape_or_null(&dataset(&writer.view(handle)?)?)),
                     shape => Ok(Some(shape)),
                 })
             }
@@ -187,4 +193,8 @@ impl Node {
             false => with_elements!(data, data => writer.write_slice(dataset, selection, data)),
         })
     }
+}
+
+fn is_growing_view(dataset: &Dataset) -> bool {
+    matches!(dataset.layout(), Ok(Layout::Virtual)) && dataset.max_shape().contains(&None)
 }

@@ -26,7 +26,7 @@ impl Node {
             return self.child(handle, Some(path), kind);
         };
         let found = detached::<PyKeyError, _>(py, || match group(&start)?.get(path)? {
-            found if std::ptr::eq(found.file().filename(), start.file().filename()) => Ok(found),
+            found if found.file().filename() == start.file().filename() => Ok(found),
             _ => Err(Error::new(ErrorKind::Unsupported, "the object is in another file")),
         })?;
         let kind = NodeKind::of(&found);

@@ -60,6 +60,22 @@ impl FileSpaceInfo {
     pub const RAW_DATA: usize = 2;
     pub const WHOLE_PAGES: usize = 6;
 
+    const MANAGED: u8 = 0;
+    const PAGED: u8 = 1;
+    const MANAGER_COUNT: usize = 12;
+    const DEFAULT_PAGE_SIZE: u64 = 4096;
+
+    /// For a new file.
+    pub fn new(page_size: Option<u64>, persists: bool) -> Self {
+        Self {
+            strategy: if page_size.is_some() { Self::PAGED } else { Self::MANAGED },
+            threshold: 1,
+            pages: Some((page_size.unwrap_or(Self::DEFAULT_PAGE_SIZE), 0)),
+            end_at_saving: None,
+            managers: vec![None; if persists { Self::MANAGER_COUNT } else { 0 }],
+        }
+    }
+
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         let (version, strategy) = (d.version(0..=1)?, d.u8()?);
         if version == 0 {
@@ -70,7 +86,8 @@ impl FileSpaceInfo {
         }
         ensure!(strategy <= 3, Unsupported, "file space strategy {strategy} is unknown");
         let (persists, threshold, pages) = (d.u8()? != 0, d.length()?, Some((d.length()?, d.u16()?)));
-        let (end_at_saving, managers) = (d.address()?, d.repeat(if persists { 12 } else { 0 }, Decoder::address)?);
+        let (end_at_saving, managers) =
+            (d.address()?, d.repeat(if persists { Self::MANAGER_COUNT as u64 } else { 0 }, Decoder::address)?);
         Ok(Self { strategy, threshold, pages, end_at_saving, managers })
     }
 
@@ -89,8 +106,7 @@ impl FileSpaceInfo {
 
     /// The size of a page, if space is handed out in pages.
     pub fn page_size(&self) -> Option<u64> {
-        const PAGED: u8 = 1;
-        self.pages.filter(|_| self.strategy == PAGED).map(|(size, _)| size)
+        self.pages.filter(|_| self.strategy == Self::PAGED).map(|(size, _)| size)
     }
 }
 

@@ -16,6 +16,7 @@ pub struct Outline<'a> {
     pub shape: &'a [u64],
     is_null: bool,
     chunk: Option<&'a [u64]>,
+    is_virtual: bool,
 }
 
 impl Writer {
@@ -145,6 +146,14 @@ impl Writer {
         self.outline_at(dataset).map(|outline| outline.chunk)
     }
 
+    /// Whether a dataset is virtual. If it grows with its sources, only a [`view`](Self::view) has its present shape.
+    ///
+    /// # Errors
+    /// If there is no such dataset.
+    pub fn is_virtual(&self, dataset: impl Location) -> Result<bool> {
+        self.outline_at(dataset).map(|outline| outline.is_virtual)
+    }
+
     fn outline_at(&self, at: impl Location) -> Result<Outline<'_>> {
         self.locate_error(self.find(at.place()).and_then(|object| self.outline(object)), at.place())
     }
@@ -153,7 +162,7 @@ impl Writer {
         if let Some(Dataset { space, storage, .. }) = self.objects.loaded_dataset(object) {
             let chunk =
                 if let Storage::Chunked(chunked) = storage { Some(chunked.pipeline.chunk().shape()) } else { None };
-            return Ok(Outline { shape: &space.shape, is_null: space.is_null, chunk });
+            return Ok(Outline { shape: &space.shape, is_null: space.is_null, chunk, is_virtual: matches!(storage, Storage::Virtual(_)) });
         }
         if self.objects.pending(object).is_some_and(|draft| draft.header.stored().is_none()) {
             bail!(InvalidInput, "the object is no dataset");
@@ -167,7 +176,7 @@ impl Writer {
             },
         };
         let is_null = stored.is_null();
-        Ok(Outline { shape: if is_null { &[] } else { stored.shape() }, is_null, chunk: stored.chunk_shape() })
+        Ok(Outline { shape: if is_null { &[] } else { stored.shape() }, is_null, chunk: stored.chunk_shape(), is_virtual: matches!(stored.layout(), Ok(h5_read::Layout::Virtual)) })
     }
 
     fn change_dataset(

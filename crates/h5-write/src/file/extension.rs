@@ -4,6 +4,7 @@
 //! version goes to new space.
 
 use array_core::Result;
+use array_core::internal::ensure;
 use h5_format::free_space::Class;
 use h5_format::message::{BTreeK, CacheImage, FileSpaceInfo, MessageFlags, MessageType};
 use h5_format::object_header::{HeaderFormat, Prefix};
@@ -12,7 +13,7 @@ use h5_read::editing::Header;
 
 use super::manager::{self, Manager};
 use super::messages::{Messages, blocks_of};
-use super::{Content, Disk, Extent, Ranges, encoded};
+use super::{Content, Disk, Extent, Ranges, SECTOR, encoded};
 
 const FORMAT: HeaderFormat = HeaderFormat::V2 { attribute_order_tracked: false, attribute_order_indexed: false };
 
@@ -23,6 +24,8 @@ pub struct Extension {
     blocks: Vec<Extent>,
     /// Set if the file keeps its free space between sessions.
     persistent: Option<FileSpaceInfo>,
+    /// Of a new file that has pages, and does not keep its free space.
+    paging: Option<FileSpaceInfo>,
     /// The blocks of the managers that the stored extension names.
     managers: Vec<Extent>,
     has_changed: bool,
@@ -30,6 +33,23 @@ pub struct Extension {
 }
 
 impl Extension {
+    /// For a file of which only the superblock has its place yet.
+    pub fn new(info: FileSpaceInfo, disk: &mut Disk) -> Result<Self> {
+        if let Some(size) = info.page_size() {
+            ensure!((SECTOR..=1 << 30).contains(&size), InvalidInput, "a page has between 512 bytes and 1 GiB");
+            ensure!(
+                disk.superblock.base.is_multiple_of(size),
+                InvalidInput,
+                "the user block is no whole number of pages"
+            );
+            let superblock_end = disk.space.end();
+            disk.space.use_pages(size)?;
+            disk.space.add_hole(Extent::new(Address(superblock_end), size - superblock_end), Content::Metadata)?;
+        }
+        let (paging, persistent) = if info.managers.is_empty() { (Some(info), None) } else { (None, Some(info)) };
+        Ok(Self { paging, persistent, has_changed: true, ..Self::default() })
+    }
+
     /// Tells `disk` the sizes of B-trees and pages.
     pub fn load(header: &Header, disk: &mut Disk) -> Result<Self> {
         Messages::check_may_change(header)?;
@@ -131,7 +151,7 @@ impl Extension {
         if let Some(header) = &self.found {
             messages.keep(header, is_replaced)?;
         }
-        if let Some(info) = &self.persistent {
+        if let Some(info) = self.persistent.as_ref().or(self.paging.as_ref()) {
             messages.push(MessageType::FILE_SPACE_INFO, MessageFlags::MARK_IF_UNKNOWN, |e| info.encode(e))?;
         }
         Ok(messages)

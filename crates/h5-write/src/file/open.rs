@@ -15,12 +15,14 @@ use super::extension::Extension;
 use super::journal::Journal;
 use super::window::Window;
 use super::{Disk, File, Storage};
+use h5_format::message::FileSpaceInfo;
 
 impl File {
     pub fn create(
         storage: Box<dyn Storage>,
         version: u8,
         user_block: &[u8],
+        space: Option<FileSpaceInfo>,
         readers: Readers,
         syncs: bool,
     ) -> Result<Self> {
@@ -32,7 +34,8 @@ impl File {
         let contents = Arc::new(Contents::new(Buffered::new(storage, 0), base));
         contents.output(|output| output.write(0, user_block))?;
         let superblock = Superblock {
-            version,
+            // Older ones have no extension.
+            version: if space.is_some() { version.max(2) } else { version },
             sizes: Sizes::STANDARD,
             // The flags stay clear, so that libhdf5 opens the file after a crash without h5clear.
             status: 0,
@@ -44,8 +47,9 @@ impl File {
             root: Address(0),
             root_table: None,
         };
-        let disk = Disk::new(contents, superblock, 0, readers);
-        Ok(Self::new(Journal::new(Extension::default(), syncs, &disk), disk))
+        let mut disk = Disk::new(contents, superblock, 0, readers);
+        let extension = space.map(|space| Extension::new(space, &mut disk)).transpose()?.unwrap_or_default();
+        Ok(Self::new(Journal::new(extension, syncs, &disk), disk))
     }
 
     /// A file that was left with a cache image is brought to its ordinary state at once.

@@ -59,6 +59,8 @@ pub struct Space {
     max_size: u64,
     page_size: Option<u64>,
     alignment: Option<Alignment>,
+    /// What is left of the room that was set aside for metadata.
+    metadata_block: Range<u64>,
     /// In a paged file, only those for blocks of a page or more.
     holes: Ranges,
     /// For each kind of content, the holes within its pages.
@@ -82,6 +84,7 @@ impl Space {
             max_size: sizes.max_length(),
             page_size: None,
             alignment: None,
+            metadata_block: 0..0,
             holes: Ranges::default(),
             small_holes: Default::default(),
             flushed_end: end,
@@ -102,6 +105,14 @@ impl Space {
         ensure!((1..=1 << 40).contains(&alignment.interval), InvalidInput, "an alignment is between 1 byte and 1 TiB");
         ensure!(!self.is_paged(), InvalidInput, "a paged file is aligned by its pages");
         self.alignment = Some(alignment);
+        Ok(())
+    }
+
+    /// Sets the file aside for metadata from its present end up to the address `end`.
+    pub fn reserve_for_metadata(&mut self, end: u64) -> Result<()> {
+        if end > self.end && !self.is_paged() {
+            self.metadata_block = self.extend(end - self.end)?.0..end;
+        }
         Ok(())
     }
 
@@ -158,7 +169,12 @@ impl Space {
 
     /// Takes from the smallest hole that fits, or else from the end.
     pub fn allocate(&mut self, size: u64, content: Content) -> Result<Address> {
+        let room = self.metadata_block.end - self.metadata_block.start;
         let start = match self.page_size {
+            _ if content != Content::RawData && (1..=room).contains(&size) => {
+                self.metadata_block.start += size;
+                self.metadata_block.start - size
+            }
             Some(page) if size < page => match self.small_holes[content as usize].take(size, 1) {
                 Some(start) => start,
                 None => {

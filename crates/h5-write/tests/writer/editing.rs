@@ -212,6 +212,24 @@ fn elements_start_at_the_alignment() -> Result<()> {
 }
 
 #[test]
+fn metadata_fills_its_block_before_it_goes_among_the_elements() -> Result<()> {
+    let file = open(written(Writer::options().metadata_block(2000), |out| {
+        (0..100).try_for_each(|number| out.dataset(&*format!("d{number}")).write(counting(number + 1)).map(drop))?;
+        out.flush().and_then(|()| out.audit())
+    })?)?;
+    let mut headers_in_block = 0;
+    for number in 0..100 {
+        let dataset = file.dataset(format!("d{number}"))?;
+        assert!(
+            dataset.byte_range()?.unwrap().start >= 2000 && dataset.read::<u32>()?.into_vec() == counting(number + 1)
+        );
+        headers_in_block += u32::from(dataset.id().address() < 2000);
+    }
+    assert!((1..100).contains(&headers_in_block));
+    Ok(())
+}
+
+#[test]
 fn a_virtual_dataset_grows_with_its_sources() -> Result<()> {
     let file = open(written(Writer::options(), |out| {
         let [even, odd] = ["even", "odd"].map(|name| VirtualSource::new(".", name, [0]).growing(0, 0));

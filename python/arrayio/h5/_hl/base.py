@@ -185,6 +185,10 @@ class ItemsViewHDF5(ItemsView[Any, Any]):
     def __reversed__(self) -> Iterator[tuple[Any, Any]]:
         return ((name, self._mapping.get(name)) for name in reversed(list(self._mapping)))
 
+    def __contains__(self, item: Any) -> bool:
+        name, value = item
+        return name in self._mapping and bool(self._mapping.get(name) == value)
+
 
 class MutableMappingHDF5(MutableMapping[Any, Any]):
     """The base of groups and of attributes."""

@@ -86,13 +86,14 @@ class File(Group):
         mode = _MODES[mode]
         if swmr and mode != "r":
             warnings.warn("swmr=True only affects read ('r') mode. To write, set swmr_mode = True later", stacklevel=2)
-        if fs_strategy is not None or fs_persist or page_buf_size:
-            _check_file_space(mode, fs_strategy, fs_persist, page_buf_size)
+        page_size = _page_size(mode, fs_strategy, fs_page_size, page_buf_size)
         bounds = _bounds(libver)
         creation = None
         if mode != "r" or userblock_size is not None:
             creation = Creation(None if libver is None else _LIBVERS[bounds[0]], _user_block(userblock_size, mode))
             creation.track_order, creation.track_times = tracks_order(track_order), flag("track_times", track_times)
+            creation.page_size, creation.keeps_free_space = page_size, fs_persist and fs_strategy in ("fsm", "page")
+            creation.meta_block_size = meta_block_size or 0
             creation.alignment = alignment_threshold, alignment_interval
         if other_files is not None and not isinstance(other_files, bool):
             other_files = str(Path(os.fsdecode(other_files)).absolute())
@@ -203,16 +204,22 @@ def _user_block(size: Any, mode: str) -> int:
     return size
 
 
-def _check_file_space(mode: str, strategy: str | None, persists: bool, page_buffer: int | None) -> None:
+def _page_size(mode: str, strategy: str | None, size: int | None, page_buffer: int | None) -> int | None:
     creates = mode in ("w", "x")
     if strategy is not None and not creates:
         raise ValueError("Unable to set file space strategy of an existing file")
     if strategy not in (None, "fsm", "page", "aggregate", "none"):
         raise ValueError("Invalid file space strategy")
-    if strategy == "page" or (strategy and persists):
-        raise NotImplementedError("arrayio edits files with pages or persistent free space, but does not create them")
-    if page_buffer and creates:
-        raise OSError("Unable to create file (page buffering requires fs_strategy='page')")
+    if strategy != "page":
+        if page_buffer and creates:
+            raise OSError("Unable to create file (page buffering requires fs_strategy='page')")
+        return None
+    size = 4096 if size is None else size
+    if size < 512:
+        raise ValueError("Cannot set file space page size to less than 512")
+    if page_buffer and page_buffer < size:
+        raise OSError("Unable to create file (the page buffer is smaller than a page)")
+    return size
 
 
 def _place(

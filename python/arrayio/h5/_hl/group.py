@@ -81,6 +81,11 @@ class Group(HLObject, MutableMappingHDF5):
 
         The `elink` options say how the file behind an external link is opened.
         """
+        writing = self._node.state.writing if elink_mode or elink_swmr is not None else None
+        if writing and writing.is_swmr and (elink_mode not in (None, "r+") or elink_swmr is False):
+            raise ValueError("A file in SWMR write mode opens its external links in that mode too")
+        if elink_mode == "r+" and not writing:
+            raise ValueError("A file that is open for reading cannot open its external links for writing")
         if getlink:
             found: Any = self._link(name)
             return default if found is None else type(found) if getclass else found
