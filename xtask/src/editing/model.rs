@@ -85,6 +85,8 @@ impl Session<'_> {
             let found = Listing::new(self.writer()?.view("/")?.file()).entries()?;
             same(&self.case.rounds[round].state["listing"], &found).context("the view of the whole file")?;
         }
+        // An object that only a handle keeps alive still counts as a user of its type and its members.
+        self.held.clear();
         self.writer()?.flush()?;
         self.writer()?.audit().context("the audit")?;
         self.counts.files += 1;
