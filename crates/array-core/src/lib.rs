@@ -2,7 +2,6 @@
 
 mod engine;
 mod model;
-#[cfg(any(unix, windows))]
 mod os;
 
 #[cfg(feature = "derive")]
@@ -25,7 +24,6 @@ pub use model::reference::{Reference, ReferenceKind};
 pub use model::selection::{Selection, Selector};
 pub use model::shape::ToShape;
 pub use model::value::{Record, Value, Values};
-#[cfg(any(unix, windows))]
 pub use os::{
     file_source::FileSource,
     mapping::{Mapping, MappingMut},
@@ -53,11 +51,11 @@ pub mod internal {
     pub use crate::model::selection::{Axis, Plan};
     pub use crate::model::shape::{Dims, byte_count, element_count, slab_shape, strides};
     pub use crate::model::text_widths::TextWidths;
-    #[cfg(any(unix, windows))]
     pub use crate::os::{
-        atomic_file::{AtomicFile, Existing, read_exact_at, write_all_at},
+        atomic_file::{AtomicFile, Existing},
         fork::PerProcess,
         lock::{FileLock, Locking},
+        positional::{read_exact_at, write_all_at},
     };
     pub use crate::{__bail as bail, __ensure as ensure, __error as error};
 

@@ -1,5 +1,7 @@
 //! An open MAT-file.
 
+use std::path::Path;
+
 use array_core::Result;
 
 use crate::Variable;
@@ -11,8 +13,7 @@ pub struct File(h5_read::File);
 impl File {
     /// # Errors
     /// If it cannot be read, or is of an older version, which is no HDF5.
-    #[cfg(any(unix, windows))]
-    pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         h5_read::File::open(path).map(Self)
     }
 

@@ -1,6 +1,7 @@
 //! Writes values as MATLAB does.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use array_core::internal::{Axis, Backend, Context, Plan, bail, ensure, read_dyn};
 use array_core::{Array, DType, Decoded, DynArray, Encoding, Kind, Padding, ReadArray, Reference, Result, StringType};
@@ -34,8 +35,7 @@ impl Writer {
     ///
     /// # Errors
     /// As for [`h5_write::Writer::create`].
-    #[cfg(any(unix, windows))]
-    pub fn create(path: impl AsRef<std::path::Path>) -> Result<Self> {
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::options().create(path).map(Self::new)
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Deref;
+use std::path::Path;
 use std::sync::Arc;
 
 use array_core::Result;
@@ -20,8 +21,7 @@ impl File {
     ///
     /// # Errors
     /// If it cannot be read, is in a classic netCDF format, or its dimensions are malformed.
-    #[cfg(any(unix, windows))]
-    pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::new(&h5_read::File::open(path)?)
     }
 

@@ -1,7 +1,7 @@
 //! Which files a file may lead to, through external links, external storage, virtual sources and references.
 
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use array_core::internal::Context;
 use array_core::{Error, Result};
@@ -76,7 +76,9 @@ impl OtherFiles {
             Self::InFolder(bound) => (Some(bound.canonicalize()?), folder.unwrap_or(bound)),
             Self::Anywhere => (None, folder.unwrap_or(Path::new("."))),
         };
-        let mut located = locate(&folder.join(name))?;
+        // Merely looking at such a path would make Windows contact the server, and offer it the user's credentials.
+        let is_elsewhere = bound.as_deref().is_some_and(|bound| leaves_the_machine(name, bound));
+        let mut located = if is_elsewhere { Located::Missing(name.into()) } else { locate(&folder.join(name))? };
         if matches!(located, Located::Missing(_))
             && (name.is_relative() || if_moved == IfMoved::LookBeside)
             && let Some(found) = look_around(holder, folder, name)
@@ -95,9 +97,23 @@ impl OtherFiles {
     }
 }
 
+/// Whether `name` is a device, or lies on another server than `bound`. Only Windows has such prefixes.
+fn leaves_the_machine(name: &Path, bound: &Path) -> bool {
+    fn prefix_of(path: &Path) -> Option<Prefix<'_>> {
+        if let Some(Component::Prefix(prefix)) = path.components().next() { Some(prefix.kind()) } else { None }
+    }
+    match (prefix_of(name), prefix_of(bound)) {
+        (None | Some(Prefix::Disk(_) | Prefix::VerbatimDisk(_)), _) => false,
+        (Some(Prefix::UNC(server, _) | Prefix::VerbatimUNC(server, _)), Some(Prefix::VerbatimUNC(own, _))) => {
+            !server.eq_ignore_ascii_case(own)
+        }
+        _ => true,
+    }
+}
+
 /// Searches where libhdf5 does, since a virtual source that only libhdf5 found would read as fill values.
 fn look_around(holder: Option<&Path>, folder: &Path, name: &Path) -> Option<PathBuf> {
-    let name = if name.is_absolute() { Path::new(name.file_name()?) } else { name };
+    let name = if name.has_root() { Path::new(name.file_name()?) } else { name };
     let real_holder = holder.and_then(|holder| holder.canonicalize().ok());
     let folders = [Some(folder), holder.map(|_| Path::new(".")), real_holder.as_deref().and_then(Path::parent)];
     folders.into_iter().flatten().find_map(|folder| folder.join(name).canonicalize().ok())

@@ -14,6 +14,7 @@ mod salvage;
 mod scale;
 mod semver;
 mod valgrind;
+mod wasm;
 
 use std::path::PathBuf;
 
@@ -83,6 +84,8 @@ pub enum Check {
     },
     /// Run the tests of the modules with `unsafe` code under valgrind
     Valgrind(valgrind::Options),
+    /// Run the WebAssembly modules under node; `.ci/release wasm` builds them
+    Wasm { modules: PathBuf },
     /// Compare the public API with that of the release
     Semver(semver::Options),
     /// Package every crate; outside the checkout, install the command and run the examples and one-crate projects
@@ -115,6 +118,7 @@ pub fn run(check: Check) -> Result<()> {
         Check::Damage(options) => damage::run(&options),
         Check::Salvage { cuts } => salvage::run(cuts),
         Check::Valgrind(options) => valgrind::run(&options),
+        Check::Wasm { modules } => wasm::run(&modules),
         Check::Semver(options) => semver::run(&options),
         Check::Packages => packages::run(),
     }

@@ -86,9 +86,6 @@ impl Source for FileSource {
         if let Some(alignment) = &self.direct {
             return alignment.read_at(&self.file, buffer, offset);
         }
-        #[cfg(unix)]
-        return std::os::unix::fs::FileExt::read_at(&self.file, buffer, offset);
-        #[cfg(windows)]
-        return std::os::windows::fs::FileExt::seek_read(&self.file, buffer, offset);
+        super::positional::read_at(&self.file, buffer, offset)
     }
 }

@@ -1,4 +1,5 @@
-//! What needs an operating system: files, mappings, locks and atomic output. The model and the engine build without it.
+//! What needs an operating system: files, mappings, locks and atomic output. In WebAssembly, which has none, every
+//! call that takes a path is an error.
 
 pub(crate) mod atomic_file;
 #[cfg(target_os = "linux")]
@@ -9,4 +10,5 @@ pub(crate) mod lock;
 pub(crate) mod mapping;
 mod open;
 pub(crate) mod output_file;
+pub(crate) mod positional;
 mod temporary;

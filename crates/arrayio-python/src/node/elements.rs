@@ -148,7 +148,9 @@ impl Node {
             // and for what may have grown with its sources.
             Target::Write(..) => {
                 self.edit::<PyRuntimeError, _>(py, |writer, handle| match writer.shape(handle)?.to_vec() {
-                    shape if shape == [0] || writer.is_virtual(handle)? => Ok(shape_or_null(&dataset(&writer.view(handle)?)?)),
+                    shape if shape == [0] || writer.is_virtual(handle)? => {
+                        Ok(shape_or_null(&dataset(&writer.view(handle)?)?))
+                    }
                     shape => Ok(Some(shape)),
                 })
             }

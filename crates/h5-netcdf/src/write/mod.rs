@@ -6,6 +6,7 @@ mod dimensions;
 use std::collections::HashMap;
 use std::fmt;
 use std::iter::zip;
+use std::path::Path;
 
 use array_core::internal::{ensure, error};
 use array_core::{Block, DType, DynArray, Encoding, Kind, Padding, Result, StringType, ToArray, Value};
@@ -39,8 +40,7 @@ impl Writer {
     ///
     /// # Errors
     /// As for [`h5_write::Writer::create`].
-    #[cfg(any(unix, windows))]
-    pub fn create(path: impl AsRef<std::path::Path>) -> Result<Self> {
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::new(Self::options().create(path)?)
     }
 
@@ -48,8 +48,7 @@ impl Writer {
     ///
     /// # Errors
     /// As for [`h5_write::Writer::edit`] and [`new`](Self::new).
-    #[cfg(any(unix, windows))]
-    pub fn edit(path: impl AsRef<std::path::Path>) -> Result<Self> {
+    pub fn edit(path: impl AsRef<Path>) -> Result<Self> {
         Self::new(Self::options().edit(path)?)
     }
 

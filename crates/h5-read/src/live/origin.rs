@@ -141,7 +141,10 @@ impl Origin {
 fn pause(failures: u32) {
     // WebAssembly cannot sleep.
     if cfg!(any(unix, windows)) {
-        thread::sleep(PAUSE_STEP * failures);
+        // WebAssembly cannot sleep.
+        if cfg!(not(target_family = "wasm")) {
+            thread::sleep(PAUSE_STEP * failures);
+        }
     }
 }
 

@@ -162,7 +162,12 @@ impl Writer {
         if let Some(Dataset { space, storage, .. }) = self.objects.loaded_dataset(object) {
             let chunk =
                 if let Storage::Chunked(chunked) = storage { Some(chunked.pipeline.chunk().shape()) } else { None };
-            return Ok(Outline { shape: &space.shape, is_null: space.is_null, chunk, is_virtual: matches!(storage, Storage::Virtual(_)) });
+            return Ok(Outline {
+                shape: &space.shape,
+                is_null: space.is_null,
+                chunk,
+                is_virtual: matches!(storage, Storage::Virtual(_)),
+            });
         }
         if self.objects.pending(object).is_some_and(|draft| draft.header.stored().is_none()) {
             bail!(InvalidInput, "the object is no dataset");
@@ -176,7 +181,12 @@ impl Writer {
             },
         };
         let is_null = stored.is_null();
-        Ok(Outline { shape: if is_null { &[] } else { stored.shape() }, is_null, chunk: stored.chunk_shape(), is_virtual: matches!(stored.layout(), Ok(h5_read::Layout::Virtual)) })
+        Ok(Outline {
+            shape: if is_null { &[] } else { stored.shape() },
+            is_null,
+            chunk: stored.chunk_shape(),
+            is_virtual: matches!(stored.layout(), Ok(h5_read::Layout::Virtual)),
+        })
     }
 
     fn change_dataset(

@@ -68,7 +68,7 @@ impl Disk {
             snapshot: OnceLock::new(),
             indexes: OnceLock::new(),
             scratch: Vec::new(),
-            process: std::process::id(),
+            process: process_id(),
         }
     }
 
@@ -221,7 +221,7 @@ impl Disk {
         let Layers { overlay, output } = &mut *self.contents.layers();
         overlay.insert(kind, block.address, &whole)?;
         let is_large = overlay.bytes_in_memory() > (self.pending_budget / OVERLAY_DIVISOR) as u64;
-        if is_large && output.storage.as_vec().is_none() {
+        if is_large && output.storage.as_vec().is_none() && cfg!(not(target_family = "wasm")) {
             overlay.spill().map_err(Error::from).context(|| "keeping unflushed changes in a temporary file")?;
         }
         Ok(())
@@ -260,11 +260,14 @@ impl Drop for Disk {
     fn drop(&mut self) {
         self.fail(&error!(InvalidInput, "the writer of this view has ended"));
         let mut output = self.contents.take_output();
-        if let Some(len) =
-            self.flushed_len.filter(|&len| len < output.stored_len() && self.process == std::process::id())
-        {
+        if let Some(len) = self.flushed_len.filter(|&len| len < output.stored_len() && self.process == process_id()) {
             // Nothing points to what was added since, and it may be what has filled the disk. If it stays, it is harmless.
             _ = output.storage.set_len(len);
         }
     }
+}
+
+/// In WebAssembly there is one process, and asking for its id panics.
+fn process_id() -> u32 {
+    if cfg!(target_family = "wasm") { 0 } else { std::process::id() }
 }

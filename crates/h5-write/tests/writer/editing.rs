@@ -215,7 +215,7 @@ fn elements_start_at_the_alignment() -> Result<()> {
 fn metadata_fills_its_block_before_it_goes_among_the_elements() -> Result<()> {
     let file = open(written(Writer::options().metadata_block(2000), |out| {
         (0..100).try_for_each(|number| out.dataset(&*format!("d{number}")).write(counting(number + 1)).map(drop))?;
-        out.flush().and_then(|()| out.audit())
+        out.flush().and_then(|()| out.audit()).map(drop)
     })?)?;
     let mut headers_in_block = 0;
     for number in 0..100 {

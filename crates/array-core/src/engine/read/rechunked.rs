@@ -52,8 +52,8 @@ pub struct Rechunked {
 }
 
 impl Rechunked {
-    /// Copies `array`, unless `blocks` are read about as fast from the array itself, or its type has pointers. It holds
-    /// about twice the memory of a block, and tells `progress` of the bytes of each step.
+    /// Copies `array`, unless `blocks` are read about as fast from the array itself, its type has pointers, or this is
+    /// WebAssembly, which has no files. It holds about twice the memory of a block, and tells `progress` of the bytes of each step.
     ///
     /// # Errors
     /// If reading fails, the temporary folder is full, or `progress` returns an error.
@@ -64,12 +64,12 @@ impl Rechunked {
     ) -> Result<Option<Self>> {
         let (extent, dtype, wanted) = (array.stored_shape(), array.stored_dtype().clone(), blocks.shape());
         ensure!(blocks.extent() == extent, InvalidInput, "the blocks are not those of shape {extent:?}");
-        if dtype.has_pointers() || dtype.size() == 0 || extent.contains(&0) {
+        if cfg!(target_family = "wasm") || dtype.has_pointers() || dtype.size() == 0 || extent.contains(&0) {
             return Ok(None);
         }
         let Some(slab) = slab_if_needed(array, blocks) else { return Ok(None) };
         byte_count(extent, dtype.size())?;
-        let Some(file) = temporary_file().transpose().context(place)? else { return Ok(None) };
+        let file = tempfile::tempfile().context(place)?;
         let whole = Block::new(&vec![0; extent.len()], extent);
         let mut copy = Self { file, dtype, whole, slab, wanted: wanted.into() };
         let in_stored_order = |values: &[u64]| in_order(values, array.stored_order());
@@ -124,13 +124,6 @@ impl Rechunked {
         self.file.seek(SeekFrom::Start(elements * self.dtype.size() as u64))?;
         Ok(&mut self.file)
     }
-}
-
-fn temporary_file() -> Option<io::Result<File>> {
-    #[cfg(any(unix, windows))]
-    return Some(tempfile::tempfile());
-    #[cfg(not(any(unix, windows)))]
-    None
 }
 
 fn place() -> String {

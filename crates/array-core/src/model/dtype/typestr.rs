@@ -85,6 +85,8 @@ pub fn float_format(size: usize) -> Option<FloatFormat> {
         4 => Some(FloatFormat::F32),
         8 => Some(FloatFormat::F64),
         12 => Some(FloatFormat::X87),
+        // There it is a pair of doubles or IEEE's quadruple precision, as the system was built.
+        16 if cfg!(any(target_arch = "powerpc", target_arch = "powerpc64")) => None,
         16 => Some(LONG_DOUBLE),
         _ => None,
     }

@@ -3,9 +3,9 @@
 //! A chunk is its decoded length, the block size, and the blocks, each after its stored length; all big-endian. A block
 //! whose length did not change is not compressed. Bitshuffle borrows this framing.
 
-// Blosc and bitshuffle need a C compiler for Zstandard anyway.
-#[cfg_attr(any(feature = "bitshuffle", feature = "blosc"), path = "c_library.rs")]
-#[cfg_attr(not(any(feature = "bitshuffle", feature = "blosc")), path = "rust_library.rs")]
+// Outside WebAssembly, Blosc and bitshuffle need a C compiler for Zstandard anyway.
+#[cfg_attr(all(any(feature = "bitshuffle", feature = "blosc"), not(target_family = "wasm")), path = "c_library.rs")]
+#[cfg_attr(any(not(any(feature = "bitshuffle", feature = "blosc")), target_family = "wasm"), path = "rust_library.rs")]
 mod library;
 
 use array_core::Result;
@@ -22,7 +22,7 @@ pub(super) struct Lz4;
 
 /// How hard the compressor searches. Only Blosc offers a choice.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "blosc"), allow(dead_code))]
+#[cfg_attr(any(not(feature = "blosc"), target_family = "wasm"), allow(dead_code))]
 pub(super) enum Mode {
     Fast {
         acceleration: u32,
