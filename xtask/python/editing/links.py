@@ -50,7 +50,10 @@ def copy(choose: Chooser) -> Steps:
     name = choose.rng.choice(choose.donors)
     with h5py.File(name) as donor:
         source = places.find(choose.rng, donor, choose.rng.choice([h5i.DATASET, None])) or places.root(donor)
-    yield step("copy", choose.new_path(), file=name, source=source.path)
+        is_group = source.kind == h5i.GROUP
+    # Where the root tracks the order of its links, arrayio makes copied groups do so too, for netCDF's sake.
+    if not (is_group and places.root(choose.file).handle.get_create_plist().get_link_creation_order()):
+        yield step("copy", choose.new_path(), file=name, source=source.path)
 
 
 def make_mistake(choose: Chooser) -> Steps:

@@ -1,4 +1,7 @@
 //! Loads and saves free-space managers, those of the file and those of fractal heaps (section III.H).
+//!
+//! libhdf5 fails if its first change to a list with room to spare makes the list fill that room exactly. So the list of a
+//! heap has no spare room, and that of a file has far more than one change adds.
 
 use std::ops::Range;
 
@@ -45,7 +48,7 @@ impl Manager {
         })
     }
 
-    /// Saves the sections of a heap, the smallest first, in the blocks of its `old` manager as far as they suffice.
+    /// Saves the sections of a heap, the smallest first, in the blocks of its `old` manager as far as they fit.
     pub fn save_for_heap(
         old: Option<Self>,
         sections: &[Range<u64>],
@@ -63,14 +66,14 @@ impl Manager {
         let mut header = Header::of_heap(table);
         let list = encoded(disk.sizes(), |e| header.encode_sections(sections, Class::PLAIN, address, e));
         let block = match old.and_then(|old| old.list_block()) {
-            Some(block) if block.size >= header.sections_size => block,
-            too_small => {
-                too_small.map_or(Ok(()), |block| disk.release(block))?;
-                disk.allocate((2 * header.sections_size).min(disk.sizes().max_length()))?
+            Some(block) if block.size == header.sections_size => block,
+            other => {
+                other.map_or(Ok(()), |block| disk.release(block))?;
+                disk.allocate(header.sections_size)?
             }
         };
-        (header.sections, header.sections_room) = (Some(block.address), block.size);
-        disk.put_bytes(BlockKind::FreeSpaceSections, Extent::new(block.address, header.sections_size), &list)?;
+        header.sections = Some(block.address);
+        disk.put_bytes(BlockKind::FreeSpaceSections, block, &list)?;
         disk.put(BlockKind::FreeSpaceHeader, header_block(address, disk), |e| header.encode(e))?;
         Ok(Some(address))
     }
