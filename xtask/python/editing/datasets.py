@@ -176,7 +176,8 @@ def resize(choose: Chooser, path: str, dataset: Any) -> Steps:
     # Plain elements that are cut off and written again within one flush count as overwritten.
     may_shrink = not choose.is_atomic or is_overwritten_atomically(dataset)
     for axis, limit in enumerate(max_shape(dataset)):
-        growth = 0 if math.prod(shape) > LARGE else 40 if len(shape) == 1 else 3
+        # An empty axis must not hide how large the others have become.
+        growth = 0 if math.prod(filter(None, shape)) > LARGE else 40 if len(shape) == 1 else 3
         least = rng.choice([0, shape[axis] // 2, shape[axis], shape[axis]]) if may_shrink else shape[axis]
         shape[axis] = rng.randint(least, min(shape[axis] + growth, limit))
     yield step("resize", path, shape=shape)

@@ -179,7 +179,7 @@ impl Case<'_> {
     /// The first of `candidates` whose state libhdf5 2.0 finds. The other readers have to agree.
     pub fn identify(&mut self, candidates: &[usize]) -> Result<usize> {
         let found = self.new_library.ask("state", &self.path, Json::Null)?;
-        let Some(&round) = candidates.iter().find(|&&round| self.rounds[round].state == found) else {
+        let Some(&round) = candidates.iter().find(|&&round| same(&self.rounds[round].state, &found).is_ok()) else {
             let difference = |&round: &usize| Some(format!("{:#}", same(&self.rounds[round].state, &found).err()?));
             let differences: Vec<_> = candidates.iter().filter_map(difference).collect();
             bail!("libhdf5 2.0 finds no state of rounds {candidates:?}: {differences:#?}");

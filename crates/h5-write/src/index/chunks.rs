@@ -66,6 +66,8 @@ impl ChunkGrid {
                 merge_percent: btree2::Header::MERGE_PERCENT,
             },
             _ if self.slots(shape).is_none() => ChunkIndex::BTreeV1,
+            // In shorter lengths libhdf5 does not recognise "unlimited", and would refuse such an array.
+            1 if self.format.sizes.length < 8 => ChunkIndex::BTreeV1,
             1 => ChunkIndex::ExtensibleArray {
                 max_bits: p.slot_bits,
                 index_elements: p.index_block_slots,
