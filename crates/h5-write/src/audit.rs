@@ -19,13 +19,17 @@ impl Writer {
     pub fn audit(&mut self) -> Result<u64> {
         self.attempt(Place::Nowhere, |writer| {
             writer.stage(Staging::View)?;
-            let blocks = reachable_blocks(&mut writer.file)?;
+            let (mut blocks, collections) = reachable_blocks(&mut writer.file)?;
+            for address in collections {
+                blocks.push(load_collection(address, &writer.file.disk)?.0);
+            }
             check_blocks(blocks, &writer.file)
         })
     }
 }
 
-fn reachable_blocks(file: &mut File) -> Result<Vec<Extent>> {
+/// The global heap collections come apart from the other blocks.
+pub fn reachable_blocks(file: &mut File) -> Result<(Vec<Extent>, BTreeSet<Address>)> {
     let (snapshot, root) = (file.disk.snapshot()?.clone(), file.disk.superblock.root);
     let (mut links, mut unvisited) = (BTreeMap::from([(root, 1)]), vec![root]);
     let (mut blocks, mut collections) = (Vec::from_iter(file.journal.extension.blocks()), BTreeSet::new());
@@ -56,10 +60,7 @@ fn reachable_blocks(file: &mut File) -> Result<Vec<Extent>> {
             "the object at address {address} counts {stated} of {found} links"
         );
     }
-    for address in collections {
-        blocks.push(load_collection(address, &file.disk)?.0);
-    }
-    Ok(blocks)
+    Ok((blocks, collections))
 }
 
 /// Notes the heap collections that variable-length values are in.

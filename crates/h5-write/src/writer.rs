@@ -9,6 +9,7 @@ use array_core::internal::{Context, ensure};
 use elsa::sync::FrozenMap;
 use h5_format::Address;
 
+use crate::audit::reachable_blocks;
 use crate::dataset::CacheAccount;
 use crate::datatype::Types;
 use crate::file::File;
@@ -88,6 +89,16 @@ impl Writer {
         Self::options().in_memory().expect("only a user block can be refused")
     }
 
+    /// Two bytes of address allow 64 KiB, which a new heap collection for each edit would soon use up. So small a file is
+    /// quick to search for those that it has.
+    fn find_heap_room_if_scarce(&mut self) -> Result<()> {
+        if self.file.disk.sizes().offset > 2 {
+            return Ok(());
+        }
+        let (_, collections) = reachable_blocks(&mut self.file).unwrap_or_default();
+        collections.into_iter().try_for_each(|address| self.file.heap.use_room_in(address, &self.file.disk))
+    }
+
     pub(crate) fn new(file: File, options: &WriteOptions, name: String) -> Result<Self> {
         static WRITERS: AtomicU64 = AtomicU64::new(0);
         let disk = &file.disk;
@@ -120,6 +131,7 @@ impl Writer {
         };
         if stored_root.is_some() {
             writer.objects.open(Found::Stored(root), &mut writer.file.disk);
+            writer.find_heap_room_if_scarce()?;
         } else {
             writer.add_group(writer.tracking);
             writer.objects.count_link(ROOT, &mut writer.file.disk)?;

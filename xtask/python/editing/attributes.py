@@ -23,6 +23,8 @@ def set_values(choose: Chooser) -> Steps:
         shape = rng.choices([[], [1], [0], [2, 3], [20], [700]], [50, 10, 2, 10, 5, 0.5])[0]
         # libhdf5 loses count of a committed type's users if it is one of them.
         committed = None if committed and choose.file[committed].id == owner.handle else committed
+        # Where attributes can be shared, arrayio leaves the count of their type as it is when one goes.
+        committed = None if "shared_messages" in choose.file.filename else committed
         yield step("set_attr", owner.path, name=name, values=choose.values(kind, shape), committed=committed)
 
 

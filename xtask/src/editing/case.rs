@@ -62,7 +62,9 @@ pub struct Case<'a> {
 /// Gives `check` one case after another, until it returns `false`.
 pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(Case) -> Result<bool>) -> Result<()> {
     let folder = workspace::empty_folder(&format!("target/xtask/{name}-{}", inputs.seed))?;
-    let originals = originals(inputs, &folder)?;
+    let mut originals = originals(inputs, &folder)?;
+    // Its virtual dataset shows the rest of a plain last chunk, which the crash promise does not cover.
+    originals.retain(|path| !(plan.is_atomic && path.ends_with("virtual_growing_source.h5")));
     let (mut old_library, mut new_library) = (Libhdf5::system()?, Libhdf5::h5py()?);
     let (mut cases, mut with_old_library, mut cut_short, mut failures) = (0, 0, 0, 0);
     for seed in inputs.seed.. {

@@ -1,5 +1,8 @@
 //! The model test: after the same edits, our file holds what the mirror holds.
 
+use std::fs;
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use clap::Args;
 use h5_write::{ErrorKind, Handle, Writer};
@@ -31,9 +34,10 @@ struct Counts {
 pub fn run(options: &Options) -> Result<()> {
     let mut counts = Counts::default();
     case::for_each("edits", &options.inputs, PLAN, |case| {
+        let path = case.path.clone();
         match (Session { case, out: None, held: Vec::new(), counts: &mut counts }).run() {
             // Two bytes of offset allow a file of only 64 KiB.
-            Err(error) if is_out_of_addresses(&error) => {}
+            Err(error) if is_out_of_addresses(&error) || has_outgrown_its_addresses(&path)? => {}
             outcome => outcome?,
         }
         Ok(counts.edits < options.edits)
@@ -48,6 +52,13 @@ pub fn run(options: &Options) -> Result<()> {
 pub fn is_out_of_addresses(error: &anyhow::Error) -> bool {
     let is_limit = |error: &h5_write::Error| error.kind() == ErrorKind::Limit && error.to_string().contains("offsets");
     error.downcast_ref().is_some_and(is_limit)
+}
+
+/// libhdf5 does not notice that, and goes on with addresses that have wrapped around.
+fn has_outgrown_its_addresses(path: &Path) -> Result<bool> {
+    // A superblock has its version after the signature, and then the size of offsets, in old versions a little later.
+    let bytes = fs::read(path)?;
+    Ok(bytes.len() > usize::from(u16::MAX) && bytes[if bytes[8] < 2 { 13 } else { 9 }] == 2)
 }
 
 struct Session<'a> {

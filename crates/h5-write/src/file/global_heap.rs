@@ -71,6 +71,13 @@ impl GlobalHeap {
         Open::allocate(room, disk)
     }
 
+    /// Lets new objects go into what room a stored collection has.
+    pub fn use_room_in(&mut self, address: Address, disk: &Disk) -> Result<()> {
+        let (block, collection) = load(address, disk)?;
+        self.roomy.insert(address, Open::holding(block, collection.objects(), disk.sizes()).room());
+        Ok(())
+    }
+
     pub fn object(&mut self, id: Id, disk: &mut Disk) -> Result<&[u8]> {
         if self.open.as_ref().is_some_and(|open| open.block.address == id.collection) {
             self.write_open(disk)?;

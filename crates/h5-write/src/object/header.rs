@@ -52,7 +52,9 @@ impl Header {
             _ => HeaderFormat::V2 { attribute_order_tracked: tracked, attribute_order_indexed: tracked },
         };
         let times = tracking.times.then(|| {
-            let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as u32);
+            // Zero is "unknown". WebAssembly has no clock, and asking for it panics.
+            let elapsed = cfg!(not(target_family = "wasm")).then(|| SystemTime::UNIX_EPOCH.elapsed().ok()).flatten();
+            let now = elapsed.map_or(0, |time| time.as_secs() as u32);
             Timestamps { access: now, modification: now, change: now, birth: now }
         });
         Self { links: 0, prefix: Prefix { times, ..Prefix::new(format) }, first: FirstBlock::Unplaced }
@@ -143,6 +145,8 @@ impl Header {
         match &self.first {
             FirstBlock::Unplaced => {
                 self.push_link_count(messages)?;
+                // With short addresses, the one message of a classic group leaves no room to point to further ones.
+                messages.pad_to(messages.len().max(pointer_size(self.prefix.format, disk)))?;
                 Ok(disk.put_new(|e| messages.encode_first_block(&self.prefix, 0, e))?.address)
             }
             FirstBlock::Reserved(address) => self.fill_reserved(*address, messages, disk).map(|()| *address),
