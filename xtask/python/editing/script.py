@@ -121,7 +121,8 @@ def churn_elements(choose: Chooser, place: Place) -> Any:
     if shape and all(shape) and not datasets.is_allocated_whole(dataset):
         point = [choose.rng.randrange(extent) for extent in shape]
         yield "copy_element", place.path, [point, point]
-    if datasets.can_resize(dataset):
+    # To shrink, libhdf5 visits each chunk that there could be.
+    if datasets.can_resize(dataset) and len(shape) <= 4:
         limits = datasets.max_shape(dataset)
         yield "resize", place.path, [min(extent + 2, limit) for extent, limit in zip(shape, limits, strict=True)]
         yield "resize", place.path, shape
