@@ -1,6 +1,9 @@
 //! Logs readings so that a crash loses at most the last second: `instrument_log LOG.h5`.
 //!
-//! Started again, it goes on where the log ends.
+//! Started again, it goes on where the log ends. `instrument_viewer` shows the readings as they come.
+
+use std::thread;
+use std::time::Duration;
 
 use arrayio::h5;
 use arrayio::prelude::*;
@@ -32,9 +35,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         out.dataset("readings").shape([0]).unlimited(0).create::<Reading>()?;
         out.set_attr("readings", "instrument", "photodiode")?;
     }
+    out.flush()?;
     let log = out.handle("readings")?;
     let seconds_logged = out.shape(&log)?[0] / 1000;
     for second in seconds_logged..seconds_logged + 5 {
+        thread::sleep(Duration::from_secs(1));
         let readings: Vec<Reading> = (second * 1000..(second + 1) * 1000).map(measure).collect();
         out.append(&log, &readings)?;
         out.flush()?;

@@ -175,10 +175,13 @@ def resize(choose: Chooser, path: str, dataset: Any) -> Steps:
     rng, shape = choose.rng, list(dataset.shape)
     # Plain elements that are cut off and written again within one flush count as overwritten.
     may_shrink = not choose.is_atomic or is_overwritten_atomically(dataset)
+    is_single_chunk = tuple(max_shape(dataset)) == dataset.get_create_plist().get_chunk()
     for axis, limit in enumerate(max_shape(dataset)):
         # An empty axis must not hide how large the others have become.
         growth = 0 if math.prod(filter(None, shape)) > LARGE else 40 if len(shape) == 1 else 3
         least = rng.choice([0, shape[axis] // 2, shape[axis], shape[axis]]) if may_shrink else shape[axis]
+        # libhdf5 goes on reading a dataset's single chunk after it has freed it.
+        least = max(least, min(shape[axis], 1)) if is_single_chunk else least
         shape[axis] = rng.randint(least, min(shape[axis] + growth, limit))
     yield step("resize", path, shape=shape)
 

@@ -12,12 +12,13 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const USABLE_ALONE: [&str; 7] = ["npy-core", "npz", "h5-read", "h5-write", "h5-filters", "h5-netcdf", "h5-matlab"];
 
 /// The facade's examples, with the fixtures or new files that they take.
-const EXAMPLES: [(&str, &[&str]); 6] = [
+const EXAMPLES: [(&str, &[&str]); 7] = [
     ("tour", &[]),
     ("training_loader", &["c_order.npy", "labels.npy"]),
     ("keras_weights", &["keras_weights.h5"]),
     ("netcdf_variable", &["netcdf4.nc", "pressure"]),
     ("instrument_log", &["log.h5"]),
+    ("instrument_viewer", &["log.h5"]),
     ("zfp_field", &["zfp.h5"]),
 ];
 const FIXTURES: [&str; 4] = ["numpy/c_order.npy", "hdf5/keras_weights.h5", "hdf5/netcdf4.nc", "hdf5/climate.h5"];
