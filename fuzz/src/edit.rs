@@ -1,9 +1,10 @@
 //! Edits a damaged file in every way. Each call may fail, but none may panic or hang.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, ErrorKind};
 
 use h5_read::{Dataset, File, Link, MemorySource, Object, OpenOptions, ReadArray, Result, Selection, Selector};
-use h5_write::Writer;
+use h5_write::{Storage, Writer};
 
 use crate::survey::limits;
 use crate::{Target, files};
@@ -38,7 +39,7 @@ fn edit(input: &[u8]) -> Result<()> {
     rng.shuffle(&mut entries);
     entries.truncate(MOST_OBJECTS);
 
-    let out = Writer::options().reading(reading()).chunk_cache(rng.usize(..4000)).edit_bytes(input.to_vec())?;
+    let out = Writer::options().reading(reading()).chunk_cache(rng.usize(..4000)).edit_on(SmallDisk(input.to_vec()))?;
     let mut editor = Editor { out, rng };
     editor.change(b"/", &file.get("/")?);
     for entry in entries.iter().filter(|entry| matches!(entry.link(), Link::Hard(_))) {
@@ -47,7 +48,40 @@ fn edit(input: &[u8]) -> Result<()> {
     for entry in &entries {
         editor.move_or_remove(entry.path_bytes());
     }
-    editor.out.into_bytes().map(drop)
+    editor.out.finish()
+}
+
+/// The first write to a contiguous dataset takes all its space, which a damaged shape can make any size.
+struct SmallDisk(Vec<u8>);
+
+impl Storage for SmallDisk {
+    fn len(&self) -> io::Result<u64> {
+        Ok(self.0.len() as u64)
+    }
+
+    fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+        let stored = self.0.get(offset as usize..).and_then(|rest| rest.get(..bytes.len()));
+        stored.map(|stored| bytes.copy_from_slice(stored)).ok_or(ErrorKind::UnexpectedEof.into())
+    }
+
+    fn write_at(&mut self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        self.set_len(offset.saturating_add(bytes.len() as u64).max(self.0.len() as u64))?;
+        self.0[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn set_len(&mut self, len: u64) -> io::Result<()> {
+        const CAPACITY: u64 = 16 << 20;
+        if len > CAPACITY {
+            return Err(ErrorKind::StorageFull.into());
+        }
+        self.0.resize(len as usize, 0);
+        Ok(())
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 struct Editor {

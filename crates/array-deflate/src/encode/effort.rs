@@ -13,10 +13,10 @@ const LONG: usize = 64;
 
 /// Longer matches mostly span a record of a table or a padded string. There the average price of a byte says little: a
 /// match that stops short of the next change costs a whole further token. So the longer of two wins.
-const RECORD: usize = 24;
+const RECORD: usize = 12;
 
 /// About what the codes of a match's length and distance take, apart from the distance's extra bits.
-const MATCH_CODE_BITS: f32 = 9.0;
+const MATCH_CODE_BITS: f32 = 8.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Effort {
