@@ -17,6 +17,8 @@ const GLANCE: usize = 1 << 10;
 const NEGLIGIBLE_GAIN: f32 = 0.012;
 /// One position in this many is tested for a repeat.
 const SAMPLING: u8 = 32;
+/// From further away, a repeat of only three bytes saves next to nothing.
+const NEAR: usize = 1 << 10;
 /// The positions that are sampled together.
 const GROUP: usize = u64::BITS as usize;
 
@@ -52,10 +54,10 @@ fn frequency_gain(bytes: &[u8]) -> f32 {
     (1.0 - (bits + bias) / (8.0 * total)).max(0.0)
 }
 
-/// Where sampled triples of bytes, the shortest matches, were last seen. The sample is chosen by content and not by position, so that a repeat
-/// is sampled at the same places as its original, whatever the distance between them.
+/// Where sampled triples of bytes, the shortest matches, were last seen. The sample is chosen by content and not by
+/// position, so that a repeat is sampled at the same places as its original, whatever the distance between them.
 struct Repeats {
-    /// By hash: a triple, and the position up to which it can be matched.
+    /// By the hash of a triple: it with the next byte, and the position up to which it can be matched.
     seen: Vec<(u32, usize)>,
     scanned: usize,
 }
@@ -72,21 +74,21 @@ impl Repeats {
     fn gain(&mut self, input: &[u8], range: Range<usize>) -> f32 {
         self.scan(input, self.scanned.max(range.start.saturating_sub(WINDOW))..range.start);
         self.scanned = range.end;
-        let by_chance = WINDOW as f32 / (1 << 24) as f32;
-        self.scan(input, range.clone()) as f32 * f32::from(SAMPLING) / range.len() as f32 - by_chance
+        self.scan(input, range.clone()) as f32 * f32::from(SAMPLING) / range.len() as f32
     }
 
     fn scan(&mut self, input: &[u8], range: Range<usize>) -> usize {
         let mut hits = 0;
-        for (start, group) in range.clone().step_by(GROUP).zip(input[range].windows(GROUP + 2).step_by(GROUP)) {
+        for (start, group) in range.clone().step_by(GROUP).zip(input[range].windows(GROUP + 3).step_by(GROUP)) {
             let mut sampled = sample(group);
             while sampled != 0 {
                 let at = sampled.trailing_zeros() as usize;
                 sampled &= sampled - 1;
-                let triple = u32::from_le_bytes([group[at], group[at + 1], group[at + 2], 0]);
-                let slot = &mut self.seen[hash_word(triple, Self::HASH_BITS)];
-                hits += usize::from(slot.0 == triple && start + at <= slot.1);
-                *slot = (triple, start + at + WINDOW);
+                let word = u32::from_le_bytes([group[at], group[at + 1], group[at + 2], group[at + 3]]);
+                let slot = &mut self.seen[hash_word(word << 8, Self::HASH_BITS)];
+                let reach = if slot.0 == word { slot.1 } else { slot.1.saturating_sub(WINDOW - NEAR) };
+                hits += usize::from(slot.0 << 8 == word << 8 && start + at <= reach);
+                *slot = (word, start + at + WINDOW);
             }
         }
         hits
