@@ -17,6 +17,8 @@ pub fn dtype(dtype: &DType) -> Result<Json> {
 /// Zarr lacks NumPy's long doubles and its types without bytes.
 fn type_string(dtype: &DType) -> Option<String> {
     let is_in_zarr = match dtype.kind() {
+        // As integers, PyTables' times would mean nothing.
+        Kind::Time(_) => false,
         Kind::Float(float) | Kind::Complex(float) => {
             [FloatFormat::F16, FloatFormat::F32, FloatFormat::F64].contains(&float.format())
         }
