@@ -157,7 +157,10 @@ def check_absent_elements(folder: Path) -> None:
             file.createVariable("short", "i8", ["bare"])[:2] = 1
         store, _ = references(folder, path)
         found = xarray.open_zarr(store, consolidated=False, zarr_format=2).load()
-        xarray.testing.assert_equal(found, xarray.load_dataset(path))
+        # netCDF-C misplaces the values of a variable that is short on a later axis, unless it is read row by row.
+        with xarray.open_dataset(path) as expected:
+            for row in range(expected.sizes["x"]):
+                xarray.testing.assert_equal(found.isel(x=row), expected.isel(x=row).load())
     with h5py.File(folder / "sparse.h5", "w") as file:
         file.create_dataset("x", (5,), "f4", chunks=(2,), fillvalue=7, compression="gzip")[:2] = [1, -999]
         file["x"].attrs["_FillValue"] = np.float32(-999)
