@@ -1,7 +1,9 @@
-//! The benchmark's operations in arrayio, through its public API with default features.
+//! The benchmark's operations in arrayio, through its public API with default features, and bare loops to compare with.
 
+mod bare;
 mod editing;
 mod hdf5;
+mod kinds;
 mod live;
 mod numpy;
 
@@ -12,6 +14,8 @@ use bench_harness::{Digest, Task};
 fn main() -> Result<()> {
     let task = Task::from_arguments()?;
     match task.operation.as_str() {
+        _ if task.implementation == "bare" => bare::run(&task),
+        operation if operation.starts_with("kind-") => kinds::run(&task),
         _ if task.is_edit() => editing::run(&task),
         operation if operation.starts_with("h5-swmr-") => live::run(&task),
         operation if operation.starts_with("h5-") => hdf5::run(&task),

@@ -17,11 +17,14 @@ pub struct Options {
     /// Leave out the other Rust crates, which need libhdf5, CMake and libclang
     #[arg(long)]
     no_peers: bool,
+    /// Leave out the Python package, which takes minutes to build
+    #[arg(long)]
+    no_python: bool,
     /// Multiply the size of every workload
     #[arg(long, default_value_t = 1)]
     scale: u32,
-    /// Rewrite the table and the chart of docs/performance.md
-    #[arg(long, conflicts_with_all = ["names", "no_peers", "scale"])]
+    /// Rewrite the tables and the chart of docs/performance.md
+    #[arg(long, conflicts_with_all = ["names", "no_peers", "no_python", "scale"])]
     update_docs: bool,
 }
 
@@ -33,10 +36,23 @@ pub fn run(options: &Options) -> Result<()> {
     if !options.no_peers {
         command.arg("--peers").arg(build("benches/peers", "target/peers", "peers")?);
     }
+    if !options.no_python {
+        let folders = [workspace::path("xtask/python"), install_package()?];
+        command.arg("--python").env("PYTHONPATH", std::env::join_paths(folders)?);
+    }
     if options.update_docs {
         command.arg("--docs").arg(workspace::path("docs"));
     }
     process::run(command.args(options.json.then_some("--json")).args(&options.names))
+}
+
+/// Into a folder of its own, so that the environment of the references stays free of it.
+fn install_package() -> Result<PathBuf> {
+    let folder = workspace::path("target/bench-package");
+    let mut pip = python::module("pip")?;
+    pip.args(["install", "--quiet", "--no-deps", "--upgrade", "--target"]).arg(&folder).arg(workspace::path("."));
+    process::run(&mut pip)?;
+    Ok(folder)
 }
 
 fn build(package: &str, target: &str, binary: &str) -> Result<PathBuf> {

@@ -47,6 +47,7 @@ impl Task {
     /// The rows that this operation reads from a dataset of `rows`.
     pub fn rows(&self, rows: usize) -> Vec<usize> {
         let count = match self.operation.as_str() {
+            "kind-rows" => 300,
             "h5-row-list" => 10_000,
             "h5-rows-threads" => 40_000,
             _ => 5000,

@@ -11,9 +11,8 @@ from typing import Any
 
 from . import inputs, reference, report
 from .report import Comparison, Measurement
-from .workloads import WORKLOADS, Workload
+from .workloads import KIND_WORKLOADS, PEERS, WORKLOADS, Workload
 
-PEERS = ["hdf5-metno", "rust-hdf5", "hdf5-reader", "ndarray-npy"]
 PEER_TIMEOUT_S = 30
 
 
@@ -31,6 +30,18 @@ def run_peer(label: str, command: list[str], environment: dict[str, str], scale:
     if done.returncode:
         print(f"{label} is left out.", done.stderr.partition("\n")[0], file=sys.stderr)
     return json.loads(done.stdout) if done.stdout and not done.returncode else None
+
+
+def runners_for(workload: Workload, options: argparse.Namespace) -> dict[str, list[str]]:
+    in_python = [sys.executable, "-m", reference.__name__]
+    runners = {"reference": in_python, "arrayio": [options.arrayio]}
+    if workload.has_floor:
+        runners["bare"] = [options.arrayio]
+    if workload not in KIND_WORKLOADS:
+        runners |= {peer: [options.peers] for peer in PEERS if options.peers}
+    elif options.python and not workload.one_thread:
+        runners["python"] = in_python
+    return runners
 
 
 def compare(workload: Workload, runners: dict[str, list[str]], folder: Path, scale: int) -> Comparison:
@@ -65,31 +76,32 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, required=True)
     parser.add_argument("--arrayio", required=True)
     parser.add_argument("--peers")
+    parser.add_argument("--python", action="store_true")
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--docs", type=Path)
     parser.add_argument("names", nargs="*")
     options = parser.parse_args()
-    known = {workload.name: workload for workload in WORKLOADS}
+    known = {workload.name: workload for workload in WORKLOADS + KIND_WORKLOADS}
     if unknown := set(options.names) - known.keys():
         sys.exit(f"no workload is named {', '.join(unknown)}; there are {', '.join(known)}")
     workloads = [known[name] for name in options.names or known]
 
-    runners = {"reference": [sys.executable, "-m", reference.__name__], "arrayio": [options.arrayio]}
-    runners |= {peer: [options.peers] for peer in PEERS if options.peers}
     inputs.make(options.folder, [workload.input for workload in workloads], options.scale)
     os.sync()
     if not options.json:
         print(report.table([]))
     comparisons = []
     for workload in workloads:
-        comparison = compare(workload, runners, options.folder, options.scale)
+        comparison = compare(workload, runners_for(workload, options), options.folder, options.scale)
         comparisons.append(comparison)
         lines = [
             json.dumps({"workload": workload.name, "impl": name, **asdict(found)})
             for name, found in comparison.by_implementation.items()
         ]
         print("\n".join(lines) if options.json else report.table_row(comparison), flush=True)
+    if not options.json:
+        print("", *report.further_tables(comparisons), sep="\n\n")
     if options.docs:
         report.publish(comparisons, options.docs)
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import hdf5plugin
 import numpy as np
 
 from . import editing, live
+from .kinds import KINDS, Kind, frames
 
 CHUNKED: dict[str, Any] = {"chunks": (16, 128, 128)}
 UNSHUFFLED = CHUNKED | {"compression": "gzip", "compression_opts": 4}
@@ -35,6 +36,10 @@ def temperatures(scale: int) -> np.ndarray:
 def save_dataset(path: Path, data: np.ndarray, layout: dict[str, Any] | None = None) -> None:
     with h5py.File(path, "w") as file:
         file.create_dataset("data", data=data, **layout or {})
+
+
+def save_kind(kind: Kind, scale: int, path: Path) -> None:
+    save_dataset(path, kind.values(scale), kind.layout)
 
 
 def save_archive(path: Path, data: np.ndarray) -> None:
@@ -74,6 +79,7 @@ def writers(scale: int) -> dict[str, Callable[[Path], None]]:
         return temperatures(scale)
 
     return {
+        **{f"{name}.h5": partial(save_kind, kind, scale) for name, kind in KINDS.items()},
         "field.npy": lambda path: np.save(path, field()),
         "big_endian.npy": lambda path: np.save(path, field().astype(">f4")),
         "fortran.npy": lambda path: np.save(path, np.asfortranarray(field())),
@@ -109,6 +115,7 @@ def make(folder: Path, names: Iterable[str], scale: int = 1) -> None:
             writers(scale)[name](unfinished)
             unfinished.rename(folder / name)
     temperatures.cache_clear()
+    frames.cache_clear()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,9 @@
-"""The operations in h5py and NumPy. It is called, and answers, as benches/harness describes."""
+"""The operations in h5py and NumPy. It is called, and answers, as benches/harness describes.
 
+The implementation `python` runs the operations on kinds of data with the stand-in in place of h5py.
+"""
+
+import importlib
 import json
 import os
 import re
@@ -16,6 +20,7 @@ import h5py
 import numpy as np
 
 from . import editing, inputs, live
+from .kinds import KINDS
 
 RUNS = 5
 PATIENCE_S = 10
@@ -61,11 +66,20 @@ def walk(path: Path) -> list[str]:
     return [str(len(found)), *(str(int(total)) for total in np.sum(found, axis=0))]
 
 
-def prepare(operation: str, path: Path, output: Path, scale: int) -> Callable[[], Any]:
+def first_bytes_of_rows(data: Any, count: int) -> list[np.ndarray]:
+    return [data[row].reshape(-1).view("u1")[:64].copy() for row in scattered_rows(count, len(data))]
+
+
+def prepare(operation: str, path: Path, output: Path, scale: int, h5: Any = h5py) -> Callable[[], Any]:
     def from_dataset(take: Callable[[Any], Any]) -> Any:
-        with h5py.File(path) as file:
+        with h5.File(path) as file:
             return take(file["data"])
 
+    def write_kind() -> None:
+        with h5.File(output, "w") as file:
+            file.create_dataset("data", data=values, **KINDS[path.stem].layout)
+
+    values = from_dataset(lambda data: data[...]) if operation == "kind-write" else None
     field = np.load(path) if "write" in operation and path.suffix == ".npy" else np.empty(0)
     operations: dict[str, Callable[[], Any]] = {
         # Results are native numbers in C order for everyone; for ordinary files this copies nothing.
@@ -88,6 +102,9 @@ def prepare(operation: str, path: Path, output: Path, scale: int) -> Callable[[]
         "h5-write-deflate": lambda: inputs.save_dataset(output, field, inputs.DEFLATE),
         "h5-write-zfp": lambda: inputs.save_dataset(output, field, inputs.ZFP),
         "h5-write-tree": lambda: inputs.save_tree(output, scale),
+        "kind-read": lambda: from_dataset(lambda data: data[...]),
+        "kind-rows": lambda: from_dataset(lambda data: first_bytes_of_rows(data, 300 * scale)),
+        "kind-write": write_kind,
     }
     operations |= {f"h5-read-{name}": lambda: from_dataset(lambda data: data[...]) for name in ("f64", "i16", "u8")}
     operations |= dict.fromkeys(editing.EDITS, lambda: editing.edit(operation, output, scale))
@@ -119,6 +136,7 @@ READ_BACK = {
     "h5-write-zfp": "h5-read-f32",
     "h5-write-tree": "h5-walk",
     "h5-swmr-append": "h5-read-f32",
+    "kind-write": "kind-read",
 }
 
 
@@ -129,9 +147,10 @@ def evict(path: Path) -> None:
 
 
 def main() -> None:
-    _, operation, source, destination, scale, cache = sys.argv[1:]
+    implementation, operation, source, destination, scale, cache = sys.argv[1:]
     path, output = Path(source), Path(destination)
-    run = prepare(operation, path, output, int(scale))
+    h5 = importlib.import_module("arrayio.h5") if implementation == "python" else h5py
+    run = prepare(operation, path, output, int(scale), h5)
     times: list[float] = []
     while len(times) < RUNS and sum(times) < PATIENCE_S:
         output.unlink(missing_ok=True)

@@ -1,11 +1,12 @@
-"""The measurements as a Markdown table and as a chart."""
+"""The measurements as Markdown tables and as a chart."""
 
 import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import geometric_mean
 
-from .workloads import Workload
+from .workloads import KIND_WORKLOADS, PEERS, WORKLOADS, Workload
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,15 @@ class Comparison:
         return self.by_implementation["reference"].best_s / self.by_implementation[implementation].best_s
 
     def best_peer(self) -> str | None:
-        return max(self.by_implementation.keys() - {"reference", "arrayio"}, key=self.speed, default=None)
+        return max(self.by_implementation.keys() & PEERS, key=self.speed, default=None)
+
+    def size_change(self) -> str:
+        ours, reference = (self.by_implementation[name].output_bytes for name in ("arrayio", "reference"))
+        return f"{ours / reference - 1:+.1%}" if ours and reference else ""
+
+
+def row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def milliseconds(measurement: Measurement) -> str:
@@ -36,7 +45,6 @@ def milliseconds(measurement: Measurement) -> str:
 def table_row(comparison: Comparison) -> str:
     ours, reference = (comparison.by_implementation[name] for name in ("arrayio", "reference"))
     peer = comparison.best_peer()
-    size = ours.output_bytes and reference.output_bytes and ours.output_bytes / reference.output_bytes - 1
     shows_io = comparison.workload.operation.startswith(("h5-edit-", "h5-swmr-"))
     cells = [
         comparison.workload.name,
@@ -46,16 +54,53 @@ def table_row(comparison: Comparison) -> str:
         f"{comparison.workload.target:g}",
         f"{comparison.speed(peer):.2f} ({peer})" if peer else "",
         f"{ours.peak_mib:.0f}",
-        "" if size is None else f"{size:+.1%}",
+        comparison.size_change(),
         f"{ours.io_bytes / 1024:,.0f}" if ours.io_bytes and shows_io else "",
     ]
-    return f"| {' | '.join(cells)} |"
+    return row(*cells)
 
 
 def table(comparisons: list[Comparison]) -> str:
     header = "| workload | reference, ms | arrayio, ms | speed | target | best peer's speed | peak MiB | file size |"
     rule = "| --- | ---: | ---: | ---: | ---: | --- | ---: | ---: | ---: |"
     return "\n".join([f"{header} KiB read and written |", rule, *map(table_row, comparisons)])
+
+
+def kinds_table(comparisons: list[Comparison]) -> str:
+    """A row for each kind of data, under the range and the geometric mean of each column."""
+    ways = [("Rust", "arrayio", False), ("Python", "python", False), ("one thread", "arrayio", True)]
+    columns = [f"{direction}, {way}" for direction in ("read", "write") for way, _, _ in ways]
+    speeds: dict[str, dict[str, float]] = {}
+    sizes: dict[str, str] = {}
+    for comparison in comparisons:
+        workload = comparison.workload
+        label = Path(workload.input).stem + ", by rows" * (workload.operation == "kind-rows")
+        sizes[label] = sizes.get(label) or comparison.size_change()
+        for way, implementation, one_thread in ways:
+            if implementation in comparison.by_implementation and one_thread == workload.one_thread:
+                column = f"{'write' if workload.output else 'read'}, {way}"
+                speeds.setdefault(label, {})[column] = comparison.speed(implementation)
+    lines = [row("data", *columns, "file size"), row("---", *["---:"] * (len(columns) + 1))]
+    by_column = [[found[column] for found in speeds.values() if column in found] for column in columns]
+    for label, sum_up in (("least", min), ("mean", geometric_mean), ("most", max)):
+        lines.append(row(f"**{label}**", *(f"**{sum_up(found):.1f}**" if found else "" for found in by_column), ""))
+    for label, found in speeds.items():
+        lines.append(row(label, *(f"{found[name]:.1f}" if name in found else "" for name in columns), sizes[label]))
+    return "\n".join(lines)
+
+
+def floors_table(comparisons: list[Comparison]) -> str:
+    lines = [row("line", "arrayio, ms", "bare loop, ms", "bare loop's speed"), row("---", *["---:"] * 3)]
+    for comparison in comparisons:
+        times = (milliseconds(comparison.by_implementation[name]) for name in ("arrayio", "bare"))
+        lines.append(row(comparison.workload.name, *times, f"{comparison.speed('bare'):.2f}"))
+    return "\n".join(lines)
+
+
+def further_tables(comparisons: list[Comparison]) -> list[str]:
+    kinds = [comparison for comparison in comparisons if comparison.workload in KIND_WORKLOADS]
+    floors = [comparison for comparison in comparisons if comparison.workload.has_floor]
+    return [make(chosen) for make, chosen in ((kinds_table, kinds), (floors_table, floors)) if chosen]
 
 
 def chart(comparisons: list[Comparison]) -> str:
@@ -90,7 +135,11 @@ def chart(comparisons: list[Comparison]) -> str:
 
 
 def publish(comparisons: list[Comparison], docs: Path) -> None:
+    """Each table replaces the one on the page that has its header."""
     page = docs / "performance.md"
-    old_table = r"^\| workload \| reference.*\n(\|.*\n)*"
-    page.write_text(re.sub(old_table, table(comparisons) + "\n", page.read_text(), flags=re.M))
-    (docs / "performance.svg").write_text(chart(comparisons))
+    with_peers = [comparison for comparison in comparisons if comparison.workload in WORKLOADS]
+    text = page.read_text()
+    for new in (table(with_peers), *further_tables(comparisons)):
+        text = re.sub(rf"^{re.escape(new.splitlines()[0])}\n(\|.*\n)*", new + "\n", text, flags=re.M)
+    page.write_text(text)
+    (docs / "performance.svg").write_text(chart(with_peers))

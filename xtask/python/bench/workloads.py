@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from .kinds import KINDS
+
+PEERS = ["hdf5-metno", "rust-hdf5", "hdf5-reader", "ndarray-npy"]
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -17,18 +21,32 @@ class Workload:
     cold: bool = False
     # A way to open the file that arrayio offers on request. The others do the plain operation.
     access: Literal["direct", "mapped"] | None = None
+    # Whether benches/src/bare.rs has a loop that shows its floor.
+    has_floor: bool = False
 
+
+def on_kind(kind: str, action: str, one_thread: bool = False) -> Workload:
+    name = f"{kind}-{action}{'-one-thread' * one_thread}"
+    output = ".h5" if action == "write" else None
+    return Workload(name, f"kind-{action}", f"{kind}.h5", output=output, one_thread=one_thread)
+
+
+# These run from Python too, and not on the peers.
+KIND_WORKLOADS = [
+    *(on_kind(kind, action, alone) for kind in KINDS for action in ("read", "write") for alone in (False, True)),
+    *(on_kind(kind, "rows", alone) for kind in ("frames-bitshuffle", "embeddings") for alone in (False, True)),
+]
 
 WORKLOADS = [
     Workload("npy-read", "npy-read", "field.npy", 1.3),
-    Workload("npz-read", "npz-read", "field.npz", 4),
+    Workload("npz-read", "npz-read", "field.npz", 4, has_floor=True),
     Workload("npz-write", "npz-write", "field.npy", 10, ".npz"),
     Workload("h5-contiguous-read", "h5-read-f32", "contiguous.h5", 1.3),
     Workload("h5-deflate-read", "h5-read-f32", "deflate.h5", 8),
     Workload("h5-unshuffled-read", "h5-read-f32", "unshuffled.h5", 2.5),
     Workload("h5-zfp-read", "h5-read-f32", "zfp.h5", 3.8),
     Workload("h5-small-chunks-read", "h5-read-f32", "small_chunks.h5", 15),
-    Workload("h5-random-rows", "h5-rows", "rows.h5", 6),
+    Workload("h5-random-rows", "h5-rows", "rows.h5", 6, has_floor=True),
     Workload("h5-walk", "h5-walk", "tree.h5", 100),
     Workload("h5-deflate-write", "h5-write-deflate", "field.npy", 5, ".h5"),
     Workload("h5-zfp-write", "h5-write-zfp", "field.npy", 4.5, ".h5"),
@@ -40,7 +58,7 @@ WORKLOADS = [
     Workload("h5-edit-replace", "h5-edit-replace", "few_objects.h5", output=".h5"),
     Workload("h5-swmr-append", "h5-swmr-append", "log.h5", 3, ".h5"),
     Workload("h5-swmr-refresh", "h5-swmr-refresh", "log.h5"),
-    Workload("npy-read-one-thread", "npy-read", "field.npy", one_thread=True),
+    Workload("npy-read-one-thread", "npy-read", "field.npy", one_thread=True, has_floor=True),
     Workload("h5-deflate-read-one-thread", "h5-read-f32", "deflate.h5", one_thread=True),
     Workload("h5-deflate-write-one-thread", "h5-write-deflate", "field.npy", output=".h5", one_thread=True),
     Workload("h5-deflate-read-f64", "h5-read-f64", "f64.h5"),
@@ -51,7 +69,7 @@ WORKLOADS = [
     Workload("npy-fortran-read", "npy-read", "fortran.npy"),
     Workload("h5-strided-slice", "h5-strided", "contiguous.h5"),
     Workload("h5-deflate-strided-slice", "h5-strided", "deflate.h5"),
-    Workload("h5-column", "h5-column", "matrix.h5"),
+    Workload("h5-column", "h5-column", "matrix.h5", has_floor=True),
     Workload("h5-column-mapped", "h5-column", "matrix.h5", access="mapped"),
     Workload("h5-row-list", "h5-row-list", "rows.h5"),
     Workload("h5-table-field", "h5-field", "table.h5"),

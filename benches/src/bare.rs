@@ -1,0 +1,95 @@
+//! Floors: only the work that no reader can avoid, with every offset found before the timing starts.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use anyhow::{Context, Result, bail};
+use arrayio::{ReadArray, h5, npy};
+use bench_harness::{Digest, Task};
+use memmap2::{Advice, MmapMut};
+use rayon::prelude::*;
+
+pub fn run(task: &Task) -> Result<()> {
+    match task.operation.as_str() {
+        "npy-read" => read_at_once(task),
+        "npz-read" => inflate_members(task),
+        "h5-rows" => read_each_row(task),
+        "h5-column" => pick_column(task),
+        other => bail!("{other} has no bare loop"),
+    }
+}
+
+fn huge_pages(len: usize) -> Result<MmapMut> {
+    let pages = MmapMut::map_anon(len)?;
+    pages.advise(Advice::HugePage)?;
+    Ok(pages)
+}
+
+/// One system call into fresh memory.
+fn read_at_once(task: &Task) -> Result<()> {
+    let len = 4 * npy::File::open(&task.input)?.shape().iter().product::<u64>();
+    let start = task.input.metadata()?.len() - len;
+    let read = || {
+        let mut result = huge_pages(len as usize)?;
+        File::open(&task.input)?.read_exact_at(&mut result, start)?;
+        Ok(result)
+    };
+    task.time(read, |digest, result| digest.numbers(result))
+}
+
+/// libdeflate, from an archive that is in memory already straight into fresh memory, on all cores and with no checksum.
+fn inflate_members(task: &Task) -> Result<()> {
+    let file = std::fs::read(&task.input)?;
+    let archive = rawzip::ZipArchive::from_slice(&file)?;
+    let mut members = Vec::new();
+    for entry in archive.entries() {
+        let entry = entry?;
+        members.push((archive.get_entry(entry.wayfinder())?.data(), entry.uncompressed_size_hint() as usize));
+    }
+    let inflate = |&(stored, len): &(&[u8], usize)| {
+        let mut result = huge_pages(len)?;
+        libdeflater::Decompressor::new().deflate_decompress(stored, &mut result)?;
+        Ok(result)
+    };
+    let feed = |digest: &mut Digest, member: &MmapMut| {
+        let header_len = u16::from_le_bytes([member[8], member[9]]);
+        digest.numbers(&member[10 + usize::from(header_len)..]);
+    };
+    task.time(
+        || members.par_iter().map(inflate).collect::<Result<Vec<_>>>(),
+        |digest, members| members.iter().for_each(|member| feed(digest, member)),
+    )
+}
+
+/// One system call for each row, into one buffer. The chunk index is not read.
+fn read_each_row(task: &Task) -> Result<()> {
+    let chunks = h5::File::open(&task.input)?.dataset("data")?.chunks()?;
+    let read = || {
+        let (file, mut row) = (File::open(&task.input)?, Vec::new());
+        task.sum_rows(chunks.len(), |at, digest| {
+            let range = chunks[at].byte_range();
+            row.resize((range.end - range.start) as usize, 0);
+            file.read_exact_at(&mut row, range.start)?;
+            digest.numbers(&row);
+            Ok(())
+        })
+    };
+    task.time(read, Digest::append)
+}
+
+/// Reads every row, in blocks that stay in the cache and on all cores. A call for each element would take longer.
+fn pick_column(task: &Task) -> Result<()> {
+    const BLOCK: usize = 256 << 10;
+    let data = h5::File::open(&task.input)?.dataset("data")?;
+    let (range, row_len) = (data.byte_range()?.context("the input is not contiguous")?, data.shape()[1] as usize);
+    let starts: Vec<u64> = range.step_by(BLOCK).collect();
+    let read = || {
+        let file = File::open(&task.input)?;
+        let pick = |block: &mut Vec<f32>, &start: &u64| {
+            file.read_exact_at(bytemuck::cast_slice_mut(block), start)?;
+            Ok(block.chunks(row_len).map(|row| row[100]).collect())
+        };
+        starts.par_iter().map_init(|| vec![0.0; BLOCK / 4], pick).collect::<Result<Vec<Vec<f32>>>>()
+    };
+    task.time(read, |digest, parts| digest.numbers(&parts.concat()))
+}
