@@ -27,6 +27,17 @@ fn sample(rng: &mut Rng) -> Vec<u8> {
     bytes
 }
 
+/// Numbers that wander or rise, so that literals and short matches alternate.
+fn numbers(rng: &mut Rng) -> Vec<u8> {
+    let (width, spread, mut value) = (1 << rng.usize(1..4), 1 << rng.u32(3..10), rng.i64(0..1 << 40));
+    let drift = if rng.bool() { spread } else { 0 };
+    let next = |_| {
+        value += drift + rng.i64(-spread..spread);
+        value.to_le_bytes().into_iter().take(width)
+    };
+    (0..10_000).flat_map(next).collect()
+}
+
 fn deflate(encoder: &mut Encoder, part: Part<'_>, level: u32) -> Vec<u8> {
     let mut output = vec![0; bound(part.bytes.len() - part.start)];
     let len = encoder.encode(part, level, &mut output);
@@ -104,7 +115,7 @@ proptest! {
     #[test]
     fn zlibs_streams_are_read_in_steps_of_any_size(seed: u64, level in 0..=7i32) {
         let rng = &mut Rng::with_seed(seed);
-        let bytes = sample(rng);
+        let bytes = if seed % 2 == 0 { sample(rng) } else { [numbers(rng), sample(rng), numbers(rng)].concat() };
         let (stream, step) = (zlib_deflate(&bytes, level), 2 << rng.usize(..17));
         let (mut decoder, mut result) = (Decoder::default(), vec![0xaa; bytes.len()]);
         let (mut used, mut given, mut position, mut room) = (0, 0, 0, 0);
@@ -134,6 +145,18 @@ proptest! {
             stream[rng.usize(..intact.len().min(if seed % 2 == 0 { 60 } else { 3000 }))] ^= 1 << rng.u8(..8);
             let ours = inflate(&stream, 6000).ok().filter(|(stop, _)| *stop == Stop::Finished);
             prop_assert!(ours.map(|(_, bytes)| bytes) == zlib_inflate(&stream, 6000));
+        }
+    }
+
+    #[test]
+    fn so_is_damage_in_long_blocks_of_numbers(seed: u64, level in 2..=6i32) {
+        let rng = &mut Rng::with_seed(seed);
+        let intact = zlib_deflate(&numbers(rng), level);
+        for _ in 0..5 {
+            let mut stream = intact.clone();
+            stream[rng.usize(..intact.len().min(600))] ^= 1 << rng.u8(..8);
+            let ours = inflate(&stream, 100_000).ok().filter(|(stop, _)| *stop == Stop::Finished);
+            prop_assert!(ours.map(|(_, bytes)| bytes) == zlib_inflate(&stream, 100_000));
         }
     }
 }

@@ -10,12 +10,9 @@ pub(super) struct Bits<'a> {
 }
 
 impl<'a> Bits<'a> {
-    /// The fewest valid bits of a word.
-    pub const WORD_BITS: usize = 57;
-
-    /// The next bits, unless the end is near.
+    /// At least the next 57 bits, unless the end is near.
     #[inline(always)]
-    pub fn word(&self) -> Option<u64> {
+    fn word(&self) -> Option<u64> {
         let start = (self.position / 8) as usize;
         Some(u64::from_le_bytes(*self.bytes.get(start..start + 8)?.first_chunk()?) >> (self.position % 8))
     }
@@ -49,6 +46,50 @@ impl<'a> Bits<'a> {
 
     pub fn is_past_end(&self) -> bool {
         self.position > 8 * self.bytes.len() as u64
+    }
+}
+
+/// The next bits, held in a register for the inner loops. Where a refill loads from is known since the refill before,
+/// so the load never waits for a look-up.
+pub(super) struct Held<'a> {
+    bytes: &'a [u8],
+    pub word: u64,
+    /// Modulo 64, the valid bits of the word. They end where the byte `next` starts.
+    count: u64,
+    next: usize,
+}
+
+impl<'a> Held<'a> {
+    /// The fewest valid bits after a refill.
+    pub const BITS: usize = 56;
+
+    /// `None` near the end of the input.
+    #[inline(always)]
+    pub fn of(bits: &Bits<'a>) -> Option<Self> {
+        let (next, count) = ((bits.position / 8) as usize + Self::BITS / 8, Self::BITS as u64 - bits.position % 8);
+        Some(Self { bytes: bits.bytes, word: bits.word()?, count, next })
+    }
+
+    /// Returns false near the end of the input.
+    #[inline(always)]
+    pub fn refill(&mut self) -> bool {
+        let Some(fresh) = self.bytes.get(self.next..self.next + 8).and_then(<[u8]>::first_chunk) else { return false };
+        // Beyond the valid bits the word has zeros, or the very bits that come in.
+        self.word |= u64::from_le_bytes(*fresh) << (self.count % 64);
+        self.next += (!self.count % 64 / 8) as usize;
+        self.count |= Self::BITS as u64;
+        true
+    }
+
+    /// The count is taken modulo 64, as the processor's shifts take it.
+    #[inline(always)]
+    pub fn skip(&mut self, count: u32) {
+        self.word = self.word.wrapping_shr(count);
+        self.count = self.count.wrapping_sub(count.into());
+    }
+
+    pub fn position(&self) -> u64 {
+        8 * self.next as u64 - self.count % 64
     }
 }
 

@@ -13,6 +13,15 @@ pub(super) struct Code {
     symbols: [u16; FIXED_MAIN.len()],
 }
 
+/// A symbol's code word.
+#[derive(Clone, Copy)]
+pub(super) struct Word {
+    pub symbol: usize,
+    pub bits: u8,
+    /// As the stream has it.
+    pub pattern: usize,
+}
+
 impl Code {
     pub const EMPTY: Self = Self { counts: [0; _], firsts: [0; _], starts: [0; _], symbols: [0; _] };
 
@@ -50,18 +59,29 @@ impl Code {
         Err(Damage("a code stands for no symbol"))
     }
 
+    /// The words of up to `max_bits`.
+    #[inline]
+    pub fn words(&self, max_bits: u8) -> impl Iterator<Item = Word> {
+        (1..max_bits + 1).flat_map(|bits| self.words_of(bits))
+    }
+
+    #[inline]
+    fn words_of(&self, bits: u8) -> impl Iterator<Item = Word> {
+        let length = usize::from(bits);
+        let symbols = &self.symbols[self.starts[length].into()..][..self.counts[length].into()];
+        let codes = (self.firsts[length]..).zip(symbols);
+        codes.map(move |(code, &symbol)| Word { symbol: symbol.into(), bits, pattern: reversed(code, length).into() })
+    }
+
     /// Fills `table`, which is indexed by the next bits of the stream. `entry` gets a symbol and its code's length.
     /// Where the code is longer than the index, the entry is `other`.
     #[inline]
     pub fn tabulate<E: Copy, const N: usize>(&self, table: &mut [E; N], other: E, entry: impl Fn(usize, u8) -> E) {
         table[0] = other;
-        for length in 1..=N.ilog2() as usize {
+        for bits in 1..=N.ilog2() as u8 {
             // One more bit of index changes nothing for the shorter codes.
-            table.copy_within(..1 << (length - 1), 1 << (length - 1));
-            let symbols = &self.symbols[self.starts[length].into()..][..self.counts[length].into()];
-            for (code, &symbol) in (self.firsts[length]..).zip(symbols) {
-                table[usize::from(reversed(code, length))] = entry(symbol.into(), length as u8);
-            }
+            table.copy_within(..1 << (bits - 1), 1 << (bits - 1));
+            self.words_of(bits).for_each(|word| table[word.pattern] = entry(word.symbol, bits));
         }
     }
 }

@@ -4,10 +4,12 @@ mod bits;
 mod code;
 mod header;
 mod room;
+mod steps;
 mod symbols;
 
 use self::bits::Bits;
 use self::code::Code;
+use self::steps::Steps;
 use self::symbols::{Symbol, Tables};
 use super::alphabet::{DYNAMIC, FIXED, FIXED_DISTANCE, FIXED_MAIN, STORED};
 
@@ -58,13 +60,21 @@ struct Place {
 pub struct Decoder {
     place: Place,
     tables: Box<Tables>,
+    steps: Box<Steps>,
+    goes_in_steps: bool,
     /// A fixed block can be ten bits long, which does not pay for new tables.
     has_fixed_codes: bool,
 }
 
 impl Default for Decoder {
     fn default() -> Self {
-        Self { place: Place::default(), tables: Tables::new(), has_fixed_codes: false }
+        Self {
+            place: Place::default(),
+            tables: Tables::new(),
+            steps: Steps::new(),
+            goes_in_steps: false,
+            has_fixed_codes: false,
+        }
     }
 }
 
@@ -121,10 +131,12 @@ impl Decoder {
             FIXED if self.has_fixed_codes => {}
             FIXED => {
                 self.tables.set([Code::new(&FIXED_MAIN)?, Code::new(&FIXED_DISTANCE)?]);
-                self.has_fixed_codes = true;
+                (self.has_fixed_codes, self.goes_in_steps) = (true, false);
             }
             DYNAMIC => {
-                self.tables.set(header::take_codes(bits)?);
+                let codes = header::take_codes(bits)?;
+                self.goes_in_steps = bits.rest().len() >= steps::WORTHWHILE_INPUT && self.steps.set(&codes);
+                self.tables.set(codes);
                 self.has_fixed_codes = false;
             }
             _ => return Err(Damage("a block has an unknown type")),
@@ -144,7 +156,11 @@ impl Decoder {
 
     fn decode_symbols(&mut self, bits: &mut Bits<'_>, output: &mut Output<'_>) -> Result<Option<Stop>, Damage> {
         loop {
-            symbols::take_many(&self.tables, bits, output);
+            if self.goes_in_steps {
+                steps::take_many(&self.steps, bits, output);
+            } else {
+                symbols::take_many(&self.tables, bits, output);
+            }
             let mut ahead = *bits;
             let symbol = self.tables.take_one(&mut ahead);
             if ahead.is_past_end() {

@@ -7,7 +7,7 @@ use super::Output;
 use crate::alphabet::MAX_MATCH;
 
 /// The sizes of the steps in which a match is copied, whatever its length.
-const SHORT: usize = 16;
+pub(super) const SHORT: usize = 16;
 const WIDE: usize = 32;
 
 /// The most literals that are written before the match.
@@ -58,6 +58,21 @@ impl<'r, 'a> Room<'r, 'a> {
             }
         }
         self.output.position += length;
+        true
+    }
+
+    /// Writes `literal`, and copies [`SHORT`] bytes to `literal_count` bytes after it. Of all that, `length` bytes count.
+    /// The `distance` is from the literal. Returns false, and writes nothing, if it reaches back before the start.
+    #[inline(always)]
+    pub fn put_step(mut self, literal: u8, literal_count: u8, distance: usize, length: u8) -> bool {
+        let to = self.output.position + usize::from(literal_count);
+        let Some(from) = self.output.position.checked_sub(distance) else { return false };
+        // SAFETY: the room has space for its literals, any `u8` and `SHORT` more, and the source is no further on than the copy.
+        unsafe {
+            self.store(self.output.position, [literal]);
+            self.store(to, self.load::<SHORT>(from));
+        }
+        self.output.position += usize::from(length);
         true
     }
 

@@ -2,7 +2,7 @@
 
 use multiversion::multiversion;
 
-use super::bits::{Bits, low_bits};
+use super::bits::{Bits, Held, low_bits};
 use super::code::Code;
 use super::room::{self, Room};
 use super::{Damage, Output};
@@ -12,46 +12,55 @@ const MAIN_BITS: usize = 11;
 const DISTANCE_BITS: usize = 9;
 
 // A word holds a run of literals or a match, with its 5 and 13 extra bits, and then the next look-up.
-const _: () = assert!((room::LITERALS + 1) * MAIN_BITS <= Bits::WORD_BITS);
-const _: () = assert!(2 * MAIN_BITS + 5 + DISTANCE_BITS + 13 <= Bits::WORD_BITS);
+const _: () = assert!((room::LITERALS + 1) * MAIN_BITS <= Held::BITS);
+const _: () = assert!(2 * MAIN_BITS + 5 + DISTANCE_BITS + 13 <= Held::BITS);
 
 /// What the next bits stand for: after a code, extra bits that are added to a base.
+///
+/// From the lowest byte up it has all its bits, the code's bits, and the base. As one number it can be a shift's count
+/// as it is, which spares each symbol a cycle.
 #[derive(Clone, Copy)]
-#[repr(C, align(4))]
-struct Entry {
-    all_bits: u8,
-    /// Zero marks a literal, which is the base.
-    code_bits: u8,
-    base: u16,
-}
+struct Entry(u32);
 
 impl Entry {
     /// The end of the block, a long code, or damage: it takes no bits, and no match has such a length or distance.
-    const NO_LENGTH: Self = Self { all_bits: 0, code_bits: 1, base: u16::MAX };
-    const NO_DISTANCE: Self = Self { base: 0, ..Self::NO_LENGTH };
+    const NO_LENGTH: Self = Self::new(0, 1, u16::MAX);
+    const NO_DISTANCE: Self = Self::new(0, 1, 0);
+
+    /// No `code_bits` mark a literal, which is the base.
+    const fn new(all_bits: u8, code_bits: u8, base: u16) -> Self {
+        Self(all_bits as u32 | (code_bits as u32) << 8 | (base as u32) << 16)
+    }
 
     fn of(span: Span, code_bits: u8) -> Self {
-        Self { all_bits: code_bits + span.extra_bits, code_bits, base: span.base }
+        Self::new(code_bits + span.extra_bits, code_bits, span.base)
     }
 
-    fn take(&self, bits: &mut Bits<'_>) -> usize {
-        let word = bits.take(self.all_bits);
-        if self.is_literal() { self.base.into() } else { self.value(word) }
+    fn all_bits(self) -> u8 {
+        self.0 as u8
+    }
+
+    fn base(self) -> usize {
+        (self.0 >> 16) as usize
+    }
+
+    fn is_literal(self) -> bool {
+        self.0 & 0xff00 == 0
+    }
+
+    fn take(self, bits: &mut Bits<'_>) -> usize {
+        let word = bits.take(self.all_bits());
+        if self.is_literal() { self.base() } else { self.value(word) }
     }
 
     #[inline(always)]
-    fn is_literal(&self) -> bool {
-        self.code_bits == 0
+    fn value(self, word: u64) -> usize {
+        self.base() + low_bits(word, self.all_bits()).wrapping_shr(self.0 >> 8) as usize
     }
 
     #[inline(always)]
-    fn value(&self, word: u64) -> usize {
-        usize::from(self.base) + low_bits(word, self.all_bits).wrapping_shr(self.code_bits.into()) as usize
-    }
-
-    #[inline(always)]
-    fn skip(&self, word: u64) -> u64 {
-        word.wrapping_shr(self.all_bits.into())
+    fn skip(self, word: u64) -> u64 {
+        word.wrapping_shr(self.0)
     }
 }
 
@@ -75,7 +84,7 @@ impl Tables {
 
     pub fn set(&mut self, codes: [Code; 2]) {
         codes[0].tabulate(&mut self.main, Entry::NO_LENGTH, |symbol, bits| match symbol {
-            ..END_OF_BLOCK => Entry { all_bits: bits, code_bits: 0, base: symbol as u16 },
+            ..END_OF_BLOCK => Entry::new(bits, 0, symbol as u16),
             _ => LENGTHS.get(symbol.wrapping_sub(FIRST_LENGTH)).map_or(Entry::NO_LENGTH, |&span| Entry::of(span, bits)),
         });
         codes[1].tabulate(&mut self.distances, Entry::NO_DISTANCE, |symbol, bits| {
@@ -90,7 +99,7 @@ impl Tables {
         let [main, distances] = &self.codes;
         let length = match look_up(&self.main, bits.peek()) {
             entry if entry.is_literal() => return Ok(Symbol::Literal(entry.take(bits) as u8)),
-            entry if entry.all_bits > 0 => entry.take(bits),
+            entry if entry.all_bits() > 0 => entry.take(bits),
             _ => match main.take(bits)? {
                 literal @ ..END_OF_BLOCK => return Ok(Symbol::Literal(literal as u8)),
                 END_OF_BLOCK => return Ok(Symbol::End),
@@ -98,7 +107,7 @@ impl Tables {
             },
         };
         let distance = match look_up(&self.distances, bits.peek()) {
-            entry if entry.all_bits > 0 => entry.take(bits),
+            entry if entry.all_bits() > 0 => entry.take(bits),
             _ => distances.take(bits).and_then(|symbol| {
                 Ok(bits.take_span(*DISTANCES.get(symbol).ok_or(Damage("a distance is invalid"))?))
             })?,
@@ -115,37 +124,39 @@ fn look_up<const N: usize>(table: &[Entry; N], word: u64) -> Entry {
 /// Decodes symbols up to one that is not in the tables, is damaged, or is near the end of the input or of the output.
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
 pub(super) fn take_many(tables: &Tables, input: &mut Bits<'_>, output: &mut Output<'_>) {
-    // These copies stay in registers.
-    let (mut bits, mut written) = (*input, Output { bytes: output.bytes, position: output.position });
-    // A look-up uses what is left of the last word, so that it need not wait for the next.
-    let mut entry = look_up(&tables.main, bits.peek());
+    let Some(mut bits) = Held::of(input) else { return };
+    // This copy stays in registers.
+    let mut written = Output { bytes: output.bytes, position: output.position };
+    // A look-up uses what is left of the last word, so that it need not wait for the refill.
+    let mut entry = look_up(&tables.main, bits.word);
     'words: while let Some(mut room) = Room::of(&mut written)
-        && let Some(mut word) = bits.word()
+        && bits.refill()
     {
         if entry.is_literal() {
             'literals: {
                 for _ in 0..room::LITERALS {
-                    room.put_literal(entry.base as u8);
-                    bits.position += u64::from(entry.all_bits);
-                    word = entry.skip(word);
-                    entry = look_up(&tables.main, word);
+                    room.put_literal(entry.base() as u8);
+                    bits.skip(entry.0);
+                    entry = look_up(&tables.main, bits.word);
                     if !entry.is_literal() {
                         break 'literals;
                     }
                 }
                 continue 'words;
             }
-            let Some(next) = bits.word() else { break };
-            word = next;
+            if !bits.refill() {
+                break;
+            }
         }
-        let rest = entry.skip(word);
+        let rest = entry.skip(bits.word);
         let far = look_up(&tables.distances, rest);
         let next = look_up(&tables.main, far.skip(rest));
-        if !room.put_match(far.value(rest), entry.value(word)) {
+        if !room.put_match(far.value(rest), entry.value(bits.word)) {
             break;
         }
-        bits.position += u64::from(entry.all_bits) + u64::from(far.all_bits);
+        bits.skip(entry.0);
+        bits.skip(far.0);
         entry = next;
     }
-    (*input, output.position) = (bits, written.position);
+    (input.position, output.position) = (bits.position(), written.position);
 }
