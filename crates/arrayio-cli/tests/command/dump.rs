@@ -14,6 +14,8 @@ pub fn listed_fixtures(folder: &str) -> Vec<String> {
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path().to_str().unwrap().to_owned();
         match path.strip_suffix(".jsonl") {
+            // NumPy's `long double` is the machine's own, and these are x86's.
+            Some(file) if file.ends_with("long_double.npy") && !cfg!(target_arch = "x86_64") => {}
             Some(file) if Path::new(file).exists() => files.push(file.to_owned()),
             _ if Path::new(&path).is_dir() => files.extend(listed_fixtures(&path)),
             _ => {}
