@@ -6,6 +6,7 @@ use std::os::unix::fs::FileExt;
 use anyhow::{Context, Result, bail};
 use arrayio::{ReadArray, h5, npy};
 use bench_harness::{Digest, Task};
+use libdeflater::Decompressor;
 use memmap2::{Advice, MmapMut};
 use rayon::prelude::*;
 
@@ -13,6 +14,7 @@ pub fn run(task: &Task) -> Result<()> {
     match task.operation.as_str() {
         "npy-read" => read_at_once(task),
         "npz-read" => inflate_members(task),
+        "kind-read" => inflate_chunks(task),
         "h5-rows" => read_each_row(task),
         "h5-column" => pick_column(task),
         other => bail!("{other} has no bare loop"),
@@ -48,7 +50,7 @@ fn inflate_members(task: &Task) -> Result<()> {
     }
     let inflate = |&(stored, len): &(&[u8], usize)| {
         let mut result = huge_pages(len)?;
-        libdeflater::Decompressor::new().deflate_decompress(stored, &mut result)?;
+        Decompressor::new().deflate_decompress(stored, &mut result)?;
         Ok(result)
     };
     let feed = |digest: &mut Digest, member: &MmapMut| {
@@ -61,11 +63,42 @@ fn inflate_members(task: &Task) -> Result<()> {
     )
 }
 
-/// One system call for each row, into one buffer. The chunk index is not read.
+/// libdeflate on the chunks of a matrix that they divide evenly, on all cores, and a copy of their rows into place.
+fn inflate_chunks(task: &Task) -> Result<()> {
+    let data = h5::File::open(&task.input)?.dataset("data")?;
+    let (chunks, shape, size) = (data.chunks()?, data.chunk_shape().context("no chunks")?, data.dtype().size());
+    let (rows, width, row_len) = (shape[0] as usize, shape[1] as usize * size, data.shape()[1] as usize * size);
+    let read = || {
+        let (file, mut result) = (File::open(&task.input)?, huge_pages(data.shape()[0] as usize * row_len)?);
+        result.par_chunks_mut(rows * row_len).zip(chunks.par_chunks(row_len / width)).try_for_each(
+            |(band, chunks)| {
+                let (mut decoder, mut stored, mut plain) = (Decompressor::new(), Vec::new(), vec![0; rows * width]);
+                for (column, range) in chunks.iter().map(h5::Chunk::byte_range).enumerate() {
+                    stored.resize((range.end - range.start) as usize, 0);
+                    file.read_exact_at(&mut stored, range.start)?;
+                    decoder.zlib_decompress(&stored, &mut plain)?;
+                    for (to, from) in band.chunks_mut(row_len).zip(plain.chunks(width)) {
+                        to[column * width..][..width].copy_from_slice(from);
+                    }
+                }
+                anyhow::Ok(())
+            },
+        )?;
+        Ok(result)
+    };
+    task.time(read, |digest, result| digest.numbers(result))
+}
+
+/// One system call for each row, into one buffer. The nodes of the index, which lie between the chunks and are nearly
+/// all needed, are read and kept, but not searched.
 fn read_each_row(task: &Task) -> Result<()> {
     let chunks = h5::File::open(&task.input)?.dataset("data")?.chunks()?;
+    let gaps = chunks.windows(2).map(|pair| pair[0].byte_range().end..pair[1].byte_range().start);
+    let nodes: Vec<_> = gaps.filter(|gap| !gap.is_empty()).collect();
     let read = || {
         let (file, mut row) = (File::open(&task.input)?, Vec::new());
+        let mut index: Vec<_> = nodes.iter().map(|node| vec![0; (node.end - node.start) as usize]).collect();
+        index.iter_mut().zip(&nodes).try_for_each(|(bytes, node)| file.read_exact_at(bytes, node.start))?;
         task.sum_rows(chunks.len(), |at, digest| {
             let range = chunks[at].byte_range();
             row.resize((range.end - range.start) as usize, 0);

@@ -28,7 +28,8 @@ class Workload:
 def on_kind(kind: str, action: str, one_thread: bool = False) -> Workload:
     name = f"{kind}-{action}{'-one-thread' * one_thread}"
     output = ".h5" if action == "write" else None
-    return Workload(name, f"kind-{action}", f"{kind}.h5", output=output, one_thread=one_thread)
+    has_floor = name == "embeddings-read"
+    return Workload(name, f"kind-{action}", f"{kind}.h5", output=output, one_thread=one_thread, has_floor=has_floor)
 
 
 # These run from Python too, and not on the peers.
