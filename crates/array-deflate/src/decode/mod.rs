@@ -60,21 +60,15 @@ struct Place {
 pub struct Decoder {
     place: Place,
     tables: Box<Tables>,
-    steps: Box<Steps>,
-    goes_in_steps: bool,
+    /// Only for a block that suits them.
+    steps: Option<Box<Steps>>,
     /// A fixed block can be ten bits long, which does not pay for new tables.
     has_fixed_codes: bool,
 }
 
 impl Default for Decoder {
     fn default() -> Self {
-        Self {
-            place: Place::default(),
-            tables: Tables::new(),
-            steps: Steps::new(),
-            goes_in_steps: false,
-            has_fixed_codes: false,
-        }
+        Self { place: Place::default(), tables: Tables::new(), steps: None, has_fixed_codes: false }
     }
 }
 
@@ -131,11 +125,11 @@ impl Decoder {
             FIXED if self.has_fixed_codes => {}
             FIXED => {
                 self.tables.set([Code::new(&FIXED_MAIN)?, Code::new(&FIXED_DISTANCE)?]);
-                (self.has_fixed_codes, self.goes_in_steps) = (true, false);
+                (self.has_fixed_codes, self.steps) = (true, None);
             }
             DYNAMIC => {
                 let codes = header::take_codes(bits)?;
-                self.goes_in_steps = bits.rest().len() >= steps::WORTHWHILE_INPUT && self.steps.set(&codes);
+                self.steps = Steps::of(&codes, bits.rest().len());
                 self.tables.set(codes);
                 self.has_fixed_codes = false;
             }
@@ -156,10 +150,9 @@ impl Decoder {
 
     fn decode_symbols(&mut self, bits: &mut Bits<'_>, output: &mut Output<'_>) -> Result<Option<Stop>, Damage> {
         loop {
-            if self.goes_in_steps {
-                steps::take_many(&self.steps, bits, output);
-            } else {
-                symbols::take_many(&self.tables, bits, output);
+            match &self.steps {
+                Some(steps) => steps::take_many(steps, bits, output),
+                None => symbols::take_many(&self.tables, bits, output),
             }
             let mut ahead = *bits;
             let symbol = self.tables.take_one(&mut ahead);

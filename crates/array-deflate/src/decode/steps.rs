@@ -12,7 +12,7 @@ use super::room::{Room, SHORT};
 use crate::alphabet::{DISTANCES, END_OF_BLOCK, FIRST_LENGTH, LENGTHS};
 
 /// Fewer bytes do not pay for the table.
-pub(super) const WORTHWHILE_INPUT: usize = 4096;
+const WORTHWHILE_INPUT: usize = 4096;
 
 const INDEX_BITS: u8 = 11;
 const PATTERNS: usize = 1 << INDEX_BITS;
@@ -86,29 +86,28 @@ fn matches([main, distances]: &[Code; 2]) -> impl Iterator<Item = (usize, Step)>
 pub(super) struct Steps([Step; PATTERNS]);
 
 impl Steps {
-    pub fn new() -> Box<Self> {
-        Box::new(Self([Step::OTHER; _]))
-    }
-
-    /// Returns false, and leaves the table, unless this loop suits the codes.
-    pub fn set(&mut self, codes: &[Code; 2]) -> bool {
+    /// `None` unless this loop suits the codes, and enough input is left.
+    pub fn of(codes: &[Code; 2], input_len: usize) -> Option<Box<Self>> {
+        if input_len < WORTHWHILE_INPUT {
+            return None;
+        }
         // A symbol is about as frequent as the patterns that start with its word.
         let literals = || codes[0].words(INDEX_BITS).filter(|word| word.symbol < END_OF_BLOCK);
         let of_literals: usize = literals().map(|word| PATTERNS >> word.bits).sum();
         let of_matches = || matches(codes).map(|(_, step)| PATTERNS >> step.code_bits).sum::<usize>();
         if of_literals > PATTERNS * 7 / 8 || of_literals + of_matches() < PATTERNS * 15 / 16 {
-            return false;
+            return None;
         }
-        self.0.fill(Step::OTHER);
+        let mut steps = Box::new(Self([Step::OTHER; _]));
         for (pattern, step) in matches(codes) {
-            self.0[pattern..].iter_mut().step_by(1 << step.code_bits).for_each(|entry| *entry = step);
+            steps.0[pattern..].iter_mut().step_by(1 << step.code_bits).for_each(|entry| *entry = step);
         }
         for literal in literals() {
             for rest in 0..PATTERNS >> literal.bits {
-                self.0[literal.pattern | rest << literal.bits] = Step::of_literal(literal, self.0[rest]);
+                steps.0[literal.pattern | rest << literal.bits] = Step::of_literal(literal, steps.0[rest]);
             }
         }
-        true
+        Some(steps)
     }
 }
 
