@@ -33,8 +33,8 @@ def temperatures(scale: int) -> np.ndarray:
     return np.asarray(np.round(exact * 128) / 128, "<f4")
 
 
-def save_dataset(path: Path, data: np.ndarray, layout: dict[str, Any] | None = None) -> None:
-    with h5py.File(path, "w") as file:
+def save_dataset(path: Path, data: np.ndarray, layout: dict[str, Any] | None = None, h5: Any = h5py) -> None:
+    with h5.File(path, "w") as file:
         file.create_dataset("data", data=data, **layout or {})
 
 

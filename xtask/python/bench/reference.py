@@ -75,11 +75,7 @@ def prepare(operation: str, path: Path, output: Path, scale: int, h5: Any = h5py
         with h5.File(path) as file:
             return take(file["data"])
 
-    def write_kind() -> None:
-        with h5.File(output, "w") as file:
-            file.create_dataset("data", data=values, **KINDS[path.stem].layout)
-
-    values = from_dataset(lambda data: data[...]) if operation == "kind-write" else None
+    values = from_dataset(lambda data: data[...]) if operation == "kind-write" else np.empty(0)
     field = np.load(path) if "write" in operation and path.suffix == ".npy" else np.empty(0)
     operations: dict[str, Callable[[], Any]] = {
         # Results are native numbers in C order for everyone; for ordinary files this copies nothing.
@@ -104,7 +100,7 @@ def prepare(operation: str, path: Path, output: Path, scale: int, h5: Any = h5py
         "h5-write-tree": lambda: inputs.save_tree(output, scale),
         "kind-read": lambda: from_dataset(lambda data: data[...]),
         "kind-rows": lambda: from_dataset(lambda data: first_bytes_of_rows(data, 300 * scale)),
-        "kind-write": write_kind,
+        "kind-write": lambda: inputs.save_dataset(output, values, KINDS[path.stem].layout, h5),
     }
     operations |= {f"h5-read-{name}": lambda: from_dataset(lambda data: data[...]) for name in ("f64", "i16", "u8")}
     operations |= dict.fromkeys(editing.EDITS, lambda: editing.edit(operation, output, scale))
