@@ -9,7 +9,6 @@ mod fuzz;
 mod hdf5;
 mod process;
 mod python;
-mod release;
 mod workspace;
 
 use anyhow::Result;

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
@@ -35,4 +35,10 @@ pub fn module(name: &str) -> Result<Command> {
     let mut command = Command::new(environment()?.join("bin/python"));
     command.env("PYTHONPATH", workspace::path("xtask/python")).args(["-m", name]);
     Ok(command)
+}
+
+/// PyPI's PyTables lacks the LZO filter, so the system's is used.
+pub fn require_pytables() -> Result<()> {
+    process::run(Command::new("/usr/bin/python3").args(["-I", "-c", "import tables"]).stderr(Stdio::null()))
+        .context("Debian's PyTables is needed: sudo apt-get install python3-tables")
 }

@@ -44,8 +44,8 @@ def references_old(file: Any) -> None:
     file["in_record"] = np.array([(1, grid.ref)], [("id", "u1"), ("target", h5py.ref_dtype)])
 
 
-@fixture("1.12")
-def references_new(file: Any) -> None:
+@script
+def references_new() -> None:
     def store(name: str, function: str, calls: list[tuple[Any, ...]]) -> None:
         """The last reference of each dataset stays null."""
         buffers = [ctypes.create_string_buffer(libhdf5.REFERENCE_SIZE) for _ in range(len(calls) + 1)]
@@ -54,9 +54,16 @@ def references_new(file: Any) -> None:
         stored = libhdf5.predefined_type("STD_REF")
         typed(file, name, stored, np.array([buffer.raw for buffer in buffers], f"V{libhdf5.REFERENCE_SIZE}"), stored)
 
-    store("objects", "H5Rcreate_object", [(path.encode(),) for path in targets(file)])
-    store("regions", "H5Rcreate_region", [(b"group/grid", space) for space in regions(file["group/grid"])])
-    store("attributes", "H5Rcreate_attr", [(b"group/grid", b"units")])
+    with create("references_new.h5", "1.12") as file:
+        store("objects", "H5Rcreate_object", [(path.encode(),) for path in targets(file)])
+        store("regions", "H5Rcreate_region", [(b"group/grid", space) for space in regions(file["group/grid"])])
+        store("attributes", "H5Rcreate_attr", [(b"group/grid", b"units")])
+        start = file["objects"].id.get_offset()
+        count = len(file["objects"])
+    # An object reference takes 11 of its 18 bytes. The rest is what was in memory, which differs from run to run.
+    elements = np.memmap("references_new.h5", "u1", "r+", offset=start, shape=(count, 18))
+    elements[:, 11:] = 0
+    elements.flush()
 
 
 @fixture()

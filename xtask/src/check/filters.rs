@@ -29,6 +29,7 @@ pub struct Options {
 
 pub fn compare(options: &Options) -> Result<()> {
     let features = if options.zfp_sys { "all-filters,zfp-sys" } else { "all-filters" };
+    python::require_pytables()?;
     python::environment_with("requirements-filters.txt")?;
     let mut script = python::module("filters.check")?;
     script.args(["--seeds", &options.seeds.to_string()]);

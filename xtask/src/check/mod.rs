@@ -12,7 +12,6 @@ mod read_costs;
 mod remote;
 mod salvage;
 mod scale;
-mod semver;
 mod valgrind;
 mod wasm;
 
@@ -86,8 +85,6 @@ pub enum Check {
     Valgrind(valgrind::Options),
     /// Run the WebAssembly modules under node; `.ci/release wasm` builds them
     Wasm { modules: PathBuf },
-    /// Compare the public API with that of the release
-    Semver(semver::Options),
     /// Package every crate; outside the checkout, install the command and run the examples and one-crate projects
     Packages,
 }
@@ -119,7 +116,6 @@ pub fn run(check: Check) -> Result<()> {
         Check::Salvage { cuts } => salvage::run(cuts),
         Check::Valgrind(options) => valgrind::run(&options),
         Check::Wasm { modules } => wasm::run(&modules),
-        Check::Semver(options) => semver::run(&options),
         Check::Packages => packages::run(),
     }
 }
