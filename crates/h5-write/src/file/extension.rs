@@ -5,15 +5,14 @@
 
 use array_core::Result;
 use array_core::internal::ensure;
-use h5_format::free_space::Class;
 use h5_format::message::{BTreeK, CacheImage, FileSpaceInfo, MessageFlags, MessageType};
 use h5_format::object_header::{HeaderFormat, Prefix};
 use h5_format::{Address, Decoder, Encoder};
 use h5_read::editing::Header;
 
-use super::manager::{self, Manager};
+use super::manager::Manager;
 use super::messages::{Messages, blocks_of};
-use super::{Content, Disk, Extent, Ranges, SECTOR, encoded};
+use super::{Content, Disk, Extent, SECTOR, encoded, saved_space};
 
 const FORMAT: HeaderFormat = HeaderFormat::V2 { attribute_order_tracked: false, attribute_order_indexed: false };
 
@@ -94,6 +93,7 @@ impl Extension {
                 }?;
             }
             self.managers.extend(manager.blocks(disk));
+            self.has_changed |= manager.endangers_libhdf5();
         }
         Ok(())
     }
@@ -108,6 +108,10 @@ impl Extension {
 
     pub fn mark_changed(&mut self) {
         self.has_changed = true;
+    }
+
+    pub fn has_changed(&self) -> bool {
+        self.has_changed
     }
 
     /// The first commit unlinks the managers, since their lists would be wrong after a crash.
@@ -162,39 +166,18 @@ impl Extension {
         if self.persistent.is_none() || !self.has_committed {
             return Ok(false);
         }
-        let kinds: &[_] = match disk.space.is_paged() {
-            true => &[FileSpaceInfo::METADATA, FileSpaceInfo::RAW_DATA, FileSpaceInfo::WHOLE_PAGES],
-            false => &[FileSpaceInfo::RAW_DATA],
-        };
-        // All room is taken first, since taking it changes the lists. Each block can add a hole or two.
-        let added_holes = 2 * (self.blocks.len() + 2 * kinds.len() + 1);
+        let retired_blocks = self.blocks().count();
         self.release(disk)?;
         let messages = self.messages(disk)?;
         let block = disk.allocate(encoded(disk.sizes(), |e| encode(&messages, e)).len() as u64)?;
-        let reserve = |&kind| manager::Room::reserve(holes(kind, disk).0.len() + added_holes, disk);
-        let rooms = kinds.iter().map(reserve).collect::<Result<Vec<_>>>()?;
-        disk.space.free_retired()?;
-        disk.space.trim();
-        for (&kind, room) in kinds.iter().zip(rooms) {
-            let (holes, class) = holes(kind, disk);
-            let address = room.fill(&holes.by_size().collect::<Vec<_>>(), class, disk)?;
-            self.persistent.iter_mut().for_each(|info| info.managers[kind] = Some(address));
+        for (position, address) in saved_space::save(retired_blocks, disk)? {
+            self.persistent.iter_mut().for_each(|info| info.managers[position] = Some(address));
         }
         self.persistent.iter_mut().for_each(|info| info.end_at_saving = Some(Address(disk.space.end())));
         let messages = self.messages(disk)?;
         disk.write(block.address, &encoded(disk.sizes(), |e| encode(&messages, e)))?;
         self.moved_to(Some(block), disk);
         Ok(true)
-    }
-}
-
-/// What the manager at a position in [`FileSpaceInfo::managers`] lists.
-fn holes(position: usize, disk: &Disk) -> (&Ranges, Class) {
-    match position {
-        _ if !disk.space.is_paged() => (disk.space.holes(), Class::PLAIN),
-        FileSpaceInfo::METADATA => (disk.space.small_holes(Content::Metadata), Class::SMALL),
-        FileSpaceInfo::RAW_DATA => (disk.space.small_holes(Content::RawData), Class::SMALL),
-        _ => (disk.space.holes(), Class::LARGE),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Loads and saves free-space managers, those of the file and those of fractal heaps (section III.H).
 //!
-//! libhdf5 fails if its first change to a list with room to spare makes the list fill that room exactly. So the list of a
-//! heap has no spare room, and that of a file has far more than one change adds.
+//! A list has neither room to spare nor padding. With room to spare, libhdf5 fails and can ruin the file if it first
+//! changes the list while it flushes or closes. In a padded list, libhdf5 1.10 puts the checksum in the wrong place.
 
 use std::ops::Range;
 
@@ -31,6 +31,11 @@ impl Manager {
     fn load(address: Address, client: Client, disk: &Disk) -> Result<Self> {
         let header = disk.decode("free-space manager", header_block(address, disk), |d| Header::decode(d, client))?;
         Ok(Self { address, header })
+    }
+
+    /// Files from the first releases have room to spare.
+    pub fn endangers_libhdf5(&self) -> bool {
+        self.header.sections.is_some() && self.header.sections_room > self.header.sections_size
     }
 
     fn list_block(&self) -> Option<Extent> {
@@ -81,29 +86,4 @@ impl Manager {
 
 fn header_block(address: Address, disk: &Disk) -> Extent {
     Extent::new(address, Header::size(disk.sizes()) as u64)
-}
-
-/// The blocks for a manager of the file, taken before its list is known.
-pub struct Room {
-    header: Extent,
-    list: Extent,
-}
-
-impl Room {
-    pub fn reserve(most_sections: usize, disk: &mut Disk) -> Result<Self> {
-        // A section has a count, a size, a start and a class, and the list's own fields take less than one section.
-        const MAX_SECTION_SIZE: u64 = 3 * 8 + 1;
-        let header = disk.allocate(Header::size(disk.sizes()) as u64)?;
-        Ok(Self { header, list: disk.allocate((most_sections as u64 + 1) * MAX_SECTION_SIZE)? })
-    }
-
-    /// `sections` come with the smallest first. Returns the manager's address.
-    pub fn fill(self, sections: &[Range<u64>], class: Class, disk: &mut Disk) -> Result<Address> {
-        let mut header = Header::of_file(disk.sizes());
-        let list = encoded(disk.sizes(), |e| header.encode_sections(sections, class, self.header.address, e));
-        (header.sections, header.sections_room) = (Some(self.list.address), self.list.size);
-        disk.write(self.list.address, &list)?;
-        disk.write(self.header.address, &encoded(disk.sizes(), |e| header.encode(e)))?;
-        Ok(self.header.address)
-    }
 }

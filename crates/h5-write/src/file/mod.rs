@@ -12,6 +12,7 @@ mod open;
 mod overlay;
 mod pointers;
 mod ranges;
+mod saved_space;
 mod space;
 mod storage;
 mod survey;

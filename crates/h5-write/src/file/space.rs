@@ -121,6 +121,10 @@ impl Space {
         self.alignment.filter(|alignment| size >= alignment.threshold.max(1)).map(|alignment| alignment.interval)
     }
 
+    pub fn page_size(&self) -> Option<u64> {
+        self.page_size
+    }
+
     pub fn is_paged(&self) -> bool {
         self.page_size.is_some()
     }
