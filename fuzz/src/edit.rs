@@ -26,7 +26,7 @@ impl Target for Edit {
 }
 
 fn reading() -> OpenOptions {
-    File::options().limits(limits())
+    File::options().fill_missing(true).limits(limits())
 }
 
 fn edit(input: &[u8]) -> Result<()> {

@@ -8,6 +8,7 @@ mod os;
 pub use array_derive::Element;
 pub use engine::cancel::cancellable;
 pub use engine::read::{Block, Blocks, Decoded, Projection, ReadArray, Rechunked, Slice};
+pub use engine::single_thread::single_threaded;
 pub use engine::source::{MemorySource, Source};
 pub use model::array::{Array, ArrayView};
 pub use model::dtype::{
@@ -25,6 +26,7 @@ pub use model::selection::{Selection, Selector};
 pub use model::shape::ToShape;
 pub use model::value::{Record, Value, Values};
 pub use os::{
+    close::check_close,
     file_source::FileSource,
     mapping::{Mapping, MappingMut},
     output_file::OutputFile,
@@ -46,16 +48,17 @@ pub mod internal {
     pub use crate::model::element::{Storable, derive, view, view_mut};
     pub use crate::model::error::Context;
     pub use crate::model::heap::{Heap, Resolve, Store, for_each_pointer};
+    pub use crate::model::home::Home;
     pub use crate::model::raw::RawArray;
     pub use crate::model::reference::Referent;
     pub use crate::model::selection::{Axis, Plan};
     pub use crate::model::shape::{Dims, byte_count, element_count, slab_shape, strides};
     pub use crate::model::text_widths::TextWidths;
     pub use crate::os::{
-        atomic_file::{AtomicFile, Existing},
         fork::PerProcess,
-        lock::{FileLock, Locking},
+        lock::{LockedFile, Locking, has_our_writer, refuse_foreign_writer},
         positional::{read_exact_at, write_all_at},
+        writer_file::{Existing, WriterFile},
     };
     pub use crate::{__bail as bail, __ensure as ensure, __error as error};
 

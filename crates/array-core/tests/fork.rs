@@ -7,7 +7,7 @@ use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Barrier;
 
-use array_core::internal::{Locking, parallel};
+use array_core::internal::{Locking, WriterFile, parallel};
 use array_core::{DynArray, OutputFile, ReadArray, Result};
 
 const THREADS: usize = 3;
@@ -63,12 +63,12 @@ fn files_of_the_parent_are_left_alone() -> Result<()> {
     });
     unfinished.unwrap().finish()?;
 
-    let mut editor = Some(Locking::Required.open_to_edit(&path)?);
+    let mut editor = Some(WriterFile::edit(&path, Locking::Required)?);
     in_child(|| {
         drop(editor.take());
         Ok(())
     });
-    assert!(Locking::Required.open_to_edit(&path).is_err());
+    assert!(WriterFile::edit(&path, Locking::Required).is_err());
     Ok(())
 }
 

@@ -33,6 +33,8 @@ pub struct Context {
     /// Whether the subcommand has `--decode`, and has neither got it nor pointed to it.
     pub owes_decoding_hint: Cell<bool>,
     pub writes_bfloat16: Cell<bool>,
+    /// Whether a copy takes the place of its original, and so must lose nothing.
+    pub replaces_input: Cell<bool>,
     failures: Cell<u64>,
     differences: Cell<u64>,
 }
@@ -48,6 +50,7 @@ impl Context {
             memory,
             owes_decoding_hint,
             writes_bfloat16,
+            replaces_input: Cell::new(false),
             failures,
             differences,
         }
@@ -61,7 +64,19 @@ impl Context {
     }
 
     pub fn open(&self, argument: &OsStr) -> Result<Input> {
-        self.opener.open(argument)
+        let input = self.opener.open(argument)?;
+        if input.has_more_arrays() {
+            self.note(&format!("{}: more arrays follow the first, and are not read", input.name));
+        }
+        Ok(input)
+    }
+
+    /// For a subcommand whose result stands for the whole file, unless it is given a `part`.
+    pub fn open_whole(&self, argument: &OsStr, part: Option<&OsStr>) -> Result<Input> {
+        match part {
+            Some(part) if part != "/" => self.open(argument),
+            _ => self.opener.open(argument)?.whole(),
+        }
     }
 
     pub fn hdf5_options(&self) -> h5::OpenOptions {
@@ -116,8 +131,10 @@ impl Context {
             self.note(&format!("{place}: {name} is not applied, since the variable's type cannot hold its value"));
         }
         // Any other trouble with a source is the error of the read that needs it.
-        for source in dataset.missing_sources().unwrap_or_default() {
-            self.note(&format!("{place}: {source}"));
+        if self.settings.safety.fills_missing() {
+            for source in dataset.missing_sources().unwrap_or_default() {
+                self.note(&format!("{place}: {source}"));
+            }
         }
     }
 

@@ -72,5 +72,10 @@ fn run(command: Command, context: &Context) -> Result<()> {
     context.start_threads()?;
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     command.run(context, &mut out)?;
-    Ok(out.flush()?)
+    out.flush()?;
+    #[cfg(unix)]
+    if let Ok(descriptor) = std::os::fd::AsFd::as_fd(out.get_ref()).try_clone_to_owned() {
+        arrayio::check_close(&descriptor.into())?;
+    }
+    Ok(())
 }

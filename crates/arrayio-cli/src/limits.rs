@@ -1,6 +1,6 @@
 //! The flags that loosen or tighten what a file may ask for.
 
-use arrayio::h5::{self, OtherFiles};
+use arrayio::h5::{self, Locking, OtherFiles};
 use arrayio::{File, Limit, Limits, OpenOptions};
 
 const NAMES: [(&str, Limit); 8] = [
@@ -14,6 +14,15 @@ const NAMES: [(&str, Limit); 8] = [
     ("repeated-bytes", Limit::RepeatedBytes),
 ];
 
+/// What the library's messages recommend, and the flags for that.
+const FLAGS: [(&str, &str); 5] = [
+    ("OpenOptions::other_files", "--other-files"),
+    ("OpenOptions::salvage", "`convert --salvage`"),
+    ("OpenOptions::fill_missing", "--fill-missing"),
+    ("Locking::Off", "--read-locked"),
+    ("`storage_for`", "--storage-for"),
+];
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Safety {
@@ -25,15 +34,27 @@ pub struct Safety {
     /// Which files an HDF5 file may open: never, own-folder, anywhere, or a folder's path
     #[arg(long, global = true, value_name = "WHERE", default_value = "own-folder", value_parser = other_files)]
     other_files: OtherFiles,
+    /// Read fill values for a missing source of a virtual dataset, and zeros for the rest of an external file that is too short
+    #[arg(long, global = true)]
+    fill_missing: bool,
+    /// Read a file that libhdf5 has locked for writing, which can show zeros for what it has not flushed
+    #[arg(long, global = true)]
+    read_locked: bool,
 }
 
 impl Safety {
     pub fn options(&self) -> OpenOptions {
-        File::options().limits(self.limits()).other_files(self.other_files.clone())
+        let options = File::options().limits(self.limits()).other_files(self.other_files.clone());
+        if self.read_locked { options.locking(Locking::Off) } else { options }.fill_missing(self.fill_missing)
     }
 
     pub fn hdf5_options(&self) -> h5::OpenOptions {
-        h5::File::options().limits(self.limits()).other_files(self.other_files.clone())
+        let options = h5::File::options().limits(self.limits()).other_files(self.other_files.clone());
+        if self.read_locked { options.locking(Locking::Off) } else { options }.fill_missing(self.fill_missing)
+    }
+
+    pub fn fills_missing(&self) -> bool {
+        self.fill_missing
     }
 
     fn limits(&self) -> Limits {
@@ -71,5 +92,5 @@ pub fn with_flags(message: String) -> String {
     let message = NAMES.iter().fold(message, |message, (name, limit)| {
         message.replace(&format!("Limits::with(Limit::{limit:?}, ..)"), &format!("--limit {name}=N"))
     });
-    message.replace("OpenOptions::other_files", "--other-files").replace("OpenOptions::salvage", "`convert --salvage`")
+    FLAGS.iter().fold(message, |message, (call, flag)| message.replace(call, flag))
 }

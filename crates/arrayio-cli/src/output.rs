@@ -28,15 +28,15 @@ impl Replacing {
 
     /// For a file that only describes `inputs`, and so must not replace one of them, even with `--force`.
     pub fn output_beside(&self, path: &Path, inputs: &[OsString]) -> Result<Output> {
-        let is_input = inputs.iter().any(|input| is_same_file(path, Path::new(input)));
+        let is_input = inputs.iter().any(|input| is_same_file(path, input));
         ensure!(!is_input, "{} is also the input, which would be lost", path.display());
         self.output(path)
     }
 }
 
-/// Symbolic links are followed. Another hard link is another file here, since replacing it leaves this one as it is.
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+pub fn is_same_file(a: impl AsRef<Path>, b: impl AsRef<Path>) -> bool {
+    // Looking at a FIFO more closely would wait for its other end.
+    a.as_ref().is_file() && b.as_ref().is_file() && same_file::is_same_file(a, b).unwrap_or(false)
 }
 
 /// A file that is yet to be made. Without `--force`, one that appears in the meantime is not replaced either.

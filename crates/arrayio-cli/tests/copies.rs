@@ -28,7 +28,9 @@ fn a_missing_virtual_source_is_named() {
     let mut missing = datasets.flat_map(|dataset| dataset.missing_sources().unwrap());
     let source = missing.find(h5::MissingSource::is_file_missing).unwrap();
     for copy in ["a.h5", "a.npz"] {
-        sandbox.says(&["convert", &original, copy], 0, source.file_name());
+        sandbox.says(&["convert", &original, copy], 1, source.file_name());
+        assert!(!sandbox.path(copy).exists());
+        sandbox.says(&["convert", &original, copy, "--fill-missing"], 0, source.file_name());
     }
 }
 

@@ -12,6 +12,7 @@ mod per_process;
 mod response;
 mod runtime;
 mod schedule;
+mod settings;
 mod source;
 mod stores;
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use array_core::Result;
 use array_core::internal::Context;
 
-use crate::stores::{Setting, Stores};
+use crate::settings::Setting;
+use crate::stores::Stores;
 use crate::{RemoteSource, redact};
 
 /// Settings for opening a [`RemoteSource`]. Objects that are opened with the same options, or with clones of them,
@@ -26,7 +27,9 @@ pub struct OpenOptions {
 
 impl OpenOptions {
     /// Sets one of `object_store`'s configuration keys, such as `aws_endpoint`, `aws_access_key_id` or `timeout`, over
-    /// what the environment says. A store ignores keys that it does not know.
+    /// what the environment says. Any credential replaces all those of the environment, and an endpoint its endpoints.
+    /// With S3's credentials, the requests for an `http://` or `https://` URL are signed too. A key that the store does
+    /// not know fails [`open`](Self::open).
     ///
     /// By default a request fails after 30 seconds of silence (`read_timeout`), and may take any time in all (`timeout`).
     #[must_use]

@@ -61,6 +61,16 @@ impl OpenOptions {
         Self { hdf5: self.hdf5.salvage(salvage), ..self }
     }
 
+    /// Whether data that an HDF5 file lacks in other files reads as fill values; see [`h5::OpenOptions::fill_missing`].
+    pub fn fill_missing(self, fill: bool) -> Self {
+        Self { hdf5: self.hdf5.fill_missing(fill), ..self }
+    }
+
+    /// How an HDF5 file that is opened by its path is locked; see [`h5::OpenOptions::locking`].
+    pub fn locking(self, locking: h5::Locking) -> Self {
+        Self { hdf5: self.hdf5.locking(locking), ..self }
+    }
+
     /// Inflates an `.npz` archive on another back end than the default. For HDF5, see [`filters`](Self::filters).
     pub fn npz_backend(self, backend: npz::Backend) -> Self {
         Self { npz: self.npz.prefer(backend), ..self }

@@ -3,6 +3,8 @@
 use array_core::internal::{Dims, byte_count, error};
 use array_core::{DType, Result, ToShape};
 
+use crate::MissingValues;
+
 /// The shape and element type of a dataset's chunks.
 #[derive(Clone, Debug)]
 pub struct ChunkInfo {
@@ -11,6 +13,7 @@ pub struct ChunkInfo {
     byte_len: usize,
     /// Empty for zeros.
     fill_value: Vec<u8>,
+    pub(crate) missing: MissingValues,
 }
 
 impl ChunkInfo {
@@ -27,7 +30,7 @@ impl ChunkInfo {
             .ok()
             .filter(|&len| len <= usize::MAX / 4)
             .ok_or_else(|| error!(Limit, "a chunk of {bytes} bytes does not fit in memory"))?;
-        Ok(Self { shape, dtype, byte_len, fill_value: Vec::new() })
+        Ok(Self { shape, dtype, byte_len, fill_value: Vec::new(), missing: MissingValues::default() })
     }
 
     /// Sets the dataset's fill value: one element as stored, or nothing for zeros. Scale-offset keeps it exact.

@@ -1,7 +1,7 @@
 //! A writer's choice of filter.
 
 use array_core::internal::{Context, ensure};
-use array_core::{ByteOrder, DType, Result};
+use array_core::{ByteOrder, DType, Kind, Result};
 
 use crate::options::{bitshuffle, blosc, szip, zfp};
 use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, StoredFilter, Zfp, id, stage};
@@ -160,6 +160,16 @@ impl Codec {
         match (self.id(), self.given.client_values()) {
             (id::ZFP, &[zfp::RATE, _, low, high, ..]) => zfp::float(low, high) >= 8.0 * dtype.size() as f64,
             _ => false,
+        }
+    }
+
+    /// Whether it would change values of `dtype`; see [`StoredFilter::rounds`].
+    #[doc(hidden)]
+    pub fn rounds(&self, dtype: &DType) -> bool {
+        match (self.id(), self.given.client_values()) {
+            (id::SCALE_OFFSET, _) => matches!(dtype.kind(), Kind::Float(_)),
+            (id::ZFP, [zfp::REVERSIBLE, ..]) => false,
+            _ => self.given.rounds(),
         }
     }
 

@@ -7,6 +7,7 @@ mod codec;
 mod codecs;
 mod filter;
 mod id;
+mod missing;
 mod options;
 mod pipeline;
 mod planes;
@@ -21,6 +22,8 @@ pub use array_core::{ByteOrder, DType, Error, ErrorKind, Kind, Result};
 pub use chunk::ChunkInfo;
 pub use codec::Codec;
 pub use filter::{Call, Filter};
+#[doc(hidden)]
+pub use missing::MissingValues;
 pub use pipeline::{Pipeline, Scratch};
 #[doc(hidden)]
 pub use planes::Planes;

@@ -9,7 +9,7 @@ use crate::buffer::Buffer;
 use crate::codecs::fletcher32;
 use crate::filter::{Place, States};
 use crate::stage::{Action, Stage};
-use crate::{ChunkInfo, Codec, Planes, Registry, StoredFilter};
+use crate::{ChunkInfo, Codec, MissingValues, Planes, Registry, StoredFilter};
 
 /// A chunk's filter mask has one bit for each.
 const MAX_FILTERS: usize = 32;
@@ -90,6 +90,12 @@ impl Pipeline {
     #[must_use]
     pub fn with_max_shape(self, max_shape: &[u64]) -> Self {
         Self { max_shape: Some(max_shape.into()), ..self }
+    }
+
+    /// Tells the filters that round which numbers they must leave alone.
+    #[doc(hidden)]
+    pub fn set_missing_values(&mut self, missing: MissingValues) {
+        self.chunk.missing = missing;
     }
 
     /// The filters, in the order in which they are applied.

@@ -57,8 +57,17 @@ impl StoredFilter {
 
     /// Whether it is known to give back exactly what it was given.
     pub(crate) fn is_lossless(&self) -> bool {
-        let packs_integers = self.id == id::SCALE_OFFSET && self.values.first() == Some(&scale_offset::LEAST_BITS);
-        packs_integers || (!id::name(self.id).is_empty() && !id::rounds(self.id))
+        !id::name(self.id).is_empty() && !self.rounds()
+    }
+
+    /// Whether it is a built-in filter that changes values: ZFP unless it is reversible, or scale-offset on floats.
+    pub fn rounds(&self) -> bool {
+        match self.id {
+            id::SCALE_OFFSET => self.values.first() != Some(&scale_offset::LEAST_BITS),
+            #[cfg(feature = "zfp")]
+            id::ZFP => !crate::codecs::zfp::is_reversible(&self.values),
+            id => id::rounds(id),
+        }
     }
 
     pub(crate) fn is_optional(&self) -> bool {

@@ -90,10 +90,10 @@ pub fn encode(
     let body = &mut Encoder::new(&mut blob, e.sizes);
     match (kind, reference.referent()) {
         (_, None) => {}
-        (ReferenceKind::Object, Some(Referent { address, file: None, region: None, attribute: None })) => {
+        (ReferenceKind::Object, Some(Referent { address, file: None, region: None, attribute: None, .. })) => {
             e.address(Address(*address));
         }
-        (ReferenceKind::Region, Some(Referent { address, file: None, region: Some(region), attribute: None })) => {
+        (ReferenceKind::Region, Some(Referent { address, file: None, region: Some(region), attribute: None, .. })) => {
             let (collection, index) = store(body.address(Address(*address)).bytes(region).written())?;
             e.address(collection).u32(index);
         }

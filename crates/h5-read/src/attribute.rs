@@ -87,10 +87,11 @@ impl Attribute {
     /// Checks its elements and all that they point to, in time proportional to what is stored.
     ///
     /// # Errors
-    /// If reading it would fail for any reason but a lack of memory.
+    /// If reading it would fail for any reason but a lack of memory, or a reference in it dangles.
     pub fn verify(&self) -> Result<()> {
-        let check =
-            |owner: &Node| Pointers::new(owner.store()).check(self.element.dtype(), self.in_view_of(owner)?.bytes()?);
+        let check = |owner: &Node| {
+            Pointers::verifying(owner.container()).check(self.element.dtype(), self.in_view_of(owner)?.bytes()?)
+        };
         self.check_readable().and_then(|()| self.owner.read_steadily(&at_once, check)).context(|| self.error_place())
     }
 

@@ -9,6 +9,7 @@ use h5_format::message::{CacheImage, MessageType, Part, Shared, SharedMessageTab
 use h5_format::superblock::{self, SIGNATURE, Superblock};
 use h5_format::{Address, Decoder, shared_messages};
 
+use crate::File;
 use crate::group::FirstPaths;
 use crate::live::{Origin, State};
 use crate::options::Session;
@@ -24,11 +25,11 @@ pub(crate) struct Container {
     pub store: Store,
     pub name: String,
     /// Absolute. A file that is opened from a `Source` has none.
-    path: Option<PathBuf>,
+    pub path: Option<PathBuf>,
     pub superblock: Superblock,
     pub extension: Option<Header>,
     pub root: Header,
-    pub first_paths: OnceLock<FirstPaths>,
+    first_paths: OnceLock<FirstPaths>,
     pub source_files: SourceFiles,
 }
 
@@ -43,6 +44,7 @@ impl Container {
         }
         let mut store = parts::join(store, &superblock, path).context(|| &name)?;
         store.state = Some(state.clone());
+        store.home = state.origin.home.clone();
         if store.session.options.salvage {
             let salvage = store.salvage.insert(Box::default());
             superblock.root_table.into_iter().for_each(|table| salvage.remember_table(superblock.root, table));
@@ -84,13 +86,23 @@ impl Container {
     pub fn try_open_other(&self, name: &[u8]) -> Result<Option<Arc<Self>>> {
         let session = &self.store.session;
         let open = |path: PathBuf| {
-            Origin::open(session.options.open_file(&path)?, path.display().to_string(), Some(&path), session.clone())
+            Origin::open(
+                session.options.open_other_file(&path)?,
+                path.display().to_string(),
+                Some(&path),
+                session.clone(),
+            )
         };
         self.locate(name, IfMoved::LookBeside)?.map(open).transpose()
     }
 
     pub fn open_other(&self, name: &[u8]) -> Result<Arc<Self>> {
         self.try_open_other(name)?.ok_or_else(|| missing_file(name))
+    }
+
+    /// The first path of each object, which takes a walk of the whole file.
+    pub fn first_paths(self: &Arc<Self>) -> &FirstPaths {
+        self.first_paths.get_or_init(|| FirstPaths::new(&File::of(self.clone())))
     }
 
     /// Decodes the first message of a type that may be shared.

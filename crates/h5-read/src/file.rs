@@ -5,7 +5,7 @@ use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
 
-use array_core::internal::{Context, Input, error, owned};
+use array_core::internal::{Context, Input, bail, error, owned};
 use array_core::{Reference, Result, Source};
 use h5_format::message::{FileSpaceInfo, MessageFlags, MessageType};
 use h5_format::{Address, free_space};
@@ -18,7 +18,7 @@ use crate::{Group, Node, Object, OpenOptions, Region};
 /// An open HDF5 file. It dereferences to its root [`Group`].
 ///
 /// This and all other handles are cheap to clone, can be used from many threads at once, and keep the file open.
-/// They take no lock unless [asked to](OpenOptions::locking). If a writer changes the file, a dataset keeps its shape
+/// They hold no lock unless [asked to](OpenOptions::locking). If a writer changes the file, a dataset keeps its shape
 /// until it is [refreshed](crate::Dataset::refresh), and all else is read as it is by then.
 ///
 /// ```no_run
@@ -35,7 +35,7 @@ impl File {
     /// Opens a file with the default [`OpenOptions`].
     ///
     /// # Errors
-    /// If it cannot be opened, is not HDF5, or is truncated.
+    /// If it cannot be opened, is not HDF5, is truncated, or libhdf5 has locked it for writing.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::options().open(path)
     }
@@ -121,12 +121,15 @@ impl File {
     /// owner.
     ///
     /// # Errors
-    /// If the reference is null, or its target is gone or in a file that may not be opened.
+    /// If the reference is null or was read from another file, or its target is gone or in a file that may not be opened.
     pub fn dereference(&self, reference: &Reference) -> Result<Object> {
         let open = || {
             let referent = reference.referent().ok_or_else(|| error!(InvalidInput, "the reference is null"))?;
             let container = match &referent.file {
                 Some(name) => self.container().open_other(name)?,
+                None if self.store().home.excludes(&referent.home) => {
+                    bail!(InvalidInput, "the reference belongs to another file")
+                }
                 None => self.container().clone(),
             };
             Node::open(&container, Address(referent.address), None)?.into_object()

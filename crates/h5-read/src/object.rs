@@ -10,7 +10,6 @@ use h5_format::Address;
 use h5_format::message::MessageType;
 
 use crate::container::Container;
-use crate::group::FirstPaths;
 use crate::name::Name;
 use crate::store::{Place, Store};
 use crate::structure::header::Header;
@@ -163,9 +162,7 @@ impl Node {
     }
 
     fn full_name(&self) -> &Name {
-        self.0.path.get_or_init(|| {
-            self.container().first_paths.get_or_init(|| FirstPaths::new(&self.file())).path_of(self.header().address)
-        })
+        self.0.path.get_or_init(|| self.container().first_paths().path_of(self.header().address))
     }
 
     /// Its path, unless finding that would take a walk.

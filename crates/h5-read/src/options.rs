@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use array_core::internal::{Context, Locking, ensure};
+use array_core::internal::{Context, Locking, ensure, has_our_writer};
 use array_core::{FileSource, Limits, Result, Source};
 use h5_filters::Registry;
 
@@ -34,7 +34,9 @@ pub struct OpenOptions {
     pub(crate) other_files: OtherFiles,
     pub(crate) salvage: bool,
     pub(crate) swmr: bool,
-    locking: Locking,
+    pub(crate) fills_missing: bool,
+    /// `None` holds no lock, but respects that of libhdf5's writer.
+    locking: Option<Locking>,
     chunk_cache: usize,
     metadata_cache: usize,
 }
@@ -47,7 +49,8 @@ impl Default for OpenOptions {
             other_files: OtherFiles::default(),
             salvage: false,
             swmr: false,
-            locking: Locking::Off,
+            fills_missing: false,
+            locking: None,
             chunk_cache: DEFAULT_CHUNK_CACHE,
             metadata_cache: DEFAULT_METADATA_CACHE,
         }
@@ -79,12 +82,22 @@ impl OpenOptions {
         Self { swmr, ..self }
     }
 
-    /// Whether the file gets libhdf5's shared lock while any handle of it lives. Default: [`Locking::Off`].
+    /// Whether the file gets libhdf5's shared lock while any handle of it lives. That keeps libhdf5's writers and our
+    /// editors out, and opening fails while one of them has the file.
     ///
-    /// That keeps libhdf5's writers and our editors out, and opening fails while one of them has the file.
-    /// `HDF5_USE_FILE_LOCKING` overrides any setting but `Off`. A [`Source`] counts as a file system that has no locks.
+    /// By default no lock is held, but opening and reading fail while libhdf5 has locked the file for writing, since it
+    /// would show zeros for what libhdf5 holds back. [`Locking::Off`] reads it all the same, and so does
+    /// `HDF5_USE_FILE_LOCKING=FALSE`. A [`Source`] counts as a file system that has no locks.
     pub fn locking(self, locking: Locking) -> Self {
-        Self { locking, ..self }
+        Self { locking: Some(locking), ..self }
+    }
+
+    /// Whether what other files fail to supply reads as in libhdf5, **without an error**. Default: no.
+    ///
+    /// A missing source of a virtual dataset then reads as the fill value, and so does the part of a source that is
+    /// mapped but not there yet. The rest of an external raw file that is too short reads as zeros.
+    pub fn fill_missing(self, fill: bool) -> Self {
+        Self { fills_missing: fill, ..self }
     }
 
     /// Whether a truncated or damaged file gives what is intact. Default: no.
@@ -114,7 +127,7 @@ impl OpenOptions {
     /// If it cannot be opened, is not HDF5, or is truncated.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<File> {
         let path = path.as_ref();
-        let source = self.open_file(path)?;
+        let source = Arc::new(FileSource::open_locked(path, self.lock_to_hold())?);
         let absolute = std::path::absolute(path).context(|| path.display())?;
         self.open_in(source, path.display().to_string(), Some(&absolute))
     }
@@ -126,17 +139,33 @@ impl OpenOptions {
     pub fn open_source(&self, source: impl Source + 'static, name: impl Into<String>) -> Result<File> {
         let name = name.into();
         ensure!(
-            self.locking != Locking::Required,
+            self.locking != Some(Locking::Required),
             InvalidInput,
             "{name}: only a file that is opened by its path can be locked"
         );
         self.open_in(Arc::new(source), name, None)
     }
 
-    pub(crate) fn open_file(&self, path: &Path) -> Result<Arc<dyn Source>> {
-        // The environment can turn locks off, but makes no reader take one unasked.
-        let locking = if self.locking == Locking::Off { Locking::Off } else { Locking::for_hdf5(self.locking) };
-        Ok(Arc::new(FileSource::open_locked(path, locking)?))
+    /// Opens a file that another one leads to. One of our writers, often in this very process, is no obstacle.
+    pub(crate) fn open_other_file(&self, path: &Path) -> Result<Arc<dyn Source>> {
+        let source = FileSource::open_locked(path, self.lock_to_hold()).or_else(|error| {
+            let unlocked = FileSource::open(path).ok();
+            unlocked.filter(|source| source.as_file().is_some_and(has_our_writer)).ok_or(error)
+        });
+        Ok(Arc::new(source?))
+    }
+
+    /// The environment can turn locks off, but makes no reader hold one unasked.
+    fn lock_to_hold(&self) -> Locking {
+        match self.locking {
+            None | Some(Locking::Off) => Locking::Off,
+            Some(wanted) => Locking::for_hdf5(wanted),
+        }
+    }
+
+    /// Whether no lock keeps libhdf5's writer out, so that it has to be looked for.
+    pub(crate) fn looks_for_writer(&self) -> bool {
+        self.locking.is_none() && Locking::for_hdf5(Locking::BestEffort) != Locking::Off
     }
 
     fn open_in(&self, source: Arc<dyn Source>, name: String, path: Option<&Path>) -> Result<File> {

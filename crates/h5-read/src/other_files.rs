@@ -6,6 +6,9 @@ use std::path::{Component, Path, PathBuf, Prefix};
 use array_core::internal::Context;
 use array_core::{Error, Result};
 
+/// Ends the error for elements that another file fails to supply.
+pub(crate) const FILL_ADVICE: &str = "OpenOptions::fill_missing gives fill values instead";
+
 /// Which other files may be opened on a file's say-so. Whatever is chosen, they must be regular files.
 ///
 /// A relative name starts at the folder of the file that holds it. If nothing is there, it starts at the working

@@ -1,11 +1,14 @@
 //! Follows the pointers in elements: to variable-length data in the global heap, and references.
 
-use array_core::internal::{Resolve, copied, ensure, for_each_pointer, reserve};
+use std::sync::Arc;
+
+use array_core::internal::{Referent, Resolve, copied, ensure, for_each_pointer, reserve};
 use array_core::{DType, Kind, Limit, Reference, ReferenceKind, Result};
 use foldhash::HashSet;
 use h5_format::global_heap::Id;
-use h5_format::{Decoder, reference};
+use h5_format::{Address, Decoder, reference};
 
+use crate::container::Container;
 use crate::salvage::is_damage;
 use crate::store::Store;
 use crate::structure::global_heap::GlobalHeap;
@@ -22,12 +25,19 @@ pub(crate) struct Pointers<'a> {
     /// The bytes that were taken from the heap.
     copied: u64,
     checked: Option<HashSet<Id>>,
+    /// Set if a check fails on references that lead to no object of this file.
+    file: Option<&'a Arc<Container>>,
 }
 
 impl<'a> Pointers<'a> {
     #[inline]
     pub fn new(store: &'a Store) -> Self {
-        Self { heap: GlobalHeap::new(store), copied: 0, checked: None }
+        Self { heap: GlobalHeap::new(store), copied: 0, checked: None, file: None }
+    }
+
+    /// For a check that also finds dangling references. To a salvage they are no loss.
+    pub fn verifying(file: &'a Arc<Container>) -> Self {
+        Self { file: file.store.salvage.is_none().then_some(file), ..Self::new(&file.store) }
     }
 
     /// Where the items of a sequence are and their bytes, or `None` for a null pointer.
@@ -56,10 +66,20 @@ impl<'a> Pointers<'a> {
             return Ok(());
         }
         for_each_pointer(dtype, &mut copied(elements)?, &mut |kind, pointer| match kind {
-            Kind::Reference(kind) => self.reference(pointer, *kind).map(drop),
+            Kind::Reference(kind) => self.check_reference(pointer, *kind),
             Kind::Sequence(base) => self.check_sequence(base, pointer),
             _ => self.items(pointer, 1).map(drop),
         })
+    }
+
+    /// The header of a removed object stays until its space is used again, so only the lack of a name tells.
+    fn check_reference(&mut self, pointer: &[u8], kind: ReferenceKind) -> Result<()> {
+        let reference = self.reference(pointer, kind)?;
+        if let (Some(file), Some(&Referent { address, file: None, .. })) = (self.file, reference.referent()) {
+            let has_name = file.first_paths().contains(Address(address));
+            ensure!(has_name, NotFound, "a reference dangles: no link leads to an object at address {address}");
+        }
+        Ok(())
     }
 
     fn check_sequence(&mut self, base: &DType, pointer: &[u8]) -> Result<()> {
@@ -90,14 +110,15 @@ impl Resolve for Pointers<'_> {
 
     fn reference(&mut self, pointer: &[u8], kind: ReferenceKind) -> Result<Reference> {
         let d = &mut Decoder::new(pointer, self.heap.store.sizes);
-        reference::decode(d, kind, |collection, index| {
+        let reference = reference::decode(d, kind, |collection, index| {
             let store = self.heap.store;
             let bytes = self.heap.object(Id { collection, index })?;
             if bytes.len() > SHORT {
                 count_copy(&mut self.copied, bytes.len(), store)?;
             }
             Ok(bytes)
-        })
+        });
+        Ok(reference?.at_home_in(&self.heap.store.home))
     }
 }
 

@@ -104,7 +104,11 @@ impl Region {
 impl Node {
     /// A reference to it, which [`File::dereference`](crate::File::dereference) follows in its own file.
     pub fn reference(&self) -> Reference {
-        Reference::to(Referent { address: self.id().address(), ..Referent::default() })
+        Reference::to(self.as_referent())
+    }
+
+    fn as_referent(&self) -> Referent {
+        Referent { address: self.id().address(), home: self.store().home.clone(), ..Referent::default() }
     }
 }
 
@@ -117,7 +121,7 @@ impl Dataset {
         let selection = Plan::new(part.borrow(), self.shape()).and_then(|plan| selection::Selection::of_plan(&plan));
         let mut region = Vec::new();
         selection.context(|| self.place())?.encode(&mut Encoder::new(&mut region, self.store().sizes));
-        Ok(Reference::to(Referent { address: self.id().address(), region: Some(region), ..Referent::default() }))
+        Ok(Reference::to(Referent { region: Some(region), ..self.as_referent() }))
     }
 }
 

@@ -25,6 +25,11 @@ use crate::Node;
 pub struct Times(Timestamps);
 
 impl Times {
+    #[doc(hidden)]
+    pub fn as_stored(&self) -> Timestamps {
+        self.0
+    }
+
     /// When it was made.
     pub fn created(&self) -> Option<SystemTime> {
         recorded(self.0.birth)

@@ -1,15 +1,17 @@
-//! The writer's calls that set, rename and remove attributes.
+//! The writer's calls that set, rename and remove attributes, and the comments that came before those.
 
 use array_core::internal::{Context, copied, ensure, error};
 use array_core::{Result, ToArray};
 use h5_format::message::{Attribute, Dataspace, MessageType, Part};
+use h5_format::object_header::HeaderFormat;
 use h5_format::{Decoder, Encoder};
+use h5_read::Times;
 
 use crate::dataset::check_shape;
 use crate::datatype::{FileType, TypeChoice};
 use crate::file::{File, unless_damaged};
 use crate::object::{Attributes, Found, Inventory, ObjectId, StoredAttribute};
-use crate::{Location, ToDatatype, Writer};
+use crate::{Handle, Location, ToDatatype, Writer};
 
 impl Writer {
     /// Sets an attribute of any size, in place of any with the same name.
@@ -22,7 +24,8 @@ impl Writer {
     /// ```
     ///
     /// # Errors
-    /// If there is no such object, the name is empty or holds a NUL, or HDF5 has no type for the value.
+    /// If there is no such object, the name is empty or holds a NUL, or HDF5 has no type for the value. Also for a
+    /// `_FillValue` or `missing_value` that comes too late, because a lossy filter has rounded such elements.
     pub fn set_attr(&mut self, object: impl Location, name: impl AsRef<[u8]>, value: impl ToArray) -> Result<()> {
         let name = name.as_ref();
         self.change_attribute(&object, name, |writer, id| writer.set_attribute(id, name, &value, None))
@@ -75,8 +78,30 @@ impl Writer {
             let attributes = writer.objects.change(id, disk)?.attributes(disk)?;
             attributes.remove(old, disk)?;
             attributes.insert(new, renamed, disk);
+            writer.notice_attribute(id, new)
+        })
+    }
+
+    /// Gives an object the comment that `H5Oset_comment` would, in place of any that it has.
+    ///
+    /// # Errors
+    /// If there is no such object, or the text holds a NUL or has 64 KiB or more.
+    pub fn set_comment(&mut self, object: impl Location, text: impl AsRef<[u8]>) -> Result<()> {
+        let text = text.as_ref();
+        self.attempt(object.place(), |writer| {
+            let is_valid = !text.contains(&0) && text.len() < HeaderFormat::MAX_MESSAGE_SIZE;
+            ensure!(is_valid, InvalidInput, "a comment cannot hold a NUL, or have 64 KiB or more");
+            let id = writer.open(object.place())?;
+            writer.objects.change(id, &mut writer.file.disk)?.comment = Some(text.into());
             Ok(())
         })
+    }
+
+    /// For an object that has just been made with room for times.
+    pub(crate) fn set_times(&mut self, object: &Handle, times: Times) -> Result<()> {
+        let id = self.open(object.place())?;
+        self.objects.change(id, &mut self.file.disk)?.header.set_times(times.as_stored());
+        Ok(())
     }
 
     fn renamed(&self, attribute: &StoredAttribute, name: &[u8]) -> Result<StoredAttribute> {
@@ -105,6 +130,7 @@ impl Writer {
         self.attempt(at.place(), |writer| {
             let id = writer.open(at.place())?;
             let changed = writer.settle_scales_for(name).and_then(|()| change(writer, id));
+            let changed = changed.and_then(|()| writer.notice_attribute(id, name));
             changed.context(|| format!("attribute \"{}\"", String::from_utf8_lossy(name)))
         })
     }
@@ -143,6 +169,7 @@ impl Writer {
     ) -> Result<()> {
         check_name(name)?;
         let value = value.to_raw()?;
+        self.refuse_late_mark(object, name, &value)?;
         let datatype = match dtype {
             Some(choice) => self.chosen_type(choice),
             None => self.types.of(value.dtype()),

@@ -93,7 +93,7 @@ impl FileType {
     }
 
     pub fn convert<'a>(&self, data: RawArray<'a>) -> Result<RawArray<'a>> {
-        if *data.dtype() == self.dtype { Ok(data) } else { data.convert(&self.dtype, Mode::Checked) }
+        if *data.dtype() == self.dtype { data } else { data.convert(&self.dtype, Mode::Checked)? }.with_clear_gaps()
     }
 
     /// The elements as they are stored. What they point to goes to the file's heap.
@@ -154,6 +154,11 @@ impl DatatypeBuilder<'_> {
     /// [`WriteOptions`](crate::WriteOptions).
     pub fn track_order(self, track: bool) -> Self {
         Self { tracking: Tracking { attribute_order: track, ..self.tracking }, ..self }
+    }
+
+    /// Whether it records when it was made. The default is that of the [`WriteOptions`](crate::WriteOptions).
+    pub fn track_times(self, track: bool) -> Self {
+        Self { tracking: Tracking { times: track, ..self.tracking }, ..self }
     }
 
     /// Makes the datatype, and any missing parents.

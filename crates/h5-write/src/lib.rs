@@ -10,6 +10,7 @@ mod file;
 mod group;
 mod index;
 mod location;
+mod missing_values;
 mod object;
 mod options;
 mod paths;

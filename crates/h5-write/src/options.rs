@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use array_core::internal::{AtomicFile, Context, Existing, Locking, ensure};
+use array_core::internal::{Context, Existing, Home, Locking, WriterFile, ensure};
 use array_core::{ErrorKind, Result};
 use h5_filters::Registry;
 use h5_format::message::Generation;
@@ -70,13 +70,22 @@ pub struct WriteOptions {
     staging_budget: usize,
     registry: Option<Registry>,
     reading: OpenOptions,
+    name: String,
     syncs: bool,
+    is_in_place: bool,
     user_block: Vec<u8>,
     locking: Locking,
     alignment: Option<Alignment>,
     metadata_block: u64,
     page_size: Option<u64>,
     keeps_free_space: bool,
+}
+
+/// Whether a storage gets a new file, or holds one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Start {
+    New,
+    Existing,
 }
 
 impl Default for WriteOptions {
@@ -90,7 +99,9 @@ impl Default for WriteOptions {
             staging_budget: 48 << 20,
             registry: None,
             reading: OpenOptions::default(),
+            name: String::new(),
             syncs: true,
+            is_in_place: false,
             user_block: Vec::new(),
             locking: Locking::default(),
             alignment: None,
@@ -178,6 +189,12 @@ impl WriteOptions {
         Self { reading: options, ..self }
     }
 
+    /// What errors call a file that has no path. References that were read from a [`Source`](crate::Source) or a
+    /// writer of this name count as the file's own.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
     /// The memory for pending changes to the structure. Tests make it tiny.
     #[doc(hidden)]
     pub fn staging_budget(self, bytes: usize) -> Self {
@@ -190,11 +207,18 @@ impl WriteOptions {
         Self { locking, ..self }
     }
 
+    /// Whether a new file is made at its path at once, as libhdf5 does it. Default: no.
+    ///
+    /// [`create`](Self::create) then **empties any file that is there**, so that a crash or an error loses it. The new
+    /// file keeps readers out until it is finished or [followed](Writer::start_swmr).
+    pub fn in_place(self, is_in_place: bool) -> Self {
+        Self { is_in_place, ..self }
+    }
+
     /// Starts a file as [`Writer::create`] does.
     ///
     /// # Errors
-    /// If the folder cannot be written to, another writer has the file that is to be replaced, or the user block holds
-    /// HDF5's signature where readers look for it.
+    /// As for [`Writer::create`], and if the user block holds HDF5's signature where readers look for it.
     pub fn create(self, path: impl AsRef<Path>) -> Result<Writer> {
         self.create_at(path.as_ref(), Existing::Replace)
     }
@@ -208,10 +232,14 @@ impl WriteOptions {
     }
 
     fn create_at(self, path: &Path, existing: Existing) -> Result<Writer> {
-        let mut file = AtomicFile::with(path, existing, Locking::for_hdf5(self.locking))?;
-        file.lock_as_creator()?;
-        let storage = OnDisk::New { file, syncs: self.syncs };
-        self.start(Box::new(storage), Some(path), Self::new_file)
+        let locking = Locking::for_hdf5(self.locking);
+        if self.is_in_place {
+            return self.start_on_disk(WriterFile::start_in_place(path, existing, locking)?, path, Start::New);
+        }
+        let mut file = WriterFile::start(path, existing, locking)?;
+        file.lock()?;
+        file.admit_readers()?;
+        self.start_on_disk(file, path, Start::New)
     }
 
     /// Starts a file in memory, which [`Writer::into_bytes`] returns.
@@ -227,7 +255,7 @@ impl WriteOptions {
     /// # Errors
     /// If the storage fails, or the user block holds HDF5's signature where readers look for it.
     pub fn create_on(self, storage: impl Storage + 'static) -> Result<Writer> {
-        self.start(Box::new(storage), None, Self::new_file)
+        self.start(Box::new(storage), None, Start::New)
     }
 
     /// Opens a file as [`Writer::edit`] does.
@@ -235,8 +263,8 @@ impl WriteOptions {
     /// # Errors
     /// If the file is missing, read-only, locked, damaged or no HDF5, or a user block was given.
     pub fn edit(self, path: impl AsRef<Path>) -> Result<Writer> {
-        let (file, lock) = Locking::for_hdf5(self.locking).open_to_edit(path.as_ref())?;
-        self.start(Box::new(OnDisk::Existing { file, lock }), Some(path.as_ref()), Self::existing_file)
+        let file = WriterFile::edit(path.as_ref(), Locking::for_hdf5(self.locking))?;
+        self.start_on_disk(file, path.as_ref(), Start::Existing)
     }
 
     /// Opens a file for changes, or starts it if it is missing or empty, as h5py's `a` does. A user block is for a new
@@ -246,6 +274,13 @@ impl WriteOptions {
     /// As for [`edit`](Self::edit) or [`create_new`](Self::create_new).
     pub fn edit_or_create(self, path: impl AsRef<Path>) -> Result<Writer> {
         let path = path.as_ref();
+        if self.is_in_place {
+            let file = WriterFile::edit_or_create(path, Locking::for_hdf5(self.locking))?;
+            return match file.file().metadata().context(|| path.display())?.len() {
+                0 => self.start_on_disk(file, path, Start::New),
+                _ => self.for_existing_file().start_on_disk(file, path, Start::Existing),
+            };
+        }
         match path.metadata() {
             Ok(found) if found.len() == 0 => self.create(path),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => match self.clone().create_new(path) {
@@ -253,8 +288,12 @@ impl WriteOptions {
                 Err(error) if error.kind() == ErrorKind::Io && path.is_symlink() && !path.exists() => self.create(path),
                 started => started,
             },
-            _ => Self { page_size: None, keeps_free_space: false, ..self }.user_block([]).edit(path),
+            _ => self.for_existing_file().edit(path),
         }
+    }
+
+    fn for_existing_file(self) -> Self {
+        Self { page_size: None, keeps_free_space: false, ..self }.user_block([])
     }
 
     /// Opens a file that is in memory for changes. [`Writer::into_bytes`] returns it.
@@ -270,7 +309,7 @@ impl WriteOptions {
     /// # Errors
     /// If the storage fails, the file is damaged or no HDF5, or a user block was given.
     pub fn edit_on(self, storage: impl Storage + 'static) -> Result<Writer> {
-        self.start(Box::new(storage), None, Self::existing_file)
+        self.start(Box::new(storage), None, Start::Existing)
     }
 
     fn file_space(&self) -> Option<FileSpaceInfo> {
@@ -295,19 +334,24 @@ impl WriteOptions {
         File::edit(storage, readers, self.syncs)
     }
 
-    fn start(
-        self,
-        storage: Box<dyn Storage>,
-        path: Option<&Path>,
-        open: fn(&Self, Box<dyn Storage>, Readers) -> Result<File>,
-    ) -> Result<Writer> {
-        let name = path.map(|path| path.display().to_string()).unwrap_or_default();
+    fn start_on_disk(self, file: WriterFile, path: &Path, start: Start) -> Result<Writer> {
+        let storage = OnDisk::Named { file, syncs: self.syncs };
+        self.start(Box::new(storage), Some(path), start)
+    }
+
+    fn start(self, storage: Box<dyn Storage>, path: Option<&Path>, start: Start) -> Result<Writer> {
+        let name = path.map_or_else(|| self.name.clone(), |path| path.display().to_string());
         let absolute = path.map(std::path::absolute).transpose().context(|| &name)?;
         let reading = match self.registry.clone() {
             Some(registry) => self.reading.clone().filters(registry),
             None => self.reading.clone(),
         };
-        let mut file = open(&self, storage, Readers::new(&reading, name.clone(), absolute)).context(|| &name)?;
+        let readers = Readers::new(&reading, name.clone(), absolute, Home::new(start == Start::New));
+        let file = match start {
+            Start::New => self.new_file(storage, readers),
+            Start::Existing => readers.identify_home().and_then(|()| self.existing_file(storage, readers)),
+        };
+        let mut file = file.context(|| &name)?;
         (file.disk.chunk_cache, file.disk.pending_budget) = (self.chunk_cache, self.staging_budget);
         self.alignment.map_or(Ok(()), |alignment| file.disk.space.align(alignment)).context(|| &name)?;
         file.disk.space.reserve_for_metadata(self.metadata_block).context(|| &name)?;

@@ -39,7 +39,8 @@ impl Writer {
             let selection =
                 selection::Selection::of_plan(&Plan::new(part.borrow(), writer.outline(Found::Known(id))?.shape)?)?;
             let region = Some(encoded(writer.file.disk.sizes(), |e| selection.encode(e)));
-            Ok(Reference::to(Referent { address: writer.referent(id)?.0, region, ..Referent::default() }))
+            let home = writer.file.disk.readers.home().clone();
+            Ok(Reference::to(Referent { address: writer.referent(id)?.0, region, home, ..Referent::default() }))
         })
     }
 
@@ -50,7 +51,13 @@ impl Writer {
     pub fn retarget(&mut self, reference: &Reference, object: impl Location) -> Result<Reference> {
         self.attempt(object.place(), |writer| {
             let address = writer.open(object.place()).and_then(|id| writer.referent(id))?.0;
-            Ok(Reference::to(Referent { address, file: None, ..reference.referent().cloned().unwrap_or_default() }))
+            let home = writer.file.disk.readers.home().clone();
+            Ok(Reference::to(Referent {
+                address,
+                file: None,
+                home,
+                ..reference.referent().cloned().unwrap_or_default()
+            }))
         })
     }
 

@@ -53,11 +53,11 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Starts a file at `path` with the default [options](WriteOptions). Any file there stays until this one replaces
-    /// it.
+    /// Starts a file at `path` with the default [options](WriteOptions). Any file there stays until this one
+    /// [replaces](crate::OutputFile::create) it.
     ///
     /// # Errors
-    /// If the folder cannot be written to, or another writer has the file that is to be replaced.
+    /// If it cannot be made, or the file that is to be replaced is protected or has a writer.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::options().create(path)
     }

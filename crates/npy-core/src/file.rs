@@ -7,6 +7,7 @@ use array_core::internal::{Backend, Context, Input, Plan, StoredOrder, Target};
 use array_core::{Array, DType, Element, FileSource, Limits, MemorySource, ReadArray, Result, Source};
 
 use crate::Header;
+use crate::header::MAGIC;
 
 /// Reads a whole `.npy` file, in C order.
 ///
@@ -34,6 +35,7 @@ pub struct File {
     input: Input<'static>,
     header: Header,
     trailing_bytes: u64,
+    has_more_arrays: bool,
     name: String,
     limits: Limits,
 }
@@ -62,6 +64,11 @@ impl File {
     /// [`Reader`](crate::Reader) gives, or rows that a writer did not get to count in the header.
     pub fn trailing_bytes(&self) -> u64 {
         self.trailing_bytes
+    }
+
+    /// Whether another array follows, as after a second `np.save` to the same stream.
+    pub fn has_more_arrays(&self) -> bool {
+        self.has_more_arrays
     }
 
     /// Takes an array in Fortran order as it is stored: as its transpose, with the shape reversed, which is read
@@ -132,11 +139,13 @@ impl OpenOptions {
         let input = Input::new(source).context(|| &name)?;
         let (header, start) = Header::read_at_start(&input, &self.limits).context(|| &name)?;
         let trailing_bytes = input.len() - header.data_end();
+        let has_more_arrays = trailing_bytes >= MAGIC.len() as u64
+            && *input.read(header.data_end(), MAGIC.len() as u64).context(|| &name)? == *MAGIC;
         let input = match start {
             // A small file came whole with its header, and is not read a second time.
             Cow::Owned(bytes) if header.data_end() <= bytes.len() as u64 => Input::new(MemorySource::new(bytes))?,
             _ => input,
         };
-        Ok(File { input, header, trailing_bytes, name, limits: self.limits })
+        Ok(File { input, header, trailing_bytes, has_more_arrays, name, limits: self.limits })
     }
 }

@@ -9,4 +9,5 @@ pub(crate) mod parallel;
 #[cfg_attr(not(feature = "parallel"), path = "no_pool.rs")]
 mod pool;
 pub(crate) mod read;
+pub(crate) mod single_thread;
 pub(crate) mod source;

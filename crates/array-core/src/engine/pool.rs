@@ -1,7 +1,12 @@
 //! The threads that work runs on: the caller's rayon pool, unless a `fork` has left that without its threads.
 
+use super::single_thread;
+
 /// How many workers can run at once.
 pub fn threads() -> usize {
+    if single_thread::is_wanted() {
+        return 1;
+    }
     match pool() {
         Pool::Callers => rayon::current_num_threads(),
         Pool::Own(pool) => pool.current_num_threads(),
@@ -13,6 +18,7 @@ pub fn threads() -> usize {
 pub(super) fn run_on(workers: usize, worker: &(dyn Fn() + Sync)) {
     let helpers = workers.min(threads()).saturating_sub(1);
     match pool() {
+        _ if helpers == 0 => worker(),
         Pool::Callers => rayon::in_place_scope(|scope| run_in(scope, helpers, worker)),
         Pool::Own(pool) => pool.in_place_scope(|scope| run_in(scope, helpers, worker)),
         Pool::None => worker(),

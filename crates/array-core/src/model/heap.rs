@@ -3,6 +3,7 @@
 //! An element keeps the size and layout that its file gives it, but each pointer in it is replaced by a little-endian
 //! index into a [`Heap`], with zero for null. [`Resolve`] makes that replacement, and [`Store`] undoes it.
 
+use super::raw::clear_gaps;
 use crate::internal::{copied, ensure, reserve};
 use crate::{DType, Kind, Limit, Limits, Reference, ReferenceKind, Result};
 
@@ -163,7 +164,7 @@ impl Heap {
             _ if Self::is_null(pointer) => set_index(pointer, 0),
             Kind::Reference(kind) => file.reference(&self.reference(pointer), *kind, pointer),
             Kind::Sequence(base) => {
-                let mut items = std::borrow::Cow::Borrowed(self.bytes(pointer));
+                let mut items = clear_gaps(base, self.bytes(pointer).into())?;
                 if base.has_pointers() {
                     items = copied(&items)?.into();
                     self.store(base, items.to_mut(), file)?;

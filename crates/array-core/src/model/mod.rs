@@ -8,6 +8,7 @@ pub(crate) mod dyn_view;
 pub(crate) mod element;
 pub(crate) mod error;
 pub(crate) mod heap;
+pub(crate) mod home;
 mod interop;
 pub(crate) mod limits;
 pub(crate) mod raw;

@@ -96,6 +96,11 @@ impl<'a> RawArray<'a> {
         Ok(Self { dtype: to.clone(), ..self })
     }
 
+    /// The same values, with zeros in the gaps of records. Whatever is written passes through this.
+    pub fn with_clear_gaps(self) -> Result<Self> {
+        Ok(Self { bytes: clear_gaps(&self.dtype, self.bytes)?, ..self })
+    }
+
     /// The elements as a file stores them, after `file` has stored what they point to.
     pub fn into_stored(self, file: &mut dyn Store) -> Result<Cow<'a, [u8]>> {
         let mut bytes = self.bytes;
@@ -105,6 +110,20 @@ impl<'a> RawArray<'a> {
         }
         Ok(bytes)
     }
+}
+
+/// Copies borrowed elements only if a gap in them is not zero.
+pub(crate) fn clear_gaps<'a>(dtype: &DType, elements: Cow<'a, [u8]>) -> Result<Cow<'a, [u8]>> {
+    let gaps = dtype.gaps();
+    let is_clear = |element: &[u8]| gaps.iter().all(|gap| element[gap.clone()].iter().all(|&byte| byte == 0));
+    if gaps.is_empty() || elements.chunks_exact(dtype.size()).all(is_clear) {
+        return Ok(elements);
+    }
+    let mut elements = owned(elements)?;
+    for element in elements.chunks_exact_mut(dtype.size()) {
+        gaps.iter().for_each(|gap| element[gap.clone()].fill(0));
+    }
+    Ok(elements.into())
 }
 
 macro_rules! scalars {

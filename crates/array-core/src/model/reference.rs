@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::home::Home;
+
 /// What a stored reference type can point to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -26,8 +28,8 @@ impl ReferenceKind {
 
 /// A pointer to an object of an HDF5 file, to a region of a dataset, or to an attribute. The default is null.
 ///
-/// The file that it was read from follows it, and a writer makes new ones. It is written as an object reference unless
-/// the dataset is given `DType::reference(ReferenceKind::Region)`.
+/// The file that it was read from follows it, and a writer makes new ones. Any other file refuses it. It is written as an
+/// object reference unless the dataset is given `DType::reference(ReferenceKind::Region)`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reference(Option<Arc<Referent>>);
 
@@ -42,6 +44,8 @@ pub struct Referent {
     pub region: Option<Vec<u8>>,
     /// An attribute's name.
     pub attribute: Option<Vec<u8>>,
+    /// The file that it was read from, or made for.
+    pub home: Home,
 }
 
 impl Reference {
@@ -63,6 +67,16 @@ impl Reference {
     #[doc(hidden)]
     pub fn to(referent: Referent) -> Self {
         Self(Some(Arc::new(referent)))
+    }
+
+    /// The same reference, as one of that file.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn at_home_in(mut self, home: &Home) -> Self {
+        if let Some(referent) = &mut self.0 {
+            Arc::make_mut(referent).home = home.clone();
+        }
+        self
     }
 
     #[doc(hidden)]

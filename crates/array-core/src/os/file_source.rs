@@ -5,15 +5,14 @@ use std::io;
 use std::path::Path;
 
 use super::open::open_regular;
-use crate::internal::{Context, FileLock, Locking};
+use crate::internal::{Context, LockedFile, Locking};
 use crate::{Result, Source};
 
 /// A file as a [`Source`].
 #[derive(Debug)]
 pub struct FileSource {
-    file: File,
+    file: LockedFile,
     len: u64,
-    _lock: FileLock,
     #[cfg(target_os = "linux")]
     direct: Option<super::direct::Alignment>,
 }
@@ -56,16 +55,16 @@ impl FileSource {
     /// Like [`open`](Self::open), and holds a reader's lock until the source is dropped.
     #[doc(hidden)]
     pub fn open_locked(path: &Path, locking: Locking) -> Result<Self> {
-        let source = Self::open(path)?;
-        Ok(Self { _lock: locking.shared(&source.file).context(|| path.display())?, ..source })
+        let mut source = Self::open(path)?;
+        source.file.lock_as_reader(locking).context(|| path.display())?;
+        Ok(source)
     }
 
     fn open_with_flags(path: &Path, flags: i32) -> Result<Self> {
         let (file, metadata) = open_regular(path, File::options().read(true), flags)?;
         Ok(Self {
-            file,
+            file: LockedFile::unlocked(file),
             len: metadata.len(),
-            _lock: FileLock::default(),
             #[cfg(target_os = "linux")]
             direct: None,
         })

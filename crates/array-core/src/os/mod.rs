@@ -1,7 +1,8 @@
 //! What needs an operating system: files, mappings, locks and atomic output. In WebAssembly, which has none, every
 //! call that takes a path is an error.
 
-pub(crate) mod atomic_file;
+pub(crate) mod close;
+mod descriptors;
 #[cfg(target_os = "linux")]
 mod direct;
 pub(crate) mod file_source;
@@ -11,4 +12,6 @@ pub(crate) mod mapping;
 mod open;
 pub(crate) mod output_file;
 pub(crate) mod positional;
+mod replace;
 mod temporary;
+pub(crate) mod writer_file;

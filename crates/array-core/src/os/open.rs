@@ -18,12 +18,14 @@ pub(super) fn open_regular(path: &Path, options: &mut OpenOptions, flags: i32) -
 fn open_with_flags(path: &Path, options: &mut OpenOptions, flags: i32) -> std::io::Result<File> {
     use std::os::unix::fs::OpenOptionsExt;
 
-    // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+    // Without O_NONBLOCK, opening a FIFO would wait for a writer. The flag also marks the descriptor as ours.
     match options.custom_flags(flags | libc::O_NONBLOCK).open(path) {
         // A regular file answers so while a file server such as Samba holds a lease on it. The holder has now been
         // asked to let go, and the kernel bounds the wait.
         Err(error) if error.kind() == std::io::ErrorKind::WouldBlock && path.is_file() => {
-            options.custom_flags(flags).open(path)
+            let file = options.custom_flags(flags).open(path)?;
+            rustix::fs::fcntl_setfl(&file, rustix::fs::fcntl_getfl(&file)? | rustix::fs::OFlags::NONBLOCK)?;
+            Ok(file)
         }
         outcome => outcome,
     }

@@ -4,7 +4,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use crate::Result;
-use crate::internal::AtomicFile;
+use crate::internal::WriterFile;
 
 /// A file that appears whole, at [`finish`](Self::finish), or not at all. Writes are not buffered.
 ///
@@ -23,16 +23,23 @@ use crate::internal::AtomicFile;
 /// ```
 #[derive(Debug)]
 #[must_use = "the file appears only at `finish`"]
-pub struct OutputFile(AtomicFile);
+pub struct OutputFile(WriterFile);
 
 impl OutputFile {
-    /// Starts a file that replaces any other at `path`. That one's permissions stay, and so do symbolic links to it.
+    /// Starts a file that replaces any other at `path`, as all of arrayio's writers do.
+    ///
+    /// The new file is finished under a temporary name, gets the old one's owner, group, mode, ACL and extended
+    /// attributes, and is renamed. Symbolic links lead to it. It is copied into the old file instead if that has
+    /// other hard links, the program has it open, its owner or ACL cannot be kept, or its folder cannot be written to.
+    /// After a crash during that copy, the old file is unreadable, and the new one lies beside it or in `TMPDIR` as
+    /// `.arrayio-*`.
     ///
     /// # Errors
-    /// If it cannot be made, or `path` is no regular file. While a writer has locked the old file,
-    /// [`io_kind`](crate::Error::io_kind) is `WouldBlock`; readers are no obstacle.
+    /// If it cannot be made, or the old file is no regular one or may not be written. While a writer has the old file,
+    /// [`io_kind`](crate::Error::io_kind) is `WouldBlock`. Readers that lock it are an obstacle only to the copy, and
+    /// on NFS and SMB.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        AtomicFile::create(path.as_ref()).map(Self)
+        WriterFile::create(path.as_ref()).map(Self)
     }
 
     /// Starts a file that replaces nothing.
@@ -40,7 +47,7 @@ impl OutputFile {
     /// # Errors
     /// If it cannot be made. If anything has that name, [`io_kind`](crate::Error::io_kind) is `AlreadyExists`.
     pub fn create_new(path: impl AsRef<Path>) -> Result<Self> {
-        AtomicFile::create_new(path.as_ref()).map(Self)
+        WriterFile::create_new(path.as_ref()).map(Self)
     }
 
     /// Gives the file its name.
@@ -48,7 +55,7 @@ impl OutputFile {
     /// # Errors
     /// Those of starting it, which are checked again. What is at the path then stays as it is.
     pub fn finish(mut self) -> Result<()> {
-        self.0.publish()
+        self.0.finish()
     }
 
     /// For a program that is about to end without running destructors, as on a signal: removes every file of this

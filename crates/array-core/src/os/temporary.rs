@@ -1,10 +1,10 @@
 //! The names of unfinished files. The process keeps a list of them, to remove them before a signal ends it.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use tempfile::TempPath;
 
@@ -13,7 +13,7 @@ use crate::internal::parallel::lock;
 
 #[derive(Default)]
 struct Unfinished {
-    /// Locked for reading while a file is made and listed, so that `discard_all` cannot come in between.
+    /// Locked for reading during the steps that `discard_all` must not interrupt.
     is_discarded: RwLock<bool>,
     paths: Mutex<HashSet<PathBuf>>,
 }
@@ -30,6 +30,15 @@ pub(super) fn discard_all() {
     }
 }
 
+/// Until the result is dropped, a program that is ending on a signal waits.
+pub(super) fn delay_discarding() -> io::Result<RwLockReadGuard<'static, bool>> {
+    let is_discarded = unfinished().is_discarded.read().unwrap_or_else(PoisonError::into_inner);
+    if *is_discarded {
+        return Err(io::Error::other("the program is ending, and has discarded its output"));
+    }
+    Ok(is_discarded)
+}
+
 /// The name of a file that is removed when this is dropped, unless it has been renamed.
 #[derive(Debug)]
 pub(super) struct Temporary {
@@ -38,15 +47,21 @@ pub(super) struct Temporary {
 
 impl Temporary {
     /// `directory` is absolute.
-    pub(super) fn create_in(directory: &Path) -> io::Result<(File, Self)> {
-        let is_discarded = unfinished().is_discarded.read().unwrap_or_else(PoisonError::into_inner);
-        if *is_discarded {
-            return Err(io::Error::other("the program is ending, and has discarded its output"));
-        }
-        let open = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+    pub(super) fn create_in(directory: &Path, mut options: OpenOptions) -> io::Result<(File, Self)> {
+        let _not_while_discarding = delay_discarding()?;
+        let open = |path: &Path| options.read(true).write(true).create_new(true).open(path);
         let (file, path) = tempfile::Builder::new().prefix(".arrayio-").make_in(directory, open)?.keep()?;
         lock(&unfinished().paths).insert(path.clone());
         Ok((file, Self { path }))
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Leaves the file where it is, whatever happens from now on.
+    pub(super) fn keep(&self) {
+        self.strike_off();
     }
 
     pub(super) fn rename_over(&self, destination: &Path) -> io::Result<()> {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::{fs, path::Path};
 
-use array_core::internal::{AtomicFile, Input, view};
+use array_core::internal::{Input, WriterFile, view};
 use array_core::{ByteOrder, DType, ErrorKind, FileSource, Mapping, MappingMut, Result, Source};
 
 fn pattern(length: usize) -> Vec<u8> {
@@ -92,8 +92,8 @@ fn a_mapping_is_viewed_only_where_that_is_exact() -> Result<()> {
     Ok(())
 }
 
-fn write(path: &Path, bytes: &[u8]) -> Result<AtomicFile> {
-    let mut file = AtomicFile::create(path)?;
+fn write(path: &Path, bytes: &[u8]) -> Result<WriterFile> {
+    let mut file = WriterFile::create(path)?;
     file.write_all(bytes)?;
     Ok(file)
 }
@@ -109,7 +109,7 @@ fn output_appears_whole_or_not_at_all() -> Result<()> {
     assert_eq!(fs::read(&path)?, b"first");
     second.publish_durably()?;
     assert_eq!((fs::read(&path)?, fs::read_dir(&folder)?.count()), (b"second".to_vec(), 1));
-    assert!(AtomicFile::create(folder.path()).is_err());
+    assert!(WriterFile::create(folder.path()).is_err());
     Ok(())
 }
 

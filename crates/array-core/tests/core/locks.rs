@@ -7,13 +7,13 @@ use std::io::ErrorKind::{AlreadyExists, WouldBlock};
 use std::io::Write;
 use std::path::PathBuf;
 
-use array_core::internal::{AtomicFile, Existing, Locking};
+use array_core::internal::{Existing, Locking, WriterFile};
 use array_core::{FileSource, OutputFile, Result};
 use tempfile::TempDir;
 
 const LOCKING: Locking = Locking::Required;
 
-fn old_file() -> Result<(TempDir, PathBuf)> {
+pub fn old_file() -> Result<(TempDir, PathBuf)> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("data");
     fs::write(&path, "old")?;
@@ -36,7 +36,7 @@ fn a_file_is_not_replaced_while_a_writer_has_it() -> Result<()> {
     assert_eq!(cause(started_earlier.finish()), Some(WouldBlock));
     assert_eq!((fs::read_to_string(&path)?, fs::read_dir(&folder)?.count()), ("old".into(), 1));
 
-    AtomicFile::with(&path, Existing::Replace, Locking::Off)?.publish_unsynced()?;
+    WriterFile::start(&path, Existing::Replace, Locking::Off)?.publish_unsynced()?;
     assert_eq!(fs::read(&path)?, b"");
     Ok(())
 }
@@ -45,7 +45,7 @@ fn a_file_is_not_replaced_while_a_writer_has_it() -> Result<()> {
 fn a_reader_keeps_out_editors_but_not_a_replacement() -> Result<()> {
     let (_folder, path) = old_file()?;
     let _readers = [FileSource::open_locked(&path, LOCKING)?, FileSource::open_locked(&path, LOCKING)?];
-    assert_eq!(cause(LOCKING.open_to_edit(&path)), Some(WouldBlock));
+    assert_eq!(cause(WriterFile::edit(&path, LOCKING)), Some(WouldBlock));
     OutputFile::create(&path)?.finish()?;
     assert_eq!(fs::read(&path)?, b"");
     Ok(())
@@ -54,12 +54,12 @@ fn a_reader_keeps_out_editors_but_not_a_replacement() -> Result<()> {
 #[test]
 fn an_editor_keeps_out_all_who_lock() -> Result<()> {
     let (_folder, path) = old_file()?;
-    let (_still_open, lock) = LOCKING.open_to_edit(&path)?;
-    assert_eq!(cause(LOCKING.open_to_edit(&path)), Some(WouldBlock));
+    let editor = WriterFile::edit(&path, LOCKING)?;
+    assert_eq!(cause(WriterFile::edit(&path, LOCKING)), Some(WouldBlock));
     assert_eq!(cause(FileSource::open_locked(&path, LOCKING)), Some(WouldBlock));
     assert_eq!(cause(OutputFile::create(&path)), Some(WouldBlock));
     FileSource::open(&path)?;
-    drop(lock);
+    drop(editor);
     File::open(&path)?.try_lock().unwrap();
     Ok(())
 }
@@ -73,16 +73,17 @@ fn a_creator_lets_in_readers_alone() -> Result<()> {
         assert!(File::open(&path).unwrap().try_lock().is_err());
         assert_eq!(cause(OutputFile::create(&path)), Some(WouldBlock));
     };
-    let mut log = AtomicFile::create(&path)?;
-    log.lock_as_creator()?;
+    let mut log = WriterFile::create(&path)?;
+    log.lock()?;
+    log.admit_readers()?;
     log.publish()?;
     check();
     drop(log);
 
-    let (_still_open, mut lock) = LOCKING.open_to_edit(&path)?;
-    lock.admit_readers()?;
+    let mut editor = WriterFile::edit(&path, LOCKING)?;
+    editor.admit_readers()?;
     check();
-    drop(lock);
+    drop(editor);
     OutputFile::create(&path)?.finish()
 }
 

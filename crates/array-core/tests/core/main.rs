@@ -8,6 +8,7 @@ mod files;
 mod interop;
 mod locks;
 mod meanings;
+mod replacing;
 mod run_time;
 mod selection;
 mod slices;

@@ -40,6 +40,21 @@ impl Input {
         matches!(self.file, File::Hdf5(_))
     }
 
+    /// Whether it is an `.npy` file of which only the first array is seen.
+    pub fn has_more_arrays(&self) -> bool {
+        matches!(&self.file, File::Npy(file) if file.has_more_arrays())
+    }
+
+    /// Fails unless all of the file is seen.
+    pub fn whole(self) -> anyhow::Result<Self> {
+        let name = &self.name;
+        anyhow::ensure!(
+            !self.has_more_arrays(),
+            "{name}: it holds several arrays; only the first can be read, as `data`"
+        );
+        Ok(self)
+    }
+
     /// `start` and all that is below it, depth first and in the byte order of names.
     pub fn walk(&self, start: Node) -> Box<dyn Iterator<Item = Node>> {
         self.walk_down(start, usize::MAX)

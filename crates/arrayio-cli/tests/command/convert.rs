@@ -22,7 +22,7 @@ fn copies_of_the_fixtures_hold_what_libhdf5_reads_in_the_originals() {
     files.retain(|file| !file.ends_with("user_defined_link.h5"));
     files.sort();
     let copy = |(file, format): (&String, &&str)| {
-        let outcome = sandbox.run(&["convert", file, "copy.h5", "--force", "--format", format]);
+        let outcome = sandbox.run(&["convert", file, "copy.h5", "--force", "--format", format, "--fill-missing"]);
         if outcome.status == Some(0) { difference(&sandbox, "copy.h5", file) } else { Some(outcome.err) }
     };
     let differences: Vec<_> = files.iter().zip(["classic", "1.8", "1.10"].iter().cycle()).filter_map(copy).collect();
@@ -71,7 +71,7 @@ fn each_codec_has_a_flag() {
 #[test]
 fn lossy_chunks_are_copied_as_stored() {
     let sandbox = Sandbox::new();
-    sandbox.says(&["convert", CLIMATE, "a.h5", "--zfp", "accuracy=0.5"], 0, "/coordinates/month is stored as it was");
+    sandbox.says(&["convert", CLIMATE, "a.h5", "--zfp", "accuracy=0.5"], 0, "/coordinates/month stays exact");
     sandbox.ok(&["diff", CLIMATE, "a.h5", "--atol", "0.5"]);
     sandbox.ok(&["convert", "a.h5", "b.h5", "--format", "1.10"]);
     sandbox.ok(&["convert", "b.h5", "c.h5", "--zfp", "accuracy=0.5"]);
@@ -81,9 +81,8 @@ fn lossy_chunks_are_copied_as_stored() {
 }
 
 #[test]
-fn comments_and_unused_fill_values_are_named() {
+fn unused_fill_values_are_named() {
     let sandbox = Sandbox::new();
-    sandbox.says(&["convert", &fixture("hdf5/header_continuations_1_8.h5"), "a.h5"], 0, "its comment is left out");
     let mut out = h5::Writer::options().format(h5::Format::Classic).in_memory().unwrap();
     out.dataset("data").shape([2]).fill_value(u32::from_ne_bytes(*b"fill")).create::<u32>().unwrap();
     let mut bytes = out.into_bytes().unwrap();

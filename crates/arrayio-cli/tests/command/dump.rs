@@ -30,7 +30,7 @@ fn lines(text: &str) -> Vec<Value> {
 
 /// The first way in which the dump of `file` differs from the expected values of `original`.
 pub fn difference(sandbox: &Sandbox, file: &str, original: &str) -> Option<String> {
-    let outcome = sandbox.run(&["dump", "--json", "--max-values", "100", file]);
+    let outcome = sandbox.run(&["dump", "--json", "--max-values", "100", "--fill-missing", file]);
     let (wanted, found) = (lines(&fs::read_to_string(format!("{original}.jsonl")).unwrap()), lines(&outcome.out));
     if outcome.status != Some(0) || wanted.len() != found.len() {
         return Some(format!(

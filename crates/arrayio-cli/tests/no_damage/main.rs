@@ -8,6 +8,7 @@ mod interruptions;
 mod names;
 mod outputs;
 mod refs;
+mod repacking;
 #[allow(dead_code, reason = "the other tests of the command use the rest")]
 #[path = "../command/sandbox.rs"]
 mod sandbox;

@@ -122,3 +122,25 @@ fn a_damaged_object_is_left_out_alone() {
     let set = Set::new(&sandbox, 1, "a.h5: /b: ");
     assert_eq!((set.bytes("a/0"), set.bytes("c/0"), &set.0["b/.zarray"]), (vec![1], vec![1], &Value::Null));
 }
+
+#[test]
+fn joining_compares_all_of_a_large_grid() {
+    let sandbox = Sandbox::new();
+    for (name, last) in [("a.h5", 1.0), ("same.h5", 1.0), ("other.h5", 2.0)] {
+        let mut grid = vec![0.0; 600_000];
+        grid[599_999] = last;
+        sandbox.write_hdf5(name, |out| {
+            out.dataset("time").write([0])?;
+            out.make_scale("time", "time")?;
+            out.dataset("grid").write(&grid).map(drop)
+        });
+    }
+    sandbox.ok(&["refs", "a.h5", "same.h5", "--concat", "time", "-o", "same.json"]);
+    sandbox.says(&["refs", "a.h5", "other.h5", "--concat", "time", "-o", "other.json"], 1, "other values in other.h5");
+}
+
+#[test]
+fn data_that_is_left_out_is_a_failure() {
+    let file = crate::sandbox::fixture("hdf5/virtual_missing_sources.h5");
+    Sandbox::new().says(&["refs", &file, "-o", "refs.json"], 1, "/rows");
+}

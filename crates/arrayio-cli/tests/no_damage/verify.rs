@@ -5,9 +5,9 @@ use std::fs;
 use crate::sandbox::{Sandbox, fixture};
 
 #[test]
-fn whatever_reads_a_virtual_dataset_names_its_missing_source() {
+fn whatever_reads_a_virtual_dataset_fails_on_a_missing_source_unless_told_to_fill() {
     let (sandbox, file) = (Sandbox::new(), fixture("hdf5/virtual_missing_sources.h5"));
-    let calls: [&[&str]; 8] = [
+    let calls: [&[&str]; 7] = [
         &["verify", &file],
         &["cat", &file, "rows"],
         &["cat", &file, "rows", "-o", "a.npy"],
@@ -15,11 +15,34 @@ fn whatever_reads_a_virtual_dataset_names_its_missing_source() {
         &["stats", &file],
         &["diff", &file, &file],
         &["plot", &file, "rows"],
-        &["refs", &file, "-o", "refs.json"],
     ];
     for call in calls {
-        sandbox.says(call, 0, "missing.h5");
+        sandbox.says(call, if call[0] == "diff" { 2 } else { 1 }, "missing.h5");
+        sandbox.says(&[call, &["--fill-missing"]].concat(), 0, "missing.h5");
     }
+}
+
+#[test]
+fn an_external_file_that_is_cut_short_is_an_error_unless_told_to_fill() {
+    let (sandbox, file) = (Sandbox::new(), fixture("hdf5/external_storage.h5"));
+    for call in [&["verify", &file][..], &["cat", &file, "short_file"], &["convert", &file, "a.npz"]] {
+        sandbox.says(call, 1, "has only 10 of 16 bytes");
+        sandbox.ok(&[call, &["--fill-missing"]].concat());
+    }
+    sandbox.ok(&["cat", &file, "short_file[:5]"]);
+}
+
+#[test]
+fn a_reference_to_a_removed_object_is_a_fault() {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| {
+        out.dataset("target").write([1, 2])?;
+        let reference = out.reference("target")?;
+        out.dataset("pointer").write(reference).map(drop)
+    });
+    sandbox.ok(&["verify", "a.h5"]);
+    sandbox.ok(&["rm", "a.h5", "target"]);
+    sandbox.says(&["verify", "a.h5"], 1, "/pointer: a reference dangles");
 }
 
 #[test]

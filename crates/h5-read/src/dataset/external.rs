@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use array_core::internal::parallel::lock;
-use array_core::internal::{Context, Input, ensure};
-use array_core::{FileSource, Result, Source};
+use array_core::internal::{Context, Input, ensure, error};
+use array_core::{Error, FileSource, Result, Source};
 use h5_format::message::{ExternalFiles, MessageType};
 
 use crate::container::{Container, missing_file};
 use crate::name::Name;
-use crate::other_files::IfMoved;
+use crate::other_files::{FILL_ADVICE, IfMoved};
 use crate::structure::local_heap::LocalHeap;
 use crate::{Dataset, Node};
 
@@ -113,17 +113,31 @@ impl External {
         Input::new(Joined { external: self, container, last: Mutex::default() })
     }
 
-    /// The ranges of the dataset's bytes that the files reach.
-    pub fn written_ranges(&self, container: &Container) -> Result<Vec<Range<u64>>> {
-        let written = |piece: &Piece| {
-            let available = piece.open(container)?.len()?.saturating_sub(piece.offset);
-            Ok(piece.range.start..piece.range.end.min(piece.range.start.saturating_add(available)))
+    /// How far each file reaches.
+    pub fn parts(&self, container: &Container) -> Result<Vec<Part>> {
+        let part = |piece: &Piece| {
+            let len = piece.open(container)?.len()?;
+            let end = piece.range.end.min(piece.range.start.saturating_add(len.saturating_sub(piece.offset)));
+            let missing = (end < piece.range.end).then(|| (end..piece.range.end, piece.cut_short(len)));
+            Ok(Part { present: piece.range.start..end, missing })
         };
-        self.pieces.iter().map(written).collect()
+        self.pieces.iter().map(part).collect()
     }
 }
 
+/// The dataset's bytes that one file is to hold.
+pub(super) struct Part {
+    pub present: Range<u64>,
+    pub missing: Option<(Range<u64>, Error)>,
+}
+
 impl Piece {
+    fn cut_short(&self, len: u64) -> Error {
+        let needed = self.offset.saturating_add(self.range.end - self.range.start);
+        let name = self.name.text();
+        error!(NotFound, "the external file {name:?} has only {len} of {needed} bytes; {FILL_ADVICE}")
+    }
+
     fn open(&self, container: &Container) -> Result<FileSource> {
         let path = container.locate(self.name.bytes(), IfMoved::GiveUp);
         let file = path.and_then(|path| FileSource::open(path.ok_or_else(|| missing_file(self.name.bytes()))?));
@@ -155,6 +169,9 @@ impl Source for Joined<'_> {
         let position = piece.offset.saturating_add(offset - piece.range.start);
         if position < file.len()? {
             return file.read_at(&mut buffer[..count], position);
+        }
+        if !self.container.store.fills_missing() {
+            return Err(piece.cut_short(file.len()?).into());
         }
         // libhdf5 extends these files only as far as it writes, and reads zeros beyond.
         buffer[..count].fill(0);

@@ -302,7 +302,7 @@ impl Dataset {
     /// whatever the shape, and little memory.
     ///
     /// # Errors
-    /// If reading all of it would fail for any reason but a lack of memory.
+    /// If reading all of it would fail for any reason but a lack of memory, or a reference in it dangles.
     pub fn verify(&self) -> Result<()> {
         self.verify_within(&Descent::default())
     }

@@ -98,7 +98,8 @@ pub(super) fn stated_fill(dataset: &Dataset) -> Result<(Vec<u8>, bool)> {
 impl Dataset {
     /// `descent` is that of the virtual dataset which this one is a source of.
     pub(crate) fn fill_within(&self, plan: &Plan, target: &mut Target, descent: Option<&Descent>) -> Result<()> {
-        if plan.is_empty() {
+        // A virtual dataset can be empty for want of its sources.
+        if plan.is_empty() && !(plan.is_whole() && self.0.mappings.is_some()) {
             return Ok(());
         }
         if self.0.mappings.is_none() {

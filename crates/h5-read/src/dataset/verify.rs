@@ -1,6 +1,7 @@
 //! Checks all that is stored for a dataset, without regard to its shape.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use array_core::internal::{Axis, Backend, Context, Dims, Input, Plan, Tiling, parallel};
 use array_core::{DType, ReadArray, Result};
@@ -10,10 +11,10 @@ use h5_format::chunk_entry::ChunkEntry;
 use super::Dataset;
 use super::chunked::Chunked;
 use super::storage::Storage;
+use crate::container::Container;
 use crate::elements;
 use crate::live::at_once;
 use crate::pointers::Pointers;
-use crate::store::Store;
 use crate::virtual_dataset::Descent;
 
 const BLOCK_BYTES: u64 = 4 << 20;
@@ -28,7 +29,7 @@ impl Dataset {
 
     fn check_storage(&self, descent: &Descent) -> Result<()> {
         self.check_readable()?;
-        let (store, dtype, stored) = (self.store(), self.dtype(), self.stored()?);
+        let (file, store, dtype, stored) = (self.container(), self.store(), self.dtype(), self.stored()?);
         if self.is_salvaged()
             && let Some((_, cause)) = self.lost_values_within(descent)?.into_iter().next()
         {
@@ -39,27 +40,32 @@ impl Dataset {
         }
         match &stored.storage {
             Storage::Unwritten | Storage::Mended(_) => Ok(()),
-            Storage::Compact(bytes) => Pointers::new(store).check(dtype, bytes),
+            Storage::Compact(bytes) => Pointers::verifying(file).check(dtype, bytes),
             Storage::Contiguous { offset, size, .. } => {
-                check_range(store, dtype, &store.input.window(*offset, *size)?, 0..*size)
+                check_range(file, dtype, &store.input.window(*offset, *size)?, 0..*size)
             }
             Storage::External(external) => {
                 let input = external.input(self.container())?;
-                let mut ranges = external.written_ranges(self.container())?.into_iter();
-                ranges.try_for_each(|range| check_range(store, dtype, &input, range))
+                for part in external.parts(self.container())? {
+                    match part.missing {
+                        Some((_, cause)) if !store.fills_missing() => return Err(cause),
+                        _ => check_range(file, dtype, &input, part.present)?,
+                    }
+                }
+                Ok(())
             }
-            Storage::Chunked(chunked) => check_chunks(store, chunked),
+            Storage::Chunked(chunked) => check_chunks(file, chunked),
             Storage::Virtual => self.mappings()?.verify(self, descent),
         }
     }
 }
 
 /// Reads the elements that touch `range` of an array's bytes.
-fn check_range(store: &Store, dtype: &DType, input: &Input, range: Range<u64>) -> Result<()> {
+fn check_range(file: &Arc<Container>, dtype: &DType, input: &Input, range: Range<u64>) -> Result<()> {
     let size = if dtype.has_pointers() { dtype.size() as u64 } else { 1 };
     let (mut start, end) = (range.start / size * size, range.end.next_multiple_of(size));
     input.prefetch(std::iter::once(start..end));
-    let (mut pointers, mut scratch) = (Pointers::new(store), Vec::new());
+    let (mut pointers, mut scratch) = (Pointers::verifying(file), Vec::new());
     while start < end {
         let len = (end - start).min((BLOCK_BYTES / size).max(1) * size);
         pointers.check(dtype, input.read_in(start, len, &mut scratch)?)?;
@@ -68,20 +74,21 @@ fn check_range(store: &Store, dtype: &DType, input: &Input, range: Range<u64>) -
     Ok(())
 }
 
-fn check_chunks(store: &Store, chunked: &Chunked) -> Result<()> {
+fn check_chunks(file: &Arc<Container>, chunked: &Chunked) -> Result<()> {
     let mut window: Vec<(Dims, ChunkEntry)> = Vec::new();
-    chunked.for_each(store, &mut |coordinates, entry| {
+    chunked.for_each(&file.store, &mut |coordinates, entry| {
         window.push((coordinates.into(), entry));
-        if window.len() == WINDOW { check_window(store, chunked, &std::mem::take(&mut window)) } else { Ok(()) }
+        if window.len() == WINDOW { check_window(file, chunked, &std::mem::take(&mut window)) } else { Ok(()) }
     })?;
-    check_window(store, chunked, &window)
+    check_window(file, chunked, &window)
 }
 
-fn check_window(store: &Store, chunked: &Chunked, chunks: &[(Dims, ChunkEntry)]) -> Result<()> {
+fn check_window(file: &Arc<Container>, chunked: &Chunked, chunks: &[(Dims, ChunkEntry)]) -> Result<()> {
+    let store = &file.store;
     let offset = |entry: &ChunkEntry| store.base + entry.address.0;
     store.input.prefetch(chunks.iter().map(|(_, entry)| offset(entry)..offset(entry) + entry.size));
     let is_worthwhile = chunked.chunk_bytes().saturating_mul(chunks.len() as u64) >= parallel::WORTHWHILE_BYTES;
-    let scratch = || (Vec::new(), Scratch::default(), Pointers::new(store));
+    let scratch = || (Vec::new(), Scratch::default(), Pointers::verifying(file));
     let workers = if is_worthwhile { chunks.len() } else { 1 };
     parallel::for_each(chunks.iter(), workers, scratch, |(stored, scratch, pointers), (coordinates, entry)| {
         let checked = store.input.read_in(offset(entry), entry.size, stored).and_then(|stored| {

@@ -9,7 +9,7 @@ mod snapshot;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use array_core::internal::Input;
+use array_core::internal::{Home, Input};
 use array_core::{Limits, Result, Source};
 pub use chunks::{Indexes, StoredChunks, decode_chunk};
 use h5_format::Address;
@@ -45,18 +45,42 @@ pub fn known_path_of(node: &Node) -> &[u8] {
     node.known_path().map_or(&[], |path| path.bytes())
 }
 
+/// Whether an object's reader fills in what other files fail to supply.
+pub fn fills_missing(node: &Node) -> bool {
+    node.store().fills_missing()
+}
+
+/// The absolute path of an object's file, if that was opened by one.
+pub fn file_path_of(node: &Node) -> Option<&Path> {
+    node.container().path.as_deref()
+}
+
 /// Makes the readers of one file. They share their caches' bounds.
 #[derive(Clone)]
 pub struct Readers {
     session: Arc<Session>,
     name: String,
     path: Option<PathBuf>,
+    home: Home,
 }
 
 impl Readers {
     /// `path` is absolute.
-    pub fn new(options: &OpenOptions, name: String, path: Option<PathBuf>) -> Self {
-        Self { session: options.session_for(path.as_deref()), name, path }
+    pub fn new(options: &OpenOptions, name: String, path: Option<PathBuf>, home: Home) -> Self {
+        Self { session: options.session_for(path.as_deref()), name, path, home }
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// Call it once the file has its name.
+    pub fn identify_home(&self) -> Result<()> {
+        match &self.path {
+            Some(path) => self.home.identify(&path.metadata()?),
+            None => self.home.identify_by_name(&self.name),
+        }
+        Ok(())
     }
 
     /// Opens the file as any reader would.
@@ -82,6 +106,7 @@ impl Readers {
         let mut store = Store::new(Input::new(source.clone())?, self.session.clone());
         (store.base, store.sizes) = (superblock.base, superblock.sizes);
         store.watch = Some(source);
+        store.home = self.home.clone();
         Ok(store)
     }
 

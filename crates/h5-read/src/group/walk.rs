@@ -140,6 +140,10 @@ impl FirstPaths {
         Self { root: root.header().address, links: root.walk().flatten().filter_map(first_link).collect() }
     }
 
+    pub fn contains(&self, address: Address) -> bool {
+        address == self.root || self.links.contains_key(&address)
+    }
+
     pub fn path_of(&self, mut address: Address) -> Name {
         let mut names: Vec<&[u8]> = Vec::new();
         while address != self.root {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use std::{io, thread};
 
 use array_core::internal::parallel::lock;
-use array_core::internal::{Context, Locking, error};
+use array_core::internal::{Context, Home, Locking, error};
 use array_core::{Error, ErrorKind, FileSource, Result, Source};
 
 use super::{IsSure, State, at_once};
@@ -26,6 +26,7 @@ pub(crate) struct Origin {
     /// Absolute.
     pub path: Option<PathBuf>,
     pub session: Arc<Session>,
+    pub home: Home,
     first_len: u64,
     /// Whether anything has pointed to a writer: the option, a mark, or a change.
     pub(super) has_writer: AtomicBool,
@@ -43,7 +44,13 @@ impl Origin {
     ) -> Result<Arc<Container>> {
         let (first_len, has_writer) = (source.len().context(|| &name)?, session.options.swmr.into());
         let (path, is_marked_open, latest) = (path.map(Path::to_path_buf), false.into(), Mutex::default());
-        let origin = Arc::new(Self { source, name, path, session, first_len, has_writer, is_marked_open, latest });
+        let home = Home::new(false);
+        match source.as_file() {
+            Some(file) => home.identify(&file.metadata().context(|| &name)?),
+            None => home.identify_by_name(&name),
+        }
+        let origin =
+            Arc::new(Self { source, name, path, session, home, first_len, has_writer, is_marked_open, latest });
         origin.repeat(&at_once, &mut |view| Ok(view.clone())).context(|| &origin.name)
     }
 
@@ -140,11 +147,8 @@ impl Origin {
 
 fn pause(failures: u32) {
     // WebAssembly cannot sleep.
-    if cfg!(any(unix, windows)) {
-        // WebAssembly cannot sleep.
-        if cfg!(not(target_family = "wasm")) {
-            thread::sleep(PAUSE_STEP * failures);
-        }
+    if cfg!(not(target_family = "wasm")) {
+        thread::sleep(PAUSE_STEP * failures);
     }
 }
 

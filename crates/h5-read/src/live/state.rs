@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use array_core::internal::{FileLock, Input};
+use array_core::internal::{Input, has_our_writer, refuse_foreign_writer};
 use array_core::{ErrorKind, Result};
 
 use super::Origin;
@@ -66,12 +66,19 @@ impl State {
         let (stamp, len, is_outdated) = match origin.source.as_file().filter(|_| !options.salvage) {
             Some(file) => {
                 let (time, stamp) = (Instant::now(), Stamp::of(file)?);
-                let is_busy = stamp.may_hide_next_write() && (origin.has_writer() || FileLock::has_writer(file));
+                let is_busy = stamp.may_hide_next_write() && (origin.has_writer() || has_our_writer(file));
                 origin.has_writer.fetch_or(is_busy, Relaxed);
                 (Some((stamp, time)), stamp.len, is_busy)
             }
             None => (None, origin.len()?, options.swmr),
         };
+        // This comes after the stamp, so that a writer who starts in between is noticed by its first write.
+        if let Some(file) = origin.source.as_file()
+            && origin.path.is_some()
+            && options.looks_for_writer()
+        {
+            refuse_foreign_writer(file)?;
+        }
         let (last_check, is_outdated) = (0.into(), is_outdated.into());
         Ok(Arc::new(Self { origin: origin.clone(), stamp, last_check, is_outdated, len: len.into() }))
     }

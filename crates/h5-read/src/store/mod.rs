@@ -13,7 +13,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use array_core::internal::{Context, Input, ensure, owned};
+use array_core::internal::{Context, Home, Input, ensure, owned};
 use array_core::{Limit, Limits, Result};
 pub(crate) use budget::Budget;
 pub(crate) use cache::{Cache, Key};
@@ -55,6 +55,7 @@ pub(crate) struct Store {
     /// Set for any other reader.
     pub state: Option<Arc<State>>,
     pub salvage: Option<Box<Salvage>>,
+    pub home: Home,
     /// Tells this file's entries in the session's caches from those of others.
     number: u64,
     page_size: u64,
@@ -80,6 +81,7 @@ impl Store {
             watch: None,
             state: None,
             salvage: None,
+            home: Home::default(),
             number: next_number(),
             page_size,
             image,
@@ -118,6 +120,11 @@ impl Store {
 
     pub fn limits(&self) -> &Limits {
         &self.session.options.limits
+    }
+
+    /// Whether what other files fail to supply is filled in. A salvage counts it among the losses.
+    pub fn fills_missing(&self) -> bool {
+        self.session.options.fills_missing || self.salvage.is_some()
     }
 
     pub fn budget(&self) -> Budget {

@@ -26,12 +26,14 @@ pub(super) struct Expansion<'a> {
 /// The source of an unlimited mapping that does not exist.
 struct Absent {
     name: SourceName,
-    /// For a numbered source after the first: the unlimited axis, and where on it its block would start. It only marks the
-    /// end of the series, unless the dataset reaches that far.
-    block_start: Option<(usize, u64)>,
+    /// Where its elements, and those of any numbered sources after it, would go.
+    target: Unlimited,
+    /// Whether it is a numbered source after the first. That only ends the series, unless the dataset reaches further.
+    is_later: bool,
 }
 
 /// A regular hyperslab with one axis that has no bound.
+#[derive(Clone)]
 struct Unlimited {
     axes: Vec<AxisBlocks>,
     axis: usize,
@@ -89,7 +91,7 @@ impl<'a> Expansion<'a> {
         target: &Unlimited,
     ) -> Result<()> {
         let Some(dataset) = name.open(self.node, &self.descent.deeper(self.node)?)? else {
-            return self.push_absent(Absent { name, block_start: None });
+            return self.push_absent(Absent { name, target: target.clone(), is_later: false });
         };
         // A source that is virtual itself has its true shape only if its mappings could be read.
         dataset.check_readable().and_then(|()| check_rank(stored, dataset.shape())).context(|| dataset.place())?;
@@ -107,9 +109,9 @@ impl<'a> Expansion<'a> {
         for number in 0.. {
             let name = SourceName::new(stored.file, stored.dataset, Some(number))?;
             if name.open(self.node, &self.descent.deeper(self.node)?)?.is_none() {
-                let block_start =
-                    (number > 0).then(|| (target.axis, stride.saturating_mul(number).saturating_add(start)));
-                return self.push_absent(Absent { name, block_start });
+                let mut rest = target.clone();
+                rest.axes[rest.axis].start = stride.saturating_mul(number).saturating_add(start);
+                return self.push_absent(Absent { name, target: rest, is_later: number > 0 });
             }
             let first = stride.checked_mul(number).and_then(|offset| offset.checked_add(start));
             let first = first.filter(|first| first.checked_add(block).is_some());
@@ -146,11 +148,16 @@ impl<'a> Expansion<'a> {
     }
 
     /// The mappings, and the shape that they give the dataset.
-    pub fn finish(self) -> (Virtual, Dims) {
+    pub fn finish(self) -> Result<(Virtual, Dims)> {
         let extent = |axis| if self.is_unlimited[axis] { self.reach[axis] } else { self.space.shape[axis] };
         let shape: Dims = (0..self.reach.len()).map(|axis: usize| extent(axis)).collect();
-        let is_missed = |absent: &Absent| absent.block_start.is_none_or(|(axis, start)| start < shape[axis]);
-        let absent = self.absent.into_iter().filter(is_missed).map(|absent| absent.name).collect();
-        (Virtual { mappings: self.mappings, absent }, shape)
+        let mut absent = Vec::new();
+        for Absent { name, target, is_later } in self.absent {
+            let positions = target.positions().below(shape[target.axis]);
+            if !is_later || positions.len > 0 {
+                absent.push((name, target.bounded(positions)?));
+            }
+        }
+        Ok((Virtual { mappings: self.mappings, absent }, shape))
     }
 }

@@ -86,6 +86,11 @@ impl StoredSelection {
         Ok(Self(axes.map_or(selection, |axes| Selection::Regular(axes.iter().map(AxisBlocks::stored).collect()))))
     }
 
+    #[doc(hidden)]
+    pub fn as_stored(&self) -> &Selection {
+        &self.0
+    }
+
     /// Whether it is all of a dataset, whatever its shape.
     pub fn is_all(&self) -> bool {
         self.0 == Selection::All

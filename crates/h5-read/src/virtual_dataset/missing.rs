@@ -2,18 +2,19 @@
 
 use std::fmt;
 
-use array_core::Result;
-use array_core::internal::Context;
+use array_core::internal::{Context, error};
+use array_core::{Error, Result};
 use foldhash::HashSet;
 use h5_format::virtual_mapping::OWN_FILE;
 
 use super::Descent;
 use super::sources::SourceName;
 use crate::name::Name;
+use crate::other_files::FILL_ADVICE;
 use crate::salvage::Damage;
 use crate::{Dataset, Layout, ObjectId};
 
-/// A source whose elements read as the fill value because it does not exist; see [`Dataset::missing_sources`].
+/// A source of a virtual dataset that does not exist; see [`Dataset::missing_sources`].
 ///
 /// It prints as a clause, such as `the source file "part_3.h5" of scan.h5: /frames is missing`.
 ///
@@ -33,6 +34,26 @@ pub struct MissingSource {
 }
 
 impl MissingSource {
+    fn new(name: &SourceName, named_by: &Dataset, descent: &Descent) -> Result<Self> {
+        Ok(Self {
+            file: Name::new(name.file.clone()),
+            dataset: Name::new(name.dataset.clone()),
+            is_file_missing: name.container(named_by.container(), descent)?.is_none(),
+            named_by: named_by.place(),
+        })
+    }
+
+    fn write_subject(&self, out: &mut impl fmt::Write) -> fmt::Result {
+        let (file, dataset) = (self.file_name(), self.dataset_name());
+        if self.is_file_missing {
+            write!(out, "the source file {file:?}")
+        } else if self.file.bytes() == OWN_FILE {
+            write!(out, "the source dataset {dataset:?}")
+        } else {
+            write!(out, "the source dataset {dataset:?} in {file:?}")
+        }
+    }
+
     /// Its file as the mapping names it, with any number filled in. `.` is the file of that mapping.
     pub fn file_name(&self) -> &str {
         self.file.text()
@@ -51,14 +72,7 @@ impl MissingSource {
 
 impl fmt::Display for MissingSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (file, dataset) = (self.file_name(), self.dataset_name());
-        if self.is_file_missing {
-            write!(f, "the source file {file:?}")?;
-        } else if self.file.bytes() == OWN_FILE {
-            write!(f, "the source dataset {dataset:?}")?;
-        } else {
-            write!(f, "the source dataset {dataset:?} in {file:?}")?;
-        }
+        self.write_subject(f)?;
         f.write_str(" of ")?;
         for character in self.named_by.chars() {
             // Names from a file must not steer a terminal.
@@ -68,9 +82,16 @@ impl fmt::Display for MissingSource {
     }
 }
 
+/// The error of a read that needs a missing source of `dataset`. `descent` is that to the source.
+pub(super) fn error(name: &SourceName, dataset: &Dataset, descent: &Descent) -> Result<Error> {
+    let mut subject = String::new();
+    _ = MissingSource::new(name, dataset, descent)?.write_subject(&mut subject);
+    Ok(error!(NotFound, "{subject} is missing; {FILL_ADVICE}"))
+}
+
 impl Dataset {
-    /// The sources of a virtual dataset that do not exist, and those of its sources that are virtual themselves. Their
-    /// elements read as the fill value. There are none for other layouts.
+    /// The sources of a virtual dataset that do not exist, and those of its sources that are virtual themselves. Reading
+    /// their elements needs [`fill_missing`](crate::OpenOptions::fill_missing). There are none for other layouts.
     ///
     /// Numbered sources end at the first that is missing. That one is listed if it is number 0, or if another mapping
     /// extends the dataset over its place.
@@ -110,12 +131,7 @@ impl Search {
         if let Some(source) = name.open(dataset, &inner)? {
             return self.visit(&source, &inner);
         }
-        self.missing.push(MissingSource {
-            file: Name::new(name.file.clone()),
-            dataset: Name::new(name.dataset.clone()),
-            is_file_missing: name.container(dataset.container(), &inner)?.is_none(),
-            named_by: dataset.place(),
-        });
+        self.missing.push(MissingSource::new(name, dataset, &inner)?);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Virtual datasets, whose elements are those of other datasets (section III.F).
 //!
-//! As with libhdf5's defaults, a missing source reads as the fill value, later mappings cover earlier ones, an unlimited
-//! axis extends as far as any source does, and numbered sources end at the first that is missing.
+//! As with libhdf5's defaults, later mappings cover earlier ones, an unlimited axis extends as far as any source does, and
+//! numbered sources end at the first that is missing.
 
 mod expand;
 mod mappings;
@@ -37,8 +37,9 @@ const BYTES_PER_VISIT: u64 = 4096;
 #[derive(Default)]
 pub(crate) struct Virtual {
     mappings: Vec<Mapping>,
-    /// The sources of unlimited mappings that were missing when the dataset was opened, and so map nothing.
-    absent: Vec<SourceName>,
+    /// The sources of unlimited mappings that were missing when the dataset was opened, each with the elements of the
+    /// present shape that it would give.
+    absent: Vec<(SourceName, Hyperslab)>,
 }
 
 /// A mapping with one source and a bound.
@@ -75,7 +76,7 @@ impl Virtual {
         for (number, mapping) in stored.context(|| "virtual mappings")?.into_iter().enumerate() {
             expansion.add(mapping).context(|| format!("mapping {number}"))?;
         }
-        let (expanded, shape) = expansion.finish();
+        let (expanded, shape) = expansion.finish()?;
         space.shape = shape;
         Ok(expanded)
     }
@@ -83,18 +84,24 @@ impl Virtual {
     /// The sources that it takes elements from, or would if they existed.
     fn source_names(&self) -> impl Iterator<Item = &SourceName> {
         let used = self.mappings.iter().filter(|mapping| mapping.target.count > 0);
-        used.map(|mapping| &mapping.name).chain(&self.absent)
+        used.map(|mapping| &mapping.name).chain(self.absent.iter().map(|(name, _)| name))
     }
 
     /// Lays the sources over a `target` that holds the fill value.
     pub fn overlay(&self, dataset: &Dataset, plan: &Plan, target: &mut Target, descent: &Descent) -> Result<()> {
+        // Without such a source the dataset can be too short, even empty, so a read of all of it misses that too.
+        let mut needed = self.absent.iter().filter(|(_, part)| plan.is_whole() || overlap::exists(part, plan));
+        needed.try_for_each(|(name, _)| tolerate_missing(name, dataset, descent))?;
         for mapping in &self.mappings {
             if !overlap::exists(&mapping.target, plan) {
                 continue;
             }
             let inner = descent.deeper(dataset)?;
-            let source = Damage::of(dataset.store()).skip(mapping.source(dataset, &inner))?;
-            let Some((source, part)) = source.flatten() else { continue };
+            let Some(source) = Damage::of(dataset.store()).skip(mapping.source(dataset, &inner))? else { continue };
+            let Some((source, part)) = source else {
+                tolerate_missing(&mapping.name, dataset, descent)?;
+                continue;
+            };
             let mut transfer = Transfer::new(dataset, &mapping.name, &source, &part, target, &inner);
             overlap::for_each(&mapping.target, plan, &mut |stretch| transfer.add(stretch))?;
             transfer.flush()?;
@@ -112,8 +119,10 @@ impl Virtual {
         for mapping in &self.mappings {
             let Some(bounds) = mapping.bounds(dataset.shape()) else { continue };
             let (inner, damage) = (descent.deeper(dataset)?, Damage::of(dataset.store()));
-            let lost = match damage.skip(mapping.source(dataset, &inner))?.flatten() {
-                Some((source, _)) => source.lost_values_within(&inner)?.into_iter().next().map(|(_, cause)| cause),
+            let lost = match damage.skip(mapping.source(dataset, &inner))? {
+                Some(Some((source, _))) => source.lost_values_within(&inner)?.into_iter().next().map(|(_, why)| why),
+                Some(None) if dataset.store().session.options.fills_missing => None,
+                Some(None) => Some(missing::error(&mapping.name, dataset, &inner)?),
                 None => damage.cause(),
             };
             let (origin, shape): (Dims, Dims) = bounds.iter().map(|on| (on.start, on.end - on.start)).unzip();
@@ -123,10 +132,16 @@ impl Virtual {
     }
 
     pub fn verify(&self, dataset: &Dataset, descent: &Descent) -> Result<()> {
+        self.absent.iter().try_for_each(|(name, _)| tolerate_missing(name, dataset, descent))?;
         let mut verified = HashSet::default();
         for mapping in &self.mappings {
             let inner = descent.deeper(dataset)?;
-            let Some(source) = mapping.name.open(dataset, &inner)? else { continue };
+            let Some(source) = mapping.name.open(dataset, &inner)? else {
+                if mapping.target.count > 0 {
+                    tolerate_missing(&mapping.name, dataset, descent)?;
+                }
+                continue;
+            };
             transfer::check_reach(&source, &mapping.part_of(&source)?, mapping.target.count)?;
             if verified.insert((source.container().name.clone(), source.id())) {
                 transfer::check_type(&source, dataset)?;
@@ -134,6 +149,15 @@ impl Virtual {
             }
         }
         Ok(())
+    }
+}
+
+/// Fails for a source that is missing, unless the options ask for fill values in its place.
+fn tolerate_missing(name: &SourceName, dataset: &Dataset, descent: &Descent) -> Result<()> {
+    if dataset.store().fills_missing() {
+        Ok(())
+    } else {
+        Err(missing::error(name, dataset, &descent.deeper(dataset)?)?)
     }
 }
 

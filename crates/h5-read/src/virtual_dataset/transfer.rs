@@ -11,6 +11,7 @@ use super::overlap::Stretch;
 use super::sources::SourceName;
 use crate::Dataset;
 use crate::hyperslab::{AxisBlocks, Hyperslab, hull};
+use crate::other_files::FILL_ADVICE;
 
 const BATCH_BYTES: u64 = 8 << 20;
 const MAX_STRETCHES: usize = 1 << 17;
@@ -118,7 +119,7 @@ impl<'a, 't> Transfer<'a, 't> {
 /// Sources are often mapped before they are written. Where one has yet to grow, libhdf5 reads its missing chunks.
 fn readable_shape(source: &Dataset, part: &Hyperslab) -> Dims {
     let mut shape = Dims::from_slice(source.shape());
-    if source.chunk_shape().is_some() {
+    if source.chunk_shape().is_some() && source.store().fills_missing() {
         for ((extent, range), max) in shape.iter_mut().zip(part.bounds()).zip(source.max_shape()) {
             *extent = range.end.min(max.unwrap_or(u64::MAX)).max(*extent);
         }
@@ -132,7 +133,12 @@ pub(super) fn check_reach(source: &Dataset, part: &Hyperslab, count: u64) -> Res
 }
 
 fn too_small(source: &Dataset) -> Error {
-    error!(Corrupt, "{}: a mapping reaches outside its shape {:?}", source.place(), source.shape())
+    let (place, shape) = (source.place(), source.shape());
+    let can_grow = shape.iter().zip(source.max_shape()).any(|(&extent, max)| max.is_none_or(|max| max > extent));
+    if can_grow && !source.store().fills_missing() {
+        return error!(NotFound, "{place}: a mapping reaches beyond its present shape {shape:?}; {FILL_ADVICE}");
+    }
+    error!(Corrupt, "{place}: a mapping reaches outside its shape {shape:?}")
 }
 
 /// Fails if the elements of `source` cannot become those of `dataset`.

@@ -11,8 +11,9 @@ pub fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/hdf5").join(name)
 }
 
+/// With libhdf5's values for missing sources.
 pub fn open(name: &str) -> File {
-    File::open(path(name)).unwrap()
+    File::options().fill_missing(true).open(path(name)).unwrap()
 }
 
 /// The names of all HDF5 files.

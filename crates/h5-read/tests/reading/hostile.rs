@@ -29,7 +29,8 @@ fn use_object(object: &Object) -> Result<()> {
 }
 
 fn with_limit(bytes: Vec<u8>, limit: Limit, value: u64) -> Result<File> {
-    File::options().limits(Limits::default().with(limit, value)).open_source(MemorySource::new(bytes), "memory")
+    let options = File::options().fill_missing(true).limits(Limits::default().with(limit, value));
+    options.open_source(MemorySource::new(bytes), "memory")
 }
 
 #[track_caller]

@@ -163,9 +163,10 @@ fn what_a_writer_has_left_inconsistent_is_not_called_corrupt() -> Result<()> {
     assert_fails(File::open(&path)?.dataset("chunked"), ErrorKind::Corrupt, &["checksum"]);
 
     // This is libhdf5's lock.
+    let reader = File::open(&path)?;
     let writer = fs::File::open(&path)?;
     writer.lock()?;
-    let error = File::open(&path)?.dataset("chunked").unwrap_err();
+    let error = reader.dataset("chunked").unwrap_err();
     assert!(
         error.io_kind() == Some(io::ErrorKind::WouldBlock) && error.to_string().contains("being written"),
         "{error}"
@@ -184,4 +185,14 @@ fn a_reader_locks_on_request_and_for_as_long_as_a_handle_lives() -> Result<()> {
     let (_unlocked, _editor) = (File::open(&path)?, Writer::edit(&path)?);
     assert_fails(locking.open(&path), ErrorKind::Io, &["open for writing"]);
     Ok(())
+}
+
+#[test]
+fn a_file_that_libhdf5_has_locked_for_writing_is_read_only_on_request() -> Result<()> {
+    let (_folder, path) = scratch();
+    fs::write(&path, fixtures::bytes("superblock_2.h5"))?;
+    let writer = fs::File::open(&path)?;
+    writer.lock()?;
+    assert_fails(File::open(&path), ErrorKind::Io, &["open for writing elsewhere", "Locking::Off"]);
+    File::options().locking(h5_read::Locking::Off).open(&path)?.dataset("chunked")?.verify()
 }

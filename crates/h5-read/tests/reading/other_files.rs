@@ -90,8 +90,12 @@ fn a_missing_file_outside_is_refused_too_and_does_not_read_as_fill() {
 }
 
 #[test]
-fn a_missing_file_inside_is_fill_for_a_virtual_dataset_alone() {
-    let [link, virtual_dataset, external] = Scene::new().read("absent", OtherFiles::default());
+fn a_missing_file_inside_is_an_error_or_on_request_fill_for_a_virtual_dataset() {
+    let scene = Scene::new();
+    let [_, virtual_dataset, _] = scene.read("absent", OtherFiles::default());
+    assert_fails(virtual_dataset, ErrorKind::NotFound, &[SOURCES[0], "fill_missing"]);
+    let filling = File::options().fill_missing(true).open(scene.file_with_sources_in("absent")).unwrap();
+    let [link, virtual_dataset, external] = read_all(&filling);
     assert_fails(link, ErrorKind::NotFound, &[SOURCES[0]]);
     assert_eq!(virtual_dataset.unwrap(), [-1; 6]);
     assert_fails(external, ErrorKind::NotFound, &[SOURCES[1]]);

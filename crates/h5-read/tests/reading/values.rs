@@ -24,7 +24,8 @@ fn check_object(object: &Object, expected: &Value) {
     }
     if let Object::Dataset(dataset) = object {
         assert_eq!(shape_of(dataset), expected["shape"], "{dataset:?}");
-        dataset.verify().unwrap();
+        // An object that no link leads to cannot be told from a removed one.
+        assert_eq!(dataset.verify().is_err(), dataset.file().filename().ends_with("anonymous_group.h5"), "{dataset:?}");
         if let Some(crc) = expected["crc32"].as_u64() {
             assert_eq!(
                 (u64::from(checksum(dataset)), json!(dataset.dtype().to_string())),

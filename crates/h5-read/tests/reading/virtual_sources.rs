@@ -19,7 +19,10 @@ fn a_source_whose_rows_have_changed_is_refused() {
 }
 
 #[test]
-fn a_source_that_has_yet_to_grow_gives_its_own_fill_value() {
+fn a_source_that_has_yet_to_grow_gives_its_own_fill_value_on_request() {
+    let strict = File::open(fixtures::path("virtual_growing_source.h5")).unwrap().dataset("growing").unwrap();
+    assert_fails(strict.read::<i32>(), ErrorKind::NotFound, &["beyond its present shape [4]"]);
+    assert_eq!(strict.read_slice::<i32>(sel![..4]).unwrap()[..], [1, 2, 3, 4]);
     let file = fixtures::open("virtual_growing_source.h5");
     assert_eq!(integers(&file.dataset("growing").unwrap()), [1, 2, 3, 4, 7, 7, 7, 7]);
 }

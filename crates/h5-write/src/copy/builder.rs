@@ -17,7 +17,7 @@ use super::objects::Copier;
 use super::storage::{self, Description, Request};
 use super::subset::Subset;
 use super::survey::{Scope, Survey};
-use super::{paths, referents, sharing};
+use super::{paths, referents, sharing, spared};
 use crate::{Handle, Location, Unnamed, WriteOptions, Writer};
 
 /// What [`Writer::copy`] copies: an object of an open HDF5 file, or the [`File`] itself for its root group.
@@ -190,6 +190,23 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
+    /// Whether a virtual dataset stays virtual, as in libhdf5's copies. Default: no, so it gets the elements of its
+    /// sources. A source in its own file that does not come along to the same path is found in the original's file.
+    pub fn keep_virtual(mut self, keep: bool) -> Self {
+        self.scope.keeps_virtual = keep;
+        self
+    }
+
+    /// For a copy that is to replace its original. Default: no.
+    ///
+    /// Virtual and external datasets stay as they are, and objects keep their times. Whatever else the copy would
+    /// lack, though the other options do not ask for that, is an error instead of a note.
+    pub fn lose_nothing(mut self, is_required: bool) -> Self {
+        self.scope.loses_nothing = is_required;
+        self.reporter.refuses_lacks = is_required;
+        self
+    }
+
     /// Gives the datasets with as many axes chunks of this shape, cut to their maximum shape.
     pub fn chunks(mut self, shape: impl ToShape) -> Self {
         match shape.to_shape() {
@@ -201,8 +218,17 @@ impl<'a> CopyBuilder<'a> {
 
     /// Replaces the filters of each dataset by these, which may be none. Scalars and variable-length data get no new
     /// filters, and a dataset that they do not suit stays as it was, with a note.
+    ///
+    /// In the copy of a group, a lossy filter spares integers, dimension scales, and what attributes call coordinates
+    /// or bounds, unless [`storage_for`](Self::storage_for) names the dataset itself.
     pub fn filters(mut self, codecs: impl IntoIterator<Item = Codec>) -> Self {
         self.request.codecs = Some(codecs.into_iter().collect());
+        self
+    }
+
+    /// Whether a lossy filter also rounds what it would [spare](Self::filters). Default: only if that is the source.
+    pub fn round_all(mut self, round: bool) -> Self {
+        self.scope.rounds_all = Some(round);
         self
     }
 
@@ -229,7 +255,7 @@ impl<'a> CopyBuilder<'a> {
 
     /// Tells `listener` of progress and notes. An error from it cancels the copy, and `create` returns that error.
     pub fn on_event(mut self, listener: impl FnMut(CopyEvent<'_>) -> Result<()> + 'a) -> Self {
-        self.reporter = Reporter::new(listener);
+        self.reporter.listener = Some(Box::new(listener));
         self
     }
 
@@ -256,7 +282,7 @@ impl<'a> CopyBuilder<'a> {
         let destination = Destination::new(writer, &*at, is_group)?;
         match original {
             Original::Object(source) => copy_object(writer, &destination, source, scope, &request, &mut reporter),
-            Original::Array(array) => copy_array(writer, &destination, array, &request, &mut reporter),
+            Original::Array(array) => copy_array(writer, &destination, array, &scope, &request, &mut reporter),
         }
     }
 }
@@ -283,11 +309,13 @@ fn copy_array(
     writer: &mut Writer,
     destination: &Destination<'_>,
     array: &dyn Elements,
+    scope: &Scope,
     request: &Request,
     reporter: &mut Reporter<'_>,
 ) -> Result<Handle> {
     let (path, dtype) = (destination.path(), array.stored_dtype());
-    let description = Description { path: &path, array, original: None, part: None, dtype, fill_value: None };
+    let spared = if scope.rounds_all == Some(false) { spared::reason_to_spare(dtype) } else { None };
+    let description = Description { path: &path, array, original: None, part: None, dtype, fill_value: None, spared };
     let created = storage::create(writer, &Unnamed, &description, request, reporter)?;
     elements::copy_array(writer, &path, array, &created, request.memory, reporter)?;
     destination.name(writer, &created.handle)?;

@@ -48,6 +48,23 @@ impl<'a> Destination<'a> {
         }
     }
 
+    /// Whether the copy gets this path from the root.
+    pub fn is_at(&self, writer: &mut Writer, wanted: &[u8]) -> Result<bool> {
+        let place = match self {
+            Self::Into(group) => group.place(),
+            Self::Name(at) => at.place(),
+            Self::Nowhere => return Ok(false),
+        };
+        let Place::Path { base, path } = place else { return Ok(false) };
+        let above = match base {
+            Some(group) if !path.starts_with(b"/") && *group != writer.root() => {
+                writer.view(group)?.path_bytes().into()
+            }
+            _ => Vec::new(),
+        };
+        Ok(paths::names(&above).chain(paths::names(path)).eq(paths::names(wanted)))
+    }
+
     /// Gives a finished copy its name.
     pub fn name(&self, writer: &mut Writer, copy: &Handle) -> Result<()> {
         if let Self::Name(at) = self { writer.hard_link(at, copy) } else { Ok(()) }

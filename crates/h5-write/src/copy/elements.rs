@@ -93,7 +93,8 @@ impl<'a> Transfer<'a> {
             1 => "1 chunk is".to_owned(),
             count => format!("{count} chunks are"),
         };
-        let reason = "the lossy filter cannot keep its bound there (NaN, infinity, or huge fill or missing values)";
+        let reason =
+            "the lossy filter would spoil NaN, infinity, or fill or missing values there, or the numbers beside them";
         reporter.note(self.path, &format!(": {chunks} stored exactly, since {reason}"))
     }
 

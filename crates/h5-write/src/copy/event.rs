@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use array_core::internal::bail;
 use array_core::{Error, Result};
 
 /// A step of a copy; see [`CopyBuilder::on_event`](super::CopyBuilder::on_event). Paths are those of the source.
@@ -63,21 +64,29 @@ impl fmt::Debug for CopyNote {
 
 type Listener<'a> = dyn FnMut(CopyEvent<'_>) -> Result<()> + 'a;
 
-/// The caller's listener, if there is one.
 #[derive(Default)]
-pub struct Reporter<'a>(Option<Box<Listener<'a>>>);
+pub struct Reporter<'a> {
+    pub listener: Option<Box<Listener<'a>>>,
+    /// Whether a [`lack`](Self::lack) ends the copy.
+    pub refuses_lacks: bool,
+}
 
-impl<'a> Reporter<'a> {
-    pub fn new(listener: impl FnMut(CopyEvent<'_>) -> Result<()> + 'a) -> Self {
-        Self(Some(Box::new(listener)))
-    }
-
+impl Reporter<'_> {
     pub fn send(&mut self, event: CopyEvent<'_>) -> Result<()> {
-        self.0.as_mut().map_or(Ok(()), |listener| listener(event))
+        self.listener.as_mut().map_or(Ok(()), |listener| listener(event))
     }
 
     pub fn loss(&mut self, sentence: Vec<u8>) -> Result<()> {
         self.send(CopyEvent::Loss(&CopyNote(sentence)))
+    }
+
+    /// A [`note`](Self::note) on something that the original has and the copy would not.
+    pub fn lack(&mut self, subject: &[u8], rest: &str) -> Result<()> {
+        if self.refuses_lacks {
+            let note = CopyNote([subject, rest.as_bytes()].concat());
+            bail!(Unsupported, "the copy is to lose nothing, but {note}");
+        }
+        self.note(subject, rest)
     }
 
     /// Sends the sentence that starts with `subject` and goes on with `rest`.

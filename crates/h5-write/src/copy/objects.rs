@@ -1,15 +1,18 @@
 //! Makes the objects and links of a survey, and has them filled once they all exist.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use array_core::Result;
 use array_core::internal::bail;
-use h5_read::{Dataset, Datatype, Link, Node, Object, StoredType};
+use array_core::{ReadArray, Result};
+use h5_read::{Dataset, Datatype, Link, Node, Object, StoredType, Times};
 
 use super::by_object::ByObject;
 use super::destination::{self, Destination};
+use super::elsewhere::Elsewhere;
 use super::event::{CopyEvent, Reporter};
 use super::netcdf::{self, Amendments};
+use super::spared::Coordinates;
 use super::storage::{self, Created, Description, Request};
 use super::survey::{Extent, Item, ItemId, Member, SOURCE, Survey};
 use super::{paths, pytables, sharing};
@@ -32,6 +35,10 @@ pub struct Copier<'a, 'r> {
     /// Where references and committed types lead.
     pub(super) copies: ByObject<Handle>,
     pub(super) request: &'a Request,
+    /// Found only if a filter that rounds is asked for.
+    coordinates: OnceCell<Coordinates>,
+    /// Whether the copies get the paths of their originals. Only virtual datasets that stay so ask.
+    keeps_paths: bool,
     /// By item.
     handles: Vec<Option<Handle>>,
     pending: Vec<Pending>,
@@ -55,6 +62,8 @@ impl<'a, 'r> Copier<'a, 'r> {
             reporter,
             copies,
             request,
+            coordinates: OnceCell::new(),
+            keeps_paths: false,
             handles,
             pending: Vec::new(),
             attachments: Vec::new(),
@@ -63,8 +72,11 @@ impl<'a, 'r> Copier<'a, 'r> {
 
     pub fn run(mut self, destination: &Destination<'_>) -> Result<Handle> {
         let survey = self.survey;
+        self.keeps_paths = (survey.scope.keeps_virtual || survey.scope.loses_nothing)
+            && !survey.is_within_file
+            && destination.is_at(self.writer, survey.source().path_bytes())?;
         let copy = match destination {
-            Destination::Into(group) => self.register(SOURCE, Created::plain(group.clone())),
+            Destination::Into(group) => self.register(SOURCE, Created::plain(group.clone()))?,
             _ => self.add_item(&Unnamed, SOURCE)?,
         };
         self.add_members(SOURCE, copy.clone())?;
@@ -166,30 +178,41 @@ impl<'a, 'r> Copier<'a, 'r> {
             }
             _ => self.create_dataset(at, &object.clone().into_dataset()?)?,
         };
-        Ok(self.register(id, created))
+        self.register(id, created)
     }
 
-    fn register(&mut self, id: ItemId, created: Created) -> Handle {
+    fn register(&mut self, id: ItemId, created: Created) -> Result<Handle> {
         let (Item { object, extent, .. }, handle) = (&self.survey.items[id], created.handle.clone());
         if *extent != Extent::Parent {
             self.copies.add(object, handle.clone());
         }
         self.handles[id] = Some(handle.clone());
         self.pending.push(Pending { original: object.clone(), extent: *extent, created, subject: Node::clone(object) });
-        handle
+        self.copy_times(object, &handle).map(|()| handle)
+    }
+
+    fn times_to_copy(&self, original: &Node) -> Result<Option<Times>> {
+        let times = if self.survey.scope.loses_nothing { Some(original.times()?) } else { None };
+        Ok(times.filter(|times| times.changed().is_some()))
+    }
+
+    fn copy_times(&mut self, original: &Node, copy: &Handle) -> Result<()> {
+        self.times_to_copy(original)?.map_or(Ok(()), |times| self.writer.set_times(copy, times))
     }
 
     fn create_datatype(&mut self, at: &dyn Location, datatype: &Datatype) -> Result<Created> {
         let stored = datatype.stored_type()?;
         self.note_complex(stored, || datatype.path_bytes().into())?;
-        self.writer.datatype(at).track_order(datatype.tracks_attr_order()).create(stored).map(Created::plain)
+        let has_times = self.times_to_copy(datatype)?.is_some();
+        let builder = self.writer.datatype(at).track_order(datatype.tracks_attr_order());
+        if has_times { builder.track_times(true) } else { builder }.create(stored).map(Created::plain)
     }
 
     fn create_dataset(&mut self, at: &dyn Location, dataset: &Dataset) -> Result<Created> {
         let path = dataset.path_bytes();
         let dtype = self.type_of(dataset, dataset.stored_type()?, dataset.committed_type()?, || path.into())?;
         if dataset.has_unused_fill_value()? {
-            self.reporter.note(path, ": its fill value is set never to be written, and is left out")?;
+            self.reporter.lack(path, ": its fill value is set never to be written, and is left out")?;
         }
         let mut fill_value = dataset.fill_value()?;
         if let Some(value) = &mut fill_value {
@@ -202,7 +225,12 @@ impl<'a, 'r> Copier<'a, 'r> {
         {
             bail!(InvalidInput, "PyTables would find wrong rows in a part of it, unless {} is excluded", index.path());
         }
-        let description = Description { path, array, original: Some(dataset), part, dtype: &*dtype, fill_value };
+        let spared = self.reason_to_spare(dataset);
+        let description =
+            Description { path, array, original: Some(dataset), part, dtype: &*dtype, fill_value, spared };
+        if let Some(elsewhere) = Elsewhere::of(dataset, self.survey, self.keeps_paths)? {
+            return elsewhere.create(description.builder(self.writer, at), dataset).map(Created::plain);
+        }
         if !self.survey.is_stored_anew(dataset) {
             return storage::create(self.writer, at, &description, &Request::default(), self.reporter);
         }
@@ -211,6 +239,14 @@ impl<'a, 'r> Copier<'a, 'r> {
             return storage::create(self.writer, at, &description, &Request::default(), self.reporter);
         }
         storage::create(self.writer, at, &description, self.request, self.reporter)
+    }
+
+    fn reason_to_spare(&self, dataset: &Dataset) -> Option<&'static str> {
+        let would_round = self.request.codecs.iter().flatten().any(|codec| codec.rounds(dataset.dtype()));
+        if !would_round || self.survey.is_meant_to_round(dataset) {
+            return None;
+        }
+        self.coordinates.get_or_init(|| Coordinates::of(self.survey)).reason_to_spare(dataset)
     }
 
     /// The type for the copy of a dataset or attribute. A committed one is made when it is first used.
@@ -233,6 +269,7 @@ impl<'a, 'r> Copier<'a, 'r> {
         }
         let created = self.create_datatype(&Unnamed, &committed)?;
         let copy = created.handle.clone();
+        self.copy_times(&committed, &copy)?;
         self.copies.add(&committed, copy.clone());
         let original = Object::Datatype(committed);
         self.pending.push(Pending { original, extent: Extent::Whole, created, subject: user.clone() });
@@ -249,7 +286,7 @@ impl<'a, 'r> Copier<'a, 'r> {
 
     fn note_complex(&mut self, stored: &StoredType, place: impl FnOnce() -> Vec<u8>) -> Result<()> {
         if stored.has_complex_class() {
-            self.reporter.note(&place(), ": the complex class of HDF5 2.0 becomes h5py's compound of r and i")?;
+            self.reporter.lack(&place(), ": the complex class of HDF5 2.0 becomes h5py's compound of r and i")?;
         }
         Ok(())
     }

@@ -123,9 +123,7 @@ impl Plan {
     /// Whether a filter that rounds would encode the values once more.
     pub fn loses_again(&self, original: &Self, dtype: &DType) -> bool {
         let Filters::Stored(stored) = &original.filters else { return false };
-        let is_float = matches!(dtype.kind(), array_core::Kind::Float(_));
-        let rounds = |id| matches!((StoredFilter::new(id, []).name(), is_float), ("zfp", _) | ("scaleoffset", true));
-        stored.iter().any(|filter| rounds(filter.id())) && self.codecs().iter().any(|codec| rounds(codec.id()))
+        stored.iter().any(StoredFilter::rounds) && self.codecs().iter().any(|codec| codec.rounds(dtype))
     }
 
     /// HDF5 allows chunks that are larger than the maximum shape only along an axis that starts empty.

@@ -1,7 +1,7 @@
 //! Makes the copy of a dataset: stored as the caller asks where that suits it, and otherwise as the original is.
 
-use array_core::internal::ensure;
-use array_core::{DynArray, Error, ErrorKind, Kind, Result, Slice};
+use array_core::internal::{ensure, error};
+use array_core::{DType, DynArray, Error, ErrorKind, Kind, Result, Slice};
 use h5_filters::Codec;
 use h5_read::Dataset;
 
@@ -33,7 +33,17 @@ impl Request {
     }
 
     fn is_empty(&self) -> bool {
-        *self == Self::default()
+        self.chunks.is_none() && self.codecs.is_none() && !self.is_contiguous
+    }
+
+    /// Leaves out the filters that would change values, and tells whether there were any.
+    fn drop_rounding(&mut self, dtype: &DType) -> bool {
+        let Some(codecs) = self.codecs.take_if(|codecs| codecs.iter().any(|codec| codec.rounds(dtype))) else {
+            return false;
+        };
+        let exact: Vec<_> = codecs.into_iter().filter(|codec| !codec.rounds(dtype)).collect();
+        self.codecs = (!exact.is_empty()).then_some(exact);
+        true
     }
 
     /// The part of it that concerns `array`.
@@ -55,18 +65,29 @@ pub struct Description<'a> {
     pub part: Option<&'a Slice<Dataset>>,
     pub dtype: &'a dyn ToDatatype,
     pub fill_value: Option<DynArray>,
+    /// Why no lossy filter is to be added, if none is.
+    pub spared: Option<&'static str>,
 }
 
 /// An object that is yet to get its values.
 pub struct Created {
     pub handle: Handle,
-    /// Whether the original's chunks fit it as they are stored.
-    pub takes_stored_chunks: bool,
+    pub filling: Filling,
+}
+
+/// How a copy gets its elements.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Filling {
+    /// It is no dataset, or they lie elsewhere.
+    None,
+    /// The original's chunks fit it as they are stored.
+    StoredChunks,
+    Values,
 }
 
 impl Created {
     pub fn plain(handle: Handle) -> Self {
-        Self { handle, takes_stored_chunks: false }
+        Self { handle, filling: Filling::None }
     }
 }
 
@@ -82,15 +103,23 @@ pub fn create(
     let whole = original.map_or_else(|| Ok(Plan::contiguous(shape)), Plan::of)?;
     let own = part.map_or_else(|| whole.clone(), |part| whole.cut_to(part));
     let mut request = request.for_array(array);
+    if let Some(reason) = description.spared
+        && request.drop_rounding(dtype)
+    {
+        let refusal = error!(InvalidInput, "{reason} and `storage_for` does not name it");
+        reporter.note(path, &format!(" stays exact, since {refusal}"))?;
+        reporter.send(CopyEvent::Storage { path, shape, refusal: Some(&refusal) })?;
+    }
     if request.is_empty() || !own.can_have_chunks() {
         if own.loses_again(&whole, dtype) {
-            reporter.note(path, LOSES_AGAIN)?;
+            reporter.lack(path, LOSES_AGAIN)?;
         }
         return description.create(writer, at, &own);
     }
     if let Some(note) = original.and_then(|original| pytables::restrict(&mut request, original)) {
         reporter.note(path, note)?;
     }
+    let asks_for_filters = request.codecs.is_some();
     let has_tolerance = request.codecs.iter().flatten().any(Codec::has_tolerance);
     let mut asked = match request {
         Request { is_contiguous: true, .. } => Plan::contiguous(shape),
@@ -119,20 +148,28 @@ pub fn create(
     let notes = [
         (has_dropped_zfp, " is stored without ZFP, since that rate saves nothing"),
         (little_endian.is_some(), " is stored little-endian, since libhdf5 garbles big-endian ZFP data when it writes"),
-        (asked.loses_again(&whole, dtype), LOSES_AGAIN),
     ];
     notes.into_iter().filter(|(applies, _)| *applies).try_for_each(|(_, note)| reporter.note(path, note))?;
+    if asked.loses_again(&whole, dtype) {
+        if asks_for_filters { reporter.note(path, LOSES_AGAIN) } else { reporter.lack(path, LOSES_AGAIN) }?;
+    }
     reporter.send(CopyEvent::Storage { path, shape, refusal: None })?;
     Ok(created)
 }
 
 impl Description<'_> {
-    fn create(&self, writer: &mut Writer, at: &dyn Location, plan: &Plan) -> Result<Created> {
+    /// With all but the shape and the storage.
+    pub fn builder<'w>(&self, writer: &'w mut Writer, at: &dyn Location) -> DatasetBuilder<'w> {
         let mut builder = self.fill_value.iter().fold(writer.dataset(at).dtype(self.dtype), DatasetBuilder::fill_value);
         if let Some(original) = self.original {
             builder = builder.track_order(original.tracks_attr_order());
         }
+        builder
+    }
+
+    fn create(&self, writer: &mut Writer, at: &dyn Location, plan: &Plan) -> Result<Created> {
         let takes_stored_chunks = plan.keeps_stored_filters() && !self.array.stored_dtype().has_pointers();
-        Ok(Created { handle: plan.create(builder, self.array)?, takes_stored_chunks })
+        let filling = if takes_stored_chunks { Filling::StoredChunks } else { Filling::Values };
+        Ok(Created { handle: plan.create(self.builder(writer, at), self.array)?, filling })
     }
 }

@@ -25,6 +25,10 @@ pub struct Scope {
     pub subset: Option<Subset>,
     /// What the options for storage apply to. `None` is everything.
     pub stored_anew: Option<Vec<Vec<u8>>>,
+    /// Whether a lossy filter also applies to what it would spare. `None` leaves that to the kind of the source.
+    pub rounds_all: Option<bool>,
+    pub keeps_virtual: bool,
+    pub loses_nothing: bool,
     pub is_shallow: bool,
     pub omits_attributes: bool,
     pub expands_soft_links: bool,
@@ -153,11 +157,20 @@ impl Survey {
 
     /// Whether the options for storage apply to a dataset.
     pub fn is_stored_anew(&self, dataset: &Dataset) -> bool {
-        let covers = |named: &Object| {
-            let is_below = paths::below(&paths::tidy(dataset.path_bytes()), &paths::tidy(named.path_bytes())).is_some();
-            is_below || (named.id() == dataset.id() && is_same_file(named, dataset))
+        let is_above = |named: &Object| {
+            paths::below(&paths::tidy(dataset.path_bytes()), &paths::tidy(named.path_bytes())).is_some()
         };
-        self.stored_anew.as_ref().is_none_or(|named| named.iter().any(covers))
+        self.stored_anew.as_ref().is_none_or(|named| named.iter().any(is_above)) || self.is_named_for_storage(dataset)
+    }
+
+    fn is_named_for_storage(&self, dataset: &Dataset) -> bool {
+        self.stored_anew.iter().flatten().any(|named| named.id() == dataset.id() && is_same_file(named, dataset))
+    }
+
+    /// Whether the caller means a lossy filter for this very dataset, whatever it holds.
+    pub fn is_meant_to_round(&self, dataset: &Dataset) -> bool {
+        let is_source = self.source().id() == dataset.id() && is_same_file(self.source(), dataset);
+        self.scope.rounds_all.unwrap_or(is_source) || self.is_named_for_storage(dataset)
     }
 
     /// The items that need nothing more if something refers to them.
@@ -320,7 +333,7 @@ impl Survey {
             Link::Soft(_) if self.scope.expands_soft_links => follow(entry)?,
             Link::External { .. } if self.scope.expands_external_links => follow(entry)?,
             Link::Soft(_) | Link::External { .. } => None,
-            _ => return reporter.note(entry.path_bytes(), " is left out: user-defined link").map(|()| None),
+            _ => return reporter.lack(entry.path_bytes(), " is left out: user-defined link").map(|()| None),
         };
         let (member, new) = match object.map(|object| (self.linkable.get(&object).copied(), object)) {
             None => (Member::Link(entry.link().clone()), None),

@@ -1,14 +1,15 @@
 //! Gives the copy of an object its attributes and elements, with references that lead to the other copies.
 
 use array_core::{DynArray, ReadArray, Reference, Result, Selection};
-use h5_read::{Attribute, Dataset, File, Node, Object};
+use h5_read::editing::fills_missing;
+use h5_read::{Attribute, Dataset, File, Layout, Node, Object};
 
 use super::by_object::is_same_file;
 use super::elements::Transfer;
 use super::event::CopyEvent;
 use super::objects::{Copier, Pending};
 use super::referents::{target_of, user_field};
-use super::storage::Created;
+use super::storage::{Created, Filling};
 use super::survey::Extent;
 use super::{losses, netcdf, sharing};
 use crate::Handle;
@@ -18,8 +19,8 @@ impl Copier<'_, '_> {
         let Pending { original, extent, created, subject } = pending;
         self.reporter.send(CopyEvent::At(subject.path_bytes()))?;
         losses::report(original, self.reporter)?;
-        if original.comment().is_some() {
-            self.reporter.note(original.path_bytes(), ": its comment is left out")?;
+        if let Some(text) = original.comment() {
+            self.writer.set_comment(&created.handle, text)?;
         }
         if !self.survey.scope.omits_attributes {
             for attribute in losses::attributes_of(original)? {
@@ -30,7 +31,7 @@ impl Copier<'_, '_> {
             self.amendments.complete(self.writer, original, &created.handle)?;
         }
         match original {
-            Object::Dataset(dataset) if *extent == Extent::Whole => self.copy_elements(dataset, created),
+            Object::Dataset(dataset) if created.filling != Filling::None => self.copy_elements(dataset, created),
             _ => Ok(()),
         }
     }
@@ -79,9 +80,10 @@ impl Copier<'_, '_> {
         self.writer.set_attr(copy, list.name_bytes(), others).map(|()| true)
     }
 
-    /// If the attribute lists the users of a dimension scale and some may be left out, the positions of the others.
+    /// If the attribute lists the users of a dimension scale, the positions of those that are copied. Others are left
+    /// out, or were removed without being detached.
     fn copied_users(&self, owner: &Node, attribute: &Attribute) -> Result<Option<Vec<u64>>> {
-        let Some(field) = user_field(owner, attribute).filter(|_| self.survey.is_partial()) else { return Ok(None) };
+        let Some(field) = user_field(owner, attribute) else { return Ok(None) };
         let (file, users) = (owner.file(), attribute.field(field)?.read::<Reference>()?);
         let copied = (0..).zip(users.iter()).filter(|(_, user)| self.copies.get_target(&file, user).is_some());
         Ok(Some(copied.map(|(position, _)| position).collect()))
@@ -89,12 +91,12 @@ impl Copier<'_, '_> {
 
     fn copy_elements(&mut self, dataset: &Dataset, created: &Created) -> Result<()> {
         let (path, copy) = (dataset.path_bytes(), &created.handle);
-        for source in dataset.missing_sources()? {
-            self.reporter.note(source.to_string().as_bytes(), ", so the copy has fill values in its place")?;
+        if dataset.layout()? == Layout::Virtual {
+            self.tell_of_missing_sources(dataset)?;
         }
         let taken = self.survey.taken_of(dataset)?;
         let transfer = Transfer::start(self.writer, path, taken.array(), created)?;
-        if created.takes_stored_chunks {
+        if created.filling == Filling::StoredChunks {
             transfer.copy_chunks(self.writer, dataset, self.reporter)?;
         } else {
             let mut blocks =
@@ -115,6 +117,17 @@ impl Copier<'_, '_> {
         Ok(())
     }
 
+    fn tell_of_missing_sources(&mut self, dataset: &Dataset) -> Result<()> {
+        let missing = dataset.missing_sources()?;
+        if fills_missing(dataset) {
+            let rest = ", so the copy has fill values in its place";
+            return missing.iter().try_for_each(|source| self.reporter.note(source.to_string().as_bytes(), rest));
+        }
+        // A whole copy reads only where sources are mapped, and would pass over one that grows and is missing.
+        let is_whole = self.survey.taken_of(dataset)?.part.is_none();
+        if is_whole && !missing.is_empty() { dataset.verify() } else { Ok(()) }
+    }
+
     /// Points the references in `values`, which belong to `owner`, at the copies of their targets.
     pub(super) fn retarget(
         &mut self,
@@ -125,18 +138,25 @@ impl Copier<'_, '_> {
         if !values.dtype().has_pointers() {
             return Ok(());
         }
-        let (file, mut lost) = (owner.file(), 0);
+        let (file, mut lost, mut is_data_lost) = (owner.file(), 0, false);
         for reference in values.references_mut().iter_mut().filter(|reference| !reference.is_null()) {
             match self.new_target(&file, reference)? {
                 NewTarget::Copy(copy) => *reference = self.writer.retarget(reference, &copy)?,
                 NewTarget::Same => {}
-                NewTarget::None => (*reference, lost) = (Reference::default(), lost + 1),
+                NewTarget::None => {
+                    // An object that no link leads to may still be in use, and only such references keep it.
+                    is_data_lost |= target_of(&file, reference)?.is_some_and(|target| target.path_bytes().is_empty());
+                    *reference = Reference::default();
+                    lost += 1;
+                }
             }
         }
-        if lost > 0 {
-            self.reporter.note(&place(), &format!(": references to what is not copied become null: {lost}"))?;
+        let rest = || format!(": references to what is not copied become null: {lost}");
+        match lost {
+            0 => Ok(()),
+            _ if is_data_lost => self.reporter.lack(&place(), &rest()),
+            _ => self.reporter.note(&place(), &rest()),
         }
-        Ok(())
     }
 
     fn new_target(&self, file: &File, reference: &Reference) -> Result<NewTarget> {

@@ -6,13 +6,16 @@ use std::sync::Arc;
 use array_core::internal::{Plan, RawArray, error};
 use array_core::{DType, Element, Error, Result, Selection, ToArray, ToShape};
 use h5_filters::{Codec, StoredFilter};
+use h5_read::VirtualMapping;
 
 use super::VirtualSource;
 use super::external::Stretch;
+use super::mappings::{NewMapping, escaped};
 use super::settings::Settings;
 use super::writing::check_data_shape;
 use crate::datatype::{FileType, TypeChoice};
 use crate::location::OwnedPlace;
+use crate::missing_values::protect_fill_value;
 use crate::object::{Body, Tracking};
 use crate::{Handle, Location, ToDatatype, Writer};
 
@@ -99,7 +102,7 @@ impl DatasetBuilder<'_> {
         self
     }
 
-    /// What the elements that were never written read as. The default is all zeros.
+    /// What the elements that were never written read as. The default is all zeros. A lossy filter keeps it exact.
     pub fn fill_value(mut self, value: impl ToArray) -> Self {
         self.settings.fill_value = self.note(value.to_raw().map(|value| Box::new(value.into_owned())));
         self
@@ -160,7 +163,15 @@ impl DatasetBuilder<'_> {
     /// # Ok::<(), h5_write::Error>(())
     /// ```
     pub fn map(mut self, part: impl Borrow<Selection>, source: VirtualSource) -> Self {
-        self.settings.mappings.get_or_insert_default().push((part.borrow().clone(), source));
+        self.settings.mappings.get_or_insert_default().push(NewMapping::Described(part.borrow().clone(), source));
+        self
+    }
+
+    /// Adds a mapping of another dataset with the same shape. Its source is in `file`, if that is given.
+    pub(crate) fn copy_mapping(mut self, mapping: VirtualMapping, file: Option<&[u8]>) -> Self {
+        let file = file.map_or_else(|| Ok(mapping.file_name_bytes().into()), escaped);
+        let file = self.note(file).unwrap_or_default();
+        self.settings.mappings.get_or_insert_default().push(NewMapping::Copied(mapping, file));
         self
     }
 
@@ -224,6 +235,7 @@ impl DatasetBuilder<'_> {
                 (None, None) => Err(error!(InvalidInput, "a dataset without data needs a `dtype`")),
             }?;
             let mut dataset = settings.build(data.as_ref(), datatype.clone(), writer.format, &mut writer.file)?;
+            protect_fill_value(&mut dataset);
             if let Some(data) = data.filter(|data| !data.is_null()) {
                 let plan = Plan::whole(&dataset.space.shape)?;
                 check_data_shape(&data, plan.shape())?;

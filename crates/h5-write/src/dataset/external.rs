@@ -4,8 +4,8 @@ use std::fs;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use array_core::Result;
 use array_core::internal::{Context, Plan, ensure, read_exact_at, write_all_at};
+use array_core::{Result, check_close};
 use h5_format::message::{ExternalFile, ExternalFiles};
 use h5_format::object_header::HeaderFormat;
 
@@ -71,7 +71,9 @@ impl External {
             Unsupported,
             "variable-length values and references cannot be written to external storage"
         );
-        linear::write(plan, data, elements.size, &mut Joined { stretches: &self.stretches, file, last: None })
+        let mut joined = Joined { external: self, file, last: None };
+        linear::write(plan, data, elements.size, &mut joined)?;
+        joined.close_last()
     }
 }
 
@@ -81,7 +83,7 @@ fn room_in(stretches: &[Stretch]) -> u64 {
 
 /// The stretches one after another. Only the file that was used last stays open.
 struct Joined<'a> {
-    stretches: &'a [Stretch],
+    external: &'a External,
     file: &'a mut File,
     last: Option<(usize, PathBuf, fs::File)>,
 }
@@ -95,11 +97,12 @@ impl Joined<'_> {
         mut transfer: impl FnMut(&fs::File, u64, Range<usize>) -> std::io::Result<()>,
     ) -> Result<()> {
         let mut start = 0u64;
-        for (position, stretch) in self.stretches.iter().enumerate() {
+        for (position, stretch) in self.external.stretches.iter().enumerate() {
             let end = start.saturating_add(stretch.size.unwrap_or(u64::MAX));
             let part = start.max(offset)..end.min(offset + len as u64);
             if !part.is_empty() {
-                let (_, path, file) = self.open(position)?;
+                let used = stretch.offset.saturating_add(end.min(self.external.size) - start);
+                let (_, path, file) = self.open(position, used)?;
                 let within = (part.start - offset) as usize..(part.end - offset) as usize;
                 transfer(file, stretch.offset.saturating_add(part.start - start), within).context(|| path.display())?;
             }
@@ -108,12 +111,22 @@ impl Joined<'_> {
         Ok(())
     }
 
-    fn open(&mut self, position: usize) -> Result<&(usize, PathBuf, fs::File)> {
-        if let Some(last) = self.last.take().filter(|(last, ..)| *last == position) {
+    fn close_last(&mut self) -> Result<()> {
+        self.last.take().map_or(Ok(()), |(_, path, file)| check_close(&file).context(|| path.display()))
+    }
+
+    /// The file gets at least the length `used`, since readers take a shorter one for cut off.
+    fn open(&mut self, position: usize, used: u64) -> Result<&(usize, PathBuf, fs::File)> {
+        if let Some(last) = self.last.take_if(|(last, ..)| *last == position) {
             return Ok(self.last.insert(last));
         }
-        let path =
-            self.file.disk.readers.locate_external(&self.stretches[position].name).context(|| "external storage")?;
+        self.close_last()?;
+        let path = self
+            .file
+            .disk
+            .readers
+            .locate_external(&self.external.stretches[position].name)
+            .context(|| "external storage")?;
         ensure!(
             !self.file.disk.readers.is_own_file(&path),
             InvalidInput,
@@ -121,19 +134,17 @@ impl Joined<'_> {
         );
         let opened = fs::File::options().read(true).write(true).create(true).truncate(false).open(&path);
         let opened = opened.context(|| path.display())?;
+        if opened.metadata().context(|| path.display())?.len() < used {
+            opened.set_len(used).context(|| path.display())?;
+        }
         self.file.unsynced_external.insert(path.clone());
         Ok(self.last.insert((position, path, opened)))
     }
 }
 
 impl Linear for Joined<'_> {
-    /// As in libhdf5, what lies beyond the end of a file reads as zeros.
     fn read(&mut self, offset: u64, bytes: &mut [u8]) -> Result<()> {
-        bytes.fill(0);
-        self.for_each_part(offset, bytes.len(), |file, position, part| {
-            let available = file.metadata()?.len().saturating_sub(position).min(part.len() as u64);
-            read_exact_at(file, &mut bytes[part][..available as usize], position)
-        })
+        self.for_each_part(offset, bytes.len(), |file, position, part| read_exact_at(file, &mut bytes[part], position))
     }
 
     fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {

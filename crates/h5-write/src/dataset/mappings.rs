@@ -8,6 +8,7 @@ use h5_format::global_heap::Id;
 use h5_format::message::{Dataspace, UNLIMITED};
 use h5_format::selection::{self, Pattern};
 use h5_format::virtual_mapping::{self, Mapping};
+use h5_read::VirtualMapping;
 
 use crate::file::{File, encoded};
 
@@ -47,19 +48,35 @@ impl VirtualSource {
     }
 }
 
+/// One mapping of a new dataset.
+#[derive(Debug)]
+pub enum NewMapping {
+    Described(Selection, VirtualSource),
+    /// That of another dataset with the same shape, with this name for its file.
+    Copied(VirtualMapping, Vec<u8>),
+}
+
 pub fn not_writable() -> Error {
     error!(Unsupported, "a virtual dataset has no elements of its own; write to its sources")
 }
 
 /// Checks the mappings of a dataset with `space`, and puts them into the global heap.
-pub fn store(mappings: &[(Selection, VirtualSource)], space: &Dataspace, file: &mut File) -> Result<Id> {
-    let names = mappings.iter().map(|(_, source)| Ok((escaped(&source.file)?, escaped(&source.dataset)?)));
+pub fn store(mappings: &[NewMapping], space: &Dataspace, file: &mut File) -> Result<Id> {
+    let names = mappings.iter().map(|mapping| match mapping {
+        NewMapping::Described(_, source) => Ok((escaped(&source.file)?, escaped(&source.dataset)?)),
+        NewMapping::Copied(stored, file) => Ok((file.clone(), stored.dataset_name_bytes().into())),
+    });
     let names = names.collect::<Result<Vec<_>>>()?;
     let mut stored = Vec::new();
-    for (number, ((target, source), (file, dataset))) in mappings.iter().zip(&names).enumerate() {
-        let (target, source) = match source.growing_axes {
-            Some(axes) => growing_selections(target, space, source, axes),
-            None => selections(target, &space.shape, source),
+    for (number, (mapping, (file, dataset))) in mappings.iter().zip(&names).enumerate() {
+        let (target, source) = match mapping {
+            NewMapping::Described(target, source) => match source.growing_axes {
+                Some(axes) => growing_selections(target, space, source, axes),
+                None => selections(target, &space.shape, source),
+            },
+            NewMapping::Copied(stored, _) => {
+                Ok((stored.target().as_stored().clone(), stored.source().as_stored().clone()))
+            }
         }
         .context(|| format!("mapping {number}"))?;
         stored.push(Mapping { file, dataset, source, target });
@@ -117,7 +134,7 @@ fn endless(part: &Selection, mut shape: Dims, axis: usize) -> Result<(selection:
 }
 
 /// In a mapping's names, `%` starts a pattern.
-fn escaped(name: &[u8]) -> Result<Vec<u8>> {
+pub fn escaped(name: &[u8]) -> Result<Vec<u8>> {
     ensure!(!name.is_empty() && !name.contains(&0), InvalidInput, "a source's names cannot be empty or hold a NUL");
     Ok(name.split(|&byte| byte == b'%').collect::<Vec<_>>().join(&b"%%"[..]))
 }

@@ -25,7 +25,7 @@ use contiguous::Contiguous;
 use elements::Elements;
 use external::External;
 use fill::Fill;
-use h5_filters::{Pipeline, StoredFilter};
+use h5_filters::{MissingValues, Pipeline, StoredFilter};
 use h5_format::Sizes;
 use h5_format::global_heap::Id;
 use h5_format::message::{
@@ -142,6 +142,22 @@ impl Dataset {
         match &mut self.storage {
             Storage::Chunked(chunked) => Ok(chunked),
             _ => bail!(InvalidInput, "the dataset is not chunked"),
+        }
+    }
+
+    /// Whether one of its filters changes values.
+    pub fn rounds(&self) -> bool {
+        matches!(&self.storage, Storage::Chunked(chunked) if chunked.pipeline.filters().any(StoredFilter::rounds))
+    }
+
+    /// As stored, or nothing for the default of zeros.
+    pub fn fill_element(&self) -> &[u8] {
+        self.elements.fill.element()
+    }
+
+    pub fn protect(&mut self, missing: MissingValues) {
+        if let Storage::Chunked(chunked) = &mut self.storage {
+            chunked.pipeline.set_missing_values(missing);
         }
     }
 

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use array_core::Result;
 use array_core::internal::{Context, Dims, RawArray, byte_count, element_count, ensure, error, zeroed_bytes};
-use array_core::{Result, Selection};
 use h5_filters::{ChunkInfo, Codec, Pipeline, StoredFilter};
 use h5_format::Sizes;
 use h5_format::message::{Dataspace, UNLIMITED};
 use h5_format::object_header::HeaderFormat;
 
 use super::external::Stretch;
+use super::mappings::NewMapping;
 use super::{
-    Chunked, Contiguous, Dataset, Elements, External, Fill, Storage, VirtualSource, check_shape, chunk_shape, mappings,
+    Chunked, Contiguous, Dataset, Elements, External, Fill, Storage, check_shape, chunk_shape, mappings,
     pipeline_message,
 };
 use crate::Format;
@@ -31,7 +32,7 @@ pub struct Settings {
     pub fletcher32: bool,
     pub stored_filters: Vec<StoredFilter>,
     pub fill_value: Option<Box<RawArray<'static>>>,
-    pub mappings: Option<Vec<(Selection, VirtualSource)>>,
+    pub mappings: Option<Vec<NewMapping>>,
     pub external: Vec<Stretch>,
 }
 

@@ -196,6 +196,10 @@ impl Writer {
     ) -> Result<()> {
         self.attempt(at.place(), |writer| {
             let id = writer.open(at.place())?;
+            if writer.objects.loaded_dataset(Found::Known(id)).is_none() {
+                writer.objects.change_dataset(id, &mut writer.file)?;
+                writer.protect_missing_values(id)?;
+            }
             let changed = change(writer.objects.change_dataset(id, &mut writer.file)?, &mut writer.file);
             // A call that failed may have opened chunks too.
             changed.and(writer.account_for_cache(id))

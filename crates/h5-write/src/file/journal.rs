@@ -80,13 +80,13 @@ impl Journal {
         paths.into_iter().filter(|_| self.syncs).try_for_each(|path| sync(&path).context(|| path.display()))
     }
 
-    /// Follows the last commit, in a file that keeps a record of its free space.
+    /// Follows the last commit. Only a file that keeps a record of its free space has more to write.
     pub fn close(&mut self, disk: &mut Disk) -> Result<()> {
         if self.extension.save_managers(disk)? {
             self.settle(disk)?;
             self.conclude(disk)?;
         }
-        Ok(())
+        disk.contents.output(|output| output.storage.close())
     }
 
     /// The file has no name yet, so the order does not matter.
@@ -103,6 +103,8 @@ impl Journal {
             output.publish(self.syncs && !disk.is_finishing)
         })?;
         disk.start_epoch();
+        // The file may have been moved away already, which only keeps its references from later openings.
+        _ = disk.readers.identify_home();
         Ok(())
     }
 

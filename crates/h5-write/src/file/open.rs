@@ -52,7 +52,7 @@ impl File {
         Ok(Self::new(Journal::new(extension, syncs, &disk), disk))
     }
 
-    /// A file that was left with a cache image is brought to its ordinary state at once.
+    /// A file that was left with a cache image, or with managers that libhdf5 fails on, is put right at once.
     pub fn edit(storage: Box<dyn Storage>, readers: Readers, syncs: bool) -> Result<Self> {
         let len = storage.len()?;
         let contents = Arc::new(Contents::new(Buffered::new(storage, len), 0));
@@ -72,7 +72,7 @@ impl File {
         let mut journal = Journal::new(extension, syncs, &disk);
         image.map_or(Ok(()), |image| journal.replay(image, &mut disk))?;
         journal.extension.load_managers(&mut disk)?;
-        if image.is_some() {
+        if journal.extension.has_changed() {
             journal.commit(&mut disk)?;
         }
         Ok(Self::new(journal, disk))

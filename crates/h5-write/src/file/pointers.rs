@@ -103,6 +103,8 @@ impl Store for File {
 
     fn reference(&mut self, reference: &Reference, kind: ReferenceKind, pointer: &mut [u8]) -> Result<()> {
         let within = reference.referent().filter(|to| to.file.is_none());
+        let is_own = within.is_none_or(|to| self.disk.readers.home().includes(&to.home));
+        ensure!(is_own, InvalidInput, "a reference belongs to another file; make one for the object in this file");
         let rank = within.map_or(Ok(0), |to| self.rank_of_referent(Address(to.address)))?;
         let (sizes, mut bytes) = (self.disk.sizes(), Vec::new());
         let store = |bytes: &[u8]| self.heap.insert(bytes, &mut self.disk).map(|id| (id.collection, id.index));

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 
-use array_core::internal::{AtomicFile, FileLock, read_exact_at, reserve, to_usize, write_all_at};
+use array_core::internal::{WriterFile, read_exact_at, reserve, to_usize, write_all_at};
 
 /// Storage of your own for a [`Writer`](crate::Writer); see [`WriteOptions::create_on`](crate::WriteOptions::create_on)
 /// and [`edit_on`](crate::WriteOptions::edit_on). After an error from any method, the writer calls only `set_len`.
@@ -36,6 +36,12 @@ pub trait Storage: Send + Sync {
         Ok(())
     }
 
+    /// Follows the last write, and reports what only closing the file would.
+    #[doc(hidden)]
+    fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
     /// The whole file, if it is in memory.
     #[doc(hidden)]
     fn as_vec(&mut self) -> Option<&mut Vec<u8>> {
@@ -45,16 +51,15 @@ pub trait Storage: Send + Sync {
 
 /// A file on disk, with its lock.
 pub enum OnDisk {
-    New { file: AtomicFile, syncs: bool },
-    Existing { file: File, lock: FileLock },
+    Named { file: WriterFile, syncs: bool },
     Temporary(File),
 }
 
 impl OnDisk {
     fn file(&self) -> &File {
         match self {
-            Self::New { file, .. } => file.file(),
-            Self::Existing { file, .. } | Self::Temporary(file) => file,
+            Self::Named { file, .. } => file.file(),
+            Self::Temporary(file) => file,
         }
     }
 }
@@ -82,15 +87,19 @@ impl Storage for OnDisk {
 
     fn publish(&mut self, durably: bool) -> io::Result<()> {
         Ok(match self {
-            Self::New { file, syncs: false } => file.publish_unsynced(),
-            Self::New { file, .. } if durably => file.publish_durably(),
-            Self::New { file, .. } => file.publish(),
-            Self::Existing { .. } | Self::Temporary(_) => Ok(()),
+            Self::Named { file, syncs: false } => file.publish_unsynced(),
+            Self::Named { file, .. } if durably => file.publish_durably(),
+            Self::Named { file, .. } => file.publish(),
+            Self::Temporary(_) => Ok(()),
         }?)
     }
 
     fn admit_readers(&mut self) -> io::Result<()> {
-        if let Self::Existing { lock, .. } = self { Ok(lock.admit_readers()?) } else { Ok(()) }
+        if let Self::Named { file, .. } = self { Ok(file.admit_readers()?) } else { Ok(()) }
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        if let Self::Named { file, .. } = self { Ok(file.finish()?) } else { Ok(()) }
     }
 }
 

@@ -46,15 +46,17 @@ pub struct Draft {
     pub body: Body,
     /// `None` while they are as stored.
     attributes: Option<Attributes>,
+    /// `None` while it is as stored.
+    pub comment: Option<Box<[u8]>>,
 }
 
 impl Draft {
     pub fn new(body: Body, format: Format, tracking: Tracking) -> Self {
-        Self { header: Header::new(format, tracking), body, attributes: None }
+        Self { header: Header::new(format, tracking), body, attributes: None, comment: None }
     }
 
     pub fn load(stored: StoredHeader, is_nameless: bool, disk: &Disk) -> Result<Self> {
-        Ok(Self { header: Header::load(stored, is_nameless, disk)?, body: Body::Kept, attributes: None })
+        Ok(Self { header: Header::load(stored, is_nameless, disk)?, body: Body::Kept, attributes: None, comment: None })
     }
 
     pub fn has_links(&self) -> bool {
@@ -113,14 +115,15 @@ impl Draft {
         out: &mut Messages,
         disk: &mut Disk,
     ) -> Result<Address> {
-        let Self { mut header, body, attributes } = *self;
+        let Self { mut header, body, attributes, comment } = *self;
         let mut dataset = dataset.filter(|_| !matches!(body, Body::Kept));
         dataset.as_mut().map_or(Ok(()), |dataset| dataset.stage(staging, disk))?;
         let replacements = match (&body, &dataset) {
             (Body::Dataset(before), Some(dataset)) => dataset.changing_messages(disk.sizes()).differing_from(before),
             _ => Vec::new(),
         };
-        let keeps_structure = attributes.is_none() && matches!(body, Body::Kept | Body::Dataset(_));
+        let keeps_structure =
+            attributes.is_none() && comment.is_none() && matches!(body, Body::Kept | Body::Dataset(_));
         if keeps_structure && let Some(address) = header.patch(&replacements, disk)? {
             return Ok(address);
         }
@@ -140,6 +143,7 @@ impl Draft {
                     matches!(body, Body::Group(_))
                 }
                 MessageType::ATTRIBUTE | MessageType::ATTRIBUTE_INFO => attributes.is_some(),
+                MessageType::COMMENT => comment.is_some(),
                 kind => replacements.iter().any(|(replaced, _)| *replaced == kind),
             })?;
         }
@@ -152,6 +156,9 @@ impl Draft {
                 out.push(MessageType::DATATYPE, flags, |e| _ = e.bytes(datatype.part().bytes))
             }
         }?;
+        if let Some(text) = comment {
+            out.push(MessageType::COMMENT, MessageFlags::NONE, |e| _ = e.c_string(&text))?;
+        }
         attributes.map_or(Ok(()), |attributes| attributes.stage(out, disk))?;
         header.stage(out, disk)
     }

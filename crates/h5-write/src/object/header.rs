@@ -72,6 +72,13 @@ impl Header {
         if let FirstBlock::Stored(stored) = &self.first { Some(stored) } else { None }
     }
 
+    /// A first block of version 2 that has its place can only replace the times that it has.
+    pub fn set_times(&mut self, times: Timestamps) {
+        if self.prefix.times.is_some() || matches!(self.first, FirstBlock::Unplaced) {
+            self.prefix.times = Some(times);
+        }
+    }
+
     pub fn require_version_2(&mut self) {
         if self.prefix.format == HeaderFormat::V1 {
             self.prefix.format = HeaderFormat::V2 { attribute_order_tracked: false, attribute_order_indexed: false };

@@ -142,7 +142,9 @@ fn mistakes_are_refused_before_anything_is_made() -> Result<()> {
 
 #[test]
 fn a_missing_virtual_source_is_named() -> Result<()> {
-    let file = fixture("virtual_missing_sources.h5")?;
+    let strict = fixture("virtual_missing_sources.h5")?;
+    assert!(copied(&strict, |copy| copy).unwrap_err().to_string().contains("is missing"));
+    let file = File::options().fill_missing(true).open(strict.filename())?;
     let datasets = file.entries()?.filter_map(|entry| entry.open().ok()?.into_dataset().ok());
     let missing: Vec<_> = datasets.flat_map(|dataset| dataset.missing_sources().unwrap()).collect();
     let (_, notes) = copied(&file, |copy| copy)?;

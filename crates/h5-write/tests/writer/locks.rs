@@ -52,6 +52,7 @@ fn locking_can_be_turned_off() -> Result<()> {
     other.lock()?;
     assert_eq!(Writer::create(&path).unwrap_err().io_kind(), Some(WouldBlock));
     let _logger = flushed_logger(&path, Locking::Off)?;
+    drop(other);
     assert!(fs::File::open(&path)?.try_lock().is_ok());
     Ok(())
 }

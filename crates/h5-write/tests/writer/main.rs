@@ -8,6 +8,7 @@ mod costs;
 mod crashes;
 mod editing;
 mod elements;
+mod foreign;
 #[cfg(unix)]
 mod locks;
 mod mistakes;

@@ -104,7 +104,7 @@ fn data_must_fit() -> Result<()> {
             ("has 8 bytes, not 1", |out| out.write_chunk("log", [0, 0], &[9], 0)),
             ("starts at [0, 1]", |out| out.write_chunk("log", [0, 1], &[9; 8], 0)),
             ("NUL", |out| out.dataset("new/data").write("a\0b").map(drop)),
-            ("not made by this writer", |out| out.set_attr("/", "a", Writer::in_memory().reference("/")?)),
+            ("belongs to another file", |out| out.set_attr("/", "a", Writer::in_memory().reference("/")?)),
             ("of its own", |out| out.attach_scale("log", 0, "log")),
         ],
     )?;

@@ -1,9 +1,8 @@
 //! An `.npy` file that grows by rows. Data is written first and the header last, so the file always holds a valid array.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use array_core::internal::{AtomicFile, Context, Existing, FileLock, Input, Locking, ensure, error, write_all_at};
+use array_core::internal::{Context, Existing, Input, Locking, WriterFile, ensure, error, write_all_at};
 use array_core::{DType, FileSource, Limits, Result, ToArray, ToShape};
 
 use super::dtype::{split_subarray, to_numpy};
@@ -34,10 +33,8 @@ use crate::header::{Header, MAGIC};
 #[derive(Debug)]
 #[must_use = "rows count only after `flush` or `finish`"]
 pub struct Appender {
-    file: fs::File,
-    _lock: FileLock,
-    /// A new file, until it has its name.
-    unpublished: Option<AtomicFile>,
+    file: WriterFile,
+    has_name: bool,
     path: PathBuf,
     axis: usize,
     /// With the rows that are not yet flushed.
@@ -68,9 +65,10 @@ impl Appender {
         let (base, inner) = split_subarray(dtype);
         let shape = [0].iter().chain(row_shape).chain(&inner).copied().collect();
         let (header, bytes) = Header::encode(to_numpy(base)?, shape, false)?;
-        let new = AtomicFile::with(path, existing, Locking::default())?;
-        write_all_at(new.file(), &bytes, 0).context(|| path.display())?;
-        Self::with(new.file().try_clone()?, new.exclusive_lock()?, Some(new), path, header, bytes)
+        let mut file = WriterFile::start(path, existing, Locking::default())?;
+        file.lock()?;
+        write_all_at(file.file(), &bytes, 0).context(|| path.display())?;
+        Ok(Self { has_name: false, ..Self::with(file, path, header, bytes)? })
     }
 
     /// Opens an existing file. Bytes after its array, as an interrupted append leaves them, are overwritten.
@@ -84,28 +82,20 @@ impl Appender {
 
     fn open_existing(path: &Path) -> Result<Self> {
         // The lock comes first: until then, another appender can still change the row count.
-        let (file, lock) = Locking::default().open_to_edit(path)?;
+        let file = WriterFile::edit(path, Locking::default())?;
         let input = Input::new(FileSource::open(path)?)?;
         let (header, start) = Header::read_at_start(&input, &Limits::default())?;
         let after = input.read(header.data_end(), (input.len() - header.data_end()).min(MAGIC.len() as u64))?;
         ensure!(*after != *MAGIC, InvalidInput, "a second array follows the first, and appending would overwrite it");
         let bytes = start[..header.data_offset() as usize].to_vec();
-        Self::with(file, lock, None, path, header, bytes)
+        Self::with(file, path, header, bytes)
     }
 
-    fn with(
-        file: fs::File,
-        lock: FileLock,
-        unpublished: Option<AtomicFile>,
-        path: &Path,
-        header: Header,
-        bytes: Vec<u8>,
-    ) -> Result<Self> {
+    fn with(file: WriterFile, path: &Path, header: Header, bytes: Vec<u8>) -> Result<Self> {
         let axis = header.growth_axis().ok_or_else(|| error!(InvalidInput, "a scalar has no axis to append to"))?;
         Ok(Self {
             file,
-            _lock: lock,
-            unpublished,
+            has_name: true,
             path: path.into(),
             axis,
             header,
@@ -140,7 +130,7 @@ impl Appender {
         let grown = self.header.grown(self.axis, rows.shape[self.axis])?;
         let mut end = self.header.data_end();
         rows.emit(self.header.fortran_order(), |bytes| {
-            write_all_at(&self.file, bytes, end)?;
+            write_all_at(self.file.file(), bytes, end)?;
             end += bytes.len() as u64;
             Ok(())
         })?;
@@ -168,15 +158,17 @@ impl Appender {
         let (old, new) = (&self.stored_header_bytes, &self.header_bytes);
         let differs = |at: &usize| old[*at] != new[*at];
         if let Some((first, last)) = (0..new.len()).find(differs).zip((0..new.len()).rfind(differs)) {
-            self.file.set_len(self.header.data_end())?;
-            self.file.sync_data()?;
+            self.file.file().set_len(self.header.data_end())?;
+            self.file.file().sync_data()?;
             // Only what changes, which is a few bytes however long the header is.
-            write_all_at(&self.file, &new[first..=last], first as u64)?;
-            self.file.sync_data()?;
+            write_all_at(self.file.file(), &new[first..=last], first as u64)?;
+            self.file.file().sync_data()?;
             self.stored_header_bytes.clone_from(new);
         }
-        self.unpublished.as_mut().map_or(Ok(()), AtomicFile::publish_durably)?;
-        self.unpublished = None;
+        if !self.has_name {
+            self.file.publish_durably()?;
+            self.has_name = true;
+        }
         Ok(())
     }
 }

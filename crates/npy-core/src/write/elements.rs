@@ -24,7 +24,7 @@ impl<'a> Elements<'a> {
             [] => data.convert(dtype, Mode::Checked)?,
             ref inner => data.convert(&DType::array(dtype.clone(), inner)?, Mode::Checked)?,
         };
-        Ok(Self { shape, converted })
+        Ok(Self { shape, converted: converted.with_clear_gaps()? })
     }
 
     /// Hands the bytes to `sink`, in one piece or several.

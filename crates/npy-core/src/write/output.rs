@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use array_core::Result;
-use array_core::internal::{AtomicFile, Context, error};
+use array_core::internal::{Context, WriterFile, error};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -19,20 +19,20 @@ pub struct Output<'a> {
 }
 
 enum Sink<'a> {
-    File(BufWriter<AtomicFile>),
+    File(BufWriter<WriterFile>),
     Other(BufWriter<Box<dyn Write + Send + 'a>>),
 }
 
 impl<'a> Output<'a> {
     pub fn create(path: &Path) -> Result<Self> {
-        Ok(Self::to_file(AtomicFile::create(path)?, path))
+        Ok(Self::to_file(WriterFile::create(path)?, path))
     }
 
     pub fn create_new(path: &Path) -> Result<Self> {
-        Ok(Self::to_file(AtomicFile::create_new(path)?, path))
+        Ok(Self::to_file(WriterFile::create_new(path)?, path))
     }
 
-    fn to_file(file: AtomicFile, path: &Path) -> Self {
+    fn to_file(file: WriterFile, path: &Path) -> Self {
         let sink = Sink::File(BufWriter::with_capacity(BUFFER_BYTES, file));
         Self { sink, name: path.display().to_string(), has_failed: false }
     }
@@ -51,7 +51,7 @@ impl<'a> Output<'a> {
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
         match &mut self.sink {
-            Sink::File(file) => file.get_mut().publish(),
+            Sink::File(file) => file.get_mut().finish(),
             Sink::Other(_) => Ok(()),
         }
     }

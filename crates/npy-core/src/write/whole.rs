@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use array_core::internal::{AtomicFile, Context, TextWidths, ensure};
+use array_core::internal::{Context, TextWidths, WriterFile, ensure};
 use array_core::{DType, Result, ToArray};
 
 use super::dtype::{split_subarray, to_numpy};
@@ -16,8 +16,8 @@ use crate::Header;
 /// that NumPy lacks, see [`dtype_for`](crate::dtype_for).
 ///
 /// # Errors
-/// If the file cannot be written, a writer has locked the one that it would replace, or NumPy cannot hold the
-/// type.
+/// If the file cannot be written, the one that it would [replace](crate::OutputFile::create) is protected or has a
+/// writer, or NumPy cannot hold the type.
 pub fn save(path: impl AsRef<Path>, data: impl ToArray) -> Result<()> {
     WriteOptions::new().save(path, data)
 }
@@ -64,9 +64,9 @@ impl WriteOptions {
     pub fn save(&self, path: impl AsRef<Path>, data: impl ToArray) -> Result<()> {
         let path = path.as_ref();
         let array = self.prepare(&data).context(|| path.display())?;
-        let mut file = AtomicFile::create(path)?;
+        let mut file = WriterFile::create(path)?;
         array.write_to(&mut file).context(|| path.display())?;
-        file.publish()
+        file.finish()
     }
 
     /// Writes to any sink, and flushes it. Several arrays can follow each other there.

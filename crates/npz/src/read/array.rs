@@ -4,17 +4,20 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use array_core::internal::parallel::lock;
-use array_core::internal::{Axis, Backend, Context, Plan, StoredOrder, Target, element_count, ensure, error, strides};
+use array_core::internal::{Axis, Backend, Context, Plan, ReadForward, StoredOrder, Target, ensure, error, strides};
 use array_core::{DType, Limits, ReadArray, Result};
 use npy_core::{Header, View};
 
 use super::Member;
-use super::contents::{Contents, Stored};
+use super::contents::{CHEAP_BYTES, Contents, Stored};
+use super::cursor::Cursor;
 
 /// An array in an archive, read through [`ReadArray`].
 ///
-/// The member's checksum is compared by a read of the whole array, and by the last of reads that go through all of it
-/// in C order, as those of [`blocks`](ReadArray::blocks) do.
+/// A read compares the member's checksum whenever that costs little beside it: if the member has up to 4 MiB, if the
+/// reads so far have covered most of it, or if it is deflated and the slice lies in its second half. In a deflated
+/// member that [`Writer`](crate::Writer) wrote, each MiB has a checksum, and every read compares those that it touches.
+/// For any other slice, [`Member::verify`] checks the whole member.
 ///
 /// A slice of a stored member reads only its own bytes. A deflated member is inflated up to the slice: from the last
 /// whole MiB before it if [`Writer`](crate::Writer) wrote it, and else from its start. The handle keeps its place, so
@@ -31,10 +34,10 @@ pub struct MemberArray {
 
 /// How far the reads so far have come.
 #[derive(Debug)]
-struct Progress {
-    contents: Contents,
-    /// For a stored member, how many elements have been read in C order. `contents` may lag behind them.
-    elements: u64,
+enum Progress {
+    Deflated(Cursor),
+    /// With the number of elements that have been read in C order. The sum may lag behind them.
+    Stored(Contents, u64),
 }
 
 impl MemberArray {
@@ -97,49 +100,78 @@ impl MemberArray {
         self.header.data_offset() + position * self.header.dtype().size() as u64
     }
 
-    fn fill_inflating(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()> {
-        let kept = lock(&self.progress).take().filter(|_| !plan.is_whole());
-        let mut contents = kept.map_or_else(|| self.contents(), |progress| progress.contents);
-        if plan.is_whole() {
-            contents.announce_rest();
-        }
-        let mut read = |offset, buffer: &mut [u8]| contents.seek(offset).and_then(|()| contents.fill(buffer));
+    /// `read` fills a buffer from an offset in the contents.
+    fn fill_with(&self, plan: &Plan, target: &mut Target<'_>, read: &mut ReadForward<'_>) -> Result<()> {
         match (run_of(plan).filter(|_| self.header.is_c_contiguous()), target.as_stretch()) {
             // In one piece, it can be shared among threads.
-            (Some(run), Some(result)) => read(self.offset_of(run.start), result)?,
-            _ => self.header.fill_forward(plan, target, &mut read)?,
+            (Some(run), Some(result)) => read(self.offset_of(run.start), result),
+            _ => self.header.fill_forward(plan, target, read),
         }
-        if plan.is_whole() || contents.position() == self.header.data_end() {
-            return contents.finish();
+    }
+
+    fn inflate_whole(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()> {
+        let mut contents = self.contents();
+        contents.announce_rest();
+        self.fill_with(plan, target, &mut |offset, buffer| contents.seek(offset).and_then(|()| contents.fill(buffer)))?;
+        contents.finish()
+    }
+
+    fn inflate_slice(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()> {
+        let kept = lock(&self.progress).take();
+        let mut cursor =
+            if let Some(Progress::Deflated(kept)) = kept { kept } else { Cursor::new(self.stored.clone()) };
+        self.fill_with(plan, target, &mut |offset, buffer| cursor.read(offset, buffer))?;
+        let coverage = self.member.coverage();
+        if cursor.settle(coverage.is_verified())? {
+            coverage.set_verified();
         }
-        *lock(&self.progress) = Some(Progress { contents, elements: 0 });
+        *lock(&self.progress) = Some(Progress::Deflated(cursor));
         Ok(())
     }
 
-    /// Sums what was just read of a stored member, if it goes on from the reads before. What the result does not hold
-    /// as it is stored is read once more at the end.
-    fn sum_stored(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()> {
-        let Some(run) = run_of(plan) else { return Ok(()) };
-        let mut contents = if run.start == 0 {
-            self.contents()
-        } else if let Some(progress) = lock(&self.progress).take_if(|progress| progress.elements == run.start) {
-            progress.contents
-        } else {
+    /// Follows a read of a stored member. If that goes on from the reads before, it is summed at once. What the results
+    /// do not hold as it is stored is read once more when the checksum is due.
+    fn check_stored(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()> {
+        let coverage = self.member.coverage();
+        if !plan.is_whole() && (plan.is_empty() || coverage.is_verified()) {
             return Ok(());
+        }
+        let all = self.header.data_len();
+        let now = plan.len().saturating_mul(self.header.dtype().size() as u64);
+        let so_far = coverage.add(now);
+        let is_cheap = self.stored.size <= CHEAP_BYTES || now >= all / 2;
+        let Some((run, mut contents)) = run_of(plan).and_then(|run| Some((run.clone(), self.summed_up_to(run.start)?)))
+        else {
+            return if is_cheap || so_far >= all / 2 { self.finish_sum(self.contents()) } else { Ok(()) };
         };
-        let is_last = run.end == element_count(plan.extent())?;
+        // A pass from front to back is likely to reach the end by itself, so what is left has to be little.
+        let rest = self.header.data_end() - self.offset_of(run.end);
+        let is_due = is_cheap || rest <= if self.stored.input.is_distant() { CHEAP_BYTES } else { all / 4 };
         if let Some(bytes) = target.as_stretch().filter(|_| self.header.is_c_contiguous()) {
             // The header is read for its sum only once there is reason to expect that the end will be reached.
-            if is_last || run.start > 0 || bytes.len() >= WORTH_SUMMING_BYTES {
+            if is_due || run.start > 0 || bytes.len() >= WORTH_SUMMING_BYTES {
                 contents.skip_to(self.offset_of(run.start))?;
                 contents.pass(bytes);
             }
         }
-        if is_last {
-            return contents.finish();
+        if is_due || (run.start == 0 && so_far >= all / 2) {
+            return self.finish_sum(contents);
         }
-        *lock(&self.progress) = Some(Progress { contents, elements: run.end });
+        *lock(&self.progress) = Some(Progress::Stored(contents, run.end));
         Ok(())
+    }
+
+    /// The sum of a pass that has come as far as the element at `position`.
+    fn summed_up_to(&self, position: u64) -> Option<Contents> {
+        let has_arrived = |progress: &mut Progress| matches!(progress, Progress::Stored(_, end) if *end == position);
+        match lock(&self.progress).take_if(has_arrived) {
+            Some(Progress::Stored(contents, _)) => Some(contents),
+            _ => (position == 0).then(|| self.contents()),
+        }
+    }
+
+    fn finish_sum(&self, contents: Contents) -> Result<()> {
+        contents.finish().map(|()| self.member.coverage().set_verified())
     }
 }
 
@@ -163,11 +195,11 @@ fn run_of(plan: &Plan) -> Option<Range<u64>> {
 
 impl Backend for MemberArray {
     fn fill(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()> {
-        if self.stored.is_deflated {
-            return self.fill_inflating(plan, target);
+        match self.stored.is_deflated {
+            true if plan.is_whole() => self.inflate_whole(plan, target),
+            true => self.inflate_slice(plan, target),
+            false => self.header.fill(plan, target, &self.stored.input).and_then(|()| self.check_stored(plan, target)),
         }
-        self.header.fill(plan, target, &self.stored.input)?;
-        self.sum_stored(plan, target)
     }
 
     fn stored_shape(&self) -> &[u64] {

@@ -15,6 +15,9 @@ use crate::checkpoint::{Checkpoint, SEGMENT_BYTES};
 /// Contents are produced this much at a time, so that they are summed while they are in the cache.
 const STEP_BYTES: usize = 256 << 10;
 
+/// Reading this much more for the sake of a checksum takes a few milliseconds.
+pub(super) const CHEAP_BYTES: u64 = 4 << 20;
+
 /// A member's bytes in the archive, and what the directory says they hold.
 #[derive(Clone, Debug)]
 pub(super) struct Stored {
@@ -55,6 +58,20 @@ impl Contents {
 
     pub(super) fn position(&self) -> u64 {
         self.position
+    }
+
+    pub(super) fn size(&self) -> u64 {
+        self.stored.size
+    }
+
+    /// The position and the CRC of the first checkpoint that is not behind. The member's end counts as one if it is
+    /// in the same segment.
+    pub(super) fn next_checkpoint(&mut self) -> Result<Option<(u64, u32)>> {
+        let segment = self.position.div_ceil(SEGMENT_BYTES as u64).max(1);
+        match segment * SEGMENT_BYTES as u64 {
+            position if position >= self.stored.size => Ok(Some((self.stored.size, self.stored.crc))),
+            position => Ok(self.checkpoints(segment, segment)?.map(|found| (position, found[0].crc))),
+        }
     }
 
     /// `buffer` must not reach past the end.
@@ -120,7 +137,7 @@ impl Contents {
         Ok(found)
     }
 
-    /// Goes to any `offset` up to the end by the shortest way, on which damage may go unnoticed.
+    /// Goes to any `offset` up to the end by the shortest way, which can leave the sum so far behind.
     pub(super) fn seek(&mut self, offset: u64) -> Result<()> {
         if offset < self.position {
             *self = Self { lacks_checkpoints: self.lacks_checkpoints, ..Self::new(self.stored.clone()) };
@@ -169,7 +186,7 @@ impl Contents {
         if self.position < self.stored.size { Ok(()) } else { self.compare(self.stored.crc) }
     }
 
-    fn compare(&self, stated: u32) -> Result<()> {
+    pub(super) fn compare(&self, stated: u32) -> Result<()> {
         let found = self.sum.clone().finalize();
         let is_right = found == stated || cfg!(fuzzing);
         ensure!(is_right, Corrupt, "wrong checksum: the CRC-32 is {found:08x}, but should be {stated:08x}");

@@ -1,7 +1,9 @@
 //! The zip central directory (APPNOTE 4.3.12), and the way from one of its entries to the stored bytes.
 
 use std::collections::{HashMap, hash_map};
-use std::io;
+use std::io::{self, Read};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use array_core::Result;
 use array_core::internal::{Input, ensure, reserve};
@@ -32,11 +34,34 @@ pub(super) struct Entry {
     pub(super) is_encrypted: bool,
     pub(super) crc: u32,
     pub(super) location: ZipArchiveEntryWayfinder,
+    pub(super) coverage: Coverage,
     /// Whether the name without the suffix would find another member.
     needs_suffix: bool,
     start: u64,
     /// Where the next member, or the directory, starts.
     bound: u64,
+}
+
+/// What all handles of a member together have read and checked of it.
+#[derive(Debug, Default)]
+pub(super) struct Coverage {
+    bytes_read: AtomicU64,
+    is_verified: AtomicBool,
+}
+
+impl Coverage {
+    /// Returns the new total.
+    pub(super) fn add(&self, bytes: u64) -> u64 {
+        self.bytes_read.fetch_add(bytes, Relaxed).saturating_add(bytes)
+    }
+
+    pub(super) fn is_verified(&self) -> bool {
+        self.is_verified.load(Relaxed)
+    }
+
+    pub(super) fn set_verified(&self) {
+        self.is_verified.store(true, Relaxed);
+    }
 }
 
 impl Entry {
@@ -51,6 +76,7 @@ impl Entry {
             is_encrypted: record.flags().is_encrypted(),
             crc: record.crc32(),
             location: record.wayfinder(),
+            coverage: Coverage::default(),
             needs_suffix: false,
             start: record.local_header_offset(),
             bound: 0,
@@ -68,6 +94,7 @@ pub(super) struct Directory {
     /// In the archive's order, without folders.
     pub(super) entries: Vec<Entry>,
     by_file_name: HashMap<String, usize>,
+    start: u64,
 }
 
 impl Directory {
@@ -85,9 +112,20 @@ impl Directory {
         let agrees = found as u16 == stated as u16 || (stated == 0xffff && found > 0xffff);
         ensure!(agrees, Corrupt, "the zip directory should list {stated} members, but lists {found}");
         set_bounds(&mut entries, zip.directory_offset());
+        let start = entries.iter().map(|entry| entry.start).fold(zip.directory_offset(), u64::min);
         entries.retain(|entry| !entry.file_name.ends_with('/') || entry.location.uncompressed_size_hint() > 0);
         let (entries, by_file_name) = resolve_names(entries);
-        Ok(Self { zip, entries, by_file_name })
+        Ok(Self { zip, entries, by_file_name, start })
+    }
+
+    pub(super) fn comment(&self) -> io::Result<Vec<u8>> {
+        let mut comment = Vec::new();
+        self.zip.comment().read_to_end(&mut comment).map(|_| comment)
+    }
+
+    /// Where the first member starts, or the directory if there is none.
+    pub(super) fn start(&self) -> u64 {
+        self.start
     }
 
     pub(super) fn find(&self, name: &str) -> Option<usize> {

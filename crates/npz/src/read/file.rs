@@ -44,6 +44,19 @@ impl File {
         (0..self.0.directory.entries.len()).map(move |index| Member::new(file.clone(), index))
     }
 
+    /// The archive's comment, which NumPy leaves empty.
+    ///
+    /// # Errors
+    /// If reading fails.
+    pub fn comment(&self) -> Result<Vec<u8>> {
+        self.0.directory.comment().context(|| &self.0.name)
+    }
+
+    /// How many bytes precede the archive. It is found from the file's end, so other data can come first.
+    pub fn offset(&self) -> u64 {
+        self.0.directory.start()
+    }
+
     /// The member of this name, which may have its `.npy` or not.
     ///
     /// # Errors

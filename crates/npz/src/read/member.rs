@@ -8,7 +8,7 @@ use array_core::{Limits, Result};
 use npy_core::internal::MAGIC;
 
 use super::contents::{Contents, Stored};
-use super::directory::Entry;
+use super::directory::{Coverage, Entry};
 use super::{Compression, File, MemberArray};
 use crate::Backend;
 
@@ -93,6 +93,10 @@ impl Member {
 
     pub(super) fn limits(&self) -> &Limits {
         &self.file.0.limits
+    }
+
+    pub(super) fn coverage(&self) -> &Coverage {
+        &self.entry().coverage
     }
 
     fn entry(&self) -> &Entry {

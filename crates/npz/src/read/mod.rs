@@ -2,6 +2,7 @@
 
 mod array;
 mod contents;
+mod cursor;
 mod directory;
 mod file;
 mod inflater;

@@ -1,7 +1,7 @@
 //! An archive that is being written.
 
 use std::collections::HashSet;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use array_core::Result;
@@ -10,7 +10,8 @@ use npy_core::internal::Output;
 use rawzip::ZipArchiveWriter;
 
 use super::ArrayBuilder;
-use crate::{Backend, zip_error};
+use super::sink::MemberSink;
+use crate::{Backend, Member, place, zip_error};
 
 /// Writes an `.npz` archive, front to back. The same arrays give the same bytes, with any number of threads.
 ///
@@ -31,8 +32,8 @@ impl<'a> Writer<'a> {
     /// Starts a file, which appears at [`finish`](Self::finish). Dropped before that, the writer leaves nothing.
     ///
     /// # Errors
-    /// If the file cannot be made, or would replace one that another writer has locked. `finish` looks for such a lock
-    /// again.
+    /// If the file cannot be made, or the one that it would [replace](crate::OutputFile::create) is protected or has a
+    /// writer. `finish` looks at that one again.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Output::create(path.as_ref()).map(Self::start)
     }
@@ -78,6 +79,23 @@ impl<'a> Writer<'a> {
     /// Begins the array of this name; the member's name gets `.npy` added.
     pub fn array(&mut self, name: &str) -> ArrayBuilder<'_, 'a> {
         ArrayBuilder::new(self, name)
+    }
+
+    /// Adds a member of another archive as it is, whether or not it is an array. `level` deflates it.
+    ///
+    /// # Errors
+    /// If the name is taken, the member cannot be read, or writing fails.
+    pub fn copy_member(&mut self, member: &Member, level: Option<u32>) -> Result<()> {
+        let mut contents = member.reader()?;
+        let place = place(&self.name, member.file_name());
+        let mut sink = MemberSink::start(self, member.file_name().into(), level).context(|| &place)?;
+        io::copy(&mut contents, &mut sink)?;
+        sink.finish().context(|| place)
+    }
+
+    /// Gives the archive a comment, which NumPy ignores. One of 64 KiB or more fails [`finish`](Self::finish).
+    pub fn set_comment(&mut self, comment: impl Into<Vec<u8>>) {
+        self.zip.set_comment(comment);
     }
 
     /// Writes the directory, and gives a file its name.

@@ -23,7 +23,7 @@ fn patched(archive: &str, member: &str, field: usize, value: &[u8]) -> Result<Fi
 }
 
 #[test]
-fn every_way_through_a_whole_member_compares_its_checksum() -> Result<()> {
+fn every_read_of_a_small_member_compares_its_checksum() -> Result<()> {
     for (archive, member) in ARCHIVES.into_iter().flat_map(|archive| [(archive, "grid"), (archive, "fortran")]) {
         let member = patched(archive, member, CRC, b"oops")?.member(member)?;
         let array = member.array()?;
@@ -35,10 +35,10 @@ fn every_way_through_a_whole_member_compares_its_checksum() -> Result<()> {
             array.read::<f64>().err(),
             in_blocks().err(),
             member.verify().err(),
+            array.read_slice::<i32>(sel![0, 1]).err(),
         ] {
             assert_error(error, Corrupt, &format!("{:?}: wrong checksum", member.file_name()));
         }
-        assert_eq!(array.read_slice::<i32>(sel![0, 1])?[..], [4, 5, 6, 7]);
     }
     Ok(())
 }
@@ -87,5 +87,26 @@ fn a_flipped_bit_is_an_error_or_changes_no_value() -> Result<()> {
             assert!(file.array("wave").and_then(|array| array.read::<f32>()).map_or(true, |found| found[..] == wave()));
         }
     }
+    Ok(())
+}
+
+#[test]
+fn reads_that_cover_most_of_a_large_member_compare_its_checksum() -> Result<()> {
+    const ROWS: u64 = 3000;
+    let table = npz::Array::from_shape_vec([ROWS, 1000], (0..3_000_000).collect::<Vec<u32>>())?;
+    let mut bytes = crate::archive(|writer| writer.array("table").write(&table))?;
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    let array = || open(bytes.clone())?.array("table");
+
+    for most in [sel![1..], sel![..ROWS - 1], sel![.., 1..], sel![..;2]] {
+        assert_error(array()?.read_slice::<u32>(most).err(), Corrupt, "wrong checksum");
+    }
+    assert_error(array()?.read::<f64>().err(), Corrupt, "wrong checksum");
+    let by_columns = array()?;
+    let outcome =
+        (0..10u64).try_for_each(|at| by_columns.read_slice::<u32>(sel![.., at * 100..at * 100 + 100]).map(drop));
+    assert_error(outcome.err(), Corrupt, "wrong checksum");
+    assert_eq!(array()?.read_slice::<u32>(sel![2, ..2])?[..], [2000, 2001]);
     Ok(())
 }

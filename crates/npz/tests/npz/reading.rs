@@ -90,7 +90,7 @@ impl Source for Metered {
 
 #[test]
 fn blocks_in_c_order_take_one_pass_and_a_stored_slice_only_its_bytes() -> Result<()> {
-    let values: Vec<u32> = (0..100_000).collect();
+    let values: Vec<u32> = (0..2_000_000).collect();
     let bytes = archive(|writer| {
         writer.array("deflated").deflate(0).write(&values).and(writer.array("stored").write(&values))
     })?;
@@ -100,12 +100,13 @@ fn blocks_in_c_order_take_one_pass_and_a_stored_slice_only_its_bytes() -> Result
     for array in [file.array("deflated")?, file.array("stored")?] {
         let mut found = Vec::new();
         taken();
-        for block in array.blocks(4000) {
+        for block in array.blocks(80_000) {
             found.extend(array.read_slice::<u32>(block.selection())?);
         }
-        assert!(found == values && (400_000..410_000).contains(&taken()));
+        // The last quarter of a stored member is read early too, for the checksum.
+        assert!(found == values && (8_000_000..10_200_000).contains(&taken()));
     }
-    let stored = file.array("stored")?;
+    let stored = File::options().open_source(source.clone(), "metered")?.array("stored")?;
     taken();
     assert_eq!((&stored.read_slice::<u32>(sel![500..502])?[..], taken()), (&[500, 501][..], 8));
     Ok(())

@@ -123,8 +123,8 @@ fn a_file_is_replaced_under_a_reader_but_not_under_a_writer() -> Result<()> {
     for error in [late.finish().unwrap_err(), Writer::create(&path).unwrap_err()] {
         assert_eq!(error.io_kind(), Some(std::io::ErrorKind::WouldBlock));
     }
-    other.unlock()?;
-    other.lock_shared()?;
+    drop(other);
+    let _reader = npz::FileSource::open_locked(&path, array_core::internal::Locking::Required)?;
     Writer::create(&path)?.finish()
 }
 

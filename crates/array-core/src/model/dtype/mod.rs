@@ -1,6 +1,7 @@
 //! The type of one element, as a file stores it. One model covers NumPy and HDF5.
 
 mod display;
+mod gaps;
 mod number;
 mod relayout;
 mod tag;

@@ -16,9 +16,19 @@ use crate::part::View;
 pub fn for_each_array(
     context: &Context,
     picks: &Picks<'_>,
+    copy: impl FnMut(&Node, &View) -> Result<()>,
+) -> Result<()> {
+    for_each_array_among(context, picks, picks.nodes(), copy)
+}
+
+/// The same for some of the picked names.
+pub fn for_each_array_among(
+    context: &Context,
+    picks: &Picks<'_>,
+    nodes: impl Iterator<Item = Node>,
     mut copy: impl FnMut(&Node, &View) -> Result<()>,
 ) -> Result<()> {
-    let mut nodes = picks.nodes().peekable();
+    let mut nodes = nodes.peekable();
     while let Some(node) = nodes.next() {
         if salvage::is_lost(context, picks.input, &node)? {
             continue;

@@ -93,7 +93,7 @@ fn to_netcdf(context: &Context, picks: &Picks<'_>, writer: h5::Writer, flags: &S
 fn to_matlab(context: &Context, picks: &Picks<'_>, mut writer: matlab::Writer, flags: &StorageFlags) -> Result<()> {
     let mut report = Report::new(context);
     for_each_array(context, picks, |node, view| {
-        let (name, flags) = (String::from_utf8_lossy(name_of(node)), flags.concern(&node.path).then_some(flags));
+        let name = String::from_utf8_lossy(name_of(node));
         if let Err(refusal) = check_for_matlab(&name, view) {
             context.note(&format!("{}: {refusal}, so it is stored as plain HDF5", escaped(&node.path)));
             return copy_array(context, node, view, writer.hdf5(), name_of(node), flags, &mut report);
@@ -101,13 +101,10 @@ fn to_matlab(context: &Context, picks: &Picks<'_>, mut writer: matlab::Writer, f
         let rank = view.shape().len();
         report.count_rank(rank);
         writer.copy_array(&name, view.to_slice()?, |mut copy| {
-            if let Some(flags) = flags {
-                copy = flags.apply_to(copy);
-                if flags.chunks.len() == rank && rank > 0 {
-                    // The axes are stored in reverse, and a vector is a row.
-                    copy =
-                        copy.chunks(Vec::from_iter(flags.chunks.iter().rev().copied().chain((rank == 1).then_some(1))));
-                }
+            copy = flags.apply_to_array(copy, &node.path);
+            if flags.concern(&node.path) && flags.chunks.len() == rank && rank > 0 {
+                // The axes are stored in reverse, and a vector is a row.
+                copy = copy.chunks(Vec::from_iter(flags.chunks.iter().rev().copied().chain((rank == 1).then_some(1))));
             }
             report.create(copy).map_err(cancellation)
         })?;

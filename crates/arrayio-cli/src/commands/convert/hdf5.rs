@@ -21,7 +21,9 @@ pub fn from_hdf5(
 ) -> Result<()> {
     let mut report = Report::new(context);
     let copy = writer.copy("/", file).only(picks.starts.iter().map(|start| &start.path)).exclude(&picks.excluded);
-    report.run(flags.apply_below(copy.expand_refs(true).subset(picks.subset_of(context, file)?), b"/"))?;
+    let copy =
+        copy.expand_refs(true).subset(picks.subset_of(context, file)?).lose_nothing(context.replaces_input.get());
+    report.run(flags.apply_below(copy, b"/"))?;
     report.judge(flags)?;
     Ok(writer.finish()?)
 }
@@ -42,9 +44,7 @@ pub fn copy_arrays(
     report: &mut Report<'_>,
     name: impl Fn(&Node) -> Vec<u8>,
 ) -> Result<()> {
-    for_each_array(context, picks, |node, view| {
-        copy_array(context, node, view, writer, &name(node), flags.concern(&node.path).then_some(flags), report)
-    })
+    for_each_array(context, picks, |node, view| copy_array(context, node, view, writer, &name(node), flags, report))
 }
 
 pub fn copy_array(
@@ -53,11 +53,11 @@ pub fn copy_array(
     view: &View,
     writer: &mut h5::Writer,
     name: &[u8],
-    flags: Option<&StorageFlags>,
+    flags: &StorageFlags,
     report: &mut Report<'_>,
 ) -> Result<()> {
     if contains(view.dtype(), |dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
         context.note(&format!("{}: the titles of its members are left out", escaped(&node.path)));
     }
-    report.run_array(writer, name, view, flags)
+    report.run_array(writer, name, view, |copy| flags.apply_to_array(copy, &node.path))
 }

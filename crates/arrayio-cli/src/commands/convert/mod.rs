@@ -14,7 +14,7 @@ mod storage_flags;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use arrayio::{File, Selector, h5};
 
 use self::conventions::Convention;
@@ -25,14 +25,16 @@ pub use self::report::Report;
 pub use self::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::failure::WrongCall;
-use crate::input::Decoding;
+use crate::input::{Decoding, Input};
 use crate::limits;
-use crate::output::{OutputFormat, Replacing};
+use crate::output::{OutputFormat, Replacing, is_same_file};
 use crate::part::parse_cut;
 
 #[derive(clap::Args)]
 #[command(
     after_help = "Without flags for storage, datasets keep their chunks and filters, and chunks are copied as stored.
+A lossy filter spares integers, dimension scales, coordinates and bounds, unless --storage-for names them.
+If OUT is IN, virtual and external datasets stay as they are, and whatever else would be lost is an error.
 
 Examples:
   arrayio convert field.npy field.h5 --chunks 16,128,128 --shuffle --deflate 4
@@ -68,7 +70,7 @@ pub struct Convert {
     decoding: Decoding,
     #[command(flatten)]
     replacing: Replacing,
-    /// The version of HDF5's structures [default: 1.8]
+    /// The version of HDF5's structures [default: 1.8, or that of IN if OUT replaces it]
     #[arg(long, value_enum)]
     format: Option<Version>,
     #[command(flatten)]
@@ -95,8 +97,12 @@ impl Convert {
         let input = if self.salvage {
             salvage::open(context, &self.input, &self.output)?
         } else {
-            context.open(&self.input)?
+            context.open_whole(&self.input, self.paths.first().map(|path| &**path))?
         };
+        if is_same_file(&self.input, &self.output) {
+            check_replaceable(&input, format)?;
+            context.replaces_input.set(true);
+        }
         let is_to_hdf5 = format == OutputFormat::Hdf5;
         ensure!(!(is_to_hdf5 && self.decoding.decode), WrongCall("--decode is for copies to .npy and .npz".into()));
         let has_numpy = !(is_to_hdf5 && input.is_hdf5());
@@ -113,23 +119,25 @@ impl Convert {
             (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &output, &self.storage),
             (OutputFormat::Hdf5, File::Hdf5(file)) => {
                 Convention::of(&self.output).note_if_lacking(context, &input, &self.output)?;
-                let writer = output.hdf5(self.in_version(h5::Writer::options()).like(file)?)?;
+                let own_format = context.replaces_input.get().then(|| format_of(file));
+                let writer = output.hdf5(self.in_version(h5::Writer::options(), own_format).like(file)?)?;
                 hdf5::from_hdf5(context, file, &picks, writer, &self.storage)
             }
             (OutputFormat::Hdf5, _) => {
                 let convention = Convention::of(&self.output);
                 convention.note_if_lacking(context, &input, &self.output)?;
-                let writer = output.hdf5(self.in_version(convention.options()))?;
+                let writer = output.hdf5(self.in_version(convention.options(), None))?;
                 convention.copy_from_numpy(context, &picks, writer, &self.storage)
             }
         }
     }
 
-    fn in_version(&self, options: h5::WriteOptions) -> h5::WriteOptions {
+    fn in_version(&self, options: h5::WriteOptions, default: Option<h5::Format>) -> h5::WriteOptions {
         options.format(match self.format {
             Some(Version::Classic) => h5::Format::Classic,
-            Some(Version::V1_8) | None => h5::Format::V1_8,
+            Some(Version::V1_8) => h5::Format::V1_8,
             Some(Version::V1_10) => h5::Format::V1_10,
+            None => default.unwrap_or_default(),
         })
     }
 
@@ -139,5 +147,26 @@ impl Convert {
         } else if format == OutputFormat::Npy && self.storage.deflate_level().is_some() {
             context.note("an .npy file cannot be compressed, but an .npz can");
         }
+    }
+}
+
+/// Refuses a copy over its own input where the output's format has no place for all that the input holds.
+fn check_replaceable(input: &Input, format: OutputFormat) -> Result<()> {
+    match (&input.file, format) {
+        (File::Npy(file), OutputFormat::Npy) if file.trailing_bytes() > 0 => {
+            bail!("{}: the copy would replace it, and lose the bytes after its array", input.name)
+        }
+        (File::Npy(_), OutputFormat::Npy) | (File::Npz(_), OutputFormat::Npz) | (File::Hdf5(_), OutputFormat::Hdf5) => {
+            Ok(())
+        }
+        _ => bail!("{}: the copy would replace it in another format; give OUT another name", input.name),
+    }
+}
+
+fn format_of(file: &h5::File) -> h5::Format {
+    match file.superblock_version() {
+        0 | 1 => h5::Format::Classic,
+        2 => h5::Format::V1_8,
+        _ => h5::Format::V1_10,
     }
 }

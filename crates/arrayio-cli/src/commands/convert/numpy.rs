@@ -1,14 +1,18 @@
 //! Copies to NumPy's formats, which hold arrays and nothing else.
 
-use anyhow::{Result, bail, ensure};
-use arrayio::{DType, DynArray, Kind, npy, npz};
+use std::collections::HashMap;
+use std::iter;
 
-use super::arrays::{contains, for_each_array, name_of};
+use anyhow::{Result, bail, ensure};
+use arrayio::{DType, DynArray, File, Kind, npy, npz};
+
+use super::arrays::{contains, for_each_array, for_each_array_among, name_of};
 use super::blame::blame;
 use super::picks::Picks;
 use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::escaped;
+use crate::input::{Item, Node};
 use crate::output::Output;
 use crate::part::{Subscript, View};
 
@@ -30,20 +34,44 @@ pub fn save_npy(context: &Context, name: &[u8], view: &View, output: &Output) ->
 
 pub fn to_npz(context: &Context, picks: &Picks<'_>, output: &Output, flags: &StorageFlags) -> Result<()> {
     let mut archive = output.npz()?;
-    for_each_array(context, picks, |node, view| {
-        let view = &as_written(context, view)?;
-        let name = String::from_utf8_lossy(name_of(node));
-        if name.as_bytes() != name_of(node) {
-            context.note(&format!("{} is named {name}, since a member's name is UTF-8", escaped(&node.path)));
+    let level_of = |node: &Node| flags.deflate_level().filter(|_| flags.concern(&node.path));
+    let File::Npz(original) = &picks.input.file else {
+        for_each_array(context, picks, |node, view| add_array(context, &mut archive, node, view, level_of(node)))?;
+        return Ok(archive.finish()?);
+    };
+    for node in in_order_of(original, picks) {
+        let level = level_of(&node);
+        if let Item::OtherMember(member) = &node.item {
+            archive.copy_member(member, level).map_err(|error| blame(error.into(), &node.path))?;
+        } else {
+            let add = |node: &Node, view: &View| add_array(context, &mut archive, node, view, level);
+            for_each_array_among(context, picks, iter::once(node), add)?;
         }
-        let dtype = numpy_type(context, &node.path, view).map_err(|error| blame(error, &node.path))?;
-        let level = flags.deflate_level().filter(|_| flags.concern(&node.path));
-        let builder = level.into_iter().fold(archive.array(&name), npz::ArrayBuilder::deflate);
-        let mut member = builder.stream(&dtype, view.shape())?;
-        stream(context, &node.path, view, |block| member.write(block))?;
-        Ok(member.finish()?)
-    })?;
+    }
+    archive.set_comment(original.comment()?);
     Ok(archive.finish()?)
+}
+
+/// Programs unpack `np.load(file).values()`, so the order of the members is part of the data.
+fn in_order_of(archive: &npz::File, picks: &Picks<'_>) -> Vec<Node> {
+    let names = archive.members().map(|member| member.name().as_bytes().to_vec());
+    let positions: HashMap<_, _> = names.zip(0..).collect();
+    let mut nodes: Vec<_> = picks.nodes().collect();
+    nodes.sort_by_cached_key(|node| positions.get(name_of(node)));
+    nodes
+}
+
+fn add_array(context: &Context, archive: &mut npz::Writer, node: &Node, view: &View, level: Option<u32>) -> Result<()> {
+    let view = &as_written(context, view)?;
+    let name = String::from_utf8_lossy(name_of(node));
+    if name.as_bytes() != name_of(node) {
+        context.note(&format!("{} is named {name}, since a member's name is UTF-8", escaped(&node.path)));
+    }
+    let dtype = numpy_type(context, &node.path, view).map_err(|error| blame(error, &node.path))?;
+    let builder = level.into_iter().fold(archive.array(&name), npz::ArrayBuilder::deflate);
+    let mut member = builder.stream(&dtype, view.shape())?;
+    stream(context, &node.path, view, |block| member.write(block))?;
+    Ok(member.finish()?)
 }
 
 fn as_written(context: &Context, view: &View) -> Result<View> {

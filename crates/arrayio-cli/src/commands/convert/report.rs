@@ -9,6 +9,7 @@ use super::salvage;
 use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
+use crate::limits;
 use crate::part::View;
 
 pub struct Report<'a> {
@@ -52,7 +53,7 @@ impl<'a> Report<'a> {
         writer: &mut Writer,
         name: &[u8],
         view: &View,
-        flags: Option<&StorageFlags>,
+        with_storage: impl FnOnce(CopyBuilder<'_>) -> CopyBuilder<'_>,
     ) -> Result<()> {
         let slice = view.to_slice()?;
         let member = view.member().map(|member| slice.field(member)).transpose()?;
@@ -60,10 +61,7 @@ impl<'a> Report<'a> {
             Some(member) => writer.copy_array(name, member),
             None => writer.copy_array(name, &slice),
         };
-        self.run(match flags {
-            Some(flags) => flags.apply_to(copy),
-            None => copy,
-        })
+        self.run(with_storage(copy))
     }
 
     fn show(&mut self, event: CopyEvent<'_>) -> Result<()> {
@@ -76,7 +74,7 @@ impl<'a> Report<'a> {
             }
             CopyEvent::Elements { path, bytes, .. } => return self.context.progress.start(path, bytes),
             CopyEvent::Progress(bytes) => return self.context.progress.advance(bytes),
-            CopyEvent::Note(note) => self.context.note(&escaped(note.as_bytes())),
+            CopyEvent::Note(note) => self.context.note(&limits::with_flags(escaped(note.as_bytes()))),
             CopyEvent::Loss(loss) => salvage::report_loss(self.context, loss.as_bytes())?,
             _ => {}
         }

@@ -10,9 +10,10 @@ use crate::context::Context;
 use crate::escape::escaped;
 use crate::failure::WrongCall;
 use crate::input::{Input, Item, Node};
+use crate::output::is_same_file;
 
 pub fn open(context: &Context, argument: &OsStr, output: &Path) -> Result<Input> {
-    let is_original = matches!((Path::new(argument).canonicalize(), output.canonicalize()), (Ok(a), Ok(b)) if a == b);
+    let is_original = is_same_file(argument, output);
     ensure!(!is_original, "{} is also the input, and what cannot be salvaged would be gone for good", output.display());
     let input = context.opener.salvage(argument)?;
     ensure!(input.is_hdf5(), WrongCall(format!("{}: --salvage is for HDF5 files only", input.name)));

@@ -36,7 +36,7 @@ pub struct StorageFlags {
     fletcher32: bool,
     #[command(flatten)]
     compressor: Compressor,
-    /// Apply these flags only to this dataset or group; can be repeated
+    /// Apply these flags only to this dataset or group; can be repeated. A dataset that is named is never spared
     #[arg(long, value_name = "PATH")]
     storage_for: Vec<OsString>,
     /// The exact paths of those.
@@ -91,6 +91,13 @@ impl StorageFlags {
         Ok(())
     }
 
+    /// For a subcommand whose argument says what the flags are for, unless `--storage-for` does.
+    pub fn name_target(&mut self, path: &[u8]) {
+        if self.targets.is_empty() {
+            self.targets.push(path.into());
+        }
+    }
+
     /// Whether the flags apply to the array at `path`.
     pub fn concern(&self, path: &[u8]) -> bool {
         self.targets.is_empty() || self.targets.iter().any(|target| is_within(path, target))
@@ -98,14 +105,27 @@ impl StorageFlags {
 
     /// For the copy of the HDF5 object at `start`.
     pub fn apply_below<'a>(&self, copy: CopyBuilder<'a>, start: &[u8]) -> CopyBuilder<'a> {
+        let below = self.targets.iter().filter(|target| is_within(target, start) && *target != start);
+        let mut paths: Vec<_> = below.map(|target| &target[start.len()..]).collect();
         if self.concern(start) {
-            return self.apply_to(copy);
+            if paths.is_empty() {
+                return self.apply_to(copy);
+            }
+            paths.push(b"");
         }
-        let below = self.targets.iter().filter(|target| is_within(target, start));
-        self.apply_to(copy).storage_for(below.map(|target| &target[start.len()..]))
+        self.apply_to(copy).storage_for(paths)
     }
 
-    pub fn apply_to<'a>(&self, mut copy: CopyBuilder<'a>) -> CopyBuilder<'a> {
+    /// For the copy of the array at `path` in a file of any format.
+    pub fn apply_to_array<'a>(&self, copy: CopyBuilder<'a>, path: &[u8]) -> CopyBuilder<'a> {
+        if self.concern(path) {
+            self.apply_to(copy).round_all(self.targets.iter().any(|target| target == path))
+        } else {
+            copy
+        }
+    }
+
+    fn apply_to<'a>(&self, mut copy: CopyBuilder<'a>) -> CopyBuilder<'a> {
         if !self.chunks.is_empty() {
             copy = copy.chunks(&self.chunks[..]);
         }

@@ -56,7 +56,9 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let (a, b) = (self.decoding.open(context, &self.a)?, self.decoding.open(context, &self.b)?);
+        let (path_a, path_b) = (self.path.as_deref(), self.path_in_b.as_deref().or(self.path.as_deref()));
+        let a = self.decoding.apply(context, context.open_whole(&self.a, path_a)?, true)?;
+        let b = self.decoding.apply(context, context.open_whole(&self.b, path_b)?, true)?;
         context.owes_decoding_hint.update(|owes| owes && !self.quiet);
         let mut report = Report {
             context,
@@ -65,7 +67,6 @@ impl Diff {
             compares_types: self.types,
             max_values: self.max_values,
         };
-        let (path_a, path_b) = (self.path.as_deref(), self.path_in_b.as_deref().or(self.path.as_deref()));
         let ((start_a, slice_a), (start_b, slice_b)) = (a.find_part(path_a)?, b.find_part(path_b)?);
         let (is_array_a, is_array_b) = (start_a.view().is_some(), start_b.view().is_some());
         let both_hdf5 = a.is_hdf5() && b.is_hdf5();

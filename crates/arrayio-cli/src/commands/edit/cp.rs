@@ -11,7 +11,7 @@ use crate::commands::convert::{Picks, Report, StorageFlags, copy_arrays};
 use crate::context::Context;
 use crate::failure::WrongCall;
 use crate::input::{Input, Item, Node};
-use crate::output::OutputFormat;
+use crate::output::{OutputFormat, is_same_file};
 use crate::part::View;
 
 #[derive(clap::Args)]
@@ -40,8 +40,8 @@ impl Cp {
         let is_for_numpy = matches!(OutputFormat::of(&self.to), Ok(OutputFormat::Npy | OutputFormat::Npz));
         let is_new = !self.to.exists();
         ensure!(!(is_new && is_for_numpy), WrongCall("cp writes to HDF5 only; convert makes NumPy's files".into()));
-        let is_within_file = same_file::is_same_file(&self.from, &self.to).unwrap_or(false);
-        let other = if is_within_file { None } else { Some(context.open(&self.from)?) };
+        let is_within_file = is_same_file(&self.from, &self.to);
+        let other = if is_within_file { None } else { Some(context.open_whole(&self.from, Some(&self.path))?) };
         let mut session = Session::start(context, &self.to, |options| match &other {
             Some(Input { file: File::Hdf5(file), .. }) if is_new => options.like(file)?.edit_or_create(&self.to),
             _ => options.edit_or_create(&self.to),
@@ -50,6 +50,7 @@ impl Cp {
         let source = other.as_ref().unwrap_or(&session.input);
         let picks = Picks::new(source, std::slice::from_ref(&self.path), &[])?;
         self.storage.find_targets(source)?;
+        self.storage.name_target(&picks.starts[0].path);
         let (start, mut report) = (&picks.starts[0], Report::new(context).without_exclude());
         start.check()?;
         match object_of(start) {

@@ -17,7 +17,7 @@ pub struct Rows {
 
 impl Rows {
     pub fn open(context: &Context, file: &OsStr) -> Result<Self> {
-        let input = context.open(file)?;
+        let input = context.open_whole(file, None)?;
         let (_, view) = input.find_array(None)?;
         context.note_caveats(&view);
         Ok(Self { name: input.name, view })

@@ -14,6 +14,8 @@ pub struct Array {
     pub data: Data,
     /// A copy of a small array's values, for joining files.
     pub sample: Option<Inline>,
+    /// A hash of its values, if files are joined along a dimension that it lacks.
+    pub digest: Option<u64>,
 }
 
 /// What elements that were never written read as.

@@ -37,7 +37,8 @@ pub fn concat(mut sets: Vec<ReferenceSet>, files: &[String], dimension: &str) ->
             Ok(Part { file, array: set.arrays.remove(&path).ok_or_else(|| absence(set, &path, file))? })
         });
         let array = parts.collect::<Result<_>>().and_then(|parts| join(parts, dimension, &path, &mut joined));
-        joined.arrays.insert(path.clone(), array.with_context(|| format!("/{path} cannot be joined"))?);
+        let array = array.with_context(|| format!("/{path} cannot be joined"))?;
+        joined.arrays.extend(array.map(|array| (path, array)));
     }
     for set in sets {
         joined.notes.extend(set.notes);
@@ -64,7 +65,8 @@ fn absence(set: &ReferenceSet, path: &str, file: &str) -> anyhow::Error {
     anyhow!("in {file} it is {}", reason.unwrap_or("missing"))
 }
 
-fn join(mut parts: Vec<Part<'_>>, dimension: &str, path: &str, joined: &mut ReferenceSet) -> Result<Array> {
+/// `None` for a scalar that differs between the files, such as the time when each was made.
+fn join(mut parts: Vec<Part<'_>>, dimension: &str, path: &str, joined: &mut ReferenceSet) -> Result<Option<Array>> {
     let first = &parts[0].array;
     let axis = first.dimensions.iter().position(|name| name == dimension);
     for part in &parts[1..] {
@@ -75,12 +77,16 @@ fn join(mut parts: Vec<Part<'_>>, dimension: &str, path: &str, joined: &mut Refe
         joined.note(path, OTHER_ATTRIBUTES);
     }
     let Some(axis) = axis else {
-        if let Some(other) = parts.iter().find(|part| part.array.sample != first.sample) {
-            let is_coordinate = first.dimensions.iter().any(|name| path.rsplit('/').next() == Some(name));
-            ensure!(!is_coordinate, "this coordinate has other values in {} than in {}", other.file, parts[0].file);
-            joined.note(path, "its values differ between the files; the first file's are kept");
+        if let Some(other) = parts.iter().find(|part| part.array.digest != first.digest) {
+            let reason = format!(
+                "it lacks the dimension {dimension}, and has other values in {} than in {}",
+                other.file, parts[0].file
+            );
+            ensure!(first.shape.is_empty(), reason);
+            joined.faults.push(format!("/{path} is left out: {reason}"));
+            return Ok(None);
         }
-        return Ok(parts.swap_remove(0).array);
+        return Ok(Some(parts.swap_remove(0).array));
     };
     let length = parts.iter().try_fold(0_u64, |sum, part| sum.checked_add(part.array.shape[axis]));
     let length = length.context("it would be too long")?;
@@ -95,7 +101,7 @@ fn join(mut parts: Vec<Part<'_>>, dimension: &str, path: &str, joined: &mut Refe
     };
     let mut array = Array { data, sample: None, ..parts.swap_remove(0).array };
     array.shape[axis] = length;
-    Ok(array)
+    Ok(Some(array))
 }
 
 fn check_agreement(first: &Array, other: &Array, axis: Option<usize>) -> Result<()> {

@@ -33,7 +33,12 @@ pub fn index(input: &Input, indexing: &Indexing) -> Result<ReferenceSet> {
     for node in input.walk(input.find(None)?) {
         let node = input.through_hard_link(node);
         let path = String::from_utf8_lossy(&node.path[1..]).into_owned();
-        if set.or_leave_out(&path, check_node(&node))?.is_none() {
+        // A link out of the file leads to data that the set has under no other name.
+        let holds_data =
+            node.view().is_some_and(|view| !view.is_null()) || matches!(node.item, Item::ExternalLink { .. });
+        let checked = check_node(&node);
+        let kept = if holds_data { set.array_or_fault(&path, checked) } else { set.or_leave_out(&path, checked) };
+        if kept?.is_none() {
             continue;
         }
         if let Some(AnyArray::Dataset(dataset)) = node.view().map(View::array) {
@@ -47,7 +52,8 @@ pub fn index(input: &Input, indexing: &Indexing) -> Result<ReferenceSet> {
     for (path, dataset) in datasets.iter().filter(|(_, dataset)| !is_only_a_dimension(dataset)) {
         let attributes = attributes_of(dataset, path, &mut set)?;
         let array = array_of(path, dataset, attributes, &mut dimensions, indexing);
-        let Some(array) = set.or_leave_out(path, array)? else { continue };
+        let array = if dataset.is_null() { set.or_leave_out(path, array) } else { set.array_or_fault(path, array) };
+        let Some(array) = array? else { continue };
         if array.shape != dataset.shape() {
             set.note(
                 path,

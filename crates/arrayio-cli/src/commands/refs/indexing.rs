@@ -1,33 +1,54 @@
 //! What the formats share in making the references to one file.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrayio::ReadArray;
+use arrayio::{Blocks, ByteOrder, ReadArray};
 
 use super::array::{Array, Data, Fill};
 use super::chunks::Chunks;
 use super::inline::Inline;
+use crate::signals;
 
 pub struct Indexing {
     /// How references name the file.
     pub location: Arc<str>,
-    pub will_join: bool,
+    /// The dimension along which the file is to be joined with others.
+    pub joined_along: Option<String>,
 }
 
 impl Indexing {
     /// Where there are no `chunks` that Zarr can read, a small array's values are copied.
     pub fn array(&self, array: &impl ReadArray, dimensions: Vec<String>, chunks: Result<Chunks>) -> Result<Array> {
+        let will_join = self.joined_along.is_some();
+        let is_repeated = self.joined_along.as_ref().is_some_and(|joined| !dimensions.contains(joined));
         let (data, sample) = match chunks {
-            Ok(chunks) => (Data::InPlace(chunks), if self.will_join { Inline::sample(array)? } else { None }),
+            Ok(chunks) => (Data::InPlace(chunks), if will_join { Inline::sample(array)? } else { None }),
             Err(reason) if reason.is::<arrayio::Error>() => return Err(reason),
             Err(reason) => {
                 let inline = Inline::read(array)?.ok_or(reason)?;
-                let sample = self.will_join.then(|| inline.clone());
+                let sample = will_join.then(|| inline.clone());
                 (Data::Inline(inline), sample)
             }
         };
+        let digest = if is_repeated { Some(digest(array)?) } else { None };
         let (shape, attributes) = (array.shape().to_vec(), Default::default());
-        Ok(Array { shape, dimensions, attributes, fill: Fill::default(), data, sample })
+        Ok(Array { shape, dimensions, attributes, fill: Fill::default(), data, sample, digest })
     }
+}
+
+/// A hash of the values, which is the same however they are stored.
+fn digest(array: &impl ReadArray) -> Result<u64> {
+    const BLOCK_BYTES: u64 = 16 << 20;
+
+    let mut hasher = DefaultHasher::new();
+    let elements = (BLOCK_BYTES / array.dtype().size().max(1) as u64).max(1);
+    for block in Blocks::over(array.shape(), &vec![1; array.shape().len()], elements) {
+        signals::check()?;
+        let values = array.read_slice_dyn(block.selection())?;
+        let little_endian = values.dtype().with_order(ByteOrder::Little);
+        Inline::new(&values.astype(&little_endian)?)?.chunk().hash(&mut hasher);
+    }
+    Ok(hasher.finish())
 }

@@ -31,7 +31,9 @@ use crate::signals;
 const THREADS_FOR_URLS: usize = 16;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "If an array is left out, the set is written without it and the status is 1.
+
+Examples:
   arrayio refs run.h5 -o refs.json
   arrayio refs a.h5 b.npz -o refs.json                the groups a and b
   arrayio refs month*.nc --concat time -o refs.json   one dataset")]
@@ -54,15 +56,14 @@ impl Refs {
         let output = self.replacing.output_beside(&self.output, &self.files)?;
         let names: Vec<_> = self.files.iter().map(|file| input::name_of(file)).collect();
         let mut sets = self.index_all(&context.opener, context.threads_given())?;
-        for fault in sets.iter().flat_map(|set| &set.faults) {
-            context.go_on_after(Err(anyhow!("{fault}")))?;
-        }
+        sets.iter_mut().try_for_each(|set| report_faults(context, set))?;
         let mut set = match &self.concat {
             Some(dimension) => concat::concat(sets, &names, dimension)?,
             None if sets.len() == 1 => sets.remove(0),
             None => side_by_side(sets, &names)?,
         };
         set.finish();
+        report_faults(context, &mut set)?;
         output.write(|out| Ok(set.write_json(out)?))?;
         set.notes.iter().for_each(|note| context.note(note));
         if self.files.iter().zip(&names).any(|(file, name)| input::as_url(file).is_some_and(|url| url != name)) {
@@ -72,7 +73,7 @@ impl Refs {
     }
 
     fn index_all(&self, opener: &Opener, threads_given: bool) -> Result<Vec<ReferenceSet>> {
-        let index = |file: &OsString| index_file(file, opener, self.concat.is_some());
+        let index = |file: &OsString| index_file(file, opener, self.concat.as_deref());
         let index_all = || self.files.par_iter().with_max_len(1).map(index).collect();
         if threads_given || self.files.iter().all(|file| input::as_url(file).is_none()) {
             return index_all();
@@ -82,14 +83,18 @@ impl Refs {
     }
 }
 
-fn index_file(argument: &OsStr, opener: &Opener, will_join: bool) -> Result<ReferenceSet> {
+fn report_faults(context: &Context, set: &mut ReferenceSet) -> Result<()> {
+    set.faults.drain(..).try_for_each(|fault| context.go_on_after(Err(anyhow!(fault))))
+}
+
+fn index_file(argument: &OsStr, opener: &Opener, joined_along: Option<&str>) -> Result<ReferenceSet> {
     signals::check()?;
-    let input = opener.open(argument)?;
+    let input = opener.open(argument)?.whole()?;
     let location = match input::as_url(argument) {
         Some(_) => input.name.as_str().into(),
         None => path::absolute(argument)?.to_str().with_context(|| format!("{} is not UTF-8", input.name))?.into(),
     };
-    let indexing = Indexing { location, will_join };
+    let indexing = Indexing { location, joined_along: joined_along.map(Into::into) };
     match &input.file {
         File::Hdf5(file) if !file.parts().is_empty() => {
             bail!("{}: it is in several parts; `arrayio convert` joins them", input.name)

@@ -18,7 +18,7 @@ pub fn index_npy(file: &npy::File, indexing: &Indexing) -> Result<ReferenceSet> 
     let (mut set, header) = (ReferenceSet::default(), file.header());
     let dimensions = Dimensions::default().of_shape(NAME, header.shape());
     let array = indexing.array(file, dimensions, chunks_of(header, Some(header.data_offset()), indexing));
-    let array = set.or_leave_out(NAME, array)?;
+    let array = set.array_or_fault(NAME, array)?;
     set.arrays.extend(array.map(|array| (NAME.into(), array)));
     Ok(set)
 }
@@ -26,7 +26,7 @@ pub fn index_npy(file: &npy::File, indexing: &Indexing) -> Result<ReferenceSet> 
 pub fn index_npz(file: &npz::File, indexing: &Indexing) -> Result<ReferenceSet> {
     let (mut set, mut dimensions) = (ReferenceSet::default(), Dimensions::default());
     for member in file.members() {
-        let array = set.or_leave_out(member.name(), array_of(&member, &mut dimensions, indexing))?;
+        let array = set.array_or_fault(member.name(), array_of(&member, &mut dimensions, indexing))?;
         set.arrays.extend(array.map(|array| (member.name().into(), array)));
     }
     Ok(set)

@@ -20,7 +20,7 @@ pub struct ReferenceSet {
     pub arrays: BTreeMap<String, Array>,
     /// What the user has to be told.
     pub notes: BTreeSet<String>,
-    /// The errors of objects that could not be read, and are left out.
+    /// Why data is left out, which fails the command though the set is written.
     pub faults: Vec<String>,
 }
 
@@ -40,6 +40,16 @@ pub fn join(group: &str, name: &str) -> String {
 impl ReferenceSet {
     pub fn note(&mut self, path: &str, note: impl Display) {
         self.notes.insert(format!("/{path}: {note}"));
+    }
+
+    /// Like [`or_leave_out`](Self::or_leave_out) for an array, whose absence is a fault whatever the reason.
+    pub fn array_or_fault<T>(&mut self, path: &str, result: Result<T>) -> Result<Option<T>> {
+        let faults = self.faults.len();
+        let array = self.or_leave_out(path, result)?;
+        if array.is_none() && self.faults.len() == faults {
+            self.faults.push(format!("the set lacks the data of /{path}"));
+        }
+        Ok(array)
     }
 
     /// What Zarr cannot express is left out with a note, and what is damaged with a fault too. A failing disk or

@@ -7,12 +7,18 @@ use multiversion::multiversion;
 
 use super::Restorer;
 use super::settings::{Scale, Settings};
+use crate::MissingValues;
 use crate::codecs::bit_writer::BitWriter;
 
 const HEADER_LEN: usize = 21;
 
-/// Nothing if `input` is not one chunk long.
-pub(super) fn chunk(input: &[u8], output: &mut [u8], settings: &Settings, may_round: bool) -> Option<usize> {
+/// Nothing if `input` is not one chunk long. Floats are rounded only with `rounding`, which has what must stay exact.
+pub(super) fn chunk(
+    input: &[u8],
+    output: &mut [u8],
+    settings: &Settings,
+    rounding: Option<&MissingValues>,
+) -> Option<usize> {
     if input.len() != settings.len {
         return None;
     }
@@ -23,8 +29,7 @@ pub(super) fn chunk(input: &[u8], output: &mut [u8], settings: &Settings, may_ro
     // Nothing if codes would be as wide as the numbers, or could not stand for them.
     let packed = match settings.scale {
         Scale::Integer { bits, is_signed } => pack_integers(input, output, settings, bits, is_signed),
-        Scale::Decimal(power) if may_round => pack_floats(input, output, settings, power),
-        Scale::Decimal(_) => None,
+        Scale::Decimal(power) => rounding.and_then(|missing| pack_floats(input, output, settings, power, missing)),
     };
     Some(packed.unwrap_or_else(|| {
         settings.copy_whole_numbers(input, &mut write_header(output, settings.width(), 0)[..input.len()]);
@@ -51,7 +56,13 @@ fn pack_integers(input: &[u8], output: &mut [u8], settings: &Settings, least_bit
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn pack_floats(input: &[u8], output: &mut [u8], settings: &Settings, power: i32) -> Option<usize> {
+fn pack_floats(
+    input: &[u8],
+    output: &mut [u8],
+    settings: &Settings,
+    power: i32,
+    missing: &MissingValues,
+) -> Option<usize> {
     let (size, sign) = (settings.numbers.size, 1 << (settings.width() - 1));
     let all_bits = sign | (sign - 1);
     // The bits of floats sort as they do once those of the negative ones are flipped, and the sign of the others.
@@ -62,10 +73,16 @@ fn pack_floats(input: &[u8], output: &mut [u8], settings: &Settings, power: i32)
     let (factor, restorer) = (10f64.powf(power.into()), Restorer::new(size, power, minimum));
     let rounded = |bits: u64| ((value(bits) - value(minimum)) * factor + 0.5) as i64 as u64;
     let bits = bits_for(rounded(maximum), settings)?;
-    pack(input, write_header(output, bits, minimum), settings, bits, |number| {
+    let room = write_header(output, bits, minimum);
+    // This fails for NaN, and where the minimum is so far away that adding it back loses the digits.
+    let is_close = |number: u64, code: u64| (value(restorer.restore(code)) - value(number)).abs() * factor < 1.0;
+    // Few chunks come near a missing value, and without that check the loop is vectorised.
+    if !missing.has_any_within(value(minimum) - 1.0 / factor, value(maximum) + 1.0 / factor) {
+        return pack(input, room, settings, bits, |number| (rounded(number), is_close(number, rounded(number))));
+    }
+    pack(input, room, settings, bits, |number| {
         let code = rounded(number);
-        // This fails for NaN, and where the minimum is so far away that adding it back loses the digits.
-        (code, (value(restorer.restore(code)) - value(number)).abs() * factor < 1.0)
+        (code, is_close(number, code) && missing.allows(value(number), value(restorer.restore(code))))
     })
 }
 

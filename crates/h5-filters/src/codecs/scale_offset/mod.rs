@@ -22,7 +22,8 @@ impl Filter for ScaleOffset {
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         // After another filter, floats would be rounded that are none.
-        Ok(encode::chunk(input, output, &Settings::parse(call.client_values())?, call.place.is_first))
+        let rounding = call.place.is_first.then_some(&call.chunk().missing);
+        Ok(encode::chunk(input, output, &Settings::parse(call.client_values())?, rounding))
     }
 
     fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {

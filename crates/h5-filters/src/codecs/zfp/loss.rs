@@ -10,14 +10,16 @@ use multiversion::multiversion;
 use zfp_rs::ZfpScalarType as Scalar;
 
 use super::Header;
+use crate::MissingValues;
 
 /// What a chunk's numbers say about coding it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Outlook {
     Safe,
-    /// Only decoding the result tells whether the tolerance holds.
+    /// Only decoding the result tells whether the tolerance holds, and what is missing stays so.
     Doubtful,
-    /// One NaN, infinity or integer that overflows would ruin its whole block.
+    /// One NaN, infinity or integer that overflows would ruin its whole block. So would one missing value, unless a
+    /// tolerance protects the others.
     Hopeless,
 }
 
@@ -33,16 +35,31 @@ struct Float {
 const SINGLE: Float = Float { integer_bits: 30, significand_bits: 24, ordinary_exponents: -80..=90 };
 const DOUBLE: Float = Float { integer_bits: 62, significand_bits: 53, ordinary_exponents: -900..=900 };
 
-pub(super) fn outlook(header: &Header, numbers: &[u8]) -> Outlook {
+pub(super) fn outlook(header: &Header, numbers: &[u8], missing: &MissingValues) -> Outlook {
+    /// The two spare bits of a block's integers let no number come back larger than so many times the largest.
+    const MOST_GROWTH: f64 = 8.0;
+
     if header.is_reversible() {
         return Outlook::Safe;
     }
-    match header.field.scalar_type {
-        Scalar::F32 => SINGLE.outlook(header, largest_single(cast_slice(numbers)).into()),
-        Scalar::F64 => DOUBLE.outlook(header, largest_double(cast_slice(numbers))),
-        Scalar::I32 => integer_outlook(header, cast_slice::<_, i32>(numbers), SINGLE.integer_bits),
-        Scalar::I64 => integer_outlook(header, cast_slice::<_, i64>(numbers), DOUBLE.integer_bits),
+    let largest = match header.field.scalar_type {
+        Scalar::F32 => largest_single(cast_slice(numbers)).into(),
+        Scalar::F64 => largest_double(cast_slice(numbers)),
+        Scalar::I32 => integer_bound(cast_slice::<_, i32>(numbers)),
+        Scalar::I64 => integer_bound(cast_slice::<_, i64>(numbers)),
+    };
+    let outlook = match header.field.scalar_type {
+        Scalar::F32 => SINGLE.outlook(header, largest),
+        Scalar::F64 => DOUBLE.outlook(header, largest),
+        Scalar::I32 => integer_outlook(header, largest, SINGLE.integer_bits),
+        Scalar::I64 => integer_outlook(header, largest, DOUBLE.integer_bits),
+    };
+    let reach = MOST_GROWTH * largest;
+    if outlook == Outlook::Hopeless || !missing.has_any_within(-reach, reach) {
+        return outlook;
     }
+    let lacks_none = || all_pairs(header, numbers, numbers, |number, _, _| !missing.contains(number));
+    if header.tolerance_exponent().is_some() || lacks_none() { Outlook::Doubtful } else { Outlook::Hopeless }
 }
 
 impl Float {
@@ -67,13 +84,18 @@ impl Float {
 }
 
 /// The transform rounds integers too, by a few units, so no tolerance is sure.
-fn integer_outlook<T: Copy + Into<i64>>(header: &Header, numbers: &[T], bits: i32) -> Outlook {
-    let magnitudes = numbers.iter().fold(0, |all, &number| all | number.into().unsigned_abs());
+fn integer_outlook(header: &Header, bound: f64, bits: i32) -> Outlook {
     match header.tolerance_exponent() {
-        _ if magnitudes >> bits != 0 => Outlook::Hopeless,
+        _ if bound > 2f64.powi(bits) => Outlook::Hopeless,
         Some(_) => Outlook::Doubtful,
         None => Outlook::Safe,
     }
+}
+
+/// The least power of two above all magnitudes.
+fn integer_bound<T: Copy + Into<i64>>(numbers: &[T]) -> f64 {
+    let magnitudes = numbers.iter().fold(0, |all, &number| all | number.into().unsigned_abs());
+    2f64.powi((u64::BITS - magnitudes.leading_zeros()).cast_signed())
 }
 
 /// Without its sign, a float sorts as its bits do, with NaN above all others. Integers vectorise better.
@@ -87,15 +109,22 @@ fn largest_double(numbers: &[i64]) -> f64 {
     f64::from_bits(numbers.iter().fold(0, |largest, bits| largest.max(bits & i64::MAX)).cast_unsigned())
 }
 
-pub(super) fn keeps_tolerance(header: &Header, numbers: &[u8], decoded: &[u8]) -> bool {
-    fn within<T: bytemuck::Pod>(numbers: &[u8], decoded: &[u8], limit: f64, error: impl Fn(T, T) -> f64) -> bool {
-        cast_slice(numbers).iter().zip(cast_slice(decoded)).all(|(&number, &back)| error(number, back) <= limit)
+pub(super) fn is_acceptable(header: &Header, numbers: &[u8], decoded: &[u8], missing: &MissingValues) -> bool {
+    let tolerance = header.tolerance_exponent().map_or(f64::INFINITY, |exponent| 2f64.powi(exponent));
+    all_pairs(header, numbers, decoded, |number, back, error| error <= tolerance && missing.allows(number, back))
+}
+
+/// `holds` also gets the distance between the two, since doubles do not show it for large integers.
+fn all_pairs(header: &Header, first: &[u8], second: &[u8], holds: impl Fn(f64, f64, f64) -> bool) -> bool {
+    fn all<T: bytemuck::Pod>(first: &[u8], second: &[u8], holds: impl Fn(T, T) -> bool) -> bool {
+        cast_slice(first).iter().zip(cast_slice(second)).all(|(&a, &b)| holds(a, b))
     }
-    let limit = header.tolerance_exponent().map_or(f64::INFINITY, |exponent| 2f64.powi(exponent));
+    let floats = |a: f64, b: f64| holds(a, b, (a - b).abs());
+    let integers = |a: i64, b: i64| holds(a as f64, b as f64, a.abs_diff(b) as f64);
     match header.field.scalar_type {
-        Scalar::F32 => within(numbers, decoded, limit, |a: f32, b| (f64::from(a) - f64::from(b)).abs()),
-        Scalar::F64 => within(numbers, decoded, limit, |a: f64, b| (a - b).abs()),
-        Scalar::I32 => within(numbers, decoded, limit, |a: i32, b| a.abs_diff(b).into()),
-        Scalar::I64 => within(numbers, decoded, limit, |a: i64, b| a.abs_diff(b) as f64),
+        Scalar::F32 => all(first, second, |a: f32, b| floats(a.into(), b.into())),
+        Scalar::F64 => all(first, second, floats),
+        Scalar::I32 => all(first, second, |a: i32, b| integers(a.into(), b.into())),
+        Scalar::I64 => all(first, second, integers),
     }
 }

@@ -77,7 +77,7 @@ impl<L: Library> Filter for Zfp<L> {
             }
             numbers = copy;
         }
-        let outlook = loss::outlook(&header, numbers);
+        let outlook = loss::outlook(&header, numbers, &chunk.missing);
         if outlook == Outlook::Hopeless {
             ensure!(
                 header.fixed_len() != Some(input.len()),
@@ -90,7 +90,7 @@ impl<L: Library> Filter for Zfp<L> {
         if outlook == Outlook::Doubtful {
             let decoded = decoded.room(input.len())?;
             decompress::<L>(&header, &output[..len], stream, decoded)?;
-            if !loss::keeps_tolerance(&header, numbers, decoded) {
+            if !loss::is_acceptable(&header, numbers, decoded, &chunk.missing) {
                 return Ok(None);
             }
         }
@@ -104,6 +104,10 @@ impl<L: Library> Filter for Zfp<L> {
     fn max_encoded_len(&self, len: usize, client_values: &[u32]) -> usize {
         Header::decode(client_values).map_or(len, |header| header.max_words().saturating_mul(8))
     }
+}
+
+pub(crate) fn is_reversible(client_values: &[u32]) -> bool {
+    Header::decode(client_values).is_ok_and(|header| header.is_reversible())
 }
 
 fn compress<L: Library>(header: &Header, numbers: &[u8], output: &mut [u8]) -> Result<usize> {

@@ -95,7 +95,13 @@ fn survey_rest(dataset: &Dataset, storage: &Storage, lost_fill: Option<&Error>) 
             let pointers = &mut Pointers::new(dataset.store());
             add_lost_pointers(&mut runs, 0, &input.read(0, input.len())?, dataset.dtype(), pointers)?;
         }
-        (Storage::External(external), _) => _ = external.written_ranges(dataset.container())?,
+        (Storage::External(external), _) => {
+            let size = dataset.dtype().size() as u64;
+            let missing = external.parts(dataset.container())?.into_iter().filter_map(|part| part.missing);
+            if !dataset.store().session.options.fills_missing {
+                missing.for_each(|(bytes, cause)| runs.add(bytes.start / size..bytes.end.div_ceil(size), &cause));
+            }
+        }
         _ => {}
     }
     findings.add(&runs, dataset.shape());

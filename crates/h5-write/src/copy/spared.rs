@@ -1,0 +1,45 @@
+//! The datasets that a lossy filter for a whole group spares: rounding counts, codes and coordinates is never meant.
+
+use std::collections::HashSet;
+
+use array_core::{DType, Kind, ReadArray};
+use h5_read::Dataset;
+
+use super::paths;
+use super::survey::Survey;
+
+/// The attributes by which the CF conventions and NeXus name coordinates and their bounds.
+const NAMING_COORDINATES: [&str; 4] = ["axes", "bounds", "climatology", "coordinates"];
+
+/// The last names of the datasets that other objects of a copy call their coordinates or bounds.
+#[derive(Default)]
+pub struct Coordinates(HashSet<Vec<u8>>);
+
+impl Coordinates {
+    pub fn of(survey: &Survey) -> Self {
+        let mut names = HashSet::new();
+        for item in &survey.items {
+            let lists = NAMING_COORDINATES.iter().filter_map(|name| item.object.attr(name).ok()?.read::<String>().ok());
+            for list in lists.flat_map(|lists| lists.into_vec()) {
+                names.extend(list.split([' ', ',', ':']).map(|path| paths::split_last(path.as_bytes()).1.into()));
+            }
+        }
+        Self(names)
+    }
+
+    /// Why a dataset is spared, if it is.
+    pub fn reason_to_spare(&self, dataset: &Dataset) -> Option<&'static str> {
+        if dataset.scale_name().is_ok_and(|name| name.is_some()) {
+            Some("it is a dimension scale")
+        } else if self.0.contains(paths::split_last(dataset.path_bytes()).1) {
+            Some("it holds coordinates or bounds")
+        } else {
+            reason_to_spare(dataset.dtype())
+        }
+    }
+}
+
+/// Why an array is spared, if it is.
+pub fn reason_to_spare(dtype: &DType) -> Option<&'static str> {
+    matches!(dtype.kind(), Kind::Int(_)).then_some("it holds integers")
+}

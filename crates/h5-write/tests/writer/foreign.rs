@@ -1,0 +1,48 @@
+//! What belongs elsewhere stays out of a file: another file's references, and the bytes between fields.
+
+use h5_read::File;
+use h5_write::{DType, DynArray, ErrorKind, Field, Kind, ReadArray, Reference, Result, Writer};
+
+#[test]
+fn a_reference_is_taken_only_by_the_file_that_it_came_from() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let [own, other] = ["own.h5", "other.h5"].map(|name| folder.path().join(name));
+    for path in [&own, &other] {
+        let mut out = Writer::create(path)?;
+        out.dataset("target").write([1, 2])?;
+        let reference = out.reference("target")?;
+        out.dataset("pointer").write(reference)?;
+        out.finish()?;
+    }
+    let reference = File::open(&own)?.dataset("pointer")?.read_scalar::<Reference>()?;
+
+    let mut out = Writer::options().edit(&other)?;
+    assert_eq!(out.dataset("stray").write(reference.clone()).unwrap_err().kind(), ErrorKind::InvalidInput);
+    assert_eq!(out.set_attr("/", "stray", reference.clone()).unwrap_err().kind(), ErrorKind::InvalidInput);
+    out.finish()?;
+    assert!(File::open(&other)?.dereference(&reference).is_err());
+
+    let mut out = Writer::options().edit(&own)?;
+    out.set_attr("/", "again", reference)?;
+    out.finish()?;
+    let file = File::open(&own)?;
+    assert_eq!(file.dereference(&file.attr("again")?.read_scalar()?)?.path(), "/target");
+    Ok(())
+}
+
+#[test]
+fn gaps_in_records_are_zeros() -> Result<()> {
+    let dtype = DType::new(7, Kind::Record(vec![Field::new("id", 0, DType::of::<u8>())].into()))?;
+    let records = DynArray::from_bytes([2], dtype, b"\x01secret\x02secret".to_vec())?;
+    let bytes = crate::written(Writer::options(), |out| {
+        out.dataset("plain").write(&records)?;
+        out.dataset("chunked").chunks([1]).write(&records)?;
+        out.set_attr("/", "attribute", &records)
+    })?;
+    assert!(!bytes.windows(6).any(|window| window == b"secret"));
+    assert_eq!(
+        crate::open(bytes)?.dataset("chunked")?.read_dyn()?.as_bytes(),
+        Some(&b"\x01\0\0\0\0\0\0\x02\0\0\0\0\0\0"[..])
+    );
+    Ok(())
+}
