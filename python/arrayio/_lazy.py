@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native, h5
-from ._numpy import NpzFile, dtype_of
+from ._numpy import NPY_MAGIC, ZIP_MAGIC, NpzFile, dtype_of, peek
 from ._origin import FileArgument, Origin, anchored, origin_of
 
 
@@ -91,6 +91,11 @@ def open(file: FileArgument, *, storage_options: Mapping[str, object] | None = N
 
 
 def _open_numpy(origin: Origin) -> LazyArray | LazyArchive | None:
+    if not isinstance(origin, str | tuple) and hasattr(origin, "read") and (position := origin.tell()):
+        if (start := peek(origin)) == NPY_MAGIC:
+            raise ValueError("An array in the middle of a stream cannot be opened lazily: use arrayio.load")
+        if start.startswith(ZIP_MAGIC + b"\3\4"):
+            return LazyArchive(_native.open_archive_at(origin, position), origin)
     opened = _native.open_any(origin)
     if isinstance(opened, _native.Archive):
         return LazyArchive(opened, origin)

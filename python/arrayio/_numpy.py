@@ -3,6 +3,7 @@
 import ast
 import functools
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from typing import IO, Any, Literal, Self
 
@@ -12,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._origin import FileArgument, Origin, origin_of
 
-_NPY_MAGIC = b"\x93NUMPY"
+NPY_MAGIC = b"\x93NUMPY"
+ZIP_MAGIC = b"PK"
 _ZLIB_DEFAULT_LEVEL = 6
 
 
@@ -88,7 +90,10 @@ def load(
     origin = origin_of(file, storage_options)
     if mmap_mode not in (None, "r", "r+", "c") or (mmap_mode and not isinstance(origin, str)):
         raise ValueError("mmap_mode is 'r', 'r+' or 'c', and needs a path")
-    if not isinstance(origin, str | tuple) and not _starts_archive(origin):
+    if not isinstance(origin, str | tuple):
+        # An archive is read from its end, so a stream that cannot seek holds none.
+        if peek(origin).startswith(ZIP_MAGIC):
+            return NpzFile(_native.open_archive_at(origin, origin.tell()))
         values, is_transposed = _native.load_next(origin, dtype_of)
         return values.T if is_transposed else values
     opened = _native.open_any(origin)
@@ -98,20 +103,39 @@ def load(
         return NpzFile(opened)
     if mmap_mode and isinstance(origin, str):
         order: Literal["C", "F"] = "F" if opened.fortran_order else "C"
-        return np.memmap(origin, dtype_of(opened.descr), mmap_mode, opened.data_offset, opened.shape, order)
+        with open(origin, "r+b" if mmap_mode == "r+" else "rb", opener=_open_as_ours) as mapped:
+            return np.memmap(mapped, dtype_of(opened.descr), mmap_mode, opened.data_offset, opened.shape, order)
     return _read(opened)
 
 
-def _starts_archive(stream: IO[bytes]) -> bool:
-    """An archive is read from its end, so a stream that cannot seek holds none."""
+def _open_as_ours(path: str, flags: int) -> int:
+    """The library knows its own descriptors by this flag, and replaces their file instead of overwriting it."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def peek(stream: IO[bytes]) -> bytes:
+    """Enough of what comes next to tell its format, or nothing if the stream cannot seek."""
     if not getattr(stream, "seekable", lambda: hasattr(stream, "seek"))():
-        return False
-    start = stream.read(len(_NPY_MAGIC))
+        return b""
+    start = stream.read(len(NPY_MAGIC))
     stream.seek(-len(start), os.SEEK_CUR)
-    return start.startswith(b"PK")
+    return start
+
+
+def _has_masked_values(values: object) -> bool:
+    """Also in a list of arrays. Importing `numpy.ma` is slow, and until a program has done so nothing is masked."""
+    if "numpy.ma" not in sys.modules:
+        return False
+    if isinstance(values, list | tuple):
+        may_nest = any(issubclass(kind, list | tuple | np.ma.MaskedArray) for kind in set(map(type, values)))
+        return may_nest and any(map(_has_masked_values, values))
+    # A mask of records has a byte for each member.
+    return isinstance(values, np.ma.MaskedArray) and b"\1" in np.ma.getmask(values).tobytes()
 
 
 def _item(values: ArrayLike) -> tuple[NDArray[Any], str, bool]:
+    if _has_masked_values(values):
+        raise ValueError("A mask cannot be saved: save `array.filled(value)`, or `array.data` and `array.mask`")
     array = np.asarray(values)
     if array.dtype.hasobject:
         raise ValueError("Object arrays cannot be saved, since they would have to be pickled")
@@ -127,7 +151,7 @@ def _destination(file: FileArgument, suffix: str) -> Origin:
 def save(file: FileArgument, arr: ArrayLike, allow_pickle: bool = False) -> None:
     """Writes an `.npy` file, which appears whole or not at all. A path gets the suffix if it lacks it.
 
-    An array of objects is a `ValueError`, whatever `allow_pickle` says.
+    An array of objects is a `ValueError`, whatever `allow_pickle` says, and so is one with masked values.
     """
     _native.save(_destination(file, ".npy"), _item(arr))
 

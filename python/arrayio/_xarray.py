@@ -18,19 +18,34 @@ _DEFLATE, _SHUFFLE, _FLETCHER32 = 1, 2, 3
 class _File:
     """An open file, which opens again after pickling or closing, as xarray expects."""
 
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: Origin, locking: bool, fill_missing: bool) -> None:
         self.origin = origin
+        self._options = locking, fill_missing
         self._root: _native.NetcdfGroup | None = None
 
     def root(self) -> _native.NetcdfGroup:
-        root = self._root = self._root or _native.NetcdfGroup(self.origin)
+        root = self._root = self._root or _native.NetcdfGroup(self.origin, *self._options)
         return root
 
     def close(self) -> None:
         self._root = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _File, (self.origin,)
+        return _File, (self.origin, *self._options)
+
+
+class _Closer:
+    """Closes a dataset's file. Once the values are loaded nothing else leads there, so its pickle has no keys."""
+
+    def __init__(self, file: _File | None = None) -> None:
+        self._file = file
+
+    def __call__(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Closer, ()
 
 
 class _Values(BackendArray):
@@ -132,6 +147,8 @@ class Engine(BackendEntrypoint):
     """Opens netCDF-4 files lazily and without a lock, from paths, URLs and file-like objects.
 
     It claims no file by its name or content, so xarray uses it only where `engine="arrayio"` says so.
+    `locking=False` reads a file that libhdf5 is writing, and `fill_missing=True` gives fill values for a missing source
+    of a virtual dataset. Without them, both are errors.
     """
 
     description = "Opens netCDF-4 files with arrayio, from paths and URLs"
@@ -150,9 +167,11 @@ class Engine(BackendEntrypoint):
         decode_timedelta: Any = None,
         group: str | None = None,
         storage_options: Mapping[str, object] | None = None,
+        locking: bool = True,
+        fill_missing: bool = False,
     ) -> xarray.Dataset:
         return _open(
-            _File(anchored(origin_of(filename_or_obj, storage_options))),
+            _File(anchored(origin_of(filename_or_obj, storage_options)), locking, fill_missing),
             group or "/",
             mask_and_scale=mask_and_scale,
             decode_times=decode_times,
@@ -169,9 +188,11 @@ class Engine(BackendEntrypoint):
         *,
         group: str | None = None,
         storage_options: Mapping[str, object] | None = None,
+        locking: bool = True,
+        fill_missing: bool = False,
         **decoding: Any,
     ) -> dict[str, xarray.Dataset]:
-        file = _File(anchored(origin_of(filename_or_obj, storage_options)))
+        file = _File(anchored(origin_of(filename_or_obj, storage_options)), locking, fill_missing)
         top = file.root().group(group or "/")
         start = top.path.rstrip("/")
         return {path.removeprefix(start) or "/": _open(file, path, **decoding) for path in _groups_from(top)}
@@ -179,9 +200,14 @@ class Engine(BackendEntrypoint):
     def open_datatree(self, filename_or_obj: Any, **options: Any) -> xarray.DataTree:
         groups = self.open_groups_as_dict(filename_or_obj, **options)
         tree = xarray.DataTree.from_dict(groups)
-        tree.set_close(groups["/"].close)
+        tree.set_close(groups["/"]._close)
         return tree
 
 
 def _open(file: _File, group: str, **decoding: Any) -> xarray.Dataset:
-    return StoreBackendEntrypoint().open_dataset(_Store(file, group), **decoding)
+    dataset = StoreBackendEntrypoint().open_dataset(_Store(file, group), **decoding)
+    dataset.set_close(_Closer(file))
+    # xarray would put the whole URL here, with any signature in it.
+    if isinstance(file.origin, tuple):
+        dataset.encoding["source"] = _native.redact(file.origin[0])
+    return dataset

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -19,3 +20,11 @@ def run_python():
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def as_on_nfs(monkeypatch, tmp_path_factory):
+    """Programs that the test starts find the behaviour of `nfs.c`."""
+    library = tmp_path_factory.mktemp("library") / "nfs.so"
+    subprocess.run(["cc", "-shared", "-fPIC", Path(__file__).with_name("nfs.c"), "-o", library], check=True)
+    monkeypatch.setenv("LD_PRELOAD", str(library))

@@ -19,10 +19,10 @@ ARRAYS = {
     "text": np.array(["a", "Tromsø"]),
     "dates": np.array(["2024-02-29", "NaT"], "M8[D]"),
     "long": np.array([1, 2], np.longdouble) / 3,
-    "records": np.array(
-        [(1, [2, 3], b"x")], np.dtype([("a", "u1"), ("b", "f8", 2), (("title", "c"), "S3")], align=True)
-    ),
+    # With zeros in its gaps, where NumPy would save whatever was in memory.
+    "records": np.zeros(1, np.dtype([("a", "u1"), ("b", "f8", 2), (("title", "c"), "S3")], align=True)),
 }
+ARRAYS["records"][0] = (1, [2, 3], b"x")
 
 
 @pytest.mark.parametrize("name", ARRAYS)
@@ -100,3 +100,26 @@ def test_the_content_tells_the_format():
         arrayio.open("junk.npy")
     with pytest.raises(FileNotFoundError):
         arrayio.load("missing.npy")
+
+
+@pytest.mark.parametrize("save", [arrayio.save, arrayio.savez, arrayio.savez_compressed])
+def test_a_masked_array_is_refused(save):
+    with pytest.raises(ValueError, match="mask"):
+        save("x", np.ma.array([1, 2], mask=[False, True]))
+    assert not list(Path().iterdir())
+
+
+def test_an_archive_later_in_a_stream():
+    np.save(stream := io.BytesIO(), GRID)
+    np.savez(stream, x=[7])
+    stream.seek(0)
+    assert plain(arrayio.load(stream)) == plain(GRID)
+    assert arrayio.load(stream)["x"].tolist() == [7]
+
+
+def test_a_dropped_field_is_not_saved():
+    people = np.array([(1, b"secret", 2)], [("id", "u1"), ("password", "S6"), ("age", "u1")])
+    arrayio.save("x.npy", people[["id", "age"]])
+    arrayio.savez("x.npz", people[["id", "age"]])
+    assert b"secret" not in Path("x.npy").read_bytes() + Path("x.npz").read_bytes()
+    assert np.load("x.npy")[["id", "age"]].tolist() == [(1, 2)]

@@ -165,3 +165,90 @@ def test_the_command_comes_along(rows):
         subprocess.run([sys.executable, "-m", "arrayio", "ls", "none"], capture_output=True, check=False).returncode
         == 1
     )
+
+
+@pytest.fixture
+def eager_threads():
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    yield
+    sys.setswitchinterval(interval)
+
+
+@pytest.mark.usefixtures("eager_threads")
+def test_each_call_is_atomic():
+    def work(member):
+        for index in range(200):
+            records[index, member] = index
+            file.require_group(f"g{index}").require_dataset("d", (1,), "i4")
+
+    with h5.File("x.h5", "w") as file, ThreadPoolExecutor(2) as pool:
+        records = file.create_dataset("records", (200,), [("a", "i4"), ("b", "i4")])
+        list(pool.map(work, "ab"))
+        assert records[:].tolist() == [(index, index) for index in range(200)]
+
+
+@pytest.mark.usefixtures("eager_threads")
+def test_two_files_share_a_file_object(rows):
+    def read(dataset):
+        return [int(dataset[row].sum()) for row in range(64)]
+
+    with Path("rows.h5").open("rb", buffering=0) as stream, ThreadPoolExecutor(2) as pool:
+        datasets = [h5.File(stream)["g/rows"] for _ in range(2)]
+        assert list(pool.map(read, datasets)) == [ROWS.sum(1).tolist()] * 2
+
+
+def test_a_file_object_is_called_only_from_the_callers_thread(rows):
+    class Watched(io.BytesIO):
+        def seek(self, *arguments):
+            callers.add(threading.get_ident())
+            return super().seek(*arguments)
+
+    callers = set()
+    with h5.File(Watched(Path("rows.h5").read_bytes()), "r+") as file:
+        assert total(file["g/rows"]) == ROWS.sum()
+        file.create_dataset("more", data=np.tile(ROWS, 8), chunks=(3, 4096), compression=1)
+    assert callers == {threading.get_ident()}
+
+
+def test_a_fork_while_threads_read(rows, run_python):
+    printed = run_python("""if True:
+        import os, signal, threading, warnings
+        from arrayio import h5
+        warnings.simplefilter("ignore")
+        rows, done = h5.File("rows.h5")["g/rows"], threading.Event()
+        def read():
+            while not done.is_set():
+                rows[5:20, 7]
+        threading.Thread(target=read).start()
+        statuses = set()
+        for _ in range(60):
+            if os.fork() == 0:
+                signal.alarm(20)
+                os._exit(int(rows[5:20, 7][0] != 5 * 4096 + 7))
+            statuses.add(os.wait()[1])
+        done.set()
+        print(statuses)
+    """)
+    assert printed == "{0}\n"
+
+
+@pytest.mark.parametrize("action", ["flush", "close"])
+def test_a_signal_handler_acts_between_calls(action, run_python):
+    printed = run_python(f"""if True:
+        import signal
+        import numpy as np
+        from arrayio import h5
+        file, calls = h5.File("x.h5", "w"), []
+        data = file.create_dataset("x", data=np.arange(1 << 22), chunks=(1 << 14,), compression=1)
+        signal.signal(signal.SIGALRM, lambda *_: calls.append(file.{action}()))
+        signal.setitimer(signal.ITIMER_REAL, 0.02)
+        try:
+            while not calls:
+                assert data[...][-1] == (1 << 22) - 1
+        except (ValueError, RuntimeError):
+            assert not file
+        print(len(calls))
+    """)
+    assert printed == "1\n"
+    assert h5.File("x.h5")["x"][-1] == (1 << 22) - 1

@@ -6,8 +6,11 @@
 
 use std::ffi::c_int;
 
-use numpy::npyffi::{NPY_ARRAY_WRITEABLE, PY_ARRAY_API, npy_intp};
-use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::npyffi::{PY_ARRAY_API, npy_intp};
+use numpy::{
+    PyArray1, PyArrayDescr, PyArrayDescrMethods, PyArrayMethods, PyReadwriteArray1, PyUntypedArray,
+    PyUntypedArrayMethods,
+};
 use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -19,19 +22,46 @@ pub fn numpy(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
     py.import(intern!(py, "numpy"))
 }
 
-/// An array in C order, with the axes of a subarray type after `shape`. Only the gaps in records are sure to be zero.
-pub fn allocate<'py>(shape: &[u64], descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
+/// A new array of zeros that nothing else can reach yet, so that its bytes can be lent out.
+pub struct NewArray<'py>(NdArray<'py>);
+
+impl<'py> NewArray<'py> {
+    pub fn new(shape: &[u64], descr: &Descr<'py>) -> PyResult<Self> {
+        zeros(shape, descr).map(Self)
+    }
+
+    pub fn bytes_mut(&mut self) -> PyResult<&mut [u8]> {
+        let (start, len) = memory_of(&self.0)?;
+        // SAFETY: the elements are initialised, and this is the only handle of the array. It holds no objects, so any
+        // bytes are valid in it.
+        Ok(unsafe { std::slice::from_raw_parts_mut(start, len) })
+    }
+
+    pub fn finish(self) -> NdArray<'py> {
+        self.0
+    }
+}
+
+/// The bytes of a program's own array in C order. rust-numpy refuses to lend any of them twice.
+pub fn borrow_mut<'py>(array: &NdArray<'py>) -> PyResult<PyReadwriteArray1<'py, u8>> {
+    let py = array.py();
+    // Of any other array, `ravel` would give a copy.
+    memory_of(array)?;
+    let bytes =
+        array.call_method0(intern!(py, "ravel"))?.call_method1(intern!(py, "view"), (numpy::dtype::<u8>(py),))?;
+    Ok(bytes.cast_into::<PyArray1<u8>>()?.try_into_readwrite()?)
+}
+
+/// An array in C order, with the axes of a subarray type after `shape`.
+pub fn zeros<'py>(shape: &[u64], descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
     let py = descr.py();
     let dims: Result<Vec<npy_intp>, _> = shape.iter().map(|&extent| extent.try_into()).collect();
     let mut dims = dims.map_err(|_| PyMemoryError::new_err(format!("shape {shape:?} is too large")))?;
     let (rank, owned_descr) = (dims.len() as c_int, descr.clone().into_dtype_ptr());
-    // SAFETY: `dims` holds `rank` extents. Both functions take over the reference to the descriptor, and return a new
+    // SAFETY: `dims` holds `rank` extents. The function takes over the reference to the descriptor, and returns a new
     // reference to an array, or null with an exception set.
     unsafe {
-        let array = match descr.kind() {
-            b'V' => PY_ARRAY_API.PyArray_Zeros(py, rank, dims.as_mut_ptr(), owned_descr, 0),
-            _ => PY_ARRAY_API.PyArray_Empty(py, rank, dims.as_mut_ptr(), owned_descr, 0),
-        };
+        let array = PY_ARRAY_API.PyArray_Zeros(py, rank, dims.as_mut_ptr(), owned_descr, 0);
         Ok(Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked())
     }
 }
@@ -45,19 +75,13 @@ pub fn contiguous<'py>(array: &Bound<'py, PyAny>) -> PyResult<NdArray<'py>> {
 }
 
 pub fn bytes<'a>(array: &'a NdArray<'_>) -> PyResult<&'a [u8]> {
-    let (start, len, _) = memory_of(array)?;
+    let (start, len) = memory_of(array)?;
     // SAFETY: these are the elements of an array that outlives the slice, and that NumPy does not move while we hold it.
     Ok(unsafe { std::slice::from_raw_parts(start, len) })
 }
 
-pub fn bytes_mut<'a>(array: &'a mut NdArray<'_>) -> PyResult<&'a mut [u8]> {
-    let (start, len, true) = memory_of(array)? else { return Err(PyTypeError::new_err("the array is read-only")) };
-    // SAFETY: as in `bytes`. The array is writable, and holds no objects, so any bytes are valid in it.
-    Ok(unsafe { std::slice::from_raw_parts_mut(start, len) })
-}
-
-/// The start, the length, and whether it may be written.
-fn memory_of(array: &NdArray<'_>) -> PyResult<(*mut u8, usize, bool)> {
+/// The start and the length.
+fn memory_of(array: &NdArray<'_>) -> PyResult<(*mut u8, usize)> {
     let descr = array.dtype();
     if !array.is_c_contiguous() || descr.has_object() {
         return Err(PyTypeError::new_err("the array must be C-contiguous and hold no objects"));
@@ -66,7 +90,7 @@ fn memory_of(array: &NdArray<'_>) -> PyResult<(*mut u8, usize, bool)> {
     let fields = unsafe { &(*array.as_array_ptr()).fields };
     let len = array.len() * descr.itemsize();
     let start = if len == 0 { std::ptr::dangling_mut() } else { fields.data.cast() };
-    Ok((start, len, fields.flags & NPY_ARRAY_WRITEABLE != 0))
+    Ok((start, len))
 }
 
 pub fn shape_of(array: &NdArray<'_>) -> Vec<u64> {

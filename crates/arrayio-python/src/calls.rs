@@ -1,54 +1,65 @@
-//! The way into the library: without the GIL, open to Ctrl-C, and with errors and panics turned into exceptions.
+//! The way into the library: without the GIL, and with errors and panics turned into exceptions.
 
-use std::cell::Cell;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
 
 use arrayio::{Error, ErrorKind, Result};
 use pyo3::PyTypeInfo;
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 
-/// Taking the GIL can mean waiting for another thread, so a read does it no more often than this.
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
+use crate::fork::{Inside, without_gil};
 
-/// Runs `work` while other Python threads go on. `E` is what h5py or NumPy raise where this call is refused.
-pub fn detached<E: PyTypeInfo, T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
-    match py.detach(|| catch_unwind(AssertUnwindSafe(work))) {
-        Ok(result) => result.map_err(|error| exception::<E>(py, &error)),
-        Err(panic) => {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(PyRuntimeError::new_err(format!("a bug in arrayio: {}", message.unwrap_or("it panicked"))))
-        }
-    }
+/// What the library's messages recommend, and the options for that here.
+const OPTIONS: [(&str, &str); 3] = [
+    ("OpenOptions::other_files", "the option `other_files` of File"),
+    ("OpenOptions::fill_missing", "fill_missing=True"),
+    ("Locking::Off", "locking=False"),
+];
+
+/// The threads that may work on a file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Threads {
+    /// A file-like object can belong to its thread, as SQLite's blobs do.
+    CallerOnly,
+    All,
 }
 
-/// Runs a read that ends early if a signal handler raises, as that of Ctrl-C does.
-pub fn interruptible<T>(read: impl FnOnce() -> T) -> T {
-    thread_local! {
-        static CHECKED: Cell<Instant> = Cell::new(Instant::now());
+impl Threads {
+    /// Runs `work` while other Python threads go on. `E` is what h5py or NumPy raise where this call is refused.
+    pub fn run<E: PyTypeInfo, T: Send>(self, py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
+        self.run_beside_forks::<E, _>(py, || {
+            let _inside = Inside::enter();
+            work()
+        })
     }
 
-    fn check_signals() -> Result<()> {
-        if CHECKED.get().elapsed() < SIGNAL_INTERVAL {
-            return Ok(());
+    /// For work that shares nothing with other calls, and may wait on a pipe for a child that is yet to be forked.
+    pub fn run_beside_forks<E: PyTypeInfo, T: Send>(
+        self,
+        py: Python<'_>,
+        work: impl FnOnce() -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let work = || if self == Self::All { work() } else { arrayio::single_threaded(work) };
+        match without_gil(py, || catch_unwind(AssertUnwindSafe(work))) {
+            Ok(result) => result.map_err(|error| exception::<E>(py, &error)),
+            Err(panic) => {
+                let message =
+                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+                Err(PyRuntimeError::new_err(format!("a bug in arrayio: {}", message.unwrap_or("it panicked"))))
+            }
         }
-        CHECKED.set(Instant::now());
-        Ok(in_python(|py| py.check_signals())?)
     }
-
-    arrayio::cancellable(check_signals, read)
 }
 
 /// Calls back into Python. An exception travels through the library, and [`exception`] raises it again.
 pub fn in_python<T>(call: impl FnOnce(Python<'_>) -> PyResult<T>) -> io::Result<T> {
-    Python::attach(call).map_err(io::Error::other)
+    Python::try_attach(call).ok_or_else(|| io::Error::other("the interpreter has ended"))?.map_err(io::Error::other)
 }
 
 /// Damage and failing storage are always an `OSError`, so that they never pass for a missing name.
 pub fn exception<E: PyTypeInfo>(py: Python<'_>, error: &Error) -> PyErr {
-    let message = error.to_string().replace("OpenOptions::other_files", "the option `other_files` of File");
+    let message = OPTIONS.iter().fold(error.to_string(), |message, (call, option)| message.replace(call, option));
     let Some(cause) = error.io_error() else {
         let is_damage = matches!(error.kind(), ErrorKind::Io | ErrorKind::Corrupt);
         return if is_damage { PyOSError::new_err(message) } else { PyErr::new::<E, _>(message) };

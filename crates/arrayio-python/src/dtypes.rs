@@ -5,10 +5,11 @@ use arrayio::{
     Result, StringType, Variant, npy,
 };
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
-use pyo3::{IntoPyObjectExt, intern};
 
 use crate::buffers::{Descr, numpy};
 use crate::calls::OrRaise;

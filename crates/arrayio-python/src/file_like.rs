@@ -1,46 +1,94 @@
 //! A Python file-like object as something that the library reads and writes.
 
+use std::collections::HashMap;
 use std::io;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
 use arrayio::{Source, h5};
 use pyo3::exceptions::PyOSError;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes};
 
-use crate::calls::in_python;
+use crate::calls::{Threads, in_python};
+use crate::turns::Turns;
 
 /// Bytes are copied on their way, and this bounds the copy.
 const MAX_TRANSFER: usize = 16 << 20;
 const SEEK_END: u8 = 2;
 
-/// The lock keeps a `seek` together with the call that follows it. It is taken before the GIL, never after.
-pub struct FileLike(Mutex<Py<PyAny>>);
+/// An object that is read and written at any position.
+pub struct FileLike {
+    object: Py<PyAny>,
+    /// Keeps a `seek` together with the call that follows it. It is taken before the GIL, never after.
+    turns: Arc<Turns>,
+    pub threads: Threads,
+}
+
+/// An object that is read or written from its position on.
+pub struct Stream(pub Py<PyAny>);
 
 impl FileLike {
-    pub fn new(object: Py<PyAny>) -> Self {
-        Self(Mutex::new(object))
+    pub fn new(object: &Bound<'_, PyAny>) -> PyResult<Self> {
+        /// By the address of the object, which all files on it share. Only calls with the GIL use it.
+        static TURNS: LazyLock<Mutex<HashMap<usize, Weak<Turns>>>> = LazyLock::new(Mutex::default);
+
+        let threads = threads_for(object)?;
+        let mut all = TURNS.lock().unwrap_or_else(PoisonError::into_inner);
+        if all.len() == all.capacity() {
+            all.retain(|_, turns| turns.strong_count() > 0);
+        }
+        let known = all.entry(object.as_ptr().addr()).or_default();
+        let turns = known.upgrade().unwrap_or_default();
+        *known = Arc::downgrade(&turns);
+        Ok(Self { object: object.clone().unbind(), turns, threads })
+    }
+
+    /// What errors call it. It also tells the references of one object from those of another.
+    pub fn name(&self) -> String {
+        format!("<file object at {:p}>", self.object.as_ptr())
+    }
+
+    pub fn into_stream(self) -> Stream {
+        Stream(self.object)
     }
 
     fn call<T>(&self, call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> io::Result<T> {
-        let object = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        in_python(|py| call(object.bind(py)))
+        let turn = self.turns.take_detached();
+        in_python(|py| {
+            let file = self.object.bind(py);
+            if !turn.is_nested {
+                return call(file);
+            }
+            // A signal handler has come between a `seek` and the call that follows it.
+            let position = file.call_method0("tell")?.extract()?;
+            let result = call(file);
+            seek(file, position).and(result)
+        })
     }
 }
 
+/// Python's own files and buffers do not care which thread calls them. Anything else may, and so may a subclass.
+fn threads_for(object: &Bound<'_, PyAny>) -> PyResult<Threads> {
+    let io = object.py().import("io")?;
+    let is = |name: &str| io.getattr(name).is_ok_and(|class| object.get_type().is(class));
+    if is("BufferedReader") || is("BufferedWriter") || is("BufferedRandom") {
+        return threads_for(&object.getattr("raw")?);
+    }
+    Ok(if is("BytesIO") || is("FileIO") { Threads::All } else { Threads::CallerOnly })
+}
+
 fn seek(file: &Bound<'_, PyAny>, offset: u64) -> PyResult<()> {
-    file.call_method1(intern!(file.py(), "seek"), (offset,)).map(drop)
+    file.call_method1("seek", (offset,)).map(drop)
 }
 
 fn length(file: &Bound<'_, PyAny>) -> PyResult<u64> {
-    file.call_method1(intern!(file.py(), "seek"), (0, SEEK_END))?;
-    file.call_method0(intern!(file.py(), "tell"))?.extract()
+    file.call_method1("seek", (0, SEEK_END))?;
+    file.call_method0("tell")?.extract()
 }
 
 fn read(file: &Bound<'_, PyAny>, buffer: &mut [u8]) -> PyResult<usize> {
     let (py, wanted) = (file.py(), buffer.len().min(MAX_TRANSFER));
-    let bytes = match file.getattr_opt(intern!(py, "readinto"))? {
+    let bytes = match file.getattr_opt("readinto")? {
         Some(read_into) => {
             let bytes = PyByteArray::new_with(py, wanted, |_| Ok(()))?;
             let count = read_into.call1((&bytes,))?.extract()?;
@@ -48,7 +96,7 @@ fn read(file: &Bound<'_, PyAny>, buffer: &mut [u8]) -> PyResult<usize> {
             bytes.truncate(count);
             bytes
         }
-        None => PyByteArray::from(&file.call_method1(intern!(py, "read"), (wanted,))?)?.to_vec(),
+        None => PyByteArray::from(&file.call_method1("read", (wanted,))?)?.to_vec(),
     };
     let target = buffer.get_mut(..bytes.len());
     target.ok_or_else(|| PyOSError::new_err("the file gave more than it was asked for"))?.copy_from_slice(&bytes);
@@ -58,7 +106,7 @@ fn read(file: &Bound<'_, PyAny>, buffer: &mut [u8]) -> PyResult<usize> {
 fn write_all(file: &Bound<'_, PyAny>, mut bytes: &[u8]) -> PyResult<()> {
     while !bytes.is_empty() {
         let piece = &bytes[..bytes.len().min(MAX_TRANSFER)];
-        let count = file.call_method1(intern!(file.py(), "write"), (PyBytes::new(file.py(), piece),))?;
+        let count = file.call_method1("write", (PyBytes::new(file.py(), piece),))?;
         // Many file-like objects return nothing.
         match count.extract::<Option<usize>>()?.unwrap_or(piece.len()).min(piece.len()) {
             0 => return Err(PyOSError::new_err("the file takes no more bytes")),
@@ -69,7 +117,7 @@ fn write_all(file: &Bound<'_, PyAny>, mut bytes: &[u8]) -> PyResult<()> {
 }
 
 fn flush(file: &Bound<'_, PyAny>) -> PyResult<()> {
-    file.getattr_opt(intern!(file.py(), "flush"))?.map_or(Ok(()), |flush| flush.call0().map(drop))
+    file.getattr_opt("flush")?.map_or(Ok(()), |flush| flush.call0().map(drop))
 }
 
 impl Source for FileLike {
@@ -118,18 +166,25 @@ impl h5::Storage for FileLike {
     }
 }
 
-impl io::Read for FileLike {
+impl io::Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.call(|file| read(file, buffer))
+        in_python(|py| read(self.0.bind(py), buffer))
     }
 }
 
-impl io::Write for FileLike {
+impl io::Write for Stream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.call(|file| write_all(file, bytes)).map(|()| bytes.len())
+        in_python(|py| write_all(self.0.bind(py), bytes)).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.call(flush)
+        in_python(|py| flush(self.0.bind(py)))
     }
+}
+
+/// The length of a file-like object, which other files may be using.
+#[pyfunction]
+pub fn length_of(object: &Bound<'_, PyAny>) -> PyResult<u64> {
+    let file = FileLike::new(object)?;
+    file.threads.run::<PyOSError, _>(object.py(), || Ok(Source::len(&file)?))
 }

@@ -5,7 +5,9 @@
 mod buffers;
 mod calls;
 mod dtypes;
+mod exit;
 mod file_like;
+mod fork;
 mod index;
 mod netcdf;
 mod node;
@@ -13,6 +15,8 @@ mod numpy_files;
 mod opening;
 mod origin;
 mod references;
+mod signals;
+mod turns;
 mod values;
 mod writer;
 
@@ -27,10 +31,12 @@ mod native {
     #[pymodule_export]
     use crate::{
         dtypes::same_type,
+        file_like::length_of,
+        fork::{after_fork_in_child, after_fork_in_parent, before_fork},
         index::Part,
         netcdf::{NetcdfGroup, NetcdfVariable},
         node::Node,
-        numpy_files::{Archive, Array, load_next, open_any, save, save_archive},
+        numpy_files::{Archive, Array, load_next, open_any, open_archive_at, save, save_archive},
         opening::{is_hdf5, locate, open_reader},
         references::{Reference, RegionReference},
         values::cast,
@@ -39,6 +45,12 @@ mod native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::exit::watch(module.py());
+        crate::signals::prepare(module.py())
+    }
 
     #[pyfunction]
     fn has_filter(id: u16) -> bool {
@@ -52,6 +64,6 @@ mod native {
 
     #[pyfunction]
     fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| arrayio_cli::main(arguments))
+        crate::fork::without_gil(py, || arrayio_cli::main(arguments))
     }
 }

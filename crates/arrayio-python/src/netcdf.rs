@@ -5,27 +5,30 @@ use pyo3::exceptions::{PyKeyError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::buffers::{self, Descr, NdArray, allocate};
-use crate::calls::{OrRaise, detached, interruptible};
+use crate::buffers::{Descr, NdArray, NewArray};
+use crate::calls::{OrRaise, Threads};
 use crate::dtypes::{from_numpy, in_memory, to_numpy};
 use crate::index::{Part, Slices};
 use crate::origin::Origin;
+use crate::signals::interruptible;
 use crate::values::{Strings, to_array, tuple};
 
 type Attributes<'py> = Vec<(String, NdArray<'py>)>;
 
 #[pyclass(frozen, module = "arrayio._native")]
-pub struct NetcdfGroup(netcdf::Group);
+pub struct NetcdfGroup(netcdf::Group, Threads);
 
 #[pymethods]
 impl NetcdfGroup {
     /// The root of a file.
     #[new]
-    fn open(py: Python<'_>, origin: Origin) -> PyResult<Self> {
-        let options = h5::File::options();
-        detached::<PyOSError, _>(py, || {
+    fn open(py: Python<'_>, origin: Origin, locking: bool, fill_missing: bool) -> PyResult<Self> {
+        let options = h5::File::options().fill_missing(fill_missing);
+        let options = if locking { options } else { options.locking(h5::Locking::Off) };
+        let threads = origin.threads();
+        threads.run::<PyOSError, _>(py, || {
             let file = origin.open(|path| options.open(path), |source, name| options.open_source(source, name))?;
-            Ok(Self(netcdf::Group::clone(&*netcdf::File::new(&file)?)))
+            Ok(Self(netcdf::Group::clone(&*netcdf::File::new(&file)?), threads))
         })
     }
 
@@ -35,19 +38,19 @@ impl NetcdfGroup {
     }
 
     fn group(&self, py: Python<'_>, path: &str) -> PyResult<Self> {
-        self.0.group(path).map(Self).or_raise::<PyOSError>(py)
+        self.0.group(path).map(|group| Self(group, self.1)).or_raise::<PyOSError>(py)
     }
 
     fn variable(&self, py: Python<'_>, path: &str) -> PyResult<NetcdfVariable> {
-        self.0.variable(path).map(NetcdfVariable).or_raise::<PyKeyError>(py)
+        self.0.variable(path).map(|variable| NetcdfVariable(variable, self.1)).or_raise::<PyKeyError>(py)
     }
 
     fn groups(&self) -> Vec<Self> {
-        self.0.groups().into_iter().map(Self).collect()
+        self.0.groups().into_iter().map(|group| Self(group, self.1)).collect()
     }
 
     fn variables(&self) -> Vec<NetcdfVariable> {
-        self.0.variables().into_iter().map(NetcdfVariable).collect()
+        self.0.variables().into_iter().map(|variable| NetcdfVariable(variable, self.1)).collect()
     }
 
     fn unlimited_dimensions(&self) -> Vec<&str> {
@@ -60,12 +63,12 @@ impl NetcdfGroup {
     }
 
     fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Attributes<'py>> {
-        read_attributes(py, || self.0.attrs())
+        read_attributes(py, self.1, || self.0.attrs())
     }
 }
 
 #[pyclass(frozen, module = "arrayio._native")]
-pub struct NetcdfVariable(netcdf::Variable);
+pub struct NetcdfVariable(netcdf::Variable, Threads);
 
 #[pymethods]
 impl NetcdfVariable {
@@ -106,7 +109,7 @@ impl NetcdfVariable {
     }
 
     fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Attributes<'py>> {
-        read_attributes(py, || self.0.attrs())
+        read_attributes(py, self.1, || self.0.attrs())
     }
 
     /// `descr` is the variable's dtype, in any byte order.
@@ -114,22 +117,23 @@ impl NetcdfVariable {
         let (py, part) = (key.py(), Part::new(key, self.0.shape(), Slices::Backward)?);
         if self.0.dtype().has_pointers() {
             let read = || self.0.read_slice_dyn(&part.selection)?.reshape(&part.shape);
-            return to_array(py, &detached::<PyOSError, _>(py, || interruptible(read))?, Strings::Text);
+            return to_array(py, &self.1.run::<PyOSError, _>(py, || interruptible(read))?, Strings::Text);
         }
-        let (dtype, mut out) = (from_numpy(descr)?, allocate(&part.shape, descr)?);
-        let bytes = buffers::bytes_mut(&mut out)?;
-        detached::<PyOSError, _>(py, || {
+        let (dtype, mut out) = (from_numpy(descr)?, NewArray::new(&part.shape, descr)?);
+        let bytes = out.bytes_mut()?;
+        self.1.run::<PyOSError, _>(py, || {
             interruptible(|| self.0.cast().read_slice_into_bytes(&part.selection, &dtype, bytes))
         })?;
-        Ok(out)
+        Ok(out.finish())
     }
 }
 
 fn read_attributes<'py>(
     py: Python<'py>,
+    threads: Threads,
     list: impl FnOnce() -> arrayio::Result<Vec<h5::Attribute>> + Send,
 ) -> PyResult<Attributes<'py>> {
     let read = |attribute: &h5::Attribute| Ok((attribute.name().to_owned(), attribute.read_dyn()?));
-    let all: Vec<_> = detached::<PyOSError, _>(py, || list()?.iter().map(read).collect())?;
+    let all: Vec<_> = threads.run::<PyOSError, _>(py, || list()?.iter().map(read).collect())?;
     all.into_iter().map(|(name, values)| Ok((name, to_array(py, &values, Strings::Text)?))).collect()
 }

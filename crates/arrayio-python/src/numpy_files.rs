@@ -8,28 +8,45 @@ use pyo3::exceptions::{PyEOFError, PyKeyError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
-use crate::buffers::{self, Descr, NdArray, allocate, shape_of};
-use crate::calls::{OrRaise, detached, interruptible, invalid};
+use crate::buffers::{self, Descr, NdArray, NewArray, shape_of};
+use crate::calls::{OrRaise, Threads, invalid};
 use crate::file_like::FileLike;
 use crate::index::{Part, Slices};
 use crate::origin::Origin;
+use crate::signals::interruptible;
 use crate::values::tuple;
 
 /// An [`Array`] or an [`Archive`], or `None` for HDF5.
 #[pyfunction]
 pub fn open_any(py: Python<'_>, origin: Origin) -> PyResult<Py<PyAny>> {
     let options = File::options();
-    match detached::<PyValueError, _>(py, || {
+    let threads = origin.threads();
+    match threads.run::<PyValueError, _>(py, || {
         origin.open(|path| options.open(path), |source, name| options.open_source(source, name))
     })? {
-        File::Npy(file) => Array(file.into()).into_py_any(py),
-        File::Npz(file) => Archive(file).into_py_any(py),
+        File::Npy(file) => Array(file.into(), threads).into_py_any(py),
+        File::Npz(file) => Archive(file, threads).into_py_any(py),
         _ => Ok(py.None()),
     }
 }
 
+/// The archive that starts at `position` in a stream.
+#[pyfunction]
+pub fn open_archive_at(stream: &Bound<'_, PyAny>, position: u64) -> PyResult<Archive> {
+    let file = FileLike::new(stream)?;
+    let threads = file.threads;
+    threads.run::<PyValueError, _>(stream.py(), || {
+        let name = file.name();
+        let archive = npz::File::options().open_source(file, name)?;
+        if archive.offset() > position {
+            return Err(invalid("another archive follows this one in the stream, and only the last can be read"));
+        }
+        Ok(Archive(archive, threads))
+    })
+}
+
 #[pyclass(frozen, module = "arrayio._native")]
-pub struct Array(AnyArray);
+pub struct Array(AnyArray, Threads);
 
 #[pymethods]
 impl Array {
@@ -54,20 +71,23 @@ impl Array {
     }
 
     fn in_stored_order(&self) -> Self {
-        Self(match self.0.clone() {
-            AnyArray::Npy(file) => file.in_stored_order().into(),
-            AnyArray::Npz(member) => member.in_stored_order().into(),
-            other => other,
-        })
+        Self(
+            match self.0.clone() {
+                AnyArray::Npy(file) => file.in_stored_order().into(),
+                AnyArray::Npz(member) => member.in_stored_order().into(),
+                other => other,
+            },
+            self.1,
+        )
     }
 
     fn read<'py>(&self, key: &Bound<'py, PyAny>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
         let part = Part::new(key, self.0.shape(), Slices::Backward)?;
-        let mut out = allocate(&part.shape, descr)?;
-        let bytes = buffers::bytes_mut(&mut out)?;
+        let mut out = NewArray::new(&part.shape, descr)?;
+        let bytes = out.bytes_mut()?;
         let read = || self.0.read_slice_into_bytes(&part.selection, self.0.dtype(), bytes);
-        detached::<PyOSError, _>(key.py(), || interruptible(read))?;
-        Ok(out)
+        self.1.run::<PyOSError, _>(key.py(), || interruptible(read))?;
+        Ok(out.finish())
     }
 }
 
@@ -82,7 +102,7 @@ impl Array {
 }
 
 #[pyclass(frozen, module = "arrayio._native")]
-pub struct Archive(npz::File);
+pub struct Archive(npz::File, Threads);
 
 #[pymethods]
 impl Archive {
@@ -94,27 +114,34 @@ impl Archive {
     fn member(&self, py: Python<'_>, name: &str) -> PyResult<Py<PyAny>> {
         let member = self.0.member(name).or_raise::<PyKeyError>(py)?;
         let mut bytes = Vec::new();
-        let array = detached::<PyValueError, _>(py, || match member.is_array()? {
+        let array = self.1.run::<PyValueError, _>(py, || match member.is_array()? {
             true => member.array().map(Some),
             false => Ok(member.reader()?.read_to_end(&mut bytes).map(|_| None)?),
         })?;
-        array.map_or_else(|| PyBytes::new(py, &bytes).into_py_any(py), |array| Array(array.into()).into_py_any(py))
+        array.map_or_else(
+            || PyBytes::new(py, &bytes).into_py_any(py),
+            |array| Array(array.into(), self.1).into_py_any(py),
+        )
     }
 }
 
 /// Reads the array at a stream's position, and no further. A Fortran-ordered one comes back transposed.
 #[pyfunction]
-pub fn load_next<'py>(stream: Py<PyAny>, to_dtype: &Bound<'py, PyAny>) -> PyResult<(NdArray<'py>, bool)> {
+pub fn load_next<'py>(stream: &Bound<'py, PyAny>, to_dtype: &Bound<'py, PyAny>) -> PyResult<(NdArray<'py>, bool)> {
     let py = to_dtype.py();
-    let mut reader = npy::Reader::new(FileLike::new(stream));
-    let array = detached::<PyValueError, _>(py, || reader.next_array())?;
+    let stream = FileLike::new(stream)?;
+    let threads = stream.threads;
+    let mut reader = npy::Reader::new(stream.into_stream());
+    let array = threads.run_beside_forks::<PyValueError, _>(py, || reader.next_array())?;
     let array = array.ok_or_else(|| PyEOFError::new_err("No data left in file"))?;
     let (descr, fortran_order) = (array.header().descr().or_raise::<PyValueError>(py)?, array.header().fortran_order());
     let array = array.in_stored_order();
-    let mut out = allocate(array.shape(), to_dtype.call1((descr,))?.cast()?)?;
-    let bytes = buffers::bytes_mut(&mut out)?;
-    detached::<PyValueError, _>(py, move || array.read_slice_into_bytes(Selection::default(), array.dtype(), bytes))?;
-    Ok((out, fortran_order))
+    let mut out = NewArray::new(array.shape(), to_dtype.call1((descr,))?.cast()?)?;
+    let bytes = out.bytes_mut()?;
+    threads.run_beside_forks::<PyValueError, _>(py, move || {
+        array.read_slice_into_bytes(Selection::default(), array.dtype(), bytes)
+    })?;
+    Ok((out.finish(), fortran_order))
 }
 
 /// An array in C order, its `descr`, and whether it is to be stored in Fortran order.
@@ -130,9 +157,9 @@ fn view<'a>((array, descr, _): &'a Item<'_>) -> PyResult<DynArrayView<'a>> {
 #[pyfunction]
 pub fn save(py: Python<'_>, origin: Origin, item: Item<'_>) -> PyResult<()> {
     let (data, options) = (view(&item)?, npy::WriteOptions::new().fortran_order(item.2));
-    detached::<PyValueError, _>(py, || match origin {
+    origin.threads().run_beside_forks::<PyValueError, _>(py, || match origin {
         Origin::Path(path) => options.save(path, data),
-        Origin::Object(stream) => options.write(FileLike::new(stream), data),
+        Origin::Object(stream) => options.write(stream.into_stream(), data),
         Origin::Url(..) => Err(invalid("a URL can only be read")),
     })
 }
@@ -145,10 +172,10 @@ pub fn save_archive(
     level: Option<u32>,
 ) -> PyResult<()> {
     let members = items.iter().map(|(name, item)| Ok((name, view(item)?, item.2))).collect::<PyResult<Vec<_>>>()?;
-    detached::<PyValueError, _>(py, || {
+    origin.threads().run_beside_forks::<PyValueError, _>(py, || {
         let mut archive = match origin {
             Origin::Path(path) => npz::Writer::create(path)?,
-            Origin::Object(stream) => npz::Writer::new(FileLike::new(stream)),
+            Origin::Object(stream) => npz::Writer::new(stream.into_stream()),
             Origin::Url(..) => return Err(invalid("a URL can only be read")),
         };
         for (name, data, fortran_order) in members {

@@ -9,10 +9,11 @@ use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use slab::Slab;
 
-use crate::calls::detached;
+use crate::calls::Threads;
 use crate::node::{Node, NodeKind};
 use crate::origin::Origin;
-use crate::writer::SharedWriter;
+use crate::turns::Turn;
+use crate::writer::{SharedWriter, WriterTurns};
 
 /// What h5py's own cache is given is for each dataset, so it can only make ours, which is for all, larger.
 const LEAST_CHUNK_CACHE: usize = 36 << 20;
@@ -29,7 +30,9 @@ pub struct Reading {
 
 impl Reading {
     pub fn options(&self) -> h5::OpenOptions {
-        let options = h5::File::options().other_files(self.other_files.to_library());
+        // Programs for h5py expect fill values for a source that is missing.
+        let options = h5::File::options().other_files(self.other_files.to_library()).fill_missing(true);
+        let options = if self.locking() == Locking::Off { options.locking(Locking::Off) } else { options };
         options.chunk_cache(self.cache_bytes())
     }
 
@@ -68,20 +71,21 @@ impl Rule {
 pub fn open_reader(py: Python<'_>, origin: Origin, reading: Reading, state: Py<PyAny>) -> PyResult<Node> {
     let locking = if matches!(origin, Origin::Path(_)) { reading.locking() } else { Locking::Off };
     let options = reading.options().locking(locking).swmr(reading.swmr);
-    let file = detached::<PyOSError, _>(py, || {
+    let threads = origin.threads();
+    let file = threads.run::<PyOSError, _>(py, || {
         origin.open(|path| options.open(path), |source, name| options.open_source(source, name))
     })?;
-    Opening::root(Target::Read(Object::Group(h5::Group::clone(&file))), state)
+    Opening::root(Target::Read(Object::Group(h5::Group::clone(&file))), threads, state)
 }
 
 #[pyfunction]
 pub fn is_hdf5(py: Python<'_>, path: PathBuf) -> PyResult<bool> {
-    detached::<PyOSError, _>(py, || h5::File::is_hdf5(FileSource::open(path)?))
+    Threads::All.run::<PyOSError, _>(py, || h5::File::is_hdf5(FileSource::open(path)?))
 }
 
 #[pyfunction]
 pub fn locate(py: Python<'_>, holder: Option<PathBuf>, name: &[u8], rule: Rule) -> PyResult<Option<PathBuf>> {
-    detached::<PyOSError, _>(py, || rule.to_library().locate(holder.as_deref(), name))
+    Threads::All.run::<PyOSError, _>(py, || rule.to_library().locate(holder.as_deref(), name))
 }
 
 #[derive(Clone)]
@@ -102,17 +106,29 @@ pub struct Contents {
     pub slots: Slab<Slot>,
 }
 
-/// `None` once it is closed. The lock is never held during I/O or a call into Python, which dropping an object can be.
-pub struct Opening(Mutex<Option<Contents>>);
+pub struct Opening {
+    /// `None` once it is closed. The lock is never held during I/O or a call into Python, which dropping an object can be.
+    contents: Mutex<Option<Contents>>,
+    pub threads: Threads,
+    /// If the file is being written. They outlast the file, since a turn can span its closing.
+    pub turns: Option<Arc<WriterTurns>>,
+}
 
 impl Opening {
-    pub fn root(root: Target, state: Py<PyAny>) -> PyResult<Node> {
-        let opening = Arc::new(Self(Mutex::new(Some(Contents { root: root.clone(), state, slots: Slab::new() }))));
+    pub fn root(root: Target, threads: Threads, state: Py<PyAny>) -> PyResult<Node> {
+        let turns = if let Target::Write(writer, _) = &root { Some(writer.turns.clone()) } else { None };
+        let contents = Mutex::new(Some(Contents { root: root.clone(), state, slots: Slab::new() }));
+        let opening = Arc::new(Self { contents, threads, turns });
         Node::new(&opening, Slot { target: root, path: Some(b"/".into()) }, NodeKind::Group)
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Option<Contents>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Keeps other threads from a file that is being written, so that a call of several steps is atomic.
+    pub fn turn(&self, py: Python<'_>) -> Option<Turn<'_>> {
+        self.turns.as_ref()?.take(py)
     }
 
     /// Tells the objects at and below `old` their new path, or that they have to look for one.
@@ -125,6 +141,7 @@ impl Opening {
     }
 
     pub fn close(&self, py: Python<'_>) -> PyResult<()> {
+        let _turn = self.turn(py);
         let Some(Contents { root, state, slots }) = self.lock().take() else { return Ok(()) };
         drop(slots);
         let closed = if let Target::Write(writer, _) = root { writer.close_one(py) } else { Ok(()) };

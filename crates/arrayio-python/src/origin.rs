@@ -9,13 +9,14 @@ use arrayio::{Result, Source};
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
+use crate::calls::Threads;
 use crate::file_like::FileLike;
 
 /// The package tells the three apart, and gives a URL as a pair with its settings.
 pub enum Origin {
     Path(PathBuf),
     Url(String, HashMap<String, String>),
-    Object(Py<PyAny>),
+    Object(FileLike),
 }
 
 impl FromPyObject<'_, '_> for Origin {
@@ -27,12 +28,16 @@ impl FromPyObject<'_, '_> for Origin {
         } else if origin.is_instance_of::<PyTuple>() {
             origin.extract().map(|(url, settings)| Self::Url(url, settings))
         } else {
-            Ok(Self::Object(origin.to_owned().unbind()))
+            FileLike::new(&origin).map(Self::Object)
         }
     }
 }
 
 impl Origin {
+    pub fn threads(&self) -> Threads {
+        if let Self::Object(object) = self { object.threads } else { Threads::All }
+    }
+
     /// Opens it with the one or the other call of a format.
     pub fn open<T>(
         self,
@@ -46,7 +51,10 @@ impl Origin {
                     settings.iter().fold(RemoteSource::options(), |options, (key, value)| options.set(key, value));
                 from_source(Arc::new(options.open(&url)?), remote::redact(&url))
             }
-            Self::Object(object) => from_source(Arc::new(FileLike::new(object)), String::new()),
+            Self::Object(object) => {
+                let name = object.name();
+                from_source(Arc::new(object), name)
+            }
         }
     }
 }

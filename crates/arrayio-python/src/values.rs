@@ -7,8 +7,8 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 
-use crate::buffers::{self, Descr, NdArray, allocate, contiguous, numpy, shape_of};
-use crate::calls::{OrRaise, detached};
+use crate::buffers::{self, Descr, NdArray, NewArray, contiguous, numpy, shape_of};
+use crate::calls::{OrRaise, Threads};
 use crate::dtypes::{from_numpy, in_memory, to_numpy};
 use crate::references::{self, Reference};
 
@@ -38,10 +38,12 @@ fn reshaped<'py>(array: &NdArray<'py>, shape: Vec<u64>) -> PyResult<NdArray<'py>
 fn gather<'py>(dtype: &DType, descr: &Descr<'py>, runs: &[Values<'_>], strings: Strings) -> PyResult<NdArray<'py>> {
     let py = descr.py();
     let count = runs.iter().map(|run| run.len() as u64).sum();
-    let mut out = allocate(&[count], descr)?;
+    if !dtype.has_pointers() {
+        return copy_plain(dtype, runs, count, descr);
+    }
+    let out = buffers::zeros(&[count], descr)?;
     let values = || runs.iter().cloned().flatten();
     match dtype.kind() {
-        _ if !dtype.has_pointers() => copy_plain(dtype, runs, count, &mut out)?,
         Kind::Record(fields) => {
             for (index, field) in fields.iter().enumerate() {
                 let member = |value| if let Value::Record(record) = value { record.member(index) } else { None };
@@ -77,15 +79,16 @@ fn gather<'py>(dtype: &DType, descr: &Descr<'py>, runs: &[Values<'_>], strings: 
     Ok(out)
 }
 
-fn copy_plain(dtype: &DType, runs: &[Values<'_>], count: u64, out: &mut NdArray<'_>) -> PyResult<()> {
-    let py = out.py();
-    let (stored, out) =
-        (runs.iter().filter_map(Values::as_bytes).collect::<Vec<_>>().concat(), buffers::bytes_mut(out)?);
+fn copy_plain<'py>(dtype: &DType, runs: &[Values<'_>], count: u64, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
+    let stored = runs.iter().filter_map(Values::as_bytes).collect::<Vec<_>>().concat();
+    let mut out = NewArray::new(&[count], descr)?;
+    let bytes = out.bytes_mut()?;
     let convert = || {
         let stored = DynArray::from_bytes([count], dtype.clone(), stored)?;
-        stored.cast().read_slice_into_bytes(Selection::default(), &in_memory(dtype)?, out)
+        stored.cast().read_slice_into_bytes(Selection::default(), &in_memory(dtype)?, bytes)
     };
-    convert().or_raise::<PyOSError>(py)
+    convert().or_raise::<PyOSError>(descr.py())?;
+    Ok(out.finish())
 }
 
 /// Bytes that are not UTF-8 become lone surrogates, as in h5py.
@@ -202,9 +205,9 @@ fn reference(object: &Bound<'_, PyAny>, kind: &Kind) -> PyResult<arrayio::Refere
 #[pyfunction]
 pub fn cast<'py>(array: &NdArray<'py>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
     let (from, to, shape) = (from_numpy(&array.dtype())?, from_numpy(descr)?, shape_of(array));
-    let (source, mut out) = (contiguous(array)?, allocate(&shape, descr)?);
-    let (source, target) = (buffers::bytes(&source)?, buffers::bytes_mut(&mut out)?);
-    detached::<PyOSError, _>(array.py(), || {
+    let (source, mut out) = (contiguous(array)?, NewArray::new(&shape, descr)?);
+    let (source, target) = (buffers::bytes(&source)?, out.bytes_mut()?);
+    Threads::All.run_beside_forks::<PyOSError, _>(array.py(), || {
         // In stretches, since the library converts only arrays that it owns.
         const STRETCH: usize = 1 << 15;
         source.chunks(STRETCH * from.size()).zip(target.chunks_mut(STRETCH * to.size())).try_for_each(
@@ -214,7 +217,7 @@ pub fn cast<'py>(array: &NdArray<'py>, descr: &Descr<'py>) -> PyResult<NdArray<'
             },
         )
     })?;
-    Ok(out)
+    Ok(out.finish())
 }
 
 pub fn tuple<'py>(py: Python<'py>, shape: &[u64]) -> PyResult<Bound<'py, PyTuple>> {

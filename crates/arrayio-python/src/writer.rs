@@ -1,19 +1,22 @@
 //! The one writer of a file, which all its openings and all threads share.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, TryLockError};
 use std::{mem, process};
 
 use arrayio::h5::{self, Format};
 use arrayio::{Error, ErrorKind, Result};
-use pyo3::exceptions::PyOSError;
+use pyo3::PyTypeInfo;
+use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 
-use crate::calls::{detached, invalid};
-use crate::file_like::FileLike;
+use crate::calls::{Threads, invalid};
 use crate::node::Node;
 use crate::opening::{Opening, Reading, Target};
 use crate::origin::Origin;
+use crate::signals::with_handlers_deferred;
+use crate::turns::{Turn, Turns};
+use crate::{exit, fork};
 
 /// The attributes of the package's `Creation`.
 #[derive(FromPyObject)]
@@ -29,38 +32,59 @@ struct Writing {
     keeps_free_space: bool,
 }
 
+/// The turns of one file's threads, in the process that opened it.
+pub struct WriterTurns {
+    turns: Turns,
+    generation: usize,
+}
+
+impl WriterTurns {
+    /// `None` in a forked child, where the holder may be gone, and the writer refuses every call anyway.
+    pub fn take(&self, py: Python<'_>) -> Option<Turn<'_>> {
+        (self.generation == fork::generation()).then(|| self.turns.take(py))
+    }
+
+    pub fn end(&self) {
+        if self.generation == fork::generation() {
+            self.turns.end();
+        }
+    }
+}
+
 pub struct SharedWriter {
-    /// `None` once it is finished.
+    /// `None` once it is finished. Only the thread whose turn it is locks this.
     writer: Mutex<Option<h5::Writer>>,
-    /// Names the thread that holds the lock, or is zero.
-    holder: AtomicUsize,
+    pub turns: Arc<WriterTurns>,
+    threads: Threads,
+    root: h5::Handle,
     openings: AtomicUsize,
     is_finished: AtomicBool,
     process: u32,
 }
 
 impl SharedWriter {
-    /// It must be called without the GIL, which whoever holds the lock may need.
-    pub fn with<T>(&self, call: impl FnOnce(&mut h5::Writer) -> Result<T>) -> Result<T> {
-        self.locked(|writer| call(writer.as_mut().ok_or_else(|| invalid("the file is closed"))?))
+    /// Waits for its turn, and runs `call` as [`Threads::run`] does.
+    pub fn run<E: PyTypeInfo, T: Send>(
+        &self,
+        py: Python<'_>,
+        call: impl FnOnce(&mut h5::Writer) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let _turn = self.turns.take(py);
+        self.threads.run::<E, _>(py, || {
+            self.locked(|writer| call(writer.as_mut().ok_or_else(|| invalid("the file is closed"))?))
+        })
     }
 
     fn locked<T>(&self, call: impl FnOnce(&mut Option<h5::Writer>) -> Result<T>) -> Result<T> {
-        thread_local!(static MARK: u8 = const { 0 });
         let refuse = |reason| Err(Error::new(ErrorKind::Io, reason));
-        let thread = MARK.with(|mark| std::ptr::from_ref(mark).addr());
         if self.process != process::id() {
             return refuse("a file that is open for writing cannot be used after a fork; open it with mode \"r\"");
-        } else if self.holder.load(Ordering::Relaxed) == thread && !self.writer.is_poisoned() {
-            return refuse("a signal handler or a file-like object cannot use the file in the middle of a call");
         }
-        let Ok(mut writer) = self.writer.lock() else {
-            return refuse("the writer has failed; the last flush is intact");
-        };
-        self.holder.store(thread, Ordering::Relaxed);
-        let result = call(&mut writer);
-        self.holder.store(0, Ordering::Relaxed);
-        result
+        match self.writer.try_lock() {
+            Ok(mut writer) => with_handlers_deferred(|| call(&mut writer)),
+            Err(TryLockError::WouldBlock) => refuse("the file cannot be used from within its own file-like object"),
+            Err(TryLockError::Poisoned(_)) => refuse("the writer has failed; the last flush is intact"),
+        }
     }
 
     /// Flushes, and finishes the file unless it has other openings.
@@ -81,28 +105,41 @@ impl SharedWriter {
     }
 
     fn flush(&self, py: Python<'_>) -> PyResult<()> {
-        if self.is_done() { Ok(()) } else { detached::<PyOSError, _>(py, || self.with(h5::Writer::flush)) }
+        let _turn = self.turns.take(py);
+        if self.is_done() { Ok(()) } else { self.run::<PyOSError, _>(py, h5::Writer::flush) }
     }
 
     fn finish(&self, py: Python<'_>) -> PyResult<()> {
-        if self.is_done() {
-            return Ok(());
-        }
-        detached::<PyOSError, _>(py, || {
-            self.locked(|writer| {
-                self.is_finished.store(true, Ordering::Release);
-                writer.take().map_or(Ok(()), h5::Writer::finish)
-            })
+        let _turn = self.turns.take(py);
+        if self.is_done() { Ok(()) } else { self.threads.run::<PyOSError, _>(py, || self.finish_in_turn()) }
+    }
+
+    fn finish_in_turn(&self) -> Result<()> {
+        self.locked(|writer| {
+            self.is_finished.store(true, Ordering::Release);
+            writer.take().map_or(Ok(()), h5::Writer::finish)
         })
+    }
+
+    /// For a file that the program has not closed, so that there is no call to raise an error from.
+    fn finish_unasked(&self, py: Python<'_>) {
+        if let Err(error) = self.finish(py) {
+            exit::fail();
+            error.write_unraisable(py, None);
+        }
     }
 }
 
 impl Drop for SharedWriter {
     fn drop(&mut self) {
-        if !self.is_done() {
-            Python::try_attach(|py| self.finish(py).map_err(|error| error.write_unraisable(py, None)));
-        } else if self.process != process::id() {
+        if self.process != process::id() {
             mem::forget(self.writer.get_mut().unwrap_or_else(PoisonError::into_inner).take());
+        } else if !self.is_done() && Python::try_attach(|py| self.finish_unasked(py)).is_none() {
+            // The interpreter is in its last steps.
+            if let Err(error) = self.finish_in_turn() {
+                exit::fail();
+                eprintln!("arrayio: {error}");
+            }
         }
     }
 }
@@ -112,10 +149,11 @@ pub struct Writer(Arc<SharedWriter>);
 
 #[pymethods]
 impl Writer {
-    /// `mode` is `w`, `x` or `r+`. A file at a path exists when this returns.
+    /// `mode` is `w`, `x`, `r+`, or for a file that was missing or empty `a`. A file at a path exists when this returns.
     #[new]
     fn open(py: Python<'_>, origin: Origin, mode: &str, reading: Reading, writing: Writing) -> PyResult<Self> {
         let mut options = h5::Writer::options()
+            .in_place(true)
             .reading(reading.options())
             .locking(reading.locking())
             .chunk_cache(reading.cache_bytes())
@@ -134,20 +172,24 @@ impl Writer {
             Some(2) => options.format(Format::V1_8),
             Some(_) => options.format(Format::V1_10),
         };
-        let writer = detached::<PyOSError, _>(py, || {
+        let threads = origin.threads();
+        let writer = threads.run::<PyOSError, _>(py, || {
             let mut writer = match (origin, mode) {
                 (Origin::Path(path), "w") => options.create(path),
                 (Origin::Path(path), "x") => options.create_new(path),
+                (Origin::Path(path), "a") => options.edit_or_create(path),
                 (Origin::Path(path), _) => return options.edit(path),
-                (Origin::Object(object), "w" | "x") => return options.create_on(FileLike::new(object)),
-                (Origin::Object(object), _) => return options.edit_on(FileLike::new(object)),
+                (Origin::Object(object), "r+") => return options.name(object.name()).edit_on(object),
+                (Origin::Object(object), _) => return options.name(object.name()).create_on(object),
                 (Origin::Url(..), _) => Err(invalid("a URL can only be read")),
             }?;
             writer.flush().map(|()| writer)
         })?;
         Ok(Self(Arc::new(SharedWriter {
+            root: writer.root(),
             writer: Mutex::new(Some(writer)),
-            holder: AtomicUsize::new(0),
+            turns: Arc::new(WriterTurns { turns: Turns::default(), generation: fork::generation() }),
+            threads,
             openings: AtomicUsize::new(0),
             is_finished: AtomicBool::new(false),
             process: process::id(),
@@ -155,10 +197,9 @@ impl Writer {
     }
 
     /// The root group in a new opening. `state` is the package's, and is kept until that is closed.
-    fn root(&self, py: Python<'_>, state: Py<PyAny>) -> PyResult<Node> {
-        let root = detached::<PyOSError, _>(py, || self.0.with(|writer| Ok(writer.root())))?;
+    fn root(&self, state: Py<PyAny>) -> PyResult<Node> {
         self.0.openings.fetch_add(1, Ordering::AcqRel);
-        Opening::root(Target::Write(self.0.clone(), root), state)
+        Opening::root(Target::Write(self.0.clone(), self.0.root.clone()), self.0.threads, state)
     }
 
     #[getter]
@@ -170,11 +211,12 @@ impl Writer {
         self.0.flush(py)
     }
 
-    fn finish(&self, py: Python<'_>) -> PyResult<()> {
-        self.0.finish(py)
+    /// A failure is printed, and makes the exit status 1.
+    fn finish_at_exit(&self, py: Python<'_>) {
+        self.0.finish_unasked(py);
     }
 
     fn start_swmr(&self, py: Python<'_>) -> PyResult<()> {
-        detached::<pyo3::exceptions::PyRuntimeError, _>(py, || self.0.with(h5::Writer::start_swmr))
+        self.0.run::<PyRuntimeError, _>(py, h5::Writer::start_swmr)
     }
 }

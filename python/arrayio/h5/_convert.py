@@ -20,6 +20,9 @@ _DTYPES: dict[type | None, np.dtype[Any]] = {
 def as_array(data: Any, dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
     """An array of `data`. One that is an array already keeps its type; all else is parsed as `dtype`."""
     if isinstance(data, np.ndarray) and (data.dtype.kind != "O" or data.dtype.metadata or dtype is not None):
+        # NumPy takes rows of one length apart, even for an array of sequences.
+        if data.dtype.metadata and item_dtype(data.dtype) is not None:
+            return as_rows(data, data.dtype)
         return np.asarray(data)
     if dtype is None:
         return np.asarray(data, _DTYPES.get(_item_type(data)))
@@ -69,9 +72,9 @@ def as_rows(data: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
 def _holds_rows(data: Any) -> bool:
     if not isinstance(data, np.ndarray) or data.dtype.kind != "O":
         return False
-    if data.size:
-        return any(isinstance(item, np.ndarray | list) for item in data.flat)
-    return item_dtype(data.dtype) is not None
+    if item_dtype(data.dtype) is not None:
+        return not data.size or not all(isinstance(item, int | float | complex | np.generic) for item in data.flat)
+    return any(isinstance(item, np.ndarray | list) for item in data.flat)
 
 
 def are_numbers(first: np.dtype[Any], second: np.dtype[Any]) -> bool:

@@ -3,18 +3,18 @@
 import atexit
 import contextlib
 import dataclasses
-import io
+import functools
 import os
+import sys
 import threading
 import weakref
 from collections import deque
 from collections.abc import Hashable
-from pathlib import Path
 from typing import Any
 
 from .. import _native
 from .._native import Node
-from .._origin import Origin, anchored
+from .._origin import Origin, anchored, appends
 
 GROUP, DATASET, DATATYPE = range(3)
 NO_LOCKS, BEST_EFFORT, REQUIRED = range(3)
@@ -114,10 +114,11 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
             raise OSError(f"Unable to open {filename!r} with mode {mode!r} (the file is {held})")
         if writing and mode != "x":
             return _share(writing, OpenFile(anchored(origin), filename, access, key))
+        # Whether a file is still missing or empty is decided under its lock, since another process may be quicker.
         if mode in ("a", "r+") and size == 0:
-            mode = "w"
-        elif mode == "a":
-            mode = "x" if size is None else "r+"
+            mode = "a"
+        elif mode == "a" and size:
+            mode = "r+"
         creation = creation or Creation()
         if mode != "r+" and creation.format is None:
             creation = dataclasses.replace(creation, format=0)
@@ -128,15 +129,13 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
 
 
 def _start_writer(origin: Origin, mode: str, size: int | None, access: Access, creation: Creation) -> _native.Writer:
-    if mode == "w" and size == 0 and isinstance(origin, str):
-        # Whoever made an empty file, such as `tempfile`, may hold it open, and would not see one that replaces it.
-        _native.Writer(image := io.BytesIO(), mode, access, creation).finish()
-        Path(origin).write_bytes(image.getvalue())
-        mode = "r+"
-    elif size and mode != "r+" and not isinstance(origin, str | tuple):
-        if mode == "x":
+    if not isinstance(origin, str | tuple):
+        if appends(origin):
+            raise OSError("Unable to write to a stream in append mode, where every change would land at the end")
+        if size and mode == "x":
             raise FileExistsError("Unable to create a file in a file-like object that is not empty")
-        origin.truncate(0)
+        if size and mode == "w":
+            origin.truncate(0)
     if mode == "r+":
         creation = dataclasses.replace(creation, userblock_size=0, page_size=None, keeps_free_space=False)
     return _native.Writer(origin, mode, access, creation)
@@ -147,8 +146,7 @@ def _look_at(origin: Origin) -> tuple[Hashable, int | None]:
     if isinstance(origin, tuple):
         return origin[0], None
     if not isinstance(origin, str):
-        origin.seek(0, os.SEEK_END)
-        return object(), origin.tell()
+        return object(), _native.length_of(origin)
     try:
         status = os.stat(origin)
     except OSError:
@@ -171,7 +169,7 @@ def _share(writing: Writing, state: OpenFile) -> Node:
 
 def close_file(node: Node) -> None:
     """Closes the opening that `node` belongs to, with all its objects."""
-    with _lock:
+    with node, _lock:
         if node.is_open and _readings.get(node.state.key) is node.state:
             del _readings[node.state.key]
         node.close_file()
@@ -244,18 +242,36 @@ def _open_linked(holder: OpenFile, name: bytes, mode: str | None, overrides: dic
     return open_file(path, path, "r", access)
 
 
-@atexit.register
-def _finish_all() -> None:
-    with contextlib.ExitStack() as stack:
+class _Finisher:
+    """Finishes the files that are still open once all exit handlers have run, any of which may write to them.
+
+    `atexit` runs those that were registered earlier after ours, but lets go of our argument only when all are done.
+    """
+
+    def __del__(self) -> None:
         for writing in list(_writings.values()):
-            stack.callback(writing.writer.finish)
+            writing.writer.finish_at_exit()
+
+
+atexit.register(id, _Finisher())
 
 
 def _forget_parent() -> None:
     global _lock
+    _native.after_fork_in_child()
     _lock = threading.RLock()
     _writings.clear()
 
 
+def _count_other_callers() -> int:
+    frames = sys._current_frames()
+    del frames[threading.get_ident()]
+    return sum(str(frame.f_globals.get("__name__")).startswith("arrayio.") for frame in frames.values())
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_parent)
+    os.register_at_fork(
+        before=functools.partial(_native.before_fork, _count_other_callers),
+        after_in_parent=_native.after_fork_in_parent,
+        after_in_child=_forget_parent,
+    )

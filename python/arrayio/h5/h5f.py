@@ -29,14 +29,15 @@ class FileID(GroupID):
 
     def get_file_image(self) -> bytes:
         """All its bytes, after a flush."""
-        _openings.flush(self._node)
-        origin = self._node.state.origin
-        if isinstance(origin, tuple):
-            raise NotImplementedError("arrayio gives no image of a file at a URL")
-        if isinstance(origin, str):
-            return Path(origin).read_bytes()
-        origin.seek(0)
-        return origin.read()
+        with self._node:
+            _openings.flush(self._node)
+            origin = self._node.state.origin
+            if isinstance(origin, tuple):
+                raise NotImplementedError("arrayio gives no image of a file at a URL")
+            if isinstance(origin, str):
+                return Path(origin).read_bytes()
+            origin.seek(0)
+            return origin.read()
 
 
 __getattr__ = refuse_others(__name__)

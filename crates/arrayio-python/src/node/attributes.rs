@@ -47,6 +47,7 @@ impl Node {
         shape: Vec<u64>,
         dtype: Option<Bound<'_, PyAny>>,
     ) -> PyResult<()> {
+        let _turn = self.opening.turn(py);
         let file_type = match dtype {
             Some(dtype) => self.file_type(&dtype)?,
             None => self.type_of_attr(py, name.0)?,

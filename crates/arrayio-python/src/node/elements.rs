@@ -8,12 +8,13 @@ use pyo3::prelude::*;
 use pyo3::types::{PySlice, PyTuple};
 
 use super::{Node, dataset, shape_or_null};
-use crate::buffers::{self, Descr, NdArray, allocate, contiguous, numpy, shape_of};
-use crate::calls::{OrRaise, interruptible, invalid};
+use crate::buffers::{self, Descr, NdArray, NewArray, contiguous, numpy, shape_of};
+use crate::calls::{OrRaise, invalid};
 use crate::dtypes::from_numpy;
 use crate::index::{Part, Slices};
 use crate::opening::Target;
 use crate::references::{self, Reference};
+use crate::signals::{check_for_ctrl_c, interruptible};
 use crate::values::{Strings, elements, to_array, tuple, unwrap_scalar, with_elements};
 
 /// Data that has to be broadcast or brought into C order is written in blocks of this size.
@@ -31,20 +32,21 @@ impl Node {
     #[pyo3(signature = (key, dtype=None))]
     fn read<'py>(&self, key: &Bound<'py, PyAny>, dtype: Option<Descr<'py>>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let py = key.py();
+        let _turn = self.opening.turn(py);
         let Some(extent) = self.extent(py)? else {
             let whole = Part::new(key, &[], Slices::Forward);
             return whole.map(|_| None).map_err(|_| PyValueError::new_err("Empty datasets cannot be sliced"));
         };
         let (part, types) = (self.part(key, &extent)?, self.types(py)?);
         let out = match dtype {
-            Some(descr) => self.read_as(&part, &from_numpy(&descr)?, allocate(&part.shape, &descr)?),
+            Some(descr) => self.read_new(&part, &from_numpy(&descr)?, &descr),
             None if types.stored.has_pointers() => {
                 let read = |object: &Object| {
                     interruptible(|| dataset(object)?.read_slice_dyn(&part.selection)?.reshape(&part.shape))
                 };
                 to_array(py, &self.view::<PyOSError, _>(py, read)?, Strings::Bytes)
             }
-            None => self.read_as(&part, &types.in_memory, allocate(&part.shape, types.descr.bind(py))?),
+            None => self.read_new(&part, &types.in_memory, types.descr.bind(py)),
         }?;
         let is_empty_tuple = key.cast::<PyTuple>().is_ok_and(|key| key.is_empty());
         Ok(Some(if extent.is_empty() && !is_empty_tuple { out.into_any() } else { unwrap_scalar(out)? }))
@@ -52,8 +54,10 @@ impl Node {
 
     /// Fills `out`, which is in C order, holds no objects and has as many elements.
     fn read_into(&self, key: &Bound<'_, PyAny>, out: NdArray<'_>) -> PyResult<()> {
-        let part = self.part(key, &self.extent(key.py())?.unwrap_or_default())?;
-        self.read_as(&part, &from_numpy(&out.dtype())?, out).map(drop)
+        let py = key.py();
+        let _turn = self.opening.turn(py);
+        let part = self.part(key, &self.extent(py)?.unwrap_or_default())?;
+        self.read_bytes(py, &part, &from_numpy(&out.dtype())?, buffers::borrow_mut(&out)?.as_slice_mut()?)
     }
 
     fn shape_of<'py>(&self, key: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
@@ -63,6 +67,7 @@ impl Node {
     /// `value` has the dataset's dtype, and is broadcast.
     fn write(&self, key: &Bound<'_, PyAny>, value: NdArray<'_>) -> PyResult<()> {
         let py = key.py();
+        let _turn = self.opening.turn(py);
         let extent = self.extent(py)?.ok_or_else(|| PyOSError::new_err("An empty dataset has no elements to write"))?;
         let (part, types) = (self.part(key, &extent)?, self.types(py)?);
         let element_shape: Vec<u64> = types.descr.bind(py).shape().into_iter().map(|extent| extent as u64).collect();
@@ -89,7 +94,7 @@ impl Node {
         let slice = if bytes > BLOCK_BYTES { slice()?.filter(|slice| slice.shape() == part.shape) } else { None };
         let Some(slice) = slice else { return self.write_part(&part.selection, &part.shape, &contiguous(&value)?) };
         for block in slice.blocks(BLOCK_BYTES) {
-            py.check_signals()?;
+            check_for_ctrl_c(py)?;
             let range =
                 |(&start, &length): (&u64, &u64)| PySlice::new(py, start as isize, (start + length) as isize, 1);
             let piece = value.get_item(PyTuple::new(py, block.origin().iter().zip(block.shape()).map(range))?)?;
@@ -121,6 +126,7 @@ impl Node {
 
     fn region_reference(&self, key: &Bound<'_, PyAny>) -> PyResult<Py<PyAny>> {
         let py = key.py();
+        let _turn = self.opening.turn(py);
         let part = self.part(key, &self.extent(py)?.unwrap_or_default())?;
         let reference = match self.target::<PyValueError>()? {
             Target::Read(_) => {
@@ -178,13 +184,16 @@ impl Node {
         })
     }
 
-    fn read_as<'py>(&self, part: &Part, dtype: &DType, mut out: NdArray<'py>) -> PyResult<NdArray<'py>> {
-        let py = out.py();
-        let bytes = buffers::bytes_mut(&mut out)?;
+    fn read_new<'py>(&self, part: &Part, dtype: &DType, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
+        let mut out = NewArray::new(&part.shape, descr)?;
+        self.read_bytes(descr.py(), part, dtype, out.bytes_mut()?)?;
+        Ok(out.finish())
+    }
+
+    fn read_bytes(&self, py: Python<'_>, part: &Part, dtype: &DType, bytes: &mut [u8]) -> PyResult<()> {
         self.view::<PyOSError, _>(py, |object| {
             interruptible(|| dataset(object)?.cast().read_slice_into_bytes(&part.selection, dtype, bytes))
-        })?;
-        Ok(out)
+        })
     }
 
     fn write_part(&self, selection: &Selection, shape: &[u64], value: &NdArray<'_>) -> PyResult<()> {

@@ -1,5 +1,7 @@
 //! A group's links. External ones are left to the package, which has to open the other file.
 
+use std::sync::Arc;
+
 use arrayio::h5::{self, Link, Object, Unnamed};
 use arrayio::{Error, ErrorKind, Result};
 use pyo3::IntoPyObjectExt;
@@ -8,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::{Name, Node, NodeKind, name_to_python};
-use crate::calls::detached;
+use crate::calls::Threads;
 use crate::opening::{Slot, Target};
 
 #[pymethods]
@@ -19,13 +21,14 @@ impl Node {
             return Err(PyKeyError::new_err("Unable to open object (a name cannot be empty)"));
         }
         let Target::Read(start) = self.target::<PyKeyError>()? else {
+            let _turn = self.opening.turn(py);
             let (handle, kind) = self.edit::<PyKeyError, _>(py, |writer, group| {
                 let handle = writer.handle((group, path))?;
                 writer.view(&handle).map(|object| (handle, NodeKind::of(&object)))
             })?;
             return self.child(handle, Some(path), kind);
         };
-        let found = detached::<PyKeyError, _>(py, || match group(&start)?.get(path)? {
+        let found = self.opening.threads.run::<PyKeyError, _>(py, || match group(&start)?.get(path)? {
             found if found.file().filename() == start.file().filename() => Ok(found),
             _ => Err(Error::new(ErrorKind::Unsupported, "the object is in another file")),
         })?;
@@ -36,7 +39,7 @@ impl Node {
     fn contains(&self, py: Python<'_>, path: Name<'_>) -> PyResult<bool> {
         match self.target::<PyValueError>() {
             Ok(Target::Read(start)) if !path.0.is_empty() => {
-                detached::<PyRuntimeError, _>(py, || group(&start)?.contains(path.0))
+                self.opening.threads.run::<PyRuntimeError, _>(py, || group(&start)?.contains(path.0))
             }
             Ok(_) if !path.0.is_empty() => {
                 self.edit::<PyRuntimeError, _>(py, |writer, group| writer.contains((group, path.0)))
@@ -93,6 +96,7 @@ impl Node {
     }
 
     fn hard_link(&self, py: Python<'_>, path: Name<'_>, object: &Self) -> PyResult<()> {
+        let _turn = self.opening.turn(py);
         let handle = self.handle_of::<PyOSError>(object)?;
         self.edit::<PyOSError, _>(py, |writer, group| writer.hard_link((group, path.0), &handle))?;
         let path = self.path_to(path.0);
@@ -109,12 +113,14 @@ impl Node {
     }
 
     fn remove(&self, py: Python<'_>, path: Name<'_>) -> PyResult<()> {
+        let _turn = self.opening.turn(py);
         self.edit::<PyKeyError, _>(py, |writer, group| writer.remove((group, path.0)))?;
         self.path_to(path.0).inspect(|old| self.opening.rename(old, None));
         Ok(())
     }
 
     fn rename(&self, py: Python<'_>, old: Name<'_>, group: &Self, new: Name<'_>) -> PyResult<()> {
+        let _turn = self.opening.turn(py);
         let to = self.handle_of::<PyValueError>(group)?;
         self.edit::<PyValueError, _>(py, |writer, from| writer.rename((from, old.0), (&to, new.0)))?;
         self.path_to(old.0).inspect(|old| self.opening.rename(old, group.path_to(new.0).as_deref()));
@@ -124,9 +130,13 @@ impl Node {
     /// Returns the notes on what the copy lacks or changes.
     fn copy(&self, py: Python<'_>, path: Name<'_>, source: &Self, options: CopyOptions) -> PyResult<Vec<String>> {
         let own = self.handle_of::<PyRuntimeError>(source).ok();
-        // Two writers are never locked at once, so a change that another thread makes to the source is an error.
+        // Two threads that copy in opposite directions take the two turns in the same order.
+        let mut openings = [&self.opening, &source.opening];
+        openings.sort_by_key(|opening| opening.turns.as_ref().map(Arc::as_ptr));
+        let _turns = openings.map(|opening| opening.turn(py));
         let other =
             if own.is_some() { None } else { Some(source.view::<PyRuntimeError, _>(py, |object| Ok(object.clone()))?) };
+        let source_threads = source.opening.threads;
         let mut notes = Vec::new();
         self.edit::<PyRuntimeError, _>(py, |writer, group| {
             let source = match (other, own) {
@@ -142,7 +152,9 @@ impl Node {
                 }
                 Ok(())
             };
-            copy.expand_refs(options.expand_refs).on_event(listener).create().map(drop)
+            let copy = copy.expand_refs(options.expand_refs).keep_virtual(true).on_event(listener);
+            if source_threads == Threads::All { copy.create() } else { arrayio::single_threaded(|| copy.create()) }
+                .map(drop)
         })?;
         Ok(notes)
     }

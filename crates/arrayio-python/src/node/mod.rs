@@ -16,11 +16,10 @@ use numpy::PyArrayDescr;
 use pyo3::PyTypeInfo;
 use pyo3::exceptions::{PyKeyError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyString};
 
 use crate::buffers::Descr;
-use crate::calls::{OrRaise, detached};
+use crate::calls::OrRaise;
 use crate::dtypes::{in_memory, padding_code, to_numpy};
 use crate::opening::{Opening, Slot, Target};
 use crate::references::{self, Reference};
@@ -56,14 +55,14 @@ pub struct Node {
     slot: usize,
     kind: NodeKind,
     address: OnceLock<u64>,
-    types: PyOnceLock<Types>,
+    types: OnceLock<Types>,
 }
 
 impl Node {
     pub fn new(opening: &Arc<Opening>, slot: Slot, kind: NodeKind) -> PyResult<Self> {
         let mut contents = opening.lock();
         let slot = contents.as_mut().ok_or_else(closed::<PyValueError>)?.slots.insert(slot);
-        Ok(Self { opening: opening.clone(), slot, kind, address: OnceLock::new(), types: PyOnceLock::new() })
+        Ok(Self { opening: opening.clone(), slot, kind, address: OnceLock::new(), types: OnceLock::new() })
     }
 
     /// Runs under the opening's lock.
@@ -81,11 +80,10 @@ impl Node {
         py: Python<'_>,
         read: impl FnOnce(&Object) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let target = self.target::<E>()?;
-        detached::<E, _>(py, || match &target {
-            Target::Read(object) => read(object),
-            Target::Write(writer, handle) => writer.with(|writer| read(&writer.view(handle)?)),
-        })
+        match &self.target::<E>()? {
+            Target::Read(object) => self.opening.threads.run::<E, _>(py, || read(object)),
+            Target::Write(writer, handle) => writer.run::<E, _>(py, |writer| read(&writer.view(handle)?)),
+        }
     }
 
     fn edit<E: PyTypeInfo, T: Send>(
@@ -98,7 +96,7 @@ impl Node {
                 "Unable to change a file that was opened with mode \"r\" (no write intent on file)",
             ));
         };
-        detached::<E, _>(py, || writer.with(|writer| change(writer, &handle)))
+        writer.run::<E, _>(py, |writer| change(writer, &handle))
     }
 
     /// Another object of the same file, which `find` gets to from this one by the reader's means.
@@ -107,14 +105,13 @@ impl Node {
         py: Python<'_>,
         find: impl FnOnce(&Object) -> Result<Object> + Send,
     ) -> PyResult<Self> {
-        let start = self.target::<E>()?;
-        let (kind, target) = detached::<E, _>(py, || match &start {
-            Target::Read(object) => find(object).map(|found| (NodeKind::of(&found), Target::Read(found))),
-            Target::Write(shared, handle) => shared.with(|writer| {
+        let (kind, target) = match &self.target::<E>()? {
+            Target::Read(_) => self.view::<E, _>(py, find).map(|found| (NodeKind::of(&found), Target::Read(found))),
+            Target::Write(shared, handle) => shared.run::<E, _>(py, |writer| {
                 let found = find(&writer.view(handle)?)?;
                 Ok((NodeKind::of(&found), Target::Write(shared.clone(), writer.handle(&found)?)))
             }),
-        })?;
+        }?;
         Self::new(&self.opening, Slot { target, path: None }, kind)
     }
 
@@ -146,24 +143,37 @@ impl Node {
         }
     }
 
+    /// They are found outside the cell. A thread that waited for another one there would hang after a fork.
     fn types(&self, py: Python<'_>) -> PyResult<&Types> {
-        self.types.get_or_try_init(py, || {
-            let stored_in = |object: &Object| match object {
-                Object::Dataset(dataset) => dataset.stored_type()?.dtype().cloned(),
-                other => other.clone().into_datatype()?.dtype().cloned(),
-            };
-            let stored = match self.target::<PyValueError>()? {
-                Target::Read(object) => stored_in(&object).or_raise::<PyTypeError>(py),
-                Target::Write(..) => self.view::<PyTypeError, _>(py, stored_in),
-            }?;
-            let descr = to_numpy(py, &stored)?.unbind();
-            Ok(Types { in_memory: in_memory(&stored).or_raise::<PyTypeError>(py)?, stored, descr })
-        })
+        if let Some(types) = self.types.get() {
+            return Ok(types);
+        }
+        let stored_in = |object: &Object| match object {
+            Object::Dataset(dataset) => dataset.stored_type()?.dtype().cloned(),
+            other => other.clone().into_datatype()?.dtype().cloned(),
+        };
+        let stored = match self.target::<PyValueError>()? {
+            Target::Read(object) => stored_in(&object).or_raise::<PyTypeError>(py),
+            Target::Write(..) => self.view::<PyTypeError, _>(py, stored_in),
+        }?;
+        let descr = to_numpy(py, &stored)?.unbind();
+        let types = Types { in_memory: in_memory(&stored).or_raise::<PyTypeError>(py)?, stored, descr };
+        _ = self.types.set(types);
+        Ok(self.types.wait())
     }
 }
 
 #[pymethods]
 impl Node {
+    /// `with node:` keeps other threads from its file, if that is being written.
+    fn __enter__(&self, py: Python<'_>) {
+        std::mem::forget(self.opening.turn(py));
+    }
+
+    fn __exit__(&self, _kind: &Bound<'_, PyAny>, _error: &Bound<'_, PyAny>, _traceback: &Bound<'_, PyAny>) {
+        self.opening.turns.iter().for_each(|turns| turns.end());
+    }
+
     #[getter]
     fn kind(&self) -> u8 {
         self.kind as u8
@@ -189,6 +199,7 @@ impl Node {
 
     #[getter]
     fn name<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let _turn = self.opening.turn(py);
         let Some((target, mut path)) = self.with_slot(|slot| (slot.target.clone(), slot.path.clone())) else {
             return Ok(None);
         };

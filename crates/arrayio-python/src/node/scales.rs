@@ -13,6 +13,7 @@ impl Node {
     }
 
     fn scales(&self, py: Python<'_>, axis: usize) -> PyResult<Vec<Self>> {
+        let _turn = self.opening.turn(py);
         let scales = self.view::<PyRuntimeError, _>(py, |object| dataset(object)?.scales(axis))?;
         scales.iter().map(|scale| self.dereference(py, &Reference(scale.reference()))).collect()
     }

@@ -59,16 +59,19 @@ class AttributeManager(MutableMappingHDF5):
 
     def modify(self, name: Name, value: Any) -> None:
         """Changes the value of an attribute, but not its shape or type. One that does not exist is made."""
-        if name not in self:
-            self.create(name, value)
-            return
-        attribute = self.get_id(name)
-        values = as_array(value, attribute.dtype)
-        if attribute.shape is not None:
-            shape = attribute.shape + attribute.dtype.shape
-            if values.shape != shape and not values.size == math.prod(shape) == 1:
-                raise TypeError("Shape of data is incompatible with existing attribute")
-        attribute.write(values)
+        # Reading another file must not wait while this one is held.
+        value = np.asarray(value) if isinstance(value, HLObject) else value
+        with self._node:
+            if name not in self:
+                self.create(name, value)
+                return
+            attribute = self.get_id(name)
+            values = as_array(value, attribute.dtype)
+            if attribute.shape is not None:
+                shape = attribute.shape + attribute.dtype.shape
+                if values.shape != shape and not values.size == math.prod(shape) == 1:
+                    raise TypeError("Shape of data is incompatible with existing attribute")
+            attribute.write(values)
 
     def __len__(self) -> int:
         return len(self._node.attr_names())

@@ -27,6 +27,8 @@ class Dataset(HLObject):
     of the whole shape, or a region reference.
     """
 
+    _may_be_virtual = True
+
     def __init__(self, bind: h5d.DatasetID, *, readonly: bool = False) -> None:
         if not isinstance(bind, h5d.DatasetID):
             raise ValueError(f"{bind} is not a DatasetID")
@@ -172,6 +174,10 @@ class Dataset(HLObject):
 
     def resize(self, size: Any, axis: int | None = None) -> None:
         """Gives it a new shape within its maximum, or one axis a new length. Elements keep their positions."""
+        with self._node:
+            self._resize(size, axis)
+
+    def _resize(self, size: Any, axis: int | None) -> None:
         shape = list(self._node.shape or ())
         if axis is None:
             size = tuple(size)
@@ -213,6 +219,8 @@ class Dataset(HLObject):
         return itertools.product(*map(_cut_at_chunks, box, shape, chunks))
 
     def __getitem__(self, args: Any, new_dtype: np.dtype[Any] | None = None) -> Any:
+        if self._may_be_virtual:
+            self._catch_up_with_sources()
         if _has_names(args):
             names, args = _split_names(args)
             records = self.dtype if new_dtype is None else new_dtype
@@ -262,12 +270,15 @@ class Dataset(HLObject):
             )
         else:
             values = given
-        records = np.array(self._node.read(key), dtype)
-        assign_members(records, _broadcast(values, records.shape))
-        self._node.write(key, records)
+        with self._node:
+            records = np.array(self._node.read(key), dtype)
+            assign_members(records, _broadcast(values, records.shape))
+            self._node.write(key, records)
 
     def read_direct(self, dest: NDArray[Any], source_sel: Any = None, dest_sel: Any = None) -> None:
         """Reads into a part of `dest`, which is in C order. Where that part is contiguous too, nothing is copied."""
+        if self._may_be_virtual:
+            self._catch_up_with_sources()
         if self._node.shape is None:
             raise TypeError("Empty datasets have no numpy representation")
         if not dest.flags.c_contiguous or not dest.flags.writeable:
@@ -275,11 +286,12 @@ class Dataset(HLObject):
         source_sel, dest_sel = (... if key is None else key for key in (source_sel, dest_sel))
         part = dest[dest_sel]
         is_view = isinstance(part, np.ndarray) and part.flags.c_contiguous and np.may_share_memory(part, dest)
-        if is_view and _converts_in_place(self.dtype, dest.dtype) and part.shape == self._node.shape_of(source_sel):
-            self._node.read_into(source_sel, part if dest.dtype.names else part.view(plain(dest.dtype)))
-        else:
-            values = self.__getitem__(source_sel, dest.dtype)
-            dest[dest_sel] = _broadcast(np.asarray(values, dest.dtype), np.shape(part))
+        with self._node:
+            if is_view and _converts_in_place(self.dtype, dest.dtype) and part.shape == self._node.shape_of(source_sel):
+                self._node.read_into(source_sel, part if dest.dtype.names else part.view(plain(dest.dtype)))
+                return
+        values = self.__getitem__(source_sel, dest.dtype)
+        dest[dest_sel] = _broadcast(np.asarray(values, dest.dtype), np.shape(part))
 
     def write_direct(self, source: NDArray[Any], source_sel: Any = None, dest_sel: Any = None) -> None:
         """Writes a part of `source`, which is in C order."""
@@ -295,6 +307,13 @@ class Dataset(HLObject):
             raise TypeError("Empty datasets have no numpy representation")
         values: NDArray[Any] = self.__getitem__(..., None if dtype is None else np.dtype(dtype))
         return values
+
+    def _catch_up_with_sources(self) -> None:
+        self._may_be_virtual = self._node.layout() == h5d.VIRTUAL
+        if self._may_be_virtual and (writers := _openings.others_being_written(self._node)):
+            for writer in writers:
+                writer.flush()
+            self._node.refresh()
 
     def refresh(self) -> None:
         """Catches up with a SWMR writer."""

@@ -234,9 +234,9 @@ def _place(
     if driver == "ros3":
         name = os.fsdecode(name)
         settings = {_S3_SETTINGS[key]: os.fsdecode(value) for key, value in options.items() if value}
-        if "aws_access_key_id" not in settings:
-            settings["aws_skip_signature"] = "true"
         storage_options = {**settings, **(storage_options or {})}
+        if not any("key" in setting for setting in storage_options):
+            storage_options = {"aws_skip_signature": "true", **storage_options}
     origin = origin_of(name, storage_options)
     if isinstance(origin, tuple):
         if driver not in (None, "ros3"):

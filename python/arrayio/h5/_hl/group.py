@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..._native import Node, Reference
-from .. import _openings, _tree, h5d
+from .. import _openings, _tree
 from .._convert import as_array, convert
 from .._openings import DATASET, GROUP
 from .._storage import as_maxshape, as_shape, flag, storage_for, tracks_order
@@ -165,11 +165,22 @@ class Group(HLObject, MutableMappingHDF5):
 
     def require_group(self, name: Name) -> "Group":
         """The group at `name`, which is made if there is none."""
-        if name not in self:
-            return self.create_group(name)
-        if not isinstance(found := self[name], Group):
-            raise TypeError(f"Incompatible object ({type(found).__name__}) already exists")
+        found, _ = self._require(name, Group, lambda: self.create_group(name))
         return found
+
+    def _require(self, name: Name, kind: type[_T], create: Callable[[], _T]) -> tuple[_T, bool]:
+        """The object at `name`, and whether it is new. Another thread may make or remove it at any moment."""
+        while True:
+            exists = name in self
+            try:
+                found = self[name] if exists else create()
+            except (KeyError, ValueError):
+                if (name in self) == exists:
+                    raise
+                continue
+            if not isinstance(found, kind):
+                raise TypeError(f"Incompatible object ({type(found).__name__}) already exists")
+            return found, not exists
 
     def create_dataset(
         self, name: Name | None, shape: Any = None, dtype: Any = None, data: Any = None, **kwds: Any
@@ -210,10 +221,9 @@ class Group(HLObject, MutableMappingHDF5):
 
         One that exists must have the shape, or else the `maxshape`, and a type that holds `dtype` or is `exact`ly it.
         """
-        if name not in self:
-            return self.create_dataset(name, shape, dtype, **kwds)
-        if not isinstance(found := self[name], Dataset):
-            raise TypeError(f"Incompatible object ({type(found).__name__}) already exists")
+        found, is_new = self._require(name, Dataset, lambda: self.create_dataset(name, shape, dtype, **kwds))
+        if is_new:
+            return found
         if found.shape != (None if shape is None else as_shape(shape)):
             if kwds.get("maxshape") is None:
                 raise TypeError(f"Shapes do not match (existing {found.shape} vs new {shape})")
@@ -302,7 +312,13 @@ class Group(HLObject, MutableMappingHDF5):
         while stack:
             prefix, group, entries = stack[-1]
             for name, address in entries:
-                node = None if address is None or address in seen else group.open(name)
+                try:
+                    node = None if address is None or address in seen else group.open(name)
+                except KeyError:
+                    # Another thread, or the visitor itself, has removed it since it was listed.
+                    if group.is_open and not group.contains(name):
+                        continue
+                    raise
                 yield decoded(prefix + name), node
                 if node is not None:
                     seen.add(node.address if address is None else address)
@@ -350,8 +366,7 @@ def wrap(node: Node) -> Any:
     kind = node.kind
     if kind != DATASET:
         return (Group if kind == GROUP else Datatype)._of(node)
-    if (writers := _openings.others_being_written(node)) and node.layout() == h5d.VIRTUAL:
-        for writer in writers:
-            writer.flush()
-        node.refresh()
-    return Dataset._of(node)
+    dataset = Dataset._of(node)
+    if _openings.others_being_written(node):
+        dataset._catch_up_with_sources()
+    return dataset
