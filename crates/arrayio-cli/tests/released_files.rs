@@ -1,11 +1,9 @@
-//! Files that the last release wrote. `dump`'s test compares all their values with those that h5py and NumPy read.
+//! Files that releases wrote. `dump`'s test compares all their values with those that h5py and NumPy read.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use arrayio::{ReadArray, h5, npy};
-use serde_json::Value;
 
 fn released(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/released").join(name)
@@ -34,23 +32,47 @@ fn an_appended_array_can_be_continued() -> arrayio::Result<()> {
     Ok(())
 }
 
-/// The entries of a reference set that point into a file, with paths relative to the fixtures.
-fn chunk_references(path: &Path) -> Vec<(String, Value)> {
-    let folder = format!("{}/", released("").canonicalize().unwrap().display());
-    let set: Value = serde_json::from_str(&fs::read_to_string(path).unwrap().replace(&folder, "")).unwrap();
-    set["refs"].as_object().unwrap().clone().into_iter().filter(|(_, entry)| entry.is_array()).collect()
+#[test]
+fn every_hdf5_file_can_be_edited() -> arrayio::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let mut count = 0;
+    for entry in fs::read_dir(released(""))? {
+        let original = entry?.path();
+        let Ok(before) = h5::File::open(&original) else { continue };
+        let path = folder.path().join(original.file_name().unwrap());
+        fs::copy(&original, &path)?;
+        let mut out = h5::Writer::options().edit(&path)?;
+        out.dataset("added").write([1, 2, 3])?;
+        out.finish()?;
+        let after = h5::File::open(&path)?;
+        assert_eq!(after.dataset("added")?.read::<i32>()?[..], [1, 2, 3]);
+        assert_eq!(after.walk().count(), before.walk().count() + 1, "{original:?}");
+        count += 1;
+    }
+    assert_eq!(count, 14);
+    Ok(())
+}
+
+/// The used and the allocated size of each list of free space. They follow its address, before the header's checksum
+/// (section III.H of the specification).
+fn list_sizes(path: &Path) -> Vec<[u64; 2]> {
+    let bytes = fs::read(path).unwrap();
+    let word = |at: usize| u64::from_le_bytes(bytes[at..at + 8].try_into().unwrap());
+    let headers = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"FSHD"));
+    headers.map(|at| [word(at + 62), word(at + 70)]).collect()
 }
 
 #[test]
-fn a_new_reference_set_has_the_chunks_of_the_released_one() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("references.json");
-    let mut command = Command::new(env!("CARGO_BIN_EXE_arrayio"));
-    command.current_dir(released("")).args(["refs", "filters.h5", "members.npz", "--output"]).arg(&path);
-    assert!(command.output().unwrap().status.success());
-    let mut expected = chunk_references(&released("references.json"));
-    // numcodecs cannot decode Blosc with Snappy, so that dataset need not be referenced.
-    expected.retain(|(key, _)| !key.contains("snappy"));
-    let found = chunk_references(&path);
-    assert!(expected.len() > 10 && expected.iter().all(|entry| found.contains(entry)), "{expected:?}\n{found:?}");
+fn an_edit_mends_the_lists_of_free_space_that_libhdf5_fails_on() -> arrayio::Result<()> {
+    let folder = tempfile::tempdir()?;
+    for name in ["free_space_kept.h5", "free_space_paged.h5"] {
+        let path = folder.path().join(name);
+        fs::copy(released(name), &path)?;
+        let spoiled = list_sizes(&path).into_iter().filter(|[used, allocated]| used < allocated).count();
+        h5::Writer::options().edit(&path)?.finish()?;
+        // The old headers may linger as free space.
+        let sound = list_sizes(&path).into_iter().filter(|[used, allocated]| used == allocated).count();
+        assert!(spoiled > 0 && sound > 0, "{name}: {:?}", list_sizes(&path));
+    }
+    Ok(())
 }

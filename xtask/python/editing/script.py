@@ -69,6 +69,22 @@ def repeat(path: Path, recorded: list[Step]) -> None:
             steps.apply(file, each)
 
 
+def edit_briefly(path: Path, seed: int) -> None:
+    """Adds a dataset, an attribute or both, and checks that they and the other names are there afterwards."""
+    rng = random.Random(seed)
+    adds_dataset, adds_attribute = rng.choice([(True, False), (False, True), (True, True)])
+    with h5py.File(path, "r+") as file:
+        names = set(file)
+        if adds_dataset:
+            file["brief"] = list(range(rng.randrange(1, 200)))
+            names.add("brief")
+        if adds_attribute:
+            file.attrs["brief"] = "text"
+    with h5py.File(path) as file:
+        assert set(file) == names
+        assert file.attrs.get("brief") == ("text" if adds_attribute else None)
+
+
 def keep_referents(choose: Chooser) -> Steps:
     listing = Listing(choose.file, None, is_brief=True)
     listing.complete()

@@ -61,12 +61,23 @@ def shape(random: Random, element: Any) -> tuple[int, ...]:
 
 
 def array(random: Random, element: Any, extents: tuple[int, ...]) -> Any:
-    """Random bytes, padding included, except where a type has invalid ones."""
+    """Random bytes, except where a type has invalid ones. Gaps in records are zeros, as arrayio writes them."""
     generator = np.random.default_rng(random.getrandbits(64))
     data = bytearray(generator.bytes(math.prod(extents) * element.itemsize))
     values = np.frombuffer(data, element).reshape(extents)
     make_valid(values, generator)
-    return values
+    if element.names is None:
+        return values
+    without_gaps = np.zeros(extents, element)
+    copy_fields(values, without_gaps)
+    return without_gaps
+
+
+def copy_fields(source: Any, target: Any) -> None:
+    if source.dtype.names is None:
+        target[...] = source
+    for name in source.dtype.names or ():
+        copy_fields(source[name], target[name])
 
 
 def make_valid(values: Any, generator: np.random.Generator) -> None:

@@ -8,8 +8,11 @@ from pathlib import Path
 FIXTURES = Path(__file__).parents[3] / "fixtures"
 
 
-def run(*arguments: str | Path, status: int = 0, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+def run(
+    *arguments: str | Path, status: int | None = 0, env: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    """With `status=None`, any status will do."""
     command = [sys.argv[1], *arguments]
     result = subprocess.run(command, capture_output=True, text=True, timeout=300, env=os.environ | (env or {}))
-    assert result.returncode == status, f"{command} ended with {result.returncode}: {result.stderr}"
+    assert status in (None, result.returncode), f"{command} ended with {result.returncode}: {result.stderr}"
     return result

@@ -28,7 +28,9 @@ UNREAD |= {"long_source_names"}
 
 def references(folder: Path, *arguments: str | Path) -> tuple[Any, str]:
     """The store, and the command's notes."""
-    notes = run("refs", *arguments, "--force", "-o", folder / "refs.json").stderr
+    result = run("refs", *arguments, "--force", "--fill-missing", "-o", folder / "refs.json", status=None)
+    notes = result.stderr
+    assert result.returncode == ("the set lacks" in notes), notes
     content = json.loads((folder / "refs.json").read_text())
     system = fsspec.filesystem("reference", fo=content, asynchronous=True, skip_instance_cache=True)
     return zarr.storage.FsspecStore(system, read_only=True, path=""), notes

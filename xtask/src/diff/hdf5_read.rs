@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use h5_read::{Dataset, File, ReadArray, Selection, Selector};
+use h5_read::{Dataset, ReadArray, Selection, Selector};
 use serde_json::{Value as Json, from_value, json};
 
 use crate::hdf5::compare::same;
@@ -24,7 +24,8 @@ pub fn run(seeds: Range<u64>) -> Result<()> {
 /// Returns the number of selections.
 fn compare(h5py: &mut Libhdf5, path: &Path, seed: u64) -> Result<usize> {
     let entries: Vec<Json> = from_value(h5py.ask("generate", path, seed.into())?)?;
-    let (file, mut count) = (File::open(path)?, 0);
+    let file = crate::hdf5::listing::reading().open(path)?;
+    let mut count = 0;
     for entry in &entries {
         let dataset = file.dataset(entry["path"].as_str().context("no path")?)?;
         for selection in entry["selections"].as_array().context("no selections")? {

@@ -69,8 +69,7 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
     let (mut cases, mut with_old_library, mut cut_short, mut failures) = (0, 0, 0, 0);
     for seed in inputs.seed.. {
         let mut rng = Rng::with_seed(seed);
-        // A stride that is prime spreads a short run over all kinds of fixtures.
-        let original = &originals[seed as usize * 1009 % originals.len()];
+        let original = choose(&originals, seed as usize);
         let place = format!("seed {seed}, {}", original.display());
         let has_companions = inputs.files.is_none();
         let mirror = copy_into(&folder.join("mirror"), original, has_companions)?;
@@ -107,7 +106,19 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
     Ok(())
 }
 
-/// Among the fixtures is an empty file of each format.
+/// Every third case has a file that manages its free space, since libhdf5 trusts our lists of that.
+fn choose(originals: &[PathBuf], seed: usize) -> &Path {
+    let is_managed =
+        |path: &&PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"free_space"));
+    let managed: Vec<_> = originals.iter().filter(is_managed).collect();
+    // A stride that is prime spreads a short run over all kinds of fixtures.
+    match seed % 3 {
+        0 if !managed.is_empty() => managed[seed / 3 * 1009 % managed.len()],
+        _ => &originals[seed * 1009 % originals.len()],
+    }
+}
+
+/// Among the fixtures is an empty file of each format and each way to manage free space.
 fn originals(inputs: &Inputs, scratch: &Path) -> Result<Vec<PathBuf>> {
     let mut folders = Vec::from_iter(inputs.files.clone());
     if folders.is_empty() {
@@ -116,6 +127,10 @@ fn originals(inputs: &Inputs, scratch: &Path) -> Result<Vec<PathBuf>> {
         for format in FORMATS {
             Writer::options().format(format).create(empty.join(format!("{format:?}.h5")))?.finish()?;
         }
+        let keeping = || Writer::options().keep_free_space(true);
+        keeping().create(empty.join("free_space_kept.h5"))?.finish()?;
+        keeping().pages(4096).create(empty.join("free_space_paged_kept.h5"))?.finish()?;
+        Writer::options().pages(4096).create(empty.join("free_space_paged.h5"))?.finish()?;
         folders = vec![workspace::path("fixtures/hdf5"), workspace::path("fixtures/released"), empty];
     }
     let mut files = folders.iter().map(|folder| files_in(folder)).collect::<Result<Vec<_>>>()?.concat();
@@ -166,7 +181,8 @@ fn record(h5py: &mut Libhdf5, mirror: &Path, plan: Plan, seed: u64) -> (Vec<Roun
 
 /// Random options, none of which may change what the file holds. The references read the file while it is open.
 pub fn random_options(rng: &mut Rng) -> WriteOptions {
-    let options = Writer::options().locking(Locking::Off).sync(false).track_times(rng.u8(..4) == 0);
+    let options = Writer::options().reading(listing::reading()).locking(Locking::Off);
+    let options = options.sync(false).track_times(rng.u8(..4) == 0);
     let options = if rng.bool() { options.chunk_cache(rng.usize(..400)) } else { options };
     let options = if rng.u8(..3) == 0 { options.staging_budget(rng.usize(..5000)) } else { options };
     if rng.u8(..4) == 0 { options.format(FORMATS[rng.usize(..FORMATS.len())]) } else { options }
@@ -196,6 +212,14 @@ impl Case<'_> {
 
     pub fn repeat_in_new_library(&mut self, round: usize) -> Result<()> {
         self.new_library.ask("repeat_steps", &self.path, self.rounds[round].steps[..].into()).map(drop)
+    }
+
+    /// Has libhdf5 make one small change in a copy of the file. It then first needs the lists of free space while it
+    /// closes, which takes other paths through it than a long session does.
+    pub fn try_short_session(&mut self) -> Result<()> {
+        let copy = self.path.with_extension("short");
+        fs::copy(&self.path, &copy)?;
+        self.new_library.ask("edit_briefly", &copy, self.rng.u32(..).into()).map(drop)
     }
 
     /// The file must be in the state after `round`, and stays in it.

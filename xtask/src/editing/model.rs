@@ -135,8 +135,8 @@ impl Session<'_> {
         match self.out.take() {
             Some(mut out) if self.case.rng.u8(..4) == 0 => out.flush()?,
             Some(out) => out.finish()?,
-            None => {}
+            None => return Ok(()),
         }
-        Ok(())
+        self.case.try_short_session().context("a short session of libhdf5")
     }
 }

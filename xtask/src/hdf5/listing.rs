@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use super::spelling::{Follow, spell_all};
 
 pub fn describe(path: &Path) -> Result<Json> {
-    Listing::new(File::open(path)?).entries()
+    Listing::new(reading().open(path)?).entries()
 }
 
 /// The `shape` and `values` of a dataset or an attribute.
@@ -90,4 +90,9 @@ impl Listing {
         }
         Ok(json!(target))
     }
+}
+
+/// Options that give what libhdf5 reads.
+pub fn reading() -> h5_read::OpenOptions {
+    File::options().fill_missing(true)
 }
