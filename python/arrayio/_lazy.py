@@ -80,14 +80,17 @@ class LazyArchive(NpzFile):
         return _reopen, _portable(self._origin, None)
 
 
-def open(file: FileArgument, *, storage_options: Mapping[str, object] | None = None) -> Any:
+def open(
+    file: FileArgument, *, storage_options: Mapping[str, object] | None = None, locking: bool | None = None
+) -> Any:
     """Opens a path, a URL or a file-like object for reading. Its content tells its format.
 
     The result is a `LazyArray` for `.npy`, a `LazyArchive` for `.npz`, and an `h5.File` for HDF5. `storage_options`
-    are settings for a URL, such as `{"aws_region": "eu-north-1"}`.
+    are settings for a URL, such as `{"aws_region": "eu-north-1"}`. `locking=False` reads an HDF5 file that is being
+    written.
     """
     opened = _open_numpy(anchored(origin_of(file, storage_options)))
-    return h5.File(file, storage_options=storage_options) if opened is None else opened
+    return h5.File(file, storage_options=storage_options, locking=locking) if opened is None else opened
 
 
 def _open_numpy(origin: Origin) -> LazyArray | LazyArchive | None:

@@ -1,6 +1,7 @@
 """No file is destroyed and no value changed unless the program asks for it. h5py is the judge."""
 
 import contextlib
+import io
 import shutil
 import subprocess
 import sys
@@ -104,11 +105,12 @@ def test_a_writer_lets_readers_in_with_swmr_mode_and_never_a_writer(file_system,
     if file_system:
         request.getfixturevalue(file_system)
     others = [WRITERS["npy"], WRITERS["hdf5"], "h5.File('x.npy', 'r+')", "h5py.File('x.npy', 'r+')"]
-    attempts = IMPORTS + "".join(map(outcome_of, ["h5py.File('x.npy').close()", *others]))
+    engine = "arrayio._native.NetcdfGroup('x.npy', True, False)"
+    attempts = IMPORTS + "".join(map(outcome_of, ["h5py.File('x.npy').close()", engine, *others]))
     attempt = f"subprocess.run([sys.executable, '-c', {attempts!r}], check=True)\n"
     start = "file = h5.File('x.npy', 'w', libver='latest'); file['a'] = 1; file.flush()\n"
     printed = run_python(IMPORTS + start + attempt + "file.swmr_mode = True\n" + attempt + "file['b'] = 2")
-    assert printed.split() == ["BlockingIOError"] * 5 + ["done"] + ["BlockingIOError"] * 4
+    assert printed.split() == ["BlockingIOError"] * 6 + ["done"] * 2 + ["BlockingIOError"] * 4
     assert list(h5py.File("x.npy")) == ["a", "b"]
 
 
@@ -143,6 +145,43 @@ def test_a_virtual_dataset_sees_what_this_process_writes_to_its_source():
         for value in 7, 8:
             source[0] = value
             assert virtual[:].tolist() == [value, 2]
+
+
+def test_a_forked_worker_finishes_its_file(run_python):
+    run_python("""if True:
+        import multiprocessing
+        from arrayio import h5
+        def work():
+            global file
+            file = h5.File("x.h5", "w")
+            file["d"] = 1
+        multiprocessing.get_context("fork").Process(target=work).start()
+    """)
+    assert list(h5py.File("x.h5")) == ["d"]
+
+
+def test_a_reference_belongs_to_its_file_object():
+    with h5.File(stream := io.BytesIO(), "w") as file:
+        reference = file.create_group("g").ref
+    assert h5.File(stream)[reference].name == "/g"
+    image = stream.getvalue()
+    del file, stream
+    for _ in range(20):
+        with h5.File(io.BytesIO(image)) as file, pytest.raises(KeyError, match="another file"):
+            file[reference]
+
+
+def test_a_copy_clears_the_gaps_in_chunks():
+    people = np.array([(1, b"secret", 2)], [("id", "u1"), ("password", "S6"), ("age", "u1")])
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("x", (1,), people[["id", "age"]].dtype, chunks=(1,)).id.write_direct_chunk(
+            (0,), people.data
+        )
+    with h5.File("a.h5") as original, h5.File("b.h5", "w") as file:
+        file.copy(original["x"], "x")
+    assert b"secret" in Path("a.h5").read_bytes()
+    assert b"secret" not in Path("b.h5").read_bytes()
+    assert h5py.File("b.h5")["x"][:].tolist() == [(1, 2)]
 
 
 def test_equally_long_rows_stay_rows():

@@ -56,7 +56,7 @@ pub mod internal {
     pub use crate::model::text_widths::TextWidths;
     pub use crate::os::{
         fork::PerProcess,
-        lock::{LockedFile, Locking, has_our_writer, refuse_foreign_writer},
+        lock::{LockedFile, Locking, has_our_writer, refuse_foreign_writer, refuse_unready_file},
         positional::{read_exact_at, write_all_at},
         writer_file::{Existing, WriterFile},
     };

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
 use arrayio::{Source, h5};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes};
+use pyo3::types::{PyByteArray, PyBytes, PyWeakrefReference};
 
 use crate::calls::{Threads, in_python};
 use crate::turns::Turns;
@@ -21,31 +22,52 @@ pub struct FileLike {
     object: Py<PyAny>,
     /// Keeps a `seek` together with the call that follows it. It is taken before the GIL, never after.
     turns: Arc<Turns>,
+    number: u64,
     pub threads: Threads,
 }
 
 /// An object that is read or written from its position on.
 pub struct Stream(pub Py<PyAny>);
 
+/// What all files on one object share.
+struct Known {
+    /// `None` if the object takes no weak references.
+    object: Option<Py<PyWeakrefReference>>,
+    turns: Weak<Turns>,
+    /// Tells the object from earlier ones at its address.
+    number: u64,
+}
+
+impl Known {
+    fn is_alive(&self, py: Python<'_>) -> bool {
+        self.turns.strong_count() > 0 || self.object.as_ref().is_some_and(|weak| weak.bind(py).upgrade().is_some())
+    }
+}
+
 impl FileLike {
     pub fn new(object: &Bound<'_, PyAny>) -> PyResult<Self> {
-        /// By the address of the object, which all files on it share. Only calls with the GIL use it.
-        static TURNS: LazyLock<Mutex<HashMap<usize, Weak<Turns>>>> = LazyLock::new(Mutex::default);
+        /// By the address of the object. Only calls with the GIL use it.
+        static KNOWN: LazyLock<Mutex<HashMap<usize, Known>>> = LazyLock::new(Mutex::default);
+        static COUNT: AtomicU64 = AtomicU64::new(0);
 
+        let py = object.py();
         let threads = threads_for(object)?;
-        let mut all = TURNS.lock().unwrap_or_else(PoisonError::into_inner);
+        let weak = PyWeakrefReference::new(object).ok().map(Bound::unbind);
+        let mut all = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
         if all.len() == all.capacity() {
-            all.retain(|_, turns| turns.strong_count() > 0);
+            all.retain(|_, known| known.is_alive(py));
         }
-        let known = all.entry(object.as_ptr().addr()).or_default();
-        let turns = known.upgrade().unwrap_or_default();
-        *known = Arc::downgrade(&turns);
-        Ok(Self { object: object.clone().unbind(), turns, threads })
+        let address = object.as_ptr().addr();
+        let known = all.get(&address).filter(|known| known.is_alive(py));
+        let number = known.map_or_else(|| COUNT.fetch_add(1, Ordering::Relaxed) + 1, |known| known.number);
+        let turns = known.and_then(|known| known.turns.upgrade()).unwrap_or_default();
+        all.insert(address, Known { object: weak, turns: Arc::downgrade(&turns), number });
+        Ok(Self { object: object.clone().unbind(), turns, number, threads })
     }
 
     /// What errors call it. It also tells the references of one object from those of another.
     pub fn name(&self) -> String {
-        format!("<file object at {:p}>", self.object.as_ptr())
+        format!("<file object {}>", self.number)
     }
 
     pub fn into_stream(self) -> Stream {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use array_core::internal::{Context, Locking, ensure, has_our_writer};
+use array_core::internal::{Context, Locking, ensure, has_our_writer, refuse_unready_file};
 use array_core::{FileSource, Limits, Result, Source};
 use h5_filters::Registry;
 
@@ -128,6 +128,11 @@ impl OpenOptions {
     pub fn open(&self, path: impl AsRef<Path>) -> Result<File> {
         let path = path.as_ref();
         let source = Arc::new(FileSource::open_locked(path, self.lock_to_hold())?);
+        if let Some(file) = source.as_file()
+            && self.looks_for_writer()
+        {
+            refuse_unready_file(file).context(|| path.display())?;
+        }
         let absolute = std::path::absolute(path).context(|| path.display())?;
         self.open_in(source, path.display().to_string(), Some(&absolute))
     }

@@ -74,7 +74,9 @@ impl Writer {
             }
             let is_free = writer.find_attribute(Found::Known(id), new)?.is_none();
             ensure!(is_free, InvalidInput, "\"{}\" exists already", String::from_utf8_lossy(new));
-            let (renamed, disk) = (writer.renamed(&attribute, new)?, &mut writer.file.disk);
+            writer.refuse_late_mark(id, new, |writer| writer.numbers_in_attribute(id, old))?;
+            let renamed = writer.renamed(&attribute, new)?;
+            let disk = &mut writer.file.disk;
             let attributes = writer.objects.change(id, disk)?.attributes(disk)?;
             attributes.remove(old, disk)?;
             attributes.insert(new, renamed, disk);
@@ -169,7 +171,7 @@ impl Writer {
     ) -> Result<()> {
         check_name(name)?;
         let value = value.to_raw()?;
-        self.refuse_late_mark(object, name, &value)?;
+        self.refuse_late_mark(object, name, |_| Ok(crate::missing_values::numbers(value.clone())))?;
         let datatype = match dtype {
             Some(choice) => self.chosen_type(choice),
             None => self.types.of(value.dtype()),

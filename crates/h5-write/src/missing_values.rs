@@ -1,6 +1,8 @@
 //! Tells a dataset's lossy filter which numbers stand for missing data: its fill value, and those that its attributes
 //! name by the CF conventions (section 2.5.1 there).
 
+use std::cmp::Ordering;
+
 use array_core::internal::{Mode, RawArray, bail};
 use array_core::{DType, Kind, ReadArray, Result, Selection};
 use h5_filters::{MissingValues, StoredFilter};
@@ -38,45 +40,41 @@ impl Writer {
 
     /// Call it when the attribute `name` of any object has changed.
     pub(crate) fn notice_attribute(&mut self, id: ObjectId, name: &[u8]) -> Result<()> {
-        let concerns_missing = MARKS.contains(&name) || [VALID_RANGE, VALID_MIN, VALID_MAX].contains(&name);
-        if concerns_missing { self.protect_missing_values(id) } else { Ok(()) }
+        if concerns_missing(name) { self.protect_missing_values(id) } else { Ok(()) }
     }
 
-    /// Fails if `value` is about to name as missing what a filter has rounded already. The attribute would then mask
-    /// none of it.
-    pub(crate) fn refuse_late_mark(&mut self, id: ObjectId, name: &[u8], value: &RawArray<'_>) -> Result<()> {
-        if !MARKS.contains(&name) || !self.rounds(id)? {
+    /// Fails if the attribute `name` is about to get `numbers`, and these change the meaning of what a filter has rounded
+    /// already: a mark would mask none of it, and a bound would mask what was valid.
+    pub(crate) fn refuse_late_mark(
+        &mut self,
+        id: ObjectId,
+        name: &[u8],
+        numbers: impl FnOnce(&Self) -> Result<Vec<f64>>,
+    ) -> Result<()> {
+        if !concerns_missing(name) || !self.rounds(id)? {
             return Ok(());
         }
-        let mut known = Vec::new();
-        for name in MARKS {
-            known.extend(self.numbers_in_attribute(id, name)?);
-        }
+        let mut known = self.numbers_in_attribute(id, name)?;
         let handle = self.make_handle(id, Place::Nowhere);
         let dataset = self.view(&handle)?.into_dataset()?;
-        if let Some(fill) = dataset.fill_value()? {
-            known.push(fill.cast().read_scalar()?);
+        let numbers = in_type(numbers(self)?, dataset.dtype());
+        if MARKS.contains(&name) {
+            for name in MARKS {
+                known.extend(self.numbers_in_attribute(id, name)?);
+            }
+            known.extend(dataset.fill_value()?.map(|fill| fill.cast().read_scalar::<f64>()).transpose()?);
         }
         let known = in_type(known, dataset.dtype());
-        let mut marks = in_type(numbers(value.clone()), dataset.dtype());
-        marks.retain(|mark| !known.contains(mark));
-        if marks.is_empty() {
+        let mut limits = Limit::all(name, &numbers);
+        limits.retain(|limit| !known.contains(&limit.number));
+        if limits.is_empty() {
             return Ok(());
         }
         for chunk in dataset.chunks()? {
             let ranges = chunk.origin().iter().zip(dataset.chunk_shape().unwrap_or_default());
             let part = ranges.map(|(&start, &len)| start..start.saturating_add(len)).collect::<Selection>();
-            for &number in dataset.cast().read_slice::<f64>(part)?.iter() {
-                if let Some(mark) =
-                    marks.iter().find(|&&mark| number != mark && (number - mark).abs() < mark.abs() * NEAR)
-                {
-                    bail!(
-                        InvalidInput,
-                        "the lossy filter has stored {number}, which may have been {mark}; name missing values before \
-                         the elements are written, or give one as the fill value"
-                    );
-                }
-            }
+            let stored = dataset.cast().read_slice::<f64>(part)?;
+            limits.iter().try_for_each(|limit| limit.check(&stored))?;
         }
         Ok(())
     }
@@ -110,7 +108,7 @@ impl Writer {
     }
 
     /// None if the attribute is missing, damaged or of another type.
-    fn numbers_in_attribute(&self, id: ObjectId, name: &[u8]) -> Result<Vec<f64>> {
+    pub(crate) fn numbers_in_attribute(&self, id: ObjectId, name: &[u8]) -> Result<Vec<f64>> {
         let read = || {
             let Some(stored) = self.find_attribute(Found::Known(id), name)? else { return Ok(Vec::new()) };
             let attribute = Attribute::decode(&mut Decoder::new(&stored.message, self.file.disk.sizes()))?;
@@ -135,6 +133,47 @@ impl Writer {
     }
 }
 
+fn concerns_missing(name: &[u8]) -> bool {
+    MARKS.contains(&name) || [VALID_RANGE, VALID_MIN, VALID_MAX].contains(&name)
+}
+
+/// A mark or a bound.
+struct Limit {
+    number: f64,
+    /// For a bound, how the valid numbers compare to it.
+    valid_side: Option<Ordering>,
+}
+
+impl Limit {
+    fn all(attribute: &[u8], numbers: &[f64]) -> Vec<Self> {
+        let sides: &[_] = match attribute {
+            VALID_RANGE => &[Ordering::Greater, Ordering::Less],
+            VALID_MIN => &[Ordering::Greater],
+            VALID_MAX => &[Ordering::Less],
+            _ => &[],
+        };
+        numbers.iter().enumerate().map(|(at, &number)| Self { number, valid_side: sides.get(at).copied() }).collect()
+    }
+
+    /// Fails if any number of a chunk looks like this one after rounding.
+    fn check(&self, stored: &[f64]) -> Result<()> {
+        let is_valid = |number: f64| self.valid_side.is_some() && number.partial_cmp(&self.number) == self.valid_side;
+        // A bound is often zero, so the valid numbers give the scale too.
+        let valid = stored.iter().filter(|&&number| is_valid(number) && number.abs() < NETCDF_DEFAULT_FILL / 2.0);
+        let scale = valid.fold(self.number.abs(), |scale, number| scale.max(number.abs()));
+        let is_near = |number: f64| number != self.number && (number - self.number).abs() < scale * NEAR;
+        match stored.iter().find(|&&number| is_near(number) && !is_valid(number)) {
+            None => Ok(()),
+            Some(number) => bail!(
+                InvalidInput,
+                "the lossy filter has stored {number}, which may have been {}; name missing values before the \
+                 elements are written",
+                self.number
+            ),
+        }
+    }
+}
+
 /// For a new dataset, which has no attributes yet.
 pub fn protect_fill_value(dataset: &mut Dataset) {
     if dataset.rounds() {
@@ -149,7 +188,7 @@ fn fill_marks(dataset: &Dataset) -> Vec<f64> {
 }
 
 /// None unless the elements are numbers.
-fn numbers(array: RawArray<'_>) -> Vec<f64> {
+pub fn numbers(array: RawArray<'_>) -> Vec<f64> {
     let is_number = matches!(array.dtype().kind(), Kind::Int(_) | Kind::Float(_));
     match is_number.then(|| array.convert(&DType::of::<f64>(), Mode::Cast)) {
         Some(Ok(doubles)) => doubles.bytes().as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)).collect(),

@@ -71,5 +71,11 @@ fn a_missing_value_cannot_be_named_after_it_was_rounded() -> Result<()> {
     out.flush()?;
     let error = out.set_attr(&dataset, "_FillValue", -999.013).unwrap_err();
     assert!(error.to_string().contains("name missing values before"), "{error}");
+    out.set_attr(&dataset, "mark", -999.013)?;
+    assert!(out.rename_attr(&dataset, "mark", "missing_value").is_err());
+
+    let stored = out.view(&dataset)?.into_dataset()?.read::<f64>()?;
+    assert!(out.set_attr(&dataset, "valid_max", stored[3] - 0.001).is_err());
+    out.set_attr(&dataset, "valid_range", [0.0, 400.0])?;
     Ok(())
 }

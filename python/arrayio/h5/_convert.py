@@ -73,7 +73,8 @@ def _holds_rows(data: Any) -> bool:
     if not isinstance(data, np.ndarray) or data.dtype.kind != "O":
         return False
     if item_dtype(data.dtype) is not None:
-        return not data.size or not all(isinstance(item, int | float | complex | np.generic) for item in data.flat)
+        scalars = int | float | complex | str | bytes | np.generic
+        return not data.size or not all(isinstance(item, scalars) for item in data.flat)
     return any(isinstance(item, np.ndarray | list) for item in data.flat)
 
 

@@ -123,6 +123,7 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
         if mode != "r+" and creation.format is None:
             creation = dataclasses.replace(creation, format=0)
         writer = _start_writer(origin, mode, size, access, creation)
+        _finish_with_worker()
         key, _ = _look_at(origin)
         writing = _writings[key] = Writing(writer, key, access, isinstance(origin, str))
         return writer.root(OpenFile(anchored(origin), filename, access, key, writing))
@@ -242,6 +243,18 @@ def _open_linked(holder: OpenFile, name: bytes, mode: str | None, overrides: dic
     return open_file(path, path, "r", access)
 
 
+def _finish_all() -> None:
+    for writing in list(_writings.values()):
+        writing.writer.finish_at_exit()
+
+
+@functools.cache
+def _finish_with_worker() -> None:
+    """A forked worker of `multiprocessing` runs no exit handlers but that package's own."""
+    if (util := sys.modules.get("multiprocessing.util")) and util.process.parent_process():
+        util.Finalize(None, _finish_all, exitpriority=-1000)
+
+
 class _Finisher:
     """Finishes the files that are still open once all exit handlers have run, any of which may write to them.
 
@@ -249,8 +262,7 @@ class _Finisher:
     """
 
     def __del__(self) -> None:
-        for writing in list(_writings.values()):
-            writing.writer.finish_at_exit()
+        _finish_all()
 
 
 atexit.register(id, _Finisher())
@@ -261,6 +273,7 @@ def _forget_parent() -> None:
     _native.after_fork_in_child()
     _lock = threading.RLock()
     _writings.clear()
+    _finish_with_worker.cache_clear()
 
 
 def _count_other_callers() -> int:

@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 use super::open::open_regular;
+use super::overwritten::Watch;
 use crate::internal::{Context, LockedFile, Locking};
 use crate::{Result, Source};
 
@@ -13,6 +14,7 @@ use crate::{Result, Source};
 pub struct FileSource {
     file: LockedFile,
     len: u64,
+    watch: Watch,
     #[cfg(target_os = "linux")]
     direct: Option<super::direct::Alignment>,
 }
@@ -60,11 +62,20 @@ impl FileSource {
         Ok(source)
     }
 
+    fn read_unwatched(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        #[cfg(target_os = "linux")]
+        if let Some(alignment) = &self.direct {
+            return alignment.read_at(&self.file, buffer, offset);
+        }
+        super::positional::read_at(&self.file, buffer, offset)
+    }
+
     fn open_with_flags(path: &Path, flags: i32) -> Result<Self> {
         let (file, metadata) = open_regular(path, File::options().read(true), flags)?;
         Ok(Self {
             file: LockedFile::unlocked(file),
             len: metadata.len(),
+            watch: Watch::from_now(),
             #[cfg(target_os = "linux")]
             direct: None,
         })
@@ -81,10 +92,7 @@ impl Source for FileSource {
     }
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        #[cfg(target_os = "linux")]
-        if let Some(alignment) = &self.direct {
-            return alignment.read_at(&self.file, buffer, offset);
-        }
-        super::positional::read_at(&self.file, buffer, offset)
+        let count = self.read_unwatched(buffer, offset)?;
+        self.watch.check(&self.file).map(|()| count)
     }
 }

@@ -11,6 +11,7 @@ pub(crate) mod lock;
 pub(crate) mod mapping;
 mod open;
 pub(crate) mod output_file;
+mod overwritten;
 pub(crate) mod positional;
 mod replace;
 mod temporary;

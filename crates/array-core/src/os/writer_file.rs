@@ -74,9 +74,13 @@ impl WriterFile {
         Ok(Self { is_name_synced: true, ..file })
     }
 
-    /// Like [`edit`](Self::edit), and makes an empty file if there is none.
+    /// Like [`edit`](Self::edit), or [`start_in_place`](Self::start_in_place) if the file is missing or empty.
     pub fn edit_or_create(path: &Path, locking: Locking) -> Result<Self> {
-        Self::open(path, File::options().create(true), locking).context(|| path.display())
+        let this = Self::open(path, File::options().create(true), locking).context(|| path.display())?;
+        if this.file.metadata().context(|| path.display())?.len() == 0 {
+            this.file.keep_our_readers_out();
+        }
+        Ok(this)
     }
 
     /// Makes an empty file at `path` itself, with an editor's lock. What a file there held is lost at once.
@@ -94,6 +98,7 @@ impl WriterFile {
                 }
                 Existing::Replace => this.file.set_len(0)?,
             }
+            this.file.keep_our_readers_out();
             Ok(this)
         };
         start().context(|| path.display())

@@ -68,7 +68,10 @@ fn the_programs_descriptor_gets_the_new_contents_and_our_reader_keeps_the_old() 
     assert_eq!(reader.len()?, 3);
 
     let mut held = File::open(&path)?;
+    let overtaken = FileSource::open(&path)?;
     replace(&path, b"third")?;
+    assert!(overtaken.read_at(&mut [0], 0).unwrap_err().to_string().contains("replaced"));
+    assert_eq!(reader.read_at(&mut [0; 9], 0)?, 3);
     let mut contents = String::new();
     held.read_to_string(&mut contents)?;
     assert_eq!(contents, "third");

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::convert::save_npy;
+use super::convert::{check_replaceable, save_npy};
 use super::follow::follow;
 use crate::context::Context;
 use crate::failure::WrongCall;
 use crate::input::Decoding;
-use crate::output::{Output, OutputFormat, Replacing};
+use crate::output::{Output, OutputFormat, Replacing, is_same_file};
 use crate::text::{self, CsvStyle};
 
 #[derive(clap::Args)]
@@ -61,7 +61,16 @@ impl Cat {
         if self.follow {
             return follow(context, out, &self.file, self.path.as_deref(), is_csv.then_some(style));
         }
-        let input = self.decoding.open(context, &self.file)?;
+        let input = match &self.output {
+            Some(path) => {
+                let input = context.open_whole(&self.file, self.path.as_deref())?;
+                if is_same_file(&self.file, path) {
+                    check_replaceable(&input, OutputFormat::Npy)?;
+                }
+                self.decoding.apply(context, input, true)?
+            }
+            None => self.decoding.open(context, &self.file)?,
+        };
         let (node, view) = input.find_array(self.path.as_deref())?;
         match &output {
             Some(output) if is_csv => output.write(|out| text::write_csv(context, out, &node.path, &view, style)),

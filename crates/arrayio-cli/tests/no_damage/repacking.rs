@@ -39,7 +39,7 @@ fn what_cannot_be_kept_stops_it() {
 fn comments_other_members_and_their_order_are_copied() {
     let sandbox = with_fixtures(&["numpy/mixed.npz"]);
     let summary = |file: npz::File| {
-        let names: Vec<_> = file.members().map(|member| member.name().to_owned()).collect();
+        let names: Vec<_> = file.members().map(|member| member.file_name().to_owned()).collect();
         (names, file.comment().unwrap())
     };
     sandbox.ok(&["convert", "mixed.npz", "mixed.npz", "--force", "--deflate", "6"]);
@@ -59,6 +59,8 @@ fn a_second_array_in_an_npy_file_is_not_dropped() {
     fs::write(sandbox.path("two.npy"), fs::read(sandbox.path("one.npy")).unwrap().repeat(2)).unwrap();
     sandbox.says(&["convert", "two.npy", "a.h5"], 1, "array");
     sandbox.says(&["diff", "one.npy", "two.npy"], 2, "array");
+    sandbox.says(&["cat", "two.npy", "-o", "a.csv"], 1, "array");
+    sandbox.says(&["cat", "two.npy", "data", "-o", "two.npy", "--force"], 1, "after its array");
     assert_eq!(sandbox.names(), ["one.npy", "two.npy"]);
     sandbox.ok(&["convert", "two.npy", "a.h5", "data"]);
 }
@@ -68,16 +70,17 @@ fn a_lossy_flag_spares_integers_and_coordinates_unless_they_are_named() {
     let sandbox = Sandbox::new();
     let values: Vec<f64> = (0..64).map(|index| f64::from(index).sqrt()).collect();
     sandbox.write_hdf5("a.h5", |out| {
-        for name in ["field", "x", "x_bounds"] {
+        for name in ["field", "lat", "x", "x_bounds"] {
             out.dataset(name).write(&values)?;
         }
         out.dataset("counts").write(Vec::from_iter((0..64).map(|index: i32| index.pow(3))))?;
+        out.set_attr("lat", "units", "degrees_north")?;
         out.make_scale("x", "x")?;
         out.set_attr("x", "bounds", "x_bounds")
     });
     let rounded = |file: h5::File| {
         let is_rounded = |name: &&str| !file.dataset(name).unwrap().filters().unwrap().is_empty();
-        ["counts", "field", "x", "x_bounds"].into_iter().filter(is_rounded).collect::<Vec<_>>()
+        ["counts", "field", "lat", "x", "x_bounds"].into_iter().filter(is_rounded).collect::<Vec<_>>()
     };
     sandbox.ok(&["convert", "a.h5", "b.h5", "--zfp", "rate=8"]);
     assert_eq!(rounded(sandbox.open_hdf5("b.h5")), ["field"]);
@@ -94,4 +97,13 @@ fn a_file_that_libhdf5_is_writing_is_read_only_on_request() {
     writer.lock().unwrap();
     sandbox.says(&["cat", "climate.h5", "stations"], 1, "--read-locked");
     sandbox.ok(&["cat", "climate.h5", "stations", "--read-locked"]);
+}
+
+#[test]
+fn a_copy_does_not_replace_a_file_that_its_input_leads_to() {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("data.h5", |out| out.dataset("x").write([1, 2]).map(drop));
+    sandbox.write_hdf5("link.h5", |out| out.external_link("x", "data.h5", "x"));
+    sandbox.says(&["convert", "link.h5", "data.h5", "--force"], 1, "/x has its data there");
+    sandbox.ok(&["cat", "link.h5", "x"]);
 }

@@ -105,6 +105,12 @@ impl Plan {
         matches!(self.filters, Filters::Stored(_))
     }
 
+    /// Whether the stored filters are all available, and none rounds.
+    pub fn can_encode_again(&self, registry: &Registry) -> bool {
+        let is_repeatable = |filter: &StoredFilter| registry.contains(filter.id()) && !filter.rounds();
+        matches!(&self.filters, Filters::Stored(stored) if stored.iter().all(is_repeatable))
+    }
+
     /// The filters that encode the elements anew.
     pub fn codecs(&self) -> &[Codec] {
         if let Filters::New(codecs) = &self.filters { codecs } else { &[] }

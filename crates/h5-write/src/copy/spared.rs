@@ -31,12 +31,21 @@ impl Coordinates {
     pub fn reason_to_spare(&self, dataset: &Dataset) -> Option<&'static str> {
         if dataset.scale_name().is_ok_and(|name| name.is_some()) {
             Some("it is a dimension scale")
-        } else if self.0.contains(paths::split_last(dataset.path_bytes()).1) {
+        } else if self.0.contains(paths::split_last(dataset.path_bytes()).1) || is_marked_as_coordinate(dataset) {
             Some("it holds coordinates or bounds")
         } else {
             reason_to_spare(dataset.dtype())
         }
     }
+}
+
+/// By the CF conventions, chapter 4. The variable that names it may be left out of the copy.
+fn is_marked_as_coordinate(dataset: &Dataset) -> bool {
+    let text = |name: &str| dataset.attr(name).and_then(|attr| attr.read_scalar::<String>()).unwrap_or_default();
+    let units = text("units");
+    let is_position =
+        units.starts_with("degree") && ["north", "east", "_N", "_E"].iter().any(|end| units.ends_with(end));
+    is_position || units.contains(" since ") || !text("axis").is_empty()
 }
 
 /// Why an array is spared, if it is.

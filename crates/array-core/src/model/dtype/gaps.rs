@@ -5,6 +5,11 @@ use std::ops::Range;
 use super::{DType, Kind};
 
 impl DType {
+    #[doc(hidden)]
+    pub fn has_gaps(&self) -> bool {
+        !self.gaps().is_empty()
+    }
+
     /// In order, and relative to the start of an element.
     pub(crate) fn gaps(&self) -> Vec<Range<usize>> {
         match &self.kind {

@@ -19,6 +19,8 @@ mod linux {
 
     /// Beyond the end of any file, since SMB forbids writing to a byte that is locked.
     const MARKED_BYTE: libc::off_t = libc::off_t::MAX - 16;
+    /// Also locked by a writer whose file is not to be read yet. A neighbouring byte would merge with the other.
+    const UNREADY_BYTE: libc::off_t = MARKED_BYTE - 2;
 
     pub fn set(file: &File) -> io::Result<()> {
         request(file, libc::F_OFD_SETLK, libc::F_RDLCK, MARKED_BYTE).map(drop)
@@ -28,16 +30,24 @@ mod linux {
         _ = request(file, libc::F_OFD_SETLK, libc::F_UNLCK, MARKED_BYTE);
     }
 
+    pub fn set_unready(file: &File, is_unready: bool) {
+        _ = request(file, libc::F_OFD_SETLK, if is_unready { libc::F_RDLCK } else { libc::F_UNLCK }, UNREADY_BYTE);
+    }
+
+    pub fn is_unready(file: &File) -> bool {
+        read_lock_start(file, UNREADY_BYTE) == Some(UNREADY_BYTE)
+    }
+
     /// Whether one of our writers has the file open, other than through `file` itself.
     pub fn is_set(file: &File) -> bool {
-        read_lock_start(file) == Some(MARKED_BYTE)
+        read_lock_start(file, MARKED_BYTE) == Some(MARKED_BYTE)
     }
 
     /// Only one of several locks on a byte is reported. Linux reports the oldest, which is the writer's, but an NFS
     /// server may report a reader's instead.
     pub fn may_be_set(file: &File) -> bool {
         let is_on_nfs = || rustix::fs::fstatfs(file).is_ok_and(|system| system.f_type == rustix::fs::NFS_SUPER_MAGIC);
-        read_lock_start(file).is_some_and(|start| start == MARKED_BYTE || is_on_nfs())
+        read_lock_start(file, MARKED_BYTE).is_some_and(|start| start == MARKED_BYTE || is_on_nfs())
     }
 
     /// Whether the `flock` that `file` holds is a lock on its bytes.
@@ -47,9 +57,9 @@ mod linux {
         obstacle.is_ok_and(|lock| c_int::from(lock.l_type) != libc::F_UNLCK)
     }
 
-    /// Where a read lock starts that someone else has on the marked byte.
-    fn read_lock_start(file: &File) -> Option<libc::off_t> {
-        let obstacle = request(file, libc::F_OFD_GETLK, libc::F_WRLCK, MARKED_BYTE).ok()?;
+    /// Where a read lock starts that someone else has on `byte`.
+    fn read_lock_start(file: &File, byte: libc::off_t) -> Option<libc::off_t> {
+        let obstacle = request(file, libc::F_OFD_GETLK, libc::F_WRLCK, byte).ok()?;
         (c_int::from(obstacle.l_type) == libc::F_RDLCK).then_some(obstacle.l_start)
     }
 
@@ -77,6 +87,12 @@ mod elsewhere {
     }
 
     pub fn clear(_: &File) {}
+
+    pub fn set_unready(_: &File, _: bool) {}
+
+    pub fn is_unready(_: &File) -> bool {
+        false
+    }
 
     /// Whether one of our writers is known to have the file open.
     pub fn is_set(_: &File) -> bool {

@@ -5,6 +5,7 @@
 //! | libhdf5 writing | exclusive | |
 //! | libhdf5 writing with [SWMR](swmr) | | |
 //! | our editor or appender | exclusive | yes |
+//! | our writer of a new file in place | exclusive | yes, as unready |
 //! | our writer that lets readers in | shared | yes |
 //! | libhdf5 reading; our reader, on request | shared | |
 
@@ -83,6 +84,13 @@ impl LockedFile {
         self.lock(locking, try_lock_marked, IN_USE)
     }
 
+    /// Makes an editor's lock keep out our readers too, though they take no lock.
+    pub(super) fn keep_our_readers_out(&self) {
+        if self.is_locked() {
+            mark::set_unready(&self.file, true);
+        }
+    }
+
     /// Fails if a writer has the file, and keeps editors out from now on.
     pub(super) fn keep_writers_out(&mut self, locking: Locking) -> Result<()> {
         self.lock_as_reader(locking)?;
@@ -98,6 +106,7 @@ impl LockedFile {
         if cfg!(windows) {
             return self.file.unlock();
         }
+        mark::set_unready(&self.file, false);
         self.file.try_lock_shared()?;
         // On NFS the mark would merge with this lock, and SMB would forbid our own writes under it. There the mark
         // alone keeps other writers out, since they have to lock its byte too.
@@ -113,6 +122,7 @@ impl LockedFile {
     pub(super) fn release(&mut self) {
         if self.locked_in.take() == Some(fork::generation()) {
             _ = self.file.unlock();
+            mark::set_unready(&self.file, false);
             mark::clear(&self.file);
         }
     }
@@ -178,17 +188,24 @@ fn is_locked_exclusively(file: &File) -> bool {
 }
 
 /// Fails if libhdf5 has locked the file for writing. It then holds elements back and lets others read zeros in their
-/// place, which our own writers never do. `file` itself holds no lock.
+/// place. Our own writers do not. `file` itself holds no lock.
 pub fn refuse_foreign_writer(file: &File) -> Result<()> {
     // One of our editors can come, or go, between the two questions.
     const ATTEMPTS: usize = 4;
 
     if (0..ATTEMPTS).all(|_| !mark::is_set(file) && is_locked_exclusively(file)) {
-        return Err(busy(&format!(
-            "{BEING_WRITTEN}, so what is stored may be incomplete; to read it all the same, use Locking::Off"
-        )));
+        return Err(incomplete());
     }
     Ok(())
+}
+
+/// Fails if one of our writers keeps readers out of its new file.
+pub fn refuse_unready_file(file: &File) -> Result<()> {
+    if mark::is_unready(file) { Err(incomplete()) } else { Ok(()) }
+}
+
+fn incomplete() -> Error {
+    busy(&format!("{BEING_WRITTEN}, so what is stored may be incomplete; to read it all the same, use Locking::Off"))
 }
 
 /// Fails if libhdf5 is writing the file at `path` in SWMR mode. Call it before the file is opened for writing.

@@ -7,6 +7,7 @@ use std::ops::Range;
 use crate::Result;
 use crate::internal::Context;
 use crate::os::close::check_close;
+use crate::os::overwritten;
 use crate::os::positional::{read_exact_at, write_all_at};
 use crate::os::temporary::{Temporary, delay_discarding};
 
@@ -29,6 +30,7 @@ pub(super) fn overwrite(old: &File, new: &File, name: &Temporary, syncs: bool) -
 
     // The head is blank meanwhile, so that after a crash no reader takes a mix of the two for a file.
     let replace = || {
+        overwritten::announce(old)?;
         let head = HEAD_BYTES.min(new_len);
         write_all_at(old, &[0; HEAD_BYTES as usize][..head as usize], 0)?;
         settle()?;

@@ -1,7 +1,9 @@
 //! Copies to HDF5, which the library makes.
 
-use anyhow::Result;
-use arrayio::h5;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use arrayio::{AnyArray, h5};
 
 use super::arrays::{contains, for_each_array, name_of};
 use super::picks::Picks;
@@ -9,8 +11,36 @@ use super::report::Report;
 use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::escaped;
-use crate::input::Node;
+use crate::input::{Item, Node};
+use crate::output::is_same_file;
 use crate::part::View;
+
+/// The input would be left with links and mappings that lead to its copy, and their data might be nowhere.
+pub fn refuse_replacing_source(picks: &Picks<'_>, input: &Path, output: &Path) -> Result<()> {
+    if !output.exists() || is_same_file(input, output) {
+        return Ok(());
+    }
+    let is_output = |name: &[u8]| {
+        let found = h5::OtherFiles::Anywhere.locate(Some(input), name);
+        found.is_ok_and(|found| found.is_some_and(|found| is_same_file(found, output)))
+    };
+    for node in picks.nodes() {
+        let leads_there = match (&node.item, node.view().map(View::stored)) {
+            (Item::ExternalLink { file, .. }, _) => is_output(file),
+            (_, Some(AnyArray::Dataset(dataset))) => {
+                dataset.virtual_sources().unwrap_or_default().iter().any(|source| is_output(source.file_name_bytes()))
+            }
+            _ => false,
+        };
+        ensure!(
+            !leads_there,
+            "{}: {} has its data there; give OUT another name",
+            output.display(),
+            escaped(&node.path)
+        );
+    }
+    Ok(())
+}
 
 pub fn from_hdf5(
     context: &Context,

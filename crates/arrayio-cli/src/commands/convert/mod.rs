@@ -12,7 +12,7 @@ mod salvage;
 mod storage_flags;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use arrayio::{File, Selector, h5};
@@ -118,6 +118,7 @@ impl Convert {
             (OutputFormat::Npy, _) => numpy::to_npy(context, &picks, &output),
             (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &output, &self.storage),
             (OutputFormat::Hdf5, File::Hdf5(file)) => {
+                hdf5::refuse_replacing_source(&picks, Path::new(&self.input), &self.output)?;
                 Convention::of(&self.output).note_if_lacking(context, &input, &self.output)?;
                 let own_format = context.replaces_input.get().then(|| format_of(file));
                 let writer = output.hdf5(self.in_version(h5::Writer::options(), own_format).like(file)?)?;
@@ -151,7 +152,7 @@ impl Convert {
 }
 
 /// Refuses a copy over its own input where the output's format has no place for all that the input holds.
-fn check_replaceable(input: &Input, format: OutputFormat) -> Result<()> {
+pub fn check_replaceable(input: &Input, format: OutputFormat) -> Result<()> {
     match (&input.file, format) {
         (File::Npy(file), OutputFormat::Npy) if file.trailing_bytes() > 0 => {
             bail!("{}: the copy would replace it, and lose the bytes after its array", input.name)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::iter;
 
 use anyhow::{Result, bail, ensure};
-use arrayio::{DType, DynArray, File, Kind, npy, npz};
+use arrayio::{AnyArray, DType, DynArray, File, Kind, npy, npz};
 
 use super::arrays::{contains, for_each_array, for_each_array_among, name_of};
 use super::blame::blame;
@@ -41,7 +41,7 @@ pub fn to_npz(context: &Context, picks: &Picks<'_>, output: &Output, flags: &Sto
     };
     for node in in_order_of(original, picks) {
         let level = level_of(&node);
-        if let Item::OtherMember(member) = &node.item {
+        if let Some(member) = unchanged_member(context, picks, &node) {
             archive.copy_member(member, level).map_err(|error| blame(error.into(), &node.path))?;
         } else {
             let add = |node: &Node, view: &View| add_array(context, &mut archive, node, view, level);
@@ -50,6 +50,17 @@ pub fn to_npz(context: &Context, picks: &Picks<'_>, output: &Output, flags: &Sto
     }
     archive.set_comment(original.comment()?);
     Ok(archive.finish()?)
+}
+
+/// The member, if its bytes are to be copied. Where they replace the original, that keeps whatever follows an array.
+fn unchanged_member<'a>(context: &Context, picks: &Picks<'_>, node: &'a Node) -> Option<&'a npz::Member> {
+    match (&node.item, node.view().map(View::array)) {
+        (Item::OtherMember(member), _) => Some(member),
+        (_, Some(AnyArray::Npz(array))) if context.replaces_input.get() && !picks.is_sliced(node) => {
+            Some(array.member())
+        }
+        _ => None,
+    }
 }
 
 /// Programs unpack `np.load(file).values()`, so the order of the members is part of the data.

@@ -86,6 +86,10 @@ impl<'a> Picks<'a> {
         nodes.filter(|node| !self.excludes(&node.path)).map(|node| self.input.through_hard_link(node))
     }
 
+    pub fn is_sliced(&self, node: &Node) -> bool {
+        self.parts.iter().any(|part| part.path == node.path)
+    }
+
     /// What is taken of an array, for a copy from or to NumPy's formats. `None` if the node is no array.
     pub fn view_of(&self, node: &Node) -> Result<Option<View>> {
         let Item::Array(whole) = &node.item else { return Ok(None) };

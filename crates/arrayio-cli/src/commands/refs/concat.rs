@@ -8,8 +8,21 @@ use super::inline::Inline;
 use super::set::ReferenceSet;
 
 /// Attributes of the CF conventions that say what the stored numbers mean. One array can have only one of each.
-const MEANING: [&str; 7] =
-    ["_FillValue", "_Unsigned", "add_offset", "calendar", "missing_value", "scale_factor", "units"];
+const MEANING: [&str; 13] = [
+    "_FillValue",
+    "_Unsigned",
+    "add_offset",
+    "calendar",
+    "flag_masks",
+    "flag_meanings",
+    "flag_values",
+    "missing_value",
+    "scale_factor",
+    "units",
+    "valid_max",
+    "valid_min",
+    "valid_range",
+];
 
 /// The most pieces into which one file's share of an array is cut.
 const MAX_PIECES: u64 = 1 << 20;
