@@ -209,3 +209,15 @@ def test_a_virtual_dataset_grows_with_its_source():
         source.resize((6,))
         source[5] = 5
         assert list(odd) == [1, 3, 5]
+
+
+def test_results_are_ordinary_arrays_that_share_no_memory():
+    with h5.File("x.h5", "w") as file:
+        file["x"] = np.repeat(np.arange(1.0, 5.0), 50_000).reshape(4, -1)
+        unwritten = file.create_dataset("unwritten", (50_000,), "f8")
+        kept = [file["x"][0], file["x"][1]]
+        assert file["x"][2].sum() == 150_000
+        assert not unwritten[:].any()
+        last = file["x"][3]
+        last.resize(60_000)
+        assert [row.sum() for row in [*kept, last]] == [50_000, 100_000, 200_000]

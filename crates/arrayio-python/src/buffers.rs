@@ -15,6 +15,8 @@ use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::intern;
 use pyo3::prelude::*;
 
+use crate::recycling;
+
 pub type NdArray<'py> = Bound<'py, PyUntypedArray>;
 pub type Descr<'py> = Bound<'py, PyArrayDescr>;
 
@@ -22,12 +24,17 @@ pub fn numpy(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
     py.import(intern!(py, "numpy"))
 }
 
-/// A new array of zeros that nothing else can reach yet, so that its bytes can be lent out.
+/// A new array that is initialised and that nothing else can reach yet, so that its bytes can be lent out.
 pub struct NewArray<'py>(NdArray<'py>);
 
 impl<'py> NewArray<'py> {
     pub fn new(shape: &[u64], descr: &Descr<'py>) -> PyResult<Self> {
-        zeros(shape, descr).map(Self)
+        let size = shape.iter().fold(descr.itemsize() as u64, |size, &extent| size.saturating_mul(extent));
+        // Nothing overwrites the gaps in records.
+        if !recycling::WORTHWHILE_BYTES.contains(&size) || descr.base().has_fields() {
+            return zeros(shape, descr).map(Self);
+        }
+        recycling::with_initialised_memory(descr.py(), || allocate(shape, descr, Contents::Any)).map(Self)
     }
 
     pub fn bytes_mut(&mut self) -> PyResult<&mut [u8]> {
@@ -54,14 +61,27 @@ pub fn borrow_mut<'py>(array: &NdArray<'py>) -> PyResult<PyReadwriteArray1<'py, 
 
 /// An array in C order, with the axes of a subarray type after `shape`.
 pub fn zeros<'py>(shape: &[u64], descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
+    allocate(shape, descr, Contents::Zeros)
+}
+
+enum Contents {
+    Zeros,
+    Any,
+}
+
+fn allocate<'py>(shape: &[u64], descr: &Descr<'py>, contents: Contents) -> PyResult<NdArray<'py>> {
     let py = descr.py();
     let dims: Result<Vec<npy_intp>, _> = shape.iter().map(|&extent| extent.try_into()).collect();
     let mut dims = dims.map_err(|_| PyMemoryError::new_err(format!("shape {shape:?} is too large")))?;
-    let (rank, owned_descr) = (dims.len() as c_int, descr.clone().into_dtype_ptr());
-    // SAFETY: `dims` holds `rank` extents. The function takes over the reference to the descriptor, and returns a new
+    let rank = dims.len() as c_int;
+    let owned_descr = descr.clone().into_dtype_ptr();
+    // SAFETY: `dims` holds `rank` extents. Each function takes over the reference to the descriptor, and returns a new
     // reference to an array, or null with an exception set.
     unsafe {
-        let array = PY_ARRAY_API.PyArray_Zeros(py, rank, dims.as_mut_ptr(), owned_descr, 0);
+        let array = match contents {
+            Contents::Zeros => PY_ARRAY_API.PyArray_Zeros(py, rank, dims.as_mut_ptr(), owned_descr, 0),
+            Contents::Any => PY_ARRAY_API.PyArray_Empty(py, rank, dims.as_mut_ptr(), owned_descr, 0),
+        };
         Ok(Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked())
     }
 }

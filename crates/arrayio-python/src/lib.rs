@@ -14,6 +14,7 @@ mod node;
 mod numpy_files;
 mod opening;
 mod origin;
+mod recycling;
 mod references;
 mod signals;
 mod turns;
@@ -49,6 +50,7 @@ mod native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::exit::watch(module.py());
+        crate::recycling::prepare(module.py())?;
         crate::signals::prepare(module.py())
     }
 

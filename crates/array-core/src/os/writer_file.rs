@@ -96,7 +96,11 @@ impl WriterFile {
                 Existing::Replace if holders_of(&this.file)?.our_readers => {
                     return Err(busy("the file is open for reading in this process"));
                 }
-                Existing::Replace => this.file.set_len(0)?,
+                Existing::Replace => {
+                    this.file.set_len(0)?;
+                    // ext4 writes out an emptied file at its next close, which costs nothing while it is still empty.
+                    drop(open_regular(path, File::options().read(true), 0));
+                }
             }
             this.file.keep_our_readers_out();
             Ok(this)
