@@ -37,7 +37,7 @@ impl Writer {
         self.attempt(dataset.place(), |writer| {
             let id = writer.open(dataset.place())?;
             let selection =
-                selection::Selection::of_plan(&Plan::new(part.borrow(), writer.outline(Found::Known(id))?.shape)?)?;
+                selection::Selection::of_plan(&Plan::new(part.borrow(), &writer.outline(Found::Known(id))?.shape)?)?;
             let region = Some(encoded(writer.file.disk.sizes(), |e| selection.encode(e)));
             let home = writer.file.disk.readers.home().clone();
             Ok(Reference::to(Referent { address: writer.referent(id)?.0, region, home, ..Referent::default() }))

@@ -6,8 +6,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use array_core::Result;
 use array_core::internal::{Context, ensure};
-use elsa::sync::FrozenMap;
-use h5_format::Address;
 
 use crate::audit::reachable_blocks;
 use crate::dataset::CacheAccount;
@@ -40,8 +38,6 @@ pub struct Writer {
     pub(crate) scales: Scales,
     pub(crate) cache: CacheAccount,
     pub(crate) removals: Removals,
-    /// The stored datasets whose shapes calls on `&self` have lent out. The next other call drops them.
-    pub(crate) lent: FrozenMap<Address, Box<h5_read::Dataset>>,
     pub(crate) scratch: [Vec<u8>; 2],
     /// Whether anything was staged since the last flush.
     pub(crate) has_unflushed_changes: bool,
@@ -122,7 +118,6 @@ impl Writer {
             scales: Scales::default(),
             cache: CacheAccount::default(),
             removals: Removals::default(),
-            lent: FrozenMap::new(),
             scratch: Default::default(),
             has_unflushed_changes: false,
             has_flushed: false,
@@ -211,7 +206,6 @@ impl Writer {
     /// Runs a public call, unless writing has failed before.
     pub(crate) fn attempt<T>(&mut self, place: Place<'_>, call: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let result = self.file.disk.check().context(|| "writing failed earlier").and_then(|()| call(self));
-        self.lent.as_mut().clear();
         let result = result.and_then(|value| self.stage_if_due().map(|()| value));
         self.locate_error(result, place)
     }

@@ -152,14 +152,12 @@ impl Node {
             Target::Read(_) => Err(PyTypeError::new_err("The object is no dataset")),
             // A view would have the writer encode what it holds back, so it is asked only to tell null from empty,
             // and for what may have grown with its sources.
-            Target::Write(..) => {
-                self.edit::<PyRuntimeError, _>(py, |writer, handle| match writer.shape(handle)?.to_vec() {
-                    shape if shape == [0] || writer.is_virtual(handle)? => {
-                        Ok(shape_or_null(&dataset(&writer.view(handle)?)?))
-                    }
-                    shape => Ok(Some(shape)),
-                })
-            }
+            Target::Write(..) => self.edit::<PyRuntimeError, _>(py, |writer, handle| match writer.shape(handle)? {
+                shape if shape == [0] || writer.is_virtual(handle)? => {
+                    Ok(shape_or_null(&dataset(&writer.view(handle)?)?))
+                }
+                shape => Ok(Some(shape)),
+            }),
         }
     }
 

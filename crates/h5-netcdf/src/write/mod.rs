@@ -131,7 +131,7 @@ impl Writer {
         let path = names::absolute(variable);
         let state = self.variables.get(&path).ok_or_else(|| error!(NotFound, "there is no variable {variable:?}"))?;
         let (stored, data) = (&*state.stored, DynArray::new(data)?);
-        let (old_shape, rank) = (self.out.shape(stored)?.to_vec(), state.dimensions.len());
+        let (old_shape, rank) = (self.out.shape(stored)?, state.dimensions.len());
         ensure!(origin.len() == rank && data.shape().len() <= rank, InvalidInput, "{path} has {rank} axes");
         let block = Block::new(origin, &[&vec![1; rank - data.shape().len()], data.shape()].concat());
         let ends = zip(origin, block.shape()).map(|(start, length)| start.saturating_add(*length));

@@ -71,7 +71,7 @@ impl<'a> Transfer<'a> {
         memory: Memory,
         reporter: &mut Reporter<'_>,
     ) -> Result<BlockReader<'a>> {
-        let mut blocks = BlockReader::new(self.array, parts, writer.chunk_shape(self.copy)?, memory);
+        let mut blocks = BlockReader::new(self.array, parts, writer.chunk_shape(self.copy)?.as_deref(), memory);
         reporter.send(CopyEvent::Elements { path: self.path, bytes: self.bytes_of(blocks.element_count) })?;
         // No element is copied yet, but the listener can cancel.
         blocks.rechunk(|_| reporter.send(CopyEvent::Progress(0)))?;

@@ -82,12 +82,11 @@ impl Dataset {
     }
 
     /// The axis along which appends go.
-    fn growing_axis(&self) -> usize {
+    fn append_axis(&self) -> usize {
         let max_shape = self.space.max_shape();
         let can_grow = |axis: &usize| max_shape[*axis] > self.space.shape[*axis];
         let unlimited = max_shape.iter().position(|&max| max == UNLIMITED);
-        let chosen = if let Storage::Chunked(chunked) = &self.storage { chunked.growing_axis } else { None };
-        chosen.or(unlimited).or_else(|| (0..max_shape.len()).find(can_grow)).unwrap_or(0)
+        unlimited.or_else(|| (0..max_shape.len()).find(can_grow)).unwrap_or(0)
     }
 
     fn check_resize(&self, shape: &[u64], sizes: Sizes) -> Result<()> {

@@ -50,9 +50,7 @@ impl Settings {
         let mut space = self.dataspace(data, size, file.disk.sizes())?;
         let fill = self.fill(&datatype, file).context(|| "fill value")?;
         let elements = Elements::new(datatype.dtype(), fill);
-        let can_grow = |axis: &usize| space.max_shape()[*axis] > space.shape[*axis];
-        let unlimited_axis = space.max_shape().iter().position(|&max| max == UNLIMITED);
-        let growing_axis = unlimited_axis.or_else(|| (0..space.shape.len()).find(can_grow));
+        let can_grow = space.max_shape().iter().zip(&space.shape).any(|(max, extent)| max > extent);
         let has_filters = self.has_codecs() || !self.stored_filters.is_empty();
         let asks_for_chunks = self.chunks.is_some() || self.auto_chunks || has_filters;
         let storage = if self.mappings.is_some() || !self.external.is_empty() {
@@ -66,13 +64,13 @@ impl Settings {
                 "virtual or external storage goes with no other storage, filter or null dataspace"
             );
             self.elsewhere(&space, &elements, data.is_some(), file)?
-        } else if asks_for_chunks || growing_axis.is_some() {
+        } else if asks_for_chunks || can_grow {
             // Without stated maxima, libhdf5 would number the slots of an index anew when the dataset shrinks.
             space.max_shape = Some(space.max_shape().into());
             let may_lack_encoder = !self.stored_filters.is_empty();
             let pipeline = self.pipeline(&space, &datatype, &elements.fill, format, &file.disk)?;
             let mut chunked = Chunked::new(pipeline, &space, format, &file.disk);
-            (chunked.may_lack_encoder, chunked.growing_axis) = (may_lack_encoder, growing_axis);
+            chunked.may_lack_encoder = may_lack_encoder;
             Storage::Chunked(Box::new(chunked))
         } else if self.compact {
             let size = space.byte_size(size)?;

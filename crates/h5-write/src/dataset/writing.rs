@@ -11,11 +11,11 @@ use crate::object::Found;
 use crate::{Location, Writer};
 
 /// The shapes of a dataset.
-pub struct Outline<'a> {
+pub struct Outline {
     /// Empty for a null dataspace.
-    pub shape: &'a [u64],
+    pub shape: Dims,
     is_null: bool,
-    chunk: Option<&'a [u64]>,
+    chunk: Option<Dims>,
     is_virtual: bool,
 }
 
@@ -42,7 +42,7 @@ impl Writer {
         })
     }
 
-    /// Makes a dataset longer by `data`, along its first unlimited axis, or else the first that was given room to grow.
+    /// Makes a dataset longer by `data`, along its first unlimited axis, or else the first that has room.
     ///
     /// `data` has the dataset's shape apart from that axis, or lacks that axis and is one step along it. If it is the
     /// first axis, a flat list of whole steps will do too.
@@ -62,8 +62,11 @@ impl Writer {
     pub fn append(&mut self, dataset: impl Location, data: impl ToArray) -> Result<()> {
         self.change_dataset(dataset, |dataset, file| {
             dataset.check_resize(&dataset.space.shape, file.disk.sizes())?;
-            let (data, axis, mut shape) = (data.to_raw()?, dataset.growing_axis(), dataset.space.shape.clone());
-            let (start, count) = (shape[axis], appended_steps(data.shape(), &shape, axis)?);
+            let data = data.to_raw()?;
+            let axis = dataset.append_axis();
+            let mut shape = dataset.space.shape.clone();
+            let start = shape[axis];
+            let count = appended_steps(data.shape(), &shape, axis)?;
             shape[axis] = start.saturating_add(count);
             dataset.check_resize(&shape, file.disk.sizes())?;
             let along =
@@ -134,16 +137,16 @@ impl Writer {
     ///
     /// # Errors
     /// If there is no such dataset.
-    pub fn shape(&self, dataset: impl Location) -> Result<&[u64]> {
-        self.outline_at(dataset).map(|outline| if outline.is_null { &[0] } else { outline.shape })
+    pub fn shape(&self, dataset: impl Location) -> Result<Vec<u64>> {
+        self.outline_at(dataset).map(|outline| if outline.is_null { vec![0] } else { outline.shape.to_vec() })
     }
 
     /// The shape of a dataset's chunks, if it has any. Writing is fastest in whole chunks.
     ///
     /// # Errors
     /// If there is no such dataset.
-    pub fn chunk_shape(&self, dataset: impl Location) -> Result<Option<&[u64]>> {
-        self.outline_at(dataset).map(|outline| outline.chunk)
+    pub fn chunk_shape(&self, dataset: impl Location) -> Result<Option<Vec<u64>>> {
+        self.outline_at(dataset).map(|outline| outline.chunk.map(|chunk| chunk.to_vec()))
     }
 
     /// Whether a dataset is virtual. If it grows with its sources, only a [`view`](Self::view) has its present shape.
@@ -154,16 +157,19 @@ impl Writer {
         self.outline_at(dataset).map(|outline| outline.is_virtual)
     }
 
-    fn outline_at(&self, at: impl Location) -> Result<Outline<'_>> {
+    fn outline_at(&self, at: impl Location) -> Result<Outline> {
         self.locate_error(self.find(at.place()).and_then(|object| self.outline(object)), at.place())
     }
 
-    pub(crate) fn outline(&self, object: Found) -> Result<Outline<'_>> {
+    pub(crate) fn outline(&self, object: Found) -> Result<Outline> {
         if let Some(Dataset { space, storage, .. }) = self.objects.loaded_dataset(object) {
-            let chunk =
-                if let Storage::Chunked(chunked) = storage { Some(chunked.pipeline.chunk().shape()) } else { None };
+            let chunk = if let Storage::Chunked(chunked) = storage {
+                Some(chunked.pipeline.chunk().shape().into())
+            } else {
+                None
+            };
             return Ok(Outline {
-                shape: &space.shape,
+                shape: space.shape[..].into(),
                 is_null: space.is_null,
                 chunk,
                 is_virtual: matches!(storage, Storage::Virtual(_)),
@@ -173,18 +179,14 @@ impl Writer {
             bail!(InvalidInput, "the object is no dataset");
         }
         let address = self.objects.placed_address(object);
-        let stored = match self.lent.get(&address) {
-            Some(stored) => stored,
-            None => match self.file.disk.snapshot()?.object(address, None)? {
-                h5_read::Object::Dataset(stored) => self.lent.insert(address, Box::new(stored)),
-                _ => bail!(InvalidInput, "the object is no dataset"),
-            },
+        let h5_read::Object::Dataset(stored) = self.file.disk.snapshot()?.object(address, None)? else {
+            bail!(InvalidInput, "the object is no dataset");
         };
         let is_null = stored.is_null();
         Ok(Outline {
-            shape: if is_null { &[] } else { stored.shape() },
+            shape: if is_null { Dims::new() } else { stored.shape().into() },
             is_null,
-            chunk: stored.chunk_shape(),
+            chunk: stored.chunk_shape().map(Dims::from),
             is_virtual: matches!(stored.layout(), Ok(h5_read::Layout::Virtual)),
         })
     }

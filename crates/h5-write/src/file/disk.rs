@@ -12,7 +12,7 @@ use h5_read::editing::{Indexes, Readers, Snapshot};
 use super::contents::{Contents, Layers};
 use super::space::Space;
 use super::window::{Moment, Window};
-use super::{Content, Extent, SECTOR, encoded};
+use super::{Content, Extent, encoded};
 
 /// The overlay may take this fraction of the budget for pending changes, beside those.
 const OVERLAY_DIVISOR: usize = 6;
@@ -178,10 +178,6 @@ impl Disk {
     /// Space for elements, which reads as zeros.
     pub fn allocate_zeroed(&mut self, size: u64) -> Result<Address> {
         const ZEROS: &[u8] = &[0; 64 << 10];
-        // The small holes of a new file are left to its headers.
-        if self.is_unpublished() && size < SECTOR && self.space.interval_for(size).is_none() {
-            return self.space.extend(size);
-        }
         let never_written = self.space.end();
         let address = self.space.allocate(size, Content::RawData)?;
         for offset in (0..if address.0 < never_written { size } else { 0 }).step_by(ZEROS.len()) {

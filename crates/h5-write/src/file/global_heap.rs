@@ -105,13 +105,6 @@ impl GlobalHeap {
     /// Brings the stored collections up to date.
     pub fn stage(&mut self, disk: &mut Disk) -> Result<()> {
         self.sweep(disk)?;
-        // Without this empty object, a file that is written in one go would not have the bytes that it has always had.
-        if let Some(open) = self.open.as_mut().filter(|_| disk.is_unpublished() && disk.is_finishing) {
-            let mark = Extent::new(open.block.address.plus(open.bytes.len() as u64), header_size(disk.sizes()) as u64);
-            if mark.crosses_sectors() && open.room() as u64 >= mark.size {
-                open.insert(&[], disk.sizes());
-            }
-        }
         self.write_open(disk)?;
         // Readers that follow the file keep a collection as they first saw it.
         if disk.is_followed {

@@ -28,10 +28,6 @@ impl Extent {
     pub fn range(self) -> Range<u64> {
         self.address.0..self.address.plus(self.size).0
     }
-
-    pub fn crosses_sectors(self) -> bool {
-        self.address.0 % SECTOR + self.size > SECTOR
-    }
 }
 
 /// What a block holds. In a paged file, the two never share a page.
@@ -228,15 +224,6 @@ impl Space {
             self.holes.insert(start + size..end);
         }
         Ok(Address(start))
-    }
-
-    /// Space at the end, within one sector.
-    pub fn extend_in_sector(&mut self, size: u64) -> Result<Address> {
-        if Extent::new(Address(self.end), size).crosses_sectors() {
-            let padding = self.extend(SECTOR - self.end % SECTOR)?;
-            self.holes.insert(padding.0..self.end);
-        }
-        self.extend(size)
     }
 
     /// Takes a block back: at once if it is fresh, and otherwise when the next flush is complete.

@@ -88,11 +88,7 @@ impl Header {
     /// Fixes the address of a new header before its messages are known.
     pub fn reserve(&mut self, disk: &mut Disk) -> Result<Address> {
         let size = RESERVED_SIZE + self.prefix.times.map_or(0, |_| size_of::<Timestamps>() as u64);
-        let address = match disk.has_root() {
-            true => disk.allocate(size)?.address,
-            // Nothing needs the alignment but the promise that the same calls give the same file.
-            false => disk.space.extend_in_sector(size)?,
-        };
+        let address = disk.allocate(size)?.address;
         self.first = FirstBlock::Reserved(address);
         Ok(address)
     }

@@ -246,3 +246,18 @@ fn the_bytes_do_not_depend_on_the_number_of_threads() -> Result<()> {
     assert_eq!([values::<u32>(&file, "whole")?, values(&file, "log")?], [counting(60_000), counting(40_000)]);
     Ok(())
 }
+
+#[test]
+fn appends_take_the_same_axis_before_and_after_reopening() -> Result<()> {
+    for reopens in [false, true] {
+        let mut out = Writer::in_memory();
+        out.dataset("grid").shape([1, 2]).max_shape([2, 3]).create::<u8>()?;
+        out.append("grid", [1u8, 2])?;
+        if reopens {
+            out = Writer::options().edit_bytes(out.into_bytes()?)?;
+        }
+        out.append("grid", [3u8, 4])?;
+        assert_eq!(values::<u8>(&open(out.into_bytes()?)?, "grid")?, [0, 0, 3, 1, 2, 4]);
+    }
+    Ok(())
+}

@@ -26,7 +26,7 @@ fn log(format: Format) -> Result<Vec<u8>> {
 fn a_log_is_resumed() -> Result<()> {
     for format in FORMATS {
         let file = open(edited(log(format)?, |out| {
-            assert_eq!((out.shape("log")?, out.chunk_shape("log")?), (&[10][..], Some(&[4][..])));
+            assert_eq!((out.shape("log")?, out.chunk_shape("log")?), (vec![10], Some(vec![4])));
             out.append("log", &counting(1000)[10..])
         })?)?;
         assert_eq!(values::<u32>(&file, "log")?, counting(1000));

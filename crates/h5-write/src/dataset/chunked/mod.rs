@@ -41,8 +41,6 @@ pub struct Chunked {
     pub may_lack_encoder: bool,
     /// Whether chunks are stored as soon as the extent takes them in.
     pub allocates_early: bool,
-    /// For a new dataset, the axis that had room to grow at first.
-    pub growing_axis: Option<usize>,
     /// A bit for each axis at whose end another writer may have left chunks that are stored short.
     unchecked_axes: u32,
 }
@@ -75,7 +73,6 @@ impl Chunked {
             parked: BTreeMap::new(),
             may_lack_encoder: false,
             allocates_early: false,
-            growing_axis: None,
             unchecked_axes: 0,
         }
     }
