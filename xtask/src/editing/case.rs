@@ -179,6 +179,13 @@ fn record(h5py: &mut Libhdf5, mirror: &Path, plan: Plan, seed: u64) -> (Vec<Roun
     (rounds, None)
 }
 
+/// Two bytes of offset allow 64 KiB. libhdf5 does not notice that, and goes on with addresses that have wrapped around.
+pub fn has_outgrown_its_addresses(path: &Path) -> Result<bool> {
+    // A superblock has its version after the signature, and then the size of offsets, in old versions a little later.
+    let bytes = fs::read(path)?;
+    Ok(bytes.len() > usize::from(u16::MAX) && bytes[if bytes[8] < 2 { 13 } else { 9 }] == 2)
+}
+
 /// Random options, none of which may change what the file holds. The references read the file while it is open.
 pub fn random_options(rng: &mut Rng) -> WriteOptions {
     let options = Writer::options().reading(listing::reading()).locking(Locking::Off);
@@ -219,7 +226,8 @@ impl Case<'_> {
     pub fn try_short_session(&mut self) -> Result<()> {
         let copy = self.path.with_extension("short");
         fs::copy(&self.path, &copy)?;
-        self.new_library.ask("edit_briefly", &copy, self.rng.u32(..).into()).map(drop)
+        let outcome = self.new_library.ask("edit_briefly", &copy, self.rng.u32(..).into());
+        if has_outgrown_its_addresses(&copy)? { Ok(()) } else { outcome.map(drop) }
     }
 
     /// The file must be in the state after `round`, and stays in it.

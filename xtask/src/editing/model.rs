@@ -1,13 +1,10 @@
 //! The model test: after the same edits, our file holds what the mirror holds.
 
-use std::fs;
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use clap::Args;
 use h5_write::{ErrorKind, Handle, Writer};
 
-use super::case::{self, Case, Inputs, Plan, random_options};
+use super::case::{self, Case, Inputs, Plan, has_outgrown_its_addresses, random_options};
 use super::steps;
 use crate::hdf5::compare::same;
 use crate::hdf5::listing::Listing;
@@ -52,13 +49,6 @@ pub fn run(options: &Options) -> Result<()> {
 pub fn is_out_of_addresses(error: &anyhow::Error) -> bool {
     let is_limit = |error: &h5_write::Error| error.kind() == ErrorKind::Limit && error.to_string().contains("offsets");
     error.downcast_ref().is_some_and(is_limit)
-}
-
-/// libhdf5 does not notice that, and goes on with addresses that have wrapped around.
-fn has_outgrown_its_addresses(path: &Path) -> Result<bool> {
-    // A superblock has its version after the signature, and then the size of offsets, in old versions a little later.
-    let bytes = fs::read(path)?;
-    Ok(bytes.len() > usize::from(u16::MAX) && bytes[if bytes[8] < 2 { 13 } else { 9 }] == 2)
 }
 
 struct Session<'a> {
