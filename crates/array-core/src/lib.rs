@@ -55,8 +55,8 @@ pub mod internal {
     pub use crate::model::shape::{Dims, byte_count, element_count, slab_shape, strides};
     pub use crate::model::text_widths::TextWidths;
     pub use crate::os::{
-        fork::PerProcess,
         lock::{LockedFile, Locking, has_our_writer, refuse_foreign_writer, refuse_unready_file},
+        per_process::PerProcess,
         positional::{read_exact_at, write_all_at},
         writer_file::{Existing, WriterFile},
     };

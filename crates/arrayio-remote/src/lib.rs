@@ -8,7 +8,6 @@ mod explain;
 mod location;
 mod object;
 mod options;
-mod per_process;
 mod response;
 mod runtime;
 mod schedule;

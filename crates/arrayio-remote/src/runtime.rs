@@ -7,10 +7,8 @@ use std::sync::{LazyLock, mpsc};
 use std::{io, thread};
 
 use array_core::Result;
-use array_core::internal::error;
+use array_core::internal::{PerProcess, error};
 use tokio::runtime::{Builder, Runtime};
-
-use crate::per_process::PerProcess;
 
 /// Enough to decrypt several gigabytes a second.
 const MAX_THREADS: usize = 4;

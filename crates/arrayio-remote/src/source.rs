@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::{fmt, io, iter};
 
+use array_core::internal::PerProcess;
 use array_core::internal::parallel::lock;
 use array_core::{Result, Source};
 use object_store::ObjectStore;
@@ -11,7 +12,6 @@ use object_store::path::Path;
 
 use crate::block::{BLOCK_SIZE, blocks_of};
 use crate::object::Object;
-use crate::per_process::PerProcess;
 use crate::schedule::Schedule;
 use crate::{OpenOptions, runtime};
 

@@ -43,14 +43,15 @@ enum Pool {
 
 #[cfg(unix)]
 fn pool() -> &'static Pool {
-    use crate::os::fork::{self, PerProcess};
+    use crate::os::fork;
+    use crate::os::per_process::PerProcess;
 
     static AFTER_FORK: PerProcess<Pool> = PerProcess::new();
     // A thread within a pool is safe, since it does the work itself if no other one takes it.
     if fork::generation() == 0 || rayon::current_thread_index().is_some() {
         return &Pool::Callers;
     }
-    AFTER_FORK.get_or_init(|| {
+    AFTER_FORK.get_or_make(|| {
         // This succeeds only if the parent never started the global pool.
         if rayon::ThreadPoolBuilder::new().build_global().is_ok() {
             return Pool::Callers;

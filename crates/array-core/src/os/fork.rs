@@ -1,13 +1,8 @@
-//! State that a child of `fork` must not share with its parent.
-//!
-//! A child inherits memory but no threads. A pool's workers are gone there, and a mutex that one of them held stays
-//! locked for ever.
+//! Tells a child of `fork` from its parent, without a system call.
 
 #![allow(unsafe_code)]
 
-use std::marker::PhantomData;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 
@@ -34,38 +29,3 @@ static COUNT_FORKS: extern "C" fn() = {
 
     register
 };
-
-/// Like a static [`OnceLock`], with a value for each process. Values are never dropped.
-#[derive(Debug)]
-pub struct PerProcess<T> {
-    /// Null, or a leaked box.
-    newest: AtomicPtr<Slot<T>>,
-    shares: PhantomData<OnceLock<T>>,
-}
-
-struct Slot<T> {
-    generation: usize,
-    value: OnceLock<T>,
-}
-
-impl<T> PerProcess<T> {
-    /// Without a value.
-    #[allow(clippy::new_without_default, reason = "it is meant for statics")]
-    pub const fn new() -> Self {
-        Self { newest: AtomicPtr::new(std::ptr::null_mut()), shares: PhantomData }
-    }
-
-    /// This process's value, which the first call makes.
-    pub fn get_or_init(&'static self, make: impl FnOnce() -> T) -> &'static T {
-        loop {
-            let newest = self.newest.load(Ordering::Acquire);
-            // SAFETY: the pointer is null, or that of a box which is never freed.
-            if let Some(slot) = unsafe { newest.as_ref() }.filter(|slot| slot.generation == generation()) {
-                return slot.value.get_or_init(make);
-            }
-            // A thread that loses this race leaks an empty slot, and takes the winner's in the next round.
-            let empty = Box::leak(Box::new(Slot { generation: generation(), value: OnceLock::new() }));
-            _ = self.newest.compare_exchange(newest, empty, Ordering::Release, Ordering::Relaxed);
-        }
-    }
-}

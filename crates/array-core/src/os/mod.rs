@@ -12,6 +12,7 @@ pub(crate) mod mapping;
 mod open;
 pub(crate) mod output_file;
 mod overwritten;
+pub(crate) mod per_process;
 pub(crate) mod positional;
 mod replace;
 mod temporary;

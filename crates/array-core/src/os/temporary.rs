@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use tempfile::TempPath;
 
-use super::fork::PerProcess;
+use super::per_process::PerProcess;
 use crate::internal::parallel::lock;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ struct Unfinished {
 
 fn unfinished() -> &'static Unfinished {
     static UNFINISHED: PerProcess<Unfinished> = PerProcess::new();
-    UNFINISHED.get_or_init(Unfinished::default)
+    UNFINISHED.get_or_make(Unfinished::default)
 }
 
 pub(super) fn discard_all() {
