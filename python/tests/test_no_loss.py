@@ -119,6 +119,7 @@ def test_what_libhdf5_is_writing_is_neither_read_nor_replaced(run_python):
         file["a"] = 1
         file.flush()
         assert run_python(IMPORTS + outcome_of("arrayio.open('x.npy')")) == "BlockingIOError\n"
+        assert run_python(IMPORTS + "print(arrayio.open('x.npy', locking=False)['a'][()])") == "1\n"
         file.swmr_mode = True
         attempts = outcome_of(WRITERS["npy"]) + outcome_of(WRITERS["hdf5"])
         assert run_python(IMPORTS + attempts) == "BlockingIOError\n" * 2

@@ -19,7 +19,8 @@ use crate::values::tuple;
 /// An [`Array`] or an [`Archive`], or `None` for HDF5.
 #[pyfunction]
 pub fn open_any(py: Python<'_>, origin: Origin) -> PyResult<Py<PyAny>> {
-    let options = File::options();
+    // An HDF5 file is only recognised here. The package opens it anew, with the locking that the program asks for.
+    let options = File::options().locking(arrayio::h5::Locking::Off);
     let threads = origin.threads();
     match threads.run::<PyValueError, _>(py, || {
         origin.open(|path| options.open(path), |source, name| options.open_source(source, name))
