@@ -25,7 +25,7 @@ impl Writer {
     ///
     /// # Errors
     /// If there is no such object, the name is empty or holds a NUL, or HDF5 has no type for the value. Also for a
-    /// `_FillValue` or `missing_value` that comes too late, because a lossy filter has rounded such elements.
+    /// missing value or a valid range that comes too late, because a lossy filter has rounded elements near it.
     pub fn set_attr(&mut self, object: impl Location, name: impl AsRef<[u8]>, value: impl ToArray) -> Result<()> {
         let name = name.as_ref();
         self.change_attribute(&object, name, |writer, id| writer.set_attribute(id, name, &value, None))
