@@ -93,10 +93,13 @@ impl FileLike {
 fn threads_for(object: &Bound<'_, PyAny>) -> PyResult<Threads> {
     let io = object.py().import("io")?;
     let is = |name: &str| io.getattr(name).is_ok_and(|class| object.get_type().is(class));
+    if is("BytesIO") || is("FileIO") {
+        return Ok(Threads::All);
+    }
     if is("BufferedReader") || is("BufferedWriter") || is("BufferedRandom") {
         return threads_for(&object.getattr("raw")?);
     }
-    Ok(if is("BytesIO") || is("FileIO") { Threads::All } else { Threads::CallerOnly })
+    Ok(Threads::CallerOnly)
 }
 
 fn seek(file: &Bound<'_, PyAny>, offset: u64) -> PyResult<()> {

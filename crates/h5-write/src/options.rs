@@ -32,7 +32,8 @@ impl Format {
         if self == Self::Classic { Generation::Classic } else { Generation::V18 }
     }
 
-    pub(crate) fn of_superblock(version: u8) -> Self {
+    /// The format of a file with this [superblock version](h5_read::File::superblock_version).
+    pub fn of_superblock(version: u8) -> Self {
         match version {
             0 | 1 => Self::Classic,
             2 => Self::V1_8,

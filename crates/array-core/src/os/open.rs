@@ -35,3 +35,16 @@ fn open_with_flags(path: &Path, options: &mut OpenOptions, flags: i32) -> std::i
 fn open_with_flags(path: &Path, options: &mut OpenOptions, _: i32) -> std::io::Result<File> {
     options.open(path)
 }
+
+/// The device and the inode, which tell a file whatever its name. Only Unix gives them.
+#[cfg(unix)]
+pub(super) fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+
+    Some((metadata.dev(), metadata.ino()))
+}
+
+#[cfg(not(unix))]
+pub(super) fn identity(_: &Metadata) -> Option<(u64, u64)> {
+    None
+}

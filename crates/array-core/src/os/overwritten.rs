@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
+use super::open::identity;
 use crate::engine::parallel::lock;
 
 /// Counts the copies.
@@ -16,7 +17,7 @@ static LAST: Mutex<BTreeMap<(u64, u64), u64>> = Mutex::new(BTreeMap::new());
 
 /// Call it before the first byte changes.
 pub(super) fn announce(file: &File) -> io::Result<()> {
-    if let Some(identity) = identity(file)? {
+    if let Some(identity) = identity(&file.metadata()?) {
         lock(&LAST).insert(identity, COUNT.fetch_add(1, SeqCst) + 1);
     }
     Ok(())
@@ -37,23 +38,11 @@ impl Watch {
         let count = COUNT.load(SeqCst);
         let known = self.0.load(SeqCst);
         if count != known {
-            if identity(file)?.is_some_and(|identity| lock(&LAST).get(&identity) > Some(&known)) {
+            if identity(&file.metadata()?).is_some_and(|identity| lock(&LAST).get(&identity) > Some(&known)) {
                 return Err(io::Error::other("the file has been replaced since it was opened; open it again"));
             }
             self.0.store(count, SeqCst);
         }
         Ok(())
     }
-}
-
-#[cfg(unix)]
-fn identity(file: &File) -> io::Result<Option<(u64, u64)>> {
-    use std::os::unix::fs::MetadataExt;
-
-    file.metadata().map(|metadata| Some((metadata.dev(), metadata.ino())))
-}
-
-#[cfg(not(unix))]
-fn identity(_: &File) -> io::Result<Option<(u64, u64)>> {
-    Ok(None)
 }

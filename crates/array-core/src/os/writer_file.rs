@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::close::check_close;
 use super::descriptors::holders_of;
 use super::lock::{LockedFile, Locking, busy, refuse_swmr_writer};
-use super::open::open_regular;
+use super::open::{identity, open_regular};
 use super::replace::OldFile;
 use super::temporary::{Temporary, already_exists};
 use crate::Result;
@@ -21,6 +21,14 @@ pub enum Existing {
     Replace,
     /// It is an error.
     Refuse,
+}
+
+/// Whether a new file's contents are synced before it gets its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Syncing {
+    Never,
+    IfReplacing,
+    Done,
 }
 
 /// A file that has its name, or a new one that has a temporary name until it is [published](Self::publish). Dropped
@@ -113,7 +121,7 @@ impl WriterFile {
         let mut this = Self::named(file, std::path::absolute(path)?, locking);
         this.file.lock_as_editor(locking)?;
         // If the file was replaced before we had the lock, our changes would go to one that has no name.
-        if this.file.is_locked() && !is_named(&this.file, path)? {
+        if this.file.is_locked() && identity(&this.file.metadata()?) != identity(&path.metadata()?) {
             return Err(busy("the file was replaced while it was being opened"));
         }
         Ok(this)
@@ -151,28 +159,31 @@ impl WriterFile {
     /// Gives the file its final name. If that replaces another file, the new contents are synced first, so that a
     /// power cut leaves one of the two.
     pub fn publish(&mut self) -> Result<()> {
-        self.take_name(true).context(|| self.path.display())
+        self.take_name(Syncing::IfReplacing).context(|| self.path.display())
     }
 
     /// Syncs, publishes, and syncs the folder: the file survives a power cut as it is now.
     pub fn publish_durably(&mut self) -> Result<()> {
         self.file.sync_data().context(|| self.path.display())?;
-        self.publish()?;
+        self.take_name(Syncing::Done).context(|| self.path.display())?;
         self.sync_name().context(|| self.path.display())
     }
 
     /// Gives the file its final name. That is safe against a kill, but a power cut can lose both it and what it replaces.
     pub fn publish_unsynced(&mut self) -> Result<()> {
-        self.take_name(false).context(|| self.path.display())
+        self.take_name(Syncing::Never).context(|| self.path.display())
     }
 
-    fn take_name(&mut self, syncs: bool) -> Result<()> {
+    fn take_name(&mut self, syncing: Syncing) -> Result<()> {
         let Some((temporary, existing)) = &self.temporary else { return Ok(()) };
         check_close(&self.file)?;
         if *existing == Existing::Refuse {
             temporary.rename_to_new(&self.path)?;
         } else if let Some(old) = OldFile::claim(&self.path, self.locking)? {
-            if let Some(overwritten) = old.replace(&self.path, &self.file, temporary, syncs)? {
+            if syncing == Syncing::IfReplacing {
+                self.file.sync_data()?;
+            }
+            if let Some(overwritten) = old.replace(&self.path, &self.file, temporary, syncing != Syncing::Never)? {
                 self.file = overwritten;
                 self.is_name_synced = true;
                 if self.admits_readers {
@@ -194,19 +205,6 @@ impl WriterFile {
         }
         Ok(())
     }
-}
-
-#[cfg(unix)]
-fn is_named(file: &File, path: &Path) -> io::Result<bool> {
-    use std::os::unix::fs::MetadataExt;
-
-    let (open, named) = (file.metadata()?, path.metadata()?);
-    Ok((open.dev(), open.ino()) == (named.dev(), named.ino()))
-}
-
-#[cfg(not(unix))]
-fn is_named(_: &File, _: &Path) -> io::Result<bool> {
-    Ok(true)
 }
 
 /// Unlike `fs::canonicalize`, this also follows a link to a file that does not exist yet.

@@ -62,12 +62,14 @@ pub struct LockedFile {
     file: File,
     /// The [generation](fork::generation) of the process that has locked it.
     locked_in: Option<usize>,
+    /// Whether it has been locked as a writer's. A reader has no marks to clear.
+    is_marked: bool,
 }
 
 impl LockedFile {
     /// Holds no lock yet.
     pub fn unlocked(file: File) -> Self {
-        Self { file, locked_in: None }
+        Self { file, locked_in: None, is_marked: false }
     }
 
     pub(super) fn is_locked(&self) -> bool {
@@ -81,6 +83,7 @@ impl LockedFile {
 
     /// Keeps out all who lock.
     pub(super) fn lock_as_editor(&mut self, locking: Locking) -> Result<()> {
+        self.is_marked = true;
         self.lock(locking, try_lock_marked, IN_USE)
     }
 
@@ -122,8 +125,10 @@ impl LockedFile {
     pub(super) fn release(&mut self) {
         if self.locked_in.take() == Some(fork::generation()) {
             _ = self.file.unlock();
-            mark::set_unready(&self.file, false);
-            mark::clear(&self.file);
+            if self.is_marked {
+                mark::set_unready(&self.file, false);
+                mark::clear(&self.file);
+            }
         }
     }
 

@@ -53,11 +53,8 @@ impl OldFile {
     }
 
     /// Puts `new` at `path`. If that takes a copy, the result is the old file with the new contents, locked as by an
-    /// editor.
+    /// editor. `syncs` is for that copy.
     pub fn replace(mut self, path: &Path, new: &File, name: &Temporary, syncs: bool) -> Result<Option<LockedFile>> {
-        if syncs {
-            new.sync_data()?;
-        }
         let is_shared = rights::has_other_names(&self.file)? || holders_of(&self.file)?.program;
         if !is_shared && name.path().parent() == path.parent() && rights::copy(&self.file, new).is_ok() {
             match name.rename_over(path) {

@@ -17,7 +17,7 @@ use crate::part::View;
 
 /// The input would be left with links and mappings that lead to its copy, and their data might be nowhere.
 pub fn refuse_replacing_source(picks: &Picks<'_>, input: &Path, output: &Path) -> Result<()> {
-    if !output.exists() || is_same_file(input, output) {
+    if !output.exists() {
         return Ok(());
     }
     let is_output = |name: &[u8]| {

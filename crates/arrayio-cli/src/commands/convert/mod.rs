@@ -118,9 +118,12 @@ impl Convert {
             (OutputFormat::Npy, _) => numpy::to_npy(context, &picks, &output),
             (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &output, &self.storage),
             (OutputFormat::Hdf5, File::Hdf5(file)) => {
-                hdf5::refuse_replacing_source(&picks, Path::new(&self.input), &self.output)?;
+                if !context.replaces_input.get() {
+                    hdf5::refuse_replacing_source(&picks, Path::new(&self.input), &self.output)?;
+                }
                 Convention::of(&self.output).note_if_lacking(context, &input, &self.output)?;
-                let own_format = context.replaces_input.get().then(|| format_of(file));
+                let own_format =
+                    context.replaces_input.get().then(|| h5::Format::of_superblock(file.superblock_version()));
                 let writer = output.hdf5(self.in_version(h5::Writer::options(), own_format).like(file)?)?;
                 hdf5::from_hdf5(context, file, &picks, writer, &self.storage)
             }
@@ -161,13 +164,5 @@ pub fn check_replaceable(input: &Input, format: OutputFormat) -> Result<()> {
             Ok(())
         }
         _ => bail!("{}: the copy would replace it in another format; give OUT another name", input.name),
-    }
-}
-
-fn format_of(file: &h5::File) -> h5::Format {
-    match file.superblock_version() {
-        0 | 1 => h5::Format::Classic,
-        2 => h5::Format::V1_8,
-        _ => h5::Format::V1_10,
     }
 }
