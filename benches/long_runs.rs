@@ -69,7 +69,8 @@ fn main() -> Result<()> {
 
 /// The steps at both ends have a flush each, and those between have one in the middle.
 fn measure(name: &str, (_, steps, step): Job, format: Format) -> Result<()> {
-    let (folder, start) = (tempfile::tempdir()?, Instant::now());
+    let folder = tempfile::tempdir()?;
+    let start = Instant::now();
     let mut out = Writer::options().format(format).sync(false).create(folder.path().join("long.h5"))?;
     let kib_per_flush = |out: &mut Writer, first: u64| -> Result<u64> {
         let before = io_so_far()?;

@@ -66,13 +66,20 @@ fn inflate_members(task: &Task) -> Result<()> {
 /// libdeflate on the chunks of a matrix that they divide evenly, on all cores, and a copy of their rows into place.
 fn inflate_chunks(task: &Task) -> Result<()> {
     let data = h5::File::open(&task.input)?.dataset("data")?;
-    let (chunks, shape, size) = (data.chunks()?, data.chunk_shape().context("no chunks")?, data.dtype().size());
-    let (rows, width, row_len) = (shape[0] as usize, shape[1] as usize * size, data.shape()[1] as usize * size);
+    let chunks = data.chunks()?;
+    let shape = data.chunk_shape().context("no chunks")?;
+    let size = data.dtype().size();
+    let rows = shape[0] as usize;
+    let width = shape[1] as usize * size;
+    let row_len = data.shape()[1] as usize * size;
     let read = || {
-        let (file, mut result) = (File::open(&task.input)?, huge_pages(data.shape()[0] as usize * row_len)?);
+        let file = File::open(&task.input)?;
+        let mut result = huge_pages(data.shape()[0] as usize * row_len)?;
         result.par_chunks_mut(rows * row_len).zip(chunks.par_chunks(row_len / width)).try_for_each(
             |(band, chunks)| {
-                let (mut decoder, mut stored, mut plain) = (Decompressor::new(), Vec::new(), vec![0; rows * width]);
+                let mut decoder = Decompressor::new();
+                let mut stored = Vec::new();
+                let mut plain = vec![0; rows * width];
                 for (column, range) in chunks.iter().map(h5::Chunk::byte_range).enumerate() {
                     stored.resize((range.end - range.start) as usize, 0);
                     file.read_exact_at(&mut stored, range.start)?;
@@ -96,7 +103,8 @@ fn read_each_row(task: &Task) -> Result<()> {
     let gaps = chunks.windows(2).map(|pair| pair[0].byte_range().end..pair[1].byte_range().start);
     let nodes: Vec<_> = gaps.filter(|gap| !gap.is_empty()).collect();
     let read = || {
-        let (file, mut row) = (File::open(&task.input)?, Vec::new());
+        let file = File::open(&task.input)?;
+        let mut row = Vec::new();
         let mut index: Vec<_> = nodes.iter().map(|node| vec![0; (node.end - node.start) as usize]).collect();
         index.iter_mut().zip(&nodes).try_for_each(|(bytes, node)| file.read_exact_at(bytes, node.start))?;
         task.sum_rows(chunks.len(), |at, digest| {
@@ -114,7 +122,8 @@ fn read_each_row(task: &Task) -> Result<()> {
 fn pick_column(task: &Task) -> Result<()> {
     const BLOCK: usize = 256 << 10;
     let data = h5::File::open(&task.input)?.dataset("data")?;
-    let (range, row_len) = (data.byte_range()?.context("the input is not contiguous")?, data.shape()[1] as usize);
+    let range = data.byte_range()?.context("the input is not contiguous")?;
+    let row_len = data.shape()[1] as usize;
     let starts: Vec<u64> = range.step_by(BLOCK).collect();
     let read = || {
         let file = File::open(&task.input)?;

@@ -29,7 +29,8 @@ fn first_bytes_of_rows(task: &Task, data: &Dataset) -> Result<Vec<u8>> {
 
 /// Writes the values of `source` with its chunks and filters.
 fn time_write(task: &Task, source: &Dataset) -> Result<()> {
-    let (values, filters) = (source.read_dyn()?, source.filters()?);
+    let values = source.read_dyn()?;
+    let filters = source.filters()?;
     let chunk = source.chunk_shape().context("the input has no chunks")?;
     let write = || {
         let mut file = h5::Writer::create(&task.output)?;

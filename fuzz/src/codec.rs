@@ -32,7 +32,8 @@ impl Filters {
     fn encode(&self, case: &Value) -> Option<Vec<u8>> {
         let filters: Vec<(u16, Vec<u32>)> = from_value(case["filters"].clone()).ok()?;
         let shape: Vec<u16> = from_value(case["shape"].clone()).ok()?;
-        let (dtype, stored) = (case["dtype"].as_str()?, case["stored"].as_str()?);
+        let dtype = case["dtype"].as_str()?;
+        let stored = case["stored"].as_str()?;
         let mut input = Vec::new();
         let e = &mut Encoder::new(&mut input, Sizes::STANDARD);
         e.bytes(&dtype.as_bytes()[..2]).u8(dtype[2..].parse().ok()?).u8(shape.len() as u8);
@@ -79,7 +80,8 @@ impl Target for Filters {
     }
 
     fn run(&self, input: &[u8]) {
-        let (d, scratch) = (&mut Decoder::new(input, Sizes::STANDARD), &mut Scratch::default());
+        let d = &mut Decoder::new(input, Sizes::STANDARD);
+        let scratch = &mut Scratch::default();
         let Ok(pipeline) = self.decode(d) else { return };
         let Ok(chunk) = pipeline.decode(d.rest(), 0, scratch).map(Vec::from) else { return };
         // A decoder that left bytes unwritten would give out what its buffer held before.

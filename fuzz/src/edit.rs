@@ -138,7 +138,8 @@ impl Editor {
             let starts = shape.iter().map(|&extent| self.rng.u64(..extent.max(1)));
             starts.map(|start| Selector::from(start..start + 1)).collect()
         };
-        let (from, to) = (any_element(), any_element());
+        let from = any_element();
+        let to = any_element();
         if let Ok(element) = dataset.read_slice_dyn(from) {
             _ = self.out.write_slice(path, &to, &element);
             _ = self.out.append(path, &element);

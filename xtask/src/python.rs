@@ -16,7 +16,8 @@ pub fn environment() -> Result<PathBuf> {
 /// The folder of the environment, once the packages of a file of `requirements` are in it.
 pub fn environment_with(requirements: &str) -> Result<PathBuf> {
     let folder = workspace::path("target/reference");
-    let (wanted, installed) = (workspace::path("xtask/python").join(requirements), folder.join(requirements));
+    let wanted = workspace::path("xtask/python").join(requirements);
+    let installed = folder.join(requirements);
     if fs::read(&installed).ok() != Some(fs::read(&wanted)?) {
         if !folder.join("bin/pip").exists() {
             process::run(Command::new("python3").args(["-m", "venv"]).arg(&folder))

@@ -40,7 +40,8 @@ impl Task {
         else {
             bail!("run this through `cargo xtask bench`");
         };
-        let (input, output) = (input.into(), output.into());
+        let input = input.into();
+        let output = output.into();
         Ok(Self { implementation, operation, input, output, scale: scale.parse()?, is_cold: cache == "cold" })
     }
 
@@ -94,10 +95,13 @@ impl Task {
 
     /// Runs `operation` several times, and prints the answer. `feed` sums a result up, outside the timing.
     pub fn time<R>(&self, operation: impl Fn() -> Result<R>, feed: impl Fn(&mut Digest, &R)) -> Result<()> {
-        let (mut times, mut first_digest, mut io_bytes) = (Vec::new(), None, 0);
+        let mut times = Vec::new();
+        let mut first_digest = None;
+        let mut io_bytes = 0;
         while times.len() < RUNS && times.iter().sum::<Duration>() < PATIENCE {
             self.reset_files()?;
-            let (io_before, start) = (io_so_far()?, Instant::now());
+            let io_before = io_so_far()?;
+            let start = Instant::now();
             let result = operation()?;
             times.push(start.elapsed());
             io_bytes = io_so_far()? - io_before;
@@ -107,7 +111,8 @@ impl Task {
             ensure!(*first_digest.get_or_insert(digest) == digest, "two runs gave different values");
         }
         let (best, digest) = times.iter().min().zip(first_digest).context("nothing ran")?;
-        let (best, peak) = (best.as_secs_f64(), peak_mib()?);
+        let best = best.as_secs_f64();
+        let peak = peak_mib()?;
         println!(r#"{{"best_s": {best}, "peak_mib": {peak}, "io_bytes": {io_bytes}, "digest": {digest}}}"#);
         Ok(())
     }
@@ -159,7 +164,8 @@ pub fn channel_values() -> [f32; 16] {
 pub fn in_threads<R: Send>(rows: &[usize], read: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
     std::thread::scope(|scope| {
         let spawn = |share: &'_ [usize]| {
-            let (share, read) = (share.to_vec(), &read);
+            let share = share.to_vec();
+            let read = &read;
             scope.spawn(move || share.into_iter().map(read).collect::<Vec<_>>())
         };
         let threads: Vec<_> = rows.chunks(rows.len().div_ceil(8)).map(spawn).collect();

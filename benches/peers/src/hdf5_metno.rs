@@ -77,7 +77,8 @@ fn time_write(task: &Task, filters: &[Filter]) -> Result<()> {
 }
 
 fn write_tree(task: &Task) -> Result<()> {
-    let (file, units) = (File::create(&task.output)?, "kelvin".parse::<VarLenUnicode>()?);
+    let file = File::create(&task.output)?;
+    let units = "kelvin".parse::<VarLenUnicode>()?;
     for name in task.groups() {
         let group = file.create_group(&name)?;
         for (index, name) in channels() {

@@ -41,7 +41,8 @@ fn walk(task: &Task) -> Result<Totals> {
     let mut totals = Totals::default();
     for group in Hdf5File::open(&task.input)?.root_group()?.groups()? {
         for data in group.datasets()? {
-            let (index, scale) = (data.attribute("index")?.read_scalar()?, data.attribute("scale")?.read_scalar()?);
+            let index = data.attribute("index")?.read_scalar()?;
+            let scale = data.attribute("scale")?.read_scalar()?;
             totals.add(data.shape()[0], &data.attribute("units")?.read_string()?, index, scale);
         }
     }

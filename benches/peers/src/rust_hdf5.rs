@@ -67,10 +67,12 @@ fn time_numbers<T: bytemuck::Pod>(task: &Task, read: impl Fn(&H5Dataset, &[u64])
 }
 
 fn walk(task: &Task) -> Result<Totals> {
-    let (file, mut totals) = (H5File::open(&task.input)?, Totals::default());
+    let file = H5File::open(&task.input)?;
+    let mut totals = Totals::default();
     for name in file.dataset_names()? {
         let data = file.dataset(&name)?;
-        let (index, scale) = (data.attr("index")?.read_numeric()?, data.attr("scale")?.read_numeric()?);
+        let index = data.attr("index")?.read_numeric()?;
+        let scale = data.attr("scale")?.read_numeric()?;
         totals.add(data.shape()?[0], &data.attr("units")?.read_string()?, index, scale);
     }
     Ok(totals)

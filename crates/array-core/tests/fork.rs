@@ -34,7 +34,8 @@ fn work_on_all_threads() -> Result<()> {
     assert!(DynArray::new(&values)?.read::<u8>()?[..] == values);
 
     // No item ends before every thread has one. Writers compress through this call.
-    let (all_busy, mut emitted) = (Barrier::new(THREADS), Vec::new());
+    let all_busy = Barrier::new(THREADS);
+    let mut emitted = Vec::new();
     let work = |(): &mut (), item| {
         all_busy.wait();
         Ok(item)

@@ -42,9 +42,11 @@ impl Decoder {
     /// Decodes until the stream ends, the output is full, or nothing more comes of the input.
     fn fill(&mut self, input: &mut &[u8], output: &mut Output<'_>) -> Result<(), Damage> {
         while !self.has_ended && output.position < output.bytes.len() {
-            let (read_before, written_before) = (self.stream.total_in(), self.stream.total_out());
+            let read_before = self.stream.total_in();
+            let written_before = self.stream.total_out();
             let status = self.stream.decompress(input, &mut output.bytes[output.position..], FlushDecompress::None);
-            let (read, written) = (self.stream.total_in() - read_before, self.stream.total_out() - written_before);
+            let read = self.stream.total_in() - read_before;
+            let written = self.stream.total_out() - written_before;
             *input = &input[read as usize..];
             output.position += written as usize;
             self.has_ended = status.map_err(|_| Damage("flate2 finds it invalid"))? == Status::StreamEnd;
@@ -58,10 +60,12 @@ impl Decoder {
 
 /// The bytes before the part go unused, since `flate2`'s default back end takes no dictionary.
 pub(crate) fn encode(part: Part<'_>, level: u32, output: &mut [u8]) -> usize {
-    let (input, mut stream) = (&part.bytes[part.start..], Compress::new(Compression::new(level), false));
+    let input = &part.bytes[part.start..];
+    let mut stream = Compress::new(Compression::new(level), false);
     let flush = if part.is_last { FlushCompress::Finish } else { FlushCompress::Sync };
     loop {
-        let (read, written) = (stream.total_in() as usize, stream.total_out() as usize);
+        let read = stream.total_in() as usize;
+        let written = stream.total_out() as usize;
         let status = stream.compress(&input[read..], &mut output[written..], flush).expect("any bytes can be deflated");
         let len = stream.total_out() as usize;
         assert!(len < output.len(), "the output is shorter than the bound");

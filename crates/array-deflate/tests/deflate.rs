@@ -10,7 +10,9 @@ fn sample(rng: &mut Rng) -> Vec<u8> {
     let mut bytes: Vec<u8> = Vec::new();
     let longest = 1 << rng.usize(2..17);
     for _ in 0..rng.usize(0..6) {
-        let (kind, small, start) = (rng.u8(..6), rng.usize(1..40), bytes.len());
+        let kind = rng.u8(..6);
+        let small = rng.usize(1..40);
+        let start = bytes.len();
         let distance = if rng.bool() { small } else { WINDOW + 1 - rng.usize(..3) };
         for at in start..start + rng.usize(..longest) {
             bytes.push(match kind {
@@ -29,7 +31,9 @@ fn sample(rng: &mut Rng) -> Vec<u8> {
 
 /// Numbers that wander or rise, so that literals and short matches alternate.
 fn numbers(rng: &mut Rng) -> Vec<u8> {
-    let (width, spread, mut value) = (1 << rng.usize(1..4), 1 << rng.u32(3..10), rng.i64(0..1 << 40));
+    let width = 1 << rng.usize(1..4);
+    let spread = 1 << rng.u32(3..10);
+    let mut value = rng.i64(0..1 << 40);
     let drift = if rng.bool() { spread } else { 0 };
     let next = |_| {
         value += drift + rng.i64(-spread..spread);
@@ -49,13 +53,15 @@ fn whole(bytes: &[u8]) -> Part<'_> {
 }
 
 fn zlib_deflate(bytes: &[u8], level: i32) -> Vec<u8> {
-    let (mut state, mut output) = (Deflate::new(level, false, 15), vec![0; 2 * bytes.len() + 100]);
+    let mut state = Deflate::new(level, false, 15);
+    let mut output = vec![0; 2 * bytes.len() + 100];
     assert_eq!(state.compress(bytes, &mut output, DeflateFlush::Finish), Ok(Status::StreamEnd));
     output[..state.total_out() as usize].to_vec()
 }
 
 fn zlib_inflate(stream: &[u8], room: usize) -> Option<Vec<u8>> {
-    let (mut state, mut output) = (Inflate::new(false, 15), vec![0; room]);
+    let mut state = Inflate::new(false, 15);
+    let mut output = vec![0; room];
     let status = state.decompress(stream, &mut output, InflateFlush::Finish);
     (status == Ok(Status::StreamEnd)).then(|| output[..state.total_out() as usize].to_vec())
 }
@@ -93,8 +99,11 @@ proptest! {
 
     #[test]
     fn zlib_reads_parts_in_a_row(seed: u64, level in 0..=9u32) {
-        let (rng, encoder) = (&mut Rng::with_seed(seed), &mut Encoder::default());
-        let (bytes, mut stream, mut start) = (sample(rng), Vec::new(), 0);
+        let rng = &mut Rng::with_seed(seed);
+        let encoder = &mut Encoder::default();
+        let bytes = sample(rng);
+        let mut stream = Vec::new();
+        let mut start = 0;
         for is_last in [false, false, true] {
             let end = if is_last || rng.u8(..8) == 0 { bytes.len() } else { rng.usize(start..=bytes.len()) };
             stream.extend(deflate(encoder, Part { bytes: &bytes[..end], start, is_last }, level));
@@ -105,7 +114,8 @@ proptest! {
 
     #[test]
     fn earlier_data_does_not_show_in_the_output(seed: u64, level in 1..=6u32) {
-        let (rng, used) = (&mut Rng::with_seed(seed), &mut Encoder::default());
+        let rng = &mut Rng::with_seed(seed);
+        let used = &mut Encoder::default();
         let bytes = sample(rng);
         deflate(used, whole(&sample(rng)), level);
         deflate(used, whole(&bytes[bytes.len() / 3..]), level);
@@ -116,11 +126,17 @@ proptest! {
     fn zlibs_streams_are_read_in_steps_of_any_size(seed: u64, level in 0..=7i32) {
         let rng = &mut Rng::with_seed(seed);
         let bytes = if seed % 2 == 0 { sample(rng) } else { [numbers(rng), sample(rng), numbers(rng)].concat() };
-        let (stream, step) = (zlib_deflate(&bytes, level), 2 << rng.usize(..17));
-        let (mut decoder, mut result) = (Decoder::default(), vec![0xaa; bytes.len()]);
-        let (mut used, mut given, mut position, mut room) = (0, 0, 0, 0);
+        let stream = zlib_deflate(&bytes, level);
+        let step = 2 << rng.usize(..17);
+        let mut decoder = Decoder::default();
+        let mut result = vec![0xaa; bytes.len()];
+        let mut used = 0;
+        let mut given = 0;
+        let mut position = 0;
+        let mut room = 0;
         loop {
-            let (mut input, mut output) = (&stream[used..given], Output { bytes: &mut result[..room], position });
+            let mut input = &stream[used..given];
+            let mut output = Output { bytes: &mut result[..room], position };
             let stop = decoder.decode(&mut input, &mut output).unwrap();
             (used, position) = (given - input.len(), output.position);
             let (size, limit) = match stop {
@@ -184,7 +200,8 @@ fn the_furthest_match_and_the_second_spelling_of_the_longest_are_read() {
     let stored = pack(&format!("0 00 00000 {} {}", number(WINDOW, 16), number(!WINDOW, 16)));
     let furthest = format!("11101 {}", "1".repeat(13));
     let matches = pack(&format!("1 10 11000100 11111 {furthest} 11000101 {furthest} 0000000"));
-    let (stream, expected) = ([&stored[..], &window, &matches, &[0; 16]].concat(), [&window, &window[..516]].concat());
+    let stream = [&stored[..], &window, &matches, &[0; 16]].concat();
+    let expected = [&window, &window[..516]].concat();
     for room in [expected.len(), 2 * WINDOW] {
         assert!(inflate(&stream, room) == Ok((Stop::Finished, expected.clone())));
     }
@@ -208,7 +225,8 @@ fn a_block_may_have_one_distance_code_or_none() {
 
 #[test]
 fn an_encoder_gives_the_same_bytes_after_its_positions_have_wrapped() {
-    let (bytes, encoder) = (b"to be or not to be".repeat(3), &mut Encoder::default());
+    let bytes = b"to be or not to be".repeat(3);
+    let encoder = &mut Encoder::default();
     let first = deflate(encoder, whole(&bytes), 1);
     // Each use moves the positions on by more than 2^16, and they start again at 2^30.
     assert!((0..1 << 14).all(|_| deflate(encoder, whole(&bytes), 1) == first));
@@ -256,7 +274,8 @@ fn doubled_pixels_and_padded_names_are_as_small_as_with_zlib() {
     let names: Vec<u8> = (0..3000).flat_map(padded).flat_map(|letter| [letter, 0, 0, 0]).collect();
     // Only at level 9 does zlib-rs find matches of three bytes, as zlib does at all levels.
     for (bytes, level) in [(&pixels, 1), (&pixels, 6), (&names, 9)] {
-        let (ours, theirs) = (deflate(&mut Encoder::default(), whole(bytes), level), zlib_deflate(bytes, 9));
+        let ours = deflate(&mut Encoder::default(), whole(bytes), level);
+        let theirs = zlib_deflate(bytes, 9);
         assert!(ours.len() <= theirs.len() * 103 / 100, "{} bytes for {}", ours.len(), theirs.len());
         assert!(zlib_inflate(&ours, bytes.len()).as_ref() == Some(bytes));
     }

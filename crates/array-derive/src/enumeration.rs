@@ -17,7 +17,8 @@ pub(crate) fn bodies(input: &DeriveInput, data: &DataEnum) -> syn::Result<Bodies
     let integer = integer.unwrap_or_else(|| format_ident!("i32"));
     let names = stored_names(data.variants.iter().map(|variant| (&variant.ident, &variant.attrs[..])))?;
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
-    let (ident, name) = (&input.ident, input.ident.to_string());
+    let ident = &input.ident;
+    let name = input.ident.to_string();
     Ok(Bodies {
         size: quote!(::core::mem::size_of::<#integer>()),
         dtype: quote! {

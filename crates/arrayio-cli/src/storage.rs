@@ -53,7 +53,9 @@ fn filter_name(filter: &StoredFilter) -> String {
 
 /// How many times smaller filters have made what is stored, with `~` if that is judged by the first chunks.
 pub fn ratio(array: &AnyArray) -> Result<Option<String>> {
-    let (mut plain, mut stored, mut count) = (0.0, 0.0, 0);
+    let mut plain = 0.0;
+    let mut stored = 0.0;
+    let mut count = 0;
     match array {
         AnyArray::Npz(array) => (plain, stored) = (array.member().size() as f64, array.member().stored_size() as f64),
         AnyArray::Dataset(dataset) => dataset.for_each_chunk(|chunk| {

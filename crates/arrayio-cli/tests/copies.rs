@@ -22,7 +22,8 @@ fn a_picked_variable_brings_its_dimensions() {
 
 #[test]
 fn a_missing_virtual_source_is_named() {
-    let (sandbox, original) = (Sandbox::new(), fixture("hdf5/virtual_missing_sources.h5"));
+    let sandbox = Sandbox::new();
+    let original = fixture("hdf5/virtual_missing_sources.h5");
     let file = h5::File::open(&original).unwrap();
     let datasets = file.entries().unwrap().filter_map(|entry| entry.open().ok()?.into_dataset().ok());
     let mut missing = datasets.flat_map(|dataset| dataset.missing_sources().unwrap());

@@ -174,7 +174,8 @@ fn a_file_that_libhdf5_has_open_is_not_changed() {
 fn a_full_disk_leaves_the_file_as_it_was() {
     let sandbox = sandbox();
     sandbox.save("big.npy", vec![1u8; 4 << 20]);
-    let (before, script) = (paths(&sandbox), "ulimit -f 1000; exec \"$0\" cp big.npy / a.h5 big");
+    let before = paths(&sandbox);
+    let script = "ulimit -f 1000; exec \"$0\" cp big.npy / a.h5 big";
     let mut shell = std::process::Command::new("sh");
     let outcome =
         shell.args(["-c", script, env!("CARGO_BIN_EXE_arrayio")]).current_dir(sandbox.path("")).output().unwrap();
@@ -230,7 +231,8 @@ fn any_format_is_copied_in() {
 
 #[test]
 fn a_variable_finds_its_dimensions_in_the_destination() {
-    let (sandbox, original) = (netcdf(), fixture("hdf5/netcdf4.nc"));
+    let sandbox = netcdf();
+    let original = fixture("hdf5/netcdf4.nc");
     let count = paths(&sandbox).len();
     sandbox.ok(&["cp", &original, "pressure", "a.h5", "second"]);
     sandbox.ok(&["cp", "a.h5", "pressure", "a.h5", "third"]);

@@ -59,7 +59,8 @@ pub fn in_memory(stored: &DType) -> Result<DType> {
 /// The smallest of NumPy's floats that holds every value of `stored`, or else its largest.
 fn float_for(stored: FloatType, size: usize) -> Result<(usize, FloatType)> {
     let order = if stored.order() == ByteOrder::Big { ByteOrder::Big } else { ByteOrder::Little };
-    let (needed, long_double) = (stored.format(), npy::parse_descr("<f16").ok());
+    let needed = stored.format();
+    let long_double = npy::parse_descr("<f16").ok();
     let long_double =
         long_double.and_then(|dtype| if let Kind::Float(float) = dtype.kind() { Some(*float) } else { None });
     let holds = |&(own_size, format): &(usize, FloatFormat)| {
@@ -113,7 +114,8 @@ pub fn to_numpy<'py>(py: Python<'py>, stored: &DType) -> PyResult<Descr<'py>> {
 }
 
 fn annotated<'py>(py: Python<'py>, base: &str, key: &str, value: impl IntoPyObject<'py>) -> PyResult<Descr<'py>> {
-    let (metadata, options) = (PyDict::new(py), PyDict::new(py));
+    let metadata = PyDict::new(py);
+    let options = PyDict::new(py);
     metadata.set_item(key, value)?;
     options.set_item(intern!(py, "metadata"), metadata)?;
     Ok(py.get_type::<PyArrayDescr>().call((base,), Some(&options))?.cast_into()?)
@@ -124,7 +126,10 @@ fn record_to_numpy<'py>(py: Python<'py>, record: &DType) -> PyResult<Descr<'py>>
     if record.has_pointers() {
         fields.sort_by_key(|field| field.offset());
     }
-    let (mut formats, mut offsets, mut shrunk, mut end) = (Vec::new(), Vec::new(), 0, 0);
+    let mut formats = Vec::new();
+    let mut offsets = Vec::new();
+    let mut shrunk = 0;
+    let mut end = 0;
     for field in &fields {
         let format = to_numpy(py, field.dtype())?;
         // In a file with narrow addresses, a pointer is smaller than an object.
@@ -153,7 +158,8 @@ fn shrinkage(dtype: &DType) -> usize {
 
 /// The type in which h5py stores elements of `descr`.
 pub fn from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
-    let (py, size) = (descr.py(), descr.itemsize());
+    let py = descr.py();
+    let size = descr.itemsize();
     let metadata = descr.getattr(intern!(py, "metadata"))?;
     let note = |key: &str| if metadata.is_none() { None } else { metadata.get_item(key).ok() };
     let type_string = || descr.getattr(intern!(py, "str"))?.extract::<String>();
@@ -241,7 +247,9 @@ fn record_from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
     if descr.has_object() {
         members.sort_by_key(|&(_, offset, _)| offset);
     }
-    let (mut fields, mut grown, mut end) = (Vec::new(), 0, 0);
+    let mut fields = Vec::new();
+    let mut grown = 0;
+    let mut end = 0;
     for (name, offset, dtype) in members {
         let offset = if descr.has_object() { (offset + grown).max(end) } else { offset };
         (grown, end) = (grown + shrinkage(&dtype), end.max(offset + dtype.size()));

@@ -112,7 +112,8 @@ fn length(file: &Bound<'_, PyAny>) -> PyResult<u64> {
 }
 
 fn read(file: &Bound<'_, PyAny>, buffer: &mut [u8]) -> PyResult<usize> {
-    let (py, wanted) = (file.py(), buffer.len().min(MAX_TRANSFER));
+    let py = file.py();
+    let wanted = buffer.len().min(MAX_TRANSFER);
     let bytes = match file.getattr_opt("readinto")? {
         Some(read_into) => {
             let bytes = PyByteArray::new_with(py, wanted, |_| Ok(()))?;

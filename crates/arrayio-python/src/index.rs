@@ -67,7 +67,10 @@ impl Part {
         {
             return Self::of_mask(mask, extent);
         }
-        let (mut selectors, mut shape, mut lists, mut unlimited_axis) = (Vec::new(), Vec::new(), 0, None);
+        let mut selectors = Vec::new();
+        let mut shape = Vec::new();
+        let mut lists = 0;
+        let mut unlimited_axis = None;
         for item in &items {
             let rest = &extent[selectors.len()..];
             if item.is(&ellipsis) {
@@ -139,7 +142,9 @@ fn axis(item: &Bound<'_, PyAny>, length: u64, slices: Slices, lists: &mut u32) -
 fn range(slice: &Bound<'_, PySlice>, length: u64, slices: Slices) -> PyResult<(Selector, u64)> {
     let is_unlimited = slices == Slices::Unlimited && slice.getattr("stop")?.eq(UNLIMITED)?;
     let fitted = slice.indices(if is_unlimited { isize::MAX } else { length.try_into()? })?;
-    let (start, stop, step) = (fitted.start as i128, fitted.stop as i128, fitted.step as i128);
+    let start = fitted.start as i128;
+    let stop = fitted.stop as i128;
+    let step = fitted.step as i128;
     let selector = match step {
         1.. if is_unlimited => return Ok((Selector::from(start as u64..UNLIMITED).step_by(step as u64), UNLIMITED)),
         1.. => Selector::slice(Some(start), Some(stop), step),

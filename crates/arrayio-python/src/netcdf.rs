@@ -114,12 +114,14 @@ impl NetcdfVariable {
 
     /// `descr` is the variable's dtype, in any byte order.
     fn read<'py>(&self, key: &Bound<'py, PyAny>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
-        let (py, part) = (key.py(), Part::new(key, self.0.shape(), Slices::Backward)?);
+        let py = key.py();
+        let part = Part::new(key, self.0.shape(), Slices::Backward)?;
         if self.0.dtype().has_pointers() {
             let read = || self.0.read_slice_dyn(&part.selection)?.reshape(&part.shape);
             return to_array(py, &self.1.run::<PyOSError, _>(py, || interruptible(read))?, Strings::Text);
         }
-        let (dtype, mut out) = (from_numpy(descr)?, NewArray::new(&part.shape, descr)?);
+        let dtype = from_numpy(descr)?;
+        let mut out = NewArray::new(&part.shape, descr)?;
         let bytes = out.bytes_mut()?;
         self.1.run::<PyOSError, _>(py, || {
             interruptible(|| self.0.cast().read_slice_into_bytes(&part.selection, &dtype, bytes))

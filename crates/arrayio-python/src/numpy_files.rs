@@ -135,7 +135,8 @@ pub fn load_next<'py>(stream: &Bound<'py, PyAny>, to_dtype: &Bound<'py, PyAny>) 
     let mut reader = npy::Reader::new(stream.into_stream());
     let array = threads.run_beside_forks::<PyValueError, _>(py, || reader.next_array())?;
     let array = array.ok_or_else(|| PyEOFError::new_err("No data left in file"))?;
-    let (descr, fortran_order) = (array.header().descr().or_raise::<PyValueError>(py)?, array.header().fortran_order());
+    let descr = array.header().descr().or_raise::<PyValueError>(py)?;
+    let fortran_order = array.header().fortran_order();
     let array = array.in_stored_order();
     let mut out = NewArray::new(array.shape(), to_dtype.call1((descr,))?.cast()?)?;
     let bytes = out.bytes_mut()?;
@@ -157,7 +158,8 @@ fn view<'a>((array, descr, _): &'a Item<'_>) -> PyResult<DynArrayView<'a>> {
 
 #[pyfunction]
 pub fn save(py: Python<'_>, origin: Origin, item: Item<'_>) -> PyResult<()> {
-    let (data, options) = (view(&item)?, npy::WriteOptions::new().fortran_order(item.2));
+    let data = view(&item)?;
+    let options = npy::WriteOptions::new().fortran_order(item.2);
     origin.threads().run_beside_forks::<PyValueError, _>(py, || match origin {
         Origin::Path(path) => options.save(path, data),
         Origin::Object(stream) => options.write(stream.into_stream(), data),

@@ -137,7 +137,8 @@ fn build(array: &NdArray<'_>, dtype: &DType) -> PyResult<DynArray> {
             in_memory(dtype).and_then(|own| DynArray::from_bytes([bytes.len() / own.size().max(1)], own, bytes))
         }
         Kind::Record(fields) => {
-            let (flat, mut columns) = (flat()?, Vec::new());
+            let flat = flat()?;
+            let mut columns = Vec::new();
             for field in fields.iter() {
                 columns.push((field.name(), build(flat.get_item(field.name())?.cast()?, field.dtype())?));
             }
@@ -145,7 +146,8 @@ fn build(array: &NdArray<'_>, dtype: &DType) -> PyResult<DynArray> {
         }
         Kind::Array(base, shape) => blocks_of(build(array, base)?, shape),
         Kind::Sequence(base) => {
-            let (descr, as_array) = (to_numpy(py, base)?, numpy(py)?.getattr(intern!(py, "asarray"))?);
+            let descr = to_numpy(py, base)?;
+            let as_array = numpy(py)?.getattr(intern!(py, "asarray"))?;
             let descr = descr.getattr(intern!(py, "base"))?;
             let row = |row: Bound<'_, PyAny>| {
                 let row = if row.is_none() { PyList::empty(py).into_any() } else { row };
@@ -204,9 +206,13 @@ fn reference(object: &Bound<'_, PyAny>, kind: &Kind) -> PyResult<arrayio::Refere
 /// Converts numbers as libhdf5 does: what does not fit becomes the nearest value that does, where NumPy would wrap.
 #[pyfunction]
 pub fn cast<'py>(array: &NdArray<'py>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
-    let (from, to, shape) = (from_numpy(&array.dtype())?, from_numpy(descr)?, shape_of(array));
-    let (source, mut out) = (contiguous(array)?, NewArray::new(&shape, descr)?);
-    let (source, target) = (buffers::bytes(&source)?, out.bytes_mut()?);
+    let from = from_numpy(&array.dtype())?;
+    let to = from_numpy(descr)?;
+    let shape = shape_of(array);
+    let source = contiguous(array)?;
+    let mut out = NewArray::new(&shape, descr)?;
+    let source = buffers::bytes(&source)?;
+    let target = out.bytes_mut()?;
     Threads::All.run_beside_forks::<PyOSError, _>(array.py(), || {
         // In stretches, since the library converts only arrays that it owns.
         const STRETCH: usize = 1 << 15;

@@ -83,7 +83,8 @@ impl Cache {
         }
         self.clock += 1;
         // A block that waits for its reader outlasts those that have been read, but not for ever.
-        let (block, rank) = (Arc::<Block>::default(), self.clock + self.capacity);
+        let block = Arc::<Block>::default();
+        let rank = self.clock + self.capacity;
         self.entries.insert(number, Entry { block: block.clone(), reason, was_read: false, rank });
         block
     }

@@ -57,7 +57,8 @@ impl Object {
 
     /// The date counts only without a strong tag, since mirrors of one object differ in it.
     fn is_version(&self, response: &GetResult) -> bool {
-        let (own, other) = (&self.version, &response.meta);
+        let own = &self.version;
+        let other = &response.meta;
         let (has_same_tag, has_same_date) = match (&self.validators, response.extensions.get::<Validators>()) {
             (Some(own), Some(other)) => (own.tag == other.tag, own.date == other.date),
             _ => (own.e_tag == other.e_tag, own.last_modified == other.last_modified),
@@ -76,7 +77,9 @@ impl Object {
         let range = self.range_of(request);
         ensure!(response.range == range, Io, "the server sent bytes {:?} instead of {range:?}", response.range);
         let mut left = range.end - range.start;
-        let (mut body, mut block, mut index) = (response.into_stream(), Vec::new(), 0);
+        let mut body = response.into_stream();
+        let mut block = Vec::new();
+        let mut index = 0;
         // Reading on to the end of the body lets the connection be used again.
         while let Some(frame) = body.try_next().await.map_err(explain)? {
             ensure!(frame.len() as u64 <= left, Io, "the server sent more than bytes {range:?}");

@@ -38,7 +38,8 @@ pub(crate) async fn normalise(
 /// ranges: its status stays, and its body is dropped.
 async fn whole_as_partial(response: HttpResponse, most: u64) -> Result<HttpResponse, HttpError> {
     let (mut head, body) = response.into_parts();
-    let (mut frames, mut bytes) = (body.bytes_stream(), Vec::new());
+    let mut frames = body.bytes_stream();
+    let mut bytes = Vec::new();
     while let Some(frame) = frames.try_next().await? {
         bytes.extend_from_slice(&frame);
         if bytes.len() as u64 > most {

@@ -118,7 +118,8 @@ impl Schedule {
 
     /// Fetches what a read needs, and as many blocks again as have been read in a row before it.
     fn fetch_unannounced(&mut self, wanted: Range<u64>, total: u64) {
-        let (number, run) = (wanted.start, self.sizes.run);
+        let number = wanted.start;
+        let run = self.sizes.run;
         if wanted.end - number > run {
             return self.announce(std::iter::once(number * BLOCK_SIZE..wanted.end.saturating_mul(BLOCK_SIZE)));
         }
@@ -135,7 +136,8 @@ impl Sizes {
     /// Ranges are sorted and merged in waves, not all together: a block that is needed late must not be fetched early,
     /// or it would be evicted before it is read.
     fn plan(self, ranges: impl Iterator<Item = Range<u64>>) -> Plan {
-        let (mut plan, mut wave) = (Plan::new(), BTreeSet::new());
+        let mut plan = Plan::new();
+        let mut wave = BTreeSet::new();
         for number in ranges.filter(|range| !range.is_empty()).flat_map(|range| blocks_of(&range)) {
             if wave.len() as u64 >= self.window / 2 && !wave.contains(&number) {
                 self.append(mem::take(&mut wave), &mut plan);

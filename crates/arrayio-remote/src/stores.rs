@@ -100,7 +100,8 @@ impl Stores {
     }
 
     fn bucket(&self, url: &Url, service: &Service, settings: &[Setting]) -> object_store::Result<Store> {
-        let (mut buckets, name) = (lock(&self.buckets), &url[..Position::BeforePath]);
+        let mut buckets = lock(&self.buckets);
+        let name = &url[..Position::BeforePath];
         if let Some(store) = buckets.get(name) {
             return Ok(store.clone());
         }

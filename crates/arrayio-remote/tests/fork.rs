@@ -38,7 +38,8 @@ fn a_child_reads_what_the_parent_had_under_way_and_opens_more() {
     let server = Server::start(&content);
     server.state().answer =
         |number| if number == 2 { Answer::Slow(Duration::from_millis(50)) } else { Answer::Faithful };
-    let (options, url) = (options(), server.url("/a"));
+    let options = options();
+    let url = server.url("/a");
     let source = options.open(&url).unwrap();
     assert_reads(&source, &content, MIB / 2, 10);
     source.prefetch(std::slice::from_ref(&(MIB..2 * MIB)));

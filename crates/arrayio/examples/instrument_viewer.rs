@@ -11,7 +11,8 @@ use arrayio::prelude::*;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1).ok_or("usage: instrument_viewer LOG.h5")?;
     let mut log = h5::File::open(path)?.dataset("readings")?;
-    let (mut shown, mut last_news) = (0, Instant::now());
+    let mut shown = 0;
+    let mut last_news = Instant::now();
     while last_news.elapsed() < Duration::from_secs(3) {
         log = log.refresh()?;
         let length = log.shape()[0];

@@ -95,7 +95,8 @@ impl OpenOptions {
     /// # Errors
     /// As for [`open`](crate::open).
     pub fn open_source(&self, source: impl Source + 'static, name: impl Into<String>) -> Result<File> {
-        let (source, name) = (Arc::new(source), name.into());
+        let source = Arc::new(source);
+        let name = name.into();
         self.open_as(format_of(source.clone()).context(|| &name)?, source, name)
     }
 

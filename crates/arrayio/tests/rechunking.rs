@@ -27,7 +27,8 @@ fn frames_become_series_in_one_pass_within_little_memory() -> Result<()> {
     let frames = Array::from_shape_vec([61, 250, 190], (0..61 * 250 * 190).collect::<Vec<u32>>())?;
     let mut out = h5::Writer::in_memory();
     out.dataset("x").chunks([1, 250, 190]).fletcher32().write(&frames)?;
-    let (bytes, read) = (out.into_bytes()?, Arc::new(AtomicU64::new(0)));
+    let bytes = out.into_bytes()?;
+    let read = Arc::new(AtomicU64::new(0));
     let size = bytes.len() as u64;
     let source = Counting { bytes: MemorySource::new(bytes), read: read.clone() };
     let original = h5::File::options().chunk_cache(0).open_source(source, "frames.h5")?.dataset("x")?;

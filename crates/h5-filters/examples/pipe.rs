@@ -24,7 +24,8 @@ fn answer(request: &Value, registry: &Registry, scratch: &mut Scratch) -> Result
         let decoded = json::reader(request, registry)?.decode(&stored, json::mask(request), scratch)?;
         return Ok(json!({ "bytes": hex(decoded) }));
     }
-    let (pipeline, source) = (json::writer(request, registry)?, json::hex(&request["source"]));
+    let pipeline = json::writer(request, registry)?;
+    let source = json::hex(&request["source"]);
     let (stored, mask) = pipeline.encode(&source, scratch)?;
     Ok(json!({ "filters": json::filters_of(&pipeline), "mask": mask, "bytes": hex(stored) }))
 }

@@ -153,7 +153,8 @@ impl Pipeline {
     fn apply<'a>(&self, chunk: &'a [u8], inside: Option<&[u64]>, scratch: &'a mut Scratch) -> Result<(&'a [u8], u32)> {
         self.check_argument(chunk)?;
         let Scratch { buffers: Buffers { latest, spare }, states } = scratch;
-        let (mut latest_len, mut mask) = (None, 0);
+        let mut latest_len = None;
+        let mut mask = 0;
         for (index, stage) in self.stages.iter().enumerate() {
             let input = latest_len.map_or(chunk, |len| latest.filled(len));
             let place = if latest_len.is_none() { Place { is_first: true, inside } } else { Place::default() };
@@ -259,7 +260,8 @@ impl Pipeline {
     }
 
     fn check_argument(&self, bytes: &[u8]) -> Result<()> {
-        let (len, expected) = (bytes.len(), self.chunk.byte_len());
+        let len = bytes.len();
+        let expected = self.chunk.byte_len();
         ensure!(len == expected, InvalidInput, "{len} bytes were given for a chunk of {expected}");
         Ok(())
     }

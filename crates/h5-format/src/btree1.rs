@@ -107,7 +107,8 @@ impl Node {
     #[inline(always)]
     pub fn chunk_key(&self, index: usize) -> Result<ChunkKey<'_>> {
         let mut d = self.entry(index);
-        let (size, filter_mask) = (d.u32()?, d.u32()?);
+        let size = d.u32()?;
+        let filter_mask = d.u32()?;
         Ok(ChunkKey { size, filter_mask, origin: d.bytes(self.key_size.saturating_sub(16))?.as_chunks().0 })
     }
 

@@ -50,12 +50,15 @@ pub fn decode(block: &[u8], sizes: Sizes) -> Result<Vec<(Address, &[u8])>> {
     d.signature(SIGNATURE)?;
     d.version(0..=0)?;
     d.flags(0)?;
-    let (_size, count) = (d.length()?, d.u32()?);
+    let _size = d.length()?;
+    let count = d.u32()?;
     d.repeat(count.into(), |d| {
         // The rest of an entry is what the cache needs to flush and evict in the right order.
         d.skip(8)?;
-        let (parents, _rank) = (d.u16()?, d.u32()?);
-        let (address, size) = (d.defined_address("an entry")?, d.length()?);
+        let parents = d.u16()?;
+        let _rank = d.u32()?;
+        let address = d.defined_address("an entry")?;
+        let size = d.length()?;
         d.skip(sizes.addresses(parents.into()))?;
         Ok((address, d.bytes(size.try_into().unwrap_or(usize::MAX))?))
     })
@@ -78,9 +81,11 @@ impl ImageEncoder {
     /// For `count` entries, at least one, whose blocks have `block_bytes` in all.
     pub fn new(count: u32, block_bytes: u64, sizes: Sizes) -> Self {
         // The fixed fields of the prefix take 10 bytes, and those of an entry 14.
-        let (prefix, entry) = (10 + sizes.lengths(1), 14 + sizes.addresses(1) + sizes.lengths(1));
+        let prefix = 10 + sizes.lengths(1);
+        let entry = 14 + sizes.addresses(1) + sizes.lengths(1);
         let covered = prefix as u64 + u64::from(count) * entry as u64 + block_bytes;
-        let (size, mut unsent) = (covered + checksum::SIZE as u64, Vec::new());
+        let size = covered + checksum::SIZE as u64;
+        let mut unsent = Vec::new();
         Encoder::new(&mut unsent, sizes).bytes(SIGNATURE).u8(0).u8(0).length(size).u32(count);
         Self { size, sizes, entries: 0, unsent, hash: Lookup3::new(covered) }
     }

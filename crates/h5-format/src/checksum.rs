@@ -26,11 +26,14 @@ impl Lookup3 {
 
     /// Takes all but the last 1 to 12 bytes, since the last block of all is mixed differently. Returns how many it took.
     pub fn update(&mut self, bytes: &[u8]) -> usize {
-        let (blocks, mut state) = (bytes[..bytes.len().saturating_sub(1)].as_chunks::<12>().0, self.0);
+        let blocks = bytes[..bytes.len().saturating_sub(1)].as_chunks::<12>().0;
+        let mut state = self.0;
         for block in blocks {
             absorb(&mut state, block);
             for (step, rotation) in [4, 6, 8, 16, 19, 4].into_iter().enumerate() {
-                let (x, y, z) = (step % 3, (step + 1) % 3, (step + 2) % 3);
+                let x = step % 3;
+                let y = (step + 1) % 3;
+                let z = (step + 2) % 3;
                 state[x] = state[x].wrapping_sub(state[z]) ^ state[z].rotate_left(rotation);
                 state[z] = state[z].wrapping_add(state[y]);
             }
@@ -42,11 +45,13 @@ impl Lookup3 {
     /// `bytes` are all that have not been taken.
     pub fn finish(mut self, bytes: &[u8]) -> u32 {
         let tail = &bytes[self.update(bytes)..];
-        let (mut last, mut state) = ([0; 12], self.0);
+        let mut last = [0; 12];
+        let mut state = self.0;
         last[..tail.len()].copy_from_slice(tail);
         absorb(&mut state, &last);
         for (step, rotation) in [14, 11, 25, 16, 4, 14, 24].into_iter().enumerate() {
-            let (x, y) = ((step + 2) % 3, (step + 1) % 3);
+            let x = (step + 2) % 3;
+            let y = (step + 1) % 3;
             state[x] = (state[x] ^ state[y]).wrapping_sub(state[y].rotate_left(rotation));
         }
         state[2]

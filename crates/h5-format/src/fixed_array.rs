@@ -28,7 +28,10 @@ impl Header {
 
     pub fn decode(d: &mut Decoder<'_>, address: Address) -> Result<Self> {
         let filtered = decode_array_prefix(d, b"FAHD")?;
-        let (entry_size, page_bits, slots, data_block) = (d.u8()?, d.u8()?, d.length()?, d.address()?);
+        let entry_size = d.u8()?;
+        let page_bits = d.u8()?;
+        let slots = d.length()?;
+        let data_block = d.address()?;
         d.checksum()?;
         ensure!(page_bits < 64, Corrupt, "a page cannot have 2^{page_bits} entries");
         let format = EntryFormat::of_size(entry_size.into(), filtered, d.sizes)?;

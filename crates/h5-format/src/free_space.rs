@@ -78,10 +78,18 @@ impl Header {
         d.signature(b"FSHD")?;
         d.version(0..=0)?;
         ensure!(d.u8()? == client as u8, Corrupt, "the manager is for another kind of space");
-        let (total_space, _all_sections, section_count) = (d.length()?, d.length()?, d.length()?);
-        let (_unsaved_sections, _classes, _shrink, _expand) = (d.length()?, d.u16()?, d.u16()?, d.u16()?);
-        let (address_bits, max_section_size) = (d.u16()?, d.length()?);
-        let (sections, sections_size, sections_room) = (d.address()?, d.length()?, d.length()?);
+        let total_space = d.length()?;
+        let _all_sections = d.length()?;
+        let section_count = d.length()?;
+        let _unsaved_sections = d.length()?;
+        let _classes = d.u16()?;
+        let _shrink = d.u16()?;
+        let _expand = d.u16()?;
+        let address_bits = d.u16()?;
+        let max_section_size = d.length()?;
+        let sections = d.address()?;
+        let sections_size = d.length()?;
+        let sections_room = d.length()?;
         d.checksum()?;
         let empty = Self::empty(client, address_bits, max_section_size);
         Ok(Self { total_space, section_count, sections, sections_size, sections_room, ..empty })
@@ -115,9 +123,13 @@ impl Header {
     }
 
     fn decode_section(&self, d: &mut Decoder, size: u64) -> Result<Option<Range<u64>>> {
-        let (start, class) = (d.uint(self.start_width())?, Class(d.u8()?));
+        let start = d.uint(self.start_width())?;
+        let class = Class(d.u8()?);
         if self.client == Client::FractalHeap && class != Class::PLAIN {
-            let (_indirect_block, _row, _column, _blocks) = (d.uint(self.start_width())?, d.u16()?, d.u16()?, d.u16()?);
+            let _indirect_block = d.uint(self.start_width())?;
+            let _row = d.u16()?;
+            let _column = d.u16()?;
+            let _blocks = d.u16()?;
             return Ok(None);
         }
         let end = start.checked_add(size).ok_or_else(|| error!(Corrupt, "a section ends beyond 64 bits"))?;

@@ -37,7 +37,8 @@ impl Id {
     /// `None` is the null id, whose address is zero or undefined.
     #[inline]
     pub fn decode(d: &mut Decoder<'_>) -> Result<Option<Self>> {
-        let (address, index) = (d.address()?, d.u32()?);
+        let address = d.address()?;
+        let index = d.u32()?;
         Ok(address.filter(|address| address.0 != 0).map(|collection| Self { collection, index }))
     }
 

@@ -33,7 +33,8 @@ pub fn decode<B: AsRef<[u8]>>(
             (0, _) => None,
             (OBJECT, 0) => Some(decode_body(d, OBJECT, 0)?),
             (kind, flags) => {
-                let (_size, collection) = (d.u32()?, d.defined_address("a reference's heap")?);
+                let _size = d.u32()?;
+                let collection = d.defined_address("a reference's heap")?;
                 Some(decode_body(&mut Decoder::new(fetch(collection, d.u32()?)?.as_ref(), sizes), kind, flags)?)
             }
         },

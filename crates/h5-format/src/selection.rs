@@ -57,7 +57,8 @@ impl Selection {
     }
 
     pub fn decode(d: &mut Decoder) -> Result<Self> {
-        let (kind, version) = (d.u32()?, d.u32()?);
+        let kind = d.u32()?;
+        let version = d.u32()?;
         let (flags, width) = match (kind, version) {
             (NONE..=ALL, 1) => d.skip(8).map(|()| (0, 4))?,
             (POINTS, 2) => (0, d.u8()?),
@@ -71,7 +72,8 @@ impl Selection {
             _ => {}
         }
         ensure!(matches!(width, 2 | 4 | 8), Corrupt, "a selection's numbers cannot be {width} bytes wide");
-        let (rank, width) = (d.u32()? as usize, usize::from(width));
+        let rank = d.u32()? as usize;
+        let width = usize::from(width);
         ensure!((1..=MAX_RANK).contains(&rank), Corrupt, "a selection cannot have {rank} axes");
         if flags & REGULAR != 0 {
             return d.repeat(rank as u64, |d| Pattern::decode(d, width)).map(Self::Regular);
@@ -128,7 +130,8 @@ impl Pattern {
     }
 
     fn decode(d: &mut Decoder, width: usize) -> Result<Self> {
-        let (start, stride) = (d.uint(width)?, d.uint(width)?);
+        let start = d.uint(width)?;
+        let stride = d.uint(width)?;
         let count = d.optional_uint(width)?.unwrap_or(UNLIMITED);
         let block = d.optional_uint(width)?.unwrap_or(UNLIMITED);
         ensure!(count <= 1 || (stride != 0 && block <= stride), Corrupt, "the blocks of a hyperslab overlap");

@@ -23,7 +23,8 @@ impl Table {
         d.signature(b"SMTB")?;
         let heaps = d.repeat(index_count.into(), |d| {
             d.version(0..=0)?;
-            let (_list_or_tree, types) = (d.u8()?, d.u16()?);
+            let _list_or_tree = d.u8()?;
+            let types = d.u16()?;
             d.skip(10 + d.sizes.addresses(1))?;
             Ok((types, d.address()?))
         })?;

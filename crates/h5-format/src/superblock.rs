@@ -78,7 +78,9 @@ impl Superblock {
         let (base, extension, end_of_file) = decode_extent(d)?;
         let root = d.defined_address("the root group")?;
         d.checksum()?;
-        let (btree_k, driver_info, root_table) = (BTreeK::DEFAULT, None, None);
+        let btree_k = BTreeK::DEFAULT;
+        let driver_info = None;
+        let root_table = None;
         Ok(Self { version, sizes, status, btree_k, base, end_of_file, extension, driver_info, root, root_table })
     }
 

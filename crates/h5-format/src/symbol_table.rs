@@ -37,7 +37,9 @@ impl Entry {
     }
 
     pub fn decode(d: &mut Decoder<'_>) -> Result<Self> {
-        let (name_offset, header, cache_type) = (d.length()?, d.address()?, d.u32()?);
+        let name_offset = d.length()?;
+        let header = d.address()?;
+        let cache_type = d.u32()?;
         d.skip(4)?;
         let mut pad = Decoder::new(d.bytes(SCRATCH_PAD_SIZE)?, d.sizes);
         let scratch_pad = match cache_type {

@@ -24,7 +24,8 @@ impl Sparse {
 
     /// Tells what is wrong, if anything.
     pub(crate) fn fault(&self) -> Option<&'static str> {
-        let (starts, count) = (&self.column_starts, self.row_indices.len() as u64);
+        let starts = &self.column_starts;
+        let count = self.row_indices.len() as u64;
         if starts.first() != Some(&0) || starts.last() != Some(&count) || !starts.is_sorted() {
             return Some("the starts of its columns (jc) do not rise from 0 to the number of its values");
         }
@@ -39,14 +40,17 @@ impl Sparse {
 
     /// The elements of `plan`, with the zeros.
     pub(crate) fn read_dense(&self, plan: &Plan) -> Result<DynArray> {
-        let (dtype, size) = (self.values.dtype().clone(), self.values.dtype().size());
+        let dtype = self.values.dtype().clone();
+        let size = self.values.dtype().size();
         let values = self.values.as_bytes().unwrap_or_default();
         ensure!(values.len() == self.row_indices.len() * size, Corrupt, "its values (data) are no numbers");
         let mut bytes = zeroed_bytes(plan.len().saturating_mul(size as u64))?;
         let mut elements = bytes.chunks_mut(size);
         Decoded::for_each_position(plan, |position| {
-            let (row, column) = (position[0], position[1] as usize);
-            let (start, end) = (self.column_starts[column] as usize, self.column_starts[column + 1] as usize);
+            let row = position[0];
+            let column = position[1] as usize;
+            let start = self.column_starts[column] as usize;
+            let end = self.column_starts[column + 1] as usize;
             if let (Some(element), Ok(at)) = (elements.next(), self.row_indices[start..end].binary_search(&row)) {
                 element.copy_from_slice(&values[(start + at) * size..][..size]);
             }

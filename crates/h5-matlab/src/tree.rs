@@ -25,7 +25,8 @@ struct Reading {
 impl Reading {
     fn value(&mut self, variable: &Variable, depth: u64) -> Result<Value> {
         self.admit(variable, depth).context(|| place_of(&variable.object))?;
-        let (shape, class) = (variable.shape(), variable.class());
+        let shape = variable.shape();
+        let class = variable.class();
         Ok(match &variable.form {
             Form::Object => Value::Object { class: class.into() },
             Form::Sparse(group) => Value::Sparse(variable.read_sparse(group)?),
@@ -40,7 +41,8 @@ impl Reading {
                 Value::Struct(Struct { fields, elements: Array::from_shape_vec(shape, elements.into_vec())? })
             }
             Form::Structs(group) => {
-                let (fields, mut elements) = (variable.fields()?, self.without_fields(shape)?);
+                let fields = variable.fields()?;
+                let mut elements = self.without_fields(shape)?;
                 for name in &fields {
                     let values = self.parts(variable, &group.dataset(name).context(|| FIELDS)?, depth)?;
                     elements.iter_mut().zip(values).for_each(|(element, value)| element.push(value));
@@ -49,7 +51,8 @@ impl Reading {
             }
             Form::Empty if class == "cell" => Value::Cell(Array::from_shape_vec(shape, Vec::new())?),
             Form::Empty if class == "struct" => {
-                let (fields, elements) = (variable.fields()?, self.without_fields(shape)?);
+                let fields = variable.fields()?;
+                let elements = self.without_fields(shape)?;
                 let place = place_of(&variable.object);
                 ensure!(
                     fields.is_empty() || elements.is_empty(),

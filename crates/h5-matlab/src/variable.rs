@@ -111,7 +111,9 @@ impl Variable {
                 }))
             }
             Form::Sparse(group) => {
-                let (owner, group, matrix) = (self.clone(), group.clone(), OnceLock::new());
+                let owner = self.clone();
+                let group = group.clone();
+                let matrix = OnceLock::new();
                 let dtype = self.sparse_values(&group)?.dtype().clone();
                 Ok(Decoded::computed(&self.shape, dtype, *self.object.file().limits(), place, move |plan| {
                     matrix.get_or_init(|| owner.read_sparse(&group)).as_ref().map_err(Clone::clone)?.read_dense(plan)
@@ -163,8 +165,8 @@ impl Variable {
 
     pub(crate) fn read_sparse(&self, group: &Group) -> Result<Sparse> {
         let indices = |name| Ok::<_, array_core::Error>(group.dataset(name)?.checked().read::<u64>()?.into_vec());
-        let (column_starts, mut row_indices) =
-            (indices("jc")?, if group.contains("ir")? { indices("ir")? } else { Vec::new() });
+        let column_starts = indices("jc")?;
+        let mut row_indices = if group.contains("ir")? { indices("ir")? } else { Vec::new() };
         // There can be room for more values than there are.
         let count = column_starts.last().copied().unwrap_or(0).min(row_indices.len() as u64);
         row_indices.truncate(count as usize);
@@ -228,7 +230,9 @@ fn fields_of(object: &Object) -> Result<Vec<String>> {
 }
 
 fn join_characters(rows: DynArray) -> Result<DynArray> {
-    let (count, length, units) = (rows.shape()[0] as usize, rows.shape()[1] as usize, rows.read::<u16>()?);
+    let count = rows.shape()[0] as usize;
+    let length = rows.shape()[1] as usize;
+    let units = rows.read::<u16>()?;
     let text_of = |row: usize| {
         String::from_utf16(&units[row * length..][..length])
             .map_err(|_| error!(Corrupt, "a row of characters is no UTF-16"))

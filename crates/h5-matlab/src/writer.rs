@@ -257,11 +257,14 @@ fn two_axes(shape: &[u64]) -> Vec<u64> {
 
 /// A scalar or a vector as a row.
 fn with_two_axes(array: Decoded) -> Decoded {
-    let (shape, rank) = (two_axes(array.shape()), array.shape().len());
+    let shape = two_axes(array.shape());
+    let rank = array.shape().len();
     if rank >= 2 {
         return array;
     }
-    let (dtype, limits, place) = (array.dtype().clone(), *array.read_limits(), array.error_place());
+    let dtype = array.dtype().clone();
+    let limits = *array.read_limits();
+    let place = array.error_place();
     Decoded::computed(&shape, dtype, limits, place, move |plan| {
         // A copy reads boxes, in which the added axes have their one position.
         let axes: Vec<Axis> = plan.axes().iter().skip(2 - rank).cloned().collect();

@@ -92,8 +92,8 @@ impl Model {
     pub fn read(file: &h5_read::File) -> Result<Self> {
         let is_marked = file.has_attr(PROPERTIES)? || file.has_attr(CLASSIC_MODEL)?;
         let mut model = Self { is_marked, ..Self::default() };
-        let (mut unread, mut seen) =
-            (vec![model.add_group((**file).clone(), String::new())], HashSet::from([file.id()]));
+        let mut unread = vec![model.add_group((**file).clone(), String::new())];
+        let mut seen = HashSet::from([file.id()]);
         // netCDF numbers scales that state no id in this order: a group's own before those of its groups.
         while let Some(group) = unread.pop() {
             model.read_group(group, &mut seen)?;
@@ -154,7 +154,8 @@ impl Model {
             let stated_id = ids_in(&dataset, DIMENSION_ID)?.and_then(|ids| ids.first().copied());
             let storage = if name.starts_with(BARE) { Scale::Bare } else { Scale::Coordinate };
             self.is_marked |= stated_id.is_some() || storage == Scale::Bare;
-            let (id, is_unlimited) = (stated_id.unwrap_or(self.next_id), dataset.max_shape()[0].is_none());
+            let id = stated_id.unwrap_or(self.next_id);
+            let is_unlimited = dataset.max_shape()[0].is_none();
             let position =
                 self.add_dimension(group, Dimension { path: path.clone(), id, length, is_unlimited, storage });
             self.by_scale.entry(dataset.id()).or_insert(position);
@@ -183,7 +184,8 @@ impl Model {
 
     /// Each group after its members, which is the order in which netCDF makes up dimensions.
     fn groups_from_below(&self) -> Vec<usize> {
-        let (mut order, mut unvisited) = (Vec::new(), vec![0]);
+        let mut order = Vec::new();
+        let mut unvisited = vec![0];
         while let Some(group) = unvisited.pop() {
             order.push(group);
             unvisited.extend(&self.groups[group].groups);
@@ -199,7 +201,8 @@ impl Model {
         group: usize,
         by_extent: &mut HashMap<(u64, bool), Vec<usize>>,
     ) -> Result<Vec<usize>> {
-        let (stated, mut dimensions) = (self.stated_dimensions(dataset)?, Vec::new());
+        let stated = self.stated_dimensions(dataset)?;
+        let mut dimensions = Vec::new();
         for (axis, (&length, max)) in zip(dataset.shape(), dataset.max_shape()).enumerate() {
             if let Some(dimension) = stated[axis] {
                 dimensions.push(dimension);
@@ -208,7 +211,8 @@ impl Model {
             let fitting = by_extent.entry((length, max.is_none())).or_default();
             let is_free = |dimension: &usize| !dimensions.contains(dimension) && !stated.contains(&Some(*dimension));
             dimensions.push(fitting.iter().copied().find(is_free).unwrap_or_else(|| {
-                let (id, is_unlimited) = (self.next_id, max.is_none() || length == 0);
+                let id = self.next_id;
+                let is_unlimited = max.is_none() || length == 0;
                 let path = format!("{}/phony_dim_{id}", self.groups[group].path);
                 let position =
                     self.add_dimension(group, Dimension { path, id, length, is_unlimited, storage: Scale::Phony });

@@ -84,7 +84,8 @@ impl Variable {
     }
 
     fn fill_value(&self) -> Result<DynArray> {
-        let (dataset, dtype) = (self.dataset(), self.dtype());
+        let dataset = self.dataset();
+        let dtype = self.dtype();
         if dataset.has_attr(names::FILL_VALUE)? {
             let fill = dataset.attr(names::FILL_VALUE)?.read_dyn()?;
             ensure!(fill.values().len() == 1, Corrupt, "{} is not one value", names::FILL_VALUE);

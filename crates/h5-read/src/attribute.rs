@@ -111,7 +111,8 @@ impl Attribute {
     }
 
     fn new(owner: &Node, message: message::Attribute, data: Data, creation_order: u32) -> Result<Self> {
-        let (container, name) = (owner.container(), Name::new(message.name.into()));
+        let container = owner.container();
+        let name = Name::new(message.name.into());
         let space = container.decode_part(message.dataspace, MessageType::DATASPACE, Dataspace::decode);
         let space = space.context(|| format!("dataspace of attribute {:?}", name.text()))?;
         let element = ElementType::decode(container, message.datatype);
@@ -250,7 +251,8 @@ impl Node {
     }
 
     pub(crate) fn list_attrs(&self, damage: &Damage) -> Result<Vec<Attribute>> {
-        let (mut attributes, mut weight) = (Vec::new(), 0);
+        let mut attributes = Vec::new();
+        let mut weight = 0;
         let mut keep = |attribute: Attribute| {
             weight += attribute.weight;
             attributes.push(attribute);
@@ -361,7 +363,8 @@ impl Backend for Attribute {
     }
 
     fn fill(&self, plan: &Plan, target: &mut Target) -> Result<()> {
-        let (owner, container) = (&self.owner, self.owner.container());
+        let owner = &self.owner;
+        let container = self.owner.container();
         if !self.dtype().has_pointers() {
             return owner.while_current(|| self.fill_once(plan, target));
         }

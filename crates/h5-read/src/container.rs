@@ -36,7 +36,8 @@ pub(crate) struct Container {
 impl Container {
     /// Opens one view of a file; see [`Origin::open`].
     pub fn open(state: Arc<State>) -> Result<Arc<Self>> {
-        let (name, path) = (state.origin.name.clone(), state.origin.path.as_deref());
+        let name = state.origin.name.clone();
+        let path = state.origin.path.as_deref();
         let mut store = Store::of(&state);
         let superblock = read_superblock(&mut store).context(|| &name)?;
         if is_marked_open(&superblock) {
@@ -73,7 +74,9 @@ impl Container {
         path: Option<&Path>,
     ) -> Result<Arc<Self>> {
         let (extension, root) = read_start(&mut store, &superblock).context(|| &name)?;
-        let (path, first_paths, source_files) = (path.map(Path::to_path_buf), OnceLock::new(), Default::default());
+        let path = path.map(Path::to_path_buf);
+        let first_paths = OnceLock::new();
+        let source_files = Default::default();
         Ok(Arc::new(Self { store, name, path, superblock, extension, root, first_paths, source_files }))
     }
 
@@ -202,7 +205,8 @@ fn read_start(store: &mut Store, superblock: &Superblock) -> Result<(Option<Head
     let extension = superblock.extension.filter(|_| superblock.version >= 2);
     let extension = extension.map(|address| read_extension(store, address));
     let extension = extension.transpose().context(|| "superblock extension")?;
-    let (needed, size) = (stated_size(store, superblock), store.input.len());
+    let needed = stated_size(store, superblock);
+    let size = store.input.len();
     // A writer raises the stored size before it has written that far.
     let is_complete = needed <= size || is_marked_open(superblock) || store.session.options.swmr;
     ensure!(

@@ -58,7 +58,8 @@ pub(crate) struct ElementType {
 
 impl ElementType {
     pub fn of(node: &Node) -> Self {
-        let (header, kind) = (node.header(), MessageType::DATATYPE);
+        let header = node.header();
+        let kind = MessageType::DATATYPE;
         let part = header.first(kind).map_or(Part { bytes: &[], is_shared: false }, |frame| header.part(frame));
         let element = Self::decode(node.container(), part);
         Self { stored: element.stored.context(|| header.place_of(kind)), ..element }

@@ -14,7 +14,8 @@ pub(crate) fn shape_of(space: &Dataspace) -> &[u64] {
 
 /// The part of `bytes` that holds the elements, without any padding after it.
 pub(crate) fn exact<'a>(bytes: &'a [u8], shape: &[u64], dtype: &DType) -> Result<&'a [u8]> {
-    let (needed, found) = (byte_count(shape, dtype.size())?, bytes.len());
+    let needed = byte_count(shape, dtype.size())?;
+    let found = bytes.len();
     ensure!(needed <= found as u64, Corrupt, "shape {shape:?} of {dtype} needs {needed} bytes, but {found} are stored");
     Ok(&bytes[..to_usize(needed)?])
 }
@@ -30,7 +31,8 @@ pub(crate) fn copy(bytes: &[u8], plan: &Plan, target: &mut Target) -> Result<()>
 
 /// One element as a scalar array.
 pub(crate) fn scalar(store: &Store, bytes: &[u8], dtype: &DType) -> Result<DynArray> {
-    let (needed, found) = (dtype.size(), bytes.len());
+    let needed = dtype.size();
+    let found = bytes.len();
     ensure!(needed == found, Corrupt, "a value of {dtype} takes {needed} bytes, but {found} are stored");
     read_dyn(&Scalar { store, bytes, dtype }, &Plan::whole(&[])?)
 }

@@ -70,7 +70,8 @@ impl Node {
 
     /// Where a header has both messages, libhdf5 reports the old one.
     fn modification_time(&self) -> Result<Option<ModificationTime>> {
-        let (header, store) = (self.header(), self.store());
+        let header = self.header();
+        let store = self.store();
         match header.decode(store, MessageType::OLD_MODIFICATION_TIME, ModificationTime::decode_old)? {
             Some(time) => Ok(Some(time)),
             None => header.decode(store, MessageType::MODIFICATION_TIME, ModificationTime::decode),

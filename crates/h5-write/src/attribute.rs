@@ -64,7 +64,8 @@ impl Writer {
     /// # Errors
     /// If there is no such object or attribute, or the new name is invalid or taken.
     pub fn rename_attr(&mut self, object: impl Location, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> Result<()> {
-        let (old, new) = (old.as_ref(), new.as_ref());
+        let old = old.as_ref();
+        let new = new.as_ref();
         self.change_attribute(&object, old, |writer, id| {
             check_name(new)?;
             writer.settle_scales_for(new)?;

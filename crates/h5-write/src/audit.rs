@@ -30,9 +30,12 @@ impl Writer {
 
 /// The global heap collections come apart from the other blocks.
 pub fn reachable_blocks(file: &mut File) -> Result<(Vec<Extent>, BTreeSet<Address>)> {
-    let (snapshot, root) = (file.disk.snapshot()?.clone(), file.disk.superblock.root);
-    let (mut links, mut unvisited) = (BTreeMap::from([(root, 1)]), vec![root]);
-    let (mut blocks, mut collections) = (Vec::from_iter(file.journal.extension.blocks()), BTreeSet::new());
+    let snapshot = file.disk.snapshot()?.clone();
+    let root = file.disk.superblock.root;
+    let mut links = BTreeMap::from([(root, 1)]);
+    let mut unvisited = vec![root];
+    let mut blocks = Vec::from_iter(file.journal.extension.blocks());
+    let mut collections = BTreeSet::new();
     while let Some(address) = unvisited.pop() {
         let header = snapshot.header(address)?;
         let note = &mut |file: &mut File, dtype: &DType, elements: &mut [u8]| {

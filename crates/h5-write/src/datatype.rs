@@ -70,8 +70,8 @@ impl FileType {
     pub fn new(stored: &StoredType, sizes: Sizes) -> Result<Arc<Self>> {
         let dtype = stored.dtype()?.clone();
         ensure!(dtype.size() > 0, Unsupported, "HDF5 has no type of zero bytes, such as {dtype}");
-        let (message, needs_checksum) =
-            (encoded(sizes, |e| stored.datatype().encode(e)), stored.datatype().needs_checksummed_header());
+        let message = encoded(sizes, |e| stored.datatype().encode(e));
+        let needs_checksum = stored.datatype().needs_checksummed_header();
         Ok(Arc::new(Self { dtype, message, committed: None, needs_checksum }))
     }
 
@@ -168,7 +168,8 @@ impl DatatypeBuilder<'_> {
     pub fn create(self, dtype: impl ToDatatype) -> Result<Handle> {
         let Self { writer, place, tracking } = self;
         writer.attempt(place.borrowed(), |writer| {
-            let (vacancy, datatype) = (writer.vacancy(place.borrowed())?, writer.chosen_type(dtype.type_choice())?);
+            let vacancy = writer.vacancy(place.borrowed())?;
+            let datatype = writer.chosen_type(dtype.type_choice())?;
             ensure!(datatype.committed.is_none(), InvalidInput, "the type is committed already; use `hard_link`");
             let size = datatype.message.len();
             ensure!(size <= HeaderFormat::MAX_MESSAGE_SIZE, InvalidInput, "a datatype cannot take {size} bytes");
@@ -192,7 +193,8 @@ impl Writer {
             TypeChoice::Stored(stored) => self.types.like(&stored),
             TypeChoice::Committed(handle) => {
                 let id = self.open(handle.place())?;
-                let (dtype, disk) = (self.committed_dtype(id)?, &mut self.file.disk);
+                let dtype = self.committed_dtype(id)?;
+                let disk = &mut self.file.disk;
                 self.objects.prepare(id, disk)?;
                 let shared = Shared::Committed(self.objects.reserve_address(id, disk)?);
                 let message = encoded(disk.sizes(), |e| shared.encode(e));

@@ -153,7 +153,8 @@ impl Writer {
 
     pub(crate) fn has_name(&self, place: Place<'_>) -> Result<bool> {
         let Place::Path { base, path } = place else { return self.find(place).map(|_| true) };
-        let (mut names, lookup) = (names(path).peekable(), &mut Lookup::default());
+        let mut names = names(path).peekable();
+        let lookup = &mut Lookup::default();
         let mut group = self.start(base, path)?;
         while let Some(name) = names.next() {
             let Some(Some(target)) = self.link_if_group(group, name)? else { return Ok(false) };
@@ -180,7 +181,8 @@ impl Writer {
         };
         ensure!(!path.contains(&0), InvalidInput, "a name cannot hold a NUL");
         ensure!(names(path).next().is_some(), InvalidInput, "a new object or link needs a name");
-        let (mut group, mut rest) = (self.start(base, path)?, path);
+        let mut group = self.start(base, path)?;
+        let mut rest = path;
         for name in path.split(|&byte| byte == b'/') {
             let after = rest.get(name.len() + 1..).unwrap_or_default();
             if names(name).next().is_some() {
@@ -212,7 +214,8 @@ impl Writer {
 
     /// Makes the missing groups. Returns the last, which is ready for a change, and the name that it is to get.
     pub(crate) fn make_parents<'a>(&mut self, vacancy: Vacancy<'a>) -> Result<(ObjectId, &'a [u8])> {
-        let (mut names, disk) = (names(vacancy.rest), &mut self.file.disk);
+        let mut names = names(vacancy.rest);
+        let disk = &mut self.file.disk;
         let first = (self.objects.open(vacancy.group, disk), names.next().unwrap_or_default());
         self.objects.change(first.0, disk)?.links(disk)?;
         names.try_fold(first, |(parent, name), next| {

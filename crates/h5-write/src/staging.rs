@@ -69,7 +69,8 @@ impl Writer {
     fn free_orphans(&mut self) -> Result<bool> {
         let orphans: Vec<_> =
             self.objects.orphans().filter(|&id| self.objects.can_be_freed(id, &self.file.disk)).collect();
-        let (mut lost_links, mut freed) = (Vec::new(), HashSet::default());
+        let mut lost_links = Vec::new();
+        let mut freed = HashSet::default();
         for id in orphans {
             freed.insert(self.free(id, &mut lost_links)?);
         }
@@ -89,11 +90,13 @@ impl Writer {
 
     /// The space of a damaged object is lost, since there is no telling what else lies in it.
     fn free(&mut self, id: ObjectId, lost_links: &mut Vec<Address>) -> Result<Address> {
-        let (address, file) = (self.objects.placed_address(Found::Known(id)), &mut self.file);
+        let address = self.objects.placed_address(Found::Known(id));
+        let file = &mut self.file;
         self.objects.forget(id, &mut file.disk)?;
         self.objects.history.note_release(address);
         self.cache.forget(id);
-        let (header, free_values) = (file.disk.snapshot()?.header(address)?, &mut File::free_values);
+        let header = file.disk.snapshot()?.header(address)?;
+        let free_values = &mut File::free_values;
         let mut inventory = Inventory::new(file, free_values);
         // The index of shared messages can point into any header.
         if !file.journal.extension.has_shared_messages() {

@@ -98,8 +98,8 @@ impl Writer {
     pub(crate) fn new(file: File, options: &WriteOptions, name: String) -> Result<Self> {
         static WRITERS: AtomicU64 = AtomicU64::new(0);
         let disk = &file.disk;
-        let (format, root) =
-            (options.format.unwrap_or(Format::of_superblock(disk.superblock.version)), disk.superblock.root);
+        let format = options.format.unwrap_or(Format::of_superblock(disk.superblock.version));
+        let root = disk.superblock.root;
         let stored_root = disk.has_root().then(|| disk.snapshot()?.header(root)).transpose()?;
         // netCDF refuses to append to a file in which one object does not track the order.
         let tracks_links = stored_root.as_ref().map_or(Ok(false), |root| Links::tracks_order(root, disk))?;

@@ -31,7 +31,8 @@ pub fn bfloat16_as_void(array: impl ReadArray + Send + Sync + 'static) -> Result
     let is_bfloat16 = |leaf: &DType| leaf.with_order(ByteOrder::Little) == float;
     let replaced =
         |by: &DType| array.dtype().map_leaves(&mut |leaf| Ok(if is_bfloat16(leaf) { by } else { leaf }.clone()));
-    let (ordered, dtype) = (replaced(&float)?, replaced(&void)?);
+    let ordered = replaced(&float)?;
+    let dtype = replaced(&void)?;
     Ok(relabelled(Decoded::of(array).map(ordered.clone(), move |values| values.astype(&ordered)), dtype))
 }
 

@@ -37,12 +37,14 @@ fn step(file: &Handle, action: &str, object: &Handle, argument: Value) -> Result
 }
 
 fn add_link(file: &Handle, group: &Handle, (name, target): (String, String)) -> Result<()> {
-    let (name, target) = (c_string(&name), c_string(&target));
+    let name = c_string(&name);
+    let target = c_string(&target);
     call!(H5Lcreate_hard(file.0, target.as_ptr(), group.0, name.as_ptr(), H5P_DEFAULT, H5P_DEFAULT)).map(drop)
 }
 
 pub fn add_attribute(object: &Handle, (name, values): (String, Vec<i32>)) -> Result<()> {
-    let (name, space) = (c_string(&name), Handle::space(&[values.len() as u64], None)?);
+    let name = c_string(&name);
+    let space = Handle::space(&[values.len() as u64], None)?;
     let attribute = open!(H5Acreate2(object.0, name.as_ptr(), *H5T_NATIVE_INT32, space.0, H5P_DEFAULT, H5P_DEFAULT))?;
     call!(H5Awrite(attribute.0, *H5T_NATIVE_INT32, values.as_ptr().cast())).map(drop)
 }

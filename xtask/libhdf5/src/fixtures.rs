@@ -29,7 +29,8 @@ pub fn write(folder: &str) -> Result<()> {
 }
 
 fn write_file(path: &str, format: H5F_libver_t) -> Result<()> {
-    let (creation, access) = (open!(H5Pcreate(*H5P_CLS_FILE_CREATE))?, open!(H5Pcreate(*H5P_CLS_FILE_ACCESS))?);
+    let creation = open!(H5Pcreate(*H5P_CLS_FILE_CREATE))?;
+    let access = open!(H5Pcreate(*H5P_CLS_FILE_ACCESS))?;
     call!(H5Pset_obj_track_times(creation.0, 0))?;
     call!(H5Pset_libver_bounds(access.0, format, H5F_LIBVER_V110))?;
     let file = open!(H5Fcreate(c_string(path).as_ptr(), H5F_ACC_TRUNC, creation.0, access.0))?;
@@ -65,10 +66,12 @@ fn add_chunked(file: &Handle) -> Result<()> {
 
 /// The rows of two datasets in turn.
 fn add_virtual(file: &Handle) -> Result<()> {
-    let (creation, source) = (storage()?, Handle::space(&SHAPE, None)?);
+    let creation = storage()?;
+    let source = Handle::space(&SHAPE, None)?;
     let space = Handle::space(&[2 * SHAPE[0], SHAPE[1]], None)?;
     for (first_row, name) in [(0, c"contiguous"), (1, c"fixed_filtered")] {
-        let (start, stride) = ([first_row, 0], [2, 1]);
+        let start = [first_row, 0];
+        let stride = [2, 1];
         call!(H5Sselect_hyperslab(
             space.0,
             H5S_SELECT_SET,

@@ -31,7 +31,8 @@ impl Follower {
             changes += u64::from(shape != before);
             let first_row = if read % READS_PER_WHOLE == 0 { 0 } else { shape[0].saturating_sub(LAST_ROWS) };
             for (position, found) in (0..).zip(rows_from(dataset, first_row)?) {
-                let (row, column) = (first_row + position / shape[1], position % shape[1]);
+                let row = first_row + position / shape[1];
+                let column = position % shape[1];
                 let right = 1 + number + 2 * (column + 1000 * row);
                 ensure!(found == right as i64, "dataset {number} has {found} at [{row}, {column}]");
             }
@@ -43,9 +44,12 @@ impl Follower {
 fn rows_from(dataset: &Handle, first_row: u64) -> Result<Vec<i64>> {
     let (_, space) = dataset.type_and_space()?;
     let shape = space.shape()?;
-    let (start, count, none) = ([first_row, 0], [shape[0] - first_row, shape[1]], std::ptr::null());
+    let start = [first_row, 0];
+    let count = [shape[0] - first_row, shape[1]];
+    let none = std::ptr::null();
     call!(H5Sselect_hyperslab(space.0, H5S_SELECT_SET, start.as_ptr(), none, count.as_ptr(), none))?;
-    let (memory, mut values) = (Handle::space(&count, None)?, vec![0_i64; (count[0] * count[1]) as usize]);
+    let memory = Handle::space(&count, None)?;
+    let mut values = vec![0_i64; (count[0] * count[1]) as usize];
     call!(H5Dread(dataset.0, *H5T_NATIVE_INT64, memory.0, space.0, H5P_DEFAULT, values.as_mut_ptr().cast()))?;
     Ok(values)
 }

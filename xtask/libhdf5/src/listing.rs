@@ -62,7 +62,8 @@ impl Listing {
     }
 
     fn add_link(&mut self, path: &str) -> Result<()> {
-        let (name, mut info) = (c_string(path), H5L_info_t::default());
+        let name = c_string(path);
+        let mut info = H5L_info_t::default();
         call!(H5Lget_info(self.file.0, name.as_ptr(), &mut info, H5P_DEFAULT))?;
         if info.type_ == H5L_TYPE_HARD {
             return self.add_object(path);
@@ -94,7 +95,8 @@ impl Listing {
         call!(H5Aiterate2(object.0, H5_INDEX_NAME, H5_ITER_INC, ptr::null_mut(), Some(push_name), sink))?;
         for name in names {
             let attribute = open!(H5Aopen(object.0, c_string(&name).as_ptr(), H5P_DEFAULT))?;
-            let (datatype, space) = (open!(H5Aget_type(attribute.0))?, open!(H5Aget_space(attribute.0))?);
+            let datatype = open!(H5Aget_type(attribute.0))?;
+            let space = open!(H5Aget_space(attribute.0))?;
             let read = |buffer| call!(H5Aread(attribute.0, datatype.0, buffer));
             self.add_array(&mut entry["attrs"][&name], &datatype, &space, read).context(name)?;
         }

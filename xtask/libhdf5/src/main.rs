@@ -45,7 +45,8 @@ fn answer(task: &str, path: &str, argument: Value, follower: &mut Follower) -> R
 
 /// Keeps libhdf5 from printing its errors, for a task that is expected to fail at times.
 fn quietly<T>(task: impl FnOnce() -> T) -> Result<T> {
-    let (mut print, mut stream) = (None, ptr::null_mut());
+    let mut print = None;
+    let mut stream = ptr::null_mut();
     call!(H5Eget_auto2(H5E_DEFAULT, &mut print, &mut stream))?;
     call!(H5Eset_auto2(H5E_DEFAULT, None, ptr::null_mut()))?;
     let outcome = task();

@@ -36,7 +36,9 @@ pub fn run(options: &Options) -> Result<()> {
     let originals = copy_samples(&options.folder, &folder)?;
     ensure!(!originals.is_empty(), "{} has no .npy, .npz or HDF5 file", options.folder.display());
 
-    let (mut statuses, mut slowest, mut findings) = (BTreeMap::<_, u64>::new(), Duration::ZERO, 0);
+    let mut statuses = BTreeMap::<_, u64>::new();
+    let mut slowest = Duration::ZERO;
+    let mut findings = 0;
     for seed in options.first..options.first + options.copies {
         let original = &originals[seed as usize % originals.len()];
         let copy = original.with_file_name(format!("damaged-{seed}"));
@@ -75,7 +77,8 @@ fn copy_samples(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
     let mut samples = Vec::new();
     for entry in fs::read_dir(from)? {
         let entry = entry?;
-        let (path, copy) = (entry.path(), to.join(entry.file_name()));
+        let path = entry.path();
+        let copy = to.join(entry.file_name());
         if path.is_dir() {
             samples.extend(copy_samples(&path, &copy)?);
             continue;

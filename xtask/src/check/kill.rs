@@ -22,7 +22,8 @@ const MOST_FLUSHES_AWAITED: usize = 60;
 const LONGEST_DELAY: Duration = Duration::from_millis(20);
 
 pub fn run(runs: u64) -> Result<()> {
-    let (path, mut h5py) = (workspace::empty_folder("target/xtask/kill")?.join("log.h5"), Libhdf5::h5py()?);
+    let path = workspace::empty_folder("target/xtask/kill")?.join("log.h5");
+    let mut h5py = Libhdf5::h5py()?;
     let mut flushes = 0;
     for run in 0..runs {
         let steps = kill_writer(&path, run)?;

@@ -13,7 +13,8 @@ const MEMBERS: u64 = 70_000;
 
 pub fn run() -> Result<()> {
     let folder = workspace::empty_folder("target/large-npz")?;
-    let (theirs, ours) = (folder.join("numpy.npz"), folder.join("ours.npz"));
+    let theirs = folder.join("numpy.npz");
+    let ours = folder.join("ours.npz");
     for kind in ["many", "deflated", "stored"] {
         let numpy = |task| process::run(python::module("numpy_reference")?.arg(task).arg(&folder).arg(kind));
         numpy("write-large")?;

@@ -65,7 +65,8 @@ impl<'a> Outside<'a> {
 
     fn install_command(&self, root: &str, origin: &[&str]) -> Result<()> {
         process::run(cargo(self.0).args(["install", "--debug", "--root", root]).args(origin))?;
-        let (command, copy) = (self.0.join(root).join("bin/arrayio"), format!("{root}.h5"));
+        let command = self.0.join(root).join("bin/arrayio");
+        let copy = format!("{root}.h5");
         process::run(Command::new(&command).current_dir(self.0).args(["convert", "climate.h5", &copy, "--zstd", "3"]))?;
         process::run(Command::new(&command).current_dir(self.0).args(["diff", "climate.h5", &copy]))
     }
@@ -90,7 +91,8 @@ impl<'a> Outside<'a> {
     }
 
     fn run_project(&self, name: &str, dependencies: &str, program: &str, arguments: &[&str]) -> Result<()> {
-        let (source, manifest) = (self.0.join(name).join("src"), self.0.join(name).join("Cargo.toml"));
+        let source = self.0.join(name).join("src");
+        let manifest = self.0.join(name).join("Cargo.toml");
         fs::create_dir_all(&source)?;
         fs::write(source.join("main.rs"), program)?;
         let package = format!("[package]\nname = \"{name}\"\nedition = \"2024\"");

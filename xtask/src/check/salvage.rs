@@ -6,7 +6,7 @@ use super::remote::build;
 use crate::{process, python, workspace};
 
 pub fn run(cuts: u64) -> Result<()> {
-    let (command, folder) =
-        (build("arrayio", &["--bin", "arrayio"])?, workspace::empty_folder("target/xtask/salvage")?);
+    let command = build("arrayio", &["--bin", "arrayio"])?;
+    let folder = workspace::empty_folder("target/xtask/salvage")?;
     process::run(python::module("salvage")?.arg(command).arg(folder).arg(cuts.to_string()))
 }

@@ -49,7 +49,8 @@ impl Bench {
     fn compare_with_a_tenth(&mut self, format: Format, name: &str, workload: Workload, count: u64) -> Result<()> {
         let (small_seconds, small_size) = self.measure(format, workload, count / 10)?;
         let (seconds, size) = self.measure(format, workload, count)?;
-        let (time_ratio, size_ratio) = (seconds / small_seconds, size as f64 / small_size as f64);
+        let time_ratio = seconds / small_seconds;
+        let size_ratio = size as f64 / small_size as f64;
         println!(
             "{format:?}, {count} {name}: {seconds:.2} s of CPU ({time_ratio:.1} times a tenth), \
              {size} bytes ({size_ratio:.1} times)"
@@ -98,7 +99,8 @@ fn stream_appends(out: &mut Writer, length: u64) -> Result<()> {
 
 /// Hard links named by their numbers, to one scalar that holds the last of those.
 fn links(out: &mut Writer, count: u64) -> Result<()> {
-    let (group, target) = (out.group("data").create()?, out.dataset("target").write(count - 1)?);
+    let group = out.group("data").create()?;
+    let target = out.dataset("target").write(count - 1)?;
     Ok((0..count).try_for_each(|index| out.hard_link((&group, index.to_string()), &target))?)
 }
 

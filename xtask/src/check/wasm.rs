@@ -12,13 +12,15 @@ use crate::workspace;
 
 /// `modules` is the folder in which cargo has built the example and `xtask/wasm`.
 pub fn run(modules: &Path) -> Result<()> {
-    let (check, example) = (modules.join("wasm_check.wasm"), modules.join("examples/wasm_slice.wasm"));
+    let check = modules.join("wasm_check.wasm");
+    let example = modules.join("examples/wasm_slice.wasm");
     let folder = workspace::empty_folder("target/xtask/wasm")?;
     let mut files = vec![write_with_each_filter(&folder)?];
     find_files(&workspace::path("fixtures"), &mut files)?;
     let mut arrays = 0;
     for file in &files {
-        let (expected, found) = (wasm_check::describe(FileSource::open(file)?), under_node(&check, file, "", 0, 0)?);
+        let expected = wasm_check::describe(FileSource::open(file)?);
+        let found = under_node(&check, file, "", 0, 0)?;
         let difference = expected.lines().zip(found.lines()).find(|(expected, found)| expected != found);
         ensure!(found.trim_end() == expected.trim_end(), "{}: {difference:?}", file.display());
         arrays += expected.lines().count();
@@ -26,7 +28,8 @@ pub fn run(modules: &Path) -> Result<()> {
     let written = under_node(&check, &files[0], "", 1, 0)?;
     ensure!(written.trim_end() == wasm_check::write()?.trim_end(), "the writers give other bytes: {written}");
 
-    let (large, length) = (folder.join("large.h5"), 5u64 << 30);
+    let large = folder.join("large.h5");
+    let length = 5u64 << 30;
     let mut out = h5::Writer::create(&large)?;
     let bytes = out.dataset("bytes").shape([length]).create::<u8>()?;
     out.write_slice(bytes, sel![length - 2..], [7u8, 9])?;
@@ -34,7 +37,8 @@ pub fn run(modules: &Path) -> Result<()> {
     let end = under_node(&example, &large, "bytes", length - 3, length)?;
     fs::remove_file(large)?;
     ensure!(end.trim_end() == "[0.0, 7.0, 9.0]", "a dataset of 5 GiB ends in {end}");
-    let (count, size) = (files.len(), example.metadata()?.len() >> 10);
+    let count = files.len();
+    let size = example.metadata()?.len() >> 10;
     println!("wasm: {arrays} arrays and attributes in {count} files agree; the example has {size} KiB");
     Ok(())
 }
@@ -65,8 +69,8 @@ fn write_with_each_filter(folder: &Path) -> Result<PathBuf> {
     codecs.extend([Bitshuffle::Lz4, Bitshuffle::Zstd(3)].map(Codec::bitshuffle));
     codecs.extend(blosc.map(|compressor| Codec::blosc(compressor, 5, BloscShuffle::Bit)));
     codecs.extend(blosc.map(|compressor| Codec::blosc2(compressor, 5, BloscShuffle::Byte)));
-    let (path, values) =
-        (folder.join("filters.h5"), Array::from_shape_vec([90, 70], (0..6300).map(|at: i32| at % 97).collect())?);
+    let path = folder.join("filters.h5");
+    let values = Array::from_shape_vec([90, 70], (0..6300).map(|at: i32| at % 97).collect())?;
     let mut out = h5::Writer::create(&path)?;
     for (number, codec) in codecs.into_iter().enumerate() {
         out.dataset(&*number.to_string()).chunks([64, 64]).filter(codec).write(&values)?;

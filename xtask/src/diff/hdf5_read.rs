@@ -12,7 +12,8 @@ use crate::hdf5::{Libhdf5, listing};
 use crate::workspace;
 
 pub fn run(seeds: Range<u64>) -> Result<()> {
-    let (path, mut h5py) = (workspace::empty_folder("target/xtask/hdf5-read")?.join("case.h5"), Libhdf5::h5py()?);
+    let path = workspace::empty_folder("target/xtask/hdf5-read")?.join("case.h5");
+    let mut h5py = Libhdf5::h5py()?;
     let mut selections = 0;
     for seed in seeds.clone() {
         selections += compare(&mut h5py, &path, seed).with_context(|| format!("seed {seed}: {}", path.display()))?;

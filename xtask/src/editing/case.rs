@@ -65,8 +65,12 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
     let mut originals = originals(inputs, &folder)?;
     // Its virtual dataset shows the rest of a plain last chunk, which the crash promise does not cover.
     originals.retain(|path| !(plan.is_atomic && path.ends_with("virtual_growing_source.h5")));
-    let (mut old_library, mut new_library) = (Libhdf5::system()?, Libhdf5::h5py()?);
-    let (mut cases, mut with_old_library, mut cut_short, mut failures) = (0, 0, 0, 0);
+    let mut old_library = Libhdf5::system()?;
+    let mut new_library = Libhdf5::h5py()?;
+    let mut cases = 0;
+    let mut with_old_library = 0;
+    let mut cut_short = 0;
+    let mut failures = 0;
     for seed in inputs.seed.. {
         let mut rng = Rng::with_seed(seed);
         let original = choose(&originals, seed as usize);
@@ -88,7 +92,8 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
         let old_listing = old_library.ask("describe_quietly", &path, Json::Null);
         let is_readable = old_listing.is_ok_and(|found| same(&rounds[0].state["listing"], &found).is_ok());
         with_old_library += u32::from(is_readable);
-        let (old_library, new_library) = (is_readable.then_some(&mut old_library), &mut new_library);
+        let old_library = is_readable.then_some(&mut old_library);
+        let new_library = &mut new_library;
         match check(Case { rng, original, path, rounds: &rounds, new_library, old_library }) {
             Ok(true) => {}
             Ok(false) => break,

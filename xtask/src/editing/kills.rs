@@ -28,7 +28,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (mut kills, mut within_flushes) = (0, 0);
+    let mut kills = 0;
+    let mut within_flushes = 0;
     case::for_each("edit-kills", &options.inputs, PLAN, |mut case| {
         let script = case.path.with_file_name("script.json");
         fs::write(&script, Json::from_iter(case.rounds[1..].iter().map(|round| &round.steps[..])).to_string())?;
@@ -36,7 +37,8 @@ pub fn run(options: &Options) -> Result<()> {
             fs::write(&case.path, fs::read(case.original)?)?;
             let reports = kill_editor(&mut case, &script)?;
             fs::copy(&case.path, case.path.with_file_name("as the kill left it"))?;
-            let (finished, begun) = (reports / 2, reports.div_ceil(2));
+            let finished = reports / 2;
+            let begun = reports.div_ceil(2);
             let round = case.identify(&[begun, finished])?;
             case.go_on(round)?;
             kills += 1;

@@ -51,7 +51,8 @@ impl Interval {
     fn outcomes(&self, rng: &mut Rng) -> io::Result<Vec<Vec<u8>>> {
         let mut images = Vec::from_iter((1..=self.changes.len()).map(|count| self.after(&self.changes[..count])));
         for _ in 0..SHUFFLES {
-            let (mut sectors, share) = (Vec::from_iter(self.changes.iter().flat_map(Change::by_sector)), rng.f64());
+            let mut sectors = Vec::from_iter(self.changes.iter().flat_map(Change::by_sector));
+            let share = rng.f64();
             sectors.retain(|_| rng.f64() < share);
             rng.shuffle(&mut sectors);
             images.push(self.after(&sectors));

@@ -40,7 +40,8 @@ fn perform(out: &mut Writer, step: &Json) -> Result<()> {
         "dataset" => create_dataset(out, step)?,
         "dataset_like" => {
             let source = out.view(get!(step.source))?.into_dataset()?;
-            let (stored, data) = (source.stored_type()?.clone(), source.read_dyn()?);
+            let stored = source.stored_type()?.clone();
+            let data = source.read_dyn()?;
             out.dataset(path).dtype(&stored).write(data)?;
         }
         "virtual" => create_virtual(out, step)?,
@@ -140,7 +141,8 @@ fn create_dataset(out: &mut Writer, step: &Json) -> Result<()> {
 }
 
 fn create_virtual(out: &mut Writer, step: &Json) -> Result<()> {
-    let (name, shape) = (get!(step.source), get!(step.shape as Vec<u64>));
+    let name = get!(step.source);
+    let shape = get!(step.shape as Vec<u64>);
     let source = || VirtualSource::new(".", name, &shape);
     let builder =
         out.dataset(get!(step.path)).shape([&[3], &shape[..]].concat()).dtype(values::dtype(get!(step.type))?);

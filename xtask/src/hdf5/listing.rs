@@ -56,7 +56,8 @@ impl Listing {
     }
 
     fn entry(&self, entry: &Entry) -> Result<Json> {
-        let (path, text) = (entry.path(), String::from_utf8_lossy);
+        let path = entry.path();
+        let text = String::from_utf8_lossy;
         Ok(match entry.link() {
             Link::Hard(id) if entry.is_repeat() => {
                 json!({ "path": path, "kind": "hard_link", "target": self.first_path(*id) })

@@ -52,7 +52,8 @@ pub fn write() -> Result<String> {
     out.set_attr("group", "title", "größer")?;
     let mut edited = h5::Writer::options().edit_bytes(out.into_bytes()?)?;
     edited.rename("group/values", "moved")?;
-    let (mut array, mut archive) = (Vec::new(), Vec::new());
+    let mut array = Vec::new();
+    let mut archive = Vec::new();
     npy::WriteOptions::new().write(&mut array, &values)?;
     let mut members = npz::Writer::new(&mut archive);
     members.array("values").deflate(6).write(&values)?;

@@ -49,7 +49,8 @@ pub(crate) fn advise_huge_pages(start: usize, size: usize) {
 /// `memory` the last one ends, or zero.
 pub(crate) fn release(memory: &mut [u8]) -> usize {
     let Range { start, end } = memory.as_mut_ptr_range();
-    let (first, end) = (start.expose_provenance().next_multiple_of(HUGE_PAGE), end.addr() / HUGE_PAGE * HUGE_PAGE);
+    let first = start.expose_provenance().next_multiple_of(HUGE_PAGE);
+    let end = end.addr() / HUGE_PAGE * HUGE_PAGE;
     if first >= end {
         return 0;
     }

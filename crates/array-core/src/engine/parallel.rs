@@ -56,7 +56,8 @@ pub fn map_in_order<T, S, R: Send>(
     let backlog = backlog.max(1);
     let workers = items.size_hint().1.unwrap_or(usize::MAX).min(backlog);
     let mut items = items.fuse().enumerate();
-    let (mut taken, mut exhausted) = (0, false);
+    let mut taken = 0;
+    let mut exhausted = false;
     let emitted = AtomicUsize::new(0);
     let output = Mutex::new((BTreeMap::new(), emit));
     // A worker that runs too far ahead stops, and a new round begins. Were it to wait, work that itself uses the pool

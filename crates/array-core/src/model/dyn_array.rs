@@ -102,7 +102,8 @@ impl DynArray {
     /// # Errors
     /// If the shape holds another number of elements.
     pub fn reshape(self, shape: impl ToShape) -> Result<Self> {
-        let (old, shape) = (self.shape(), shape.to_shape()?);
+        let old = self.shape();
+        let shape = shape.to_shape()?;
         ensure!(element_count(old)? == element_count(&shape)?, InvalidInput, "cannot reshape {old:?} to {shape:?}");
         Ok(Self(RawArray { shape, is_null: false, ..self.0 }))
     }

@@ -24,7 +24,9 @@ impl DynArray {
     pub fn from_sequences(base: &DType, rows: impl IntoIterator<Item = impl ToArray>) -> Result<Self> {
         ensure!(base.size() > 0, InvalidInput, "a sequence cannot count elements of {base}, which have no size");
         let dtype = DType::sequence(base.clone());
-        let (mut pointers, mut heap, mut count) = (Vec::new(), Heap::new(), 0);
+        let mut pointers = Vec::new();
+        let mut heap = Heap::new();
+        let mut count = 0;
         for row in rows {
             let row = row.to_raw()?.convert(base, Mode::Checked).context(|| format!("sequence {count}"))?;
             let items = adopt(row, &mut heap)?;
@@ -57,14 +59,16 @@ impl DynArray {
     ) -> Result<Self> {
         let shape = shape.to_shape()?;
         let fields: Vec<(String, _)> = fields.into_iter().map(|(name, column)| (name.into(), column)).collect();
-        let (mut members, mut columns) = (Vec::new(), Vec::new());
+        let mut members = Vec::new();
+        let mut columns = Vec::new();
         for (name, column) in &fields {
             let column = column.to_raw()?;
             members.push((name, member_type(&column, &shape).context(|| format!("member {name:?}"))?));
             columns.push(column);
         }
         let dtype = DType::record(members)?;
-        let (mut bytes, mut heap) = (zeroed_bytes(byte_count(&shape, dtype.size())?)?, Heap::new());
+        let mut bytes = zeroed_bytes(byte_count(&shape, dtype.size())?)?;
+        let mut heap = Heap::new();
         let count = to_usize(element_count(&shape)?)?;
         for (field, column) in dtype.fields().iter().zip(columns).filter(|(_, column)| !column.bytes().is_empty()) {
             let size = field.dtype().size();

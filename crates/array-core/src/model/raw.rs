@@ -47,7 +47,8 @@ impl<'a> RawArray<'a> {
 
     /// Any pointers in `bytes` must be null.
     pub fn from_bytes(shape: &[u64], dtype: DType, bytes: impl Into<Cow<'a, [u8]>>) -> Result<Self> {
-        let (bytes, needed) = (bytes.into(), byte_count(shape, dtype.size())?);
+        let bytes = bytes.into();
+        let needed = byte_count(shape, dtype.size())?;
         let found = bytes.len() as u64;
         ensure!(found == needed, InvalidInput, "shape {shape:?} of {dtype} takes {needed} bytes, not {found}");
         Ok(Self { shape: Dims::from_slice(shape), is_null: false, dtype, bytes, heap: Cow::default() })
@@ -76,12 +77,14 @@ impl<'a> RawArray<'a> {
     }
 
     pub(crate) fn borrowed(&self) -> RawArray<'_> {
-        let (bytes, heap) = (Cow::Borrowed(&*self.bytes), Cow::Borrowed(&*self.heap));
+        let bytes = Cow::Borrowed(&*self.bytes);
+        let heap = Cow::Borrowed(&*self.heap);
         RawArray { shape: self.shape.clone(), is_null: self.is_null, dtype: self.dtype.clone(), bytes, heap }
     }
 
     pub fn into_owned(self) -> RawArray<'static> {
-        let (bytes, heap) = (Cow::Owned(self.bytes.into_owned()), Cow::Owned(self.heap.into_owned()));
+        let bytes = Cow::Owned(self.bytes.into_owned());
+        let heap = Cow::Owned(self.heap.into_owned());
         RawArray { shape: self.shape, is_null: self.is_null, dtype: self.dtype, bytes, heap }
     }
 

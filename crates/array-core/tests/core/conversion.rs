@@ -42,7 +42,8 @@ proptest! {
 
     #[test]
     fn casts_round_and_saturate(bits: u64, shift in 0..64u32, scale in -160..140i32) {
-        let (int, real) = (bits as i64 >> shift, (bits as i64 >> shift) as f64 * 2f64.powi(scale - 64));
+        let int = bits as i64 >> shift;
+        let real = (bits as i64 >> shift) as f64 * 2f64.powi(scale - 64);
         prop_assert_eq!(cast::<f64, f32>(real).map(f32::to_bits), [(real as f32).to_bits(); 2]);
         prop_assert_eq!(cast::<f64, i16>(real), [real as i16; 2]);
         prop_assert_eq!(cast::<f64, u64>(real), [real as u64; 2]);
@@ -58,7 +59,8 @@ fn every_f16_has_the_value_that_its_fields_say() {
     let bytes: Vec<u8> = (0..=u16::MAX).flat_map(u16::to_be_bytes).collect();
     let array = stored(2, float(FloatFormat::F16, ByteOrder::Big), &bytes);
     for ((bits, fast), general) in (0..=u16::MAX).zip(array.read::<f32>().unwrap()).zip(array.values()) {
-        let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023) / 1024.0);
+        let exponent = i32::from(bits >> 10 & 31);
+        let fraction = f64::from(bits & 1023) / 1024.0;
         let magnitude = match exponent {
             0 => fraction * 2f64.powi(-14),
             31 if fraction == 0.0 => f64::INFINITY,

@@ -209,7 +209,8 @@ fn near_runs_share_a_read_and_far_ones_do_not() {
 #[test]
 fn rows_of_a_result_beyond_the_caches_arrive_at_every_alignment() -> Result<()> {
     // The last chunk of each row is narrower, and the odd widths move every row against the cache lines.
-    let (shape, chunk) = ([8200, 4099], [1025, 1283]);
+    let shape = [8200, 4099];
+    let chunk = [1025, 1283];
     let row: Vec<u8> = (0..shape[1] + 251).map(|at| (at % 251) as u8).collect();
     let part_of = |y: u64, x: u64, len: usize| &row[((7 * y) % 251 + x) as usize..][..len];
     let mut result = vec![0xff; (shape[0] * shape[1]) as usize];

@@ -22,7 +22,8 @@ fn folder() -> tempfile::TempDir {
 fn direct_reads_work_at_any_offset_and_length() -> Result<()> {
     let folder = folder();
     for size in [0, 100, 4096, 9001, (17 << 20) + 7] {
-        let (path, bytes) = (folder.path().join("data"), pattern(size));
+        let path = folder.path().join("data");
+        let bytes = pattern(size);
         fs::write(&path, &bytes)?;
         let input = match FileSource::open_direct(&path) {
             Err(error) if error.kind() == ErrorKind::Unsupported => {
@@ -119,7 +120,8 @@ fn replacing_keeps_links_and_permissions() -> Result<()> {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     let folder = folder();
-    let (path, link) = (folder.path().join("out"), folder.path().join("link"));
+    let path = folder.path().join("out");
+    let link = folder.path().join("link");
     fs::write(&path, b"old")?;
     fs::set_permissions(&path, fs::Permissions::from_mode(0o640))?;
     symlink(&path, &link)?;

@@ -92,7 +92,8 @@ fn create_new_spares_a_file_that_appears_meanwhile() -> Result<()> {
     let (folder, path) = old_file()?;
     assert_eq!(cause(OutputFile::create_new(&path)), Some(AlreadyExists));
     fs::remove_file(&path)?;
-    let (mut first, second) = (OutputFile::create_new(&path)?, OutputFile::create_new(&path)?);
+    let mut first = OutputFile::create_new(&path)?;
+    let second = OutputFile::create_new(&path)?;
     first.write_all(b"first")?;
     first.finish()?;
     assert_eq!(cause(second.finish()), Some(AlreadyExists));
@@ -103,7 +104,8 @@ fn create_new_spares_a_file_that_appears_meanwhile() -> Result<()> {
 #[test]
 fn a_link_to_a_file_that_is_yet_to_be_stays_a_link() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let (link, circle) = (folder.path().join("link"), folder.path().join("circle"));
+    let link = folder.path().join("link");
+    let circle = folder.path().join("circle");
     std::os::unix::fs::symlink("target", &link)?;
     std::os::unix::fs::symlink("circle", &circle)?;
     assert_eq!(cause(OutputFile::create_new(&link)), Some(AlreadyExists));

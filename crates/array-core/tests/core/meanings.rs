@@ -3,7 +3,8 @@
 use array_core::{ByteOrder, DType, DynArray, FloatFormat, FloatType, Kind, ReadArray, Result, Value};
 
 fn small_float(exponent_bits: u32, mantissa_bits: u32) -> DType {
-    let (sign, bias) = (exponent_bits + mantissa_bits, (1 << (exponent_bits - 1)) - 1);
+    let sign = exponent_bits + mantissa_bits;
+    let bias = (1 << (exponent_bits - 1)) - 1;
     let format = FloatFormat::new(sign, mantissa_bits..sign, 0..mantissa_bits, bias, true);
     DType::new(1, Kind::Float(FloatType::new(format, ByteOrder::Little))).unwrap()
 }
@@ -37,7 +38,8 @@ fn every_value_of_a_small_float_can_be_written() -> Result<()> {
 
 #[test]
 fn what_a_small_float_lacks_is_refused_unless_it_is_cast() -> Result<()> {
-    let (e4m3, fp4) = (small_float(4, 3), small_float(2, 1));
+    let e4m3 = small_float(4, 3);
+    let fp4 = small_float(2, 1);
     for (dtype, value) in [(&e4m3, 480.0), (&e4m3, f32::INFINITY), (&fp4, 8.0), (&fp4, f32::NAN)] {
         assert!(DynArray::new(value)?.astype_checked(dtype).is_err(), "{value}");
     }

@@ -34,7 +34,8 @@ fn a_checked_read_names_the_value_and_may_leave_out_members() -> Result<()> {
     assert!(swapped.checked().read::<u8>().unwrap_err().to_string().contains("the value 256 would change"));
 
     let table = DynArray::from_fields([1000], [("x", &numbers), ("y", &numbers)])?;
-    let (narrow, mut buffer) = (DType::record([("y", DType::of::<u8>())])?, [0; 2]);
+    let narrow = DType::record([("y", DType::of::<u8>())])?;
+    let mut buffer = [0; 2];
     table.checked().read_slice_into_bytes(sel![254..256], &narrow, &mut buffer)?;
     assert_eq!(buffer, [254, 255]);
     assert!(table.astype_checked(&narrow).unwrap_err().to_string().contains("would be lost"));
@@ -60,7 +61,8 @@ fn borrowed_buffers_are_read_into_and_written_from() -> Result<()> {
 
 #[test]
 fn variable_length_text_is_read_into_fixed_width() -> Result<()> {
-    let (words, mut buffer) = (DynArray::new(["ab", "", "cde"])?, [9; 9]);
+    let words = DynArray::new(["ab", "", "cde"])?;
+    let mut buffer = [9; 9];
     words.checked().read_slice_into_bytes(sel![], &DType::fixed_string(3, Encoding::Ascii)?, &mut buffer)?;
     assert_eq!(&buffer, b"ab\0\0\0\0cde");
     assert!(words.into_bytes().is_err());
@@ -79,7 +81,8 @@ fn records_and_sequences_nest() -> Result<()> {
     let nested = DynArray::from_sequences(table.dtype(), [table.read_slice_dyn(sel![1..])?, table.clone()])?;
     let names = DType::sequence(DType::record([("name", DType::of::<String>())])?);
     let names = format!("{:?}", nested.astype(&names)?.values());
-    let (x, y) = (r#"Record({"name": String([120])})"#, r#"Record({"name": String([121])})"#);
+    let x = r#"Record({"name": String([120])})"#;
+    let y = r#"Record({"name": String([121])})"#;
     assert_eq!(names, format!("[List([{y}]), List([{x}, {y}])]"));
 
     assert!(DynArray::from_sequences(&DType::of::<u8>(), [[256]]).is_err());

@@ -56,7 +56,8 @@ fn reading_from_a_slice_is_slicing_twice() -> Result<()> {
         sel![backward(), -1, [7, 0, 7]],
         sel![3, .., Selector::from(..).step_by(3).blocks_of(2)],
     ] {
-        let (lazy, eager) = (Slice::new(data.clone(), &outer)?, data.read_slice_dyn(&outer)?);
+        let lazy = Slice::new(data.clone(), &outer)?;
+        let eager = data.read_slice_dyn(&outer)?;
         for inner in [sel![], sel![1], sel![1.., ..;2], sel![[1, 0], backward()], sel![.., 9..], sel![0, 2]] {
             let expected = eager.read_slice::<u64>(&inner)?;
             assert_eq!(lazy.read_slice::<u64>(&inner)?, expected);

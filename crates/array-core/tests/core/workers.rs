@@ -6,7 +6,8 @@ use array_core::internal::{ensure, parallel};
 
 #[test]
 fn results_arrive_in_order_with_a_bounded_backlog() {
-    let (started, mut emitted) = (AtomicUsize::new(0), Vec::new());
+    let started = AtomicUsize::new(0);
+    let mut emitted = Vec::new();
     let work = |(): &mut (), item: usize| {
         started.fetch_add(1, Ordering::SeqCst);
         if item.is_multiple_of(50) {

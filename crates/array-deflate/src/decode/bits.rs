@@ -66,7 +66,8 @@ impl<'a> Held<'a> {
     /// `None` near the end of the input.
     #[inline(always)]
     pub fn of(bits: &Bits<'a>) -> Option<Self> {
-        let (next, count) = ((bits.position / 8) as usize + Self::BITS / 8, Self::BITS as u64 - bits.position % 8);
+        let next = (bits.position / 8) as usize + Self::BITS / 8;
+        let count = Self::BITS as u64 - bits.position % 8;
         Some(Self { bytes: bits.bytes, word: bits.word()?, count, next })
     }
 

@@ -7,7 +7,8 @@ use crate::alphabet::{DISTANCES, END_OF_BLOCK, FIRST_LENGTH, HEADER_ORDER, MAIN_
 
 /// The main code and the code of the distances.
 pub(super) fn take_codes(bits: &mut Bits<'_>) -> Result<[Code; 2], Damage> {
-    let (main_count, distance_count) = (FIRST_LENGTH + bits.take(5) as usize, 1 + bits.take(5) as usize);
+    let main_count = FIRST_LENGTH + bits.take(5) as usize;
+    let distance_count = 1 + bits.take(5) as usize;
     let own_count = 4 + bits.take(4) as usize;
     if main_count > MAIN_SYMBOLS || distance_count > DISTANCES.len() {
         return Err(Damage("a block has too many symbols"));

@@ -118,7 +118,8 @@ impl Decoder {
         match bits.take(2) {
             STORED => {
                 bits.align();
-                let (length, complement) = (bits.take(16) as u16, bits.take(16) as u16);
+                let length = bits.take(16) as u16;
+                let complement = bits.take(16) as u16;
                 let block = (length == !complement).then_some(Block::Stored { left: length.into() });
                 return block.ok_or(Damage("the two lengths of a stored block differ"));
             }
@@ -139,7 +140,8 @@ impl Decoder {
     }
 
     fn copy_stored(&mut self, left: usize, bits: &mut Bits<'_>, output: &mut Output<'_>) -> Option<Stop> {
-        let (given, room) = (bits.rest(), &mut output.bytes[output.position..]);
+        let given = bits.rest();
+        let room = &mut output.bytes[output.position..];
         let count = left.min(given.len()).min(room.len());
         room[..count].copy_from_slice(&given[..count]);
         bits.position += 8 * count as u64;
@@ -185,7 +187,8 @@ impl Decoder {
 
 /// Extends the first `period` bytes of `span` by `length`, and writes nothing after that.
 fn repeat(span: &mut [u8], period: usize, length: usize) {
-    let (mut done, end) = (period, period + length);
+    let mut done = period;
+    let end = period + length;
     while done < end {
         let count = done.min(end - done);
         span.copy_within(..count, done);

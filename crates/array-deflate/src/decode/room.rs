@@ -80,7 +80,8 @@ impl<'r, 'a> Room<'r, 'a> {
     /// The match starts within the output, and has at most [`MAX_MATCH`] bytes.
     #[inline(always)]
     unsafe fn copy_in_steps<const N: usize>(&mut self, distance: usize, length: usize) {
-        let (mut to, end) = (self.output.position, self.output.position + length);
+        let mut to = self.output.position;
+        let end = self.output.position + length;
         while to < end {
             for _ in 0..2 {
                 // SAFETY: the step ends less than `2 * N` after the match, and its source is before it.
@@ -96,7 +97,8 @@ impl<'r, 'a> Room<'r, 'a> {
     /// As for [`Self::copy_in_steps`], and the period is not zero and below [`SHORT`].
     #[inline(always)]
     unsafe fn repeat(&mut self, period: usize, length: usize) {
-        let (mut to, end) = (self.output.position, self.output.position + length);
+        let mut to = self.output.position;
+        let end = self.output.position + length;
         // SAFETY: the source is before the room, which is longer than a step.
         let source: [u8; SHORT] = unsafe { self.load(to - period) };
         let word = match period {

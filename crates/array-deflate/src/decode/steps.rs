@@ -45,11 +45,13 @@ impl Step {
 
     /// The match of two words, if one look-up finds it and one copy makes it.
     fn of_match(length: Word, distance: Word) -> Option<Self> {
-        let (near, far) = (LENGTHS.get(length.symbol.checked_sub(FIRST_LENGTH)?)?, DISTANCES.get(distance.symbol)?);
+        let near = LENGTHS.get(length.symbol.checked_sub(FIRST_LENGTH)?)?;
+        let far = DISTANCES.get(distance.symbol)?;
         let code_bits = length.bits + distance.bits;
         let all_bits = code_bits + far.extra_bits;
         let is_short = near.extra_bits == 0 && usize::from(near.base) <= SHORT.min(far.base.into());
-        let (distance_base, length) = (far.base.cast_signed(), near.base as u8);
+        let distance_base = far.base.cast_signed();
+        let length = near.base as u8;
         let step = Self { all_bits, code_bits, distance_base, length, ..Self::OTHER };
         (is_short && step.fits_after(0)).then_some(step)
     }

@@ -71,7 +71,8 @@ fn write_tokens(bits: &mut Bits<'_>, tokens: &[Token], main: &[u8], distances: &
         #[inline(always)]
         |bits| {
             for token in tokens {
-                let (head, tail) = (heads[token.head()], tails[token.tail()]);
+                let head = heads[token.head()];
+                let tail = tails[token.tail()];
                 let distance = u64::from(tail.value | token.extra() << tail.bits);
                 bits.put(u64::from(head.value) | distance << head.bits, head.bits + tail_bits[token.tail()]);
             }

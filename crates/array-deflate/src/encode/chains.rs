@@ -67,7 +67,10 @@ pub(super) struct Chains {
 
 impl Default for Chains {
     fn default() -> Self {
-        let (window, links, heads, triples) = (zeroed_box(), zeroed_box(), zeroed_box(), zeroed_box());
+        let window = zeroed_box();
+        let links = zeroed_box();
+        let heads = zeroed_box();
+        let triples = zeroed_box();
         Self { window, links, heads, triples, origin: 0, entered: 0 }
     }
 }
@@ -90,7 +93,8 @@ impl Chains {
     #[inline(always)]
     pub fn enter(&mut self, bytes: &[u8], end: usize) {
         while self.entered < end + MAX_MATCH + 2 * WORD {
-            let (start, mut padded) = (self.entered, [0; BATCH + GRAM]);
+            let start = self.entered;
+            let mut padded = [0; BATCH + GRAM];
             let rest = bytes.get(start..).unwrap_or_default();
             let batch = rest.first_chunk().unwrap_or_else(|| {
                 padded[..rest.len()].copy_from_slice(rest);
@@ -123,7 +127,9 @@ impl Chains {
                 *hash = hash_word(u32::from_le_bytes(*gram), HASH_BITS) as u32;
             }
         }
-        let (start, heads, mut distances) = (self.origin + self.entered as u32, &mut *self.heads, [0; BATCH]);
+        let start = self.origin + self.entered as u32;
+        let heads = &mut *self.heads;
+        let mut distances = [0; BATCH];
         for group in first / GRAM..BATCH / GRAM {
             for (at, hashes) in (group * GRAM..).zip(&hashes) {
                 let position = start + at as u32;
@@ -162,7 +168,8 @@ impl Chains {
     /// reach into the zeros after the bytes.
     #[inline(always)]
     pub fn longest(&self, position: usize, mut tries: u32) -> Match {
-        let (word, mut distance) = (self.word(position), self.link_at(position));
+        let word = self.word(position);
+        let mut distance = self.link_at(position);
         // The longest wins, and of equally long ones the nearest, so the distance is ranked with its bits flipped.
         let mut best = 0;
         while distance <= WINDOW && tries > 0 {

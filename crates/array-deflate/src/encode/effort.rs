@@ -89,7 +89,8 @@ impl Prices {
 
     pub fn after(counts: &Counts, bytes: usize) -> Self {
         let literals = &counts.main[..END_OF_BLOCK];
-        let (literal_count, token_count) = (literals.iter().sum::<u32>().max(1), counts.main.iter().sum());
+        let literal_count = literals.iter().sum::<u32>().max(1);
+        let token_count = counts.main.iter().sum();
         Self::new(
             counts.bits_per_byte(bytes),
             entropy(literals) / literal_count as f32 + log2(token_count) - log2(literal_count),

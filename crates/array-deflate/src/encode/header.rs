@@ -30,7 +30,8 @@ pub(super) struct Header {
 impl Header {
     pub fn new(main: &[u8], distances: &[u8]) -> Self {
         let used = |lengths: &[u8]| lengths.iter().rposition(|&length| length > 0).map_or(0, |last| last + 1);
-        let (main_count, distance_count) = (used(main), used(distances));
+        let main_count = used(main);
+        let distance_count = used(distances);
         let items = shorten(&[&main[..main_count], &distances[..distance_count]].concat());
         let mut counts = [0; HEADER_ORDER.len()];
         items.iter().for_each(|&(symbol, _)| counts[usize::from(symbol)] += 1);
@@ -76,7 +77,8 @@ fn extra_bits(symbol: u8) -> u8 {
 fn shorten(lengths: &[u8]) -> Vec<(u8, u8)> {
     let mut items = Vec::with_capacity(lengths.len());
     for run in lengths.chunk_by(|a, b| a == b) {
-        let (length, mut left) = (run[0], run.len());
+        let length = run[0];
+        let mut left = run.len();
         if length > 0 {
             items.push((length, 0));
             left -= 1;

@@ -7,12 +7,14 @@ const MAX_SYMBOLS: usize = FIXED_MAIN.len();
 /// The length of each symbol's code, zero if it does not occur. There are at least two codes, as some decoders need.
 pub(super) fn lengths<const N: usize>(counts: &[u32; N], limit: usize) -> [u8; N] {
     // A leaf is a count above its symbol's 16 bits, so that leaves sort by count. An unused one is overwritten.
-    let (mut leaves, mut used) = ([0u64; N], 0);
+    let mut leaves = [0u64; N];
+    let mut used = 0;
     for (symbol, &count) in counts.iter().enumerate() {
         leaves[used] = u64::from(count) << 16 | symbol as u64;
         used += usize::from(count > 0);
     }
-    let (leaves, mut lengths) = (&mut leaves[..used], [0; N]);
+    let leaves = &mut leaves[..used];
+    let mut lengths = [0; N];
     if used < 2 {
         lengths[0] = 1;
         lengths[leaves.first().map_or(1, |&leaf| usize::from(leaf as u16).max(1))] = 1;
@@ -33,8 +35,10 @@ pub(super) fn lengths<const N: usize>(counts: &[u32; N], limit: usize) -> [u8; N
 /// Builds Huffman's tree, and counts its leaves at each depth. The leaves are sorted and inner nodes are made in order of
 /// weight, so the lightest item is always the first unused leaf or the first unused node.
 fn leaves_by_depth(leaves: &[u64], limit: usize) -> [usize; MAX_CODE_BITS + 1] {
-    let (mut weights, mut parents) = ([u64::MAX; MAX_SYMBOLS], [0u16; MAX_SYMBOLS]);
-    let (mut leaf, mut node) = (0, 0);
+    let mut weights = [u64::MAX; MAX_SYMBOLS];
+    let mut parents = [0u16; MAX_SYMBOLS];
+    let mut leaf = 0;
+    let mut node = 0;
     let root = leaves.len() - 2;
     for parent in 0..=root {
         let mut sum = 0;
@@ -50,7 +54,8 @@ fn leaves_by_depth(leaves: &[u64], limit: usize) -> [usize; MAX_CODE_BITS + 1] {
     }
     // From the root down, each inner node replaces a leaf with two that are a level deeper. Where those would pass the
     // limit, it replaces the deepest leaf that has room below it instead.
-    let (mut depths, mut by_depth) = ([0; MAX_SYMBOLS], [0; MAX_CODE_BITS + 1]);
+    let mut depths = [0; MAX_SYMBOLS];
+    let mut by_depth = [0; MAX_CODE_BITS + 1];
     by_depth[1] = 2;
     for node in (0..root).rev() {
         depths[node] = depths[usize::from(parents[node])] + 1;
@@ -73,7 +78,8 @@ pub(super) struct Word {
 
 /// The code of each symbol. The array may be longer than the alphabet.
 pub(super) fn words<const N: usize>(lengths: &[u8]) -> [Word; N] {
-    let (mut next, mut words) = (first_codes(&count_lengths(lengths)), [Word::default(); N]);
+    let mut next = first_codes(&count_lengths(lengths));
+    let mut words = [Word::default(); N];
     for (word, &length) in words.iter_mut().zip(lengths).filter(|(_, length)| **length > 0) {
         let code = &mut next[usize::from(length)];
         *word = Word { value: reversed(*code, length.into()).into(), bits: length.into() };

@@ -40,7 +40,8 @@ pub struct Part<'a> {
 impl Part<'_> {
     /// A range of the bytes, with no more than a window before it.
     fn narrowed(self, range: Range<usize>) -> Self {
-        let (forgotten, is_last) = (range.start.saturating_sub(WINDOW), self.is_last && range.end == self.bytes.len());
+        let forgotten = range.start.saturating_sub(WINDOW);
+        let is_last = self.is_last && range.end == self.bytes.len();
         Self { bytes: &self.bytes[forgotten..range.end], start: range.start - forgotten, is_last }
     }
 }
@@ -59,7 +60,9 @@ impl Encoder {
     /// # Panics
     /// If `output` is shorter than the [`bound`].
     pub fn encode(&mut self, part: Part<'_>, level: u32, output: &mut [u8]) -> usize {
-        let (mut bits, mut done, end) = (Bits::new(output), part.start, part.bytes.len());
+        let mut bits = Bits::new(output);
+        let mut done = part.start;
+        let end = part.bytes.len();
         let stored =
             if level == 0 || done == end { Vec::from_iter(Some(done..end)) } else { noise::find(part.bytes, done) };
         for range in stored {
@@ -83,11 +86,13 @@ impl Encoder {
 
     /// Each step joins the open block, unless two blocks with codes of their own are estimated to be shorter.
     fn write_blocks(&mut self, Part { bytes, mut start, is_last }: Part<'_>, level: u32, bits: &mut Bits<'_>) {
-        let (mut parser, tokens) = (Parser::new(bytes, start, level, &mut self.chains), &mut self.tokens);
+        let mut parser = Parser::new(bytes, start, level, &mut self.chains);
+        let tokens = &mut self.tokens;
         tokens.clear();
         let mut counts = parser.step(tokens);
         while parser.position() < bytes.len() {
-            let (end, held) = (parser.position(), tokens.len());
+            let end = parser.position();
+            let held = tokens.len();
             let fresh = parser.step(tokens);
             let joined = counts.joined(&fresh);
             if held < MAX_BLOCK_TOKENS && joined.estimate() <= counts.estimate() + fresh.estimate() {

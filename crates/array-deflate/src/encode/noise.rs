@@ -48,7 +48,8 @@ fn frequency_gain(bytes: &[u8]) -> f32 {
     for &byte in bytes {
         counts[usize::from(byte)] += 1;
     }
-    let (total, bits) = (bytes.len() as f32, entropy(&counts));
+    let total = bytes.len() as f32;
+    let bits = entropy(&counts);
     // A sample of pure noise looks uneven by this much (the Miller-Madow correction).
     let bias = 255.0 / 2.0 * std::f32::consts::LOG2_E;
     (1.0 - (bits + bias) / (8.0 * total)).max(0.0)

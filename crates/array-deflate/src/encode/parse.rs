@@ -39,7 +39,8 @@ impl<'a> Parser<'a> {
     /// At most a window of `bytes` is before `start`.
     pub fn new(bytes: &'a [u8], start: usize, level: u32, chains: &'a mut Chains) -> Self {
         chains.reset();
-        let (effort, prices) = (Effort::of(level), Prices::at_start());
+        let effort = Effort::of(level);
+        let prices = Prices::at_start();
         Self { bytes, position: start, chains, full_effort: effort, effort, steps_until_trial: 0, prices }
     }
 
@@ -49,7 +50,8 @@ impl<'a> Parser<'a> {
 
     /// Adds the next tokens, and returns their counts.
     pub fn step(&mut self, tokens: &mut Vec<Token>) -> Counts {
-        let (start, old) = (self.position, tokens.len());
+        let start = self.position;
+        let old = tokens.len();
         // Before the window is full, the chains are too short to tell.
         let is_trial = self.steps_until_trial == 0 && start >= WINDOW;
         if is_trial {
@@ -59,7 +61,8 @@ impl<'a> Parser<'a> {
         while self.position < self.bytes.len() && tokens.len() < old + STEP_TOKENS {
             parse_up_to(self, self.bytes.len().min(self.position + STRETCH), tokens);
         }
-        let (counts, len) = (Counts::of(&tokens[old..]), self.position - start);
+        let counts = Counts::of(&tokens[old..]);
+        let len = self.position - start;
         if is_trial && len <= MAX_TRIAL_BYTES {
             self.try_quicker(start, counts.bits_per_byte(len), tokens);
         }
@@ -74,7 +77,8 @@ impl<'a> Parser<'a> {
     /// Parses the step from `start` again, and keeps the quicker effort if it does nearly as well. The tokens are dropped.
     fn try_quicker(&mut self, start: usize, bits_per_byte: f32, tokens: &mut Vec<Token>) {
         let Some(effort) = self.effort.quicker() else { return };
-        let (mut again, old) = (Parser { position: start, effort, chains: self.chains, ..*self }, tokens.len());
+        let mut again = Parser { position: start, effort, chains: self.chains, ..*self };
+        let old = tokens.len();
         parse_up_to(&mut again, self.position, tokens);
         if Counts::of(&tokens[old..]).bits_per_byte(again.position - start) <= TOLERANCE * bits_per_byte {
             self.effort = effort;

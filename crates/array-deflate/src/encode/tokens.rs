@@ -79,7 +79,8 @@ impl Counts {
 
     pub fn of(tokens: &[Token]) -> Self {
         // With two sets, an increment seldom waits for the one before.
-        let (mut heads, mut tails) = ([[0u32; Token::HEADS]; 2], [[0u32; Token::TAILS]; 2]);
+        let mut heads = [[0u32; Token::HEADS]; 2];
+        let mut tails = [[0u32; Token::TAILS]; 2];
         let mut count = |set: usize, token: &Token| {
             heads[set][token.head()] += 1;
             tails[set][token.tail()] += 1;

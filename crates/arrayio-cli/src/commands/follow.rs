@@ -31,7 +31,8 @@ pub fn follow(
     let is_whole = subscript.as_ref().is_none_or(|subscript| subscript.selection == Selection::default());
     ensure!(is_whole, WrongCall("--follow takes a member's name, but no slice".into()));
     let (node, view) = input.view(node, subscript)?;
-    let (name, mut array) = (escaped(&node.path), view.array().clone());
+    let name = escaped(&node.path);
+    let mut array = view.array().clone();
     ensure!(can_grow(&array), "{}: {name} cannot get more rows, so there is nothing to follow", input.name);
     context.note_caveats(&view);
     let mut printed = 0;

@@ -89,7 +89,8 @@ fn check_hdf5(context: &Context, file: &h5::File) -> Result<u64> {
     context.progress.start(file.filename().as_bytes(), file.size())?;
     context.go_on_after(file.free_space().map(drop).map_err(Into::into))?;
     check_attributes(context, file)?;
-    let (mut objects, mut entries) = (1, file.walk().peekable());
+    let mut objects = 1;
+    let mut entries = file.walk().peekable();
     while let Some(entry) = entries.next() {
         let checked = match entry {
             Ok(entry) if entry.is_repeat() || !matches!(entry.link(), h5::Link::Hard(_)) => continue,

@@ -36,7 +36,8 @@ impl Decoding {
         context.writes_bfloat16.set(self.bfloat16);
         let (netcdf, is_netcdf) = match &input.file {
             File::Hdf5(file) if self.decode && !is_matlab(file)? => {
-                let (netcdf, suffix) = (netcdf::File::new(file)?, Path::new(&input.name).extension());
+                let netcdf = netcdf::File::new(file)?;
+                let suffix = Path::new(&input.name).extension();
                 let is_netcdf = netcdf.is_marked() || suffix.is_some_and(|suffix| suffix == "nc" || suffix == "nc4");
                 (Some(netcdf), is_netcdf)
             }

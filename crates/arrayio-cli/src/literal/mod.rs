@@ -28,7 +28,8 @@ impl Literal {
 
     fn from_json(json: &RawValue, levels_left: usize) -> Result<Self> {
         ensure!(levels_left > 0, "the value is nested more than {MAX_DEPTH} deep");
-        let (json, inner) = (json.get(), |json| Self::from_json(json, levels_left - 1));
+        let json = json.get();
+        let inner = |json| Self::from_json(json, levels_left - 1);
         Ok(match json.as_bytes() {
             b"null" => Self::Null,
             b"true" | b"false" => Self::Bool(json == "true"),
@@ -54,7 +55,8 @@ impl Literal {
 
     /// The shape of the outermost `rank` levels of lists, and what they hold in C order.
     fn flattened(&self, rank: usize) -> Result<(Vec<u64>, Vec<&Self>)> {
-        let (mut shape, mut items) = (Vec::new(), vec![self]);
+        let mut shape = Vec::new();
+        let mut items = vec![self];
         for _ in 0..rank {
             let length = items.first().and_then(|first| first.as_list()).map_or(0, <[_]>::len);
             let is_even = items.iter().all(|item| item.as_list().is_some_and(|list| list.len() == length));

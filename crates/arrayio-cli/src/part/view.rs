@@ -52,7 +52,8 @@ macro_rules! with_part {
 
 impl View {
     pub fn whole(array: AnyArray, targets: Targets) -> Self {
-        let (dtype, part) = (array.dtype().untagged(), Part::Whole(array));
+        let dtype = array.dtype().untagged();
+        let part = Part::Whole(array);
         Self { dtype, part, targets, member: None, obeys_tags: true, stored: None, variable: None }
     }
 

@@ -33,7 +33,8 @@ impl<'a> Grid<'a> {
         };
         self.next[axis] += 1;
         self.next[axis + 1..].fill(0);
-        let (closed, has_gap) = (rank - 1 - axis, self.gaps[axis] == Some(self.next[axis]));
+        let closed = rank - 1 - axis;
+        let has_gap = self.gaps[axis] == Some(self.next[axis]);
         if closed == 0 {
             self.line.push(' ');
             if has_gap {
@@ -53,7 +54,8 @@ impl<'a> Grid<'a> {
     }
 
     fn add_word(&mut self, word: &str) -> io::Result<()> {
-        let (rank, used) = (self.shape.len(), measure_text_width(&self.line));
+        let rank = self.shape.len();
+        let used = measure_text_width(&self.line);
         if used > rank && used + measure_text_width(word) + rank > LINE_WIDTH {
             self.end_line(1)?;
             self.line = " ".repeat(rank);

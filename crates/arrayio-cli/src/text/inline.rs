@@ -68,7 +68,8 @@ pub fn glimpse(view: &View) -> Result<String> {
 /// Prints a line for each position on the first axis.
 pub fn print_rows(out: &mut dyn Write, view: &View) -> Result<()> {
     let row_shape = view.shape().get(1..).unwrap_or_default();
-    let (row_length, mut words) = (row_shape.iter().product::<u64>(), Vec::new());
+    let row_length = row_shape.iter().product::<u64>();
+    let mut words = Vec::new();
     view.for_each_value(|value| {
         words.push(inline(&value, view.dtype(), view.targets())?);
         if words.len() as u64 == row_length {

@@ -45,7 +45,8 @@ fn day(days_since_1970: i128) -> String {
     const MARCH_OF_YEAR_0_TO_1970: i128 = 719_468;
     const MONTHS_FROM_MARCH_TO_JANUARY: [i128; 11] = [31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 31];
     let days = days_since_1970 + MARCH_OF_YEAR_0_TO_1970;
-    let (mut year, mut days) = (400 * days.div_euclid(DAYS_IN_400_YEARS), days.rem_euclid(DAYS_IN_400_YEARS));
+    let mut year = 400 * days.div_euclid(DAYS_IN_400_YEARS);
+    let mut days = days.rem_euclid(DAYS_IN_400_YEARS);
     // Centuries, then spans of four years, then years. The last of each kind can be a leap day longer than the others,
     // so no more than `most` of them are skipped.
     for (years, length, most) in [(100, 36_524, 3), (4, 1461, 24), (1, 365, 3)] {

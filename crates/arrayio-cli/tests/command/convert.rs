@@ -18,7 +18,8 @@ fn filter_ids(dataset: &h5::Dataset) -> Vec<u16> {
 
 #[test]
 fn copies_of_the_fixtures_hold_what_libhdf5_reads_in_the_originals() {
-    let (sandbox, mut files) = (Sandbox::new(), listed_fixtures(&fixture("hdf5")));
+    let sandbox = Sandbox::new();
+    let mut files = listed_fixtures(&fixture("hdf5"));
     files.retain(|file| !file.ends_with("user_defined_link.h5"));
     files.sort();
     let copy = |(file, format): (&String, &&str)| {

@@ -31,7 +31,8 @@ fn lines(text: &str) -> Vec<Value> {
 /// The first way in which the dump of `file` differs from the expected values of `original`.
 pub fn difference(sandbox: &Sandbox, file: &str, original: &str) -> Option<String> {
     let outcome = sandbox.run(&["dump", "--json", "--max-values", "100", "--fill-missing", file]);
-    let (wanted, found) = (lines(&fs::read_to_string(format!("{original}.jsonl")).unwrap()), lines(&outcome.out));
+    let wanted = lines(&fs::read_to_string(format!("{original}.jsonl")).unwrap());
+    let found = lines(&outcome.out);
     if outcome.status != Some(0) || wanted.len() != found.len() {
         return Some(format!(
             "{original}: {} lines for {}, {:.600}",
@@ -62,7 +63,8 @@ fn agrees(wanted: &Value, found: &Value) -> bool {
 
 #[test]
 fn json_is_what_the_references_read_in_every_fixture() {
-    let (sandbox, files) = (Sandbox::new(), listed_fixtures(&fixture("")));
+    let sandbox = Sandbox::new();
+    let files = listed_fixtures(&fixture(""));
     let differences: Vec<_> = files.iter().filter_map(|file| difference(&sandbox, file, file)).collect();
     assert!(files.len() > 100 && differences.is_empty(), "{}", differences.join("\n"));
 }

@@ -5,7 +5,8 @@ use arrayio::{ReadArray, h5};
 use crate::sandbox::Sandbox;
 
 fn with_signal() -> (Sandbox, Vec<i16>) {
-    let (sandbox, signal) = (Sandbox::new(), (0..3000).map(|index| 500 + index % 37).collect());
+    let sandbox = Sandbox::new();
+    let signal = (0..3000).map(|index| 500 + index % 37).collect();
     let mut out = h5::Writer::create(sandbox.path("in.h5")).unwrap();
     out.dataset("x").shuffle().filter(h5::Codec::scale_offset(0)).deflate(1).write(&signal).unwrap();
     out.finish().unwrap();

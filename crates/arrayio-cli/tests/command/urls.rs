@@ -13,8 +13,10 @@ use crate::sandbox::{CLIMATE, Sandbox, fixture};
 
 #[test]
 fn every_subcommand_takes_a_url_and_keeps_its_query_secret() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(&fs::read(CLIMATE).unwrap()));
-    let (shown, url) = (server.url("/a.h5"), server.url("/a.h5?signature=secret"));
+    let sandbox = Sandbox::new();
+    let server = Server::start(&fs::read(CLIMATE).unwrap());
+    let shown = server.url("/a.h5");
+    let url = server.url("/a.h5?signature=secret");
     let calls: [&[&str]; 10] = [
         &["ls"],
         &["info"],
@@ -43,7 +45,8 @@ fn every_subcommand_takes_a_url_and_keeps_its_query_secret() {
 #[test]
 fn a_remote_file_opens_no_other_unless_that_is_allowed() {
     let server = Server::start(&fs::read(fixture("hdf5/external_storage.h5")).unwrap());
-    let (sandbox, url) = (Sandbox::new(), server.url("/a.h5"));
+    let sandbox = Sandbox::new();
+    let url = server.url("/a.h5");
     for name in ["a", "b", "c"].map(|letter| format!("external_storage_{letter}.bin")) {
         fs::copy(fixture(&format!("hdf5/{name}")), sandbox.path(name)).unwrap();
     }

@@ -44,7 +44,8 @@ impl Gate {
         meanwhile();
         let server = TcpStream::connect(server.url("").trim_start_matches("http://")).unwrap();
         for (from, to) in [(&client, &server), (&server, &client)] {
-            let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+            let mut from = from.try_clone().unwrap();
+            let mut to = to.try_clone().unwrap();
             thread::spawn(move || io::copy(&mut from, &mut to));
         }
     }
@@ -53,7 +54,8 @@ impl Gate {
 #[test]
 fn a_signal_ends_a_stalled_download_and_leaves_no_file() {
     for signals in [&[SIGINT][..], &[SIGINT, SIGINT], &[SIGTERM], &[SIGHUP]] {
-        let (sandbox, server) = (Sandbox::new(), serve(1 << 20));
+        let sandbox = Sandbox::new();
+        let server = serve(1 << 20);
         server.state().answer = |request| if request == 0 { Answer::Faithful } else { Answer::Status(503) };
         let mut command = sandbox.command(&["convert", &server.url("/a.npy"), "b.npy"]);
         let mut child = command.stderr(Stdio::null()).spawn().unwrap();
@@ -76,7 +78,9 @@ fn is_hangup_ignored() -> bool {
 
 #[test]
 fn nohup_is_obeyed() {
-    let (sandbox, server, gate) = (Sandbox::new(), serve(9), Gate::new());
+    let sandbox = Sandbox::new();
+    let server = serve(9);
+    let gate = Gate::new();
     let mut command = Command::new("nohup");
     command.args([env!("CARGO_BIN_EXE_arrayio"), "convert", &gate.url(), "b.npy"]).env("NO_PROXY", "127.0.0.1");
     let child = command.current_dir(sandbox.path("")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -87,7 +91,8 @@ fn nohup_is_obeyed() {
 
 #[test]
 fn a_file_that_appears_during_the_run_stays() {
-    let (server, gate) = (serve(9), Gate::new());
+    let server = serve(9);
+    let gate = Gate::new();
     let url = gate.url();
     for (call, output) in writing_calls(&url) {
         let sandbox = Sandbox::new();

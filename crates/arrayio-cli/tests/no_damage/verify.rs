@@ -6,7 +6,8 @@ use crate::sandbox::{Sandbox, fixture};
 
 #[test]
 fn whatever_reads_a_virtual_dataset_fails_on_a_missing_source_unless_told_to_fill() {
-    let (sandbox, file) = (Sandbox::new(), fixture("hdf5/virtual_missing_sources.h5"));
+    let sandbox = Sandbox::new();
+    let file = fixture("hdf5/virtual_missing_sources.h5");
     let calls: [&[&str]; 7] = [
         &["verify", &file],
         &["cat", &file, "rows"],
@@ -24,7 +25,8 @@ fn whatever_reads_a_virtual_dataset_fails_on_a_missing_source_unless_told_to_fil
 
 #[test]
 fn an_external_file_that_is_cut_short_is_an_error_unless_told_to_fill() {
-    let (sandbox, file) = (Sandbox::new(), fixture("hdf5/external_storage.h5"));
+    let sandbox = Sandbox::new();
+    let file = fixture("hdf5/external_storage.h5");
     for call in [&["verify", &file][..], &["cat", &file, "short_file"], &["convert", &file, "a.npz"]] {
         sandbox.says(call, 1, "has only 10 of 16 bytes");
         sandbox.ok(&[call, &["--fill-missing"]].concat());

@@ -121,7 +121,9 @@ impl Node {
         track_order: bool,
         storage: Option<Storage>,
     ) -> PyResult<Self> {
-        let (py, path, file_type) = (dtype.py(), path.map(|path| path.0), self.file_type(dtype)?);
+        let py = dtype.py();
+        let path = path.map(|path| path.0);
+        let file_type = self.file_type(dtype)?;
         let data = data.map(|data| contiguous(&data)).transpose()?;
         let data = match (&shape, &data) {
             (None, _) => Some(Elements::Converted(DynArray::null(file_type.dtype().clone()))),

@@ -37,7 +37,8 @@ impl Node {
             let whole = Part::new(key, &[], Slices::Forward);
             return whole.map(|_| None).map_err(|_| PyValueError::new_err("Empty datasets cannot be sliced"));
         };
-        let (part, types) = (self.part(key, &extent)?, self.types(py)?);
+        let part = self.part(key, &extent)?;
+        let types = self.types(py)?;
         let out = match dtype {
             Some(descr) => self.read_new(&part, &from_numpy(&descr)?, &descr),
             None if types.stored.has_pointers() => {
@@ -69,9 +70,11 @@ impl Node {
         let py = key.py();
         let _turn = self.opening.turn(py);
         let extent = self.extent(py)?.ok_or_else(|| PyOSError::new_err("An empty dataset has no elements to write"))?;
-        let (part, types) = (self.part(key, &extent)?, self.types(py)?);
+        let part = self.part(key, &extent)?;
+        let types = self.types(py)?;
         let element_shape: Vec<u64> = types.descr.bind(py).shape().into_iter().map(|extent| extent as u64).collect();
-        let (given, wanted) = (shape_of(&value), [&part.shape[..], &element_shape].concat());
+        let given = shape_of(&value);
+        let wanted = [&part.shape[..], &element_shape].concat();
         let surplus = given.len().saturating_sub(wanted.len());
         let fits = given[..surplus].iter().all(|&extent| extent == 1)
             && given.iter().rev().zip(wanted.iter().rev()).all(|(&given, &wanted)| given == wanted || given == 1);

@@ -287,7 +287,8 @@ impl Drop for Node {
 
 /// The first name that the object now has, if it has any.
 fn search_path(object: &Object) -> Result<Option<Vec<u8>>> {
-    let (file, link) = (object.file(), Link::Hard(object.id()));
+    let file = object.file();
+    let link = Link::Hard(object.id());
     if file.id() == object.id() {
         return Ok(Some(b"/".into()));
     }

@@ -62,7 +62,8 @@ impl Node {
     fn mappings(&self, py: Python<'_>) -> PyResult<Vec<MappingFacts>> {
         let mappings = self.describe(py, Dataset::virtual_sources)?;
         let facts = mappings.iter().map(|mapping| {
-            let (file, name) = (mapping.file_name_bytes().into(), mapping.dataset_name_bytes().into());
+            let file = mapping.file_name_bytes().into();
+            let name = mapping.dataset_name_bytes().into();
             (hyperslabs(mapping.target()), file, name, hyperslabs(mapping.source()))
         });
         Ok(facts.collect())

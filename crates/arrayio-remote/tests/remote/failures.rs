@@ -19,7 +19,8 @@ fn refusals_are_explained_without_the_query() {
         (|_| Answer::Status(400), io::ErrorKind::Other, "the request failed (HTTP 400 Bad Request, Refused)"),
         (|_| Answer::ShortBody, io::ErrorKind::Other, "the server left out the last 500 of bytes 0..1000"),
     ];
-    let (server, options) = (Server::start(&content(1000)), options());
+    let server = Server::start(&content(1000));
+    let options = options();
     for (answer, kind, message) in cases {
         server.state().answer = answer;
         let error = options.open(&server.url("/a.h5?Signature=secret")).unwrap_err();
@@ -51,8 +52,8 @@ fn s3_requests_are_signed_and_refusals_show_no_credential() {
 
 #[test]
 fn an_object_that_changes_is_an_error() {
-    let (monday, tuesday) =
-        ("Last-Modified: Mon, 01 Jan 2024 00:00:00 GMT", "Last-Modified: Tue, 02 Jan 2024 00:00:00 GMT");
+    let monday = "Last-Modified: Mon, 01 Jan 2024 00:00:00 GMT";
+    let tuesday = "Last-Modified: Tue, 02 Jan 2024 00:00:00 GMT";
     let cases: [(_, _, Script, _); 8] = [
         ("ETag: \"1\"", "ETag: \"2\"", |_| Answer::Faithful, MIB),
         ("ETag: \"1\"", "ETag: \"2\"", |_| Answer::IgnoreCondition, MIB),

@@ -11,7 +11,8 @@ use crate::{KIB, MIB, assert_reads, content, options};
 fn any_range_of_an_object_of_any_length_is_read() {
     let options = options();
     for len in [1, 256 * KIB - 1, 256 * KIB, 256 * KIB + 1, 3 * MIB + 17] {
-        let (content, end) = (content(len), len - 1);
+        let content = content(len);
+        let end = len - 1;
         let server = Server::start(&content);
         let source = options.open(&server.url("/a")).unwrap();
         assert_eq!(source.len().unwrap(), len);
@@ -28,7 +29,8 @@ fn threads_share_a_cache_that_is_too_small_for_them() {
     let source = options().block_cache(0).open(&server.url("/a")).unwrap();
     thread::scope(|scope| {
         for thread in 0..6 {
-            let (source, content) = (&source, &content);
+            let source = &source;
+            let content = &content;
             scope.spawn(move || {
                 let starts = (0..12).map(|step| (thread * 7 + step * 5) * 333_337 % (12 * MIB));
                 let ranges: Vec<_> = starts.map(|start| start..start + 600 * KIB).collect();
@@ -77,7 +79,9 @@ fn it_works_inside_a_tokio_runtime() {
 fn a_store_of_the_callers_is_read() {
     use arrayio_remote::object_store::{ObjectStoreExt, memory::InMemory};
 
-    let (content, store, path) = (content(MIB + 5), std::sync::Arc::new(InMemory::new()), "runs/a".into());
+    let content = content(MIB + 5);
+    let store = std::sync::Arc::new(InMemory::new());
+    let path = "runs/a".into();
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     runtime.block_on(store.put(&path, content.clone().into())).unwrap();
     assert_reads(&options().open_in(store, &path).unwrap(), &content, 3, 2 * MIB);

@@ -9,7 +9,8 @@ use crate::{KIB, MIB, assert_reads, content, options};
 
 /// The number of requests, opening included, and of bytes that reading `ranges` of an object of 32 MiB takes.
 fn cost(ranges: impl IntoIterator<Item = Range<u64>>, announce: bool, cache_size: u64) -> (usize, u64) {
-    let (content, ranges) = (content(32 * MIB), Vec::from_iter(ranges));
+    let content = content(32 * MIB);
+    let ranges = Vec::from_iter(ranges);
     let server = Server::start(&content);
     let source = options().block_cache(cache_size as usize).open(&server.url("/a")).unwrap();
     if announce {

@@ -53,7 +53,8 @@ pub struct Server {
 impl Server {
     pub fn start(content: &[u8]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (content, validator) = (Arc::new(content.to_vec()), "ETag: \"1\"");
+        let content = Arc::new(content.to_vec());
+        let validator = "ETag: \"1\"";
         let state = State { content, validator, answer: |_| Answer::Faithful, requests: Vec::new(), is_stopped: false };
         let server = Self { address: listener.local_addr().unwrap(), state: Arc::new(Mutex::new(state)) };
         let state = server.state.clone();
@@ -103,7 +104,9 @@ fn respond(mut stream: &TcpStream, head: &str, state: &Mutex<State>) -> io::Resu
     let header = |start: &str| head.lines().find_map(|line| line.strip_prefix(start));
     let (first, last) = header("range: bytes=").and_then(|range| range.split_once('-')).expect("a range");
     let mut state = state.lock().unwrap();
-    let (content, validator, number) = (state.content.clone(), state.validator, state.requests.len());
+    let content = state.content.clone();
+    let validator = state.validator;
+    let number = state.requests.len();
     let range = first.parse().unwrap()..content.len().min(last.parse::<usize>().unwrap() + 1);
     state.requests.push(Request { head: head.into(), range: range.start as u64..range.end as u64 });
     let is_stale = header("if-match: ").is_some_and(|tag| tag.starts_with("W/") || !validator.ends_with(tag));

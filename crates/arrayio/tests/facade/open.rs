@@ -25,7 +25,8 @@ fn the_content_tells_the_format() {
 #[test]
 fn an_array_that_holds_an_hdf5_file_is_no_hdf5_file() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, bytes) = (folder.path().join("misnamed.h5"), [vec![0; 512 - 128], fixture("hdf5/climate.h5")].concat());
+    let path = folder.path().join("misnamed.h5");
+    let bytes = [vec![0; 512 - 128], fixture("hdf5/climate.h5")].concat();
     npy::save(&path, &bytes).unwrap();
     let file = arrayio::open(&path).unwrap();
     assert_eq!(file.array("data").unwrap().read::<u8>().unwrap()[..], bytes);

@@ -104,7 +104,8 @@ fn padded(bytes: &[u8], start: usize) -> [u8; 8] {
 fn take_in_lanes(reader: &mut BitReader<'_>, bits: u32, numbers: &mut [u64]) -> usize {
     let per_window = (WINDOW_BITS / bits).min(LANES as u32);
     let shifts: [u64; LANES] = std::array::from_fn(|lane| 64u32.saturating_sub((lane as u32 + 1) * bits).into());
-    let (mask, mut done) = ((1 << bits) - 1, 0);
+    let mask = (1 << bits) - 1;
+    let mut done = 0;
     while let Some(lanes) = numbers.get_mut(done..).and_then(<[u64]>::first_chunk_mut::<LANES>) {
         let window = reader.window();
         *lanes = std::array::from_fn(|lane| window >> shifts[lane] & mask);

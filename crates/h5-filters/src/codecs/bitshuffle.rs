@@ -42,7 +42,8 @@ impl State {
     fn decode(&mut self, mut input: Cursor<'_>, output: &mut [u8], settings: Settings) -> Result<()> {
         let Self { planes, spare, zstd } = self;
         for block in output.chunks_mut(settings.block_len) {
-            let (stored, planes) = (settings.take_block(&mut input, block.len())?, planes.room(block.len())?);
+            let stored = settings.take_block(&mut input, block.len())?;
+            let planes = planes.room(block.len())?;
             let shuffled = match settings.compressor {
                 Compressor::None => stored,
                 Compressor::Lz4 => filled(lz4::decompress(stored, planes)?, planes)?,
@@ -56,7 +57,8 @@ impl State {
 
 impl Filter for Bitshuffle {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
-        let (mut settings, mut input) = (Settings::parse(call.client_values())?, Cursor(input));
+        let mut settings = Settings::parse(call.client_values())?;
+        let mut input = Cursor(input);
         let output = if settings.compressor == Compressor::None {
             claim(output, input.0.len())?
         } else {
@@ -64,7 +66,8 @@ impl Filter for Bitshuffle {
             settings.block_len = checked_block_len(settings.size, stored_len / settings.size)?;
             output
         };
-        let (len, workers) = (blocked_len(output.len(), settings.size), call.states.workers);
+        let len = blocked_len(output.len(), settings.size);
+        let workers = call.states.workers;
         let (blocks, tail) = output.split_at_mut(len);
         // A part starts where the blocks before it end, so handing it out steps over its own.
         let parts = blocks.chunks_mut(PART_BYTES.next_multiple_of(settings.block_len)).map(|part| {
@@ -92,7 +95,8 @@ impl Filter for Bitshuffle {
         let mut len = if is_plain { 0 } else { lz4::write_header(input.len(), block_len, output) };
         let (blocks, tail) = input.split_at(blocked_len(input.len(), size));
         for block in blocks.chunks(block_len) {
-            let (rest, spare) = (&mut output[len..], spare.room(block.len())?);
+            let rest = &mut output[len..];
+            let spare = spare.room(block.len())?;
             if is_plain {
                 bits::shuffle(block, size, &mut rest[..block.len()], spare);
                 len += block.len();

@@ -33,7 +33,8 @@ pub(crate) fn verified(input: &[u8]) -> Result<&[u8]> {
     let Some((data, trailer)) = input.split_last_chunk() else {
         bail!(Corrupt, "{} bytes are too few to hold a checksum", input.len());
     };
-    let (stored, computed) = (u32::from_le_bytes(*trailer), checksum(data));
+    let stored = u32::from_le_bytes(*trailer);
+    let computed = checksum(data);
     // Before 1.6.3, libhdf5 summed little-endian words on little-endian machines.
     let legacy = computed.swap_bytes().rotate_left(16);
     ensure!(
@@ -51,10 +52,13 @@ const BLOCK_WORDS: usize = 256;
 fn checksum(data: &[u8]) -> u32 {
     let (words, odd) = data.as_chunks::<2>();
     let last = odd.first().map(|&byte| [byte, 0]);
-    let (mut low, mut high) = (0, 0);
+    let mut low = 0;
+    let mut high = 0;
     for block in words.chunks(BLOCK_WORDS).chain([last.as_slice()]) {
         // Each word enters the second sum once for every word from it to the block's end. Put so, the loop vectorises.
-        let (mut plain, mut weighted, mut weight) = (0u32, 0u32, block.len() as u32);
+        let mut plain = 0u32;
+        let mut weighted = 0u32;
+        let mut weight = block.len() as u32;
         for word in block {
             let word = u32::from(u16::from_be_bytes(*word));
             plain += word;

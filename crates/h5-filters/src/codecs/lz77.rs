@@ -31,7 +31,8 @@ pub(super) fn copy_match(len: usize, distance: usize, output: &mut [u8], at: usi
         output.copy_within(source..source + STRIDE / 2, at);
         return Ok(());
     }
-    let (output, mut at) = (claim(output, at.saturating_add(len))?, at);
+    let output = claim(output, at.saturating_add(len))?;
+    let mut at = at;
     if distance == 1 {
         let byte = output[source];
         output[at..].fill(byte);
@@ -99,14 +100,17 @@ impl Matcher {
         let hash_bits = input.len().max(1 << 8).ilog2().min(effort.hash_bits);
         self.0.clear();
         self.0.resize(1 << hash_bits, 0);
-        let (table, mut output) = (&mut self.0[..], Tokens { bytes: output, len: 0 });
+        let table = &mut self.0[..];
+        let mut output = Tokens { bytes: output, len: 0 };
         let key_at = |at: usize| Some(u32::from_le_bytes(*input.get(at..)?.first_chunk()?) << (32 - 8 * F::MIN_LEN));
         let mut note = |key: u32, at: usize| {
             let before =
                 std::mem::replace(&mut table[(key.wrapping_mul(0x9e37_79b1) >> (32 - hash_bits)) as usize], at as u32);
             (at as u32).wrapping_sub(before) as usize
         };
-        let (mut pending, mut position, end) = (0, 1, input.len().saturating_sub(1));
+        let mut pending = 0;
+        let mut position = 1;
+        let end = input.len().saturating_sub(1);
         while let Some(key) = key_at(position) {
             let distance = note(key, position);
             if (key_at(position - distance) == Some(key)) & (1..=F::MAX_DISTANCE).contains(&distance) {

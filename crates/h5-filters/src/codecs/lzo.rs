@@ -38,7 +38,8 @@ impl Filter for Lzo {
 }
 
 fn decompress(mut input: Cursor<'_>, output: &mut [u8]) -> Result<usize> {
-    let (mut written, mut literals) = (0, 0);
+    let mut written = 0;
+    let mut literals = 0;
     if input.0.first().is_some_and(|&first| first > FIRST_LITERALS) {
         literals = usize::from(input.byte()? - FIRST_LITERALS);
     }

@@ -129,7 +129,9 @@ fn unpack(mut stream: Cursor<'_>, integers: Integers, output: &mut [u8]) -> Resu
     let Integers { numbers, widths, are_differences } = integers;
     ensure!(output.len().is_multiple_of(numbers.size), Corrupt, "the decoded length is not whole integers");
     let mut keys = stream.take((output.len() / numbers.size).div_ceil(KEYS_PER_BYTE))?.iter();
-    let (data, mut position, mut last) = (stream.0, 0u64, 0u64);
+    let data = stream.0;
+    let mut position = 0u64;
+    let mut last = 0u64;
     numbers.write(
         output,
         #[inline(always)]
@@ -162,8 +164,13 @@ fn word_at(data: &[u8], start: usize) -> u64 {
 fn pack(input: &[u8], integers: Integers, stream: &mut [u8]) -> usize {
     let Integers { numbers, widths, are_differences } = integers;
     let (keys, data) = stream.split_at_mut((input.len() / numbers.size).div_ceil(KEYS_PER_BYTE));
-    let (keys_len, mut keys, unused_bits) = (keys.len(), keys.iter_mut(), 64 - 8 * numbers.size);
-    let (mut len, mut pending, mut pending_bits, mut last) = (0, 0, 0, 0u64);
+    let keys_len = keys.len();
+    let mut keys = keys.iter_mut();
+    let unused_bits = 64 - 8 * numbers.size;
+    let mut len = 0;
+    let mut pending = 0;
+    let mut pending_bits = 0;
+    let mut last = 0u64;
     numbers.read(
         input,
         #[inline(always)]

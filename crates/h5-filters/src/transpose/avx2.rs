@@ -30,7 +30,8 @@ pub(super) fn split<const SIZE: usize, const BITS: bool>(elements: &[u8], planes
         for _ in 0..SIZE.ilog2() {
             let before = rows;
             for pair in 0..SIZE / 2 {
-                let (a, b) = (before[2 * pair], before[2 * pair + 1]);
+                let a = before[2 * pair];
+                let b = before[2 * pair + 1];
                 rows[pair] = _mm256_packus_epi16(_mm256_and_si256(a, low_bytes), _mm256_and_si256(b, low_bytes));
                 rows[pair + SIZE / 2] = _mm256_packus_epi16(_mm256_srli_epi16::<8>(a), _mm256_srli_epi16::<8>(b));
             }

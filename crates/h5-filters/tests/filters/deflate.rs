@@ -15,7 +15,8 @@ fn deflated(bytes: &[u8]) -> Vec<u8> {
 
 #[test]
 fn noise_is_stored_wherever_it_lies() {
-    let (noise, zeros) = (noise(PLANE, 1), vec![0; PLANE]);
+    let noise = noise(PLANE, 1);
+    let zeros = vec![0; PLANE];
     for planes in [[&noise, &zeros, &zeros], [&zeros, &noise, &zeros], [&zeros, &zeros, &noise]] {
         let stored = deflated(&planes.map(Vec::as_slice).concat());
         // zlib's own stored blocks are shorter.

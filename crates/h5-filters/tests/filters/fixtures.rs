@@ -15,8 +15,10 @@ fn every_way_of_decoding_gives_what_libhdf5_reads() {
     let mut scratch = Scratch::default();
     for registry in json::registries() {
         for case in fixtures() {
-            let (pipeline, stored) = (json::reader(&case, &registry).unwrap(), json::hex(&case["stored"]));
-            let (mask, name) = (json::mask(&case), label(&case));
+            let pipeline = json::reader(&case, &registry).unwrap();
+            let stored = json::hex(&case["stored"]);
+            let mask = json::mask(&case);
+            let name = label(&case);
             let whole = pipeline.decode(&stored, mask, &mut scratch).unwrap_or_else(|error| panic!("{name}: {error}"));
             assert_eq!(crc32fast::hash(whole), case["crc32"], "{name}");
 
@@ -54,7 +56,8 @@ fn filters_without_freedom_store_the_reference_bytes() {
     cases.retain(|case| json::filters(&case["filters"]).iter().all(is_fixed));
     assert!(cases.len() >= 24);
     for case in cases {
-        let (pipeline, stored) = (json::reader(&case, &Registry::default()).unwrap(), json::hex(&case["stored"]));
+        let pipeline = json::reader(&case, &Registry::default()).unwrap();
+        let stored = json::hex(&case["stored"]);
         let plain = decode(&pipeline, &stored, 0).unwrap();
         assert_eq!(encode(&pipeline, &plain), (stored, 0), "{}", label(&case));
     }
@@ -67,7 +70,8 @@ fn chunks_are_encoded_again_from_the_stored_client_values() {
         let reader = json::reader(&case, &Registry::default()).unwrap();
         let optional = reader.filters().map(|filter| filter.clone().with_flags(StoredFilter::OPTIONAL));
         let pipeline = Pipeline::new(optional, reader.chunk().clone(), &Registry::default()).unwrap();
-        let (theirs, name) = (json::hex(&case["stored"]), label(&case));
+        let theirs = json::hex(&case["stored"]);
+        let name = label(&case);
         if pipeline.filters().any(|filter| filter.id() == 32013) {
             continue;
         }

@@ -26,7 +26,8 @@ pub fn chunk(case: &Value) -> Result<ChunkInfo> {
     let shape: Vec<u64> = serde_json::from_value(case["shape"].clone()).unwrap();
     let (order, name) = case["dtype"].as_str().unwrap().split_at(1);
     let order = if order == ">" { ByteOrder::Big } else { ByteOrder::Little };
-    let (class, size) = (&name[..1], name[1..].parse::<u32>().unwrap());
+    let class = &name[..1];
+    let size = name[1..].parse::<u32>().unwrap();
     let dtype = match (class, size) {
         ("i" | "u", _) => {
             let [precision, offset] = serde_json::from_value(case["bits"].clone()).unwrap_or([8 * size, 0]);

@@ -37,7 +37,8 @@ fn nbit_describes_a_record_as_libhdf5_does() -> Result<()> {
 
 #[test]
 fn what_they_cannot_take_is_refused_at_creation() {
-    let (text, int) = (DType::fixed_string(4, Encoding::Ascii).unwrap(), DType::of::<i16>);
+    let text = DType::fixed_string(4, Encoding::Ascii).unwrap();
+    let int = DType::of::<i16>;
     let mut mistakes =
         [Codec::szip(8), Codec::nbit(), Codec::scale_offset(0)].map(|codec| (vec![codec], text.clone())).to_vec();
     mistakes.extend(

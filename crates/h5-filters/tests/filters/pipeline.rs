@@ -27,7 +27,8 @@ fn reader(filters: &[StoredFilter], registry: &Registry) -> Pipeline {
 
 #[test]
 fn pipelines_are_shared_and_scratch_moves_between_threads() {
-    let (pipeline, mut scratch) = (pipeline(&[Codec::shuffle()], 2, 2), Scratch::default());
+    let pipeline = pipeline(&[Codec::shuffle()], 2, 2);
+    let mut scratch = Scratch::default();
     let decoded = std::thread::scope(|scope| {
         scope.spawn(|| pipeline.decode(&[1, 3, 2, 4], 0, &mut scratch).unwrap().to_vec()).join()
     });
@@ -54,7 +55,8 @@ fn a_filter_that_is_not_compiled_in_names_its_feature() {
 
 #[test]
 fn a_filter_of_ones_own_serves_only_its_registry() {
-    let (codecs, registry) = ([Codec::new(400, [7]).with_name("reverse")], Registry::default().with(400, Reverse));
+    let codecs = [Codec::new(400, [7]).with_name("reverse")];
+    let registry = Registry::default().with(400, Reverse);
     let pipeline = Pipeline::for_writing(&codecs, chunk(2, 2), &registry).unwrap();
     let expected = StoredFilter::new(400, [7]).with_name("reverse").with_flags(StoredFilter::OPTIONAL);
     assert!(pipeline.filters().eq([&expected]));
@@ -106,7 +108,8 @@ fn senseless_settings_are_refused_at_creation() {
 fn lengths_that_cannot_be_are_refused() {
     assert!(ChunkInfo::new([u64::MAX / 2], DType::of::<u8>()).is_err());
     assert!(Pipeline::new(vec![StoredFilter::new(3, []); 33], chunk(1, 1), &Registry::default()).is_err());
-    let (pipeline, scratch) = (pipeline(&[Codec::shuffle()], 2, 2), &mut Scratch::default());
+    let pipeline = pipeline(&[Codec::shuffle()], 2, 2);
+    let scratch = &mut Scratch::default();
     assert_eq!(pipeline.encode(&[0; 3], scratch).unwrap_err().kind(), ErrorKind::InvalidInput);
     assert_eq!(pipeline.decode_into(&[0; 4], 0, &mut [0; 5], scratch).unwrap_err().kind(), ErrorKind::InvalidInput);
 }

@@ -6,7 +6,8 @@ use crate::samples::{chunk, decode, encode, noise};
 
 #[test]
 fn floats_pass_unchanged_and_a_new_rounding_is_refused() -> Result<()> {
-    let (floats, registry) = (noise(160, 1), Registry::default());
+    let floats = noise(160, 1);
+    let registry = Registry::default();
     for id in [32022, 32023, 32032] {
         let stored = StoredFilter::new(id, [3, 4, 0, 0, 0]);
         let repeated = Pipeline::for_writing(&[Codec::from(&stored)], chunk(40, 4), &registry)?;

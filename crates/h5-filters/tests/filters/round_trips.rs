@@ -67,7 +67,8 @@ fn codecs_in_any_order() {
 
 #[test]
 fn compressors_shrink_repeats_and_only_lzo_lzf_and_blosc_are_skipped_on_noise() {
-    let (repeats, noise) = (noise(64, 1).repeat(128), noise(8192, 1));
+    let repeats = noise(64, 1).repeat(128);
+    let noise = noise(8192, 1);
     for codec in compressors() {
         let pipeline = pipeline(&[codec.clone(), Codec::fletcher32()], 2048, 4);
         let (stored, mask) = encode(&pipeline, &repeats);

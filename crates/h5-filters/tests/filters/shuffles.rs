@@ -33,11 +33,13 @@ fn shuffle_gives_byte_planes() {
 fn any_range_of_elements_is_unshuffled_alone() {
     let mut scratch = Scratch::default();
     for (size, count) in sizes_and_counts() {
-        let (pipeline, bytes) = (pipeline(&[Codec::shuffle()], count + 5, size), noise((count + 5) * size, 2));
+        let pipeline = pipeline(&[Codec::shuffle()], count + 5, size);
+        let bytes = noise((count + 5) * size, 2);
         let stored = plain_shuffle(&bytes, size);
         let planes = pipeline.decode_planes(&stored, 0, &mut scratch).unwrap();
         assert_eq!(planes.as_bytes().is_some(), size == 1);
-        let (first, mut row) = (count % 6, vec![0; count * size]);
+        let first = count % 6;
+        let mut row = vec![0; count * size];
         planes.copy_to(first, &mut row);
         assert_eq!(row, bytes[first * size..][..row.len()], "{count} of {size}");
     }
@@ -47,11 +49,13 @@ fn any_range_of_elements_is_unshuffled_alone() {
 #[test]
 fn bitshuffle_gives_bit_planes() {
     for (size, count) in sizes_and_counts().chain((256..=520).step_by(7).map(|count| (2, count))) {
-        let (bytes, whole) = (noise(size * count, 3), count / 8 * 8);
+        let bytes = noise(size * count, 3);
+        let whole = count / 8 * 8;
         let mut planes = bytes.clone();
         planes[..whole * size].fill(0);
         for index in 0..whole * size * 8 {
-            let (plane, element) = (index / whole, index % whole);
+            let plane = index / whole;
+            let element = index % whole;
             planes[index / 8] |= (bytes[element * size + plane / 8] >> (plane % 8) & 1) << (index % 8);
         }
         let pipeline = pipeline(&[Codec::new(32008, [4096, 0])], count, size);

@@ -28,7 +28,8 @@ fn streams_equal_those_of_h5z_zfp_up_to_padding() {
     for (registry, case) in
         registries().iter().flat_map(|registry| cases().into_iter().map(move |case| (registry, case)))
     {
-        let (source, mut expected) = (json::hex(&case["source"]), json::hex(&case["stored"]));
+        let source = json::hex(&case["source"]);
+        let mut expected = json::hex(&case["stored"]);
         let (stored, mask) = encode(&json::writer(&case, registry).unwrap(), &source);
         let name = case["name"].as_str().unwrap();
         if name.starts_with("accuracy") && name.contains('i') {
@@ -92,7 +93,8 @@ fn a_header_for_another_chunk_or_codec_is_an_error() {
 
 #[test]
 fn what_zfp_cannot_take_is_refused_at_creation() {
-    let (registry, float) = (Registry::default(), DType::of::<f32>);
+    let registry = Registry::default();
+    let float = DType::of::<f32>;
     let refused = |mode, shape: &[u64], dtype| {
         writer(mode, shape, dtype, &registry).unwrap_err().kind() == ErrorKind::InvalidInput
     };
@@ -174,7 +176,8 @@ fn padding_costs_nothing_unless_the_dataset_can_grow_into_it() {
         let values = kelvin(rows * columns);
         let mut padded = vec![FILL; 12 * 12];
         padded.chunks_mut(12).zip(values.chunks(columns)).for_each(|(to, row)| to[..columns].copy_from_slice(row));
-        let (scratch, padded) = (&mut Scratch::default(), bytemuck::cast_slice(&padded));
+        let scratch = &mut Scratch::default();
+        let padded = bytemuck::cast_slice(&padded);
 
         let fixed = bind(&[12, 12]).with_max_shape(&[12 + rows as u64, columns as u64]);
         let (stored, mask) = fixed.encode_at(&[1, 0], padded, scratch).unwrap();
@@ -207,7 +210,8 @@ proptest! {
     /// The ratio of the largest value to the tolerance lies on both sides of that at which chunks are checked.
     #[test]
     fn the_tolerance_holds_at_any_magnitude(rank in 1..=4u32, scale in -60..60, ratio in 8..32, seed: u64) {
-        let (tolerance, count) = (2f32.powi(scale), 4usize.pow(rank).max(64));
+        let tolerance = 2f32.powi(scale);
+        let count = 4usize.pow(rank).max(64);
         let number = |word: &[u8; 4]| i32::from_le_bytes(*word) as f32 * 2f32.powi(scale + ratio - 31);
         let values: Vec<_> = noise(4 * count, seed).as_chunks().0.iter().map(number).collect();
         let mut shape = vec![4; rank as usize];

@@ -63,9 +63,14 @@ impl Header {
     pub fn decode(d: &mut Decoder<'_>) -> Result<Self> {
         d.signature(b"BTHD")?;
         d.version(0..=0)?;
-        let (kind, node_size, record_size, depth) = (Kind(d.u8()?), d.u32()?, d.u16()?, d.u16()?);
+        let kind = Kind(d.u8()?);
+        let node_size = d.u32()?;
+        let record_size = d.u16()?;
+        let depth = d.u16()?;
         d.skip(2)?;
-        let (address, records, total_records) = (d.address()?, d.u16()?.into(), d.length()?);
+        let address = d.address()?;
+        let records = d.u16()?.into();
+        let total_records = d.length()?;
         d.checksum()?;
         let root = address.filter(|_| records > 0).map(|address| Pointer { address, depth, records, total_records });
         Ok(Self { kind, node_size, record_size, root })

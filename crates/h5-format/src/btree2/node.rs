@@ -113,7 +113,8 @@ impl Node {
         ensure!(found == kind.0, Corrupt, "the node has type {found} in a tree of type {}", kind.0);
         d.skip(geometry.used_size(pointer)? - OVERHEAD)?;
         d.checksum()?;
-        let (depth, records) = (pointer.depth, pointer.records as usize);
+        let depth = pointer.depth;
+        let records = pointer.records as usize;
         Ok(Self { bytes, depth, records, record_size, pointer: geometry.level(depth)?.pointer, sizes })
     }
 
@@ -153,7 +154,8 @@ impl Node {
     pub fn child(&self, index: usize) -> Result<Pointer> {
         let format = self.pointer;
         let mut d = self.part(PREFIX_SIZE + self.records * self.record_size + index * format.size, format.size);
-        let (address, records) = (d.defined_address("a child")?, d.uint(format.records)?);
+        let address = d.defined_address("a child")?;
+        let records = d.uint(format.records)?;
         let total_records = if self.depth > 1 { d.uint(format.total_records)? } else { records };
         Ok(Pointer { address, depth: self.depth.saturating_sub(1), records, total_records })
     }

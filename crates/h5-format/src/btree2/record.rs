@@ -96,12 +96,14 @@ impl<'a> SharedMessage<'a> {
     }
 
     pub fn decode(d: &mut Decoder<'a>) -> Result<Self> {
-        let (location, hash) = (d.u8()?, d.u32()?);
+        let location = d.u8()?;
+        let hash = d.u32()?;
         match location {
             0 => Ok(Self::InHeap { hash, references: d.u32()?, heap_id: d.bytes(MESSAGE_ID_SIZE)? }),
             1 => {
                 d.skip(1)?;
-                let (message_type, index) = (d.u8()?, d.u16()?);
+                let message_type = d.u8()?;
+                let index = d.u16()?;
                 Ok(Self::InHeader { hash, message_type, index, header: d.defined_address("a message's header")? })
             }
             _ => bail!(Corrupt, "a shared message has the unknown location {location}"),

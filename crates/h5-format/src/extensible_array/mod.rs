@@ -67,7 +67,8 @@ impl Header {
     }
 
     pub fn encode(&self, e: &mut Encoder<'_>) {
-        let (p, s) = (&self.parameters, &self.statistics);
+        let p = &self.parameters;
+        let s = &self.statistics;
         e.bytes(b"EAHD").u8(0).u8(self.format.is_filtered().into()).u8(self.format.size() as u8);
         e.bytes(&[p.slot_bits, p.index_block_slots, p.min_data_block_slots, p.min_super_block_pointers, p.page_bits]);
         e.length(s.super_blocks).length(s.super_block_bytes).length(s.data_blocks).length(s.data_block_bytes);

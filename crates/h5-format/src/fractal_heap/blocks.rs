@@ -77,7 +77,8 @@ impl DirectBlock {
         decode_prefix(&mut d, b"FHDB", header, offset)?;
         if header.checksums_direct_blocks {
             // The checksum covers the whole block, with zeros in its own place.
-            let (position, stored) = (d.position(), d.u32()?);
+            let position = d.position();
+            let stored = d.u32()?;
             bytes[position..position + 4].fill(0);
             checksum::verify(&bytes, stored)?;
         }
@@ -87,7 +88,8 @@ impl DirectBlock {
     /// A block of `size` bytes that starts with `objects`.
     pub fn encode(objects: &[u8], size: usize, header: &Header, offset: u64, e: &mut Encoder<'_>) {
         encode_prefix(e, b"FHDB", header, offset);
-        let (position, overhead) = (e.position(), Self::overhead(header));
+        let position = e.position();
+        let overhead = Self::overhead(header);
         e.zeros(overhead - position).bytes(objects).zeros(size - overhead - objects.len());
         if header.checksums_direct_blocks {
             let sum = checksum::lookup3(e.written());

@@ -16,7 +16,8 @@ pub struct HugeObject {
 
 impl HugeObject {
     pub(crate) fn decode(d: &mut Decoder<'_>, filtered: bool) -> Result<Self> {
-        let (address, stored_size) = (d.defined_address("a huge object")?, d.length()?);
+        let address = d.defined_address("a huge object")?;
+        let stored_size = d.length()?;
         let filtered = if filtered { Some(Filtered { filter_mask: d.u32()?, size: d.length()? }) } else { None };
         Ok(Self { address, stored_size, filtered })
     }

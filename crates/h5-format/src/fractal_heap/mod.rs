@@ -89,9 +89,12 @@ impl Header {
 
     pub fn decode(d: &mut Decoder<'_>, address: Address) -> Result<Self> {
         let (id_size, pipeline_size) = Self::decode_prefix(d)?;
-        let (flags, max_managed_size) = (d.u8()?, d.u32()?);
-        let (last_huge_key, huge_tree) = (d.length()?, d.address()?);
-        let (free_bytes, free_space_manager) = (d.length()?, d.address()?);
+        let flags = d.u8()?;
+        let max_managed_size = d.u32()?;
+        let last_huge_key = d.length()?;
+        let huge_tree = d.address()?;
+        let free_bytes = d.length()?;
+        let free_space_manager = d.address()?;
         let statistics = Statistics {
             last_huge_key,
             free_bytes,
@@ -105,7 +108,8 @@ impl Header {
             tiny_objects: d.length()?,
         };
         let table = DoublingTable::decode(d)?;
-        let (root, root_rows) = (d.address()?, d.u16()?);
+        let root = d.address()?;
+        let root_rows = d.u16()?;
         let filtered = (pipeline_size > 0).then(|| Filtered::decode(d)).transpose()?;
         let pipeline = d.bytes(pipeline_size)?.to_vec();
         d.checksum()?;

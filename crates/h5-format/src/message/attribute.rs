@@ -31,7 +31,9 @@ impl<'a> Attribute<'a> {
     pub fn decode(d: &mut Decoder<'a>) -> Result<Self> {
         let version = d.version(1..=3)?;
         let flags = if version == 1 { d.u8().map(|_| 0)? } else { d.flags(SHARED_DATATYPE | SHARED_DATASPACE)? };
-        let (name_size, datatype_size, dataspace_size) = (d.u16()?, d.u16()?, d.u16()?);
+        let name_size = d.u16()?;
+        let datatype_size = d.u16()?;
+        let dataspace_size = d.u16()?;
         if version == 3 {
             d.skip(1)?;
         }

@@ -26,7 +26,9 @@ pub struct Dataspace {
 impl Dataspace {
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         let version = d.version(1..=2)?;
-        let (rank, flags, class) = (usize::from(d.u8()?), d.u8()?, d.u8()?);
+        let rank = usize::from(d.u8()?);
+        let flags = d.u8()?;
+        let class = d.u8()?;
         ensure!(rank <= MAX_RANK, Corrupt, "{rank} axes are more than {MAX_RANK}");
         let is_null = match (version, class, rank) {
             (1, ..) => d.skip(4).map(|()| false)?,
@@ -51,7 +53,8 @@ impl Dataspace {
     }
 
     pub fn encode(&self, e: &mut Encoder, generation: Generation) {
-        let (rank, flags) = (self.shape.len() as u8, u8::from(self.max_shape.is_some()) * HAS_MAX);
+        let rank = self.shape.len() as u8;
+        let flags = u8::from(self.max_shape.is_some()) * HAS_MAX;
         if generation == Generation::Classic && !self.is_null {
             e.bytes(&[1, rank, flags]).zeros(5);
         } else {

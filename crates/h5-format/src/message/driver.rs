@@ -35,7 +35,8 @@ impl DriverInfo {
     /// From the message in a superblock extension.
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         d.version(0..=0)?;
-        let (name, _size) = (d.bytes(8)?, d.u16()?);
+        let name = d.bytes(8)?;
+        let _size = d.u16()?;
         Self::decode_settings(name, d)
     }
 

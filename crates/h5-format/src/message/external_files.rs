@@ -25,11 +25,13 @@ impl ExternalFiles {
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         d.version(1..=1)?;
         d.skip(3)?;
-        let (allocated, used) = (d.u16()?, d.u16()?);
+        let allocated = d.u16()?;
+        let used = d.u16()?;
         ensure!(used <= allocated, Corrupt, "{used} of {allocated} slots are in use");
         let heap = d.defined_address("the heap of names")?;
         let files = d.repeat(used.into(), |d| {
-            let (name_offset, offset) = (d.length()?, d.length()?);
+            let name_offset = d.length()?;
+            let offset = d.length()?;
             Ok(ExternalFile { name_offset, offset, size: d.optional_uint(d.sizes.length.into())? })
         })?;
         Ok(Self { heap, files })

@@ -77,7 +77,8 @@ impl FileSpaceInfo {
     }
 
     pub fn decode(d: &mut Decoder) -> Result<Self> {
-        let (version, strategy) = (d.version(0..=1)?, d.u8()?);
+        let version = d.version(0..=1)?;
+        let strategy = d.u8()?;
         if version == 0 {
             const ALL_PERSIST: u8 = 1;
             let threshold = d.length()?;
@@ -85,9 +86,11 @@ impl FileSpaceInfo {
             return Ok(Self { strategy, threshold, pages: None, end_at_saving: None, managers });
         }
         ensure!(strategy <= 3, Unsupported, "file space strategy {strategy} is unknown");
-        let (persists, threshold, pages) = (d.u8()? != 0, d.length()?, Some((d.length()?, d.u16()?)));
-        let (end_at_saving, managers) =
-            (d.address()?, d.repeat(if persists { Self::MANAGER_COUNT as u64 } else { 0 }, Decoder::address)?);
+        let persists = d.u8()? != 0;
+        let threshold = d.length()?;
+        let pages = Some((d.length()?, d.u16()?));
+        let end_at_saving = d.address()?;
+        let managers = d.repeat(if persists { Self::MANAGER_COUNT as u64 } else { 0 }, Decoder::address)?;
         Ok(Self { strategy, threshold, pages, end_at_saving, managers })
     }
 

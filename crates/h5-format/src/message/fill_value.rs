@@ -60,7 +60,8 @@ impl<'a> FillValue<'a> {
     }
 
     pub fn encode(&self, e: &mut Encoder, generation: Generation) {
-        let (allocation_time, fill_time) = (self.allocation_time as u8, self.fill_time as u8);
+        let allocation_time = self.allocation_time as u8;
+        let fill_time = self.fill_time as u8;
         match generation {
             Generation::Classic => e.bytes(&[2, allocation_time, fill_time, 1]),
             Generation::V18 if self.value.is_empty() => {

@@ -27,7 +27,8 @@ impl FilterPipeline {
     pub const MAX_FILTERS: usize = 32;
 
     pub fn decode(d: &mut Decoder) -> Result<Self> {
-        let (version, count) = (d.version(1..=2)?, d.u8()?);
+        let version = d.version(1..=2)?;
+        let count = d.u8()?;
         ensure!(usize::from(count) <= Self::MAX_FILTERS, Corrupt, "{count} filters are too many");
         if version == 1 {
             d.skip(6)?;
@@ -62,7 +63,8 @@ impl FilterDescription {
     fn decode(d: &mut Decoder, version: u8) -> Result<Self> {
         let id = d.u16()?;
         let name_size = if version == 1 || id >= FIRST_NAMED_ID { d.u16()? } else { 0 };
-        let (flags, value_count) = (d.u16()?, d.u16()?);
+        let flags = d.u16()?;
+        let value_count = d.u16()?;
         let name = until_nul(d.bytes(name_size.into())?).to_vec();
         let client_values = d.repeat(value_count.into(), Decoder::u32)?;
         if version == 1 && value_count % 2 == 1 {

@@ -71,7 +71,8 @@ impl<'a> Layout<'a> {
             COMPACT => Self::Compact(d.u16().and_then(|size| d.bytes(size.into()))?),
             CONTIGUOUS => Self::Contiguous { address: d.address()?, size: Some(d.length()?) },
             CHUNKED if version == 3 => {
-                let (axes, address) = (d.u8()?, d.address()?);
+                let axes = d.u8()?;
+                let address = d.address()?;
                 Self::Chunked(Chunking { address, ..Chunking::decode_shape(d, axes, 4)? })
             }
             CHUNKED => Self::Chunked(Chunking { has_wide_sizes: version == 5, ..Chunking::decode_indexed(d)? }),
@@ -81,7 +82,8 @@ impl<'a> Layout<'a> {
     }
 
     fn decode_old(d: &mut Decoder<'a>) -> Result<Self> {
-        let (axes, class) = (d.u8()?, d.u8()?);
+        let axes = d.u8()?;
+        let class = d.u8()?;
         d.skip(5)?;
         Ok(match class {
             COMPACT => {
@@ -110,7 +112,8 @@ impl<'a> Layout<'a> {
 impl Chunking {
     /// With the oldest index, and no chunk yet.
     pub fn new(shape: Dims, element_size: u64) -> Self {
-        let (index, address) = (ChunkIndex::BTreeV1, None);
+        let index = ChunkIndex::BTreeV1;
+        let address = None;
         Self { shape, element_size, index, address, unfiltered_edges: false, has_wide_sizes: false }
     }
 
@@ -123,7 +126,9 @@ impl Chunking {
     }
 
     fn decode_indexed(d: &mut Decoder) -> Result<Self> {
-        let (flags, axes, width) = (d.flags(UNFILTERED_EDGES | SINGLE_IS_FILTERED)?, d.u8()?, d.u8()?);
+        let flags = d.flags(UNFILTERED_EDGES | SINGLE_IS_FILTERED)?;
+        let axes = d.u8()?;
+        let width = d.u8()?;
         ensure!((1..=8).contains(&width), Corrupt, "chunk dimensions cannot be {width} bytes wide");
         let chunking = Self::decode_shape(d, axes, width.into())?;
         let index = ChunkIndex::decode(d, flags)?;

@@ -52,7 +52,8 @@ impl<'a> Link<'a> {
             LinkTarget::UserDefined { kind, data } => (kind, data.len()),
         };
         ensure!(value_size <= u16::MAX.into(), InvalidInput, "a link's target cannot take {value_size} bytes");
-        let (width, charset) = (bytes_to_hold(self.name.len() as u64).next_power_of_two(), charset_of(self.name));
+        let width = bytes_to_hold(self.name.len() as u64).next_power_of_two();
+        let charset = charset_of(self.name);
         let flags = width.ilog2() as u8
             | (u8::from(self.creation_order.is_some()) * HAS_ORDER)
             | (u8::from(kind != HARD) * HAS_KIND)

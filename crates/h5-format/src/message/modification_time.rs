@@ -32,8 +32,12 @@ impl ModificationTime {
 fn seconds_of(text: &[u8]) -> Option<u32> {
     let mut digits = text.iter().map(|&byte| char::from(byte).to_digit(10));
     let mut field = |width| digits.by_ref().take(width).try_fold(0, |number, digit| Some(10 * number + digit?));
-    let (year, month, day) = (field(4)?, field(2)?, field(2)?);
-    let (hour, minute, second) = (field(2)?, field(2)?, field(2)?);
+    let year = field(4)?;
+    let month = field(2)?;
+    let day = field(2)?;
+    let hour = field(2)?;
+    let minute = field(2)?;
+    let second = field(2)?;
     let is_date = year >= 1970 && (1..=12).contains(&month) && (1..=days_in(year, month)).contains(&day);
     // The 60th second is a leap second.
     if !is_date || hour > 23 || minute > 59 || second > 60 {

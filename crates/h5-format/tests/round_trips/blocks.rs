@@ -16,7 +16,8 @@ use crate::random::{Random, assert_round_trip, cases};
 #[test]
 fn superblocks() {
     for mut r in cases() {
-        let (version, mut btree_k) = (r.u8(..4), BTreeK::DEFAULT);
+        let version = r.u8(..4);
+        let mut btree_k = BTreeK::DEFAULT;
         let is_classic = version < 2;
         if is_classic {
             (btree_k.group_leaf, btree_k.group_internal) = (r.u16(1..), r.u16(1..));
@@ -97,12 +98,14 @@ fn symbol_tables() {
 #[test]
 fn tree_headers() {
     for mut r in cases() {
-        let (left, right) = (r.maybe(Random::address), r.maybe(Random::address));
+        let left = r.maybe(Random::address);
+        let right = r.maybe(Random::address);
         let prefix = btree1::Prefix { level: r.u8(..), children: r.u16(..), left, right };
         for kind in [btree1::Kind::Group, btree1::Kind::Chunks { rank: 2 }] {
             assert_round_trip!(r, btree1::Prefix, prefix, encode(kind), decode(kind));
         }
-        let (address, total_records) = (r.address(), r.length());
+        let address = r.address();
+        let total_records = r.length();
         let root =
             r.maybe(|r| btree2::Pointer { address, depth: r.u16(..), records: r.u16(1..).into(), total_records });
         let header =
@@ -114,9 +117,13 @@ fn tree_headers() {
 #[test]
 fn chunk_arrays() {
     for mut r in cases() {
-        let (chunk_bytes, is_filtered, address) = (r.number(4) + 1, r.bool(), r.address());
+        let chunk_bytes = r.number(4) + 1;
+        let is_filtered = r.bool();
+        let address = r.address();
         let format = EntryFormat::for_chunks(chunk_bytes, is_filtered, r.sizes);
-        let (page_bits, slots, data_block) = (r.u8(..64), r.length(), r.maybe(Random::address));
+        let page_bits = r.u8(..64);
+        let slots = r.length();
+        let data_block = r.maybe(Random::address);
         let header = fixed_array::Header { address, format, page_bits, slots, data_block };
         assert_round_trip!(r, fixed_array::Header, header, decode(address));
 
@@ -157,7 +164,8 @@ fn free_space_managers() {
         let mut sections = r.many(1..=30, |r| (r.u64(..30_000), r.u64(1..20)));
         sections.sort_by_key(|&(start, size)| (size, start));
         let sections = Vec::from_iter(sections.into_iter().map(|(start, size)| start..start + size));
-        let (mut header, address) = (free_space::Header::of_file(r.sizes), r.address());
+        let mut header = free_space::Header::of_file(r.sizes);
+        let address = r.address();
         header.sections = Some(r.address());
         let list = r.encoded(|e| header.encode_sections(&sections, Class::PLAIN, address, e));
         assert_round_trip!(r, free_space::Header, header, decode(Client::File));
@@ -182,7 +190,9 @@ fn cache_images() {
 
 /// A regular pattern is unlimited here, since others may come back as a list of their blocks.
 fn selection(r: &mut Random) -> Selection {
-    let (rank, count, width) = (r.usize(1..=4), r.usize(1..=5), if r.bool() { 4 } else { 7 });
+    let rank = r.usize(1..=4);
+    let count = r.usize(1..=5);
+    let width = if r.bool() { 4 } else { 7 };
     let point = |r: &mut Random| r.many(rank..=rank, |r| r.number(width));
     let block = |r: &mut Random| {
         let first = point(r);
@@ -203,7 +213,8 @@ fn selection(r: &mut Random) -> Selection {
 fn selections_and_virtual_mappings() {
     for mut r in cases() {
         assert_round_trip!(r, Selection, selection(&mut r));
-        let (file, dataset) = (r.name(), r.name());
+        let file = r.name();
+        let dataset = r.name();
         let mappings =
             r.many(1..=3, |r| Mapping { file: &file, dataset: &dataset, source: selection(r), target: selection(r) });
         let bytes = r.encoded(|e| virtual_mapping::encode(&mappings, e));

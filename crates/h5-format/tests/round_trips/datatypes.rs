@@ -9,7 +9,8 @@ use h5_format::message::Datatype;
 use crate::random::{Random, cases};
 
 fn dtype(r: &mut Random, depth: u8) -> DType {
-    let (order, size) = (r.choice([ByteOrder::Little, ByteOrder::Big]).unwrap(), 1 << r.u8(..4));
+    let order = r.choice([ByteOrder::Little, ByteOrder::Big]).unwrap();
+    let size = 1 << r.u8(..4);
     let int = IntType::new(r.bool(), 8 * size as u32, order);
     let padding = r.choice([Padding::NullPadded, Padding::NullTerminated, Padding::SpacePadded]).unwrap();
     let text = StringType::new(r.choice([Encoding::Ascii, Encoding::Utf8]).unwrap(), padding);

@@ -20,7 +20,9 @@ fn dataspaces() {
 #[test]
 fn links() {
     for mut r in cases() {
-        let (name, file, path) = (r.name(), r.name(), r.name());
+        let name = r.name();
+        let file = r.name();
+        let path = r.name();
         for target in [
             LinkTarget::Hard(r.address()),
             LinkTarget::Soft(&path),
@@ -131,7 +133,9 @@ fn file_settings() {
         assert_round_trip!(r, BTreeK, BTreeK { chunk_internal, group_internal, group_leaf });
         assert_round_trip!(r, CacheImage, CacheImage { address: r.maybe(Random::address), size: r.length() });
         // Version 1, with a strategy, persistent managers, a threshold, a page size and the rest of a page.
-        let (strategy, threshold, page_size) = (r.u8(..4), r.length(), r.length());
+        let strategy = r.u8(..4);
+        let threshold = r.length();
+        let page_size = r.length();
         let addresses = r.many(13..=13, |r| r.maybe(Random::address));
         let bytes = r.encoded(|e| {
             e.bytes(&[1, strategy, 1]).length(threshold).length(page_size).u16(0);

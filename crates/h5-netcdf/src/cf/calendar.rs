@@ -37,7 +37,9 @@ pub fn parse_instant(text: &str, is_julian_before_reform: bool) -> Option<i128> 
 fn parse_date(text: &str, is_julian_before_reform: bool) -> Option<i64> {
     let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
     let parts: Vec<i64> = text.split('-').map(|part| part.parse::<u32>().ok().map(i64::from)).collect::<Option<_>>()?;
-    let (mut year, month, day) = (sign * parts[0], *parts.get(1).unwrap_or(&1), *parts.get(2).unwrap_or(&1));
+    let mut year = sign * parts[0];
+    let month = *parts.get(1).unwrap_or(&1);
+    let day = *parts.get(2).unwrap_or(&1);
     let is_julian = is_julian_before_reform && (year, month, day) < REFORM;
     if is_julian {
         // That calendar has no year 0, and the reform left ten days out.

@@ -48,15 +48,18 @@ pub struct Numbers {
 impl Numbers {
     /// `None` if the variable holds no numbers of netCDF's.
     pub fn of(variable: &Variable) -> Result<Option<Self>> {
-        let (dataset, dtype) = (variable.dataset(), variable.dtype());
+        let dataset = variable.dataset();
+        let dtype = variable.dtype();
         let Some(default_fill) = types::default_fill(dtype)? else { return Ok(None) };
-        let (number_type, is_float) = (default_fill.dtype().clone(), matches!(dtype.kind(), Kind::Float(_)));
+        let number_type = default_fill.dtype().clone();
+        let is_float = matches!(dtype.kind(), Kind::Float(_));
         let mut numbers = Self { is_single: dtype.size() <= if is_float { 4 } else { 2 }, ..Self::default() };
         if text_of(dataset, "_Unsigned")?.is_some_and(|text| text.eq_ignore_ascii_case("true")) && !is_float {
             numbers.wrap = 1 << (8 * dtype.size());
         }
         let mut stated = |name, count| numbers.stated(variable, name, count, &number_type);
-        let (fill, missing) = (stated(FILL_VALUE, Some(1))?, stated("missing_value", None)?);
+        let fill = stated(FILL_VALUE, Some(1))?;
+        let missing = stated("missing_value", None)?;
         let limits = match stated("valid_range", Some(2))?[..] {
             [min, max] => (Some(min), Some(max)),
             _ => (stated("valid_min", Some(1))?.pop(), stated("valid_max", Some(1))?.pop()),
@@ -113,7 +116,8 @@ impl Numbers {
         if is_invalid || self.missing.get(self.missing.partition_point(|&other| other < number)) == Some(&number) {
             return None;
         }
-        let (scale, offset) = (self.scale.unwrap_or(1.0), self.offset.unwrap_or(0.0));
+        let scale = self.scale.unwrap_or(1.0);
+        let offset = self.offset.unwrap_or(0.0);
         Some(match (self.is_scaled(), self.is_single) {
             (false, _) => number,
             // NumPy rounds after each step.
@@ -125,7 +129,8 @@ impl Numbers {
     /// Decodes `values`, and gives what `finish` makes of each.
     pub fn decode_with<T>(&self, values: DynArray, finish: impl Fn(Option<Number>) -> Result<T>) -> Result<Vec<T>> {
         let count = values.values().len() as u64;
-        let (values, mut results) = (values.reshape([count])?, with_capacity(count)?);
+        let values = values.reshape([count])?;
+        let mut results = with_capacity(count)?;
         for start in (0..count).step_by(STEP as usize) {
             let part = sel![start..count.min(start + STEP)];
             let mut push = |number| finish(self.decode_one(number)).map(|result| results.push(result));
@@ -203,7 +208,8 @@ fn numbers_of(variable: &Variable, name: &str, count: Option<usize>) -> Result<O
         return Ok(None);
     }
     let values = variable.attr(name)?.read_dyn()?;
-    let (dtype, found) = (values.dtype(), values.values().len());
+    let dtype = values.dtype();
+    let found = values.values().len();
     let is_numbers = matches!(dtype.kind(), Kind::Int(_) | Kind::Float(_) | Kind::Enum(..));
     ensure!(is_numbers, Corrupt, "{name} is no number, but {dtype}");
     ensure!(count.is_none_or(|count| count == found), Corrupt, "{name} has {found} values, not {}", count.unwrap_or(0));

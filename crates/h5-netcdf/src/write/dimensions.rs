@@ -65,7 +65,8 @@ impl Writer {
     /// # Errors
     /// If there is no such dataset, or writing fails.
     pub fn declare(&mut self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<array_core::Error>> {
-        let (root, mut refusals) = (self.out.view("/")?.into_group()?, Vec::new());
+        let root = self.out.view("/")?.into_group()?;
+        let mut refusals = Vec::new();
         let mut lengths_by_path = Vec::new();
         for path in paths.into_iter().map(|path| names::absolute(path.as_ref())) {
             match self.lengths_for(&path, &root.dataset(&path)?) {
@@ -146,7 +147,8 @@ impl Writer {
     }
 
     fn tie(&mut self, dataset: &Handle, path: String, variable: VariableState) -> Result<()> {
-        let (is_scale, mut ids) = (variable.dimensions.first() == Some(&path), Vec::new());
+        let is_scale = variable.dimensions.first() == Some(&path);
+        let mut ids = Vec::new();
         for (axis, name) in variable.dimensions.iter().enumerate() {
             if !is_scale {
                 self.out.attach_scale(dataset, axis, &**name)?;

@@ -64,7 +64,8 @@ impl Writer {
     pub fn new(mut out: h5_write::Writer) -> Result<Self> {
         let file = out.view("/")?.file();
         ensure!(file.tracks_link_order(), InvalidInput, "netCDF edits only files that track the order of their names");
-        let (model, is_classic_model) = (Model::read(&file)?, file.has_attr(CLASSIC_MODEL)?);
+        let model = Model::read(&file)?;
+        let is_classic_model = file.has_attr(CLASSIC_MODEL)?;
         let real = model.dimensions.iter().filter(|dimension| dimension.storage != Scale::Phony);
         let mut dimensions: HashMap<_, _> = real.map(|d| (d.path.clone(), DimensionState::of(d))).collect();
         let mut variables = HashMap::new();
@@ -105,7 +106,8 @@ impl Writer {
     pub fn set_attr(&mut self, object: &str, name: &str, value: impl ToArray) -> Result<()> {
         names::check(name)?;
         ensure!(!names::is_hidden(name) && name != FILL_VALUE, InvalidInput, "netCDF sets the attribute {name} itself");
-        let (object, value) = (self.stored_path(object)?, DynArray::new(value)?);
+        let object = self.stored_path(object)?;
+        let value = DynArray::new(value)?;
         if let (Some(Value::String(text)), []) = (value.values().next(), value.shape()) {
             return set_text(&mut self.out, &object, name, &text);
         }
@@ -130,8 +132,10 @@ impl Writer {
     pub fn write(&mut self, variable: &str, origin: &[u64], data: impl ToArray) -> Result<()> {
         let path = names::absolute(variable);
         let state = self.variables.get(&path).ok_or_else(|| error!(NotFound, "there is no variable {variable:?}"))?;
-        let (stored, data) = (&*state.stored, DynArray::new(data)?);
-        let (old_shape, rank) = (self.out.shape(stored)?, state.dimensions.len());
+        let stored = &*state.stored;
+        let data = DynArray::new(data)?;
+        let old_shape = self.out.shape(stored)?;
+        let rank = state.dimensions.len();
         ensure!(origin.len() == rank && data.shape().len() <= rank, InvalidInput, "{path} has {rank} axes");
         let block = Block::new(origin, &[&vec![1; rank - data.shape().len()], data.shape()].concat());
         let ends = zip(origin, block.shape()).map(|(start, length)| start.saturating_add(*length));

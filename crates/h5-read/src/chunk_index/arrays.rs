@@ -55,7 +55,8 @@ enum Blocks {
 
 impl ArrayIndex {
     pub fn fixed(store: &Store, address: Address, slots: Slots) -> Result<Self> {
-        let (place, size) = (Place("fixed array", address), fixed_array::Header::size(store.sizes));
+        let place = Place("fixed array", address);
+        let size = fixed_array::Header::size(store.sizes);
         let header = store.decode(place, size as u64, |d| fixed_array::Header::decode(d, address))?;
         ensure!(header.slots >= slots.count(), Corrupt, "{} slots cannot index {} chunks", header.slots, slots.count());
         let blocks = match header.data_block {
@@ -71,7 +72,8 @@ impl ArrayIndex {
     }
 
     pub fn extensible(store: &Store, address: Address, slots: Slots) -> Result<Self> {
-        let (place, size) = (Place("extensible array", address), extensible_array::Header::size(store.sizes));
+        let place = Place("extensible array", address);
+        let size = extensible_array::Header::size(store.sizes);
         let header = store.decode(place, size as u64, |d| extensible_array::Header::decode(d, address))?;
         let blocks = match header.index_block {
             Some(address) => store.decode(Place("index block", address), IndexBlock::size(&header), |d| {
@@ -92,7 +94,8 @@ impl ArrayIndex {
     }
 
     pub fn for_each(&self, store: &Store, damage: &Damage, visit: &mut Visit) -> Result<()> {
-        let (mut next, mut budget) = (0, store.budget());
+        let mut next = 0;
+        let mut budget = store.budget();
         while next < self.end {
             let Some(segment) = damage.skip(self.segment_with(store, next))? else {
                 budget.spend(LEAST_SEGMENT_SIZE)?;
@@ -173,7 +176,8 @@ fn extensible_segment(
                 let rest_of_level = (level.data_blocks - block).saturating_mul(level.slots_per_block);
                 return Ok(Segment::new(first, rest_of_level, None));
             };
-            let (place, size) = (Place("super block", address), SuperBlock::size(header, level));
+            let place = Place("super block", address);
+            let size = SuperBlock::size(header, level);
             let parent = store.decode_cached(place, size, size, |d| SuperBlock::decode(d, header, level))?;
             (pointer(&parent.data_blocks, block), Some(parent))
         }
@@ -186,7 +190,8 @@ fn extensible_segment(
     let Some(parent) = parent.filter(|_| level.pages_per_block > 0) else {
         return Ok(Segment::new(first, level.slots_per_block, Some(unpaged)));
     };
-    let (per_page, size) = (header.parameters.slots_per_page(), DataBlock::page_size(header));
+    let per_page = header.parameters.slots_per_page();
+    let size = DataBlock::page_size(header);
     let number = slot / per_page;
     let load = || page(store, address.plus(DataBlock::page_offset(header, level, number)), size, header.format);
     let is_written = parent.written_pages.contains(block * level.pages_per_block + number);

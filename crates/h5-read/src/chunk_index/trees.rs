@@ -87,7 +87,8 @@ impl TreeV1 {
     /// Guesses the child by assuming that all keys are as far apart as the first two: with keys at rows 0, 640, ..., row
     /// 2000 is under child 3. This is usually right, and saves a binary search, whose every step misses the CPU's cache.
     fn likely_child(&self, node: &btree1::Node, coordinates: &[u64]) -> Option<usize> {
-        let (first, second) = (node.chunk_key(0).ok()?, node.chunk_key(1).ok()?);
+        let first = node.chunk_key(0).ok()?;
+        let second = node.chunk_key(1).ok()?;
         let mut axes = first.origin().zip(second.origin()).zip(self.origin(coordinates));
         let ((first, second), wanted) = axes.find(|((first, second), _)| first != second)?;
         let guess = wanted.checked_sub(first)? / second.checked_sub(first)?;

@@ -77,7 +77,8 @@ impl Chunked {
         if self.index.is_empty() {
             return target.fill(fill);
         }
-        let (gap, is_distant) = (store.input.merge_gap(), store.input.is_distant());
+        let gap = store.input.merge_gap();
+        let is_distant = store.input.is_distant();
         let element_size = self.element_size();
         let keeps_unfiltered = is_distant && self.chunk_bytes() <= gap;
         let reader = Reader { chunked: self, store, fill, element_size, gap, keeps_unfiltered };
@@ -164,7 +165,8 @@ impl Reader<'_> {
         if !jobs.is_sorted_by_key(|job| job.range.start) {
             jobs.sort_by_cached_key(|job| job.range.start);
         }
-        let (gap, chunk_bytes) = (self.gap, self.chunked.chunk_bytes());
+        let gap = self.gap;
+        let chunk_bytes = self.chunked.chunk_bytes();
         let most = REQUEST_BYTES.max(gap.saturating_mul(4));
         std::iter::from_fn(move || {
             let Range { start, mut end } = jobs.first()?.range;
@@ -221,7 +223,9 @@ impl Reader<'_> {
 
     fn decode_whole(&self, Job { tile, entry, .. }: &mut Job, stored: &[u8], room: &mut Decoding) -> Result<()> {
         let Decoding { filters: scratch, unshuffled } = room;
-        let (pipeline, cache, mask) = (&self.chunked.pipeline, &self.store.session.data, entry.filter_mask);
+        let pipeline = &self.chunked.pipeline;
+        let cache = &self.store.session.data;
+        let mask = entry.filter_mask;
         // A chunk that is read whole is seldom read again.
         if cache.is_enabled() && !tile.covers_chunk() {
             let mut bytes = zeroed_bytes(self.chunked.chunk_bytes())?;

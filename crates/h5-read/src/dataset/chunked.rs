@@ -52,7 +52,9 @@ pub(super) struct Chunked {
 
 impl Chunked {
     pub fn open(dataset: &Dataset, chunking: &Chunking) -> Result<Self> {
-        let (store, dtype, space) = (dataset.store(), dataset.dtype(), &dataset.0.space);
+        let store = dataset.store();
+        let dtype = dataset.dtype();
+        let space = &dataset.0.space;
         let Chunking { shape, element_size, unfiltered_edges, .. } = chunking;
         ensure!(shape.len() == space.shape.len(), Corrupt, "chunks of {shape:?} do not suit shape {:?}", space.shape);
         // Old versions of libhdf5 state the size that pointers have in memory.
@@ -116,7 +118,8 @@ impl Chunked {
         let filter_mask = if skips_all { self.no_filters } else { entry.filter_mask & self.no_filters };
         let entry = ChunkEntry { filter_mask, ..entry };
         let check = || {
-            let (size, needed) = (entry.size, self.chunk_bytes());
+            let size = entry.size;
+            let needed = self.chunk_bytes();
             let has_its_elements =
                 self.is_filtered(&entry) || size == needed || self.edges().is_short(coordinates, size);
             ensure!(has_its_elements, Corrupt, "it has {size} bytes, but needs {needed}");

@@ -70,7 +70,8 @@ fn listed_files(dataset: &Node) -> Result<Option<Vec<ExternalFile>>> {
         return Ok(None);
     };
     let heap = LocalHeap::open(store, list.heap)?;
-    let (mut files, mut name_bytes) = (Vec::new(), 0);
+    let mut files = Vec::new();
+    let mut name_bytes = 0;
     for file in list.files {
         let name = heap.string(store, file.name_offset)?;
         name_bytes += name.len() as u64;
@@ -97,7 +98,9 @@ impl External {
     /// `None` if the dataset has no external files. `size` gives the bytes of its elements.
     pub fn open(dataset: &Node, size: impl Fn() -> Result<u64>) -> Result<Option<Self>> {
         let Some(files) = listed_files(dataset)? else { return Ok(None) };
-        let (mut pieces, mut start, size) = (Vec::new(), 0_u64, size()?);
+        let mut pieces = Vec::new();
+        let mut start = 0_u64;
+        let size = size()?;
         for file in files {
             let end = start.saturating_add(file.size.unwrap_or(u64::MAX)).min(size);
             if start < end {

@@ -93,7 +93,8 @@ impl Dataset {
             // A damaged layout fails what needs it.
             _ => (None, None),
         };
-        let (node, element) = (node.clone(), ElementType::of(node));
+        let element = ElementType::of(node);
+        let node = node.clone();
         Ok(Self(Arc::new(Parts {
             node,
             space,

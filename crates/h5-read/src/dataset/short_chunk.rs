@@ -77,7 +77,8 @@ impl Edges<'_> {
     }
 
     fn arrangement(&self, coordinates: &[u64], len: u64) -> Option<Arrangement> {
-        let (inside, size) = (self.shape_inside(coordinates), self.element_size());
+        let inside = self.shape_inside(coordinates);
+        let size = self.element_size();
         if len >= self.chunk_bytes() || !len.is_multiple_of(size) || inside.contains(&0) {
             return None;
         }
@@ -92,7 +93,9 @@ impl Edges<'_> {
     /// Copies each row of an array of shape `inside` to its place in a whole chunk.
     fn spread(&self, cropped: &[u8], inside: &[u64], whole: &mut [u8]) {
         let Some((row_len, outer_shape)) = inside.split_last() else { return };
-        let (size, chunk_strides, outer_strides) = (self.element_size(), strides(self.shape()), strides(outer_shape));
+        let size = self.element_size();
+        let chunk_strides = strides(self.shape());
+        let outer_strides = strides(outer_shape);
         for (row, number) in cropped.chunks_exact((row_len * size) as usize).zip(0..) {
             let offset_on = |axis: usize| number / outer_strides[axis] % outer_shape[axis] * chunk_strides[axis];
             let first: u64 = (0..outer_shape.len()).map(offset_on).sum();

@@ -86,7 +86,8 @@ pub(super) fn stated_fill(dataset: &Dataset) -> Result<(Vec<u8>, bool)> {
     let in_effect = |fill: FillValue| {
         (fill.value.to_vec(), !matches!(fill.fill_time, FillTime::Never) || dataset.0.mappings.is_some())
     };
-    let (container, header) = (dataset.container(), dataset.header());
+    let container = dataset.container();
+    let header = dataset.header();
     let new = |d: &mut Decoder| FillValue::decode(d).map(in_effect);
     let old = |d: &mut Decoder| FillValue::decode_old(d).map(in_effect);
     match container.decode_message(header, MessageType::FILL_VALUE, new)? {

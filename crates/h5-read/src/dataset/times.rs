@@ -23,7 +23,8 @@ impl Dataset {
             return Ok(None);
         }
         Ok(Some(Decoded::of(self.clone()).map(dtype.clone(), move |values| {
-            let (shape, mut bytes) = (values.shape().to_vec(), values.astype(&stored)?.into_bytes()?);
+            let shape = values.shape().to_vec();
+            let mut bytes = values.astype(&stored)?.into_bytes()?;
             decode_all(&stored, &mut bytes);
             DynArray::from_bytes(shape, dtype.clone(), bytes)
         })))

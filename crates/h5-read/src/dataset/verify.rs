@@ -29,7 +29,10 @@ impl Dataset {
 
     fn check_storage(&self, descent: &Descent) -> Result<()> {
         self.check_readable()?;
-        let (file, store, dtype, stored) = (self.container(), self.store(), self.dtype(), self.stored()?);
+        let file = self.container();
+        let store = self.store();
+        let dtype = self.dtype();
+        let stored = self.stored()?;
         if self.is_salvaged()
             && let Some((_, cause)) = self.lost_values_within(descent)?.into_iter().next()
         {
@@ -63,9 +66,11 @@ impl Dataset {
 /// Reads the elements that touch `range` of an array's bytes.
 fn check_range(file: &Arc<Container>, dtype: &DType, input: &Input, range: Range<u64>) -> Result<()> {
     let size = if dtype.has_pointers() { dtype.size() as u64 } else { 1 };
-    let (mut start, end) = (range.start / size * size, range.end.next_multiple_of(size));
+    let mut start = range.start / size * size;
+    let end = range.end.next_multiple_of(size);
     input.prefetch(std::iter::once(start..end));
-    let (mut pointers, mut scratch) = (Pointers::verifying(file), Vec::new());
+    let mut pointers = Pointers::verifying(file);
+    let mut scratch = Vec::new();
     while start < end {
         let len = (end - start).min((BLOCK_BYTES / size).max(1) * size);
         pointers.check(dtype, input.read_in(start, len, &mut scratch)?)?;
@@ -106,7 +111,8 @@ fn check_window(file: &Arc<Container>, chunked: &Chunked, chunks: &[(Dims, Chunk
 
 /// What a chunk holds beyond the dataset's edge means nothing.
 fn check_pointers(chunked: &Chunked, coordinates: &[u64], bytes: &[u8], pointers: &mut Pointers) -> Result<()> {
-    let (shape, dtype) = (chunked.shape(), chunked.pipeline.chunk().dtype());
+    let shape = chunked.shape();
+    let dtype = chunked.pipeline.chunk().dtype();
     if !dtype.has_pointers() {
         return Ok(());
     }

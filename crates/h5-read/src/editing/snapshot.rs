@@ -134,7 +134,9 @@ impl Snapshot {
     }
 
     pub fn attributes(&self, storage: DenseStorage) -> Result<Vec<StoredAttribute>> {
-        let (store, mut attributes, mut bytes) = (&self.0.store, Vec::new(), 0);
+        let store = &self.0.store;
+        let mut attributes = Vec::new();
+        let mut bytes = 0;
         Dense::open(store, storage, Kind::ATTRIBUTE_NAME)?.names.for_each(store, &mut |record| {
             let attribute = self.attribute(storage.heap, &AttributeName::decode(record)?.attribute)?;
             bytes += attribute.message.len() as u64;

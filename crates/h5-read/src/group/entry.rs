@@ -29,7 +29,8 @@ pub struct Entry {
 
 impl Entry {
     pub(super) fn new(container: Arc<Container>, parent: Address, parent_path: &[u8], named: NamedLink) -> Self {
-        let (path, name_len) = (Name::join(parent_path, &named.name), named.name.len());
+        let path = Name::join(parent_path, &named.name);
+        let name_len = named.name.len();
         Self { container, parent, path, name_len, link: named.link, opened: None, is_repeat: false }
     }
 
@@ -112,7 +113,8 @@ impl Iterator for Entries {
     type Item = Entry;
 
     fn next(&mut self) -> Option<Entry> {
-        let (group, link) = (&self.group, self.links.next()?);
+        let group = &self.group;
+        let link = self.links.next()?;
         Some(Entry::new(group.container().clone(), group.header().address, group.path_bytes(), link))
     }
 

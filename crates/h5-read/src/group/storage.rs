@@ -78,7 +78,8 @@ impl<'a> Links<'a> {
     }
 
     fn list_intact(&self, damage: &Damage) -> Result<Vec<NamedLink>> {
-        let (mut links, mut weight) = (Vec::new(), 0);
+        let mut links = Vec::new();
+        let mut weight = 0;
         let mut keep = |link: NamedLink| {
             weight += link.weight();
             links.push(link);

@@ -78,7 +78,8 @@ impl Walk {
         /// Names in a compressed heap can add up to more than their file.
         const ALWAYS_PLAUSIBLE_PATH: usize = 64 << 10;
 
-        let (store, path_len) = (group.store(), group.path_bytes().len());
+        let store = group.store();
+        let path_len = group.path_bytes().len();
         // Each entry has a copy of the path.
         store.budget().spend(path_len.saturating_sub(ALWAYS_PLAUSIBLE_PATH) as u64)?;
         self.budget.spend(links.len() as u64 * LINK_SIZE)?;

@@ -102,7 +102,8 @@ impl AxisBlocks {
         if count == 0 {
             return Axis::whole(0);
         }
-        let (start, last) = (self.position(indices.start), self.position(indices.end - 1));
+        let start = self.position(indices.start);
+        let last = self.position(indices.end - 1);
         if last - start == count - 1 {
             Axis::Stride { start, step: 1, count }
         } else if self.block == 1 {

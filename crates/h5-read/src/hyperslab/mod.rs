@@ -117,7 +117,8 @@ impl Hyperslab {
 
     /// What is selected on each axis, if this is a regular hyperslab.
     pub fn regular_axes(&self) -> Option<Vec<AxisBlocks>> {
-        let (mut axes, mut level) = (Vec::new(), self);
+        let mut axes = Vec::new();
+        let mut level = self;
         while let [span] = &level.spans[..] {
             axes.push(span.positions);
             level = &span.inner;
@@ -151,7 +152,8 @@ impl Hyperslab {
 
     /// The coordinates of the element with this `number`, which is below the count.
     pub fn point(&self, mut number: u64) -> Dims {
-        let (mut point, mut level) = (Dims::new(), self);
+        let mut point = Dims::new();
+        let mut level = self;
         while let Some(span) = level.last_span_where(|span| span.first_number <= number) {
             number -= span.first_number;
             point.push(span.positions.position(number / span.inner.count));

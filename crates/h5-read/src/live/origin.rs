@@ -42,8 +42,11 @@ impl Origin {
         path: Option<&Path>,
         session: Arc<Session>,
     ) -> Result<Arc<Container>> {
-        let (first_len, has_writer) = (source.len().context(|| &name)?, session.options.swmr.into());
-        let (path, is_marked_open, latest) = (path.map(Path::to_path_buf), false.into(), Mutex::default());
+        let first_len = source.len().context(|| &name)?;
+        let has_writer = session.options.swmr.into();
+        let path = path.map(Path::to_path_buf);
+        let is_marked_open = false.into();
+        let latest = Mutex::default();
         let home = Home::new(false);
         match source.as_file() {
             Some(file) => home.identify(&file.metadata().context(|| &name)?),

@@ -65,7 +65,8 @@ impl State {
         let options = &origin.session.options;
         let (stamp, len, is_outdated) = match origin.source.as_file().filter(|_| !options.salvage) {
             Some(file) => {
-                let (time, stamp) = (Instant::now(), Stamp::of(file)?);
+                let time = Instant::now();
+                let stamp = Stamp::of(file)?;
                 let is_busy = stamp.may_hide_next_write() && (origin.has_writer() || has_our_writer(file));
                 origin.has_writer.fetch_or(is_busy, Relaxed);
                 (Some((stamp, time)), stamp.len, is_busy)
@@ -79,7 +80,8 @@ impl State {
         {
             refuse_foreign_writer(file)?;
         }
-        let (last_check, is_outdated) = (0.into(), is_outdated.into());
+        let last_check = 0.into();
+        let is_outdated = is_outdated.into();
         Ok(Arc::new(Self { origin: origin.clone(), stamp, last_check, is_outdated, len: len.into() }))
     }
 

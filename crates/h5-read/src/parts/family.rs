@@ -85,9 +85,12 @@ fn pattern_with_second_member<'a>(first: &'a First) -> Result<Option<Pattern<'a>
 
 fn members(first: &First, pattern: Pattern, member_size: u64) -> Result<Vec<Part>> {
     first.check_part(first.file_name()?, Some(first.len()), member_size)?;
-    let (mut parts, mut last_found, size) = (vec![first.part()?], 0, first.stated_size());
+    let mut parts = vec![first.part()?];
+    let mut last_found = 0;
+    let size = first.stated_size();
     for number in 1..size.div_ceil(member_size) {
-        let (start, names) = (number * member_size, pattern.names(number));
+        let start = number * member_size;
+        let names = pattern.names(number);
         let found = names.iter().find_map(|name| first.find(name).transpose()).transpose()?;
         first.check_part(&names[0], found.as_ref().map(|(_, len)| *len), member_size.min(size - start))?;
         match found {

@@ -13,7 +13,8 @@ pub(super) fn parts(first: &First, mut members: Vec<MultiMember>) -> Result<Vec<
     members.sort_by_key(|member| member.start);
     let are_apart = members.windows(2).all(|pair| pair[0].start < pair[1].start);
     ensure!(are_apart && members[0].start == 0, Corrupt, "its parts overlap, or none has the superblock");
-    let (own, own_name) = (&members[0], first.file_name()?);
+    let own = &members[0];
+    let own_name = first.file_name()?;
     let Some(stem) = stem_of(own_name, split_folder(&own.template).1) else {
         let template = String::from_utf8_lossy(&own.template);
         bail!(Unsupported, "it is one of several parts, and needs a name like {template:?} to lead to the others");

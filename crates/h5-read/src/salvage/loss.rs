@@ -111,7 +111,9 @@ impl Node {
     }
 
     fn lost_attributes(&self) -> Result<Vec<(Lost, Error)>> {
-        let (damage, mut losses, mut nameless) = (Damage::of(self.store()), Vec::new(), None);
+        let damage = Damage::of(self.store());
+        let mut losses = Vec::new();
+        let mut nameless = None;
         for attribute in self.list_attrs(&damage)? {
             match (attribute.verify(), attribute.name_bytes()) {
                 (Ok(()), _) => {}

@@ -25,10 +25,12 @@ impl Runs {
 
 /// Cuts a run into few boxes: in shape (4, 10), 8..31 is the end of row 0, rows 1 and 2, and the start of row 3.
 pub(crate) fn boxes(shape: &[u64], mut run: Range<u64>) -> Vec<Block> {
-    let (strides, mut blocks) = (strides(shape), Vec::new());
+    let strides = strides(shape);
+    let mut blocks = Vec::new();
     while !run.is_empty() {
         let origin: Dims = strides.iter().zip(shape).map(|(stride, extent)| run.start / stride % extent).collect();
-        let (mut size, left) = (Dims::from_slice(shape), run.end - run.start);
+        let mut size = Dims::from_slice(shape);
+        let left = run.end - run.start;
         // The outermost axis along which a whole step fits. A scalar has none.
         if let Some(axis) = strides.iter().position(|&stride| run.start.is_multiple_of(stride) && stride <= left) {
             size[..axis].fill(1);

@@ -71,7 +71,8 @@ impl Store {
     /// Addresses are offsets in the file until `base` and `sizes` are set from the superblock.
     pub fn new(input: Input<'static>, session: Arc<Session>) -> Self {
         let page_size = input.merge_gap().clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two();
-        let (sizes, image) = (Sizes::STANDARD, Image::default());
+        let sizes = Sizes::STANDARD;
+        let image = Image::default();
         Self {
             reach: Reach::Whole(input.len()),
             input,

@@ -86,7 +86,8 @@ impl Tree {
     fn child(self, store: &Store, parent: &Node, index: usize) -> Result<Arc<Node>> {
         let address = parent.child(index).context(|| self.place())?;
         let child = self.node(store, address)?;
-        let (level, above) = (child.prefix.level, parent.prefix.level);
+        let level = child.prefix.level;
+        let above = parent.prefix.level;
         ensure!(level == above - 1, Corrupt, "the B-tree node at address {address} has level {level}, below {above}");
         Ok(child)
     }

@@ -32,7 +32,8 @@ impl Dense {
         load: impl Fn(&mut Decoder) -> Result<T>,
         name_of: impl Fn(&T) -> &[u8],
     ) -> Result<Option<T>> {
-        let (hash, mut found) = (lookup3(name), None);
+        let hash = lookup3(name);
+        let mut found = None;
         self.names.find(store, |record| {
             let order = hash_of(&mut record.clone())?.cmp(&hash);
             if order.is_ne() {

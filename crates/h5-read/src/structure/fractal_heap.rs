@@ -40,12 +40,15 @@ impl FractalHeap {
         let header = &self.0;
         let missing = || error!(Corrupt, "no block holds heap offset {offset}");
         let mut child = header.root.ok_or_else(missing)?;
-        let (mut start, mut size, mut rows) = (0, header.table.start_block_size, header.root_rows);
+        let mut start = 0;
+        let mut size = header.table.start_block_size;
+        let mut rows = header.root_rows;
         let mut depth = 0;
         while rows > 0 {
             depth += 1;
             store.limits().check(Limit::TreeDepth, depth)?;
-            let (place, len) = (Place("indirect block", child.address), IndirectBlock::size(header, rows) as u64);
+            let place = Place("indirect block", child.address);
+            let len = IndirectBlock::size(header, rows) as u64;
             let block = store.decode_cached(place, start, len, |d| IndirectBlock::decode(d, header, start, rows))?;
             let slot = header.table.slot(offset - start);
             child = block.children.get(slot.index).copied().flatten().ok_or_else(missing)?;

@@ -48,7 +48,8 @@ impl<'a> GlobalHeap<'a> {
 
     /// Collections are data, and would crowd the indexes out of the metadata cache.
     fn collection(&mut self, place: Place) -> Result<Arc<Collection>> {
-        let (store, key) = (self.store, self.store.key(place.1, 0));
+        let store = self.store;
+        let key = self.store.key(place.1, 0);
         if let Some(collection) = store.session.data.get(key) {
             return Ok(collection);
         }

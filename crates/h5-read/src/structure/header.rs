@@ -39,15 +39,19 @@ impl Header {
         store.offset_of(address, prefix.block_size)?;
         store.limits().check(Limit::HeaderBytes, prefix.block_size)?;
         let bytes = store.read(address, prefix.block_size)?;
-        let (mut frames, mut pending) = (Vec::with_capacity(12), Pending::new());
+        let mut frames = Vec::with_capacity(12);
+        let mut pending = Pending::new();
         prefix.decode_messages(&bytes, |frame| sort(store, frame, &bytes, 0, &mut frames, &mut pending))?;
         let mut header = Self { address, prefix, bytes, frames, continuations: Vec::new(), damage: None };
-        let (mut budget, mut seen) = (store.budget(), HashSet::default());
-        let (mut next, damage) = (0, Damage::of(store));
+        let mut budget = store.budget();
+        let mut seen = HashSet::default();
+        let mut next = 0;
+        let damage = Damage::of(store);
         while let Some(&Continuation { address, size }) = pending.get(next) {
             // Most headers are short, and a cycle is caught as surely a little later.
             ensure!(next < 4 || seen.insert(address), Corrupt, "its continuations form a cycle at address {address}");
-            let (frames_before, pending_before) = (header.frames.len(), pending.len());
+            let frames_before = header.frames.len();
+            let pending_before = pending.len();
             let appended = store.offset_of(address, size).and_then(|_| {
                 budget.spend(size)?;
                 header.append(store, address, size, &mut pending)

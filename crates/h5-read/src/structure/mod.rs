@@ -13,7 +13,8 @@ use array_core::Result;
 /// How many of `count` sorted items are before the wanted one, where looking at an item can fail.
 #[inline]
 pub(crate) fn partition_point(count: usize, mut is_before: impl FnMut(usize) -> Result<bool>) -> Result<usize> {
-    let (mut low, mut high) = (0, count);
+    let mut low = 0;
+    let mut high = count;
     while low < high {
         let middle = low.midpoint(high);
         if is_before(middle)? { low = middle + 1 } else { high = middle }

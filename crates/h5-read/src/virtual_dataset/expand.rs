@@ -63,7 +63,8 @@ impl Unlimited {
 
 impl<'a> Expansion<'a> {
     pub fn new(node: &'a Node, space: &'a Dataspace, descent: &'a Descent) -> Self {
-        let (reach, is_unlimited) = (Dims::from_elem(0, space.shape.len()), vec![false; space.shape.len()]);
+        let reach = Dims::from_elem(0, space.shape.len());
+        let is_unlimited = vec![false; space.shape.len()];
         Self { node, space, descent, mappings: Vec::new(), absent: Vec::new(), reach, is_unlimited, weight: 0 }
     }
 

@@ -179,7 +179,8 @@ impl Dataset {
             // Many mappings can share one long name in the file.
             name_bytes += (file.len() + dataset.len()) as u64;
             self.store().check_listing(name_bytes)?;
-            let (source, target) = (StoredSelection::new(source)?, StoredSelection::new(target)?);
+            let source = StoredSelection::new(source)?;
+            let target = StoredSelection::new(target)?;
             Ok(VirtualMapping { file: Name::new(file.into()), dataset: Name::new(dataset.into()), source, target })
         };
         stored.context(|| "virtual mappings")?.into_iter().map(describe).collect()

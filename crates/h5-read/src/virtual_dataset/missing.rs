@@ -44,7 +44,8 @@ impl MissingSource {
     }
 
     fn write_subject(&self, out: &mut impl fmt::Write) -> fmt::Result {
-        let (file, dataset) = (self.file_name(), self.dataset_name());
+        let file = self.file_name();
+        let dataset = self.dataset_name();
         if self.is_file_missing {
             write!(out, "the source file {file:?}")
         } else if self.file.bytes() == OWN_FILE {

@@ -118,7 +118,8 @@ impl Virtual {
         let mut losses = Vec::new();
         for mapping in &self.mappings {
             let Some(bounds) = mapping.bounds(dataset.shape()) else { continue };
-            let (inner, damage) = (descent.deeper(dataset)?, Damage::of(dataset.store()));
+            let inner = descent.deeper(dataset)?;
+            let damage = Damage::of(dataset.store());
             let lost = match damage.skip(mapping.source(dataset, &inner))? {
                 Some(Some((source, _))) => source.lost_values_within(&inner)?.into_iter().next().map(|(_, why)| why),
                 Some(None) if dataset.store().session.options.fills_missing => None,
@@ -187,7 +188,8 @@ impl Mapping {
             SourcePart::Clipped(..) => Err(error!(Corrupt, "its shape has changed")),
         };
         let checked = part.and_then(|part| {
-            let (found, needed) = (part.count, self.target.count);
+            let found = part.count;
+            let needed = self.target.count;
             // "All" does not record a shape. Elements keep their numbers only if just the first axis has changed.
             let takes_rows = matches!(self.source, SourcePart::Stored(Selection::All))
                 && part.spans.first().is_some_and(|span| needed.is_multiple_of(span.inner.count));

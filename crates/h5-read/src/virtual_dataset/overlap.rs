@@ -38,7 +38,8 @@ pub(super) fn for_each(target: &Hyperslab, plan: &Plan, visit: &mut Visit) -> Re
 }
 
 fn points(plan: &Plan) -> impl Iterator<Item = &[u64]> {
-    let (coordinates, rank) = (plan.points().unwrap_or_default(), plan.extent().len());
+    let coordinates = plan.points().unwrap_or_default();
+    let rank = plan.extent().len();
     (0..plan.len() as usize).map(move |index| &coordinates[index * rank..][..rank])
 }
 

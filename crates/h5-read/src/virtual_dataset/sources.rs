@@ -110,7 +110,8 @@ pub(super) fn is_numbered(name: &[u8]) -> Result<bool> {
 }
 
 fn substitute(name: &[u8], number: Option<u64>) -> Result<Vec<u8>> {
-    let (mut result, mut bytes) = (Vec::with_capacity(name.len()), name.iter());
+    let mut result = Vec::with_capacity(name.len());
+    let mut bytes = name.iter();
     while let Some(&byte) = bytes.next() {
         match (byte == b'%').then(|| (bytes.next(), number)) {
             None | Some((Some(b'%'), _)) => result.push(byte),

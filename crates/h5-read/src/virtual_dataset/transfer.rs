@@ -43,8 +43,8 @@ impl<'a, 't> Transfer<'a, 't> {
         descent: &'a Descent,
     ) -> Self {
         let batch = (BATCH_BYTES / source.dtype().size() as u64).max(chunk_row(source)).max(1);
-        let (dtype, source) =
-            (dataset.dtype(), Source { dataset: source, shape: readable_shape(source, part), descent });
+        let dtype = dataset.dtype();
+        let source = Source { dataset: source, shape: readable_shape(source, part), descent };
         Self { dtype, name, source, part, axes: part.regular_axes(), target, stretches: Vec::new(), pending: 0, batch }
     }
 
@@ -70,7 +70,8 @@ impl<'a, 't> Transfer<'a, 't> {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        let (stretches, wanted) = (std::mem::take(&mut self.stretches), std::mem::take(&mut self.pending));
+        let stretches = std::mem::take(&mut self.stretches);
+        let wanted = std::mem::take(&mut self.pending);
         let bounds = self.axes.as_ref().filter(|_| wanted > 0).map(|axes| Bounds::around(&stretches, axes));
         match bounds.filter(|bounds| bounds.volume() / POINT_COST <= wanted) {
             Some(bounds) => self.move_box(&stretches, &bounds),
@@ -133,7 +134,8 @@ pub(super) fn check_reach(source: &Dataset, part: &Hyperslab, count: u64) -> Res
 }
 
 fn too_small(source: &Dataset) -> Error {
-    let (place, shape) = (source.place(), source.shape());
+    let place = source.place();
+    let shape = source.shape();
     let can_grow = shape.iter().zip(source.max_shape()).any(|(&extent, max)| max.is_none_or(|max| max > extent));
     if can_grow && !source.store().fills_missing() {
         return error!(NotFound, "{place}: a mapping reaches beyond its present shape {shape:?}; {FILL_ADVICE}");
@@ -174,7 +176,8 @@ impl Bounds {
         let strides = strides(&axes.iter().map(|positions| positions.len).collect::<Dims>());
         let range_on = |(positions, stride): (&AxisBlocks, &u64)| {
             let covered = stretches.iter().map(|stretch| {
-                let (first, last) = (stretch.number / stride, (stretch.number + stretch.len - 1) / stride);
+                let first = stretch.number / stride;
+                let last = (stretch.number + stretch.len - 1) / stride;
                 // A stretch that runs on into the next row needs the whole axis.
                 let wraps = first / positions.len != last / positions.len;
                 if wraps { 0..positions.len } else { first % positions.len..last % positions.len + 1 }

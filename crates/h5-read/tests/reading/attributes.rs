@@ -44,7 +44,8 @@ fn attributes_come_in_name_or_creation_order() {
 #[test]
 fn users_of_a_committed_datatype_lead_to_it() {
     for file in ["committed_datatypes_earliest.h5", "committed_datatypes_1_8.h5"].map(open) {
-        let (point, points) = (file.datatype("point").unwrap(), file.dataset("points").unwrap());
+        let point = file.datatype("point").unwrap();
+        let points = file.dataset("points").unwrap();
         assert_eq!(point.dtype().unwrap().to_string(), "{x: <f4, y: >i2}");
         assert_eq!(points.stored_type().unwrap(), point.stored_type().unwrap());
         assert_eq!(points.committed_type().unwrap().unwrap().path(), "/point");
@@ -58,7 +59,9 @@ fn users_of_a_committed_datatype_lead_to_it() {
 fn a_damaged_attribute_does_not_hide_the_others() {
     let sound = fixtures::bytes("attributes_compact_earliest.h5");
     let name = find_all(&sound, b"matrix\0")[0];
-    let (version, datatype_size, dataspace_version) = (name - 8, name - 3, name + 24);
+    let version = name - 8;
+    let datatype_size = name - 3;
+    let dataspace_version = name + 24;
     for damaged in [version, datatype_size, dataspace_version] {
         let mut bytes = sound.clone();
         bytes[damaged] = 0x7f;

@@ -58,7 +58,8 @@ fn shape_limits_filters_and_fill_values_are_reported() {
 
 #[test]
 fn byte_ranges_count_from_the_start_of_the_file() {
-    let (file, bytes) = (open("user_block_512.h5"), fixtures::bytes("user_block_512.h5"));
+    let file = open("user_block_512.h5");
+    let bytes = fixtures::bytes("user_block_512.h5");
     let at = |range: std::ops::Range<u64>| &bytes[range.start as usize..range.end as usize];
     let contiguous = file.dataset("group/contiguous").unwrap();
     assert_eq!(at(contiguous.byte_range().unwrap().unwrap()), [1, 2, 3, 4, 5, 6].map(i32::to_le_bytes).concat());

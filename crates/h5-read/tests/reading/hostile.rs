@@ -110,7 +110,8 @@ fn a_tree_whose_nodes_share_their_children_ends() {
     let mut bytes = fixtures::bytes("symbol_table_deep.h5");
     let (root, first) = group_tree_pointers(&bytes).into_iter().max_by_key(|(node, _)| bytes[node + 5]).unwrap();
     // Fifty more levels, each of which has the one below twice.
-    let (mut below, level) = (word(&bytes, first), bytes[root + 5]);
+    let mut below = word(&bytes, first);
+    let level = bytes[root + 5];
     for level in level..level + 50 {
         let node = bytes.len();
         bytes.extend(b"TREE\0".iter().chain(&[level, 2, 0]).chain(&[0xff; 16]));
@@ -173,12 +174,14 @@ fn random_damage_gives_errors_and_no_panic() {
     let rounds = std::env::var("DAMAGE_ROUNDS").map_or(4, |rounds| rounds.parse().unwrap());
     let mut noticed = 0;
     for name in fixtures::names() {
-        let (original, mut random) = (fixtures::bytes(&name), Random(7));
+        let original = fixtures::bytes(&name);
+        let mut random = Random(7);
         let in_use: Vec<_> = (1..original.len()).filter(|&at| original[at - 1..=at] != [0, 0]).collect();
         for _ in 0..rounds {
             let mut bytes = original.clone();
             for _ in 0..=random.below(8) {
-                let (at, any) = (in_use[random.below(in_use.len() as u64) as usize], random.below(256) as u8);
+                let at = in_use[random.below(in_use.len() as u64) as usize];
+                let any = random.below(256) as u8;
                 bytes[at] = [0, 0xff, bytes[at] ^ 1 << (any % 8), any][random.below(4) as usize];
             }
             noticed += usize::from(!faults(with_limit(bytes, Limit::ReadBytes, 1 << 20)).is_empty());

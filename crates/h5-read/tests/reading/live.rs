@@ -55,12 +55,13 @@ fn reads_beside_a_writer_that_reuses_space_are_right() -> Result<()> {
         let numbers = out.dataset("numbers").shape([0]).unlimited(0).chunks([8]).deflate(1).create::<i64>()?;
         let names = out.dataset("names").shape([0]).unlimited(0).chunks([8]).create::<String>()?;
         out.flush()?;
-        let (file, is_done) = (File::open(&path)?, AtomicBool::new(false));
+        let file = File::open(&path)?;
+        let is_done = AtomicBool::new(false);
         thread::scope(|scope| {
             let reader = scope.spawn(|| {
                 while !is_done.load(Ordering::Relaxed) {
-                    let (numbers, names) =
-                        (integers(&file.dataset("numbers")?), file.dataset("names")?.read::<String>()?);
+                    let numbers = integers(&file.dataset("numbers")?);
+                    let names = file.dataset("names")?.read::<String>()?;
                     assert!(numbers.iter().zip(1..).all(|(&found, right)| found == right), "{numbers:?}");
                     assert!(names.iter().zip(1..).all(|(found, right)| *found == right.to_string()), "{names:?}");
                 }
@@ -87,7 +88,8 @@ fn a_handle_never_reads_what_has_taken_its_space() -> Result<()> {
         out.dataset("old").write(vec![1; 5000]).map(drop)
     })?;
     let file = File::open(&path)?;
-    let (old, kept) = (file.dataset("old")?, file.dataset("kept")?);
+    let old = file.dataset("old")?;
+    let kept = file.dataset("kept")?;
     let state = kept.attr("state")?;
     let mut out = Writer::edit(&path)?;
     out.remove("old")?;
@@ -182,7 +184,8 @@ fn a_reader_locks_on_request_and_for_as_long_as_a_handle_lives() -> Result<()> {
     let dataset = locking.open(&path)?.dataset("x")?;
     assert_fails(Writer::edit(&path), ErrorKind::Io, &["locked"]);
     drop(dataset);
-    let (_unlocked, _editor) = (File::open(&path)?, Writer::edit(&path)?);
+    let _unlocked = File::open(&path)?;
+    let _editor = Writer::edit(&path)?;
     assert_fails(locking.open(&path), ErrorKind::Io, &["open for writing"]);
     Ok(())
 }

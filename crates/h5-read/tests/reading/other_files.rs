@@ -111,7 +111,8 @@ fn hdf5_files_that_were_moved_together_find_each_other() {
 
 #[test]
 fn a_name_that_is_not_beside_its_file_starts_at_the_working_directory() {
-    let (scene, from_this_crate) = (Scene::new(), "src/../../../fixtures/hdf5");
+    let scene = Scene::new();
+    let from_this_crate = "src/../../../fixtures/hdf5";
     assert_allowed(scene.read(from_this_crate, OtherFiles::InFolder(fixtures::path(""))));
     assert_refused(scene.read(from_this_crate, OtherFiles::default()), "outside");
 }
@@ -165,7 +166,8 @@ fn fifos_and_folders_are_never_opened() {
 fn external_files_are_listed_without_being_opened() {
     let file = fixtures::from_memory(fixtures::bytes("external_storage.h5")).unwrap();
     let files = file.dataset("segments").unwrap().external_files().unwrap();
-    let (a, b) = ("external_storage_a.bin", "external_storage_b.bin");
+    let a = "external_storage_a.bin";
+    let b = "external_storage_b.bin";
     assert_eq!(
         Vec::from_iter(files.iter().map(|file| (file.name(), file.offset(), file.size()))),
         [(a, 40, Some(22)), (b, 3, Some(18)), (a, 0, Some(24))]
@@ -176,7 +178,8 @@ fn external_files_are_listed_without_being_opened() {
 #[test]
 fn a_program_can_locate_a_file_by_the_same_rule() {
     let scene = Scene::new();
-    let (holder, outside) = (scene.path("inner/holder.h5"), "../outside/virtual_sources.h5");
+    let holder = scene.path("inner/holder.h5");
+    let outside = "../outside/virtual_sources.h5";
     let locate = |rule: OtherFiles, name: &str| rule.locate(Some(&holder), name);
     let real = |relative| scene.path(relative).canonicalize().ok();
     assert_eq!(locate(OtherFiles::InOwnFolder, SOURCES[0]).unwrap(), real("inner/virtual_sources.h5"));

@@ -63,7 +63,8 @@ fn pieces_without_a_record_are_joined_whatever_their_pattern() {
         |number| format!("c{number}_run0.h5"),
         |number| format!("d20{number:02}"),
     ];
-    let (folder, bytes) = (tempfile::tempdir().unwrap(), fixtures::bytes(TWIN));
+    let folder = tempfile::tempdir().unwrap();
+    let bytes = fixtures::bytes(TWIN);
     // The next file of a series is no member.
     fs::write(folder.path().join("c0_run1.h5"), &bytes).unwrap();
     for name_of in patterns {

@@ -42,7 +42,8 @@ fn compare(whole: &Dataset, salvaged: &Dataset) -> usize {
 
 #[test]
 fn no_cut_of_a_fixture_gives_a_wrong_value_as_intact() {
-    let (mut random, mut intact) = (Random(1), 0);
+    let mut random = Random(1);
+    let mut intact = 0;
     for name in fixtures::names() {
         let bytes = fixtures::bytes(&name);
         let whole = fixtures::from_memory(bytes.clone()).unwrap();
@@ -104,7 +105,8 @@ fn contiguous_elements_are_kept_up_to_the_cut() -> Result<()> {
     let start = fixtures::from_memory(bytes.clone())?.dataset("group/contiguous")?.byte_range()?.unwrap().start;
     // The raw data of a split file can be cut while all headers stay.
     let folder = crate::parts::folder();
-    let (meta, raw) = (folder.path().join("split_earliest.meta"), folder.path().join("split_earliest.raw"));
+    let meta = folder.path().join("split_earliest.meta");
+    let raw = folder.path().join("split_earliest.raw");
     let elements = find_all(&fs::read(&raw)?, &bytes[start as usize..][..24])[0];
     fs::File::options().write(true).open(raw)?.set_len(elements as u64 + 10)?;
 

@@ -7,7 +7,8 @@ use h5_read::{Dataset, File, MemorySource, ReadArray, Selection, Selector, Sourc
 use crate::fixtures::{self, Random, open};
 
 fn random_axis(random: &mut Random, extent: u64) -> (Selector, Vec<u64>) {
-    let (start, step) = (random.below(extent), 1 + random.below(3));
+    let start = random.below(extent);
+    let step = 1 + random.below(3);
     let end = extent.min(start + 1 + random.below(300));
     match random.below(4) {
         0 => (start.into(), vec![start]),
@@ -27,7 +28,8 @@ fn random_selection(random: &mut Random, shape: &[u64]) -> (Selection, Vec<u64>)
         let index = |point: &Vec<u64>| point.iter().zip(shape).fold(0, |index, (at, extent)| index * extent + at);
         return (Selection::points(&points), points.iter().map(index).collect());
     }
-    let (mut selectors, mut indices) = (Vec::new(), vec![0]);
+    let mut selectors = Vec::new();
+    let mut indices = vec![0];
     for &extent in shape {
         let (selector, positions) = random_axis(random, extent);
         indices = indices.iter().flat_map(|index| positions.iter().map(move |at| index * extent + at)).collect();

@@ -65,7 +65,8 @@ impl Writer {
             values.check().map(|()| (values, axis, steps))
         });
         let (values, axis, steps) = self.locate_error(prepared, dataset.place())?;
-        let (mut shape, start) = (before.shape().to_vec(), before.shape()[axis]);
+        let mut shape = before.shape().to_vec();
+        let start = before.shape()[axis];
         shape[axis] = start.saturating_add(steps);
         self.resize(&handle, &shape[..])?;
         let is_one_step = values.outer_shape().len() < shape.len();
@@ -104,7 +105,8 @@ impl Writer {
         values: &Values<'_>,
     ) -> Result<()> {
         for block in Blocks::over(part.shape(), part.chunk_shape().unwrap_or_default(), block_length(part.dtype())) {
-            let (selection, mut new) = (part.selection_in_array(block.selection())?, values.spread_over(&block)?);
+            let selection = part.selection_in_array(block.selection())?;
+            let mut new = values.spread_over(&block)?;
             if let Some(member) = member {
                 let old = self.view(dataset)?.into_dataset()?.read_slice_dyn(&selection)?;
                 new = with_member(&old, member, &new)?;
@@ -149,7 +151,8 @@ impl<'a> Values<'a> {
     }
 
     fn check_broadcast(&self, part: &[u64]) -> Result<()> {
-        let (given, wanted) = (self.source.stored_shape(), [part, &self.item_shape].concat());
+        let given = self.source.stored_shape();
+        let wanted = [part, &self.item_shape].concat();
         let mut pairs = given.iter().rev().zip(wanted.iter().rev().chain(std::iter::repeat(&1)));
         let fits = pairs.all(|(given, wanted)| given == wanted || *given == 1);
         ensure!(fits, InvalidInput, "values of shape {given:?} cannot be broadcast to shape {wanted:?}");
@@ -158,7 +161,8 @@ impl<'a> Values<'a> {
 
     /// Converts all values on trial, since elements that are overwritten in place cannot be had back.
     fn check(&self) -> Result<()> {
-        let (shape, chunk) = (self.source.stored_shape(), self.source.stored_chunk().unwrap_or_default());
+        let shape = self.source.stored_shape();
+        let chunk = self.source.stored_chunk().unwrap_or_default();
         self.check_broadcast(self.outer_shape())?;
         let length = block_length(&self.dtype).min(block_length(self.source.stored_dtype()));
         Blocks::over(shape, chunk, length).try_for_each(|block| self.read(&block).map(drop))
@@ -178,7 +182,8 @@ impl<'a> Values<'a> {
         let full_shape = [block.shape(), &self.item_shape].concat();
         let full_origin = [block.origin(), &vec![0; self.item_shape.len()]].concat();
         let given = self.source.stored_shape();
-        let (mut origin, mut shape) = (vec![0; given.len()], given.to_vec());
+        let mut origin = vec![0; given.len()];
+        let mut shape = given.to_vec();
         for (own, axis) in (0..given.len()).rev().zip((0..full_shape.len()).rev()).filter(|&(own, _)| given[own] != 1) {
             (origin[own], shape[own]) = (full_origin[axis], full_shape[axis]);
         }
@@ -193,7 +198,8 @@ impl<'a> Values<'a> {
 
 /// The axis along which [`Writer::append`] makes a dataset longer, and by how much `given` does so.
 fn growth(dataset: &Dataset, given: &[u64]) -> Result<(usize, u64)> {
-    let (shape, max_shape) = (dataset.shape(), dataset.max_shape());
+    let shape = dataset.shape();
+    let max_shape = dataset.max_shape();
     let unlimited = max_shape.iter().position(Option::is_none);
     let with_room = || shape.iter().zip(max_shape.iter()).position(|(&extent, &max)| max > Some(extent));
     let Some(axis) = unlimited.or_else(with_room).filter(|_| !dataset.is_null()) else {

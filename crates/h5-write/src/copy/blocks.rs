@@ -56,7 +56,8 @@ impl<'a> BlockReader<'a> {
     /// Each block is made of whole chunks of the copy, so that a chunk is encoded once. If there are `parts`, all else
     /// is the fill value and is left out.
     pub fn new(array: &'a dyn Elements, parts: Option<Vec<Block>>, copy_chunk: Option<&[u64]>, memory: Memory) -> Self {
-        let (shape, max_elements) = (array.stored_shape(), memory.block_length(array.stored_dtype()));
+        let shape = array.stored_shape();
+        let max_elements = memory.block_length(array.stored_dtype());
         let own_chunk = array.stored_chunk().filter(|chunk| chunk.len() == shape.len() && !chunk.contains(&0));
         let own_chunk = own_chunk.map_or_else(|| vec![1; shape.len()], Vec::from);
         let cell = copy_chunk.unwrap_or(&own_chunk);
@@ -73,7 +74,9 @@ impl<'a> BlockReader<'a> {
                 (Some(grid.clone()), Box::new(grid))
             }
         };
-        let (rechunked, stretches, stretch_length) = (None, None, FIRST_POINTERS);
+        let rechunked = None;
+        let stretches = None;
+        let stretch_length = FIRST_POINTERS;
         Self { array, memory, element_count, blocks, grid, rechunked, stretches, stretch_length }
     }
 

@@ -313,7 +313,8 @@ fn copy_array(
     request: &Request,
     reporter: &mut Reporter<'_>,
 ) -> Result<Handle> {
-    let (path, dtype) = (destination.path(), array.stored_dtype());
+    let path = destination.path();
+    let dtype = array.stored_dtype();
     let spared = if scope.rounds_all == Some(false) { spared::reason_to_spare(dtype) } else { None };
     let description = Description { path: &path, array, original: None, part: None, dtype, fill_value: None, spared };
     let created = storage::create(writer, &Unnamed, &description, request, reporter)?;

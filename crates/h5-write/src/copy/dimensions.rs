@@ -28,7 +28,8 @@ pub fn has_named_axes(dataset: &Dataset) -> Result<bool> {
 impl Dimensions {
     /// What is damaged is passed over: it matters only if it is copied.
     pub fn of(file: &File) -> Self {
-        let (netcdf, mut all) = (Netcdf::read(file), Self::default());
+        let netcdf = Netcdf::read(file);
+        let mut all = Self::default();
         for dataset in netcdf.datasets().filter(|dataset| has_named_axes(dataset).unwrap_or(false)) {
             all.datasets.insert(dataset.id(), dataset.clone());
             for (axis, by_netcdf) in netcdf.scales_of(dataset).into_iter().enumerate() {
@@ -52,7 +53,8 @@ impl Dimensions {
     /// One axis of each dimension that has this name, or whose scale has this path.
     pub fn named(&self, wanted: &str) -> Result<Vec<(Dataset, usize)>> {
         let has_path = |id: &ObjectId| paths::tidy(self.datasets[id].path_bytes()) == paths::tidy(wanted.as_bytes());
-        let (mut found, mut covered) = (Vec::new(), IndexSet::new());
+        let mut found = Vec::new();
+        let mut covered = IndexSet::new();
         for &(ref name, (id, axis)) in &self.names {
             let is_scale_at_path = || wanted.contains('/') && axis == 0 && has_path(&id);
             if (name == wanted || is_scale_at_path()) && !covered.contains(&(id, axis)) {
@@ -78,7 +80,8 @@ impl Dimensions {
         let counted = axes.iter().filter(|&&own| !(can_grow(own) && netcdf::is_bare_dimension(own.0)));
         let length = counted.map(|(dataset, axis)| dataset.shape()[*axis]).max().unwrap_or(0);
         for (dataset, axis) in axes {
-            let (path, own) = (dataset.path(), dataset.shape()[axis]);
+            let path = dataset.path();
+            let own = dataset.shape()[axis];
             let fits = own == length || can_grow((dataset, axis));
             ensure!(fits, InvalidInput, "{path} has length {own} on a dimension of {length}, so no cut suits both");
         }
@@ -86,7 +89,8 @@ impl Dimensions {
     }
 
     fn connected(&self, start: AxisId) -> IndexSet<AxisId> {
-        let (mut found, mut next) = (IndexSet::from([start]), 0);
+        let mut found = IndexSet::from([start]);
+        let mut next = 0;
         while let Some(&axis) = found.get_index(next) {
             found.extend(self.neighbours.get(&axis).into_iter().flatten().copied());
             next += 1;

@@ -149,7 +149,8 @@ fn has_short_edges(dataset: &Dataset, chunks: &[Chunk]) -> bool {
         let whole = info.byte_len();
         dataset.read_limits().check(array_core::Limit::ChunkBytes, whole as u64)?;
         let pipeline = Pipeline::new(dataset.filters()?, info, &Registry::default())?;
-        let (stored, mut scratch) = (dataset.read_chunk(edge)?, Scratch::default());
+        let stored = dataset.read_chunk(edge)?;
+        let mut scratch = Scratch::default();
         Ok(pipeline.decode_any_length(&stored, edge.filter_mask(), &mut scratch)?.len() < whole)
     };
     // A chunk that cannot be decoded, as for want of its filter, can still be copied.

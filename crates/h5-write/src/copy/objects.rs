@@ -54,7 +54,8 @@ impl<'a, 'r> Copier<'a, 'r> {
         request: &'a Request,
         reporter: &'a mut Reporter<'r>,
     ) -> Self {
-        let (copies, handles) = (ByObject::default(), vec![None; survey.items.len()]);
+        let copies = ByObject::default();
+        let handles = vec![None; survey.items.len()];
         Self {
             writer,
             survey,
@@ -219,7 +220,8 @@ impl<'a, 'r> Copier<'a, 'r> {
             self.retarget(dataset, value, || path.into())?;
         }
         let taken = self.survey.taken_of(dataset)?;
-        let (array, part) = (taken.array(), taken.part.as_ref());
+        let array = taken.array();
+        let part = taken.part.as_ref();
         if part.is_some()
             && let Some(index) = pytables::index_of(dataset).filter(|index| self.survey.item_of(index).is_some())
         {

@@ -33,7 +33,8 @@ pub fn add_to(
     if !survey.is_partial() || (netcdf.is_none() && !survey.scope.expands_references) {
         return Ok(());
     }
-    let (mut search, mut next) = (Search { survey, netcdf, writer, place, reporter }, 0);
+    let mut search = Search { survey, netcdf, writer, place, reporter };
+    let mut next = 0;
     while let Some(item) = search.survey.items.get(next) {
         if item.extent != Extent::BareDimension {
             search.add_referents_of(&item.object.clone())?;
@@ -118,7 +119,8 @@ impl Search<'_, '_> {
     /// The tidy path for an object from outside the source. That is its own, unless it is a netCDF dimension, which a
     /// variable finds only in its own group and those above.
     fn home_of(&self, object: &Node) -> Vec<u8> {
-        let (own, place) = (paths::tidy(object.path_bytes()), paths::tidy(self.place));
+        let own = paths::tidy(object.path_bytes());
+        let place = paths::tidy(self.place);
         let ((own_group, name), (group, _)) = (paths::split_last(&own), paths::split_last(&place));
         let is_hidden =
             self.netcdf.is_some_and(|netcdf| netcdf.is_dimension(object)) && paths::below(group, own_group).is_none();

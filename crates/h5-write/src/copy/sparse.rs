@@ -49,7 +49,8 @@ pub fn parts_of(dataset: &Dataset) -> Result<Option<Vec<Block>>> {
 /// The cells of a grid over `shape` that touch one of `parts`. Neighbours along the last axis are joined, into blocks
 /// of up to `max_elements`.
 pub fn cells_around(parts: &[Block], shape: &[u64], cell: &[u64], max_elements: u64) -> Vec<Block> {
-    let (mut origins, one_cell) = (BTreeSet::new(), vec![1; cell.len()]);
+    let mut origins = BTreeSet::new();
+    let one_cell = vec![1; cell.len()];
     for part in parts.iter().filter(|part| part.element_count() > 0) {
         let first: Vec<_> = zip(part.origin(), cell).map(|(start, size)| start / size).collect();
         let count = |axis: usize| (part.origin()[axis] + part.shape()[axis]).div_ceil(cell[axis]) - first[axis];

@@ -99,7 +99,8 @@ pub fn create(
     reporter: &mut Reporter<'_>,
 ) -> Result<Created> {
     let Description { path, array, original, part, .. } = *description;
-    let (shape, dtype) = (array.stored_shape(), array.stored_dtype());
+    let shape = array.stored_shape();
+    let dtype = array.stored_dtype();
     let whole = original.map_or_else(|| Ok(Plan::contiguous(shape)), Plan::of)?;
     let own = part.map_or_else(|| whole.clone(), |part| whole.cut_to(part));
     let mut request = request.for_array(array);

@@ -63,7 +63,8 @@ impl Subset {
     /// # Errors
     /// As for [`along`](Self::along), and if the dataset is of another file or `part` is a list of points.
     pub fn slice(mut self, dataset: &Dataset, part: impl Borrow<Selection>) -> Result<Self> {
-        let (part, path) = (part.borrow(), dataset.path());
+        let part = part.borrow();
+        let path = dataset.path();
         ensure!(is_same_file(dataset, &self.file), InvalidInput, "{path} is in another file than the subset");
         Slice::new(dataset.clone(), part)?;
         if !has_named_axes(dataset)? {
@@ -99,7 +100,8 @@ impl Subset {
                     Selector::from(start..start.saturating_add(count.saturating_mul(step))).step_by(step)
                 }
                 Axis::List(ref list) => {
-                    let (first, path) = (&list[..count as usize], dataset.path());
+                    let first = &list[..count as usize];
+                    let path = dataset.path();
                     let is_prefix = first.iter().all(|&at| at < extent);
                     ensure!(
                         is_prefix,

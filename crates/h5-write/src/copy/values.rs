@@ -37,7 +37,8 @@ impl Copier<'_, '_> {
     }
 
     fn copy_attribute(&mut self, pending: &Pending, attribute: &Attribute) -> Result<()> {
-        let (owner, copy) = (&pending.original, &pending.created.handle);
+        let owner = &pending.original;
+        let copy = &pending.created.handle;
         if self.amendments.replace(self.writer, owner, copy, attribute)? {
             return Ok(());
         }
@@ -59,9 +60,11 @@ impl Copier<'_, '_> {
     /// If the destination has some of a dataset's scales, writes the list of the others and tells so. Those that it has
     /// must learn of their new user, which attaching does.
     fn attach_to_existing_scales(&mut self, pending: &Pending, list: &Attribute) -> Result<bool> {
-        let (file, copy) = (pending.original.file(), &pending.created.handle);
+        let file = pending.original.file();
+        let copy = &pending.created.handle;
         let Ok(axes) = list.read::<Vec<Reference>>() else { return Ok(false) };
-        let (count, mut others) = (self.attachments.len(), vec![Vec::new(); axes.len()]);
+        let count = self.attachments.len();
+        let mut others = vec![Vec::new(); axes.len()];
         for (axis, scales) in axes.iter().enumerate() {
             for reference in scales {
                 let is_copied = self.copies.get_target(&file, reference).is_some();
@@ -84,13 +87,15 @@ impl Copier<'_, '_> {
     /// out, or were removed without being detached.
     fn copied_users(&self, owner: &Node, attribute: &Attribute) -> Result<Option<Vec<u64>>> {
         let Some(field) = user_field(owner, attribute) else { return Ok(None) };
-        let (file, users) = (owner.file(), attribute.field(field)?.read::<Reference>()?);
+        let file = owner.file();
+        let users = attribute.field(field)?.read::<Reference>()?;
         let copied = (0..).zip(users.iter()).filter(|(_, user)| self.copies.get_target(&file, user).is_some());
         Ok(Some(copied.map(|(position, _)| position).collect()))
     }
 
     fn copy_elements(&mut self, dataset: &Dataset, created: &Created) -> Result<()> {
-        let (path, copy) = (dataset.path_bytes(), &created.handle);
+        let path = dataset.path_bytes();
+        let copy = &created.handle;
         if dataset.layout()? == Layout::Virtual {
             self.tell_of_missing_sources(dataset)?;
         }
@@ -138,7 +143,9 @@ impl Copier<'_, '_> {
         if !values.dtype().has_pointers() {
             return Ok(());
         }
-        let (file, mut lost, mut is_data_lost) = (owner.file(), 0, false);
+        let file = owner.file();
+        let mut lost = 0;
+        let mut is_data_lost = false;
         for reference in values.references_mut().iter_mut().filter(|reference| !reference.is_null()) {
             match self.new_target(&file, reference)? {
                 NewTarget::Copy(copy) => *reference = self.writer.retarget(reference, &copy)?,

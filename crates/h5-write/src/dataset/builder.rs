@@ -47,7 +47,8 @@ pub struct DatasetBuilder<'a> {
 impl Writer {
     /// Starts a new dataset. Missing parent groups are made with it.
     pub fn dataset(&mut self, path: impl Location) -> DatasetBuilder<'_> {
-        let (place, tracking) = (path.place().to_owned(), self.tracking);
+        let place = path.place().to_owned();
+        let tracking = self.tracking;
         DatasetBuilder { writer: self, place, settings: Settings::default(), dtype: None, tracking, mistake: None }
     }
 }

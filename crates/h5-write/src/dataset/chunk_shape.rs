@@ -10,7 +10,8 @@ const MAX_CHOSEN_BYTES: u64 = 1 << 20;
 const GROWING_BYTES: u64 = 32 << 10;
 
 pub fn validate(chunk: &[u64], space: &Dataspace, element_size: usize) -> Result<()> {
-    let (shape, max_shape) = (&space.shape, space.max_shape());
+    let shape = &space.shape;
+    let max_shape = space.max_shape();
     ensure!(chunk.len() == shape.len(), InvalidInput, "chunks of {chunk:?} do not have the axes of shape {shape:?}");
     ensure!(!chunk.contains(&0), InvalidInput, "chunks of {chunk:?} are empty");
     // libhdf5 makes the same exception for an empty axis.

@@ -43,7 +43,8 @@ impl Contiguous {
             Some(address) => address,
         };
         (self.address, self.epoch) = (Some(address), file.disk.epoch());
-        let (spare, freed) = (self.spare.as_deref_mut(), frees.then_some(elements));
+        let spare = self.spare.as_deref_mut();
+        let freed = frees.then_some(elements);
         linear::write(plan, data, elements.size, &mut InFile { address, spare, freed, file })
     }
 

@@ -23,7 +23,8 @@ pub fn write(plan: &Plan, data: &[u8], element_size: usize, storage: &mut impl L
     if let Some(run) = Tiling::new(plan, plan.extent())?.piece(0).single_run().filter(is_dense) {
         return storage.write(run.stored * size, bytes_of(run));
     }
-    let (strides, mut scratch) = (strides(plan.extent()), Vec::new());
+    let strides = strides(plan.extent());
+    let mut scratch = Vec::new();
     for piece in Tiling::new(plan, &slab_shape(plan.extent(), SLAB_BYTES / size))?.pieces() {
         let origin: u64 = piece.origin().iter().zip(&strides).map(|(at, stride)| at * stride).sum();
         let span = piece.span();
@@ -32,7 +33,8 @@ pub fn write(plan: &Plan, data: &[u8], element_size: usize, storage: &mut impl L
             storage.write(offset, bytes_of(run))?;
             continue;
         }
-        let (slab, start) = (scratch_bytes(&mut scratch, span.end * size)?, (span.start * size) as usize);
+        let slab = scratch_bytes(&mut scratch, span.end * size)?;
+        let start = (span.start * size) as usize;
         storage.read(offset, &mut slab[start..])?;
         piece.gather(data, slab, element_size)?;
         storage.write(offset, &slab[start..])?;

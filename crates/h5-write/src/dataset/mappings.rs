@@ -32,7 +32,8 @@ impl VirtualSource {
     /// All of the dataset at the path `dataset` in `file`, which has `shape`. The file `"."` is the one that is being
     /// written; other relative names start at its folder.
     pub fn new(file: impl AsRef<[u8]>, dataset: impl AsRef<[u8]>, shape: impl ToShape) -> Self {
-        let (file, dataset) = (file.as_ref().into(), dataset.as_ref().into());
+        let file = file.as_ref().into();
+        let dataset = dataset.as_ref().into();
         Self { file, dataset, shape: shape.to_shape(), part: None, growing_axes: None }
     }
 
@@ -90,10 +91,12 @@ fn selections(
     shape: &[u64],
     source: &VirtualSource,
 ) -> Result<(selection::Selection, selection::Selection)> {
-    let (target, source_shape) = (Plan::new(target, shape)?, source.shape.clone()?);
+    let target = Plan::new(target, shape)?;
+    let source_shape = source.shape.clone()?;
     let from =
         source.part.as_ref().map_or_else(|| Plan::whole(&source_shape), |part| Plan::new(part, &source_shape))?;
-    let (wanted, given) = (target.len(), from.len());
+    let wanted = target.len();
+    let given = from.len();
     ensure!(wanted == given, InvalidInput, "{wanted} elements cannot come from {given}");
     let is_all = source.part.is_none() && !from.is_empty();
     Ok((hyperslab(&target)?, if is_all { selection::Selection::All } else { hyperslab(&from)? }))

@@ -103,7 +103,8 @@ impl Settings {
             "external storage cannot hold variable-length values or references"
         );
         ensure!(elements.fill.is_zero(), Unsupported, "external storage is never filled, so it takes no fill value");
-        let (shape, max_shape) = (&space.shape, space.max_shape());
+        let shape = &space.shape;
+        let max_shape = space.max_shape();
         ensure!(
             shape.get(1..) == max_shape.get(1..),
             InvalidInput,
@@ -166,7 +167,8 @@ impl Settings {
         let chunk = ChunkInfo::new(&shape[..], datatype.dtype().clone())?.with_fill_value(fill.element());
         let pipeline = if self.stored_filters.is_empty() {
             let (packing, rest) = self.codecs.split_at(self.codecs.iter().take_while(|c| c.precedes_shuffle()).count());
-            let (shuffle, checksum) = (self.shuffle.then(Codec::shuffle), self.fletcher32.then(Codec::fletcher32));
+            let shuffle = self.shuffle.then(Codec::shuffle);
+            let checksum = self.fletcher32.then(Codec::fletcher32);
             let codecs = [packing, shuffle.as_slice(), rest, checksum.as_slice()].concat();
             Pipeline::for_writing(&codecs, chunk, disk.readers.registry())?
         } else {

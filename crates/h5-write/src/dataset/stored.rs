@@ -76,7 +76,8 @@ impl<'a> Description<'a> {
 
 impl Dataset {
     pub fn load(header: &Header, file: &mut File) -> Result<Self> {
-        let (stored, disk) = (Description::read(header, &file.disk)?, &file.disk);
+        let stored = Description::read(header, &file.disk)?;
+        let disk = &file.disk;
         let datatype = FileType::new(&stored.datatype, disk.sizes())?;
         let dtype = datatype.dtype();
         if matches!(stored.layout, Layout::Virtual { .. }) {

@@ -35,7 +35,8 @@ impl Writer {
     ) -> Result<()> {
         self.change_dataset(dataset, |dataset, file| {
             ensure!(!dataset.space.is_null, InvalidInput, "a null dataspace has no elements");
-            let (plan, data) = (Plan::new(part.borrow(), &dataset.space.shape)?, data.to_raw()?);
+            let plan = Plan::new(part.borrow(), &dataset.space.shape)?;
+            let data = data.to_raw()?;
             check_data_shape(&data, plan.shape())?;
             let bytes = dataset.datatype.store(data, file)?;
             dataset.write(&plan, &bytes, file)

@@ -137,7 +137,8 @@ impl Extension {
 
     /// Writes a copy that also names `image`.
     pub fn put_with_image(&self, image: CacheImage, disk: &mut Disk) -> Result<Extent> {
-        let (mut messages, btree_k) = (self.messages(disk)?, disk.superblock.btree_k);
+        let mut messages = self.messages(disk)?;
+        let btree_k = disk.superblock.btree_k;
         if disk.superblock.version < 2 && btree_k != BTreeK::DEFAULT {
             messages.push(MessageType::BTREE_K, MessageFlags::CONSTANT, |e| btree_k.encode(e))?;
         }

@@ -43,7 +43,8 @@ struct Open {
 
 impl GlobalHeap {
     pub fn insert(&mut self, data: &[u8], disk: &mut Disk) -> Result<Id> {
-        let (sizes, needed) = (disk.sizes(), object_size(data.len(), disk.sizes()));
+        let sizes = disk.sizes();
+        let needed = object_size(data.len(), disk.sizes());
         if let Some(open) = self.open.as_mut().filter(|open| open.room() >= needed) {
             return Ok(open.insert(data, sizes));
         }
@@ -196,7 +197,8 @@ impl Open {
     }
 
     fn write(&mut self, disk: &mut Disk) -> Result<()> {
-        let (used, sizes) = (self.bytes.len(), disk.sizes());
+        let used = self.bytes.len();
+        let sizes = disk.sizes();
         let free = (self.block.size as usize).saturating_sub(used);
         Collection::encode_free_space(free, &mut Encoder::new(&mut self.bytes, sizes));
         let written = disk.put_bytes(BlockKind::GlobalHeapCollection, self.block, &self.bytes);

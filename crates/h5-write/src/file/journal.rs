@@ -51,7 +51,8 @@ impl Journal {
         self.settle(disk)?;
 
         // This write is the commit. A superblock before version 2 cannot have an extension.
-        let (version, ordinary) = (disk.superblock.version.max(2), disk.superblock.clone());
+        let version = disk.superblock.version.max(2);
+        let ordinary = disk.superblock.clone();
         self.write_superblock(Superblock { version, status: 0, extension: Some(extension.address), ..ordinary }, disk)?;
 
         disk.write_overlay(|_| true)?;
@@ -184,7 +185,8 @@ impl Disk {
         }
         let mut encoder = ImageEncoder::new(count, bytes, self.sizes());
         let image = self.allocate(encoder.size)?;
-        let (mut offset, mut buffer) = (self.superblock.base + image.address.0, Vec::new());
+        let mut offset = self.superblock.base + image.address.0;
+        let mut buffer = Vec::new();
         contents.change(|Layers { output, overlay }| {
             for (address, block) in overlay.blocks() {
                 if let Some(part) = encoder.push(block.kind, address, overlay.read(block, &mut buffer)?) {
@@ -203,7 +205,8 @@ impl Disk {
 
     /// Writes some of the overlay's blocks to their own addresses.
     fn write_overlay(&mut self, is_due: impl Fn(BlockKind) -> bool) -> Result<()> {
-        let (base, mut buffer) = (self.superblock.base, Vec::new());
+        let base = self.superblock.base;
+        let mut buffer = Vec::new();
         self.contents.change(|Layers { output, overlay }| {
             let mut due = overlay.blocks().filter(|(_, block)| is_due(block.kind));
             due.try_for_each(|(address, block)| output.write(base + address.0, overlay.read(block, &mut buffer)?))

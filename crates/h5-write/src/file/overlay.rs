@@ -43,7 +43,8 @@ impl Overlay {
     }
 
     pub fn insert(&mut self, kind: BlockKind, address: Address, bytes: &[u8]) -> Result<()> {
-        let (size, old) = (bytes.len() as u64, self.blocks.remove(&address));
+        let size = bytes.len() as u64;
+        let old = self.blocks.remove(&address);
         let last = self.blocks.range(..address.plus(size)).next_back();
         let is_clear = last.is_none_or(|(start, other)| start.plus(other.size) <= address);
         ensure!(is_clear, Corrupt, "two structures overlap at address {address}");
@@ -78,7 +79,8 @@ impl Overlay {
         let end = address.plus(buffer.len() as u64);
         let before_end = self.blocks.range(..end).rev();
         for (start, block) in before_end.take_while(|(start, block)| start.plus(block.size) > address) {
-            let (from, to) = (start.0.max(address.0), start.plus(block.size).min(end).0);
+            let from = start.0.max(address.0);
+            let to = start.plus(block.size).min(end).0;
             let common = &mut buffer[(from - address.0) as usize..(to - address.0) as usize];
             self.store.read(block.offset_in_store + (from - start.0), common)?;
         }

@@ -106,7 +106,8 @@ impl Store for File {
         let is_own = within.is_none_or(|to| self.disk.readers.home().includes(&to.home));
         ensure!(is_own, InvalidInput, "a reference belongs to another file; make one for the object in this file");
         let rank = within.map_or(Ok(0), |to| self.rank_of_referent(Address(to.address)))?;
-        let (sizes, mut bytes) = (self.disk.sizes(), Vec::new());
+        let sizes = self.disk.sizes();
+        let mut bytes = Vec::new();
         let store = |bytes: &[u8]| self.heap.insert(bytes, &mut self.disk).map(|id| (id.collection, id.index));
         reference::encode(&mut Encoder::new(&mut bytes, sizes), kind, reference, |_| Ok(rank), store)?;
         // Within a sequence, an old reference keeps the size that it has in libhdf5's memory.

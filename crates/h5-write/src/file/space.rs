@@ -251,7 +251,8 @@ impl Space {
         };
         // Only a part of a larger block, such as one chunk under an implicit index, can reach into a second page.
         for page_start in (start - start % page_size..end).step_by(page_size as usize) {
-            let (page, small) = (page_start..page_start + page_size, &mut self.small_holes[content as usize]);
+            let page = page_start..page_start + page_size;
+            let small = &mut self.small_holes[content as usize];
             if small.insert_within(start.max(page.start)..end.min(page.end), page.clone()) == page {
                 small.remove(page.clone());
                 self.holes.insert(page);

@@ -27,7 +27,8 @@ pub fn load(block: Extent, kind: Kind, level: u16, disk: &Disk) -> Result<Node> 
 
 pub fn prefix<F: NodeFormat>(tree: &Tree<F>, position: Position) -> Prefix {
     let node = &tree[position.id];
-    let (level, children) = ((node.depth - F::LINKED_FROM.unwrap_or(0)) as u8, node.len() as u16);
+    let level = (node.depth - F::LINKED_FROM.unwrap_or(0)) as u8;
+    let children = node.len() as u16;
     Prefix { level, children, left: tree.sibling(position, Side::Left), right: tree.sibling(position, Side::Right) }
 }
 

@@ -133,7 +133,8 @@ impl BTree2 {
         self.header.root = (!self.is_empty()).then(|| self.pointer(self.tree.root, true));
         disk.put(BlockKind::BTree2Header, header_block(address, self.sizes), |e| self.header.encode(e))?;
         for position in positions {
-            let (node, is_leftmost) = (&self.tree[position.id], position.beside[Side::Left as usize].is_none());
+            let node = &self.tree[position.id];
+            let is_leftmost = position.beside[Side::Left as usize].is_none();
             let own = node.records.iter().skip((!is_leftmost).into());
             let separators = node.children.iter().skip(1).filter_map(|&child| self.tree.key(child));
             let records = |e: &mut Encoder<'_>| own.chain(separators).for_each(|record| _ = e.bytes(record));

@@ -32,7 +32,8 @@ struct Nodes {
 
 impl Nodes {
     fn new(rank: usize, disk: &Disk) -> Self {
-        let (kind, capacity) = (Kind::Chunks { rank }, btree1::capacity(disk.superblock.btree_k.chunk_internal));
+        let kind = Kind::Chunks { rank };
+        let capacity = btree1::capacity(disk.superblock.btree_k.chunk_internal);
         Self { kind, capacity, node_size: kind.node_size(capacity, disk.sizes()) as u64 }
     }
 }
@@ -55,7 +56,8 @@ impl NodeFormat for Nodes {
         let siblings = [node.prefix.left, node.prefix.right];
         let mut contents = Contents { records: Vec::new(), children: Vec::new(), siblings };
         for index in 0..node.children() {
-            let (key, address) = (node.chunk_key(index)?, node.child(index)?);
+            let key = node.chunk_key(index)?;
+            let address = node.child(index)?;
             let entry = ChunkEntry { address, size: key.size.into(), filter_mask: key.filter_mask };
             let chunk = Chunk { origin: key.origin().collect(), entry };
             match pointer.depth.checked_sub(1) {
@@ -123,7 +125,8 @@ pub fn update_v2(
     changes: Vec<Change>,
     disk: &mut Disk,
 ) -> Result<Update> {
-    let (format, sizes) = (grid.format, disk.sizes());
+    let format = grid.format;
+    let sizes = disk.sizes();
     let kind = if format.is_filtered() { btree2::Kind::FILTERED_CHUNK } else { btree2::Kind::CHUNK };
     let record_size = record::Chunk::size(format, grid.chunk.len());
     let mut tree = match header {

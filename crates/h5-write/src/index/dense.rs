@@ -103,7 +103,8 @@ impl Dense {
     /// Has to come before any insertion.
     pub fn remove<'a>(&mut self, names: impl Iterator<Item = &'a [u8]>, disk: &mut Disk) -> Result<()> {
         let changes: Vec<_> = names.map(|name| ((lookup3(name), name), None)).collect();
-        let (expected, mut orders) = (changes.len(), Vec::new());
+        let expected = changes.len();
+        let mut orders = Vec::new();
         let records = self.merge_by_name(changes, disk)?;
         ensure!(records.len() == expected, Corrupt, "the index of names is out of order");
         for record in records {
@@ -125,14 +126,17 @@ impl Dense {
     }
 
     pub fn insert_links<'a>(&mut self, links: impl Iterator<Item = message::Link<'a>>, disk: &mut Disk) -> Result<()> {
-        let (mut by_name, mut by_order, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut by_name = Vec::new();
+        let mut by_order = Vec::new();
+        let mut bytes = Vec::new();
         for link in links {
             bytes.clear();
             link.encode(&mut Encoder::new(&mut bytes, disk.sizes()))?;
             let id = self.heap.insert(&bytes, disk)?;
             bytes.clear();
             id.encode(&self.heap.header, &mut Encoder::new(&mut bytes, disk.sizes()));
-            let (hash, heap_id) = (lookup3(link.name), &bytes[..]);
+            let hash = lookup3(link.name);
+            let heap_id = &bytes[..];
             by_name.push(((hash, link.name), Some(self.by_name.record(|e| LinkName { hash, heap_id }.encode(e)))));
             if let (Some(tree), Some(order)) = (&mut self.by_order, link.creation_order) {
                 by_order.push((order, Some(tree.record(|e| LinkOrder { order, heap_id }.encode(e)))));
@@ -147,7 +151,8 @@ impl Dense {
         attributes: impl Iterator<Item = (&'a [u8], &'a StoredAttribute)>,
         disk: &mut Disk,
     ) -> Result<()> {
-        let (mut by_name, mut by_order) = (Vec::new(), Vec::new());
+        let mut by_name = Vec::new();
+        let mut by_order = Vec::new();
         for (name, StoredAttribute { message, creation_order, shared }) in attributes {
             let (heap_id, flags) = match shared {
                 Some(id) => (id.to_vec(), MessageFlags::SHARED),
@@ -156,8 +161,8 @@ impl Dense {
                     (encoded(disk.sizes(), |e| id.encode(&self.heap.header, e)), MessageFlags::NONE)
                 }
             };
-            let (hash, attribute) =
-                (lookup3(name), AttributeOrder { heap_id: &heap_id, message_flags: flags.0, order: *creation_order });
+            let hash = lookup3(name);
+            let attribute = AttributeOrder { heap_id: &heap_id, message_flags: flags.0, order: *creation_order };
             by_name.push(((hash, name), Some(self.by_name.record(|e| AttributeName { attribute, hash }.encode(e)))));
             if let Some(tree) = &mut self.by_order {
                 by_order.push((attribute.order.into(), Some(tree.record(|e| attribute.encode(e)))));
@@ -186,7 +191,8 @@ impl Dense {
         if self.stored.is_none() {
             return self.by_name.merge(changes, compare, disk);
         }
-        let (mut rest, mut displaced) = (changes.into_iter(), Vec::new());
+        let mut rest = changes.into_iter();
+        let mut displaced = Vec::new();
         loop {
             // Equal hashes share a batch, since the names of new records cannot be looked up yet.
             let last = rest.as_slice().get(batch_size(disk)).map_or(u32::MAX, |((hash, _), _)| *hash);
@@ -207,7 +213,8 @@ impl Dense {
 
     /// Storage that has become empty is freed.
     pub fn write(mut self, disk: &mut Disk) -> Result<Option<DenseStorage>> {
-        let (heap, name_index) = (self.heap.write(disk)?, self.by_name.write(disk)?);
+        let heap = self.heap.write(disk)?;
+        let name_index = self.by_name.write(disk)?;
         let order_index = self.by_order.map(|mut tree| tree.write(disk)).transpose()?;
         let storage = DenseStorage { heap, name_index, order_index };
         if !self.by_name.is_empty() {
@@ -219,7 +226,9 @@ impl Dense {
     }
 
     pub fn survey(storage: DenseStorage, disk: &Disk, survey: &mut Survey) -> Result<()> {
-        let (objects, mut names, mut orders) = (fractal_heap::survey(storage.heap, disk, survey)?, 0, 0);
+        let objects = fractal_heap::survey(storage.heap, disk, survey)?;
+        let mut names = 0;
+        let mut orders = 0;
         btree2::survey(storage.name_index, disk, survey, &mut |_| names += 1)?;
         storage.order_index.map_or(Ok(()), |tree| btree2::survey(tree, disk, survey, &mut |_| orders += 1))?;
         // Shared attributes are in another heap.

@@ -146,7 +146,8 @@ impl Array {
         let stored = parent.data_blocks[number as usize];
         let address = stored.map_or_else(|| self.add_data_block(level, disk), Ok)?;
         parent.data_blocks[number as usize] = Some(address);
-        let (header, first) = (&self.header, PARAMETERS.first_slot(level, number));
+        let header = &self.header;
+        let first = PARAMETERS.first_slot(level, number);
         let block = Extent::new(address, DataBlock::size(header, level));
         if level.pages_per_block == 0 {
             let old = stored.map(|_| disk.decode("data block", block, |d| DataBlock::decode(d, header, level)));
@@ -164,7 +165,8 @@ impl Array {
         let per_page = PARAMETERS.slots_per_page();
         let page_of = |(slot, _): &SlotChange| (slot - first) / per_page;
         for changes in changes.chunk_by(|a, b| page_of(a) == page_of(b)) {
-            let (within, bit) = (page_of(&changes[0]), number * level.pages_per_block + page_of(&changes[0]));
+            let within = page_of(&changes[0]);
+            let bit = number * level.pages_per_block + page_of(&changes[0]);
             let page =
                 Extent::new(address.plus(DataBlock::page_offset(header, level, within)), DataBlock::page_size(header));
             let old = parent.written_pages.contains(bit).then(|| load_page(page, header.format, disk)).transpose()?;

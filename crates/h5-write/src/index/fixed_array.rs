@@ -75,7 +75,8 @@ pub fn update(
     header.data_block = Some(data);
     disk.put(BlockKind::FixedArrayHeader, header_block(header.address, disk), |e| header.encode(e))?;
 
-    let (block, mut displaced) = (Extent::new(data, header.data_block_size()), Vec::new());
+    let block = Extent::new(data, header.data_block_size());
+    let mut displaced = Vec::new();
     if header.pages() == 0 {
         let mut all = Slots::new(0, slots, entries)?;
         all.apply(changes, &mut displaced);

@@ -133,10 +133,11 @@ impl Large {
     /// Copies the data to a block with room for `needed` bytes, and for half as many again as it has.
     fn regrow(address: Address, old: Header, needed: u64, snapshot: Snapshot, disk: &mut Disk) -> Result<Self> {
         disk.space.check(data_block(&old))?;
-        let (used, fields) =
-            (old.data_size.next_multiple_of(ALIGNMENT as u64), FreeBlock::min_size(disk.sizes()) as u64);
+        let used = old.data_size.next_multiple_of(ALIGNMENT as u64);
+        let fields = FreeBlock::min_size(disk.sizes()) as u64;
         let size = (needed + 2 * fields + used / 2).next_multiple_of(ALIGNMENT as u64);
-        let (data, free) = (disk.allocate(used + size)?.address, FreeBlock { next: old.first_free_block, size });
+        let data = disk.allocate(used + size)?.address;
+        let free = FreeBlock { next: old.first_free_block, size };
         for start in (0..old.data_size).step_by(MAX_JOURNALED as usize) {
             let part = disk.read(Extent::new(old.data.plus(start), MAX_JOURNALED.min(old.data_size - start)))?;
             disk.write(data.plus(start), &part)?;
@@ -168,7 +169,8 @@ impl Large {
 
 /// Finds room for the data, and writes its list of free blocks into it.
 fn place_whole(old: Option<Header>, bytes: &mut Vec<u8>, mut free: Ranges, disk: &mut Disk) -> Result<Header> {
-    let (len, sizes) = (bytes.len() as u64, disk.sizes());
+    let len = bytes.len() as u64;
+    let sizes = disk.sizes();
     let block = match old.as_ref().map(data_block) {
         Some(block) if len <= block.size && block.size <= MAX_JOURNALED => block,
         moving => {
@@ -195,7 +197,8 @@ fn place_whole(old: Option<Header>, bytes: &mut Vec<u8>, mut free: Ranges, disk:
 }
 
 fn load_whole(header: &Header, disk: &Disk) -> Result<(Vec<u8>, Ranges)> {
-    let (mut bytes, mut free) = (disk.read(data_block(header))?, Ranges::default());
+    let mut bytes = disk.read(data_block(header))?;
+    let mut free = Ranges::default();
     let mut offset = header.first_free_block;
     // The specification ends the list with all ones, and libhdf5 with a number that is no valid offset either.
     while offset != NO_FREE_BLOCK && offset < header.data_size {
@@ -217,7 +220,8 @@ fn load_whole(header: &Header, disk: &Disk) -> Result<(Vec<u8>, Ranges)> {
 }
 
 fn find_room(header: &Header, needed: u64, disk: &Disk) -> Result<Option<(u64, FreeBlock)>> {
-    let (fields, mut offset) = (FreeBlock::min_size(disk.sizes()) as u64, header.first_free_block);
+    let fields = FreeBlock::min_size(disk.sizes()) as u64;
+    let mut offset = header.first_free_block;
     if needed == 0 {
         return Ok(Some((0, FreeBlock { next: offset, size: 0 })));
     }

@@ -114,7 +114,8 @@ fn merge<C>(
     disk: &mut Disk,
 ) -> Result<Vec<Entry>> {
     let count = if tree.is_empty() { usize::MAX } else { tree::batch_size(disk) };
-    let (mut rest, mut displaced) = (changes.into_iter(), Vec::new());
+    let mut rest = changes.into_iter();
+    let mut displaced = Vec::new();
     loop {
         displaced.extend(tree.merge(rest.by_ref().take(count).collect(), compare, into_entry, disk)?);
         if rest.len() == 0 {

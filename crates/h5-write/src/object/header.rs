@@ -170,7 +170,8 @@ impl Header {
             HeaderFormat::V1 => (RESERVED_ROOM_V1, 0),
             HeaderFormat::V2 { .. } => (RESERVED_ROOM_V2, format.frame_size() as u64 + LINK_COUNT_SIZE),
         };
-        let (mut first, mut elsewhere) = (Messages::new(format, disk.sizes()), 0);
+        let mut first = Messages::new(format, disk.sizes());
+        let mut elsewhere = 0;
         if messages.len() + link_count_size <= room {
             first.append(messages);
         } else {
@@ -184,7 +185,8 @@ impl Header {
 
     fn replace(&self, stored: &StoredHeader, messages: &mut Messages, disk: &mut Disk) -> Result<()> {
         self.push_link_count(messages)?;
-        let (format, room) = (self.prefix.format, room_in(stored.prefix.block_size, &self.prefix));
+        let format = self.prefix.format;
+        let room = room_in(stored.prefix.block_size, &self.prefix);
         let overflows = messages.len() > room;
         let mut first = messages.take_leading(if overflows { room - pointer_size(format, disk) } else { room });
         let mut old: Vec<_> = blocks_of(stored).skip(1).collect();

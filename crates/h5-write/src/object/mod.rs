@@ -90,7 +90,8 @@ impl Objects {
 
     /// Makes an object that has no link yet.
     pub fn add(&mut self, draft: Draft, dataset: Option<Dataset>, disk: &mut Disk) -> ObjectId {
-        let (draft, dataset) = (Some(Box::new(draft)), dataset.map(Box::new));
+        let draft = Some(Box::new(draft));
+        let dataset = dataset.map(Box::new);
         let id = self.insert(Slot { is_nameless: true, draft, dataset, ..Slot::default() }, disk);
         disk.pending_bytes += DRAFT_WEIGHT;
         self.changed.push(id);
@@ -257,7 +258,8 @@ impl Objects {
         let is_group = |&id: &ObjectId| self.pending(Found::Known(id)).is_some_and(Draft::has_links);
         let (groups, others): (Vec<_>, Vec<_>) = self.changed.iter().copied().partition(is_group);
         self.changed.clear();
-        let (mut messages, mut holding) = (Messages::new(HeaderFormat::V1, disk.sizes()), Vec::new());
+        let mut messages = Messages::new(HeaderFormat::V1, disk.sizes());
+        let mut holding = Vec::new();
         // A group needs the addresses of its members. Those that have none yet were made in it, and so after it.
         for id in others.into_iter().chain(groups.into_iter().rev()) {
             let Some(draft) = self.slots[id].draft.take() else { continue };

@@ -107,9 +107,11 @@ impl Writer {
     ) -> Result<bool> {
         self.objects.change(dataset, &mut self.file.disk)?;
         self.objects.change(scale, &mut self.file.disk)?;
-        let (user, address) = ((self.referent(dataset)?, axis as u32), self.referent(scale)?);
+        let user = (self.referent(dataset)?, axis as u32);
+        let address = self.referent(scale)?;
         let Scales { users, attached, changed, .. } = &mut self.scales;
-        let (users, scales) = (users.entry(scale).or_default(), &mut attached.entry(dataset).or_default()[axis]);
+        let users = users.entry(scale).or_default();
+        let scales = &mut attached.entry(dataset).or_default()[axis];
         let mut was_attached = scales.contains(&address);
         if !is_attached {
             was_attached |= users.contains(&user);

@@ -47,7 +47,8 @@ impl Writer {
     /// If either is no dataset, there is no such axis, or a scale would have scales of its own.
     pub fn attach_scale(&mut self, dataset: impl Location, axis: usize, scale: impl Location) -> Result<()> {
         self.attempt(dataset.place(), |writer| {
-            let (dataset, scale) = (writer.hold(dataset.place())?, writer.hold(scale.place())?);
+            let dataset = writer.hold(dataset.place())?;
+            let scale = writer.hold(scale.place())?;
             let rank = writer.rank_with_axis(dataset.object, axis)?;
             writer.check_scale(scale.object)?;
             ensure!(
@@ -69,7 +70,8 @@ impl Writer {
     /// If either is no dataset, there is no such axis, or the scale is not attached to it.
     pub fn detach_scale(&mut self, dataset: impl Location, axis: usize, scale: impl Location) -> Result<()> {
         self.attempt(dataset.place(), |writer| {
-            let (dataset, scale) = (writer.hold(dataset.place())?, writer.hold(scale.place())?);
+            let dataset = writer.hold(dataset.place())?;
+            let scale = writer.hold(scale.place())?;
             let rank = writer.rank_with_axis(dataset.object, axis)?;
             writer.outline(Found::Known(scale.object))?;
             writer.load_lists(&dataset, rank, &scale)?;

@@ -27,7 +27,8 @@ impl Writer {
                 return writer.unlink(path.place());
             };
             let going = losing_last_link(writer.objects.placed_address(object), &snapshot)?;
-            let (mut users, mut attached) = (BTreeMap::new(), BTreeMap::new());
+            let mut users = BTreeMap::new();
+            let mut attached = BTreeMap::new();
             for &address in &going {
                 // Each list names the objects whose own lists may name this one.
                 let scales = read_list(address, DIMENSION_LIST, parse_dimension_list, &snapshot)?.concat();
@@ -79,7 +80,9 @@ impl Writer {
 
 /// The objects that are left without a link if `first` loses one.
 fn losing_last_link(first: Address, snapshot: &Snapshot) -> Result<BTreeSet<Address>> {
-    let (mut going, mut lost, mut unvisited) = (BTreeSet::new(), BTreeMap::<Address, u32>::new(), vec![first]);
+    let mut going = BTreeSet::new();
+    let mut lost = BTreeMap::<Address, u32>::new();
+    let mut unvisited = vec![first];
     while let Some(address) = unvisited.pop() {
         let Some(header) = unless_damaged(snapshot.header(address))? else { continue };
         let lost = lost.entry(address).or_default();

@@ -59,7 +59,8 @@ fn a_variable_that_is_copied_within_its_file_joins_its_dimensions() -> Result<()
 
 #[test]
 fn equal_dimensions_are_shared_and_others_get_new_names_and_ids() -> Result<()> {
-    let (source, mut out) = (fixture("netcdf4.nc")?, editing("netcdf4.nc")?);
+    let source = fixture("netcdf4.nc")?;
+    let mut out = editing("netcdf4.nc")?;
     out.write_slice("lat", h5_write::sel![0], -1)?;
     out.set_attr("time", "units", "days since 1600-01-01")?;
     out.copy("second", &source.get("pressure")?).expand_refs(true).create()?;

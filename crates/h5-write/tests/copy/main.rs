@@ -30,7 +30,8 @@ fn built(write: impl FnOnce(&mut Writer) -> Result<()>) -> Result<File> {
 
 /// Copies a file onto the root of a new one, and returns that with the notes.
 fn copied(file: &File, choose: impl FnOnce(CopyBuilder<'_>) -> CopyBuilder<'_>) -> Result<(File, Vec<String>)> {
-    let (mut out, mut notes) = (Writer::options().like(file)?.in_memory()?, Vec::new());
+    let mut out = Writer::options().like(file)?.in_memory()?;
+    let mut notes = Vec::new();
     let keep_notes = |event: CopyEvent<'_>| {
         if let CopyEvent::Note(note) = event {
             notes.push(note.to_string());

@@ -63,7 +63,8 @@ fn targets_outside_the_source_keep_their_paths_where_those_are_free() -> Result<
 fn a_reference_to_a_parent_does_not_bring_its_other_members() -> Result<()> {
     let file = built(|out| {
         out.dataset("g/big").write([1, 2, 3, 4])?;
-        let (parent, part) = (out.reference("g")?, out.region_reference("g/big", sel![1..3])?);
+        let parent = out.reference("g")?;
+        let part = out.region_reference("g/big", sel![1..3])?;
         out.dataset("g/x").write([0])?;
         out.dataset("g/y").dtype(DType::reference(ReferenceKind::Region)).write([part])?;
         out.set_attr("g/x", "parent", parent)

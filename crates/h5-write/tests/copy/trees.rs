@@ -92,7 +92,9 @@ fn paths_can_be_picked_and_excluded() -> Result<()> {
 
 #[test]
 fn progress_adds_up_to_what_was_announced() -> Result<()> {
-    let (mut out, mut announced, mut done) = (Writer::in_memory(), Vec::new(), 0);
+    let mut out = Writer::in_memory();
+    let mut announced = Vec::new();
+    let mut done = 0;
     let count = |event: CopyEvent<'_>| {
         match event {
             CopyEvent::Elements { path, bytes, .. } => announced.push((path.to_vec(), bytes)),

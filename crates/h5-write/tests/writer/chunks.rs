@@ -22,15 +22,19 @@ const LAYOUTS: [Describe; 8] = [
 #[test]
 fn slices_come_in_any_order_whatever_the_layout_and_cache() -> Result<()> {
     for (seed, format) in (0..6).zip(FORMATS.into_iter().cycle()) {
-        let (mut random, mut expected) = (fastrand::Rng::with_seed(seed), vec![-1; 9 * 11]);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut expected = vec![-1; 9 * 11];
         let cache = if seed < 3 { 1 << 20 } else { 1000 };
         let mut out = Writer::options().format(format).chunk_cache(cache).in_memory()?;
         for (index, describe) in LAYOUTS.iter().enumerate() {
             describe(out.dataset(index.to_string()).shape([9, 11]).fill_value(-1)).create::<i32>()?;
         }
         for round in 0..12 {
-            let (top, left, step) = (random.usize(..9), random.usize(..11), random.usize(1..3));
-            let (rows, columns) = (top..random.usize(top..9) + 1, left..random.usize(left..11) + 1);
+            let top = random.usize(..9);
+            let left = random.usize(..11);
+            let step = random.usize(1..3);
+            let rows = top..random.usize(top..9) + 1;
+            let columns = left..random.usize(left..11) + 1;
             let positions =
                 rows.clone().flat_map(|row| columns.clone().step_by(step).map(move |column| row * 11 + column));
             let data: Vec<i32> = positions.map(|at| (expected[at] = 100 * round + at as i32, expected[at]).1).collect();

@@ -51,7 +51,8 @@ fn a_log_that_is_flushed_often_reuses_its_space() -> Result<()> {
         })
     };
     for format in FORMATS {
-        let (often, once) = (log(format, true)?, log(format, false)?);
+        let often = log(format, true)?;
+        let once = log(format, false)?;
         assert!(often.len() < once.len() + 24_000, "{} against {}", often.len(), once.len());
         assert_eq!(values::<String>(&open(often)?, "words")?[499], "word 499");
     }

@@ -88,7 +88,8 @@ fn check_rounds(image: Vec<u8>, rounds: u32) -> Result<()> {
         assert_eq!(values::<u32>(&file, path)?, counting(per_round * rounds));
     }
     assert_eq!(values::<String>(&file, "words")?, words(2 * rounds));
-    let (slots, rows) = (values::<String>(&file, "slots")?, values::<u32>(&file, "rows")?);
+    let slots = values::<String>(&file, "slots")?;
+    let rows = values::<u32>(&file, "rows")?;
     assert_eq!(slots[..rounds as usize], words(rounds));
     assert!(slots[rounds as usize..].iter().all(String::is_empty));
     let square: Array<u32> = file.dataset("square")?.read()?;
@@ -142,10 +143,12 @@ pub fn link_count(image: &[u8], address: u64) -> Result<u32> {
 }
 
 fn cut_at_every_step(format: Format) -> Result<()> {
-    let (storage, mut flush_ends) = (Recorder::default(), Vec::new());
+    let storage = Recorder::default();
+    let mut flush_ends = Vec::new();
     run(format, storage.clone(), || flush_ends.push(storage.record().operations.len()))?;
     let operations = &storage.record().operations;
-    let (mut random, mut seen) = (fastrand::Rng::with_seed(1), HashSet::new());
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut seen = HashSet::new();
     for step in flush_ends[0]..=operations.len() {
         // A step in the middle of many writes is much like its neighbours.
         let is_beside_sync =
@@ -189,7 +192,8 @@ fn a_failure_at_any_step_is_reported_and_keeps_the_last_flush() -> Result<()> {
     let whole = Recorder::default();
     run(Format::V1_10, whole.clone(), || ())?;
     for call in (0..whole.record().calls).step_by(5) {
-        let (storage, mut rounds) = (Recorder::default(), 0);
+        let storage = Recorder::default();
+        let mut rounds = 0;
         storage.record().failing_call = Some(call);
         let error = run(Format::V1_10, storage.clone(), || rounds += 1).unwrap_err();
         assert_eq!(error.io_kind(), Some(std::io::ErrorKind::StorageFull));

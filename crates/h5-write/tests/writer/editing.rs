@@ -151,7 +151,8 @@ fn times_are_recorded_on_request() -> Result<()> {
 /// Halves each chunked dataset along every axis, and gives it its shape back.
 #[test]
 fn the_datasets_of_other_writers_shrink_and_grow() -> Result<()> {
-    let (folder, mut count) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/hdf5"), 0);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/hdf5");
+    let mut count = 0;
     for entry in std::fs::read_dir(folder)? {
         let path = entry?.path();
         let bytes = std::fs::read(&path).unwrap_or_default();
@@ -168,7 +169,8 @@ fn the_datasets_of_other_writers_shrink_and_grow() -> Result<()> {
                 && dataset.layout().ok() == Some(Layout::Chunked)
                 && dataset.filters().is_ok_and(|filters| filters.iter().all(|filter| filter.id() <= 3));
             let Some(old) = is_plain.then(|| dataset.cast().read::<f64>().ok()).flatten() else { continue };
-            let (shape, name) = (dataset.shape(), entry.path_bytes());
+            let shape = dataset.shape();
+            let name = entry.path_bytes();
             let fill = dataset
                 .fill_value()?
                 .map_or(Ok(0.0), |fill| fill.astype(&DType::of::<f64>())?.as_slice::<f64>().map(|fill| fill[0]))?;

@@ -44,7 +44,8 @@ fn large_groups_grow_over_several_flushes() -> Result<()> {
         })
     };
     in_each_format(write, |file| {
-        let (plain, ordered) = (file.group("plain")?, file.group("ordered")?);
+        let plain = file.group("plain")?;
+        let ordered = file.group("ordered")?;
         for (index, name) in names.iter().enumerate() {
             assert_eq!(plain.link(name)?, Link::Soft(target(index).into()));
         }
@@ -119,7 +120,8 @@ fn axes_have_scales_and_labels() -> Result<()> {
         out.set_label("v", 1, "distance")
     };
     in_each_format(write, |file| {
-        let (v, time) = (file.dataset("v")?, file.dataset("time")?);
+        let v = file.dataset("v")?;
+        let time = file.dataset("time")?;
         assert_eq!((v.scales(0)?[0].id(), v.scales(1)?.len()), (time.id(), 1));
         assert_eq!((time.scale_name()?.as_deref(), v.label(1)?.as_deref()), (Some("time"), Some("distance")));
         assert_eq!(time.attr("REFERENCE_LIST")?.field("dimension")?.read::<i32>()?[..], [0, 0]);

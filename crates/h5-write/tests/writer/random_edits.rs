@@ -14,7 +14,8 @@ fn churn(
     start: impl FnOnce(&mut Writer) -> Result<()>,
     mut step: impl FnMut(&mut Writer, &mut fastrand::Rng, bool) -> Result<()>,
 ) -> Result<Writer> {
-    let (mut out, mut random) = (options.clone().in_memory()?, fastrand::Rng::with_seed(steps.into()));
+    let mut out = options.clone().in_memory()?;
+    let mut random = fastrand::Rng::with_seed(steps.into());
     out.flush()?;
     start(&mut out)?;
     let mut lost = out.audit()?;
@@ -64,7 +65,8 @@ fn links_come_and_go() -> Result<()> {
                     model.remove(&name);
                     return out.remove(name);
                 }
-                let (name, target) = (text(random), text(random));
+                let name = text(random);
+                let target = text(random);
                 out.soft_link(&name, &target).map(|()| _ = model.insert(name, target))
             },
         )?;
@@ -86,7 +88,8 @@ fn attributes_come_and_go() -> Result<()> {
             1600,
             |_| Ok(()),
             |out, random, adds| {
-                let (old, value) = (any_key(&model, random), text(random));
+                let old = any_key(&model, random);
+                let value = text(random);
                 if let Some(name) = old.as_ref().filter(|_| !adds) {
                     model.remove(name);
                     return out.remove_attr("/", name);
@@ -124,7 +127,8 @@ fn chunks_come_and_go() -> Result<()> {
             model.resize(rows * WIDTH, None);
             ["numbers", "words"].iter().try_for_each(|path| out.resize(path, [rows, WIDTH]))?;
             for row in [rows.wrapping_sub(1), random.usize(..=rows)].into_iter().filter(|&row| row < rows) {
-                let (first, value) = (random.usize(..WIDTH), random.u32(..));
+                let first = random.usize(..WIDTH);
+                let value = random.u32(..);
                 model[row * WIDTH..][first..WIDTH].fill(Some(value));
                 out.write_slice("numbers", sel![row, first..], vec![value; WIDTH - first])?;
                 out.write_slice("words", sel![row, first..], vec![value.to_string(); WIDTH - first])?;

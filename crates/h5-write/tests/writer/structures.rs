@@ -11,7 +11,8 @@ use crate::{counting, open, written};
 /// The content of a message in the first block of the header at `path`.
 fn message(image: &[u8], path: &str, kind: MessageType) -> Result<Option<Vec<u8>>> {
     let header = &image[open(image.to_vec())?.get(path)?.id().address() as usize..];
-    let (prefix, mut found) = (Prefix::decode(header)?, None);
+    let prefix = Prefix::decode(header)?;
+    let mut found = None;
     prefix.decode_messages(&header[..prefix.block_size as usize], |message| {
         found = found.take().or((message.kind == kind).then(|| header[message.content].to_vec()));
         Ok(())

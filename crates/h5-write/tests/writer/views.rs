@@ -63,7 +63,8 @@ fn stored_chunks_have_been_through_their_filters() -> Result<()> {
 
 #[test]
 fn only_a_view_of_the_same_writer_is_a_location() -> Result<()> {
-    let (mut out, mut other) = (Writer::in_memory(), Writer::in_memory());
+    let mut out = Writer::in_memory();
+    let mut other = Writer::in_memory();
     out.dataset("a").write(1)?;
     let view = out.view("a")?;
     assert_eq!(other.handle(&view).unwrap_err().kind(), ErrorKind::InvalidInput);

@@ -24,7 +24,8 @@ use super::{MAX_RANK, repr};
 /// [`InvalidInput`](ErrorKind::InvalidInput) for a faulty literal, and [`Unsupported`](ErrorKind::Unsupported) for an
 /// unknown type or Python objects.
 pub fn parse_descr(text: &str) -> Result<DType> {
-    let (text, limits) = (text.trim(), Limits::default());
+    let text = text.trim();
+    let limits = Limits::default();
     if !text.starts_with(['[', '(', '\'', '"']) {
         return typestr::decode(text);
     }
@@ -56,7 +57,8 @@ fn decode_parts(parts: &[Literal<'_>], depth: u64, limits: &Limits) -> Result<DT
 }
 
 fn decode_record(entries: &[Literal<'_>], depth: u64, limits: &Limits) -> Result<DType> {
-    let (mut fields, mut offset) = (Vec::new(), 0usize);
+    let mut fields = Vec::new();
+    let mut offset = 0usize;
     for entry in entries {
         let (Literal::Tuple(parts) | Literal::List(parts)) = entry else { bail!(Corrupt, "a field is no tuple") };
         let (title, name) = match parts.first() {
@@ -118,7 +120,8 @@ fn encode_parts(dtype: &DType) -> Result<String> {
 fn encode_record(fields: &[Field], size: usize) -> Result<String> {
     let padding = |from: usize, to: usize| (from < to).then(|| format!("('', '|V{}')", to - from));
     let mut names: HashSet<&str> = fields.iter().map(Field::name).collect();
-    let (mut entries, mut end) = (Vec::new(), 0);
+    let mut entries = Vec::new();
+    let mut end = 0;
     for field in fields {
         ensure!(
             !is_padding(field),

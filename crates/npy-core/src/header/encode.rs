@@ -54,13 +54,15 @@ impl Header {
 
     fn text(&self) -> Result<String> {
         let order = if self.fortran_order { "True" } else { "False" };
-        let (descr, shape) = (self.descr()?, repr::tuple(&self.shape));
+        let descr = self.descr()?;
+        let shape = repr::tuple(&self.shape);
         Ok(format!("{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}, }}"))
     }
 
     /// Puts the preamble before `text`, and pads it up to the data.
     fn frame(&self, text: &[u8]) -> Result<Vec<u8>> {
-        let (start, len) = (preamble_len(self.version), self.data_offset as usize);
+        let start = preamble_len(self.version);
+        let len = self.data_offset as usize;
         ensure!(
             start + text.len() < len,
             Unsupported,

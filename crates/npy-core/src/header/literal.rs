@@ -72,7 +72,8 @@ impl<'a> Cursor<'a, '_> {
 
     /// The items up to `close`, and whether a comma follows the last.
     fn items<T>(&mut self, close: char, item: impl Fn(&mut Self) -> Result<T>) -> Result<(Vec<T>, bool)> {
-        let (mut items, mut has_comma) = (Vec::new(), true);
+        let mut items = Vec::new();
+        let mut has_comma = true;
         while !self.take(close) {
             if !has_comma {
                 return Err(self.expected(&format!("',' or '{close}'")));
@@ -125,7 +126,8 @@ impl<'a> Cursor<'a, '_> {
 }
 
 fn keyword(input: &str) -> IResult<&str, Literal<'_>, ()> {
-    let (yes, no) = (value(Literal::Bool(true), tag("True")), value(Literal::Bool(false), tag("False")));
+    let yes = value(Literal::Bool(true), tag("True"));
+    let no = value(Literal::Bool(false), tag("False"));
     alt((no, yes, value(Literal::None, tag("None")))).parse(input)
 }
 

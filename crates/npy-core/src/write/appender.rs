@@ -120,7 +120,8 @@ impl Appender {
 
     fn write_rows(&mut self, rows: &dyn ToArray) -> Result<()> {
         let mut rows = Elements::new(rows.to_raw()?, self.header.dtype())?;
-        let (given, own) = (rows.shape.clone(), self.header.shape());
+        let given = rows.shape.clone();
+        let own = self.header.shape();
         if given.len() + 1 == own.len() {
             rows.shape.insert(self.axis, 1);
         }
@@ -155,7 +156,8 @@ impl Appender {
     }
 
     fn commit(&mut self) -> Result<()> {
-        let (old, new) = (&self.stored_header_bytes, &self.header_bytes);
+        let old = &self.stored_header_bytes;
+        let new = &self.header_bytes;
         let differs = |at: &usize| old[*at] != new[*at];
         if let Some((first, last)) = (0..new.len()).find(differs).zip((0..new.len()).rfind(differs)) {
             self.file.file().set_len(self.header.data_end())?;

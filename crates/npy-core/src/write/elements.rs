@@ -38,7 +38,8 @@ impl<'a> Elements<'a> {
         let size = split_subarray(self.converted.dtype()).0.size();
         let row_bytes = bytes.len() as u64 / extent[0];
         let rows = (SLAB_BYTES / row_bytes).max(1);
-        let (input, mut scratch) = (Input::new(MemorySource::new(bytes))?, Vec::new());
+        let input = Input::new(MemorySource::new(bytes))?;
+        let mut scratch = Vec::new();
         for start in (0..extent[0]).step_by(rows as usize) {
             let count = rows.min(extent[0] - start);
             let others = extent[1..].iter().map(|&length| Axis::whole(length));

@@ -94,7 +94,8 @@ impl BlockEncoder {
     /// Also returns the header that goes before the blocks.
     pub fn new(dtype: &DType, shape: impl ToShape) -> Result<(Self, Vec<u8>)> {
         let (base, inner) = split_subarray(dtype);
-        let (dtype, mut shape) = (to_numpy(base)?, shape.to_shape()?);
+        let dtype = to_numpy(base)?;
+        let mut shape = shape.to_shape()?;
         shape.extend(inner);
         let (header, bytes) = Header::encode(dtype.clone(), shape, false)?;
         Ok((Self { dtype, left: element_count(header.shape())? }, bytes))

@@ -87,7 +87,8 @@ fn a_header_without_room_takes_rows_while_they_fit() -> Result<()> {
 #[test]
 fn an_appender_has_its_file_to_itself() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let (path, dtype) = (folder.path().join("log.npy"), DType::of::<u8>());
+    let path = folder.path().join("log.npy");
+    let dtype = DType::of::<u8>();
     let assert_locked = || {
         assert_fails(Appender::open(&path), Io, "locked");
         assert_fails(Appender::create(&path, &dtype, ()), Io, "locked");

@@ -16,7 +16,8 @@ fn saved(data: &DynArray) -> Result<File> {
 fn a_descr_is_spelled_as_in_numpys_files_and_parsed_back() -> Result<()> {
     for name in saved_fixtures() {
         let file = File::open(fixture(&name))?;
-        let (text, bytes) = (descr(file.dtype())?, fixture_bytes(&name));
+        let text = descr(file.dtype())?;
+        let bytes = fixture_bytes(&name);
         let latin_1: String = bytes.iter().map(|&byte| char::from(byte)).collect();
         assert!(latin_1.contains(&text) || String::from_utf8_lossy(&bytes).contains(&text), "{name}");
         assert_eq!(parse_descr(&text)?, *file.dtype());

@@ -99,16 +99,19 @@ pub(super) struct Directory {
 
 impl Directory {
     pub(super) fn read(input: Input<'static>) -> Result<Self> {
-        let (len, mut buffer) = (input.len(), vec![0; input.len().clamp(1024, BUFFER_BYTES) as usize]);
+        let len = input.len();
+        let mut buffer = vec![0; input.len().clamp(1024, BUFFER_BYTES) as usize];
         let located = ZipLocator::new().locate_in_reader(ZipInput(input), &mut buffer, len);
         let zip = located.map_err(|(_, error)| zip_error(error))?;
-        let (mut records, mut entries) = (zip.entries(&mut buffer), Vec::new());
+        let mut records = zip.entries(&mut buffer);
+        let mut entries = Vec::new();
         while let Some(record) = records.next_entry().map_err(zip_error)? {
             reserve(&mut entries, 1)?;
             entries.push(Entry::new(&record));
         }
         // Writers without zip64 let the count wrap or saturate.
-        let (found, stated) = (entries.len(), zip.entries_hint());
+        let found = entries.len();
+        let stated = zip.entries_hint();
         let agrees = found as u16 == stated as u16 || (stated == 0xffff && found > 0xffff);
         ensure!(agrees, Corrupt, "the zip directory should list {stated} members, but lists {found}");
         set_bounds(&mut entries, zip.directory_offset());

@@ -86,7 +86,8 @@ impl Inflater {
     }
 
     fn read_more(&mut self, input: &Input<'_>) -> Result<()> {
-        let (offset, most) = (self.read.end, READ_BYTES.end.max(input.merge_gap().saturating_mul(4)));
+        let offset = self.read.end;
+        let most = READ_BYTES.end.max(input.merge_gap().saturating_mul(4));
         let wanted = (offset - self.read.start).saturating_mul(4).clamp(READ_BYTES.start, most);
         let count = wanted.min(input.len() - offset) as usize;
         ensure!(count > 0, Corrupt, "the deflate stream is cut short");

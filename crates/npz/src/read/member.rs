@@ -104,7 +104,9 @@ impl Member {
     }
 
     fn stored(&self) -> Result<Stored> {
-        let (entry, size, stored_size) = (self.entry(), self.size(), self.stored_size());
+        let entry = self.entry();
+        let size = self.size();
+        let stored_size = self.stored_size();
         ensure!(!entry.is_encrypted, Unsupported, "it is encrypted");
         let is_possible = match entry.compression {
             Compression::Stored => size == stored_size,
@@ -115,7 +117,8 @@ impl Member {
         };
         ensure!(is_possible, Corrupt, "{stored_size} stored bytes cannot hold the {size} that the directory claims");
         let input = self.file.0.directory.stored_bytes(entry)?;
-        let (is_deflated, backend) = (entry.compression == Compression::Deflated, Backend::codec(self.file.0.backend));
+        let is_deflated = entry.compression == Compression::Deflated;
+        let backend = Backend::codec(self.file.0.backend);
         Ok(Stored { input, is_deflated, backend, size, crc: entry.crc })
     }
 }

@@ -102,7 +102,8 @@ impl<'b> Deflater<'b> {
             let known = if starts_segment { start } else { 0 };
             // The records of a large member follow its last piece.
             let is_last = is_last && !is_large && end == buffer.len();
-            let (mut stream, mut sum) = (vec![0; bound(end - start)], Hasher::new());
+            let mut stream = vec![0; bound(end - start)];
+            let mut sum = Hasher::new();
             let len =
                 encoder.encode(Part { bytes: &buffer[known..end], start: start - known, is_last }, level, &mut stream);
             stream.truncate(len);

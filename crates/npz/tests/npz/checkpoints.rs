@@ -36,7 +36,8 @@ fn on_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 fn any_stretch_is_read_in_any_order_and_the_stream_stays_one() -> Result<()> {
     for (len, level) in [(LEN, 0), (5 * MIB / 4 + 7, 1)] {
         let file = open(written(len, level))?;
-        let (array, edge) = (file.array("a")?, (2 * MIB - HEADER_BYTES) / 4);
+        let array = file.array("a")?;
+        let edge = (2 * MIB - HEADER_BYTES) / 4;
         for range in [0..len, len - 3..len, edge..edge + 1, edge - 1..edge + 1, 5..900_000, 900_000..len, 7..9] {
             assert!(on_threads(|| array.read_slice::<u32>(sel![range.clone()]))?[..] == VALUES[range]);
         }

@@ -16,7 +16,8 @@ const NAME: usize = 46;
 
 /// A fixture with one field of a member's directory entry replaced.
 fn patched(archive: &str, member: &str, field: usize, value: &[u8]) -> Result<File> {
-    let (mut bytes, name) = (fs::read(fixture(archive))?, format!("{member}.npy"));
+    let mut bytes = fs::read(fixture(archive))?;
+    let name = format!("{member}.npy");
     let entry = bytes.windows(name.len()).rposition(|window| window == name.as_bytes()).unwrap() - NAME;
     bytes[entry + field..][..value.len()].copy_from_slice(value);
     open(bytes)

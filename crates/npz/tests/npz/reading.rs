@@ -43,7 +43,8 @@ fn members_are_arrays_by_content_and_names_stay_names() -> Result<()> {
 #[test]
 fn members_tell_how_and_where_they_are_stored() -> Result<()> {
     let array = File::open(fixture("stored.npz"))?.array("wave")?;
-    let (member, offset) = (array.member(), array.offset_in_archive().unwrap() as usize);
+    let member = array.member();
+    let offset = array.offset_in_archive().unwrap() as usize;
     assert_eq!((member.compression(), member.size(), member.stored_size()), (Compression::Stored, 12_128, 12_128));
     assert_eq!(std::fs::read(fixture("stored.npz"))?[offset + 8..][..4], 2f32.to_le_bytes());
     assert_error(array.view().err(), InvalidInput, "in memory");
@@ -67,7 +68,8 @@ fn many_threads_share_an_archive_and_an_array() -> Result<()> {
     let file = File::open(fixture("deflated.npz"))?;
     let arrays = file.read_arrays::<f64>(["wave", "fortran", "grid"])?;
     assert_eq!(arrays.iter().map(|array| array[array.len() - 1]).collect::<Vec<_>>(), [238.0, 23.0, 23.0]);
-    let (array, wave) = (file.array("wave")?, wave());
+    let array = file.array("wave")?;
+    let wave = wave();
     let read_rows =
         || (0..60).for_each(|row| assert_eq!(array.read_slice::<f32>(sel![row]).unwrap()[..], wave[row * 50..][..50]));
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(read_rows))));
@@ -95,8 +97,8 @@ fn blocks_in_c_order_take_one_pass_and_a_stored_slice_only_its_bytes() -> Result
         writer.array("deflated").deflate(0).write(&values).and(writer.array("stored").write(&values))
     })?;
     let source = Arc::new(Metered(bytes, AtomicUsize::new(0)));
-    let (file, taken) =
-        (File::options().open_source(source.clone(), "metered")?, || source.1.swap(0, Ordering::Relaxed));
+    let file = File::options().open_source(source.clone(), "metered")?;
+    let taken = || source.1.swap(0, Ordering::Relaxed);
     for array in [file.array("deflated")?, file.array("stored")?] {
         let mut found = Vec::new();
         taken();

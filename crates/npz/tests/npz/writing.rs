@@ -118,7 +118,8 @@ fn create_new_keeps_a_file_that_is_there_or_appears() -> Result<()> {
 #[test]
 fn a_file_is_replaced_under_a_reader_but_not_under_a_writer() -> Result<()> {
     let path = tempfile::NamedTempFile::new()?.into_temp_path();
-    let (late, other) = (Writer::create(&path)?, std::fs::File::options().write(true).open(&path)?);
+    let late = Writer::create(&path)?;
+    let other = std::fs::File::options().write(true).open(&path)?;
     other.lock()?;
     for error in [late.finish().unwrap_err(), Writer::create(&path).unwrap_err()] {
         assert_eq!(error.io_kind(), Some(std::io::ErrorKind::WouldBlock));
@@ -136,7 +137,8 @@ fn a_sink_that_fills_up_at_any_point_is_an_error() -> Result<()> {
     for room in (0..300).chain(needed - 400..needed).step_by(7) {
         let mut sink = vec![0; room];
         let mut writer = Writer::new(&mut sink[..]);
-        let (written, finished) = (fill(&mut writer), writer.finish());
+        let written = fill(&mut writer);
+        let finished = writer.finish();
         assert!(finished.is_err());
         assert_error(written.and(finished).err(), Io, "write");
     }

@@ -22,7 +22,8 @@ pub fn run(options: &Options) -> Result<()> {
         fs::write(folder.join("expected.json"), serde_json::to_vec(&files)?)?;
         process::run(python::module("conventions.matio")?.arg(task).arg(folder.join("expected.json")))
     };
-    let (mut written, mut others) = (Listing::new(), Vec::new());
+    let mut written = Listing::new();
+    let mut others = Vec::new();
     for seed in 0..options.seeds {
         let path = folder.join(format!("{seed}.mat"));
         written.insert(path.display().to_string(), write_random(&path, &mut Rng::with_seed(seed))?.into());
@@ -47,7 +48,8 @@ fn find_mat_files(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
 }
 
 fn write_random(path: &Path, rng: &mut Rng) -> Result<Listing> {
-    let (mut out, mut listing) = (Writer::create(path)?, Listing::new());
+    let mut out = Writer::create(path)?;
+    let mut listing = Listing::new();
     for name in (0..8).map(|number| format!("v{number}")) {
         let value = random_value(rng, 0)?;
         match &value {
@@ -79,7 +81,9 @@ fn random_value(rng: &mut Rng, depth: u32) -> Result<Value> {
         }
         3 => Value::Char(Array::from_shape_vec(&shape, (0..count).map(|_| rng.u16(32..0x3000)).collect())?),
         4 => {
-            let (rows, mut column_starts, mut row_indices) = (rng.u64(1..6), vec![0], Vec::new());
+            let rows = rng.u64(1..6);
+            let mut column_starts = vec![0];
+            let mut row_indices = Vec::new();
             for _ in 0..rng.u8(1..5) {
                 row_indices.extend((0..rows).filter(|_| rng.u8(..3) == 0));
                 column_starts.push(row_indices.len() as u64);

@@ -48,9 +48,11 @@ impl Follower {
 }
 
 fn compare(dataset: &Dataset, number: usize, first_row: u64) -> Result<()> {
-    let (values, columns) = (dataset.read_slice::<i64>(sel![first_row..])?, dataset.shape()[1]);
+    let values = dataset.read_slice::<i64>(sel![first_row..])?;
+    let columns = dataset.shape()[1];
     for (position, &found) in (0..).zip(values.iter()) {
-        let (row, column) = (first_row + position / columns, position % columns);
+        let row = first_row + position / columns;
+        let column = position % columns;
         ensure!(found == value(number, row, column), "{dataset:?} has {found} at [{row}, {column}]");
     }
     Ok(())

@@ -71,7 +71,8 @@ impl Generator {
     /// Datasets that a region points into only grow.
     pub fn resize(&mut self) -> Result<()> {
         let Some((id, old)) = self.any_array(|array| array.maximum.is_some()) else { return Ok(()) };
-        let (maximum, may_shrink) = (self.array(id)?.maximum.clone(), !self.model.referenced.contains(&id));
+        let maximum = self.array(id)?.maximum.clone();
+        let may_shrink = !self.model.referenced.contains(&id);
         let extent = |(&extent, limit): (&u64, Option<u64>)| {
             self.rng.u64(if may_shrink { extent / 3 } else { extent }..=limit.unwrap_or(extent + 3))
         };
@@ -144,7 +145,8 @@ fn random_storage<'a>(rng: &mut Rng, builder: DatasetBuilder<'a>, array: &Array,
 /// A selection without repeats, and the indices that it takes from each axis.
 fn random_selection(rng: &mut Rng, shape: &[u64]) -> (Selection, Vec<Vec<u64>>) {
     let axis = |&extent: &u64| {
-        let (start, step) = (rng.u64(..extent), pick(rng, &[1, 1, 1, 2, 7]));
+        let start = rng.u64(..extent);
+        let step = pick(rng, &[1, 1, 1, 2, 7]);
         let range = if rng.u8(..4) == 0 { 0..extent } else { start..rng.u64(start + 1..=extent) };
         let mut indices: Vec<u64> = range.clone().step_by(step).collect();
         if rng.u8(..6) > 0 {

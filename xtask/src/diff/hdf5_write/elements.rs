@@ -92,8 +92,10 @@ fn many<T>(rng: &mut Rng, count: usize, make: impl Fn(&mut Rng) -> T) -> Vec<T> 
 }
 
 fn fixed_type(rng: &mut Rng, depth: u32) -> Result<DType> {
-    let (order, size) = (pick(rng, &[ByteOrder::Little, ByteOrder::Big]), pick(rng, &[1, 2, 4, 8]));
-    let (signed, bits) = (rng.bool(), 8 * size as u32);
+    let order = pick(rng, &[ByteOrder::Little, ByteOrder::Big]);
+    let size = pick(rng, &[1, 2, 4, 8]);
+    let signed = rng.bool();
+    let bits = 8 * size as u32;
     let int = IntType::new(signed, bits, order);
     let floats = [(2, FloatFormat::F16), (2, FloatFormat::BF16), (4, FloatFormat::F32), (8, FloatFormat::F64)];
     let (float_size, format) = pick(rng, &floats);
@@ -116,7 +118,8 @@ fn fixed_type(rng: &mut Rng, depth: u32) -> Result<DType> {
 
 /// Members with gaps between them, listed in any order.
 fn record_type(rng: &mut Rng, depth: u32) -> Result<DType> {
-    let (mut fields, mut size) = (Vec::new(), 0);
+    let mut fields = Vec::new();
+    let mut size = 0;
     for index in 0..rng.u8(1..5) {
         let field = Field::new(format!("member {index}"), size, fixed_type(rng, depth + 1)?);
         size += field.dtype().size() + pick(rng, &[0, 0, 0, 3, 70]);

@@ -138,7 +138,8 @@ impl Generator {
         let (parent, _) = self.new_place();
         let kinds = pick(&mut self.rng, &[2, 2, 3]);
         for _ in 0..pick(&mut self.rng, &[1, 1, 3, 9, 60, 400]) {
-            let (name, id) = (self.new_name(), self.rng.usize(..self.handles.len()));
+            let name = self.new_name();
+            let id = self.rng.usize(..self.handles.len());
             let target = "/far".repeat(if self.rng.u8(..100) == 0 { 1500 } else { 1 });
             let place = (&self.handles[parent], &name);
             let link = match self.rng.u8(..kinds) {

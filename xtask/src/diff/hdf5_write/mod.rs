@@ -30,7 +30,8 @@ pub fn run(seeds: Range<u64>) -> Result<()> {
 }
 
 fn compare(libraries: &mut [Libhdf5], folder: &Path, seed: u64) -> Result<()> {
-    let (written, edited) = (folder.join("written.h5"), folder.join("edited.h5"));
+    let written = folder.join("written.h5");
+    let edited = folder.join("edited.h5");
     let mut rng = Rng::with_seed(seed);
     let format = FORMATS[seed as usize % FORMATS.len()];
     let mut model = generator::write(&written, format, rng.fork()).context("h5-write")?;

@@ -128,7 +128,8 @@ impl Model {
 
     /// Visits each name depth first, with the path under which its object was seen before.
     fn walk(&self, visit: &mut dyn FnMut(&str, &Link, Option<&String>)) -> BTreeMap<Id, String> {
-        let (mut paths, mut pending) = (BTreeMap::new(), vec![("/".to_owned(), &Link::Hard(0))]);
+        let mut paths = BTreeMap::new();
+        let mut pending = vec![("/".to_owned(), &Link::Hard(0))];
         while let Some((path, link)) = pending.pop() {
             match link {
                 Link::Hard(id) if !paths.contains_key(id) => {

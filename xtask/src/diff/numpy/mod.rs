@@ -28,7 +28,8 @@ pub fn run(seeds: Range<u64>) -> Result<()> {
 fn compare(stem: &Path) -> Result<()> {
     let path = |suffix| stem.with_extension(suffix);
     let case = Case::load(&path("json"))?;
-    let (bytes, part) = (fs::read(path("npy"))?, fs::read(path("part.npy"))?);
+    let bytes = fs::read(path("npy"))?;
+    let part = fs::read(path("part.npy"))?;
     let file = npy_core::File::open(path("npy"))?;
     let member = npz::File::open(path("npz"))?.array("data")?;
     let is_fortran = file.header().fortran_order();

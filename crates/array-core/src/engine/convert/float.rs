@@ -44,7 +44,8 @@ impl Parts {
     }
 
     pub(super) fn load(float: FloatType, element: &[u8]) -> Self {
-        let (format, order) = (float.format(), float.order());
+        let format = float.format();
+        let order = float.order();
         let is_negative = bits::get(element, order, format.sign_at..format.sign_at + 1) == 1;
         let exponent = bits::get(element, order, format.exponent());
         let mantissa = bits::get(element, order, format.mantissa());
@@ -68,7 +69,8 @@ impl Parts {
     }
 
     pub(super) fn store(self, float: FloatType, element: &mut [u8]) {
-        let (format, order) = (float.format(), float.order());
+        let format = float.format();
+        let order = float.order();
         let (exponent, mantissa) = match format.specials() {
             Specials::InfinityAndNan => self.magnitude.fields(float),
             Specials::OnlyNan | Specials::None => self.magnitude.saturating_fields(format),
@@ -84,7 +86,8 @@ impl Magnitude {
     /// The stored exponent and the significand. What is too large becomes infinite.
     fn fields(self, float: FloatType) -> (u128, u128) {
         let format = float.format();
-        let (special, leading_one) = (mask(format.exponent_bits), 1 << (format.digits() - 1));
+        let special = mask(format.exponent_bits);
+        let leading_one = 1 << (format.digits() - 1);
         let infinity = (special, leading_one);
         match self {
             Self::Finite { significand, exponent } => match round(format, significand, exponent) {
@@ -134,7 +137,8 @@ fn round(format: FloatFormat, significand: u128, exponent: i64) -> (u128, u128) 
         shift @ ..=0 => significand << -shift,
         shift @ 1..=128 => {
             let kept = significand.checked_shr(shift as u32).unwrap_or(0);
-            let (dropped, half) = (significand & mask(shift as u32), 1 << (shift - 1));
+            let dropped = significand & mask(shift as u32);
+            let half = 1 << (shift - 1);
             kept + u128::from(dropped > half || (dropped == half && kept % 2 == 1))
         }
         _ => 0,

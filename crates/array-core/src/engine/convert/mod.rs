@@ -244,7 +244,8 @@ fn run_members(
     let at_once = (BLOCK_BYTES / strides.from.max(1)).max(32);
     for first in (0..count).step_by(at_once) {
         for Member { from_offset, to_offset, converter } in members {
-            let (from, to) = (&from[first * strides.from + from_offset..], &mut to[first * strides.to + to_offset..]);
+            let from = &from[first * strides.from + from_offset..];
+            let to = &mut to[first * strides.to + to_offset..];
             converter.run_strided(from, to, strides, at_once.min(count - first), heap)?;
         }
     }

@@ -102,7 +102,8 @@ impl Load for Half {
     #[inline(always)]
     fn load(bytes: &[u8], swap: bool) -> Wide {
         let bits = u32::from(u16::from_ne_bytes(ordered(bytes, swap)));
-        let (sign, rest) = ((bits & 0x8000) << 16, bits & 0x7fff);
+        let sign = (bits & 0x8000) << 16;
+        let rest = bits & 0x7fff;
         let magnitude = match rest {
             ..0x0400 => (rest as f32 / (1 << 24) as f32).to_bits(),
             0x7c00.. => rest << 13 | 0x7f80_0000,

@@ -71,7 +71,8 @@ fn without_tags(from: &DType, to: &DType) -> Option<(DType, DType)> {
 }
 
 fn between_numbers(from: &DType, source: NumberType, to: &DType, target: NumberType, mode: Mode) -> Result<Step> {
-    let (from_kind, to_kind) = (from.kind(), to.kind());
+    let from_kind = from.kind();
+    let to_kind = to.kind();
     if let Kind::Enum(_, variants) = to_kind {
         let values =
             enum_values(from_kind, variants).ok_or_else(|| error!(TypeMismatch, "cannot convert {from} to {to}"))?;

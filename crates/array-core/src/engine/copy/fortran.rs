@@ -25,7 +25,8 @@ impl Target<'_> {
         parallel::for_each(tiles.iter(), workers, <[Vec<u8>; 2]>::default, |[as_stored, transposed], mut tile| {
             let block = Plan::from_axes(stored.extent(), tile.axes().rev())?;
             let bytes = block.len() * size as u64;
-            let (as_stored, transposed) = (scratch_bytes(as_stored, bytes)?, scratch_bytes(transposed, bytes)?);
+            let as_stored = scratch_bytes(as_stored, bytes)?;
+            let transposed = scratch_bytes(transposed, bytes)?;
             Target::unconverted(as_stored, size).read_slabs(&block, input, offset, 1)?;
             transpose(as_stored, transposed, block.shape(), size);
             tile.copy_from_packed(transposed)

@@ -158,7 +158,8 @@ impl Piece<'_> {
         _ = self.for_each_run(|whole| {
             let is_sparse = (whole.step - 1).saturating_mul(element_size) > gap;
             for run in whole.split(if is_sparse { 1 } else { whole.count }) {
-                let (start, end) = (at(run.stored), at(run.stored_end()));
+                let start = at(run.stored);
+                let end = at(run.stored_end());
                 match ranges.last_mut() {
                     Some(last) if start >= last.start && start.saturating_sub(last.end) <= gap => {
                         last.end = last.end.max(end);
@@ -178,7 +179,8 @@ impl Piece<'_> {
     pub(super) fn inner_run(&self) -> (usize, Run) {
         let mut run = Run { stored: 0, result: 0, count: 1, step: 1 };
         for (axis, cut) in self.cuts.iter().enumerate().rev() {
-            let (stored_stride, result_stride) = (self.tiling.chunk_strides[axis], self.tiling.result_strides[axis]);
+            let stored_stride = self.tiling.chunk_strides[axis];
+            let result_stride = self.tiling.result_strides[axis];
             match *cut {
                 _ if cut.count() == 1 => {}
                 // In the result, the next position on this axis comes right after the run so far.
@@ -202,8 +204,8 @@ impl Piece<'_> {
     /// Visits `run` once for each combination of positions on `axes`, moved there.
     fn repeat(&self, axes: Range<usize>, run: Run, visit: &mut impl FnMut(Run) -> Result<()>) -> Result<()> {
         let cut = self.cuts[axes.start];
-        let (stored_stride, result_stride) =
-            (self.tiling.chunk_strides[axes.start], self.tiling.result_strides[axes.start]);
+        let stored_stride = self.tiling.chunk_strides[axes.start];
+        let result_stride = self.tiling.result_strides[axes.start];
         for index in 0..cut.count() {
             let Place { in_chunk, in_result } = cut.place(index);
             let run = Run {
@@ -235,7 +237,8 @@ impl Piece<'_> {
     pub fn gather(&self, data: &[u8], chunk: &mut [u8], element_size: usize) -> Result<()> {
         let mut ahead = RowsAhead::default();
         self.for_each_run(|run| {
-            let (from, to) = (run.result as usize * element_size, run.stored as usize * element_size);
+            let from = run.result as usize * element_size;
+            let to = run.stored as usize * element_size;
             let strides = Strides { from: element_size, to: run.step as usize * element_size };
             let row = &data[from..][..run.count as usize * element_size];
             ahead.fetch_after(row);

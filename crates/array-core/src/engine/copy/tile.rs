@@ -39,7 +39,9 @@ unsafe impl Sync for Tiles<'_> {}
 impl<'t> Tiles<'t> {
     pub(crate) fn new(plan: &Plan, chunk: &[u64], converter: &'t Converter, result: &'t mut [u8]) -> Result<Self> {
         assert_eq!(plan.len().checked_mul(converter.to_size() as u64), Some(result.len() as u64));
-        let (pages, len, start) = (Pages::of(result), result.len(), result.as_mut_ptr());
+        let pages = Pages::of(result);
+        let len = result.len();
+        let start = result.as_mut_ptr();
         let tiling = Tiling::new(plan, chunk)?;
         Ok(Self { tiling, converter, start, len, claimed: AtomicU64::new(0), pages, result: PhantomData })
     }
@@ -226,7 +228,8 @@ impl Tile<'_> {
                 runs.iter().try_for_each(|&run| self.convert(bytes, window.start, run, unsafe { self.result_of(run) }))
             }
         };
-        let (mut window, mut runs) = (0..0, Vec::new());
+        let mut window = 0..0;
+        let mut runs = Vec::new();
         self.piece.for_each_run(|whole| {
             let most_at_once = if whole.step - 1 > widest_gap { 1 } else { widest_window.div_ceil(whole.step) };
             whole.split(most_at_once).try_for_each(|run| {
@@ -267,7 +270,8 @@ impl Tile<'_> {
     #[allow(clippy::mut_from_ref, reason = "the runs are visited through a shared borrow of the same tile")]
     unsafe fn result_of(&self, run: Run) -> &mut [u8] {
         let size = self.tiles.converter.to_size();
-        let (start, len) = (run.result as usize * size, run.count as usize * size);
+        let start = run.result as usize * size;
+        let len = run.count as usize * size;
         assert!(start <= self.tiles.len && len <= self.tiles.len - start);
         // SAFETY: the range is within the result, no other tile has any of it, and the caller vouches for this one.
         unsafe { std::slice::from_raw_parts_mut(self.tiles.start.add(start), len) }

@@ -52,7 +52,8 @@ impl<C: Ord + Clone> ByChunk<C> {
         let numbered = positions.zip(0..).map(|((chunk, in_chunk), in_result)| (chunk, Place { in_chunk, in_result }));
         let mut sorted: Vec<(C, Place)> = numbered.collect();
         sorted.sort_unstable();
-        let (mut chunks, mut start) = (Vec::new(), 0);
+        let mut chunks = Vec::new();
+        let mut start = 0;
         for members in sorted.chunk_by(|(a, _), (b, _)| a == b) {
             let (chunk, _) = &members[0];
             chunks.push((chunk.clone(), start..start + members.len()));
@@ -164,7 +165,8 @@ impl Tiling {
             None => axes.iter().map(AxisTiling::chunks_touched).product(),
         };
         let result_strides = strides(&plan.axes().iter().map(Axis::count).collect::<Dims>());
-        let (extent, chunk) = (Dims::from_slice(plan.extent()), Dims::from_slice(chunk));
+        let extent = Dims::from_slice(plan.extent());
+        let chunk = Dims::from_slice(chunk);
         Ok(Self { extent, chunk, chunk_strides, result_strides, axes, points, len })
     }
 

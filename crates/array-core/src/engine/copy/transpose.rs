@@ -53,7 +53,8 @@ struct Matrix {
 impl Matrix {
     #[inline(always)]
     fn transpose(&self, from: &[u8], to: &mut [u8], size: usize, packed: &mut Packed) {
-        let (from_row, to_row) = (self.planes * self.columns * size, self.planes * self.rows * size);
+        let from_row = self.planes * self.columns * size;
+        let to_row = self.planes * self.rows * size;
         for first_row in (0..self.rows).step_by(BLOCK) {
             let height = BLOCK.min(self.rows - first_row);
             for first_column in (0..self.columns).step_by(BLOCK) {

@@ -77,12 +77,14 @@ pub fn read_dyn(array: &dyn Backend, plan: &Plan) -> Result<DynArray> {
     let mut bytes = zeroed_bytes(check_size(array, plan, dtype.size())?)?;
     let mut target = Target::new(&mut bytes, dtype.clone(), converter, Heap::within(array.read_limits()));
     array.fill(plan, &mut target)?;
-    let (shape, heap) = (Dims::from_slice(plan.shape()), Cow::Owned(target.into_heap()));
+    let shape = Dims::from_slice(plan.shape());
+    let heap = Cow::Owned(target.into_heap());
     Ok(DynArray(RawArray { shape, is_null: array.stores_null(), dtype, bytes: Cow::Owned(bytes), heap }))
 }
 
 pub(super) fn read_vec<T: Element>(array: &dyn Backend, plan: &Plan) -> Result<Vec<T>> {
-    let (dtype, count) = (T::dtype(), to_usize(plan.len())?);
+    let dtype = T::dtype();
+    let count = to_usize(plan.len())?;
     let converter = Converter::new(array.stored_dtype(), &dtype, array.read_mode())?;
     check_size(array, plan, size_of::<T>())?;
     if let Some(plain) = T::PLAIN {
@@ -107,7 +109,8 @@ pub(super) fn read_vec<T: Element>(array: &dyn Backend, plan: &Plan) -> Result<V
 }
 
 pub(super) fn read_into<T: Element>(array: &dyn Backend, plan: &Plan, buffer: &mut [T]) -> Result<()> {
-    let (needed, found) = (plan.len(), buffer.len() as u64);
+    let needed = plan.len();
+    let found = buffer.len() as u64;
     ensure!(needed == found, InvalidInput, "the selection has {needed} elements, but the buffer {found}");
     if let Some(plain) = T::PLAIN {
         let converter = Converter::new(array.stored_dtype(), &T::dtype(), array.read_mode())?;
@@ -119,7 +122,8 @@ pub(super) fn read_into<T: Element>(array: &dyn Backend, plan: &Plan, buffer: &m
 
 pub(super) fn read_into_bytes(array: &dyn Backend, plan: &Plan, dtype: &DType, buffer: &mut [u8]) -> Result<()> {
     ensure!(!dtype.has_pointers(), InvalidInput, "values of {dtype} cannot be read as bytes");
-    let (needed, found) = (byte_count(plan.shape(), dtype.size())?, buffer.len() as u64);
+    let needed = byte_count(plan.shape(), dtype.size())?;
+    let found = buffer.len() as u64;
     ensure!(needed == found, InvalidInput, "the selection takes {needed} bytes as {dtype}, but the buffer has {found}");
     let converter = Converter::new(array.stored_dtype(), dtype, array.read_mode())?;
     if array.stored_dtype().has_pointers() {

@@ -67,7 +67,8 @@ impl Decoded {
 
     /// With the axes in reverse.
     pub fn transposed(self) -> Self {
-        let (stored, extent) = (self.compute, self.shape.clone());
+        let stored = self.compute;
+        let extent = self.shape.clone();
         let compute = move |plan: &Plan| {
             if let Some(points) = plan.points() {
                 let reversed = points.chunks(extent.len().max(1)).flat_map(|point| point.iter().rev().copied());
@@ -95,14 +96,16 @@ impl Decoded {
     pub fn padded(self, shape: &[u64], fill: DynArray) -> Result<Self> {
         let fill = fill.0.convert(&self.dtype, Mode::Checked)?;
         ensure!(fill.bytes.len() == self.dtype.size(), InvalidInput, "a fill value is one element");
-        let (stored, extent) = (self.compute, self.shape);
+        let stored = self.compute;
+        let extent = self.shape;
         let compute = move |plan: &Plan| {
             let is_inside = |position: &[u64]| zip(position, &extent).all(|(at, extent)| at < extent);
             let inside = stored(&part_within(plan, &extent)?)?.0;
             if inside.bytes.len() as u64 == byte_count(plan.shape(), inside.dtype.size())? {
                 return Ok(DynArray(inside));
             }
-            let (mut heap, mut filler) = (inside.heap.into_owned(), owned(Cow::Borrowed(&*fill.bytes))?);
+            let mut heap = inside.heap.into_owned();
+            let mut filler = owned(Cow::Borrowed(&*fill.bytes))?;
             heap.resolve(&fill.dtype, &mut filler, &mut fill.heap())?;
             let mut elements = inside.bytes.chunks(filler.len());
             let mut bytes = with_capacity(byte_count(plan.shape(), filler.len())?)?;
@@ -110,7 +113,8 @@ impl Decoded {
                 let element = if is_inside(position) { elements.next() } else { None };
                 bytes.extend_from_slice(element.unwrap_or(&filler));
             });
-            let (shape, dtype) = (plan.shape().into(), inside.dtype);
+            let shape = plan.shape().into();
+            let dtype = inside.dtype;
             Ok(DynArray(RawArray { shape, is_null: false, dtype, bytes: Cow::Owned(bytes), heap: Cow::Owned(heap) }))
         };
         Ok(Self { shape: shape.into(), compute: Arc::new(compute), ..self })
@@ -122,7 +126,9 @@ impl Decoded {
         dtype: DType,
         join: impl Fn(DynArray) -> Result<DynArray> + Send + Sync + 'static,
     ) -> Self {
-        let (stored, extent, mut shape) = (self.compute, self.shape.clone(), self.shape);
+        let stored = self.compute;
+        let extent = self.shape.clone();
+        let mut shape = self.shape;
         let length = shape.pop();
         let compute = move |plan: &Plan| {
             let rows = match (plan.points(), length) {
@@ -150,7 +156,8 @@ impl Decoded {
         if let Some(points) = plan.points() {
             return (0..plan.len() as usize).for_each(|point| visit(&points[point * rank..][..rank]));
         }
-        let (mut indices, mut position) = (vec![0; rank], vec![0; rank]);
+        let mut indices = vec![0; rank];
+        let mut position = vec![0; rank];
         for _ in 0..plan.len() {
             zip(&mut position, zip(plan.axes(), &indices)).for_each(|(at, (axis, &index))| *at = axis.at(index));
             visit(&position);

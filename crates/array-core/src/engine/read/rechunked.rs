@@ -62,7 +62,9 @@ impl Rechunked {
         blocks: &Blocks,
         mut progress: impl FnMut(u64) -> Result<()>,
     ) -> Result<Option<Self>> {
-        let (extent, dtype, wanted) = (array.stored_shape(), array.stored_dtype().clone(), blocks.shape());
+        let extent = array.stored_shape();
+        let dtype = array.stored_dtype().clone();
+        let wanted = blocks.shape();
         ensure!(blocks.extent() == extent, InvalidInput, "the blocks are not those of shape {extent:?}");
         if cfg!(target_family = "wasm") || dtype.has_pointers() || dtype.size() == 0 || extent.contains(&0) {
             return Ok(None);
@@ -100,7 +102,8 @@ impl Rechunked {
         let is_inside = block.shape().len() == self.slab.len() && overlap(block, &self.whole) == *block;
         ensure!(is_inside, OutOfBounds, "{block:?} is outside shape {:?}", self.whole.shape());
         let size = self.dtype.size();
-        let (mut result, mut scratch) = (zeroed_bytes(byte_count(block.shape(), size)?)?, Vec::new());
+        let mut result = zeroed_bytes(byte_count(block.shape(), size)?)?;
+        let mut scratch = Vec::new();
         for in_slab in cells(block, &self.slab) {
             let slab = overlap(&cell_at(in_slab.origin(), &self.slab), &self.whole);
             for part in cells(&in_slab, &self.wanted) {
@@ -132,7 +135,9 @@ fn place() -> String {
 
 /// The shape in which to read the array once, if reading it in `blocks` would amount to several passes.
 fn slab_if_needed(array: &dyn Backend, blocks: &Blocks) -> Option<Dims> {
-    let (extent, wanted, budget) = (blocks.extent(), blocks.shape(), blocks.max_elements());
+    let extent = blocks.extent();
+    let wanted = blocks.shape();
+    let budget = blocks.max_elements();
     if let Some(chunk) = array.stored_chunk().filter(|chunk| chunk.len() == extent.len() && !chunk.contains(&0)) {
         let is_needed = passes(extent, chunk, wanted) > MAX_PASSES;
         return is_needed.then(|| Blocks::over(extent, chunk, budget).shape().into());
@@ -152,7 +157,9 @@ fn slab_if_needed(array: &dyn Backend, blocks: &Blocks) -> Option<Dims> {
 /// How many boxes of the `wanted` shape a chunk lies in, on average.
 fn passes(extent: &[u64], chunk: &[u64], wanted: &[u64]) -> f64 {
     let on_axis = |axis: usize| {
-        let (extent, chunk, wanted) = (extent[axis], chunk[axis], wanted[axis]);
+        let extent = extent[axis];
+        let chunk = chunk[axis];
+        let wanted = wanted[axis];
         let shared_edges = extent.div_ceil((chunk / greatest_common_divisor(chunk, wanted)).saturating_mul(wanted));
         1.0 + (extent.div_ceil(wanted) - shared_edges) as f64 / extent.div_ceil(chunk) as f64
     };
@@ -170,7 +177,8 @@ fn in_order(values: &[u64], order: Option<StoredOrder>) -> Dims {
 
 /// `region`, cut along a grid of `cell`s that starts at the array's origin, in C order.
 fn cells(region: &Block, cell: &[u64]) -> impl Iterator<Item = Block> + use<> {
-    let (region, cell) = (region.clone(), Dims::from_slice(cell));
+    let region = region.clone();
+    let cell = Dims::from_slice(cell);
     let first: Dims = zip(region.origin(), &cell).map(|(start, length)| start / length).collect();
     let count = |axis: usize| (region.origin()[axis] + region.shape()[axis]).div_ceil(cell[axis]) - first[axis];
     let counts: Dims = (0..cell.len()).map(count).collect();

@@ -112,7 +112,8 @@ impl<A: ReadArray> Slice<A> {
             // Its other axes may be too long to list.
             return Plan::from_axes(extent, extent.iter().map(|_| Axis::whole(0)));
         }
-        let (mut own, only_position) = (plan.axes().iter(), Axis::whole(1));
+        let mut own = plan.axes().iter();
+        let only_position = Axis::whole(1);
         let axes = self.positions.iter().map(|positions| {
             let indices = if positions.keeps_axis() { own.next() } else { None };
             positions.part(indices.unwrap_or(&only_position))

@@ -99,7 +99,8 @@ impl<'a> Target<'a> {
     /// Sets the elements from position `at` on to the elements `range` of `source`, which has the stored type. Their
     /// pointers are followed at once.
     pub fn put(&mut self, at: u64, source: &DynArray, range: Range<u64>) -> Result<()> {
-        let (from_size, to_size) = (self.converter.from_size(), self.converter.to_size());
+        let from_size = self.converter.from_size();
+        let to_size = self.converter.to_size();
         ensure!(source.dtype().size() == from_size, TypeMismatch, "{} is not the stored type", source.dtype());
         let count = (range.end - range.start) as usize;
         let from = &source.0.bytes()[range.start as usize * from_size..][..count * from_size];

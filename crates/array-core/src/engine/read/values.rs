@@ -23,18 +23,23 @@ pub(super) struct Values<'a, T> {
 impl<'a, T: Element> Values<'a, T> {
     pub fn new(array: &dyn Backend, dtype: &'a DType, count: usize) -> Result<Self> {
         let converter = Converter::new(dtype, &T::dtype(), array.read_mode())?;
-        let (heap, values) = (Heap::within(array.read_limits()), with_capacity(count as u64)?);
+        let heap = Heap::within(array.read_limits());
+        let values = with_capacity(count as u64)?;
         Ok(Self { dtype, count, converter, heap, values })
     }
 
     /// Uses up all the elements, whose pointers lead into `file`.
     pub fn decode(&mut self, elements: &mut [u8], file: &mut dyn Resolve) -> Result<()> {
-        let (size, mut converted, mut released, mut step) = (self.dtype.size(), Vec::new(), 0, 1);
+        let size = self.dtype.size();
+        let mut converted = Vec::new();
+        let mut released = 0;
+        let mut step = 1;
         // A read that is repeated has left values from its first attempt.
         self.values.clear();
         self.heap.clear();
         while self.values.len() < self.count {
-            let (first, count) = (self.values.len(), step.min(self.count - self.values.len()));
+            let first = self.values.len();
+            let count = step.min(self.count - self.values.len());
             released += pages::release(&mut elements[released..first * size]);
             let mut bytes = &mut elements[first * size..][..count * size];
             self.heap.resolve(self.dtype, bytes, file)?;

@@ -22,7 +22,8 @@ impl<T, D: Dimension> TryFrom<Array<T>> for ndarray::Array<T, D> {
 /// Keeps the buffer if it is in C order; otherwise the values are moved to a new one.
 impl<T, D: Dimension> From<ndarray::Array<T, D>> for Array<T> {
     fn from(array: ndarray::Array<T, D>) -> Self {
-        let (shape, count) = (array.shape().to_vec(), array.len());
+        let shape = array.shape().to_vec();
+        let count = array.len();
         let values = if array.is_standard_layout() {
             let (mut values, start) = array.into_raw_vec_and_offset();
             values.drain(..start.unwrap_or(0));
@@ -41,7 +42,8 @@ impl<T: Storable, D: Dimension> ToArray for ArrayRef<T, D> {
         if let Some(values) = self.as_slice() {
             return RawArray::from_values(&shape, values);
         }
-        let (mut bytes, mut heap) = (zeroed_bytes(byte_count(&shape, T::SIZE)?)?, Heap::new());
+        let mut bytes = zeroed_bytes(byte_count(&shape, T::SIZE)?)?;
+        let mut heap = Heap::new();
         let reversed = self.t();
         if let Some((plain, values)) = T::PLAIN.zip(reversed.as_slice()) {
             let stored: Dims = shape.iter().rev().copied().collect();

@@ -43,7 +43,9 @@ enum Form {
 impl Selection {
     /// Single elements by their coordinates, in any order. The result has one axis.
     pub fn points<I: Integer>(points: impl IntoIterator<Item = impl AsRef<[I]>>) -> Self {
-        let (mut count, mut rank, mut coordinates) = (0, None, Vec::new());
+        let mut count = 0;
+        let mut rank = None;
+        let mut coordinates = Vec::new();
         for point in points {
             let point = point.as_ref();
             rank = Some(point.len()).filter(|&own| count == 0 || rank == Some(own));

@@ -89,7 +89,8 @@ impl Plan {
         let fits = count.checked_mul(extent.len() as u64) == Some(coordinates.len() as u64)
             && coordinates.iter().zip(extent.iter().cycle()).all(|(at, size)| at < size);
         ensure!(fits, OutOfBounds, "a point lies outside shape {extent:?}");
-        let (extent, shape) = (Dims::from_slice(extent), Dims::from_elem(count, 1));
+        let extent = Dims::from_slice(extent);
+        let shape = Dims::from_elem(count, 1);
         Ok(Self { extent, shape, len: count, axes: SmallVec::new(), points: Some(coordinates) })
     }
 

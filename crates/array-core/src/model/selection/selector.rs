@@ -96,7 +96,8 @@ impl Selector {
             InvalidInput,
             "blocks of {block} on axis {axis} do not fit its step of {step}"
         );
-        let (step, block) = (step as u64, block as u64);
+        let step = step as u64;
+        let block = block as u64;
         let list = |positions| Positions::Plain(Axis::List(positions));
         Ok(match &self.pick {
             Pick::Range(start, end) => {
@@ -107,7 +108,8 @@ impl Selector {
                 ensure!(block == 1, InvalidInput, "axis {axis} has blocks, but a negative step");
                 // Going down, -1 is the place before the first position.
                 let clamp = |at: i128| from_end(at, extent).clamp(-1, i128::from(extent) - 1);
-                let (first, distance) = (clamp(*start), (clamp(*start) - clamp(*stop)).max(0));
+                let first = clamp(*start);
+                let distance = (clamp(*start) - clamp(*stop)).max(0);
                 Positions::Backward { first: first.max(0) as u64, step, count: (distance as u64).div_ceil(step) }
             }
             _ if step != 1 => bail!(InvalidInput, "axis {axis} has a step, but no range"),

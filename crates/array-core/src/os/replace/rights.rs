@@ -29,7 +29,8 @@ pub(super) fn has_other_names(_: &File) -> io::Result<bool> {
 
 /// The mode comes last, so that after a failure it lets in no group but the right one.
 pub(super) fn copy(old: &File, new: &File) -> io::Result<()> {
-    let (wanted, found) = (old.metadata()?, new.metadata()?);
+    let wanted = old.metadata()?;
+    let found = new.metadata()?;
     #[cfg(unix)]
     if (found.uid(), found.gid()) != (wanted.uid(), wanted.gid()) {
         fchown(new, Some(wanted.uid()), Some(wanted.gid()))?;

@@ -80,7 +80,8 @@ impl Convention {
 }
 
 fn to_netcdf(context: &Context, picks: &Picks<'_>, writer: h5::Writer, flags: &StorageFlags) -> Result<()> {
-    let (mut writer, mut report) = (netcdf::Writer::new(writer)?, Report::new(context));
+    let mut writer = netcdf::Writer::new(writer)?;
+    let mut report = Report::new(context);
     copy_arrays(context, picks, writer.hdf5(), flags, &mut report, |node| name_of(node).into())?;
     report.judge(flags)?;
     let arrays = picks.nodes().filter(|node| node.view().is_some());

@@ -56,7 +56,8 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let (path_a, path_b) = (self.path.as_deref(), self.path_in_b.as_deref().or(self.path.as_deref()));
+        let path_a = self.path.as_deref();
+        let path_b = self.path_in_b.as_deref().or(self.path.as_deref());
         let a = self.decoding.apply(context, context.open_whole(&self.a, path_a)?, true)?;
         let b = self.decoding.apply(context, context.open_whole(&self.b, path_b)?, true)?;
         context.owes_decoding_hint.update(|owes| owes && !self.quiet);
@@ -68,7 +69,8 @@ impl Diff {
             max_values: self.max_values,
         };
         let ((start_a, slice_a), (start_b, slice_b)) = (a.find_part(path_a)?, b.find_part(path_b)?);
-        let (is_array_a, is_array_b) = (start_a.view().is_some(), start_b.view().is_some());
+        let is_array_a = start_a.view().is_some();
+        let is_array_b = start_b.view().is_some();
         let both_hdf5 = a.is_hdf5() && b.is_hdf5();
         if slice_a.is_some() || slice_b.is_some() || (!both_hdf5 && (is_array_a || is_array_b)) {
             let ((node_a, view_a), (node_b, view_b)) = (a.view(start_a, slice_a)?, b.view(start_b, slice_b)?);

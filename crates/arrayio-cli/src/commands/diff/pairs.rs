@@ -14,7 +14,8 @@ pub fn paired<K: Ord, T>(
     a: impl IntoIterator<Item = (K, T)>,
     b: impl IntoIterator<Item = (K, T)>,
 ) -> impl Iterator<Item = (K, Pair<T>)> {
-    let (mut a, mut b) = (a.into_iter().peekable(), b.into_iter().peekable());
+    let mut a = a.into_iter().peekable();
+    let mut b = b.into_iter().peekable();
     iter::from_fn(move || {
         let order = match (a.peek(), b.peek()) {
             (Some((key_a, _)), Some((key_b, _))) => key_a.cmp(key_b),

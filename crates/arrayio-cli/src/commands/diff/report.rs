@@ -29,7 +29,8 @@ impl Report<'_> {
 
     /// Anything but two arrays.
     pub fn objects(&mut self, a: &Node, b: &Node) -> Result<()> {
-        let (what_a, what_b) = (summary(a), summary(b));
+        let what_a = summary(a);
+        let what_b = summary(b);
         if what_a == what_b { Ok(()) } else { self.differ(&a.path, in_each(what_a, what_b)) }
     }
 
@@ -41,7 +42,9 @@ impl Report<'_> {
             self.differ(path, format!("type {}", in_each(a.dtype(), b.dtype())))?;
         }
         let comparison = Comparison { tolerance: self.tolerance, targets: [a.targets(), b.targets()] };
-        let (mut count, mut furthest, mut examples) = (0, None::<f64>, String::new());
+        let mut count = 0;
+        let mut furthest = None::<f64>;
+        let mut examples = String::new();
         // The blocks of the wider type are small enough for both.
         let leader = if b.block_length() < a.block_length() { b } else { a };
         self.context.note_caveats(a);

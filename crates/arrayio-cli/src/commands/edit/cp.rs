@@ -51,7 +51,8 @@ impl Cp {
         let picks = Picks::new(source, std::slice::from_ref(&self.path), &[])?;
         self.storage.find_targets(source)?;
         self.storage.name_target(&picks.starts[0].path);
-        let (start, mut report) = (&picks.starts[0], Report::new(context).without_exclude());
+        let start = &picks.starts[0];
+        let mut report = Report::new(context).without_exclude();
         start.check()?;
         match object_of(start) {
             Some(object) => {

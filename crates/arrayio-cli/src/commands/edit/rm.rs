@@ -31,7 +31,8 @@ pub struct Rm {
 impl Rm {
     pub fn run(self, context: &Context) -> Result<()> {
         let mut session = Session::open(context, &self.file)?;
-        let (mut links, mut attributes) = (BTreeSet::new(), BTreeSet::new());
+        let mut links = BTreeSet::new();
+        let mut attributes = BTreeSet::new();
         for path in &self.paths {
             match session.input.find_link_or_attribute(path)? {
                 Name::Link(path) => links.insert(path),
@@ -53,7 +54,8 @@ impl Rm {
     fn remove(&self, writer: &mut h5::Writer, mut paths: Vec<Vec<u8>>) -> Result<Vec<String>> {
         let mut notes = Vec::new();
         while !paths.is_empty() {
-            let (count, mut refused) = (paths.len(), Vec::new());
+            let count = paths.len();
+            let mut refused = Vec::new();
             for path in paths {
                 match writer.contains(&path)?.then(|| writer.remove_with_scales(&path, false)) {
                     Some(Err(error)) if error.kind() == ErrorKind::InvalidInput => refused.push((path, error)),

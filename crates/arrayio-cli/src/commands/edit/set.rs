@@ -126,7 +126,8 @@ fn set_elements(
     source: &Source<'_>,
 ) -> Result<()> {
     session.dataset_of(&node)?;
-    let (part, place) = (subscript.selection.clone(), format!("{}: {}", session.input.name, escaped(&node.path)));
+    let part = subscript.selection.clone();
+    let place = format!("{}: {}", session.input.name, escaped(&node.path));
     let (node, view) = session.input.view(node, Some(subscript))?;
     ensure!(!view.is_null(), "{place}: a null dataspace has no elements");
     let mut target = Elements { writer: &mut session.writer, path: &node.path, part, member: view.member() };

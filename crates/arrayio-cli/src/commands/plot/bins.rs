@@ -46,15 +46,19 @@ impl Bins {
         size: (u32, u32),
         progress: &Progress,
     ) -> Result<Self> {
-        let (width, height) = (view.shape()[across], down.map_or(1, |down| view.shape()[down]));
-        let (columns, rows) = (width.min(size.0.into()) as usize, height.min(size.1.into()) as usize);
+        let width = view.shape()[across];
+        let height = down.map_or(1, |down| view.shape()[down]);
+        let columns = width.min(size.0.into()) as usize;
+        let rows = height.min(size.1.into()) as usize;
         let bin_of = |at: u64, extent: u64, bins: usize| {
             ((at as f64 + 0.5) / extent as f64 * bins as f64).min(bins as f64 - 1.0) as usize
         };
         let mut bins = vec![Bin::EMPTY; rows * columns];
         for block in view.blocks() {
             let span = |axis: usize| block.origin()[axis]..block.origin()[axis] + block.shape()[axis];
-            let (values, xs, ys) = (view.read(&block)?, span(across), down.map_or(0..1, span));
+            let values = view.read(&block)?;
+            let xs = span(across);
+            let ys = down.map_or(0..1, span);
             let mut places = ys.flat_map(|y| {
                 let row = bin_of(y, height, rows) * columns;
                 xs.clone().map(move |x| row + bin_of(x, width, columns))

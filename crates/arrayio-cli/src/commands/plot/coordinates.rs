@@ -26,7 +26,8 @@ struct Axis {
 impl Coordinates {
     pub fn of(view: &View) -> Result<Self> {
         let Some(variable) = &view.variable else { return Ok(Self::default()) };
-        let (slice, mut axes) = (view.to_slice()?, Vec::new());
+        let slice = view.to_slice()?;
+        let mut axes = Vec::new();
         for axis in (0..).map_while(|axis| slice.axis_in_array(axis)) {
             let name = escaped(variable.dimensions()[axis].name().as_bytes());
             axes.push(match variable.coordinate(axis) {

@@ -36,7 +36,8 @@ impl Figure<'_> {
     /// The pieces of a line, between points that count from the top left. NaNs leave gaps.
     pub fn segments(&self) -> Vec<Line> {
         let (width, height) = self.size;
-        let (mut segments, mut previous) = (Vec::new(), None);
+        let mut segments = Vec::new();
+        let mut previous = None;
         for (column, bin) in self.bins.row(0).iter().enumerate() {
             let x = (column as f64 / (self.bins.columns - 1) as f64 * f64::from(width - 1)).round() as i32;
             let point =

@@ -8,9 +8,11 @@ pub struct Scale {
 impl Scale {
     /// From `least` to `greatest` unless an end is given, and never empty.
     pub fn new(min: Option<f64>, max: Option<f64>, least: f64, greatest: f64) -> Self {
-        let (low, high) = (min.unwrap_or(least), max.unwrap_or(greatest));
+        let low = min.unwrap_or(least);
+        let high = max.unwrap_or(greatest);
         let margin = |value: f64| if value == 0.0 { 1.0 } else { value.abs() / 10.0 };
-        let (below, above) = (|value| f64::MIN.max(value - margin(value)), |value| f64::MAX.min(value + margin(value)));
+        let below = |value| f64::MIN.max(value - margin(value));
+        let above = |value| f64::MAX.min(value + margin(value));
         match (min, max) {
             _ if low < high => Self { low, high },
             (Some(_), _) => Self { low, high: above(low) },

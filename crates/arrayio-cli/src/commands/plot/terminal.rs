@@ -17,7 +17,8 @@ const DOTS: [[u8; 2]; 4] = [[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x8
 /// The points that the terminal has room for.
 pub fn room(is_map: bool) -> (u32, u32) {
     let (rows, columns) = Term::stdout().size();
-    let (columns, rows) = (u32::from(columns).max(30) - LABEL_COLUMNS, u32::from(rows).max(12) - 6);
+    let columns = u32::from(columns).max(30) - LABEL_COLUMNS;
+    let rows = u32::from(rows).max(12) - 6;
     if is_map { (columns, 2 * rows) } else { (2 * columns, 4 * rows.min(20)) }
 }
 
@@ -52,7 +53,8 @@ fn cell_at(fraction: f64, cells: usize) -> usize {
 }
 
 fn bottom_axis(figure: &Figure<'_>, columns: usize) -> (String, String) {
-    let (mut axis, mut labels) = (vec!['─'; columns], String::new());
+    let mut axis = vec!['─'; columns];
+    let mut labels = String::new();
     for (fraction, label) in figure.ticks(figure.across, columns as u32 / 8) {
         let column = cell_at(fraction, columns);
         let start = column.saturating_sub(label.len() / 2);
@@ -91,7 +93,8 @@ fn cell(upper: Option<f64>, lower: Option<f64>) -> String {
 fn line_rows(figure: &Figure<'_>) -> Vec<String> {
     let mut cells = vec![vec![0; figure.size.0 as usize / 2]; figure.size.1 as usize / 4];
     for point in figure.segments().iter().flat_map(PointsIter::points) {
-        let (x, y) = (point.x as usize, point.y as usize);
+        let x = point.x as usize;
+        let y = point.y as usize;
         cells[y / 4][x / 2] |= DOTS[y % 4][x % 2];
     }
     let braille = |&dots: &u8| char::from_u32(0x2800 + u32::from(dots)).filter(|_| dots != 0).unwrap_or(' ');

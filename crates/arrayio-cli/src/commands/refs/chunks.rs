@@ -89,9 +89,10 @@ impl Chunks {
     /// Cuts huge chunks into equal parts of a handy size, if there are such.
     pub fn divide_if_huge(&mut self, shape: &[u64]) {
         let (Some(axis), Some(Chunk { bytes, .. })) = (self.divisible_axis(), self.stored.first()) else { return };
-        let (size, length) = (bytes.end - bytes.start, self.shape[axis]);
+        let size = bytes.end - bytes.start;
+        let length = self.shape[axis];
         let mut counts = size.div_ceil(MAX_CHUNK_BYTES)..=(size / MIN_CHUNK_BYTES).min(MAX_PIECES);
-        if let Some(count) = counts.find(|count| length % count == 0) {
+        if let Some(count) = counts.find(|&count| length.is_multiple_of(count)) {
             self.divide(axis, length / count, shape[axis]);
         }
     }

@@ -118,7 +118,8 @@ fn join(mut parts: Vec<Part<'_>>, dimension: &str, path: &str, joined: &mut Refe
 }
 
 fn check_agreement(first: &Array, other: &Array, axis: Option<usize>) -> Result<()> {
-    let (ours, theirs) = (&first.dimensions, &other.dimensions);
+    let ours = &first.dimensions;
+    let theirs = &other.dimensions;
     ensure!(ours == theirs, "the dimensions are {ours:?} and {theirs:?}");
     let mut lengths = first.shape.iter().zip(&other.shape).enumerate();
     let fits = lengths.all(|(index, (ours, theirs))| ours == theirs || Some(index) == axis);

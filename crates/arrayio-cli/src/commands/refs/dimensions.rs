@@ -111,7 +111,8 @@ impl Dimensions {
 
     /// Within a group, unnamed axes of one length share a name, unless they belong to the same array.
     fn complete(&mut self, path: &str, shape: &[u64], stated: Vec<Option<String>>) -> Vec<String> {
-        let (group, mut names) = (group_of(path), Vec::new());
+        let group = group_of(path);
+        let mut names = Vec::new();
         for (&length, name) in shape.iter().zip(stated) {
             let name = name.filter(|name| self.claim(group, name, length));
             names.push(name.unwrap_or_else(|| self.phony_name(group, length, &names)));

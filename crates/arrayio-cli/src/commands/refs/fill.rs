@@ -143,7 +143,8 @@ fn close_gaps(chunks: &mut Chunks, dataset: &Dataset, shape: &[u64], padding: &I
     let stored: HashSet<&[u64]> = chunks.stored.iter().map(|chunk| &chunk.origin[..]).collect();
     let counts = shape.iter().zip(&chunks.shape).map(|(extent, &length)| extent.div_ceil(length)).collect();
     // Two gaps differ only in how much of them lies within the dataset.
-    let (mut made, mut by_extent) = (Vec::new(), HashMap::<_, Arc<[u8]>>::new());
+    let mut made = Vec::new();
+    let mut by_extent = HashMap::<_, Arc<[u8]>>::new();
     for position in positions(counts) {
         let origin: Vec<_> = position.iter().zip(&chunks.shape).map(|(at, length)| at * length).collect();
         if stored.contains(&origin[..]) {

@@ -29,7 +29,8 @@ const STRUCTURAL: [&str; 7] = [
 const NOT_A_COORDINATE: &str = "_nc4_non_coord_";
 
 pub fn index(input: &Input, indexing: &Indexing) -> Result<ReferenceSet> {
-    let (mut set, mut datasets) = (ReferenceSet::default(), Vec::new());
+    let mut set = ReferenceSet::default();
+    let mut datasets = Vec::new();
     for node in input.walk(input.find(None)?) {
         let node = input.through_hard_link(node);
         let path = String::from_utf8_lossy(&node.path[1..]).into_owned();
@@ -156,7 +157,8 @@ fn has_whole_edge_chunks(dataset: &Dataset, chunk_shape: &[u64], chunks: &[h5::C
     };
     let stored_size = |chunk: &&h5::Chunk| chunk.byte_range().end - chunk.byte_range().start;
     let Some(smallest) = chunks.iter().filter(is_at_edge).min_by_key(stored_size) else { return Ok(true) };
-    let (info, filters) = (ChunkInfo::new(chunk_shape, dataset.dtype().clone())?, dataset.filters()?);
+    let info = ChunkInfo::new(chunk_shape, dataset.dtype().clone())?;
+    let filters = dataset.filters()?;
     if filters.is_empty() {
         return Ok(stored_size(&smallest) >= info.byte_len() as u64);
     }

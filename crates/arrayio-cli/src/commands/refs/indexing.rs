@@ -33,7 +33,8 @@ impl Indexing {
             }
         };
         let digest = if is_repeated { Some(digest(array)?) } else { None };
-        let (shape, attributes) = (array.shape().to_vec(), Default::default());
+        let shape = array.shape().to_vec();
+        let attributes = Default::default();
         Ok(Array { shape, dimensions, attributes, fill: Fill::default(), data, sample, digest })
     }
 }

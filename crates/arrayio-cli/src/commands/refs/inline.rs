@@ -56,7 +56,9 @@ impl Inline {
             let encoding = Encoding { dtype, filters: Vec::new(), is_fortran: false };
             return Ok(Self { encoding, bytes: bytes.into(), sizes: Sizes::Fixed(values.dtype().size()), count });
         }
-        let (mut bytes, mut ends, mut codec) = (Vec::new(), Vec::new(), "vlen-utf8");
+        let mut bytes = Vec::new();
+        let mut ends = Vec::new();
+        let mut codec = "vlen-utf8";
         for value in values.values() {
             let Value::String(text) = &value else { bail!("Zarr has no type for {}", values.dtype()) };
             if str::from_utf8(text).is_err() {
@@ -103,7 +105,8 @@ impl Inline {
         let element_size = padding.element(0).len() as u64;
         let size = larger.iter().copied().fold(element_size, u64::saturating_mul);
         ensure!(size <= MAX_PADDED_BYTES, "padded to {larger:?}, it is too large to be copied");
-        let (mut padded, mut taken) = (self.without_elements(), 0);
+        let mut padded = self.without_elements();
+        let mut taken = 0;
         let Some((&row_length, rows)) = larger.split_last() else { return Ok(self.clone()) };
         for row in positions(rows.into()) {
             let is_own = row.iter().zip(shape).all(|(at, extent)| at < extent);

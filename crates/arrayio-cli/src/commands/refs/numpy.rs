@@ -15,7 +15,8 @@ use super::types;
 const NAME: &str = "data";
 
 pub fn index_npy(file: &npy::File, indexing: &Indexing) -> Result<ReferenceSet> {
-    let (mut set, header) = (ReferenceSet::default(), file.header());
+    let mut set = ReferenceSet::default();
+    let header = file.header();
     let dimensions = Dimensions::default().of_shape(NAME, header.shape());
     let array = indexing.array(file, dimensions, chunks_of(header, Some(header.data_offset()), indexing));
     let array = set.array_or_fault(NAME, array)?;
@@ -24,7 +25,8 @@ pub fn index_npy(file: &npy::File, indexing: &Indexing) -> Result<ReferenceSet> 
 }
 
 pub fn index_npz(file: &npz::File, indexing: &Indexing) -> Result<ReferenceSet> {
-    let (mut set, mut dimensions) = (ReferenceSet::default(), Dimensions::default());
+    let mut set = ReferenceSet::default();
+    let mut dimensions = Dimensions::default();
     for member in file.members() {
         let array = set.array_or_fault(member.name(), array_of(&member, &mut dimensions, indexing))?;
         set.arrays.extend(array.map(|array| (member.name().into(), array)));

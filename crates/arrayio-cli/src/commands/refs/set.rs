@@ -125,7 +125,8 @@ impl ReferenceSet {
 }
 
 fn add_array(array: &Array, add: &mut dyn FnMut(&str, Json) -> io::Result<()>) -> io::Result<()> {
-    let (name, dimensions) = ("_ARRAY_DIMENSIONS".into(), json!(array.dimensions).to_string());
+    let name = "_ARRAY_DIMENSIONS".into();
+    let dimensions = json!(array.dimensions).to_string();
     add(".zarray", json!(array.zarray().to_string()))?;
     add(".zattrs", json!(to_object(array.attributes.iter().chain([(&name, &dimensions)]))))?;
     match &array.data {

@@ -35,7 +35,8 @@ fn record(record: &DType) -> Result<Json> {
     let gap = |start: usize, end: usize| {
         (start < end).then(|| json!([format!("_padding_{start}"), format!("|V{}", end - start)]))
     };
-    let (mut members, mut end) = (Vec::new(), 0);
+    let mut members = Vec::new();
+    let mut end = 0;
     for field in fields {
         ensure!(end <= field.offset(), "Zarr has no type for a record whose members overlap");
         ensure!(field.dtype().fields().is_empty(), "Zarr has no type for a record within a record");

@@ -88,7 +88,8 @@ impl Moments {
         to_float: impl Fn(T) -> f64,
     ) {
         let numbers = || run.iter().copied().filter(|&value| !to_float(value).is_nan());
-        let (mut count, mut sum) = (0, 0.0);
+        let mut count = 0;
+        let mut sum = 0.0;
         for value in numbers() {
             (count, sum) = (count + 1, sum + to_float(value));
             let (min, max) = range.unwrap_or((value, value));
@@ -96,7 +97,9 @@ impl Moments {
         }
         if let Some(squares) = self.squares.as_mut().filter(|_| count > 0) {
             // Squares of the values themselves would cancel where the mean is far larger than the deviation.
-            let (old, new, mean) = (self.count as f64, count as f64, sum / count as f64);
+            let old = self.count as f64;
+            let new = count as f64;
+            let mean = sum / count as f64;
             *squares += numbers().map(|value| (to_float(value) - mean).powi(2)).sum::<f64>();
             if self.count > 0 {
                 *squares += (mean - self.sum / old).powi(2) * old * new / (old + new);

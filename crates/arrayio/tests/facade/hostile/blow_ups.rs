@@ -25,7 +25,8 @@ fn assert_passes<T: Debug>(result: Result<T>, limit: Limit) {
 #[test]
 fn many_pointers_to_one_large_object_pass_a_limit() -> Result<()> {
     for (len, is_refused) in [(10_000, true), (64, false)] {
-        let (mut out, mut texts) = (writer(h5::Format::Classic)?, vec![String::new(); 1000]);
+        let mut out = writer(h5::Format::Classic)?;
+        let mut texts = vec![String::new(); 1000];
         texts[0] = "x".repeat(len);
         out.dataset("texts").write(&texts)?;
         let mut bytes = out.into_bytes()?;
@@ -74,7 +75,8 @@ fn attributes_that_share_one_large_type_pass_a_limit() -> Result<()> {
     let wide = arrayio::DType::record([("x".repeat(3000), arrayio::DType::of::<u8>())])?;
     out.set_attr("/", "wide", arrayio::DynArray::from_bytes((), wide, vec![1])?)?;
     (1..20).try_for_each(|number| out.set_attr("/", number.to_string(), number))?;
-    let (mut bytes, limits) = (out.into_bytes()?, Limits::default().with(Limit::HeaderBytes, 50_000));
+    let mut bytes = out.into_bytes()?;
+    let limits = Limits::default().with(Limit::HeaderBytes, 50_000);
     assert_eq!(open(&bytes, limits)?.attrs()?.len(), 20);
 
     let leaf = find_all(&bytes, b"BTLF")[0];

@@ -4,10 +4,12 @@ use fastrand::Rng;
 
 /// A copy of `original` with a few changes of one kind. A seed always gives the same.
 pub fn damaged(original: &[u8], seed: u64) -> Vec<u8> {
-    let (mut bytes, random) = (original.to_vec(), &mut Rng::with_seed(seed));
+    let mut bytes = original.to_vec();
+    let random = &mut Rng::with_seed(seed);
     let kind = random.u8(..8);
     for _ in 0..1 << random.u8(..4) {
-        let (at, other) = (place(original, random), place(original, random));
+        let at = place(original, random);
+        let other = place(original, random);
         let new = match kind {
             0 => return original[..at].to_vec(),
             1 | 2 => vec![bytes.get(at).unwrap_or(&0) ^ 1 << random.u8(..8)],

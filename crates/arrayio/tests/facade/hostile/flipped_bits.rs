@@ -9,15 +9,19 @@ use super::Sample;
 /// Tries bits outside `unguarded`. `FLIPS` asks for more.
 fn assert_flips_are_harmless(sample: &Sample, unguarded: &[Range<u64>]) {
     let flips = std::env::var("FLIPS").map_or(40, |flips| flips.parse().unwrap());
-    let (sound, mut random) = (sample.survey_of(&sample.bytes), fastrand::Rng::with_seed(1));
+    let sound = sample.survey_of(&sample.bytes);
+    let mut random = fastrand::Rng::with_seed(1);
     let is_guarded = |&at: &usize| !unguarded.iter().any(|range| range.contains(&(at as u64)));
     let is_used = |&at: &usize| sample.bytes[at.saturating_sub(7)..=at].iter().any(|&byte| byte != 0 && byte != 0xff);
     let places: Vec<_> = (0..sample.bytes.len()).filter(is_guarded).filter(is_used).collect();
     let mut reported = 0;
     for _ in 0..flips {
-        let (mut bytes, at, bit) = (sample.bytes.clone(), places[random.usize(..places.len())], random.u8(..8));
+        let mut bytes = sample.bytes.clone();
+        let at = places[random.usize(..places.len())];
+        let bit = random.u8(..8);
         bytes[at] ^= 1 << bit;
-        let (survey, flip) = (sample.survey_of(&bytes), format!("{}, bit {bit} of byte {at}", sample.name));
+        let survey = sample.survey_of(&bytes);
+        let flip = format!("{}, bit {bit} of byte {at}", sample.name);
         let wrong: Vec<_> =
             survey.wrong_answers(&sound).filter(|answer| !answer.question.starts_with("part")).collect();
         assert!(wrong.is_empty(), "{flip}: {wrong:?}");

@@ -112,7 +112,8 @@ impl Survey {
 
     /// Questions that start with "part" need not cover a whole checksummed unit.
     pub fn array(&mut self, array: &impl ReadArray) {
-        let (shape, dtype) = (array.shape(), array.dtype());
+        let shape = array.shape();
+        let dtype = array.dtype();
         self.note("part: description", Ok((shape, dtype.to_string())));
         let each_axis = |selector: fn(u64) -> Selector| shape.iter().map(|&extent| selector(extent)).collect();
         let last: Vec<u64> = shape.iter().map(|extent| extent.saturating_sub(1)).collect();

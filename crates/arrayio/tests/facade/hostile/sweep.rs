@@ -31,7 +31,8 @@ fn for_each_fixture(usual: u64, mut test: impl FnMut(&Sample, u64)) {
 
 #[test]
 fn damage_gives_errors_and_no_panic() {
-    let (mut tried, mut noticed) = (0, 0);
+    let mut tried = 0;
+    let mut noticed = 0;
     for_each_fixture(3, |sample, seed| {
         tried += 1;
         noticed += usize::from(sample.survey_of(&damaged(&sample.bytes, seed)).failures() > 0);

@@ -64,8 +64,11 @@ struct Blocks<'a> {
 
 impl Blocks<'_> {
     fn decode_all(&self, offsets: &[[u8; 4]], output: &mut [u8], workspace: &mut Workspace) -> Result<()> {
-        let (len, backend, workers) = (output.len(), workspace.backend, workspace.workers);
-        let (mut blocks, mut first_block) = (offsets.iter().zip(output.chunks_mut(self.header.block_len)), &[][..]);
+        let len = output.len();
+        let backend = workspace.backend;
+        let workers = workspace.workers;
+        let mut blocks = offsets.iter().zip(output.chunks_mut(self.header.block_len));
+        let mut first_block = &[][..];
         if self.transforms.iter().any(|transform| matches!(transform, Transform::Delta(_)))
             && let Some((offset, block)) = blocks.next()
         {
@@ -85,7 +88,8 @@ impl Blocks<'_> {
     fn decode(&self, offset: [u8; 4], output: &mut [u8], first_block: &[u8], workspace: &mut Workspace) -> Result<()> {
         // Each transform moves the block across, and the last must leave it in the output.
         let len = output.len();
-        let (mut here, mut there) = (output, workspace.block.room(len)?);
+        let mut here = output;
+        let mut there = workspace.block.room(len)?;
         if self.transforms.len() % 2 == 1 {
             mem::swap(&mut here, &mut there);
         }

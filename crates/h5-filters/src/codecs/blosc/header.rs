@@ -84,7 +84,9 @@ impl Header {
         let [version, _, flags, type_size] = input.array()?;
         ensure!((BLOSC1..=6).contains(&version), Unsupported, "Blosc's format version {version} is unknown");
         let mut length = || input.array().map(|bytes| u32::from_le_bytes(bytes) as usize);
-        let (decoded_len, block_len, stored_len) = (length()?, length()?, length()?);
+        let decoded_len = length()?;
+        let block_len = length()?;
+        let stored_len = length()?;
         ensure!(type_size > 0 && block_len > 0, Corrupt, "the size of a number or of a block is 0");
         let extension = (version > BLOSC1 && flags & EXTENDED == EXTENDED).then(|| input.array::<16>()).transpose()?;
         if let Some([.., more_flags, flags]) = extension {

@@ -51,7 +51,8 @@ struct State {
 }
 
 fn state<'a>(call: &'a mut Call<'_>, backend: Backend) -> &'a mut State {
-    let (workers, state) = (call.states.workers, call.state::<State>());
+    let workers = call.states.workers;
+    let state = call.state::<State>();
     state.workspace.prepare(backend, workers);
     state
 }

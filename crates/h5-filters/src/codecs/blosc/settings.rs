@@ -104,7 +104,8 @@ impl<'a> Settings<'a> {
 
     /// For `len` bytes that are no array: if possible whole groups of eight numbers, which bit planes need.
     pub(super) fn block_len(&self, len: usize) -> usize {
-        let (wanted, size) = (self.wanted_block_len().max(self.type_size()).min(len), self.type_size());
+        let wanted = self.wanted_block_len().max(self.type_size()).min(len);
+        let size = self.type_size();
         let is_bitwise = self.transform_id == BITSHUFFLE_ID && wanted >= 8 * size;
         let unit = if is_bitwise { 8 * size } else { size.min(wanted).max(1) };
         (wanted / unit * unit).max(1)

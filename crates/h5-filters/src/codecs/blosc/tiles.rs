@@ -100,8 +100,11 @@ impl Tiles {
         let ranges: Vec<_> = self.outer.iter().rev().map(next_range).collect();
         let tile_bytes = self.product(|axis| axis.tile_len);
         for mut index in 0..ranges.iter().map(Range::len).product() {
-            let (mut in_array, mut array_stride) = (columns.start, self.row.len);
-            let (mut in_chunk, mut row_stride, mut tile_stride) = (0, self.row.tile_len, tile_bytes * self.row.tiles());
+            let mut in_array = columns.start;
+            let mut array_stride = self.row.len;
+            let mut in_chunk = 0;
+            let mut row_stride = self.row.tile_len;
+            let mut tile_stride = tile_bytes * self.row.tiles();
             for (axis, range) in self.outer.iter().rev().zip(&ranges) {
                 let position = index % range.len();
                 in_array += (range.start + position) * array_stride;

@@ -70,7 +70,8 @@ impl Layout {
         let size = self.size as u32;
         match &self.class {
             Class::Number { is_big_endian, bits } => {
-                let (precision, offset) = ((bits.end - bits.start) as u32, bits.start as u32);
+                let precision = (bits.end - bits.start) as u32;
+                let offset = bits.start as u32;
                 values.extend([NUMBER, size, (*is_big_endian).into(), precision, offset]);
             }
             Class::Array(item) => {
@@ -90,11 +91,14 @@ impl Layout {
 
     pub(super) fn parse(values: &mut slice::Iter<'_, u32>, depth: u32) -> Result<Self> {
         ensure!(depth < MAX_DEPTH, Corrupt, "the client values nest types more than {MAX_DEPTH} deep");
-        let (class, size) = (next(values)?, next(values)? as usize);
+        let class = next(values)?;
+        let size = next(values)? as usize;
         ensure!(size > 0, Corrupt, "the client values describe an empty type");
         let class = match class {
             NUMBER => {
-                let (order, precision, offset) = (next(values)?, u64::from(next(values)?), u64::from(next(values)?));
+                let order = next(values)?;
+                let precision = u64::from(next(values)?);
+                let offset = u64::from(next(values)?);
                 let bits = offset..offset + precision;
                 let fits = order <= 1 && precision > 0 && bits.end <= 8 * size as u64;
                 ensure!(fits, Corrupt, "bits {bits:?} in byte order {order} are no number of {size} bytes");
@@ -117,7 +121,8 @@ impl Layout {
                 Unsupported,
                 "libhdf5 does not store the members that follow an array of records or of arrays"
             );
-            let (offset, member) = (next(values)? as usize, Self::parse(values, depth)?);
+            let offset = next(values)? as usize;
+            let member = Self::parse(values, depth)?;
             ensure!(member.size <= free && offset <= size - member.size, Corrupt, "a member lies outside its record");
             free -= member.size;
             members.push((offset, member));

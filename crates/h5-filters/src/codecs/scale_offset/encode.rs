@@ -63,14 +63,16 @@ fn pack_floats(
     power: i32,
     missing: &MissingValues,
 ) -> Option<usize> {
-    let (size, sign) = (settings.numbers.size, 1 << (settings.width() - 1));
+    let size = settings.numbers.size;
+    let sign = 1 << (settings.width() - 1);
     let all_bits = sign | (sign - 1);
     // The bits of floats sort as they do once those of the negative ones are flipped, and the sign of the others.
     let (low, high) =
         range(input, settings, |bits| bits ^ if bits & sign == 0 { sign } else { all_bits }).unwrap_or((sign, sign));
     let [minimum, maximum] = [low, high].map(|key| key ^ if key & sign == 0 { all_bits } else { sign });
     let value = |bits: u64| if size == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
-    let (factor, restorer) = (10f64.powf(power.into()), Restorer::new(size, power, minimum));
+    let factor = 10f64.powf(power.into());
+    let restorer = Restorer::new(size, power, minimum);
     let rounded = |bits: u64| ((value(bits) - value(minimum)) * factor + 0.5) as i64 as u64;
     let bits = bits_for(rounded(maximum), settings)?;
     let room = write_header(output, bits, minimum);
@@ -89,7 +91,9 @@ fn pack_floats(
 /// The least and the greatest `key` of the numbers that are not the fill value.
 #[inline(always)]
 fn range(input: &[u8], settings: &Settings, key: impl Fn(u64) -> u64) -> Option<(u64, u64)> {
-    let (mut low, mut high, fill) = (u64::MAX, 0, settings.fill);
+    let mut low = u64::MAX;
+    let mut high = 0;
+    let fill = settings.fill;
     settings.numbers.read(
         input,
         #[inline(always)]
@@ -119,7 +123,9 @@ fn pack(
     bits: u32,
     code: impl Fn(u64) -> (u64, bool),
 ) -> Option<usize> {
-    let (mut writer, fill, all_ones) = (BitWriter::new(room), settings.fill, !u64::MAX.checked_shl(bits)?);
+    let mut writer = BitWriter::new(room);
+    let fill = settings.fill;
+    let all_ones = !u64::MAX.checked_shl(bits)?;
     settings.numbers.read(
         input,
         #[inline(always)]

@@ -43,7 +43,8 @@ impl Settings {
         };
         ensure!(class == FLOAT || factor <= 8 * size, Corrupt, "{factor} bits are too many for {size} bytes");
         let fill = (u64::from(fill_high) << 32 | u64::from(fill_low)) & u64::MAX >> (64 - 8 * size);
-        let (size, fill) = (size as usize, (has_fill == 1).then_some(fill));
+        let size = size as usize;
+        let fill = (has_fill == 1).then_some(fill);
         let numbers = Numbers { size, is_big_endian: order == 1 };
         Ok(Self { scale, len: (count as usize).saturating_mul(size), numbers, fill })
     }
@@ -69,7 +70,8 @@ impl Settings {
 
 /// `given` is a factor alone, or starts with a method and a factor.
 pub(super) fn client_values(given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {
-    let (dtype, size) = (chunk.dtype(), chunk.dtype().size());
+    let dtype = chunk.dtype();
+    let size = chunk.dtype().size();
     let (method, class, is_signed, order) = match (dtype.kind(), size) {
         (Kind::Int(int), 1 | 2 | 4 | 8) => (LEAST_BITS, INTEGER, int.is_signed(), int.order()),
         (Kind::Float(float), 4 | 8) if dtype.is_plain_number() => (DECIMAL, FLOAT, false, float.order()),

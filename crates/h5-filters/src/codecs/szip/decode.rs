@@ -13,7 +13,8 @@ use crate::codecs::bit_reader::BitReader;
 
 /// The pairs with the lowest numbers, which are nearly all that occur.
 const PAIRS: [[u32; 2]; 128] = {
-    let (mut pairs, mut number) = ([[0; 2]; 128], 0);
+    let mut pairs = [[0; 2]; 128];
+    let mut number = 0;
     while number < pairs.len() {
         pairs[number] = pair(number as u32);
         number += 1;
@@ -52,7 +53,8 @@ impl<'a> Decoder<'a> {
         let option = self.reader.take(self.coding.option_bits());
         let is_paired = option == 0 && self.reader.take(1) == 1;
         let reference = has_reference.then(|| self.reader.take(self.coding.bits));
-        let (samples, mut count) = (&mut block[usize::from(has_reference)..], 1);
+        let samples = &mut block[usize::from(has_reference)..];
+        let mut count = 1;
         match option {
             0 if is_paired => self.read_pairs(block)?,
             0 => count = self.read_zeros(index)?,
@@ -139,7 +141,8 @@ fn undo_prediction(line: &mut [u32], largest: u32) {
     let mut last = line[0];
     for sample in &mut line[1..] {
         let code = *sample;
-        let (distance, step) = (code - code / 2, (code / 2) ^ (code % 2).wrapping_neg());
+        let distance = code - code / 2;
+        let step = (code / 2) ^ (code % 2).wrapping_neg();
         let stepped = select_unpredictable(last < distance, code, last.wrapping_add(step));
         last = select_unpredictable(last > largest - distance, largest - code, stepped);
         *sample = last;

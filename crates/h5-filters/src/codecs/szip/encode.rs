@@ -46,7 +46,8 @@ impl<'a> Encoder<'a> {
     fn write_next(&mut self, line: &[u32], index: usize, block_len: usize, reference: Option<u32>) -> usize {
         let rest = &line[index * block_len..];
         let block = &rest[..block_len];
-        let (samples, option_bits) = (&block[usize::from(reference.is_some())..], self.coding.option_bits());
+        let samples = &block[usize::from(reference.is_some())..];
+        let option_bits = self.coding.option_bits();
         let sum = high_parts(block, 0);
         if sum == 0 {
             return self.write_zeros(rest.chunks_exact(block_len), index, reference);
@@ -161,7 +162,8 @@ fn pair_number([first, second]: [u32; 2]) -> u32 {
 fn predict(samples: &[u32], codes: &mut [u32], largest: u32) {
     codes[0] = 0;
     for ((code, &last), &sample) in codes[1..].iter_mut().zip(samples).zip(&samples[1..]) {
-        let (step, room) = (sample.abs_diff(last), last.min(largest - last));
+        let step = sample.abs_diff(last);
+        let room = last.min(largest - last);
         *code = if step <= room { 2 * step - u32::from(sample < last) } else { room + step };
     }
 }

@@ -125,7 +125,8 @@ impl Filter for Szip {
 fn unpack<const SIZE: usize>(stream: &[u8], settings: &Settings, lines: &mut Lines, output: &mut [u8]) -> Result<()> {
     let (pixels, rest) = output.as_chunks_mut::<SIZE>();
     ensure!(rest.is_empty(), Corrupt, "the decoded length is no multiple of {SIZE}");
-    let (mut decoder, line) = (Decoder::new(stream, settings.coding), &mut lines.samples);
+    let mut decoder = Decoder::new(stream, settings.coding);
+    let line = &mut lines.samples;
     for pixels in pixels.chunks_mut(settings.coding.line_len) {
         line.resize(pixels.len().next_multiple_of(settings.coding.block_len), 0);
         decoder.read_line(line)?;

@@ -51,7 +51,8 @@ pub(super) fn client_values(given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>
         InvalidInput,
         "a block has an even number of pixels up to {MAX_WRITTEN_BLOCK}, not {block_len}"
     );
-    let (dtype, shape) = (chunk.dtype(), chunk.shape());
+    let dtype = chunk.dtype();
+    let shape = chunk.shape();
     let SignificantBits { bits, order } = match (dtype.kind(), dtype.size()) {
         (Kind::Int(int) | Kind::Bitfield(int) | Kind::Enum(int, _), 1 | 2 | 4 | 8) => SignificantBits::of_int(*int),
         (Kind::Float(float), 1 | 2 | 4 | 8) => SignificantBits::of_float(*float),

@@ -27,7 +27,8 @@ pub(crate) struct Header {
 impl Header {
     /// The header in a filter's client values, if it suits the chunk.
     pub(super) fn of(call: &Call<'_>) -> Result<Self> {
-        let (header, chunk) = (Self::decode(call.client_values())?, call.chunk());
+        let header = Self::decode(call.client_values())?;
+        let chunk = call.chunk();
         let ZfpFieldMetadata { scalar_type, dims } = header.field;
         ensure!(
             field_of(chunk).is_some_and(|(field, _)| field == header.field),
@@ -42,7 +43,8 @@ impl Header {
 
     /// `options` may also be the client values of another dataset.
     pub(super) fn for_writing(options: &[u32], chunk: &ChunkInfo) -> Result<Self> {
-        let (dtype, shape) = (chunk.dtype(), chunk.shape());
+        let dtype = chunk.dtype();
+        let shape = chunk.shape();
         let is_unsigned = matches!(dtype.kind(), Kind::Int(int) if !int.is_signed());
         let takes_type = scalar_of(chunk).is_some() && dtype.is_plain_number() && !is_unsigned;
         ensure!(takes_type, InvalidInput, "ZFP takes f32, f64, i32 and i64, not {dtype}");

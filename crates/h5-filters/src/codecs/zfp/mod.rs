@@ -60,7 +60,9 @@ impl<L: Library> Filter for Zfp<L> {
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
-        let (header, chunk, inside) = (Header::of(call)?, call.chunk(), call.place.inside);
+        let header = Header::of(call)?;
+        let chunk = call.chunk();
+        let inside = call.place.inside;
         // After another filter, numbers would be rounded that are none.
         if !call.place.is_first && !header.is_reversible() {
             return Ok(None);

@@ -12,7 +12,8 @@ const SOURCES: [[usize; BLOCK]; BLOCK] = [[0, 0, 0, 0], [0, 0, 0, 0], [0, 1, 1, 
 pub(super) fn smooth(chunk: &mut [u8], shape: &[u64], inside: &[u64]) {
     let mut slab_len = chunk.len();
     for (&len, &kept) in shape.iter().zip(inside) {
-        let (len, kept) = (len as usize, kept as usize);
+        let len = len as usize;
+        let kept = kept as usize;
         let step = slab_len / len;
         if kept < len {
             chunk.chunks_exact_mut(slab_len).for_each(|slab| smooth_axis(slab, step, kept));

@@ -27,7 +27,8 @@ impl Datatype {
 
 fn decode_at(d: &mut Decoder, limits: &Limits, depth: u64) -> Result<Datatype> {
     limits.check(Limit::TypeDepth, depth)?;
-    let (word, size) = (d.u32()?, d.u32()?);
+    let word = d.u32()?;
+    let size = d.u32()?;
     let head = Head { version: word as u8 >> 4, flags: word >> 8, size, depth, limits };
     ensure!((1..=5).contains(&head.version), Unsupported, "datatype version {} is unknown", head.version);
     ensure!(size != 0, Corrupt, "a datatype has no size");

@@ -63,7 +63,8 @@ fn c_name(name: &str) -> Result<Vec<u8>> {
 }
 
 fn bits(int: IntType) -> Result<Bits> {
-    let (offset, precision) = (fit(int.offset(), "a bit offset")?, fit(int.precision(), "a precision")?);
+    let offset = fit(int.offset(), "a bit offset")?;
+    let precision = fit(int.precision(), "a precision")?;
     Ok(Bits { big_endian: int.order() != ByteOrder::Little, offset, precision, padding: [false; 2] })
 }
 
@@ -73,7 +74,9 @@ fn integer(int: IntType) -> Result<Class> {
 
 fn floating(float: FloatType) -> Result<Class> {
     let format = float.format();
-    let (sign, exponent, mantissa) = (format.sign(), format.exponent(), format.mantissa());
+    let sign = format.sign();
+    let exponent = format.exponent();
+    let mantissa = format.mantissa();
     let low = sign.min(exponent.start).min(mantissa.start);
     let high = sign.saturating_add(1).max(exponent.end).max(mantissa.end);
     let field = |bits: u32| fit(bits, "a field of a float");

@@ -54,7 +54,9 @@ pub(super) fn copy(dataset: &Dataset, origin: &Arc<Origin>, tiles: &Tiles) -> Re
 /// Drops the tiles that this view confirms, reads the others from it, and returns how many are left.
 fn read_round(dataset: &Dataset, pending: &mut Vec<Pending>) -> Result<usize> {
     let chunked = dataset.chunked()?.ok_or_else(|| error!(Corrupt, "it has no chunks"))?;
-    let (store, fill, mut cursor) = (dataset.store(), &dataset.stored()?.fill, Cursor::default());
+    let store = dataset.store();
+    let fill = &dataset.stored()?.fill;
+    let mut cursor = Cursor::default();
     pending.retain_mut(|item| !item.look_up(store, chunked, &mut cursor));
     let is_worthwhile = chunked.chunk_bytes().saturating_mul(pending.len() as u64) >= WORTHWHILE_BYTES;
     let workers = if is_worthwhile { pending.len() } else { 1 };
@@ -93,7 +95,8 @@ impl<'t> Pending<'t> {
 
     fn read(&mut self, store: &Store, chunked: &Chunked, fill: &[u8], scratch: &mut Vec<u8>) -> Result<()> {
         let Some(entry) = self.whereabouts.entry else { return self.tile.fill(fill) };
-        let (offset, coordinates) = (store.base + entry.address.0, Dims::from_slice(self.tile.coordinates()));
+        let offset = store.base + entry.address.0;
+        let coordinates = Dims::from_slice(self.tile.coordinates());
         let place = || chunked.place(&coordinates, &entry);
         if is_plain(chunked, &entry) {
             return self.tile.read_from(&store.input, offset, scratch).context(place);

@@ -40,7 +40,8 @@ impl Dataset {
     /// second, the [`io_kind`](crate::Error::io_kind) is `WouldBlock`.
     pub fn refresh(&self) -> Result<Self> {
         let refresh = || {
-            let (origin, store) = (self.container().origin()?, self.store());
+            let origin = self.container().origin()?;
+            let store = self.store();
             // The caches of a source that is not watched could hold elements that have been overwritten.
             let is_watched = store.state.as_ref().is_some_and(|state| {
                 state.check();
@@ -71,7 +72,8 @@ impl Dataset {
             return Ok(known);
         }
         let now = Node::in_view(self, view)?.into_object()?.into_dataset()?;
-        let (old, new) = (self.shape(), now.shape());
+        let old = self.shape();
+        let new = now.shape();
         let can_grow = self.chunk_shape().is_some() || self.0.mappings.is_some();
         let is_alike = now.dtype() == self.dtype() && now.chunk_shape() == self.chunk_shape() && old.len() == new.len();
         ensure!(is_alike && (can_grow || old == new), NotFound, "it has been replaced since it was opened");

@@ -33,7 +33,8 @@ pub(super) fn survey(
     chunking: &Chunking,
     lost_fill: Option<&Error>,
 ) -> Result<Findings> {
-    let (store, header) = (dataset.store(), dataset.header());
+    let store = dataset.store();
+    let header = dataset.header();
     if let Some(cause) = header.damage.as_ref().filter(|_| may_lack_filters(header, chunking)) {
         return Ok(Findings::all_lost(dataset, cause));
     }
@@ -49,14 +50,18 @@ pub(super) fn survey(
 
     // What an index with gaps does not list may have been written. Without the fill value, that makes no difference.
     let lost_unlisted = lost_index.as_ref().or(lost_fill);
-    let (strides, mut lost, mut next) = (strides(&grid), Runs::default(), 0);
-    let (mut findings, mut intact) = (Findings::default(), Vec::new());
+    let strides = strides(&grid);
+    let mut lost = Runs::default();
+    let mut next = 0;
+    let mut findings = Findings::default();
+    let mut intact = Vec::new();
     let end = element_count(&grid)?;
     for Listed { coordinates, entry, lost_pointers } in listed {
         let position = zip(&coordinates, &strides).map(|(at, stride)| at * stride).sum();
         lost_unlisted.into_iter().for_each(|cause| lost.add(next..position, cause));
         next = position + 1;
-        let (origin, inside) = (chunked.origin(&coordinates), chunked.edges().shape_inside(&coordinates));
+        let origin = chunked.origin(&coordinates);
+        let inside = chunked.edges().shape_inside(&coordinates);
         for (block, cause) in lost_pointers.boxes(&inside) {
             let origin: Dims = zip(&origin, block.origin()).map(|(chunk, within)| chunk + within).collect();
             findings.losses.push((Lost::Elements(Block::new(&origin, block.shape())), cause.clone()));
@@ -95,7 +100,9 @@ fn list(
     grid: &[u64],
 ) -> Result<(Vec<Listed>, Option<Error>)> {
     let store = dataset.store();
-    let (damage, mut budget, mut listed) = (Damage::of(store), store.budget(), Vec::new());
+    let damage = Damage::of(store);
+    let mut budget = store.budget();
+    let mut listed = Vec::new();
     let mut visit = |coordinates: &[u64], entry| {
         if zip(coordinates, grid).all(|(at, count)| at < count) {
             let entry = chunked.checked(store, coordinates, entry);
@@ -126,7 +133,8 @@ impl Listed {
     }
 
     fn follow_pointers(&mut self, bytes: &[u8], chunked: &Chunked, pointers: &mut Pointers) -> Result<()> {
-        let (shape, dtype) = (chunked.shape(), chunked.pipeline.chunk().dtype());
+        let shape = chunked.shape();
+        let dtype = chunked.pipeline.chunk().dtype();
         if !dtype.has_pointers() {
             return Ok(());
         }

@@ -18,13 +18,18 @@ use crate::store::{Place, Store};
 const BLOCK_BYTES: u64 = 1 << 20;
 
 pub(super) fn survey(dataset: &Dataset, address: Address, stated: Option<u64>) -> Result<Findings> {
-    let (store, dtype) = (dataset.store(), dataset.dtype());
-    let (needed, size) = (dataset.0.space.byte_size(dtype.size())?, dtype.size() as u64);
+    let store = dataset.store();
+    let dtype = dataset.dtype();
+    let needed = dataset.0.space.byte_size(dtype.size())?;
+    let size = dtype.size() as u64;
     let stated = stated.unwrap_or(needed);
     ensure!(needed <= stated, Corrupt, "its shape and type need {needed} bytes, but {stated} are stored");
     let count = needed.checked_div(size).unwrap_or(0);
-    let (mut holes, mut lost, mut next) = (Runs::default(), Runs::default(), 0);
-    let (mut pointers, mut scratch) = (Pointers::new(store), Vec::new());
+    let mut holes = Runs::default();
+    let mut lost = Runs::default();
+    let mut next = 0;
+    let mut pointers = Pointers::new(store);
+    let mut scratch = Vec::new();
     while next < count {
         let at = address.plus(next * size);
         let wanted = (count - next).min((BLOCK_BYTES / size).max(1));
@@ -49,7 +54,8 @@ pub(super) fn survey(dataset: &Dataset, address: Address, stated: Option<u64>) -
 
 /// How many elements from the incomplete one `at` come before the next part of the file.
 fn end_of_gap(store: &Store, at: Address, element_size: u64) -> u64 {
-    let (offset, parts) = (store.base.saturating_add(at.0), store.reach.parts());
+    let offset = store.base.saturating_add(at.0);
+    let parts = store.reach.parts();
     let next = parts.get(parts.partition_point(|part| part.range.start <= offset));
     next.map_or(u64::MAX, |part| (part.range.start - offset).div_ceil(element_size))
 }
@@ -63,7 +69,8 @@ pub(in crate::dataset) struct Mended {
 
 impl Mended {
     pub fn new(dataset: &Dataset, address: Address, findings: Arc<Findings>) -> Result<Self> {
-        let (offset, element_size) = (dataset.store().base.saturating_add(address.0), dataset.dtype().size() as u64);
+        let offset = dataset.store().base.saturating_add(address.0);
+        let element_size = dataset.dtype().size() as u64;
         Ok(Self { offset, element_size, count: element_count(dataset.shape())?, findings })
     }
 

@@ -82,7 +82,8 @@ impl Stored {
 }
 
 fn survey_rest(dataset: &Dataset, storage: &Storage, lost_fill: Option<&Error>) -> Result<Findings> {
-    let (mut findings, mut runs) = (Findings::default(), Runs::default());
+    let mut findings = Findings::default();
+    let mut runs = Runs::default();
     // The lost part of a header could have named external files.
     match (storage, lost_fill.or(dataset.header().damage.as_ref())) {
         (Storage::Unwritten, Some(cause)) => findings = Findings::all_lost(dataset, cause),
@@ -134,7 +135,8 @@ fn damage_or_fail(error: Error) -> Result<Error> {
 impl Dataset {
     /// The fill value, or zeros and the reason why it is lost.
     pub(super) fn intact_fill(&self) -> Result<(Vec<u8>, Option<Error>)> {
-        let (damage, header) = (Damage::of(self.store()), self.header());
+        let damage = Damage::of(self.store());
+        let header = self.header();
         let check = |fill: Vec<u8>| match fill.is_empty() {
             true => Ok(fill),
             false => elements::scalar(self.store(), &fill, self.dtype()).map(|_| fill),

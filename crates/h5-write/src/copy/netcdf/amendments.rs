@@ -150,7 +150,8 @@ impl Netcdf {
         let mut all = vec![Lengths::default(); self.dimensions.len()];
         for Growing { shape, is_copied, axes, .. } in growing {
             for &(axis, dimension) in axes {
-                let (length, lengths) = (shape[axis], &mut all[dimension]);
+                let length = shape[axis];
+                let lengths = &mut all[dimension];
                 lengths.longest = lengths.longest.max(length);
                 if *is_copied {
                     lengths.longest_copied = lengths.longest_copied.max(length);

@@ -69,7 +69,8 @@ impl Netcdf {
     /// Goes in netCDF's order, a group's datasets before its groups, since that gives an id to scales that state none.
     /// What is damaged is passed over: it matters only if it is copied.
     pub fn read(file: &File) -> Self {
-        let (file, is_marked) = (file.clone(), has_mark(file));
+        let is_marked = has_mark(file);
+        let file = file.clone();
         let mut groups = vec![h5_read::Group::clone(&file)];
         let mut seen = HashSet::from([file.id()]);
         let (dimensions, by_scale, by_id, variables, types) = Default::default();
@@ -93,7 +94,8 @@ impl Netcdf {
     fn add_dataset(&mut self, dataset: Dataset) {
         let Ok(Some(name)) = dataset.scale_name() else { return self.variables.push(dataset) };
         let stated_id = stated_id(&dataset);
-        let (id, is_bare) = (stated_id.unwrap_or(self.next_id), name.starts_with(BARE));
+        let id = stated_id.unwrap_or(self.next_id);
+        let is_bare = name.starts_with(BARE);
         self.is_marked |= stated_id.is_some() || is_bare;
         self.next_id = self.next_id.max(id.saturating_add(1));
         self.by_scale.insert(dataset.id(), self.dimensions.len());

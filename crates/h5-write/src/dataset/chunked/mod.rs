@@ -151,12 +151,14 @@ impl Chunked {
 
     /// Stores a chunk that has been through the filters already. `origin` is the position of its first element.
     pub fn write_stored(&mut self, origin: &[u64], bytes: &[u8], mask: u32, disk: &mut Disk) -> Result<()> {
-        let (chunk, shape) = (&self.store.grid.chunk, &self.store.extent);
+        let chunk = &self.store.grid.chunk;
+        let shape = &self.store.extent;
         let is_inside = origin.len() == shape.len() && origin.iter().zip(shape).all(|(at, extent)| at < extent);
         ensure!(is_inside, OutOfBounds, "no chunk starts at {origin:?} in shape {shape:?}");
         let is_aligned = origin.iter().zip(chunk).all(|(at, size)| at % size == 0);
         ensure!(is_aligned, InvalidInput, "no chunk of {chunk:?} starts at {origin:?}");
-        let (len, expected) = (bytes.len(), self.chunk_bytes());
+        let len = bytes.len();
+        let expected = self.chunk_bytes();
         let at: Dims = origin.iter().zip(chunk).map(|(at, size)| at / size).collect();
         let is_plain = mask & self.all_skipped() == self.all_skipped() || self.is_plain_edge(&at);
         ensure!(!is_plain || len == expected, InvalidInput, "an unfiltered chunk has {expected} bytes, not {len}");
@@ -168,7 +170,8 @@ impl Chunked {
     /// Brings the stored chunks and their index up to date.
     pub fn stage(&mut self, staging: Staging, disk: &mut Disk) -> Result<()> {
         self.cache.complete.clear();
-        let (all, parks) = (self.cache.all(), self.parks(disk) || (staging == Staging::View && self.changes_sizes()));
+        let all = self.cache.all();
+        let parks = self.parks(disk) || (staging == Staging::View && self.changes_sizes());
         self.save(&all, parks, disk)?;
         // A chunk that has just been written in part is likely to be continued.
         self.cache

@@ -98,7 +98,8 @@ impl Chunked {
             clear_from(inside, axis, shape, &mut bytes, elements, file)?;
         }
         let missing = self.parked.get(at).copied().unwrap_or_else(|| capacity(&self.store.grid, at));
-        let (unsaved, must_move) = (is_short.then_some(0..bytes.len()), elements.has_pointers() || self.is_filtered());
+        let unsaved = is_short.then_some(0..bytes.len());
+        let must_move = elements.has_pointers() || self.is_filtered();
         Ok(OpenChunk { bytes, missing, unsaved, must_move, last_use: 0 })
     }
 
@@ -109,8 +110,9 @@ impl Chunked {
 
     /// Brings the file up to date with those of `positions` that are in the cache.
     pub(super) fn save(&mut self, positions: &[Dims], parks: bool, disk: &mut Disk) -> Result<()> {
-        let (backlog, is_filtered, all_skipped) =
-            (self.backlog(positions.len()), self.is_filtered(), self.all_skipped());
+        let backlog = self.backlog(positions.len());
+        let is_filtered = self.is_filtered();
+        let all_skipped = self.all_skipped();
         let parks = |chunk: &OpenChunk| parks && chunk.missing > 0;
         let is_due = |(at, chunk): &(&Dims, &OpenChunk)| {
             chunk.unsaved.is_some() || (!parks(chunk) && self.parked.contains_key(*at))
@@ -159,7 +161,8 @@ impl Chunked {
     /// How many chunks a filter that rounds has left as they are, or will when the file is finished.
     pub fn count_exact(&mut self, disk: &mut Disk) -> Result<u64> {
         self.empty_cache(disk)?;
-        let (mut count, mut scratch) = (0, Scratch::default());
+        let mut count = 0;
+        let mut scratch = Scratch::default();
         self.store.for_each(disk, |at, entry| {
             let mask = match self.parked.contains_key(at) {
                 true => self.pipeline.encode_at(at, &self.decode(at, entry, disk)?.0, &mut scratch)?.1,

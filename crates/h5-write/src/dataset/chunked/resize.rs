@@ -115,7 +115,8 @@ impl Chunked {
         if !self.store.chunking.unfiltered_edges || !self.is_filtered() {
             return Ok(());
         }
-        let (before, mut affected) = (self.store.extent.clone(), Vec::new());
+        let before = self.store.extent.clone();
+        let mut affected = Vec::new();
         for axis in (0..shape.len()).filter(|&axis| shape[axis] != before[axis]) {
             affected.extend(self.chunks_across(axis, before[axis].min(shape[axis]), &file.disk)?);
         }

@@ -119,7 +119,8 @@ impl ChunkStore {
 
     /// Writes a chunk to a new place.
     pub fn put(&mut self, at: Dims, bytes: &[u8], filter_mask: u32, disk: &mut Disk) -> Result<()> {
-        let (size, most) = (bytes.len() as u64, self.grid.format.max_stored_size().min(u32::MAX.into()));
+        let size = bytes.len() as u64;
+        let most = self.grid.format.max_stored_size().min(u32::MAX.into());
         ensure!((1..=most).contains(&size), InvalidInput, "a stored chunk has 1 to {most} bytes here, not {size}");
         let old = self.pending.get_mut(&at).and_then(Option::take);
         // Without the room for the new chunk, the old one would be lost.

@@ -17,7 +17,9 @@ impl Chunked {
         elements: &Elements,
         disk: &mut Disk,
     ) -> Result<()> {
-        let (mut pieces, len, backlog) = (pieces.take(count), self.chunk_bytes(), self.backlog(count));
+        let mut pieces = pieces.take(count);
+        let len = self.chunk_bytes();
+        let backlog = self.backlog(count);
         if !self.is_filtered() {
             let mut buffer = Vec::new();
             return pieces.try_for_each(|piece| {

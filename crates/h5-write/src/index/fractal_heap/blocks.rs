@@ -68,8 +68,8 @@ pub fn check_geometry(header: &Header) -> Result<()> {
 }
 
 fn route(offset: u64, header: &Header) -> Route {
-    let (mut rows, mut route) =
-        (header.root_rows, Route { steps: Vec::new(), start: 0, size: header.table.start_block_size });
+    let mut rows = header.root_rows;
+    let mut route = Route { steps: Vec::new(), start: 0, size: header.table.start_block_size };
     while rows > 0 {
         let slot = header.table.slot(offset - route.start);
         route.steps.push(Step { block: route.start, rows, child: slot.index });

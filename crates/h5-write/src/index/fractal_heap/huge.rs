@@ -28,7 +28,8 @@ impl FractalHeap {
             false => (disk.store(bytes, Content::RawData)?, None),
         };
         let object = HugeObject { address: block.address, stored_size: block.size, filtered };
-        let (has_key, statistics) = (!self.header.ids_hold_huge_objects(), &mut self.header.statistics);
+        let has_key = !self.header.ids_hold_huge_objects();
+        let statistics = &mut self.header.statistics;
         statistics.last_huge_key = statistics.last_huge_key.saturating_add(has_key.into());
         statistics.huge_objects = statistics.huge_objects.saturating_add(1);
         statistics.huge_bytes = statistics.huge_bytes.saturating_add(size_of(object));
@@ -53,7 +54,8 @@ impl FractalHeap {
 
     /// The tree is ordered by key where ids hold keys, and otherwise by address. Returns the record that was there.
     fn change_huge_tree(&mut self, key: u64, new: Option<Huge>, disk: &mut Disk) -> Result<Option<Huge>> {
-        let (kind, sizes) = (self.header.huge_tree_kind(), disk.sizes());
+        let kind = self.header.huge_tree_kind();
+        let sizes = disk.sizes();
         let tree = match (self.huge_tree.take(), self.header.huge_tree) {
             (Some(tree), _) => tree,
             (None, Some(address)) => BTree2::open_of(address, kind, Huge::size(kind, sizes), disk)?,

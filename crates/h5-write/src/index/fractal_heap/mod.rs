@@ -71,7 +71,9 @@ impl FractalHeap {
 
     fn with_header(header: Header) -> Self {
         let used_bytes = capacity(&header).saturating_sub(header.statistics.free_bytes);
-        let (blocks, free, rests) = (Blocks::new(&header), Ranges::default(), Vec::new());
+        let blocks = Blocks::new(&header);
+        let free = Ranges::default();
+        let rests = Vec::new();
         Self { header, is_new: false, blocks, manager: None, free, rests, huge_tree: None, used_bytes }
     }
 
@@ -106,7 +108,8 @@ impl FractalHeap {
     }
 
     pub fn remove(&mut self, id: &[u8], disk: &mut Disk) -> Result<()> {
-        let (id, statistics) = (Id::decode(id, &self.header)?, &mut self.header.statistics);
+        let id = Id::decode(id, &self.header)?;
+        let statistics = &mut self.header.statistics;
         match id {
             Id::Tiny(object) => {
                 statistics.tiny_objects = statistics.tiny_objects.saturating_sub(1);
@@ -157,7 +160,8 @@ fn load_header(address: Address, disk: &Disk) -> Result<(Extent, Header)> {
 
 /// The room for objects under the root, whether or not its children exist.
 fn capacity(header: &Header) -> u64 {
-    let (table, overhead) = (&header.table, DirectBlock::overhead(header) as u64);
+    let table = &header.table;
+    let overhead = DirectBlock::overhead(header) as u64;
     // What a block of so many rows holds. One of no rows is the smallest direct block.
     let mut by_rows = vec![table.start_block_size.saturating_sub(overhead)];
     let mut total = 0u64;

@@ -12,7 +12,8 @@ use crate::index::btree2;
 /// Returns how many objects the heap counts.
 pub fn survey(address: Address, disk: &Disk, survey: &mut Survey) -> Result<u64> {
     let (block, header) = load_header(address, disk)?;
-    let (table, statistics) = (header.table, header.statistics);
+    let table = header.table;
+    let statistics = header.statistics;
     survey.add(block)?;
     if let Some(manager) = header.free_space_manager {
         Manager::of_heap(manager, disk)?.blocks(disk).try_for_each(|block| survey.add(block))?;

@@ -9,7 +9,8 @@ use crate::file::Disk;
 impl<F: NodeFormat> Tree<F> {
     /// Splits a node that overflows, and returns the new nodes to its right.
     pub(super) fn divide(&mut self, id: NodeId) -> Result<Vec<NodeId>> {
-        let (depth, count) = (self[id].depth, self[id].len());
+        let depth = self[id].depth;
+        let count = self[id].len();
         let capacity = self.format.capacity(depth);
         if count <= capacity {
             return Ok(Vec::new());

@@ -142,7 +142,8 @@ impl<F: NodeFormat> Tree<F> {
 
     /// Puts a new root above the present one. The root keeps its address, since other structures may hold copies of it.
     pub fn deepen(&mut self) {
-        let (old, depth) = (self.root, self[self.root].depth + 1);
+        let old = self.root;
+        let depth = self[self.root].depth + 1;
         self.root = self.add(depth, Vec::new(), vec![old]);
         self.nodes[self.root].address = self.nodes[old].address.take();
     }
@@ -193,7 +194,8 @@ impl<F: NodeFormat> Tree<F> {
 
     /// Finds room for the new nodes, and lists all loaded ones for writing, the oldest first.
     pub fn place(&mut self, disk: &mut Disk) -> Result<Vec<Position>> {
-        let (mut positions, mut unvisited) = (Vec::new(), vec![Position { id: self.root, beside: [None; 2] }]);
+        let mut positions = Vec::new();
+        let mut unvisited = vec![Position { id: self.root, beside: [None; 2] }];
         while let Some(position) = unvisited.pop() {
             let Node { unloaded: None, children, .. } = &self[position.id] else { continue };
             let [left, right] = position.beside;
@@ -228,7 +230,8 @@ impl<F: NodeFormat> Tree<F> {
     /// The neighbour at the same depth. A node that changes has both neighbours loaded, so one that lies under an
     /// unloaded node is still the one that was stored.
     pub fn sibling(&self, position: Position, side: Side) -> Option<Address> {
-        let (node, mut nearest) = (&self[position.id], position.beside[side as usize]?);
+        let node = &self[position.id];
+        let mut nearest = position.beside[side as usize]?;
         let facing = if side == Side::Left { Side::Right } else { Side::Left };
         while self[nearest].depth > node.depth {
             let Some(&child) = at_end(&self[nearest].children, facing) else { return node.siblings[side as usize] };

@@ -33,7 +33,8 @@ pub fn survey<F: NodeFormat>(
 impl<F: NodeFormat> Walk<'_, F> {
     /// Returns the number of records under the node.
     fn node(&mut self, link: &Link<F::Record>) -> Result<u64> {
-        let (address, depth) = (link.pointer.address, link.pointer.depth);
+        let address = link.pointer.address;
+        let depth = link.pointer.depth;
         self.survey.add(Extent::new(address, self.format.node_size(depth)))?;
         let contents = self.format.load(link, self.disk)?;
         if F::LINKED_FROM.is_some_and(|lowest| depth >= lowest) {

@@ -24,7 +24,8 @@ const MAX_PADDING: usize = 256;
 pub(in crate::codecs::blosc) fn decode(input: &[u8], output: &mut [u8], state: &mut State) -> Result<usize> {
     let (frame, State { workspace, tiles: padded, index }) = (Frame(input), state);
     ensure!(frame.at(1).take(MAGIC.len())? == MAGIC, Corrupt, "the data is not a Blosc2 frame");
-    let (decoded_len, item_size) = (frame.number::<8>(DECODED_LEN_AT)?, frame.number::<4>(TYPE_SIZE_AT)?);
+    let decoded_len = frame.number::<8>(DECODED_LEN_AT)?;
+    let item_size = frame.number::<4>(TYPE_SIZE_AT)?;
     let tiles = frame.array_layer()?.map(|layer| Tiles::decode(layer, item_size)).transpose()?;
     let output = claim(output, tiles.as_ref().map_or(decoded_len, Tiles::array_len))?;
 
@@ -34,7 +35,8 @@ pub(in crate::codecs::blosc) fn decode(input: &[u8], output: &mut [u8], state: &
     ensure!((1..=output.len()).contains(&count), Corrupt, "the frame has {count} chunks for {} bytes", output.len());
     let index = index.room(count * ENTRY_LEN)?;
     decode::chunk(body.0, index, None, workspace)?;
-    let (entries, mut chunks) = (index.as_chunks().0, Chunks { stored, unread: stored.len(), item_size });
+    let entries = index.as_chunks().0;
+    let mut chunks = Chunks { stored, unread: stored.len(), item_size };
 
     let Some(tiles) = tiles else {
         let chunk_len = if count == 1 { decoded_len } else { frame.number::<4>(CHUNK_LEN_AT)? };

@@ -41,7 +41,8 @@ pub(in crate::codecs::blosc) fn encode<'a>(
 ) -> Result<Option<usize>> {
     let shape: Vec<_> = settings.shape.iter().map(|&len| len as usize).collect();
     let array_len = shape.iter().copied().fold(settings.item_size, usize::saturating_mul);
-    let (mut block_len, mut layer) = (settings.block_len(input.len()), None);
+    let mut block_len = settings.block_len(input.len());
+    let mut layer = None;
     // An earlier filter may have changed the length.
     if !shape.is_empty() && array_len == input.len() {
         let tile = tile_shape(&shape, settings.wanted_block_len() / settings.item_size);
@@ -105,7 +106,8 @@ fn layers(array_layer: Option<Vec<u8>>) -> Vec<u8> {
     const START_LEN: usize = 7;
     const ENTRY_LEN: usize = 10;
     let count = usize::from(array_layer.is_some());
-    let (map_end, contents) = (START_LEN + count * ENTRY_LEN, number(ARRAY_16, count));
+    let map_end = START_LEN + count * ENTRY_LEN;
+    let contents = number(ARRAY_16, count);
     let start = [vec![ARRAY + 3], number(UNSIGNED_16, map_end), number(MAP_16, count)].concat();
     let Some(layer) = array_layer else { return [start, contents].concat() };
     let offset = number(SIGNED_32, FIXED_LEN + map_end + contents.len());
@@ -114,7 +116,8 @@ fn layers(array_layer: Option<Vec<u8>>) -> Vec<u8> {
 
 /// A version, the rank, the shapes of the array, of a chunk and of a tile, and the type in NumPy's notation.
 fn array_layer(shape: &[usize], tile: &[usize], item_size: usize) -> Vec<u8> {
-    let (rank, dtype) = (shape.len() as u8, format!("|V{item_size}"));
+    let rank = shape.len() as u8;
+    let dtype = format!("|V{item_size}");
     let mut layer = vec![ARRAY + 7, 0, rank];
     for (marker, lengths) in [(SIGNED_64, shape), (SIGNED_32, shape), (SIGNED_32, tile)] {
         layer.push(ARRAY + rank);
