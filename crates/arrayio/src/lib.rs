@@ -53,7 +53,7 @@ pub mod h5 {
     };
     pub use h5_write::{
         CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle,
-        Location, Locking, Storage, Subset, ToDatatype, Unnamed, VirtualSource, WriteOptions, Writer,
+        Location, Locking, Place, Storage, Subset, ToDatatype, Unnamed, VirtualSource, WriteOptions, Writer,
     };
 }
 

@@ -11,7 +11,7 @@ use crate::dataset::check_shape;
 use crate::datatype::{FileType, TypeChoice};
 use crate::file::{File, unless_damaged};
 use crate::object::{Attributes, Found, Inventory, ObjectId, StoredAttribute};
-use crate::{Handle, Location, ToDatatype, Writer};
+use crate::{Location, ToDatatype, Writer};
 
 impl Writer {
     /// Sets an attribute of any size, in place of any with the same name.
@@ -100,11 +100,16 @@ impl Writer {
         })
     }
 
-    /// For an object that has just been made with room for times.
-    pub(crate) fn set_times(&mut self, object: &Handle, times: Times) -> Result<()> {
-        let id = self.open(object.place())?;
-        self.objects.change(id, &mut self.file.disk)?.header.set_times(times.as_stored());
-        Ok(())
+    /// Gives an object the times of another. Returns whether it has room for them, which it has if it
+    /// [tracks times](crate::WriteOptions::track_times).
+    ///
+    /// # Errors
+    /// If there is no such object.
+    pub fn set_times(&mut self, object: impl Location, times: Times) -> Result<bool> {
+        self.attempt(object.place(), |writer| {
+            let id = writer.open(object.place())?;
+            Ok(writer.objects.change(id, &mut writer.file.disk)?.header.set_times(times.as_stored()))
+        })
     }
 
     fn renamed(&self, attribute: &StoredAttribute, name: &[u8]) -> Result<StoredAttribute> {

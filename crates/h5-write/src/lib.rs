@@ -32,6 +32,6 @@ pub use h5_filters::{
     Backend, Bitshuffle, BloscCompressor, BloscShuffle, Call, ChunkInfo, Codec, Filter, Registry, StoredFilter, Zfp,
 };
 pub use h5_format::StoredType;
-pub use location::{Handle, Location, Unnamed};
+pub use location::{Handle, Location, Place, Unnamed};
 pub use options::{Format, WriteOptions};
 pub use writer::Writer;

@@ -37,15 +37,32 @@ pub struct Unnamed;
 /// | `&object` from a [view](crate::Writer::view) | that object |
 /// | [`Unnamed`] | nowhere, for a new object |
 pub trait Location {
-    #[doc(hidden)]
+    /// The location in the one form that all kinds share.
     fn place(&self) -> Place<'_>;
 }
 
+/// What a [`Location`] stands for. It is displayed as a path from the root, as far as that is known.
 #[derive(Clone, Copy, Debug)]
 pub enum Place<'a> {
-    Path { base: Option<&'a Handle>, path: &'a [u8] },
+    /// A path, which is empty for `base` itself.
+    Path {
+        /// Where a relative path starts, if not at the root.
+        base: Option<&'a Handle>,
+        /// Names, separated by `/`.
+        path: &'a [u8],
+    },
+    /// An object from a view.
     Viewed(&'a Node),
+    /// No group lists the object.
     Nowhere,
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut path = Vec::new();
+        crate::paths::spell(*self, &mut path);
+        f.write_str(&String::from_utf8_lossy(&path))
+    }
 }
 
 /// A place that a builder keeps. `None` is nowhere.
@@ -53,7 +70,7 @@ pub enum Place<'a> {
 pub struct OwnedPlace(Option<(Option<Handle>, SmallVec<[u8; 48]>)>);
 
 impl Place<'_> {
-    pub fn to_owned(self) -> OwnedPlace {
+    pub(crate) fn to_owned(self) -> OwnedPlace {
         match self {
             Self::Path { base, path } => OwnedPlace(Some((base.cloned(), SmallVec::from_slice(path)))),
             // Builders make new objects, which need a name.

@@ -56,13 +56,6 @@ impl Writer {
         Handle { writer: self.serial, object, label }
     }
 
-    /// A place as a path from the root, for an error.
-    pub(crate) fn describe(&self, place: Place<'_>) -> String {
-        let mut path = Vec::new();
-        spell(place, &mut path);
-        String::from_utf8_lossy(&path).into_owned()
-    }
-
     fn start(&self, base: Option<&Handle>, path: &[u8]) -> Result<Found> {
         ensure!(base.is_none_or(|base| base.writer == self.serial), InvalidInput, "the handle is of another writer");
         Ok(Found::Known(base.filter(|_| !path.starts_with(b"/")).map_or(ROOT, |base| base.object)))
@@ -252,7 +245,7 @@ impl Writer {
 }
 
 /// Appends a place's path. That of an object without a name is empty, and those below it are relative.
-fn spell(place: Place<'_>, out: &mut Vec<u8>) {
+pub fn spell(place: Place<'_>, out: &mut Vec<u8>) {
     let (start, path): (&[u8], &[u8]) = match place {
         Place::Path { base: Some(base), path } if !path.starts_with(b"/") => (&base.label, path),
         Place::Path { path, .. } => (b"/", path),

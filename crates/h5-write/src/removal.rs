@@ -53,8 +53,7 @@ impl Writer {
             {
                 return Ok(());
             }
-            let vacancy =
-                writer.vacancy(new.place()).context(|| format!("moving it to {}", writer.describe(new.place())))?;
+            let vacancy = writer.vacancy(new.place()).context(|| format!("moving it to {}", new.place()))?;
             let vacancy = vacancy.ok_or_else(|| error!(InvalidInput, "a link needs a name"))?;
             let target = match target {
                 Target::Hard(object) => {

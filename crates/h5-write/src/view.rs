@@ -28,7 +28,15 @@ impl Writer {
         self.locate_error(self.has_name(path.place()), path.place())
     }
 
-    /// Likewise for an attribute.
+    /// Checks that a new object or link can get this name, and changes nothing.
+    ///
+    /// # Errors
+    /// If the name is invalid or taken, or what comes before it is no group.
+    pub fn check_name(&self, path: impl Location) -> Result<()> {
+        self.locate_error(self.vacancy(path.place()).map(drop), path.place())
+    }
+
+    /// Whether an object has an attribute of this name.
     ///
     /// # Errors
     /// If there is no such object, or its attributes are damaged.

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use array_core::Result;
 use array_core::internal::{Context, ensure};
 
+use h5_filters::Registry;
+
 use crate::audit::reachable_blocks;
 use crate::dataset::CacheAccount;
 use crate::datatype::Types;
@@ -83,6 +85,22 @@ impl Writer {
     /// Starts a file in memory, which [`into_bytes`](Self::into_bytes) returns.
     pub fn in_memory() -> Self {
         Self::options().in_memory().expect("only a user block can be refused")
+    }
+
+    /// The path or the [name](WriteOptions::name) by which errors call the file.
+    pub fn filename(&self) -> &str {
+        &self.name
+    }
+
+    /// The [filters](WriteOptions::filters) that it has to choose from.
+    pub fn filters(&self) -> &Registry {
+        self.file.disk.readers.registry()
+    }
+
+    /// Whether new groups track creation order because the root of an edited file does, as in a netCDF file, and
+    /// [`WriteOptions::track_order`] was not called.
+    pub fn inherits_track_order(&self) -> bool {
+        self.inherits_link_order
     }
 
     /// Two bytes of address allow 64 KiB, which a new heap collection for each edit would soon use up. So small a file is
@@ -211,7 +229,7 @@ impl Writer {
     }
 
     pub(crate) fn locate_error<T>(&self, result: Result<T>, place: Place<'_>) -> Result<T> {
-        result.context(|| self.describe(place)).context(|| &self.name)
+        result.context(|| place).context(|| &self.name)
     }
 }
 

@@ -64,7 +64,7 @@ impl Writer {
             let (axis, steps) = growth(&before, values.outer_shape())?;
             values.check().map(|()| (values, axis, steps))
         });
-        let (values, axis, steps) = self.locate_error(prepared, dataset.place())?;
+        let (values, axis, steps) = prepared.context(|| dataset.place()).context(|| self.filename())?;
         let mut shape = before.shape().to_vec();
         let start = before.shape()[axis];
         shape[axis] = start.saturating_add(steps);
@@ -93,7 +93,7 @@ impl Writer {
             ensure!(!part.is_null(), InvalidInput, "a null dataspace has no elements");
             values.check_broadcast(part.shape()).and_then(|()| values.check()).map(|()| values)
         });
-        let values = self.locate_error(values, at.place())?;
+        let values = values.context(|| at.place()).context(|| self.filename())?;
         self.write_values(&handle, &part, member, &values)
     }
 

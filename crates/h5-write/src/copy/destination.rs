@@ -4,8 +4,7 @@ use array_core::Result;
 use array_core::internal::{bail, ensure};
 
 use super::paths;
-use crate::location::Place;
-use crate::{Handle, Location, Writer};
+use crate::{Handle, Location, Place, Writer};
 
 pub enum Destination<'a> {
     /// A group that exists, and gets the members and attributes of the source.
@@ -77,7 +76,7 @@ impl<'a> Destination<'a> {
 }
 
 fn is_free(writer: &Writer, at: &dyn Location) -> bool {
-    writer.vacancy(at.place()).is_ok()
+    writer.check_name(at).is_ok()
 }
 
 /// Gives `copy` the name `path`, or the first of `path_1`, `path_2` and so on that is free, and returns that.

@@ -167,7 +167,7 @@ impl<'a, 'r> Copier<'a, 'r> {
         let created = match object {
             Object::Group(group) => {
                 // netCDF can add to a file only if all of its groups track creation order.
-                let is_forced = !group.tracks_link_order() && self.writer.inherits_link_order;
+                let is_forced = !group.tracks_link_order() && self.writer.inherits_track_order();
                 let builder = self.writer.group(at).track_order(group.tracks_link_order() || is_forced);
                 Created::plain(builder.track_attr_order(group.tracks_attr_order() || is_forced).create()?)
             }
@@ -198,7 +198,7 @@ impl<'a, 'r> Copier<'a, 'r> {
     }
 
     fn copy_times(&mut self, original: &Node, copy: &Handle) -> Result<()> {
-        self.times_to_copy(original)?.map_or(Ok(()), |times| self.writer.set_times(copy, times))
+        self.times_to_copy(original)?.map_or(Ok(()), |times| self.writer.set_times(copy, times).map(drop))
     }
 
     fn create_datatype(&mut self, at: &dyn Location, datatype: &Datatype) -> Result<Created> {

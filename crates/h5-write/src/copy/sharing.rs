@@ -1,7 +1,6 @@
 //! What a copy can use of its destination, instead of bringing its own.
 
 use array_core::{Kind, ReadArray, Result};
-use h5_read::editing::origin_of;
 use h5_read::{Dataset, Node, Object};
 
 use super::netcdf::{is_bare_dimension, stated_id};
@@ -20,7 +19,7 @@ pub struct Shared {
 
 /// Whether an object is in the file that `writer` writes.
 pub fn is_own(writer: &Writer, object: &Node) -> bool {
-    origin_of(object).is_some_and(|(serial, _)| serial == writer.serial)
+    writer.contains(object).is_ok()
 }
 
 /// The dimension scale or committed type at `path` in the destination, if it equals `original`.

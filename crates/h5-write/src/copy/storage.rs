@@ -171,7 +171,7 @@ impl Description<'_> {
     fn create(&self, writer: &mut Writer, at: &dyn Location, plan: &Plan) -> Result<Created> {
         let dtype = self.array.stored_dtype();
         // Only encoding anew clears the gaps in records, which may hold a field that was dropped.
-        let clears_gaps = dtype.has_gaps() && plan.can_encode_again(writer.file.disk.readers.registry());
+        let clears_gaps = dtype.has_gaps() && plan.can_encode_again(writer.filters());
         let takes_stored_chunks = plan.keeps_stored_filters() && !dtype.has_pointers() && !clears_gaps;
         let filling = if takes_stored_chunks { Filling::StoredChunks } else { Filling::Values };
         Ok(Created { handle: plan.create(self.builder(writer, at), self.array)?, filling })

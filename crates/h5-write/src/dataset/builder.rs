@@ -168,8 +168,9 @@ impl DatasetBuilder<'_> {
         self
     }
 
-    /// Adds a mapping of another dataset with the same shape. Its source is in `file`, if that is given.
-    pub(crate) fn copy_mapping(mut self, mapping: VirtualMapping, file: Option<&[u8]>) -> Self {
+    /// Like [`map`](Self::map), with a mapping of another virtual dataset that has the same shape. With `file`, the
+    /// source is looked for there instead.
+    pub fn copy_mapping(mut self, mapping: VirtualMapping, file: Option<&[u8]>) -> Self {
         let file = file.map_or_else(|| Ok(mapping.file_name_bytes().into()), escaped);
         let file = self.note(file).unwrap_or_default();
         self.settings.mappings.get_or_insert_default().push(NewMapping::Copied(mapping, file));

@@ -73,10 +73,12 @@ impl Header {
     }
 
     /// A first block of version 2 that has its place can only replace the times that it has.
-    pub fn set_times(&mut self, times: Timestamps) {
-        if self.prefix.times.is_some() || matches!(self.first, FirstBlock::Unplaced) {
+    pub fn set_times(&mut self, times: Timestamps) -> bool {
+        let has_room = self.prefix.times.is_some() || matches!(self.first, FirstBlock::Unplaced);
+        if has_room {
             self.prefix.times = Some(times);
         }
+        has_room
     }
 
     pub fn require_version_2(&mut self) {
@@ -96,10 +98,9 @@ impl Header {
     /// Puts new contents into the messages of a stored header, if they fit and nothing else has changed. Such blocks
     /// can be written one by one while others read them.
     pub fn patch(&self, replacements: &[(MessageType, Vec<u8>)], disk: &mut Disk) -> Result<Option<Address>> {
-        let Some(stored) = self.stored().filter(|stored| stored.prefix.format == self.prefix.format) else {
-            return Ok(None);
-        };
-        if link_count(stored, disk.sizes())? != self.links.max(1) {
+        let Some(stored) = self.stored() else { return Ok(None) };
+        let keeps_prefix = stored.prefix.format == self.prefix.format && stored.prefix.times == self.prefix.times;
+        if !keeps_prefix || link_count(stored, disk.sizes())? != self.links.max(1) {
             return Ok(None);
         }
         let mut patches = Vec::new();

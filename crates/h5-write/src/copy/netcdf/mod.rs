@@ -197,7 +197,7 @@ pub fn first_free_id(writer: &mut Writer, survey: &Survey) -> Result<i32> {
     // Reading all of the destination is too much for scales that have nothing to do with netCDF.
     let has_ids =
         |object: &Object| [DIMENSION_ID, IDS_OF_AXES].iter().any(|name| matches!(object.has_attr(name), Ok(true)));
-    let is_concerned = has_mark(&survey.source().file()) || objects.any(has_ids) || writer.inherits_link_order;
+    let is_concerned = has_mark(&survey.source().file()) || objects.any(has_ids) || writer.inherits_track_order();
     Ok(if is_concerned { Netcdf::read(&writer.view("/")?.file()).next_id } else { 0 })
 }
 
