@@ -49,7 +49,7 @@ pub mod h5 {
     pub use h5_read::{
         Attribute, Chunk, Dataset, Datatype, Entries, Entry, ExternalFile, File, Group, HyperslabAxis, Layout, Link,
         Loss, MissingSource, Node, Object, ObjectId, OpenOptions, OtherFiles, Region, StoredSelection, StoredType,
-        Times, VirtualMapping, Walk,
+        Times, VirtualMapping, Walk, path,
     };
     pub use h5_write::{
         CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle,

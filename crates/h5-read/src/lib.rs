@@ -19,6 +19,7 @@ mod object;
 mod options;
 mod other_files;
 mod parts;
+pub mod path;
 mod pointers;
 mod region;
 mod salvage;

@@ -18,6 +18,7 @@ pub use snapshot::{Snapshot, StoredAttribute};
 
 use crate::container::Container;
 pub use crate::filters::stored_filters;
+pub use crate::group::resolve::{Groups, Lookup, Member, Step};
 use crate::options::Session;
 use crate::store::Store;
 pub use crate::structure::header::Header;

@@ -7,8 +7,8 @@ use array_core::Result;
 use array_core::internal::Context;
 use h5_format::Address;
 
+use super::Link;
 use super::link::NamedLink;
-use super::{Link, Lookup};
 use crate::container::Container;
 use crate::name::Name;
 use crate::object::place_in;
@@ -84,7 +84,8 @@ impl Entry {
             (None, link) => {
                 let folder = &self.path_bytes()[..self.path_bytes().len() - self.name_len];
                 let folder = folder.strip_suffix(b"/").filter(|folder| !folder.is_empty()).unwrap_or(folder);
-                Lookup::default().follow(&open(self.parent, Name::new(folder.into()))?, link, Some(self.path.clone()))
+                let group = open(self.parent, Name::new(folder.into()))?;
+                group.lookup().follow(&group, self.name_bytes(), link)
             }
         }
     }

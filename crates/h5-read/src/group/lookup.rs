@@ -1,101 +1,88 @@
-//! Follows a path through groups, soft links and external links.
+//! The groups of an open file, as a look-up passes through them.
 
-use array_core::internal::{Context, bail, error};
-use array_core::{Limit, Result};
+use array_core::internal::bail;
+use array_core::{Limits, Result};
 
 use super::Link;
+use super::resolve::{Groups, Lookup, Member, Step};
 use super::storage::Links;
 use crate::Node;
 use crate::live::if_found;
 use crate::name::Name;
 use crate::object::place_in;
 
-/// The names that the paths of links may hold for each hop that is allowed. One link has room for tens of thousands.
-const NAMES_PER_HOP: u64 = 64;
-
-/// One resolution of a path. Its links all count towards one limit, which ends cycles and blow-ups alike.
-#[derive(Default)]
-pub(crate) struct Lookup {
-    hops: u64,
-    /// The names that were looked up since the first link.
-    names: u64,
+pub(crate) struct StoredGroups<'a> {
+    limits: &'a Limits,
     /// Set within a read that is itself repeated if a writer interferes.
     keeps_its_view: bool,
 }
 
-impl Lookup {
-    pub fn within_one_view() -> Self {
-        Self { keeps_its_view: true, ..Self::default() }
+impl Node {
+    pub(crate) fn lookup(&self) -> Lookup<StoredGroups<'_>> {
+        Lookup::new(StoredGroups { limits: self.store().limits(), keeps_its_view: false })
     }
 
-    pub fn node(&mut self, start: &Node, path: &[u8]) -> Result<Node> {
-        let (parent, last) = self.parent(start, path)?;
-        last.map_or(Ok(parent.clone()), |name| self.child(&parent, name))
+    pub(crate) fn find(&self, path: &[u8]) -> Result<Self> {
+        self.lookup().object(self, path)
     }
 
-    pub(super) fn link(&mut self, start: &Node, path: &[u8]) -> Result<Link> {
-        let (parent, last) = self.parent(start, path)?;
-        last.map_or(Ok(Link::Hard(parent.id())), |name| self.find(&parent, name))
+    pub(crate) fn find_within_view(&self, path: &[u8]) -> Result<Self> {
+        Lookup::new(StoredGroups { limits: self.store().limits(), keeps_its_view: true }).object(self, path)
+    }
+}
+
+fn path_in(group: &Node, name: &[u8]) -> Option<Name> {
+    group.known_path().map(|path| Name::join(path.bytes(), name))
+}
+
+impl Groups for StoredGroups<'_> {
+    type Object = Node;
+    type Link = Link;
+
+    fn limits(&self) -> &Limits {
+        self.limits
     }
 
-    /// Goes as far as the last name of `path`, if it has any.
-    fn parent<'a>(&mut self, start: &Node, path: &'a [u8]) -> Result<(Node, Option<&'a [u8]>)> {
-        let mut node = if path.starts_with(b"/") { Node::root(start.container().clone()) } else { start.clone() };
-        let mut names = path.split(|&byte| byte == b'/').filter(|name| !matches!(*name, b"" | b"."));
-        let last = names.next_back();
-        for name in names {
-            node = self.child(&node, name)?;
+    fn root_of(&self, object: &Node) -> Node {
+        Node::root(object.container().clone())
+    }
+
+    fn member(&self, group: &Node, name: &[u8]) -> Result<Member<Link>> {
+        if !group.is_group() {
+            return Ok(Member::NoGroup);
         }
-        Ok((node, last))
+        let find = |group: &Node| Links::find_intact(group.container(), group.header(), name);
+        let found = if self.keeps_its_view { find(group) } else { group.read_steadily(&if_found, find) }?;
+        Ok(found.map_or(Member::Missing, |found| Member::Link(found.link)))
     }
 
-    fn child(&mut self, parent: &Node, name: &[u8]) -> Result<Node> {
-        self.names += u64::from(self.hops > 0);
-        self.check_hops(parent)?;
-        let link = self.find(parent, name)?;
-        let path = || parent.known_path().map(|path| Name::join(path.bytes(), name));
-        // Only the first link is named, or the message for a cycle would repeat it to the limit.
-        let is_first = self.hops == 0;
-        self.follow(parent, &link, path()).context(|| match path().filter(|_| is_first) {
-            Some(path) => place_in(parent.container(), path.text()),
-            None => String::new(),
-        })
-    }
-
-    fn check_hops(&self, at: &Node) -> Result<()> {
-        at.store().limits().check(Limit::LinkHops, self.hops.max(self.names / NAMES_PER_HOP))
-    }
-
-    /// Opens what a `link` in `parent` leads to. An object in the same file gets `path` as its own.
-    pub(super) fn follow(&mut self, parent: &Node, link: &Link, path: Option<Name>) -> Result<Node> {
-        if !matches!(link, Link::Hard(_)) {
-            self.hops += 1;
-            self.check_hops(parent)?;
-        }
+    fn step<'l>(&self, group: &Node, name: &[u8], link: &'l Link) -> Result<Step<'l, Node>> {
+        let container = group.container();
         match link {
-            Link::Hard(id) if self.keeps_its_view => Node::read(parent.container().clone(), id.0, path),
-            Link::Hard(id) => Node::open(parent.container(), id.0, path),
-            Link::Soft(target) => {
-                let node = self.node(parent, target)?;
-                let is_here = node.container().is_same_file(parent.container());
-                Ok(if is_here { node.renamed(path) } else { node })
+            Link::Hard(id) if self.keeps_its_view => {
+                Node::read(container.clone(), id.0, path_in(group, name)).map(Step::Hard)
             }
-            Link::External { file, path } => self.node(&Node::root(parent.container().open_other(file)?), path),
+            Link::Hard(id) => Node::open(container, id.0, path_in(group, name)).map(Step::Hard),
+            Link::Soft(path) => Ok(Step::Soft(path)),
+            Link::External { file, path } => Ok(Step::External { file, path }),
             Link::UserDefined { kind, .. } => {
                 bail!(Unsupported, "a user-defined link of class {kind} cannot be followed")
             }
         }
     }
 
-    fn find(&self, parent: &Node, name: &[u8]) -> Result<Link> {
-        let shown = || String::from_utf8_lossy(name);
-        let find = |parent: &Node| Links::find_intact(parent.container(), parent.header(), name);
-        let found = match parent.is_group() {
-            true if self.keeps_its_view => find(parent),
-            true => parent.read_steadily(&if_found, find),
-            false => Err(error!(NotFound, "it is not a group, so it has no {:?}", shown())),
-        };
-        let link = found.and_then(|found| found.ok_or_else(|| error!(NotFound, "there is no {:?}", shown())));
-        Ok(link.context(|| parent.place())?.link)
+    fn open_file(&self, group: &Node, _: &[u8], file: &[u8]) -> Result<Node> {
+        group.container().open_other(file).map(Node::root)
+    }
+
+    /// An object keeps the path by which it was asked for, unless it is in another file.
+    fn arrive(&mut self, group: &Node, name: &[u8], object: Node, is_soft: bool) -> Node {
+        let is_renamed = is_soft && object.container().is_same_file(group.container());
+        if is_renamed { object.renamed(path_in(group, name)) } else { object }
+    }
+
+    fn place(&self, group: &Node, name: Option<&[u8]>) -> String {
+        let Some(name) = name else { return group.place() };
+        path_in(group, name).map(|path| place_in(group.container(), path.text())).unwrap_or_default()
     }
 }

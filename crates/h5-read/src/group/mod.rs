@@ -3,6 +3,7 @@
 mod entry;
 mod link;
 mod lookup;
+pub(crate) mod resolve;
 mod storage;
 mod symbol_table;
 mod walk;
@@ -15,7 +16,6 @@ pub use entry::{Entries, Entry};
 use h5_format::message::{LinkInfo, MessageType};
 pub use link::Link;
 use link::NamedLink;
-pub(crate) use lookup::Lookup;
 pub(crate) use storage::{Links, symbol_table_of};
 pub(crate) use walk::FirstPaths;
 pub use walk::Walk;
@@ -50,7 +50,7 @@ impl Group {
     /// [`NotFound`](ErrorKind::NotFound) if there is none, as behind a dangling link; [`Limit`](ErrorKind::Limit) for
     /// links that form a cycle; and if an external link names a file that [may not be opened](crate::OtherFiles).
     pub fn get(&self, path: impl AsRef<[u8]>) -> Result<Object> {
-        Lookup::default().node(self, path.as_ref())?.into_object()
+        self.find(path.as_ref())?.into_object()
     }
 
     /// The group at `path`.
@@ -82,7 +82,11 @@ impl Group {
     /// # Errors
     /// As for [`get`](Self::get), on the way to that link.
     pub fn link(&self, path: impl AsRef<[u8]>) -> Result<Link> {
-        Lookup::default().link(self, path.as_ref())
+        let mut lookup = self.lookup();
+        match lookup.parent(self, path.as_ref())? {
+            (group, Some(name)) => lookup.link(&group, name),
+            (object, None) => Ok(Link::Hard(object.id())),
+        }
     }
 
     /// Whether there is a link at `path`, even a dangling one, as h5py's `in` tells.

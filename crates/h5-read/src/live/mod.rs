@@ -21,7 +21,6 @@ pub(crate) use state::State;
 
 use crate::Node;
 use crate::container::Container;
-use crate::group::Lookup;
 use crate::name::Name;
 
 /// Whether a result is sure, given that from the view before, if it had one.
@@ -109,7 +108,7 @@ impl Node {
     /// Opens what is now at `path` in `view`, or without one what is at `address`.
     pub(crate) fn find_in(view: &Arc<Container>, address: Address, path: Option<Name>) -> Result<Self> {
         match path.as_ref().filter(|path| path.bytes().starts_with(b"/")) {
-            Some(path) => Lookup::within_one_view().node(&Self::root(view.clone()), path.bytes()),
+            Some(path) => Self::root(view.clone()).find_within_view(path.bytes()),
             None => Self::read(view.clone(), address, path),
         }
     }

@@ -12,7 +12,6 @@ use h5_format::virtual_mapping::OWN_FILE;
 use lru::LruCache;
 
 use crate::container::Container;
-use crate::group::Lookup;
 use crate::{Dataset, Node};
 
 /// The source files that stay open between reads.
@@ -81,7 +80,7 @@ impl SourceName {
     /// `None` if the file or the dataset is missing. A file that may not be opened is an error.
     pub fn open(&self, from: &Node, descent: &Descent) -> Result<Option<Dataset>> {
         let Some(container) = self.container(from.container(), descent)? else { return Ok(None) };
-        match Lookup::default().node(&Node::root(container), &self.dataset) {
+        match Node::root(container).find(&self.dataset) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             node => node?.into_object_within(descent)?.into_dataset().map(Some),
         }
