@@ -59,7 +59,7 @@ pub mod h5 {
 
 /// netCDF-4 files: named dimensions, variables, and the CF conventions for their values.
 pub mod netcdf {
-    pub use h5_netcdf::{Dimension, File, Group, Times, Variable, VariableBuilder, Writer, has_packing};
+    pub use h5_netcdf::{Dimension, File, Group, Times, Variable, VariableBuilder, Writer, has_packing, is_padded};
 }
 
 /// MATLAB's MAT-files of version 7.3.

@@ -1,18 +1,8 @@
-//! MATLAB's classes of numbers, and the attributes by which a MAT-file describes its values. MathWorks publishes no
-//! specification of version 7.3; this is what MATLAB's files hold, and what matio reads.
+//! MATLAB's classes of numbers, and how their elements are stored.
 
 use array_core::internal::{bail, error};
 use array_core::{ByteOrder, DType, Decoded, FloatFormat, FloatType, Kind, ReadArray, Result};
-
-pub const CLASS: &str = "MATLAB_class";
-/// Marks a dataset that holds only the shape of an array without elements.
-pub const EMPTY: &str = "MATLAB_empty";
-/// The number of rows of a sparse matrix.
-pub const SPARSE: &str = "MATLAB_sparse";
-pub const FIELDS: &str = "MATLAB_fields";
-/// The size of the integers that stand for `logical` or `char`.
-pub const INT_DECODE: &str = "MATLAB_int_decode";
-pub const OBJECT_DECODE: &str = "MATLAB_object_decode";
+use h5_conventions::matlab::CLASS;
 
 /// The class of the one `[]` that all empty cells of a file refer to.
 pub const CANONICAL_EMPTY: &str = "canonical empty";

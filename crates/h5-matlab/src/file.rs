@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use array_core::Result;
+use h5_conventions::matlab;
 
 use crate::Variable;
 
@@ -22,13 +23,25 @@ impl File {
         Self(file.clone())
     }
 
+    /// Whether it starts with a MAT-file's header. Any HDF5 file opens without one.
+    ///
+    /// # Errors
+    /// If the start of the file cannot be read.
+    pub fn is_marked(&self) -> Result<bool> {
+        matlab::is_marked(&self.0)
+    }
+
+    /// Whether a name in the root group, such as `#refs#`, is that of MATLAB's bookkeeping and of no variable.
+    pub fn is_hidden(name: impl AsRef<[u8]>) -> bool {
+        name.as_ref().starts_with(b"#")
+    }
+
     /// The names of its variables, sorted.
     ///
     /// # Errors
     /// If they cannot be listed.
     pub fn names(&self) -> Result<Vec<String>> {
-        // `#refs#` and `#subsystem#` hold the parts of variables.
-        Ok(self.0.entries()?.map(|entry| entry.name().to_owned()).filter(|name| !name.starts_with('#')).collect())
+        Ok(self.0.entries()?.map(|entry| entry.name().to_owned()).filter(|name| !Self::is_hidden(name)).collect())
     }
 
     /// A variable, or with a path such as `s/weights` a field of a struct.

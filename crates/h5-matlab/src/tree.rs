@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use array_core::internal::{Backend, Context, byte_count, element_count, ensure, with_capacity};
 use array_core::{Array, Limit, Limits, ReadArray, Reference, Result};
+use h5_conventions::matlab::FIELDS;
 use h5_read::{Dataset, Object, ObjectId};
 
-use crate::classes::FIELDS;
 use crate::variable::{Form, place_of};
 use crate::{Struct, Value, Variable};
 

@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use array_core::internal::{Context, bail, element_count, ensure, error};
 use array_core::{DType, Decoded, DynArray, Kind, ReadArray, Reference, Result, sel};
-use h5_read::{Dataset, Group, Object};
+use h5_conventions::matlab::{self, CLASS, EMPTY, FIELDS, OBJECT_DECODE, SPARSE};
+use h5_read::{Attribute, Dataset, Group, Object};
 
-use crate::classes::{self, CLASS, EMPTY, FIELDS, OBJECT_DECODE, SPARSE};
-use crate::{Sparse, Value, tree};
+use crate::{Sparse, Value, classes, tree};
 
 /// The most axes that HDF5 allows, and so that an array with elements can have.
 const MAX_RANK: u64 = 32;
@@ -61,6 +61,14 @@ impl Variable {
     /// As MATLAB's `size` gives it. For an object it is `[1, 1]`.
     pub fn shape(&self) -> &[u64] {
         &self.shape
+    }
+
+    /// Its attributes, without those of MATLAB's bookkeeping. Only other programs add any.
+    ///
+    /// # Errors
+    /// If they cannot be listed.
+    pub fn attrs(&self) -> Result<Vec<Attribute>> {
+        Ok(self.object.attrs()?.into_iter().filter(|attribute| !matlab::is_hidden(attribute.name())).collect())
     }
 
     /// Reads all of it.

@@ -5,13 +5,10 @@ use std::path::Path;
 
 use array_core::internal::{Axis, Backend, Context, Plan, bail, ensure, read_dyn};
 use array_core::{Array, DType, Decoded, DynArray, Encoding, Kind, Padding, ReadArray, Reference, Result, StringType};
+use h5_conventions::matlab::{CLASS, EMPTY, FIELDS, INT_DECODE, REFS, SPARSE};
 use h5_write::{CopyBuilder, Format, Handle, Unnamed, WriteOptions};
 
-use crate::classes::{self, CLASS, EMPTY, FIELDS, INT_DECODE, SPARSE};
-use crate::{Sparse, Struct, Value};
-
-/// The group of the elements of cells and of arrays of structs.
-const PARTS: &str = "/#refs#";
+use crate::{Sparse, Struct, Value, classes};
 
 const TEXT: &str =
     concat!("MATLAB 7.3 MAT-file, Platform: arrayio ", env!("CARGO_PKG_VERSION"), ", HDF5 schema 1.00 .");
@@ -152,10 +149,10 @@ impl Writer {
         let mut references: Vec<Reference> = Vec::new();
         for value in values {
             let stored = self.store(value)?;
-            while self.out.contains(&*format!("{PARTS}/{}", self.next_part))? {
+            while self.out.contains(&*format!("{REFS}/{}", self.next_part))? {
                 self.next_part += 1;
             }
-            self.out.hard_link(&*format!("{PARTS}/{}", self.next_part), &stored)?;
+            self.out.hard_link(&*format!("{REFS}/{}", self.next_part), &stored)?;
             references.push(self.out.reference(&stored)?);
         }
         Ok(Decoded::of(DynArray::new(references)?.reshape(shape)?))

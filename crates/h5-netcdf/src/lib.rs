@@ -12,7 +12,7 @@ mod write;
 pub use array_core::*;
 pub use h5_read::Attribute;
 
-pub use crate::cf::{Times, has_packing};
+pub use crate::cf::{Times, has_packing, is_padded};
 pub use crate::file::{File, Group};
 pub use crate::model::Dimension;
 pub use crate::variable::Variable;

@@ -39,6 +39,14 @@ impl Variable {
         Ok(Numbers::of(self).context(|| self.error_place())?.map(|numbers| numbers.unusable).unwrap_or_default())
     }
 
+    /// Its attribute `units`, if it has one.
+    ///
+    /// # Errors
+    /// If that is not one text.
+    pub fn units(&self) -> Result<Option<String>> {
+        text_of(self.dataset(), h5_conventions::cf::UNITS)
+    }
+
     /// A variable of characters as strings, which its last axis spells.
     ///
     /// # Errors
@@ -76,6 +84,16 @@ pub fn has_packing(dataset: &Dataset) -> Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// Whether a dataset is shorter than a scale on one of its unlimited axes, so that its [`Variable`] is longer than it.
+/// It reads only the scales, and so misses a dimension that another variable makes longer.
+pub fn is_padded(dataset: &Dataset) -> bool {
+    let is_short = |axis: usize| {
+        let is_longer = |scale: &Dataset| scale.shape().first() > dataset.shape().get(axis);
+        dataset.max_shape()[axis].is_none() && dataset.scales(axis).is_ok_and(|scales| scales.iter().any(is_longer))
+    };
+    (0..dataset.shape().len()).any(is_short)
 }
 
 fn text_of(dataset: &Dataset, name: &str) -> Result<Option<String>> {

@@ -1,0 +1,14 @@
+//! How netCDF-4 keeps its dimensions and variables in an HDF5 file (NetCDF Users Guide, "The NetCDF-4 Format").
+//!
+//! A dimension is a dimension scale with a number, its id. A variable lists its dimensions by id and by reference,
+//! except a coordinate variable with several axes, which is a scale itself and so has only the ids.
+
+mod fill;
+mod marks;
+mod model;
+mod reading;
+
+pub use self::fill::{DEFAULT_FLOAT_FILL, default_fill, padding_of};
+pub use self::marks::*;
+pub use self::model::{Dimension, Group, Model, Scale, Variable};
+pub use self::reading::{read, read_intact};
