@@ -9,7 +9,7 @@ use arrayio::{AnyArray, h5};
 
 use crate::escape::escaped;
 use crate::failure;
-use crate::input::{Attribute, Input, Node, Opener, needs_decoding};
+use crate::input::{Attribute, Decoding, Input, Node, Opener, Reach, needs_decoding};
 use crate::limits::Safety;
 use crate::part::View;
 use crate::progress::Progress;
@@ -28,31 +28,27 @@ pub struct Context {
     settings: Settings,
     pub opener: Opener,
     pub progress: Progress,
-    /// The bytes of elements that a copy may hold, if they were given.
-    pub memory: Cell<Option<u64>>,
-    /// Whether the subcommand has `--decode`, and has neither got it nor pointed to it.
-    pub owes_decoding_hint: Cell<bool>,
-    pub writes_bfloat16: Cell<bool>,
-    /// Whether a copy takes the place of its original, and so must lose nothing.
-    pub replaces_input: Cell<bool>,
+    /// Whether the first array that `--decode` would change is to get a note that says so.
+    owes_decoding_hint: Cell<bool>,
     failures: Cell<u64>,
-    differences: Cell<u64>,
+    has_differences: Cell<bool>,
+}
+
+/// What decides the exit status of a subcommand that has run to its end.
+pub struct Outcome {
+    pub has_failures: bool,
+    pub has_differences: bool,
 }
 
 impl Context {
     pub fn new(settings: Settings) -> Self {
-        let opener = Opener::new(settings.safety.options());
-        let (memory, owes_decoding_hint, writes_bfloat16, failures, differences) = Default::default();
         Self {
+            opener: Opener::new(settings.safety.options()),
             settings,
-            opener,
             progress: Progress::new(),
-            memory,
-            owes_decoding_hint,
-            writes_bfloat16,
-            replaces_input: Cell::new(false),
-            failures,
-            differences,
+            owes_decoding_hint: Cell::new(false),
+            failures: Cell::new(0),
+            has_differences: Cell::new(false),
         }
     }
 
@@ -71,12 +67,18 @@ impl Context {
         Ok(input)
     }
 
-    /// For a subcommand whose result stands for the whole file, unless it is given a `part`.
+    /// Refuses a file that is not seen whole, unless only a `part` is wanted: the result would pass for all of it.
     pub fn open_whole(&self, argument: &OsStr, part: Option<&OsStr>) -> Result<Input> {
         match part {
             Some(part) if part != "/" => self.open(argument),
             _ => self.opener.open(argument)?.whole(),
         }
+    }
+
+    /// Applies `--decode` and `--bfloat16`. Without `--decode`, [`note_caveats`](Self::note_caveats) points to it.
+    pub fn decode(&self, input: Input, flags: Decoding) -> Result<Input> {
+        self.owes_decoding_hint.set(!flags.decode);
+        input.decoded(flags, Reach::Values)
     }
 
     pub fn hdf5_options(&self) -> h5::OpenOptions {
@@ -107,7 +109,7 @@ impl Context {
         }
     }
 
-    /// If they cannot be listed, that is reported, and the result is empty.
+    /// Lists the attributes of `node`. If that fails, it reports the error and returns none.
     pub fn attributes_of(&self, node: &Node) -> Vec<Attribute> {
         node.attributes().unwrap_or_else(|error| {
             _ = self.go_on_after(Err(error));
@@ -119,7 +121,7 @@ impl Context {
         self.progress.suspend(|| failure::print_note(note));
     }
 
-    /// Call it before the values of `view` are read.
+    /// Notes why the values of `view` may not be what the user expects. Call it before they are read.
     pub fn note_caveats(&self, view: &View) {
         let AnyArray::Dataset(dataset) = view.stored() else { return };
         let place = format!("{}: {}", dataset.file().filename(), escaped(dataset.path_bytes()));
@@ -142,12 +144,12 @@ impl Context {
         self.failures.get()
     }
 
-    pub fn count_difference(&self) {
-        self.differences.update(|count| count + 1);
+    pub fn record_difference(&self) {
+        self.has_differences.set(true);
     }
 
-    /// Clears the bar, and tells whether there were failures and whether there were differences.
-    pub fn finish(self) -> (bool, bool) {
-        (self.failures.get() > 0, self.differences.get() > 0)
+    /// Clears the progress bar.
+    pub fn finish(self) -> Outcome {
+        Outcome { has_failures: self.failures.get() > 0, has_differences: self.has_differences.get() }
     }
 }

@@ -55,7 +55,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let trouble = command.status_of_trouble();
     let context = Context::new(settings);
     let result = run(command, &context);
-    let (has_failed, has_differences) = context.finish();
+    let outcome = context.finish();
     signals::obey();
     match result {
         // Whoever closed the pipe has seen enough.
@@ -63,8 +63,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             failure::print_error(&error);
             if error.is::<WrongCall>() { 2 } else { trouble }
         }
-        _ if has_failed => trouble,
-        _ => has_differences.into(),
+        _ if outcome.has_failures => trouble,
+        _ => outcome.has_differences.into(),
     }
 }
 

@@ -45,12 +45,14 @@ pub struct Safety {
 impl Safety {
     pub fn options(&self) -> OpenOptions {
         let options = File::options().limits(self.limits()).other_files(self.other_files.clone());
-        if self.read_locked { options.locking(Locking::Off) } else { options }.fill_missing(self.fill_missing)
+        let options = options.fill_missing(self.fill_missing);
+        if self.read_locked { options.locking(Locking::Off) } else { options }
     }
 
     pub fn hdf5_options(&self) -> h5::OpenOptions {
         let options = h5::File::options().limits(self.limits()).other_files(self.other_files.clone());
-        if self.read_locked { options.locking(Locking::Off) } else { options }.fill_missing(self.fill_missing)
+        let options = options.fill_missing(self.fill_missing);
+        if self.read_locked { options.locking(Locking::Off) } else { options }
     }
 
     pub fn fills_missing(&self) -> bool {

@@ -7,7 +7,7 @@ use arrayio::{DType, DynArray, Element, Kind, ReadArray};
 
 /// Numbers of one type and meaning: the elements themselves, or one member of them. All items of an array type count.
 pub struct Column {
-    /// The way to it through nested records.
+    /// The names that lead to it through nested records.
     pub members: Vec<String>,
     pub dtype: DType,
 }
@@ -72,8 +72,13 @@ pub fn for_each_run<T: Element>(values: &DynArray, mut visit: impl FnMut(&[T])) 
     Ok(())
 }
 
-/// Floats as the nearest ones of `dtype`, and whether any of them has changed. One beyond its range is an error.
-pub fn rounded(floats: DynArray, dtype: &DType) -> Result<(DynArray, bool)> {
+pub struct Rounded {
+    pub floats: DynArray,
+    pub has_changed: bool,
+}
+
+/// Rounds floats to the nearest ones of `dtype`. One beyond its range is an error.
+pub fn rounded(floats: DynArray, dtype: &DType) -> Result<Rounded> {
     let before = floats.cast().read::<f64>()?;
     let floats = floats.astype(dtype)?;
     let mut has_changed = false;
@@ -85,5 +90,5 @@ pub fn rounded(floats: DynArray, dtype: &DType) -> Result<(DynArray, bool)> {
             has_changed = true;
         }
     }
-    Ok((floats, has_changed))
+    Ok(Rounded { floats, has_changed })
 }

@@ -19,14 +19,15 @@ pub struct Replacing {
 }
 
 impl Replacing {
-    /// Call it before the work, so that a refusal comes at once. A copy may take the place of its original.
+    /// Checks that `path` may be written. Call it before the work, so that a refusal comes at once.
     pub fn output(&self, path: &Path) -> Result<Output> {
         ensure!(self.force || path.symlink_metadata().is_err(), "{} exists; --force replaces it", path.display());
         signals::watch()?;
         Ok(Output { path: path.into(), may_replace: self.force })
     }
 
-    /// For a file that only describes `inputs`, and so must not replace one of them, even with `--force`.
+    /// Checks that `path` may be written and is none of `inputs`. Unlike a copy, a file that only describes them must
+    /// not replace one, even with `--force`.
     pub fn output_beside(&self, path: &Path, inputs: &[OsString]) -> Result<Output> {
         let is_input = inputs.iter().any(|input| is_same_file(path, input));
         ensure!(!is_input, "{} is also the input, which would be lost", path.display());
@@ -86,7 +87,7 @@ pub enum OutputFormat {
 }
 
 impl OutputFormat {
-    /// By the suffix, in any letter case.
+    /// The format that the suffix names, in any letter case.
     pub fn of(path: &Path) -> Result<Self, WrongCall> {
         match path.extension().unwrap_or_default().to_ascii_lowercase().as_encoded_bytes() {
             b"npy" => Ok(Self::Npy),

@@ -15,7 +15,7 @@ pub struct Targets(Option<h5::File>);
 pub struct Target {
     /// `None` for an object without a name.
     pub path: Option<Vec<u8>>,
-    /// The elements of a region.
+    /// The number of elements, if it is a region.
     pub count: Option<u64>,
     attribute: Option<Vec<u8>>,
 }
@@ -27,7 +27,10 @@ impl Targets {
 
     /// `None` for a null reference.
     pub fn follow(&self, reference: &Reference) -> Result<Option<Target>> {
-        let Some(file) = self.0.as_ref().filter(|_| !reference.is_null()) else { return Ok(None) };
+        let Some(file) = &self.0 else { return Ok(None) };
+        if reference.is_null() {
+            return Ok(None);
+        }
         Ok(Some(Target {
             path: Some(file.dereference(reference)?.path_bytes().to_vec()).filter(|path| !path.is_empty()),
             count: reference.is_region().then(|| file.region(reference)).transpose()?.map(|region| region.count()),

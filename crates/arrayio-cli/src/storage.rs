@@ -40,7 +40,7 @@ impl Storage {
     }
 }
 
-/// With its level, where that is all that it has.
+/// The usual name of a filter, with its level if that is its only setting.
 fn filter_name(filter: &StoredFilter) -> String {
     // A file's own name for a filter is often a whole sentence.
     let usual = StoredFilter::new(filter.id(), []);
@@ -57,7 +57,10 @@ pub fn ratio(array: &AnyArray) -> Result<Option<String>> {
     let mut stored = 0.0;
     let mut count = 0;
     match array {
-        AnyArray::Npz(array) => (plain, stored) = (array.member().size() as f64, array.member().stored_size() as f64),
+        AnyArray::Npz(array) => {
+            plain = array.member().size() as f64;
+            stored = array.member().stored_size() as f64;
+        }
         AnyArray::Dataset(dataset) => dataset.for_each_chunk(|chunk| {
             let axes = chunk.origin().iter().zip(dataset.chunk_shape().unwrap_or_default()).zip(dataset.shape());
             let inside = axes.map(|((&start, &length), extent)| length.min(extent.saturating_sub(start)) as f64);

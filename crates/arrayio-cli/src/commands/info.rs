@@ -10,7 +10,7 @@ use console::Alignment::Left;
 use console::style;
 use indicatif::BinaryBytes;
 
-use super::ls::{attribute_cells, summary};
+use super::ls::attribute_cells;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
 use crate::input::{Item, Node};
@@ -100,7 +100,7 @@ impl Facts<'_> {
                 self.add("group", format!("{}{order}", text::counted(group.entries()?.len() as u64, "link")))
             }
             _ => {
-                self.add("kind", summary(node))?;
+                self.add("kind", node.description())?;
                 node.check()
             }
         }

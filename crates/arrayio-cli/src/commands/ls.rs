@@ -9,7 +9,7 @@ use console::{style, truncate_str};
 
 use crate::context::Context;
 use crate::escape::escaped;
-use crate::input::{Attribute, Decoding, Item, Node};
+use crate::input::{Attribute, Decoding, Item, Node, Outline, Reach};
 use crate::storage::{Storage, ratio};
 use crate::text::table::Table;
 use crate::text::{self, glimpse};
@@ -39,7 +39,7 @@ pub struct Ls {
 
 impl Ls {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let input = self.decoding.open_names(context, &self.file)?;
+        let input = context.open(&self.file)?.decoded(self.decoding, Reach::Names)?;
         let mut table = Table::new(out, &[Left, Left, Left, Left, Left, Right]);
         for node in input.walk_down(input.find(self.path.as_deref())?, self.depth.unwrap_or(usize::MAX)) {
             let indent = "  ".repeat(node.depth);
@@ -70,33 +70,20 @@ fn name(node: &Node) -> String {
 fn add_details(row: &mut Vec<String>, node: &Node) -> Result<()> {
     let outline = node.meaning.as_ref().and_then(|meaning| meaning.outline.clone());
     let Some(view) = node.view() else {
-        row.extend(
-            outline.map_or_else(|| vec![if node.has_members() { String::new() } else { summary(node) }], Vec::from),
-        );
+        match outline {
+            Some(outline) => row.extend([outline.shape, outline.dtype]),
+            None if node.has_members() => row.push(String::new()),
+            None => row.push(node.description()),
+        }
         return node.check();
     };
-    let [shape, dtype] = outline.unwrap_or_else(|| [text::shape(view), view.dtype().to_string()]);
-    row.extend([shape, truncate_str(&dtype, WIDEST_TYPE, "...").into()]);
+    let outline = outline.unwrap_or_else(|| Outline { shape: text::shape(view), dtype: view.dtype().to_string() });
+    row.extend([outline.shape, truncate_str(&outline.dtype, WIDEST_TYPE, "...").into()]);
     let Storage { layout, filters } = Storage::of(view.stored())?;
     row.extend([layout, filters.join(", ")]);
     let ratio = if filters.is_empty() { None } else { ratio(view.stored())? };
     row.push(ratio.unwrap_or_default());
     Ok(())
-}
-
-/// What a name stands for, in a few words.
-pub fn summary(node: &Node) -> String {
-    match &node.item {
-        Item::Array(view) => format!("{}  {}", text::shape(view), view.dtype()),
-        Item::Group(_) => "group".into(),
-        Item::Datatype(datatype) => datatype.dtype().map_or("datatype".into(), |dtype| format!("datatype {dtype}")),
-        Item::HardLink(target) => format!("same as {}", escaped(target)),
-        Item::SoftLink(target) => format!("-> {}", escaped(target)),
-        Item::ExternalLink { file, target } => format!("-> {}:{}", escaped(file), escaped(target)),
-        Item::UserDefinedLink => "user-defined link".into(),
-        Item::OtherMember(_) => "not an array".into(),
-        Item::Unreadable(_) => "unreadable".into(),
-    }
 }
 
 /// The name of an attribute, and its first values. If those cannot be read, that is reported.

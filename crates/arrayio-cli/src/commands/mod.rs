@@ -5,7 +5,6 @@ mod convert;
 mod diff;
 mod dump;
 mod edit;
-mod follow;
 mod info;
 mod ls;
 mod plot;

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use anyhow::{Context, Result, anyhow, bail};
 use arrayio::{ErrorKind, File, h5};
 
-use super::spelling::{absolute, either, find_by_name, has_escapes, with_suggestions};
+use super::spelling::{either, find_by_name, has_escapes, with_suggestions};
 use super::{Attribute, Input, Item, Node};
 use crate::escape::escaped;
 use crate::failure::WrongCall;
@@ -21,9 +21,12 @@ pub enum Name {
 }
 
 /// What can be given a value.
-pub enum Target {
-    /// With its owner. It need not exist.
-    Attribute(Node, Vec<u8>),
+pub enum Settable {
+    /// An attribute, which need not exist.
+    Attribute {
+        owner: Node,
+        name: Vec<u8>,
+    },
     Elements(Node, Subscript),
 }
 
@@ -37,44 +40,46 @@ impl Input {
     pub fn find_name(&self, path: &OsStr) -> Result<Vec<u8>> {
         let exact = self.exact_path(path.as_encoded_bytes())?;
         match &self.file {
-            File::Hdf5(file) if file.link(&exact).is_ok() => Ok(absolute(&exact)),
+            File::Hdf5(file) if file.link(&exact).is_ok() => Ok(h5::path::join(b"/", &exact)),
             _ => Ok(self.find(Some(path))?.path),
         }
     }
 
-    /// A name that has the `@` comes before an attribute.
+    /// Finds `PATH` or `PATH@NAME`. A link with an `@` in its name takes precedence over an attribute.
     pub fn find_link_or_attribute(&self, text: &OsStr) -> Result<Name> {
         let exact = self.exact_path(text.as_encoded_bytes())?;
         let is_link = matches!(&self.file, File::Hdf5(file) if file.link(&exact).is_ok());
-        match self.split_attribute(text.as_encoded_bytes()).filter(|_| !is_link) {
-            Some((owner, name)) => Ok(Name::Attribute { name: self.attribute(&owner, name)?.name, owner: owner.path }),
-            None => self.find_name(text).map(Name::Link),
+        match self.split_attribute(text.as_encoded_bytes()) {
+            Some((owner, name)) if !is_link => {
+                Ok(Name::Attribute { name: self.attribute(&owner, name)?.name, owner: owner.path })
+            }
+            _ => self.find_name(text).map(Name::Link),
         }
     }
 
-    /// Names that have the brackets or the `@` come first, then slices, then attributes.
-    pub fn find_target(&self, text: &OsStr) -> Result<Target> {
+    /// Finds `PATH[SLICE]` or `PATH@NAME`. An object with brackets or an `@` in its name takes precedence, then a slice.
+    pub fn find_settable(&self, text: &OsStr) -> Result<Settable> {
         let bytes = text.as_encoded_bytes();
         let is_object = |path| self.get_spelled(path).is_ok();
         let names_elements = is_object(bytes) || split_brackets(bytes).is_some_and(|(path, _)| is_object(path));
-        if let Some((owner, name)) = self.split_attribute(bytes).filter(|_| !names_elements) {
+        if !names_elements && let Some((owner, name)) = self.split_attribute(bytes) {
             if let Some((whole, _)) = split_brackets(name)
                 && owner.attribute(name)?.is_none()
                 && owner.attribute(whole)?.is_some()
             {
                 bail!(WrongCall(format!("{}: an attribute is set whole, not in slices", escaped(bytes))));
             }
-            return Ok(Target::Attribute(owner, name.into()));
+            return Ok(Settable::Attribute { owner, name: name.into() });
         }
         // The mistake in `PATH@NAME` can only be in the path.
-        if let Some(at) = bytes.iter().rposition(|&byte| byte == b'@').filter(|_| !names_elements) {
+        if !names_elements && let Some(at) = bytes.iter().rposition(|&byte| byte == b'@') {
             self.find_bytes(&bytes[..at])?;
         }
         let (node, subscript) = self.find_part(Some(text))?;
-        Ok(Target::Elements(node, subscript.unwrap_or_default()))
+        Ok(Settable::Elements(node, subscript.unwrap_or_default()))
     }
 
-    /// An object whose name has the brackets comes before a slice.
+    /// Finds `PATH` or `PATH[SLICE]`. An object with brackets in its name takes precedence over a slice.
     pub fn find_part(&self, text: Option<&OsStr>) -> Result<(Node, Option<Subscript>)> {
         let text = text.unwrap_or_default().as_encoded_bytes();
         match split_brackets(text) {
@@ -91,7 +96,7 @@ impl Input {
         self.view(node, slice)
     }
 
-    /// A group stands for its only array.
+    /// Takes `slice` of the array at `node`. A group stands for its only array.
     pub fn view(&self, node: Node, slice: Option<Subscript>) -> Result<(Node, View)> {
         let node = if let Item::Group(_) = node.item { self.only_array(node)? } else { node };
         node.check()?;
@@ -136,8 +141,9 @@ impl Input {
             ));
         }
         let paths = self.walk(self.get(b"/")?).skip(1).map(|node| node.path);
-        // The name of a dangling link is not the mistake.
-        Err(with_suggestions(error.into(), path, paths.filter(|other| *other != absolute(path))))
+        // A dangling link is not suggested as a correction of its own name.
+        let own_path = h5::path::join(b"/", path);
+        Err(with_suggestions(error.into(), path, paths.filter(|other| *other != own_path)))
     }
 
     /// Splits `PATH@NAME` at the last `@` that follows the path of an object.

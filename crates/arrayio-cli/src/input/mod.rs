@@ -1,6 +1,6 @@
 //! An input file of any format, seen as a tree of names.
 
-mod conventions;
+mod decoding;
 mod find;
 mod node;
 mod opener;
@@ -12,28 +12,36 @@ use std::rc::Rc;
 
 use arrayio::{Error, ErrorKind, File, h5, npz};
 
-use self::conventions::Conventions;
-pub use self::conventions::{Decoding, is_matlab, needs_decoding};
-pub use self::find::{Name, Target};
-pub use self::node::{Attribute, Item, Node};
-pub use self::opener::{Opener, as_url, name_of};
-use self::spelling::absolute;
+use self::decoding::Decoder;
+pub use self::decoding::{Decoding, Reach, needs_decoding};
+pub use self::find::{Name, Settable};
+pub use self::node::{Attribute, Item, Node, Outline};
+pub use self::opener::{Opener, as_url, shown_name};
 use crate::escape::escaped;
 
 pub struct Input {
-    /// How messages call it.
+    /// What messages call the file.
     pub name: String,
     pub file: File,
-    conventions: Option<Rc<Conventions>>,
+    /// Whether the file was opened for what is intact in it.
+    pub is_salvaged: bool,
+    decoder: Option<Rc<Decoder>>,
 }
 
 impl Input {
     pub fn new(name: String, file: File) -> Self {
-        Self { name, file, conventions: None }
+        Self { name, file, is_salvaged: false, decoder: None }
+    }
+
+    pub fn decoded(mut self, flags: Decoding, reach: Reach) -> anyhow::Result<Self> {
+        if flags.decode || flags.bfloat16 {
+            self.decoder = Some(Rc::new(Decoder::new(&self.file, &self.name, flags, reach)?));
+        }
+        Ok(self)
     }
 
     pub fn is_decoded(&self) -> bool {
-        self.conventions.is_some()
+        self.decoder.is_some()
     }
 
     pub fn is_hdf5(&self) -> bool {
@@ -62,8 +70,8 @@ impl Input {
 
     pub fn walk_down(&self, start: Node, max_depth: usize) -> Box<dyn Iterator<Item = Node>> {
         let stored = self.walk_stored(start, max_depth);
-        match self.conventions.clone() {
-            Some(conventions) => Box::new(conventions.apply_below(stored)),
+        match self.decoder.clone() {
+            Some(decoder) => Box::new(decoder.apply_below(stored)),
             None => stored,
         }
     }
@@ -83,24 +91,28 @@ impl Input {
 
     /// The array that a hard link stands for; any other node stays as it is.
     pub fn through_hard_link(&self, node: Node) -> Node {
-        let linked = matches!(node.item, Item::HardLink(_)).then(|| self.get(&node.path));
-        linked.and_then(Result::ok).filter(|linked| linked.view().is_some()).unwrap_or(node)
+        if matches!(node.item, Item::HardLink(_))
+            && let Ok(linked @ Node { item: Item::Array(_), .. }) = self.get(&node.path)
+        {
+            return linked;
+        }
+        node
     }
 
     fn get(&self, path: &[u8]) -> arrayio::Result<Node> {
-        let Some(conventions) = &self.conventions else { return self.get_stored(path) };
-        let node = match conventions.variable_at(path) {
-            Some(dataset) => Node::of_hdf5(absolute(path), Ok(h5::Object::Dataset(dataset))),
+        let Some(decoder) = &self.decoder else { return self.get_stored(path) };
+        let node = match decoder.variable_at(path) {
+            Some(dataset) => Node::of_hdf5(h5::path::join(b"/", path), Ok(h5::Object::Dataset(dataset))),
             None => self.get_stored(path)?,
         };
         let message = format!("{}: {} is only bookkeeping, which --decode hides", self.name, escaped(&node.path));
-        conventions.apply(node).ok_or_else(|| Error::new(ErrorKind::InvalidInput, message))
+        decoder.apply(node).ok_or_else(|| Error::new(ErrorKind::InvalidInput, message))
     }
 
     fn get_stored(&self, path: &[u8]) -> arrayio::Result<Node> {
         match &self.file {
             File::Hdf5(file) => {
-                let path = absolute(path);
+                let path = h5::path::join(b"/", path);
                 file.get(&path).map(|object| Node::of_hdf5(path, Ok(object)))
             }
             File::Npz(_) if matches!(path, b"" | b"/") => Ok(Node::new("/", Item::Group(None))),

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use arrayio::{AnyArray, Decoded, ErrorKind, h5, npz};
 
-use super::conventions::Meaning;
 use super::spelling::{find_by_name, has_escapes};
+use crate::escape::escaped;
 use crate::part::View;
 use crate::references::Targets;
+use crate::text;
 
 #[derive(Clone)]
 pub struct Node {
@@ -15,7 +16,7 @@ pub struct Node {
     /// Levels below the start of a walk.
     pub depth: usize,
     pub item: Item,
-    /// Why it cannot be read, or a group not listed.
+    /// Why it cannot be read or, for a group, listed.
     pub fault: Option<arrayio::Error>,
     pub meaning: Option<Box<Meaning>>,
 }
@@ -26,7 +27,7 @@ pub enum Item {
     Group(Option<h5::Group>),
     Array(Box<View>),
     Datatype(h5::Datatype),
-    /// With the path under which a walk met the object first.
+    /// A further name of an object. It holds the path under which a walk met the object first.
     HardLink(Vec<u8>),
     SoftLink(Vec<u8>),
     ExternalLink {
@@ -36,8 +37,23 @@ pub enum Item {
     UserDefinedLink,
     /// A member of an archive that is no `.npy`.
     OtherMember(npz::Member),
-    /// With its kind, as far as that is known.
+    /// An object that cannot be opened. It holds its [`kind`](Node::kind), as far as that is known.
     Unreadable(&'static str),
+}
+
+/// What a convention says of a name, for listings.
+#[derive(Clone)]
+pub struct Meaning {
+    pub outline: Option<Outline>,
+    /// The attributes that are not the convention's bookkeeping.
+    pub attributes: Vec<h5::Attribute>,
+}
+
+/// A shape and a type as a listing shows them.
+#[derive(Clone)]
+pub struct Outline {
+    pub shape: String,
+    pub dtype: String,
 }
 
 pub struct Attribute {
@@ -94,7 +110,7 @@ impl Node {
         &self.path[self.name_start..]
     }
 
-    /// As the JSON dump calls it.
+    /// Its kind, as the JSON dump calls it.
     pub fn kind(&self) -> &'static str {
         match self.item {
             Item::Group(_) => "group",
@@ -105,6 +121,21 @@ impl Node {
             Item::ExternalLink { .. } => "external_link",
             Item::UserDefinedLink | Item::OtherMember(_) => "other",
             Item::Unreadable(kind) => kind,
+        }
+    }
+
+    /// What the name stands for, in a few words.
+    pub fn description(&self) -> String {
+        match &self.item {
+            Item::Array(view) => format!("{}  {}", text::shape(view), view.dtype()),
+            Item::Group(_) => "group".into(),
+            Item::Datatype(datatype) => datatype.dtype().map_or("datatype".into(), |dtype| format!("datatype {dtype}")),
+            Item::HardLink(target) => format!("same as {}", escaped(target)),
+            Item::SoftLink(target) => format!("-> {}", escaped(target)),
+            Item::ExternalLink { file, target } => format!("-> {}:{}", escaped(file), escaped(target)),
+            Item::UserDefinedLink => "user-defined link".into(),
+            Item::OtherMember(_) => "not an array".into(),
+            Item::Unreadable(_) => "unreadable".into(),
         }
     }
 
@@ -138,7 +169,7 @@ impl Node {
         Ok(found.map(|attribute| Attribute::new(object, attribute)))
     }
 
-    /// A damaged attribute is among them, and fails when it is read.
+    /// Lists damaged attributes too, which fail when they are read.
     pub fn attributes(&self) -> Result<Vec<Attribute>> {
         let Some(object) = self.object() else { return Ok(Vec::new()) };
         let all = self.meaning.as_ref().map_or_else(|| object.attrs(), |meaning| Ok(meaning.attributes.clone()))?;

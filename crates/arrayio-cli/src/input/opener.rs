@@ -31,11 +31,13 @@ impl Opener {
 
     /// Opens a file for what is intact in it.
     pub fn salvage(&self, argument: &OsStr) -> Result<Input> {
-        self.open_with(&self.options.clone().salvage(true), argument)
+        let mut input = self.open_with(&self.options.clone().salvage(true), argument)?;
+        input.is_salvaged = true;
+        Ok(input)
     }
 
     fn open_with(&self, options: &OpenOptions, argument: &OsStr) -> Result<Input> {
-        let name = name_of(argument);
+        let name = shown_name(argument);
         let file = match as_url(argument) {
             #[cfg(feature = "remote")]
             Some(url) => options.open_source(self.remote.open(url)?, &name)?,
@@ -50,11 +52,11 @@ impl Opener {
 /// The argument, if it starts with a scheme and `://`. A single letter is a drive.
 pub fn as_url(argument: &OsStr) -> Option<&str> {
     let (scheme, _) = argument.to_str()?.split_once("://")?;
-    argument.to_str().filter(|_| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
+    if scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric) { argument.to_str() } else { None }
 }
 
 /// How an argument may be shown: a URL loses what could be secret.
-pub fn name_of(argument: &OsStr) -> String {
+pub fn shown_name(argument: &OsStr) -> String {
     match as_url(argument) {
         #[cfg(feature = "remote")]
         Some(url) => remote::redact(url),

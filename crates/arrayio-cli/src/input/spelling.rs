@@ -11,12 +11,6 @@ const MOST_SUGGESTIONS: usize = 3;
 /// Comparing two paths costs the product of their lengths, so only their ends are compared.
 const COMPARED_BYTES: usize = 100;
 
-/// An HDF5 path as a walk from the root spells it.
-pub fn absolute(path: &[u8]) -> Vec<u8> {
-    let names: Vec<_> = path.split(|&byte| byte == b'/').filter(|name| !matches!(*name, b"" | b".")).collect();
-    [b"/", &names.join(&b'/')[..]].concat()
-}
-
 /// Whether `typed` could be how `ls` prints another name.
 pub fn has_escapes(typed: &[u8]) -> bool {
     typed.contains(&b'\\')

@@ -13,7 +13,7 @@ const MAX_DEPTH: usize = 64;
 pub enum Literal {
     Null,
     Bool(bool),
-    /// With its digits, since only the type that it is to get tells how they are read.
+    /// A number stays text, since only the type that it is to get tells how it is read.
     Number(String),
     Text(String),
     List(Vec<Literal>),
@@ -75,10 +75,10 @@ impl Literal {
     pub fn as_special_float(&self) -> Option<f64> {
         let Self::Text(text) = self else { return None };
         let is_special = matches!(&text[..], "NaN" | "Infinity" | "-Infinity" | "nan" | "inf" | "-inf");
-        text.parse().ok().filter(|_| is_special)
+        if is_special { text.parse().ok() } else { None }
     }
 
-    /// For messages.
+    /// What an error calls the value.
     fn describe(&self) -> String {
         match self {
             Self::Null => "null".into(),

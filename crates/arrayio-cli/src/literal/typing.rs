@@ -100,14 +100,14 @@ fn misfit(item: &Literal, dtype: &DType) -> Error {
 
 /// A decimal fraction becomes the nearest float, but an integer has to stay itself.
 fn floats(items: &[&Literal], dtype: &DType) -> Result<DynArray> {
-    let floats = rounded(DynArray::new(each(items, dtype, Literal::to_float)?)?, dtype)?.0;
+    let floats = rounded(DynArray::new(each(items, dtype, Literal::to_float)?)?, dtype)?.floats;
     for (item, &float) in items.iter().zip(floats.cast().read::<f64>()?.iter()) {
         ensure!(!item.is_integer() || item.to_integer() == Some(float as i128), misfit(item, dtype));
     }
     Ok(floats)
 }
 
-/// Each is a real number, or has h5py's members `r` and `i`.
+/// Each item is a real number, or has h5py's members `r` and `i`.
 fn complex_numbers(items: &[&Literal], part: &DType) -> Result<DynArray> {
     let zero = Literal::Number("0".into());
     let parts = each(items, part, |item| match item {
@@ -124,7 +124,8 @@ fn records(items: &[&Literal], fields: &[Field], dtype: &DType) -> Result<DynArr
         ensure!(fields.iter().any(|field| field.name() == name), "the records have no member {name:?}");
     }
     let member = |field: &Field| {
-        let ((shape, base), mut values) = (split_array_type(field.dtype()), Vec::new());
+        let (shape, base) = split_array_type(field.dtype());
+        let mut values = Vec::new();
         for object in &objects {
             let (given, items) = object.get(field.name()).context("it is missing")?.flattened(shape.len())?;
             ensure!(given == shape, "its shape is {shape:?}, not {given:?}");

@@ -21,7 +21,7 @@ pub struct View {
     part: Part,
     targets: Targets,
     member: Option<String>,
-    /// Of the member, if there is one.
+    /// The type of the member if one is named, and otherwise that of the elements.
     dtype: DType,
     /// Whether opaque bytes with h5py's `NUMPY:` tag count as the type that the tag names.
     obeys_tags: bool,
@@ -57,7 +57,7 @@ impl View {
         Self { dtype, part, targets, member: None, obeys_tags: true, stored: None, variable: None }
     }
 
-    /// All of `values`, which were worked out from this view's.
+    /// A view of all of `values`, which were decoded from this view's array.
     pub fn replaced_by(&self, values: Decoded) -> Self {
         Self { stored: Some(self.stored().clone()), ..Self::whole(values.into(), self.targets.clone()) }
     }
@@ -223,9 +223,11 @@ impl View {
         mut while_copying: impl FnMut() -> Result<()>,
         mut visit: impl FnMut(&DynArray) -> Result<()>,
     ) -> Result<()> {
-        let blocks = match memory.filter(|_| !self.array().dtype().has_pointers()) {
-            Some(bytes) => with_part!(self, |part| part.blocks(bytes / 2)).in_c_order(),
-            None => self.blocks_in_c_order(u64::MAX),
+        let blocks = match memory {
+            Some(bytes) if !self.array().dtype().has_pointers() => {
+                with_part!(self, |part| part.blocks(bytes / 2)).in_c_order()
+            }
+            _ => self.blocks_in_c_order(u64::MAX),
         };
         let progress = |_| while_copying().map_err(|error| arrayio::Error::new(ErrorKind::Io, error));
         let mut rechunked = with_part!(self, |part| match &self.member {

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use arrayio::{Kind, Value};
 
-use super::column::Column;
+use super::formatter::Formatter;
 use super::grid::Grid;
 use super::inline::{glimpse, inline};
 use super::records;
@@ -41,10 +41,10 @@ pub fn print(out: &mut dyn Write, view: &View, threshold: u64, indent: &str) -> 
             Ok(writeln!(out, "{indent}{text}")?)
         }),
         _ => {
-            let mut column = Column::new(view.dtype(), view.targets());
-            shown.for_each_value(|value| column.observe(&value))?;
+            let mut formatter = Formatter::new(view.dtype(), view.targets());
+            shown.for_each_value(|value| formatter.observe(&value))?;
             let mut grid = Grid::new(out, shown.shape(), &gaps, indent);
-            shown.for_each_value(|value| Ok(grid.push(&column.render(&value)?)?))
+            shown.for_each_value(|value| Ok(grid.push(&formatter.render(&value)?)?))
         }
     }
 }

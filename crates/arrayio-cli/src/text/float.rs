@@ -118,7 +118,7 @@ struct Widths {
 }
 
 /// One notation and width for all the floats of an array, found by observing each of them.
-pub struct FloatColumn {
+pub struct FloatFormatter {
     precision: Precision,
     /// What goes before a value that is not negative.
     plus: &'static str,
@@ -130,7 +130,7 @@ pub struct FloatColumn {
     word: usize,
 }
 
-impl FloatColumn {
+impl FloatFormatter {
     pub fn new(precision: Precision, plus: &'static str) -> Self {
         let none = Widths::default();
         Self { precision, plus, smallest: f64::INFINITY, largest: 0.0, plain: none, scientific: none, word: 0 }
@@ -142,7 +142,8 @@ impl FloatColumn {
             return;
         }
         if value != 0.0 {
-            (self.smallest, self.largest) = (self.smallest.min(value.abs()), self.largest.max(value.abs()));
+            self.smallest = self.smallest.min(value.abs());
+            self.largest = self.largest.max(value.abs());
         }
         self.scientific = self.widen(self.scientific, &self.scientific_digits(value));
         if !self.is_scientific() {

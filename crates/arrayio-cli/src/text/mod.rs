@@ -1,9 +1,8 @@
 //! Values as text for people, laid out as NumPy prints them.
 
 mod array;
-mod column;
-mod csv;
 mod float;
+mod formatter;
 mod grid;
 mod inline;
 mod records;
@@ -11,7 +10,6 @@ pub mod table;
 mod time;
 
 pub use self::array::print;
-pub use self::csv::{CsvStyle, write_csv};
 pub use self::float::{number, number_of};
 pub use self::inline::{THRESHOLD, glimpse, inline, print_rows};
 use crate::escape::tuple;

@@ -7,25 +7,25 @@ use anyhow::Result;
 use arrayio::Value;
 use console::{Alignment, measure_text_width, style};
 
-use super::column::Column;
-use super::table::write_row;
+use super::formatter::Formatter;
+use super::table::{Layout, write_row};
 use crate::escape::escaped;
 use crate::part::View;
 
 /// `gaps` holds for each axis the position before which records were left out.
 pub fn print(out: &mut dyn Write, view: &View, gaps: &[Option<u64>], indent: &str) -> Result<()> {
     let fields = view.dtype().fields();
-    let mut columns: Vec<_> = fields.iter().map(|field| Column::new(field.dtype(), view.targets())).collect();
+    let mut columns: Vec<_> = fields.iter().map(|field| Formatter::new(field.dtype(), view.targets())).collect();
     view.for_each_value(|record| {
         iter::zip(&mut columns, members(record)).try_for_each(|(column, value)| column.observe(&value))
     })?;
 
     let names = fields.iter().map(|field| style(escaped(field.name())).bold().to_string());
     let heading: Vec<_> = iter::once(String::new()).chain(names).collect();
-    let mut layout = vec![(label_width(view), Alignment::Right)];
+    let mut layout = vec![Layout { width: label_width(view), alignment: Alignment::Right }];
     for (column, name) in columns.iter().zip(&heading[1..]) {
         let alignment = if column.is_numeric() { Alignment::Right } else { Alignment::Left };
-        layout.push((column.width().max(measure_text_width(name)), alignment));
+        layout.push(Layout { width: column.width().max(measure_text_width(name)), alignment });
     }
     let mut write = |cells: &[String]| write!(out, "{indent}").and_then(|()| write_row(out, cells, &layout));
     write(&heading)?;

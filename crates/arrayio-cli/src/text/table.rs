@@ -8,33 +8,40 @@ use console::{Alignment, measure_text_width, pad_str};
 const WIDEST_COLUMN: usize = 48;
 /// Rows are aligned in batches, so that the first ones appear before the last ones are known.
 const BATCH_ROWS: usize = 1000;
-/// Deep in a tree, rows are long.
+/// A batch also ends at this size, since rows are long deep in a tree.
 const BATCH_BYTES: usize = 1 << 20;
 
+/// The layout of one column.
+pub struct Layout {
+    pub width: usize,
+    pub alignment: Alignment,
+}
+
 /// Writes cells, each padded to the width of its column.
-pub fn write_row(out: &mut dyn Write, cells: &[String], columns: &[(usize, Alignment)]) -> io::Result<()> {
-    let filled = cells.iter().zip(columns).filter(|(cell, (width, _))| *width > 0 || !cell.is_empty());
-    let padded: Vec<_> = filled.map(|(cell, &(width, alignment))| pad_str(cell, width, alignment, None)).collect();
+pub fn write_row(out: &mut dyn Write, cells: &[String], columns: &[Layout]) -> io::Result<()> {
+    let filled = cells.iter().zip(columns).filter(|(cell, column)| column.width > 0 || !cell.is_empty());
+    let padded: Vec<_> = filled.map(|(cell, column)| pad_str(cell, column.width, column.alignment, None)).collect();
     writeln!(out, "{}", padded.join("  ").trim_end())
 }
 
 /// A table whose widths follow from its rows.
 pub struct Table<'a> {
     out: &'a mut dyn Write,
-    columns: Vec<(usize, Alignment)>,
+    columns: Vec<Layout>,
     rows: Vec<Vec<String>>,
     bytes: usize,
 }
 
 impl<'a> Table<'a> {
     pub fn new(out: &'a mut dyn Write, alignments: &[Alignment]) -> Self {
-        Self { out, columns: alignments.iter().map(|&alignment| (0, alignment)).collect(), rows: Vec::new(), bytes: 0 }
+        let columns = alignments.iter().map(|&alignment| Layout { width: 0, alignment }).collect();
+        Self { out, columns, rows: Vec::new(), bytes: 0 }
     }
 
     /// The last cell of a row with fewer cells than columns runs on, and widens nothing.
     pub fn push(&mut self, row: Vec<String>) -> io::Result<()> {
         let measured = if row.len() < self.columns.len() { row.len().saturating_sub(1) } else { row.len() };
-        for (cell, (width, _)) in row[..measured].iter().zip(&mut self.columns) {
+        for (cell, Layout { width, .. }) in row[..measured].iter().zip(&mut self.columns) {
             *width = measure_text_width(cell).min(WIDEST_COLUMN).max(*width);
         }
         self.bytes += row.iter().map(String::len).sum::<usize>();

@@ -2,7 +2,7 @@
 
 use arrayio::{TimeBase, TimeUnit};
 
-/// With as many places as the unit has.
+/// The date and time, with as many places as the unit has.
 pub fn iso_8601(ticks: i64, unit: TimeUnit) -> String {
     let count = i128::from(ticks) * i128::from(unit.multiplier());
     let with_decimals = |places: usize| {
@@ -51,7 +51,8 @@ fn day(days_since_1970: i128) -> String {
     // so no more than `most` of them are skipped.
     for (years, length, most) in [(100, 36_524, 3), (4, 1461, 24), (1, 365, 3)] {
         let periods = (days / length).min(most);
-        (year, days) = (year + periods * years, days - periods * length);
+        year += periods * years;
+        days -= periods * length;
     }
     // January is month 0 of the year in which this one starts, so the next February is 13.
     let mut month = 2;
@@ -59,7 +60,8 @@ fn day(days_since_1970: i128) -> String {
         if days < length {
             break;
         }
-        (month, days) = (month + 1, days - length);
+        month += 1;
+        days -= length;
     }
     format!("{:04}-{:02}-{:02}", year + month / 12, month % 12 + 1, days + 1)
 }

@@ -301,6 +301,7 @@ fn copy_object(
     let netcdf = Netcdf::of(&survey, request.is_contiguous, first_id)?;
     referents::add_to(&mut survey, netcdf.as_ref(), writer, &destination.path(), reporter)?;
     survey.restore_creation_order()?;
+    super::other_files::report(&survey, reporter)?;
     let amendments = netcdf.map_or_else(|| Ok(Amendments::default()), |netcdf| netcdf.amendments(&survey, first_id))?;
     Copier::new(writer, &survey, amendments, request, reporter).run(destination)
 }

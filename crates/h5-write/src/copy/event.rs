@@ -12,6 +12,14 @@ pub enum CopyEvent<'a> {
     /// Work turns to the object or link with this path, which happens several times for each. An error that follows
     /// arose there.
     At(&'a [u8]),
+    /// An external link or a virtual dataset names another file. These all come before anything is written.
+    #[non_exhaustive]
+    OtherFile {
+        /// The path of the link or dataset.
+        path: &'a [u8],
+        /// The name, as it is stored; see [`OtherFiles::locate`](h5_read::OtherFiles::locate).
+        file: &'a [u8],
+    },
     /// The options for storage ask something of a dataset.
     #[non_exhaustive]
     Storage {

@@ -15,6 +15,7 @@ mod event;
 mod losses;
 mod netcdf;
 mod objects;
+mod other_files;
 mod paths;
 mod plan;
 mod pytables;

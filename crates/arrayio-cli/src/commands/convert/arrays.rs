@@ -6,13 +6,12 @@ use arrayio::{DType, Kind};
 use super::blame::blame;
 use super::picks::Picks;
 use super::salvage;
-use crate::commands::ls::summary;
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::input::{Item, Node};
 use crate::part::View;
 
-/// Names all else that is picked as left out.
+/// Calls `copy` for each array that is picked, and notes all else as left out.
 pub fn for_each_array(
     context: &Context,
     picks: &Picks<'_>,
@@ -21,7 +20,7 @@ pub fn for_each_array(
     for_each_array_among(context, picks, picks.nodes(), copy)
 }
 
-/// The same for some of the picked names.
+/// Does as [`for_each_array`] for some of the picked names.
 pub fn for_each_array_among(
     context: &Context,
     picks: &Picks<'_>,
@@ -30,7 +29,7 @@ pub fn for_each_array_among(
 ) -> Result<()> {
     let mut nodes = nodes.peekable();
     while let Some(node) = nodes.next() {
-        if salvage::is_lost(context, picks.input, &node)? {
+        if picks.input.is_salvaged && salvage::is_lost(context, picks.input, &node)? {
             continue;
         }
         node.check().map_err(|error| blame(error, &node.path))?;
@@ -43,16 +42,18 @@ pub fn for_each_array_among(
         match (picks.view_of(&node)?, &node.item) {
             (Some(view), _) => copy(&node, &view)?,
             (_, Item::Group(_)) if node.depth == 0 || has_members => {}
-            _ => context.note(&format!("{path} is left out: {}", summary(&node))),
+            _ => context.note(&format!("{path} is left out: {}", node.description())),
         }
     }
     Ok(())
 }
 
+/// The name of an array in the copy. That of an `.npy` file has none of its own.
 pub fn name_of(node: &Node) -> &[u8] {
     if node.path == b"/" { b"data" } else { &node.path[1..] }
 }
 
+/// Whether `dtype`, or a member or item within it, is of the sought kind.
 pub fn contains(dtype: &DType, is_sought: fn(&DType) -> bool) -> bool {
     is_sought(dtype)
         || dtype.fields().iter().any(|field| contains(field.dtype(), is_sought))

@@ -6,13 +6,11 @@ use anyhow::Result;
 use arrayio::{File, ReadArray, h5, matlab, netcdf};
 
 use super::arrays::{for_each_array, name_of};
-use super::hdf5::{copy_array, copy_arrays, from_numpy};
+use super::hdf5::{ToHdf5, cancellation};
 use super::picks::Picks;
-use super::report::{Report, cancellation};
-use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::escaped;
-use crate::input::{Input, is_matlab};
+use crate::input::Input;
 use crate::part::View;
 
 /// The filters that are a part of libhdf5, and so of MATLAB, have ids below this.
@@ -23,7 +21,7 @@ pub enum Convention {
     None,
     Netcdf,
     Matlab,
-    /// With the name of one that is not written.
+    /// A convention that the command does not write, with its name.
     Other(&'static str),
 }
 
@@ -47,10 +45,10 @@ impl Convention {
         }
     }
 
-    /// A copy from HDF5 has the convention of its original.
+    /// Notes if the output's suffix promises a convention that the copy will lack. One from HDF5 has that of its original.
     pub fn note_if_lacking(self, context: &Context, input: &Input, output: &Path) -> Result<()> {
         let lacking = match (self, &input.file) {
-            (Self::Matlab, File::Hdf5(file)) if !is_matlab(file)? => "MATLAB",
+            (Self::Matlab, File::Hdf5(file)) if !matlab::File::new(file).is_marked()? => "MATLAB",
             (Self::Other(_), File::Hdf5(_)) if Path::new(&input.name).extension() == output.extension() => {
                 return Ok(());
             }
@@ -64,26 +62,23 @@ impl Convention {
         Ok(())
     }
 
-    pub fn copy_from_numpy(
-        self,
-        context: &Context,
-        picks: &Picks<'_>,
-        writer: h5::Writer,
-        flags: &StorageFlags,
-    ) -> Result<()> {
+    pub fn copy_from_numpy(self, mut copier: ToHdf5<'_>, picks: &Picks<'_>, mut writer: h5::Writer) -> Result<()> {
         match self {
-            Self::Netcdf => to_netcdf(context, picks, writer, flags),
-            Self::Matlab => to_matlab(context, picks, matlab::Writer::new(writer), flags),
-            _ => from_numpy(context, picks, writer, flags),
+            Self::Netcdf => to_netcdf(copier, picks, netcdf::Writer::new(writer)?),
+            Self::Matlab => to_matlab(copier, picks, matlab::Writer::new(writer)),
+            _ => {
+                copier.copy_arrays(picks, &mut writer, |node| name_of(node).into())?;
+                copier.finish()?;
+                Ok(writer.finish()?)
+            }
         }
     }
 }
 
-fn to_netcdf(context: &Context, picks: &Picks<'_>, writer: h5::Writer, flags: &StorageFlags) -> Result<()> {
-    let mut writer = netcdf::Writer::new(writer)?;
-    let mut report = Report::new(context);
-    copy_arrays(context, picks, writer.hdf5(), flags, &mut report, |node| name_of(node).into())?;
-    report.judge(flags)?;
+fn to_netcdf(mut copier: ToHdf5<'_>, picks: &Picks<'_>, mut writer: netcdf::Writer) -> Result<()> {
+    let context = copier.context;
+    copier.copy_arrays(picks, writer.hdf5(), |node| name_of(node).into())?;
+    copier.finish()?;
     let arrays = picks.nodes().filter(|node| node.view().is_some());
     for refusal in writer.declare(arrays.map(|node| String::from_utf8_lossy(name_of(&node)).into_owned()))? {
         context.note(&format!("{refusal}, so it is stored as plain HDF5"));
@@ -91,27 +86,30 @@ fn to_netcdf(context: &Context, picks: &Picks<'_>, writer: h5::Writer, flags: &S
     Ok(writer.finish()?)
 }
 
-fn to_matlab(context: &Context, picks: &Picks<'_>, mut writer: matlab::Writer, flags: &StorageFlags) -> Result<()> {
-    let mut report = Report::new(context);
+fn to_matlab(mut copier: ToHdf5<'_>, picks: &Picks<'_>, mut writer: matlab::Writer) -> Result<()> {
+    let context = copier.context;
+    let flags = copier.request.flags;
     for_each_array(context, picks, |node, view| {
         let name = String::from_utf8_lossy(name_of(node));
         if let Err(refusal) = check_for_matlab(&name, view) {
             context.note(&format!("{}: {refusal}, so it is stored as plain HDF5", escaped(&node.path)));
-            return copy_array(context, node, view, writer.hdf5(), name_of(node), flags, &mut report);
+            return copier.copy_array(node, view, writer.hdf5(), name_of(node));
         }
         let rank = view.shape().len();
-        report.count_rank(rank);
+        copier.count_rank(rank);
         writer.copy_array(&name, view.to_slice()?, |mut copy| {
             copy = flags.apply_to_array(copy, &node.path);
             if flags.concern(&node.path) && flags.chunks.len() == rank && rank > 0 {
                 // The axes are stored in reverse, and a vector is a row.
-                copy = copy.chunks(Vec::from_iter(flags.chunks.iter().rev().copied().chain((rank == 1).then_some(1))));
+                let mut chunks: Vec<_> = flags.chunks.iter().rev().copied().collect();
+                chunks.resize(rank.max(2), 1);
+                copy = copy.chunks(chunks);
             }
-            report.create(copy).map_err(cancellation)
+            copier.run(copy).map_err(cancellation)
         })?;
         Ok(())
     })?;
-    report.judge(flags)?;
+    copier.finish()?;
     for entry in writer.hdf5().view("/")?.into_group()?.entries()? {
         if let h5::Object::Dataset(dataset) = entry.open()?
             && let Some(filter) = dataset.filters()?.iter().find(|filter| filter.id() >= FIRST_PLUGIN)

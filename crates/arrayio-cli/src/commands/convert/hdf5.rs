@@ -1,93 +1,145 @@
-//! Copies to HDF5, which the library makes.
+//! Copies to HDF5. The library makes them, and this shows what it reports.
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
-use arrayio::{AnyArray, h5};
+use anyhow::{Error, Result, anyhow, ensure};
+use arrayio::h5::{self, CopyBuilder, CopyEvent, Handle, Writer};
+use arrayio::{ErrorKind, ReadArray};
 
-use super::arrays::{contains, for_each_array, name_of};
+use super::arrays::{contains, for_each_array};
+use super::blame::blame;
 use super::picks::Picks;
-use super::report::Report;
+use super::salvage;
 use super::storage_flags::StorageFlags;
 use crate::context::Context;
-use crate::escape::escaped;
-use crate::input::{Item, Node};
+use crate::escape::{escaped, tuple};
+use crate::input::Node;
+use crate::limits;
 use crate::output::is_same_file;
 use crate::part::View;
 
-/// The input would be left with links and mappings that lead to its copy, and their data might be nowhere.
-pub fn refuse_replacing_source(picks: &Picks<'_>, input: &Path, output: &Path) -> Result<()> {
-    if !output.exists() {
-        return Ok(());
+/// What a subcommand asks of its copies.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub flags: &'a StorageFlags,
+    /// The bytes of elements that a copy may hold, if they were given.
+    pub memory: Option<u64>,
+    /// Whether the subcommand has `--exclude`, which an error can then advise.
+    pub can_exclude: bool,
+    pub replacement: Option<Replacement<'a>>,
+}
+
+/// An existing file that the copy of another one replaces.
+#[derive(Clone, Copy)]
+pub struct Replacement<'a> {
+    pub input: &'a Path,
+    pub output: &'a Path,
+}
+
+impl Replacement<'_> {
+    /// Refuses a link or mapping at `path` whose `file` is the output. It would be left leading to the copy, and its
+    /// data might be nowhere.
+    fn check(self, path: &[u8], file: &[u8]) -> Result<()> {
+        let found = h5::OtherFiles::Anywhere.locate(Some(self.input), file);
+        let is_output = found.is_ok_and(|found| found.is_some_and(|found| is_same_file(found, self.output)));
+        ensure!(!is_output, "{}: {} has its data there; give OUT another name", self.output.display(), escaped(path));
+        Ok(())
     }
-    let is_output = |name: &[u8]| {
-        let found = h5::OtherFiles::Anywhere.locate(Some(input), name);
-        found.is_ok_and(|found| found.is_some_and(|found| is_same_file(found, output)))
-    };
-    for node in picks.nodes() {
-        let leads_there = match (&node.item, node.view().map(View::stored)) {
-            (Item::ExternalLink { file, .. }, _) => is_output(file),
-            (_, Some(AnyArray::Dataset(dataset))) => {
-                dataset.virtual_sources().unwrap_or_default().iter().any(|source| is_output(source.file_name_bytes()))
-            }
-            _ => false,
+}
+
+pub struct ToHdf5<'a> {
+    pub context: &'a Context,
+    pub request: Request<'a>,
+    /// The object that is being copied.
+    path: Option<Vec<u8>>,
+    /// Whether a dataset that the flags concerned has as many axes as `--chunks`.
+    has_rank_of_chunks: bool,
+    has_used_flags: bool,
+    first_refusal: Option<arrayio::Error>,
+}
+
+impl<'a> ToHdf5<'a> {
+    pub fn new(context: &'a Context, request: Request<'a>) -> Self {
+        Self { context, request, path: None, has_rank_of_chunks: false, has_used_flags: false, first_refusal: None }
+    }
+
+    /// Runs a copy with the progress bar and notes. An error names the object at which it arose.
+    pub fn run(&mut self, mut copy: CopyBuilder<'_>) -> Result<Handle> {
+        if let Some(bytes) = self.request.memory {
+            copy = copy.memory(bytes);
+        }
+        let copied = copy.on_event(|event| self.show(event).map_err(cancellation)).create();
+        match (copied, self.path.take()) {
+            (Err(error), Some(path)) if self.request.can_exclude => Err(blame(error.into(), &path)),
+            (copied, _) => Ok(copied?),
+        }
+    }
+
+    /// Makes a dataset of each array that is picked.
+    pub fn copy_arrays(
+        &mut self,
+        picks: &Picks<'_>,
+        writer: &mut Writer,
+        name: impl Fn(&Node) -> Vec<u8>,
+    ) -> Result<()> {
+        for_each_array(self.context, picks, |node, view| self.copy_array(node, view, writer, &name(node)))
+    }
+
+    /// Makes the dataset `name` of an array of any format, or of a part of it.
+    pub fn copy_array(&mut self, node: &Node, view: &View, writer: &mut Writer, name: &[u8]) -> Result<()> {
+        if contains(view.dtype(), |dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
+            self.context.note(&format!("{}: the titles of its members are left out", escaped(&node.path)));
+        }
+        let slice = view.to_slice()?;
+        let member = view.member().map(|member| slice.field(member)).transpose()?;
+        let copy = match &member {
+            Some(member) => writer.copy_array(name, member),
+            None => writer.copy_array(name, &slice),
         };
-        ensure!(
-            !leads_there,
-            "{}: {} has its data there; give OUT another name",
-            output.display(),
-            escaped(&node.path)
-        );
+        self.run(self.request.flags.apply_to_array(copy, &node.path)).map(drop)
     }
-    Ok(())
-}
 
-pub fn from_hdf5(
-    context: &Context,
-    file: &h5::File,
-    picks: &Picks<'_>,
-    mut writer: h5::Writer,
-    flags: &StorageFlags,
-) -> Result<()> {
-    let mut report = Report::new(context);
-    let copy = writer.copy("/", file).only(picks.starts.iter().map(|start| &start.path)).exclude(&picks.excluded);
-    let copy =
-        copy.expand_refs(true).subset(picks.subset_of(context, file)?).lose_nothing(context.replaces_input.get());
-    report.run(flags.apply_below(copy, b"/"))?;
-    report.judge(flags)?;
-    Ok(writer.finish()?)
-}
-
-pub fn from_numpy(context: &Context, picks: &Picks<'_>, mut writer: h5::Writer, flags: &StorageFlags) -> Result<()> {
-    let mut report = Report::new(context);
-    copy_arrays(context, picks, &mut writer, flags, &mut report, |node| name_of(node).into())?;
-    report.judge(flags)?;
-    Ok(writer.finish()?)
-}
-
-/// Makes a dataset of each array that is picked.
-pub fn copy_arrays(
-    context: &Context,
-    picks: &Picks<'_>,
-    writer: &mut h5::Writer,
-    flags: &StorageFlags,
-    report: &mut Report<'_>,
-    name: impl Fn(&Node) -> Vec<u8>,
-) -> Result<()> {
-    for_each_array(context, picks, |node, view| copy_array(context, node, view, writer, &name(node), flags, report))
-}
-
-pub fn copy_array(
-    context: &Context,
-    node: &Node,
-    view: &View,
-    writer: &mut h5::Writer,
-    name: &[u8],
-    flags: &StorageFlags,
-    report: &mut Report<'_>,
-) -> Result<()> {
-    if contains(view.dtype(), |dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
-        context.note(&format!("{}: the titles of its members are left out", escaped(&node.path)));
+    fn show(&mut self, event: CopyEvent<'_>) -> Result<()> {
+        match event {
+            CopyEvent::At(path) => path.clone_into(self.path.get_or_insert_default()),
+            CopyEvent::OtherFile { path, file, .. } => {
+                self.path = None;
+                if let Some(replacement) = self.request.replacement {
+                    replacement.check(path, file)?;
+                }
+            }
+            CopyEvent::Storage { shape, refusal, .. } => {
+                self.count_rank(shape.len());
+                self.has_used_flags |= refusal.is_none();
+                self.first_refusal = self.first_refusal.take().or(refusal.cloned());
+            }
+            CopyEvent::Elements { path, bytes, .. } => return self.context.progress.start(path, bytes),
+            CopyEvent::Progress(bytes) => return self.context.progress.advance(bytes),
+            CopyEvent::Note(note) => self.context.note(&limits::with_flags(escaped(note.as_bytes()))),
+            CopyEvent::Loss(loss) => salvage::report_loss(self.context, loss.as_bytes())?,
+            _ => {}
+        }
+        self.context.progress.advance(0)
     }
-    report.run_array(writer, name, view, |copy| flags.apply_to_array(copy, &node.path))
+
+    pub fn count_rank(&mut self, rank: usize) {
+        self.has_rank_of_chunks |= rank == self.request.flags.chunks.len();
+    }
+
+    /// Fails if the flags for storage suited nothing in the whole file, which is a mistake.
+    pub fn finish(self) -> Result<()> {
+        let chunks = &self.request.flags.chunks;
+        if !chunks.is_empty() && !self.has_rank_of_chunks {
+            self.context.note(&format!("no dataset has as many axes as --chunks {}", tuple(chunks)));
+        }
+        match self.first_refusal {
+            Some(error) if !self.has_used_flags => Err(anyhow!("the flags for storage suit no dataset: {error}")),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Carries an error of the command through the library.
+pub fn cancellation(error: Error) -> arrayio::Error {
+    arrayio::Error::new(ErrorKind::Io, error)
 }

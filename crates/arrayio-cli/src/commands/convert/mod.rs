@@ -7,7 +7,6 @@ mod conventions;
 mod hdf5;
 mod numpy;
 mod picks;
-mod report;
 mod salvage;
 mod storage_flags;
 
@@ -18,16 +17,16 @@ use anyhow::{Result, bail, ensure};
 use arrayio::{File, Selector, h5};
 
 use self::conventions::Convention;
-pub use self::hdf5::copy_arrays;
-pub use self::numpy::save_npy;
+use self::hdf5::Replacement;
+pub use self::hdf5::{Request, ToHdf5};
+pub use self::numpy::ToNumpy;
 pub use self::picks::Picks;
-pub use self::report::Report;
 pub use self::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::failure::WrongCall;
 use crate::input::{Decoding, Input};
 use crate::limits;
-use crate::output::{OutputFormat, Replacing, is_same_file};
+use crate::output::{Output, OutputFormat, Replacing, is_same_file};
 use crate::part::parse_cut;
 
 #[derive(clap::Args)]
@@ -91,7 +90,6 @@ enum Version {
 
 impl Convert {
     pub fn run(mut self, context: &Context) -> Result<()> {
-        context.memory.set(self.memory);
         let format = OutputFormat::of(&self.output)?;
         let output = self.replacing.output(&self.output)?;
         let input = if self.salvage {
@@ -99,41 +97,50 @@ impl Convert {
         } else {
             context.open_whole(&self.input, self.paths.first().map(|path| &**path))?
         };
-        if is_same_file(&self.input, &self.output) {
+        let replaces_input = is_same_file(&self.input, &self.output);
+        if replaces_input {
             check_replaceable(&input, format)?;
-            context.replaces_input.set(true);
         }
         let is_to_hdf5 = format == OutputFormat::Hdf5;
         ensure!(!(is_to_hdf5 && self.decoding.decode), WrongCall("--decode is for copies to .npy and .npz".into()));
         let has_numpy = !(is_to_hdf5 && input.is_hdf5());
         ensure!(has_numpy || !self.decoding.bfloat16, WrongCall("--bfloat16 is for NumPy's files".into()));
-        let input = self.decoding.apply(context, input, true)?;
+        let input = context.decode(input, self.decoding)?;
         let mut picks = Picks::new(&input, &self.paths, &self.exclude)?;
         self.sel.iter().try_for_each(|(dimension, positions)| picks.cut_along(dimension, positions.clone()))?;
         self.storage.find_targets(&input)?;
-        if format != OutputFormat::Hdf5 {
+        if !is_to_hdf5 {
             self.note_idle_flags(context, format);
         }
-        match (format, &input.file) {
-            (OutputFormat::Npy, _) => numpy::to_npy(context, &picks, &output),
-            (OutputFormat::Npz, _) => numpy::to_npz(context, &picks, &output, &self.storage),
-            (OutputFormat::Hdf5, File::Hdf5(file)) => {
-                if !context.replaces_input.get() {
-                    hdf5::refuse_replacing_source(&picks, Path::new(&self.input), &self.output)?;
-                }
-                Convention::of(&self.output).note_if_lacking(context, &input, &self.output)?;
-                let own_format =
-                    context.replaces_input.get().then(|| h5::Format::of_superblock(file.superblock_version()));
-                let writer = output.hdf5(self.in_version(h5::Writer::options(), own_format).like(file)?)?;
-                hdf5::from_hdf5(context, file, &picks, writer, &self.storage)
-            }
-            (OutputFormat::Hdf5, _) => {
-                let convention = Convention::of(&self.output);
-                convention.note_if_lacking(context, &input, &self.output)?;
-                let writer = output.hdf5(self.in_version(convention.options(), None))?;
-                convention.copy_from_numpy(context, &picks, writer, &self.storage)
-            }
+        let to_numpy = ToNumpy { context, memory: self.memory, writes_bfloat16: self.decoding.bfloat16 };
+        match format {
+            OutputFormat::Npy => to_numpy.copy_to_npy(&picks, &output),
+            OutputFormat::Npz => to_numpy.copy_to_npz(&picks, &output, &self.storage, replaces_input),
+            OutputFormat::Hdf5 => self.copy_to_hdf5(context, &picks, &output, replaces_input),
         }
+    }
+
+    fn copy_to_hdf5(&self, context: &Context, picks: &Picks<'_>, output: &Output, replaces_input: bool) -> Result<()> {
+        let convention = Convention::of(&self.output);
+        convention.note_if_lacking(context, picks.input, &self.output)?;
+        let replaces_other = !replaces_input && self.output.exists();
+        let replacement = replaces_other.then(|| Replacement { input: Path::new(&self.input), output: &self.output });
+        let request = Request { flags: &self.storage, memory: self.memory, can_exclude: true, replacement };
+        let mut copier = ToHdf5::new(context, request);
+        let File::Hdf5(file) = &picks.input.file else {
+            return convention.copy_from_numpy(
+                copier,
+                picks,
+                output.hdf5(self.in_version(convention.options(), None))?,
+            );
+        };
+        let own_format = replaces_input.then(|| h5::Format::of_superblock(file.superblock_version()));
+        let mut writer = output.hdf5(self.in_version(h5::Writer::options(), own_format).like(file)?)?;
+        let copy = writer.copy("/", file).only(picks.starts.iter().map(|start| &start.path)).exclude(&picks.excluded);
+        let copy = copy.expand_refs(true).subset(picks.subset_of(context, file)?).lose_nothing(replaces_input);
+        copier.run(self.storage.apply_below(copy, b"/"))?;
+        copier.finish()?;
+        Ok(writer.finish()?)
     }
 
     fn in_version(&self, options: h5::WriteOptions, default: Option<h5::Format>) -> h5::WriteOptions {

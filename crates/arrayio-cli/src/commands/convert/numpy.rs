@@ -16,49 +16,105 @@ use crate::input::{Item, Node};
 use crate::output::Output;
 use crate::part::{Subscript, View};
 
-pub fn to_npy(context: &Context, picks: &Picks<'_>, output: &Output) -> Result<()> {
-    let arrays: Vec<_> = picks.nodes().filter(|node| node.view().is_some() || node.fault.is_some()).take(2).collect();
-    match &arrays[..] {
-        [] => bail!("{}: there is no array to copy", picks.input.name),
-        [_] => for_each_array(context, picks, |node, view| save_npy(context, &node.path, view, output)),
-        [first, ..] => bail!("an .npy file holds one array; name it after OUT, as in {}", escaped(&first.path)),
-    }
+pub struct ToNumpy<'a> {
+    pub context: &'a Context,
+    /// The bytes of elements that the copy may hold, if they were given.
+    pub memory: Option<u64>,
+    pub writes_bfloat16: bool,
 }
 
-pub fn save_npy(context: &Context, name: &[u8], view: &View, output: &Output) -> Result<()> {
-    let view = &as_written(context, view)?;
-    let mut writer = output.npy(&numpy_type(context, name, view)?, view.shape())?;
-    stream(context, name, view, |block| writer.write(block))?;
-    Ok(writer.finish()?)
-}
-
-pub fn to_npz(context: &Context, picks: &Picks<'_>, output: &Output, flags: &StorageFlags) -> Result<()> {
-    let mut archive = output.npz()?;
-    let level_of = |node: &Node| flags.deflate_level().filter(|_| flags.concern(&node.path));
-    let File::Npz(original) = &picks.input.file else {
-        for_each_array(context, picks, |node, view| add_array(context, &mut archive, node, view, level_of(node)))?;
-        return Ok(archive.finish()?);
-    };
-    for node in in_order_of(original, picks) {
-        let level = level_of(&node);
-        if let Some(member) = unchanged_member(context, picks, &node) {
-            archive.copy_member(member, level).map_err(|error| blame(error.into(), &node.path))?;
-        } else {
-            let add = |node: &Node, view: &View| add_array(context, &mut archive, node, view, level);
-            for_each_array_among(context, picks, iter::once(node), add)?;
+impl ToNumpy<'_> {
+    pub fn copy_to_npy(&self, picks: &Picks<'_>, output: &Output) -> Result<()> {
+        let arrays: Vec<_> =
+            picks.nodes().filter(|node| node.view().is_some() || node.fault.is_some()).take(2).collect();
+        match &arrays[..] {
+            [] => bail!("{}: there is no array to copy", picks.input.name),
+            [_] => for_each_array(self.context, picks, |node, view| self.save_npy(&node.path, view, output)),
+            [first, ..] => bail!("an .npy file holds one array; name it after OUT, as in {}", escaped(&first.path)),
         }
     }
-    archive.set_comment(original.comment()?);
-    Ok(archive.finish()?)
+
+    pub fn save_npy(&self, name: &[u8], view: &View, output: &Output) -> Result<()> {
+        let view = &self.as_written(view)?;
+        let mut writer = output.npy(&self.numpy_type(name, view)?, view.shape())?;
+        self.stream(name, view, |block| writer.write(block))?;
+        Ok(writer.finish()?)
+    }
+
+    pub fn copy_to_npz(
+        &self,
+        picks: &Picks<'_>,
+        output: &Output,
+        flags: &StorageFlags,
+        replaces_input: bool,
+    ) -> Result<()> {
+        let mut archive = output.npz()?;
+        let level_of = |node: &Node| if flags.concern(&node.path) { flags.deflate_level() } else { None };
+        let File::Npz(original) = &picks.input.file else {
+            for_each_array(self.context, picks, |node, view| self.add_array(&mut archive, node, view, level_of(node)))?;
+            return Ok(archive.finish()?);
+        };
+        for node in in_order_of(original, picks) {
+            let level = level_of(&node);
+            if let Some(member) = unchanged_member(picks, &node, replaces_input) {
+                archive.copy_member(member, level).map_err(|error| blame(error.into(), &node.path))?;
+            } else {
+                let add = |node: &Node, view: &View| self.add_array(&mut archive, node, view, level);
+                for_each_array_among(self.context, picks, iter::once(node), add)?;
+            }
+        }
+        archive.set_comment(original.comment()?);
+        Ok(archive.finish()?)
+    }
+
+    fn add_array(&self, archive: &mut npz::Writer, node: &Node, view: &View, level: Option<u32>) -> Result<()> {
+        let view = &self.as_written(view)?;
+        let name = String::from_utf8_lossy(name_of(node));
+        if name.as_bytes() != name_of(node) {
+            self.context.note(&format!("{} is named {name}, since a member's name is UTF-8", escaped(&node.path)));
+        }
+        let dtype = self.numpy_type(&node.path, view).map_err(|error| blame(error, &node.path))?;
+        let builder = archive.array(&name);
+        let builder = if let Some(level) = level { builder.deflate(level) } else { builder };
+        let mut member = builder.stream(&dtype, view.shape())?;
+        self.stream(&node.path, view, |block| member.write(block))?;
+        Ok(member.finish()?)
+    }
+
+    fn as_written(&self, view: &View) -> Result<View> {
+        if !self.writes_bfloat16 || view.is_null() {
+            return Ok(view.clone());
+        }
+        let member = Subscript { member: view.member().map(Into::into), ..Subscript::default() };
+        view.replaced_by(npy::bfloat16_as_void(view.to_slice()?)?).sliced(&member)
+    }
+
+    fn numpy_type(&self, name: &[u8], view: &View) -> Result<DType> {
+        ensure!(!view.is_null(), "NumPy has no null dataspace");
+        view.check()?;
+        if contains(view.dtype(), |dtype| matches!(dtype.kind(), Kind::Enum(..))) {
+            self.context.note(&format!("{}: the names of its enum are left out", escaped(name)));
+        }
+        view.numpy_type()
+    }
+
+    fn stream(&self, name: &[u8], view: &View, mut write: impl FnMut(&DynArray) -> arrayio::Result<()>) -> Result<()> {
+        let progress = &self.context.progress;
+        self.context.note_caveats(view);
+        progress.start(name, view.bytes())?;
+        let copy = |values: &DynArray| {
+            write(values)?;
+            progress.advance_by(values)
+        };
+        view.for_each_block(self.memory, || progress.advance(0), copy)
+    }
 }
 
 /// The member, if its bytes are to be copied. Where they replace the original, that keeps whatever follows an array.
-fn unchanged_member<'a>(context: &Context, picks: &Picks<'_>, node: &'a Node) -> Option<&'a npz::Member> {
+fn unchanged_member<'a>(picks: &Picks<'_>, node: &'a Node, replaces_input: bool) -> Option<&'a npz::Member> {
     match (&node.item, node.view().map(View::array)) {
         (Item::OtherMember(member), _) => Some(member),
-        (_, Some(AnyArray::Npz(array))) if context.replaces_input.get() && !picks.is_sliced(node) => {
-            Some(array.member())
-        }
+        (_, Some(AnyArray::Npz(array))) if replaces_input && !picks.is_sliced(node) => Some(array.member()),
         _ => None,
     }
 }
@@ -70,49 +126,4 @@ fn in_order_of(archive: &npz::File, picks: &Picks<'_>) -> Vec<Node> {
     let mut nodes: Vec<_> = picks.nodes().collect();
     nodes.sort_by_cached_key(|node| positions.get(name_of(node)));
     nodes
-}
-
-fn add_array(context: &Context, archive: &mut npz::Writer, node: &Node, view: &View, level: Option<u32>) -> Result<()> {
-    let view = &as_written(context, view)?;
-    let name = String::from_utf8_lossy(name_of(node));
-    if name.as_bytes() != name_of(node) {
-        context.note(&format!("{} is named {name}, since a member's name is UTF-8", escaped(&node.path)));
-    }
-    let dtype = numpy_type(context, &node.path, view).map_err(|error| blame(error, &node.path))?;
-    let builder = level.into_iter().fold(archive.array(&name), npz::ArrayBuilder::deflate);
-    let mut member = builder.stream(&dtype, view.shape())?;
-    stream(context, &node.path, view, |block| member.write(block))?;
-    Ok(member.finish()?)
-}
-
-fn as_written(context: &Context, view: &View) -> Result<View> {
-    if !context.writes_bfloat16.get() || view.is_null() {
-        return Ok(view.clone());
-    }
-    let member = Subscript { member: view.member().map(Into::into), ..Subscript::default() };
-    view.replaced_by(npy::bfloat16_as_void(view.to_slice()?)?).sliced(&member)
-}
-
-fn numpy_type(context: &Context, name: &[u8], view: &View) -> Result<DType> {
-    ensure!(!view.is_null(), "NumPy has no null dataspace");
-    view.check()?;
-    if contains(view.dtype(), |dtype| matches!(dtype.kind(), Kind::Enum(..))) {
-        context.note(&format!("{}: the names of its enum are left out", escaped(name)));
-    }
-    view.numpy_type()
-}
-
-fn stream(
-    context: &Context,
-    name: &[u8],
-    view: &View,
-    mut write: impl FnMut(&DynArray) -> arrayio::Result<()>,
-) -> Result<()> {
-    context.note_caveats(view);
-    context.progress.start(name, view.bytes())?;
-    let copy = |values: &DynArray| {
-        write(values)?;
-        context.progress.advance_by(values)
-    };
-    view.for_each_block(context.memory.get(), || context.progress.advance(0), copy)
 }

@@ -13,16 +13,16 @@ use crate::part::{Subscript, View};
 
 pub struct Picks<'a> {
     pub input: &'a Input,
-    /// None of them is below another.
+    /// Where the walks start. None of these is below another.
     pub starts: Vec<Node>,
     pub excluded: Vec<Vec<u8>>,
     /// The arrays that were named with a subscript.
-    parts: Vec<Part>,
+    sliced: Vec<SlicedArray>,
     /// The cuts along dimensions.
     subset: Option<h5::Subset>,
 }
 
-struct Part {
+struct SlicedArray {
     path: Vec<u8>,
     subscript: Subscript,
     view: View,
@@ -31,10 +31,11 @@ struct Part {
 impl<'a> Picks<'a> {
     pub fn new(input: &'a Input, paths: &[OsString], excluded: &[OsString]) -> Result<Self> {
         let excluded = excluded.iter().map(|path| input.find_name(path)).collect::<Result<_>>()?;
-        let mut picks = Self { input, starts: Vec::new(), excluded, parts: Vec::new(), subset: None };
-        for path in paths.iter().map(|path| Some(&**path)).chain(paths.is_empty().then_some(None)) {
-            let node = match input.find_part(path)? {
-                (node, Some(subscript)) => picks.add_part(node, subscript)?,
+        let mut picks = Self { input, starts: Vec::new(), excluded, sliced: Vec::new(), subset: None };
+        let root = [OsString::new()];
+        for path in if paths.is_empty() { &root } else { paths } {
+            let node = match input.find_part(Some(path))? {
+                (node, Some(subscript)) => picks.add_slice(node, subscript)?,
                 (node, None) => node,
             };
             if !picks.starts.iter().any(|start| is_within(&node.path, &start.path)) && !picks.excludes(&node.path) {
@@ -45,12 +46,12 @@ impl<'a> Picks<'a> {
         Ok(picks)
     }
 
-    /// Returns the array, for which a group may stand.
-    fn add_part(&mut self, node: Node, subscript: Subscript) -> Result<Node> {
+    /// Returns the node of the array, which differs from `node` if that is a group with one array.
+    fn add_slice(&mut self, node: Node, subscript: Subscript) -> Result<Node> {
         let (node, view) = self.input.view(node, Some(subscript.clone()))?;
-        let is_another = |part: &Part| part.path == node.path && part.subscript != subscript;
-        ensure!(!self.parts.iter().any(is_another), WrongCall(format!("{} is cut in two ways", escaped(&node.path))));
-        self.parts.push(Part { path: node.path.clone(), subscript, view });
+        let is_another = |array: &SlicedArray| array.path == node.path && array.subscript != subscript;
+        ensure!(!self.sliced.iter().any(is_another), WrongCall(format!("{} is cut in two ways", escaped(&node.path))));
+        self.sliced.push(SlicedArray { path: node.path.clone(), subscript, view });
         Ok(node)
     }
 
@@ -63,13 +64,15 @@ impl<'a> Picks<'a> {
     /// All cuts and slices, for a copy from HDF5 to HDF5.
     pub fn subset_of(&self, context: &Context, file: &h5::File) -> Result<h5::Subset> {
         let mut subset = self.subset.clone().unwrap_or_else(|| h5::Subset::new(file));
-        for Part { path, subscript, view } in &self.parts {
+        for SlicedArray { path, subscript, view } in &self.sliced {
             let path = escaped(path);
             let (AnyArray::Dataset(dataset), None) = (view.array(), view.member()) else {
                 bail!(WrongCall(format!("{path}: from HDF5 to HDF5, only whole elements of datasets can be sliced")));
             };
             subset = subset.slice(dataset, &subscript.selection)?;
-            if dataset.has_attr("DIMENSION_LIST")? || dataset.scale_name()?.is_some() {
+            let has_scales =
+                (0..dataset.shape().len()).any(|axis| dataset.scales(axis).is_ok_and(|all| !all.is_empty()));
+            if has_scales || dataset.scale_name()?.is_some() {
                 context.note(&format!("{path} keeps all its axes, and what shares its dimensions is cut alike"));
             }
         }
@@ -87,7 +90,7 @@ impl<'a> Picks<'a> {
     }
 
     pub fn is_sliced(&self, node: &Node) -> bool {
-        self.parts.iter().any(|part| part.path == node.path)
+        self.sliced.iter().any(|array| array.path == node.path)
     }
 
     /// What is taken of an array, for a copy from or to NumPy's formats. `None` if the node is no array.
@@ -103,9 +106,9 @@ impl<'a> Picks<'a> {
             "{}: --decode changes its shape, so take a slice instead of --sel",
             escaped(&node.path)
         );
-        Ok(Some(match (self.parts.iter().find(|part| part.path == node.path), cut) {
+        Ok(Some(match (self.sliced.iter().find(|array| array.path == node.path), cut) {
             (Some(_), Some(_)) => bail!(WrongCall(format!("{} is cut by a slice and by --sel", escaped(&node.path)))),
-            (Some(part), None) => part.view.clone(),
+            (Some(array), None) => array.view.clone(),
             (None, Some(selection)) => View::clone(whole).sliced(&Subscript { selection, member: None })?,
             (None, None) => View::clone(whole),
         }))
@@ -114,5 +117,5 @@ impl<'a> Picks<'a> {
 
 /// Whether `path` is `group` or lies below it.
 pub fn is_within(path: &[u8], group: &[u8]) -> bool {
-    group == b"/" || path.strip_prefix(group).is_some_and(|rest| matches!(rest, [] | [b'/', ..]))
+    h5::path::below(path, group).is_some()
 }

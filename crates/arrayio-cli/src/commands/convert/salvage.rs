@@ -24,17 +24,18 @@ pub fn report_loss(context: &Context, sentence: &[u8]) -> Result<()> {
     context.go_on_after(Err(anyhow!(escaped(sentence))))
 }
 
-/// For a copy to NumPy's formats: names what `node` has lost, and tells whether nothing is left of it.
+/// For a copy to NumPy's formats, this names what `node` has lost, and tells whether nothing is left of it.
 pub fn is_lost(context: &Context, input: &Input, node: &Node) -> Result<bool> {
     let File::Hdf5(file) = &input.file else { return Ok(false) };
     let is_object = node.object().is_some() || matches!(node.item, Item::Unreadable(_));
-    if !file.is_salvaged() || !is_object {
+    if !is_object {
         return Ok(false);
     }
     let losses = file.get(&node.path).and_then(|object: h5::Object| object.losses());
     match losses.with_context(|| format!("{} is lost", escaped(&node.path))) {
         Ok(losses) => {
-            losses.iter().try_for_each(|loss| report_loss(context, loss.to_string().as_bytes())).map(|()| false)
+            losses.iter().try_for_each(|loss| report_loss(context, loss.to_string().as_bytes()))?;
+            Ok(false)
         }
         Err(error) => context.go_on_after(Err(error)).map(|()| true),
     }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use anyhow::{Result, ensure};
-use arrayio::h5::{Bitshuffle, BloscCompressor, BloscShuffle, Codec, CopyBuilder, Zfp};
+use arrayio::h5::{Bitshuffle, BloscCompressor, BloscShuffle, Codec, CopyBuilder, Zfp, path};
 use clap::value_parser;
 
 use super::picks::is_within;
@@ -39,7 +39,7 @@ pub struct StorageFlags {
     /// Apply these flags only to this dataset or group; can be repeated. A dataset that is named is never spared
     #[arg(long, value_name = "PATH")]
     storage_for: Vec<OsString>,
-    /// The exact paths of those.
+    /// The exact paths of what `--storage-for` names.
     #[arg(skip)]
     targets: Vec<Vec<u8>>,
 }
@@ -91,7 +91,7 @@ impl StorageFlags {
         Ok(())
     }
 
-    /// For a subcommand whose argument says what the flags are for, unless `--storage-for` does.
+    /// Applies the flags to `path`, unless `--storage-for` names something.
     pub fn name_target(&mut self, path: &[u8]) {
         if self.targets.is_empty() {
             self.targets.push(path.into());
@@ -103,10 +103,10 @@ impl StorageFlags {
         self.targets.is_empty() || self.targets.iter().any(|target| is_within(path, target))
     }
 
-    /// For the copy of the HDF5 object at `start`.
+    /// Applies the flags to the copy of the HDF5 object at `start`.
     pub fn apply_below<'a>(&self, copy: CopyBuilder<'a>, start: &[u8]) -> CopyBuilder<'a> {
-        let below = self.targets.iter().filter(|target| is_within(target, start) && *target != start);
-        let mut paths: Vec<_> = below.map(|target| &target[start.len()..]).collect();
+        let below = self.targets.iter().filter_map(|target| path::below(target, start));
+        let mut paths: Vec<_> = below.filter(|path| !path.is_empty()).collect();
         if self.concern(start) {
             if paths.is_empty() {
                 return self.apply_to(copy);
@@ -116,7 +116,7 @@ impl StorageFlags {
         self.apply_to(copy).storage_for(paths)
     }
 
-    /// For the copy of the array at `path` in a file of any format.
+    /// Applies the flags to the copy of the array at `path` in a file of any format.
     pub fn apply_to_array<'a>(&self, copy: CopyBuilder<'a>, path: &[u8]) -> CopyBuilder<'a> {
         if self.concern(path) {
             self.apply_to(copy).round_all(self.targets.iter().any(|target| target == path))

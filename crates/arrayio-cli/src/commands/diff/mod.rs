@@ -5,7 +5,7 @@ mod report;
 mod values;
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 
 use anyhow::Result;
@@ -14,7 +14,7 @@ use self::pairs::{Pair, TreePath, paired};
 use self::report::Report;
 use self::values::Tolerance;
 use crate::context::Context;
-use crate::input::{Decoding, Input, Item, Node};
+use crate::input::{Decoding, Input, Item, Node, Reach};
 use crate::part::View;
 
 #[derive(clap::Args)]
@@ -58,9 +58,8 @@ impl Diff {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let path_a = self.path.as_deref();
         let path_b = self.path_in_b.as_deref().or(self.path.as_deref());
-        let a = self.decoding.apply(context, context.open_whole(&self.a, path_a)?, true)?;
-        let b = self.decoding.apply(context, context.open_whole(&self.b, path_b)?, true)?;
-        context.owes_decoding_hint.update(|owes| owes && !self.quiet);
+        let a = self.open(context, &self.a, path_a)?;
+        let b = self.open(context, &self.b, path_b)?;
         let mut report = Report {
             context,
             out: if self.quiet { &mut io::sink() } else { out },
@@ -68,12 +67,14 @@ impl Diff {
             compares_types: self.types,
             max_values: self.max_values,
         };
-        let ((start_a, slice_a), (start_b, slice_b)) = (a.find_part(path_a)?, b.find_part(path_b)?);
+        let (start_a, slice_a) = a.find_part(path_a)?;
+        let (start_b, slice_b) = b.find_part(path_b)?;
         let is_array_a = start_a.view().is_some();
         let is_array_b = start_b.view().is_some();
         let both_hdf5 = a.is_hdf5() && b.is_hdf5();
         if slice_a.is_some() || slice_b.is_some() || (!both_hdf5 && (is_array_a || is_array_b)) {
-            let ((node_a, view_a), (node_b, view_b)) = (a.view(start_a, slice_a)?, b.view(start_b, slice_b)?);
+            let (node_a, view_a) = a.view(start_a, slice_a)?;
+            let (node_b, view_b) = b.view(start_b, slice_b)?;
             let label = if node_a.path == b"/" { &node_b.path } else { &node_a.path };
             return report.arrays(label, &view_a, &view_b);
         }
@@ -86,6 +87,12 @@ impl Diff {
             context.go_on_after(compared)?;
         }
         Ok(())
+    }
+
+    fn open(&self, context: &Context, file: &OsStr, part: Option<&OsStr>) -> Result<Input> {
+        let input = context.open_whole(file, part)?;
+        // `--quiet` also silences the hint at `--decode`.
+        if self.quiet { input.decoded(self.decoding, Reach::Values) } else { context.decode(input, self.decoding) }
     }
 
     fn compare(&self, report: &mut Report<'_>, a: &Node, b: &Node, both_hdf5: bool) -> Result<()> {

@@ -7,7 +7,6 @@ use anyhow::Result;
 use console::style;
 
 use super::values::{Comparison, Tolerance, distance};
-use crate::commands::ls::summary;
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::input::Node;
@@ -27,10 +26,10 @@ impl Report<'_> {
         self.differ(path, format!("only in {side}"))
     }
 
-    /// Anything but two arrays.
+    /// Compares two objects that are not both arrays.
     pub fn objects(&mut self, a: &Node, b: &Node) -> Result<()> {
-        let what_a = summary(a);
-        let what_b = summary(b);
+        let what_a = a.description();
+        let what_b = b.description();
         if what_a == what_b { Ok(()) } else { self.differ(&a.path, in_each(what_a, what_b)) }
     }
 
@@ -72,7 +71,7 @@ impl Report<'_> {
     }
 
     fn differ(&mut self, path: &[u8], how: impl Display) -> Result<()> {
-        self.context.count_difference();
+        self.context.record_difference();
         let print = || writeln!(self.out, "{}: {how}", style(escaped(path)).bold()).and_then(|()| self.out.flush());
         Ok(self.context.progress.suspend(print)?)
     }

@@ -20,7 +20,7 @@ fn not_negative(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|value| *value >= 0.0).ok_or("expected a number that is not negative")
 }
 
-/// Of the elements of two arrays.
+/// Compares the elements of two arrays.
 pub struct Comparison<'a> {
     pub tolerance: Tolerance,
     pub targets: [&'a Targets; 2],
@@ -86,14 +86,20 @@ pub fn distance(a: &Value<'_>, b: &Value<'_>) -> Option<f64> {
 struct Number {
     real: f64,
     imaginary: f64,
-    whole: Option<(bool, u128)>,
+    whole: Option<Whole>,
+}
+
+#[derive(Clone, Copy)]
+struct Whole {
+    is_negative: bool,
+    magnitude: u128,
 }
 
 impl Number {
     fn of(value: &Value<'_>) -> Option<Self> {
         let whole = |is_negative, magnitude: u128| {
             let real = if is_negative { -(magnitude as f64) } else { magnitude as f64 };
-            Self { real, imaginary: 0.0, whole: Some((is_negative, magnitude)) }
+            Self { real, imaginary: 0.0, whole: Some(Whole { is_negative, magnitude }) }
         };
         Some(match *value {
             Value::Bool(value) => whole(false, value.into()),
@@ -112,7 +118,7 @@ impl Number {
     fn distance(self, other: Self) -> f64 {
         let apart = |a: f64, b: f64| if a == b || (a.is_nan() && b.is_nan()) { 0.0 } else { a - b };
         match (self.whole, other.whole) {
-            (Some((sign, a)), Some((other_sign, b))) if sign == other_sign => a.abs_diff(b) as f64,
+            (Some(a), Some(b)) if a.is_negative == b.is_negative => a.magnitude.abs_diff(b.magnitude) as f64,
             _ => apart(self.real, other.real).hypot(apart(self.imaginary, other.imaginary)),
         }
     }

@@ -14,12 +14,12 @@ use crate::part::View;
 /// Larger datasets get no checksum, so that their first values come at once.
 const MOST_SUMMED_BYTES: u64 = 1 << 30;
 
-pub struct Line<'a> {
+pub struct JsonLines<'a> {
     pub context: &'a Context,
     pub max_values: u64,
 }
 
-impl Line<'_> {
+impl JsonLines<'_> {
     pub fn write(&self, out: &mut impl Write, node: &Node) -> Result<()> {
         out.write_all(b"{\"path\":")?;
         write_string(out, &node.path)?;

@@ -8,7 +8,6 @@ use std::io::Write;
 use anyhow::Result;
 use console::style;
 
-use super::ls::summary;
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::input::{Attribute, Node};
@@ -41,7 +40,7 @@ impl Dump {
                 context.note_caveats(view);
             }
             if self.json {
-                json_lines::Line { context, max_values }.write(out, &node)?;
+                json_lines::JsonLines { context, max_values }.write(out, &node)?;
             } else {
                 write_text(context, out, &node, max_values)?;
             }
@@ -55,7 +54,7 @@ fn write_text(context: &Context, out: &mut dyn Write, node: &Node, max_values: u
         0 => Ok(()),
         _ => text::print(out, view, max_values, indent),
     };
-    writeln!(out, "{}  {}", style(escaped(&node.path)).bold(), summary(node))?;
+    writeln!(out, "{}  {}", style(escaped(&node.path)).bold(), node.description())?;
     context.go_on_after(node.check())?;
     for Attribute { name, view } in context.attributes_of(node) {
         let name = style(format!("@{}", escaped(name))).cyan();

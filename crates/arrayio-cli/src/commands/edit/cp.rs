@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use arrayio::{AnyArray, File, h5};
 
 use super::session::Session;
-use crate::commands::convert::{Picks, Report, StorageFlags, copy_arrays};
+use crate::commands::convert::{Picks, Request, StorageFlags, ToHdf5};
 use crate::context::Context;
 use crate::failure::WrongCall;
 use crate::input::{Input, Item, Node};
@@ -52,20 +52,21 @@ impl Cp {
         self.storage.find_targets(source)?;
         self.storage.name_target(&picks.starts[0].path);
         let start = &picks.starts[0];
-        let mut report = Report::new(context).without_exclude();
+        let request = Request { flags: &self.storage, memory: None, can_exclude: false, replacement: None };
+        let mut copier = ToHdf5::new(context, request);
         start.check()?;
         match object_of(start) {
             Some(object) => {
                 let copy = session.writer.copy(&new_path, &object).subset(picks.subset_of(context, &object.file())?);
-                report.run(self.storage.apply_below(copy.expand_refs(true), &start.path))?;
+                copier.run(self.storage.apply_below(copy.expand_refs(true), &start.path))?;
             }
             None => {
                 // What lies below the start of an archive keeps its name there.
                 let name = |node: &Node| [&new_path[..], b"/", &node.path[start.path.len()..]].concat();
-                copy_arrays(context, &picks, &mut session.writer, &self.storage, &mut report, name)?;
+                copier.copy_arrays(&picks, &mut session.writer, name)?;
             }
         }
-        report.judge(&self.storage)?;
+        copier.finish()?;
         session.finish()
     }
 }

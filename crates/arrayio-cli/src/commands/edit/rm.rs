@@ -50,16 +50,19 @@ impl Rm {
         Ok(())
     }
 
-    /// A scale waits for the other paths, since its users may be among them. Returns the notes.
+    /// Removes `paths` and returns the notes. A scale goes last, since the datasets that use it may be among them.
     fn remove(&self, writer: &mut h5::Writer, mut paths: Vec<Vec<u8>>) -> Result<Vec<String>> {
         let mut notes = Vec::new();
         while !paths.is_empty() {
             let count = paths.len();
             let mut refused = Vec::new();
             for path in paths {
-                match writer.contains(&path)?.then(|| writer.remove_with_scales(&path, false)) {
-                    Some(Err(error)) if error.kind() == ErrorKind::InvalidInput => refused.push((path, error)),
-                    outcome => outcome.unwrap_or(Ok(()))?,
+                if !writer.contains(&path)? {
+                    continue;
+                }
+                match writer.remove_with_scales(&path, false) {
+                    Err(error) if error.kind() == ErrorKind::InvalidInput => refused.push((path, error)),
+                    outcome => outcome?,
                 }
             }
             if refused.len() == count {

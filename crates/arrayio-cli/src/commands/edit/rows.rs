@@ -52,6 +52,6 @@ impl Rows {
             return Ok(false);
         }
         // All blocks are looked at, since any may hold a value beyond the range.
-        self.view.blocks().try_fold(false, |any, block| Ok(rounded(self.view.read(&block)?, dtype)?.1 || any))
+        self.view.blocks().try_fold(false, |any, block| Ok(rounded(self.view.read(&block)?, dtype)?.has_changed || any))
     }
 }

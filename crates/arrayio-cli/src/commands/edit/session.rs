@@ -27,7 +27,7 @@ impl Session {
         path: &Path,
         open: impl FnOnce(h5::WriteOptions) -> arrayio::Result<h5::Writer>,
     ) -> Result<Self> {
-        let name = input::name_of(path.as_os_str());
+        let name = input::shown_name(path.as_os_str());
         ensure!(input::as_url(path.as_os_str()).is_none(), "{name}: only local files can be changed");
         signals::watch()?;
         let mut writer = open(h5::Writer::options().reading(context.hdf5_options()))?;

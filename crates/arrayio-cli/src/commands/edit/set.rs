@@ -11,7 +11,7 @@ use super::session::Session;
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::failure::WrongCall;
-use crate::input::{Node, Target};
+use crate::input::{Node, Settable};
 use crate::literal::Literal;
 use crate::part::{Subscript, View};
 
@@ -52,9 +52,9 @@ impl Set {
             (None, text) => Source::Text(text),
         };
         let mut session = Session::open(context, &self.file)?;
-        match session.input.find_target(&self.target)? {
-            Target::Attribute(owner, name) => set_attribute(context, &mut session, &owner, &name, &source)?,
-            Target::Elements(node, subscript) => set_elements(context, &mut session, node, subscript, &source)?,
+        match session.input.find_settable(&self.target)? {
+            Settable::Attribute { owner, name } => set_attribute(context, &mut session, &owner, &name, &source)?,
+            Settable::Elements(node, subscript) => set_elements(context, &mut session, node, subscript, &source)?,
         }
         session.finish()
     }

@@ -1,6 +1,7 @@
 //! An array of any size reduced to a grid that fits the plot.
 
 use anyhow::Result;
+use embedded_graphics::prelude::Size;
 
 use crate::numbers::for_each_run;
 use crate::part::View;
@@ -20,7 +21,9 @@ impl Bin {
 
     fn add(&mut self, value: f64) {
         if value.is_finite() {
-            (self.min, self.max, self.count) = (self.min.min(value), self.max.max(value), self.count + 1.0);
+            self.min = self.min.min(value);
+            self.max = self.max.max(value);
+            self.count += 1.0;
             // A sum would overflow on the huge values that stand for missing data.
             self.mean += value / self.count - self.mean / self.count;
         }
@@ -39,17 +42,11 @@ pub struct Bins {
 
 impl Bins {
     /// Every axis of `view` but `down` and `across` has length 1.
-    pub fn gather(
-        view: &View,
-        down: Option<usize>,
-        across: usize,
-        size: (u32, u32),
-        progress: &Progress,
-    ) -> Result<Self> {
+    pub fn gather(view: &View, down: Option<usize>, across: usize, size: Size, progress: &Progress) -> Result<Self> {
         let width = view.shape()[across];
         let height = down.map_or(1, |down| view.shape()[down]);
-        let columns = width.min(size.0.into()) as usize;
-        let rows = height.min(size.1.into()) as usize;
+        let columns = width.min(size.width.into()) as usize;
+        let rows = height.min(size.height.into()) as usize;
         let bin_of = |at: u64, extent: u64, bins: usize| {
             ((at as f64 + 0.5) / extent as f64 * bins as f64).min(bins as f64 - 1.0) as usize
         };

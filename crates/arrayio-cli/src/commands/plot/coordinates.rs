@@ -9,16 +9,16 @@ use crate::part::View;
 use crate::references::Targets;
 use crate::text;
 
-/// Empty for any other array.
+/// It is empty for an array that is no netCDF variable.
 #[derive(Default)]
 pub struct Coordinates {
     units: String,
-    /// Those of the view.
+    /// One for each axis that the slice keeps.
     axes: Vec<Axis>,
 }
 
 struct Axis {
-    /// With its units.
+    /// The dimension's name, followed by its units.
     name: String,
     values: Option<Decoded>,
 }
@@ -65,6 +65,5 @@ impl Coordinates {
 }
 
 fn units_of(variable: &Variable) -> String {
-    let units = variable.attr("units").and_then(|units| units.read_scalar::<String>());
-    units.map(|units| format!(" [{}]", escaped(units.as_bytes()))).unwrap_or_default()
+    if let Ok(Some(units)) = variable.units() { format!(" [{}]", escaped(units)) } else { String::new() }
 }

@@ -1,11 +1,11 @@
 //! What a plot shows, whether it is drawn in characters or in pixels.
 
-use embedded_graphics::prelude::Point;
+use embedded_graphics::prelude::{Point, Size};
 use embedded_graphics::primitives::Line;
 
 use super::bins::Bins;
 use super::coordinates::Coordinates;
-use super::scale::{self, Scale};
+use super::scale::{self, Scale, Tick};
 use crate::part::View;
 
 pub struct Figure<'a> {
@@ -16,26 +16,27 @@ pub struct Figure<'a> {
     pub down: Option<usize>,
     pub across: usize,
     /// The width and height of the area within the axes, in points.
-    pub size: (u32, u32),
+    pub size: Size,
     pub bins: Bins,
     pub scale: Scale,
 }
 
 impl Figure<'_> {
-    /// Some positions on an axis of the view: how far along it each lies, from 0 to 1, and its label.
-    pub fn ticks(&self, axis: usize, most: u32) -> Vec<(f64, String)> {
+    /// Evenly spaced positions on an axis of the view.
+    pub fn ticks(&self, axis: usize, most: u32) -> Vec<Tick> {
         let extent = self.view.shape()[axis];
         let step = scale::round_step((extent - 1) as f64, most).max(1.0) as u64;
         // A heat map's cells have a width; a line's points do not.
         let fraction =
             |at: f64| if self.down.is_some() { (at + 0.5) / extent as f64 } else { at / (extent - 1) as f64 };
         let positions = (0..extent.div_ceil(step)).map(|tick| tick * step);
-        positions.map(|at| (fraction(at as f64), self.coordinates.label(axis, self.view.position(axis, at)))).collect()
+        let label = |at| self.coordinates.label(axis, self.view.position(axis, at));
+        positions.map(|at| Tick { fraction: fraction(at as f64), label: label(at) }).collect()
     }
 
     /// The pieces of a line, between points that count from the top left. NaNs leave gaps.
     pub fn segments(&self) -> Vec<Line> {
-        let (width, height) = self.size;
+        let Size { width, height } = self.size;
         let mut segments = Vec::new();
         let mut previous = None;
         for (column, bin) in self.bins.row(0).iter().enumerate() {
@@ -53,7 +54,7 @@ impl Figure<'_> {
 
     /// Where on the scale the heat map is at one point.
     pub fn level(&self, x: u32, y: u32) -> Option<f64> {
-        let (width, height) = self.size;
+        let Size { width, height } = self.size;
         let row = self.bins.row(y as usize * self.bins.rows / height as usize);
         row[x as usize * self.bins.columns / width as usize].mean().map(|mean| self.scale.fraction(mean))
     }

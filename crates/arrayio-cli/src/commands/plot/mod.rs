@@ -12,6 +12,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use embedded_graphics::prelude::Size;
 
 use self::bins::Bins;
 use self::coordinates::Coordinates;
@@ -58,7 +59,7 @@ fn finite(text: &str) -> Result<f64, &'static str> {
 impl Plot {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let output = self.check()?;
-        let input = self.decoding.open(context, &self.file)?;
+        let input = context.decode(context.open(&self.file)?, self.decoding)?;
         let (node, view) = input.find_array(self.path.as_deref())?;
         require_numbers(view.dtype())?;
         let (down, across) = axes(&view)?;
@@ -92,6 +93,7 @@ impl Plot {
     }
 }
 
+/// The axis that runs down the plot, if it is a heat map, and the one that runs across.
 fn axes(view: &View) -> Result<(Option<usize>, usize)> {
     let shape = view.shape();
     let long: Vec<_> = (0..shape.len()).filter(|&axis| shape[axis] > 1).collect();
@@ -108,7 +110,7 @@ fn axes(view: &View) -> Result<(Option<usize>, usize)> {
 }
 
 /// The largest size within `room` at which a heat map's cells are square, unless that leaves only a strip.
-fn map_size(columns: u64, rows: u64, (width, height): (u32, u32)) -> (u32, u32) {
+fn map_size(columns: u64, rows: u64, Size { width, height }: Size) -> Size {
     let zoom = (f64::from(width) / columns as f64).min(f64::from(height) / rows as f64);
     let zoom = if zoom > 1.0 { zoom.floor() } else { zoom };
     let fit = |cells: f64, room: u32| {
@@ -116,5 +118,5 @@ fn map_size(columns: u64, rows: u64, (width, height): (u32, u32)) -> (u32, u32) 
         let stretched = if cells < least { (least / cells).ceil() * cells } else { least };
         (cells * zoom).round().max(stretched) as u32
     };
-    (fit(columns as f64, width), fit(rows as f64, height))
+    Size::new(fit(columns as f64, width), fit(rows as f64, height))
 }

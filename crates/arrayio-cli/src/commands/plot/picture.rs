@@ -10,20 +10,19 @@ use embedded_graphics::prelude::*;
 use embedded_graphics::primitives::{Line, PrimitiveStyle, Rectangle};
 use embedded_graphics::text::{Alignment, Baseline, Text, TextStyleBuilder};
 
-use super::Figure;
+use super::figure::Figure;
+use super::scale::Tick;
 use crate::output::Output;
 
 /// The most pixels within the axes.
-pub const ROOM: (u32, u32) = (900, 600);
+pub const ROOM: Size = Size::new(900, 600);
 
 const INK: Rgb888 = Rgb888::new(40, 40, 40);
 const LINE: Rgb888 = Rgb888::new(31, 100, 180);
 const GRID: Rgb888 = Rgb888::new(228, 228, 228);
 const MARGIN: i32 = 44;
-const TICK: i32 = 5;
+const TICK_LENGTH: i32 = 5;
 const LEGEND_WIDTH: u32 = 20;
-
-type Ticks = [(f64, String)];
 
 pub fn save(figure: &Figure<'_>, output: &Output) -> Result<()> {
     let canvas = draw(figure);
@@ -37,9 +36,9 @@ pub fn save(figure: &Figure<'_>, output: &Output) -> Result<()> {
 }
 
 fn draw(figure: &Figure<'_>) -> Canvas {
-    let (width, height) = figure.size;
-    let values: Vec<_> = figure.scale.ticks(height / 50).into_iter().map(|(up, label)| (1.0 - up, label)).collect();
-    let left = figure.down.map_or_else(|| values.clone(), |down| figure.ticks(down, height / 50));
+    let Size { width, height } = figure.size;
+    let values = figure.scale.ticks(height / 50);
+    let left = figure.down.map_or_else(|| figure.scale.ticks(height / 50), |down| figure.ticks(down, height / 50));
     let bottom = figure.ticks(figure.across, width / (widest(&figure.ticks(figure.across, 10)) + 40));
 
     let area = Rectangle::new(Point::new(widest(&left) as i32 + MARGIN / 2, MARGIN), Size::new(width, height));
@@ -54,7 +53,7 @@ fn draw(figure: &Figure<'_>) -> Canvas {
         canvas.paint(legend, |_, y| Some(1.0 - f64::from(y) / f64::from(height - 1)));
         canvas.label_side(legend, &values, Alignment::Left);
     } else {
-        for (fraction, _) in &left {
+        for Tick { fraction, .. } in &left {
             canvas.stroke(
                 Line::with_delta(area.top_left + along(*fraction, area.size.y_axis()), along(1.0, area.size.x_axis())),
                 GRID,
@@ -74,8 +73,8 @@ fn text_width(text: &str) -> u32 {
     text.chars().count().min(200) as u32 * FONT_9X15.character_size.width
 }
 
-fn widest(ticks: &Ticks) -> u32 {
-    ticks.iter().map(|(_, label)| text_width(label)).max().unwrap_or(0)
+fn widest(ticks: &[Tick]) -> u32 {
+    ticks.iter().map(|tick| text_width(&tick.label)).max().unwrap_or(0)
 }
 
 /// The way from the first pixel of a side to the one at `fraction` of it.
@@ -113,21 +112,22 @@ impl Canvas {
     }
 
     /// Frames `area`, with labels on its left if they are aligned to the right, and the other way round.
-    fn label_side(&mut self, area: Rectangle, ticks: &Ticks, alignment: Alignment) {
+    fn label_side(&mut self, area: Rectangle, ticks: &[Tick], alignment: Alignment) {
         let Ok(()) = area.offset(1).into_styled(PrimitiveStyle::with_stroke(INK, 1)).draw(self);
-        let (edge, outward) = if alignment == Alignment::Right { (-1, -TICK) } else { (area.size.width as i32, TICK) };
-        for (fraction, label) in ticks {
+        let (edge, outward) =
+            if alignment == Alignment::Right { (-1, -TICK_LENGTH) } else { (area.size.width as i32, TICK_LENGTH) };
+        for Tick { fraction, label } in ticks {
             let start = area.top_left + Point::new(edge, 0) + along(*fraction, area.size.y_axis());
             self.stroke(Line::with_delta(start, Point::new(outward, 0)), INK, 1);
             self.write(label, start + Point::new(2 * outward, 0), alignment);
         }
     }
 
-    fn label_bottom(&mut self, area: Rectangle, ticks: &Ticks) {
-        for (fraction, label) in ticks {
+    fn label_bottom(&mut self, area: Rectangle, ticks: &[Tick]) {
+        for Tick { fraction, label } in ticks {
             let start = area.top_left + area.size.y_axis() + along(*fraction, area.size.x_axis());
-            self.stroke(Line::with_delta(start, Point::new(0, TICK)), INK, 1);
-            self.write(label, start + Point::new(0, 3 * TICK), Alignment::Center);
+            self.stroke(Line::with_delta(start, Point::new(0, TICK_LENGTH)), INK, 1);
+            self.write(label, start + Point::new(0, 3 * TICK_LENGTH), Alignment::Center);
         }
     }
 }

@@ -1,5 +1,12 @@
 //! The range of values that a plot spans, and round numbers to label it with.
 
+/// A labelled position on an axis.
+pub struct Tick {
+    /// How far it lies from the left or top end, from 0 to 1.
+    pub fraction: f64,
+    pub label: String,
+}
+
 pub struct Scale {
     low: f64,
     high: f64,
@@ -26,14 +33,14 @@ impl Scale {
         ((value / 2.0 - self.low / 2.0) / (self.high / 2.0 - self.low / 2.0)).clamp(0.0, 1.0)
     }
 
-    /// Round values within the scale, each with its fraction.
-    pub fn ticks(&self, most: u32) -> Vec<(f64, String)> {
+    /// Round values within the scale, for an axis with the high end at its top.
+    pub fn ticks(&self, most: u32) -> Vec<Tick> {
         let step = round_step((self.high - self.low).min(f64::MAX), most);
         let first = (self.low / step).ceil();
         // Adding zero turns a negative zero into the plain one.
         let values = (0..=most).map(|tick| (first + f64::from(tick)) * step + 0.0);
         let inside = values.filter(|value| *value <= self.high + step * 1e-9);
-        inside.map(|value| (self.fraction(value), self.label(value, step))).collect()
+        inside.map(|value| Tick { fraction: 1.0 - self.fraction(value), label: self.label(value, step) }).collect()
     }
 
     /// Both ends, with three digits of their distance.

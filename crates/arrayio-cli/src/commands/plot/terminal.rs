@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use console::{Style, Term, style};
-use embedded_graphics::prelude::PointsIter;
+use embedded_graphics::prelude::{PointsIter, Size};
 
-use super::Figure;
+use super::figure::Figure;
+use super::scale::Tick;
 
-/// From low to high, where there is no colour.
+/// What stands for the levels from low to high on a terminal without colour.
 const SHADES: [char; 9] = ['.', ':', '-', '=', '+', '*', '#', '%', '@'];
 const LABEL_COLUMNS: u32 = 14;
 const LEGEND_COLUMNS: u32 = 27;
@@ -15,26 +16,23 @@ const LEGEND_COLUMNS: u32 = 27;
 const DOTS: [[u8; 2]; 4] = [[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]];
 
 /// The points that the terminal has room for.
-pub fn room(is_map: bool) -> (u32, u32) {
+pub fn room(is_map: bool) -> Size {
     let (rows, columns) = Term::stdout().size();
     let columns = u32::from(columns).max(30) - LABEL_COLUMNS;
     let rows = u32::from(rows).max(12) - 6;
-    if is_map { (columns, 2 * rows) } else { (2 * columns, 4 * rows.min(20)) }
+    if is_map { Size::new(columns, 2 * rows) } else { Size::new(2 * columns, 4 * rows.min(20)) }
 }
 
 pub fn draw(figure: &Figure<'_>, out: &mut dyn Write) -> io::Result<()> {
     let (rows, columns, ticks) = match figure.down {
-        Some(down) => (map_rows(figure), figure.size.0, figure.ticks(down, figure.size.1 / 5)),
-        None => {
-            let ticks = figure.scale.ticks(figure.size.1 / 10).into_iter().map(|(up, label)| (1.0 - up, label));
-            (line_rows(figure), figure.size.0 / 2, ticks.collect())
-        }
+        Some(down) => (map_rows(figure), figure.size.width, figure.ticks(down, figure.size.height / 5)),
+        None => (line_rows(figure), figure.size.width / 2, figure.scale.ticks(figure.size.height / 10)),
     };
-    let margin = ticks.iter().map(|(_, label)| label.len()).max().unwrap_or(0);
+    let margin = ticks.iter().map(|tick| tick.label.len()).max().unwrap_or(0);
     writeln!(out, "{}", style(&figure.title).bold())?;
     for (number, row) in rows.iter().enumerate() {
-        match ticks.iter().find(|(fraction, _)| cell_at(*fraction, rows.len()) == number) {
-            Some((_, label)) => writeln!(out, "{label:>margin$} ┤{row}")?,
+        match ticks.iter().find(|tick| cell_at(tick.fraction, rows.len()) == number) {
+            Some(Tick { label, .. }) => writeln!(out, "{label:>margin$} ┤{row}")?,
             None => writeln!(out, "{:margin$} │{row}", "")?,
         }
     }
@@ -55,7 +53,7 @@ fn cell_at(fraction: f64, cells: usize) -> usize {
 fn bottom_axis(figure: &Figure<'_>, columns: usize) -> (String, String) {
     let mut axis = vec!['─'; columns];
     let mut labels = String::new();
-    for (fraction, label) in figure.ticks(figure.across, columns as u32 / 8) {
+    for Tick { fraction, label } in figure.ticks(figure.across, columns as u32 / 8) {
         let column = cell_at(fraction, columns);
         let start = column.saturating_sub(label.len() / 2);
         if labels.is_empty() || start > labels.len() {
@@ -67,7 +65,7 @@ fn bottom_axis(figure: &Figure<'_>, columns: usize) -> (String, String) {
 }
 
 fn map_rows(figure: &Figure<'_>) -> Vec<String> {
-    let (width, height) = figure.size;
+    let Size { width, height } = figure.size;
     let level = |x, y| if y < height { figure.level(x, y) } else { None };
     (0..height).step_by(2).map(|y| (0..width).map(|x| cell(level(x, y), level(x, y + 1))).collect()).collect()
 }
@@ -91,12 +89,12 @@ fn cell(upper: Option<f64>, lower: Option<f64>) -> String {
 }
 
 fn line_rows(figure: &Figure<'_>) -> Vec<String> {
-    let mut cells = vec![vec![0; figure.size.0 as usize / 2]; figure.size.1 as usize / 4];
+    let mut cells = vec![vec![0; figure.size.width as usize / 2]; figure.size.height as usize / 4];
     for point in figure.segments().iter().flat_map(PointsIter::points) {
         let x = point.x as usize;
         let y = point.y as usize;
         cells[y / 4][x / 2] |= DOTS[y % 4][x % 2];
     }
-    let braille = |&dots: &u8| char::from_u32(0x2800 + u32::from(dots)).filter(|_| dots != 0).unwrap_or(' ');
+    let braille = |&dots: &u8| if dots == 0 { ' ' } else { char::from_u32(0x2800 + u32::from(dots)).unwrap_or(' ') };
     cells.iter().map(|row| style(row.iter().map(braille).collect::<String>().trim_end()).cyan().to_string()).collect()
 }

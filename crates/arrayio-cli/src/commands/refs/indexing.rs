@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrayio::{Blocks, ByteOrder, ReadArray};
+use arrayio::{ByteOrder, ReadArray};
 
 use super::array::{Array, Data, Fill};
 use super::chunks::Chunks;
@@ -44,8 +44,8 @@ fn digest(array: &impl ReadArray) -> Result<u64> {
     const BLOCK_BYTES: u64 = 16 << 20;
 
     let mut hasher = DefaultHasher::new();
-    let elements = (BLOCK_BYTES / array.dtype().size().max(1) as u64).max(1);
-    for block in Blocks::over(array.shape(), &vec![1; array.shape().len()], elements) {
+    // The blocks do not follow the array's chunks, which may differ between the files.
+    for block in array.blocks(BLOCK_BYTES).aligned_to(&[]) {
         signals::check()?;
         let values = array.read_slice_dyn(block.selection())?;
         let little_endian = values.dtype().with_order(ByteOrder::Little);

@@ -54,7 +54,7 @@ pub struct Refs {
 impl Refs {
     pub fn run(self, context: &Context) -> Result<()> {
         let output = self.replacing.output_beside(&self.output, &self.files)?;
-        let names: Vec<_> = self.files.iter().map(|file| input::name_of(file)).collect();
+        let names: Vec<_> = self.files.iter().map(|file| input::shown_name(file)).collect();
         let mut sets = self.index_all(&context.opener, context.threads_given())?;
         sets.iter_mut().try_for_each(|set| report_faults(context, set))?;
         let mut set = match &self.concat {

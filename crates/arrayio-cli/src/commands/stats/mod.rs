@@ -37,7 +37,7 @@ pub struct Stats {
 
 impl Stats {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let input = self.decoding.open(context, &self.file)?;
+        let input = context.decode(context.open(&self.file)?, self.decoding)?;
         let (start, slice) = input.find_part(self.path.as_deref())?;
         let mut heading = vec!["path", "count", "min", "max", "mean", "NaNs"];
         if self.std {

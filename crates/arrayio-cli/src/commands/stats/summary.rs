@@ -22,7 +22,7 @@ enum Extremes {
 
 #[derive(Default)]
 struct Moments {
-    /// Without the NaNs.
+    /// How many numbers there are that are not NaN.
     count: u64,
     nans: u64,
     sum: f64,
@@ -91,11 +91,14 @@ impl Moments {
         let mut count = 0;
         let mut sum = 0.0;
         for value in numbers() {
-            (count, sum) = (count + 1, sum + to_float(value));
+            count += 1;
+            sum += to_float(value);
             let (min, max) = range.unwrap_or((value, value));
             *range = Some((if value < min { value } else { min }, if value > max { value } else { max }));
         }
-        if let Some(squares) = self.squares.as_mut().filter(|_| count > 0) {
+        if let Some(squares) = &mut self.squares
+            && count > 0
+        {
             // Squares of the values themselves would cancel where the mean is far larger than the deviation.
             let old = self.count as f64;
             let new = count as f64;

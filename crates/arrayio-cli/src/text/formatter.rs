@@ -4,28 +4,28 @@ use anyhow::Result;
 use arrayio::{DType, Kind, Value};
 use console::measure_text_width;
 
-use super::float::{FloatColumn, Precision};
+use super::float::{FloatFormatter, Precision};
 use super::inline::inline;
 use crate::references::Targets;
 
-pub struct Column<'a> {
+pub struct Formatter<'a> {
     dtype: &'a DType,
     targets: &'a Targets,
-    real: FloatColumn,
-    imaginary: FloatColumn,
-    /// Of the values that are no floats.
+    real: FloatFormatter,
+    imaginary: FloatFormatter,
+    /// The width of the widest value that is no float.
     width: usize,
 }
 
-impl<'a> Column<'a> {
+impl<'a> Formatter<'a> {
     pub fn new(dtype: &'a DType, targets: &'a Targets) -> Self {
         let precision = Precision::of(dtype);
         let width = if *dtype.kind() == Kind::Bool { "False".len() } else { 0 };
         Self {
             dtype,
             targets,
-            real: FloatColumn::new(precision, ""),
-            imaginary: FloatColumn::new(precision, "+"),
+            real: FloatFormatter::new(precision, ""),
+            imaginary: FloatFormatter::new(precision, "+"),
             width,
         }
     }

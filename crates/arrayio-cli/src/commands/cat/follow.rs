@@ -8,12 +8,13 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use arrayio::{AnyArray, ReadArray, Selection, sel};
 
+use super::csv::{CsvStyle, write_csv};
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::failure::WrongCall;
 use crate::input::as_url;
 use crate::part::{Subscript, View};
-use crate::text::{self, CsvStyle};
+use crate::text;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -45,7 +46,7 @@ pub fn follow(
             let new = View::whole(array.clone(), view.targets().clone()).sliced(&new)?;
             match &mut csv {
                 Some(style) => {
-                    text::write_csv(context, out, &node.path, &new, *style)?;
+                    write_csv(context, out, &node.path, &new, *style)?;
                     style.has_headings = false;
                 }
                 None => text::print_rows(out, &new)?,

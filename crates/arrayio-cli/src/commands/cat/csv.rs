@@ -5,15 +5,15 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use arrayio::{DType, Kind, Value};
 
-use super::inline::inline;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
 use crate::numbers::Column;
 use crate::part::View;
+use crate::text::inline;
 
 /// A spreadsheet can take a cell that starts with one of these for a formula.
 const FORMULA_STARTS: &[u8] = b"=+-@\t\r\n";
-/// Of a double, whose leading bit is not stored.
+/// The bits in the mantissa of a double, whose leading bit is not stored.
 const MANTISSA_BITS: usize = 52;
 
 #[derive(Clone, Copy)]
@@ -29,27 +29,27 @@ pub fn write_csv(context: &Context, out: &mut dyn Write, path: &[u8], view: &Vie
     ensure!(has_records || shape.len() <= 2, "a table has two axes at most; take a slice of {}", tuple(shape));
     context.note_caveats(view);
     context.progress.start(path, view.bytes())?;
-    let mut table = Table { writer: csv::Writer::from_writer(out), view, style, guarded: 0 };
+    let mut sheet = Sheet { writer: csv::Writer::from_writer(out), view, style, guarded: 0 };
     if has_records && style.has_headings {
-        view.dtype().fields().iter().try_for_each(|field| table.headings(field.name(), field.dtype()))?;
-        table.end_row()?;
+        view.dtype().fields().iter().try_for_each(|field| sheet.headings(field.name(), field.dtype()))?;
+        sheet.end_row()?;
     }
     let row_length = if let ([_, columns], false) = (shape, has_records) { *columns } else { 1 };
     let mut count = 0u64;
     for block in view.blocks_in_c_order(u64::MAX) {
         let values = view.read(&block)?;
         for value in values.values() {
-            table.cells(value, view.dtype())?;
+            sheet.cells(value, view.dtype())?;
             count += 1;
             if count.is_multiple_of(row_length) {
-                table.end_row()?;
+                sheet.end_row()?;
             }
         }
         context.progress.advance_by(&values)?;
     }
-    table.writer.flush()?;
+    sheet.writer.flush()?;
     let path = escaped(path);
-    if let count @ 1.. = table.guarded {
+    if let count @ 1.. = sheet.guarded {
         context.note(&format!("{path}: cells that get a leading ' so as to be no formulas: {count}; see --raw-text"));
     }
     if Column::all_in(view.dtype()).iter().any(|column| is_wider_than_double(&column.dtype)) {
@@ -58,14 +58,14 @@ pub fn write_csv(context: &Context, out: &mut dyn Write, path: &[u8], view: &Vie
     Ok(())
 }
 
-struct Table<'a> {
+struct Sheet<'a> {
     writer: csv::Writer<&'a mut dyn Write>,
     view: &'a View,
     style: CsvStyle,
     guarded: u64,
 }
 
-impl Table<'_> {
+impl Sheet<'_> {
     /// Nested members are called `outer.inner`, and the items of an array `name[0]`.
     fn headings(&mut self, name: &str, dtype: &DType) -> Result<()> {
         match dtype.kind() {

@@ -1,18 +1,22 @@
 //! `arrayio cat`: the values of one array.
 
+mod csv;
+mod follow;
+
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::convert::{check_replaceable, save_npy};
-use super::follow::follow;
+use self::csv::{CsvStyle, write_csv};
+use self::follow::follow;
+use super::convert::{ToNumpy, check_replaceable};
 use crate::context::Context;
 use crate::failure::WrongCall;
 use crate::input::Decoding;
 use crate::output::{Output, OutputFormat, Replacing, is_same_file};
-use crate::text::{self, CsvStyle};
+use crate::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -67,15 +71,19 @@ impl Cat {
                 if is_same_file(&self.file, path) {
                     check_replaceable(&input, OutputFormat::Npy)?;
                 }
-                self.decoding.apply(context, input, true)?
+                input
             }
-            None => self.decoding.open(context, &self.file)?,
+            None => context.open(&self.file)?,
         };
+        let input = context.decode(input, self.decoding)?;
         let (node, view) = input.find_array(self.path.as_deref())?;
         match &output {
-            Some(output) if is_csv => output.write(|out| text::write_csv(context, out, &node.path, &view, style)),
-            Some(output) => save_npy(context, &node.path, &view, output),
-            None if is_csv => text::write_csv(context, out, &node.path, &view, style),
+            Some(output) if is_csv => output.write(|out| write_csv(context, out, &node.path, &view, style)),
+            Some(output) => {
+                let to_numpy = ToNumpy { context, memory: None, writes_bfloat16: self.decoding.bfloat16 };
+                to_numpy.save_npy(&node.path, &view, output)
+            }
+            None if is_csv => write_csv(context, out, &node.path, &view, style),
             None => {
                 context.note_caveats(&view);
                 text::print(out, &view, if self.all { u64::MAX } else { text::THRESHOLD }, "")
