@@ -134,13 +134,13 @@ def _has_masked_values(values: object) -> bool:
 
 
 def _item(values: ArrayLike) -> tuple[NDArray[Any], str, bool]:
-    if _has_masked_values(values):
+    if type(values) is not np.ndarray and _has_masked_values(values):
         raise ValueError("A mask cannot be saved: save `array.filled(value)`, or `array.data` and `array.mask`")
     array = np.asarray(values)
     if array.dtype.hasobject:
         raise ValueError("Object arrays cannot be saved, since they would have to be pickled")
-    is_fortran = array.flags.f_contiguous and not array.flags.c_contiguous
-    return np.asarray(array, order="C"), repr(np.lib.format.dtype_to_descr(array.dtype)), is_fortran
+    descr = array.dtype.str if array.dtype.isbuiltin == 1 else np.lib.format.dtype_to_descr(array.dtype)
+    return np.asarray(array, order="C"), repr(descr), array.flags.fnc
 
 
 def _destination(file: FileArgument, suffix: str) -> Origin:

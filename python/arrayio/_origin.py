@@ -33,6 +33,8 @@ def origin_of(file: Any, storage_options: Mapping[str, object] | None = None) ->
         return file, _settings(storage_options or {})
     if storage_options:
         raise ValueError("storage_options are only for URLs")
+    if isinstance(file, str):
+        return file
     if hasattr(file, "seek") or (
         not isinstance(file, os.PathLike) and (hasattr(file, "read") or hasattr(file, "write"))
     ):

@@ -28,6 +28,7 @@ pub use model::value::{Record, Value, Values};
 pub use os::{
     close::check_close,
     file_source::FileSource,
+    fork::generation as fork_generation,
     mapping::{Mapping, MappingMut},
     output_file::OutputFile,
 };

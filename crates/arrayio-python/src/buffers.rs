@@ -100,7 +100,7 @@ pub fn bytes<'a>(array: &'a NdArray<'_>) -> PyResult<&'a [u8]> {
     Ok(unsafe { std::slice::from_raw_parts(start, len) })
 }
 
-/// The start and the length.
+/// The address and the length of the bytes of an array that is in C order and holds no objects.
 fn memory_of(array: &NdArray<'_>) -> PyResult<(*mut u8, usize)> {
     let descr = array.dtype();
     if !array.is_c_contiguous() || descr.has_object() {

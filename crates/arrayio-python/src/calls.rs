@@ -18,7 +18,7 @@ const OPTIONS: [(&str, &str); 3] = [
 ];
 
 /// The threads that may work on a file.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Threads {
     /// A file-like object can belong to its thread, as SQLite's blobs do.
     CallerOnly,
@@ -26,6 +26,11 @@ pub enum Threads {
 }
 
 impl Threads {
+    /// Runs `work` on no more than these threads.
+    pub fn limit<T>(self, work: impl FnOnce() -> T) -> T {
+        if self == Self::All { work() } else { arrayio::single_threaded(work) }
+    }
+
     /// Runs `work` while other Python threads go on. `E` is what h5py or NumPy raise where this call is refused.
     pub fn run<E: PyTypeInfo, T: Send>(self, py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
         self.run_beside_forks::<E, _>(py, || {
@@ -34,13 +39,14 @@ impl Threads {
         })
     }
 
-    /// For work that shares nothing with other calls, and may wait on a pipe for a child that is yet to be forked.
+    /// Runs `work` without holding forks back. It must share nothing with other calls, and in return it may wait on a
+    /// pipe for a child that is yet to be forked.
     pub fn run_beside_forks<E: PyTypeInfo, T: Send>(
         self,
         py: Python<'_>,
         work: impl FnOnce() -> Result<T> + Send,
     ) -> PyResult<T> {
-        let work = || if self == Self::All { work() } else { arrayio::single_threaded(work) };
+        let work = || self.limit(work);
         match without_gil(py, || catch_unwind(AssertUnwindSafe(work))) {
             Ok(result) => result.map_err(|error| exception::<E>(py, &error)),
             Err(panic) => {
@@ -72,7 +78,7 @@ pub fn exception<E: PyTypeInfo>(py: Python<'_>, error: &Error) -> PyErr {
     }
 }
 
-/// For the library's calls that do no I/O.
+/// Turns the error of a call that did no I/O, and so kept the GIL, into an exception.
 pub trait OrRaise<T> {
     fn or_raise<E: PyTypeInfo>(self, py: Python<'_>) -> PyResult<T>;
 }

@@ -135,7 +135,8 @@ fn record_to_numpy<'py>(py: Python<'py>, record: &DType) -> PyResult<Descr<'py>>
         // In a file with narrow addresses, a pointer is smaller than an object.
         let offset =
             if record.has_pointers() { field.offset().saturating_sub(shrunk).max(end) } else { field.offset() };
-        (shrunk, end) = (shrunk + shrinkage(field.dtype()), end.max(offset + format.itemsize()));
+        shrunk += shrinkage(field.dtype());
+        end = end.max(offset + format.itemsize());
         offsets.push(offset);
         formats.push(format);
     }
@@ -221,7 +222,7 @@ pub fn from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
     dtype.or_raise::<PyTypeError>(py)
 }
 
-/// h5py sorts them by name, unless the dtype comes from the low-level calls, which keep their order.
+/// The variants of an enum. h5py sorts them by name, unless the dtype comes from the low-level calls, which keep their order.
 fn variants_of(values: &Bound<'_, PyAny>) -> PyResult<Vec<Variant>> {
     let variant = |item: PyResult<Bound<'_, PyAny>>| {
         let (name, value): (Bound<'_, PyAny>, i128) = item?.extract()?;
@@ -252,7 +253,8 @@ fn record_from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
     let mut end = 0;
     for (name, offset, dtype) in members {
         let offset = if descr.has_object() { (offset + grown).max(end) } else { offset };
-        (grown, end) = (grown + shrinkage(&dtype), end.max(offset + dtype.size()));
+        grown += shrinkage(&dtype);
+        end = end.max(offset + dtype.size());
         fields.push(Field::new(name, offset, dtype));
     }
     DType::new((descr.itemsize() + grown).max(end), Kind::Record(fields.into())).or_raise::<PyTypeError>(descr.py())

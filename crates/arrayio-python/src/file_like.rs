@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak};
 
 use arrayio::{Source, h5};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyWeakrefReference};
+use pyo3::types::{PyByteArray, PyBytes, PyString, PyWeakrefReference};
 
 use crate::calls::{Threads, in_python};
 use crate::turns::Turns;
@@ -46,7 +46,7 @@ impl Known {
 
 impl FileLike {
     pub fn new(object: &Bound<'_, PyAny>) -> PyResult<Self> {
-        /// By the address of the object. Only calls with the GIL use it.
+        /// The keys are the addresses of the objects. Only calls that hold the GIL use it.
         static KNOWN: LazyLock<Mutex<HashMap<usize, Known>>> = LazyLock::new(Mutex::default);
         static COUNT: AtomicU64 = AtomicU64::new(0);
 
@@ -89,32 +89,55 @@ impl FileLike {
     }
 }
 
+/// What every use of a file-like object needs of Python, looked up once.
+struct Io {
+    /// The classes of files and buffers that any thread may call.
+    raw_classes: [Py<PyAny>; 2],
+    /// The classes that only wrap another file.
+    buffered_classes: [Py<PyAny>; 3],
+    seek: Py<PyString>,
+    tell: Py<PyString>,
+    read_into: Py<PyString>,
+    write: Py<PyString>,
+}
+
+/// It is filled on import, since a fork during a first use would leave it locked in the child.
+static IO: OnceLock<Io> = OnceLock::new();
+
+/// Call it once, on import.
+pub fn prepare(py: Python<'_>) -> PyResult<()> {
+    let module = py.import("io")?;
+    let class = |name| module.getattr(name).map(Bound::unbind);
+    let [seek, tell, read_into, write] =
+        ["seek", "tell", "readinto", "write"].map(|name| PyString::intern(py, name).unbind());
+    let raw_classes = [class("BytesIO")?, class("FileIO")?];
+    let buffered_classes = [class("BufferedReader")?, class("BufferedWriter")?, class("BufferedRandom")?];
+    IO.get_or_init(|| Io { raw_classes, buffered_classes, seek, tell, read_into, write });
+    Ok(())
+}
+
 /// Python's own files and buffers do not care which thread calls them. Anything else may, and so may a subclass.
 fn threads_for(object: &Bound<'_, PyAny>) -> PyResult<Threads> {
-    let io = object.py().import("io")?;
-    let is = |name: &str| io.getattr(name).is_ok_and(|class| object.get_type().is(class));
-    if is("BytesIO") || is("FileIO") {
-        return Ok(Threads::All);
-    }
-    if is("BufferedReader") || is("BufferedWriter") || is("BufferedRandom") {
+    let is_among = |classes: &[Py<PyAny>]| classes.iter().any(|class| object.get_type().is(class));
+    if is_among(&IO.wait().buffered_classes) {
         return threads_for(&object.getattr("raw")?);
     }
-    Ok(Threads::CallerOnly)
+    Ok(if is_among(&IO.wait().raw_classes) { Threads::All } else { Threads::CallerOnly })
 }
 
 fn seek(file: &Bound<'_, PyAny>, offset: u64) -> PyResult<()> {
-    file.call_method1("seek", (offset,)).map(drop)
+    file.call_method1(&IO.wait().seek, (offset,)).map(drop)
 }
 
 fn length(file: &Bound<'_, PyAny>) -> PyResult<u64> {
-    file.call_method1("seek", (0, SEEK_END))?;
-    file.call_method0("tell")?.extract()
+    file.call_method1(&IO.wait().seek, (0, SEEK_END))?;
+    file.call_method0(&IO.wait().tell)?.extract()
 }
 
 fn read(file: &Bound<'_, PyAny>, buffer: &mut [u8]) -> PyResult<usize> {
     let py = file.py();
     let wanted = buffer.len().min(MAX_TRANSFER);
-    let bytes = match file.getattr_opt("readinto")? {
+    let bytes = match file.getattr_opt(&IO.wait().read_into)? {
         Some(read_into) => {
             let bytes = PyByteArray::new_with(py, wanted, |_| Ok(()))?;
             let count = read_into.call1((&bytes,))?.extract()?;
@@ -132,7 +155,7 @@ fn read(file: &Bound<'_, PyAny>, buffer: &mut [u8]) -> PyResult<usize> {
 fn write_all(file: &Bound<'_, PyAny>, mut bytes: &[u8]) -> PyResult<()> {
     while !bytes.is_empty() {
         let piece = &bytes[..bytes.len().min(MAX_TRANSFER)];
-        let count = file.call_method1("write", (PyBytes::new(file.py(), piece),))?;
+        let count = file.call_method1(&IO.wait().write, (PyBytes::new(file.py(), piece),))?;
         // Many file-like objects return nothing.
         match count.extract::<Option<usize>>()?.unwrap_or(piece.len()).min(piece.len()) {
             0 => return Err(PyOSError::new_err("the file takes no more bytes")),

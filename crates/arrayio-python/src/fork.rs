@@ -18,25 +18,20 @@ const PATIENCE: Duration = Duration::from_secs(1);
 static THREADS_INSIDE: AtomicUsize = AtomicUsize::new(0);
 static THREADS_WITHOUT_GIL: AtomicIsize = AtomicIsize::new(0);
 static FORKS_WAITING: AtomicUsize = AtomicUsize::new(0);
-static GENERATION: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
-    /// A file-like object or a signal handler can call the library from within.
+    /// How often this thread is inside. A file-like object or a signal handler can call the library from within.
     static DEPTH: Cell<usize> = const { Cell::new(0) };
-    /// Other handlers of the same fork can use the library too.
+    /// Whether this thread is forking. It may still enter, since other handlers of the fork can use the library.
     static IS_FORKING: Cell<bool> = const { Cell::new(false) };
-}
-
-/// How many forks lie between the process that imported the package and this one.
-pub fn generation() -> usize {
-    GENERATION.load(SeqCst)
 }
 
 /// Holds forks back while it lives.
 pub struct Inside(());
 
 impl Inside {
-    /// For a thread that has neither the GIL nor, unless it is inside already, a lock that others wait for inside.
+    /// Waits for pending forks. The thread must not hold the GIL. Unless it is inside already, it must also hold no lock
+    /// that a thread inside waits for.
     pub fn enter() -> Self {
         if DEPTH.replace(DEPTH.get() + 1) == 0 {
             THREADS_INSIDE.fetch_add(1, SeqCst);
@@ -102,5 +97,4 @@ pub fn after_fork_in_child() {
     FORKS_WAITING.store(0, SeqCst);
     THREADS_WITHOUT_GIL.store(0, SeqCst);
     THREADS_INSIDE.store(DEPTH.get().min(1), SeqCst);
-    GENERATION.fetch_add(1, SeqCst);
 }

@@ -152,7 +152,7 @@ fn range(slice: &Bound<'_, PySlice>, length: u64, slices: Slices) -> PyResult<(S
             return Err(PyValueError::new_err(format!("Step must be >= 1 (got {step})")));
         }
         _ if fitted.slicelength == 0 => Selector::from(0..0),
-        _ => Selector::slice(Some(start), Some(stop).filter(|&stop| stop >= 0), step),
+        _ => Selector::slice(Some(start), (stop >= 0).then_some(stop), step),
     };
     Ok((selector, fitted.slicelength as u64))
 }

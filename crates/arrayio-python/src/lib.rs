@@ -7,6 +7,7 @@ mod calls;
 mod dtypes;
 mod exit;
 mod file_like;
+mod files;
 mod fork;
 mod index;
 mod netcdf;
@@ -16,10 +17,10 @@ mod opening;
 mod origin;
 mod recycling;
 mod references;
+mod shared_writer;
 mod signals;
 mod turns;
 mod values;
-mod writer;
 
 use pyo3::prelude::*;
 
@@ -33,15 +34,14 @@ mod native {
     use crate::{
         dtypes::same_type,
         file_like::length_of,
+        files::{Writer, is_hdf5, locate, open_reader},
         fork::{after_fork_in_child, after_fork_in_parent, before_fork},
         index::Part,
         netcdf::{NetcdfGroup, NetcdfVariable},
         node::Node,
         numpy_files::{Archive, Array, load_next, open_any, open_archive_at, save, save_archive},
-        opening::{is_hdf5, locate, open_reader},
         references::{Reference, RegionReference},
         values::cast,
-        writer::Writer,
     };
 
     #[pymodule_export]
@@ -50,6 +50,7 @@ mod native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::exit::watch(module.py());
+        crate::file_like::prepare(module.py())?;
         crate::recycling::prepare(module.py())?;
         crate::signals::prepare(module.py())
     }

@@ -16,7 +16,10 @@ use crate::values::{Strings, to_array, tuple};
 type Attributes<'py> = Vec<(String, NdArray<'py>)>;
 
 #[pyclass(frozen, module = "arrayio._native")]
-pub struct NetcdfGroup(netcdf::Group, Threads);
+pub struct NetcdfGroup {
+    group: netcdf::Group,
+    threads: Threads,
+}
 
 #[pymethods]
 impl NetcdfGroup {
@@ -28,33 +31,36 @@ impl NetcdfGroup {
         let threads = origin.threads();
         threads.run::<PyOSError, _>(py, || {
             let file = origin.open(|path| options.open(path), |source, name| options.open_source(source, name))?;
-            Ok(Self(netcdf::Group::clone(&*netcdf::File::new(&file)?), threads))
+            Ok(Self { group: netcdf::Group::clone(&*netcdf::File::new(&file)?), threads })
         })
     }
 
     #[getter]
     fn path(&self) -> &str {
-        self.0.path()
+        self.group.path()
     }
 
     fn group(&self, py: Python<'_>, path: &str) -> PyResult<Self> {
-        self.0.group(path).map(|group| Self(group, self.1)).or_raise::<PyOSError>(py)
+        self.group.group(path).map(|group| Self { group, ..*self }).or_raise::<PyOSError>(py)
     }
 
     fn variable(&self, py: Python<'_>, path: &str) -> PyResult<NetcdfVariable> {
-        self.0.variable(path).map(|variable| NetcdfVariable(variable, self.1)).or_raise::<PyKeyError>(py)
+        self.group
+            .variable(path)
+            .map(|variable| NetcdfVariable { variable, threads: self.threads })
+            .or_raise::<PyKeyError>(py)
     }
 
     fn groups(&self) -> Vec<Self> {
-        self.0.groups().into_iter().map(|group| Self(group, self.1)).collect()
+        self.group.groups().into_iter().map(|group| Self { group, ..*self }).collect()
     }
 
     fn variables(&self) -> Vec<NetcdfVariable> {
-        self.0.variables().into_iter().map(|variable| NetcdfVariable(variable, self.1)).collect()
+        self.group.variables().into_iter().map(|variable| NetcdfVariable { variable, threads: self.threads }).collect()
     }
 
     fn unlimited_dimensions(&self) -> Vec<&str> {
-        self.0
+        self.group
             .dimensions()
             .into_iter()
             .filter(|dimension| dimension.is_unlimited())
@@ -63,68 +69,71 @@ impl NetcdfGroup {
     }
 
     fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Attributes<'py>> {
-        read_attributes(py, self.1, || self.0.attrs())
+        read_attributes(py, self.threads, || self.group.attrs())
     }
 }
 
 #[pyclass(frozen, module = "arrayio._native")]
-pub struct NetcdfVariable(netcdf::Variable, Threads);
+pub struct NetcdfVariable {
+    variable: netcdf::Variable,
+    threads: Threads,
+}
 
 #[pymethods]
 impl NetcdfVariable {
     #[getter]
     fn name(&self) -> &str {
-        self.0.name()
+        self.variable.name()
     }
 
     #[getter]
     fn path(&self) -> &str {
-        self.0.path()
+        self.variable.path()
     }
 
     #[getter]
     fn dimensions(&self) -> Vec<&str> {
-        self.0.dimensions().into_iter().map(netcdf::Dimension::name).collect()
+        self.variable.dimensions().into_iter().map(netcdf::Dimension::name).collect()
     }
 
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        tuple(py, self.0.shape())
+        tuple(py, self.variable.shape())
     }
 
     #[getter]
     fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Descr<'py>> {
-        to_numpy(py, &in_memory(self.0.dtype()).or_raise::<PyValueError>(py)?)
+        to_numpy(py, &in_memory(self.variable.dtype()).or_raise::<PyValueError>(py)?)
     }
 
     #[getter]
     fn chunks<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
-        self.0.dataset().chunk_shape().map(|chunks| tuple(py, chunks)).transpose()
+        self.variable.dataset().chunk_shape().map(|chunks| tuple(py, chunks)).transpose()
     }
 
-    /// The id and the values of each.
+    /// The id and the values of each filter.
     fn filters(&self, py: Python<'_>) -> PyResult<Vec<(u16, Vec<u32>)>> {
-        let filters = self.0.dataset().filters().or_raise::<PyOSError>(py)?;
+        let filters = self.variable.dataset().filters().or_raise::<PyOSError>(py)?;
         Ok(filters.iter().map(|filter| (filter.id(), filter.client_values().into())).collect())
     }
 
     fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Attributes<'py>> {
-        read_attributes(py, self.1, || self.0.attrs())
+        read_attributes(py, self.threads, || self.variable.attrs())
     }
 
     /// `descr` is the variable's dtype, in any byte order.
     fn read<'py>(&self, key: &Bound<'py, PyAny>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
         let py = key.py();
-        let part = Part::new(key, self.0.shape(), Slices::Backward)?;
-        if self.0.dtype().has_pointers() {
-            let read = || self.0.read_slice_dyn(&part.selection)?.reshape(&part.shape);
-            return to_array(py, &self.1.run::<PyOSError, _>(py, || interruptible(read))?, Strings::Text);
+        let part = Part::new(key, self.variable.shape(), Slices::Backward)?;
+        if self.variable.dtype().has_pointers() {
+            let read = || self.variable.read_slice_dyn(&part.selection)?.reshape(&part.shape);
+            return to_array(py, &self.threads.run::<PyOSError, _>(py, || interruptible(read))?, Strings::Text);
         }
         let dtype = from_numpy(descr)?;
         let mut out = NewArray::new(&part.shape, descr)?;
         let bytes = out.bytes_mut()?;
-        self.1.run::<PyOSError, _>(py, || {
-            interruptible(|| self.0.cast().read_slice_into_bytes(&part.selection, &dtype, bytes))
+        self.threads.run::<PyOSError, _>(py, || {
+            interruptible(|| self.variable.cast().read_slice_into_bytes(&part.selection, &dtype, bytes))
         })?;
         Ok(out.finish())
     }

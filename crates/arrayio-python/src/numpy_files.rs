@@ -22,11 +22,10 @@ pub fn open_any(py: Python<'_>, origin: Origin) -> PyResult<Py<PyAny>> {
     // An HDF5 file is only recognised here. The package opens it anew, with the locking that the program asks for.
     let options = File::options().locking(arrayio::h5::Locking::Off);
     let threads = origin.threads();
-    match threads.run::<PyValueError, _>(py, || {
-        origin.open(|path| options.open(path), |source, name| options.open_source(source, name))
-    })? {
-        File::Npy(file) => Array(file.into(), threads).into_py_any(py),
-        File::Npz(file) => Archive(file, threads).into_py_any(py),
+    let open = || origin.open(|path| options.open(path), |source, name| options.open_source(source, name));
+    match threads.run::<PyValueError, _>(py, open)? {
+        File::Npy(file) => Array { array: file.into(), threads }.into_py_any(py),
+        File::Npz(file) => Archive { file, threads }.into_py_any(py),
         _ => Ok(py.None()),
     }
 }
@@ -42,18 +41,21 @@ pub fn open_archive_at(stream: &Bound<'_, PyAny>, position: u64) -> PyResult<Arc
         if archive.offset() > position {
             return Err(invalid("another archive follows this one in the stream, and only the last can be read"));
         }
-        Ok(Archive(archive, threads))
+        Ok(Archive { file: archive, threads })
     })
 }
 
 #[pyclass(frozen, module = "arrayio._native")]
-pub struct Array(AnyArray, Threads);
+pub struct Array {
+    array: AnyArray,
+    threads: Threads,
+}
 
 #[pymethods]
 impl Array {
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        tuple(py, self.0.shape())
+        tuple(py, self.array.shape())
     }
 
     #[getter]
@@ -72,29 +74,27 @@ impl Array {
     }
 
     fn in_stored_order(&self) -> Self {
-        Self(
-            match self.0.clone() {
-                AnyArray::Npy(file) => file.in_stored_order().into(),
-                AnyArray::Npz(member) => member.in_stored_order().into(),
-                other => other,
-            },
-            self.1,
-        )
+        let array = match self.array.clone() {
+            AnyArray::Npy(file) => file.in_stored_order().into(),
+            AnyArray::Npz(member) => member.in_stored_order().into(),
+            other => other,
+        };
+        Self { array, ..*self }
     }
 
     fn read<'py>(&self, key: &Bound<'py, PyAny>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
-        let part = Part::new(key, self.0.shape(), Slices::Backward)?;
+        let part = Part::new(key, self.array.shape(), Slices::Backward)?;
         let mut out = NewArray::new(&part.shape, descr)?;
         let bytes = out.bytes_mut()?;
-        let read = || self.0.read_slice_into_bytes(&part.selection, self.0.dtype(), bytes);
-        self.1.run::<PyOSError, _>(key.py(), || interruptible(read))?;
+        let read = || self.array.read_slice_into_bytes(&part.selection, self.array.dtype(), bytes);
+        self.threads.run::<PyOSError, _>(key.py(), || interruptible(read))?;
         Ok(out.finish())
     }
 }
 
 impl Array {
     fn header(&self) -> PyResult<&npy::Header> {
-        match &self.0 {
+        match &self.array {
             AnyArray::Npy(file) => Ok(file.header()),
             AnyArray::Npz(member) => Ok(member.header()),
             _ => Err(PyValueError::new_err("it is no array of NumPy's")),
@@ -103,26 +103,29 @@ impl Array {
 }
 
 #[pyclass(frozen, module = "arrayio._native")]
-pub struct Archive(npz::File, Threads);
+pub struct Archive {
+    file: npz::File,
+    threads: Threads,
+}
 
 #[pymethods]
 impl Archive {
     fn names(&self) -> Vec<String> {
-        self.0.members().map(|member| member.name().into()).collect()
+        self.file.members().map(|member| member.name().into()).collect()
     }
 
     /// An [`Array`], or the bytes of any other member.
     fn member(&self, py: Python<'_>, name: &str) -> PyResult<Py<PyAny>> {
-        let member = self.0.member(name).or_raise::<PyKeyError>(py)?;
+        let member = self.file.member(name).or_raise::<PyKeyError>(py)?;
+        let threads = self.threads;
+        if let Some(array) =
+            threads.run::<PyValueError, _>(py, || member.is_array()?.then(|| member.array()).transpose())?
+        {
+            return Array { array: array.into(), threads }.into_py_any(py);
+        }
         let mut bytes = Vec::new();
-        let array = self.1.run::<PyValueError, _>(py, || match member.is_array()? {
-            true => member.array().map(Some),
-            false => Ok(member.reader()?.read_to_end(&mut bytes).map(|_| None)?),
-        })?;
-        array.map_or_else(
-            || PyBytes::new(py, &bytes).into_py_any(py),
-            |array| Array(array.into(), self.1).into_py_any(py),
-        )
+        threads.run::<PyValueError, _>(py, || Ok(member.reader()?.read_to_end(&mut bytes)?))?;
+        PyBytes::new(py, &bytes).into_py_any(py)
     }
 }
 
@@ -159,7 +162,8 @@ fn view<'a>((array, descr, _): &'a Item<'_>) -> PyResult<DynArrayView<'a>> {
 #[pyfunction]
 pub fn save(py: Python<'_>, origin: Origin, item: Item<'_>) -> PyResult<()> {
     let data = view(&item)?;
-    let options = npy::WriteOptions::new().fortran_order(item.2);
+    let (.., fortran_order) = item;
+    let options = npy::WriteOptions::new().fortran_order(fortran_order);
     origin.threads().run_beside_forks::<PyValueError, _>(py, || match origin {
         Origin::Path(path) => options.save(path, data),
         Origin::Object(stream) => options.write(stream.into_stream(), data),
@@ -183,7 +187,8 @@ pub fn save_archive(
         };
         for (name, data, fortran_order) in members {
             let member = archive.array(name).fortran_order(fortran_order);
-            if let Some(level) = level { member.deflate(level) } else { member }.write(data)?;
+            let member = if let Some(level) = level { member.deflate(level) } else { member };
+            member.write(data)?;
         }
         archive.finish()
     })

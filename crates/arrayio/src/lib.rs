@@ -13,7 +13,7 @@ pub use array_core::{
     ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
     MemorySource, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind, Result,
     Selection, Selector, Slice, Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant,
-    cancellable, check_close, sel, single_threaded,
+    cancellable, check_close, fork_generation, sel, single_threaded,
 };
 
 pub use crate::any_array::AnyArray;

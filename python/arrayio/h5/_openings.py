@@ -8,7 +8,6 @@ import os
 import sys
 import threading
 import weakref
-from collections import deque
 from collections.abc import Hashable
 from typing import Any
 
@@ -18,7 +17,7 @@ from .._origin import Origin, anchored, appends
 
 GROUP, DATASET, DATATYPE = range(3)
 NO_LOCKS, BEST_EFFORT, REQUIRED = range(3)
-_MAX_LINKS = 64
+_MAX_LINKED_FILES = 64
 
 
 @dataclasses.dataclass(slots=True)
@@ -106,6 +105,8 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
         return root
     with _lock:
         key, size = _look_at(origin)
+        if not isinstance(origin, str | tuple):
+            size = _native.length_of(origin)
         writing = _writings.get(key)
         if writing and not writing.writer.is_open:
             writing = None
@@ -143,11 +144,9 @@ def _start_writer(origin: Origin, mode: str, size: int | None, access: Access, c
 
 
 def _look_at(origin: Origin) -> tuple[Hashable, int | None]:
-    """What tells the file from others, and its size if it is known to exist."""
-    if isinstance(origin, tuple):
-        return origin[0], None
+    """What tells the file from others, and its size if it is at a path and exists."""
     if not isinstance(origin, str):
-        return object(), _native.length_of(origin)
+        return origin[0] if isinstance(origin, tuple) else object(), None
     try:
         status = os.stat(origin)
     except OSError:
@@ -171,8 +170,8 @@ def _share(writing: Writing, state: OpenFile) -> Node:
 def close_file(node: Node) -> None:
     """Closes the opening that `node` belongs to, with all its objects."""
     with node, _lock:
-        if node.is_open and _readings.get(node.state.key) is node.state:
-            del _readings[node.state.key]
+        if node.is_open and _readings.get((state := node.state).key) is state:
+            del _readings[state.key]
         node.close_file()
 
 
@@ -195,27 +194,19 @@ def others_being_written(node: Node) -> list[_native.Writer]:
 
 
 def cross_links(
-    node: Node, path: bytes, follow_last: bool, mode: str | None = None, **access: Any
+    node: Node, path: str | bytes, follow_last: bool, mode: str | None = None, **access: Any
 ) -> tuple[Node, bytes] | None:
-    """If `path` leads through external links: the last object on the way that exists, and the rest of the path."""
+    """If `path` leads through external links: the root of the file that it ends in, and the path there."""
     if not node.is_open:
         return None
-    names, has_crossed = deque[bytes](), False
-    for _ in range(_MAX_LINKS):
-        node = node.root() if path.startswith(b"/") else node
-        names.extendleft(name for name in reversed(path.split(b"/")) if name not in (b"", b"."))
-        while True:
-            goes_on = len(names) > (not follow_last) and node.kind == GROUP
-            link = node.link(names[0]) if goes_on else None
-            if link is None:
-                return (node, b"/".join(names)) if has_crossed else None
-            name = names.popleft()
-            if not isinstance(link, int):
-                break
-            node = node.open(name)
-        if isinstance(link, tuple):
-            node, has_crossed = _open_linked(node.state, link[0], mode, access), True
-        path = link[1] if isinstance(link, tuple) else link
+    beyond = None
+    for _ in range(_MAX_LINKED_FILES):
+        link = node.external_link_on(path, follow_last)
+        if link is None:
+            return beyond
+        filename, path = link
+        node = _open_linked(node.state, filename, mode, access)
+        beyond = node, path
     raise RuntimeError("Special link traversal failed (too many links)")
 
 

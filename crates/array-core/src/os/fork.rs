@@ -6,8 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 
-/// How many forks lie between the process that loaded this code and the current one.
-pub(crate) fn generation() -> usize {
+/// How many forks lie between the process that loaded this code and the current one. It makes no system call.
+///
+/// A handle that must not be used in a child, such as a writer, can be stored with this number and checked against it.
+pub fn generation() -> usize {
     GENERATION.load(Ordering::Relaxed)
 }
 

@@ -160,7 +160,7 @@ impl Node {
 }
 
 impl Node {
-    /// From a dtype, or a committed datatype, which is shared if it is in this file.
+    /// The type that a dtype or a committed datatype stands for. The latter is shared if it is in this file.
     pub(super) fn file_type(&self, dtype: &Bound<'_, PyAny>) -> PyResult<FileType> {
         let Ok(committed) = dtype.cast::<Self>().map(Bound::get) else {
             return from_numpy(dtype.cast()?).map(FileType::Described);

@@ -28,7 +28,7 @@ impl Node {
         self.extent(py)?.map(|shape| tuple(py, &shape)).transpose()
     }
 
-    /// `None` for a null dataspace. A stated `dtype` holds no objects.
+    /// Returns `None` for a null dataspace. A stated `dtype` must hold no objects.
     #[pyo3(signature = (key, dtype=None))]
     fn read<'py>(&self, key: &Bound<'py, PyAny>, dtype: Option<Descr<'py>>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let py = key.py();
@@ -121,7 +121,7 @@ impl Node {
         Ok(())
     }
 
-    /// `None` stands for zeros.
+    /// Returns `None` if unwritten elements are zeros.
     fn fill_value<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let value = self.view::<PyRuntimeError, _>(py, |object| dataset(object)?.fill_value())?;
         value.map(|value| unwrap_scalar(to_array(py, &value, Strings::Bytes)?)).transpose()
@@ -200,9 +200,12 @@ impl Node {
     fn write_part(&self, selection: &Selection, shape: &[u64], value: &NdArray<'_>) -> PyResult<()> {
         let py = value.py();
         let data = elements(value, &self.types(py)?.stored, shape)?;
-        self.edit::<PyOSError, _>(py, |writer, dataset| match shape.contains(&0) {
-            true => Ok(()),
-            false => with_elements!(data, data => writer.write_slice(dataset, selection, data)),
+        self.edit::<PyOSError, _>(py, |writer, dataset| {
+            if shape.contains(&0) {
+                Ok(())
+            } else {
+                with_elements!(data, data => writer.write_slice(dataset, selection, data))
+            }
         })
     }
 }

@@ -10,7 +10,6 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::{Name, Node, NodeKind, name_to_python};
-use crate::calls::Threads;
 use crate::opening::{Slot, Target};
 
 #[pymethods]
@@ -37,14 +36,15 @@ impl Node {
     }
 
     fn contains(&self, py: Python<'_>, path: Name<'_>) -> PyResult<bool> {
+        if path.0.is_empty() {
+            return Ok(false);
+        }
         match self.target::<PyValueError>() {
-            Ok(Target::Read(start)) if !path.0.is_empty() => {
+            Ok(Target::Read(start)) => {
                 self.opening.threads.run::<PyRuntimeError, _>(py, || group(&start)?.contains(path.0))
             }
-            Ok(_) if !path.0.is_empty() => {
-                self.edit::<PyRuntimeError, _>(py, |writer, group| writer.contains((group, path.0)))
-            }
-            _ => Ok(false),
+            Ok(_) => self.edit::<PyRuntimeError, _>(py, |writer, group| writer.contains((group, path.0))),
+            Err(_) => Ok(false),
         }
     }
 
@@ -63,17 +63,34 @@ impl Node {
         }
     }
 
+    /// If `path` leaves this file: the name of the other file, and the path there.
+    fn external_link_on<'py>(
+        &self,
+        py: Python<'py>,
+        path: Name<'_>,
+        follows_last: bool,
+    ) -> PyResult<Option<(Bound<'py, PyBytes>, Bound<'py, PyBytes>)>> {
+        let path = h5::path::join(b"", path.0);
+        let (followed, last) = if follows_last { (&path[..], &b""[..]) } else { h5::path::split(&path) };
+        Ok(match self.view::<PyRuntimeError, _>(py, |object| group(object)?.external_link_on(followed))? {
+            Some(Link::External { file, path }) => {
+                Some((PyBytes::new(py, &file), PyBytes::new(py, &h5::path::join(&path, last))))
+            }
+            _ => None,
+        })
+    }
+
     fn count(&self, py: Python<'_>) -> PyResult<usize> {
         self.view::<PyValueError, _>(py, |object| Ok(group(object)?.entries()?.len()))
     }
 
-    /// In the order of their creation, if that is tracked.
+    /// The names of the links, in the order of their creation if that is tracked.
     fn names<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let entries = self.view::<PyValueError, _>(py, |object| group(object)?.entries_by_creation())?;
         Ok(entries.map(|entry| name_to_python(py, entry.name_bytes())).collect())
     }
 
-    /// In the order of their names, each with its address if it is a hard link.
+    /// The names of the links in byte order, each with its address if it is a hard link.
     fn entries<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Bound<'py, PyBytes>, Option<u64>)>> {
         let entries = self.view::<PyValueError, _>(py, |object| group(object)?.entries())?;
         let address = |link: &Link| if let Link::Hard(id) = link { Some(id.address()) } else { None };
@@ -115,7 +132,9 @@ impl Node {
     fn remove(&self, py: Python<'_>, path: Name<'_>) -> PyResult<()> {
         let _turn = self.opening.turn(py);
         self.edit::<PyKeyError, _>(py, |writer, group| writer.remove((group, path.0)))?;
-        self.path_to(path.0).inspect(|old| self.opening.rename(old, None));
+        if let Some(old) = self.path_to(path.0) {
+            self.opening.rename(&old, None);
+        }
         Ok(())
     }
 
@@ -123,7 +142,9 @@ impl Node {
         let _turn = self.opening.turn(py);
         let to = self.handle_of::<PyValueError>(group)?;
         self.edit::<PyValueError, _>(py, |writer, from| writer.rename((from, old.0), (&to, new.0)))?;
-        self.path_to(old.0).inspect(|old| self.opening.rename(old, group.path_to(new.0).as_deref()));
+        if let Some(old) = self.path_to(old.0) {
+            self.opening.rename(&old, group.path_to(new.0).as_deref());
+        }
         Ok(())
     }
 
@@ -153,8 +174,7 @@ impl Node {
                 Ok(())
             };
             let copy = copy.expand_refs(options.expand_refs).keep_virtual(true).on_event(listener);
-            if source_threads == Threads::All { copy.create() } else { arrayio::single_threaded(|| copy.create()) }
-                .map(drop)
+            source_threads.limit(|| copy.create())
         })?;
         Ok(notes)
     }

@@ -24,7 +24,7 @@ use crate::dtypes::{in_memory, padding_code, to_numpy};
 use crate::opening::{Opening, Slot, Target};
 use crate::references::{self, Reference};
 
-/// Numbered as in `h5o`.
+/// The variants are numbered as in `h5o`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum NodeKind {
     Group,
@@ -59,13 +59,19 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn new(opening: &Arc<Opening>, slot: Slot, kind: NodeKind) -> PyResult<Self> {
+    fn new(opening: &Arc<Opening>, slot: Slot, kind: NodeKind) -> PyResult<Self> {
         let mut contents = opening.lock();
         let slot = contents.as_mut().ok_or_else(closed::<PyValueError>)?.slots.insert(slot);
         Ok(Self { opening: opening.clone(), slot, kind, address: OnceLock::new(), types: OnceLock::new() })
     }
 
-    /// Runs under the opening's lock.
+    pub fn root_of(opening: &Arc<Opening>) -> PyResult<Self> {
+        let root = opening.lock().as_ref().map(|contents| contents.root.clone());
+        let slot = Slot { target: root.ok_or_else(closed::<PyValueError>)?, path: Some(b"/".into()) };
+        Self::new(opening, slot, NodeKind::Group)
+    }
+
+    /// Runs `call` under the opening's lock. Returns `None` if the file is closed.
     fn with_slot<T>(&self, call: impl FnOnce(&mut Slot) -> T) -> Option<T> {
         self.opening.lock().as_mut().map(|contents| call(&mut contents.slots[self.slot]))
     }
@@ -74,7 +80,7 @@ impl Node {
         self.with_slot(|slot| slot.target.clone()).ok_or_else(closed::<E>)
     }
 
-    /// Reads the object as it now is.
+    /// Runs `read` on the object as it now is, without the GIL.
     fn view<E: PyTypeInfo, T: Send>(
         &self,
         py: Python<'_>,
@@ -83,6 +89,19 @@ impl Node {
         match &self.target::<E>()? {
             Target::Read(object) => self.opening.threads.run::<E, _>(py, || read(object)),
             Target::Write(writer, handle) => writer.run::<E, _>(py, |writer| read(&writer.view(handle)?)),
+        }
+    }
+
+    /// Like [`view`](Self::view), for a `read` of what the object's header holds. A reader has that in memory, so it
+    /// keeps the GIL.
+    fn inspect<E: PyTypeInfo, T: Send>(
+        &self,
+        py: Python<'_>,
+        read: impl FnOnce(&Object) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        match self.target::<E>()? {
+            Target::Read(object) => read(&object).or_raise::<E>(py),
+            Target::Write(..) => self.view::<E, _>(py, read),
         }
     }
 
@@ -124,14 +143,10 @@ impl Node {
 
     /// The path from the root, if that of this group is known or does not matter.
     fn path_to(&self, path: &[u8]) -> Option<Vec<u8>> {
-        let own = if path.starts_with(b"/") { Vec::new() } else { self.with_slot(|slot| slot.path.clone())?? };
-        let names = [&own[..], path].map(|path| path.split(|&byte| byte == b'/')).into_iter().flatten();
-        let mut joined = Vec::with_capacity(own.len() + path.len() + 1);
-        for name in names.filter(|name| !matches!(*name, b"" | b".")) {
-            joined.push(b'/');
-            joined.extend(name);
+        if path.starts_with(b"/") {
+            return Some(h5::path::join(b"/", path));
         }
-        Some(if joined.is_empty() { b"/".into() } else { joined })
+        self.with_slot(|slot| slot.path.as_ref().map(|own| h5::path::join(own, path)))?
     }
 
     /// The handle of `other`, which the same writer must hold.
@@ -143,7 +158,7 @@ impl Node {
         }
     }
 
-    /// They are found outside the cell. A thread that waited for another one there would hang after a fork.
+    /// The types are worked out before the cell is entered, since a thread that waited there would hang after a fork.
     fn types(&self, py: Python<'_>) -> PyResult<&Types> {
         if let Some(types) = self.types.get() {
             return Ok(types);
@@ -152,10 +167,10 @@ impl Node {
             Object::Dataset(dataset) => dataset.stored_type()?.dtype().cloned(),
             other => other.clone().into_datatype()?.dtype().cloned(),
         };
-        let stored = match self.target::<PyValueError>()? {
-            Target::Read(object) => stored_in(&object).or_raise::<PyTypeError>(py),
-            Target::Write(..) => self.view::<PyTypeError, _>(py, stored_in),
-        }?;
+        if !self.is_open() {
+            return Err(closed::<PyValueError>());
+        }
+        let stored = self.inspect::<PyTypeError, _>(py, stored_in)?;
         let descr = to_numpy(py, &stored)?.unbind();
         let types = Types { in_memory: in_memory(&stored).or_raise::<PyTypeError>(py)?, stored, descr };
         _ = self.types.set(types);
@@ -224,9 +239,7 @@ impl Node {
     }
 
     fn root(&self) -> PyResult<Self> {
-        let root = self.opening.lock().as_ref().map(|contents| contents.root.clone());
-        let slot = Slot { target: root.ok_or_else(closed::<PyValueError>)?, path: Some(b"/".into()) };
-        Self::new(&self.opening, slot, NodeKind::Group)
+        Self::root_of(&self.opening)
     }
 
     fn close_file(&self, py: Python<'_>) -> PyResult<()> {
@@ -308,7 +321,7 @@ fn shape_or_null(array: &impl ReadArray) -> Option<Vec<u64>> {
     (!array.is_null()).then(|| array.shape().into())
 }
 
-/// Text, or bytes if it is not UTF-8.
+/// The name as text, or as bytes if it is not UTF-8.
 fn name_to_python<'py>(py: Python<'py>, name: &[u8]) -> Bound<'py, PyAny> {
     str::from_utf8(name).map_or_else(|_| PyBytes::new(py, name).into_any(), |name| PyString::new(py, name).into_any())
 }

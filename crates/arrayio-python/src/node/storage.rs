@@ -13,13 +13,14 @@ use crate::index::UNLIMITED;
 use crate::opening::Target;
 use crate::values::tuple;
 
-/// Its id, flags, values and name.
+/// A filter's id, flags, values and name.
 type FilterFacts = (u16, u16, Vec<u32>, String);
 
-/// The origin, the filter mask, the offset in the file and the size.
+/// A chunk's origin, filter mask, offset in the file and size.
 type ChunkFacts = (Vec<u64>, u32, u64, u64);
 /// Hyperslabs, each with the start, stride, count and block of each axis. `None` is everything.
 type Hyperslabs = Option<Vec<Vec<[u64; 4]>>>;
+/// The part of a virtual dataset, and the file, name and part of its source.
 type MappingFacts = (Hyperslabs, Vec<u8>, Vec<u8>, Hyperslabs);
 
 #[pymethods]
@@ -33,9 +34,9 @@ impl Node {
         shape.map(|shape| tuple(py, &shape)).transpose()
     }
 
-    /// Numbered as in `h5d`.
+    /// The number that `h5d` has for the layout.
     fn layout(&self, py: Python<'_>) -> PyResult<u8> {
-        Ok(match self.describe(py, Dataset::layout)? {
+        Ok(match self.inspect::<PyRuntimeError, _>(py, |object| dataset(object)?.layout())? {
             Layout::Compact => 0,
             Layout::Chunked => 2,
             Layout::Virtual => 3,

@@ -1,6 +1,7 @@
 //! Groups: maps from names to links.
 
 mod entry;
+mod external;
 mod link;
 mod lookup;
 pub(crate) mod resolve;

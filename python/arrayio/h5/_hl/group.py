@@ -43,7 +43,7 @@ class Group(HLObject, MutableMappingHDF5):
         try:
             return call(self._node, name, *arguments)
         except _REFUSALS:
-            beyond = name and _openings.cross_links(self._node, encoded(name), follow_last=False)
+            beyond = name and _openings.cross_links(self._node, name, follow_last=False)
             if not beyond:
                 raise
         return call(*beyond, *arguments)
@@ -52,16 +52,13 @@ class Group(HLObject, MutableMappingHDF5):
         try:
             return self._node.open(name)
         except _REFUSALS:
-            beyond = _openings.cross_links(self._node, encoded(name), follow_last=True, **options)
+            beyond = _openings.cross_links(self._node, name, follow_last=True, **options)
             if not beyond:
                 raise
-        node, rest = beyond
-        if rest and node.kind != GROUP:
-            raise KeyError(f"Unable to open object ({node.name} is not a group)")
-        return node.open(rest) if rest else node
+        return Node.open(*beyond)
 
     def __getitem__(self, name: Name | Reference) -> Any:
-        if isinstance(name, str | bytes):
+        if isinstance(name, Name):
             return wrap(self._open(name))
         if isinstance(name, Reference):
             return wrap(self._node.dereference(name))
@@ -264,7 +261,7 @@ class Group(HLObject, MutableMappingHDF5):
         try:
             self._node.rename(source, self._node, dest)
         except _REFUSALS:
-            old, new = (_openings.cross_links(self._node, encoded(path), follow_last=False) for path in (source, dest))
+            old, new = (_openings.cross_links(self._node, path, follow_last=False) for path in (source, dest))
             if not old or not new:
                 raise
             old[0].rename(old[1], *new)
