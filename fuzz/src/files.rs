@@ -37,7 +37,8 @@ impl Target for Npy {
 /// Whatever an array's field names hold, a header that is written for it must give the same names back.
 pub fn check_written_header(array: &DynArray) {
     let names = |dtype: &npy_core::DType| dtype.fields().iter().map(|field| field.name().to_owned()).collect();
-    let (mut bytes, given): (_, Vec<_>) = (Vec::new(), names(array.dtype()));
+    let mut bytes = Vec::new();
+    let given: Vec<_> = names(array.dtype());
     if !given.is_empty() && WriteOptions::new().write(&mut bytes, array).is_ok() {
         assert_eq!(names(File::options().open_source(MemorySource::new(bytes), "").unwrap().dtype()), given);
     }

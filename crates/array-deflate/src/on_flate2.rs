@@ -18,13 +18,15 @@ impl Decoder {
 
     pub fn reset(&mut self) {
         self.stream.reset(false);
-        (self.ahead, self.has_ended) = (None, false);
+        self.ahead = None;
+        self.has_ended = false;
     }
 
     pub fn decode(&mut self, input: &mut &[u8], output: &mut Output<'_>) -> Result<Stop, Damage> {
         if let Some(byte) = self.ahead {
             let Some(place) = output.bytes.get_mut(output.position) else { return Ok(Stop::NeedsRoom) };
-            (*place, self.ahead) = (byte, None);
+            *place = byte;
+            self.ahead = None;
             output.position += 1;
         }
         self.fill(input, output)?;

@@ -138,7 +138,8 @@ proptest! {
             let mut input = &stream[used..given];
             let mut output = Output { bytes: &mut result[..room], position };
             let stop = decoder.decode(&mut input, &mut output).unwrap();
-            (used, position) = (given - input.len(), output.position);
+            used = given - input.len();
+            position = output.position;
             let (size, limit) = match stop {
                 Stop::NeedsInput => (&mut given, stream.len()),
                 Stop::NeedsRoom => (&mut room, bytes.len()),

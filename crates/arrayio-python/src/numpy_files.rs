@@ -60,7 +60,7 @@ impl Array {
 
     #[getter]
     fn descr(&self, py: Python<'_>) -> PyResult<String> {
-        self.header()?.descr().or_raise::<PyValueError>(py)
+        npy::descr(self.header()?.dtype()).or_raise::<PyValueError>(py)
     }
 
     #[getter]
@@ -138,7 +138,7 @@ pub fn load_next<'py>(stream: &Bound<'py, PyAny>, to_dtype: &Bound<'py, PyAny>) 
     let mut reader = npy::Reader::new(stream.into_stream());
     let array = threads.run_beside_forks::<PyValueError, _>(py, || reader.next_array())?;
     let array = array.ok_or_else(|| PyEOFError::new_err("No data left in file"))?;
-    let descr = array.header().descr().or_raise::<PyValueError>(py)?;
+    let descr = npy::descr(array.header().dtype()).or_raise::<PyValueError>(py)?;
     let fortran_order = array.header().fortran_order();
     let array = array.in_stored_order();
     let mut out = NewArray::new(array.shape(), to_dtype.call1((descr,))?.cast()?)?;

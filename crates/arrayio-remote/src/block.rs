@@ -44,7 +44,7 @@ impl Request {
         self.first + self.blocks.len() as u64
     }
 
-    /// Reaches on to block `number`, past any before it.
+    /// Extends the request to block `number`. The blocks that it passes over are fetched and discarded.
     pub fn extend_to(&mut self, number: u64, block: &Arc<Block>) {
         self.blocks.resize((number - self.first) as usize, Weak::new());
         self.blocks.push(Arc::downgrade(block));

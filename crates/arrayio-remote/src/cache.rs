@@ -20,7 +20,7 @@ struct Entry {
     block: Arc<Block>,
     reason: Reason,
     was_read: bool,
-    /// The entry with the lowest is evicted first.
+    /// The entry with the lowest rank is evicted first.
     rank: u64,
 }
 
@@ -56,7 +56,8 @@ impl Cache {
     /// Marks a block as read and gives it, if it is here.
     pub fn read(&mut self, number: u64) -> Option<Arc<Block>> {
         let entry = self.entries.get_mut(&number)?;
-        (entry.was_read, entry.rank) = (true, self.clock);
+        entry.was_read = true;
+        entry.rank = self.clock;
         Some(entry.block.clone())
     }
 

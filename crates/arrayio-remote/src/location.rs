@@ -25,9 +25,10 @@ fn before_query(text: &str) -> &str {
 /// Secret keys often hold a `/`. Left unescaped, it makes the start of the key look like a port that is no number.
 fn without_malformed_password(rest: &str) -> &str {
     let authority = before_query(rest.split('/').next().unwrap_or(rest));
-    let port = authority.rsplit_once(':').filter(|_| !authority.ends_with(']'));
+    let is_ipv6 = authority.ends_with(']');
+    let has_bad_port = !is_ipv6 && authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
     match rest.split_once('@') {
-        Some((_, after)) if port.is_some_and(|(_, port)| port.parse::<u16>().is_err()) => after,
+        Some((_, after)) if has_bad_port => after,
         _ => rest,
     }
 }

@@ -16,9 +16,9 @@ use crate::response::Validators;
 pub(crate) struct Object {
     store: Arc<dyn ObjectStore>,
     path: Path,
-    /// As the first response gave it.
+    /// The size, tag and date in the first response, which later ones must repeat.
     version: ObjectMeta,
-    /// Nothing for a store of the caller's own.
+    /// The tag and date as the server spelt them. A store of the caller's own gives none.
     validators: Option<Validators>,
 }
 
@@ -89,7 +89,8 @@ impl Object {
                 let (part, rest) = frame.split_at(room.min(frame.len()));
                 block.reserve_exact(room);
                 block.extend_from_slice(part);
-                (frame, left) = (rest, left - part.len() as u64);
+                frame = rest;
+                left -= part.len() as u64;
                 if part.len() == room {
                     if !request.deliver(index, std::mem::take(&mut block)) && left > 0 {
                         return Ok(());

@@ -10,6 +10,23 @@ use crate::settings::Setting;
 use crate::stores::Stores;
 use crate::{RemoteSource, redact};
 
+impl RemoteSource {
+    /// Opens the object at `url`, with one request. Credentials and endpoints come from the `AWS_*`, `GOOGLE_*` or
+    /// `AZURE_*` environment variables; [`OpenOptions`] sets them in code.
+    ///
+    /// # Errors
+    /// [`NotFound`](crate::ErrorKind::NotFound) if there is no such object, and [`Io`](crate::ErrorKind::Io) if access
+    /// is denied, the server ignores ranges or the retries are used up. No message shows a credential or a query.
+    pub fn open(url: &str) -> Result<Self> {
+        Self::options().open(url)
+    }
+
+    /// The default options, to change and to open an object with.
+    pub fn options() -> OpenOptions {
+        OpenOptions::default()
+    }
+}
+
 /// Settings for opening a [`RemoteSource`]. Objects that are opened with the same options, or with clones of them,
 /// share connections and credentials.
 ///

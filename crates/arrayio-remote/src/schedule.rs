@@ -43,7 +43,7 @@ pub(crate) struct Schedule {
     cache: Cache,
     plans: VecDeque<Plan>,
     sizes: Sizes,
-    /// Those that have been decided on, for the caller to send.
+    /// The requests that have been decided on and that the caller has yet to send.
     requests: Vec<Request>,
 }
 

@@ -12,8 +12,8 @@ use object_store::path::Path;
 
 use crate::block::{BLOCK_SIZE, blocks_of};
 use crate::object::Object;
+use crate::runtime;
 use crate::schedule::Schedule;
-use crate::{OpenOptions, runtime};
 
 /// An object on an HTTP server or in an object store.
 ///
@@ -26,21 +26,6 @@ pub struct RemoteSource {
 }
 
 impl RemoteSource {
-    /// Opens the object at `url`, with one request. Credentials and endpoints come from the `AWS_*`, `GOOGLE_*` or
-    /// `AZURE_*` environment variables; [`OpenOptions`] sets them in code.
-    ///
-    /// # Errors
-    /// [`NotFound`](crate::ErrorKind::NotFound) if there is no such object, and [`Io`](crate::ErrorKind::Io) if access
-    /// is denied, the server ignores ranges or the retries are used up. No message shows a credential or a query.
-    pub fn open(url: &str) -> Result<Self> {
-        Self::options().open(url)
-    }
-
-    /// The default options, to change and to open an object with.
-    pub fn options() -> OpenOptions {
-        OpenOptions::default()
-    }
-
     pub(crate) fn new(store: Arc<dyn ObjectStore>, path: Path, cache_size: u64) -> Result<Self> {
         let mut schedule = Schedule::new(cache_size);
         schedule.announce(iter::once(0..BLOCK_SIZE));

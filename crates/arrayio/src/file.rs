@@ -1,28 +1,11 @@
 //! An open file of any format.
 
-use std::path::Path;
-
 use array_core::Result;
 use array_core::internal::{Backend, Context, error};
 
-use crate::{AnyArray, OpenOptions, h5, npy, npz};
+use crate::{AnyArray, h5, npy, npz};
 
-/// Opens an `.npy`, `.npz` or HDF5 file. The format is told by the content, whatever the name.
-///
-/// ```no_run
-/// use arrayio::prelude::*;
-///
-/// let field: Array<f32> = arrayio::open("fields.npz")?.array("field")?.read()?;
-/// # Ok::<(), arrayio::Error>(())
-/// ```
-///
-/// # Errors
-/// If it cannot be opened, has none of these formats, or is damaged.
-pub fn open(path: impl AsRef<Path>) -> Result<File> {
-    File::options().open(path)
-}
-
-/// A file from [`open`]. Match on it for what only one format has.
+/// A file from [`open`](crate::open). Match on it for what only one format has.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "there are few open files, and a box would show in every match")]
@@ -36,11 +19,6 @@ pub enum File {
 }
 
 impl File {
-    /// The default options, to change and to open a file or any [`Source`](crate::Source) with.
-    pub fn options() -> OpenOptions {
-        OpenOptions::default()
-    }
-
     /// The member or dataset at `path`. The array of an `.npy` file is at `/`, and is also named `data`.
     ///
     /// # Errors

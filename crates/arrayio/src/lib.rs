@@ -18,8 +18,8 @@ pub use array_core::{
 
 pub use crate::any_array::AnyArray;
 pub use crate::arrays::{Arrays, NamedArray};
-pub use crate::file::{File, open};
-pub use crate::options::OpenOptions;
+pub use crate::file::File;
+pub use crate::options::{OpenOptions, open};
 
 /// What nearly every program needs: `use arrayio::prelude::*;`.
 pub mod prelude {
@@ -42,10 +42,7 @@ pub mod npz {
 /// HDF5 files, which hold a tree of groups, datasets and attributes: [`File`](h5::File) reads them, and
 /// [`Writer`](h5::Writer) writes them.
 pub mod h5 {
-    pub use h5_filters::{
-        Backend, Bitshuffle, BloscCompressor, BloscShuffle, Call, ChunkInfo, Codec, Filter, Pipeline, Registry,
-        Scratch, StoredFilter, Zfp,
-    };
+    pub use h5_filters::{Backend, Bitshuffle, BloscCompressor, BloscShuffle, Codec, Registry, StoredFilter, Zfp};
     pub use h5_read::{
         Attribute, Chunk, Dataset, Datatype, Entries, Entry, ExternalFile, File, Group, HyperslabAxis, Layout, Link,
         Loss, MissingSource, Node, Object, ObjectId, OpenOptions, OtherFiles, Region, StoredSelection, StoredType,
@@ -55,6 +52,13 @@ pub mod h5 {
         CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle,
         Location, Locking, Place, Storage, Subset, ToDatatype, Unnamed, VirtualSource, WriteOptions, Writer,
     };
+
+    /// For the authors of filters: implement [`Filter`](filter::Filter) and add it to a [`Registry`]. A
+    /// [`Pipeline`](filter::Pipeline) runs filters on a chunk without a file.
+    pub mod filter {
+        pub use h5_filters::filter::{Call, Filter};
+        pub use h5_filters::{ChunkInfo, Pipeline, Scratch};
+    }
 }
 
 /// netCDF-4 files: named dimensions, variables, and the CF conventions for their values.

@@ -5,12 +5,34 @@ use std::sync::Arc;
 
 use array_core::internal::{Context, Input, bail};
 use array_core::{FileSource, Limits, Result, Source};
+use npy_core::internal::MAGIC as NPY_MAGIC;
 
 use crate::{File, h5, npy, npz};
 
-const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 /// The start of a member, and of an empty archive.
 const ZIP_MAGICS: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
+
+/// Opens an `.npy`, `.npz` or HDF5 file. The format is told by the content, whatever the name.
+///
+/// ```no_run
+/// use arrayio::prelude::*;
+///
+/// let field: Array<f32> = arrayio::open("fields.npz")?.array("field")?.read()?;
+/// # Ok::<(), arrayio::Error>(())
+/// ```
+///
+/// # Errors
+/// If it cannot be opened, has none of these formats, or is damaged.
+pub fn open(path: impl AsRef<Path>) -> Result<File> {
+    File::options().open(path)
+}
+
+impl File {
+    /// The default options, to change and to open a file or any [`Source`] with.
+    pub fn options() -> OpenOptions {
+        OpenOptions::default()
+    }
+}
 
 /// Settings for opening a [`File`] of any format.
 ///
@@ -29,7 +51,6 @@ const ZIP_MAGICS: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
 #[must_use]
 pub struct OpenOptions {
     limits: Limits,
-    npz: npz::OpenOptions,
     hdf5: h5::OpenOptions,
 }
 
@@ -42,7 +63,7 @@ enum Format {
 impl OpenOptions {
     /// Bounds on what the file may ask for.
     pub fn limits(self, limits: Limits) -> Self {
-        Self { limits, npz: self.npz.limits(limits), hdf5: self.hdf5.limits(limits) }
+        Self { limits, hdf5: self.hdf5.limits(limits) }
     }
 
     /// Which other files an HDF5 file may lead to. By default, regular files in or below its own folder.
@@ -71,15 +92,10 @@ impl OpenOptions {
         Self { hdf5: self.hdf5.locking(locking), ..self }
     }
 
-    /// Inflates an `.npz` archive on another back end than the default. For HDF5, see [`filters`](Self::filters).
-    pub fn npz_backend(self, backend: npz::Backend) -> Self {
-        Self { npz: self.npz.prefer(backend), ..self }
-    }
-
     /// Opens a file.
     ///
     /// # Errors
-    /// As for [`open`](crate::open).
+    /// As for [`open`].
     pub fn open(&self, path: impl AsRef<Path>) -> Result<File> {
         let path = path.as_ref();
         let source = Arc::new(FileSource::open(path)?);
@@ -93,7 +109,7 @@ impl OpenOptions {
     /// Opens a file from anywhere: memory, a mapping, direct I/O, a server. `name` stands for it in error messages.
     ///
     /// # Errors
-    /// As for [`open`](crate::open).
+    /// As for [`open`].
     pub fn open_source(&self, source: impl Source + 'static, name: impl Into<String>) -> Result<File> {
         let source = Arc::new(source);
         let name = name.into();
@@ -103,7 +119,7 @@ impl OpenOptions {
     fn open_as(&self, format: Format, source: Arc<dyn Source>, name: String) -> Result<File> {
         match format {
             Format::Npy => npy::File::options().limits(self.limits).open_source(source, name).map(File::Npy),
-            Format::Npz => self.npz.open_source(source, name).map(File::Npz),
+            Format::Npz => npz::File::options().limits(self.limits).open_source(source, name).map(File::Npz),
             Format::Hdf5 => self.hdf5.open_source(source, name).map(File::Hdf5),
         }
     }
@@ -114,7 +130,7 @@ fn format_of(source: Arc<dyn Source>) -> Result<Format> {
     let input = Input::new(source.clone())?;
     let start = input.read(0, input.len().min(NPY_MAGIC.len() as u64))?;
     Ok(match &*start {
-        NPY_MAGIC => Format::Npy,
+        start if start == NPY_MAGIC => Format::Npy,
         start if ZIP_MAGICS.iter().any(|magic| start.starts_with(magic)) => Format::Npz,
         _ if h5::File::is_hdf5(source)? => Format::Hdf5,
         [] => bail!(Corrupt, "the file is empty"),

@@ -11,7 +11,7 @@ pub struct ChunkInfo {
     shape: Dims,
     dtype: DType,
     byte_len: usize,
-    /// Empty for zeros.
+    /// One element as it is stored, or empty if the fill value is all zeros.
     fill_value: Vec<u8>,
     pub(crate) missing: MissingValues,
 }

@@ -4,7 +4,7 @@ use array_core::internal::{Context, ensure};
 use array_core::{ByteOrder, DType, Kind, Result};
 
 use crate::options::{bitshuffle, blosc, szip, zfp};
-use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, StoredFilter, Zfp, id, stage};
+use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, StoredFilter, Zfp, id, registry};
 
 /// A filter with its settings, for a dataset that is yet to be created.
 ///
@@ -213,7 +213,7 @@ impl Codec {
         let given = &self.given;
         let is_ignored = self.needs_plugin_to_round() && !self.is_rounded_already && !registry.has_added(given.id());
         ensure!(!is_ignored, Unsupported, "{given} cannot round the values of a new dataset");
-        let (filter, _) = registry.find(given.id()).ok_or_else(|| stage::missing(given))?;
+        let (filter, _) = registry.find(given.id()).ok_or_else(|| registry::missing(given))?;
         let values = filter.configure(given.client_values(), chunk).context(|| given)?;
         Ok(StoredFilter::new(given.id(), values).with_flags(given.flags()).with_name(given.name()))
     }

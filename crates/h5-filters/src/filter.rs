@@ -1,4 +1,4 @@
-//! The trait that every filter implements.
+//! For the authors of filters: the trait that every filter implements, and what it is told about a chunk.
 
 use std::any::Any;
 use std::fmt;
@@ -6,15 +6,16 @@ use std::fmt;
 use array_core::Result;
 use array_core::internal::{bail, error};
 
+use crate::ChunkInfo;
 use crate::workers::Workers;
-use crate::{ChunkInfo, StoredFilter};
 
 /// A transformation of a chunk's bytes. Add your own with [`Registry::with`](crate::Registry::with).
 ///
 /// Only [`decode`](Self::decode) is required. One value serves all threads; [`Call::state`] keeps what must be mutable.
 ///
 /// ```
-/// use h5_filters::{Call, ChunkInfo, DType, Error, ErrorKind, Filter, Pipeline, Registry, Result, Scratch, StoredFilter};
+/// use h5_filters::filter::{Call, Filter};
+/// use h5_filters::{ChunkInfo, DType, Error, ErrorKind, Pipeline, Registry, Result, Scratch, StoredFilter};
 ///
 /// struct Xor;
 ///
@@ -100,14 +101,16 @@ pub(crate) struct States {
 pub(crate) struct Place<'a> {
     /// Whether they are the chunk's elements, and not the result of another filter.
     pub(crate) is_first: bool,
-    /// If they are those of an edge chunk: how many along each axis can ever be in the dataset.
+    /// For an edge chunk, the number of its elements along each axis that can ever be in the dataset.
     #[cfg_attr(not(feature = "zfp"), allow(dead_code))]
     pub(crate) inside: Option<&'a [u64]>,
 }
 
 /// What a [`Filter`] is told beside the bytes.
 pub struct Call<'a> {
-    pub(crate) stored: &'a StoredFilter,
+    pub(crate) client_values: &'a [u32],
+    /// Whether the file allows the filter to be skipped for a chunk.
+    pub(crate) is_optional: bool,
     pub(crate) chunk: &'a ChunkInfo,
     pub(crate) place: Place<'a>,
     pub(crate) states: &'a mut States,
@@ -116,7 +119,7 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// The filter's client values. On reading they come from the file, and may be anything.
     pub fn client_values(&self) -> &'a [u32] {
-        self.stored.client_values()
+        self.client_values
     }
 
     /// The chunk as it is before all filters.
@@ -136,12 +139,15 @@ impl<'a> Call<'a> {
     /// Skips a filter that made `len` bytes of `input` in vain. Only for filters whose plugins do the same: libhdf5 keeps
     /// a chunk's old mask when it rewrites the chunk at the same size, and so would corrupt one that only we skip.
     pub(crate) fn if_smaller(&self, len: usize, input: &[u8]) -> Option<usize> {
-        (len < input.len() || !self.stored.is_optional()).then_some(len)
+        (len < input.len() || !self.is_optional).then_some(len)
     }
 }
 
 impl fmt::Debug for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("filter", self.stored).field("chunk", self.chunk).finish_non_exhaustive()
+        f.debug_struct("Call")
+            .field("client_values", &self.client_values)
+            .field("chunk", self.chunk)
+            .finish_non_exhaustive()
     }
 }

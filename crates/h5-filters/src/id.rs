@@ -57,6 +57,6 @@ pub(crate) fn feature(id: u16) -> Option<&'static str> {
 }
 
 /// Whether a filter of this crate has settings at which it changes values.
-pub(crate) fn rounds(id: u16) -> bool {
+pub(crate) fn can_round(id: u16) -> bool {
     matches!(id, SCALE_OFFSET | ZFP)
 }

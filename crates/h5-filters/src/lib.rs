@@ -5,7 +5,7 @@ mod buffer;
 mod chunk;
 mod codec;
 mod codecs;
-mod filter;
+pub mod filter;
 mod id;
 mod missing;
 mod options;
@@ -18,9 +18,13 @@ mod stored;
 mod transpose;
 mod workers;
 
-pub use array_core::{ByteOrder, DType, Error, ErrorKind, Kind, Result};
+pub use array_core::{
+    ByteOrder, DType, Element, Encoding, Error, ErrorKind, Field, FloatFormat, FloatType, IntType, Kind, Limit,
+    Padding, ReferenceKind, Result, StringType, TimeBase, TimeUnit, ToShape, Variant,
+};
 pub use chunk::ChunkInfo;
 pub use codec::Codec;
+#[doc(hidden)]
 pub use filter::{Call, Filter};
 #[doc(hidden)]
 pub use missing::MissingValues;

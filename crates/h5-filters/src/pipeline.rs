@@ -8,10 +8,11 @@ use array_core::internal::{Context, Dims, ensure};
 use crate::buffer::Buffer;
 use crate::codecs::fletcher32;
 use crate::filter::{Place, States};
-use crate::stage::{Action, Stage};
-use crate::{ChunkInfo, Codec, MissingValues, Planes, Registry, StoredFilter};
+use crate::registry::Action;
+use crate::stage::Stage;
+use crate::{ChunkInfo, Codec, MissingValues, Planes, Registry, StoredFilter, id};
 
-/// A chunk's filter mask has one bit for each.
+/// A chunk's filter mask has one bit for each filter.
 const MAX_FILTERS: usize = 32;
 
 /// The buffers and codec state of one thread. It allocates nothing until it is used, and serves any [`Pipeline`].
@@ -111,13 +112,13 @@ impl Pipeline {
     /// Whether a chunk that is decoded and encoded again may lose more. Filters of your own count as such.
     #[doc(hidden)]
     pub fn may_be_lossy(&self) -> bool {
-        self.filters().any(|filter| !filter.is_lossless())
+        self.filters().any(|filter| filter.rounds() || id::name(filter.id()).is_empty())
     }
 
     /// Whether a chunk with this mask skipped a filter that rounds, and so holds its values exactly.
     #[doc(hidden)]
     pub fn skips_rounding(&self, mask: u32) -> bool {
-        self.filters().enumerate().any(|(index, filter)| mask >> index & 1 == 1 && crate::id::rounds(filter.id()))
+        self.filters().enumerate().any(|(index, filter)| mask >> index & 1 == 1 && id::can_round(filter.id()))
     }
 
     /// Applies the filters to one whole chunk, and returns the bytes to store and their mask.
@@ -196,6 +197,7 @@ impl Pipeline {
     /// # Errors
     ///
     /// As for [`decode`](Self::decode), and if `output` is not one chunk long. `output` then holds arbitrary bytes.
+    #[doc(hidden)]
     pub fn decode_into(&self, stored: &[u8], mask: u32, output: &mut [u8], scratch: &mut Scratch) -> Result<()> {
         self.check_argument(output)?;
         let Some((index, stage)) = self.first_applied(mask) else {

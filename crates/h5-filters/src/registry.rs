@@ -3,8 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::stage::Action;
-use crate::{Filter, codecs, id};
+use array_core::internal::error;
+
+use crate::filter::Filter;
+use crate::{StoredFilter, codecs, id};
 
 /// A library that implements a codec for which there are several. See [`Registry::prefer`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +21,14 @@ pub enum Backend {
     /// The crate `flate2` in place of our own deflate, within Blosc too.
     #[cfg(feature = "flate2")]
     Flate2,
+}
+
+/// What the pipeline knows of a filter's effect, and can use to save a pass over the chunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Transform,
+    Shuffle,
+    Checksum,
 }
 
 /// The filters that a reader or writer knows: by default, all that are compiled in.
@@ -72,6 +82,14 @@ impl Registry {
             _ => Action::Transform,
         };
         Some((codecs::built_in(id, self.shared)?, action))
+    }
+}
+
+/// The error for a filter that no code serves.
+pub(crate) fn missing(filter: &StoredFilter) -> array_core::Error {
+    match id::feature(filter.id()) {
+        Some(feature) => error!(Unsupported, "{filter} is not compiled in; turn on the cargo feature `{feature}`"),
+        None => error!(Unsupported, "{filter} is not available; a `Filter` of your own can be registered for it"),
     }
 }
 

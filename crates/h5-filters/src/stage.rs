@@ -4,24 +4,17 @@ use std::fmt;
 use std::sync::Arc;
 
 use array_core::Result;
-use array_core::internal::{Context, ensure, error};
+use array_core::internal::{Context, ensure};
 
 use crate::buffer::Buffer;
-use crate::filter::{Place, States, usual_encoded_len};
-use crate::{Call, ChunkInfo, Filter, Registry, StoredFilter, id};
-
-/// What the pipeline knows of a filter's effect, and can use to save a pass over the chunk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Action {
-    Transform,
-    Shuffle,
-    Checksum,
-}
+use crate::filter::{Call, Filter, Place, States, usual_encoded_len};
+use crate::registry::{Action, missing};
+use crate::{ChunkInfo, Registry, StoredFilter, id};
 
 #[derive(Clone)]
 pub(crate) struct Stage {
     pub(crate) stored: StoredFilter,
-    /// Nothing for a missing filter, which is an error only once a chunk needs it.
+    /// `None` for a missing filter, which is an error only once a chunk needs it.
     filter: Option<Arc<dyn Filter>>,
     pub(crate) action: Action,
     /// The most bytes that a valid chunk has before this filter is applied.
@@ -48,8 +41,7 @@ impl Stage {
         chunk: &ChunkInfo,
         states: &mut States,
     ) -> Result<usize> {
-        let mut call = Call { stored: &self.stored, chunk, place: Place::default(), states };
-        let written = self.filter()?.decode(input, output, &mut call);
+        let written = self.filter()?.decode(input, output, &mut self.call(chunk, Place::default(), states));
         self.checked(written, output.len())
     }
 
@@ -64,13 +56,22 @@ impl Stage {
     ) -> Result<Option<usize>> {
         let filter = self.filter()?;
         let output = buffer.room(self.max_encoded_len(input.len()))?;
-        let written =
-            filter.encode(input, output, &mut Call { stored: &self.stored, chunk, place, states }).transpose();
+        let written = filter.encode(input, output, &mut self.call(chunk, place, states)).transpose();
         let len = written.map(|written| self.checked(written, output.len())).transpose()?;
         // Readers obey a chunk's mask whatever the filter's flags say, and exact values are better than none.
-        let may_skip = self.stored.is_optional() || id::rounds(self.stored.id());
+        let may_skip = self.stored.is_optional() || id::can_round(self.stored.id());
         ensure!(len.is_some() || may_skip, InvalidInput, "{} cannot take this chunk", self.stored);
         Ok(len)
+    }
+
+    fn call<'a>(&'a self, chunk: &'a ChunkInfo, place: Place<'a>, states: &'a mut States) -> Call<'a> {
+        Call {
+            client_values: self.stored.client_values(),
+            is_optional: self.stored.is_optional(),
+            chunk,
+            place,
+            states,
+        }
     }
 
     fn filter(&self) -> Result<&dyn Filter> {
@@ -81,13 +82,6 @@ impl Stage {
         let len = written.context(|| &self.stored)?;
         ensure!(len <= room, InvalidInput, "{} claims to have written {len} bytes into {room}", self.stored);
         Ok(len)
-    }
-}
-
-pub(crate) fn missing(filter: &StoredFilter) -> array_core::Error {
-    match id::feature(filter.id()) {
-        Some(feature) => error!(Unsupported, "{filter} is not compiled in; turn on the cargo feature `{feature}`"),
-        None => error!(Unsupported, "{filter} is not available; a `Filter` of your own can be registered for it"),
     }
 }
 

@@ -55,18 +55,13 @@ impl StoredFilter {
         &self.values
     }
 
-    /// Whether it is known to give back exactly what it was given.
-    pub(crate) fn is_lossless(&self) -> bool {
-        !id::name(self.id).is_empty() && !self.rounds()
-    }
-
     /// Whether it is a built-in filter that changes values: ZFP unless it is reversible, or scale-offset on floats.
     pub fn rounds(&self) -> bool {
         match self.id {
             id::SCALE_OFFSET => self.values.first() != Some(&scale_offset::LEAST_BITS),
             #[cfg(feature = "zfp")]
             id::ZFP => !crate::codecs::zfp::is_reversible(&self.values),
-            id => id::rounds(id),
+            id => id::can_round(id),
         }
     }
 

@@ -139,7 +139,8 @@ impl Header {
     /// Encodes the list of the manager at `address`, and counts it into this header. `sections` are in order of size.
     pub fn encode_sections(&mut self, sections: &[Range<u64>], class: Class, address: Address, e: &mut Encoder) {
         let size_of = |section: &Range<u64>| section.end - section.start;
-        (self.section_count, self.total_space) = (sections.len() as u64, sections.iter().map(size_of).sum());
+        self.section_count = sections.len() as u64;
+        self.total_space = sections.iter().map(size_of).sum();
         e.bytes(b"FSSE").u8(0).address(address);
         for alike in sections.chunk_by(|a, b| size_of(a) == size_of(b)) {
             e.uint(alike.len() as u64, bytes_to_hold(self.section_count));

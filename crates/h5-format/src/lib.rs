@@ -14,6 +14,7 @@ pub mod fixed_array;
 pub mod fractal_heap;
 pub mod free_space;
 pub mod global_heap;
+mod heap_object;
 pub mod local_heap;
 pub mod message;
 pub mod object_header;

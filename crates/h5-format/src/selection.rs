@@ -3,7 +3,7 @@
 use array_core::Result;
 use array_core::internal::{Axis, Plan, bail, ensure, with_capacity};
 
-use crate::message::{MAX_RANK, UNLIMITED};
+use crate::sizes::{MAX_RANK, UNLIMITED};
 use crate::{Decoder, Encoder};
 
 const NONE: u32 = 0;
@@ -165,8 +165,8 @@ fn outer_product(plan: &Plan) -> Result<Vec<u64>> {
 
 fn encode_list(e: &mut Encoder, kind: u32, rank: usize, numbers: &[u64]) {
     let count = numbers.len() / if kind == POINTS { rank } else { 2 * rank };
-    let short_size = u32::try_from(8 + 4 * numbers.len()).ok();
-    let short_size = short_size.filter(|_| numbers.iter().all(|&number| number <= u32::MAX.into()));
+    let are_short = numbers.iter().all(|&number| number <= u32::MAX.into());
+    let short_size = if are_short { u32::try_from(8 + 4 * numbers.len()).ok() } else { None };
     e.u32(kind);
     match short_size {
         Some(size) => e.u32(1).u32(0).u32(size),

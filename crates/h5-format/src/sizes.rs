@@ -1,6 +1,12 @@
-//! Addresses, and the field widths that the superblock sets for a whole file (section II.A).
+//! Addresses, the bounds of a shape, and the field widths that the superblock sets for a whole file (section II.A).
 
 use std::fmt;
+
+/// The most axes that libhdf5 allows.
+pub const MAX_RANK: usize = 32;
+
+/// The maximum extent of an axis that can grow without bound.
+pub const UNLIMITED: u64 = u64::MAX;
 
 /// A position relative to the file's base address. The undefined address is `Option::None`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

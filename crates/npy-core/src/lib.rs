@@ -8,8 +8,13 @@ mod reader;
 mod view;
 mod write;
 
-pub use array_core::*;
-
+pub use array_core::{
+    Array, ArrayView, Block, Blocks, ByteOrder, DType, Decoded, DynArray, DynArrayView, Element, Encoding, Error,
+    ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
+    MemorySource, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind, Result,
+    Selection, Selector, Slice, Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant,
+    cancellable, check_close, sel, single_threaded,
+};
 pub use bfloat16::{bfloat16_as_void, void_as_bfloat16};
 pub use file::{File, OpenOptions, load};
 pub use header::Header;
@@ -21,7 +26,7 @@ pub use write::{Appender, WriteOptions, Writer, descr, dtype_for, save, type_str
 /// For arrayio's own crates and the derive. Nothing here is stable.
 #[doc(hidden)]
 pub mod internal {
-    pub use array_core::internal::*;
+    pub use array_core::internal::{Heap, RawArray, Storable, derive};
 
     pub use crate::header::MAGIC;
     pub use crate::write::{BlockEncoder, Output, Prepared};

@@ -20,7 +20,8 @@ use crate::Header;
 /// WriteOptions::new().write(&mut bytes, [1, 2])?;
 /// WriteOptions::new().write(&mut bytes, [3, 4, 5])?;
 ///
-/// let (mut reader, mut sums) = (Reader::new(&bytes[..]), Vec::new());
+/// let mut reader = Reader::new(&bytes[..]);
+/// let mut sums = Vec::new();
 /// while let Some(array) = reader.next_array()? {
 ///     sums.push(array.read::<i32>()?.iter().sum::<i32>());
 /// }
@@ -55,7 +56,8 @@ impl<R: Read> Reader<R> {
     pub fn next_array(&mut self) -> Result<Option<StreamArray<'_, R>>> {
         let end = self.end.ok_or_else(|| error!(InvalidInput, "the stream cannot go on after a bad header"))?;
         self.stream.skip_to(end)?;
-        (self.end, self.stream.position) = (None, 0);
+        self.end = None;
+        self.stream.position = 0;
         let header = Header::read_next(&mut self.stream, &self.limits)?;
         self.end = Some(header.as_ref().map_or(0, Header::data_end));
         Ok(header.map(|header| StreamArray { header, stream: RefCell::new(&mut self.stream), limits: self.limits }))

@@ -33,9 +33,9 @@ const CHECK_SHIFT: u32 = 88;
 /// The start of a segment.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Checkpoint {
-    /// In the deflate stream.
+    /// Its position in the deflate stream.
     pub(crate) offset: u64,
-    /// Of all contents before it.
+    /// The CRC-32 of all contents before it.
     pub(crate) crc: u32,
 }
 
@@ -53,13 +53,14 @@ impl Checkpoint {
         record
     }
 
-    /// Those of the segments from `first` to `last`, which start within the member and not at 0. Nothing if the stream
-    /// lacks any, as those of other writers do.
+    /// The checkpoints of the segments from `first` to `last`, which start within the member and not at 0. `None` if the
+    /// stream lacks any, as those of other writers do.
     pub(crate) fn read(stream: &Input<'_>, size: u64, first: u64, last: u64) -> Result<Option<Vec<Self>>> {
         let from_end = (size.div_ceil(SEGMENT_BYTES as u64) - first) * RECORD_BYTES as u64 + END.len() as u64;
-        let Some(start) = stream.len().checked_sub(from_end).filter(|_| size >= MIN_MEMBER_BYTES) else {
+        if size < MIN_MEMBER_BYTES || stream.len() < from_end {
             return Ok(None);
-        };
+        }
+        let start = stream.len() - from_end;
         let mut records = vec![[0; RECORD_BYTES]; (last + 1 - first) as usize];
         stream.read_exact(start, records.as_flattened_mut())?;
         let parse = |(record, segment): (&[u8; RECORD_BYTES], u64)| {

@@ -6,7 +6,15 @@ mod checkpoint;
 mod read;
 mod write;
 
-pub use array_core::*;
+#[doc(hidden)]
+pub use array_core::internal;
+pub use array_core::{
+    Array, ArrayView, Block, Blocks, ByteOrder, DType, Decoded, DynArray, DynArrayView, Element, Encoding, Error,
+    ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
+    MemorySource, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind, Result,
+    Selection, Selector, Slice, Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant,
+    cancellable, check_close, sel, single_threaded,
+};
 pub use npy_core::{Header, View, dtype_for};
 
 pub use backend::Backend;

@@ -82,7 +82,8 @@ impl Decoder {
     pub fn decode(&mut self, input: &mut &[u8], output: &mut Output<'_>) -> Result<Stop, Damage> {
         let mut bits = Bits { bytes: input, position: self.place.used_bits.into() };
         let stop = self.run(&mut bits, output);
-        (*input, self.place.used_bits) = (bits.rest(), (bits.position % 8) as u8);
+        *input = bits.rest();
+        self.place.used_bits = (bits.position % 8) as u8;
         stop
     }
 
@@ -110,7 +111,9 @@ impl Decoder {
         if ahead.is_past_end() {
             return Ok(Some(Stop::NeedsInput));
         }
-        (*bits, self.place.block, self.place.is_last_block) = (ahead, block?, is_last_block);
+        self.place.block = block?;
+        self.place.is_last_block = is_last_block;
+        *bits = ahead;
         Ok(None)
     }
 
@@ -126,7 +129,8 @@ impl Decoder {
             FIXED if self.has_fixed_codes => {}
             FIXED => {
                 self.tables.set([Code::new(&FIXED_MAIN)?, Code::new(&FIXED_DISTANCE)?]);
-                (self.has_fixed_codes, self.steps) = (true, None);
+                self.has_fixed_codes = true;
+                self.steps = None;
             }
             DYNAMIC => {
                 let codes = header::take_codes(bits)?;
@@ -164,7 +168,8 @@ impl Decoder {
             let room = output.bytes.len() - output.position;
             output.position += match symbol? {
                 Symbol::End => {
-                    (*bits, self.place.block) = (ahead, Block::None);
+                    *bits = ahead;
+                    self.place.block = Block::None;
                     return Ok(None);
                 }
                 Symbol::Match { distance, .. } if distance > output.position => {

@@ -133,5 +133,6 @@ pub(super) fn take_many(steps: &Steps, input: &mut Bits<'_>, output: &mut Output
             step = step_at(bits.word);
         }
     }
-    (input.position, output.position) = (bits.position(), written.position);
+    input.position = bits.position();
+    output.position = written.position;
 }

@@ -158,5 +158,6 @@ pub(super) fn take_many(tables: &Tables, input: &mut Bits<'_>, output: &mut Outp
         bits.skip(far.0);
         entry = next;
     }
-    (input.position, output.position) = (bits.position(), written.position);
+    input.position = bits.position();
+    output.position = written.position;
 }

@@ -33,7 +33,9 @@ impl<'a> Bits<'a> {
     pub fn in_registers(&mut self, write: impl FnOnce(&mut Bits<'_>)) {
         let mut copy = Bits { bytes: self.bytes, ..*self };
         write(&mut copy);
-        (self.len, self.pending, self.pending_count) = (copy.len, copy.pending, copy.pending_count);
+        self.len = copy.len;
+        self.pending = copy.pending;
+        self.pending_count = copy.pending_count;
     }
 
     pub fn is_aligned(&self) -> bool {

@@ -48,7 +48,8 @@ fn leaves_by_depth(leaves: &[u64], limit: usize) -> [usize; MAX_CODE_BITS + 1] {
             sum += leaf_weight.min(weights[node]);
             // If the node is not taken now, a later parent overwrites this.
             parents[node] = parent as u16;
-            (leaf, node) = (leaf + usize::from(is_leaf), node + usize::from(!is_leaf));
+            leaf += usize::from(is_leaf);
+            node += usize::from(!is_leaf);
         }
         weights[parent] = sum;
     }

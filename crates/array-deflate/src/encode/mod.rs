@@ -100,7 +100,8 @@ impl Encoder {
             } else {
                 block::write(bits, &bytes[start..end], &tokens[..held], &counts, false);
                 tokens.drain(..held);
-                (start, counts) = (end, fresh);
+                start = end;
+                counts = fresh;
             }
         }
         block::write(bits, &bytes[start..], tokens, &counts, is_last);

@@ -55,7 +55,8 @@ impl<'a> Parser<'a> {
         // Before the window is full, the chains are too short to tell.
         let is_trial = self.steps_until_trial == 0 && start >= WINDOW;
         if is_trial {
-            (self.effort, self.steps_until_trial) = (self.full_effort, STEPS_PER_TRIAL);
+            self.effort = self.full_effort;
+            self.steps_until_trial = STEPS_PER_TRIAL;
         }
         self.steps_until_trial = self.steps_until_trial.saturating_sub(1);
         while self.position < self.bytes.len() && tokens.len() < old + STEP_TOKENS {
@@ -114,7 +115,8 @@ fn parse_up_to(parser: &mut Parser<'_>, end: usize, tokens: &mut Vec<Token>) {
             && prices.prefers(next, found)
         {
             tokens.push(Token::literal(chains.byte(position)));
-            (position, found) = (position + 1, next);
+            position += 1;
+            found = next;
         }
         // A match may have run on into the zeros that stand for what follows the input.
         let (token, length) = match found.length.min(bytes.len() - position) {

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use arrayio::h5::{self, BloscCompressor, BloscShuffle, ChunkInfo, Codec, Pipeline, Registry, Scratch};
+use arrayio::h5::filter::{ChunkInfo, Pipeline, Scratch};
+use arrayio::h5::{self, BloscCompressor, BloscShuffle, Codec, Registry};
 use arrayio::{DType, sel};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};

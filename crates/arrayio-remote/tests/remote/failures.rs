@@ -75,7 +75,9 @@ fn an_object_that_changes_is_an_error() {
         server.state().validator = before;
         let source = options.open(&server.url("/a")).unwrap();
         let mut state = server.state();
-        (state.validator, state.answer, state.content) = (after, answer, Arc::new(vec![0; new_len as usize]));
+        state.validator = after;
+        state.answer = answer;
+        state.content = Arc::new(vec![0; new_len as usize]);
         drop(state);
         let error = read(&source, 0, MIB).unwrap_err();
         assert!(error.to_string().contains("changed on the server while it was open"), "{after}: {error}");

@@ -57,7 +57,8 @@ impl<'a> BitReader<'a> {
         let mut taken = 0;
         for number in numbers {
             let place = ones.trailing_zeros();
-            (*number, taken) = (place - taken, place + 1);
+            *number = place - taken;
+            taken = place + 1;
             ones &= ones.wrapping_sub(1);
         }
         self.position += u64::from(taken);
@@ -73,7 +74,8 @@ impl<'a> BitReader<'a> {
             let count = numbers.len().min(ones.count_ones() as usize);
             for number in numbers.split_off_mut(..count).unwrap_or_default() {
                 let place = self.position + u64::from(ones.trailing_zeros());
-                (*number, run_start) = ((place - run_start).try_into().unwrap_or(u32::MAX), place + 1);
+                *number = (place - run_start).try_into().unwrap_or(u32::MAX);
+                run_start = place + 1;
                 ones &= ones - 1;
             }
             self.position += u64::from(WINDOW_BITS);

@@ -8,11 +8,11 @@ use array_core::internal::{bail, ensure};
 
 use super::cursor::Cursor;
 use super::{lz4, zstd};
+use crate::ChunkInfo;
 use crate::buffer::Buffer;
-use crate::filter::{claim, usual_encoded_len};
+use crate::filter::{Call, Filter, claim, usual_encoded_len};
 use crate::options::bitshuffle::{LZ4, PLAIN, PREFIX_LEN, ZSTD};
 use crate::transpose::bits;
-use crate::{Call, ChunkInfo, Filter};
 
 const VERSION: [u32; 2] = [0, 4];
 

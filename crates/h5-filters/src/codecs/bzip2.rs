@@ -7,7 +7,8 @@ use array_core::internal::{bail, error};
 use bzip2::Compression;
 use bzip2::bufread::{BzDecoder, BzEncoder};
 
-use crate::{Call, ChunkInfo, Filter};
+use crate::ChunkInfo;
+use crate::filter::{Call, Filter};
 
 pub(super) struct Bzip2;
 

@@ -4,8 +4,7 @@ use array_core::Result;
 use array_core::internal::{bail, ensure};
 use multiversion::multiversion;
 
-use crate::filter::claim;
-use crate::{Call, Filter};
+use crate::filter::{Call, Filter, claim};
 
 pub(super) struct Fletcher32;
 

@@ -16,7 +16,10 @@ const MAX_SKIP: usize = 30;
 #[inline(always)]
 pub(super) fn copy_literals(input: &mut Cursor<'_>, len: usize, output: &mut [u8], at: usize) -> Result<()> {
     match (output[at..].first_chunk_mut::<STRIDE>(), input.0.first_chunk()) {
-        (Some(to), Some(from)) if len <= STRIDE => (*to, input.0) = (*from, &input.0[len..]),
+        (Some(to), Some(from)) if len <= STRIDE => {
+            *to = *from;
+            input.0 = &input.0[len..];
+        }
         _ => claim(output, at.saturating_add(len))?[at..].copy_from_slice(input.take(len)?),
     }
     Ok(())

@@ -7,7 +7,8 @@ use array_core::Result;
 
 use super::cursor::Cursor;
 use super::lz77::{self, Effort, Format, Matcher, Tokens};
-use crate::{Call, ChunkInfo, Filter};
+use crate::ChunkInfo;
+use crate::filter::{Call, Filter};
 
 const MAX_LITERALS: usize = 32;
 /// LZF's greatest distance. In BloscLZ it means that two more bytes are to be added.

@@ -8,7 +8,7 @@ use array_core::internal::ensure;
 
 use super::cursor::Cursor;
 use super::lz77::{self, Effort, Format, Matcher, Tokens};
-use crate::{Call, Filter};
+use crate::filter::{Call, Filter};
 
 /// The first instruction of each kind of match. Lower ones mean what the literals before them decide.
 const FAR: u8 = 16;
@@ -73,7 +73,8 @@ fn decompress(mut input: Cursor<'_>, output: &mut [u8]) -> Result<usize> {
             NEAR.. => ((code >> 5) + 1, (usize::from(input.byte()?) << 3 | code >> 2 & 7) + 1, code),
         };
         lz77::copy_match(len, distance, output, written)?;
-        (written, literals) = (written + len, last_bits & 3);
+        written += len;
+        literals = last_bits & 3;
     }
     ensure!(input.0.is_empty(), Corrupt, "the LZO stream ends {} bytes early", input.0.len());
     Ok(written)

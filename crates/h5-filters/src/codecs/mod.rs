@@ -33,7 +33,8 @@ mod zstd;
 
 use std::sync::Arc;
 
-use crate::{Filter, id};
+use crate::filter::Filter;
+use crate::id;
 
 /// The back ends that several filters share.
 #[derive(Clone, Copy, Default)]

@@ -3,8 +3,7 @@
 
 use array_core::Result;
 
-use crate::filter::claim;
-use crate::{Call, Filter};
+use crate::filter::{Call, Filter, claim};
 
 pub(super) struct Quantised;
 

@@ -3,8 +3,8 @@
 use array_core::Result;
 use array_core::internal::{bail, error};
 
-use crate::filter::claim;
-use crate::{Call, ChunkInfo, Filter, transpose};
+use crate::filter::{Call, Filter, claim};
+use crate::{ChunkInfo, transpose};
 
 pub(super) struct Shuffle;
 

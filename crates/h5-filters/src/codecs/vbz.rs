@@ -12,9 +12,9 @@ use multiversion::multiversion;
 use super::cursor::Cursor;
 use super::numbers::Numbers;
 use super::zstd;
+use crate::ChunkInfo;
 use crate::buffer::Buffer;
-use crate::filter::{claim, usual_encoded_len};
-use crate::{Call, ChunkInfo, Filter};
+use crate::filter::{Call, Filter, claim, usual_encoded_len};
 
 const HEADER_LEN: usize = size_of::<u32>();
 const KEYS_PER_BYTE: usize = 4;
@@ -85,7 +85,10 @@ impl Filter for Vbz {
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let settings = Settings::parse(call.client_values())?;
         let is_whole = settings.integers.is_none_or(|integers| input.len().is_multiple_of(integers.numbers.size));
-        let (Ok(len), true) = (u32::try_from(input.len()), is_whole) else { return Ok(None) };
+        let len = match u32::try_from(input.len()) {
+            Ok(len) if is_whole => len,
+            _ => return Ok(None),
+        };
         let (header, body) = output.split_at_mut(HEADER_LEN);
         header.copy_from_slice(&len.to_le_bytes());
         let State { stream, zstd } = call.state();
@@ -143,9 +146,11 @@ fn unpack(mut stream: Cursor<'_>, integers: Integers, output: &mut [u8]) -> Resu
                     position += u64::from(width);
                 }
             }
-            for number in batch.iter_mut().filter(|_| are_differences) {
-                last = last.wrapping_add(*number >> 1 ^ (*number & 1).wrapping_neg());
-                *number = last;
+            if are_differences {
+                for number in batch.iter_mut() {
+                    last = last.wrapping_add(*number >> 1 ^ (*number & 1).wrapping_neg());
+                    *number = last;
+                }
             }
         },
     );
@@ -176,9 +181,11 @@ fn pack(input: &[u8], integers: Integers, stream: &mut [u8]) -> usize {
         #[inline(always)]
         |batch| {
             // Differences wrap at the integers' own size, as they do in the plugin's vector code.
-            for number in batch.iter_mut().filter(|_| are_differences) {
-                let difference = (number.wrapping_sub(last) << unused_bits).cast_signed() >> unused_bits;
-                last = std::mem::replace(number, (difference << 1 ^ difference >> 63).cast_unsigned());
+            if are_differences {
+                for number in batch.iter_mut() {
+                    let difference = (number.wrapping_sub(last) << unused_bits).cast_signed() >> unused_bits;
+                    last = std::mem::replace(number, (difference << 1 ^ difference >> 63).cast_unsigned());
+                }
             }
             for (group, keys) in batch.chunks(KEYS_PER_BYTE).zip(&mut keys) {
                 *keys = 0;
@@ -189,7 +196,8 @@ fn pack(input: &[u8], integers: Integers, stream: &mut [u8]) -> usize {
                     pending_bits += widths[usize::from(key)];
                     data[len..len + 8].copy_from_slice(&u64::to_le_bytes(pending));
                     len += pending_bits as usize / 8;
-                    (pending, pending_bits) = (pending >> (pending_bits & !7), pending_bits % 8);
+                    pending >>= pending_bits & !7;
+                    pending_bits %= 8;
                 }
             }
             Some(())

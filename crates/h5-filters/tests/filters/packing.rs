@@ -98,7 +98,7 @@ proptest! {
         let base = [u64::MAX - 2, (1 << (8 * size - 1)) - 2, words[count]][(seed % 3) as usize];
         let number = |word: &u64| base.wrapping_add(word.unbounded_shr(64 - varying)).to_le_bytes()[..size].to_vec();
         let mut numbers: Vec<_> = words[..count].iter().map(number).collect();
-        numbers.iter_mut().filter(|_| is_big).for_each(|number| number.reverse());
+        if is_big { numbers.iter_mut().for_each(|number| number.reverse()); }
         let dtype = narrow(size, is_signed, 8 * size as u32, 0, if is_big { ByteOrder::Big } else { ByteOrder::Little });
         for codec in [Codec::scale_offset(choice), Codec::szip(2 + 2 * choice), Codec::new(4, [4, 32])] {
             let bytes = numbers.concat();

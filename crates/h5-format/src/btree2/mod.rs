@@ -72,7 +72,10 @@ impl Header {
         let records = d.u16()?.into();
         let total_records = d.length()?;
         d.checksum()?;
-        let root = address.filter(|_| records > 0).map(|address| Pointer { address, depth, records, total_records });
+        let root = match address {
+            Some(address) if records > 0 => Some(Pointer { address, depth, records, total_records }),
+            _ => None,
+        };
         Ok(Self { kind, node_size, record_size, root })
     }
 

@@ -5,7 +5,7 @@ use array_core::internal::bail;
 
 use super::Kind;
 use crate::chunk_entry::{ChunkEntry, EntryFormat};
-use crate::fractal_heap::{HugeObject, LINK_ID_SIZE, MESSAGE_ID_SIZE};
+use crate::heap_object::{HugeObject, LINK_ID_SIZE, MESSAGE_ID_SIZE};
 use crate::{Address, Decoder, Encoder, Sizes};
 
 /// Types 1 to 4: a huge object of a fractal heap. Ordered by `key` where there is one, else by address.

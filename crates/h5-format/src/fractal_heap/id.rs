@@ -3,32 +3,8 @@
 use array_core::Result;
 use array_core::internal::bail;
 
-use super::{Filtered, Header};
-use crate::{Address, Decoder, Encoder, btree2, bytes_to_hold};
-
-/// An object that is stored on its own, outside the heap's blocks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct HugeObject {
-    pub address: Address,
-    pub stored_size: u64,
-    pub filtered: Option<Filtered>,
-}
-
-impl HugeObject {
-    pub(crate) fn decode(d: &mut Decoder<'_>, filtered: bool) -> Result<Self> {
-        let address = d.defined_address("a huge object")?;
-        let stored_size = d.length()?;
-        let filtered = if filtered { Some(Filtered { filter_mask: d.u32()?, size: d.length()? }) } else { None };
-        Ok(Self { address, stored_size, filtered })
-    }
-
-    pub(crate) fn encode(&self, e: &mut Encoder<'_>) {
-        e.address(self.address).length(self.stored_size);
-        if let Some(filtered) = self.filtered {
-            e.u32(filtered.filter_mask).length(filtered.size);
-        }
-    }
-}
+use super::{Header, HugeObject};
+use crate::{Decoder, Encoder, btree2, bytes_to_hold};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Id<'a> {

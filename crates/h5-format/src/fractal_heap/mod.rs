@@ -10,24 +10,12 @@ mod id;
 use array_core::Result;
 pub use blocks::{Child, DirectBlock, IndirectBlock};
 pub use doubling_table::{DoublingTable, Slot};
-pub use id::{HugeObject, Id};
+pub use id::Id;
 
+pub use crate::heap_object::{Filtered, HugeObject, LINK_ID_SIZE, MESSAGE_ID_SIZE};
 use crate::{Address, Decoder, Encoder, Sizes};
 
-/// The size of an id in a heap of links.
-pub const LINK_ID_SIZE: usize = 7;
-/// The size of an id in a heap of attributes or shared messages.
-pub const MESSAGE_ID_SIZE: usize = 8;
-
 const CHECKSUMS_DIRECT_BLOCKS: u8 = 2;
-
-/// What a block or a huge object has in a heap with filters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Filtered {
-    /// After filters for a block, and before them for a huge object.
-    pub size: u64,
-    pub filter_mask: u32,
-}
 
 /// Counts that libhdf5 needs to go on editing a heap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -124,7 +112,7 @@ impl Header {
             free_space_manager,
             statistics,
             table,
-            root: root.map(|address| Child { address, filtered: filtered.filter(|_| root_rows == 0) }),
+            root: root.map(|address| Child { address, filtered: if root_rows == 0 { filtered } else { None } }),
             root_rows,
             pipeline,
         })
@@ -147,16 +135,5 @@ impl Header {
 
     pub fn is_filtered(&self) -> bool {
         !self.pipeline.is_empty()
-    }
-}
-
-impl Filtered {
-    fn decode(d: &mut Decoder<'_>) -> Result<Self> {
-        Ok(Self { size: d.length()?, filter_mask: d.u32()? })
-    }
-
-    fn encode(filtered: Option<Self>, e: &mut Encoder<'_>) {
-        let Self { size, filter_mask } = filtered.unwrap_or(Self { size: 0, filter_mask: 0 });
-        e.length(size).u32(filter_mask);
     }
 }

@@ -3,14 +3,8 @@
 use array_core::Result;
 use array_core::internal::{Dims, bail, byte_count, ensure};
 
-use super::Generation;
+use super::{Generation, MAX_RANK, UNLIMITED};
 use crate::{Decoder, Encoder};
-
-/// The most axes that libhdf5 allows.
-pub const MAX_RANK: usize = 32;
-
-/// The maximum extent of an axis that can grow without bound.
-pub const UNLIMITED: u64 = u64::MAX;
 
 const HAS_MAX: u8 = 0x01;
 

@@ -109,7 +109,7 @@ impl FileSpaceInfo {
 
     /// The size of a page, if space is handed out in pages.
     pub fn page_size(&self) -> Option<u64> {
-        self.pages.filter(|_| self.strategy == Self::PAGED).map(|(size, _)| size)
+        if self.strategy == Self::PAGED { self.pages.map(|(size, _)| size) } else { None }
     }
 }
 

@@ -21,7 +21,7 @@ mod structure;
 use std::fmt;
 
 pub use attribute::{Attribute, Part};
-pub use dataspace::{Dataspace, MAX_RANK, UNLIMITED};
+pub use dataspace::Dataspace;
 pub use datatype::Datatype;
 pub use dense_info::{AttributeInfo, DenseInfo, DenseStorage, LinkInfo};
 pub use driver::{DriverInfo, MultiMember};
@@ -34,6 +34,8 @@ pub use link::{Link, LinkTarget};
 pub use modification_time::ModificationTime;
 pub use shared::Shared;
 pub use structure::{Continuation, GroupInfo, ReferenceCount, SymbolTable};
+
+pub use crate::sizes::{MAX_RANK, UNLIMITED};
 
 /// Which encoding of a message to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

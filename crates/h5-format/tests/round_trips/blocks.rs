@@ -20,7 +20,8 @@ fn superblocks() {
         let mut btree_k = BTreeK::DEFAULT;
         let is_classic = version < 2;
         if is_classic {
-            (btree_k.group_leaf, btree_k.group_internal) = (r.u16(1..), r.u16(1..));
+            btree_k.group_leaf = r.u16(1..);
+            btree_k.group_internal = r.u16(1..);
         }
         if version == 1 {
             btree_k.chunk_internal = r.u16(1..);
@@ -33,9 +34,13 @@ fn superblocks() {
             base: r.address().0,
             end_of_file: r.address().0,
             extension: r.maybe(Random::address),
-            driver_info: r.maybe(Random::address).filter(|_| is_classic),
+            driver_info: if is_classic { r.maybe(Random::address) } else { None },
             root: r.address(),
-            root_table: r.maybe(|r| SymbolTable { btree: r.address(), heap: r.address() }).filter(|_| is_classic),
+            root_table: if is_classic {
+                r.maybe(|r| SymbolTable { btree: r.address(), heap: r.address() })
+            } else {
+                None
+            },
         };
         assert_eq!(Superblock::decode(&r.encoded(|e| superblock.encode(e))).unwrap(), superblock);
     }

@@ -81,7 +81,7 @@ fn filter_pipelines() {
         let filters = r.many(1..=5, |r| {
             let id = r.number(2) as u16;
             // Version 2 has no room for the names of libhdf5's own filters.
-            let name = r.maybe(Random::name).filter(|_| id >= 256 || r.generation == Generation::Classic);
+            let name = if id >= 256 || r.generation == Generation::Classic { r.maybe(Random::name) } else { None };
             let client_values = r.many(0..=7, |r| r.u32(..));
             FilterDescription { id, name: name.unwrap_or_default(), is_optional: r.bool(), client_values }
         });

@@ -16,7 +16,7 @@ const FIRST_READ: u64 = 4096;
 const PREAMBLE: usize = 12;
 
 impl Header {
-    /// Takes one read, and a second if the header is long. Also returns the bytes that were read.
+    /// Reads the header of `file`. That takes one read, and a second if the header is long. Also returns the bytes that were read.
     #[doc(hidden)]
     pub fn read_at_start<'a>(file: &'a Input<'_>, limits: &Limits) -> Result<(Self, Cow<'a, [u8]>)> {
         let mut bytes = file.read(0, file.len().min(FIRST_READ))?;
@@ -75,7 +75,7 @@ impl Header {
     }
 }
 
-/// The length is that of the whole header.
+/// The major version, and the length of the whole header with its preamble.
 fn version_and_len(bytes: &[u8], limits: &Limits) -> Result<(u8, usize)> {
     let is_npy = bytes.iter().zip(MAGIC).all(|(found, wanted)| found == wanted);
     ensure!(is_npy || !bytes.starts_with(b"PK"), Corrupt, "not an .npy file but a zip archive, such as an .npz");

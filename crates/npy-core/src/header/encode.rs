@@ -3,7 +3,7 @@
 use array_core::internal::{Dims, bail, byte_count, ensure};
 use array_core::{DType, Result};
 
-use super::{Header, MAGIC, MAX_RANK, is_same_in_both_orders, preamble_len, repr};
+use super::{Header, MAGIC, MAX_RANK, descr, is_same_in_both_orders, preamble_len, repr};
 
 const ALIGNMENT: usize = 64;
 
@@ -54,7 +54,7 @@ impl Header {
 
     fn text(&self) -> Result<String> {
         let order = if self.fortran_order { "True" } else { "False" };
-        let descr = self.descr()?;
+        let descr = descr::encode(&self.dtype)?;
         let shape = repr::tuple(&self.shape);
         Ok(format!("{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}, }}"))
     }

@@ -131,7 +131,7 @@ fn keyword(input: &str) -> IResult<&str, Literal<'_>, ()> {
     alt((no, yes, value(Literal::None, tag("None")))).parse(input)
 }
 
-/// With Python 2's `L`. A leading zero meant octal there and is an error in Python 3, so it is refused.
+/// An integer, which may end in Python 2's `L`. A leading zero meant octal there and is an error in Python 3, so it is refused.
 fn integer(input: &str) -> IResult<&str, i128, ()> {
     let base = alt((value(16, tag_no_case("x")), value(8, tag_no_case("o")), value(2, tag_no_case("b"))));
     let (input, (sign, radix)) = (opt(one_of("+-")), opt(preceded(tag("0"), base))).parse(input)?;

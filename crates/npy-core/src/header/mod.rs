@@ -38,14 +38,6 @@ impl Header {
         &self.dtype
     }
 
-    /// The type as `np.save` spells it, a Python literal: `'<f4'` or `[('x', '<i2'), ('', '|V2')]`.
-    ///
-    /// # Errors
-    /// If NumPy could not have written the type.
-    pub fn descr(&self) -> Result<String> {
-        descr::encode(&self.dtype)
-    }
-
     /// The extent of each axis; empty for a scalar.
     pub fn shape(&self) -> &[u64] {
         &self.shape

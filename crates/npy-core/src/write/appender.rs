@@ -37,7 +37,7 @@ pub struct Appender {
     has_name: bool,
     path: PathBuf,
     axis: usize,
-    /// With the rows that are not yet flushed.
+    /// The header as it will be after the next flush.
     header: Header,
     header_bytes: Vec<u8>,
     stored_header_bytes: Vec<u8>,

@@ -10,7 +10,7 @@ const SLAB_BYTES: u64 = 16 << 20;
 
 #[derive(Debug)]
 pub(super) struct Elements<'a> {
-    /// With the axes of a subarray type at its end.
+    /// The array's shape, followed by the axes of a subarray type.
     pub(super) shape: Dims,
     converted: RawArray<'a>,
 }

@@ -100,7 +100,7 @@ impl WriteOptions {
     }
 }
 
-/// An array that only its sink can still keep from being written.
+/// An array that has been checked and converted, so that writing it can fail only for I/O.
 #[derive(Debug)]
 #[doc(hidden)]
 pub struct Prepared<'a> {

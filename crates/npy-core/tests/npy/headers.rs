@@ -11,7 +11,10 @@ fn open_with(descr: &str, shape: &str) -> Result<File> {
 fn the_header_tells_version_order_and_offset() -> Result<()> {
     let file = File::open(fixture("fortran_order.npy"))?;
     let header = file.header();
-    assert_eq!((header.version(), header.fortran_order(), header.descr()?), ((1, 0), true, "'<i4'".into()));
+    assert_eq!(
+        (header.version(), header.fortran_order(), npy_core::descr(header.dtype())?),
+        ((1, 0), true, "'<i4'".into())
+    );
     assert_eq!((header.shape(), header.data_offset(), header.data_len()), (&[2, 3, 4][..], 128, 96));
     assert_eq!(File::open(fixture("version_2.npy"))?.header().version(), (2, 0));
     let file = File::open(fixture("version_3.npy"))?;

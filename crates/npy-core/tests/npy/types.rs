@@ -44,9 +44,9 @@ fn a_type_string_is_given_only_for_the_same_bytes() -> Result<()> {
 fn dates_with_h5pys_tag_are_saved_as_dates() -> Result<()> {
     let stored = DType::new(8, Kind::Opaque("NUMPY:<M8[s]".into()))?;
     let dates = DynArray::from_bytes([1], stored, 86400i64.to_le_bytes().into())?;
-    assert_eq!(saved(&dates)?.header().descr()?, "'<M8[s]'");
+    assert_eq!(npy_core::descr(saved(&dates)?.dtype())?, "'<M8[s]'");
     let table = saved(&DynArray::from_fields([1], [("when", dates)])?)?;
-    assert_eq!(table.header().descr()?, "[('when', '<M8[s]')]");
+    assert_eq!(npy_core::descr(table.dtype())?, "[('when', '<M8[s]')]");
     assert_eq!(table.field("when")?.read::<i64>()?[..], [86400]);
     Ok(())
 }
@@ -55,7 +55,8 @@ fn dates_with_h5pys_tag_are_saved_as_dates() -> Result<()> {
 fn text_that_is_not_utf8_is_saved_as_its_bytes() -> Result<()> {
     // The one Latin-1 value is in a later block of the scan than the longest.
     let mut words = vec![b"a".to_vec(); 70_000];
-    (words[0], words[69_999]) = ("Tromsø".into(), b"caf\xe9".into());
+    words[0] = "Tromsø".into();
+    words[69_999] = b"caf\xe9".into();
     let text = |words: &[Vec<u8>]| DynArray::new(words)?.astype(&DType::of::<String>());
     let utf8 = vec![Vec::from("øø"); words.len()];
     let table = DynArray::from_fields([words.len()], [("mixed", text(&words)?), ("utf8", text(&utf8)?)])?;

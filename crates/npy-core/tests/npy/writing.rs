@@ -87,7 +87,7 @@ fn types_that_numpy_lacks_become_the_nearest_that_loses_nothing() -> Result<()> 
     ];
     for (kind, element, descr, expected) in cases {
         let file = open(saved(DynArray::from_bytes([1], DType::new(element.len(), kind)?, element.to_vec())?)?)?;
-        assert_eq!((&file.header().descr()?[..], file.read_dyn()?.as_bytes()), (descr, Some(expected)));
+        assert_eq!((&npy_core::descr(file.dtype())?[..], file.read_dyn()?.as_bytes()), (descr, Some(expected)));
     }
     Ok(())
 }
@@ -107,7 +107,8 @@ fn what_numpy_cannot_hold_is_refused_by_name() -> Result<()> {
 #[test]
 fn strings_are_measured_across_blocks_and_never_cut() -> Result<()> {
     let mut names = vec!["ab"; 70_000];
-    (names[3], names[69_999]) = ("abc", "Tromsø");
+    names[3] = "abc";
+    names[69_999] = "Tromsø";
     let dtype = dtype_for(&DynArray::new(names)?)?;
     assert_eq!(dtype.size(), 24);
     assert_fails(Writer::new(Vec::new(), &dtype, [1])?.write("Trondheim"), TypeMismatch, "does not fit");

@@ -36,8 +36,11 @@ pub struct MemberArray {
 #[derive(Debug)]
 enum Progress {
     Deflated(Cursor),
-    /// With the number of elements that have been read in C order. The sum may lag behind them.
-    Stored(Contents, u64),
+    /// The first `elements_read` in C order have been read. The checksum in `contents` may lag behind them.
+    Stored {
+        contents: Contents,
+        elements_read: u64,
+    },
 }
 
 impl MemberArray {
@@ -102,9 +105,9 @@ impl MemberArray {
 
     /// `read` fills a buffer from an offset in the contents.
     fn fill_with(&self, plan: &Plan, target: &mut Target<'_>, read: &mut ReadForward<'_>) -> Result<()> {
-        match (run_of(plan).filter(|_| self.header.is_c_contiguous()), target.as_stretch()) {
+        match (run_of(plan), target.as_stretch()) {
             // In one piece, it can be shared among threads.
-            (Some(run), Some(result)) => read(self.offset_of(run.start), result),
+            (Some(run), Some(result)) if self.header.is_c_contiguous() => read(self.offset_of(run.start), result),
             _ => self.header.fill_forward(plan, target, read),
         }
     }
@@ -147,7 +150,9 @@ impl MemberArray {
         // A pass from front to back is likely to reach the end by itself, so what is left has to be little.
         let rest = self.header.data_end() - self.offset_of(run.end);
         let is_due = is_cheap || rest <= if self.stored.input.is_distant() { CHEAP_BYTES } else { all / 4 };
-        if let Some(bytes) = target.as_stretch().filter(|_| self.header.is_c_contiguous()) {
+        if self.header.is_c_contiguous()
+            && let Some(bytes) = target.as_stretch()
+        {
             // The header is read for its sum only once there is reason to expect that the end will be reached.
             if is_due || run.start > 0 || bytes.len() >= WORTH_SUMMING_BYTES {
                 contents.skip_to(self.offset_of(run.start))?;
@@ -157,15 +162,15 @@ impl MemberArray {
         if is_due || (run.start == 0 && so_far >= all / 2) {
             return self.finish_sum(contents);
         }
-        *lock(&self.progress) = Some(Progress::Stored(contents, run.end));
+        *lock(&self.progress) = Some(Progress::Stored { contents, elements_read: run.end });
         Ok(())
     }
 
     /// The sum of a pass that has come as far as the element at `position`.
     fn summed_up_to(&self, position: u64) -> Option<Contents> {
-        let has_arrived = |progress: &mut Progress| matches!(progress, Progress::Stored(_, end) if *end == position);
+        let has_arrived = |progress: &mut Progress| matches!(progress, Progress::Stored { elements_read, .. } if *elements_read == position);
         match lock(&self.progress).take_if(has_arrived) {
-            Some(Progress::Stored(contents, _)) => Some(contents),
+            Some(Progress::Stored { contents, .. }) => Some(contents),
             _ => (position == 0).then(|| self.contents()),
         }
     }

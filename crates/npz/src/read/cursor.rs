@@ -26,7 +26,9 @@ impl Cursor {
 
     pub(super) fn read(&mut self, mut offset: u64, mut buffer: &mut [u8]) -> Result<()> {
         let end = self.contents.position();
-        if let Some(start) = offset.checked_sub(end - self.ahead.len() as u64).filter(|_| offset < end) {
+        if offset < end
+            && let Some(start) = offset.checked_sub(end - self.ahead.len() as u64)
+        {
             let ready = &self.ahead[start as usize..];
             let now;
             (now, buffer) = buffer.split_at_mut(ready.len().min(buffer.len()));
@@ -48,7 +50,8 @@ impl Cursor {
         self.contents.fill(buffer)
     }
 
-    /// Follows each read. `is_verified` says that the whole member has been found right, and the result that it now is.
+    /// Ends a read by comparing the next checksum, if that is near. `is_verified` says whether the member's own checksum
+    /// has been compared before. Returns whether this call compared it.
     pub(super) fn settle(&mut self, is_verified: bool) -> Result<bool> {
         self.check_segment()?;
         let travelled = std::mem::take(&mut self.travelled);

@@ -84,7 +84,7 @@ impl Entry {
     }
 
     pub(super) fn name(&self) -> &str {
-        self.file_name.strip_suffix(SUFFIX).filter(|_| !self.needs_suffix).unwrap_or(&self.file_name)
+        if self.needs_suffix { &self.file_name } else { self.file_name.strip_suffix(SUFFIX).unwrap_or(&self.file_name) }
     }
 }
 

@@ -68,7 +68,8 @@ impl Inflater {
             let mut unused = &self.deflated[self.used..];
             let mut output = Output { bytes: &mut self.inflated, position: self.ready.end };
             let stop = self.decoder.decode(&mut unused, &mut output);
-            (self.used, self.ready.end) = (self.deflated.len() - unused.len(), output.position);
+            self.used = self.deflated.len() - unused.len();
+            self.ready.end = output.position;
             self.inflated_so_far += self.ready.len() as u64;
             match stop {
                 _ if !self.ready.is_empty() => return Ok(()),

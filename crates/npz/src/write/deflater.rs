@@ -31,7 +31,7 @@ pub(super) struct Deflater<'b> {
 /// What has gone to the sink.
 #[derive(Debug, Default)]
 struct Written {
-    /// Of the contents.
+    /// The size of the contents before deflating.
     size: u64,
     sum: Hasher,
     stream_len: u64,
@@ -75,7 +75,8 @@ impl<'b> Deflater<'b> {
             }
             self.deflate_batch(false, sink)?;
             self.buffer.drain(..self.buffer.len() - WINDOW);
-            (self.window_len, bytes) = (WINDOW, later);
+            self.window_len = WINDOW;
+            bytes = later;
         }
     }
 

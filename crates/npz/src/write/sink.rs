@@ -14,7 +14,7 @@ use super::Writer;
 use super::deflater::Deflater;
 use crate::{Backend, zip_error};
 
-/// That of the data within an `.npy` file.
+/// Stored members are aligned as the data within an `.npy` file is.
 const ALIGNMENT: u16 = 64;
 
 /// A local header without its name, and the id and length of one extra field.
@@ -24,7 +24,7 @@ const FIXED_HEADER_BYTES: u64 = 30 + 4;
 pub(super) struct MemberSink<'w, 'a> {
     entry: ZipEntryWriter<'w, Output<'a>>,
     deflater: Option<Deflater<'w>>,
-    /// Of a stored member. The deflater sums on all cores.
+    /// The checksum of a stored member. The deflater computes that of a deflated one, on all cores.
     sum: Hasher,
     size: u64,
     is_open: &'w mut bool,

@@ -24,7 +24,7 @@ pub struct Writer<'a> {
     pub(super) file_names: HashSet<String>,
     pub(super) has_open_member: bool,
     pub(super) backend: Option<Backend>,
-    /// The deflater's, kept from member to member since fresh pages are dear.
+    /// The deflater's buffer, which is kept from member to member since fresh pages are costly.
     pub(super) buffer: Vec<u8>,
 }
 

@@ -8,7 +8,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use arrayio::h5::{ChunkInfo, Dataset, Pipeline, Registry, Scratch};
+use arrayio::h5::filter::{ChunkInfo, Pipeline, Scratch};
+use arrayio::h5::{Dataset, Registry};
 use arrayio::{DType, DynArray, Kind, ReadArray, Selection};
 use serde_json::Value as Json;
 

@@ -1,7 +1,8 @@
 //! The references to an HDF5 or netCDF-4 file.
 
 use anyhow::{Result, anyhow, bail, ensure};
-use arrayio::h5::{self, ChunkInfo, Dataset, Layout, Pipeline, Registry, Scratch};
+use arrayio::h5::filter::{ChunkInfo, Pipeline, Scratch};
+use arrayio::h5::{self, Dataset, Layout, Registry};
 use arrayio::{AnyArray, ErrorKind, ReadArray};
 
 use super::array::Array;

@@ -63,7 +63,11 @@ impl Survey {
             let Some(entry) = survey.opened(entry) else { continue };
             survey.object = entry.path().into();
             survey.note("link", file.link(entry.path_bytes()).map(|link| format!("{link:?}")));
-            survey.opened(entry.open()).filter(|_| !entry.is_repeat()).inspect(|object| survey.hdf5_object(object));
+            if let Some(object) = survey.opened(entry.open())
+                && !entry.is_repeat()
+            {
+                survey.hdf5_object(&object);
+            }
         }
         survey
     }

@@ -15,10 +15,11 @@ mod transform;
 use array_core::Result;
 use array_deflate::Backend;
 
+use crate::ChunkInfo;
 use crate::buffer::Buffer;
+use crate::filter::{Call, Filter};
 use crate::options::blosc::RANK_AT;
 use crate::workers::Workers;
-use crate::{Call, ChunkInfo, Filter};
 use compressors::Compressors;
 use settings::{Generation, Settings};
 
@@ -39,7 +40,8 @@ struct Workspace {
 impl Workspace {
     fn prepare(&mut self, backend: Backend, workers: Workers) {
         self.compressors.zlib.on(backend);
-        (self.backend, self.workers) = (backend, workers);
+        self.backend = backend;
+        self.workers = workers;
     }
 }
 

@@ -70,7 +70,7 @@ impl<'a> Settings<'a> {
             }
             _ => None,
         };
-        let block_len = value(BLOCK_LEN_AT).filter(|_| is_two).unwrap_or(0) as usize;
+        let block_len = if is_two { value(BLOCK_LEN_AT).unwrap_or(0) as usize } else { 0 };
         let item_size = value(TYPE_SIZE_AT).unwrap_or(1).max(1) as usize;
         Ok(Self { generation, item_size, level, transform_id, compressor, shape: shape.unwrap_or_default(), block_len })
     }

@@ -52,7 +52,7 @@ impl Transform {
             Self::ByteDelta { planes, restarts } => {
                 output.copy_from_slice(input);
                 let len = input.len() / planes;
-                for plane in output.chunks_exact_mut(len.max(1)).take(planes).filter(|_| len > 0) {
+                for plane in output[..len * planes].chunks_exact_mut(len.max(1)) {
                     let (start, rest) = plane.split_at_mut(if restarts { len / 16 * 16 } else { len });
                     accumulate(start);
                     accumulate(rest);

@@ -5,7 +5,8 @@ use array_core::internal::error;
 use libdeflater::{CompressionLvl, Compressor, Decompressor};
 
 use super::level;
-use crate::{Call, ChunkInfo, Filter};
+use crate::ChunkInfo;
+use crate::filter::{Call, Filter};
 
 pub(crate) struct Libdeflate;
 

@@ -8,7 +8,8 @@ use array_core::Result;
 use array_core::internal::bail;
 use array_deflate::Backend;
 
-use crate::{Call, ChunkInfo, Filter};
+use crate::ChunkInfo;
+use crate::filter::{Call, Filter};
 #[cfg(feature = "libdeflate")]
 pub(crate) use libdeflate::Libdeflate;
 pub(super) use zlib::Zlib;

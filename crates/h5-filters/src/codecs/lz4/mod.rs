@@ -12,8 +12,7 @@ use array_core::Result;
 use array_core::internal::ensure;
 
 use super::cursor::Cursor;
-use crate::filter::{claim, usual_encoded_len};
-use crate::{Call, Filter};
+use crate::filter::{Call, Filter, claim, usual_encoded_len};
 pub(super) use library::{compress, decompress};
 
 const MAX_BLOCK_LEN: usize = 1 << 30;

@@ -10,8 +10,8 @@ use array_core::{Kind, Result};
 
 use super::bit_reader::BitReader;
 use super::bit_writer::BitWriter;
-use crate::filter::claim;
-use crate::{Call, ChunkInfo, Filter};
+use crate::ChunkInfo;
+use crate::filter::{Call, Filter, claim};
 use layout::Layout;
 
 /// The client values before the description.

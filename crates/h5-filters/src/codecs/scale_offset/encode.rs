@@ -100,7 +100,8 @@ fn range(input: &[u8], settings: &Settings, key: impl Fn(u64) -> u64) -> Option<
         |batch| {
             for &mut number in batch {
                 let if_fill = u64::from(Some(number) == fill).wrapping_neg();
-                (low, high) = (low.min(key(number) | if_fill), high.max(key(number) & !if_fill));
+                low = low.min(key(number) | if_fill);
+                high = high.max(key(number) & !if_fill);
             }
             Some(())
         },
@@ -133,7 +134,8 @@ fn pack(
             let mut all_fit = true;
             for number in &mut *batch {
                 let (code, fits) = if Some(*number) == fill { (all_ones, true) } else { code(*number) };
-                (*number, all_fit) = (code, all_fit & fits);
+                *number = code;
+                all_fit &= fits;
             }
             all_fit.then(|| writer.put_many(bits, batch))
         },

@@ -10,7 +10,8 @@ mod settings;
 
 use array_core::Result;
 
-use crate::{Call, ChunkInfo, Filter};
+use crate::ChunkInfo;
+use crate::filter::{Call, Filter};
 use settings::Settings;
 
 pub(super) struct ScaleOffset;

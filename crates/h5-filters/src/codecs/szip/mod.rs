@@ -9,8 +9,8 @@ use array_core::internal::ensure;
 
 use super::cursor::Cursor;
 use crate::buffer::Buffer;
-use crate::filter::claim;
-use crate::{Call, ChunkInfo, Filter, transpose};
+use crate::filter::{Call, Filter, claim};
+use crate::{ChunkInfo, transpose};
 use decode::Decoder;
 use encode::Encoder;
 use settings::Settings;
@@ -145,7 +145,8 @@ fn pack<const SIZE: usize>(input: &[u8], settings: &Settings, lines: &mut Lines,
         bytes[..SIZE].copy_from_slice(pixel);
         in_order::<SIZE>(u32::from_le_bytes(bytes), settings)
     };
-    let (coding, Lines { samples, codes }) = (settings.coding, lines);
+    let coding = settings.coding;
+    let Lines { samples, codes } = lines;
     let mut encoder = Encoder::new(stream, coding);
     codes.resize(coding.blocks_per_line * coding.block_len, 0);
     for pixels in pixels.chunks(coding.line_len) {

@@ -8,7 +8,8 @@ use array_core::{ByteOrder, Kind, Result};
 use zfp_rs::{ZFP_META_BITS, ZFP_MIN_EXP, ZfpConfig, ZfpFieldMetadata, ZfpMode, ZfpScalarType};
 
 use super::mode;
-use crate::{Call, ChunkInfo};
+use crate::ChunkInfo;
+use crate::filter::Call;
 
 const CODEC: u32 = 5;
 /// ZFP 1.0.1, the codec, and H5Z-ZFP 1.1.1.

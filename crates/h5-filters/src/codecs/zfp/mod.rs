@@ -13,9 +13,9 @@ use array_core::{ByteOrder, Result};
 use bytemuck::cast_slice_mut;
 
 use super::cursor::cut_short;
+use crate::ChunkInfo;
 use crate::buffer::Buffer;
-use crate::filter::claim;
-use crate::{Call, ChunkInfo, Filter};
+use crate::filter::{Call, Filter, claim};
 #[cfg(feature = "zfp-sys")]
 pub(crate) use c_library::ZfpSys;
 use header::Header;

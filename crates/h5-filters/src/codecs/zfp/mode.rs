@@ -40,6 +40,8 @@ fn fixed_rate(rate: f64, field: ZfpFieldMetadata) -> Result<ZfpConfig> {
         [_, _, _, 0] => ZfpDimensionality::D3,
         _ => ZfpDimensionality::D4,
     };
-    let config = ZfpConfig::fixed_rate(rate, field.scalar_type, rank, ZfpStreamAlignment::Unaligned).ok();
-    config.filter(|_| rate > 0.0).ok_or_else(|| error!(InvalidInput, "a rate of {rate} bits is out of range"))
+    match ZfpConfig::fixed_rate(rate, field.scalar_type, rank, ZfpStreamAlignment::Unaligned) {
+        Ok(config) if rate > 0.0 => Ok(config),
+        _ => Err(error!(InvalidInput, "a rate of {rate} bits is out of range")),
+    }
 }

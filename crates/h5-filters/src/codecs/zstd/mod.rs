@@ -10,7 +10,8 @@ use array_core::Result;
 use array_core::internal::ensure;
 pub(super) use library::Contexts;
 
-use crate::{Call, ChunkInfo, Filter};
+use crate::ChunkInfo;
+use crate::filter::{Call, Filter};
 
 /// As in `zstd.h`.
 const DEFAULT_LEVEL: i32 = 3;

@@ -22,7 +22,8 @@ const LAYER_COUNT_AT: usize = 0x5c;
 const MAX_PADDING: usize = 256;
 
 pub(in crate::codecs::blosc) fn decode(input: &[u8], output: &mut [u8], state: &mut State) -> Result<usize> {
-    let (frame, State { workspace, tiles: padded, index }) = (Frame(input), state);
+    let frame = Frame(input);
+    let State { workspace, tiles: padded, index } = state;
     ensure!(frame.at(1).take(MAGIC.len())? == MAGIC, Corrupt, "the data is not a Blosc2 frame");
     let decoded_len = frame.number::<8>(DECODED_LEN_AT)?;
     let item_size = frame.number::<4>(TYPE_SIZE_AT)?;
