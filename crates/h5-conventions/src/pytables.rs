@@ -1,7 +1,7 @@
 //! The marks by which PyTables, and so pandas, describes its nodes (PyTables User's Guide, "PyTables File Format").
 
 use array_core::ReadArray;
-use h5_read::{Dataset, Group, Node};
+use h5_read::{Dataset, Group, Node, path};
 
 use crate::scales::CLASS;
 
@@ -17,7 +17,7 @@ pub fn needs_chunks(dataset: &Dataset) -> bool {
 
 /// Whether the dataset is one of the arrays that make up the index of a column.
 pub fn is_in_index(dataset: &Dataset) -> bool {
-    let (group, _) = group_and_name(dataset);
+    let (group, _) = path::split(dataset.path_bytes());
     dataset.file().group(group).is_ok_and(|group| class_of(&group).as_deref() == Some("INDEX"))
 }
 
@@ -26,15 +26,10 @@ pub fn indexes_of(table: &Dataset) -> Option<Group> {
     if class_of(table)? != "TABLE" {
         return None;
     }
-    let (group, name) = group_and_name(table);
+    let (group, name) = path::split(table.path_bytes());
     table.file().group([group, b"/_i_", name].concat()).ok()
 }
 
 fn class_of(object: &Node) -> Option<String> {
     object.attr(CLASS).ok()?.read_scalar().ok()
-}
-
-fn group_and_name(dataset: &Dataset) -> (&[u8], &[u8]) {
-    let path = dataset.path_bytes();
-    path.iter().rposition(|&byte| byte == b'/').map_or((b"", path), |slash| (&path[..slash], &path[slash + 1..]))
 }

@@ -64,7 +64,7 @@ fn an_unknown_id_without_a_scale_is_damage() -> Result<()> {
     let file = file_with(&[], Some(7))?;
     assert_eq!(netcdf::read(&file).unwrap_err().kind(), ErrorKind::Corrupt);
     let intact = netcdf::read_intact(&file);
-    assert_eq!((intact.stated_dimension(&file.dataset("v")?, 0), intact.next_id), (None, 4));
+    assert_eq!((intact.stated_dimension(&file.dataset("v")?, 0), netcdf::next_id(&file)), (None, 4));
     Ok(())
 }
 

@@ -11,4 +11,4 @@ mod reading;
 pub use self::fill::{DEFAULT_FLOAT_FILL, default_fill, padding_of};
 pub use self::marks::*;
 pub use self::model::{Dimension, Group, Model, Scale, Variable};
-pub use self::reading::{read, read_intact};
+pub use self::reading::{next_id, read, read_intact};

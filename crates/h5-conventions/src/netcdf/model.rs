@@ -16,8 +16,6 @@ pub struct Model {
     pub types: Vec<Datatype>,
     /// Whether anything shows that netCDF wrote the file.
     pub is_marked: bool,
-    /// The id after those of all scales. Phony dimensions do not count, since the file does not store them.
-    pub next_id: i32,
     pub(super) dimensions_by_scale: HashMap<ObjectId, usize>,
     pub(super) variables_by_dataset: HashMap<ObjectId, usize>,
 }
@@ -81,6 +79,11 @@ impl Model {
             None if axis == 0 => self.dimension_in(dataset),
             None => None,
         }
+    }
+
+    /// The scale of the [stated dimension](Self::stated_dimension) of an axis.
+    pub fn stated_scale(&self, dataset: &Dataset, axis: usize) -> Option<&Dataset> {
+        self.dimensions[self.stated_dimension(dataset, axis)?].scale.dataset()
     }
 }
 

@@ -22,6 +22,12 @@ pub fn read_intact(file: &File) -> Model {
     Reader { takes_only_intact: true, ..Reader::default() }.read(file).unwrap_or_default()
 }
 
+/// The id after those of the file's intact scales. It takes less time than reading the model.
+pub fn next_id(file: &File) -> i32 {
+    let mut reader = Reader { takes_only_intact: true, ..Reader::default() };
+    reader.add_objects(file).map_or(0, |()| reader.next_id)
+}
+
 #[derive(Default)]
 struct Reader {
     model: Model,
@@ -38,6 +44,15 @@ type DimensionsBySize = HashMap<(u64, bool), Vec<usize>>;
 
 impl Reader {
     fn read(mut self, file: &File) -> Result<Model> {
+        self.add_objects(file)?;
+        for group in self.groups_from_below() {
+            self.give_dimensions(group)?;
+        }
+        self.measure_unlimited();
+        Ok(self.model)
+    }
+
+    fn add_objects(&mut self, file: &File) -> Result<()> {
         self.model.is_marked = self.unless_damaged(has_root_mark(file))?;
         self.seen.insert(file.id());
         let mut unread = vec![self.add_group((**file).clone(), String::new())];
@@ -50,12 +65,7 @@ impl Reader {
             }
             unread.extend(self.model.groups[group].groups.iter().rev());
         }
-        self.model.next_id = self.next_id;
-        for group in self.groups_from_below() {
-            self.give_dimensions(group)?;
-        }
-        self.measure_unlimited();
-        Ok(self.model)
+        Ok(())
     }
 
     /// Where damage is passed over, it gives the default value.

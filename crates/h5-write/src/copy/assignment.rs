@@ -6,9 +6,9 @@ use array_core::internal::{Context, Mode, bail, ensure};
 use array_core::{Block, Blocks, DType, DynArray, Kind, ReadArray, Result, Selection, Selector, Slice};
 use h5_read::Dataset;
 
-use super::blocks::Memory;
-use super::elements::Elements;
-use super::referents::has_references;
+use super::array::Elements;
+use super::blocks::MemoryLimit;
+use super::references::has_references;
 use crate::{Handle, Location, Writer};
 
 impl Writer {
@@ -60,11 +60,11 @@ impl Writer {
     pub fn append_from(&mut self, dataset: impl Location, source: &impl ReadArray) -> Result<()> {
         let handle = self.handle(&dataset)?;
         let before = self.view(&handle)?.into_dataset()?;
-        let prepared = Values::new(source, before.dtype()).and_then(|values| {
-            let (axis, steps) = growth(&before, values.outer_shape())?;
-            values.check().map(|()| (values, axis, steps))
+        let prepared = Input::new(source, before.dtype()).and_then(|values| {
+            let growth = growth(&before, values.outer_shape())?;
+            values.check().map(|()| (values, growth))
         });
-        let (values, axis, steps) = prepared.context(|| dataset.place()).context(|| self.filename())?;
+        let (values, Growth { axis, steps }) = prepared.context(|| dataset.place()).context(|| self.filename())?;
         let mut shape = before.shape().to_vec();
         let start = before.shape()[axis];
         shape[axis] = start.saturating_add(steps);
@@ -89,7 +89,7 @@ impl Writer {
             Some(name) => part.field(name)?.dtype().clone(),
             None => part.dtype().clone(),
         };
-        let values = Values::new(source, &dtype).and_then(|values| {
+        let values = Input::new(source, &dtype).and_then(|values| {
             ensure!(!part.is_null(), InvalidInput, "a null dataspace has no elements");
             values.check_broadcast(part.shape()).and_then(|()| values.check()).map(|()| values)
         });
@@ -102,7 +102,7 @@ impl Writer {
         dataset: &Handle,
         part: &Slice<Dataset>,
         member: Option<&str>,
-        values: &Values<'_>,
+        values: &Input<'_>,
     ) -> Result<()> {
         for block in Blocks::over(part.shape(), part.chunk_shape().unwrap_or_default(), block_length(part.dtype())) {
             let selection = part.selection_in_array(block.selection())?;
@@ -118,19 +118,19 @@ impl Writer {
 }
 
 fn block_length(dtype: &DType) -> u64 {
-    Memory::default().block_length(dtype)
+    MemoryLimit::default().block_length(dtype)
 }
 
 /// A source, and how its values become elements.
-struct Values<'a> {
+struct Input<'a> {
     source: &'a dyn Elements,
     /// What each value is converted to.
     dtype: DType,
-    /// NumPy spells elements of an array type as further axes. These are those.
+    /// The shape of one element, if the dataset has an array type and the source spells that as further axes, as NumPy does.
     item_shape: Vec<u64>,
 }
 
-impl<'a> Values<'a> {
+impl<'a> Input<'a> {
     fn new(source: &'a dyn Elements, mut dtype: &DType) -> Result<Self> {
         ensure!(!source.stores_null(), InvalidInput, "the source is a null dataspace, which has no values");
         ensure!(!has_references(source.stored_dtype()), InvalidInput, "references are valid in their own file only");
@@ -159,7 +159,7 @@ impl<'a> Values<'a> {
         Ok(())
     }
 
-    /// Converts all values on trial, since elements that are overwritten in place cannot be had back.
+    /// Converts all values on trial, since elements that are overwritten in place cannot be restored.
     fn check(&self) -> Result<()> {
         let shape = self.source.stored_shape();
         let chunk = self.source.stored_chunk().unwrap_or_default();
@@ -185,7 +185,8 @@ impl<'a> Values<'a> {
         let mut origin = vec![0; given.len()];
         let mut shape = given.to_vec();
         for (own, axis) in (0..given.len()).rev().zip((0..full_shape.len()).rev()).filter(|&(own, _)| given[own] != 1) {
-            (origin[own], shape[own]) = (full_origin[axis], full_shape[axis]);
+            origin[own] = full_origin[axis];
+            shape[own] = full_shape[axis];
         }
         let values = self.read(&Block::new(&origin, &shape))?.broadcast_to(&full_shape)?;
         if self.item_shape.is_empty() {
@@ -196,22 +197,28 @@ impl<'a> Values<'a> {
     }
 }
 
-/// The axis along which [`Writer::append`] makes a dataset longer, and by how much `given` does so.
-fn growth(dataset: &Dataset, given: &[u64]) -> Result<(usize, u64)> {
+struct Growth {
+    axis: usize,
+    steps: u64,
+}
+
+/// How [`Writer::append`] makes a dataset longer for data of the shape `given`.
+fn growth(dataset: &Dataset, given: &[u64]) -> Result<Growth> {
     let shape = dataset.shape();
     let max_shape = dataset.max_shape();
     let unlimited = max_shape.iter().position(Option::is_none);
     let with_room = || shape.iter().zip(max_shape.iter()).position(|(&extent, &max)| max > Some(extent));
-    let Some(axis) = unlimited.or_else(with_room).filter(|_| !dataset.is_null()) else {
-        bail!(InvalidInput, "the dataset cannot grow beyond its shape {shape:?}");
+    let axis = match unlimited.or_else(with_room) {
+        Some(axis) if !dataset.is_null() => axis,
+        _ => bail!(InvalidInput, "the dataset cannot grow beyond its shape {shape:?}"),
     };
     let without_axis = |shape: &[u64]| [&shape[..axis], &shape[axis + 1..]].concat();
     if given.len() == shape.len() && without_axis(given) == without_axis(shape) {
-        return Ok((axis, given[axis]));
+        return Ok(Growth { axis, steps: given[axis] });
     }
     let is_one_step = given == without_axis(shape);
     ensure!(is_one_step, InvalidInput, "data of shape {given:?} does not continue shape {shape:?} along axis {axis}");
-    Ok((axis, 1))
+    Ok(Growth { axis, steps: 1 })
 }
 
 fn with_member(records: &DynArray, name: &str, values: &DynArray) -> Result<DynArray> {

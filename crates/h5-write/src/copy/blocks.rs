@@ -4,7 +4,7 @@ use std::iter::zip;
 
 use array_core::{Block, Blocks, DType, DynArray, Rechunked, Result, ToArray};
 
-use super::elements::Elements;
+use super::array::Elements;
 use super::sparse::{self, volume};
 
 /// What variable-length elements point to is not known before they are read, so few are taken at a time.
@@ -16,22 +16,22 @@ const SPARSEST_RECHUNKED: u64 = 4;
 
 /// The bytes of elements that a copy may hold at once.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Memory(pub u64);
+pub struct MemoryLimit(pub u64);
 
-impl Default for Memory {
+impl Default for MemoryLimit {
     fn default() -> Self {
         Self(64 << 20)
     }
 }
 
-impl Memory {
-    /// The elements of a block. The other half is for its pieces or its chunks.
+impl MemoryLimit {
+    /// The number of elements in a block. It takes half of the memory, and the rest is for its pieces or its chunks.
     pub fn block_length(self, dtype: &DType) -> u64 {
         let length = (self.0 / 2 / dtype.size().max(1) as u64).max(1);
         if dtype.has_pointers() { length.min(BLOCK_POINTERS) } else { length }
     }
 
-    /// What the pointers of a block should lead to. It is copied a few times on its way, and is only an estimate.
+    /// The bytes of variable-length data to aim at for a block. They are copied a few times, and are only estimated.
     fn pointed_bytes(self) -> u64 {
         self.0 / 16
     }
@@ -40,22 +40,32 @@ impl Memory {
 /// Gives each block of an array with its elements.
 pub struct BlockReader<'a> {
     array: &'a dyn Elements,
-    memory: Memory,
-    /// Of all blocks.
+    memory: MemoryLimit,
+    /// The number of elements in all blocks together.
     pub element_count: u64,
     blocks: Box<dyn Iterator<Item = Block>>,
     /// The grid that the blocks follow, unless they cover little of it.
     grid: Option<Blocks>,
     rechunked: Option<Rechunked>,
-    /// A block of pointers is read in stretches: its origin, and those that are left.
-    stretches: Option<(Vec<u64>, Blocks)>,
+    open_block: Option<OpenBlock>,
     stretch_length: u64,
+}
+
+/// A block of variable-length elements, which is read in stretches.
+struct OpenBlock {
+    origin: Vec<u64>,
+    unread: Blocks,
 }
 
 impl<'a> BlockReader<'a> {
     /// Each block is made of whole chunks of the copy, so that a chunk is encoded once. If there are `parts`, all else
     /// is the fill value and is left out.
-    pub fn new(array: &'a dyn Elements, parts: Option<Vec<Block>>, copy_chunk: Option<&[u64]>, memory: Memory) -> Self {
+    pub fn new(
+        array: &'a dyn Elements,
+        parts: Option<Vec<Block>>,
+        copy_chunk: Option<&[u64]>,
+        memory: MemoryLimit,
+    ) -> Self {
         let shape = array.stored_shape();
         let max_elements = memory.block_length(array.stored_dtype());
         let own_chunk = array.stored_chunk().filter(|chunk| chunk.len() == shape.len() && !chunk.contains(&0));
@@ -74,10 +84,8 @@ impl<'a> BlockReader<'a> {
                 (Some(grid.clone()), Box::new(grid))
             }
         };
-        let rechunked = None;
-        let stretches = None;
         let stretch_length = FIRST_POINTERS;
-        Self { array, memory, element_count, blocks, grid, rechunked, stretches, stretch_length }
+        Self { array, memory, element_count, blocks, grid, rechunked: None, open_block: None, stretch_length }
     }
 
     /// Makes a temporary copy if the blocks cut across the array's storage.
@@ -100,17 +108,18 @@ impl<'a> BlockReader<'a> {
         Ok(Some((block, values)))
     }
 
-    /// What one stretch points to tells how long the next may be.
+    /// The size of the variable-length data in one stretch decides how many elements the next has.
     fn read_stretch(&mut self) -> Result<Option<(Block, DynArray)>> {
         let stretch = loop {
-            if let Some((start, stretches)) = &mut self.stretches
-                && let Some(stretch) = stretches.next_stretch(self.stretch_length)
+            if let Some(open) = &mut self.open_block
+                && let Some(stretch) = open.unread.next_stretch(self.stretch_length)
             {
-                let origin: Vec<_> = zip(start, stretch.origin()).map(|(start, at)| *start + at).collect();
+                let origin: Vec<_> = zip(&open.origin, stretch.origin()).map(|(start, at)| start + at).collect();
                 break Block::new(&origin, stretch.shape());
             }
             let Some(block) = self.blocks.next() else { return Ok(None) };
-            self.stretches = Some((block.origin().into(), Blocks::over(block.shape(), &[], u64::MAX)));
+            let unread = Blocks::over(block.shape(), &[], u64::MAX);
+            self.open_block = Some(OpenBlock { origin: block.origin().into(), unread });
         };
         let values = self.array.read_block(&stretch)?;
         let bytes_each = values.to_raw()?.heap().byte_len() as u64 / stretch.element_count().max(1);

@@ -5,24 +5,27 @@ use std::fmt;
 use array_core::internal::ensure;
 use array_core::{Error, ReadArray, Result, ToShape};
 use h5_filters::Codec;
-use h5_read::{Dataset, Datatype, File, Group, Object};
+use h5_read::{Dataset, Datatype, File, Group, Object, path};
 
-use super::blocks::Memory;
+use super::array::Elements;
+use super::blocks::MemoryLimit;
 use super::by_object::is_same_file;
 use super::destination::Destination;
-use super::elements::{self, Elements};
+use super::elements::Transfer;
 use super::event::{CopyEvent, Reporter};
+use super::manifest::Manifest;
 use super::netcdf::{self, Amendments, Netcdf};
 use super::objects::Copier;
-use super::storage::{self, Description, Request};
+use super::request::StorageRequest;
+use super::scope::Scope;
+use super::storage::{self, Description};
 use super::subset::Subset;
-use super::survey::{Scope, Survey};
-use super::{paths, referents, sharing, spared};
+use super::{other_files, referents, reuse, targets};
 use crate::{Handle, Location, Unnamed, WriteOptions, Writer};
 
 /// What [`Writer::copy`] copies: an object of an open HDF5 file, or the [`File`] itself for its root group.
 pub trait CopySource {
-    #[doc(hidden)]
+    /// The object to copy.
     fn to_object(&self) -> Object;
 }
 
@@ -78,9 +81,10 @@ pub struct CopyBuilder<'a> {
     at: Box<dyn Location + 'a>,
     original: Original<'a>,
     scope: Scope,
-    request: Request,
+    request: StorageRequest,
     reporter: Reporter<'a>,
-    mistake: Option<Error>,
+    /// Why the argument of `chunks` is no shape. `create` returns it.
+    invalid_chunks: Option<Error>,
 }
 
 impl Writer {
@@ -131,21 +135,28 @@ impl WriteOptions {
 
 impl<'a> CopyBuilder<'a> {
     fn new(writer: &'a mut Writer, at: Box<dyn Location + 'a>, original: Original<'a>) -> Self {
-        let (scope, request, reporter) = Default::default();
-        Self { writer, at, original, scope, request, reporter, mistake: None }
+        Self {
+            writer,
+            at,
+            original,
+            scope: Scope::default(),
+            request: StorageRequest::default(),
+            reporter: Reporter::default(),
+            invalid_chunks: None,
+        }
     }
 
     /// Copies only these paths below the source. The groups above them come along with their attributes, but without
     /// their other members.
     pub fn only(mut self, paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
-        self.scope.picks.get_or_insert_default().extend(paths.into_iter().map(|path| paths::tidy(path.as_ref())));
+        self.scope.picks.get_or_insert_default().extend(paths.into_iter().map(|path| path::relative(path.as_ref())));
         self
     }
 
     /// Leaves out these paths below the source, even if something refers to them. In a netCDF file, a coordinate
     /// variable leaves its bare dimension behind.
     pub fn exclude(mut self, paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
-        self.scope.excluded.extend(paths.into_iter().map(|path| paths::tidy(path.as_ref())));
+        self.scope.excluded.extend(paths.into_iter().map(|path| path::relative(path.as_ref())));
         self
     }
 
@@ -174,7 +185,7 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
-    /// The same for external links. Default: no.
+    /// Whether an external link becomes a copy of its target. One that leads nowhere stays a link. Default: no.
     pub fn expand_external(mut self, expand: bool) -> Self {
         self.scope.expands_external_links = expand;
         self
@@ -211,7 +222,7 @@ impl<'a> CopyBuilder<'a> {
     pub fn chunks(mut self, shape: impl ToShape) -> Self {
         match shape.to_shape() {
             Ok(shape) => self.request.chunks = Some(shape.to_vec()),
-            Err(error) => self.mistake = Some(error),
+            Err(error) => self.invalid_chunks = Some(error),
         }
         self
     }
@@ -242,14 +253,17 @@ impl<'a> CopyBuilder<'a> {
     /// chunks cut across the old ones and that is too little, the elements pass through a [`Rechunked`](array_core::Rechunked)
     /// copy on disk.
     pub fn memory(mut self, bytes: u64) -> Self {
-        self.request.memory = Memory(bytes);
+        self.request.memory = MemoryLimit(bytes);
         self
     }
 
     /// Limits [`chunks`](Self::chunks), [`filters`](Self::filters) and [`contiguous`](Self::contiguous) to these datasets
     /// and groups below the source.
     pub fn storage_for(mut self, paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
-        self.scope.stored_anew.get_or_insert_default().extend(paths.into_iter().map(|path| paths::tidy(path.as_ref())));
+        self.scope
+            .storage_paths
+            .get_or_insert_default()
+            .extend(paths.into_iter().map(|path| path::relative(path.as_ref())));
         self
     }
 
@@ -266,10 +280,10 @@ impl<'a> CopyBuilder<'a> {
     /// reading or writing fails, or the listener cancels. The copy gets its name last, so none of it is then to be
     /// seen. Only a copy into a group that exists leaves what it has made so far.
     pub fn create(self) -> Result<Handle> {
-        let Self { writer, at, original, scope, request, mut reporter, mistake } = self;
-        mistake.map_or_else(|| request.check(), Err)?;
+        let Self { writer, at, original, scope, request, mut reporter, invalid_chunks } = self;
+        invalid_chunks.map_or_else(|| request.check(), Err)?;
         let is_group = matches!(original, Original::Object(Object::Group(_)));
-        let names_members = scope.picks.is_some() || !scope.excluded.is_empty() || scope.stored_anew.is_some();
+        let names_members = scope.picks.is_some() || !scope.excluded.is_empty() || scope.storage_paths.is_some();
         ensure!(
             is_group || !names_members,
             InvalidInput,
@@ -292,18 +306,18 @@ fn copy_object(
     destination: &Destination<'_>,
     source: Object,
     scope: Scope,
-    request: &Request,
+    request: &StorageRequest,
     reporter: &mut Reporter<'_>,
 ) -> Result<Handle> {
-    let is_within_file = sharing::is_own(writer, &source);
-    let mut survey = Survey::new(source, scope, is_within_file, reporter)?;
-    let first_id = netcdf::first_free_id(writer, &survey)?;
-    let netcdf = Netcdf::of(&survey, request.is_contiguous, first_id)?;
-    referents::add_to(&mut survey, netcdf.as_ref(), writer, &destination.path(), reporter)?;
-    survey.restore_creation_order()?;
-    super::other_files::report(&survey, reporter)?;
-    let amendments = netcdf.map_or_else(|| Ok(Amendments::default()), |netcdf| netcdf.amendments(&survey, first_id))?;
-    Copier::new(writer, &survey, amendments, request, reporter).run(destination)
+    let is_within_file = reuse::is_own(writer, &source);
+    let mut manifest = Manifest::new(source, scope, is_within_file, reporter)?;
+    let first_id = netcdf::first_free_id(writer, &manifest)?;
+    let netcdf = Netcdf::of(&manifest, request.is_contiguous, first_id);
+    referents::add_to(&mut manifest, netcdf.as_ref(), writer, &destination.path(), reporter)?;
+    manifest.restore_creation_order()?;
+    other_files::report(&manifest, reporter)?;
+    let amendments = netcdf.map(|netcdf| Amendments::new(&netcdf, &manifest, first_id)).transpose()?;
+    Copier::new(writer, &manifest, amendments.unwrap_or_default(), request, reporter)?.run(destination)
 }
 
 fn copy_array(
@@ -311,15 +325,16 @@ fn copy_array(
     destination: &Destination<'_>,
     array: &dyn Elements,
     scope: &Scope,
-    request: &Request,
+    request: &StorageRequest,
     reporter: &mut Reporter<'_>,
 ) -> Result<Handle> {
     let path = destination.path();
     let dtype = array.stored_dtype();
-    let spared = if scope.rounds_all == Some(false) { spared::reason_to_spare(dtype) } else { None };
+    let spared = if scope.rounds_all == Some(false) { targets::reason_to_spare(dtype) } else { None };
     let description = Description { path: &path, array, original: None, part: None, dtype, fill_value: None, spared };
     let created = storage::create(writer, &Unnamed, &description, request, reporter)?;
-    elements::copy_array(writer, &path, array, &created, request.memory, reporter)?;
+    let transfer = Transfer { path: &path, array, written_parts: None, copy: &created.handle, memory: request.memory };
+    transfer.run(writer, reporter, |_, _, _| Ok(()))?;
     destination.name(writer, &created.handle)?;
     Ok(created.handle)
 }

@@ -27,7 +27,7 @@ impl<T> ByObject<T> {
         self.files.get(file.filename())?.get(&referent.address)
     }
 
-    /// The first value for an object stays.
+    /// Does nothing if the object has a value already.
     pub fn add(&mut self, object: &Node, value: T) {
         let objects = self.files.entry(object.file().filename().into()).or_default();
         objects.entry(object.id().address()).or_insert(value);
@@ -36,4 +36,8 @@ impl<T> ByObject<T> {
 
 pub fn is_same_file(one: &Node, other: &Node) -> bool {
     one.file().filename() == other.file().filename()
+}
+
+pub fn is_same_object(one: &Node, other: &Node) -> bool {
+    one.id() == other.id() && is_same_file(one, other)
 }

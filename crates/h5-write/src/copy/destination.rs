@@ -2,8 +2,8 @@
 
 use array_core::Result;
 use array_core::internal::{bail, ensure};
+use h5_read::path;
 
-use super::paths;
 use crate::{Handle, Location, Place, Writer};
 
 pub enum Destination<'a> {
@@ -25,10 +25,12 @@ impl<'a> Destination<'a> {
             }
             Place::Nowhere => return Ok(Self::Nowhere),
         };
-        if paths::names(path).next().is_none() {
+        if path::names(path).next().is_none() {
             ensure!(is_source_a_group, InvalidInput, "a copy needs a name, unless it is that of a group");
-            let base = base.filter(|_| !path.starts_with(b"/"));
-            return Ok(Self::Into(base.cloned().unwrap_or_else(|| writer.root())));
+            return Ok(match base {
+                Some(group) if !path.starts_with(b"/") => Self::Into(group.clone()),
+                _ => Self::Into(writer.root()),
+            });
         }
         if !is_free(writer, at) {
             let path = String::from_utf8_lossy(path);
@@ -37,11 +39,11 @@ impl<'a> Destination<'a> {
         Ok(Self::Name(at))
     }
 
-    /// How notes call a copy whose source has no path.
+    /// The path of the copy, as far as the caller has given one. Notes on an array name it, since that has no path.
     pub fn path(&self) -> Vec<u8> {
         let place = if let Self::Name(at) = self { at.place() } else { Place::Nowhere };
         match place {
-            Place::Path { base: None, path } => [b"/", &paths::tidy(path)[..]].concat(),
+            Place::Path { base: None, path } => path::join(b"/", path),
             Place::Path { path, .. } => path.into(),
             _ => b"the array".into(),
         }
@@ -61,7 +63,7 @@ impl<'a> Destination<'a> {
             }
             _ => Vec::new(),
         };
-        Ok(paths::names(&above).chain(paths::names(path)).eq(paths::names(wanted)))
+        Ok(path::names(&above).chain(path::names(path)).eq(path::names(wanted)))
     }
 
     /// Gives a finished copy its name.
@@ -80,7 +82,7 @@ fn is_free(writer: &Writer, at: &dyn Location) -> bool {
 }
 
 /// Gives `copy` the name `path`, or the first of `path_1`, `path_2` and so on that is free, and returns that.
-pub fn name_like(writer: &mut Writer, path: &[u8], copy: &Handle) -> Result<Vec<u8>> {
+pub fn link_at_free_name(writer: &mut Writer, path: &[u8], copy: &Handle) -> Result<Vec<u8>> {
     /// No name is free below a dataset, so the search needs an end.
     const MOST_TRIES: u32 = 100_000;
 

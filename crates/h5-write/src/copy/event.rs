@@ -20,7 +20,7 @@ pub enum CopyEvent<'a> {
         /// The name, as it is stored; see [`OtherFiles::locate`](h5_read::OtherFiles::locate).
         file: &'a [u8],
     },
-    /// The options for storage ask something of a dataset.
+    /// The options for storage have been applied to a dataset, or refused for it.
     #[non_exhaustive]
     Storage {
         /// The dataset's path.
@@ -75,7 +75,7 @@ type Listener<'a> = dyn FnMut(CopyEvent<'_>) -> Result<()> + 'a;
 #[derive(Default)]
 pub struct Reporter<'a> {
     pub listener: Option<Box<Listener<'a>>>,
-    /// Whether a [`lack`](Self::lack) ends the copy.
+    /// Whether a [`lack`](Self::lack) is an error instead of a note.
     pub refuses_lacks: bool,
 }
 
@@ -88,7 +88,7 @@ impl Reporter<'_> {
         self.send(CopyEvent::Loss(&CopyNote(sentence)))
     }
 
-    /// A [`note`](Self::note) on something that the original has and the copy would not.
+    /// Reports something that the original has and the copy lacks.
     pub fn lack(&mut self, subject: &[u8], rest: &str) -> Result<()> {
         if self.refuses_lacks {
             let note = CopyNote([subject, rest.as_bytes()].concat());

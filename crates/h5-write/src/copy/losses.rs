@@ -1,9 +1,11 @@
-//! A copy from a file that is being salvaged leaves out what is lost, and says so.
+//! Leaves out and reports what the source has lost: parts of a file that is being salvaged, and virtual sources.
 
 use array_core::internal::Backend;
 use array_core::{ErrorKind, Result};
-use h5_read::{Attribute, Entry, Node, Object};
+use h5_read::editing::fills_missing;
+use h5_read::{Attribute, Entry, Layout, Node, Object};
 
+use super::array::Selected;
 use super::event::Reporter;
 
 /// Opens what a hard link in `group` leads to. `None` if that is lost.
@@ -33,9 +35,23 @@ pub fn report(object: &Object, reporter: &mut Reporter<'_>) -> Result<()> {
     losses.iter().try_for_each(|loss| reporter.loss(loss.to_string().into()))
 }
 
-/// In the order of their creation, and without those that are lost.
+/// The attributes in the order of their creation, without those that are lost.
 pub fn attributes_of(object: &Node) -> Result<Vec<Attribute>> {
     let mut attributes = object.attrs_by_creation()?;
     attributes.retain(|attribute| !object.is_salvaged() || attribute.verify().is_ok());
     Ok(attributes)
+}
+
+/// A missing source of a virtual dataset is an error, or a note if the file was opened to fill such gaps.
+pub fn report_missing_sources(Selected { dataset, part }: &Selected<'_>, reporter: &mut Reporter<'_>) -> Result<()> {
+    if dataset.layout()? != Layout::Virtual {
+        return Ok(());
+    }
+    let missing = dataset.missing_sources()?;
+    if fills_missing(dataset) {
+        let rest = ", so the copy has fill values in its place";
+        return missing.iter().try_for_each(|source| reporter.note(source.to_string().as_bytes(), rest));
+    }
+    // A whole copy reads only where sources are mapped, and would pass over one that grows and is missing.
+    if part.is_none() && !missing.is_empty() { dataset.verify() } else { Ok(()) }
 }

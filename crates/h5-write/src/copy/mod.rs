@@ -1,32 +1,35 @@
-//! Copies objects of an open file into a writer.
+//! Copies objects of an open file into a writer, through the writer's public calls alone.
 //!
-//! A copy has three steps. The [`survey`] decides what is copied, and only reads. Then all [`objects`] are made. Their
+//! A copy has three steps. The [`manifest`] lists what is copied, and only reads. Then all [`objects`] are made. Their
 //! attributes and [`elements`] come last, since values can refer to any object.
 
+mod array;
 mod assignment;
+mod axes;
 mod blocks;
 mod builder;
 mod by_object;
+mod chunks;
 mod destination;
-mod dimensions;
 mod elements;
-mod elsewhere;
 mod event;
+mod indirect;
 mod losses;
+mod manifest;
 mod netcdf;
 mod objects;
 mod other_files;
-mod paths;
 mod plan;
-mod pytables;
+mod references;
 mod referents;
-mod sharing;
-mod spared;
+mod request;
+mod reuse;
+mod scale_lists;
+mod scope;
 mod sparse;
 mod storage;
 mod subset;
-mod survey;
-mod values;
+mod targets;
 
 pub use builder::{CopyBuilder, CopySource};
 pub use event::{CopyEvent, CopyNote};

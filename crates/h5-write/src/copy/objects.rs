@@ -1,110 +1,108 @@
-//! Makes the objects and links of a survey, and has them filled once they all exist.
+//! Makes the objects and links of a manifest, and has them filled once they all exist.
 
-use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use array_core::internal::bail;
-use array_core::{ReadArray, Result};
-use h5_read::{Dataset, Datatype, Link, Node, Object, StoredType, Times};
+use array_core::{ReadArray, Result, Selection};
+use h5_conventions::pytables;
+use h5_conventions::scales::DIMENSION_LIST;
+use h5_read::{Attribute, Dataset, Datatype, Link, Node, Object, StoredType, Times, path};
 
-use super::by_object::ByObject;
 use super::destination::{self, Destination};
-use super::elsewhere::Elsewhere;
+use super::elements::Transfer;
 use super::event::{CopyEvent, Reporter};
+use super::indirect::IndirectLayout;
+use super::manifest::{Coverage, Item, ItemId, Manifest, Member, OutsideItem, SOURCE};
 use super::netcdf::{self, Amendments};
-use super::spared::Coordinates;
-use super::storage::{self, Created, Description, Request};
-use super::survey::{Extent, Item, ItemId, Member, SOURCE, Survey};
-use super::{paths, pytables, sharing};
+use super::references::Copies;
+use super::request::StorageRequest;
+use super::scale_lists::{self, Attachments};
+use super::storage::{self, Created, Description, Filling};
+use super::targets::Targets;
+use super::{chunks, losses};
 use crate::{Handle, Location, ToDatatype, Unnamed, Writer};
 
 /// An object whose attributes and elements are still to be copied.
-pub struct Pending {
-    pub original: Object,
-    pub extent: Extent,
-    pub created: Created,
+struct Unfilled {
+    original: Object,
+    coverage: Coverage,
+    created: Created,
     /// What events name: the object itself, or the first user of a committed type, whose own path takes a search.
-    pub subject: Node,
+    subject: Node,
 }
 
 pub struct Copier<'a, 'r> {
-    pub(super) writer: &'a mut Writer,
-    pub(super) survey: &'a Survey,
-    pub(super) amendments: Amendments,
-    pub(super) reporter: &'a mut Reporter<'r>,
-    /// Where references and committed types lead.
-    pub(super) copies: ByObject<Handle>,
-    pub(super) request: &'a Request,
-    /// Found only if a filter that rounds is asked for.
-    coordinates: OnceCell<Coordinates>,
-    /// Whether the copies get the paths of their originals. Only virtual datasets that stay so ask.
+    writer: &'a mut Writer,
+    reporter: &'a mut Reporter<'r>,
+    manifest: &'a Manifest,
+    amendments: Amendments,
+    request: &'a StorageRequest,
+    targets: Targets<'a>,
+    /// Whether the copies get the paths of their originals. It is worked out only if virtual datasets stay virtual.
     keeps_paths: bool,
-    /// By item.
+    copies: Copies<'a>,
+    /// The copy of each item, in the order of the manifest.
     handles: Vec<Option<Handle>>,
-    pending: Vec<Pending>,
-    /// Copies, their axes, and the scales of those that the destination had already.
-    pub(super) attachments: Vec<(Handle, usize, Handle)>,
+    unfilled: Vec<Unfilled>,
+    attachments: Attachments,
 }
 
 impl<'a, 'r> Copier<'a, 'r> {
     pub fn new(
         writer: &'a mut Writer,
-        survey: &'a Survey,
+        manifest: &'a Manifest,
         amendments: Amendments,
-        request: &'a Request,
+        request: &'a StorageRequest,
         reporter: &'a mut Reporter<'r>,
-    ) -> Self {
-        let copies = ByObject::default();
-        let handles = vec![None; survey.items.len()];
-        Self {
+    ) -> Result<Self> {
+        Ok(Self {
             writer,
-            survey,
-            amendments,
             reporter,
-            copies,
+            manifest,
+            amendments,
             request,
-            coordinates: OnceCell::new(),
+            targets: Targets::new(manifest)?,
             keeps_paths: false,
-            handles,
-            pending: Vec::new(),
-            attachments: Vec::new(),
-        }
+            copies: Copies::new(manifest),
+            handles: vec![None; manifest.items().len()],
+            unfilled: Vec::new(),
+            attachments: Attachments::default(),
+        })
     }
 
     pub fn run(mut self, destination: &Destination<'_>) -> Result<Handle> {
-        let survey = self.survey;
-        self.keeps_paths = (survey.scope.keeps_virtual || survey.scope.loses_nothing)
-            && !survey.is_within_file
-            && destination.is_at(self.writer, survey.source().path_bytes())?;
+        let manifest = self.manifest;
+        self.keeps_paths = (manifest.scope.keeps_virtual || manifest.scope.loses_nothing)
+            && !manifest.is_within_file
+            && destination.is_at(self.writer, manifest.source().path_bytes())?;
         let copy = match destination {
             Destination::Into(group) => self.register(SOURCE, Created::plain(group.clone()))?,
             _ => self.add_item(&Unnamed, SOURCE)?,
         };
         self.add_members(SOURCE, copy.clone())?;
-        let mut outsiders = Vec::new();
-        for (path, id) in &survey.outsiders {
-            outsiders.push((&path[..], self.add_outsider(*id)?));
-        }
+        let outside_copies = manifest.outside_items.iter().map(|outside| self.add_unnamed(outside.id));
+        let outside_copies = outside_copies.collect::<Result<Vec<_>>>()?;
         // Parents come last, so that a reference prefers a whole copy of the same group.
-        for (item, handle) in survey.items.iter().zip(&self.handles).filter(|(item, _)| item.extent == Extent::Parent) {
-            handle.iter().for_each(|handle| self.copies.add(&item.object, handle.clone()));
+        for (item, handle) in manifest.items().iter().zip(&self.handles) {
+            if let (Coverage::Parent, Some(handle)) = (item.coverage, handle) {
+                self.copies.made.add(&item.object, handle.clone());
+            }
         }
         // An attribute can bring one more committed type, with attributes of its own.
-        while !self.pending.is_empty() {
-            std::mem::take(&mut self.pending).iter().try_for_each(|pending| self.copy_values(pending))?;
+        while !self.unfilled.is_empty() {
+            std::mem::take(&mut self.unfilled).iter().try_for_each(|unfilled| self.fill(unfilled))?;
         }
         destination.name(self.writer, &copy)?;
-        // This changes the scales, so it waits until the source has been read.
-        self.attachments.iter().try_for_each(|(copy, axis, scale)| self.writer.attach_scale(copy, *axis, scale))?;
-        self.name_outsiders(outsiders)?;
+        self.attachments.attach(self.writer)?;
+        self.name_outside_items(&outside_copies)?;
         // netCDF reads a group in creation order, and passes over a variable whose type it has not met yet.
-        if survey.outsiders.iter().any(|(_, id)| matches!(survey.items[*id].object, Object::Datatype(_))) {
+        if manifest.outside_items.iter().any(|outside| matches!(manifest[outside.id].object, Object::Datatype(_))) {
             destination.move_to_end(self.writer, &copy)?;
         }
         Ok(copy)
     }
 
-    fn add_outsider(&mut self, id: ItemId) -> Result<Handle> {
+    fn add_unnamed(&mut self, id: ItemId) -> Result<Handle> {
         if let Some(copy) = self.existing_copy(id) {
             return Ok(copy);
         }
@@ -112,16 +110,19 @@ impl<'a, 'r> Copier<'a, 'r> {
         self.add_members(id, copy.clone()).map(|()| copy)
     }
 
-    fn name_outsiders(&mut self, mut outsiders: Vec<(&[u8], Handle)>) -> Result<()> {
-        let all: HashSet<_> = outsiders.iter().map(|(path, _)| *path).collect();
-        // What lies below another outsider has its name there.
-        outsiders.retain(|(path, _)| !paths::with_ancestors(path).skip(1).any(|above| all.contains(above)));
-        for (path, copy) in outsiders {
-            let name = destination::name_like(self.writer, path, &copy)?;
-            if name != path {
+    fn name_outside_items(&mut self, copies: &[Handle]) -> Result<()> {
+        let items = &self.manifest.outside_items;
+        let all: HashSet<_> = items.iter().map(|outside| &outside.path[..]).collect();
+        for (OutsideItem { path, .. }, copy) in items.iter().zip(copies) {
+            // What lies below another of these items has its name there.
+            if path::ancestors(path).skip(1).any(|above| all.contains(above)) {
+                continue;
+            }
+            let name = destination::link_at_free_name(self.writer, path, copy)?;
+            if name != *path {
                 let rest =
                     format!(" is taken by something else, so the copy refers to /{}", String::from_utf8_lossy(&name));
-                self.reporter.note(&[b"/", path].concat(), &rest)?;
+                self.reporter.note(&path::join(b"/", path), &rest)?;
             }
         }
         Ok(())
@@ -129,8 +130,8 @@ impl<'a, 'r> Copier<'a, 'r> {
 
     /// Makes all that is below a group, depth first. Trees can be too deep for recursion.
     fn add_members(&mut self, group: ItemId, copy: Handle) -> Result<()> {
-        let items = &self.survey.items;
-        let mut open_groups = vec![(items[group].members.iter(), copy)];
+        let manifest = self.manifest;
+        let mut open_groups = vec![(manifest[group].members.iter(), copy)];
         while let Some((members, parent)) = open_groups.last_mut() {
             let Some((name, member)) = members.next() else {
                 open_groups.pop();
@@ -145,7 +146,7 @@ impl<'a, 'r> Copier<'a, 'r> {
                     Some(copy) => self.writer.hard_link(at, &copy)?,
                     None => {
                         let copy = self.add_item(&at, *id)?;
-                        open_groups.push((items[*id].members.iter(), copy));
+                        open_groups.push((manifest[*id].members.iter(), copy));
                     }
                 },
             }
@@ -155,14 +156,14 @@ impl<'a, 'r> Copier<'a, 'r> {
 
     /// A committed type may have been made for a user before its own link is reached.
     fn existing_copy(&self, id: ItemId) -> Option<Handle> {
-        match &self.survey.items[id].object {
-            Object::Datatype(datatype) => self.copies.get(datatype).cloned(),
-            _ => self.handles[id].clone(),
+        match &self.manifest[id].object {
+            Object::Datatype(datatype) => self.copies.made.get(datatype).cloned(),
+            _ => self.handles[id.0].clone(),
         }
     }
 
     fn add_item(&mut self, at: &dyn Location, id: ItemId) -> Result<Handle> {
-        let Item { object, extent, .. } = &self.survey.items[id];
+        let Item { object, coverage, .. } = &self.manifest[id];
         self.reporter.send(CopyEvent::At(object.path_bytes()))?;
         let created = match object {
             Object::Group(group) => {
@@ -172,9 +173,9 @@ impl<'a, 'r> Copier<'a, 'r> {
                 Created::plain(builder.track_attr_order(group.tracks_attr_order() || is_forced).create()?)
             }
             Object::Datatype(datatype) => self.create_datatype(at, datatype)?,
-            Object::Dataset(coordinate) if *extent == Extent::BareDimension => {
+            Object::Dataset(coordinate) if *coverage == Coverage::BareDimension => {
                 self.reporter.note(coordinate.path_bytes(), " stays as a netCDF dimension without values")?;
-                let length = self.survey.shape_of(coordinate).first().copied().unwrap_or(1);
+                let length = self.manifest.scope.shape_of(coordinate).first().copied().unwrap_or(1);
                 Created::plain(netcdf::create_bare_dimension(self.writer, at, coordinate, length)?)
             }
             _ => self.create_dataset(at, &object.clone().into_dataset()?)?,
@@ -183,17 +184,23 @@ impl<'a, 'r> Copier<'a, 'r> {
     }
 
     fn register(&mut self, id: ItemId, created: Created) -> Result<Handle> {
-        let (Item { object, extent, .. }, handle) = (&self.survey.items[id], created.handle.clone());
-        if *extent != Extent::Parent {
-            self.copies.add(object, handle.clone());
+        let Item { object, coverage, .. } = &self.manifest[id];
+        let handle = created.handle.clone();
+        if *coverage != Coverage::Parent {
+            self.copies.made.add(object, handle.clone());
         }
-        self.handles[id] = Some(handle.clone());
-        self.pending.push(Pending { original: object.clone(), extent: *extent, created, subject: Node::clone(object) });
+        self.handles[id.0] = Some(handle.clone());
+        self.unfilled.push(Unfilled {
+            original: object.clone(),
+            coverage: *coverage,
+            created,
+            subject: Node::clone(object),
+        });
         self.copy_times(object, &handle).map(|()| handle)
     }
 
     fn times_to_copy(&self, original: &Node) -> Result<Option<Times>> {
-        let times = if self.survey.scope.loses_nothing { Some(original.times()?) } else { None };
+        let times = if self.manifest.scope.loses_nothing { Some(original.times()?) } else { None };
         Ok(times.filter(|times| times.changed().is_some()))
     }
 
@@ -217,42 +224,36 @@ impl<'a, 'r> Copier<'a, 'r> {
         }
         let mut fill_value = dataset.fill_value()?;
         if let Some(value) = &mut fill_value {
-            self.retarget(dataset, value, || path.into())?;
+            self.copies.retarget(self.writer, self.reporter, dataset, value, || path.into())?;
         }
-        let taken = self.survey.taken_of(dataset)?;
-        let array = taken.array();
-        let part = taken.part.as_ref();
+        let selected = self.manifest.scope.selected_of(dataset)?;
+        let array = selected.array();
+        let part = selected.part.as_ref();
         if part.is_some()
-            && let Some(index) = pytables::index_of(dataset).filter(|index| self.survey.item_of(index).is_some())
+            && let Some(index) = pytables::indexes_of(dataset).filter(|index| self.manifest.item_of(index).is_some())
         {
             bail!(InvalidInput, "PyTables would find wrong rows in a part of it, unless {} is excluded", index.path());
         }
-        let spared = self.reason_to_spare(dataset);
+        let would_round = self.request.codecs.iter().flatten().any(|codec| codec.rounds(dataset.dtype()));
+        let spared = if would_round { self.targets.reason_to_spare(dataset) } else { None };
         let description =
             Description { path, array, original: Some(dataset), part, dtype: &*dtype, fill_value, spared };
-        if let Some(elsewhere) = Elsewhere::of(dataset, self.survey, self.keeps_paths)? {
-            return elsewhere.create(description.builder(self.writer, at), dataset).map(Created::plain);
+        if let Some(layout) = IndirectLayout::of(dataset, self.manifest, self.keeps_paths)? {
+            return layout.create(description.builder(self.writer, at), dataset).map(Created::plain);
         }
-        if !self.survey.is_stored_anew(dataset) {
-            return storage::create(self.writer, at, &description, &Request::default(), self.reporter);
-        }
-        if self.request.is_contiguous && self.amendments.uneven.get(dataset).is_some() {
+        let mut request = self.request;
+        let unchanged = StorageRequest::default();
+        if !self.targets.contains(dataset) {
+            request = &unchanged;
+        } else if request.is_contiguous && self.amendments.uneven.get(dataset).is_some() {
             self.reporter.note(path, " keeps its storage, since netCDF needs its dimension to stay unlimited")?;
-            return storage::create(self.writer, at, &description, &Request::default(), self.reporter);
+            request = &unchanged;
         }
-        storage::create(self.writer, at, &description, self.request, self.reporter)
-    }
-
-    fn reason_to_spare(&self, dataset: &Dataset) -> Option<&'static str> {
-        let would_round = self.request.codecs.iter().flatten().any(|codec| codec.rounds(dataset.dtype()));
-        if !would_round || self.survey.is_meant_to_round(dataset) {
-            return None;
-        }
-        self.coordinates.get_or_init(|| Coordinates::of(self.survey)).reason_to_spare(dataset)
+        storage::create(self.writer, at, &description, request, self.reporter)
     }
 
     /// The type for the copy of a dataset or attribute. A committed one is made when it is first used.
-    pub(super) fn type_of(
+    fn type_of(
         &mut self,
         user: &Node,
         stored: &StoredType,
@@ -263,32 +264,95 @@ impl<'a, 'r> Copier<'a, 'r> {
             self.note_complex(stored, place)?;
             return Ok(Box::new(stored.clone()));
         };
-        if let Some(copy) = self.copies.get(&committed) {
+        if let Some(copy) = self.copies.made.get(&committed) {
             return Ok(Box::new(copy.clone()));
         }
-        if let Some(existing) = self.in_destination(&committed)? {
+        if let Some(existing) = self.copies.existing(self.writer, &committed)? {
             return Ok(Box::new(existing));
         }
         let created = self.create_datatype(&Unnamed, &committed)?;
         let copy = created.handle.clone();
         self.copy_times(&committed, &copy)?;
-        self.copies.add(&committed, copy.clone());
+        self.copies.made.add(&committed, copy.clone());
         let original = Object::Datatype(committed);
-        self.pending.push(Pending { original, extent: Extent::Whole, created, subject: user.clone() });
+        self.unfilled.push(Unfilled { original, coverage: Coverage::Whole, created, subject: user.clone() });
         Ok(Box::new(copy))
-    }
-
-    /// What stands for an object that is not copied, if the destination has it or its like.
-    pub(super) fn in_destination(&mut self, object: &Node) -> Result<Option<Handle>> {
-        if self.survey.item_of(object).is_none() && sharing::is_own(self.writer, object) {
-            return self.writer.handle(object).map(Some);
-        }
-        Ok(self.survey.shared.get(object).map(|shared| shared.handle.clone()))
     }
 
     fn note_complex(&mut self, stored: &StoredType, place: impl FnOnce() -> Vec<u8>) -> Result<()> {
         if stored.has_complex_class() {
             self.reporter.lack(&place(), ": the complex class of HDF5 2.0 becomes h5py's compound of r and i")?;
+        }
+        Ok(())
+    }
+
+    fn fill(&mut self, unfilled: &Unfilled) -> Result<()> {
+        let Unfilled { original, coverage, created, subject } = unfilled;
+        self.reporter.send(CopyEvent::At(subject.path_bytes()))?;
+        losses::report(original, self.reporter)?;
+        if let Some(text) = original.comment() {
+            self.writer.set_comment(&created.handle, text)?;
+        }
+        if !self.manifest.scope.omits_attributes {
+            for attribute in losses::attributes_of(original)? {
+                if *coverage != Coverage::BareDimension || netcdf::belongs_to_dimension(&attribute) {
+                    self.copy_attribute(unfilled, &attribute)?;
+                }
+            }
+            self.amendments.complete(self.writer, original, &created.handle)?;
+        }
+        if let Object::Dataset(dataset) = original { self.copy_elements(dataset, created) } else { Ok(()) }
+    }
+
+    fn copy_attribute(&mut self, unfilled: &Unfilled, attribute: &Attribute) -> Result<()> {
+        let owner = &unfilled.original;
+        let copy = &unfilled.created.handle;
+        if self.amendments.replace(self.writer, owner, copy, attribute)? {
+            return Ok(());
+        }
+        let place = || [owner.path_bytes(), b"@", attribute.name_bytes()].concat();
+        if attribute.name() == DIMENSION_LIST
+            && let Some(mut others) =
+                self.attachments.take_from(attribute, &owner.file(), copy, &self.copies, self.writer)?
+        {
+            self.copies.retarget(self.writer, self.reporter, owner, &mut others, place)?;
+            return self.writer.set_attr(copy, DIMENSION_LIST, others);
+        }
+        let dtype = self.type_of(&unfilled.subject, attribute.stored_type()?, attribute.committed_type()?, place)?;
+        let mut values = match scale_lists::copied_users(owner, attribute, &self.copies)? {
+            // libhdf5 too removes the list with its last entry.
+            Some(positions) if positions.is_empty() => return Ok(()),
+            Some(positions) => attribute.read_slice_dyn(Selection::from_iter([positions]))?,
+            None => attribute.read_dyn()?,
+        };
+        self.copies.retarget(self.writer, self.reporter, owner, &mut values, place)?;
+        self.writer.set_attr_as(copy, attribute.name_bytes(), values, &*dtype)
+    }
+
+    fn copy_elements(&mut self, dataset: &Dataset, created: &Created) -> Result<()> {
+        let path = dataset.path_bytes();
+        let copy = &created.handle;
+        let memory = self.request.memory;
+        match created.filling {
+            Filling::None => return Ok(()),
+            Filling::Chunks => chunks::copy(self.writer, dataset, copy, self.reporter)?,
+            Filling::ChunksWithGaps => chunks::copy_clearing_gaps(self.writer, dataset, copy, memory, self.reporter)?,
+            Filling::Values => {
+                let selected = self.manifest.scope.selected_of(dataset)?;
+                losses::report_missing_sources(&selected, self.reporter)?;
+                let written_parts = selected.written_parts()?;
+                let transfer = Transfer { path, array: selected.array(), written_parts, copy, memory };
+                transfer.run(self.writer, self.reporter, |writer, reporter, values| {
+                    self.copies.retarget(writer, reporter, dataset, values, || path.into())
+                })?;
+            }
+        }
+        if let Some(shape) = self.amendments.shapes.get(dataset)
+            && self.writer.chunk_shape(copy)?.is_some()
+        {
+            self.writer.resize(copy, &shape[..])?;
+            self.reporter
+                .note(path, " is padded with its fill value, so that its netCDF dimensions keep their lengths")?;
         }
         Ok(())
     }

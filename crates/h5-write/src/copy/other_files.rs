@@ -4,10 +4,10 @@ use array_core::Result;
 use h5_read::{Link, Object, path};
 
 use super::event::{CopyEvent, Reporter};
-use super::survey::{Member, Survey};
+use super::manifest::{Manifest, Member};
 
-pub fn report(survey: &Survey, reporter: &mut Reporter<'_>) -> Result<()> {
-    for item in &survey.items {
+pub fn report(manifest: &Manifest, reporter: &mut Reporter<'_>) -> Result<()> {
+    for item in manifest.items() {
         let path = item.object.path_bytes();
         if let Object::Dataset(dataset) = &item.object {
             // Damaged mappings are reported when the dataset is copied.

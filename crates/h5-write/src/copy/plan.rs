@@ -1,16 +1,16 @@
-//! How one dataset is stored.
+//! The layout, chunks and filters that the copy of one dataset gets.
 
 use array_core::{DType, DynArray, ReadArray, Result, Slice};
 use h5_filters::{ChunkInfo, Codec, Pipeline, Registry, StoredFilter};
 use h5_format::message::UNLIMITED;
 use h5_read::{Dataset, Layout};
 
-use super::elements::Elements;
+use super::array::Elements;
 use super::sparse;
 use crate::{DatasetBuilder, Handle};
 
-#[derive(Clone, Default)]
-pub struct Plan {
+#[derive(Clone)]
+pub struct StoragePlan {
     is_compact: bool,
     is_chunked: bool,
     /// `None` lets the writer choose.
@@ -21,20 +21,24 @@ pub struct Plan {
 
 #[derive(Clone)]
 enum Filters {
-    /// The original's, for the same chunks.
+    /// The filters as the original stores them. Their parameters hold only for chunks of the same shape.
     Stored(Vec<StoredFilter>),
     New(Vec<Codec>),
 }
 
-impl Default for Filters {
-    fn default() -> Self {
-        Self::New(Vec::new())
+impl Filters {
+    fn to_codecs(&self) -> Vec<Codec> {
+        match self {
+            Self::Stored(stored) => stored.iter().map(Codec::from).collect(),
+            Self::New(codecs) => codecs.clone(),
+        }
     }
 }
 
-impl Plan {
+impl StoragePlan {
     pub fn contiguous(shape: &[u64]) -> Self {
-        Self { max_shape: shape.into(), ..Self::default() }
+        let filters = Filters::New(Vec::new());
+        Self { is_compact: false, is_chunked: false, chunks: None, max_shape: shape.into(), filters }
     }
 
     pub fn of(dataset: &Dataset) -> Result<Self> {
@@ -57,7 +61,7 @@ impl Plan {
         })
     }
 
-    /// The like for a part of the dataset. Only axes that are unlimited, or are not cut, keep their room to grow.
+    /// The plan for a part of the dataset. Only axes that are unlimited, or are not cut, keep their room to grow.
     pub fn cut_to(&self, part: &Slice<Dataset>) -> Self {
         let max_of = |(&axis, &length): (&usize, &u64)| {
             let keeps_room = self.max_shape[axis] == UNLIMITED || length == part.array().shape()[axis];
@@ -69,10 +73,7 @@ impl Plan {
         }
         let kept =
             |chunks: &Vec<u64>| part.axes().iter().zip(&max_shape).map(|(&axis, &max)| chunks[axis].min(max)).collect();
-        let filters = match &self.filters {
-            Filters::Stored(stored) => Filters::New(stored.iter().map(Codec::from).collect()),
-            codecs => codecs.clone(),
-        };
+        let filters = Filters::New(self.filters.to_codecs());
         Self { chunks: self.chunks.as_ref().map(kept), max_shape, filters, ..self.clone() }
     }
 
@@ -81,20 +82,15 @@ impl Plan {
         !self.max_shape.is_empty() && !self.max_shape.contains(&0)
     }
 
-    /// `None` keeps what there is.
+    /// The plan with other chunks or codecs. Where one of those is `None`, the plan keeps its own.
     pub fn changed(&self, chunks: Option<&[u64]>, codecs: Option<Vec<Codec>>, dtype: &DType) -> Self {
         let clamped = |chunks: &[u64]| chunks.iter().zip(&self.max_shape).map(|(&size, &max)| size.min(max)).collect();
         let chunks = chunks.map(clamped).or_else(|| self.chunks.clone());
-        let filters = match (&self.filters, codecs) {
-            (Filters::Stored(stored), codecs) => {
-                let is_same = chunks == self.chunks
-                    && codecs.as_ref().is_none_or(|codecs| amounts_to(codecs, stored, chunks.as_deref(), dtype));
-                match is_same {
-                    true => self.filters.clone(),
-                    false => Filters::New(codecs.unwrap_or_else(|| stored.iter().map(Codec::from).collect())),
-                }
-            }
-            (Filters::New(own), codecs) => Filters::New(codecs.unwrap_or_else(|| own.clone())),
+        let asks_for =
+            |stored| codecs.as_ref().is_none_or(|codecs| amounts_to(codecs, stored, chunks.as_deref(), dtype));
+        let filters = match &self.filters {
+            Filters::Stored(stored) if chunks == self.chunks && asks_for(stored) => self.filters.clone(),
+            own => Filters::New(codecs.unwrap_or_else(|| own.to_codecs())),
         };
         let has_codecs = matches!(&filters, Filters::New(codecs) if !codecs.is_empty());
         let is_compact = self.is_compact && chunks.is_none() && !has_codecs;
@@ -116,7 +112,7 @@ impl Plan {
         if let Filters::New(codecs) = &self.filters { codecs } else { &[] }
     }
 
-    /// Leaves out ZFP at a rate that saves nothing, and tells whether there was such.
+    /// Leaves out ZFP at a rate that saves nothing, and tells whether it did.
     pub fn drop_useless_codecs(&mut self, dtype: &DType) -> bool {
         let Filters::New(codecs) = &mut self.filters else { return false };
         let count = codecs.len();
@@ -132,7 +128,8 @@ impl Plan {
         stored.iter().any(StoredFilter::rounds) && self.codecs().iter().any(|codec| codec.rounds(dtype))
     }
 
-    /// HDF5 allows chunks that are larger than the maximum shape only along an axis that starts empty.
+    /// The shape that the dataset is made with. HDF5 allows chunks that are larger than the maximum shape only along an
+    /// axis that starts empty.
     fn first_shape(&self, shape: &[u64]) -> Vec<u64> {
         let overhangs = |axis: usize| self.chunks.as_ref().is_some_and(|chunks| chunks[axis] > self.max_shape[axis]);
         (0..shape.len()).map(|axis| if overhangs(axis) { 0 } else { shape[axis] }).collect()
@@ -157,13 +154,13 @@ impl Plan {
     }
 }
 
-/// Whether `codecs` would be stored as the filters that are there.
+/// Whether `codecs` would be stored as exactly the filters in `stored`.
 fn amounts_to(codecs: &[Codec], stored: &[StoredFilter], chunks: Option<&[u64]>, dtype: &DType) -> bool {
-    fn settings(filter: &StoredFilter) -> (u16, &[u32]) {
-        (filter.id(), filter.client_values())
-    }
+    let is_same =
+        |(new, old): (&StoredFilter, &StoredFilter)| new.id() == old.id() && new.client_values() == old.client_values();
     let pipeline = configured(codecs, chunks.unwrap_or_default(), dtype);
-    pipeline.is_ok_and(|pipeline| pipeline.filters().map(settings).eq(stored.iter().map(settings)))
+    pipeline
+        .is_ok_and(|pipeline| pipeline.filters().len() == stored.len() && pipeline.filters().zip(stored).all(is_same))
 }
 
 fn configured(codecs: &[Codec], chunks: &[u64], dtype: &DType) -> Result<Pipeline> {

@@ -6,7 +6,7 @@ use std::iter::zip;
 use array_core::{Block, Blocks, ReadArray, Result};
 use h5_read::{Chunk, Dataset, Layout};
 
-/// Saturating.
+/// The number of elements in `shape`, or `u64::MAX` if there are more.
 pub fn volume(shape: &[u64]) -> u64 {
     shape.iter().copied().fold(1, u64::saturating_mul)
 }
@@ -21,7 +21,7 @@ fn clipped(origin: &[u64], size: &[u64], shape: &[u64]) -> Block {
     Block::new(origin, &zip(room, size).map(|(room, &size)| room.min(size)).collect::<Vec<_>>())
 }
 
-/// What a chunk holds of its dataset.
+/// The box of the dataset that a chunk holds.
 pub fn block_of(chunk: &Chunk, dataset: &Dataset) -> Block {
     clipped(chunk.origin(), dataset.chunk_shape().unwrap_or_default(), dataset.shape())
 }

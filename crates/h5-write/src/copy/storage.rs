@@ -1,61 +1,19 @@
 //! Makes the copy of a dataset: stored as the caller asks where that suits it, and otherwise as the original is.
 
-use array_core::internal::{ensure, error};
-use array_core::{DType, DynArray, Error, ErrorKind, Kind, Result, Slice};
+use array_core::internal::error;
+use array_core::{DynArray, Error, ErrorKind, Kind, Result, Slice};
 use h5_filters::Codec;
 use h5_read::Dataset;
 
-use super::blocks::Memory;
-use super::elements::Elements;
+use super::array::Elements;
 use super::event::{CopyEvent, Reporter};
-use super::plan::Plan;
-use super::pytables;
+use super::plan::StoragePlan;
+use super::request::StorageRequest;
 use crate::{DatasetBuilder, Handle, Location, ToDatatype, Writer};
 
 const LOSES_AGAIN: &str = " is encoded anew, and may lose more";
 
-/// The caller's choice of storage. `None` leaves a dataset what it has.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Request {
-    pub chunks: Option<Vec<u64>>,
-    pub codecs: Option<Vec<Codec>>,
-    pub is_contiguous: bool,
-    pub memory: Memory,
-}
-
-impl Request {
-    pub fn check(&self) -> Result<()> {
-        let needs_chunks = self.chunks.is_some() || self.codecs.as_ref().is_some_and(|codecs| !codecs.is_empty());
-        ensure!(!(self.is_contiguous && needs_chunks), InvalidInput, "contiguous storage has no chunks or filters");
-        let is_empty = self.chunks.as_ref().is_some_and(|chunks| chunks.is_empty() || chunks.contains(&0));
-        ensure!(!is_empty, InvalidInput, "chunks cannot be empty");
-        Ok(())
-    }
-
-    fn is_empty(&self) -> bool {
-        self.chunks.is_none() && self.codecs.is_none() && !self.is_contiguous
-    }
-
-    /// Leaves out the filters that would change values, and tells whether there were any.
-    fn drop_rounding(&mut self, dtype: &DType) -> bool {
-        let Some(codecs) = self.codecs.take_if(|codecs| codecs.iter().any(|codec| codec.rounds(dtype))) else {
-            return false;
-        };
-        let exact: Vec<_> = codecs.into_iter().filter(|codec| !codec.rounds(dtype)).collect();
-        self.codecs = (!exact.is_empty()).then_some(exact);
-        true
-    }
-
-    /// The part of it that concerns `array`.
-    fn for_array(&self, array: &dyn Elements) -> Self {
-        let chunks = self.chunks.clone().filter(|chunks| chunks.len() == array.stored_shape().len());
-        // Filters would see only the pointers of variable-length data, and libhdf5 refuses some for it.
-        let codecs = self.codecs.clone().filter(|codecs| codecs.is_empty() || !array.stored_dtype().has_pointers());
-        Self { chunks, codecs, is_contiguous: self.is_contiguous, ..self.clone() }
-    }
-}
-
-/// All that a new dataset is made from, but its storage.
+/// What a new dataset is made from, apart from its storage.
 pub struct Description<'a> {
     pub path: &'a [u8],
     pub array: &'a dyn Elements,
@@ -78,10 +36,12 @@ pub struct Created {
 /// How a copy gets its elements.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Filling {
-    /// It is no dataset, or they lie elsewhere.
+    /// The object is no dataset, or its elements stay in other datasets or files.
     None,
     /// The original's chunks fit it as they are stored.
-    StoredChunks,
+    Chunks,
+    /// The original's chunks fit it, but hold records whose gaps have to be cleared.
+    ChunksWithGaps,
     Values,
 }
 
@@ -95,13 +55,13 @@ pub fn create(
     writer: &mut Writer,
     at: &dyn Location,
     description: &Description<'_>,
-    request: &Request,
+    request: &StorageRequest,
     reporter: &mut Reporter<'_>,
 ) -> Result<Created> {
     let Description { path, array, original, part, .. } = *description;
     let shape = array.stored_shape();
     let dtype = array.stored_dtype();
-    let whole = original.map_or_else(|| Ok(Plan::contiguous(shape)), Plan::of)?;
+    let whole = original.map_or_else(|| Ok(StoragePlan::contiguous(shape)), StoragePlan::of)?;
     let own = part.map_or_else(|| whole.clone(), |part| whole.cut_to(part));
     let mut request = request.for_array(array);
     if let Some(reason) = description.spared
@@ -117,14 +77,14 @@ pub fn create(
         }
         return description.create(writer, at, &own);
     }
-    if let Some(note) = original.and_then(|original| pytables::restrict(&mut request, original)) {
+    if let Some(note) = original.and_then(|original| request.restrict_for_pytables(original)) {
         reporter.note(path, note)?;
     }
     let asks_for_filters = request.codecs.is_some();
     let has_tolerance = request.codecs.iter().flatten().any(Codec::has_tolerance);
     let mut asked = match request {
-        Request { is_contiguous: true, .. } => Plan::contiguous(shape),
-        Request { chunks, codecs, .. } => own.changed(chunks.as_deref(), codecs, dtype),
+        StorageRequest { is_contiguous: true, .. } => StoragePlan::contiguous(shape),
+        StorageRequest { chunks, codecs, .. } => own.changed(chunks.as_deref(), codecs, dtype),
     };
     let has_dropped_zfp = asked.drop_useless_codecs(dtype);
     let little_endian = asked.codecs().iter().find_map(|codec| codec.preferred_type(dtype));
@@ -146,11 +106,12 @@ pub fn create(
         return Ok(created);
     }
     let created = created?;
-    let notes = [
-        (has_dropped_zfp, " is stored without ZFP, since that rate saves nothing"),
-        (little_endian.is_some(), " is stored little-endian, since libhdf5 garbles big-endian ZFP data when it writes"),
-    ];
-    notes.into_iter().filter(|(applies, _)| *applies).try_for_each(|(_, note)| reporter.note(path, note))?;
+    if has_dropped_zfp {
+        reporter.note(path, " is stored without ZFP, since that rate saves nothing")?;
+    }
+    if little_endian.is_some() {
+        reporter.note(path, " is stored little-endian, since libhdf5 garbles big-endian ZFP data when it writes")?;
+    }
     if asked.loses_again(&whole, dtype) {
         if asks_for_filters { reporter.note(path, LOSES_AGAIN) } else { reporter.lack(path, LOSES_AGAIN) }?;
     }
@@ -159,7 +120,7 @@ pub fn create(
 }
 
 impl Description<'_> {
-    /// With all but the shape and the storage.
+    /// A builder that lacks only the shape and the storage.
     pub fn builder<'w>(&self, writer: &'w mut Writer, at: &dyn Location) -> DatasetBuilder<'w> {
         let mut builder = self.fill_value.iter().fold(writer.dataset(at).dtype(self.dtype), DatasetBuilder::fill_value);
         if let Some(original) = self.original {
@@ -168,12 +129,20 @@ impl Description<'_> {
         builder
     }
 
-    fn create(&self, writer: &mut Writer, at: &dyn Location, plan: &Plan) -> Result<Created> {
+    fn create(&self, writer: &mut Writer, at: &dyn Location, plan: &StoragePlan) -> Result<Created> {
         let dtype = self.array.stored_dtype();
-        // Only encoding anew clears the gaps in records, which may hold a field that was dropped.
-        let clears_gaps = dtype.has_gaps() && plan.can_encode_again(writer.filters());
-        let takes_stored_chunks = plan.keeps_stored_filters() && !dtype.has_pointers() && !clears_gaps;
-        let filling = if takes_stored_chunks { Filling::StoredChunks } else { Filling::Values };
-        Ok(Created { handle: plan.create(self.builder(writer, at), self.array)?, filling })
+        let filling = if !plan.keeps_stored_filters() || dtype.has_pointers() {
+            Filling::Values
+        } else if dtype.has_gaps() && plan.can_encode_again(writer.filters()) {
+            Filling::ChunksWithGaps
+        } else {
+            Filling::Chunks
+        };
+        let handle = plan.create(self.builder(writer, at), self.array)?;
+        // The plan may start an axis empty.
+        if writer.shape(&handle)? != self.array.stored_shape() {
+            writer.resize(&handle, self.array.stored_shape())?;
+        }
+        Ok(Created { handle, filling })
     }
 }

@@ -7,8 +7,8 @@ use array_core::internal::{Axis, Context, Plan, ensure};
 use array_core::{ReadArray, Result, Selection, Selector, Slice};
 use h5_read::{Dataset, File, ObjectId};
 
+use super::axes::{AxisGraph, AxisId, has_named_axes};
 use super::by_object::is_same_file;
-use super::dimensions::{Dimensions, has_named_axes};
 
 /// Which elements are taken of the datasets in one file; for [`CopyBuilder::subset`](super::CopyBuilder::subset).
 ///
@@ -28,10 +28,10 @@ use super::dimensions::{Dimensions, has_named_axes};
 #[derive(Clone, Debug)]
 pub struct Subset {
     file: File,
-    /// Finding them reads the whole file, so it waits until they are needed.
-    dimensions: Option<Dimensions>,
-    /// The positions that are taken, by dataset and axis.
-    cuts: HashMap<(ObjectId, usize), Axis>,
+    /// Making it reads the whole file, so that waits until it is needed.
+    graph: Option<AxisGraph>,
+    /// The positions that are taken along each axis that is cut.
+    cuts: HashMap<AxisId, Axis>,
     /// The parts of datasets that have no named axes.
     slices: HashMap<ObjectId, Selection>,
 }
@@ -39,7 +39,7 @@ pub struct Subset {
 impl Subset {
     /// Starts with all elements of `file`.
     pub fn new(file: &File) -> Self {
-        Self { file: file.clone(), dimensions: None, cuts: HashMap::new(), slices: HashMap::new() }
+        Self { file: file.clone(), graph: None, cuts: HashMap::new(), slices: HashMap::new() }
     }
 
     /// Takes these positions along a dimension. It is named by an axis label, or by the name or path of its scale. A
@@ -50,7 +50,7 @@ impl Subset {
     /// length without being unlimited.
     pub fn along(mut self, dimension: &str, positions: impl Into<Selector>) -> Result<Self> {
         let selection = Selection::from_iter([positions.into()]);
-        let named = self.dimensions().named(dimension).context(|| self.file.filename().to_owned())?;
+        let named = self.graph().named(dimension).context(|| self.file.filename().to_owned())?;
         for (dataset, axis) in named {
             let cut = |length| Ok(Plan::new(&selection, &[length])?.axes()[0].clone());
             self.cut(&dataset, axis, cut).context(|| format!("dimension {dimension:?}"))?;
@@ -93,7 +93,7 @@ impl Subset {
             return Ok(Some(part.clone()));
         }
         let selector = |(axis, &extent): (usize, &u64)| {
-            let Some(cut) = self.cuts.get(&(dataset.id(), axis)) else { return Ok(Selector::from(..)) };
+            let Some(cut) = self.cuts.get(&AxisId::new(dataset, axis)) else { return Ok(Selector::from(..)) };
             let count = count_within(cut, extent);
             Ok(match *cut {
                 Axis::Stride { start, step, .. } => {
@@ -124,7 +124,7 @@ impl Subset {
     }
 
     pub(super) fn concerns(&self, dataset: &Dataset) -> bool {
-        let is_cut = |axis| self.cuts.contains_key(&(dataset.id(), axis));
+        let is_cut = |axis| self.cuts.contains_key(&AxisId::new(dataset, axis));
         is_same_file(dataset, &self.file)
             && (self.slices.contains_key(&dataset.id()) || (0..dataset.shape().len()).any(is_cut))
     }
@@ -132,20 +132,19 @@ impl Subset {
     /// The shape of a dataset after its dimensions are cut.
     pub(super) fn shape_of(&self, dataset: &Dataset) -> Vec<u64> {
         let length = |(axis, &extent): (usize, &u64)| {
-            self.cuts.get(&(dataset.id(), axis)).map_or(extent, |cut| count_within(cut, extent))
+            self.cuts.get(&AxisId::new(dataset, axis)).map_or(extent, |cut| count_within(cut, extent))
         };
         dataset.shape().iter().enumerate().map(length).collect()
     }
 
-    fn dimensions(&mut self) -> &Dimensions {
-        self.dimensions.get_or_insert_with(|| Dimensions::of(&self.file))
+    fn graph(&mut self) -> &AxisGraph {
+        self.graph.get_or_insert_with(|| AxisGraph::of(&self.file))
     }
 
     /// `positions` is given the length of the dimension.
     fn cut(&mut self, dataset: &Dataset, axis: usize, positions: impl FnOnce(u64) -> Result<Axis>) -> Result<()> {
-        let (axes, length) = self.dimensions().sharing(dataset, axis)?;
-        let positions = positions(length)?;
-        for key in axes {
+        let positions = positions(self.graph().common_length(dataset, axis)?)?;
+        for key in self.graph().connected(AxisId::new(dataset, axis)) {
             let is_same = self.cuts.insert(key, positions.clone()).is_none_or(|earlier| earlier == positions);
             ensure!(is_same, InvalidInput, "the dimension of axis {axis} of {} is cut in two ways", dataset.path());
         }

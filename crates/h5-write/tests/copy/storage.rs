@@ -1,7 +1,8 @@
 //! Chunks and filters of the copy.
 
+use h5_filters::{ChunkInfo, Pipeline, Registry, Scratch};
 use h5_read::{Dataset, Layout};
-use h5_write::{Codec, DType, StoredFilter, sel};
+use h5_write::{Codec, DType, ErrorKind, Field, Kind, StoredFilter, sel};
 
 use crate::*;
 
@@ -88,5 +89,47 @@ fn pytables_keeps_the_storage_that_it_depends_on() -> Result<()> {
     assert_eq!((layouts, notes.len()), ([Layout::Chunked, Layout::Contiguous], 3));
     let (copy, _) = copied(&file, |copy| copy.filters([Codec::lzf()]))?;
     assert_eq!((storage(&copy, "plain")?.1, storage(&copy, "other")?.1), (vec![], vec![32000]));
+    Ok(())
+}
+
+#[test]
+fn only_chunks_with_something_in_their_gaps_are_encoded_again() -> Result<()> {
+    // Each record is a `u8`, a gap of one byte, and a `u16`. The chunks are large enough to be shared among threads.
+    const RECORDS: u64 = 50_000;
+    let fields = [Field::new("a", 0, DType::of::<u8>()), Field::new("b", 2, DType::of::<u16>())];
+    let dtype = DType::new(4, Kind::Record(fields.into()))?;
+    let chunk = |number: u8, gap: u8| [number, gap, 7, 7].repeat(RECORDS as usize);
+    let file = built(|out| {
+        let builder = out.dataset("x").dtype(&dtype).shape([5 * RECORDS - 1]).chunks([RECORDS]);
+        let data = builder.deflate(4).create_dyn()?;
+        // These chunks skip the filter, which one that is encoded again does not. Chunk 2 is never written.
+        for (number, gap) in [(0, 0), (1, 0xAA), (3, 0), (4, 0xAA)] {
+            out.write_chunk(&data, [u64::from(number) * RECORDS], &chunk(number, gap), 1)?;
+        }
+        Ok(())
+    })?;
+    let expected = [chunk(0, 0), chunk(1, 0), vec![0; 4 * RECORDS as usize], chunk(3, 0), chunk(4, 0)].concat();
+    for memory in [1, 1 << 20, 64 << 20] {
+        let copy = copied(&file, |copy| copy.memory(memory))?.0.dataset("x")?;
+        let masks: Vec<_> = copy.chunks()?.iter().map(|chunk| chunk.filter_mask()).collect();
+        assert_eq!(masks, [1, 0, 1, 0]);
+        let stored = stored_chunks(&copy)?;
+        assert!(stored[0] == chunk(0, 0) && stored[2] == chunk(3, 0));
+        let pipeline =
+            Pipeline::new(copy.filters()?, ChunkInfo::new(&[RECORDS], dtype.clone())?, &Registry::default())?;
+        assert!(pipeline.decode(&stored[1], 0, &mut Scratch::default())? == chunk(1, 0));
+        assert!(copy.read_dyn()?.into_bytes()? == expected[..expected.len() - 4]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_damaged_chunk_of_records_with_gaps_is_an_error() -> Result<()> {
+    let dtype = DType::new(2, Kind::Record([Field::new("a", 0, DType::of::<u8>())].into()))?;
+    let file = built(|out| {
+        let data = out.dataset("x").dtype(&dtype).shape([4]).chunks([4]).deflate(4).create_dyn()?;
+        out.write_chunk(&data, [0], b"no deflate", 0)
+    })?;
+    assert_eq!(copied(&file, |copy| copy).unwrap_err().kind(), ErrorKind::Corrupt);
     Ok(())
 }

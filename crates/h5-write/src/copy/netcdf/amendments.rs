@@ -3,23 +3,25 @@
 use std::collections::HashMap;
 
 use array_core::{Array, ReadArray, Result};
+use h5_conventions::netcdf::{DIMENSION_ID, IDS_OF_AXES, Model, Variable, stated_id};
 use h5_read::{Attribute, Dataset, Node, Object};
 
-use super::{DIMENSION_ID, IDS_OF_AXES, Netcdf, ids_in, stated_id};
+use super::Netcdf;
 use crate::copy::by_object::{ByObject, is_same_file};
-use crate::copy::survey::{Extent, Survey};
+use crate::copy::manifest::{Coverage, Manifest};
 use crate::{Handle, Writer};
 
 /// How the copies of variables and dimensions differ from their originals.
 #[derive(Default)]
 pub struct Amendments {
     ids: ByObject<Ids>,
+    /// The shapes to which variables are padded.
     pub shapes: ByObject<Vec<u64>>,
     /// The datasets that are shorter or longer than others on one of their unlimited dimensions.
     pub uneven: ByObject<()>,
 }
 
-/// `None` drops the attribute.
+/// The new values of the two attributes with ids. One that is `None` is left out of the copy.
 struct Ids {
     own: Option<i32>,
     of_axes: Option<Vec<i32>>,
@@ -39,7 +41,7 @@ impl Amendments {
         Ok(true)
     }
 
-    /// States the id of a dimension that had it only from its place in the file.
+    /// States the id of a dimension whose original has none, and was numbered by its place in the file.
     pub fn complete(&self, writer: &mut Writer, original: &Node, copy: &Handle) -> Result<()> {
         match self.ids.get(original) {
             Some(Ids { own: Some(id), .. }) if !original.has_attr(DIMENSION_ID)? => {
@@ -50,14 +52,11 @@ impl Amendments {
     }
 }
 
-/// A variable that can grow.
-struct Growing<'a> {
-    variable: &'a Dataset,
-    /// Of what is taken of it.
-    shape: Vec<u64>,
-    is_copied: bool,
-    /// Each unlimited axis, with the position of its dimension.
-    axes: Vec<(usize, usize)>,
+/// An unlimited axis of a variable.
+struct RecordAxis {
+    axis: usize,
+    /// The position of its dimension in the model.
+    dimension: usize,
 }
 
 /// The lengths of the variables along an unlimited dimension. The longest is that of the dimension.
@@ -68,97 +67,98 @@ struct Lengths {
     shortest_copied: Option<u64>,
 }
 
-impl Netcdf {
+impl Amendments {
     /// The dimensions that are copied get ids from `first_id` on.
-    pub fn amendments(&self, survey: &Survey, first_id: i32) -> Result<Amendments> {
-        let mut amendments = Amendments::default();
-        self.renumber(survey, first_id, &mut amendments);
-        self.keep_lengths(survey, &mut amendments)?;
+    pub fn new(netcdf: &Netcdf, manifest: &Manifest, first_id: i32) -> Result<Self> {
+        let mut amendments = Self::default();
+        amendments.renumber(netcdf, manifest, first_id);
+        amendments.keep_lengths(&netcdf.model, manifest)?;
         Ok(amendments)
     }
 
     /// Programs for netCDF's classic model take it that the ids count from 0 without a gap.
-    fn renumber(&self, survey: &Survey, first_id: i32, amendments: &mut Amendments) {
-        let mut kept = Vec::from_iter(0..self.dimensions.len());
-        kept.retain(|&position| survey.item_of(&self.dimensions[position].scale).is_some());
-        if kept.len() == self.dimensions.len() && first_id == 0 {
+    fn renumber(&mut self, Netcdf { file, model }: &Netcdf, manifest: &Manifest, first_id: i32) {
+        let mut kept: Vec<_> = model.dimensions.iter().filter_map(|d| Some((d.id, d.scale.dataset()?))).collect();
+        let count = kept.len();
+        kept.retain(|(_, scale)| manifest.item_of(scale).is_some());
+        if kept.len() == count && first_id == 0 {
             return;
         }
-        kept.sort_by_key(|&position| self.dimensions[position].id);
-        let new_ids: HashMap<usize, i32> = kept.into_iter().zip(first_id..=i32::MAX).collect();
-        let id_in_destination = |scale: &Dataset| match survey.shared.get(scale) {
-            Some(shared) => shared.dimension_id,
-            None => stated_id(scale).filter(|_| survey.is_within_file),
+        kept.sort_by_key(|(id, _)| *id);
+        let new_ids: HashMap<_, _> = kept.iter().map(|(_, scale)| scale.id()).zip(first_id..=i32::MAX).collect();
+        let new_id = |scale: &Dataset| match (new_ids.get(&scale.id()), manifest.reused.get(scale)) {
+            (Some(&id), _) => Some(id),
+            (None, Some(reused)) => reused.dimension_id,
+            (None, None) if manifest.is_within_file => stated_id(scale).ok()?,
+            (None, None) => None,
         };
-        let new_id = |position: Option<usize>| {
-            new_ids.get(&position?).copied().or_else(|| id_in_destination(&self.dimensions[position?].scale))
-        };
-        for item in survey.items.iter().filter(|item| is_same_file(&item.object, &self.file)) {
+        for item in manifest.items().iter().filter(|item| is_same_file(&item.object, file)) {
             let Object::Dataset(dataset) = &item.object else { continue };
-            let of_axes: Vec<_> = self.axes_of(dataset).into_iter().map(new_id).collect();
-            let as_dimension = new_id(self.by_scale.get(&dataset.id()).copied());
+            let id_of = |axis| new_id(model.stated_scale(dataset, axis)?);
             // Some versions of netCDF give ordinary variables the id of their first dimension.
-            let own =
-                as_dimension.or_else(|| *of_axes.first().filter(|_| !ids_in(dataset, DIMENSION_ID).is_empty())?);
-            amendments.ids.add(dataset, Ids { own, of_axes: of_axes.into_iter().collect() });
+            let has_own_id = model.dimension_in(dataset).is_some() || matches!(stated_id(dataset), Ok(Some(_)));
+            let own = if has_own_id { id_of(0) } else { None };
+            self.ids.add(dataset, Ids { own, of_axes: (0..dataset.shape().len()).map(id_of).collect() });
         }
     }
 
     /// netCDF reads the shorter variables of an unlimited dimension as if they were padded with their fill values. If
     /// the longest is left out, they are padded for real.
-    fn keep_lengths(&self, survey: &Survey, amendments: &mut Amendments) -> Result<()> {
-        let growing: Vec<_> = self.variables.iter().filter_map(|variable| self.growing(variable, survey)).collect();
-        let lengths = self.lengths(&growing);
-        for Growing { variable, shape: unpadded, axes, .. } in growing.iter().filter(|growing| growing.is_copied) {
+    fn keep_lengths(&mut self, model: &Model, manifest: &Manifest) -> Result<()> {
+        let lengths = lengths_of_dimensions(model, manifest);
+        for variable in model.variables.iter().filter(|variable| is_copied(variable, manifest)) {
+            let dataset = &variable.dataset;
+            let unpadded = manifest.scope.shape_of(dataset);
             let mut shape = unpadded.clone();
-            for &(axis, dimension) in axes {
+            for RecordAxis { axis, dimension } in record_axes(variable) {
                 let Lengths { longest, longest_copied, shortest_copied } = lengths[dimension];
-                let shares_dimension =
-                    survey.is_within_file && survey.item_of(&self.dimensions[dimension].scale).is_none();
-                if longest_copied < longest && !shares_dimension {
+                let is_scale_copied = model.stated_scale(dataset, axis).is_some_and(|s| manifest.item_of(s).is_some());
+                // A copy within the file that uses the original dimension cannot make that shorter.
+                if longest_copied < longest && (is_scale_copied || !manifest.is_within_file) {
                     shape[axis] = longest;
                 }
                 if shortest_copied != Some(longest) {
-                    amendments.uneven.add(variable, ());
+                    self.uneven.add(dataset, ());
                 }
             }
             // Without a fill value the padding would be zeros, which netCDF takes for data.
-            if shape != *unpadded && (variable.dtype().has_pointers() || variable.fill_value()?.is_some()) {
-                amendments.shapes.add(variable, shape);
+            if shape != unpadded && (dataset.dtype().has_pointers() || dataset.fill_value()?.is_some()) {
+                self.shapes.add(dataset, shape);
             }
         }
-        for (dimension, lengths) in self.dimensions.iter().zip(lengths) {
-            let own = survey.shape_of(&dimension.scale).first().copied();
-            let is_even = |shortest| shortest == lengths.longest && own == Some(shortest);
-            if !lengths.shortest_copied.is_none_or(is_even) {
-                amendments.uneven.add(&dimension.scale, ());
+        for (dimension, lengths) in model.dimensions.iter().zip(lengths) {
+            if let (Some(scale), Some(shortest)) = (dimension.scale.dataset(), lengths.shortest_copied)
+                && (shortest != lengths.longest || shortest != manifest.scope.shape_of(scale)[0])
+            {
+                self.uneven.add(scale, ());
             }
         }
         Ok(())
     }
+}
 
-    fn growing<'a>(&self, variable: &'a Dataset, survey: &Survey) -> Option<Growing<'a>> {
-        let max_shape = Some(variable.max_shape()).filter(|max_shape| max_shape.contains(&None))?;
-        let axes = self.axes_of(variable).into_iter().enumerate().filter(|&(axis, _)| max_shape[axis].is_none());
-        let axes = axes.filter_map(|(axis, dimension)| Some((axis, dimension?))).collect();
-        let is_copied = survey.item_of(variable).is_some_and(|item| item.extent == Extent::Whole);
-        Some(Growing { variable, shape: survey.shape_of(variable), is_copied, axes })
-    }
+fn is_copied(variable: &Variable, manifest: &Manifest) -> bool {
+    manifest.item_of(&variable.dataset).is_some_and(|item| item.coverage == Coverage::Whole)
+}
 
-    /// By the position of the dimension.
-    fn lengths(&self, growing: &[Growing<'_>]) -> Vec<Lengths> {
-        let mut all = vec![Lengths::default(); self.dimensions.len()];
-        for Growing { shape, is_copied, axes, .. } in growing {
-            for &(axis, dimension) in axes {
-                let length = shape[axis];
-                let lengths = &mut all[dimension];
-                lengths.longest = lengths.longest.max(length);
-                if *is_copied {
-                    lengths.longest_copied = lengths.longest_copied.max(length);
-                    lengths.shortest_copied = Some(lengths.shortest_copied.unwrap_or(length).min(length));
-                }
+fn record_axes(variable: &Variable) -> impl Iterator<Item = RecordAxis> {
+    let unlimited = variable.dataset.max_shape().into_iter().enumerate().filter(|(_, max)| max.is_none());
+    unlimited.filter_map(|(axis, _)| Some(RecordAxis { axis, dimension: variable.stated_dimensions[axis]? }))
+}
+
+/// In the order of the model's dimensions.
+fn lengths_of_dimensions(model: &Model, manifest: &Manifest) -> Vec<Lengths> {
+    let mut all = vec![Lengths::default(); model.dimensions.len()];
+    for variable in &model.variables {
+        for RecordAxis { axis, dimension } in record_axes(variable) {
+            let length = manifest.scope.shape_of(&variable.dataset)[axis];
+            let lengths = &mut all[dimension];
+            lengths.longest = lengths.longest.max(length);
+            if is_copied(variable, manifest) {
+                lengths.longest_copied = lengths.longest_copied.max(length);
+                lengths.shortest_copied = Some(lengths.shortest_copied.unwrap_or(length).min(length));
             }
         }
-        all
     }
+    all
 }

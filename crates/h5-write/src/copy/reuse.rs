@@ -1,19 +1,18 @@
-//! What a copy can use of its destination, instead of bringing its own.
+//! Finds the scales and committed types that the destination has already, so that a copy need not bring its own.
 
 use array_core::{Kind, ReadArray, Result};
+use h5_conventions::cf::COORDINATE_MEANING;
+use h5_conventions::netcdf::{is_bare_scale, stated_id};
 use h5_read::{Dataset, Node, Object};
 
-use super::netcdf::{is_bare_dimension, stated_id};
 use crate::{Handle, Writer};
 
-/// By the CF conventions, equal coordinates mean different things if these attributes differ.
-const MEANING: [&str; 4] = ["units", "calendar", "scale_factor", "add_offset"];
 const COMPARED_BYTES: u64 = 1 << 20;
 
 /// An object of the destination that takes the place of one which would have been copied.
-pub struct Shared {
+pub struct Reused {
     pub handle: Handle,
-    /// As it was before the copy.
+    /// Its id as a netCDF dimension, if it states one.
     pub dimension_id: Option<i32>,
 }
 
@@ -23,7 +22,7 @@ pub fn is_own(writer: &Writer, object: &Node) -> bool {
 }
 
 /// The dimension scale or committed type at `path` in the destination, if it equals `original`.
-pub fn equal_at(writer: &mut Writer, path: &[u8], original: &Object) -> Result<Option<Shared>> {
+pub fn equal_at(writer: &mut Writer, path: &[u8], original: &Object) -> Result<Option<Reused>> {
     // A name that leads nowhere, or into another file, is simply taken.
     let Ok(handle) = writer.handle(path) else { return Ok(None) };
     let found = writer.view(&handle)?;
@@ -32,19 +31,19 @@ pub fn equal_at(writer: &mut Writer, path: &[u8], original: &Object) -> Result<O
         (Object::Dataset(one), Object::Dataset(other)) => are_equal_scales(one, other)?,
         _ => false,
     };
-    Ok(is_equal.then(|| Shared { handle, dimension_id: stated_id(&found) }))
+    Ok(is_equal.then(|| Reused { handle, dimension_id: stated_id(&found).unwrap_or(None) }))
 }
 
 fn are_equal_scales(one: &Dataset, other: &Dataset) -> Result<bool> {
     if one.scale_name()?.is_none() || other.scale_name()?.is_none() || one.shape() != other.shape() {
         return Ok(false);
     }
-    if is_bare_dimension(one) || is_bare_dimension(other) {
-        // An unlimited one does not tell its length.
+    if is_bare_scale(one) || is_bare_scale(other) {
+        // The bare scale of an unlimited dimension does not tell its length.
         let are_alike = one.max_shape() == other.max_shape() && !one.max_shape().contains(&None);
-        return Ok(are_alike && is_bare_dimension(one) && is_bare_dimension(other));
+        return Ok(are_alike && is_bare_scale(one) && is_bare_scale(other));
     }
-    for name in MEANING {
+    for name in COORDINATE_MEANING {
         let is_same = match (one.has_attr(name)?, other.has_attr(name)?) {
             (true, true) => have_equal_values(&one.attr(name)?, &other.attr(name)?)?,
             (in_one, in_other) => in_one == in_other,

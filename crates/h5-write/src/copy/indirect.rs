@@ -1,4 +1,4 @@
-//! Copies a virtual or external dataset as it is: what says where its elements lie, and not those elements.
+//! Keeps a virtual or external dataset so: its copy names the same sources or files, and gets no elements.
 
 use array_core::internal::bail;
 use array_core::{ReadArray, Result};
@@ -7,50 +7,55 @@ use h5_format::virtual_mapping::OWN_FILE;
 use h5_read::editing::file_path_of;
 use h5_read::{Dataset, Layout, VirtualMapping};
 
-use super::survey::Survey;
+use super::manifest::Manifest;
 use crate::{DatasetBuilder, Handle};
 
-/// Where the elements of a dataset lie.
-pub enum Elsewhere {
-    /// Each with another name for its file, if it needs one.
-    Virtual(Vec<(VirtualMapping, Option<Vec<u8>>)>),
+pub enum IndirectLayout {
+    Virtual(Vec<Mapping>),
     External,
 }
 
-impl Elsewhere {
+pub struct Mapping {
+    original: VirtualMapping,
+    /// The name of the source's file, if the copy needs another than the original has.
+    file_name: Option<Vec<u8>>,
+}
+
+impl IndirectLayout {
     /// `None` if the copy gets the elements themselves. `keeps_paths` tells whether all copies get the paths of their
     /// originals.
-    pub fn of(dataset: &Dataset, survey: &Survey, keeps_paths: bool) -> Result<Option<Self>> {
-        let loses_nothing = survey.scope.loses_nothing;
-        let is_cut = survey.scope.subset.as_ref().is_some_and(|subset| subset.concerns(dataset));
+    pub fn of(dataset: &Dataset, manifest: &Manifest, keeps_paths: bool) -> Result<Option<Self>> {
+        let loses_nothing = manifest.scope.loses_nothing;
+        let is_cut = manifest.scope.subset.as_ref().is_some_and(|subset| subset.concerns(dataset));
         match dataset.layout()? {
             Layout::Virtual | Layout::External if is_cut && loses_nothing => {
                 bail!(Unsupported, "its elements lie in other datasets or files, so it cannot be cut and stay as it is")
             }
             Layout::External if loses_nothing => Ok(Some(Self::External)),
-            Layout::Virtual if !is_cut && (loses_nothing || survey.scope.keeps_virtual) => {
-                Self::mappings_of(dataset, survey, keeps_paths)
+            Layout::Virtual if !is_cut && (loses_nothing || manifest.scope.keeps_virtual) => {
+                Self::mappings_of(dataset, manifest, keeps_paths)
             }
             _ => Ok(None),
         }
     }
 
-    fn mappings_of(dataset: &Dataset, survey: &Survey, keeps_paths: bool) -> Result<Option<Self>> {
+    fn mappings_of(dataset: &Dataset, manifest: &Manifest, keeps_paths: bool) -> Result<Option<Self>> {
         let mut mappings = Vec::new();
         for mapping in dataset.virtual_sources()? {
             let comes_along = || match dataset.file().get(mapping.dataset_name_bytes()) {
-                Ok(source) => survey.item_of(&source).is_some() && !survey.is_cut(&source),
+                Ok(source) => manifest.item_of(&source).is_some() && !manifest.scope.cuts(&source),
                 // It is missing, or one of a numbered series.
                 Err(_) => true,
             };
-            if mapping.file_name_bytes() != OWN_FILE || survey.is_within_file || (keeps_paths && comes_along()) {
-                mappings.push((mapping, None));
-            } else if survey.scope.loses_nothing {
+            if mapping.file_name_bytes() != OWN_FILE || manifest.is_within_file || (keeps_paths && comes_along()) {
+                mappings.push(Mapping { original: mapping, file_name: None });
+            } else if manifest.scope.loses_nothing {
                 bail!(Unsupported, "its source {:?} is not copied whole", mapping.dataset_name());
             } else {
                 // In the copy, "." would be another file, so the mapping has to name the original.
-                let Some(original) = file_path_of(dataset) else { return Ok(None) };
-                mappings.push((mapping, Some(original.as_os_str().as_encoded_bytes().into())));
+                let Some(file) = file_path_of(dataset) else { return Ok(None) };
+                mappings
+                    .push(Mapping { original: mapping, file_name: Some(file.as_os_str().as_encoded_bytes().into()) });
             }
         }
         Ok(Some(Self::Virtual(mappings)))
@@ -62,8 +67,8 @@ impl Elsewhere {
         match self {
             Self::Virtual(mappings) => {
                 builder = builder.virtual_layout();
-                for (mapping, file) in mappings {
-                    builder = builder.copy_mapping(mapping, file.as_deref());
+                for mapping in mappings {
+                    builder = builder.copy_mapping(mapping.original, mapping.file_name.as_deref());
                 }
             }
             Self::External => {
