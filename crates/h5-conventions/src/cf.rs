@@ -48,6 +48,12 @@ pub struct ValidRange<T> {
     pub max: Option<T>,
 }
 
+impl<T> Default for ValidRange<T> {
+    fn default() -> Self {
+        Self { min: None, max: None }
+    }
+}
+
 /// A `valid_range` of two numbers overrules `valid_min` and `valid_max`. `numbers_in` gives the numbers of an attribute,
 /// and none for one that is absent.
 pub fn valid_range<T: Copy, E>(

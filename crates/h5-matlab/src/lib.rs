@@ -4,15 +4,24 @@
 mod classes;
 mod file;
 mod sparse;
-mod tree;
 mod value;
 mod variable;
 mod writer;
 
-pub use array_core::*;
+pub use array_core::{
+    Array, Block, Blocks, ByteOrder, DType, Decoded, DynArray, Element, Encoding, Error, ErrorKind, Kind, Limit,
+    Limits, ReadArray, Result, Selection, Selector, ToArray, sel,
+};
+pub use h5_read::Attribute;
 
 pub use crate::file::File;
 pub use crate::sparse::Sparse;
 pub use crate::value::{Struct, Value};
 pub use crate::variable::Variable;
 pub use crate::writer::Writer;
+
+/// The types of `h5-read` and `h5-write` that this crate takes or returns.
+pub mod h5 {
+    pub use h5_read::{File, Object};
+    pub use h5_write::{CopyBuilder, Handle, WriteOptions, Writer};
+}

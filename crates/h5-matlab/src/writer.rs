@@ -66,11 +66,7 @@ impl Writer {
     /// With the reason, if it does not.
     pub fn check_array(name: &str, dtype: &DType) -> Result<()> {
         check_name(name)?;
-        if is_text(dtype) {
-            return Ok(());
-        }
-        ensure!(!dtype.has_pointers(), Unsupported, "MATLAB has no arrays of {dtype}");
-        classes::encode(Decoded::of(DynArray::from_bytes([0], dtype.clone(), Vec::new())?)).map(drop)
+        if is_text(dtype) { Ok(()) } else { check_numbers(dtype) }
     }
 
     /// Adds a variable from an array of any size, in bounded memory. `run` gets the copy of its elements, whose axes are in
@@ -209,10 +205,8 @@ impl Writer {
 /// Finds what is wrong with a value before any part of it is in the file.
 fn check(value: &Value) -> Result<()> {
     match value {
-        Value::Array(values) => Writer::check_array("a", values.dtype()).and_then(|()| {
-            ensure!(!is_text(values.dtype()), Unsupported, "text is a `Value::Char`");
-            Ok(())
-        }),
+        Value::Array(values) if is_text(values.dtype()) => bail!(Unsupported, "text is a `Value::Char`"),
+        Value::Array(values) => check_numbers(values.dtype()),
         Value::Char(_) => Ok(()),
         Value::Cell(cells) => cells.iter().try_for_each(check),
         Value::Sparse(matrix) => {
@@ -229,6 +223,11 @@ fn check(value: &Value) -> Result<()> {
         }
         Value::Object { class } => bail!(Unsupported, "an object of class {class} cannot be written"),
     }
+}
+
+fn check_numbers(dtype: &DType) -> Result<()> {
+    ensure!(!dtype.has_pointers(), Unsupported, "MATLAB has no arrays of {dtype}");
+    classes::encode(Decoded::of(DynArray::from_bytes([0], dtype.clone(), Vec::new())?)).map(drop)
 }
 
 fn check_name(name: &str) -> Result<()> {

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use array_core::Result;
 use array_core::internal::error;
+use h5_conventions::netcdf;
 use h5_read::{Attribute, Dataset};
 
-use crate::model::{Dimension, GroupEntry, Model};
+use crate::catalog::{Catalog, Dimension};
 use crate::{Variable, names};
 
 /// A netCDF-4 file, which is also its root [`Group`]. As in netCDF, any HDF5 file opens as one.
@@ -30,17 +31,17 @@ impl File {
     /// # Errors
     /// If it cannot be read, or its dimensions are malformed.
     pub fn new(file: &h5_read::File) -> Result<Self> {
-        Ok(Self(Group { model: Arc::new(Model::read(file)?), position: 0 }))
+        Ok(Self(Group { catalog: Arc::new(Catalog::read(file)?), position: 0 }))
     }
 
     /// Whether anything shows that the file was written as netCDF. Some from before netCDF 4.4.1 have no such sign.
     pub fn is_marked(&self) -> bool {
-        self.model.is_marked
+        self.catalog.model.is_marked
     }
 
     /// The variable that a dataset of this file stores. `None` if it only stands for a dimension, or has no dataspace.
     pub fn variable_in(&self, dataset: &Dataset) -> Option<Variable> {
-        self.model.variables_by_object.get(&dataset.id()).map(|&position| Variable::new(&self.model, position))
+        self.catalog.model.variable_in(dataset).map(|position| Variable::new(&self.catalog, position))
     }
 }
 
@@ -55,40 +56,40 @@ impl Deref for File {
 /// Dimensions, variables, attributes and further groups. All lists are in the order that `ncdump` shows.
 #[derive(Clone)]
 pub struct Group {
-    pub(crate) model: Arc<Model>,
+    catalog: Arc<Catalog>,
     position: usize,
 }
 
 impl Group {
-    fn entry(&self) -> &GroupEntry {
-        &self.model.groups[self.position]
+    fn entry(&self) -> &netcdf::Group {
+        &self.catalog.model.groups[self.position]
     }
 
-    /// Empty for the root.
+    /// Its name, which is empty for the root.
     pub fn name(&self) -> &str {
         names::split(&self.entry().path).1
     }
 
-    /// From the root, which is `/`.
+    /// Its path from the root, which is `/`.
     pub fn path(&self) -> &str {
         if self.position == 0 { "/" } else { &self.entry().path }
     }
 
-    /// Those that it defines. Its variables can also use the dimensions of the groups above it.
+    /// The dimensions that it defines. Its variables can also use the dimensions of the groups above it.
     pub fn dimensions(&self) -> Vec<&Dimension> {
-        let mut all: Vec<_> = self.entry().dimensions.iter().map(|&at| &self.model.dimensions[at]).collect();
-        all.sort_by_key(|dimension| dimension.id);
-        all
+        let mut positions = self.entry().dimensions.clone();
+        positions.sort_by_key(|&at| self.catalog.model.dimensions[at].id);
+        positions.into_iter().map(|at| &self.catalog.dimensions[at]).collect()
     }
 
     /// Its own variables.
     pub fn variables(&self) -> Vec<Variable> {
-        self.entry().variables.iter().map(|&position| Variable::new(&self.model, position)).collect()
+        self.entry().variables.iter().map(|&position| Variable::new(&self.catalog, position)).collect()
     }
 
     /// The groups right below it.
     pub fn groups(&self) -> Vec<Self> {
-        self.entry().groups.iter().map(|&position| Self { model: self.model.clone(), position }).collect()
+        self.entry().groups.iter().map(|&position| Self { catalog: self.catalog.clone(), position }).collect()
     }
 
     /// The variable at `path`, which starts at this group, or with `/` at the root.
@@ -96,8 +97,8 @@ impl Group {
     /// # Errors
     /// If there is none.
     pub fn variable(&self, path: &str) -> Result<Variable> {
-        let position = self.model.variables_by_path.get(&self.resolve(path));
-        Ok(Variable::new(&self.model, *position.ok_or_else(|| self.missing("variable", path))?))
+        let position = self.catalog.variables_by_path.get(&self.resolve(path));
+        Ok(Variable::new(&self.catalog, *position.ok_or_else(|| self.missing("variable", path))?))
     }
 
     /// The group at `path`, which starts at this group, or with `/` at the root.
@@ -105,8 +106,8 @@ impl Group {
     /// # Errors
     /// If there is none.
     pub fn group(&self, path: &str) -> Result<Self> {
-        let position = self.model.groups_by_path.get(&self.resolve(path));
-        Ok(Self { model: self.model.clone(), position: *position.ok_or_else(|| self.missing("group", path))? })
+        let position = self.catalog.groups_by_path.get(&self.resolve(path));
+        Ok(Self { catalog: self.catalog.clone(), position: *position.ok_or_else(|| self.missing("group", path))? })
     }
 
     /// Its attributes, without those of netCDF's own bookkeeping.

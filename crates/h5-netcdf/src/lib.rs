@@ -1,19 +1,28 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod catalog;
 mod cf;
 mod file;
-mod model;
 mod names;
 mod types;
 mod variable;
 mod write;
 
-pub use array_core::*;
+pub use array_core::{
+    Array, Block, Blocks, ByteOrder, DType, Decoded, DynArray, Element, Encoding, Error, ErrorKind, Kind, Limit,
+    Limits, ReadArray, Result, Selection, Selector, ToArray, Value, sel,
+};
 pub use h5_read::Attribute;
 
+pub use crate::catalog::Dimension;
 pub use crate::cf::{Times, has_packing, is_padded};
 pub use crate::file::{File, Group};
-pub use crate::model::Dimension;
 pub use crate::variable::Variable;
 pub use crate::write::{VariableBuilder, Writer};
+
+/// The types of `h5-read` and `h5-write` that this crate takes or returns.
+pub mod h5 {
+    pub use h5_read::{Dataset, File};
+    pub use h5_write::{WriteOptions, Writer};
+}

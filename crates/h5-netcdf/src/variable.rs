@@ -3,31 +3,33 @@
 use std::fmt;
 use std::sync::Arc;
 
-use array_core::internal::{Backend, Context, Dims, Plan, StoredOrder, Target, ensure, zeroed_bytes};
-use array_core::{DType, Decoded, DynArray, Kind, Limits, ReadArray, Result};
+use array_core::internal::{Backend, Dims, Plan, StoredOrder, Target};
+use array_core::{DType, Decoded, Limits, ReadArray, Result};
+use h5_conventions::netcdf::{self, Scale};
 use h5_read::{Attribute, Dataset};
 
-use crate::model::{Dimension, Model, Scale, VariableEntry};
-use crate::{names, types};
+use crate::catalog::{Catalog, Dimension};
+use crate::names;
 
 /// A variable. Through [`ReadArray`] it gives the values as stored; [`decoded`](Self::decoded) gives what they mean.
 ///
 /// Where less was written of it than its unlimited dimension is long, the rest reads as the fill value.
 #[derive(Clone)]
 pub struct Variable {
-    model: Arc<Model>,
+    catalog: Arc<Catalog>,
     position: usize,
     shape: Dims,
 }
 
 impl Variable {
-    pub(crate) fn new(model: &Arc<Model>, position: usize) -> Self {
-        let shape = model.variables[position].dimensions.iter().map(|&at| model.dimensions[at].length()).collect();
-        Self { model: model.clone(), position, shape }
+    pub(crate) fn new(catalog: &Arc<Catalog>, position: usize) -> Self {
+        let dimensions = &catalog.model.variables[position].dimensions;
+        let shape = dimensions.iter().map(|&at| catalog.dimensions[at].length()).collect();
+        Self { catalog: catalog.clone(), position, shape }
     }
 
-    fn entry(&self) -> &VariableEntry {
-        &self.model.variables[self.position]
+    fn entry(&self) -> &netcdf::Variable {
+        &self.catalog.model.variables[self.position]
     }
 
     /// Its name in its group.
@@ -35,23 +37,23 @@ impl Variable {
         names::split(self.path()).1
     }
 
-    /// From the root.
+    /// Its path from the root.
     pub fn path(&self) -> &str {
         &self.entry().path
     }
 
-    /// One for each axis.
+    /// The dimension of each axis.
     pub fn dimensions(&self) -> Vec<&Dimension> {
-        self.entry().dimensions.iter().map(|&at| &self.model.dimensions[at]).collect()
+        self.entry().dimensions.iter().map(|&at| &self.catalog.dimensions[at]).collect()
     }
 
     /// The variable that has the name of the dimension of `axis`, and a value for each of its positions.
     pub fn coordinate(&self, axis: usize) -> Option<Self> {
-        let dimension = &self.model.dimensions[*self.entry().dimensions.get(axis)?];
-        let position = *self.model.variables_by_path.get(&dimension.path)?;
-        let is_coordinate =
-            dimension.storage == Scale::Coordinate && self.model.variables[position].dimensions.len() == 1;
-        is_coordinate.then(|| Self::new(&self.model, position))
+        let dimension = &self.catalog.model.dimensions[*self.entry().dimensions.get(axis)?];
+        let position = *self.catalog.variables_by_path.get(&dimension.path)?;
+        let is_coordinate = matches!(dimension.scale, Scale::Coordinate(_))
+            && self.catalog.model.variables[position].dimensions.len() == 1;
+        is_coordinate.then(|| Self::new(&self.catalog, position))
     }
 
     /// Its attributes, without those of netCDF's own bookkeeping.
@@ -76,30 +78,11 @@ impl Variable {
     /// The values as stored, in the variable's shape.
     pub(crate) fn padded(&self) -> Result<Decoded> {
         let stored = Decoded::of(self.dataset().clone());
-        if self.is_short() { stored.padded(&self.shape, self.fill_value()?) } else { Ok(stored) }
+        if self.is_short() { stored.padded(&self.shape, netcdf::padding_of(self.dataset())?) } else { Ok(stored) }
     }
 
     fn is_short(&self) -> bool {
         *self.shape != *self.dataset().shape()
-    }
-
-    fn fill_value(&self) -> Result<DynArray> {
-        let dataset = self.dataset();
-        let dtype = self.dtype();
-        if dataset.has_attr(names::FILL_VALUE)? {
-            let fill = dataset.attr(names::FILL_VALUE)?.read_dyn()?;
-            ensure!(fill.values().len() == 1, Corrupt, "{} is not one value", names::FILL_VALUE);
-            return fill.astype(dtype).context(|| names::FILL_VALUE);
-        }
-        match (dataset.fill_value()?, types::default_fill(dtype)?, dtype.kind()) {
-            (Some(fill), ..) => Ok(fill),
-            (_, Some(fill), _) => fill.astype(dtype),
-            (.., Kind::VarString(_)) => DynArray::new(""),
-            (.., Kind::Sequence(base)) => {
-                DynArray::from_sequences(base, [DynArray::from_bytes([0], (**base).clone(), Vec::new())?])
-            }
-            _ => DynArray::from_bytes((), dtype.clone(), zeroed_bytes(dtype.size() as u64)?),
-        }
     }
 }
 

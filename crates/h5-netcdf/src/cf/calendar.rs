@@ -6,7 +6,7 @@ const DAY: i128 = 86_400 * SECOND;
 /// The first day of the Gregorian calendar. Before it, CF's standard calendar is the Julian one.
 const REFORM: (i64, i64, i64) = (1582, 10, 15);
 
-/// In nanoseconds since 1970, as all instants here are.
+/// The start of the Gregorian calendar, in nanoseconds since 1970 as all instants here are.
 pub fn reform() -> i128 {
     i128::from(days_since_1970(REFORM, false)) * DAY
 }
@@ -65,7 +65,10 @@ fn days_since_1970((year, month, day): (i64, i64, i64), is_julian: bool) -> i64 
 }
 
 fn parse_time(text: &str) -> Option<i128> {
-    let mut parts = text.split(':').filter(|_| !text.is_empty());
+    if text.is_empty() {
+        return Some(0);
+    }
+    let mut parts = text.split(':');
     let mut whole = |limit| parts.next().map_or(Some(0), |part| part.parse::<i128>().ok().filter(|&n| n < limit));
     let minutes = whole(24)? * 60 + whole(60)?;
     let seconds =

@@ -5,8 +5,9 @@ mod calendar;
 mod numbers;
 mod times;
 
-use array_core::internal::{Backend, Context, bail, ensure};
+use array_core::internal::{Backend, Context, bail, ensure, to_usize, zeroed_bytes};
 use array_core::{DType, Decoded, DynArray, Encoding, Kind, ReadArray, Result, Value};
+use h5_conventions::cf::{ENCODING, PACKING, UNITS};
 use h5_read::Dataset;
 
 use self::numbers::Numbers;
@@ -16,15 +17,15 @@ use crate::{Variable, types};
 impl Variable {
     /// The values as netCDF4 gives them, masked and scaled, with NaN for the masked ones.
     ///
-    /// So numbers that could be masked become floats. Only 64-bit integers that are not scaled, which no float holds exactly, stay as they are
-    /// if none is masked; this call reads them to find out. Characters become strings if there is an `_Encoding`.
+    /// So numbers that could be masked become floats. No float holds every 64-bit integer, so unscaled ones stay as they
+    /// are if none is masked; this call reads them to find out. Characters become strings if there is an `_Encoding`.
     ///
     /// # Errors
     /// If an attribute is malformed, which the error names.
     pub fn decoded(&self) -> Result<Decoded> {
         let decode = || match Numbers::of(self)? {
             Some(numbers) => numbers.decode(self.padded()?),
-            None if types::is_char(self.dtype()) && self.dataset().has_attr("_Encoding")? => self.strings(),
+            None if types::is_char(self.dtype()) && self.dataset().has_attr(ENCODING)? => self.strings(),
             None => self.padded(),
         };
         decode().context(|| self.error_place())
@@ -44,7 +45,7 @@ impl Variable {
     /// # Errors
     /// If that is not one text.
     pub fn units(&self) -> Result<Option<String>> {
-        text_of(self.dataset(), h5_conventions::cf::UNITS)
+        text_of(self.dataset(), UNITS)
     }
 
     /// A variable of characters as strings, which its last axis spells.
@@ -53,15 +54,15 @@ impl Variable {
     /// If it has another type, or an `_Encoding` other than UTF-8 or ASCII.
     pub fn strings(&self) -> Result<Decoded> {
         ensure!(types::is_char(self.dtype()), TypeMismatch, "{}: its elements are no characters", self.error_place());
-        if let Some(encoding) = text_of(self.dataset(), "_Encoding")? {
+        if let Some(encoding) = text_of(self.dataset(), ENCODING)? {
             let is_known = ["utf-8", "utf8", "ascii", "us-ascii", "none", "bytes"].contains(&&*encoding.to_lowercase());
             ensure!(is_known, Unsupported, "_Encoding is {encoding:?}, not UTF-8 or ASCII");
         }
-        let length = array_core::internal::to_usize(self.shape().last().copied().unwrap_or(1))?;
+        let length = to_usize(self.shape().last().copied().unwrap_or(1))?;
         let dtype = DType::fixed_string(length.max(1), Encoding::Utf8)?;
         Ok(self.padded()?.with_rows_joined(dtype.clone(), move |rows| {
             let count = rows.shape()[0];
-            let bytes = if length == 0 { array_core::internal::zeroed_bytes(count)? } else { rows.into_bytes()? };
+            let bytes = if length == 0 { zeroed_bytes(count)? } else { rows.into_bytes()? };
             DynArray::from_bytes([count], dtype.clone(), bytes)
         }))
     }
@@ -77,7 +78,7 @@ pub fn has_packing(dataset: &Dataset) -> Result<bool> {
         values.is_ok_and(|values| values.values().all(|value| matches!(value, Value::Float(x) if x.is_nan())))
     };
     if matches!(dataset.dtype().kind(), Kind::Int(_) | Kind::Float(_) | Kind::Enum(..)) {
-        for name in numbers::ATTRIBUTES {
+        for name in PACKING {
             if dataset.has_attr(name)? && !is_nan(name) {
                 return Ok(true);
             }

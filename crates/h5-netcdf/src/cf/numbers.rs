@@ -2,13 +2,13 @@
 
 use array_core::internal::{Context, ensure, error, with_capacity};
 use array_core::{DType, Decoded, DynArray, Element, Kind, ReadArray, Result, Value, sel};
+use h5_conventions::cf::{
+    self, ADD_OFFSET, FILL_VALUE, MISSING_VALUE, SCALE_FACTOR, UNSIGNED, VALID_RANGE, ValidRange,
+};
+use h5_conventions::netcdf::default_fill;
 
 use super::text_of;
-use crate::names::FILL_VALUE;
-use crate::{Variable, types};
-
-pub const ATTRIBUTES: [&str; 8] =
-    [FILL_VALUE, "missing_value", "valid_range", "valid_min", "valid_max", "scale_factor", "add_offset", "_Unsigned"];
+use crate::Variable;
 
 /// So many values are widened at a time.
 const STEP: u64 = 1 << 14;
@@ -36,8 +36,7 @@ pub struct Numbers {
     wrap: i128,
     /// In ascending order, and without NaN, which masks itself.
     missing: Vec<Number>,
-    min: Option<Number>,
-    max: Option<Number>,
+    valid: ValidRange<Number>,
     scale: Option<f64>,
     offset: Option<f64>,
     /// Whether the result is `f32`.
@@ -50,29 +49,25 @@ impl Numbers {
     pub fn of(variable: &Variable) -> Result<Option<Self>> {
         let dataset = variable.dataset();
         let dtype = variable.dtype();
-        let Some(default_fill) = types::default_fill(dtype)? else { return Ok(None) };
+        let Some(default_fill) = default_fill(dtype)? else { return Ok(None) };
         let number_type = default_fill.dtype().clone();
         let is_float = matches!(dtype.kind(), Kind::Float(_));
         let mut numbers = Self { is_single: dtype.size() <= if is_float { 4 } else { 2 }, ..Self::default() };
-        if text_of(dataset, "_Unsigned")?.is_some_and(|text| text.eq_ignore_ascii_case("true")) && !is_float {
+        if text_of(dataset, UNSIGNED)?.is_some_and(|text| text.eq_ignore_ascii_case("true")) && !is_float {
             numbers.wrap = 1 << (8 * dtype.size());
         }
         let mut stated = |name, count| numbers.stated(variable, name, count, &number_type);
         let fill = stated(FILL_VALUE, Some(1))?;
-        let missing = stated("missing_value", None)?;
-        let limits = match stated("valid_range", Some(2))?[..] {
-            [min, max] => (Some(min), Some(max)),
-            _ => (stated("valid_min", Some(1))?.pop(), stated("valid_max", Some(1))?.pop()),
-        };
-        (numbers.min, numbers.max) = limits;
+        let missing = stated(MISSING_VALUE, None)?;
+        numbers.valid = cf::valid_range(|name| stated(name, Some(if name == VALID_RANGE { 2 } else { 1 })))?;
         // Bytes have too few values to give one up.
         if fill.is_empty() && dtype.size() > 1 {
             numbers.missing = default_fill.values().filter_map(number_in).map(|fill| numbers.unwrapped(fill)).collect();
         }
         numbers.missing.extend(fill.into_iter().chain(missing).filter(|number| !number.to_f64().is_nan()));
         numbers.missing.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
-        numbers.scale = numbers.factor(variable, "scale_factor")?.filter(|&scale| scale != 1.0);
-        numbers.offset = numbers.factor(variable, "add_offset")?.filter(|&offset| offset != 0.0);
+        numbers.scale = numbers.factor(variable, SCALE_FACTOR)?.filter(|&scale| scale != 1.0);
+        numbers.offset = numbers.factor(variable, ADD_OFFSET)?.filter(|&offset| offset != 0.0);
         Ok(Some(numbers))
     }
 
@@ -112,7 +107,8 @@ impl Numbers {
     /// `None` if it is masked.
     fn decode_one(&self, stored: Number) -> Option<Number> {
         let number = self.unwrapped(stored);
-        let is_invalid = self.min.is_some_and(|min| number < min) || self.max.is_some_and(|max| number > max);
+        let is_invalid =
+            self.valid.min.is_some_and(|min| number < min) || self.valid.max.is_some_and(|max| number > max);
         if is_invalid || self.missing.get(self.missing.partition_point(|&other| other < number)) == Some(&number) {
             return None;
         }
@@ -143,7 +139,7 @@ impl Numbers {
     }
 
     pub fn decode(self, stored: Decoded) -> Result<Decoded> {
-        if self.missing.is_empty() && (self.min, self.max, self.wrap) == (None, None, 0) && !self.is_scaled() {
+        if self.missing.is_empty() && self.valid == ValidRange::default() && self.wrap == 0 && !self.is_scaled() {
             return Ok(stored);
         }
         let is_long = stored.dtype().size() == size_of::<i64>() && !matches!(stored.dtype().kind(), Kind::Float(_));

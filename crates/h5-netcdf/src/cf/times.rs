@@ -2,6 +2,7 @@
 
 use array_core::internal::{Backend, Context, ensure, error};
 use array_core::{ByteOrder, DType, Decoded, DynArray, IntType, Kind, Result, TimeBase, TimeUnit};
+use h5_conventions::cf::CALENDAR;
 
 use super::numbers::{Number, Numbers};
 use super::{calendar, text_of};
@@ -36,12 +37,12 @@ impl Variable {
     }
 
     fn decode_times(&self) -> Result<Option<Times>> {
-        let units = text_of(self.dataset(), "units")?.unwrap_or_default();
+        let units = self.units()?.unwrap_or_default();
         let lower_case = units.to_lowercase();
         let (Some((unit, start)), Some(numbers)) = (lower_case.split_once(" since "), Numbers::of(self)?) else {
             return Ok(None);
         };
-        let calendar = text_of(self.dataset(), "calendar")?.unwrap_or_else(|| "standard".into());
+        let calendar = text_of(self.dataset(), CALENDAR)?.unwrap_or_else(|| "standard".into());
         let is_mixed = match &*calendar.to_lowercase() {
             "standard" | "gregorian" => true,
             "proleptic_gregorian" => false,

@@ -2,11 +2,12 @@
 
 use array_core::internal::{Context, ensure};
 use array_core::{DType, DynArray, Kind, Result, ToArray};
+use h5_conventions::cf::FILL_VALUE;
+use h5_conventions::netcdf::default_fill;
 use h5_write::Unnamed;
 
 use super::{Writer, text_type};
-use crate::names::{self, FILL_VALUE};
-use crate::types;
+use crate::{names, types};
 
 /// A variable that is yet to be made, from [`Writer::variable`].
 #[derive(Debug)]
@@ -73,7 +74,7 @@ impl VariableBuilder<'_> {
         let shape: Vec<_> = lengths.iter().map(|length| length.unwrap_or(0)).collect();
         let mut dataset = writer.out.dataset(Unnamed).dtype(&dtype).shape(shape).track_order(true);
         dataset = (0..lengths.len()).filter(|&axis| lengths[axis].is_none()).fold(dataset, |d, axis| d.unlimited(axis));
-        if let Some(fill) = stated_fill.clone().or(types::default_fill(&dtype)?) {
+        if let Some(fill) = stated_fill.clone().or(default_fill(&dtype)?) {
             dataset = dataset.fill_value(fill);
         }
         if let Some(chunks) = chunks {

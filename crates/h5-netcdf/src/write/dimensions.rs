@@ -4,11 +4,12 @@ use std::iter::zip;
 
 use array_core::internal::{ensure, error};
 use array_core::{ByteOrder, DType, ReadArray, Result};
+use h5_conventions::netcdf::{DIMENSION_ID, Dimension, IDS_OF_AXES, NOT_A_COORDINATE, bare_scale_name};
+use h5_conventions::scales::DIMENSION_LIST;
 use h5_write::Handle;
 
 use super::{VariableState, Writer};
-use crate::Dimension;
-use crate::names::{self, BARE, DIMENSION_ID, IDS_OF_AXES, NOT_A_COORDINATE};
+use crate::names;
 
 /// Deflate, shuffle, Fletcher-32 and SZIP, and the plugins that come with netCDF-C: bzip2, Blosc and Zstandard.
 const FILTERS: [u16; 7] = [1, 2, 3, 4, 307, 32001, 32015];
@@ -17,13 +18,19 @@ pub struct DimensionState {
     pub id: i32,
     /// `None` is unlimited.
     pub length: Option<u64>,
-    /// Variables, each with an axis.
-    pub users: Vec<(String, usize)>,
+    pub users: Vec<User>,
+}
+
+/// An axis that has the dimension.
+pub struct User {
+    /// The path of its variable.
+    pub variable: String,
+    pub axis: usize,
 }
 
 impl DimensionState {
     pub fn of(dimension: &Dimension) -> Self {
-        Self { id: dimension.id, length: (!dimension.is_unlimited()).then(|| dimension.length()), users: Vec::new() }
+        Self { id: dimension.id, length: (!dimension.is_unlimited).then_some(dimension.length), users: Vec::new() }
     }
 }
 
@@ -51,7 +58,7 @@ impl Writer {
         let dtype = DType::of::<f32>().with_order(ByteOrder::Big);
         let scale = self.out.dataset(&*path).dtype(dtype).shape([length.unwrap_or(0)]).track_order(true);
         let scale = if length.is_none() { scale.unlimited(0).chunks([1]) } else { scale }.create_dyn()?;
-        self.out.make_scale(&scale, &format!("{BARE}{:10}", length.unwrap_or(0)))?;
+        self.out.make_scale(&scale, &bare_scale_name(length.unwrap_or(0)))?;
         self.out.set_attr(&scale, DIMENSION_ID, id)?;
         self.dimensions.insert(path, DimensionState { id, length, users: Vec::new() });
         Ok(())
@@ -97,7 +104,7 @@ impl Writer {
         path.split('/').skip(1).try_for_each(names::check)?;
         names::check(&format!("{}{SUFFIX}", names::split(path).1))?;
         self.check_type(dataset.dtype())?;
-        let has_scales = dataset.has_attr(names::DIMENSION_LIST)? || dataset.scale_name()?.is_some();
+        let has_scales = dataset.has_attr(DIMENSION_LIST)? || dataset.scale_name()?.is_some();
         ensure!(!has_scales, InvalidInput, "it has dimensions");
         if let Some(filter) = dataset.filters()?.iter().find(|filter| !FILTERS.contains(&filter.id())) {
             return Err(error!(Unsupported, "netCDF does not come with filter {}", filter.id()));
@@ -125,15 +132,16 @@ impl Writer {
         let mut stored = path.clone();
         match self.dimensions.get(&path) {
             Some(dimension) if dimensions.first() == Some(&path) => {
-                // Coordinate variables with several axes are scales, and so have none attached.
-                let users = dimension.users.iter().map(|(user, axis)| (user, &self.variables[user], *axis));
-                let attached = users.filter(|(user, state, _)| state.dimensions.first() != Some(user));
                 self.out.remove_with_scales(&*path, true)?;
                 self.out.hard_link(&*path, dataset)?;
                 self.out.make_scale(dataset, names::split(&path).1)?;
                 self.out.set_attr(dataset, DIMENSION_ID, dimension.id)?;
-                for (_, user, axis) in attached {
-                    self.out.attach_scale(&*user.stored, axis, dataset)?;
+                for User { variable, axis } in &dimension.users {
+                    let state = &self.variables[variable];
+                    // Coordinate variables with several axes are scales, and so have none attached.
+                    if state.dimensions.first() != Some(variable) {
+                        self.out.attach_scale(&*state.stored, *axis, dataset)?;
+                    }
                 }
             }
             namesake => {
@@ -154,7 +162,7 @@ impl Writer {
                 self.out.attach_scale(dataset, axis, &**name)?;
             }
             if let Some(dimension) = self.dimensions.get_mut(name) {
-                dimension.users.push((path.clone(), axis));
+                dimension.users.push(User { variable: path.clone(), axis });
                 ids.push(dimension.id);
             }
         }

@@ -10,19 +10,19 @@ use std::path::Path;
 
 use array_core::internal::{ensure, error};
 use array_core::{Block, DType, DynArray, Encoding, Kind, Padding, Result, StringType, ToArray, Value};
+use h5_conventions::cf::FILL_VALUE;
+use h5_conventions::netcdf::{self, CLASSIC_MODEL, PROPERTIES};
 use h5_write::WriteOptions;
 
 pub use self::builder::VariableBuilder;
-use self::dimensions::DimensionState;
-use crate::model::{Model, Scale};
-use crate::names::{self, CLASSIC_MODEL, FILL_VALUE, PROPERTIES};
-use crate::types;
+use self::dimensions::{DimensionState, User};
+use crate::{names, types};
 
 /// Makes or edits a netCDF-4 file. Paths start at the root. As with [`h5_write::Writer`], nothing counts until
 /// [`finish`](Self::finish) or a flush.
 pub struct Writer {
     out: h5_write::Writer,
-    /// By their paths, as are the variables.
+    /// The dimensions and the variables are kept by their paths.
     dimensions: HashMap<String, DimensionState>,
     variables: HashMap<String, VariableState>,
     next_id: i32,
@@ -64,17 +64,17 @@ impl Writer {
     pub fn new(mut out: h5_write::Writer) -> Result<Self> {
         let file = out.view("/")?.file();
         ensure!(file.tracks_link_order(), InvalidInput, "netCDF edits only files that track the order of their names");
-        let model = Model::read(&file)?;
+        let model = netcdf::read(&file)?;
         let is_classic_model = file.has_attr(CLASSIC_MODEL)?;
-        let real = model.dimensions.iter().filter(|dimension| dimension.storage != Scale::Phony);
+        let real = model.dimensions.iter().filter(|dimension| dimension.scale.dataset().is_some());
         let mut dimensions: HashMap<_, _> = real.map(|d| (d.path.clone(), DimensionState::of(d))).collect();
         let mut variables = HashMap::new();
         for variable in &model.variables {
             let paths: Vec<_> = variable.dimensions.iter().map(|&at| model.dimensions[at].path.clone()).collect();
             for (axis, path) in paths.iter().enumerate() {
-                dimensions
-                    .entry(path.clone())
-                    .and_modify(|dimension| dimension.users.push((variable.path.clone(), axis)));
+                if let Some(dimension) = dimensions.get_mut(path) {
+                    dimension.users.push(User { variable: variable.path.clone(), axis });
+                }
             }
             variables.insert(
                 variable.path.clone(),
@@ -105,7 +105,11 @@ impl Writer {
     /// [`VariableBuilder::fill_value`] only, since what is not written depends on it.
     pub fn set_attr(&mut self, object: &str, name: &str, value: impl ToArray) -> Result<()> {
         names::check(name)?;
-        ensure!(!names::is_hidden(name) && name != FILL_VALUE, InvalidInput, "netCDF sets the attribute {name} itself");
+        ensure!(
+            !netcdf::is_hidden(name) && name != FILL_VALUE,
+            InvalidInput,
+            "netCDF sets the attribute {name} itself"
+        );
         let object = self.stored_path(object)?;
         let value = DynArray::new(value)?;
         if let (Some(Value::String(text)), []) = (value.values().next(), value.shape()) {
@@ -120,7 +124,7 @@ impl Writer {
     /// # Errors
     /// If there is no such object or attribute.
     pub fn remove_attr(&mut self, object: &str, name: &str) -> Result<()> {
-        ensure!(!names::is_hidden(name), InvalidInput, "netCDF needs the attribute {name}");
+        ensure!(!netcdf::is_hidden(name), InvalidInput, "netCDF needs the attribute {name}");
         self.out.remove_attr(&*self.stored_path(object)?, name)
     }
 
@@ -188,7 +192,7 @@ impl Writer {
     }
 }
 
-/// As `NC_CHAR`, which all programs take, where strings of variable length are newer.
+/// Stores a text as `NC_CHAR`, since older programs cannot read strings of variable length.
 fn set_text(out: &mut h5_write::Writer, object: &str, name: &str, text: &[u8]) -> Result<()> {
     let bytes = if text.is_empty() { vec![0] } else { text.to_vec() };
     out.set_attr(object, name, DynArray::from_bytes((), text_type(bytes.len())?, bytes)?)

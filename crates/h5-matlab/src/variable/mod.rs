@@ -1,5 +1,7 @@
 //! A stored value that has not been read yet.
 
+mod tree;
+
 use std::sync::OnceLock;
 
 use array_core::internal::{Context, bail, element_count, ensure, error};
@@ -7,7 +9,7 @@ use array_core::{DType, Decoded, DynArray, Kind, ReadArray, Reference, Result, s
 use h5_conventions::matlab::{self, CLASS, EMPTY, FIELDS, OBJECT_DECODE, SPARSE};
 use h5_read::{Attribute, Dataset, Group, Object};
 
-use crate::{Sparse, Value, classes, tree};
+use crate::{Sparse, classes};
 
 /// The most axes that HDF5 allows, and so that an array with elements can have.
 const MAX_RANK: u64 = 32;
@@ -15,18 +17,18 @@ const MAX_RANK: u64 = 32;
 /// A stored value: a variable, or a part of one.
 #[derive(Clone, Debug)]
 pub struct Variable {
-    pub(crate) object: Object,
+    object: Object,
     class: String,
     shape: Vec<u64>,
-    pub(crate) form: Form,
+    form: Form,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Form {
+enum Form {
     Numbers(Dataset, DType),
     Char(Dataset),
     Cell(Dataset),
-    /// Of any class.
+    /// An array without elements, of any class.
     Empty,
     Sparse(Group),
     /// Its members are the fields.
@@ -53,12 +55,12 @@ impl Variable {
         Ok(Self { object, class, shape, form })
     }
 
-    /// As MATLAB's `class` gives it: `double`, `char`, `cell`, `table` and so on.
+    /// Its class, as MATLAB's `class` gives it: `double`, `char`, `cell`, `table` and so on.
     pub fn class(&self) -> &str {
         &self.class
     }
 
-    /// As MATLAB's `size` gives it. For an object it is `[1, 1]`.
+    /// Its shape, as MATLAB's `size` gives it. For an object it is `[1, 1]`.
     pub fn shape(&self) -> &[u64] {
         &self.shape
     }
@@ -69,14 +71,6 @@ impl Variable {
     /// If they cannot be listed.
     pub fn attrs(&self) -> Result<Vec<Attribute>> {
         Ok(self.object.attrs()?.into_iter().filter(|attribute| !matlab::is_hidden(attribute.name())).collect())
-    }
-
-    /// Reads all of it.
-    ///
-    /// # Errors
-    /// If it is malformed or cannot be read, or is nested more deeply than [`Limit::TypeDepth`](crate::Limit::TypeDepth).
-    pub fn read(&self) -> Result<Value> {
-        tree::read(self)
     }
 
     /// Whether [`array`](Self::array) can give it. To tell, this looks at the elements of a cell array.
@@ -100,7 +94,7 @@ impl Variable {
         })
     }
 
-    /// It as an array that can be read in parts. A sparse matrix has its zeros. Characters are strings, which the last
+    /// The value as an array that can be read in parts. A sparse matrix has its zeros. Characters are strings, which the last
     /// axis spells, and so is a cell array of nothing but rows of them.
     ///
     /// # Errors
@@ -132,8 +126,8 @@ impl Variable {
         }
     }
 
-    /// Of numbers or characters.
-    pub(crate) fn elements(&self) -> Result<Decoded> {
+    /// The elements of an array of numbers or characters, in MATLAB's order.
+    fn elements(&self) -> Result<Decoded> {
         match &self.form {
             Form::Numbers(dataset, dtype) => {
                 classes::decode(self.in_matlab_order(dataset)?, dtype.clone()).context(|| place_of(&self.object))
@@ -146,7 +140,7 @@ impl Variable {
         }
     }
 
-    pub(crate) fn in_matlab_order(&self, dataset: &Dataset) -> Result<Decoded> {
+    fn in_matlab_order(&self, dataset: &Dataset) -> Result<Decoded> {
         // MATLAB always stores two axes or more, but other programs do not.
         if dataset.shape().len() < 2 {
             return Ok(Decoded::of(dataset.read_dyn()?.reshape(&self.shape)?));
@@ -154,15 +148,29 @@ impl Variable {
         Ok(Decoded::of(dataset.clone()).transposed())
     }
 
-    pub(crate) fn part(&self, reference: &Reference) -> Result<Self> {
+    fn part(&self, reference: &Reference) -> Result<Self> {
         Self::of_any(self.object.file().dereference(reference)?)
     }
 
-    pub(crate) fn fields(&self) -> Result<Vec<String>> {
-        fields_of(&self.object)
+    /// The names of the fields. MATLAB leaves their list out for a struct of one field.
+    fn fields(&self) -> Result<Vec<String>> {
+        let object = &self.object;
+        if !object.has_attr(FIELDS)? {
+            let Object::Group(group) = object else { return Ok(Vec::new()) };
+            return Ok(group.entries()?.map(|entry| entry.name().to_owned()).collect());
+        }
+        let names = object.attr(FIELDS)?.read_dyn()?;
+        let name_of = |name| match name {
+            array_core::Value::List(letters) => {
+                letters.as_bytes().map(|name| String::from_utf8_lossy(name).into_owned())
+            }
+            _ => None,
+        };
+        let names: Option<_> = names.values().map(name_of).collect();
+        names.ok_or_else(|| error!(Corrupt, "{}: {FIELDS} does not list names", place_of(object)))
     }
 
-    /// A matrix of zeros has neither `data` nor `ir`.
+    /// The values of a sparse matrix. One of zeros has neither `data` nor `ir`.
     fn sparse_values(&self, group: &Group) -> Result<Decoded> {
         let dtype = classes::dtype_of(&self.class).ok_or_else(|| error!(Corrupt, "{CLASS} names no numbers"))?;
         match group.contains("data")? {
@@ -171,7 +179,7 @@ impl Variable {
         }
     }
 
-    pub(crate) fn read_sparse(&self, group: &Group) -> Result<Sparse> {
+    fn read_sparse(&self, group: &Group) -> Result<Sparse> {
         let indices = |name| Ok::<_, array_core::Error>(group.dataset(name)?.checked().read::<u64>()?.into_vec());
         let column_starts = indices("jc")?;
         let mut row_indices = if group.contains("ir")? { indices("ir")? } else { Vec::new() };
@@ -222,21 +230,6 @@ fn classify(object: &Object, class: &str) -> Result<(Form, Vec<u64>)> {
     })
 }
 
-/// MATLAB leaves the list out for a struct of one field.
-fn fields_of(object: &Object) -> Result<Vec<String>> {
-    if !object.has_attr(FIELDS)? {
-        let Object::Group(group) = object else { return Ok(Vec::new()) };
-        return Ok(group.entries()?.map(|entry| entry.name().to_owned()).collect());
-    }
-    let names = object.attr(FIELDS)?.read_dyn()?;
-    let name_of = |name| match name {
-        array_core::Value::List(letters) => letters.as_bytes().map(|name| String::from_utf8_lossy(name).into_owned()),
-        _ => None,
-    };
-    let names: Option<_> = names.values().map(name_of).collect();
-    names.ok_or_else(|| error!(Corrupt, "{}: {FIELDS} does not list names", place_of(object)))
-}
-
 fn join_characters(rows: DynArray) -> Result<DynArray> {
     let count = rows.shape()[0] as usize;
     let length = rows.shape()[1] as usize;
@@ -248,6 +241,6 @@ fn join_characters(rows: DynArray) -> Result<DynArray> {
     DynArray::new((0..count).map(text_of).collect::<Result<Vec<_>>>()?)
 }
 
-pub(crate) fn place_of(object: &Object) -> String {
+fn place_of(object: &Object) -> String {
     format!("{}: {}", object.file().filename(), object.path())
 }

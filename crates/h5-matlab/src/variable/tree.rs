@@ -7,12 +7,18 @@ use array_core::{Array, Limit, Limits, ReadArray, Reference, Result};
 use h5_conventions::matlab::FIELDS;
 use h5_read::{Dataset, Object, ObjectId};
 
-use crate::variable::{Form, place_of};
-use crate::{Struct, Value, Variable};
+use super::{Form, Variable, place_of};
+use crate::{Struct, Value};
 
-pub fn read(variable: &Variable) -> Result<Value> {
-    let limits = *variable.object.file().limits();
-    Reading { limits, seen: HashSet::new(), repeated_bytes: 0 }.value(variable, 0)
+impl Variable {
+    /// Reads all of it.
+    ///
+    /// # Errors
+    /// If it is malformed or cannot be read, or is nested more deeply than [`Limit::TypeDepth`](crate::Limit::TypeDepth).
+    pub fn read(&self) -> Result<Value> {
+        let limits = *self.object.file().limits();
+        Reading { limits, seen: HashSet::new(), repeated_bytes: 0 }.value(self, 0)
+    }
 }
 
 struct Reading {
@@ -32,13 +38,10 @@ impl Reading {
             Form::Sparse(group) => Value::Sparse(variable.read_sparse(group)?),
             Form::Cell(cells) => Value::Cell(Array::from_shape_vec(shape, self.parts(variable, cells, depth)?)?),
             Form::Struct(group) => {
-                let field = |name: String| {
-                    let field = Variable::of_any(group.get(&name).context(|| FIELDS)?)?;
-                    Ok((name, self.value(&field, depth + 1)?))
-                };
-                let Struct { fields, elements } =
-                    Struct::new(variable.fields()?.into_iter().map(field).collect::<Result<Vec<_>>>()?);
-                Value::Struct(Struct { fields, elements: Array::from_shape_vec(shape, elements.into_vec())? })
+                let fields = variable.fields()?;
+                let value_of = |name| self.value(&Variable::of_any(group.get(name).context(|| FIELDS)?)?, depth + 1);
+                let values = fields.iter().map(value_of).collect::<Result<_>>()?;
+                Value::Struct(Struct { fields, elements: Array::from_shape_vec(shape, vec![values])? })
             }
             Form::Structs(group) => {
                 let fields = variable.fields()?;
