@@ -1,37 +1,31 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-mod attribute;
-mod audit;
+// Each of `store`, `index`, `engine`, `writer` and `copy` uses only those before it.
 mod copy;
-mod dataset;
-mod datatype;
-mod file;
-mod group;
+mod engine;
 mod index;
-mod location;
-mod missing_values;
-mod object;
-mod options;
-mod paths;
-mod references;
-mod removal;
-mod scales;
-mod staging;
-mod view;
+mod store;
 mod writer;
 
+#[doc(hidden)]
+pub use array_core::internal;
 pub use array_core::internal::Locking;
-pub use array_core::*;
-pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
-pub use dataset::{DatasetBuilder, VirtualSource};
-pub use datatype::{DatatypeBuilder, ToDatatype};
-pub use file::Storage;
-pub use group::GroupBuilder;
-pub use h5_filters::{
-    Backend, Bitshuffle, BloscCompressor, BloscShuffle, Call, ChunkInfo, Codec, Filter, Registry, StoredFilter, Zfp,
+pub use array_core::{
+    Array, ArrayView, Block, Blocks, ByteOrder, DType, Decoded, DynArray, DynArrayView, Element, Encoding, Error,
+    ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
+    MemorySource, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind, Result,
+    Selection, Selector, Slice, Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant,
+    cancellable, check_close, sel, single_threaded,
 };
+pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
+pub use engine::dataset::VirtualSource;
+pub use engine::{Handle, Place};
+pub use h5_filters::filter;
+pub use h5_filters::{Backend, Bitshuffle, BloscCompressor, BloscShuffle, Codec, Registry, StoredFilter, Zfp};
 pub use h5_format::StoredType;
-pub use location::{Handle, Location, Place, Unnamed};
-pub use options::{Format, WriteOptions};
-pub use writer::Writer;
+pub use h5_read::{Dataset, Datatype, File, Group, Node, Object, OpenOptions, Times, VirtualMapping};
+pub use store::{Format, Storage};
+pub use writer::{
+    DatasetBuilder, DatatypeBuilder, GroupBuilder, Location, MaxExtent, ToDatatype, Unnamed, WriteOptions, Writer,
+};

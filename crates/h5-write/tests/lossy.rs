@@ -65,7 +65,11 @@ fn missing_values_stay_exact_and_spoil_no_neighbours() -> Result<()> {
 
 #[test]
 fn a_missing_value_cannot_be_named_after_it_was_rounded() -> Result<()> {
-    let Some(codec) = lossy_codecs().into_iter().next() else { return Ok(()) };
+    // Scale-offset would keep the least number exact.
+    let codec = Codec::zfp(Zfp::Accuracy(0.05));
+    if !Registry::default().contains(codec.id()) {
+        return Ok(());
+    }
     let mut out = Writer::in_memory();
     let dataset = out.dataset("x").filter(codec).write([280.3, -999.013, 281.7, 283.1])?;
     out.flush()?;

@@ -13,7 +13,7 @@ use h5_format::{Address, Decoder, Encoder, Sizes};
 use smallvec::SmallVec;
 
 use super::tree::{self, Contents, Link, NodeFormat, NodeId, Side, Tree};
-use crate::file::{Disk, Extent, Survey};
+use crate::store::{BlockList, Disk, Extent};
 
 /// The node size that libhdf5 gives the trees of links, attributes and huge objects.
 pub const SMALL_NODE_SIZE: u32 = 512;
@@ -76,7 +76,7 @@ impl BTree2 {
 
     pub fn open(address: Address, disk: &Disk) -> Result<Self> {
         let header = disk.decode("B-tree", header_block(address, disk.sizes()), Header::decode)?;
-        disk.readers.limits().check(Limit::TreeDepth, header.root.map_or(0, |root| root.depth.into()))?;
+        disk.readers().limits().check(Limit::TreeDepth, header.root.map_or(0, |root| root.depth.into()))?;
         Ok(Self::with_header(header, Some(address), disk.sizes()))
     }
 
@@ -174,11 +174,13 @@ impl BTree2 {
     }
 }
 
-/// Adds the blocks of a stored tree to `survey`, and visits its records.
-pub fn survey(address: Address, disk: &Disk, survey: &mut Survey, visit: &mut dyn FnMut(Record)) -> Result<()> {
+/// Adds the blocks of a stored tree to `listed`, and visits its records.
+pub fn list_blocks(address: Address, disk: &Disk, listed: &mut BlockList, visit: &mut dyn FnMut(Record)) -> Result<()> {
     let BTree2 { tree, header, .. } = BTree2::open(address, disk)?;
-    survey.add(header_block(address, disk.sizes()))?;
-    header.root.map_or(Ok(()), |pointer| tree::survey(&tree.format, &Link { pointer, key: None }, disk, survey, visit))
+    listed.add(header_block(address, disk.sizes()))?;
+    header
+        .root
+        .map_or(Ok(()), |pointer| tree::list_blocks(&tree.format, &Link { pointer, key: None }, disk, listed, visit))
 }
 
 fn header_block(address: Address, sizes: Sizes) -> Extent {

@@ -12,7 +12,7 @@ use super::btree1;
 use super::btree2::BTree2;
 use super::chunks::{Change, ChunkGrid, Update};
 use super::tree::{self, Contents, Link, NodeFormat, Position, Side, Tree};
-use crate::file::{Disk, Extent, Survey};
+use crate::store::{BlockList, Disk, Extent};
 
 /// What libhdf5 uses.
 pub const V2_NODE_SIZE: u32 = 2048;
@@ -33,7 +33,7 @@ struct Nodes {
 impl Nodes {
     fn new(rank: usize, disk: &Disk) -> Self {
         let kind = Kind::Chunks { rank };
-        let capacity = btree1::capacity(disk.superblock.btree_k.chunk_internal);
+        let capacity = btree1::capacity(disk.superblock().btree_k.chunk_internal);
         Self { kind, capacity, node_size: kind.node_size(capacity, disk.sizes()) as u64 }
     }
 }
@@ -113,9 +113,9 @@ fn encode_v1(tree: &Tree<Nodes>, position: Position, grid: &ChunkGrid, e: &mut E
     }
 }
 
-pub fn survey_v1(root: Address, rank: usize, disk: &Disk, survey: &mut Survey) -> Result<()> {
+pub fn list_v1(root: Address, rank: usize, disk: &Disk, listed: &mut BlockList) -> Result<()> {
     let nodes = Nodes::new(rank, disk);
-    tree::survey(&nodes, &btree1::root(root, nodes.kind, 0, disk)?, disk, survey, &mut drop)
+    tree::list_blocks(&nodes, &btree1::root(root, nodes.kind, 0, disk)?, disk, listed, &mut drop)
 }
 
 pub fn update_v2(

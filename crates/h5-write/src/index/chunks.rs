@@ -10,8 +10,7 @@ use h5_format::message::layout::{ChunkIndex, Chunking, FilteredSingle};
 use h5_format::{Address, btree2};
 
 use super::{chunk_tree, extensible_array, fixed_array};
-use crate::Format;
-use crate::file::{Disk, Survey};
+use crate::store::{BlockList, Disk, Format};
 
 /// An extensible array has no more slots, and a fixed array of more would be mostly a hole of many gigabytes.
 const MAX_SLOTS: u64 = 1 << Parameters::STANDARD.slot_bits;
@@ -133,14 +132,14 @@ impl ChunkGrid {
     }
 }
 
-/// Adds the blocks of an index to `survey`, but not the chunks.
-pub fn survey_index(chunking: &Chunking, disk: &Disk, survey: &mut Survey) -> Result<()> {
+/// Adds the blocks of an index to `listed`, but not the chunks.
+pub fn list_index(chunking: &Chunking, disk: &Disk, listed: &mut BlockList) -> Result<()> {
     let Some(address) = chunking.address else { return Ok(()) };
     match chunking.index {
         ChunkIndex::Single { .. } | ChunkIndex::Implicit => Ok(()),
-        ChunkIndex::FixedArray { .. } => fixed_array::survey(address, disk, survey),
-        ChunkIndex::ExtensibleArray { .. } => extensible_array::survey(address, disk, survey),
-        ChunkIndex::BTreeV1 => chunk_tree::survey_v1(address, chunking.shape.len(), disk, survey),
-        ChunkIndex::BTreeV2 { .. } => super::btree2::survey(address, disk, survey, &mut drop),
+        ChunkIndex::FixedArray { .. } => fixed_array::list_blocks(address, disk, listed),
+        ChunkIndex::ExtensibleArray { .. } => extensible_array::list_blocks(address, disk, listed),
+        ChunkIndex::BTreeV1 => chunk_tree::list_v1(address, chunking.shape.len(), disk, listed),
+        ChunkIndex::BTreeV2 { .. } => super::btree2::list_blocks(address, disk, listed, &mut drop),
     }
 }

@@ -15,7 +15,7 @@ use h5_read::editing::{Snapshot, StoredAttribute};
 use super::btree2::{self, BTree2, Record, SMALL_NODE_SIZE};
 use super::fractal_heap::{self, FractalHeap};
 use super::tree::batch_size;
-use crate::file::{Disk, Survey, encoded};
+use crate::store::{BlockList, Disk, encoded};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum DenseKind {
@@ -109,7 +109,9 @@ impl Dense {
         ensure!(records.len() == expected, Corrupt, "the index of names is out of order");
         for record in records {
             let d = &mut Decoder::new(&record, disk.sizes());
-            if let Some(stored) = self.stored.as_ref().filter(|_| self.by_order.is_some()) {
+            if let Some(stored) = &self.stored
+                && self.by_order.is_some()
+            {
                 orders.extend(name_and_order(self.kind, stored, &mut d.clone())?.1.map(|order| (order, None)));
             }
             match self.kind {
@@ -220,20 +222,20 @@ impl Dense {
         if !self.by_name.is_empty() {
             return Ok(Some(storage));
         }
-        let mut survey = Survey::new(disk);
-        Self::survey(storage, disk, &mut survey)?;
-        survey.release(disk).map(|()| None)
+        let mut listed = BlockList::new(disk);
+        Self::list_blocks(storage, disk, &mut listed)?;
+        listed.release(disk).map(|()| None)
     }
 
-    pub fn survey(storage: DenseStorage, disk: &Disk, survey: &mut Survey) -> Result<()> {
-        let objects = fractal_heap::survey(storage.heap, disk, survey)?;
+    pub fn list_blocks(storage: DenseStorage, disk: &Disk, listed: &mut BlockList) -> Result<()> {
+        let objects = fractal_heap::list_blocks(storage.heap, disk, listed)?;
         let mut names = 0;
         let mut orders = 0;
-        btree2::survey(storage.name_index, disk, survey, &mut |_| names += 1)?;
-        storage.order_index.map_or(Ok(()), |tree| btree2::survey(tree, disk, survey, &mut |_| orders += 1))?;
+        btree2::list_blocks(storage.name_index, disk, listed, &mut |_| names += 1)?;
+        storage.order_index.map_or(Ok(()), |tree| btree2::list_blocks(tree, disk, listed, &mut |_| orders += 1))?;
         // Shared attributes are in another heap.
         let agrees = objects <= names && (storage.order_index.is_none() || orders == names);
-        survey
+        listed
             .expect(agrees, || format!("the heap at address {} and its indexes differ in their counts", storage.heap));
         Ok(())
     }

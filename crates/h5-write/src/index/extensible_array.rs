@@ -11,7 +11,7 @@ use h5_format::extensible_array::{
 
 use super::chunks::Update;
 use super::fixed_array::{SlotChange, Slots, load_page};
-use crate::file::{Disk, Extent, Survey};
+use crate::store::{BlockList, Disk, Extent};
 
 /// libhdf5 offers no others.
 const PARAMETERS: Parameters = Parameters::STANDARD;
@@ -188,27 +188,27 @@ impl Array {
     }
 }
 
-pub fn survey(address: Address, disk: &Disk, survey: &mut Survey) -> Result<()> {
+pub fn list_blocks(address: Address, disk: &Disk, listed: &mut BlockList) -> Result<()> {
     let header = load_header(address, disk)?;
-    survey.add(header_block(address, disk))?;
+    listed.add(header_block(address, disk))?;
     let (Some(index_address), Some(index)) = (header.index_block, load_index(&header, disk)?) else { return Ok(()) };
-    survey.add(Extent::new(index_address, IndexBlock::size(&header)))?;
+    listed.add(Extent::new(index_address, IndexBlock::size(&header)))?;
     let mut count = 0;
     for level in (0..PARAMETERS.levels()).map(|number| PARAMETERS.level(number)) {
         let data_blocks = match level.parent {
             Parent::IndexBlock { first } => index.data_blocks[first..][..level.data_blocks as usize].to_vec(),
             Parent::SuperBlock(number) => {
                 let Some(address) = index.super_blocks[number] else { continue };
-                survey.add(Extent::new(address, SuperBlock::size(&header, &level)))?;
+                listed.add(Extent::new(address, SuperBlock::size(&header, &level)))?;
                 load_super(address, &header, &level, disk)?.data_blocks
             }
         };
         for address in data_blocks.into_iter().flatten() {
-            survey.add(Extent::new(address, size_with_pages(&header, &level)))?;
+            listed.add(Extent::new(address, size_with_pages(&header, &level)))?;
             count += 1;
         }
     }
-    survey.expect(count == header.statistics.data_blocks, || {
+    listed.expect(count == header.statistics.data_blocks, || {
         format!("the array at address {address} miscounts its blocks")
     });
     Ok(())

@@ -8,7 +8,7 @@ use h5_format::chunk_entry::{ChunkEntry, Entries, EntryFormat, PageBitmap};
 use h5_format::fixed_array::{DataBlock, Header};
 
 use super::chunks::Update;
-use crate::file::{Disk, Extent, Survey};
+use crate::store::{BlockList, Disk, Extent};
 
 /// A page is held in memory whole. libhdf5's have 2^10 entries.
 pub const MAX_PAGE_BITS: u8 = 20;
@@ -97,10 +97,10 @@ pub fn update(
     Ok(Update { address: Some(header.address), displaced })
 }
 
-pub fn survey(address: Address, disk: &Disk, survey: &mut Survey) -> Result<()> {
+pub fn list_blocks(address: Address, disk: &Disk, listed: &mut BlockList) -> Result<()> {
     let header = load_header(address, disk)?;
-    survey.add(header_block(address, disk))?;
-    header.data_block.map_or(Ok(()), |data| survey.add(Extent::new(data, size_with_pages(&header))))
+    listed.add(header_block(address, disk))?;
+    header.data_block.map_or(Ok(()), |data| listed.add(Extent::new(data, size_with_pages(&header))))
 }
 
 fn header_block(address: Address, disk: &Disk) -> Extent {

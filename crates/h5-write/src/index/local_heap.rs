@@ -12,7 +12,7 @@ use h5_format::local_heap::{ALIGNMENT, FreeBlock, Header, NO_FREE_BLOCK, string_
 use h5_format::{Address, Decoder, Encoder};
 use h5_read::editing::Snapshot;
 
-use crate::file::{Disk, Extent, Ranges, Survey, encoded};
+use crate::store::{BlockList, Disk, Extent, Ranges, encoded};
 
 /// The data of a larger heap is not journaled.
 const MAX_JOURNALED: u64 = 256 << 10;
@@ -132,7 +132,7 @@ impl LocalHeap {
 impl Large {
     /// Copies the data to a block with room for `needed` bytes, and for half as many again as it has.
     fn regrow(address: Address, old: Header, needed: u64, snapshot: Snapshot, disk: &mut Disk) -> Result<Self> {
-        disk.space.check(data_block(&old))?;
+        disk.space().check(data_block(&old))?;
         let used = old.data_size.next_multiple_of(ALIGNMENT as u64);
         let fields = FreeBlock::min_size(disk.sizes()) as u64;
         let size = (needed + 2 * fields + used / 2).next_multiple_of(ALIGNMENT as u64);
@@ -176,7 +176,7 @@ fn place_whole(old: Option<Header>, bytes: &mut Vec<u8>, mut free: Ranges, disk:
         moving => {
             // The names are one block, which moves as a whole when it is full. Spare room makes that rare.
             let spare =
-                if old.is_none() && disk.is_finishing { 0 } else { (len / 2).next_multiple_of(ALIGNMENT as u64) };
+                if old.is_none() && disk.is_finishing() { 0 } else { (len / 2).next_multiple_of(ALIGNMENT as u64) };
             let block = disk.allocate(len + spare)?;
             moving.map_or(Ok(()), |old| disk.release(old)).map(|()| block)?
         }
@@ -238,13 +238,13 @@ fn find_room(header: &Header, needed: u64, disk: &Disk) -> Result<Option<(u64, F
     Ok(None)
 }
 
-pub fn survey(address: Address, disk: &Disk, survey: &mut Survey) -> Result<()> {
+pub fn list_blocks(address: Address, disk: &Disk, listed: &mut BlockList) -> Result<()> {
     let header = load_header(address, disk)?;
     if adjoins(address, &header, disk) {
-        return survey.add(Extent::new(address, (header.data.0 - address.0).saturating_add(header.data_size)));
+        return listed.add(Extent::new(address, (header.data.0 - address.0).saturating_add(header.data_size)));
     }
-    survey.add(header_block(address, disk))?;
-    survey.add(data_block(&header))
+    listed.add(header_block(address, disk))?;
+    listed.add(data_block(&header))
 }
 
 fn load_header(address: Address, disk: &Disk) -> Result<Header> {

@@ -1,6 +1,6 @@
-//! The structures that find links, attributes and chunks.
+//! The structures that hold and find links, attributes, chunks and variable-length values.
 //!
-//! None stays in memory. To stage an object, its index loads the blocks that a sorted batch of changes touches, and
+//! No tree or array stays in memory. To stage an object, its index loads the blocks that a sorted batch of changes touches, and
 //! writes them back. A new index is the same with nothing to load.
 
 mod btree1;
@@ -11,9 +11,10 @@ mod dense;
 mod extensible_array;
 mod fixed_array;
 mod fractal_heap;
+pub mod global_heap;
 pub mod local_heap;
 pub mod symbol_table;
 mod tree;
 
-pub use chunks::{ChunkGrid, survey_index};
+pub use chunks::{ChunkGrid, list_index};
 pub use dense::{Dense, DenseKind};

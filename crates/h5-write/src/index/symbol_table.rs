@@ -14,7 +14,7 @@ use h5_format::{Encoder, Sizes};
 use super::btree1;
 use super::local_heap::{self, LocalHeap};
 use super::tree::{self, Compare, Contents, Link, NodeFormat, Position, Side, Tree};
-use crate::file::{Disk, Extent, Survey};
+use crate::store::{BlockList, Disk, Extent};
 
 /// The leaves of the tree are the symbol table nodes, so the B-tree's own level 0 is at this depth.
 const LOWEST_DEPTH: u16 = 1;
@@ -27,7 +27,7 @@ struct Nodes {
 
 impl Nodes {
     fn new(disk: &Disk) -> Self {
-        let k = disk.superblock.btree_k;
+        let k = disk.superblock().btree_k;
         Self {
             leaf_capacity: btree1::capacity(k.group_leaf),
             capacity: btree1::capacity(k.group_internal),
@@ -180,8 +180,8 @@ fn encode_node(tree: &Tree<Nodes>, position: Position, e: &mut Encoder<'_>) {
     }
 }
 
-pub fn survey(table: SymbolTable, disk: &Disk, survey: &mut Survey) -> Result<()> {
+pub fn list_blocks(table: SymbolTable, disk: &Disk, listed: &mut BlockList) -> Result<()> {
     let root = btree1::root(table.btree, Kind::Group, LOWEST_DEPTH, disk)?;
-    tree::survey(&Nodes::new(disk), &root, disk, survey, &mut drop)?;
-    local_heap::survey(table.heap, disk, survey)
+    tree::list_blocks(&Nodes::new(disk), &root, disk, listed, &mut drop)?;
+    local_heap::list_blocks(table.heap, disk, listed)
 }

@@ -1,8 +1,7 @@
 //! Datasets that are filled piece by piece.
 
-use h5_write::{
-    Array, Call, Codec, DatasetBuilder, Filter, ReadArray, Registry, Result, Selection, StoredFilter, Writer, sel,
-};
+use h5_write::filter::{Call, Filter};
+use h5_write::{Array, Codec, DatasetBuilder, ReadArray, Registry, Result, Selection, StoredFilter, Writer, sel};
 
 use crate::{FORMATS, counting, in_each_format, open, values, written};
 
@@ -263,5 +262,18 @@ fn appends_take_the_same_axis_before_and_after_reopening() -> Result<()> {
         out.append("grid", [3u8, 4])?;
         assert_eq!(values::<u8>(&open(out.into_bytes()?)?, "grid")?, [0, 0, 3, 1, 2, 4]);
     }
+    Ok(())
+}
+
+#[test]
+fn a_maximum_shape_is_written_as_it_is_read() -> Result<()> {
+    let mut out = Writer::in_memory();
+    let first = out.dataset("first").shape([0, 2]).max_shape([None, Some(5)]).create::<u8>()?;
+    let max_shape = out.view(&first)?.into_dataset()?.max_shape();
+    assert_eq!(max_shape, [None, Some(5)]);
+    let second = out.dataset("second").shape([1, 1]).max_shape(&max_shape).create::<u8>()?;
+    out.resize(&second, [1000, 5])?;
+    assert!(out.resize(&second, [1000, 6]).is_err());
+    assert!(out.dataset("negative").shape([1]).max_shape([-1]).create::<u8>().is_err());
     Ok(())
 }

@@ -52,7 +52,7 @@ fn objects_must_exist() -> Result<()> {
     expect(
         ErrorKind::NotFound,
         &[
-            ("/group/missing: \"missing\"", |out| out.set_attr("group/missing", "a", 1)),
+            ("/group/missing: there is no \"missing\"", |out| out.set_attr("group/missing", "a", 1)),
             ("\"missing\"", |out| out.hard_link("new/link", "missing")),
             ("\"missing\"", |out| out.append("missing", 1)),
         ],

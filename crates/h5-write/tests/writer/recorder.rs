@@ -13,7 +13,6 @@ pub enum Operation {
     Write(u64, Vec<u8>),
     SetLen(u64),
     Sync,
-    Publish,
 }
 
 impl Operation {
@@ -21,7 +20,7 @@ impl Operation {
         match self {
             Self::Write(offset, bytes) => image.write_at(bytes, *offset).unwrap(),
             Self::SetLen(len) => Storage::set_len(image, *len).unwrap(),
-            Self::Sync | Self::Publish => {}
+            Self::Sync => {}
         }
     }
 }
@@ -43,7 +42,7 @@ pub struct Recorder(Arc<Mutex<Record>>);
 impl Recorder {
     /// Storage that has a file already.
     pub fn holding(image: Vec<u8>) -> Self {
-        let operations = vec![Operation::Write(0, image.clone()), Operation::Sync, Operation::Publish];
+        let operations = vec![Operation::Write(0, image.clone()), Operation::Sync];
         Self(Arc::new(Mutex::new(Record { operations, image, ..Record::default() })))
     }
 
@@ -91,16 +90,11 @@ impl Storage for Recorder {
     fn sync(&mut self) -> io::Result<()> {
         self.call(vec![Operation::Sync])
     }
-
-    fn publish(&mut self, durably: bool) -> io::Result<()> {
-        self.call(durably.then_some(Operation::Sync).into_iter().chain([Operation::Publish]).collect())
-    }
 }
 
-/// The file after a crash that follows `done`, or `None` if it has no name yet. `damage` may drop and reorder what was
+/// The file after a crash that follows `done`, or `None` before the first sync. `damage` may drop and reorder what was
 /// not synced.
 pub fn after_crash(done: &[Operation], damage: impl FnOnce(&mut Vec<&Operation>)) -> Option<Vec<u8>> {
-    done.iter().find(|operation| matches!(operation, Operation::Publish))?;
     let (synced, unsynced) = done.split_at(done.iter().rposition(|operation| matches!(operation, Operation::Sync))?);
     let mut survivors = unsynced.iter().collect();
     damage(&mut survivors);

@@ -13,7 +13,7 @@ use h5_format::message::FilterPipeline;
 use h5_format::{Address, Decoder, Encoder};
 use h5_read::editing::stored_filters;
 
-use crate::file::{Content, Disk, Extent, encoded};
+use crate::store::{Content, Disk, Extent, encoded};
 
 /// Stands in a parent for a child that has no room in the file yet.
 const UNPLACED: Child = Child { address: Address(0), filtered: None };
@@ -317,7 +317,7 @@ pub fn store_filtered(bytes: &[u8], content: Content, header: &Header, disk: &mu
 }
 
 fn filters(header: &Header, size: u64, disk: &Disk) -> Result<Pipeline> {
-    disk.readers.limits().check(Limit::HeaderBytes, size)?;
+    disk.readers().limits().check(Limit::HeaderBytes, size)?;
     let filters = stored_filters(FilterPipeline::decode(&mut Decoder::new(&header.pipeline, header.sizes))?);
-    Pipeline::new(filters, ChunkInfo::new([size], DType::of::<u8>())?, disk.readers.registry())
+    Pipeline::new(filters, ChunkInfo::new([size], DType::of::<u8>())?, disk.readers().registry())
 }

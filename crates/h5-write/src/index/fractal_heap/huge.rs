@@ -8,8 +8,8 @@ use h5_format::fractal_heap::{Filtered, HugeObject, Id};
 
 use super::FractalHeap;
 use super::blocks::store_filtered;
-use crate::file::{Content, Disk, Extent, Survey};
 use crate::index::btree2::{self, BTree2, SMALL_NODE_SIZE};
+use crate::store::{BlockList, Content, Disk, Extent};
 
 pub fn block_of(object: HugeObject) -> Extent {
     Extent::new(object.address, object.stored_size)
@@ -74,12 +74,12 @@ impl FractalHeap {
     pub(super) fn write_huge_tree(&mut self, disk: &mut Disk) -> Result<()> {
         let Some(mut tree) = self.huge_tree.take() else { return Ok(()) };
         let address = tree.write(disk)?;
-        self.header.huge_tree = Some(address).filter(|_| !tree.is_empty());
+        self.header.huge_tree = (!tree.is_empty()).then_some(address);
         if tree.is_empty() {
             self.header.statistics.last_huge_key = 0;
-            let mut survey = Survey::new(disk);
-            btree2::survey(address, disk, &mut survey, &mut drop)?;
-            survey.release(disk)?;
+            let mut listed = BlockList::new(disk);
+            btree2::list_blocks(address, disk, &mut listed, &mut drop)?;
+            listed.release(disk)?;
         }
         Ok(())
     }

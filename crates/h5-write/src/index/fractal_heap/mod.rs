@@ -5,7 +5,7 @@
 
 mod blocks;
 mod huge;
-mod survey;
+mod listing;
 
 use std::ops::Range;
 
@@ -14,11 +14,11 @@ use array_core::internal::ensure;
 use h5_format::Address;
 use h5_format::cache_image::BlockKind;
 use h5_format::fractal_heap::{DirectBlock, DoublingTable, Header, Id, Statistics};
-pub use survey::survey;
+pub use listing::list_blocks;
 
 use self::blocks::Blocks;
 use super::btree2::BTree2;
-use crate::file::{Disk, Extent, Manager, Ranges, encoded};
+use crate::store::{Disk, Extent, Manager, Ranges, encoded};
 
 /// What libhdf5 uses for links and attributes.
 const MAX_MANAGED_SIZE: u32 = 4096;
@@ -139,7 +139,7 @@ impl FractalHeap {
         self.blocks.write(&mut self.header, disk)?;
         self.header.statistics.free_bytes = capacity(&self.header).saturating_sub(self.used_bytes);
         // A heap that is written once and for all needs no manager. libhdf5 makes one when it edits the heap.
-        if !(self.is_new && disk.is_finishing) {
+        if !(self.is_new && disk.is_finishing()) {
             for rest in std::mem::take(&mut self.rests).into_iter().filter(|rest| !rest.is_empty()) {
                 self.add_room(rest)?;
             }

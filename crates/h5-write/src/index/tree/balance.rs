@@ -4,7 +4,7 @@ use array_core::Result;
 use array_core::internal::ensure;
 
 use super::{NodeFormat, NodeId, Tree};
-use crate::file::Disk;
+use crate::store::Disk;
 
 impl<F: NodeFormat> Tree<F> {
     /// Splits a node that overflows, and returns the new nodes to its right.

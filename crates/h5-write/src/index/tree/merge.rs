@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use array_core::Result;
 
 use super::{NodeFormat, NodeId, Side, Tree};
-use crate::file::Disk;
+use crate::store::Disk;
 
 /// Orders a record of the tree against a change.
 pub type Compare<'a, R, C> = &'a dyn Fn(&R, &C) -> Result<Ordering>;

@@ -4,17 +4,17 @@
 //! nearly full.
 
 mod balance;
+mod listing;
 mod merge;
-mod survey;
 
 use array_core::Result;
 use array_core::internal::ensure;
 use h5_format::Address;
 use h5_format::btree2::Pointer;
+pub use listing::list_blocks;
 pub use merge::Compare;
-pub use survey::survey;
 
-use crate::file::{Disk, Extent};
+use crate::store::{Disk, Extent};
 
 pub type NodeId = usize;
 
@@ -22,7 +22,7 @@ pub type NodeId = usize;
 /// bound a few scattered changes in a hundred would load the whole tree.
 pub fn batch_size(disk: &Disk) -> usize {
     const LEAF_WEIGHT: usize = 16 << 10;
-    (disk.pending_budget / LEAF_WEIGHT).max(8)
+    (disk.budget().room_for(LEAF_WEIGHT)).max(8)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -209,8 +209,8 @@ impl<F: NodeFormat> Tree<F> {
         for &Position { id, .. } in &positions {
             // A reader that follows the file needs a node and its parent's counts to agree, so it keeps the old ones.
             if F::LINKED_FROM.is_none()
-                && disk.is_followed
-                && self[id].address.is_some_and(|old| !disk.space.is_fresh(old))
+                && disk.is_followed()
+                && self[id].address.is_some_and(|old| !disk.space().is_fresh(old))
             {
                 self.release(id, disk)?;
             }

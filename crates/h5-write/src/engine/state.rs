@@ -1,0 +1,276 @@
+//! The engine's state, and the order in which it is staged and committed.
+
+use array_core::internal::{Context, Referent, ensure};
+use array_core::{Reference, Result};
+use h5_format::Address;
+use h5_read::Object;
+use h5_read::editing::Snapshot;
+
+use super::attribute_editor::{AttributeEditor, Buffers};
+use super::cache_account::CacheAccount;
+use super::dataset_editor::DatasetEditor;
+use super::link_editor::LinkEditor;
+use super::objects::{Defaults, Draft, Found, Objects};
+use super::paths::Paths;
+use super::scales::ScaleLists;
+use super::types::Types;
+use super::{File, Handle, Outline, Place, SlotId, Staging, audit, freeing, missing_values};
+use crate::store::{Disk, Format, Journal};
+
+/// Removed objects are freed in batches: after so many removals, or once this many bytes have been allocated.
+const MAX_REMOVALS: usize = 4096;
+const MAX_ALLOCATED_BYTES: u64 = 8 << 20;
+
+pub struct Engine {
+    defaults: Defaults,
+    file: File,
+    journal: Journal,
+    objects: Objects,
+    types: Types,
+    scale_lists: ScaleLists,
+    cache: CacheAccount,
+    buffers: Buffers,
+    /// The bytes that had been allocated by the end of the last staging.
+    allocated_at_staging: u64,
+    /// Whether anything was staged since the last flush.
+    has_unflushed_changes: bool,
+    has_flushed: bool,
+}
+
+impl Engine {
+    /// A file without a root gets one.
+    pub fn new(disk: Disk, journal: Journal, defaults: Defaults) -> Result<Self> {
+        let mut engine = Self {
+            defaults,
+            types: Types::new(defaults.format.generation(), disk.sizes()),
+            file: File::new(disk, journal.has_shared_messages()),
+            journal,
+            objects: Objects::new(),
+            scale_lists: ScaleLists::default(),
+            cache: CacheAccount::default(),
+            buffers: Buffers::default(),
+            allocated_at_staging: 0,
+            has_unflushed_changes: false,
+            has_flushed: false,
+        };
+        let disk = &mut engine.file.disk;
+        if disk.has_root() {
+            engine.objects.open(Found::Stored(disk.superblock().root), disk);
+            engine.find_heap_room_if_scarce()?;
+        } else {
+            engine.objects.add(Draft::group(defaults.format, defaults.tracking), None, disk);
+            engine.objects.count_link(SlotId::ROOT, disk)?;
+        }
+        engine.handle(SlotId::ROOT, Place::Path { base: None, path: b"/" });
+        Ok(engine)
+    }
+
+    /// Two bytes of address allow 64 KiB, which a new heap collection for each edit would soon use up. So small a file is
+    /// quick to search for those that it has.
+    fn find_heap_room_if_scarce(&mut self) -> Result<()> {
+        if self.file.disk.sizes().offset > 2 {
+            return Ok(());
+        }
+        let (_, collections) = audit::reachable_blocks(&mut self.file).unwrap_or_default();
+        collections.into_iter().try_for_each(|address| self.file.heap.use_room_in(address, &self.file.disk))
+    }
+
+    pub fn defaults(&self) -> Defaults {
+        self.defaults
+    }
+
+    pub fn disk(&self) -> &Disk {
+        &self.file.disk
+    }
+
+    pub fn objects(&self) -> &Objects {
+        &self.objects
+    }
+
+    pub fn paths(&self) -> Paths<'_> {
+        Paths::new(&self.objects, &self.file.disk)
+    }
+
+    pub fn links(&mut self) -> LinkEditor<'_> {
+        LinkEditor::new(&mut self.objects, &mut self.file.disk, self.defaults)
+    }
+
+    pub fn attributes(&mut self) -> AttributeEditor<'_> {
+        AttributeEditor::new(&mut self.objects, &mut self.file, &mut self.types, &mut self.buffers)
+    }
+
+    pub fn datasets(&mut self) -> DatasetEditor<'_> {
+        let Self { objects, file, types, cache, defaults, .. } = self;
+        DatasetEditor { objects, file, types, cache, defaults: *defaults }
+    }
+
+    pub(super) fn scale_lists(&mut self) -> &mut ScaleLists {
+        &mut self.scale_lists
+    }
+
+    /// Enters an object into the table.
+    pub(super) fn enter(&mut self, object: Found) -> SlotId {
+        self.objects.open(object, &mut self.file.disk)
+    }
+
+    /// Finds an object, and enters it into the table.
+    pub fn open(&mut self, place: Place<'_>) -> Result<SlotId> {
+        self.paths().find(place).map(|object| self.enter(object))
+    }
+
+    pub(super) fn handle(&mut self, id: SlotId, place: Place<'_>) -> Handle {
+        self.objects.handle(id, place)
+    }
+
+    /// Finds an object, and keeps it in the table for as long as the handle lives.
+    pub fn hold(&mut self, place: Place<'_>) -> Result<Handle> {
+        self.open(place).map(|id| self.handle(id, place))
+    }
+
+    pub fn change(&mut self, id: SlotId) -> Result<&mut Draft> {
+        self.objects.change(id, &mut self.file.disk)
+    }
+
+    pub fn outline(&self, object: Found) -> Result<Outline> {
+        Outline::of(object, &self.objects, &self.file.disk)
+    }
+
+    /// Comes before a call that reads or changes the attribute `name` itself.
+    pub fn prepare_attribute(&mut self, name: &[u8]) -> Result<()> {
+        if ScaleLists::holds_back(name) { self.stage_scale_lists() } else { Ok(()) }
+    }
+
+    /// Follows a call that has changed the attribute `name`.
+    pub fn notice_attribute(&mut self, id: SlotId, name: &[u8]) -> Result<()> {
+        if missing_values::concerns(name) {
+            missing_values::protect(id, &mut self.objects, &self.file.disk)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The address by which references may point to an object.
+    pub(super) fn referent(&mut self, id: SlotId) -> Result<Address> {
+        let address = self.objects.reserve_address(id, &mut self.file.disk)?;
+        // The file knows of those that are stored.
+        if self.objects.is_new(Found::Known(id)) {
+            let rank = self.objects.loaded_dataset(Found::Known(id)).map_or(0, |dataset| dataset.space.shape.len());
+            self.file.allow_references_to(address, rank);
+        }
+        Ok(address)
+    }
+
+    /// A reference to an object of this file, with the region or attribute name of `like`.
+    pub fn reference(&mut self, id: SlotId, like: Referent) -> Result<Reference> {
+        let home = self.file.disk.readers().home().clone();
+        Ok(Reference::to(Referent { address: self.referent(id)?.0, file: None, home, ..like }))
+    }
+
+    /// An object with all pending changes. It knows its path if the handle's label still leads to it.
+    pub fn view(&mut self, handle: &Handle) -> Result<Object> {
+        let object = Found::Known(self.objects.id_of(handle)?);
+        let snapshot = self.latest_view()?;
+        let path = &handle.label[..];
+        let is_there = path.starts_with(b"/")
+            && self.paths().find(Place::Path { base: None, path }).is_ok_and(|found| found == object);
+        snapshot.object(self.objects.placed_address(object), is_there.then(|| path.to_vec()))
+    }
+
+    /// The whole file with all pending changes.
+    pub(super) fn latest_view(&mut self) -> Result<Snapshot> {
+        self.stage(Staging::View)?;
+        self.objects.latest_view(&self.file.disk)
+    }
+
+    pub fn audit(&mut self) -> Result<u64> {
+        self.stage(Staging::View)?;
+        audit::audit(&mut self.file, &self.journal)
+    }
+
+    /// Runs `call` unless writing has failed before, and then keeps the pending changes within their budget.
+    pub fn attempt<T>(&mut self, call: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.file.disk.check().context(|| "writing failed earlier")?;
+        let value = call(self)?;
+        let disk = &self.file.disk;
+        let removals = self.objects.dropped_links();
+        let allocated = disk.space().allocated_bytes() - self.allocated_at_staging;
+        let frees_much = removals >= MAX_REMOVALS || (removals > 0 && allocated >= MAX_ALLOCATED_BYTES);
+        if frees_much || disk.budget().is_exceeded() {
+            self.stage(Staging::Flush)?;
+        }
+        Ok(value)
+    }
+
+    /// Runs a step whose failure leaves structures half changed, and so ends all writing.
+    fn or_fail(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        step(self).inspect_err(|error| self.file.disk.fail(error))
+    }
+
+    fn stage(&mut self, staging: Staging) -> Result<()> {
+        self.or_fail(|engine| {
+            engine.stage_scale_lists()?;
+            engine.stage_drafts(staging)?;
+            let freed = freeing::free_orphans(&mut engine.objects, &mut engine.file)?;
+            if !freed.is_empty() {
+                freed.into_iter().for_each(|id| engine.cache.forget(id));
+                engine.has_unflushed_changes = true;
+                engine.stage_drafts(staging)?;
+            }
+            engine.file.forget_referents();
+            engine.file.disk.budget_mut().refund_all();
+            engine.allocated_at_staging = engine.file.disk.space().allocated_bytes();
+            engine.objects.evict(&mut engine.file.disk)
+        })
+    }
+
+    fn stage_scale_lists(&mut self) -> Result<()> {
+        self.or_fail(|engine| std::mem::take(&mut engine.scale_lists).stage(&mut engine.attributes()))
+    }
+
+    fn stage_drafts(&mut self, staging: Staging) -> Result<()> {
+        if !self.objects.has_changes() && !self.file.heap.has_changes() {
+            return Ok(());
+        }
+        self.has_unflushed_changes = true;
+        self.file.heap.stage(&mut self.file.disk)?;
+        for id in self.objects.stage(staging, &mut self.file.disk)? {
+            self.cache.note(id, &self.objects);
+        }
+        self.file.disk.refresh_readers();
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.or_fail(|engine| {
+            engine.cache.unpark_chunks(&mut engine.objects, &mut engine.file)?;
+            engine.stage(Staging::Flush)?;
+            let disk = &mut engine.file.disk;
+            // A file that was only looked at stays as it is.
+            if std::mem::take(&mut engine.has_unflushed_changes) || (disk.is_finishing() && engine.has_flushed) {
+                engine.journal.commit(disk)?;
+                engine.has_flushed = true;
+            }
+            Ok(())
+        })
+    }
+
+    /// Flushes for the last time.
+    pub fn finish(&mut self) -> Result<()> {
+        self.file.disk.begin_finishing();
+        self.flush()?;
+        self.or_fail(|engine| engine.journal.close(&mut engine.file.disk))
+    }
+
+    /// Flushes, and lets readers follow the file from now on.
+    pub fn admit_followers(&mut self) -> Result<()> {
+        let is_recent = self.file.disk.superblock().version >= 3 && self.defaults.format >= Format::V1_10;
+        ensure!(is_recent, Unsupported, "only a file in the format of HDF5 1.10 can be followed");
+        self.flush()?;
+        self.or_fail(|engine| engine.file.disk.admit_followers())
+    }
+
+    /// The bytes of a finished file that is in memory.
+    pub fn into_bytes(mut self) -> Vec<u8> {
+        self.file.disk.take_bytes()
+    }
+}

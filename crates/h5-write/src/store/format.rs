@@ -1,0 +1,40 @@
+//! The three generations of HDF5's structures.
+
+use h5_format::message::Generation;
+
+/// Which of HDF5's structures a file uses, and so which versions of libhdf5 can read it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// What h5py writes by default, and every reader knows. An object uses a structure of HDF5 1.8 only where it needs
+    /// one: for creation order, an external link, an attribute over 64 KiB, or numbers that use under half their bits.
+    Classic,
+    /// For HDF5 1.8 (2008) and later: smaller, with checksums on headers, groups and attributes.
+    #[default]
+    V1_8,
+    /// For HDF5 1.10 (2016) and later: chunk indexes are smaller and have checksums too.
+    V1_10,
+}
+
+impl Format {
+    pub(crate) fn generation(self) -> Generation {
+        if self == Self::Classic { Generation::Classic } else { Generation::V18 }
+    }
+
+    /// The format of a file with this [superblock version](h5_read::File::superblock_version).
+    pub fn of_superblock(version: u8) -> Self {
+        match version {
+            0 | 1 => Self::Classic,
+            2 => Self::V1_8,
+            _ => Self::V1_10,
+        }
+    }
+
+    pub(super) fn superblock_version(self) -> u8 {
+        match self {
+            Self::Classic => 0,
+            Self::V1_8 => 2,
+            Self::V1_10 => 3,
+        }
+    }
+}

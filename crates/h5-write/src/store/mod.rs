@@ -1,0 +1,48 @@
+//! The file as a store of bytes: where things go, and in what order they become durable.
+
+mod block_list;
+mod budget;
+mod buffer;
+mod contents;
+mod disk;
+mod extension;
+mod format;
+mod journal;
+mod manager;
+mod messages;
+pub mod open;
+mod overlay;
+mod ranges;
+mod saved_space;
+mod space;
+mod storage;
+mod window;
+
+use array_core::{ErrorKind, Result};
+pub use block_list::BlockList;
+pub use budget::Budget;
+pub use disk::{Disk, Epoch};
+pub use format::Format;
+use h5_format::{Encoder, Sizes};
+pub use journal::Journal;
+pub use manager::Manager;
+pub use messages::{Messages, blocks_of};
+pub use ranges::Ranges;
+pub use space::{Alignment, Content, Extent};
+pub use storage::{Medium, OnDisk, Storage};
+pub use window::History;
+
+/// The bytes that `encode` makes.
+pub fn encoded(sizes: Sizes, encode: impl FnOnce(&mut Encoder<'_>)) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    encode(&mut Encoder::new(&mut bytes, sizes));
+    bytes
+}
+
+/// `None` for what is damaged or cannot be understood. Such a thing is left where it is, rather than freed.
+pub fn unless_damaged<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::Corrupt | ErrorKind::Unsupported) => Ok(None),
+        result => result.map(Some),
+    }
+}

@@ -1,0 +1,165 @@
+//! The public calls, which translate their arguments for the engine and name the place of an error.
+
+mod attributes;
+mod builders;
+mod dataset_builder;
+mod datasets;
+mod location;
+mod objects;
+mod options;
+
+use std::fmt;
+use std::path::Path;
+
+use array_core::Result;
+use array_core::internal::{Context, ensure};
+pub use builders::{DatatypeBuilder, GroupBuilder, ToDatatype};
+pub use dataset_builder::{DatasetBuilder, MaxExtent};
+use h5_filters::Registry;
+pub use location::{Location, Unnamed};
+pub use options::WriteOptions;
+
+use crate::engine::{Engine, Place};
+
+/// An HDF5 file that is being made or edited.
+///
+/// Elements go to the file as they arrive, and the structure follows at [`flush`](Self::flush) or
+/// [`finish`](Self::finish), wholly or not at all. A new file gets its name at the first of those. A writer that is
+/// dropped leaves the last flush: for a new file without one that is nothing, and for an edited file the state that it
+/// was opened in, but for plain elements that were overwritten.
+///
+/// A mistake in a call is an error that leaves the writer usable. After an I/O error, such as a full disk, every call
+/// fails, and the last flush or the file that was to be replaced is intact.
+pub struct Writer {
+    engine: Engine,
+    /// Whether links keep their order because the root of an edited file does so.
+    inherits_link_order: bool,
+    /// For errors.
+    name: String,
+}
+
+impl Writer {
+    /// Starts a file at `path` with the default [options](WriteOptions). Any file there stays until this one
+    /// [replaces](crate::OutputFile::create) it.
+    ///
+    /// # Errors
+    /// If it cannot be made, or the file that is to be replaced is protected or has a writer.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        Self::options().create(path)
+    }
+
+    /// Opens an existing file for changes, as h5py's `r+` does, with the default [options](WriteOptions). It is locked
+    /// against other writers and libhdf5's readers until the writer ends.
+    ///
+    /// ```no_run
+    /// let mut out = h5_write::Writer::edit("run.h5")?;
+    /// out.set_attr("temperature", "units", "K")?;
+    /// out.rename("temperature", "climate/temperature")?;
+    /// out.finish()?; // both changes, or after a crash neither
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the file is missing, read-only, locked, damaged or no HDF5.
+    pub fn edit(path: impl AsRef<Path>) -> Result<Self> {
+        Self::options().edit(path)
+    }
+
+    /// The options, at their defaults.
+    pub fn options() -> WriteOptions {
+        WriteOptions::default()
+    }
+
+    /// Starts a file in memory, which [`into_bytes`](Self::into_bytes) returns.
+    pub fn in_memory() -> Self {
+        Self::options().in_memory().expect("only a user block can be refused")
+    }
+
+    /// The path or the [name](WriteOptions::name) by which errors call the file.
+    pub fn filename(&self) -> &str {
+        &self.name
+    }
+
+    /// The [filters](WriteOptions::filters) that it has to choose from.
+    pub fn filters(&self) -> &Registry {
+        self.engine.disk().readers().registry()
+    }
+
+    /// Whether new groups track creation order because the root of an edited file does, as in a netCDF file, and
+    /// [`WriteOptions::track_order`] was not called.
+    pub fn inherits_track_order(&self) -> bool {
+        self.inherits_link_order
+    }
+
+    /// Makes everything so far survive a crash.
+    ///
+    /// After a kill or a power cut at any moment, libhdf5 opens the file as it is, and finds the whole of one flush:
+    /// the last that has returned, or the one that was under way. Only plain elements that were overwritten since may
+    /// hold old or new bytes. The cost is that of what has changed since the last flush, and of up to four syncs.
+    ///
+    /// # Errors
+    /// If a filter or writing fails. The file then holds the flush before or this one, and the writer is unusable.
+    pub fn flush(&mut self) -> Result<()> {
+        self.attempt(Place::Nowhere, Engine::flush)
+    }
+
+    /// Flushes for the last time, and gives back the free space at the end of the file.
+    ///
+    /// A new file that had no flush is synced only if it replaces another. To be sure of it after a power cut, flush
+    /// first.
+    ///
+    /// # Errors
+    /// If a filter or writing fails. The last flush, or the file that was to be replaced, is then intact.
+    pub fn finish(mut self) -> Result<()> {
+        self.attempt(Place::Nowhere, Engine::finish)
+    }
+
+    /// Completes a file that is in memory, and returns it.
+    ///
+    /// # Errors
+    /// If the writer was made for a path, a filter fails, or memory runs out.
+    pub fn into_bytes(mut self) -> Result<Vec<u8>> {
+        ensure!(self.engine.disk().is_in_memory(), InvalidInput, "{} is not in memory; call `finish`", self.name);
+        self.attempt(Place::Nowhere, Engine::finish)?;
+        Ok(self.engine.into_bytes())
+    }
+
+    /// Flushes, and from now on lets other processes follow the datasets as they grow: h5py's `swmr_mode = True`.
+    ///
+    /// Each later flush shows appended and overwritten elements to readers that `refresh`, libhdf5's or ours. Other
+    /// changes can still be made, but readers have to open the file again to see them, and may fail meanwhile. No space
+    /// is used twice, and a crash during a flush can tear a block, as in libhdf5. The file is never marked as open, so
+    /// it needs no `h5clear`.
+    ///
+    /// # Errors
+    /// If the file's format is older than [`Format::V1_10`](crate::Format::V1_10), or the flush fails.
+    pub fn start_swmr(&mut self) -> Result<()> {
+        self.attempt(Place::Nowhere, Engine::admit_followers)
+    }
+
+    /// Checks all that can be reached from the root: no two blocks overlap, none lies in free space, no link count is
+    /// too low, and indexes agree with themselves. Returns the bytes that are neither in such a block nor free.
+    #[doc(hidden)]
+    pub fn audit(&mut self) -> Result<u64> {
+        self.attempt(Place::Nowhere, Engine::audit)
+    }
+
+    /// Runs a call that may change the file.
+    fn attempt<T>(&mut self, place: Place<'_>, call: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
+        let result = self.engine.attempt(call);
+        self.locate_error(result, place)
+    }
+
+    fn locate_error<T>(&self, result: Result<T>, place: Place<'_>) -> Result<T> {
+        result.context(|| place).context(|| &self.name)
+    }
+}
+
+impl fmt::Debug for Writer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Writer")
+            .field("path", &self.name)
+            .field("format", &self.engine.defaults().format)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,204 @@
+//! The calls that make, find, move and remove objects and their names.
+
+use std::borrow::Borrow;
+
+use array_core::internal::{Plan, Referent};
+use array_core::{Reference, Result, Selection};
+use h5_format::selection;
+use h5_read::{Object, path};
+
+use super::{DatasetBuilder, DatatypeBuilder, GroupBuilder, Location, Writer};
+use crate::engine::{Found, Handle, Place, Target, scales};
+use crate::store::encoded;
+
+impl Writer {
+    /// The root group.
+    pub fn root(&self) -> Handle {
+        self.engine.objects().root()
+    }
+
+    /// Starts a new group. That is needed only for an empty one or to choose its options: parents are made on demand.
+    pub fn group(&mut self, path: impl Location) -> GroupBuilder<'_> {
+        GroupBuilder::new(self, path)
+    }
+
+    /// Starts a new dataset. Missing parent groups are made with it.
+    pub fn dataset(&mut self, path: impl Location) -> DatasetBuilder<'_> {
+        DatasetBuilder::new(self, path)
+    }
+
+    /// Starts a committed datatype: a type that is an object of its own, which datasets and attributes can share.
+    pub fn datatype(&mut self, path: impl Location) -> DatatypeBuilder<'_> {
+        DatatypeBuilder::new(self, path)
+    }
+
+    /// Gives `object` one more name. Cycles are allowed.
+    ///
+    /// # Errors
+    /// If the name is invalid or taken, or there is no such object.
+    pub fn hard_link(&mut self, path: impl Location, object: impl Location) -> Result<()> {
+        self.attempt(path.place(), |engine| engine.links().hard_link(path.place(), object.place()))
+    }
+
+    /// Makes a name that stands for the path `target`, which need not exist.
+    ///
+    /// # Errors
+    /// If the name is invalid or taken, or the target is empty, holds a NUL or is longer than 64 KiB.
+    pub fn soft_link(&mut self, path: impl Location, target: impl AsRef<[u8]>) -> Result<()> {
+        self.attempt(path.place(), |engine| {
+            engine.links().symbolic_link(path.place(), Target::Soft(target.as_ref().into()))
+        })
+    }
+
+    /// Makes a name that stands for the path `target` in another file.
+    ///
+    /// # Errors
+    /// As for [`soft_link`](Self::soft_link).
+    pub fn external_link(
+        &mut self,
+        path: impl Location,
+        file: impl AsRef<[u8]>,
+        target: impl AsRef<[u8]>,
+    ) -> Result<()> {
+        let target = Target::external(file.as_ref().into(), target.as_ref().into());
+        self.attempt(path.place(), |engine| engine.links().symbolic_link(path.place(), target))
+    }
+
+    /// Removes a name, as `del` does in h5py. A soft or external link goes itself, and its target stays.
+    ///
+    /// An object whose last name goes is freed, with all that only it leads to, once no [`Handle`] has it.
+    /// References to it then dangle, as in libhdf5; [`remove_with_scales`](Self::remove_with_scales) sees to those of
+    /// dimension scales. The space is used again after the next flush.
+    ///
+    /// # Errors
+    /// If there is no such name.
+    pub fn remove(&mut self, path: impl Location) -> Result<()> {
+        self.attempt(path.place(), |engine| engine.links().remove(path.place()))
+    }
+
+    /// Like [`remove`](Self::remove), but each dataset that loses its last name is taken off the lists of its scales,
+    /// which netCDF needs. A scale that is attached to a dataset which stays is refused, or with `force` detached.
+    ///
+    /// # Errors
+    /// If there is no such name, or for such a scale. Nothing has then changed.
+    pub fn remove_with_scales(&mut self, path: impl Location, force: bool) -> Result<()> {
+        self.attempt(path.place(), |engine| scales::remove_and_detach(engine, path.place(), force))
+    }
+
+    /// Moves a name, within its group or to another, and makes any missing parents. Handles and references to the object
+    /// stay valid; soft links keep their text.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.dataset("draft").write([1, 2, 3])?;
+    /// out.rename("draft", "2024/final")?;
+    /// assert_eq!(out.shape("2024/final")?, [3]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no name `old`, `new` is invalid or taken, or a group would move into itself.
+    pub fn rename(&mut self, old: impl Location, new: impl Location) -> Result<()> {
+        self.attempt(old.place(), |engine| engine.links().rename(old.place(), new.place()))
+    }
+
+    /// A handle to an object that exists. It follows the object through renames, and keeps it alive after its removal.
+    ///
+    /// # Errors
+    /// If there is no such object in this file.
+    pub fn handle(&mut self, object: impl Location) -> Result<Handle> {
+        self.attempt(object.place(), |engine| engine.hold(object.place()))
+    }
+
+    /// Whether a path ends in a name that exists, whatever that leads to. Unlike a look through a [view](Self::view),
+    /// this costs nothing more when there are pending changes.
+    ///
+    /// # Errors
+    /// If the way there leads through a damaged group or out of the file.
+    pub fn contains(&self, path: impl Location) -> Result<bool> {
+        self.locate_error(self.engine.paths().has_name(path.place()), path.place())
+    }
+
+    /// Checks that a new object or link can get this name, and changes nothing.
+    ///
+    /// # Errors
+    /// If the name is invalid or taken, or what comes before it is no group.
+    pub fn check_name(&self, path: impl Location) -> Result<()> {
+        self.locate_error(self.engine.paths().vacancy(path.place()).map(drop), path.place())
+    }
+
+    /// An object as it is now, with all changes that have not been flushed, for the reader's whole API.
+    ///
+    /// A view stays valid until its object changes or the writer ends. After that it gives errors, never old values.
+    /// It is also a [`Location`]. Chunks that are being filled show as stored without their filters, unless
+    /// [`store_chunks`](Self::store_chunks) came before.
+    ///
+    /// ```
+    /// use h5_write::{ReadArray, Writer};
+    ///
+    /// let mut out = Writer::in_memory();
+    /// let log = out.dataset("log").unlimited(0).write([1, 2])?;
+    /// out.append(&log, 3)?;
+    /// assert_eq!(out.view(&log)?.into_dataset()?.read::<i32>()?.into_vec(), [1, 2, 3]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such object, or writing fails.
+    pub fn view(&mut self, object: impl Location) -> Result<Object> {
+        let (base, path) = match object.place() {
+            Place::Path { base, path } => (base.cloned().unwrap_or_else(|| self.root()), path),
+            _ => (self.handle(&object)?, &[][..]),
+        };
+        let start = self.attempt(base.place(), |engine| engine.view(&base))?;
+        // The reader follows the path, since it can also leave the file.
+        match path {
+            [] => Ok(start),
+            [b'/', ..] => start.file().get(path),
+            _ if path::names(path).next().is_none() => Ok(start),
+            _ => start.into_group()?.get(path),
+        }
+    }
+
+    /// A reference to an object, which can be written like any value.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.dataset("raw").write([3, 1, 2])?;
+    /// out.dataset("sorted").write([1, 2, 3])?;
+    /// let source = out.reference("raw")?;
+    /// out.set_attr("sorted", "source", source)?;
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such object.
+    pub fn reference(&mut self, object: impl Location) -> Result<Reference> {
+        self.retarget(&Reference::default(), object)
+    }
+
+    /// A reference to a part of a dataset. Write it with the type `DType::reference(ReferenceKind::Region)`.
+    ///
+    /// # Errors
+    /// If there is no such dataset, or the selection lies outside its present shape.
+    pub fn region_reference(&mut self, dataset: impl Location, part: impl Borrow<Selection>) -> Result<Reference> {
+        self.attempt(dataset.place(), |engine| {
+            let id = engine.open(dataset.place())?;
+            let plan = Plan::new(part.borrow(), &engine.outline(Found::Known(id))?.shape)?;
+            let selection = selection::Selection::of_plan(&plan)?;
+            let region = Some(encoded(engine.disk().sizes(), |e| selection.encode(e)));
+            engine.reference(id, Referent { region, ..Referent::default() })
+        })
+    }
+
+    /// For copies between files: a reference to `object`, with the region or attribute name that `reference` has.
+    ///
+    /// # Errors
+    /// If there is no such object.
+    pub fn retarget(&mut self, reference: &Reference, object: impl Location) -> Result<Reference> {
+        self.attempt(object.place(), |engine| {
+            let id = engine.open(object.place())?;
+            engine.reference(id, reference.referent().cloned().unwrap_or_default())
+        })
+    }
+}
