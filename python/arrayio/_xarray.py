@@ -97,7 +97,8 @@ class _Store(AbstractDataStore):
         return {variable.name: self._variable(variable) for variable in self._group().variables()}
 
     def _variable(self, variable: _native.NetcdfVariable) -> xarray.Variable:
-        values, attributes = _Values(self._file, variable), _attributes(variable.attributes())
+        values = _Values(self._file, variable)
+        attributes = _attributes(variable.attributes())
         if values.dtype.kind == "S" and "_FillValue" in attributes:
             attributes["_FillValue"] = np.bytes_(attributes["_FillValue"].encode())
         filters = dict(variable.filters())

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
 
 import h5py
 import hdf5plugin
@@ -221,3 +222,28 @@ def test_results_are_ordinary_arrays_that_share_no_memory():
         last = file["x"][3]
         last.resize(60_000)
         assert [row.sum() for row in [*kept, last]] == [50_000, 100_000, 200_000]
+
+
+@pytest.mark.parametrize("module", [h5py, h5])
+def test_paths_go_on_through_soft_and_external_links(module: ModuleType, tmp_path: Path) -> None:
+    with module.File(tmp_path / "last.h5", "w") as file:
+        file["inner/x"] = 7
+    with module.File(tmp_path / "middle.h5", "w") as file:
+        file["group/onward"] = module.ExternalLink("last.h5", "inner")
+        file["alias"] = module.SoftLink("group")
+    with module.File(tmp_path / "first.h5", "w") as file:
+        file["out"] = module.ExternalLink("middle.h5", "/alias")
+        file["soft"] = module.SoftLink("/out/onward")
+        file["cycle"] = module.ExternalLink("first.h5", "cycle")
+        assert file["soft/x"][()] == 7
+        assert isinstance(file.get("out/onward", getlink=True), module.ExternalLink)
+        assert "soft/x" in file
+        assert "soft/y" not in file
+        file["soft/new/y"] = 8
+        file.move("soft/x", "out/onward/z")
+        with pytest.raises(KeyError):
+            file["soft/z/below"]
+        with pytest.raises((KeyError, RuntimeError)):
+            file["cycle"]
+    with module.File(tmp_path / "last.h5") as file:
+        assert (list(file["inner"]), file["inner/new/y"][()]) == (["new", "z"], 8)

@@ -90,7 +90,8 @@ def plain(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def convert(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     """The same values as `dtype`. As in libhdf5, numbers saturate, strings are cut, and members match by name."""
-    own, dtype = array.dtype, dtype.base
+    own = array.dtype
+    dtype = dtype.base
     if own == dtype:
         return array
     if are_numbers(own, dtype):
@@ -123,7 +124,8 @@ def assign_members(records: NDArray[Any], values: NDArray[Any]) -> None:
     if not shared:
         raise ValueError(f"{values.dtype} and {records.dtype} have no member in common")
     for name in shared:
-        member, given = records[name], values[name]
+        member = records[name]
+        given = values[name]
         if member.dtype.names and given.dtype.names:
             assign_members(member, given)
         else:

@@ -53,7 +53,8 @@ class _WithoutPlugins(MetaPathFinder, Loader):
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path) if name == "hdf5plugin._config" else None
         if spec:
-            self._loader, spec.loader = spec.loader, self
+            self._loader = spec.loader
+            spec.loader = self
         return spec
 
     def exec_module(self, module: Any) -> None:

@@ -215,7 +215,8 @@ def _open_linked(holder: OpenFile, name: bytes, mode: str | None, overrides: dic
     found = _native.locate(own_path, name, holder.access.other_files)
     if found is None:
         raise KeyError(f"Unable to open object (can't open the external file {os.fsdecode(name)!r})")
-    path, access = str(found), dataclasses.replace(holder.access, **overrides)
+    path = str(found)
+    access = dataclasses.replace(holder.access, **overrides)
     if access.other_files is None and own_path:
         access.other_files = os.path.dirname(own_path)
     if mode == "r+" or (mode is None and holder.writing):

@@ -159,7 +159,8 @@ def guess_chunk(shape: Shape, maxshape: object, typesize: int) -> Shape:
     The aim is 16 KiB for a dataset of 1 MiB, and twice as much for ten times the size, between 8 KiB and 1 MiB. The
     axes are halved in turn until a chunk is under one and a half times that. An empty axis counts as 1024 long.
     """
-    kib, mib = 1 << 10, 1 << 20
+    kib = 1 << 10
+    mib = 1 << 20
     chunk = [extent or 1024 for extent in shape]
     aim = max(16 * kib * 2 ** math.log10(math.prod(chunk) * max(typesize, 1) / mib), 8 * kib)
     for axis in itertools.cycle(range(len(chunk))):
@@ -181,12 +182,14 @@ def _scale_offset(digits: int, dtype: np.dtype[Any]) -> Filter:
 
 def _compression(method: Any, options: Any, allows_unknown: bool) -> list[Filter]:
     if hasattr(method, "filter_id"):
-        method, options = method.filter_id, method.filter_options
+        options = method.filter_options
+        method = method.filter_id
     elif method is True:
         method = "gzip"
     elif not isinstance(method, str) and method in _GZIP_LEVELS:
         if options is None:
-            method, options = "gzip", int(method)
+            options = int(method)
+            method = "gzip"
         elif not isinstance(options, tuple):
             raise TypeError("Conflict in compression options")
     if method is None:

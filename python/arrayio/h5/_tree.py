@@ -12,7 +12,9 @@ _MAX_MEMBERS = 50
 def as_html(group: Any, title: str) -> str:
     """Nested `<details>`. No element is read, and no link is followed but a hard one."""
     top: list[Any] = []
-    waiting, seen, shown = [(group, top)], {group.id}, 0
+    waiting = [(group, top)]
+    seen = {group.id}
+    shown = 0
     for parent, rows in waiting:
         entries = parent._node.entries() if shown < _MAX_OBJECTS else None
         for name, address in itertools.islice(entries or (), _MAX_MEMBERS):

@@ -47,7 +47,9 @@ class TypeID(ObjectID):
     """A type, which may be a committed one. Two are equal if they describe the same elements."""
 
     def __init__(self, dtype: np.dtype[Any], padding: int | None = None, node: Node | None = None) -> None:
-        self.dtype, self._padding, self._is_committed = dtype, padding, node is not None
+        self.dtype = dtype
+        self._padding = padding
+        self._is_committed = node is not None
         if node is not None:
             super().__init__(node)
 
@@ -88,7 +90,8 @@ class TypeID(ObjectID):
 
     def commit(self, group: ObjectID, name: bytes) -> None:
         """Makes it an object of a file."""
-        self._node, self._is_committed = group._node.create_datatype(name, self._described()), True
+        self._node = group._node.create_datatype(name, self._described())
+        self._is_committed = True
 
     def copy(self) -> "TypeID":
         """The same type, but not committed."""

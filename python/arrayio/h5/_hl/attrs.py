@@ -17,7 +17,8 @@ class AttributeManager(MutableMappingHDF5):
     """The attributes of an object: small values by name. Strings of any length are read as `str`."""
 
     def __init__(self, parent: HLObject) -> None:
-        self._parent, self._node = parent, parent._node
+        self._parent = parent
+        self._node = parent._node
 
     @property
     def _id(self) -> Any:

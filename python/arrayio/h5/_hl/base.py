@@ -56,7 +56,8 @@ class HLObject:
     """An object of a file. It is equal to the same object under any name, and false once the file is closed."""
 
     def __init__(self, oid: ObjectID) -> None:
-        self._node, self._id = oid._node, oid
+        self._node = oid._node
+        self._id = oid
 
     @classmethod
     def _of(cls, node: Node) -> Self:

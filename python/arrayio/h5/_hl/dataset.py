@@ -124,7 +124,8 @@ class Dataset(HLObject):
     @property
     def fillvalue(self) -> Any:
         """What elements that were never written read as."""
-        value, dtype = self._node.fill_value(), self.dtype
+        value = self._node.fill_value()
+        dtype = self.dtype
         if value is None and dtype.kind == "O":
             return b"" if check_string_dtype(dtype) else None
         return np.zeros(1, dtype)[0] if value is None else value
@@ -210,7 +211,8 @@ class Dataset(HLObject):
 
     def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
         """The part of each chunk that lies within a box, by default the whole dataset, as slices."""
-        chunks, shape = self.chunks, self.shape
+        chunks = self.chunks
+        shape = self.shape
         if chunks is None:
             raise TypeError("Chunked dataset required")
         box = [slice(None)] * len(shape) if sel is None else sel if isinstance(sel, tuple | list) else [sel]
@@ -373,7 +375,8 @@ def _broadcast(values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
 
 def _cut_at_chunks(part: slice | int, extent: int, chunk: int) -> list[slice]:
     part = part if isinstance(part, slice) else slice(part, part + 1)
-    start, stop = part.start or 0, extent if part.stop is None else part.stop
+    start = part.start or 0
+    stop = extent if part.stop is None else part.stop
     if not 0 <= start < stop <= extent:
         raise ValueError("Invalid selection - selection region must be within dataset space")
     return [slice(max(at, start), min(at + chunk, stop), 1) for at in range(start - start % chunk, stop, chunk)]

@@ -11,7 +11,8 @@ class DimensionProxy:
     """One axis. Its scales are found by number or by name."""
 
     def __init__(self, node: Node, axis: int) -> None:
-        self._node, self._axis = node, axis
+        self._node = node
+        self._axis = axis
 
     @property
     def label(self) -> str:

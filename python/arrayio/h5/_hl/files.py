@@ -91,8 +91,10 @@ class File(Group):
         creation = None
         if mode != "r" or userblock_size is not None:
             creation = Creation(None if libver is None else _LIBVERS[bounds[0]], _user_block(userblock_size, mode))
-            creation.track_order, creation.track_times = tracks_order(track_order), flag("track_times", track_times)
-            creation.page_size, creation.keeps_free_space = page_size, fs_persist and fs_strategy in ("fsm", "page")
+            creation.track_order = tracks_order(track_order)
+            creation.track_times = flag("track_times", track_times)
+            creation.page_size = page_size
+            creation.keeps_free_space = fs_persist and fs_strategy in ("fsm", "page")
             creation.meta_block_size = meta_block_size or 0
             creation.alignment = alignment_threshold, alignment_interval
         if other_files is not None and not isinstance(other_files, bool):
@@ -103,7 +105,9 @@ class File(Group):
         origin, filename, driver = _place(name, mode, driver, storage_options, kwds)
         self._node = _openings.open_file(origin, filename, mode, access, creation)
         state = self._node.state
-        state.driver, state.libver, state.meta_block_size = driver, bounds, meta_block_size or state.meta_block_size
+        state.driver = driver
+        state.libver = bounds
+        state.meta_block_size = meta_block_size or state.meta_block_size
         if userblock_size is not None and (found := self.userblock_size) != userblock_size:
             self.close()
             raise ValueError(

@@ -287,7 +287,8 @@ class Group(HLObject, MutableMappingHDF5):
         elif isinstance(dest, HLObject):
             raise TypeError("Destination must be path or Group object")
         else:
-            dest, name = self, dest
+            name = dest
+            dest = self
         if not name or name in dest:
             raise RuntimeError(f"Unable to copy object to {name!r} (destination object already exists)")
         # Chunks travel as they are stored.

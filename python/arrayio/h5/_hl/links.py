@@ -28,7 +28,8 @@ class ExternalLink:
     """A path in another file, neither of which need exist."""
 
     def __init__(self, filename: PathLike, path: str | bytes) -> None:
-        self._filename, self._path = os.fsdecode(filename), path
+        self._filename = os.fsdecode(filename)
+        self._path = path
 
     @property
     def filename(self) -> str:

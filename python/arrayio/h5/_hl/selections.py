@@ -11,7 +11,10 @@ class MultiBlockSlice:
             raise ValueError("Stride, count and block can't be 0 or negative")
         if block > stride:
             raise ValueError("Blocks will overlap if block > stride")
-        self.start, self.stride, self.count, self.block = start, stride, count, block
+        self.start = start
+        self.stride = stride
+        self.count = count
+        self.block = block
 
     def indices(self, length: int) -> tuple[int, int, int, int]:
         """The start, stride, count and block on an axis of this length."""

@@ -33,13 +33,18 @@ class VirtualSource:
             if any(argument is not None for argument in (name, shape, dtype, maxshape)):
                 raise TypeError("If a Dataset is passed as the first argument then no other arguments may be passed")
             dataset: Any = path_or_dataset
-            path, name, shape, dtype = dataset.file.filename, dataset.name, dataset.shape, dataset.dtype
+            path = dataset.file.filename
+            name = dataset.name
+            shape = dataset.shape
+            dtype = dataset.dtype
             maxshape = dataset.maxshape
         if name is None or shape is None:
             raise TypeError(
                 f"The {'name' if name is None else 'shape'} parameter is required when specifying a source by path"
             )
-        self.path, self.name, self.dtype = path, name, dtype
+        self.path = path
+        self.name = name
+        self.dtype = dtype
         self._extent = as_shape(shape)
         self.maxshape = self._extent if maxshape is None else as_maxshape(maxshape)
         self._part: Part | None = None
@@ -64,7 +69,8 @@ class VirtualLayout:
     """Describes a virtual dataset: `layout[index] = source` maps a part. A slice may end at `UNLIMITED`."""
 
     def __init__(self, shape: Any, dtype: Any, maxshape: Any = None, filename: PathLike | None = None) -> None:
-        self.shape, self.dtype = as_shape(shape), dtype
+        self.shape = as_shape(shape)
+        self.dtype = dtype
         self.maxshape = (maxshape,) if isinstance(maxshape, int) else maxshape
         self._filename = filename
         self._mappings: list[Mapping] = []

@@ -23,7 +23,8 @@ class AbstractView(abc.ABC):
     """Is indexed like its dataset, but only for reading."""
 
     def __init__(self, dset: "Dataset", dtype: np.dtype[Any]) -> None:
-        self._dset, self._dtype = dset, dtype
+        self._dset = dset
+        self._dtype = dtype
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -71,7 +72,8 @@ class AsStrView(AbstractView):
 
     def __init__(self, dset: "Dataset", encoding: str, errors: str = "strict") -> None:
         super().__init__(dset, np.dtype(object))
-        self.encoding, self.errors = encoding, errors
+        self.encoding = encoding
+        self.errors = errors
 
     def __getitem__(self, idx: Any) -> Any:
         stored = self._dset[idx]
