@@ -71,6 +71,22 @@ pub mod matlab {
     pub use h5_matlab::{File, Sparse, Struct, Value, Variable, Writer};
 }
 
+/// Reference sets, through which Zarr, xarray and Dask read files in place.
+#[cfg(feature = "refs")]
+pub mod refs {
+    pub use arrayio_refs::{Input, Note, NoteKind, Part, ReferenceSet};
+
+    impl<'a> From<&'a crate::File> for Input<'a> {
+        fn from(file: &'a crate::File) -> Self {
+            match file {
+                crate::File::Npy(file) => file.into(),
+                crate::File::Npz(file) => file.into(),
+                crate::File::Hdf5(file) => file.into(),
+            }
+        }
+    }
+}
+
 /// Files on HTTP servers and in object stores: give a [`RemoteSource`](remote::RemoteSource) to
 /// [`OpenOptions::open_source`].
 #[cfg(feature = "remote")]
@@ -89,5 +105,5 @@ pub mod remote {
 #[doc = include_str!("../../../docs/netcdf.md")]
 #[doc = include_str!("../../../docs/matlab.md")]
 #[doc = include_str!("../../../docs/safety.md")]
-#[cfg_attr(feature = "remote", doc = include_str!("../../../docs/remote.md"))]
+#[cfg_attr(all(feature = "remote", feature = "refs"), doc = include_str!("../../../docs/remote.md"))]
 mod manual {}

@@ -1,8 +1,7 @@
 //! New datasets and committed datatypes.
 
-use arrayio::h5::{
-    ChunkInfo, Codec, DatasetBuilder, Handle, Pipeline, Registry, StoredFilter, StoredType, Unnamed, VirtualSource,
-};
+use arrayio::h5::filter::{ChunkInfo, Pipeline};
+use arrayio::h5::{Codec, DatasetBuilder, Handle, Registry, StoredFilter, StoredType, Unnamed, VirtualSource};
 use arrayio::{DType, DynArray, Result};
 use pyo3::exceptions::{PyKeyError, PyValueError};
 use pyo3::prelude::*;

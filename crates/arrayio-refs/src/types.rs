@@ -1,16 +1,16 @@
 //! Element types, fill values and filters in the terms of Zarr version 2 and numcodecs.
 
-use anyhow::{Result, anyhow, bail, ensure};
-use arrayio::h5::StoredFilter;
-use arrayio::{DType, DynArray, FloatFormat, Kind, Padding, Value, npy};
+use array_core::internal::{bail, ensure, error};
+use array_core::{DType, DynArray, FloatFormat, Kind, Padding, Result, Value};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use h5_filters::StoredFilter;
 use serde_json::{Value as Json, json};
 
 /// The NumPy type that has the same bytes as `dtype`. An enum becomes its integer.
 pub fn dtype(dtype: &DType) -> Result<Json> {
     match dtype.kind() {
         Kind::Record(_) => record(dtype),
-        _ => type_string(dtype).map(Json::from).ok_or_else(|| anyhow!("Zarr has no type for {dtype}")),
+        _ => type_string(dtype).map(Json::from).ok_or_else(|| error!(Unsupported, "Zarr has no type for {dtype}")),
     }
 }
 
@@ -24,13 +24,13 @@ fn type_string(dtype: &DType) -> Option<String> {
         }
         _ => dtype.size() > 0,
     };
-    npy::type_string(dtype).filter(|_| is_in_zarr)
+    if is_in_zarr { npy_core::type_string(dtype) } else { None }
 }
 
 /// Zarr's records have no gaps, so those become members.
 fn record(record: &DType) -> Result<Json> {
     let mut fields: Vec<_> = record.fields().iter().collect();
-    ensure!(!fields.is_empty(), "Zarr has no type for a record without members");
+    ensure!(!fields.is_empty(), Unsupported, "Zarr has no type for a record without members");
     fields.sort_by_key(|field| field.offset());
     let gap = |start: usize, end: usize| {
         (start < end).then(|| json!([format!("_padding_{start}"), format!("|V{}", end - start)]))
@@ -38,8 +38,8 @@ fn record(record: &DType) -> Result<Json> {
     let mut members = Vec::new();
     let mut end = 0;
     for field in fields {
-        ensure!(end <= field.offset(), "Zarr has no type for a record whose members overlap");
-        ensure!(field.dtype().fields().is_empty(), "Zarr has no type for a record within a record");
+        ensure!(end <= field.offset(), Unsupported, "Zarr has no type for a record whose members overlap");
+        ensure!(field.dtype().fields().is_empty(), Unsupported, "Zarr has no type for a record within a record");
         members.extend(gap(end, field.offset()));
         members.push(json!([field.name(), dtype(field.dtype())?]));
         end = field.offset() + field.dtype().size();
@@ -102,7 +102,7 @@ pub fn codecs(filters: &[StoredFilter], element_size: usize) -> Result<Vec<Json>
             SHUFFLE => {
                 let size = shuffled_size(filter, element_size);
                 let is_whole = units.iter().all(|unit| unit.checked_rem(size) == Some(0));
-                ensure!(is_whole, "Zarr cannot shuffle what an earlier filter has given another length");
+                ensure!(is_whole, Unsupported, "Zarr cannot shuffle what an earlier filter has given another length");
             }
             FLETCHER32 => units.push(CHECKSUM_SIZE),
             _ => units.push(1),
@@ -122,10 +122,12 @@ fn codec(filter: &StoredFilter, element_size: usize) -> Result<Json> {
         SHUFFLE => json!({"id": "shuffle", "elementsize": shuffled_size(filter, element_size)}),
         FLETCHER32 => json!({"id": "fletcher32"}),
         BZIP2 => json!({"id": "bz2", "level": level_or(9)}),
-        BLOSC if filter.client_values().get(BLOSC_COMPRESSOR) == Some(&SNAPPY) => bail!("Zarr's Blosc has no Snappy"),
+        BLOSC if filter.client_values().get(BLOSC_COMPRESSOR) == Some(&SNAPPY) => {
+            bail!(Unsupported, "Zarr's Blosc has no Snappy")
+        }
         BLOSC => json!({"id": "blosc"}),
         ZSTD => json!({"id": "zstd", "level": level_or(3)}),
-        id => bail!("Zarr has no codec for filter {}", format!("{id} {}", filter.name()).trim_end()),
+        id => bail!(Unsupported, "Zarr has no codec for filter {}", format!("{id} {}", filter.name()).trim_end()),
     })
 }
 

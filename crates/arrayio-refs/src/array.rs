@@ -2,9 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use super::attributes::Attributes;
-use super::chunks::{Chunks, one_chunk};
-use super::inline::Inline;
+use crate::attributes::Attributes;
+use crate::chunks::{Chunks, one_chunk};
+use crate::inline::Inline;
 
 pub struct Array {
     pub shape: Vec<u64>,

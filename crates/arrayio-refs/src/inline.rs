@@ -1,11 +1,11 @@
 //! Values that are copied into the reference set, because no range of bytes holds them as Zarr needs them.
 
-use anyhow::{Result, bail, ensure};
-use arrayio::{DynArray, Kind, ReadArray, Value};
+use array_core::internal::{bail, ensure};
+use array_core::{DynArray, Kind, ReadArray, Result, Value};
 use serde_json::json;
 
-use super::chunks::Encoding;
-use super::types;
+use crate::chunks::Encoding;
+use crate::types;
 
 const MAX_BYTES: u64 = 1 << 20;
 pub const MAX_PADDED_BYTES: u64 = 64 << 20;
@@ -60,11 +60,12 @@ impl Inline {
         let mut ends = Vec::new();
         let mut codec = "vlen-utf8";
         for value in values.values() {
-            let Value::String(text) = &value else { bail!("Zarr has no type for {}", values.dtype()) };
+            let Value::String(text) = &value else { bail!(Unsupported, "Zarr has no type for {}", values.dtype()) };
             if str::from_utf8(text).is_err() {
                 codec = "vlen-bytes";
             }
-            bytes.extend(u32::try_from(text.len())?.to_le_bytes());
+            let Ok(length) = u32::try_from(text.len()) else { bail!(Unsupported, "a string has over 4 GiB") };
+            bytes.extend(length.to_le_bytes());
             bytes.extend_from_slice(text);
             ends.push(bytes.len());
         }
@@ -104,7 +105,7 @@ impl Inline {
     pub fn padded(&self, shape: &[u64], larger: &[u64], padding: &Self) -> Result<Self> {
         let element_size = padding.element(0).len() as u64;
         let size = larger.iter().copied().fold(element_size, u64::saturating_mul);
-        ensure!(size <= MAX_PADDED_BYTES, "padded to {larger:?}, it is too large to be copied");
+        ensure!(size <= MAX_PADDED_BYTES, Unsupported, "padded to {larger:?}, it is too large to be copied");
         let mut padded = self.without_elements();
         let mut taken = 0;
         let Some((&row_length, rows)) = larger.split_last() else { return Ok(self.clone()) };
@@ -155,7 +156,8 @@ pub fn positions(shape: Vec<u64>) -> impl Iterator<Item = Vec<u64>> {
     (0..count).map(move |mut index| {
         let mut position = vec![0; shape.len()];
         for (at, extent) in position.iter_mut().zip(&shape).rev() {
-            (*at, index) = (index % extent, index / extent);
+            *at = index % extent;
+            index /= extent;
         }
         position
     })

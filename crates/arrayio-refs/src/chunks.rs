@@ -42,7 +42,7 @@ pub enum Source {
     Made(Arc<[u8]>),
 }
 
-/// Zarr's chunks cannot be empty, though its arrays can.
+/// The shape of a chunk that holds a whole array. Zarr's chunks cannot be empty, though its arrays can.
 pub fn one_chunk(shape: &[u64]) -> Vec<u64> {
     shape.iter().map(|&length| length.max(1)).collect()
 }
@@ -65,8 +65,10 @@ impl Chunks {
 
     /// The axis across which a chunk can be cut into stretches of bytes, if there is one.
     pub fn divisible_axis(&self) -> Option<usize> {
-        let last = self.shape.len().checked_sub(1).filter(|_| self.encoding.filters.is_empty())?;
-        Some(if self.encoding.is_fortran { last } else { 0 })
+        if self.shape.is_empty() || !self.encoding.filters.is_empty() {
+            return None;
+        }
+        Some(if self.encoding.is_fortran { self.shape.len() - 1 } else { 0 })
     }
 
     /// Cuts the chunks to `length` on the divisible `axis`, where the array has `extent`. It must divide their length.
@@ -83,7 +85,8 @@ impl Chunks {
                 pieces.push(piece);
             }
         }
-        (self.stored, self.shape[axis]) = (pieces, length);
+        self.stored = pieces;
+        self.shape[axis] = length;
     }
 
     /// Cuts huge chunks into equal parts of a handy size, if there are such.

@@ -7,18 +7,20 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use arrayio::h5::filter::{ChunkInfo, Pipeline, Scratch};
-use arrayio::h5::{Dataset, Registry};
-use arrayio::{DType, DynArray, Kind, ReadArray, Selection};
+use array_core::internal::{Context, ensure, error};
+use array_core::{DynArray, Kind, ReadArray, Result, Selection};
+use h5_conventions::cf::{FILL_VALUE, MISSING_VALUE};
+use h5_conventions::netcdf::padding_of;
+use h5_filters::{ChunkInfo, Pipeline, Registry, Scratch};
+use h5_read::Dataset;
 use serde_json::Value as Json;
 
-use super::array::{Array, Data, Fill};
-use super::chunks::{Chunk, Chunks, Source};
-use super::inline::{Inline, MAX_PADDED_BYTES, positions};
-use super::types;
+use crate::array::{Array, Data, Fill};
+use crate::chunks::{Chunk, Chunks, Source};
+use crate::inline::{Inline, MAX_PADDED_BYTES, positions};
+use crate::types;
 
-/// Zeros cost nothing in the file, however large an element is said to be.
+/// The largest element whose fill value is made. A file can claim any size, since zeros cost it nothing.
 const MAX_ELEMENT_BYTES: usize = 1 << 20;
 /// The most that made chunks add to the set for one array.
 const MAX_MADE_BYTES: usize = 4 << 20;
@@ -26,58 +28,36 @@ const MAX_MADE_BYTES: usize = 4 << 20;
 const KEY_BYTES: usize = 32;
 
 /// Gives `array` its fill value, and the `shape` that netCDF shows.
-pub fn complete(array: &mut Array, dataset: &Dataset, shape: Vec<u64>) -> Result<()> {
+pub fn complete(mut array: Array, dataset: &Dataset, shape: Vec<u64>) -> Result<Array> {
     let dtype = dataset.dtype();
     if types::dtype(dtype).is_ok() {
-        ensure!(dtype.size() <= MAX_ELEMENT_BYTES, "its elements have {} bytes each", dtype.size());
-        let value = types::fill_value(&dataset.fill_value()?.map_or_else(|| zero(dtype), Ok)?);
+        ensure!(dtype.size() <= MAX_ELEMENT_BYTES, Unsupported, "its elements have {} bytes each", dtype.size());
+        let value = types::fill_value(&stored_fill(dataset)?);
         let means_missing = declared_fill(dataset).is_some_and(|declared| types::fill_value(&declared) == value);
         array.fill = Fill { value, means_missing };
     }
     if shape != array.shape {
-        pad(array, dataset, shape).context("it is shorter than its dimension")?;
+        pad(&mut array, dataset, shape).context(|| "it is shorter than its dimension")?;
     }
-    if array.has_gaps() && !array.fill.means_missing && array.attributes.contains_key("_FillValue") {
-        keep_mask(array, dataset)?;
+    if array.has_gaps() && !array.fill.means_missing && array.attributes.contains_key(FILL_VALUE) {
+        keep_mask(&mut array, dataset)?;
     }
-    Ok(())
+    Ok(array)
 }
 
-fn zero(dtype: &DType) -> arrayio::Result<DynArray> {
-    match dtype.kind() {
-        Kind::VarString(_) => DynArray::new(""),
-        _ => DynArray::from_bytes([1_u64], dtype.clone(), vec![0; dtype.size()]),
+/// What the elements that were never written read as.
+fn stored_fill(dataset: &Dataset) -> Result<DynArray> {
+    let dtype = dataset.dtype();
+    match (dataset.fill_value()?, dtype.kind()) {
+        (Some(fill), _) => Ok(fill),
+        (None, Kind::VarString(_)) => DynArray::new(""),
+        (None, _) => DynArray::from_bytes([1_u64], dtype.clone(), vec![0; dtype.size()]),
     }
 }
 
 fn declared_fill(dataset: &Dataset) -> Option<DynArray> {
-    let declared = dataset.attr("_FillValue").and_then(|attribute| attribute.read_dyn()).ok()?;
+    let declared = dataset.attr(FILL_VALUE).and_then(|attribute| attribute.read_dyn()).ok()?;
     (declared.values().len() == 1).then_some(declared)
-}
-
-/// What netCDF gives for records that a variable lacks.
-fn padding_of(dataset: &Dataset) -> Result<DynArray> {
-    let dtype = dataset.dtype();
-    if let Some(fill) = dataset.fill_value()? {
-        return Ok(fill);
-    }
-    if let Some(declared) = declared_fill(dataset).and_then(|declared| declared.astype(dtype).ok()) {
-        return Ok(declared);
-    }
-    // The defaults are the constants NC_FILL_BYTE to NC_FILL_DOUBLE of netcdf.h.
-    let default = match dtype.kind() {
-        Kind::Float(_) => DynArray::new(9.969_209_968_386_869e36),
-        Kind::Int(int) => match (int.is_signed(), dtype.size()) {
-            (true, 1) => DynArray::new(i8::MIN + 1),
-            (true, 2) => DynArray::new(i16::MIN + 1),
-            (true, 4) => DynArray::new(i32::MIN + 1),
-            (true, _) => DynArray::new(i64::MIN + 2),
-            // The narrower types saturate at their greatest values.
-            (false, _) => DynArray::new(u64::MAX - 1),
-        },
-        _ => return Ok(zero(dtype)?),
-    };
-    Ok(default?.astype(dtype)?)
 }
 
 fn pad(array: &mut Array, dataset: &Dataset, shape: Vec<u64>) -> Result<()> {
@@ -93,7 +73,11 @@ fn pad(array: &mut Array, dataset: &Dataset, shape: Vec<u64>) -> Result<()> {
             }
             let fills_alike = types::fill_value(&padding) == array.fill.value;
             if !fills_alike {
-                ensure!(close_gaps(chunks, dataset, &shape, &element)?, "its padding is too large to be copied");
+                ensure!(
+                    close_gaps(chunks, dataset, &shape, &element)?,
+                    Unsupported,
+                    "its padding is too large to be copied"
+                );
             } else if !array.fill.means_missing {
                 // xarray would mask the padding, which it does not in the file. If that must be, a note says so.
                 close_gaps(chunks, dataset, &shape, &element)?;
@@ -104,23 +88,23 @@ fn pad(array: &mut Array, dataset: &Dataset, shape: Vec<u64>) -> Result<()> {
     Ok(())
 }
 
-/// For an array whose gaps read as something else than its `_FillValue`, which Zarr's `fill_value` would displace.
+/// Keeps `_FillValue` in force for an array whose gaps read as another value. Zarr's `fill_value` would displace it.
 fn keep_mask(array: &mut Array, dataset: &Dataset) -> Result<()> {
     let Data::InPlace(chunks) = &mut array.data else { return Ok(()) };
-    if close_gaps(chunks, dataset, &array.shape, &Inline::new(&padding_of(dataset)?)?)? {
+    if close_gaps(chunks, dataset, &array.shape, &Inline::new(&stored_fill(dataset)?)?)? {
         return Ok(());
     }
     let is_zero = |fill: DynArray| fill.as_bytes().is_some_and(|bytes| bytes.iter().all(|&byte| byte == 0));
     if dataset.fill_value()?.is_none_or(is_zero) {
         // Without a fill value, Zarr reads gaps as zeros.
         array.fill.value = Json::Null;
-    } else if let Some(declared) = array.attributes.get("_FillValue").cloned() {
+    } else if let Some(declared) = array.attributes.get(FILL_VALUE).cloned() {
         // xarray masks these values too.
-        let all = match array.attributes.get("missing_value") {
+        let all = match array.attributes.get(MISSING_VALUE) {
             Some(others) => format!("[{declared},{}]", others.trim_matches(['[', ']'])),
             None => declared,
         };
-        array.attributes.insert("missing_value".into(), all);
+        array.attributes.insert(MISSING_VALUE.into(), all);
     }
     Ok(())
 }
@@ -132,7 +116,7 @@ fn remake_edges(chunks: &mut Chunks, dataset: &Dataset, shape: &[u64], padding: 
         if maker.extent_within(&chunk.origin, dataset.shape()) != maker.extent_within(&chunk.origin, shape) {
             let bytes = maker.make(&chunk.origin)?;
             let made = bytes.and_then(|bytes| maker.spend(chunk.origin.clone(), bytes));
-            *chunk = made.context("its padding is too large to be copied")?;
+            *chunk = made.ok_or_else(|| error!(Unsupported, "its padding is too large to be copied"))?;
         }
     }
     Ok(())
@@ -199,7 +183,7 @@ impl<'a> Maker<'a> {
         Ok((skipped_filters == 0).then(|| bytes.into()))
     }
 
-    /// `None` once the room is used up.
+    /// Makes a chunk of `bytes`. Returns `None` once the room is used up.
     fn spend(&mut self, origin: Vec<u64>, bytes: Arc<[u8]>) -> Option<Chunk> {
         self.room = self.room.checked_sub(bytes.len() + KEY_BYTES)?;
         Some(Chunk { origin, bytes: 0..bytes.len() as u64, source: Source::Made(bytes) })

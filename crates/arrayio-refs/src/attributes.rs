@@ -2,19 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail};
-use arrayio::{DType, DynArray, Kind, Value, Values};
+use array_core::internal::bail;
+use array_core::{DType, DynArray, Kind, Result, Value, Values};
 use serde_json::json;
 
 /// JSON text by name. It is text because Zarr spells NaN and the infinities bare, as Python does and JSON does not.
 pub type Attributes = BTreeMap<String, String>;
+
+/// The attribute in which xarray looks for the names of an array's axes.
+pub const DIMENSIONS: &str = "_ARRAY_DIMENSIONS";
 
 pub fn to_object<'a>(members: impl IntoIterator<Item = (&'a String, &'a String)>) -> String {
     let members: Vec<_> = members.into_iter().map(|(name, value)| format!("{}:{value}", json!(name))).collect();
     format!("{{{}}}", members.join(","))
 }
 
-/// A single element loses its shape, since netCDF stores every number as a list.
+/// The values of an attribute as JSON. A single element loses its shape, since netCDF stores every number as a list.
 pub fn to_text(attribute: &DynArray) -> Result<String> {
     let mut values = attribute.values();
     match (values.len(), attribute.dtype().kind()) {
@@ -49,7 +52,7 @@ fn element(value: Value<'_>, dtype: &DType) -> Result<String> {
             let members = record.iter().map(|(field, value)| Ok((field.name().into(), element(value, field.dtype())?)));
             to_object(&members.collect::<Result<Attributes>>()?)
         }
-        _ => bail!("JSON has no type for {dtype}"),
+        _ => bail!(Unsupported, "JSON has no type for {dtype}"),
     })
 }
 
