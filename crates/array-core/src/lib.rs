@@ -29,6 +29,7 @@ pub use os::{
     close::check_close,
     file_source::FileSource,
     fork::generation as fork_generation,
+    lock::Locking,
     mapping::{Mapping, MappingMut},
     output_file::OutputFile,
 };

@@ -1,47 +1,50 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-mod attribute;
-mod chunk_index;
-mod container;
-mod dataset;
-mod datatype;
-#[doc(hidden)]
-pub mod editing;
-mod elements;
+// Each module uses only those before it in this order: store, structure, objects, modes, file.
 mod file;
-mod filters;
-mod group;
-mod hyperslab;
-mod live;
-mod name;
-mod object;
-mod options;
-mod other_files;
-mod parts;
-pub mod path;
-mod pointers;
-mod region;
-mod salvage;
+mod modes;
+mod objects;
 mod store;
 mod structure;
-mod times;
-mod virtual_dataset;
 
-pub use array_core::internal::Locking;
-pub use array_core::*;
+// The code of `#[derive(Element)]` finds it here in a crate that depends on h5-read alone.
+#[doc(hidden)]
+pub use array_core::internal;
+pub use array_core::{
+    Array, Block, Blocks, ByteOrder, DType, Decoded, DynArray, Element, Encoding, Error, ErrorKind, Field, FileSource,
+    FloatFormat, FloatType, IntType, Kind, Limit, Limits, Locking, Mapping, MemorySource, Padding, Projection,
+    ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Slice, Source, StringType, TimeBase,
+    TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel, single_threaded,
+};
 pub use h5_filters::{Backend, Call, ChunkInfo, Filter, Registry, StoredFilter};
 pub use h5_format::StoredType;
 
-pub use crate::attribute::Attribute;
-pub use crate::dataset::{Chunk, Dataset, ExternalFile, Layout};
-pub use crate::datatype::Datatype;
 pub use crate::file::File;
-pub use crate::group::{Entries, Entry, Group, Link, Walk};
-pub use crate::object::{Node, Object, ObjectId};
-pub use crate::options::OpenOptions;
-pub use crate::other_files::OtherFiles;
-pub use crate::region::Region;
-pub use crate::salvage::Loss;
-pub use crate::times::Times;
-pub use crate::virtual_dataset::{HyperslabAxis, MissingSource, StoredSelection, VirtualMapping};
+pub use crate::file::options::OpenOptions;
+pub use crate::file::other_files::OtherFiles;
+pub use crate::modes::salvage::Loss;
+pub use crate::objects::attribute::Attribute;
+pub use crate::objects::dataset::{Chunk, Dataset, ExternalFile, Layout};
+pub use crate::objects::datatype::Datatype;
+pub use crate::objects::group::{Entries, Entry, Group, Link, Walk};
+pub use crate::objects::node::{Node, Object, ObjectId};
+pub use crate::objects::path;
+pub use crate::objects::region::Region;
+pub use crate::objects::times::Times;
+pub use crate::objects::virtual_dataset::{HyperslabAxis, MissingSource, StoredSelection, VirtualMapping};
+
+/// What h5-write needs to read the file that it changes, so that look-ups, walks and limits exist once. Nothing here is
+/// stable.
+#[doc(hidden)]
+pub mod editing {
+    pub use crate::file::readers::Readers;
+    pub use crate::modes::view::chunks::{Indexes, StoredChunks};
+    pub use crate::modes::view::snapshot::{Snapshot, StoredAttribute};
+    pub use crate::modes::view::{file_path_of, fills_missing, known_path_of, origin_of};
+    pub use crate::objects::dataset::short_chunk::decode_chunk;
+    pub use crate::objects::group::resolve::{Groups, Lookup, Member, Step};
+    pub use crate::objects::mode::Watch;
+    pub use crate::structure::filters::stored_filters;
+    pub use crate::structure::header::Header;
+}

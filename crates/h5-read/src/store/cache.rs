@@ -8,9 +8,10 @@ use std::any::{Any, TypeId};
 use std::hash::BuildHasher;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use array_core::Result;
+use array_core::internal::parallel::lock;
 use foldhash::fast::RandomState;
 use lru::LruCache;
 
@@ -100,10 +101,6 @@ impl Cache {
     fn shard(&self, key: Key) -> MutexGuard<'_, Shard> {
         lock(&self.shards[self.hasher.hash_one(key) as usize % SHARDS])
     }
-}
-
-fn lock(shard: &Mutex<Shard>) -> MutexGuard<'_, Shard> {
-    shard.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -7,24 +7,23 @@ mod budget;
 mod cache;
 mod image;
 mod reach;
+mod state;
 
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use array_core::internal::{Context, Home, Input, ensure, owned};
-use array_core::{Limit, Limits, Result};
+use array_core::internal::{Context, Input, ensure, owned};
+use array_core::{Limit, Limits, Result, Source};
 pub(crate) use budget::Budget;
 pub(crate) use cache::{Cache, Key};
+use h5_filters::Registry;
 use h5_format::{Address, Decoder, Sizes};
 use image::Image;
-pub(crate) use reach::{Part, Reach};
-
-use crate::editing::Watch;
-use crate::live::State;
-use crate::options::Session;
-use crate::salvage::Salvage;
+pub(crate) use reach::Part;
+use reach::Reach;
+pub(crate) use state::{Monitor, State};
 
 /// The pages of a local file. Where requests are dear, a page is one merge gap, which one request brings anyway.
 const MIN_PAGE_SIZE: u64 = 16 << 10;
@@ -42,21 +41,30 @@ impl fmt::Display for Place {
     }
 }
 
+/// What a file shares with the files that it leads to, so that the bounds hold for all of them together.
+pub(crate) struct Resources {
+    pub limits: Limits,
+    pub registry: Registry,
+    pub metadata: Cache,
+    /// Decoded chunks and global heap collections.
+    pub data: Cache,
+}
+
+/// An input whose bytes can be rewritten, and which knows when they are.
+pub(crate) trait Rewritable: Send + Sync {
+    /// A number that changes with each rewrite. A cached page is used only under the number that it was read with.
+    fn generation(&self) -> u64;
+}
+
 pub(crate) struct Store {
-    pub input: Input<'static>,
+    input: Input<'static>,
     /// Where `input` has bytes of the file.
-    pub reach: Reach,
-    pub session: Arc<Session>,
-    pub sizes: Sizes,
-    /// Where address zero is.
-    pub base: u64,
-    /// Set if this is a writer's own reader.
-    pub watch: Option<Arc<dyn Watch>>,
-    /// Set for any other reader.
-    pub state: Option<Arc<State>>,
-    pub salvage: Option<Box<Salvage>>,
-    pub home: Home,
-    /// Tells this file's entries in the session's caches from those of others.
+    reach: Reach,
+    rewritable: Option<Arc<dyn Rewritable>>,
+    resources: Arc<Resources>,
+    sizes: Sizes,
+    base: u64,
+    /// Tells this store's entries in the shared caches from those of others.
     number: u64,
     page_size: u64,
     image: Image,
@@ -68,32 +76,69 @@ fn next_number() -> u64 {
 }
 
 impl Store {
-    /// Addresses are offsets in the file until `base` and `sizes` are set from the superblock.
-    pub fn new(input: Input<'static>, session: Arc<Session>) -> Self {
-        let page_size = input.merge_gap().clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two();
-        let sizes = Sizes::STANDARD;
-        let image = Image::default();
+    /// Addresses are offsets in the file until [`Self::set_addressing`] is called.
+    pub fn new(input: Input<'static>, resources: Arc<Resources>) -> Self {
         Self {
             reach: Reach::Whole(input.len()),
+            page_size: input.merge_gap().clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two(),
             input,
-            session,
-            sizes,
+            rewritable: None,
+            resources,
+            sizes: Sizes::STANDARD,
             base: 0,
-            watch: None,
-            state: None,
-            salvage: None,
-            home: Home::default(),
             number: next_number(),
-            page_size,
-            image,
+            image: Image::default(),
         }
     }
 
     /// Reads the file as it is in `state`.
-    pub fn of(state: &Arc<State>) -> Self {
+    pub fn of_state(state: &Arc<State>, resources: Arc<Resources>) -> Self {
         let is_growing = state.is_outdated();
-        let store = Self::new(state.input(is_growing), state.origin.session.clone());
+        let store = Self::new(state.input(is_growing), resources);
         if is_growing { Self { reach: Reach::Growing(state.clone()), ..store } } else { store }
+    }
+
+    pub fn of_rewritable<S: Source + Rewritable + 'static>(source: Arc<S>, resources: Arc<Resources>) -> Result<Self> {
+        let store = Self::new(Input::new(source.clone())?, resources);
+        Ok(Self { rewritable: Some(source), ..store })
+    }
+
+    /// The store of a whole file, from that of its first part. `joined` has the bytes of all `parts`.
+    pub fn with_parts(self, joined: Input<'static>, parts: Vec<Part>) -> Self {
+        Self { reach: Reach::of_parts(parts), base: self.base, sizes: self.sizes, ..Self::new(joined, self.resources) }
+    }
+
+    pub fn set_addressing(&mut self, base: u64, sizes: Sizes) {
+        self.base = base;
+        self.sizes = sizes;
+    }
+
+    pub fn input(&self) -> &Input<'static> {
+        &self.input
+    }
+
+    pub fn resources(&self) -> &Arc<Resources> {
+        &self.resources
+    }
+
+    /// The widths of addresses and lengths.
+    pub fn sizes(&self) -> Sizes {
+        self.sizes
+    }
+
+    /// The offset of address zero.
+    pub fn base(&self) -> u64 {
+        self.base
+    }
+
+    /// The bytes that the file has, in all its parts.
+    pub fn size(&self) -> u64 {
+        self.reach.size()
+    }
+
+    /// Empty for a file in one piece.
+    pub fn parts(&self) -> &[Part] {
+        self.reach.parts()
     }
 
     /// Whether a writer is at work on the file.
@@ -109,23 +154,8 @@ impl Store {
         Ok(())
     }
 
-    /// Runs a `read` of the object at `address`, unless a writer has changed that object. The second check covers a
-    /// writer on another thread.
-    #[inline]
-    pub fn while_current<T>(&self, address: Address, read: impl FnOnce() -> Result<T>) -> Result<T> {
-        let check = || self.watch.as_ref().map_or(Ok(()), |watch| watch.check(address));
-        check()?;
-        let result = read();
-        check().and(result)
-    }
-
     pub fn limits(&self) -> &Limits {
-        &self.session.options.limits
-    }
-
-    /// Whether what other files fail to supply is filled in. A salvage counts it among the losses.
-    pub fn fills_missing(&self) -> bool {
-        self.session.options.fills_missing || self.salvage.is_some()
+        &self.resources.limits
     }
 
     pub fn budget(&self) -> Budget {
@@ -213,7 +243,7 @@ impl Store {
         role: u64,
         load: impl FnOnce() -> Result<(T, usize)>,
     ) -> Result<Arc<T>> {
-        self.session.metadata.get_or_load(self.key(place.1, role), load).context(|| place)
+        self.resources.metadata.get_or_load(self.key(place.1, role), load).context(|| place)
     }
 
     /// [`Self::decode`] through the metadata cache.
@@ -228,8 +258,8 @@ impl Store {
     }
 
     fn page(&self, offset: u64) -> Result<Arc<Page>> {
-        let generation = self.watch.as_ref().map_or(0, |watch| watch.generation());
-        self.session.metadata.get_or_load(self.key(Address(offset), generation), || {
+        let generation = self.rewritable.as_ref().map_or(0, |input| input.generation());
+        self.resources.metadata.get_or_load(self.key(Address(offset), generation), || {
             let len = self.page_size.min(self.input.len() - offset);
             Ok((Page(self.read_uncached(offset, len)?), len as usize))
         })

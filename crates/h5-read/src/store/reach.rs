@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::live::State;
+use super::State;
 
-pub(crate) enum Reach {
-    /// All below this length.
+pub(super) enum Reach {
+    /// The offsets below this length.
     Whole(u64),
-    /// All below a length that a writer is raising.
+    /// The offsets below a length that a writer is raising.
     Growing(Arc<State>),
-    /// Those of several files, in order. There can be vast gaps between them.
+    /// The ranges of several files, in order. There can be vast gaps between them.
     Parts { parts: Vec<Part>, size: u64 },
 }
 
@@ -26,12 +26,10 @@ impl Reach {
         Self::Parts { size: parts.iter().map(|part| part.range.end - part.range.start).sum(), parts }
     }
 
-    /// None for a file in one piece.
     pub fn parts(&self) -> &[Part] {
         if let Self::Parts { parts, .. } = self { parts } else { &[] }
     }
 
-    /// How many bytes there are in all.
     pub fn size(&self) -> u64 {
         match self {
             Self::Whole(size) | Self::Parts { size, .. } => *size,

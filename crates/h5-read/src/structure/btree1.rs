@@ -7,8 +7,8 @@ use array_core::{Limit, Result};
 use h5_format::btree1::{Kind, Node, Prefix};
 use h5_format::{Address, Decoder};
 
-use crate::salvage::Damage;
 use crate::store::{Budget, Place, Store};
+use crate::structure::damage::Damage;
 
 /// The children that libhdf5's nodes have room for by default.
 fn usual_capacity(kind: Kind) -> usize {
@@ -57,7 +57,7 @@ impl Tree {
         damage: &Damage,
         visit: &mut dyn FnMut(&Node, &mut Budget) -> Result<()>,
     ) -> Result<()> {
-        budget.spend(self.kind.node_size(node.children(), store.sizes) as u64)?;
+        budget.spend(self.kind.node_size(node.children(), store.sizes()) as u64)?;
         if node.prefix.level == 0 {
             return visit(node, budget);
         }
@@ -70,8 +70,9 @@ impl Tree {
 
     /// Lets a distant source fetch these nodes together, since each would cost a request of its own.
     pub fn announce(self, store: &Store, nodes: impl Iterator<Item = Address>) {
-        let is_missing = |node: &Address| store.session.metadata.get::<Node>(store.key(*node, self.role())).is_none();
-        store.input.prefetch(nodes.filter(is_missing).filter_map(|node| {
+        let is_missing =
+            |node: &Address| store.resources().metadata.get::<Node>(store.key(*node, self.role())).is_none();
+        store.input().prefetch(nodes.filter(is_missing).filter_map(|node| {
             let size = self.usual_size(store, node);
             store.offset_of(node, size).ok().map(|offset| offset..offset + size)
         }));
@@ -96,18 +97,18 @@ impl Tree {
         store.cached(Place("B-tree node", address), self.role(), || {
             // One request is enough unless the file has larger nodes than usual.
             let mut bytes = store.read(address, self.usual_size(store, address))?;
-            let prefix = Prefix::decode(&mut Decoder::new(&bytes, store.sizes), self.kind)?;
-            let needed = self.kind.node_size(prefix.children.into(), store.sizes);
+            let prefix = Prefix::decode(&mut Decoder::new(&bytes, store.sizes()), self.kind)?;
+            let needed = self.kind.node_size(prefix.children.into(), store.sizes());
             if needed > bytes.len() {
                 bytes = store.read(address, needed as u64)?;
             }
             let weight = bytes.len();
-            Ok((Node::decode(bytes, self.kind, store.sizes)?, weight))
+            Ok((Node::decode(bytes, self.kind, store.sizes())?, weight))
         })
     }
 
     fn usual_size(self, store: &Store, node: Address) -> u64 {
-        store.available(node, self.kind.node_size(usual_capacity(self.kind), store.sizes) as u64).max(1)
+        store.available(node, self.kind.node_size(usual_capacity(self.kind), store.sizes()) as u64).max(1)
     }
 
     fn role(self) -> u64 {

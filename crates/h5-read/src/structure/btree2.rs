@@ -9,8 +9,8 @@ use h5_format::btree2::{Geometry, Header, Kind, Node, Pointer};
 use h5_format::{Address, Decoder};
 
 use super::partition_point;
-use crate::salvage::Damage;
 use crate::store::{Budget, Place, Store};
+use crate::structure::damage::Damage;
 
 type Visit<'a> = dyn FnMut(&mut Decoder) -> Result<()> + 'a;
 
@@ -23,10 +23,10 @@ pub(crate) struct Tree {
 impl Tree {
     pub fn open(store: &Store, address: Address) -> Result<Arc<Self>> {
         let place = Place("B-tree", address);
-        store.decode_cached(place, 0, Header::size(store.sizes) as u64, |d| {
+        store.decode_cached(place, 0, Header::size(store.sizes()) as u64, |d| {
             let header = Header::decode(d)?;
             store.limits().check(Limit::TreeDepth, header.root.map_or(0, |root| root.depth.into()))?;
-            Ok(Self { place, header, geometry: Geometry::new(&header, store.sizes)? })
+            Ok(Self { place, header, geometry: Geometry::new(&header, store.sizes())? })
         })
     }
 

@@ -11,8 +11,8 @@ use h5_format::message::FilterPipeline;
 use h5_format::{Address, Decoder};
 
 use super::btree2::Tree;
-use crate::filters::stored_filters;
 use crate::store::{Place, Store};
+use crate::structure::filters::stored_filters;
 
 pub(crate) struct FractalHeap(Header);
 
@@ -20,7 +20,7 @@ impl FractalHeap {
     pub fn open(store: &Store, address: Address) -> Result<Arc<Self>> {
         let place = Place("fractal heap", address);
         store.cached(place, 0, || {
-            let size = store.decode(place, Header::min_size(store.sizes) as u64, Header::decode_size)?;
+            let size = store.decode(place, Header::min_size(store.sizes()) as u64, Header::decode_size)?;
             Ok((Self(store.decode(place, size as u64, |d| Header::decode(d, address))?), size))
         })
     }
@@ -52,7 +52,9 @@ impl FractalHeap {
             let block = store.decode_cached(place, start, len, |d| IndirectBlock::decode(d, header, start, rows))?;
             let slot = header.table.slot(offset - start);
             child = block.children.get(slot.index).copied().flatten().ok_or_else(missing)?;
-            (start, size, rows) = (start + slot.offset, slot.size, slot.rows);
+            start += slot.offset;
+            size = slot.size;
+            rows = slot.rows;
         }
         self.direct_block(store, child, start, size)
     }
@@ -90,9 +92,9 @@ impl FractalHeap {
     fn unfilter(&self, store: &Store, stored: &[u8], mask: u32, size: u64) -> Result<Vec<u8>> {
         store.limits().check(Limit::HeaderBytes, size)?;
         ensure!(size > 0, Corrupt, "a filtered object is empty");
-        let filters = stored_filters(FilterPipeline::decode(&mut Decoder::new(&self.0.pipeline, store.sizes))?);
+        let filters = stored_filters(FilterPipeline::decode(&mut Decoder::new(&self.0.pipeline, store.sizes()))?);
         let chunk = ChunkInfo::new([size], DType::of::<u8>())?;
-        let pipeline = Pipeline::new(filters, chunk, &store.session.options.registry)?;
+        let pipeline = Pipeline::new(filters, chunk, &store.resources().registry)?;
         copied(pipeline.decode(stored, mask, &mut Scratch::default())?)
     }
 }

@@ -15,9 +15,9 @@ const CACHED_BYTES: u64 = 4 << 20;
 
 /// Keeps the last collection at hand, since neighbouring elements point into the same one.
 pub(crate) struct GlobalHeap<'a> {
-    pub store: &'a Store,
+    store: &'a Store,
     last: Option<(Address, Arc<Collection>)>,
-    /// A salvage goes on after a collection has failed, and must not read it again for each element.
+    /// A caller may go on after a collection has failed, which must then not be read again for each element.
     last_failure: Option<(Address, Error)>,
     loaded_bytes: u64,
     /// What was loaded, but not cached.
@@ -50,14 +50,14 @@ impl<'a> GlobalHeap<'a> {
     fn collection(&mut self, place: Place) -> Result<Arc<Collection>> {
         let store = self.store;
         let key = self.store.key(place.1, 0);
-        if let Some(collection) = store.session.data.get(key) {
+        if let Some(collection) = store.resources().data.get(key) {
             return Ok(collection);
         }
-        let size = store.decode(place, header_size(store.sizes) as u64, Collection::decode_size)?;
-        let collection = Collection::decode(store.read(place.1, size)?, store.sizes)?;
+        let size = store.decode(place, header_size(store.sizes()) as u64, Collection::decode_size)?;
+        let collection = Collection::decode(store.read(place.1, size)?, store.sizes())?;
         let is_passing = self.loaded_bytes > CACHED_BYTES && self.passed.insert(place.1);
         self.loaded_bytes += size;
         let weight = collection.weight();
-        Ok(if is_passing { Arc::new(collection) } else { store.session.data.insert(key, collection, weight) })
+        Ok(if is_passing { Arc::new(collection) } else { store.resources().data.insert(key, collection, weight) })
     }
 }

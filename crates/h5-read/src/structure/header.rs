@@ -5,13 +5,13 @@ use std::ops::Range;
 use array_core::internal::{Context, ensure};
 use array_core::{Error, Limit, Result};
 use foldhash::HashSet;
-use h5_format::message::{Continuation, LinkInfo, MessageFlags, MessageType, Part};
+use h5_format::message::{Continuation, MessageFlags, MessageType, Part};
 use h5_format::object_header::{MessageFrame, Prefix};
-use h5_format::{Address, Decoder, Encoder};
+use h5_format::{Address, Decoder};
 use smallvec::SmallVec;
 
-use crate::salvage::Damage;
 use crate::store::{Place, Store};
+use crate::structure::damage::Damage;
 
 #[derive(Clone)]
 #[allow(missing_docs, missing_debug_implementations, reason = "only h5-write sees it")]
@@ -22,7 +22,7 @@ pub struct Header {
     /// Without null and continuation messages. Their content is a range of `bytes`.
     pub frames: Vec<MessageFrame>,
     pub continuations: Vec<Continuation>,
-    /// Why a continuation is left out, in a file that is being salvaged.
+    /// Why a continuation is left out, where damage is tolerated.
     pub(crate) damage: Option<Error>,
 }
 
@@ -31,10 +31,15 @@ type Pending = SmallVec<[Continuation; 4]>;
 #[allow(missing_docs, reason = "only h5-write sees it")]
 impl Header {
     pub(crate) fn read(store: &Store, address: Address) -> Result<Self> {
-        Self::read_blocks(store, address).context(|| Place("object header", address))
+        Self::read_intact(store, address, Damage::refused())
     }
 
-    fn read_blocks(store: &Store, address: Address) -> Result<Self> {
+    /// Leaves out the continuations that are damaged, if that is tolerated.
+    pub(crate) fn read_intact(store: &Store, address: Address, damage: Damage) -> Result<Self> {
+        Self::read_blocks(store, address, damage).context(|| Place("object header", address))
+    }
+
+    fn read_blocks(store: &Store, address: Address, damage: Damage) -> Result<Self> {
         let prefix = store.with_up_to(address, Prefix::MAX_SIZE, Prefix::decode)?;
         store.offset_of(address, prefix.block_size)?;
         store.limits().check(Limit::HeaderBytes, prefix.block_size)?;
@@ -46,7 +51,6 @@ impl Header {
         let mut budget = store.budget();
         let mut seen = HashSet::default();
         let mut next = 0;
-        let damage = Damage::of(store);
         while let Some(&Continuation { address, size }) = pending.get(next) {
             // Most headers are short, and a cycle is caught as surely a little later.
             ensure!(next < 4 || seen.insert(address), Corrupt, "its continuations form a cycle at address {address}");
@@ -64,32 +68,13 @@ impl Header {
         }
         header.continuations = pending.into_vec();
         header.damage = damage.cause();
-        if header.damage.is_some() {
-            header.restore_way_to_links(store);
-        }
         Ok(header)
     }
 
-    /// A group that has lost the message which leads to its links gets the copy that its parent holds, or else keeps
-    /// the links that are in its header.
-    fn restore_way_to_links(&mut self, store: &Store) {
-        let has = |kind| self.first(kind).is_some();
-        let mut message = Vec::new();
-        let e = &mut Encoder::new(&mut message, store.sizes);
-        let kind = match store.salvage.as_ref().and_then(|salvage| salvage.table_of(self.address)) {
-            _ if has(MessageType::SYMBOL_TABLE) || has(MessageType::LINK_INFO) => return,
-            _ if has(MessageType::LINK) || has(MessageType::GROUP_INFO) => {
-                LinkInfo { next_order: None, order_indexed: false, dense: None }.encode(e);
-                MessageType::LINK_INFO
-            }
-            Some(table) => {
-                table.encode(e);
-                MessageType::SYMBOL_TABLE
-            }
-            None => return,
-        };
+    /// Adds a message that the file does not have.
+    pub(crate) fn push(&mut self, kind: MessageType, message: &[u8]) {
         let content = self.bytes.len()..self.bytes.len() + message.len();
-        self.bytes.extend(message);
+        self.bytes.extend_from_slice(message);
         self.frames.push(MessageFrame { kind, flags: MessageFlags::NONE, creation_order: 0, content });
     }
 
@@ -109,7 +94,7 @@ impl Header {
         let continuations = self.continuations.iter().map(|block| (block.address, block.size));
         let mut known = &self.bytes[..];
         [(self.address, self.prefix.block_size)].into_iter().chain(continuations).all(|(address, size)| {
-            let stored = store.input.read(store.base.saturating_add(address.0), size).ok();
+            let stored = store.input().read(store.base().saturating_add(address.0), size).ok();
             stored.is_some_and(|stored| known.split_off(..stored.len()) == Some(&*stored))
         })
     }
@@ -141,17 +126,12 @@ impl Header {
         kind: MessageType,
         decode: impl FnOnce(&mut Decoder<'a>) -> Result<T>,
     ) -> Result<Option<T>> {
-        let decode = |frame| decode(&mut Decoder::new(self.content(frame), store.sizes));
+        let decode = |frame| decode(&mut Decoder::new(self.content(frame), store.sizes()));
         self.first(kind).map(decode).transpose().context(|| self.place_of(kind))
     }
 
     pub fn place_of(&self, kind: MessageType) -> String {
         format!("{kind} of the {}", Place("object header", self.address))
-    }
-
-    pub fn with_weight(self) -> (Self, usize) {
-        let weight = self.weight();
-        (self, weight)
     }
 
     pub fn weight(&self) -> usize {
@@ -170,7 +150,7 @@ impl Header {
         !self.is_group() && self.has(MessageType::DATATYPE) && !self.has(MessageType::DATASPACE)
     }
 
-    fn has(&self, kind: MessageType) -> bool {
+    pub(crate) fn has(&self, kind: MessageType) -> bool {
         self.first(kind).is_some()
     }
 }
@@ -187,7 +167,7 @@ fn sort(
     match frame.kind {
         MessageType::NULL => {}
         MessageType::CONTINUATION => {
-            pending.push(Continuation::decode(&mut Decoder::new(&block[frame.content], store.sizes))?);
+            pending.push(Continuation::decode(&mut Decoder::new(&block[frame.content], store.sizes()))?);
         }
         kind => {
             let is_needed = !kind.is_known() && frame.flags.contains(MessageFlags::FAIL_IF_UNKNOWN);

@@ -15,7 +15,7 @@ pub(crate) struct LocalHeap {
 impl LocalHeap {
     pub fn open(store: &Store, address: Address) -> Result<Self> {
         let place = Place("local heap", address);
-        Ok(Self { place, header: store.decode(place, Header::size(store.sizes) as u64, Header::decode)? })
+        Ok(Self { place, header: store.decode(place, Header::size(store.sizes()) as u64, Header::decode)? })
     }
 
     /// All of the heap, for [`string_at`].

@@ -1,12 +1,19 @@
-//! Follows the addresses within the structures that h5-format decodes: headers, trees and heaps.
+//! Follows the addresses within the structures that h5-format decodes: the superblock, headers, trees, heaps and
+//! indexes of chunks.
 
 pub(crate) mod btree1;
 pub(crate) mod btree2;
+pub(crate) mod chunk_index;
+pub(crate) mod damage;
 pub(crate) mod dense;
+pub(crate) mod filters;
 pub(crate) mod fractal_heap;
 pub(crate) mod global_heap;
 pub(crate) mod header;
+pub(crate) mod hyperslab;
 pub(crate) mod local_heap;
+pub(crate) mod parts;
+pub(crate) mod superblock;
 
 use array_core::Result;
 

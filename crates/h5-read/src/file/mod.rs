@@ -1,0 +1,187 @@
+//! An open HDF5 file, and the options with which it is opened.
+
+pub(crate) mod options;
+pub(crate) mod other_files;
+pub(crate) mod readers;
+mod session;
+
+use std::fmt;
+use std::ops::{Deref, Range};
+use std::path::Path;
+use std::sync::Arc;
+
+use array_core::internal::{Context, Input, error, owned};
+use array_core::{Limits, Reference, Result, Source};
+use h5_format::message::{FileSpaceInfo, MessageFlags, MessageType};
+use h5_format::{Address, free_space};
+
+use crate::objects::container::Container;
+use crate::store::{Place, Store};
+use crate::structure::superblock::{find_superblock, is_marked_open};
+use crate::{Group, Node, Object, OpenOptions, Region};
+
+/// An open HDF5 file. It dereferences to its root [`Group`].
+///
+/// This and all other handles are cheap to clone, can be used from many threads at once, and keep the file open.
+/// They hold no lock unless [asked to](OpenOptions::locking). If a writer changes the file, a dataset keeps its shape
+/// until it is [refreshed](crate::Dataset::refresh), and all else is read as it is by then.
+///
+/// ```no_run
+/// use h5_read::{File, ReadArray};
+///
+/// let file = File::open("weights.h5")?;
+/// let kernel = file.dataset("dense/kernel:0")?.read::<f32>()?;
+/// # Ok::<(), h5_read::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct File(Group);
+
+impl File {
+    /// Opens a file with the default [`OpenOptions`].
+    ///
+    /// # Errors
+    /// If it cannot be opened, is not HDF5, is truncated, or libhdf5 has locked it for writing.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::options().open(path)
+    }
+
+    /// The default options, to change and to open a file or any [`Source`] with.
+    pub fn options() -> OpenOptions {
+        OpenOptions::default()
+    }
+
+    /// Whether `source` has HDF5's signature, at its start or after a user block.
+    ///
+    /// # Errors
+    /// If the source fails.
+    pub fn is_hdf5(source: impl Source + 'static) -> Result<bool> {
+        let resources = Self::options().session_for(None).resources.clone();
+        Ok(find_superblock(&Store::new(Input::new(source)?, resources))?.is_some())
+    }
+
+    fn of(container: Arc<Container>) -> Self {
+        Self(Group(Node::root(container)))
+    }
+
+    /// The path or name under which it was opened.
+    pub fn filename(&self) -> &str {
+        &self.container().opening().name
+    }
+
+    /// The [limits](OpenOptions::limits) with which it was opened.
+    pub fn limits(&self) -> &Limits {
+        self.store().limits()
+    }
+
+    /// Its size in bytes, with all its [`parts`](Self::parts).
+    pub fn size(&self) -> u64 {
+        self.store().size()
+    }
+
+    /// The files over which libhdf5's family, split or multi driver has spread it; none if it is in one piece. Byte
+    /// ranges in such a file are HDF5's addresses, and not offsets in one of its parts.
+    pub fn parts(&self) -> Vec<&Path> {
+        self.store().parts().iter().map(|part| &*part.path).collect()
+    }
+
+    /// From 0 to 3. HDF5 1.8 introduced version 2, and 1.10 version 3.
+    pub fn superblock_version(&self) -> u8 {
+        self.container().superblock().version
+    }
+
+    /// Whether a writer has it open, or had when it crashed. What that writer has not flushed may be missing or fail.
+    pub fn is_marked_open(&self) -> bool {
+        is_marked_open(self.container().superblock())
+    }
+
+    /// The size of the user block, which comes before the HDF5 data; usually zero.
+    pub fn user_block_size(&self) -> u64 {
+        self.store().base()
+    }
+
+    /// The bytes of the user block, such as MATLAB's header.
+    ///
+    /// # Errors
+    /// If reading fails.
+    pub fn user_block(&self) -> Result<Vec<u8>> {
+        self.store().input().read(0, self.user_block_size()).and_then(owned).context(|| self.filename())
+    }
+
+    /// The byte ranges that the file records as free, in order. Only files that were written with persistent
+    /// free-space management record any.
+    ///
+    /// # Errors
+    /// If those records are damaged.
+    pub fn free_space(&self) -> Result<Vec<Range<u64>>> {
+        let Some(extension) = self.container().extension() else { return Ok(Vec::new()) };
+        let store = self.store();
+        let kind = MessageType::FILE_SPACE_INFO;
+        // A writer that did not know these records may have used their space.
+        if extension.all(kind).any(|frame| frame.flags.contains(MessageFlags::WAS_UNKNOWN)) {
+            return Ok(Vec::new());
+        }
+        let info = extension.decode(store, kind, FileSpaceInfo::decode);
+        let mut sections = Vec::new();
+        for manager in info.context(|| self.filename())?.into_iter().flat_map(|info| info.managers).flatten() {
+            sections.extend(free_sections(store, manager).context(|| self.filename())?);
+        }
+        sections.sort_unstable_by_key(|section| section.start);
+        Ok(sections)
+    }
+
+    /// Opens the object that a reference from this file points to: for a region its dataset, and for an attribute its
+    /// owner.
+    ///
+    /// # Errors
+    /// If the reference is null or was read from another file, or its target is gone or in a file that may not be opened.
+    pub fn dereference(&self, reference: &Reference) -> Result<Object> {
+        self.container().dereference(reference)
+    }
+
+    /// The part of a dataset that a region reference from this file points to.
+    ///
+    /// # Errors
+    /// As for [`dereference`](Self::dereference), and if it is another kind of reference.
+    pub fn region(&self, reference: &Reference) -> Result<Region> {
+        let selection = reference.referent().and_then(|referent| referent.region.as_deref());
+        let selection = selection.ok_or_else(|| error!(InvalidInput, "the reference is not to a region"))?;
+        Region::new(self.dereference(reference)?.into_dataset()?, selection)
+    }
+}
+
+fn free_sections(store: &Store, manager: Address) -> Result<Vec<Range<u64>>> {
+    let size = free_space::Header::size(store.sizes()) as u64;
+    let header = store.decode(Place("free-space manager", manager), size, |d| {
+        free_space::Header::decode(d, free_space::Client::File)
+    })?;
+    let list = match header.sections {
+        Some(list) if header.section_count > 0 => list,
+        _ => return Ok(Vec::new()),
+    };
+    let sections = store.decode(Place("list of free sections", list), header.sections_size, |d| {
+        header.decode_sections(d.rest(), manager, store.sizes())
+    })?;
+    let in_file = |address: u64| address.saturating_add(store.base());
+    Ok(sections.into_iter().map(|section| in_file(section.start)..in_file(section.end)).collect())
+}
+
+impl Node {
+    /// The file that it is in, which after an external link is not the one that you opened.
+    pub fn file(&self) -> File {
+        File::of(self.container().clone())
+    }
+}
+
+impl Deref for File {
+    type Target = Group;
+
+    fn deref(&self) -> &Group {
+        &self.0
+    }
+}
+
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("File").field(&self.filename()).finish()
+    }
+}

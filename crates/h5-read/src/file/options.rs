@@ -1,0 +1,164 @@
+//! How a file is opened.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use array_core::internal::{Context, ensure, refuse_unready_file};
+use array_core::{FileSource, Limits, Locking, Result, Source};
+use h5_filters::Registry;
+
+use super::session::{Session, Settings};
+use crate::store::{Cache, Resources};
+use crate::{File, OtherFiles};
+
+/// Holds 32 MiB of chunks with the cache's own accounts, if they have 1 KiB or more.
+const DEFAULT_CHUNK_CACHE: usize = 36 << 20;
+const DEFAULT_METADATA_CACHE: usize = 8 << 20;
+
+/// Settings for opening a [`File`]. They hold for the other files that it leads to, too.
+///
+/// ```no_run
+/// use h5_read::{File, Limit, Limits, OtherFiles};
+///
+/// let upload = File::options()
+///     .limits(Limits::default().with(Limit::ReadBytes, 1 << 30))
+///     .other_files(OtherFiles::Never)
+///     .open("upload.h5")?;
+/// # Ok::<(), h5_read::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct OpenOptions {
+    limits: Limits,
+    registry: Registry,
+    other_files: OtherFiles,
+    settings: Settings,
+    chunk_cache: usize,
+    metadata_cache: usize,
+}
+
+impl Default for OpenOptions {
+    fn default() -> Self {
+        Self {
+            limits: Limits::default(),
+            registry: Registry::default(),
+            other_files: OtherFiles::default(),
+            settings: Settings::default(),
+            chunk_cache: DEFAULT_CHUNK_CACHE,
+            metadata_cache: DEFAULT_METADATA_CACHE,
+        }
+    }
+}
+
+impl OpenOptions {
+    /// Bounds on what the file may ask for.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// The filters that chunks may use. By default, those that are compiled in.
+    pub fn filters(self, registry: Registry) -> Self {
+        Self { registry, ..self }
+    }
+
+    /// Which other files it may lead to. By default, regular files in or below its own folder.
+    pub fn other_files(self, other_files: OtherFiles) -> Self {
+        Self { other_files, ..self }
+    }
+
+    /// Whether a writer is expected to be at work on the file, as with h5py's `swmr=True`. Default: no.
+    ///
+    /// The size that the file states is then ignored, and a [`Source`] is asked anew for its length and bytes at each
+    /// read. A local file needs this only if its writer takes no locks and sets no mark: changes to it are noticed anyway.
+    /// See [`Dataset::refresh`](crate::Dataset::refresh).
+    pub fn swmr(self, swmr: bool) -> Self {
+        Self { settings: Settings { swmr, ..self.settings }, ..self }
+    }
+
+    /// Whether the file gets libhdf5's shared lock while any handle of it lives. That keeps libhdf5's writers and our
+    /// editors out, and opening fails while one of them has the file.
+    ///
+    /// By default no lock is held, but opening and reading fail while libhdf5 has locked the file for writing, since it
+    /// would show zeros for what libhdf5 holds back. [`Locking::Off`] reads it all the same, and so does
+    /// `HDF5_USE_FILE_LOCKING=FALSE`. A [`Source`] counts as a file system that has no locks.
+    pub fn locking(self, locking: Locking) -> Self {
+        Self { settings: Settings { locking: Some(locking), ..self.settings }, ..self }
+    }
+
+    /// Whether what other files fail to supply reads as in libhdf5, **without an error**. Default: no.
+    ///
+    /// A missing source of a virtual dataset then reads as the fill value, and so does the part of a source that is
+    /// mapped but not there yet. The rest of an external raw file that is too short reads as zeros.
+    pub fn fill_missing(self, fill: bool) -> Self {
+        Self { settings: Settings { fills_missing: fill, ..self.settings }, ..self }
+    }
+
+    /// Whether a truncated or damaged file gives what is intact. Default: no.
+    ///
+    /// Lost elements then read as the fill value, lost strings and sequences as empty ones, and listings leave out what
+    /// is lost, **all without an error**: [`Object::losses`](crate::Object::losses) tells what that is. The first read of
+    /// a dataset checks all of it.
+    pub fn salvage(self, salvage: bool) -> Self {
+        Self { settings: Settings { salvage, ..self.settings }, ..self }
+    }
+
+    /// The bytes kept, for all datasets together, of decoded chunks that were read in part and of variable-length
+    /// data. By default 36 MiB. A single larger chunk is kept until the next one; zero keeps nothing.
+    pub fn chunk_cache(self, bytes: usize) -> Self {
+        Self { chunk_cache: bytes, ..self }
+    }
+
+    /// The bytes kept of headers and indexes. By default 8 MiB.
+    pub fn metadata_cache(self, bytes: usize) -> Self {
+        Self { metadata_cache: bytes, ..self }
+    }
+
+    /// Opens a file. Only its superblock and its root's header are read. A file in several [parts](File::parts) is
+    /// opened by the first member of its family, or by the member that has its superblock.
+    ///
+    /// # Errors
+    /// If it cannot be opened, is not HDF5, or is truncated.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<File> {
+        let path = path.as_ref();
+        let source = Arc::new(FileSource::open_locked(path, self.settings.lock_to_hold())?);
+        if let Some(file) = source.as_file()
+            && self.settings.looks_for_writer()
+        {
+            refuse_unready_file(file).context(|| path.display())?;
+        }
+        let absolute = std::path::absolute(path).context(|| path.display())?;
+        self.open_in(source, path.display().to_string(), Some(absolute))
+    }
+
+    /// Opens HDF5 from anywhere: memory, a mapping, direct I/O, a server. `name` stands for it in error messages.
+    ///
+    /// # Errors
+    /// If the source fails, is not HDF5, or is truncated.
+    pub fn open_source(&self, source: impl Source + 'static, name: impl Into<String>) -> Result<File> {
+        let name = name.into();
+        ensure!(
+            self.settings.locking != Some(Locking::Required),
+            InvalidInput,
+            "{name}: only a file that is opened by its path can be locked"
+        );
+        self.open_in(Arc::new(source), name, None)
+    }
+
+    fn open_in(&self, source: Arc<dyn Source>, name: String, path: Option<PathBuf>) -> Result<File> {
+        let Settings { swmr, salvage, .. } = self.settings;
+        ensure!(!(swmr && salvage), InvalidInput, "{name}: a file cannot be both followed and salvaged");
+        self.session_for(path.as_deref()).follow(source, name, path).map(File::of)
+    }
+
+    /// `path` is that of the first file, and absolute.
+    pub(super) fn session_for(&self, path: Option<&Path>) -> Arc<Session> {
+        let resources = Arc::new(Resources {
+            limits: self.limits,
+            registry: self.registry.clone(),
+            metadata: Cache::new(self.metadata_cache),
+            data: Cache::new(self.chunk_cache),
+        });
+        let other_files = self.other_files.clone().anchored(path.and_then(Path::parent));
+        Arc::new(Session { settings: self.settings, other_files, resources })
+    }
+}

@@ -1,0 +1,146 @@
+//! The stored chunks of a dataset, for programs that inspect or copy them.
+
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+use array_core::internal::{Context, Dims, ensure, error, owned};
+use array_core::{ReadArray, Result};
+use h5_format::chunk_entry::ChunkEntry;
+
+use super::Dataset;
+use super::chunked::Chunked;
+use crate::objects::retry::{being_written, if_found, if_repeated};
+use crate::store::Store;
+use crate::structure::chunk_index::Cursor;
+
+/// One stored chunk of a dataset.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Chunk {
+    origin: Dims,
+    byte_range: Range<u64>,
+    filter_mask: u32,
+}
+
+impl Chunk {
+    /// The position of its first element in the dataset.
+    pub fn origin(&self) -> &[u64] {
+        &self.origin
+    }
+
+    /// Where it lies in the file, counted from the file's first byte.
+    pub fn byte_range(&self) -> Range<u64> {
+        self.byte_range.clone()
+    }
+
+    /// Bit `i` is set if filter `i` was skipped for this chunk, for whatever reason.
+    pub fn filter_mask(&self) -> u32 {
+        self.filter_mask
+    }
+}
+
+impl Dataset {
+    /// The chunks that are stored, in C order; none unless it is chunked.
+    ///
+    /// # Errors
+    /// If its index is damaged.
+    pub fn chunks(&self) -> Result<Vec<Chunk>> {
+        let mut chunks = self.list_chunks().context(|| self.place())?;
+        chunks.sort_unstable_by(|a, b| a.origin().cmp(b.origin()));
+        Ok(chunks)
+    }
+
+    /// Visits the stored chunks in the order of their index, without a list of them, until `visit` breaks. This is
+    /// h5py's `chunk_iter`.
+    ///
+    /// # Errors
+    /// If its index is damaged.
+    pub fn for_each_chunk(&self, visit: impl FnMut(Chunk) -> ControlFlow<()>) -> Result<()> {
+        // Visits cannot be taken back, so beside a writer the list comes first.
+        if self.container().state().is_some_and(|state| state.has_writer()) {
+            _ = self.list_chunks().context(|| self.place())?.into_iter().try_for_each(visit);
+            return Ok(());
+        }
+        let visit = |chunked: &Chunked| chunked.visit(self.store(), visit);
+        let visited = self.container().attempt(self.header().address, || self.chunked()?.map_or(Ok(()), visit));
+        visited.unwrap_or_else(|| Err(being_written(None))).context(|| self.place())
+    }
+
+    /// In the order of their index.
+    fn list_chunks(&self) -> Result<Vec<Chunk>> {
+        let is_sure =
+            |before: Option<&Vec<Chunk>>, now: &Vec<Chunk>| before.is_some_and(|before| before.len() == now.len());
+        self.with_retries(&is_sure, |dataset| {
+            let mut chunks = Vec::new();
+            let keep = |chunk: Chunk| {
+                // A newer snapshot can have a larger shape.
+                if chunk.origin().iter().zip(self.shape()).all(|(start, extent)| start < extent) {
+                    chunks.push(chunk);
+                }
+                ControlFlow::Continue(())
+            };
+            dataset.chunked()?.map_or(Ok(()), |chunked| chunked.visit(dataset.store(), keep))?;
+            Ok(chunks)
+        })
+    }
+
+    /// The stored chunk that holds the element at `position`, if there is one.
+    ///
+    /// # Errors
+    /// If the position is outside the dataset, or the index is damaged.
+    pub fn chunk_at(&self, position: &[u64]) -> Result<Option<Chunk>> {
+        self.with_retries(&if_found, |dataset| dataset.find_chunk(position)).context(|| self.place())
+    }
+
+    fn find_chunk(&self, position: &[u64]) -> Result<Option<Chunk>> {
+        self.chunked()?.map_or(Ok(None), |chunked| chunked.chunk_at(self.store(), position))
+    }
+
+    /// The bytes of one of its chunks as they are stored, with its filters still applied.
+    ///
+    /// # Errors
+    /// If reading fails.
+    pub fn read_chunk(&self, chunk: &Chunk) -> Result<Vec<u8>> {
+        let read = |dataset: &Self| {
+            // A writer can have moved it.
+            let now = match Arc::ptr_eq(&self.0, &dataset.0) {
+                true => Some(chunk.clone()),
+                false => dataset.find_chunk(chunk.origin())?.filter(|now| now.filter_mask() == chunk.filter_mask()),
+            };
+            let range =
+                now.ok_or_else(|| error!(NotFound, "the chunk has been replaced since it was listed"))?.byte_range();
+            owned(dataset.store().input().read(range.start, range.end - range.start)?)
+        };
+        self.with_retries(&if_repeated, read).context(|| self.place())
+    }
+}
+
+impl Chunked {
+    fn visit(&self, store: &Store, mut visit: impl FnMut(Chunk) -> ControlFlow<()>) -> Result<()> {
+        let mut is_stopped = false;
+        let result = self.for_each(store, &mut |coordinates, entry| {
+            is_stopped = visit(self.describe(store, coordinates, entry)).is_break();
+            // An error is the only way out of the traversal. This one goes no further.
+            ensure!(!is_stopped, InvalidInput, "stopped");
+            Ok(())
+        });
+        if is_stopped { Ok(()) } else { result }
+    }
+
+    fn chunk_at(&self, store: &Store, position: &[u64]) -> Result<Option<Chunk>> {
+        let extent = &self.extent;
+        let is_inside = position.len() == extent.len() && position.iter().zip(extent).all(|(at, size)| at < size);
+        ensure!(is_inside, OutOfBounds, "{position:?} is outside shape {extent:?}");
+        let coordinates: Dims = position.iter().zip(self.shape()).map(|(at, size)| at / size).collect();
+        let entry = self.find(store, &mut Cursor::default(), &coordinates)?;
+        Ok(entry.map(|entry| self.describe(store, &coordinates, entry)))
+    }
+
+    fn describe(&self, store: &Store, coordinates: &[u64], entry: ChunkEntry) -> Chunk {
+        let start = store.base() + entry.address.0;
+        Chunk {
+            origin: self.origin(coordinates),
+            byte_range: start..start + entry.size,
+            filter_mask: entry.filter_mask,
+        }
+    }
+}

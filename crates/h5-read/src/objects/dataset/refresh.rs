@@ -1,0 +1,67 @@
+//! The same dataset in a newer snapshot of its file.
+
+use std::sync::Arc;
+
+use array_core::internal::parallel::lock;
+use array_core::internal::{Context, ensure};
+use array_core::{ReadArray, Result};
+
+use super::Dataset;
+use crate::Node;
+use crate::objects::container::Container;
+use crate::objects::retry::IsSure;
+
+impl Dataset {
+    /// The same dataset with the shape that its writer has flushed by now. This handle keeps its own.
+    ///
+    /// It follows libhdf5's SWMR writer and ours. Where nothing has changed, only the dataset's header is read, so it can
+    /// be called often. A virtual dataset asks its sources anew.
+    ///
+    /// ```no_run
+    /// use h5_read::{File, ReadArray, sel};
+    ///
+    /// let mut log = File::options().swmr(true).open("run.h5")?.dataset("log")?;
+    /// loop {
+    ///     let seen = log.shape()[0];
+    ///     log = log.refresh()?;
+    ///     println!("{:?}", &log.read_slice::<f64>(sel![seen..])?[..]);
+    ///     std::thread::sleep(std::time::Duration::from_millis(100));
+    /// }
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`NotFound`](crate::ErrorKind::NotFound) if it has lost the name by which it was opened, and
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for a writer's own view. If the file stays inconsistent for half a
+    /// second, the [`io_kind`](crate::Error::io_kind) is `WouldBlock`.
+    pub fn refresh(&self) -> Result<Self> {
+        self.container().follower().and_then(|follower| follower.clone().refresh(self)).context(|| self.place())
+    }
+
+    /// Runs `read` on this dataset, or else on the same one in newer snapshots until its result is sure.
+    pub(super) fn with_retries<T>(&self, is_sure: IsSure<T>, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        self.container().with_retries(self.header().address, is_sure, |snapshot| read(&self.in_snapshot(snapshot)?))
+    }
+
+    /// The same dataset in another snapshot, where it has at least the elements of this handle.
+    pub(crate) fn in_snapshot(&self, snapshot: &Arc<Container>) -> Result<Self> {
+        if Arc::ptr_eq(self.container(), snapshot) {
+            return Ok(self.clone());
+        }
+        if let Some(successor) = &*lock(&self.0.successor)
+            && Arc::ptr_eq(successor.container(), snapshot)
+        {
+            return Ok(successor.clone());
+        }
+        let now = Node::in_snapshot(self, snapshot)?.into_object()?.into_dataset()?;
+        let old = self.shape();
+        let new = now.shape();
+        let can_grow = self.chunk_shape().is_some() || self.is_virtual();
+        let is_alike = now.dtype() == self.dtype() && now.chunk_shape() == self.chunk_shape() && old.len() == new.len();
+        ensure!(is_alike && (can_grow || old == new), NotFound, "it has been replaced since it was opened");
+        let has_shrunk = old.iter().zip(new).any(|(old, new)| new < old);
+        ensure!(!has_shrunk, OutOfBounds, "it has shrunk from {old:?} to {new:?} since it was opened; refresh it");
+        *lock(&self.0.successor) = (!snapshot.store().is_growing()).then(|| now.clone());
+        Ok(now)
+    }
+}

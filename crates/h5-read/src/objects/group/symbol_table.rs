@@ -1,0 +1,114 @@
+//! The links of an old-style group: a B-tree of symbol table nodes, with names in a local heap (section III.B).
+
+use std::borrow::Cow;
+
+use array_core::Result;
+use array_core::internal::{ensure, error};
+use h5_format::Address;
+use h5_format::btree1::Kind;
+use h5_format::local_heap::string_at;
+use h5_format::message::{self, LinkTarget};
+use h5_format::symbol_table::{Entry, Node, ScratchPad};
+
+use super::link::NamedLink;
+use crate::objects::container::Container;
+use crate::store::{Place, Store};
+use crate::structure::btree1::Tree;
+use crate::structure::damage::Damage;
+use crate::structure::local_heap::LocalHeap;
+use crate::structure::partition_point;
+
+pub(super) struct SymbolTable {
+    tree: Tree,
+    heap: LocalHeap,
+}
+
+impl SymbolTable {
+    pub fn open(store: &Store, table: message::SymbolTable) -> Result<Self> {
+        let tree = Tree { root: table.btree, kind: Kind::Group };
+        tree.root(store)?;
+        Ok(Self { tree, heap: LocalHeap::open(store, table.heap)? })
+    }
+
+    pub fn find(&self, file: &Container, name: &[u8]) -> Result<Option<NamedLink>> {
+        let store = file.store();
+        let is_before = |offset| Ok(*self.heap.string(store, offset)? < *name);
+        let found = self.tree.descend(store, |node| {
+            let index = partition_point(node.children(), |index| is_before(node.name_offset(index + 1)?))?;
+            Ok((index < node.children()).then_some(index))
+        })?;
+        let Some((leaf, index)) = found else { return Ok(None) };
+        let entries = entries(file, leaf.child(index)?)?;
+        let position = partition_point(entries.len(), |index| is_before(entries[index].name_offset))?;
+        let link = |entry| link(entry, |offset| self.heap.string(store, offset).map(Cow::from));
+        Ok(entries.get(position).map(link).transpose()?.filter(|link| *link.name == *name))
+    }
+
+    pub fn for_each(
+        &self,
+        file: &Container,
+        damage: &Damage,
+        mut visit: impl FnMut(NamedLink) -> Result<()>,
+    ) -> Result<()> {
+        let store = file.store();
+        // Of a heap that is cut off, the first names are left.
+        let names = file.damage().skip(self.heap.data(store))?;
+        let string = |offset| match &names {
+            Some(names) => string_at(names, offset).map(Cow::from),
+            None => self.heap.string(store, offset).map(Cow::from),
+        };
+        self.tree.for_each_leaf(store, damage, &mut |leaf, budget| {
+            for index in 0..leaf.children() {
+                let Some(entries) = damage.skip(leaf.child(index).and_then(|node| entries(file, node)))? else {
+                    continue;
+                };
+                budget.spend(Node::size(entries.len(), store.sizes()) as u64)?;
+                for entry in &entries {
+                    damage.skip(link(entry, string))?.or_else(|| nameless_link(entry)).map_or(Ok(()), &mut visit)?;
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+fn entries(file: &Container, address: Address) -> Result<Vec<Entry>> {
+    let store = file.store();
+    let place = Place("symbol table node", address);
+    let count = store.decode(place, Node::PREFIX_SIZE as u64, Node::decode_count)?;
+    let entries = store.decode(place, Node::size(count, store.sizes()) as u64, Node::decode)?.entries;
+    if let Some(salvage) = file.salvage() {
+        for entry in &entries {
+            if let (Some(group), ScratchPad::Group { btree: Some(btree), heap: Some(heap) }) =
+                (entry.header, &entry.scratch_pad)
+            {
+                salvage.note_table(group, message::SymbolTable { btree: *btree, heap: *heap });
+            }
+        }
+    }
+    Ok(entries)
+}
+
+/// A heap moves to the end of the file as it grows, so a cut can take the names and leave the objects.
+fn nameless_link(entry: &Entry) -> Option<NamedLink> {
+    if matches!(entry.scratch_pad, ScratchPad::SoftLink { .. }) {
+        return None;
+    }
+    let address = entry.header?;
+    let name = format!("unnamed_at_{address}");
+    Some(message::Link { name: name.as_bytes(), creation_order: None, target: LinkTarget::Hard(address) }.into())
+}
+
+/// A scratch pad's copy of a group's addresses can be out of date, so only a soft link's is used.
+fn link<'a>(entry: &Entry, string: impl Fn(u64) -> Result<Cow<'a, [u8]>>) -> Result<NamedLink> {
+    let name = string(entry.name_offset)?;
+    ensure!(!name.is_empty(), Corrupt, "a link has no name");
+    let path;
+    let target = if let ScratchPad::SoftLink { path_offset } = entry.scratch_pad {
+        path = string(path_offset.into())?;
+        LinkTarget::Soft(&path)
+    } else {
+        LinkTarget::Hard(entry.header.ok_or_else(|| error!(Corrupt, "\"{}\" has no address", name.escape_ascii()))?)
+    };
+    Ok(message::Link { name: &name, creation_order: None, target }.into())
+}
