@@ -7,11 +7,11 @@ use h5_read::Dataset;
 use super::sparse;
 
 /// Any [`ReadArray`], as a trait object.
-pub trait Elements: Backend {
+pub trait SourceArray: Backend {
     fn read_block(&self, block: &Block) -> Result<DynArray>;
 }
 
-impl<A: ReadArray> Elements for A {
+impl<A: ReadArray> SourceArray for A {
     fn read_block(&self, block: &Block) -> Result<DynArray> {
         self.read_slice_dyn(block.selection())
     }
@@ -25,7 +25,7 @@ pub struct Selected<'a> {
 }
 
 impl Selected<'_> {
-    pub fn array(&self) -> &dyn Elements {
+    pub fn array(&self) -> &dyn SourceArray {
         match &self.part {
             Some(part) => part,
             None => self.dataset,

@@ -6,7 +6,7 @@ use array_core::internal::{Context, Mode, bail, ensure};
 use array_core::{Block, Blocks, DType, DynArray, Kind, ReadArray, Result, Selection, Selector, Slice};
 use h5_read::Dataset;
 
-use super::array::Elements;
+use super::array::SourceArray;
 use super::blocks::MemoryLimit;
 use super::references::has_references;
 use crate::{Handle, Location, Writer};
@@ -81,7 +81,7 @@ impl Writer {
         at: &dyn Location,
         part: &Selection,
         member: Option<&str>,
-        source: &dyn Elements,
+        source: &dyn SourceArray,
     ) -> Result<()> {
         let handle = self.handle(at)?;
         let part = Slice::new(self.view(&handle)?.into_dataset()?, part)?;
@@ -123,7 +123,7 @@ fn block_length(dtype: &DType) -> u64 {
 
 /// A source, and how its values become elements.
 struct Input<'a> {
-    source: &'a dyn Elements,
+    source: &'a dyn SourceArray,
     /// What each value is converted to.
     dtype: DType,
     /// The shape of one element, if the dataset has an array type and the source spells that as further axes, as NumPy does.
@@ -131,7 +131,7 @@ struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn new(source: &'a dyn Elements, mut dtype: &DType) -> Result<Self> {
+    fn new(source: &'a dyn SourceArray, mut dtype: &DType) -> Result<Self> {
         ensure!(!source.stores_null(), InvalidInput, "the source is a null dataspace, which has no values");
         ensure!(!has_references(source.stored_dtype()), InvalidInput, "references are valid in their own file only");
         let mut item_shape = Vec::new();

@@ -4,7 +4,7 @@ use std::iter::zip;
 
 use array_core::{Block, Blocks, DType, DynArray, Rechunked, Result, ToArray};
 
-use super::array::Elements;
+use super::array::SourceArray;
 use super::sparse::{self, volume};
 
 /// What variable-length elements point to is not known before they are read, so few are taken at a time.
@@ -39,7 +39,7 @@ impl MemoryLimit {
 
 /// Gives each block of an array with its elements.
 pub struct BlockReader<'a> {
-    array: &'a dyn Elements,
+    array: &'a dyn SourceArray,
     memory: MemoryLimit,
     /// The number of elements in all blocks together.
     pub element_count: u64,
@@ -61,7 +61,7 @@ impl<'a> BlockReader<'a> {
     /// Each block is made of whole chunks of the copy, so that a chunk is encoded once. If there are `parts`, all else
     /// is the fill value and is left out.
     pub fn new(
-        array: &'a dyn Elements,
+        array: &'a dyn SourceArray,
         parts: Option<Vec<Block>>,
         copy_chunk: Option<&[u64]>,
         memory: MemoryLimit,

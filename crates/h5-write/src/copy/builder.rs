@@ -7,7 +7,7 @@ use array_core::{Error, ReadArray, Result, ToShape};
 use h5_filters::Codec;
 use h5_read::{Dataset, Datatype, File, Group, Object, path};
 
-use super::array::Elements;
+use super::array::SourceArray;
 use super::blocks::MemoryLimit;
 use super::by_object::is_same_file;
 use super::destination::Destination;
@@ -18,7 +18,7 @@ use super::netcdf::{self, Amendments, Netcdf};
 use super::objects::Copier;
 use super::request::StorageRequest;
 use super::scope::Scope;
-use super::storage::{self, Description};
+use super::storage::{self, NewDataset};
 use super::subset::Subset;
 use super::{other_files, referents, reuse, targets};
 use crate::{Handle, Location, Unnamed, WriteOptions, Writer};
@@ -48,7 +48,7 @@ sources!(
 
 enum Original<'a> {
     Object(Object),
-    Array(&'a dyn Elements),
+    Array(&'a dyn SourceArray),
 }
 
 /// Describes a copy. Made by [`Writer::copy`] or [`Writer::copy_array`], and ended by [`create`](Self::create).
@@ -323,7 +323,7 @@ fn copy_object(
 fn copy_array(
     writer: &mut Writer,
     destination: &Destination<'_>,
-    array: &dyn Elements,
+    array: &dyn SourceArray,
     scope: &Scope,
     request: &StorageRequest,
     reporter: &mut Reporter<'_>,
@@ -331,8 +331,8 @@ fn copy_array(
     let path = destination.path();
     let dtype = array.stored_dtype();
     let spared = if scope.rounds_all == Some(false) { targets::reason_to_spare(dtype) } else { None };
-    let description = Description { path: &path, array, original: None, part: None, dtype, fill_value: None, spared };
-    let created = storage::create(writer, &Unnamed, &description, request, reporter)?;
+    let new = NewDataset { path: &path, array, original: None, part: None, dtype, fill_value: None, spared };
+    let created = storage::create(writer, &Unnamed, &new, request, reporter)?;
     let transfer = Transfer { path: &path, array, written_parts: None, copy: &created.handle, memory: request.memory };
     transfer.run(writer, reporter, |_, _, _| Ok(()))?;
     destination.name(writer, &created.handle)?;

@@ -14,7 +14,7 @@ use crate::{Handle, Writer};
 const MAX_BATCH: u64 = 4096;
 
 /// A chunk that has been through the filters.
-struct Encoded {
+struct FilteredChunk {
     bytes: Vec<u8>,
     filter_mask: u32,
 }
@@ -64,11 +64,11 @@ pub fn copy_clearing_gaps(
 
 /// `None` if the chunk does not decode. An ordinary read then completes a short one, or says what is wrong with it.
 fn with_clear_gaps(
-    stored: Encoded,
+    stored: FilteredChunk,
     dataset: &Dataset,
     pipeline: &Pipeline,
     [decoding, encoding]: &mut [Scratch; 2],
-) -> Result<Option<Encoded>> {
+) -> Result<Option<FilteredChunk>> {
     let Ok(decoded) = pipeline.decode(&stored.bytes, stored.filter_mask, decoding) else { return Ok(None) };
     let cleared =
         RawArray::from_bytes(pipeline.chunk().shape(), dataset.dtype().clone(), decoded)?.with_clear_gaps()?;
@@ -76,7 +76,7 @@ fn with_clear_gaps(
         return Ok(Some(stored));
     }
     let (bytes, filter_mask) = pipeline.encode(cleared.bytes(), encoding)?;
-    Ok(Some(Encoded { bytes: copied(bytes)?, filter_mask }))
+    Ok(Some(FilteredChunk { bytes: copied(bytes)?, filter_mask }))
 }
 
 /// Lists the chunks, and tells the listener how many bytes they have.
@@ -86,8 +86,8 @@ fn announce(dataset: &Dataset, reporter: &mut Reporter<'_>) -> Result<Vec<Chunk>
     Ok(chunks)
 }
 
-fn read(dataset: &Dataset, chunk: &Chunk) -> Result<Encoded> {
-    Ok(Encoded { bytes: dataset.read_chunk(chunk)?, filter_mask: chunk.filter_mask() })
+fn read(dataset: &Dataset, chunk: &Chunk) -> Result<FilteredChunk> {
+    Ok(FilteredChunk { bytes: dataset.read_chunk(chunk)?, filter_mask: chunk.filter_mask() })
 }
 
 /// Without `encoded`, the chunk's values are read and written.
@@ -96,11 +96,11 @@ fn write(
     original: &Dataset,
     copy: &Handle,
     chunk: &Chunk,
-    encoded: Option<Encoded>,
+    encoded: Option<FilteredChunk>,
     reporter: &mut Reporter<'_>,
 ) -> Result<()> {
     match encoded {
-        Some(Encoded { bytes, filter_mask }) => writer.write_chunk(copy, chunk.origin(), &bytes, filter_mask)?,
+        Some(FilteredChunk { bytes, filter_mask }) => writer.write_chunk(copy, chunk.origin(), &bytes, filter_mask)?,
         None => {
             let part = sparse::block_of(chunk, original).selection();
             writer.write_slice(copy, &part, original.read_slice_dyn(&part)?)?;

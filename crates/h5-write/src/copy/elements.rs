@@ -2,7 +2,7 @@
 
 use array_core::{Block, DynArray, Result};
 
-use super::array::Elements;
+use super::array::SourceArray;
 use super::blocks::{BlockReader, MemoryLimit};
 use super::event::{CopyEvent, Reporter};
 use crate::{Handle, Writer};
@@ -11,7 +11,7 @@ use crate::{Handle, Writer};
 pub struct Transfer<'a> {
     /// The path that events name.
     pub path: &'a [u8],
-    pub array: &'a dyn Elements,
+    pub array: &'a dyn SourceArray,
     /// If these boxes are known, all outside them is the fill value, and is not copied.
     pub written_parts: Option<Vec<Block>>,
     pub copy: &'a Handle,

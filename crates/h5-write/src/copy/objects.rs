@@ -17,7 +17,7 @@ use super::netcdf::{self, Amendments};
 use super::references::Copies;
 use super::request::StorageRequest;
 use super::scale_lists::{self, Attachments};
-use super::storage::{self, Created, Description, Filling};
+use super::storage::{self, Created, Filling, NewDataset};
 use super::targets::Targets;
 use super::{chunks, losses};
 use crate::{Handle, Location, ToDatatype, Unnamed, Writer};
@@ -236,10 +236,9 @@ impl<'a, 'r> Copier<'a, 'r> {
         }
         let would_round = self.request.codecs.iter().flatten().any(|codec| codec.rounds(dataset.dtype()));
         let spared = if would_round { self.targets.reason_to_spare(dataset) } else { None };
-        let description =
-            Description { path, array, original: Some(dataset), part, dtype: &*dtype, fill_value, spared };
+        let new = NewDataset { path, array, original: Some(dataset), part, dtype: &*dtype, fill_value, spared };
         if let Some(layout) = IndirectLayout::of(dataset, self.manifest, self.keeps_paths)? {
-            return layout.create(description.builder(self.writer, at), dataset).map(Created::plain);
+            return layout.create(new.builder(self.writer, at), dataset).map(Created::plain);
         }
         let mut request = self.request;
         let unchanged = StorageRequest::default();
@@ -249,7 +248,7 @@ impl<'a, 'r> Copier<'a, 'r> {
             self.reporter.note(path, " keeps its storage, since netCDF needs its dimension to stay unlimited")?;
             request = &unchanged;
         }
-        storage::create(self.writer, at, &description, request, self.reporter)
+        storage::create(self.writer, at, &new, request, self.reporter)
     }
 
     /// The type for the copy of a dataset or attribute. A committed one is made when it is first used.

@@ -5,7 +5,7 @@ use h5_filters::{ChunkInfo, Codec, Pipeline, Registry, StoredFilter};
 use h5_format::message::UNLIMITED;
 use h5_read::{Dataset, Layout};
 
-use super::array::Elements;
+use super::array::SourceArray;
 use super::sparse;
 use crate::{DatasetBuilder, Handle};
 
@@ -135,7 +135,7 @@ impl StoragePlan {
         (0..shape.len()).map(|axis| if overhangs(axis) { 0 } else { shape[axis] }).collect()
     }
 
-    pub fn create(&self, mut builder: DatasetBuilder<'_>, array: &dyn Elements) -> Result<Handle> {
+    pub fn create(&self, mut builder: DatasetBuilder<'_>, array: &dyn SourceArray) -> Result<Handle> {
         builder = if self.is_compact { builder.compact() } else { builder };
         if array.stores_null() {
             return builder.write(DynArray::null(array.stored_dtype().clone()));

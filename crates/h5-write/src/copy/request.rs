@@ -6,7 +6,7 @@ use h5_conventions::pytables;
 use h5_filters::{BloscCompressor, BloscShuffle, Codec, StoredFilter};
 use h5_read::Dataset;
 
-use super::array::Elements;
+use super::array::SourceArray;
 use super::blocks::MemoryLimit;
 
 /// The caller's choice of storage. `None` leaves a dataset what it has.
@@ -42,7 +42,7 @@ impl StorageRequest {
     }
 
     /// The part of the request that concerns `array`.
-    pub fn for_array(&self, array: &dyn Elements) -> Self {
+    pub fn for_array(&self, array: &dyn SourceArray) -> Self {
         let chunks = self.chunks.clone().filter(|chunks| chunks.len() == array.stored_shape().len());
         // Filters would see only the pointers of variable-length data, and libhdf5 refuses some for it.
         let codecs = self.codecs.clone().filter(|codecs| codecs.is_empty() || !array.stored_dtype().has_pointers());

@@ -5,7 +5,7 @@ use array_core::{DynArray, Error, ErrorKind, Kind, Result, Slice};
 use h5_filters::Codec;
 use h5_read::Dataset;
 
-use super::array::Elements;
+use super::array::SourceArray;
 use super::event::{CopyEvent, Reporter};
 use super::plan::StoragePlan;
 use super::request::StorageRequest;
@@ -14,9 +14,9 @@ use crate::{DatasetBuilder, Handle, Location, ToDatatype, Writer};
 const LOSES_AGAIN: &str = " is encoded anew, and may lose more";
 
 /// What a new dataset is made from, apart from its storage.
-pub struct Description<'a> {
+pub struct NewDataset<'a> {
     pub path: &'a [u8],
-    pub array: &'a dyn Elements,
+    pub array: &'a dyn SourceArray,
     /// The dataset that `array` is, or is a part of.
     pub original: Option<&'a Dataset>,
     /// The same as `array`, if that is a part.
@@ -54,17 +54,17 @@ impl Created {
 pub fn create(
     writer: &mut Writer,
     at: &dyn Location,
-    description: &Description<'_>,
+    new: &NewDataset<'_>,
     request: &StorageRequest,
     reporter: &mut Reporter<'_>,
 ) -> Result<Created> {
-    let Description { path, array, original, part, .. } = *description;
+    let NewDataset { path, array, original, part, .. } = *new;
     let shape = array.stored_shape();
     let dtype = array.stored_dtype();
     let whole = original.map_or_else(|| Ok(StoragePlan::contiguous(shape)), StoragePlan::of)?;
     let own = part.map_or_else(|| whole.clone(), |part| whole.cut_to(part));
     let mut request = request.for_array(array);
-    if let Some(reason) = description.spared
+    if let Some(reason) = new.spared
         && request.drop_rounding(dtype)
     {
         let refusal = error!(InvalidInput, "{reason} and `storage_for` does not name it");
@@ -75,7 +75,7 @@ pub fn create(
         if own.loses_again(&whole, dtype) {
             reporter.lack(path, LOSES_AGAIN)?;
         }
-        return description.create(writer, at, &own);
+        return new.create(writer, at, &own);
     }
     if let Some(note) = original.and_then(|original| request.restrict_for_pytables(original)) {
         reporter.note(path, note)?;
@@ -92,15 +92,13 @@ pub fn create(
         _ if has_tolerance && matches!(dtype.kind(), Kind::Int(_)) => {
             Err(Error::new(ErrorKind::Unsupported, "ZFP keeps an accuracy only for floats"))
         }
-        Some(dtype) => {
-            Description { dtype, fill_value: description.fill_value.clone(), ..*description }.create(writer, at, &asked)
-        }
-        None => description.create(writer, at, &asked),
+        Some(dtype) => NewDataset { dtype, fill_value: new.fill_value.clone(), ..*new }.create(writer, at, &asked),
+        None => new.create(writer, at, &asked),
     };
     if let Err(refusal) = &created
         && matches!(refusal.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported)
     {
-        let created = description.create(writer, at, &own)?;
+        let created = new.create(writer, at, &own)?;
         reporter.note(path, &format!(" is stored as it was: {refusal}"))?;
         reporter.send(CopyEvent::Storage { path, shape, refusal: Some(refusal) })?;
         return Ok(created);
@@ -119,7 +117,7 @@ pub fn create(
     Ok(created)
 }
 
-impl Description<'_> {
+impl NewDataset<'_> {
     /// A builder that lacks only the shape and the storage.
     pub fn builder<'w>(&self, writer: &'w mut Writer, at: &dyn Location) -> DatasetBuilder<'w> {
         let mut builder = self.fill_value.iter().fold(writer.dataset(at).dtype(self.dtype), DatasetBuilder::fill_value);

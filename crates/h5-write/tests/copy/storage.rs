@@ -115,8 +115,7 @@ fn only_chunks_with_something_in_their_gaps_are_encoded_again() -> Result<()> {
         assert_eq!(masks, [1, 0, 1, 0]);
         let stored = stored_chunks(&copy)?;
         assert!(stored[0] == chunk(0, 0) && stored[2] == chunk(3, 0));
-        let pipeline =
-            Pipeline::new(copy.filters()?, ChunkInfo::new(&[RECORDS], dtype.clone())?, &Registry::default())?;
+        let pipeline = Pipeline::new(copy.filters()?, ChunkInfo::new([RECORDS], dtype.clone())?, &Registry::default())?;
         assert!(pipeline.decode(&stored[1], 0, &mut Scratch::default())? == chunk(1, 0));
         assert!(copy.read_dyn()?.into_bytes()? == expected[..expected.len() - 4]);
     }
