@@ -89,7 +89,8 @@ impl File {
                 _ => None,
             };
             let d = &mut Decoder::new(pointer, self.disk.sizes());
-            let (count, Some(id)) = (d.u32()?, Id::decode(d)?) else { return Ok(()) };
+            let count = d.u32()?;
+            let Some(id) = Id::decode(d)? else { return Ok(()) };
             let len = u64::from(count) * base.map_or(1, DType::size) as u64;
             if self.heap.discard(id, Some(len))
                 && let Some(base) = base.filter(|base| base.has_pointers())

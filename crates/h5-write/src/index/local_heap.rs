@@ -158,7 +158,8 @@ impl Large {
             None if strings.is_empty() => return Ok(()),
             None => {}
         }
-        let ((offset, block), skipped) = (self.room, FreeBlock::min_size(disk.sizes()) as u64);
+        let (offset, block) = self.room;
+        let skipped = FreeBlock::min_size(disk.sizes()) as u64;
         let used = skipped + strings.len() as u64;
         let bytes = encoded(disk.sizes(), |e| FreeBlock { size: block.size - used, ..block }.encode(e.bytes(strings)));
         disk.write(self.header.data.plus(offset + skipped), &bytes)?;

@@ -1,7 +1,7 @@
 //! The structures that hold and find links, attributes, chunks and variable-length values.
 //!
-//! No tree or array stays in memory. To stage an object, its index loads the blocks that a sorted batch of changes touches, and
-//! writes them back. A new index is the same with nothing to load.
+//! No tree or array stays in memory. To stage an object, its index loads the blocks that a sorted batch of changes
+//! touches, and writes them back. A new index is the same with nothing to load.
 
 mod btree1;
 mod btree2;

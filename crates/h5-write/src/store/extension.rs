@@ -7,11 +7,11 @@ use array_core::Result;
 use array_core::internal::ensure;
 use h5_format::message::{BTreeK, CacheImage, FileSpaceInfo, MessageFlags, MessageType};
 use h5_format::object_header::{HeaderFormat, Prefix};
-use h5_format::{Address, Decoder, Encoder};
+use h5_format::{Address, Encoder};
 use h5_read::editing::Header;
 
 use super::manager::Manager;
-use super::messages::{Messages, blocks_of};
+use super::messages::{Messages, blocks_of, first_message};
 use super::space::SECTOR;
 use super::{Content, Disk, Extent, encoded, saved_space};
 
@@ -55,13 +55,15 @@ impl Extension {
         Messages::check_may_change(header)?;
         let mut extension =
             Self { found: Some(header.clone()), blocks: blocks_of(header).collect(), ..Self::default() };
-        let decoder = |frame| Decoder::new(header.content(frame), disk.sizes());
-        let btree_k =
-            header.first(MessageType::BTREE_K).map(|frame| BTreeK::decode(&mut decoder(frame))).transpose()?;
+        let btree_k = first_message(header, MessageType::BTREE_K, disk.sizes(), BTreeK::decode)?;
         // A writer that did not know this message has ignored the pages, and may have used the free space.
-        let info =
-            header.first(MessageType::FILE_SPACE_INFO).filter(|frame| !frame.flags.contains(MessageFlags::WAS_UNKNOWN));
-        if let Some(info) = info.map(|frame| FileSpaceInfo::decode(&mut decoder(frame))).transpose()? {
+        let is_outdated = header
+            .first(MessageType::FILE_SPACE_INFO)
+            .is_some_and(|frame| frame.flags.contains(MessageFlags::WAS_UNKNOWN));
+        if !is_outdated
+            && let Some(info) =
+                first_message(header, MessageType::FILE_SPACE_INFO, disk.sizes(), FileSpaceInfo::decode)?
+        {
             info.page_size().map_or(Ok(()), |size| disk.space.use_pages(size))?;
             extension.persistent = Some(info).filter(|info| !info.managers.is_empty());
         }
@@ -71,9 +73,8 @@ impl Extension {
 
     /// The cache image that the file was left with.
     pub fn image(&self, disk: &Disk) -> Result<Option<Extent>> {
-        let content =
-            self.found.as_ref().and_then(|header| Some(header.content(header.first(MessageType::CACHE_IMAGE)?)));
-        let image = content.map(|content| CacheImage::decode(&mut Decoder::new(content, disk.sizes()))).transpose()?;
+        let Some(header) = &self.found else { return Ok(None) };
+        let image = first_message(header, MessageType::CACHE_IMAGE, disk.sizes(), CacheImage::decode)?;
         Ok(image.and_then(|image| Some(Extent::new(image.address?, image.size))))
     }
 

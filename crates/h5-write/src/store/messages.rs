@@ -4,7 +4,7 @@ use array_core::Result;
 use array_core::internal::ensure;
 use h5_format::message::{MessageFlags, MessageType};
 use h5_format::object_header::{HeaderFormat, Prefix};
-use h5_format::{Encoder, Sizes};
+use h5_format::{Decoder, Encoder, Sizes};
 use h5_read::editing::Header;
 
 use super::Extent;
@@ -21,6 +21,16 @@ pub struct Messages {
 pub fn blocks_of(header: &Header) -> impl Iterator<Item = Extent> {
     let continuations = header.continuations.iter().map(|block| Extent::new(block.address, block.size));
     std::iter::once(Extent::new(header.address, header.prefix.block_size)).chain(continuations)
+}
+
+/// The first message of a kind that is never shared, if the header has one.
+pub fn first_message<T>(
+    header: &Header,
+    kind: MessageType,
+    sizes: Sizes,
+    decode: impl FnOnce(&mut Decoder) -> Result<T>,
+) -> Result<Option<T>> {
+    header.first(kind).map(|frame| decode(&mut Decoder::new(header.content(frame), sizes))).transpose()
 }
 
 impl Messages {

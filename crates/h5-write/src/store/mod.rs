@@ -26,7 +26,7 @@ pub use format::Format;
 use h5_format::{Encoder, Sizes};
 pub use journal::Journal;
 pub use manager::Manager;
-pub use messages::{Messages, blocks_of};
+pub use messages::{Messages, blocks_of, first_message};
 pub use ranges::Ranges;
 pub use space::{Alignment, Content, Extent};
 pub use storage::{Medium, OnDisk, Storage};

@@ -18,7 +18,7 @@ use super::{Chunked, Contiguous, Dataset, ElementStorage, Elements, External, Fi
 use crate::engine::File;
 use crate::engine::datatype::FileType;
 use crate::index::{list_index, local_heap};
-use crate::store::{BlockList, Content, Disk, Extent};
+use crate::store::{BlockList, Content, Disk, Extent, first_message};
 
 /// The messages of a stored dataset.
 struct Description<'a> {
@@ -34,14 +34,13 @@ impl<'a> Description<'a> {
     fn read(header: &'a Header, disk: &Disk) -> Result<Self> {
         let snapshot = disk.snapshot()?.clone();
         let frame = |kind| header.first(kind).ok_or_else(|| error!(Corrupt, "it has no {kind}"));
-        let decoder = |frame| Decoder::new(header.content(frame), disk.sizes());
         let space =
             snapshot.decode(header.part(frame(MessageType::DATASPACE)?), MessageType::DATASPACE, Dataspace::decode)?;
-        let layout = Layout::decode(&mut decoder(frame(MessageType::LAYOUT)?)).context(|| MessageType::LAYOUT)?;
-        let external =
-            header.first(MessageType::EXTERNAL_FILES).map(|frame| ExternalFiles::decode(&mut decoder(frame)));
+        let layout = Layout::decode(&mut Decoder::new(header.content(frame(MessageType::LAYOUT)?), disk.sizes()))
+            .context(|| MessageType::LAYOUT)?;
+        let external = first_message(header, MessageType::EXTERNAL_FILES, disk.sizes(), ExternalFiles::decode)?;
         let datatype = snapshot.datatype(header.part(frame(MessageType::DATATYPE)?))?;
-        Ok(Self { header, space, layout, external: external.transpose()?, datatype, snapshot })
+        Ok(Self { header, space, layout, external, datatype, snapshot })
     }
 
     fn optional<T>(&self, kind: MessageType, decode: impl FnOnce(&mut Decoder) -> Result<T>) -> Result<Option<T>> {
@@ -61,7 +60,8 @@ impl<'a> Description<'a> {
     }
 
     fn chunked(&self, chunking: &Chunking, dtype: &DType, disk: &Disk) -> Result<Chunked> {
-        let (Chunking { shape, element_size, .. }, space) = (chunking, &self.space);
+        let Chunking { shape, element_size, .. } = chunking;
+        let space = &self.space;
         ensure!(shape.len() == space.shape.len(), Corrupt, "chunks of {shape:?} do not suit shape {:?}", space.shape);
         // Old versions of libhdf5 state the size that pointers have in memory.
         let agrees = *element_size == dtype.size() as u64 || dtype.has_pointers();

@@ -12,7 +12,7 @@ pub use h5_read::editing::StoredAttribute;
 use indexmap::IndexMap;
 
 use crate::index::{Dense, DenseKind};
-use crate::store::{Disk, Messages};
+use crate::store::{Disk, Messages, first_message};
 
 /// A version 1 header counts its messages in 16 bits, and libhdf5 may want to add some.
 const MAX_IN_V1_HEADER: usize = 60_000;
@@ -146,6 +146,5 @@ impl Attributes {
 }
 
 pub fn attribute_info(header: &Header, disk: &Disk) -> Result<Option<AttributeInfo>> {
-    let frame = header.first(MessageType::ATTRIBUTE_INFO);
-    frame.map(|frame| AttributeInfo::decode(&mut Decoder::new(header.content(frame), disk.sizes()))).transpose()
+    first_message(header, MessageType::ATTRIBUTE_INFO, disk.sizes(), AttributeInfo::decode)
 }

@@ -9,12 +9,12 @@ use array_core::internal::ensure;
 use h5_format::cache_image::BlockKind;
 use h5_format::message::{Continuation, MessageFlags, MessageType, ModificationTime, ReferenceCount};
 use h5_format::object_header::{HeaderFormat, Prefix, Timestamps};
-use h5_format::{Address, Decoder, Sizes, checksum};
+use h5_format::{Address, Sizes, checksum};
 use h5_read::editing::Header as StoredHeader;
 
 use super::Tracking;
 use crate::store::Format;
-use crate::store::{Disk, Extent, Messages, blocks_of, encoded};
+use crate::store::{Disk, Extent, Messages, blocks_of, encoded, first_message};
 
 /// A first block that is reserved before its messages are known has room for a continuation message and a link count.
 const RESERVED_SIZE: u64 = 48;
@@ -39,10 +39,11 @@ pub struct Header {
 
 /// Some writers store zero for an object that has a link.
 pub fn link_count(header: &StoredHeader, sizes: Sizes) -> Result<u32> {
-    let message =
-        if header.prefix.format == HeaderFormat::V1 { None } else { header.first(MessageType::REFERENCE_COUNT) };
-    let count = message.map(|frame| ReferenceCount::decode(&mut Decoder::new(header.content(frame), sizes)));
-    Ok(count.transpose()?.map_or(header.prefix.link_count, |count| count.0).max(1))
+    let message = match header.prefix.format {
+        HeaderFormat::V1 => None,
+        _ => first_message(header, MessageType::REFERENCE_COUNT, sizes, ReferenceCount::decode)?,
+    };
+    Ok(message.map_or(header.prefix.link_count, |count| count.0).max(1))
 }
 
 impl Header {

@@ -6,14 +6,14 @@ use array_core::Result;
 use array_core::internal::{bail, ensure};
 use h5_format::message::{GroupInfo, Link, LinkInfo, LinkTarget, MessageFlags, MessageType, SymbolTable};
 use h5_format::object_header::HeaderFormat;
-use h5_format::{Address, Decoder, Encoder};
+use h5_format::{Address, Encoder};
 use h5_read::editing::Header;
 use indexmap::IndexMap;
 
 use super::Found;
 use crate::index::{Dense, DenseKind, symbol_table};
 use crate::store::Format;
-use crate::store::{BlockList, Disk, Messages};
+use crate::store::{BlockList, Disk, Messages, first_message};
 
 /// The most that a link message has beside its name and target.
 const MESSAGE_OVERHEAD: usize = 32;
@@ -222,9 +222,8 @@ impl Links {
         out: &mut Messages,
         disk: &mut Disk,
     ) -> Result<()> {
-        let settings = stored.and_then(|group| Some(group.content(group.first(MessageType::GROUP_INFO)?)));
-        let settings =
-            settings.map(|content| GroupInfo::decode(&mut Decoder::new(content, disk.sizes()))).transpose()?;
+        let settings = stored
+            .map_or(Ok(None), |group| first_message(group, MessageType::GROUP_INFO, disk.sizes(), GroupInfo::decode))?;
         let is_long = |(name, (target, _)): (&[u8], &(Target, u64))| {
             name.len() + target.len() + MESSAGE_OVERHEAD > HeaderFormat::MAX_MESSAGE_SIZE
         };
@@ -253,6 +252,5 @@ impl Links {
 }
 
 pub fn link_info(group: &Header, disk: &Disk) -> Result<Option<LinkInfo>> {
-    let frame = group.first(MessageType::LINK_INFO);
-    frame.map(|frame| LinkInfo::decode(&mut Decoder::new(group.content(frame), disk.sizes()))).transpose()
+    first_message(group, MessageType::LINK_INFO, disk.sizes(), LinkInfo::decode)
 }

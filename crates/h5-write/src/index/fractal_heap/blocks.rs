@@ -73,7 +73,9 @@ fn route(offset: u64, header: &Header) -> Route {
     while rows > 0 {
         let slot = header.table.slot(offset - route.start);
         route.steps.push(Step { block: route.start, rows, child: slot.index });
-        (route.start, route.size, rows) = (route.start + slot.offset, slot.size, slot.rows);
+        route.start += slot.offset;
+        route.size = slot.size;
+        rows = slot.rows;
     }
     route
 }
@@ -212,8 +214,11 @@ impl Blocks {
             }
             parent.remove().stored.map_or(Ok(()), |block| disk.release(block))?;
         }
-        (header.root, header.root_rows, self.cursor) = (None, 0, 0);
-        (header.statistics.managed_bytes, header.statistics.next_block_offset) = (0, 0);
+        header.root = None;
+        header.root_rows = 0;
+        self.cursor = 0;
+        header.statistics.managed_bytes = 0;
+        header.statistics.next_block_offset = 0;
         Ok(true)
     }
 

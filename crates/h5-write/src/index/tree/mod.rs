@@ -22,7 +22,7 @@ pub type NodeId = usize;
 /// bound a few scattered changes in a hundred would load the whole tree.
 pub fn batch_size(disk: &Disk) -> usize {
     const LEAF_WEIGHT: usize = 16 << 10;
-    (disk.budget().room_for(LEAF_WEIGHT)).max(8)
+    disk.budget().room_for(LEAF_WEIGHT).max(8)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,7 +80,7 @@ pub struct Node<R> {
     pub unloaded: Option<Link<R>>,
     pub records: Vec<R>,
     pub children: Vec<NodeId>,
-    /// As they were stored.
+    /// Its neighbours, as they were stored.
     siblings: [Option<Address>; 2],
 }
 
@@ -90,7 +90,7 @@ impl<R> Node<R> {
     }
 }
 
-/// A loaded node, with the subtrees next to it under any of its ancestors.
+/// A loaded node, together with the subtrees next to it under any of its ancestors.
 #[derive(Clone, Copy)]
 pub struct Position {
     pub id: NodeId,
@@ -155,7 +155,8 @@ impl<F: NodeFormat> Tree<F> {
 
     fn add_unloaded(&mut self, link: Link<F::Record>) -> NodeId {
         let id = self.add(link.pointer.depth, Vec::new(), Vec::new());
-        (self.nodes[id].address, self.nodes[id].unloaded) = (Some(link.pointer.address), Some(link));
+        self.nodes[id].address = Some(link.pointer.address);
+        self.nodes[id].unloaded = Some(link);
         id
     }
 
@@ -164,7 +165,7 @@ impl<F: NodeFormat> Tree<F> {
         let Contents { records, children, siblings } = self.format.load(&link, disk)?;
         let children = children.into_iter().map(|child| self.add_unloaded(child)).collect();
         let node = &mut self.nodes[id];
-        (node.records, node.children, node.siblings) = (records, children, siblings);
+        *node = Node { records, children, siblings, unloaded: None, ..*node };
         let is_linked = F::LINKED_FROM.is_some_and(|lowest| node.depth >= lowest);
         let may_be_empty = id == self.root || !is_linked;
         ensure!(
