@@ -7,7 +7,8 @@ use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Barrier;
 
-use array_core::internal::{Locking, WriterFile, parallel};
+use array_core::Locking;
+use array_core::internal::{WriterFile, parallel};
 use array_core::{DynArray, OutputFile, ReadArray, Result};
 
 const THREADS: usize = 3;

@@ -24,15 +24,10 @@ pub use crate::file::File;
 pub use crate::file::options::OpenOptions;
 pub use crate::file::other_files::OtherFiles;
 pub use crate::modes::salvage::Loss;
-pub use crate::objects::attribute::Attribute;
-pub use crate::objects::dataset::{Chunk, Dataset, ExternalFile, Layout};
-pub use crate::objects::datatype::Datatype;
-pub use crate::objects::group::{Entries, Entry, Group, Link, Walk};
-pub use crate::objects::node::{Node, Object, ObjectId};
-pub use crate::objects::path;
-pub use crate::objects::region::Region;
-pub use crate::objects::times::Times;
-pub use crate::objects::virtual_dataset::{HyperslabAxis, MissingSource, StoredSelection, VirtualMapping};
+pub use crate::objects::{
+    Attribute, Chunk, Dataset, Datatype, Entries, Entry, ExternalFile, Group, HyperslabAxis, Layout, Link,
+    MissingSource, Node, Object, ObjectId, Region, StoredSelection, Times, VirtualMapping, Walk, path,
+};
 
 /// What h5-write needs to read the file that it changes, so that look-ups, walks and limits exist once. Nothing here is
 /// stable.
@@ -42,9 +37,6 @@ pub mod editing {
     pub use crate::modes::view::chunks::{Indexes, StoredChunks};
     pub use crate::modes::view::snapshot::{Snapshot, StoredAttribute};
     pub use crate::modes::view::{file_path_of, fills_missing, known_path_of, origin_of};
-    pub use crate::objects::dataset::short_chunk::decode_chunk;
-    pub use crate::objects::group::resolve::{Groups, Lookup, Member, Step};
-    pub use crate::objects::mode::Watch;
-    pub use crate::structure::filters::stored_filters;
-    pub use crate::structure::header::Header;
+    pub use crate::objects::{Groups, Lookup, Member, Step, Watch, decode_chunk};
+    pub use crate::structure::{Header, stored_filters};
 }

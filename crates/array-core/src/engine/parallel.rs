@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::cancel;
 use super::pool::run_on;
 pub use super::pool::threads;
-use crate::{Error, Result};
+use super::this_thread::check_cancelled;
+use crate::model::{Error, Result};
 
 /// Below this many bytes of plain copying, waking a thread costs more than it saves.
 pub const WORTHWHILE_BYTES: u64 = 256 << 10;
@@ -20,7 +20,7 @@ pub fn for_each<T, S>(
     scratch: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, T) -> Result<()> + Sync,
 ) -> Result<()> {
-    let work = |scratch: &mut S, item| cancel::check().and_then(|()| work(scratch, item));
+    let work = |scratch: &mut S, item| check_cancelled().and_then(|()| work(scratch, item));
     if workers < 2 {
         let mut scratch = scratch();
         return items.try_for_each(|item| work(&mut scratch, item));

@@ -1,10 +1,10 @@
 //! The threads that work runs on: the caller's rayon pool, unless a `fork` has left that without its threads.
 
-use super::single_thread;
+use super::this_thread::is_single_threaded;
 
 /// How many workers can run at once.
 pub fn threads() -> usize {
-    if single_thread::is_wanted() {
+    if is_single_threaded() {
         return 1;
     }
     match pool() {
@@ -43,8 +43,7 @@ enum Pool {
 
 #[cfg(unix)]
 fn pool() -> &'static Pool {
-    use crate::os::fork;
-    use crate::os::per_process::PerProcess;
+    use super::{PerProcess, fork};
 
     static AFTER_FORK: PerProcess<Pool> = PerProcess::new();
     // A thread within a pool is safe, since it does the work itself if no other one takes it.

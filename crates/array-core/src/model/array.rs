@@ -2,8 +2,7 @@
 
 use std::ops::{self, Deref, DerefMut, Index, IndexMut};
 
-use crate::internal::{Dims, RawArray, Storable, element_count, ensure};
-use crate::{Result, ToArray, ToShape};
+use crate::model::{Dims, RawArray, Result, Storable, ToArray, ToShape, element_count, ensure};
 
 /// Values with a shape, in C order. It dereferences to a slice, and is indexed by position, range or coordinates.
 ///

@@ -1,7 +1,6 @@
 //! Borrowed bytes as an array whose element type is known only at run time.
 
-use crate::internal::{RawArray, ensure};
-use crate::{DType, Result, ToArray, ToShape};
+use crate::model::{DType, RawArray, Result, ToArray, ToShape, ensure};
 
 /// Borrowed elements with a shape and a type: the way to write a buffer of another library without a copy.
 ///

@@ -37,7 +37,7 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
-    /// Innermost first.
+    /// Where it happened, with the innermost place first.
     places: Vec<String>,
     /// It is never changed, so a panic cannot leave it broken.
     io_error: Option<Arc<AssertUnwindSafe<io::Error>>>,

@@ -4,8 +4,7 @@
 //! index into a [`Heap`], with zero for null. [`Resolve`] makes that replacement, and [`Store`] undoes it.
 
 use super::raw::clear_gaps;
-use crate::internal::{copied, ensure, reserve};
-use crate::{DType, Kind, Limit, Limits, Reference, ReferenceKind, Result};
+use crate::model::{DType, Kind, Limit, Limits, Reference, ReferenceKind, Result, copied, ensure, reserve};
 
 /// What the pointers of an array in memory point to.
 #[derive(Clone, Debug)]
@@ -26,7 +25,7 @@ pub trait Resolve {
     /// Appends the stored bytes of a sequence to `out`, and returns false if the pointer is null after all.
     fn sequence(&mut self, pointer: &[u8], item_size: usize, out: &mut Vec<u8>) -> Result<bool>;
 
-    /// Likewise for a string, which ends at its first NUL.
+    /// Appends the bytes of a string up to its first NUL, and returns false if the pointer is null after all.
     fn string(&mut self, pointer: &[u8], out: &mut Vec<u8>) -> Result<bool> {
         let start = out.len();
         let exists = self.sequence(pointer, 1, out)?;
@@ -67,7 +66,7 @@ impl Heap {
         (&self.bytes, &self.ends, &self.references) == (&other.bytes, &other.ends, &other.references)
     }
 
-    /// Of all strings and sequences.
+    /// The bytes that all its strings and sequences take.
     pub fn byte_len(&self) -> usize {
         self.bytes.len()
     }

@@ -2,7 +2,6 @@
 //! to an unrelated object.
 
 use std::fmt;
-use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -23,31 +22,21 @@ struct Opening {
 }
 
 impl Home {
-    /// For an opening of a file that is not identified yet.
+    /// A new opening, whose file is not identified yet.
     pub fn new(is_new: bool) -> Self {
         static OPENINGS: AtomicU64 = AtomicU64::new(0);
         let number = OPENINGS.fetch_add(1, Ordering::Relaxed);
         Self(Some(Arc::new(Opening { number, is_new, file: OnceLock::new() })))
     }
 
-    /// For a local file.
-    pub fn identify(&self, metadata: &Metadata) {
-        #[cfg(unix)]
-        let place = (std::os::unix::fs::MetadataExt::dev(metadata), std::os::unix::fs::MetadataExt::ino(metadata));
-        #[cfg(not(unix))]
-        let place = ();
-        // The number of a removed file is soon given to another.
-        self.set_file((place, metadata.created().ok()));
-    }
-
-    /// For any other file, unless it has no name.
+    /// Identifies a file that is not local by its name, unless that is empty.
     pub fn identify_by_name(&self, name: &str) {
         if !name.is_empty() {
             self.set_file(name);
         }
     }
 
-    fn set_file(&self, identity: impl Hash) {
+    pub(crate) fn set_file(&self, identity: impl Hash) {
         let mut hasher = DefaultHasher::new();
         identity.hash(&mut hasher);
         if let Some(opening) = &self.0 {

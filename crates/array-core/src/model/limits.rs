@@ -1,7 +1,6 @@
 //! Bounds on what a file may ask of the reader.
 
-use crate::Result;
-use crate::internal::ensure;
+use crate::model::{Result, ensure};
 
 /// One bound of [`Limits`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

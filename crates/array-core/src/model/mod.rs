@@ -1,19 +1,38 @@
-//! What all formats mean by a type, an array, a selection, a limit and an error.
+//! What all formats mean by a type, an element, an array, a selection, a limit and an error.
 
-pub(crate) mod array;
+mod array;
 pub(crate) mod dtype;
-pub(crate) mod dyn_array;
-mod dyn_build;
-pub(crate) mod dyn_view;
+mod dyn_view;
 pub(crate) mod element;
-pub(crate) mod error;
-pub(crate) mod heap;
-pub(crate) mod home;
-mod interop;
-pub(crate) mod limits;
+mod error;
+mod heap;
+mod home;
+mod limits;
+mod memory;
+pub(crate) mod pages;
 pub(crate) mod raw;
-pub(crate) mod reference;
+mod reference;
 pub(crate) mod selection;
 pub(crate) mod shape;
-pub(crate) mod text_widths;
-pub(crate) mod value;
+mod text_widths;
+
+pub use array::{Array, ArrayView};
+pub use dtype::{
+    ByteOrder, DType, Encoding, Field, FloatFormat, FloatType, IntType, Kind, Padding, StringType, TimeBase, TimeUnit,
+    Variant, typestr,
+};
+pub use dyn_view::DynArrayView;
+pub(crate) use element::compound::not_utf8;
+pub use element::{Element, Storable, derive};
+pub use error::{Context, Error, ErrorKind, Result};
+pub use heap::{Heap, Resolve, Store, for_each_pointer};
+pub use home::Home;
+pub use limits::{Limit, Limits};
+pub use memory::{Plain, copied, owned, reserve, scratch_bytes, to_usize, with_capacity, zeroed_bytes};
+pub use raw::{RawArray, ToArray};
+pub use reference::{Reference, ReferenceKind, Referent};
+pub use selection::{Axis, Plan, Selection, Selector};
+pub use shape::{Dims, ToShape, byte_count, element_count, slab_shape, strides};
+pub use text_widths::TextWidths;
+
+pub use crate::{__bail as bail, __ensure as ensure, __error as error};

@@ -2,12 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::engine::convert::Converter;
-use crate::internal::{
-    Dims, Heap, Mode, Storable, Store, byte_count, element_count, ensure, owned, to_usize, zeroed_bytes,
-};
 use crate::model::element::encode_all;
-use crate::{DType, Reference, Result};
+use crate::model::{DType, Dims, Heap, Reference, Result, Storable, Store, byte_count, ensure, owned, zeroed_bytes};
 
 /// Something that can be written as an array.
 ///
@@ -88,17 +84,6 @@ impl<'a> RawArray<'a> {
         RawArray { shape: self.shape, is_null: self.is_null, dtype: self.dtype, bytes, heap }
     }
 
-    /// The same values in another type, without a copy if the bytes stay the same. Writers use [`Mode::Checked`].
-    pub fn convert(mut self, to: &DType, mode: Mode) -> Result<Self> {
-        let converter = Converter::new(&self.dtype, to, mode)?;
-        if !converter.is_copy() {
-            let mut bytes = zeroed_bytes(byte_count(&self.shape, to.size())?)?;
-            converter.run(&self.bytes, &mut bytes, to_usize(element_count(&self.shape)?)?, self.heap.to_mut())?;
-            self.bytes = Cow::Owned(bytes);
-        }
-        Ok(Self { dtype: to.clone(), ..self })
-    }
-
     /// The same values, with zeros in the gaps of records. Whatever is written passes through this.
     pub fn with_clear_gaps(self) -> Result<Self> {
         Ok(Self { bytes: clear_gaps(&self.dtype, self.bytes)?, ..self })
@@ -132,8 +117,8 @@ pub(crate) fn clear_gaps<'a>(dtype: &DType, elements: Cow<'a, [u8]>) -> Result<C
 macro_rules! scalars {
     ($($scalar:ty),*) => {$(
         impl $crate::ToArray for $scalar {
-            fn to_raw(&self) -> $crate::Result<$crate::internal::RawArray<'_>> {
-                $crate::internal::RawArray::from_values(&[], std::slice::from_ref(self))
+            fn to_raw(&self) -> $crate::Result<$crate::model::RawArray<'_>> {
+                $crate::model::RawArray::from_values(&[], std::slice::from_ref(self))
             }
         }
     )*};

@@ -2,8 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::Result;
-use crate::internal::error;
+use crate::model::{Result, error};
 
 /// One number for each axis.
 pub type Dims = SmallVec<[u64; 4]>;

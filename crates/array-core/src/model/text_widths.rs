@@ -1,13 +1,12 @@
 //! Finds the fixed-width strings that hold an array's variable-length ones, since NumPy has no others.
 
-use crate::internal::{Heap, RawArray};
-use crate::{ByteOrder, DType, Encoding, Kind, Result};
+use crate::model::{ByteOrder, DType, Encoding, Heap, Kind, RawArray, Result};
 
 /// The longest value so far of each variable-length string in a type.
 #[derive(Debug)]
 pub struct TextWidths<'a> {
     dtype: &'a DType,
-    /// In the order of `DType::map_leaves`.
+    /// One width for each string, in the order of `DType::map_leaves`.
     widths: Vec<Width>,
 }
 

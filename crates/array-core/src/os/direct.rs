@@ -7,8 +7,7 @@ use std::os::unix::fs::FileExt;
 
 use rustix::fs::{AtFlags, StatxFlags};
 
-use crate::internal::{error, scratch_bytes};
-use crate::{Error, Result};
+use crate::model::{Error, Result, error, scratch_bytes};
 
 /// Unaligned reads up to this size go through a buffer of their own. Larger ones go to the aligned part of the caller's
 /// and are moved into place, which leaves a short tail for the next read.

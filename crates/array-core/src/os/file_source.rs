@@ -6,8 +6,9 @@ use std::path::Path;
 
 use super::open::open_regular;
 use super::overwritten::Watch;
-use crate::internal::{Context, LockedFile, Locking};
-use crate::{Result, Source};
+use crate::engine::Source;
+use crate::model::{Context, Result};
+use crate::os::lock::{LockedFile, Locking};
 
 /// A file as a [`Source`].
 #[derive(Debug)]
@@ -51,7 +52,7 @@ impl FileSource {
 
     #[cfg(not(target_os = "linux"))]
     fn open_uncached(_: &Path) -> Result<Self> {
-        crate::internal::bail!(Unsupported, "direct I/O is not available on this platform")
+        crate::model::bail!(Unsupported, "direct I/O is not available on this platform")
     }
 
     /// Like [`open`](Self::open), and holds a reader's lock until the source is dropped.

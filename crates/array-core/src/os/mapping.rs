@@ -6,8 +6,7 @@ use std::fs::File;
 use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
-use crate::Result;
-use crate::internal::Context;
+use crate::model::{Context, Result};
 
 /// A file mapped for reading. It dereferences to its bytes, which can be viewed as an array or opened as a file.
 #[derive(Debug)]

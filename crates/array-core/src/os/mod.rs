@@ -6,13 +6,12 @@ mod descriptors;
 #[cfg(target_os = "linux")]
 mod direct;
 pub(crate) mod file_source;
-pub(crate) mod fork;
+mod identity;
 pub(crate) mod lock;
 pub(crate) mod mapping;
 mod open;
 pub(crate) mod output_file;
 mod overwritten;
-pub(crate) mod per_process;
 pub(crate) mod positional;
 mod replace;
 mod temporary;

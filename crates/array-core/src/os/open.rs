@@ -3,8 +3,7 @@
 use std::fs::{File, Metadata, OpenOptions};
 use std::path::Path;
 
-use crate::Result;
-use crate::internal::ensure;
+use crate::model::{Result, ensure};
 
 /// `flags` are added to those of open(2).
 pub(super) fn open_regular(path: &Path, options: &mut OpenOptions, flags: i32) -> Result<(File, Metadata)> {
@@ -34,17 +33,4 @@ fn open_with_flags(path: &Path, options: &mut OpenOptions, flags: i32) -> std::i
 #[cfg(not(unix))]
 fn open_with_flags(path: &Path, options: &mut OpenOptions, _: i32) -> std::io::Result<File> {
     options.open(path)
-}
-
-/// The device and the inode, which tell a file whatever its name. Only Unix gives them.
-#[cfg(unix)]
-pub(super) fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
-    use std::os::unix::fs::MetadataExt;
-
-    Some((metadata.dev(), metadata.ino()))
-}
-
-#[cfg(not(unix))]
-pub(super) fn identity(_: &Metadata) -> Option<(u64, u64)> {
-    None
 }

@@ -3,8 +3,8 @@
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use crate::Result;
-use crate::internal::WriterFile;
+use crate::model::Result;
+use crate::os::writer_file::WriterFile;
 
 /// A file that appears whole, at [`finish`](Self::finish), or not at all. Writes are not buffered.
 ///

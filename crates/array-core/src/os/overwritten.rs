@@ -7,15 +7,15 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::open::identity;
+use super::identity::{Identity, identity};
 use crate::engine::parallel::lock;
 
 /// Counts the copies.
 static COUNT: AtomicU64 = AtomicU64::new(0);
 /// The number of the last copy into each file.
-static LAST: Mutex<BTreeMap<(u64, u64), u64>> = Mutex::new(BTreeMap::new());
+static LAST: Mutex<BTreeMap<Identity, u64>> = Mutex::new(BTreeMap::new());
 
-/// Call it before the first byte changes.
+/// Records a copy into `file`. It has to come before the first byte changes.
 pub(super) fn announce(file: &File) -> io::Result<()> {
     if let Some(identity) = identity(&file.metadata()?) {
         lock(&LAST).insert(identity, COUNT.fetch_add(1, SeqCst) + 1);
@@ -32,7 +32,7 @@ impl Watch {
         Self(COUNT.load(SeqCst).into())
     }
 
-    /// Call it after each read.
+    /// Fails if `file` has been overwritten. It has to come after each read.
     #[inline]
     pub fn check(&self, file: &File) -> io::Result<()> {
         let count = COUNT.load(SeqCst);

@@ -8,8 +8,8 @@ use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use tempfile::TempPath;
 
-use super::per_process::PerProcess;
-use crate::internal::parallel::lock;
+use crate::engine::PerProcess;
+use crate::engine::parallel::lock;
 
 #[derive(Default)]
 struct Unfinished {

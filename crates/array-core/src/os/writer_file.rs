@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use super::close::check_close;
 use super::descriptors::holders_of;
+use super::identity::identity;
 use super::lock::{LockedFile, Locking, busy, refuse_swmr_writer};
-use super::open::{identity, open_regular};
+use super::open::open_regular;
 use super::replace::OldFile;
 use super::temporary::{Temporary, already_exists};
-use crate::Result;
-use crate::internal::{Context, bail};
+use crate::model::{Context, Result, bail};
 
 /// What becomes of a file that already has the name of a new one. It is looked for twice: at the start, so that no work
 /// is wasted, and when the new file gets its name.
@@ -37,7 +37,7 @@ enum Syncing {
 pub struct WriterFile {
     file: LockedFile,
     temporary: Option<(Temporary, Existing)>,
-    /// Absolute.
+    /// The absolute path that the file has or will get.
     path: PathBuf,
     locking: Locking,
     admits_readers: bool,
@@ -45,12 +45,12 @@ pub struct WriterFile {
 }
 
 impl WriterFile {
-    /// With [`Existing::Replace`].
+    /// Starts a file that replaces any other at `path`.
     pub fn create(path: &Path) -> Result<Self> {
         Self::start(path, Existing::Replace, Locking::default())
     }
 
-    /// With [`Existing::Refuse`].
+    /// Starts a file that replaces nothing.
     pub fn create_new(path: &Path) -> Result<Self> {
         Self::start(path, Existing::Refuse, Locking::default())
     }
@@ -132,7 +132,7 @@ impl WriterFile {
         Self { file, temporary: None, path, locking, admits_readers: false, is_name_synced: false }
     }
 
-    /// For a new file that is still written after it has its name: keeps out all who lock, until this is dropped.
+    /// Keeps out all who lock, until this is dropped. A new file needs that if it is written after it has its name.
     pub fn lock(&mut self) -> Result<()> {
         self.file.lock_as_editor(self.locking).context(|| self.path.display())
     }

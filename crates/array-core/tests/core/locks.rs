@@ -7,7 +7,8 @@ use std::io::ErrorKind::{AlreadyExists, WouldBlock};
 use std::io::Write;
 use std::path::PathBuf;
 
-use array_core::internal::{Existing, Locking, WriterFile};
+use array_core::Locking;
+use array_core::internal::{Existing, WriterFile};
 use array_core::{FileSource, OutputFile, Result};
 use tempfile::TempDir;
 

@@ -15,10 +15,10 @@ use array_core::{Limits, Reference, Result, Source};
 use h5_format::message::{FileSpaceInfo, MessageFlags, MessageType};
 use h5_format::{Address, free_space};
 
-use crate::objects::container::Container;
+use crate::OpenOptions;
+use crate::objects::{Container, Group, Node, Object, Region};
 use crate::store::{Place, Store};
-use crate::structure::superblock::{find_superblock, is_marked_open};
-use crate::{Group, Node, Object, OpenOptions, Region};
+use crate::structure::{find_superblock, is_marked_open};
 
 /// An open HDF5 file. It dereferences to its root [`Group`].
 ///

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf, Prefix};
 use array_core::internal::Context;
 use array_core::{Error, Result};
 
-use crate::objects::mode::IfMoved;
+use crate::objects::IfMoved;
 
 /// Which other files may be opened on a file's say-so. Whatever is chosen, they must be regular files.
 ///
@@ -16,7 +16,7 @@ use crate::objects::mode::IfMoved;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OtherFiles {
-    /// None.
+    /// No other file.
     Never,
     /// Those in or below the folder of the file that you open, after symbolic links are resolved. A file that is
     /// opened from a `Source` has no folder, so it leads nowhere.

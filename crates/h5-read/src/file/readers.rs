@@ -14,11 +14,9 @@ use super::options::OpenOptions;
 use super::session::Session;
 use crate::modes::view::chunks::Indexes;
 use crate::modes::view::snapshot::Snapshot;
-use crate::objects::container::{Container, Opening};
-use crate::objects::mode::{Mode, Watch};
+use crate::objects::{Container, Mode, Opening, Watch};
 use crate::store::Store;
-use crate::structure::parts;
-use crate::structure::superblock::read_superblock;
+use crate::structure::{parts, read_superblock};
 
 /// Makes the readers of one file. They share their caches' bounds.
 #[derive(Clone)]
@@ -38,7 +36,7 @@ impl Readers {
         &self.opening.home
     }
 
-    /// Call it once the file has its name.
+    /// Ties the references of this opening to its file. The file has to have its name by then.
     pub fn identify_home(&self) -> Result<()> {
         match &self.opening.path {
             Some(path) => self.home().identify(&path.metadata()?),

@@ -8,8 +8,7 @@ use array_core::{FileSource, Locking, Result, Source};
 
 use super::other_files::OtherFiles;
 use crate::modes::follow::Follower;
-use crate::objects::container::{Container, Opening};
-use crate::objects::mode::{IfMoved, OtherFileAccess};
+use crate::objects::{Container, IfMoved, Opening, OtherFileAccess};
 use crate::store::Resources;
 
 /// The options that choose how a file is read.

@@ -9,15 +9,11 @@ use h5_format::message::{MessageType, Part, Shared, SharedMessageTable};
 use h5_format::superblock::Superblock;
 use h5_format::{Address, Decoder, shared_messages};
 
-use super::group::{FirstPaths, Group};
-use super::mode::{IfMoved, Mode, OtherFileAccess, Salvage};
-use super::node::Node;
-use super::virtual_dataset::SourceFiles;
+use crate::objects::{FirstPaths, Group, IfMoved, Mode, Node, OtherFileAccess, Salvage, SourceFiles};
 use crate::store::{Place, Resources, Store};
-use crate::structure::damage::{Damage, SALVAGE_ADVICE};
-use crate::structure::fractal_heap::FractalHeap;
-use crate::structure::header::Header;
-use crate::structure::superblock::{extension_address, is_marked_open, read_extension, stated_size};
+use crate::structure::{
+    Damage, FractalHeap, Header, SALVAGE_ADVICE, extension_address, is_marked_open, read_extension, stated_size,
+};
 
 /// Ends the error for elements that another file fails to supply.
 pub(crate) const FILL_ADVICE: &str = "OpenOptions::fill_missing gives fill values instead";
@@ -26,7 +22,7 @@ pub(crate) const FILL_ADVICE: &str = "OpenOptions::fill_missing gives fill value
 pub(crate) struct Opening {
     /// Stands for the file in errors.
     pub name: String,
-    /// Absolute. A file that is opened from a `Source` has none.
+    /// The absolute path. A file that is opened from a `Source` has none.
     pub path: Option<PathBuf>,
     pub home: Home,
     pub resources: Arc<Resources>,
@@ -113,7 +109,7 @@ impl Container {
         &self.source_files
     }
 
-    /// For one traversal. Damage is tolerated if the file is being salvaged.
+    /// A record of damage for one traversal. It tolerates damage if the file is being salvaged.
     pub fn damage(&self) -> Damage {
         Damage::tolerated_if(self.salvage.is_some())
     }

@@ -7,8 +7,7 @@ use array_core::{DType, Error, Kind, Result};
 use h5_format::message::{self, MessageType, Part, Shared};
 use h5_format::{Address, Decoder, StoredType};
 
-use crate::Node;
-use crate::objects::container::Container;
+use crate::objects::{Container, Node};
 
 /// A datatype that is an object of its own, which datasets and attributes can share. It dereferences to its [`Node`].
 #[derive(Clone, Debug)]
@@ -76,7 +75,7 @@ impl ElementType {
         Self::new(stored, committed)
     }
 
-    /// For an attribute that is too damaged to have a type.
+    /// Stands in for the type of an attribute that is too damaged to have one.
     pub fn unknown(cause: Error) -> Self {
         Self::new(Err(cause), None)
     }

@@ -6,8 +6,7 @@ use array_core::internal::{Backend, Input, Plan, Target, byte_count, ensure, rea
 use array_core::{DType, DynArray, Limits, MemorySource, Result};
 use h5_format::message::Dataspace;
 
-use crate::objects::container::Container;
-use crate::objects::pointers::Pointers;
+use crate::objects::{Container, Pointers};
 
 /// The shape that `ReadArray` reports.
 pub(crate) fn shape_of(space: &Dataspace) -> &[u64] {
@@ -24,7 +23,7 @@ pub(crate) fn exact<'a>(bytes: &'a [u8], shape: &[u64], dtype: &DType) -> Result
 
 /// Fills `target` from all the elements, and leaves their pointers as they are.
 pub(crate) fn copy(bytes: &[u8], plan: &Plan, target: &mut Target) -> Result<()> {
-    match target.as_stretch().filter(|result| result.len() == bytes.len() && plan.is_whole()) {
+    match target.as_whole_array(plan).filter(|result| result.len() == bytes.len()) {
         Some(result) => result.copy_from_slice(bytes),
         None => target.read_contiguous(plan, &Input::new(MemorySource::new(bytes))?, 0)?,
     }

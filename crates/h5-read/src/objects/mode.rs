@@ -1,4 +1,4 @@
-//! What objects ask of the layers above them. A plain read that succeeds calls none of it.
+//! What objects ask of the layers above them. A plain read of a file that stays as it is calls none of it.
 
 use std::any::Any;
 use std::path::{Path, PathBuf};
@@ -9,14 +9,9 @@ use array_core::{Error, Result};
 use h5_format::Address;
 use h5_format::message::SymbolTable;
 
-use super::container::Container;
-use super::dataset::Dataset;
-use super::dataset::storage::Stored;
-use super::group::NamedLink;
-use super::pointers::Pointers;
-use super::virtual_dataset::Descent;
+use crate::objects::{Container, Dataset, Descent, NamedLink, Pointers, Stored};
 use crate::store::{State, Store};
-use crate::structure::header::Header;
+use crate::structure::Header;
 
 /// How a reader learns that its file has changed.
 pub(crate) enum Mode {
@@ -91,7 +86,7 @@ pub(crate) trait OtherFileAccess: Send + Sync {
 /// What to do about an absolute name that does not exist.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum IfMoved {
-    /// As libhdf5 does for HDF5 files: search for its last component as for a relative name.
+    /// Search for its last component as for a relative name, which is what libhdf5 does for HDF5 files.
     LookBeside,
     GiveUp,
 }

@@ -4,9 +4,9 @@ use std::fmt;
 
 #[derive(Clone, Default)]
 pub(crate) struct Name {
-    /// With U+FFFD for bytes that are not UTF-8.
+    /// The name with U+FFFD for bytes that are not UTF-8.
     text: String,
-    /// Only where it differs from `text`.
+    /// The exact bytes, if they differ from `text`.
     exact: Option<Box<[u8]>>,
 }
 

@@ -9,12 +9,9 @@ use array_core::{Error, Result};
 use h5_format::Address;
 use h5_format::message::MessageType;
 
-use crate::objects::container::Container;
-use crate::objects::name::Name;
-use crate::objects::virtual_dataset::Descent;
+use crate::objects::{Container, Dataset, Datatype, Descent, Group, Name};
 use crate::store::{Place, Store};
-use crate::structure::header::Header;
-use crate::{Dataset, Datatype, Group};
+use crate::structure::Header;
 
 /// Tells the objects of one file apart, whatever names they have. Ids from different files are not comparable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -93,7 +90,7 @@ pub struct Node(Arc<Inner>);
 struct Inner {
     container: Arc<Container>,
     header: Header,
-    /// Searched for on demand if the object was opened by its address.
+    /// The path is searched for on demand if the object was opened by its address.
     path: OnceLock<Name>,
 }
 

@@ -8,9 +8,9 @@ use foldhash::HashSet;
 use h5_format::global_heap::Id;
 use h5_format::{Address, Decoder, reference};
 
-use crate::objects::container::Container;
+use crate::objects::Container;
 use crate::store::Store;
-use crate::structure::global_heap::GlobalHeap;
+use crate::structure::GlobalHeap;
 
 /// The size of libhdf5's `H5R_ref_t`.
 const REFERENCE_IN_MEMORY: usize = 64;
@@ -18,7 +18,7 @@ const REFERENCE_IN_MEMORY: usize = 64;
 /// value does.
 const SHORT: usize = 64;
 
-/// Serves one read, or one check.
+/// Follows the pointers of one read, or of one check.
 pub(crate) struct Pointers<'a> {
     file: &'a Arc<Container>,
     heap: GlobalHeap<'a>,
@@ -35,7 +35,7 @@ impl<'a> Pointers<'a> {
         Self { file, heap: GlobalHeap::new(file.store()), copied: 0, checked: None, refuses_dangling: false }
     }
 
-    /// For a check that also finds dangling references. To a salvage they are no loss.
+    /// Pointers whose check also finds dangling references. To a salvage they are no loss.
     pub fn verifying(file: &'a Arc<Container>) -> Self {
         Self { refuses_dangling: file.salvage().is_none(), ..Self::new(file) }
     }

@@ -8,9 +8,8 @@ use array_core::internal::{Axis, Context, Plan, Referent, bail, ensure, error};
 use array_core::{Limit, ReadArray, Reference, Result, Selection, Selector};
 use h5_format::{Address, Decoder, Encoder, selection};
 
-use crate::objects::container::Container;
-use crate::structure::hyperslab::{AxisBlocks, Hyperslab, check_rank};
-use crate::{Dataset, Node, Object};
+use crate::objects::{Container, Dataset, Node, Object};
+use crate::structure::{AxisBlocks, Hyperslab, check_rank};
 
 /// A part of a dataset; see [`File::region`](crate::File::region).
 ///

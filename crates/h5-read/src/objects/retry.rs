@@ -13,17 +13,13 @@ use array_core::{DynArray, Error, Result};
 use h5_format::Address;
 use h5_format::message::MessageType;
 
-use super::container::Container;
-use super::elements::read_with;
-use super::mode::{Follow, Mode};
-use super::name::Name;
-use super::node::Node;
+use crate::objects::{Container, Follow, Mode, Name, Node, read_with};
 use crate::store::State;
 
 /// Whether a result is sure, given the one from the snapshot before, if that had one.
 pub(crate) type IsSure<'a, T> = &'a dyn Fn(Option<&T>, &T) -> bool;
 
-/// For results that are right whenever there is no error.
+/// Takes any result as sure. It suits reads that fail if a writer has spoiled them.
 pub(crate) fn at_once<T>(_: Option<&T>, _: &T) -> bool {
     true
 }
@@ -32,18 +28,19 @@ pub(crate) fn if_repeated<T: PartialEq>(before: Option<&T>, now: &T) -> bool {
     before == Some(now)
 }
 
-/// A search misses what moves from one node to the next at that moment.
+/// Takes a find as sure, and a miss once it repeats. A search misses what moves from one node to the next at that moment.
 pub(crate) fn if_found<T>(before: Option<&Option<T>>, now: &Option<T>) -> bool {
     now.is_some() || before.is_some_and(Option::is_none)
 }
 
-/// For listings in the order of their names, which may grow from one snapshot to the next.
+/// Takes a listing, sorted by name, as sure if it has all that the one before had. It may have grown.
 pub(crate) fn if_none_vanished<T>(before: Option<&Vec<T>>, now: &[T], name: fn(&T) -> &[u8]) -> bool {
     let is_there = |item| now.binary_search_by(|other| name(other).cmp(name(item))).is_ok();
     before.is_some_and(|before| before.iter().all(is_there))
 }
 
-/// A continuation can be newer than the block that leads to it, and so lack or repeat messages.
+/// Takes a header as sure if it is one block, or has the kinds of message that it had before. A continuation can be
+/// newer than the block that leads to it, and so lack or repeat messages.
 pub(crate) fn if_header_is_whole(before: Option<&Node>, now: &Node) -> bool {
     fn kinds(node: &Node) -> impl Iterator<Item = MessageType> {
         let kinds = node.header().frames.iter().map(|frame| frame.kind);

@@ -7,7 +7,7 @@ use array_core::internal::Context;
 use h5_format::message::{MessageType, ModificationTime};
 use h5_format::object_header::Timestamps;
 
-use crate::Node;
+use crate::objects::Node;
 
 /// When an object was made and changed, to the second, as `H5Oget_info` tells it; see [`Node::times`].
 ///

@@ -35,7 +35,8 @@ struct Slot {
     last_use: u64,
 }
 
-type Shard = LruCache<(TypeId, Key), Slot, RandomState>;
+/// It is made on its first insertion, since that allocates, and a small file uses few shards.
+type Shard = Option<LruCache<(TypeId, Key), Slot, RandomState>>;
 
 pub(crate) struct Cache {
     shards: [Mutex<Shard>; SHARDS],
@@ -48,8 +49,7 @@ pub(crate) struct Cache {
 
 impl Cache {
     pub fn new(capacity: usize) -> Self {
-        let shards = std::array::from_fn(|_| Mutex::new(Shard::unbounded_with_hasher(RandomState::default())));
-        Self { shards, hasher: RandomState::default(), capacity, weight: 0.into(), clock: 0.into() }
+        Self { shards: Default::default(), hasher: RandomState::default(), capacity, weight: 0.into(), clock: 0.into() }
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -58,7 +58,7 @@ impl Cache {
 
     pub fn get<T: Any + Send + Sync>(&self, key: Key) -> Option<Arc<T>> {
         let mut shard = self.shard(key);
-        let slot = shard.get_mut(&(TypeId::of::<T>(), key))?;
+        let slot = shard.as_mut()?.get_mut(&(TypeId::of::<T>(), key))?;
         slot.last_use = self.clock.load(Relaxed);
         Arc::clone(&slot.value).downcast().ok()
     }
@@ -84,16 +84,17 @@ impl Cache {
             while self.weight.load(Relaxed) + weight > self.capacity && self.evict_oldest() {}
             self.weight.fetch_add(weight, Relaxed);
             let slot = Slot { value: value.clone(), weight, last_use: self.clock.fetch_add(2, Relaxed) + 1 };
-            let replaced = self.shard(key).put((TypeId::of::<T>(), key), slot);
+            let new_shard = || LruCache::unbounded_with_hasher(RandomState::default());
+            let replaced = self.shard(key).get_or_insert_with(new_shard).put((TypeId::of::<T>(), key), slot);
             self.weight.fetch_sub(replaced.map_or(0, |slot| slot.weight), Relaxed);
         }
         value
     }
 
     fn evict_oldest(&self) -> bool {
-        let ends = self.shards.iter().filter_map(|shard| Some((lock(shard).peek_lru()?.1.last_use, shard)));
+        let ends = self.shards.iter().filter_map(|shard| Some((lock(shard).as_ref()?.peek_lru()?.1.last_use, shard)));
         let Some((_, shard)) = ends.min_by_key(|(last_use, _)| *last_use) else { return false };
-        let evicted = lock(shard).pop_lru();
+        let evicted = lock(shard).as_mut().and_then(LruCache::pop_lru);
         self.weight.fetch_sub(evicted.map_or(0, |(_, slot)| slot.weight), Relaxed);
         true
     }

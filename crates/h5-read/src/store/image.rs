@@ -4,7 +4,7 @@ use array_core::Result;
 use array_core::internal::ensure;
 use h5_format::{Address, Sizes, cache_image};
 
-/// In the order of their addresses, without overlaps.
+/// Blocks of metadata with their addresses, which ascend. The blocks do not overlap.
 #[derive(Default)]
 pub(crate) struct Image(Vec<(u64, Vec<u8>)>);
 

@@ -136,7 +136,7 @@ impl Store {
         self.reach.size()
     }
 
-    /// Empty for a file in one piece.
+    /// The files that it is spread over; none if it is in one piece.
     pub fn parts(&self) -> &[Part] {
         self.reach.parts()
     }

@@ -8,7 +8,7 @@ use h5_format::btree1::{Kind, Node, Prefix};
 use h5_format::{Address, Decoder};
 
 use crate::store::{Budget, Place, Store};
-use crate::structure::damage::Damage;
+use crate::structure::Damage;
 
 /// The children that libhdf5's nodes have room for by default.
 fn usual_capacity(kind: Kind) -> usize {

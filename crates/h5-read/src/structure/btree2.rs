@@ -8,9 +8,8 @@ use array_core::{Limit, Result};
 use h5_format::btree2::{Geometry, Header, Kind, Node, Pointer};
 use h5_format::{Address, Decoder};
 
-use super::partition_point;
 use crate::store::{Budget, Place, Store};
-use crate::structure::damage::Damage;
+use crate::structure::{Damage, partition_point};
 
 type Visit<'a> = dyn FnMut(&mut Decoder) -> Result<()> + 'a;
 

@@ -8,9 +8,9 @@ use h5_format::btree2::Kind;
 use h5_format::checksum::lookup3;
 use h5_format::message::DenseStorage;
 
-use super::btree2::Tree;
-use super::fractal_heap::FractalHeap;
 use crate::store::Store;
+use crate::structure::FractalHeap;
+use crate::structure::btree2::Tree;
 
 pub(crate) struct Dense {
     pub heap: Arc<FractalHeap>,

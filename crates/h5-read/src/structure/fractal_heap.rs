@@ -10,9 +10,9 @@ use h5_format::fractal_heap::{Child, DirectBlock, Header, HugeObject, Id, Indire
 use h5_format::message::FilterPipeline;
 use h5_format::{Address, Decoder};
 
-use super::btree2::Tree;
 use crate::store::{Place, Store};
-use crate::structure::filters::stored_filters;
+use crate::structure::btree2::Tree;
+use crate::structure::stored_filters;
 
 pub(crate) struct FractalHeap(Header);
 

@@ -11,7 +11,7 @@ use h5_format::{Address, Decoder};
 use smallvec::SmallVec;
 
 use crate::store::{Place, Store};
-use crate::structure::damage::Damage;
+use crate::structure::Damage;
 
 #[derive(Clone)]
 #[allow(missing_docs, missing_debug_implementations, reason = "only h5-write sees it")]
@@ -19,14 +19,14 @@ pub struct Header {
     pub address: Address,
     pub prefix: Prefix,
     bytes: Vec<u8>,
-    /// Without null and continuation messages. Their content is a range of `bytes`.
+    /// All messages but the null ones and the continuations. Their content is a range of `bytes`.
     pub frames: Vec<MessageFrame>,
     pub continuations: Vec<Continuation>,
     /// Why a continuation is left out, where damage is tolerated.
     pub(crate) damage: Option<Error>,
 }
 
-type Pending = SmallVec<[Continuation; 4]>;
+type Continuations = SmallVec<[Continuation; 4]>;
 
 #[allow(missing_docs, reason = "only h5-write sees it")]
 impl Header {
@@ -45,7 +45,7 @@ impl Header {
         store.limits().check(Limit::HeaderBytes, prefix.block_size)?;
         let bytes = store.read(address, prefix.block_size)?;
         let mut frames = Vec::with_capacity(12);
-        let mut pending = Pending::new();
+        let mut pending = Continuations::new();
         prefix.decode_messages(&bytes, |frame| sort(store, frame, &bytes, 0, &mut frames, &mut pending))?;
         let mut header = Self { address, prefix, bytes, frames, continuations: Vec::new(), damage: None };
         let mut budget = store.budget();
@@ -78,7 +78,7 @@ impl Header {
         self.frames.push(MessageFrame { kind, flags: MessageFlags::NONE, creation_order: 0, content });
     }
 
-    fn append(&mut self, store: &Store, address: Address, size: u64, pending: &mut Pending) -> Result<()> {
+    fn append(&mut self, store: &Store, address: Address, size: u64, pending: &mut Continuations) -> Result<()> {
         let start = self.bytes.len();
         store.limits().check(Limit::HeaderBytes, size.saturating_add(start as u64))?;
         store.with_bytes(address, size, |block| {
@@ -162,7 +162,7 @@ fn sort(
     block: &[u8],
     start: usize,
     frames: &mut Vec<MessageFrame>,
-    pending: &mut Pending,
+    pending: &mut Continuations,
 ) -> Result<()> {
     match frame.kind {
         MessageType::NULL => {}

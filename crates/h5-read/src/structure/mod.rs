@@ -3,19 +3,31 @@
 
 pub(crate) mod btree1;
 pub(crate) mod btree2;
-pub(crate) mod chunk_index;
-pub(crate) mod damage;
-pub(crate) mod dense;
-pub(crate) mod filters;
-pub(crate) mod fractal_heap;
-pub(crate) mod global_heap;
-pub(crate) mod header;
-pub(crate) mod hyperslab;
-pub(crate) mod local_heap;
+mod chunk_index;
+mod damage;
+mod dense;
+mod filters;
+mod fractal_heap;
+mod global_heap;
+mod header;
+mod hyperslab;
+mod local_heap;
 pub(crate) mod parts;
-pub(crate) mod superblock;
+mod superblock;
 
 use array_core::Result;
+pub(crate) use chunk_index::{ChunkIndex, ChunkList, Cursor, Visit};
+pub(crate) use damage::{Damage, SALVAGE_ADVICE, is_damage};
+pub(crate) use dense::Dense;
+pub use filters::stored_filters;
+pub(crate) use fractal_heap::FractalHeap;
+pub(crate) use global_heap::GlobalHeap;
+pub use header::Header;
+pub(crate) use hyperslab::{AxisBlocks, Hyperslab, check_rank, hull};
+pub(crate) use local_heap::LocalHeap;
+pub(crate) use superblock::{
+    extension_address, find_superblock, is_marked_open, read_extension, read_superblock, stated_size,
+};
 
 /// How many of `count` sorted items are before the wanted one, where looking at an item can fail.
 #[inline]

@@ -6,9 +6,8 @@ use h5_format::Address;
 use h5_format::message::{CacheImage, MessageType};
 use h5_format::superblock::{self, SIGNATURE, Superblock};
 
-use super::damage::Damage;
-use super::header::Header;
 use crate::store::Store;
+use crate::structure::{Damage, Header};
 
 /// Whether a writer has set the status. Version 3 is the first whose writers keep the status up to date.
 pub(crate) fn is_marked_open(superblock: &Superblock) -> bool {
@@ -25,7 +24,7 @@ pub(crate) fn find_superblock(store: &Store) -> Result<Option<u64>> {
     Ok(None)
 }
 
-/// Also sets the store's base and sizes.
+/// Finds and decodes the superblock, and sets the store's base and sizes from it.
 pub(crate) fn read_superblock(store: &mut Store) -> Result<Superblock> {
     let offset = find_superblock(store)?.ok_or_else(|| error!(Corrupt, "not an HDF5 file: it has no signature"))?;
     let superblock = store.with_up_to(Address(offset), Superblock::MAX_SIZE, Superblock::decode);
@@ -45,7 +44,7 @@ pub(crate) fn extension_address(superblock: &Superblock) -> Option<Address> {
     if superblock.version >= 2 { superblock.extension } else { None }
 }
 
-/// Also lays any cache image that the extension names over the store.
+/// Reads the extension's header, and lays any cache image that it names over the store.
 pub(crate) fn read_extension(store: &mut Store, address: Address, damage: Damage) -> Result<Header> {
     let header = Header::read_intact(store, address, damage)?;
     if let Some(CacheImage { address: Some(image), size }) =

@@ -79,7 +79,14 @@ fn unlimited_mappings_are_listed_as_they_are_stored() {
 fn missing(dataset: &Dataset) -> Vec<String> {
     let sources = dataset.missing_sources().unwrap().into_iter();
     sources
-        .map(|source| format!("{} {} {}", source.file_name(), source.dataset_name(), source.is_file_missing()))
+        .map(|source| {
+            format!(
+                "{} {} {}",
+                source.file_name(),
+                source.dataset_name(),
+                source.to_string().starts_with("the source file")
+            )
+        })
         .collect()
 }
 

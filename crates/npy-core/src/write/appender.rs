@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use array_core::internal::{Context, Existing, Input, Locking, WriterFile, ensure, error, write_all_at};
-use array_core::{DType, FileSource, Limits, Result, ToArray, ToShape};
+use array_core::internal::{Context, Existing, Input, WriterFile, ensure, error, write_all_at};
+use array_core::{DType, FileSource, Limits, Locking, Result, ToArray, ToShape};
 
 use super::dtype::{split_subarray, to_numpy};
 use super::elements::Elements;

@@ -125,7 +125,7 @@ fn a_file_is_replaced_under_a_reader_but_not_under_a_writer() -> Result<()> {
         assert_eq!(error.io_kind(), Some(std::io::ErrorKind::WouldBlock));
     }
     drop(other);
-    let _reader = npz::FileSource::open_locked(&path, array_core::internal::Locking::Required)?;
+    let _reader = npz::FileSource::open_locked(&path, array_core::Locking::Required)?;
     Writer::create(&path)?.finish()
 }
 

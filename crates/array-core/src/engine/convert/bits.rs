@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::ByteOrder;
+use crate::model::ByteOrder;
 
 /// Where the byte with the `index`th lowest significance lies in an element of `size` bytes.
 fn place(index: usize, size: usize, order: ByteOrder) -> usize {

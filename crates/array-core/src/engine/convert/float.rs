@@ -2,7 +2,7 @@
 
 use super::bits::{self, mask};
 use crate::model::dtype::Specials;
-use crate::{ByteOrder, FloatFormat, FloatType};
+use crate::model::{ByteOrder, FloatFormat, FloatType};
 
 /// A float's value, exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +99,7 @@ impl Magnitude {
         }
     }
 
-    /// Likewise for a format without infinities. As for integers, what is too large becomes the largest value, and NaN
+    /// The stored exponent and the significand in a format without infinities. As for integers, what is too large becomes the largest value, and NaN
     /// becomes zero if the format has none.
     fn saturating_fields(self, format: FloatFormat) -> (u128, u128) {
         let has_nan = format.specials() == Specials::OnlyNan;

@@ -7,13 +7,15 @@ pub(crate) mod number;
 mod rules;
 pub(crate) mod text;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use self::number::{Number, NumberType};
 use self::text::ByteString;
 use crate::engine::copy::strided::{self, Strides};
-use crate::internal::{Heap, copied, ensure, error, zeroed_bytes};
-use crate::{ByteOrder, Result};
+use crate::model::{
+    ByteOrder, DType, Heap, RawArray, Result, byte_count, copied, element_count, ensure, error, to_usize, zeroed_bytes,
+};
 
 /// How much a conversion may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +42,7 @@ enum Step {
     Copy,
     /// Reverses the bytes of each word of this width.
     Swap(usize),
-    /// Between the numbers that Rust has, by a loop that the compiler vectorizes.
+    /// Converts between the numbers that Rust has, by a loop that the compiler vectorizes.
     Native {
         kernel: native::Kernel,
         swap: bool,
@@ -49,28 +51,28 @@ enum Step {
         from: NumberType,
         to: NumberType,
         is_checked: bool,
-        /// Tried first. If it finds a value that changes, the general code runs to name that value.
+        /// A fast loop that is tried first. If it finds a value that changes, the general code runs to name that value.
         shortcut: Option<native::CheckedKernel>,
     },
-    /// To an enum, whose values are looked up.
+    /// Converts to an enum, by looking each value up.
     Variant {
         from: NumberType,
         to: NumberType,
         values: HashMap<i128, i128>,
     },
-    /// This many values in each element.
+    /// Converts this many values in each element.
     Repeat(usize, Box<Converter>),
     Members(Vec<Member>),
     Bytes {
         from: ByteString,
         to: ByteString,
     },
-    /// To a sequence, from a sequence or from an array of this length.
+    /// Converts to a sequence, from a sequence or from an array of this length.
     Sequence {
         length: Option<usize>,
         items: Box<Converter>,
     },
-    /// To a pointer of another width.
+    /// Converts to a pointer of another width.
     Pointer,
 }
 
@@ -178,23 +180,18 @@ impl Converter {
     ) -> Result<()> {
         const AT_ONCE: usize = 128;
         let [before, after] = &mut [[0; AT_ONCE * 16]; 2];
+        let Self { from_size, to_size, .. } = *self;
         for first in (0..count).step_by(AT_ONCE) {
             let count = AT_ONCE.min(count - first);
             strided::copy(
                 &from[first * strides.from..],
                 before,
-                Strides { to: self.from_size, ..strides },
-                self.from_size,
+                Strides { to: from_size, ..strides },
+                from_size,
                 count,
             );
             self.run(before, after, count, heap)?;
-            strided::copy(
-                after,
-                &mut to[first * strides.to..],
-                Strides { from: self.to_size, ..strides },
-                self.to_size,
-                count,
-            );
+            strided::copy(after, &mut to[first * strides.to..], Strides { from: to_size, ..strides }, to_size, count);
         }
         Ok(())
     }
@@ -210,10 +207,8 @@ impl Converter {
             Step::Variant { from, to, values } => {
                 let value = from.load(source);
                 let known = values.get(&value.to_i128());
-                to.store(
-                    Number::Int(*known.ok_or_else(|| error!(TypeMismatch, "{value} is no value of the enum"))?),
-                    target,
-                );
+                let known = known.ok_or_else(|| error!(TypeMismatch, "{value} is no value of the enum"))?;
+                to.store(Number::Int(*known), target);
             }
             Step::Bytes { from, to } => text::convert(*from, source, *to, target, heap)?,
             Step::Sequence { length: None, .. } if Heap::is_null(source) => target.fill(0),
@@ -230,6 +225,19 @@ impl Converter {
             }
         }
         Ok(())
+    }
+}
+
+impl RawArray<'_> {
+    /// The same values in another type, without a copy if the bytes stay the same. Writers use [`Mode::Checked`].
+    pub fn convert(mut self, to: &DType, mode: Mode) -> Result<Self> {
+        let converter = Converter::new(&self.dtype, to, mode)?;
+        if !converter.is_copy() {
+            let mut bytes = zeroed_bytes(byte_count(&self.shape, to.size())?)?;
+            converter.run(&self.bytes, &mut bytes, to_usize(element_count(&self.shape)?)?, self.heap.to_mut())?;
+            self.bytes = Cow::Owned(bytes);
+        }
+        Ok(Self { dtype: to.clone(), ..self })
     }
 }
 

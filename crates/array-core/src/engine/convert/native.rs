@@ -1,7 +1,7 @@
 //! Loops for the numbers that Rust has, and for the two 16-bit floats. They agree with `number`.
 
 use super::number::{Layout, NumberType};
-use crate::{ByteOrder, FloatFormat};
+use crate::model::{ByteOrder, FloatFormat};
 
 /// Converts all of its first argument into the start of its second, reversing each number's bytes first if told to.
 pub(super) type Kernel = fn(&[u8], &mut [u8], bool);

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::bits::{self, mask};
 use super::float::{self, Parts};
-use crate::{ByteOrder, DType, FloatFormat, FloatType, IntType, Kind};
+use crate::model::{ByteOrder, DType, FloatFormat, FloatType, IntType, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Number {

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use super::number::NumberType;
 use super::text::ByteString;
 use super::{Converter, Member, Mode, Step, native};
-use crate::internal::{Context, Dims, bail, ensure, error};
-use crate::{ByteOrder, DType, Field, Kind, Result, Variant};
+use crate::model::{ByteOrder, Context, DType, Dims, Field, Kind, Result, Variant, bail, ensure, error};
 
 impl Converter {
     #[inline]
@@ -31,7 +30,8 @@ fn step(from: &DType, to: &DType, mode: Mode) -> Result<Step> {
             between_records(&members_of(from), &members_of(to), mode).context(mismatch)?
         }
         (Kind::Array(..), Kind::Array(..)) => {
-            let ((from_base, from_shape), (to_base, to_shape)) = (flattened(from), flattened(to));
+            let (from_base, from_shape) = flattened(from);
+            let (to_base, to_shape) = flattened(to);
             let is_flat = from_shape.len() == 1 || to_shape.len() == 1;
             if from_shape != to_shape && !(is_flat && length(&from_shape) == length(&to_shape)) {
                 return Err(mismatch());

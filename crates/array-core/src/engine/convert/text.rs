@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use super::Mode;
-use crate::internal::{Heap, ensure, error};
-use crate::{ByteOrder, DType, Encoding, Kind, Padding, Result, StringType};
+use crate::model::{ByteOrder, DType, Encoding, Heap, Kind, Padding, Result, StringType, ensure, error, not_utf8};
 
 /// A type whose elements are a string of bytes each.
 #[derive(Clone, Copy, Debug)]
@@ -107,7 +106,7 @@ fn store(from: ByteString, bytes: &[u8], to: ByteString, target: &mut [u8]) -> R
     let width = target.len() / text.encoding().unit_size();
     let too_long = |length: usize| error!(TypeMismatch, "a string of length {length} does not fit a width of {width}");
     if let Encoding::Utf32(order) = text.encoding() {
-        let mut characters = to_str(bytes)?.chars();
+        let mut characters = str::from_utf8(bytes).map_err(not_utf8)?.chars();
         for unit in target.as_chunks_mut().0 {
             let code = characters.next().map_or(filler.into(), u32::from);
             *unit = if order == ByteOrder::Big { code.to_be_bytes() } else { code.to_le_bytes() };
@@ -121,12 +120,4 @@ fn store(from: ByteString, bytes: &[u8], to: ByteString, target: &mut [u8]) -> R
     used.copy_from_slice(bytes);
     rest.fill(filler);
     Ok(())
-}
-
-pub(crate) fn to_str(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes).map_err(not_utf8)
-}
-
-pub(crate) fn not_utf8(error: std::str::Utf8Error) -> crate::Error {
-    error!(TypeMismatch, "a string is not UTF-8 ({error}); read it as Vec<u8>")
 }

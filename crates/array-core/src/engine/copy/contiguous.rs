@@ -1,13 +1,13 @@
 //! Reads from an array that is stored in one stretch in C order, as a grid of slabs or in one share for each thread.
 
 use super::Piece;
-use crate::Result;
-use crate::internal::{Input, Plan, Target, byte_count, parallel, scratch_bytes, slab_shape, strides};
+use crate::engine::{Input, Target, parallel};
+use crate::model::{Plan, Result, byte_count, scratch_bytes, slab_shape, strides};
 
-/// Two huge pages, so that workers seldom fault on the same one.
+/// A slab is two huge pages, so that workers seldom fault on the same one.
 const SLAB_BYTES: u64 = 4 << 20;
 
-/// For what goes straight into the result. The kernel reads ahead best for a few long streams.
+/// The most that one worker reads straight into the result. The kernel reads ahead best for a few long streams.
 const MAX_SHARE_BYTES: usize = 64 << 20;
 
 /// A stream is read by one thread, so its slabs can stay in that core's cache.
@@ -30,7 +30,7 @@ impl Target<'_> {
     pub(super) fn read_slabs(&mut self, plan: &Plan, input: &Input<'_>, offset: u64, workers: usize) -> Result<()> {
         let size = self.stored_size();
         input.check(offset, byte_count(plan.extent(), size as usize)?)?;
-        match self.as_stretch().filter(|_| plan.is_whole()) {
+        match self.as_whole_array(plan) {
             Some(result) if result.len() as u64 <= SLAB_BYTES => return input.read_exact(offset, result),
             Some(result) if !input.is_distant() => return read_in_shares(input, offset, result, workers),
             _ => {}
@@ -51,7 +51,7 @@ impl Target<'_> {
     pub fn read_stream(&mut self, plan: &Plan, read: &mut ReadForward<'_>) -> Result<()> {
         let size = self.stored_size();
         byte_count(plan.extent(), size as usize)?;
-        if let Some(result) = self.as_stretch().filter(|_| plan.is_whole()) {
+        if let Some(result) = self.as_whole_array(plan) {
             return read(0, result);
         }
         let budget = STREAM_SLAB_BYTES.checked_div(size).unwrap_or(u64::MAX);

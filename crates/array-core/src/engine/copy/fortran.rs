@@ -1,8 +1,8 @@
 //! Reads from an array that is stored in Fortran order, which is the C order of its transpose.
 
 use super::{ReadForward, transpose};
-use crate::Result;
-use crate::internal::{Axis, Dims, Input, Plan, Target, byte_count, parallel, scratch_bytes, slab_shape, zeroed_bytes};
+use crate::engine::{Input, Target, parallel};
+use crate::model::{Axis, Dims, Plan, Result, byte_count, scratch_bytes, slab_shape, zeroed_bytes};
 
 /// A block and its transpose fit the second-level cache together.
 const BLOCK_BYTES: u64 = 512 << 10;

@@ -30,6 +30,6 @@ mod transpose;
 
 pub use contiguous::ReadForward;
 pub use piece::{Piece, Run};
-pub use tile::{Batch, Tile, Tiles};
+pub use tile::{Tile, Tiles};
 pub use tiling::Tiling;
 pub use transpose::transpose;

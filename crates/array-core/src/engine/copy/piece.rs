@@ -7,8 +7,7 @@ use smallvec::SmallVec;
 use super::rows_ahead::RowsAhead;
 use super::strided::{self, Strides};
 use super::tiling::{Place, Tiling};
-use crate::Result;
-use crate::internal::{Axis, Dims};
+use crate::model::{Axis, Dims, Result};
 
 /// Elements that lie `step` apart in a chunk and side by side in the result. All numbers count elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -64,7 +64,7 @@ struct Line([u8; CACHE_LINE]);
 
 // SAFETY: it is bytes without padding.
 unsafe impl bytemuck::Zeroable for Line {}
-// SAFETY: likewise.
+// SAFETY: it is bytes without padding.
 unsafe impl bytemuck::Pod for Line {}
 
 impl Line {

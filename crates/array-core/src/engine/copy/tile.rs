@@ -11,10 +11,10 @@ use super::rows_ahead::RowsAhead;
 use super::rows_past_cache::RowsPastCache;
 use super::strided::{self, Strides};
 use super::{Piece, Run, Tiling};
-use crate::Result;
+use crate::engine::Input;
 use crate::engine::convert::Converter;
-use crate::engine::pages::Pages;
-use crate::internal::{Heap, Input, Plan, ensure};
+use crate::model::pages::Pages;
+use crate::model::{Heap, Plan, Result, ensure};
 
 /// The most that is read into scratch at once, so that it is still in the cache when it is converted.
 const WINDOW_BYTES: u64 = 256 << 10;
@@ -224,7 +224,7 @@ impl Tile<'_> {
             }
             _ => {
                 let bytes = input.read_in(offset + window.start * size, (window.end - window.start) * size, scratch)?;
-                // SAFETY: likewise.
+                // SAFETY: each run is part of one of this tile's, and `&mut self` keeps other uses of it out.
                 runs.iter().try_for_each(|&run| self.convert(bytes, window.start, run, unsafe { self.result_of(run) }))
             }
         };

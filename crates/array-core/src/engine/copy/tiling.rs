@@ -5,8 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::piece::{Cut, Piece};
-use crate::Result;
-use crate::internal::{Axis, Dims, Plan, element_count, ensure, strides};
+use crate::model::{Axis, Dims, Plan, Result, element_count, ensure, strides};
 
 /// Where a selected element is in its chunk, and where it goes in the result. Both count along one axis, except for a
 /// list of points, where they count all elements in C order.
@@ -25,7 +24,7 @@ pub struct Tiling {
     pub(super) chunk: Dims,
     pub(super) chunk_strides: Dims,
     pub(super) result_strides: Dims,
-    /// Empty for a list of points.
+    /// One for each axis, or none for a list of points.
     axes: SmallVec<[AxisTiling; 4]>,
     points: Option<ByChunk<Dims>>,
     len: u64,

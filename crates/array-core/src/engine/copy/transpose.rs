@@ -1,6 +1,6 @@
 //! Reverses the axes of an array in memory, which turns C order into Fortran order and back.
 
-use crate::internal::{Dims, strides};
+use crate::model::{Dims, strides};
 
 /// The side of the squares that are transposed at once: both their rows and their columns stay in the first cache.
 const BLOCK: usize = 16;

@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::values::Values;
+use super::decoder::ValueDecoder;
 use crate::engine::convert::Converter;
-use crate::internal::{Context, Dims, Heap, Mode, Plan, RawArray, Target, byte_count, ensure, to_usize, zeroed_bytes};
-use crate::{DType, DynArray, Element, Kind, Limit, Limits, Result, Selection};
+use crate::engine::{DynArray, Mode, Target};
+use crate::model::{
+    Context, DType, Dims, Element, Heap, Kind, Limit, Limits, Plan, RawArray, Result, Selection, byte_count, ensure,
+    to_usize, zeroed_bytes,
+};
 
 /// A stored array. The names differ from `ReadArray`'s so that both traits can be in scope.
 #[doc(hidden)]
@@ -102,10 +105,10 @@ pub(super) fn read_vec<T: Element>(array: &dyn Backend, plan: &Plan) -> Result<V
         false => (dtype, converter),
     };
     let mut bytes = zeroed_bytes(check_size(array, plan, dtype.size())?)?;
-    let mut values = Values::new(array, &dtype, count)?;
+    let mut decoder = ValueDecoder::new(array, &dtype, count)?;
     Target::new(&mut bytes, dtype.clone(), converter, Heap::within(array.read_limits()))
-        .fill_for(&mut |elements, file| values.decode(elements, file), |target| array.fill(plan, target))?;
-    Ok(values.values)
+        .fill_for(&mut |elements, file| decoder.decode(elements, file), |target| array.fill(plan, target))?;
+    Ok(decoder.values)
 }
 
 pub(super) fn read_into<T: Element>(array: &dyn Backend, plan: &Plan, buffer: &mut [T]) -> Result<()> {

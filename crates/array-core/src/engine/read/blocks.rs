@@ -1,7 +1,7 @@
 //! An array cut into boxes that fit in memory.
 
-use crate::Selection;
-use crate::internal::{Backend, Dims, element_count, slab_shape};
+use crate::engine::Backend;
+use crate::model::{Dims, Selection, element_count, slab_shape};
 
 /// One box of an array.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,10 +53,10 @@ pub struct Blocks {
     extent: Dims,
     chunk: Dims,
     max_elements: u64,
-    /// Of a box that is not cut short.
+    /// The shape of a box that is not cut short.
     shape: Dims,
     next_origin: Option<Dims>,
-    /// Set by `up_to`.
+    /// How many elements are still to come, if `up_to` has bounded them.
     elements_left: Option<u64>,
 }
 

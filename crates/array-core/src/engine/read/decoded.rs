@@ -6,10 +6,10 @@ use std::iter::zip;
 use std::sync::Arc;
 
 use super::backend::{Backend, StoredOrder, read_dyn};
-use crate::internal::{
-    Axis, Dims, Mode, Plan, RawArray, Target, byte_count, ensure, owned, transpose, with_capacity, zeroed_bytes,
+use crate::engine::{DynArray, Mode, ReadArray, Target, transpose};
+use crate::model::{
+    Axis, DType, Dims, Limits, Plan, RawArray, Result, byte_count, ensure, owned, with_capacity, zeroed_bytes,
 };
-use crate::{DType, DynArray, Limits, ReadArray, Result};
 
 /// Gives the elements of a plan in C order. Their shape does not matter.
 type Compute = dyn Fn(&Plan) -> Result<DynArray> + Send + Sync;
@@ -65,21 +65,17 @@ impl Decoded {
         })
     }
 
-    /// With the axes in reverse.
+    /// The same array with its axes in reverse.
     pub fn transposed(self) -> Self {
         let stored = self.compute;
-        let extent = self.shape.clone();
         let compute = move |plan: &Plan| {
-            if let Some(points) = plan.points() {
-                let reversed = points.chunks(extent.len().max(1)).flat_map(|point| point.iter().rev().copied());
-                return stored(&Plan::from_points(&extent, plan.len(), reversed.collect())?);
+            let reversed = plan.transposed();
+            if plan.points().is_some() {
+                return stored(&reversed);
             }
-            let reversed = Plan::from_axes(&extent, plan.axes().iter().rev().cloned())?;
             let values = stored(&reversed)?.0;
             let mut bytes = zeroed_bytes(values.bytes.len() as u64)?;
-            if !bytes.is_empty() {
-                transpose(&values.bytes, &mut bytes, &counts(&reversed), values.dtype.size());
-            }
+            transpose(&values.bytes, &mut bytes, reversed.shape(), values.dtype.size());
             Ok(DynArray(RawArray { bytes: Cow::Owned(bytes), ..values }))
         };
         let reversed = |values: &Dims| values.iter().rev().copied().collect();
@@ -92,7 +88,7 @@ impl Decoded {
         }
     }
 
-    /// Made larger, with the one element of `fill` in all new positions.
+    /// The same array made larger, with the one element of `fill` in all new positions.
     pub fn padded(self, shape: &[u64], fill: DynArray) -> Result<Self> {
         let fill = fill.0.convert(&self.dtype, Mode::Checked)?;
         ensure!(fill.bytes.len() == self.dtype.size(), InvalidInput, "a fill value is one element");
@@ -120,7 +116,7 @@ impl Decoded {
         Ok(Self { shape: shape.into(), compute: Arc::new(compute), ..self })
     }
 
-    /// Without the last axis. `join` gets rows along it, as an array of two axes, and gives one element for each.
+    /// Removes the last axis. `join` gets rows along it, as an array of two axes, and gives one element for each.
     pub fn with_rows_joined(
         self,
         dtype: DType,
@@ -170,10 +166,6 @@ impl Decoded {
             }
         }
     }
-}
-
-fn counts(plan: &Plan) -> Dims {
-    plan.axes().iter().map(Axis::count).collect()
 }
 
 /// The elements of `plan` that an array of the smaller `extent` has, in their order.

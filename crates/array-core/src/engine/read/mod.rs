@@ -3,11 +3,11 @@
 pub(crate) mod backend;
 mod blocks;
 mod decoded;
+mod decoder;
 mod projection;
 mod rechunked;
 mod slice;
 pub(crate) mod target;
-mod values;
 
 use std::borrow::Borrow;
 
@@ -18,8 +18,8 @@ pub use rechunked::Rechunked;
 pub use slice::Slice;
 
 use self::backend::{Backend, read_dyn, read_into, read_into_bytes, read_vec, with_plan};
-use crate::internal::{Mode, ensure, error};
-use crate::{Array, DType, DynArray, Element, Result, Selection};
+use crate::engine::{DynArray, Mode};
+use crate::model::{Array, DType, Element, Result, Selection, ensure, error};
 
 /// An array that can be read: an `.npy` file, an `.npz` member, an HDF5 dataset or attribute, or a [`DynArray`].
 ///
@@ -77,7 +77,8 @@ pub trait ReadArray: Backend + Sized {
     /// ```
     /// use array_core::{ByteOrder, DType, DynArray, ReadArray, sel};
     ///
-    /// let (data, mut buffer) = (DynArray::new([1u8, 2, 3])?, [0; 4]);
+    /// let data = DynArray::new([1u8, 2, 3])?;
+    /// let mut buffer = [0; 4];
     /// data.read_slice_into_bytes(sel![1..], &DType::of::<u16>().with_order(ByteOrder::Big), &mut buffer)?;
     /// assert_eq!(buffer, [0, 2, 0, 3]);
     /// # Ok::<(), array_core::Error>(())

@@ -1,7 +1,7 @@
 //! An array seen through a cast, or reduced to some members of its records.
 
-use crate::internal::{Backend, Context, Mode, Plan, StoredOrder, Target};
-use crate::{DType, Kind, Limits, ReadArray, Result};
+use crate::engine::{Backend, Mode, ReadArray, StoredOrder, Target};
+use crate::model::{Context, DType, Kind, Limits, Plan, Result};
 
 /// What [`ReadArray::cast`], [`ReadArray::checked`], [`ReadArray::field`] and [`ReadArray::fields`] return. It is read
 /// like the array itself.

@@ -11,10 +11,11 @@ use std::iter::zip;
 
 use super::backend::{Backend, StoredOrder, read_dyn, with_plan};
 use super::{Block, Blocks};
-use crate::internal::{
-    Axis, Context, Dims, Plan, Tiling, byte_count, element_count, ensure, scratch_bytes, slab_shape, zeroed_bytes,
+use crate::engine::{DynArray, ReadArray, Tiling};
+use crate::model::{
+    Axis, Context, DType, Dims, Plan, Result, byte_count, element_count, ensure, scratch_bytes, slab_shape,
+    zeroed_bytes,
 };
-use crate::{DType, DynArray, ReadArray, Result};
 
 /// A copy costs about as much as reading the array once more.
 const MAX_PASSES: f64 = 2.0;

@@ -2,9 +2,9 @@
 
 use std::borrow::Borrow;
 
-use crate::internal::{Axis, Backend, Context, Dims, Mode, Plan, StoredOrder, Target, with_capacity};
+use crate::engine::{Backend, Mode, ReadArray, StoredOrder, Target};
 use crate::model::selection::Positions;
-use crate::{DType, Limits, ReadArray, Result, Selection, Selector};
+use crate::model::{Axis, Context, DType, Dims, Limits, Plan, Result, Selection, Selector, with_capacity};
 
 /// A part of an array that has not been read yet. It is read, sliced and cut into [blocks](ReadArray::blocks) like any
 /// array, so it can be larger than memory. Making one takes no memory for the positions of a range.
@@ -51,7 +51,6 @@ impl<A: ReadArray> Slice<A> {
     }
 
     /// For each axis of the slice, the one of the array that it runs along.
-    #[doc(hidden)]
     pub fn axes(&self) -> &[usize] {
         &self.axes
     }
@@ -59,11 +58,6 @@ impl<A: ReadArray> Slice<A> {
     /// Where position `at` on the slice's `axis` lies on the array's corresponding axis; `None` outside the slice.
     pub fn position(&self, axis: usize, at: u64) -> Option<u64> {
         (at < *self.shape.get(axis)?).then(|| self.positions[self.axes[axis]].at(at))
-    }
-
-    /// The axis of the array that the slice's `axis` runs along; `None` if the slice has no such axis.
-    pub fn axis_in_array(&self, axis: usize) -> Option<usize> {
-        self.axes.get(axis).copied()
     }
 
     /// The shape of the array's chunks on the slice's axes, with 1 where the slice skips or reorders positions. `None`

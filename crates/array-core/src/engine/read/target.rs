@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::engine::convert::Converter;
 use crate::engine::copy::strided;
-use crate::internal::{Heap, Plan, Resolve, Tiles, ensure};
-use crate::{DType, DynArray, Kind, Result};
+use crate::engine::{DynArray, Tiles};
+use crate::model::{DType, Heap, Kind, Plan, Resolve, Result, ensure};
 
 /// Takes the elements of a filled result, with their pointers as they are stored.
 pub(super) type Consumer<'a> = dyn FnMut(&mut [u8], &mut dyn Resolve) -> Result<()> + 'a;
@@ -34,7 +34,10 @@ impl<'a> Target<'a> {
     ) -> Result<()> {
         self.consumer = Some(consumer);
         fill(&mut self)?;
-        self.consumer.filter(|_| !self.is_consumed).map_or(Ok(()), |consume| consume(self.bytes, &mut &self.heap))
+        match self.consumer {
+            Some(consume) if !self.is_consumed => consume(self.bytes, &mut &self.heap),
+            _ => Ok(()),
+        }
     }
 
     /// A result that takes the stored bytes as they are.
@@ -53,6 +56,11 @@ impl<'a> Target<'a> {
 
     pub(crate) fn stored_size(&self) -> u64 {
         self.converter.from_size() as u64
+    }
+
+    /// The whole result, if it is the whole array with its bytes unchanged.
+    pub fn as_whole_array(&mut self, plan: &Plan) -> Option<&mut [u8]> {
+        if plan.is_whole() { self.as_stretch() } else { None }
     }
 
     /// The whole result, if stored bytes go into it unchanged.

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use super::{LOCAL_MERGE_GAP, Source};
-use crate::Result;
-use crate::internal::{Context, bail, ensure, scratch_bytes, zeroed_bytes};
+use crate::model::{Context, Result, bail, ensure, scratch_bytes, zeroed_bytes};
 
 /// What the format crates read from. Offsets count from the window's start.
 #[derive(Clone)]
@@ -23,7 +22,7 @@ impl<'a> Input<'a> {
         Ok(Self { len: source.len()?, source: Arc::new(source), start: 0 })
     }
 
-    /// For a source whose length has changed since it was opened.
+    /// Takes `len` on trust, since a source can have grown after it was opened.
     pub fn with_len(source: Arc<dyn Source + 'a>, len: u64) -> Self {
         Self { source, start: 0, len }
     }
@@ -147,7 +146,7 @@ pub struct InputReader<'a> {
 
 impl io::Read for InputReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        crate::engine::cancel::check()?;
+        crate::engine::this_thread::check_cancelled()?;
         let count = (self.input.len - self.position).min(buffer.len() as u64) as usize;
         self.input.read_exact(self.position, &mut buffer[..count])?;
         self.position += count as u64;

@@ -6,7 +6,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use input::{Input, InputReader};
+pub use input::Input;
 
 /// Bytes that can be read at any position, from many threads at once.
 ///
@@ -52,8 +52,8 @@ pub trait Source: Send + Sync {
         let _ = ranges;
     }
 
-    /// The file behind it, whose metadata tells when it has been written to.
-    #[doc(hidden)]
+    /// The local file that it reads, if there is one. An HDF5 reader asks that file for its length and its time of
+    /// modification, to notice a writer. A source that wraps another should pass this on.
     fn as_file(&self) -> Option<&std::fs::File> {
         None
     }

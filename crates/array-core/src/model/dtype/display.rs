@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use super::{ByteOrder, DType, Encoding, FloatFormat, FloatType, IntType, Kind, TimeBase, TimeUnit};
-use crate::ReferenceKind;
+use crate::model::ReferenceKind;
 
 impl fmt::Display for DType {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -10,7 +10,7 @@ impl DType {
         !self.gaps().is_empty()
     }
 
-    /// In order, and relative to the start of an element.
+    /// The gaps in ascending order, counted from the start of an element.
     pub(crate) fn gaps(&self) -> Vec<Range<usize>> {
         match &self.kind {
             Kind::Record(fields) => {

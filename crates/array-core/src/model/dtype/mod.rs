@@ -16,9 +16,7 @@ pub use number::{ByteOrder, FloatFormat, FloatType, IntType};
 pub use text::{Encoding, Padding, StringType};
 pub use time::{TimeBase, TimeUnit};
 
-use crate::internal::{bail, ensure, error};
-use crate::model::shape::{Dims, element_count};
-use crate::{Element, ReferenceKind, Result, ToShape};
+use crate::model::{Dims, Element, ReferenceKind, Result, ToShape, bail, element_count, ensure, error};
 
 /// The type of one element: its size in bytes and what those bytes mean.
 ///
@@ -261,7 +259,7 @@ impl DType {
         }
     }
 
-    /// For types whose consistency is evident where they are made.
+    /// Makes a type without the checks of [`Self::new`], where it is evident that they would pass.
     pub(crate) const fn unchecked(size: usize, kind: Kind) -> Self {
         Self { size, kind }
     }

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Result;
-use crate::internal::ensure;
+use crate::model::{Result, ensure};
 
 /// The order of a number's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{ByteOrder, DType, Encoding, Field, FloatType, Kind, StringType, VARIABLE_SLOT};
-use crate::Result;
+use crate::model::Result;
 
 impl DType {
     /// The same type with every number in byte order `order`. [`ByteOrder::Vax`] changes nothing.

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::internal::error;
-use crate::{Error, Result};
+use crate::model::{Error, Result, error};
 
 /// A unit of time without a multiplier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,7 +1,8 @@
 //! NumPy's type strings, such as `<f4`, `|S8` and `<M8[ns]` ("The array interface protocol").
 
-use crate::internal::{bail, error};
-use crate::{ByteOrder, DType, Encoding, FloatFormat, FloatType, IntType, Kind, Padding, Result, TimeBase, TimeUnit};
+use crate::model::{
+    ByteOrder, DType, Encoding, FloatFormat, FloatType, IntType, Kind, Padding, Result, TimeBase, TimeUnit, bail, error,
+};
 
 /// A file does not say which `long double` it holds, so this is the machine's own, as in NumPy. Where that is no wider
 /// than a double, it is x86's, from which nearly all such files come.

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::{Element, Storable, decode_all, encode_all};
-use crate::engine::convert::text::not_utf8;
-use crate::internal::{Heap, Plain, copied, zeroed_bytes};
 use crate::model::dtype::VARIABLE_SLOT;
-use crate::{DType, Encoding, Kind, Padding, Reference, ReferenceKind, Result, StringType};
+use crate::model::{
+    DType, Encoding, Error, Heap, Kind, Padding, Plain, Reference, ReferenceKind, Result, StringType, copied, error,
+    zeroed_bytes,
+};
 
 impl Storable for &str {
     const SIZE: usize = VARIABLE_SLOT;
@@ -37,6 +38,10 @@ impl Element for String {
     fn decode(bytes: &[u8], heap: &Heap) -> Result<Self> {
         String::from_utf8(copied(heap.bytes(bytes))?).map_err(|error| not_utf8(error.utf8_error()))
     }
+}
+
+pub(crate) fn not_utf8(error: std::str::Utf8Error) -> Error {
+    error!(TypeMismatch, "a string is not UTF-8 ({error}); read it as Vec<u8>")
 }
 
 impl<T: Storable, const N: usize> Storable for [T; N] {

@@ -1,8 +1,7 @@
 //! What the code of `#[derive(Element)]` calls.
 
 use super::{Element, Storable};
-use crate::internal::{Heap, error};
-use crate::{DType, Error, Field, Kind, Result, Variant};
+use crate::model::{DType, Error, Field, Heap, Kind, Result, Variant, error};
 
 /// A packed record. The derive has refused repeated names.
 pub fn record<const N: usize>(members: [(&str, DType); N]) -> DType {
@@ -17,10 +16,8 @@ pub fn record<const N: usize>(members: [(&str, DType); N]) -> DType {
 /// An enum that is stored as the integer `I`.
 pub fn enumeration<I: Storable>(variants: &[(&str, i128)]) -> DType {
     let Kind::Int(int) = *I::dtype().kind() else { unreachable!("an enum's `repr` is an integer") };
-    DType::unchecked(
-        I::SIZE,
-        Kind::Enum(int, variants.iter().map(|&(name, value)| Variant::new(name, value)).collect()),
-    )
+    let variants = variants.iter().map(|&(name, value)| Variant::new(name, value));
+    DType::unchecked(I::SIZE, Kind::Enum(int, variants.collect()))
 }
 
 /// Decodes the next member of a record.

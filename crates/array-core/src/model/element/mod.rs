@@ -1,12 +1,10 @@
 //! The Rust types that arrays can hold.
 
-mod compound;
+pub(crate) mod compound;
 pub mod derive;
 pub(crate) mod number;
 
-use crate::engine::convert::Converter;
-use crate::internal::{Heap, Mode, Plain, bail, error, with_capacity};
-use crate::{DType, Result};
+use crate::model::{DType, Heap, Plain, Result, with_capacity};
 
 /// A Rust type that can be read from and written to files.
 ///
@@ -65,31 +63,4 @@ pub(crate) fn encode_all<T: Storable>(values: &[T], bytes: &mut [u8], heap: &mut
         .iter()
         .enumerate()
         .try_for_each(|(index, value)| value.encode(&mut bytes[index * T::SIZE..][..T::SIZE], heap))
-}
-
-/// Elements of type `dtype` as a slice of `T`, without a copy.
-pub fn view<'a, T: Element>(dtype: &DType, bytes: &'a [u8]) -> Result<&'a [T]> {
-    viewable::<T>(dtype)?.values(bytes).ok_or_else(misaligned::<T>)
-}
-
-/// Like [`view`], for writing.
-pub fn view_mut<'a, T: Element>(dtype: &DType, bytes: &'a mut [u8]) -> Result<&'a mut [T]> {
-    viewable::<T>(dtype)?.values_mut(bytes).ok_or_else(misaligned::<T>)
-}
-
-fn viewable<T: Element>(stored: &DType) -> Result<Plain<T>> {
-    let wanted = T::dtype();
-    let is_same = |stored: &DType| Converter::new(stored, &wanted, Mode::Lossless).is_ok_and(|it| it.is_copy());
-    match T::PLAIN {
-        None => bail!(TypeMismatch, "only numbers and arrays of them can be viewed in place, not {wanted}"),
-        Some(plain) if is_same(stored) => Ok(plain),
-        _ if is_same(&stored.with_order(crate::ByteOrder::NATIVE)) => {
-            bail!(TypeMismatch, "{stored} is not in this machine's byte order, so it can be read but not viewed")
-        }
-        _ => bail!(TypeMismatch, "cannot view {stored} as {wanted}"),
-    }
-}
-
-fn misaligned<T>() -> crate::Error {
-    error!(InvalidInput, "the data is not aligned to {} bytes, so it can be read but not viewed", align_of::<T>())
 }

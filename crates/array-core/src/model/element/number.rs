@@ -1,15 +1,14 @@
 //! Numbers and `bool` as elements.
 
 use super::{Element, Storable};
-use crate::internal::Heap;
-use crate::{ByteOrder, DType, FloatFormat, FloatType, IntType, Kind, Result};
+use crate::model::{ByteOrder, DType, FloatFormat, FloatType, Heap, IntType, Kind, Result};
 
 /// Implements the element traits for types that are `bytemuck::Pod`.
 macro_rules! plain_elements {
     ($($number:ty => $kind:expr),* $(,)?) => {$(
-        impl $crate::internal::Storable for $number {
+        impl $crate::model::Storable for $number {
             const SIZE: usize = size_of::<Self>();
-            const PLAIN: Option<$crate::internal::Plain<Self>> = Some($crate::internal::Plain::POD);
+            const PLAIN: Option<$crate::model::Plain<Self>> = Some($crate::model::Plain::POD);
 
             #[inline]
             fn dtype() -> $crate::DType {
@@ -17,7 +16,7 @@ macro_rules! plain_elements {
             }
 
             #[inline]
-            fn encode(&self, bytes: &mut [u8], _: &mut $crate::internal::Heap) -> $crate::Result<()> {
+            fn encode(&self, bytes: &mut [u8], _: &mut $crate::model::Heap) -> $crate::Result<()> {
                 bytes.copy_from_slice(bytemuck::bytes_of(self));
                 Ok(())
             }
@@ -25,7 +24,7 @@ macro_rules! plain_elements {
 
         impl $crate::Element for $number {
             #[inline]
-            fn decode(bytes: &[u8], _: &$crate::internal::Heap) -> $crate::Result<Self> {
+            fn decode(bytes: &[u8], _: &$crate::model::Heap) -> $crate::Result<Self> {
                 Ok(bytemuck::pod_read_unaligned(bytes))
             }
         }

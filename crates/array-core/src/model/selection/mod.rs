@@ -9,9 +9,8 @@ pub(crate) use positions::Positions;
 pub use selector::Selector;
 
 use self::selector::Pick;
-use crate::Result;
-use crate::internal::{bail, ensure};
 use crate::model::shape::Integer;
+use crate::model::{Result, bail, ensure};
 
 /// A part of an array, usually written with [`sel!`](crate::sel). The default is the whole array.
 ///
@@ -48,7 +47,7 @@ impl Selection {
         let mut coordinates = Vec::new();
         for point in points {
             let point = point.as_ref();
-            rank = Some(point.len()).filter(|&own| count == 0 || rank == Some(own));
+            rank = (count == 0 || rank == Some(point.len())).then_some(point.len());
             coordinates.extend(point.iter().map(|index| index.widen()));
             count += 1;
         }

@@ -4,8 +4,7 @@ use smallvec::SmallVec;
 
 use super::selector::position;
 use super::{Form, Selection, Selector, for_axes};
-use crate::Result;
-use crate::internal::{Dims, element_count, ensure};
+use crate::model::{Dims, Result, element_count, ensure};
 
 /// The positions taken from one axis, in the order in which the result holds them.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,8 +1,7 @@
 //! A selector resolved against the length of its axis.
 
 use super::Axis;
-use crate::Result;
-use crate::internal::with_capacity;
+use crate::model::{Result, with_capacity};
 
 /// Positions that exist on an axis, in the order of the result. The copy engine takes the last two forms as lists.
 #[derive(Clone, Debug)]

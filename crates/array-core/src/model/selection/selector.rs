@@ -3,9 +3,8 @@
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 use super::{Axis, Positions};
-use crate::Result;
-use crate::internal::{bail, ensure};
 use crate::model::shape::Integer;
+use crate::model::{Result, bail, ensure};
 
 /// One axis of a [`Selection`](crate::Selection), made with `From`: from an index, a range, a list of indices or a
 /// mask of `bool`s, in any integer type. Negative positions count from the end.
@@ -77,10 +76,6 @@ impl Selector {
     #[must_use]
     pub fn blocks_of(self, length: impl Integer) -> Self {
         Self { block: length.widen(), ..self }
-    }
-
-    fn list<I: ListItem>(items: &[I]) -> Self {
-        I::selector(items)
     }
 
     fn through(start: i128, last: i128) -> Self {
@@ -183,9 +178,9 @@ selectors! {
     [I: Integer] range: RangeTo<I> => Self::of(Pick::Range(0, range.end.widen()));
     [I: Integer] range: RangeInclusive<I> => Self::through(range.start().widen(), range.end().widen());
     [I: Integer] range: RangeToInclusive<I> => Self::through(0, range.end.widen());
-    [I: ListItem] list: &[I] => Self::list(list);
-    [I: ListItem] list: Vec<I> => Self::list(&list);
-    [I: ListItem] list: &Vec<I> => Self::list(list);
-    [I: ListItem, const N: usize] list: [I; N] => Self::list(&list);
-    [I: ListItem, const N: usize] list: &[I; N] => Self::list(list);
+    [I: ListItem] list: &[I] => I::selector(list);
+    [I: ListItem] list: Vec<I> => I::selector(&list);
+    [I: ListItem] list: &Vec<I> => I::selector(list);
+    [I: ListItem, const N: usize] list: [I; N] => I::selector(&list);
+    [I: ListItem, const N: usize] list: &[I; N] => I::selector(list);
 }

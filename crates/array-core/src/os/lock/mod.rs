@@ -19,9 +19,8 @@ use std::{io, thread};
 
 pub use mark::is_set as has_our_writer;
 
-use super::fork;
-use crate::internal::Context;
-use crate::{Error, Result};
+use crate::engine::fork;
+use crate::model::{Context, Error, Result};
 
 /// Whether files are locked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,8 +39,8 @@ const BEING_WRITTEN: &str = "the file is locked: it is open for writing elsewher
 const IN_USE: &str = "the file is locked: it is open for reading or writing elsewhere";
 
 impl Locking {
-    /// As in libhdf5, `HDF5_USE_FILE_LOCKING` overrides what the program wants, and an unknown value is ignored.
-    #[doc(hidden)]
+    /// The locking that an HDF5 file gets if the program asks for `wanted`. As in libhdf5, the environment variable
+    /// `HDF5_USE_FILE_LOCKING` overrides that, unless its value is unknown.
     pub fn for_hdf5(wanted: Self) -> Self {
         Self::from_setting(std::env::var("HDF5_USE_FILE_LOCKING").ok().as_deref(), wanted)
     }

@@ -11,10 +11,9 @@ use super::descriptors::holders_of;
 use super::lock::{LockedFile, Locking, refuse_swmr_writer};
 use super::open::open_regular;
 use super::temporary::Temporary;
-use crate::Result;
-use crate::internal::ensure;
+use crate::model::{Result, ensure};
 
-/// It may be written, and no writer has it or can get it.
+/// The file that is to be replaced. It may be written, and no writer has it or can get it.
 pub(super) struct OldFile {
     file: LockedFile,
     locking: Locking,

@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 
-use crate::Result;
-use crate::internal::Context;
+use crate::model::{Context, Result};
 use crate::os::close::check_close;
 use crate::os::overwritten;
 use crate::os::positional::{read_exact_at, write_all_at};
@@ -48,7 +47,7 @@ pub(super) fn overwrite(old: &File, new: &File, name: &Temporary, syncs: bool) -
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Zeros {
     Write,
-    /// For a range that reads as zeros anyway, which keeps a sparse file sparse.
+    /// Leaves out blocks of zeros where the file reads as zeros anyway, which keeps a sparse file sparse.
     Skip,
 }
 

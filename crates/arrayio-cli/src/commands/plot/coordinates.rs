@@ -28,7 +28,7 @@ impl Coordinates {
         let Some(variable) = &view.variable else { return Ok(Self::default()) };
         let slice = view.to_slice()?;
         let mut axes = Vec::new();
-        for axis in (0..).map_while(|axis| slice.axis_in_array(axis)) {
+        for &axis in slice.axes() {
             let name = escaped(variable.dimensions()[axis].name().as_bytes());
             axes.push(match variable.coordinate(axis) {
                 None => Axis { name, values: None },

@@ -14,12 +14,9 @@ use foldhash::quality::FixedState;
 use h5_format::chunk_entry::ChunkEntry;
 
 use super::Follower;
-use crate::Dataset;
-use crate::objects::dataset::chunked::Chunked;
-use crate::objects::dataset::short_chunk::decode_chunk;
-use crate::objects::mode::Follow;
+use crate::objects::{Chunked, Dataset, Follow, decode_chunk};
 use crate::store::Store;
-use crate::structure::chunk_index::Cursor;
+use crate::structure::Cursor;
 
 /// The chunks that are looked up in one snapshot.
 const WINDOW: u64 = 4096;
@@ -120,7 +117,7 @@ impl<'t> Pending<'t> {
     }
 }
 
-/// Writers change such a chunk where it is.
+/// Whether a chunk is whole, unfiltered and without pointers. Writers change such a chunk where it is.
 fn is_plain(chunked: &Chunked, entry: &ChunkEntry) -> bool {
     !chunked.is_filtered(entry)
         && entry.size == chunked.chunk_bytes()

@@ -6,10 +6,7 @@ use array_core::internal::{Plan, Target};
 use array_core::{ReadArray, Result};
 
 use super::{Follower, chunks};
-use crate::Dataset;
-use crate::objects::dataset::storage::Storage;
-use crate::objects::mode::Follow;
-use crate::objects::pointers::Pointers;
+use crate::objects::{Dataset, Follow, Pointers, Storage};
 
 pub(super) fn refill(follower: &Arc<Follower>, dataset: &Dataset, plan: &Plan, target: &mut Target) -> Result<()> {
     target.restart();

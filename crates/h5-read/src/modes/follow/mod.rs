@@ -17,15 +17,15 @@ use array_core::internal::{Context, Plan, Target, error, refuse_foreign_writer};
 use array_core::{Error, ErrorKind, FileSource, Locking, Result, Source};
 
 use super::salvage::Salvager;
-use crate::objects::container::{Container, Opening};
-use crate::objects::mode::{Follow, IfMoved, Mode, Round, Salvage};
-use crate::objects::retry::{at_once, being_written, if_header_is_whole, retry};
+use crate::objects::{
+    Container, Dataset, Follow, IfMoved, Mode, Node, Opening, Round, Salvage, at_once, being_written,
+    if_header_is_whole, retry,
+};
 use crate::store::{Monitor, State, Store};
 use crate::structure::parts::{self, Search};
-use crate::structure::superblock::{is_marked_open, read_superblock};
-use crate::{Dataset, Node};
+use crate::structure::{is_marked_open, read_superblock};
 
-/// As many as libhdf5's SWMR reader makes.
+/// A read is attempted as often as by libhdf5's SWMR reader.
 const ATTEMPTS: u32 = 100;
 /// The pause after each failure is this much longer than the one before. They add up to half a second.
 const PAUSE_STEP: Duration = Duration::from_micros(100);

@@ -11,19 +11,15 @@ use h5_format::message::layout::{ChunkIndex as IndexKind, Chunking};
 use super::dataset::{Findings, add_lost_pointers, damage_or_fail};
 use super::loss::Lost;
 use super::runs::Runs;
-use crate::Dataset;
-use crate::objects::dataset::chunked::Chunked;
-use crate::objects::dataset::short_chunk::decode_chunk;
-use crate::objects::pointers::Pointers;
+use crate::objects::{Chunked, Dataset, Pointers, decode_chunk};
 use crate::store::Store;
-use crate::structure::chunk_index::ChunkIndex;
-use crate::structure::header::Header;
+use crate::structure::{ChunkIndex, Header};
 
 /// A chunk that the index lists.
 struct Listed {
     coordinates: Dims,
     entry: Result<ChunkEntry>,
-    /// Counted within the part of the chunk that lies inside the dataset.
+    /// The elements whose pointers are lost, counted within the part of the chunk that lies inside the dataset.
     lost_pointers: Runs,
 }
 
@@ -132,7 +128,7 @@ impl Listed {
         });
         match decoded.context(|| chunked.place(&self.coordinates, &entry)) {
             Ok((bytes, _)) => self.follow_pointers(&bytes, chunked, pointers)?,
-            // For want of its filter it cannot be judged. Its reads fail, and a copy takes it as it is stored.
+            // Its filter is missing, so it cannot be judged. Its reads fail, and a copy takes it as it is stored.
             Err(error) if error.kind() == ErrorKind::Unsupported => {}
             Err(error) => self.entry = Err(damage_or_fail(error)?),
         }

@@ -10,9 +10,7 @@ use h5_format::Address;
 
 use super::dataset::{Findings, add_lost_pointers, damage_or_fail};
 use super::runs::Runs;
-use crate::Dataset;
-use crate::objects::dataset::storage::{PartialStorage, check_stated_size};
-use crate::objects::pointers::Pointers;
+use crate::objects::{Dataset, PartialStorage, Pointers, check_stated_size};
 use crate::store::{Place, Store};
 
 /// What one failed read loses.

@@ -13,14 +13,8 @@ use super::contiguous::WithHoles;
 use super::loss::Lost;
 use super::runs::{Runs, boxes};
 use super::{Salvager, chunks, contiguous};
-use crate::objects::dataset::chunked::Chunked;
-use crate::objects::dataset::storage::{Storage, Stored, fill_bytes};
-use crate::objects::dataset::{Dataset, layout_of};
-use crate::objects::elements;
-use crate::objects::pointers::Pointers;
-use crate::objects::virtual_dataset::Descent;
-use crate::structure::chunk_index::{ChunkIndex, ChunkList};
-use crate::structure::damage::is_damage;
+use crate::objects::{Chunked, Dataset, Descent, Pointers, Storage, Stored, elements, fill_bytes, layout_of};
+use crate::structure::{ChunkIndex, ChunkList, is_damage};
 
 /// What reading a whole dataset has shown.
 #[derive(Default)]
@@ -156,7 +150,8 @@ pub(super) fn first_loss(dataset: &Dataset, descent: &Descent) -> Result<Option<
     Ok(lost_values(dataset, descent)?.into_iter().next().map(|(_, cause)| cause))
 }
 
-/// For a virtual dataset, this includes the box around each mapping whose source has losses or cannot be read.
+/// What a dataset has lost. For a virtual one, that includes the box around each mapping whose source has losses or
+/// cannot be read.
 pub(super) fn lost_values(dataset: &Dataset, descent: &Descent) -> Result<Vec<(Lost, Error)>> {
     dataset.check_readable()?;
     let mut losses = findings_of(dataset)?.map(|findings| findings.losses.clone()).unwrap_or_default();

@@ -6,10 +6,7 @@ use array_core::internal::{Context, ensure};
 use array_core::{Block, Error, Result};
 
 use super::dataset::lost_values;
-use crate::objects::group::Links;
-use crate::objects::name::{Name, write_escaped};
-use crate::objects::virtual_dataset::Descent;
-use crate::{Node, Object};
+use crate::objects::{Descent, Links, Name, Node, Object, write_escaped};
 
 /// A part of an object that could not be salvaged; see [`Object::losses`].
 ///

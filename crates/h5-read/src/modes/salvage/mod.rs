@@ -22,16 +22,9 @@ use h5_format::{Address, Encoder};
 pub use loss::Loss;
 
 use self::dataset::Findings;
-use crate::objects::container::Container;
-use crate::objects::dataset::storage::Stored;
-use crate::objects::group::{Links, NamedLink};
-use crate::objects::mode::Salvage;
-use crate::objects::pointers::Pointers;
-use crate::objects::virtual_dataset::Descent;
+use crate::objects::{Container, Dataset, Descent, Links, NamedLink, Node, Pointers, Salvage, Stored};
 use crate::store::Store;
-use crate::structure::damage::{Damage, is_damage};
-use crate::structure::header::Header;
-use crate::{Dataset, Node};
+use crate::structure::{Damage, Header, is_damage};
 
 /// What has been learnt of a file that is being salvaged.
 pub(crate) struct Salvager {
@@ -80,7 +73,7 @@ impl Salvage for Salvager {
         lock(&self.tables).insert(group, table);
     }
 
-    /// Also searches the listing, which gets past damage that ends a descent.
+    /// If the descent finds nothing, this searches the listing, which gets past damage.
     fn find_link(&self, file: &Container, group: &Header, name: &[u8]) -> Result<Option<NamedLink>> {
         if let Ok(Some(found)) = Links::of(file, group).and_then(|links| links.find(name)) {
             return Ok(Some(found));

@@ -8,7 +8,7 @@ use h5_format::message::Dataspace;
 use h5_format::message::layout::Chunking;
 
 use crate::store::Store;
-use crate::structure::chunk_index::{ChunkIndex, Cursor};
+use crate::structure::{ChunkIndex, Cursor};
 
 /// Reads the chunk indexes of one state of a file.
 pub struct Indexes(pub(crate) Arc<Store>);

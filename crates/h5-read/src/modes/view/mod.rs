@@ -7,8 +7,7 @@ pub(crate) mod snapshot;
 
 use std::path::Path;
 
-use crate::Node;
-use crate::objects::mode::{Mode, Watch};
+use crate::objects::{Mode, Node, Watch};
 use crate::store::Rewritable;
 
 impl<W: Watch> Rewritable for W {

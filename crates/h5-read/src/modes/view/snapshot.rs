@@ -10,16 +10,10 @@ use h5_format::message::{self, DenseStorage, MessageType, Part, Shared, SymbolTa
 use h5_format::superblock::Superblock;
 use h5_format::{Address, Decoder, StoredType};
 
-use crate::objects::attribute::search::{decode_dense, shared_id};
-use crate::objects::container::Container;
-use crate::objects::datatype::ElementType;
-use crate::objects::group::{Links, symbol_table_of};
-use crate::objects::name::Name;
-use crate::structure::dense::Dense;
-use crate::structure::fractal_heap::FractalHeap;
-use crate::structure::header::Header;
-use crate::structure::local_heap::LocalHeap;
-use crate::{Link, Node, Object};
+use crate::objects::{
+    Container, ElementType, Link, Links, Name, Node, Object, decode_dense, shared_id, symbol_table_of,
+};
+use crate::structure::{Dense, FractalHeap, Header, LocalHeap};
 
 #[derive(Clone)]
 pub struct StoredAttribute {
@@ -51,7 +45,7 @@ impl Snapshot {
         Header::read(self.0.store(), address)
     }
 
-    /// Without a `path`, the object searches for one when it is asked.
+    /// Opens an object. Without a `path`, it searches for one when it is asked.
     pub fn object(&self, address: Address, path: Option<Vec<u8>>) -> Result<Object> {
         Node::open(&self.0, address, path.map(Name::new))?.into_object()
     }
@@ -79,13 +73,10 @@ impl Snapshot {
         Ok(Links::of(&self.0, group)?.find(name)?.map(|found| found.link))
     }
 
-    /// In the order of their names, each with its place in the creation order.
+    /// A group's links in the order of their names, each with its place in the creation order.
     pub fn links(&self, group: &Header) -> Result<Vec<(Vec<u8>, Link, u64)>> {
-        Ok(Links::of(&self.0, group)?
-            .list()?
-            .into_iter()
-            .map(|found| (found.name.into_vec(), found.link, found.creation_order))
-            .collect())
+        let links = Links::of(&self.0, group)?.list()?;
+        Ok(links.into_iter().map(|found| (found.name.into_vec(), found.link, found.creation_order)).collect())
     }
 
     pub fn local_string(&self, heap: Address, offset: u64) -> Result<Vec<u8>> {

@@ -12,12 +12,7 @@ use array_core::{DType, Error, ErrorKind, Limits, ReadArray, Result};
 use h5_format::message::{self, Dataspace, MessageType};
 use h5_format::{Decoder, StoredType};
 
-use crate::objects::datatype::ElementType;
-use crate::objects::elements;
-use crate::objects::name::Name;
-use crate::objects::pointers::Pointers;
-use crate::objects::retry::at_once;
-use crate::{Datatype, Node};
+use crate::objects::{Datatype, ElementType, Name, Node, Pointers, at_once, elements};
 
 /// A decoded type takes at least this many times the bytes of its message.
 const TYPE_EXPANSION: usize = 4;
@@ -116,7 +111,7 @@ impl Attribute {
         Ok(Self { owner: owner.clone(), name, space, element, data, creation_order, weight })
     }
 
-    /// From a message that is not in the owner's header.
+    /// Decodes a message that is not in the owner's header, and so has to be copied.
     fn copied(owner: &Node, d: &mut Decoder, creation_order: u32) -> Result<Self> {
         let message = message::Attribute::decode(d)?;
         Self::new(owner, message, Data::Owned(copied(message.data)?), creation_order)

@@ -9,12 +9,8 @@ use h5_format::message::{self, AttributeInfo, MessageFlags, MessageType, Shared}
 use h5_format::object_header::MessageFrame;
 
 use super::{Attribute, Data};
-use crate::Node;
-use crate::objects::container::Container;
-use crate::objects::retry::{if_found, if_none_vanished};
-use crate::structure::damage::Damage;
-use crate::structure::dense::Dense;
-use crate::structure::fractal_heap::FractalHeap;
+use crate::objects::{Container, Node, if_found, if_none_vanished};
+use crate::structure::{Damage, Dense, FractalHeap};
 
 const KIND: MessageType = MessageType::ATTRIBUTE;
 /// A listing fails after this many messages that its heap cannot supply, since each attempt can read a large block.
@@ -90,10 +86,8 @@ impl Node {
         match self.dense_attrs()? {
             // A listing gives the empty name to attributes whose own is lost, and the index does not know them by it.
             Some(_) if name.is_empty() => {
-                let nameless = self
-                    .list_attrs(&Damage::refused())?
-                    .into_iter()
-                    .find(|attribute| attribute.name_bytes().is_empty());
+                let all = self.list_attrs(&Damage::refused())?;
+                let nameless = all.into_iter().find(|attribute| attribute.name_bytes().is_empty());
                 nameless.map(|attribute| attribute.element.check_readable().map(|()| attribute)).transpose()
             }
             Some(dense) => {
@@ -104,7 +98,7 @@ impl Node {
         }
     }
 
-    /// Damage counts only if no sound attribute has the name.
+    /// Searches the header's own attributes. Damage counts only if no sound attribute has the name.
     fn find_compact_attr(&self, name: &[u8]) -> Result<Option<Attribute>> {
         let mut damage = self.header().damage.clone();
         for frame in self.header().all(KIND) {

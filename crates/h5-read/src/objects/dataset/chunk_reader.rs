@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::chunked::Chunked;
 use crate::store::{Key, Store};
-use crate::structure::chunk_index::Cursor;
+use crate::structure::Cursor;
 
 /// The chunks, unfiltered, that one request serves: few enough to stay in a core's cache until they are copied.
 const REQUEST_BYTES: u64 = 256 << 10;
@@ -36,7 +36,7 @@ struct CachedChunk(Vec<u8>);
 struct Job<'a> {
     tile: Tile<'a>,
     entry: ChunkEntry,
-    /// In the file: all of the chunk if it is decoded, else from the first element that is wanted to the last.
+    /// The bytes to read: all of the chunk if it is decoded, else from the first wanted element to the last.
     range: Range<u64>,
     is_decoded: bool,
 }
@@ -48,7 +48,7 @@ struct Buffers {
 }
 
 impl Buffers {
-    /// For one of so many `workers`. If they leave most threads idle, those help with the blocks of a large chunk.
+    /// The buffers of one of the `workers`. If those leave most threads idle, these help to decode a large chunk.
     fn among(workers: usize) -> Self {
         let mut buffers = Self::default();
         buffers.decoding.filters.set_pool_idle(workers == 1 || workers <= parallel::threads() / 2);

@@ -12,7 +12,7 @@ use h5_format::message::layout::Chunking;
 use super::Dataset;
 use super::short_chunk::Edges;
 use crate::store::Store;
-use crate::structure::chunk_index::{ChunkIndex, Cursor, Visit};
+use crate::structure::{ChunkIndex, Cursor, Visit};
 
 pub(crate) struct Chunked {
     pub index: ChunkIndex,

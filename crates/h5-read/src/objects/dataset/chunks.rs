@@ -9,9 +9,9 @@ use h5_format::chunk_entry::ChunkEntry;
 
 use super::Dataset;
 use super::chunked::Chunked;
-use crate::objects::retry::{being_written, if_found, if_repeated};
+use crate::objects::{being_written, if_found, if_repeated};
 use crate::store::Store;
-use crate::structure::chunk_index::Cursor;
+use crate::structure::Cursor;
 
 /// One stored chunk of a dataset.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ impl Dataset {
         visited.unwrap_or_else(|| Err(being_written(None))).context(|| self.place())
     }
 
-    /// In the order of their index.
+    /// The stored chunks in the order of their index.
     fn list_chunks(&self) -> Result<Vec<Chunk>> {
         let is_sure =
             |before: Option<&Vec<Chunk>>, now: &Vec<Chunk>| before.is_some_and(|before| before.len() == now.len());

@@ -9,11 +9,8 @@ use array_core::internal::{Context, Input, ensure, error};
 use array_core::{Error, FileSource, Result, Source};
 use h5_format::message::{ExternalFiles, MessageType};
 
-use crate::objects::container::{Container, FILL_ADVICE, missing_file};
-use crate::objects::mode::IfMoved;
-use crate::objects::name::Name;
-use crate::structure::local_heap::LocalHeap;
-use crate::{Dataset, Node};
+use crate::objects::{Container, Dataset, FILL_ADVICE, IfMoved, Name, Node, missing_file};
+use crate::structure::LocalHeap;
 
 /// A stretch of another file that holds raw bytes of a dataset; see [`Dataset::external_files`].
 ///

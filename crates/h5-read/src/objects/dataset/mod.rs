@@ -25,12 +25,8 @@ use h5_format::StoredType;
 use h5_format::message::{self, Dataspace, FilterPipeline, MessageType, UNLIMITED};
 use storage::{Storage, Stored};
 
-use crate::objects::datatype::ElementType;
-use crate::objects::elements;
-use crate::objects::retry::at_once;
-use crate::objects::virtual_dataset::{Descent, Virtual};
-use crate::structure::filters::stored_filters;
-use crate::{Datatype, Node};
+use crate::objects::{Datatype, Descent, ElementType, Node, Virtual, at_once, elements};
+use crate::structure::stored_filters;
 
 /// How a dataset's elements are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,9 +7,7 @@ use array_core::internal::{Context, ensure};
 use array_core::{ReadArray, Result};
 
 use super::Dataset;
-use crate::Node;
-use crate::objects::container::Container;
-use crate::objects::retry::IsSure;
+use crate::objects::{Container, IsSure, Node};
 
 impl Dataset {
     /// The same dataset with the shape that its writer has flushed by now. This handle keeps its own.

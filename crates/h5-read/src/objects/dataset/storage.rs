@@ -8,9 +8,7 @@ use h5_format::{Address, Decoder};
 use super::chunked::Chunked;
 use super::external::External;
 use super::{Dataset, layout_of};
-use crate::objects::elements;
-use crate::objects::pointers::Pointers;
-use crate::objects::virtual_dataset::Descent;
+use crate::objects::{Descent, Pointers, elements};
 use crate::store::{Place, Store};
 
 pub(crate) struct Stored {

@@ -11,11 +11,7 @@ use h5_format::chunk_entry::ChunkEntry;
 use super::Dataset;
 use super::chunked::Chunked;
 use super::storage::Storage;
-use crate::objects::container::Container;
-use crate::objects::elements;
-use crate::objects::pointers::Pointers;
-use crate::objects::retry::at_once;
-use crate::objects::virtual_dataset::Descent;
+use crate::objects::{Container, Descent, Pointers, at_once, elements};
 
 const BLOCK_BYTES: u64 = 4 << 20;
 

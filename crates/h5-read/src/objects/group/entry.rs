@@ -9,9 +9,7 @@ use h5_format::Address;
 
 use super::Link;
 use super::link::NamedLink;
-use crate::objects::container::Container;
-use crate::objects::name::Name;
-use crate::{Group, Node, Object};
+use crate::objects::{Container, Group, Name, Node, Object, path};
 
 /// A name in a group, with its link.
 #[derive(Clone)]
@@ -21,7 +19,7 @@ pub struct Entry {
     path: Name,
     name_len: usize,
     link: Link,
-    /// A walk has read the header already.
+    /// Its object, if a walk has read the header already.
     pub(super) opened: Option<Node>,
     pub(super) is_repeat: bool,
 }
@@ -81,9 +79,8 @@ impl Entry {
             (Some(node), _) => Ok(node.clone()),
             (None, Link::Hard(id)) => open(id.0, self.path.clone()),
             (None, link) => {
-                let folder = &self.path_bytes()[..self.path_bytes().len() - self.name_len];
-                let folder = folder.strip_suffix(b"/").filter(|folder| !folder.is_empty()).unwrap_or(folder);
-                let group = open(self.parent, Name::new(folder.into()))?;
+                let (parent, _) = path::split(&self.path_bytes()[..self.path_bytes().len() - self.name_len]);
+                let group = open(self.parent, Name::new(parent.into()))?;
                 group.lookup().follow(&group, self.name_bytes(), link)
             }
         }

@@ -3,7 +3,7 @@
 use h5_format::message::{self, LinkTarget};
 use smallvec::SmallVec;
 
-use crate::ObjectId;
+use crate::objects::ObjectId;
 
 /// What a name in a group stands for. Paths and file names are bytes, since HDF5's need not be UTF-8.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub enum Link {
 pub(crate) struct NamedLink {
     pub name: SmallVec<[u8; 24]>,
     pub link: Link,
-    /// Zero where the order is not tracked.
+    /// Its place in the order of creation, or zero where that is not tracked.
     pub creation_order: u64,
 }
 

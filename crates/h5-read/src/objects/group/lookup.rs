@@ -6,13 +6,11 @@ use array_core::{Limits, Result};
 use super::Link;
 use super::resolve::{Groups, Lookup, Member, Step};
 use super::storage::Links;
-use crate::Node;
-use crate::objects::name::Name;
-use crate::objects::retry::if_found;
+use crate::objects::{Name, Node, if_found};
 
 pub(crate) struct StoredGroups<'a> {
     limits: &'a Limits,
-    /// Set within a read that is itself retried if a writer interferes.
+    /// Whether no step is retried, because the look-up is part of a read that is retried as a whole.
     keeps_its_snapshot: bool,
 }
 

@@ -21,8 +21,7 @@ pub(crate) use storage::{Links, symbol_table_of};
 pub(crate) use walk::FirstPaths;
 pub use walk::Walk;
 
-use crate::objects::retry::if_none_vanished;
-use crate::{Dataset, Datatype, Node, Object};
+use crate::objects::{Dataset, Datatype, Node, Object, if_none_vanished};
 
 /// A map from names to objects. It dereferences to its [`Node`].
 ///

@@ -11,10 +11,8 @@ use h5_format::message::{self, LinkInfo, MessageType};
 
 use super::link::NamedLink;
 use super::symbol_table::SymbolTable;
-use crate::objects::container::Container;
-use crate::structure::damage::Damage;
-use crate::structure::dense::Dense;
-use crate::structure::header::Header;
+use crate::objects::Container;
+use crate::structure::{Damage, Dense, Header};
 
 pub(crate) struct Links<'a> {
     file: &'a Container,
@@ -62,7 +60,7 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// In the byte order of their names.
+    /// All links, in the byte order of their names.
     pub fn list(&self) -> Result<Vec<NamedLink>> {
         self.list_intact(&Damage::refused())
     }

@@ -11,12 +11,10 @@ use h5_format::message::{self, LinkTarget};
 use h5_format::symbol_table::{Entry, Node, ScratchPad};
 
 use super::link::NamedLink;
-use crate::objects::container::Container;
+use crate::objects::Container;
 use crate::store::{Place, Store};
 use crate::structure::btree1::Tree;
-use crate::structure::damage::Damage;
-use crate::structure::local_heap::LocalHeap;
-use crate::structure::partition_point;
+use crate::structure::{Damage, LocalHeap, partition_point};
 
 pub(super) struct SymbolTable {
     tree: Tree,
@@ -51,7 +49,7 @@ impl SymbolTable {
         mut visit: impl FnMut(NamedLink) -> Result<()>,
     ) -> Result<()> {
         let store = file.store();
-        // Of a heap that is cut off, the first names are left.
+        // A heap that is cut off cannot be read whole, but its first names can still be read one by one.
         let names = file.damage().skip(self.heap.data(store))?;
         let string = |offset| match &names {
             Some(names) => string_at(names, offset).map(Cow::from),

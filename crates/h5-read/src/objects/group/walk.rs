@@ -10,20 +10,19 @@ use h5_format::Address;
 
 use super::link::NamedLink;
 use super::{Entry, Group, Link};
-use crate::objects::container::Container;
-use crate::objects::name::Name;
+use crate::objects::{Container, Name};
 use crate::store::Budget;
 
 /// The entries below a group; see [`Group::walk`].
 pub struct Walk {
     container: Arc<Container>,
-    /// Its links come next.
+    /// The group whose links come next.
     to_enter: Option<Result<Group>>,
     levels: Vec<Level>,
-    /// Of the innermost group. The others' paths are its prefixes, so deep trees take little memory.
+    /// The path of the innermost group. Those of the others are its prefixes, so deep trees take little memory.
     path: Vec<u8>,
     seen: HashSet<Address>,
-    /// Groups that share one table of links would multiply it.
+    /// Bounds the walk, since groups that share one table of links would multiply it.
     budget: Budget,
     max_depth: usize,
     /// The bytes of all names and targets so far.

@@ -8,8 +8,8 @@ use h5_format::virtual_mapping;
 
 use super::sources::{SourceName, is_numbered};
 use super::{Descent, Mapping, SourcePart, Virtual};
-use crate::Node;
-use crate::structure::hyperslab::{AxisBlocks, Hyperslab, check_rank};
+use crate::objects::Node;
+use crate::structure::{AxisBlocks, Hyperslab, check_rank};
 
 pub(super) struct Expansion<'a> {
     node: &'a Node,
@@ -53,7 +53,7 @@ impl Unlimited {
         self.axes[self.axis]
     }
 
-    /// With `positions` on the unlimited axis.
+    /// The hyperslab with `positions` on the unlimited axis.
     fn bounded(&self, positions: AxisBlocks) -> Result<Hyperslab> {
         Hyperslab::regular(
             self.axes.iter().enumerate().map(|(axis, own)| if axis == self.axis { positions } else { *own }),

@@ -10,11 +10,8 @@ use h5_format::message::{Layout, UNLIMITED};
 use h5_format::selection::{self, Selection};
 use h5_format::virtual_mapping;
 
-use crate::objects::dataset::layout_of;
-use crate::objects::name::Name;
-use crate::structure::global_heap::GlobalHeap;
-use crate::structure::hyperslab::{AxisBlocks, Hyperslab};
-use crate::{Dataset, Region};
+use crate::objects::{Dataset, Name, Region, layout_of};
+use crate::structure::{AxisBlocks, GlobalHeap, Hyperslab};
 
 /// Says that some elements of a virtual dataset are those of a source; see [`Dataset::virtual_sources`].
 ///
@@ -174,6 +171,7 @@ impl Dataset {
     ///
     /// # Errors
     /// If its mappings are damaged.
+    #[doc(hidden)]
     pub fn virtual_bounds(&self) -> Result<Vec<Vec<Range<u64>>>> {
         if self.layout()? != crate::Layout::Virtual {
             return Ok(Vec::new());

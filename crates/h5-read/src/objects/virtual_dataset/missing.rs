@@ -9,9 +9,7 @@ use h5_format::virtual_mapping::OWN_FILE;
 
 use super::Descent;
 use super::sources::SourceName;
-use crate::objects::container::FILL_ADVICE;
-use crate::objects::name::{Name, write_escaped};
-use crate::{Dataset, Layout, ObjectId};
+use crate::objects::{Dataset, FILL_ADVICE, Layout, Name, ObjectId, write_escaped};
 
 /// A source of a virtual dataset that does not exist; see [`Dataset::missing_sources`].
 ///
@@ -63,11 +61,6 @@ impl MissingSource {
     pub fn dataset_name(&self) -> &str {
         self.dataset.text()
     }
-
-    /// Whether the whole file is missing, and not only the dataset.
-    pub fn is_file_missing(&self) -> bool {
-        self.is_file_missing
-    }
 }
 
 impl fmt::Display for MissingSource {
@@ -96,19 +89,19 @@ impl Dataset {
     /// # Errors
     /// If mappings are damaged, or a source exists but cannot or may not be opened.
     pub fn missing_sources(&self) -> Result<Vec<MissingSource>> {
-        let mut search = Search::default();
+        let mut search = MissingSources::default();
         search.visit(self, &Descent::default()).map(|()| search.missing)
     }
 }
 
 #[derive(Default)]
-struct Search {
+struct MissingSources {
     missing: Vec<MissingSource>,
     /// The virtual datasets that have been searched, by file.
     visited: HashSet<(String, ObjectId)>,
 }
 
-impl Search {
+impl MissingSources {
     fn visit(&mut self, dataset: &Dataset, descent: &Descent) -> Result<()> {
         if dataset.layout()? != Layout::Virtual
             || !self.visited.insert((dataset.container().opening().name.clone(), dataset.id()))

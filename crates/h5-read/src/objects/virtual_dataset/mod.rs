@@ -26,9 +26,8 @@ pub(crate) use sources::{Descent, SourceFiles};
 use self::expand::Expansion;
 use self::sources::SourceName;
 use self::transfer::Transfer;
-use crate::structure::global_heap::GlobalHeap;
-use crate::structure::hyperslab::Hyperslab;
-use crate::{Dataset, Node};
+use crate::objects::{Dataset, Node};
+use crate::structure::{GlobalHeap, Hyperslab};
 
 /// Decoding this many bytes of mappings costs about as much as opening a source.
 const BYTES_PER_VISIT: u64 = 4096;

@@ -3,7 +3,7 @@
 use array_core::Result;
 use array_core::internal::{Axis, Dims, Plan, strides};
 
-use crate::structure::hyperslab::{AxisBlocks, Hyperslab};
+use crate::structure::{AxisBlocks, Hyperslab};
 
 /// Elements that lie side by side both in the result and in the mapping's numbering.
 #[derive(Clone, Copy)]

@@ -11,8 +11,7 @@ use array_core::{ErrorKind, Limit, Result};
 use h5_format::virtual_mapping::OWN_FILE;
 use lru::LruCache;
 
-use crate::objects::container::Container;
-use crate::{Dataset, Node};
+use crate::objects::{Container, Dataset, Node};
 
 /// The source files that stay open between reads.
 const OPEN_FILES: NonZero<usize> = NonZero::new(16).unwrap();

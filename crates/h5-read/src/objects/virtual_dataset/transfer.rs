@@ -9,10 +9,8 @@ use h5_format::virtual_mapping::OWN_FILE;
 use super::Descent;
 use super::overlap::Stretch;
 use super::sources::SourceName;
-use crate::Dataset;
-use crate::objects::container::FILL_ADVICE;
-use crate::objects::elements::read_with;
-use crate::structure::hyperslab::{AxisBlocks, Hyperslab, hull};
+use crate::objects::{Dataset, FILL_ADVICE, read_with};
+use crate::structure::{AxisBlocks, Hyperslab, hull};
 
 const BATCH_BYTES: u64 = 8 << 20;
 const MAX_STRETCHES: usize = 1 << 17;

@@ -15,7 +15,7 @@ use h5_format::{Address, fixed_array};
 use super::Visit;
 use super::slots::Slots;
 use crate::store::{Place, Store};
-use crate::structure::damage::Damage;
+use crate::structure::Damage;
 
 /// What a segment that is lost counts as, so that a search among many such ends.
 const LEAST_SEGMENT_SIZE: u64 = 64;
@@ -39,7 +39,7 @@ impl Segment {
 
 pub(super) struct ArrayIndex {
     slots: Slots,
-    /// From here on, slots are empty.
+    /// All slots from this one on are empty.
     end: u64,
     blocks: Blocks,
 }

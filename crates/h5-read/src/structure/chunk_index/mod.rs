@@ -17,12 +17,12 @@ use self::arrays::{ArrayIndex, Segment};
 use self::slots::Slots;
 use self::trees::{TreeV1, TreeV2};
 use crate::store::{Place, Store};
-use crate::structure::damage::Damage;
+use crate::structure::Damage;
 
 /// Takes a chunk's coordinates and its entry.
 pub(crate) type Visit<'a> = dyn FnMut(&[u64], ChunkEntry) -> Result<()> + 'a;
 
-/// Coordinates and entries, in C order.
+/// The coordinates and entries of chunks, in C order.
 pub(crate) type ChunkList = Arc<[(Dims, ChunkEntry)]>;
 
 pub(crate) struct ChunkIndex {
@@ -109,7 +109,7 @@ impl ChunkIndex {
         })
     }
 
-    /// Also visits the chunks that lie outside the file.
+    /// Visits every chunk that the index lists, even those that lie outside the file.
     pub fn for_each_unchecked(&self, store: &Store, damage: &Damage, visit: &mut Visit) -> Result<()> {
         let visit = &mut |coordinates: &[u64], entry| visit(coordinates, self.with_size(entry));
         match &self.method {

@@ -10,7 +10,7 @@ use h5_format::{Address, btree1, btree2};
 
 use super::Visit;
 use crate::store::Store;
-use crate::structure::damage::Damage;
+use crate::structure::Damage;
 use crate::structure::{self, partition_point};
 
 /// A node, and an entry in it.

@@ -38,12 +38,12 @@ impl AxisBlocks {
         Ok(blocks.below(u64::MAX))
     }
 
-    /// One for each axis of a regular hyperslab.
+    /// The blocks on each axis of a regular hyperslab.
     pub fn of_axes(patterns: &[selection::Pattern]) -> Result<Vec<Self>> {
         patterns.iter().map(Self::new).collect()
     }
 
-    /// In the terms of the file. The last block must be whole.
+    /// The same blocks as a file states them. The last block must be whole.
     pub fn stored(&self) -> selection::Pattern {
         let Self { start, stride, block, len } = *self;
         if self.is_range() {
@@ -57,12 +57,12 @@ impl AxisBlocks {
         self.block == ENDLESS
     }
 
-    /// Only the positions before `end`.
+    /// Keeps only the positions before `end`.
     pub fn below(self, end: u64) -> Self {
         Self { len: self.count_below(end), ..self }
     }
 
-    /// Only the first `len` positions, as far as there are that many.
+    /// Keeps only the first `len` positions, as far as there are that many.
     pub fn first(self, len: u64) -> Self {
         Self { len: self.len.min(len), ..self }
     }

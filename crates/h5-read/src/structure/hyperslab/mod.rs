@@ -28,7 +28,7 @@ use h5_format::selection::{self, Selection};
 /// A regular hyperslab has one span on each level. Below the last axis comes [`Self::SCALAR`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Hyperslab {
-    /// In ascending order, each ending before the next starts.
+    /// They ascend, and each ends before the next starts.
     pub spans: Vec<Span>,
     /// The number of selected elements.
     pub count: u64,

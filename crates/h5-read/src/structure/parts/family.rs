@@ -7,7 +7,7 @@ use array_core::{FileSource, Result};
 
 use super::First;
 use crate::store::{Part, Store};
-use crate::structure::superblock::find_superblock;
+use crate::structure::find_superblock;
 
 /// The search ends after this many missing members in a row, since a damaged file can state any size.
 const LONGEST_GAP: u64 = 64;
@@ -42,7 +42,7 @@ impl<'a> Pattern<'a> {
     }
 }
 
-/// None if the first member holds everything.
+/// Finds the members of a family that the superblock states. The list is empty if the first one holds everything.
 pub(super) fn parts(first: &First, member_size: u64) -> Result<Vec<Part>> {
     if first.stated_size() <= member_size.max(first.len()) {
         return Ok(Vec::new());

@@ -7,8 +7,7 @@ use h5_format::message::{DriverInfo, MessageType, MultiMember};
 
 use super::First;
 use crate::store::{Part, Store};
-use crate::structure::header::Header;
-use crate::structure::superblock::extension_address;
+use crate::structure::{Header, extension_address};
 
 pub(super) fn parts(first: &First, mut members: Vec<MultiMember>) -> Result<Vec<Part>> {
     members.sort_by_key(|member| member.start);

@@ -5,8 +5,7 @@ use std::fmt;
 
 use crate::engine::convert::number::{Layout, Number, NumberType, load_float};
 use crate::engine::convert::text::unpadded;
-use crate::internal::{Heap, element_count};
-use crate::{DType, Field, IntType, Kind, Reference, TimeUnit};
+use crate::model::{DType, Field, Heap, IntType, Kind, Reference, TimeUnit, element_count};
 
 /// One element.
 #[derive(Clone, Debug)]
@@ -59,10 +58,8 @@ impl<'a> Value<'a> {
             Kind::Opaque(_) => Self::Opaque(bytes),
             Kind::Enum(int, variants) => {
                 let value = load(int).to_i128();
-                Self::Enum(
-                    value,
-                    variants.iter().find(|variant| variant.value() == value).map(|variant| variant.name()),
-                )
+                let variant = variants.iter().find(|variant| variant.value() == value);
+                Self::Enum(value, variant.map(|variant| variant.name()))
             }
             Kind::DateTime(int, unit) => Self::DateTime(load(int).to_i128() as i64, *unit),
             Kind::TimeDelta(int, unit) => Self::TimeDelta(load(int).to_i128() as i64, *unit),
@@ -115,7 +112,8 @@ impl<'a> Iterator for Values<'a> {
 
     fn next(&mut self) -> Option<Value<'a>> {
         let value = self.get(0)?;
-        (self.bytes, self.count) = (&self.bytes[self.dtype.size()..], self.count - 1);
+        self.bytes = &self.bytes[self.dtype.size()..];
+        self.count -= 1;
         Some(value)
     }
 

@@ -5,9 +5,8 @@
 use std::borrow::Cow;
 use std::marker::PhantomData;
 
-use crate::engine::pages::advise_huge_pages;
-use crate::internal::error;
-use crate::{Error, Result};
+use super::pages::advise_huge_pages;
+use crate::model::{Error, Result, error};
 
 /// Proof that `T` has no padding, accepts every bit pattern and needs no drop, so that files can be read into it.
 #[derive(Debug)]

@@ -1,12 +1,15 @@
 //! An array in memory whose element type is known only at run time.
 
+mod build;
+pub(super) mod value;
+
 use std::borrow::Cow;
 
-use crate::internal::{
-    Backend, Input, Mode, Plan, RawArray, Target, byte_count, element_count, ensure, repeat, to_usize, view,
+use crate::engine::{Backend, Input, MemorySource, Mode, ReadArray, Target, Values, repeat, view};
+use crate::model::{
+    DType, Element, Plan, RawArray, Reference, Result, ToArray, ToShape, byte_count, element_count, ensure, to_usize,
     zeroed_bytes,
 };
-use crate::{DType, Element, MemorySource, ReadArray, Reference, Result, ToArray, ToShape, Values};
 
 /// Elements of any type, exactly as they were stored, with what their pointers point to.
 ///

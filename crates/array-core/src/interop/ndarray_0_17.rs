@@ -2,8 +2,9 @@
 
 use ndarray::{ArrayBase, ArrayRef, Data, Dimension, IxDyn};
 
-use crate::internal::{Dims, Heap, RawArray, Storable, byte_count, error, to_usize, zeroed_bytes};
-use crate::{Array, Error, Result, ToArray};
+use crate::model::{
+    Array, Dims, Error, Heap, RawArray, Result, Storable, ToArray, byte_count, error, to_usize, zeroed_bytes,
+};
 
 /// Fails if the number of axes is not `D`'s.
 impl<T, D: Dimension> TryFrom<Array<T>> for ndarray::Array<T, D> {
@@ -47,7 +48,7 @@ impl<T: Storable, D: Dimension> ToArray for ArrayRef<T, D> {
         let reversed = self.t();
         if let Some((plain, values)) = T::PLAIN.zip(reversed.as_slice()) {
             let stored: Dims = shape.iter().rev().copied().collect();
-            crate::internal::transpose(plain.bytes(values), &mut bytes, &stored, T::SIZE);
+            crate::engine::transpose(plain.bytes(values), &mut bytes, &stored, T::SIZE);
         } else {
             for (index, value) in self.iter().enumerate() {
                 value.encode(&mut bytes[index * T::SIZE..][..T::SIZE], &mut heap)?;

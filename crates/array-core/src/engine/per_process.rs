@@ -21,7 +21,7 @@ struct Made<T> {
 }
 
 impl<T> PerProcess<T> {
-    /// Without a value.
+    /// An empty slot, which each process fills on first use.
     pub const fn new() -> Self {
         Self(OnceLock::new())
     }

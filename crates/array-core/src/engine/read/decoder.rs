@@ -2,16 +2,16 @@
 //!
 //! It goes in steps, so that what the elements point to is never all in memory beside the values.
 
+use crate::engine::Backend;
 use crate::engine::convert::Converter;
-use crate::engine::pages;
-use crate::internal::{Backend, Heap, Resolve, scratch_bytes, with_capacity};
 use crate::model::element::decode_onto;
-use crate::{DType, Element, Result};
+use crate::model::pages;
+use crate::model::{DType, Element, Heap, Resolve, Result, scratch_bytes, with_capacity};
 
 /// The elements of a step and what they point to, which should stay in a core's cache.
 const STEP_BYTES: usize = 256 << 10;
 
-pub(super) struct Values<'a, T> {
+pub(super) struct ValueDecoder<'a, T> {
     /// The type of the elements.
     dtype: &'a DType,
     count: usize,
@@ -20,7 +20,7 @@ pub(super) struct Values<'a, T> {
     pub values: Vec<T>,
 }
 
-impl<'a, T: Element> Values<'a, T> {
+impl<'a, T: Element> ValueDecoder<'a, T> {
     pub fn new(array: &dyn Backend, dtype: &'a DType, count: usize) -> Result<Self> {
         let converter = Converter::new(dtype, &T::dtype(), array.read_mode())?;
         let heap = Heap::within(array.read_limits());

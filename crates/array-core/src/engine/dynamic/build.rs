@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use crate::engine::copy::strided::{self, Strides};
-use crate::internal::{
-    Context, Dims, Heap, Mode, RawArray, byte_count, element_count, ensure, owned, reserve, to_usize, zeroed_bytes,
+use crate::engine::{DynArray, Mode};
+use crate::model::{
+    Context, DType, Dims, Heap, RawArray, Result, ToArray, ToShape, byte_count, element_count, ensure, owned, reserve,
+    to_usize, zeroed_bytes,
 };
-use crate::{DType, DynArray, Result, ToArray, ToShape};
 
 impl DynArray {
     /// An array of variable-length sequences of `base`, with one axis. Each of `rows` gives its elements to one sequence.
