@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from pathlib import Path
 
 COMMENT_OR_TEXT = re.compile(r"""//[^\n]*|r(#+)".*?"\1|"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])\'""", re.DOTALL)
@@ -57,17 +58,22 @@ def dependencies(source: Path) -> dict[str, dict[str, Path]]:
     return graph
 
 
+def find_circle(graph: dict[str, dict[str, Path]]) -> list[str]:
+    """Modules of which each uses the next, with the first one again at the end. Empty if there is no circle."""
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
+    return []
+
+
 def main() -> int:
     status = 0
     for source in [*sorted(Path("crates").glob("*/src")), Path("xtask/src")]:
-        graph = dependencies(source)
-        try:
-            TopologicalSorter(graph).prepare()
-        except CycleError as error:
+        if circle := find_circle(graph := dependencies(source)):
             status = 1
-            circle = error.args[1][::-1]
             print(f"{source} has a circle:")
-            for user, used in zip(circle, circle[1:], strict=False):
+            for user, used in pairwise(circle):
                 print(f"  {user} -> {used}, in {graph[user][used]}")
     return status
 

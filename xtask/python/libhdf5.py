@@ -45,3 +45,10 @@ def properties(kind: Any, **settings: Any) -> Any:
         for arguments in calls if isinstance(calls, list) else [calls]:
             call(f"H5Pset_{name}", result, *(arguments if isinstance(arguments, tuple) else [arguments]))
     return result
+
+
+def write(dataset: Any, raw: bytes, selection: Any = None) -> None:
+    """Writes elements of the dataset's own type to all of it, or to those that the dataspace `selection` selects."""
+    if raw:
+        spaces = (h5py.h5s.create_simple((selection.get_select_npoints(),)), selection) if selection else (0, 0)
+        call("H5Dwrite", dataset, dataset.get_type(), *spaces, DEFAULT, ctypes.c_char_p(raw))

@@ -5,7 +5,6 @@ The judge is libhdf5: it reads the uncut file and the copy. Whatever differs has
 
 import math
 import re
-import subprocess
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -17,11 +16,12 @@ import h5py
 import numpy as np
 
 import listing
+from command import run
 from hdf5_fixtures.registry import FORMATS, create
 from hdf5_reference.random_file import add_dataset, random_file_settings, write_part
+from listing.values import Entry
 
 CUTS_PER_FILE = 10
-Entry = dict[str, Any]
 
 
 def write_file(path: Path, random: Random) -> None:
@@ -42,7 +42,7 @@ def write_file(path: Path, random: Random) -> None:
                 for number in range(random.choice([1, 1, 12])):
                     owner.attrs[f"note_{step}_{number}"] = random.choice([f"text {step}", step, np.arange(40) + step])
             elif action == "write":
-                write_part(random, dataset := random.choice(datasets), dataset.dtype)
+                write_part(random, random.choice(datasets))
             else:
                 group = random.choice(groups)
                 for number in range(12):
@@ -118,7 +118,7 @@ def judge(originals: dict[str, Entry], names: dict[str, str], copy: Path, report
                 judge_values(original, entry, own, file[entry["path"]], tally)
 
 
-def main(command: str, folder: Path, count: int) -> None:
+def main(folder: Path, count: int) -> None:
     original, cut, copy = (folder / name for name in ("original.h5", "cut.h5", "copy.h5"))
     tally: Counter[str] = Counter()
     for seed in range(math.ceil(count / CUTS_PER_FILE)):
@@ -128,19 +128,19 @@ def main(command: str, folder: Path, count: int) -> None:
         for _ in range(CUTS_PER_FILE):
             cut.write_bytes(whole[: (length := random.randrange(len(whole)))])
             copy.unlink(missing_ok=True)
-            run = subprocess.run([command, "convert", "--salvage", cut, copy], capture_output=True, text=True)
+            done = run("convert", "--salvage", cut, copy, status=None)
             try:
-                assert run.returncode == int("error: " in run.stderr), f"the status is {run.returncode}"
+                assert done.returncode == int("error: " in done.stderr), f"the status is {done.returncode}"
                 if copy.exists():
-                    judge(originals, names, copy, run.stderr, tally)
+                    judge(originals, names, copy, done.stderr, tally)
                 else:
-                    assert re.search("superblock|root group|h5: /: |no .npy|is empty", run.stderr), "there is no copy"
+                    assert re.search("superblock|root group|h5: /: |no .npy|is empty", done.stderr), "there is no copy"
             except AssertionError as error:
-                error.add_note(f"seed {seed}, cut to {length} of {len(whole)} bytes, in {folder}:\n{run.stderr}")
+                error.add_note(f"seed {seed}, cut to {length} of {len(whole)} bytes, in {folder}:\n{done.stderr}")
                 raise
             tally["copies" if copy.exists() else "without a superblock or root"] += 1
     print("salvage: no wrong value passed for intact;", ", ".join(f"{what}: {n:,}" for what, n in tally.items()))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]))
+    main(Path(sys.argv[2]), int(sys.argv[3]))

@@ -7,6 +7,7 @@ mod editing;
 mod fixtures;
 mod fuzz;
 mod hdf5;
+mod json;
 mod process;
 mod python;
 mod workspace;

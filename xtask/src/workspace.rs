@@ -24,3 +24,16 @@ pub fn empty_folder(relative: &str) -> Result<PathBuf> {
     fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
     Ok(folder)
 }
+
+/// The files in and below the folder `path` that have one of these extensions.
+pub fn files_below(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    if path.is_dir() {
+        for entry in fs::read_dir(path)? {
+            found.extend(files_below(&entry?.path(), extensions)?);
+        }
+    } else if extensions.iter().any(|&known| path.extension() == Some(known.as_ref())) {
+        found.push(path.into());
+    }
+    Ok(found)
+}

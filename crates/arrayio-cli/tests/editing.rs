@@ -1,5 +1,5 @@
 //! `set`, `append`, `mv`, `rm` and `cp`. Expected values and types are what h5py gives for the same change.
-//! `xtask/python/foreign_edits.py` puts edited files before netCDF4 and pandas.
+//! `cargo xtask check conventions` puts edited files before netCDF4 and pandas.
 
 #[allow(dead_code, reason = "the other tests of the command use the rest")]
 #[path = "command/sandbox.rs"]

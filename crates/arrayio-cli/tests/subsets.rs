@@ -1,5 +1,5 @@
 //! `convert` with slices, `--sel` and `--storage-for`. Expected values are arithmetic.
-//! `xtask/python/netcdf_picks.py` puts such copies before netCDF itself.
+//! `cargo xtask check conventions` puts such copies before netCDF itself.
 
 #[allow(dead_code, reason = "the other tests of the command use the rest")]
 #[path = "command/sandbox.rs"]

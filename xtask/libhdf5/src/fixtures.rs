@@ -34,7 +34,7 @@ fn write_file(path: &str, format: H5F_libver_t) -> Result<()> {
     call!(H5Pset_obj_track_times(creation.0, 0))?;
     call!(H5Pset_libver_bounds(access.0, format, H5F_LIBVER_V110))?;
     let file = open!(H5Fcreate(c_string(path).as_ptr(), H5F_ACC_TRUNC, creation.0, access.0))?;
-    (1..=10).try_for_each(|count| add_attribute(&file, (format!("count_to_{count}"), (1..=count).collect())))?;
+    (1..=10).try_for_each(|count| add_attribute(&file, &format!("count_to_{count}"), (1..=count).collect()))?;
     add_unchunked(&file)?;
     add_chunked(&file)?;
     add_virtual(&file)?;

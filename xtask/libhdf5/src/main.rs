@@ -36,7 +36,7 @@ fn answer(task: &str, path: &str, argument: Value, follower: &mut Follower) -> R
     match task {
         "describe" => listing::describe(path).map(Value::from),
         "describe_quietly" => quietly(|| listing::describe(path))?.map(Value::from),
-        "edit" => edit::apply(path, argument).map(Value::from),
+        "repeat_steps" => edit::repeat(path, argument).map(Value::from),
         "fixtures" => fixtures::write(path).map(Value::from),
         "follow" => follower.read(path, from_value(argument)?).map(Value::from),
         _ => bail!("there is no task {task}"),

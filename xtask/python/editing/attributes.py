@@ -1,10 +1,11 @@
 """Steps that change attributes, those of dimension scales among them."""
 
-from h5py import h5a
+from h5py import h5a, h5i
 
 from . import datasets
 from .chooser import Chooser, Steps, step
 from .places import Place
+from .values import stored_type
 
 # Their two sides have to agree, so they change only through the calls for scales.
 OF_SCALES = ("CLASS", "DIMENSION_LIST", "REFERENCE_LIST")
@@ -19,8 +20,16 @@ def set_values(choose: Chooser) -> Steps:
     names = choose.some_of(editable(owner)) if rng.random() < 0.35 else []
     for name in names or [choose.new_name() for _ in range(choose.burst())]:
         kind, committed = choose.any_type()
-        # The largest is too large for a block of a fractal heap.
-        shape = rng.choices([[], [1], [0], [2, 3], [20], [700]], [50, 10, 2, 10, 5, 0.5])[0]
+        # 700 numbers are too many for a block of a fractal heap, and 9,000 for a message in a header.
+        shape = rng.choices([[], [1], [0], None, [2, 3], [20], [700]], [50, 10, 2, 2, 10, 5, 0.5])[0]
+        # An old header cannot hold more than 64 KiB of one attribute.
+        shape = [20] if shape == [700] and stored_type(kind).get_size() > 64 else shape
+        if (
+            owner.kind == h5i.GROUP
+            and owner.handle.get_create_plist().get_attr_creation_order()
+            and rng.random() < 0.02
+        ):
+            kind, committed, shape = "<f8", None, [9000]
         # libhdf5 loses count of a committed type's users if it is one of them.
         committed = None if committed and choose.file[committed].id == owner.handle else committed
         # Where attributes can be shared, arrayio leaves the count of their type as it is when one goes.

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from h5py import h5i
+from h5py import h5i, h5t
+
+from random_types import random_elements, random_type
 
 from . import places
 from .places import KEPT, Place
 from .steps import Step
-from .values import DTYPES, NUMBERS, Values, type_name
+from .values import DTYPES, ENCODED, NUMBERS, WITH_REFERENCES, Axis, Values, stored_type
 
 Steps = Iterator[Step]
 
@@ -29,6 +31,10 @@ class Chooser:
     # The files to copy from.
     donors: list[str]
     kept: list[str] = field(default_factory=list)
+    regions: list[tuple[str, list[Axis]]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.drawn_types = [ENCODED + random_type(self.rng, with_pointers=False).encode().hex() for _ in range(10)]
 
     def find(self, kind: Any = None) -> Place | None:
         return places.find(self.rng, self.file, kind)
@@ -58,15 +64,26 @@ class Chooser:
     def types(self) -> list[str]:
         """libhdf5 often cannot follow its own references in a file with narrow offsets."""
         offset_size, _ = self.file.id.get_create_plist().get_sizes()
-        return [name for name in DTYPES if name != "reference" or offset_size == 8]
+        return [name for name in [*DTYPES, *self.drawn_types] if name not in WITH_REFERENCES or offset_size == 8]
+
+    def type_name(self, stored: Any) -> str | None:
+        """The name of a stored type, if values of it can be made."""
+        name = next((name for name in self.types() if stored_type(name).equal(stored)), None)
+        # libhdf5 takes any variable-length strings for equal.
+        return None if name == "text" and stored.get_class() != h5t.STRING else name
 
     def any_type(self) -> tuple[str, str | None]:
         """The name of a type, and at times the path of a committed datatype that is that type."""
         committed = self.find(h5i.DATATYPE) if self.rng.random() < 0.1 else None
-        if committed and (name := type_name(committed.handle)):
+        if committed and (name := self.type_name(committed.handle)):
             return name, committed.path
-        return self.rng.choice(NUMBERS if self.rng.random() < 0.4 else self.types()), None
+        return self.rng.choice(NUMBERS if self.rng.random() < 0.2 else self.types()), None
 
-    def values(self, kind: str, shape: Sequence[int]) -> Values:
-        choices: Sequence[Any] = ["/", *self.kept] if kind == "reference" else range(120)
-        return {"type": kind, "shape": list(shape), "seeds": self.rng.choices(choices, k=math.prod(shape))}
+    def values(self, kind: str, shape: list[int] | None) -> Values:
+        count = 0 if shape is None else math.prod(shape)
+        if kind.startswith(ENCODED):
+            seeds = list(b"".join(random_elements(self.rng, stored_type(kind), count)))
+        else:
+            targets: Sequence[Any] = [None, *self.regions] if kind == "region" else [None, "/", *self.kept]
+            seeds = self.rng.choices(targets if kind in WITH_REFERENCES else range(120), k=count)
+        return {"type": kind, "shape": shape, "seeds": seeds}

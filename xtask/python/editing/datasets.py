@@ -8,7 +8,7 @@ from h5py import h5d, h5i, h5s, h5t, h5z
 
 from .chooser import Chooser, Steps, step
 from .steps import Step
-from .values import DTYPES, NUMBERS, type_name
+from .values import ENCODED, NUMBERS, Axis, indices, span, stored_type
 
 # Steps handle no more elements than this, and datasets stop growing here.
 LARGE = 1500
@@ -70,34 +70,48 @@ def max_shape(dataset: Any) -> tuple[int, ...]:
     return tuple(dataset.get_space().get_simple_extent_dims(True))
 
 
-def plain(choose: Chooser, path: str, kind: str, shape: list[int]) -> Step:
+def plain(choose: Chooser, path: str, kind: str, shape: list[int] | None) -> Step:
     absent = dict.fromkeys(["committed", "chunks", "max_shape", "deflate", "fill"])
-    absent |= {"shuffle": False, "fletcher32": False, "compact": False, "external": []}
+    absent |= {"shuffle": False, "fletcher32": False, "guesses_chunks": False, "compact": False, "external": []}
     return step("dataset", path, type=kind, shape=shape, values=choose.values(kind, shape), **absent)
 
 
 def create(choose: Chooser) -> Steps:
     rng, group = choose.rng, choose.group()
     for _ in range(min(choose.burst(), 12)):
-        kind, committed = choose.any_type()
-        rank = rng.choice([0, 1, 1, 1, 2, 2, 3])
-        shape = [rng.randint(0 if rng.random() < 0.1 else 1, [0, 30, 6, 3][rank]) for _ in range(rank)]
-        new = plain(choose, group.join(choose.new_name()), kind, shape) | {"committed": committed}
-        is_number = kind in NUMBERS
+        path, (kind, committed) = group.join(choose.new_name()), choose.any_type()
+        if rng.random() < 0.04:
+            yield plain(choose, path, kind, None) | {"committed": committed}
+            continue
+        rank = rng.choice([0, 1, 1, 1, 1, 2, 2, 2, 3, 4])
+        longest = round(rng.choices([30, LARGE], [20, 1])[0] ** (1 / max(rank, 1)))
+        shape = [rng.randint(0 if rng.random() < 0.1 else 1, longest) for _ in range(rank)]
+        new = plain(choose, path, kind, shape) | {"committed": committed}
+        # With pointers, libhdf5 refuses some filters, and cannot supply a fill value in a file that it only reads.
+        is_fixed, size = kind in NUMBERS or kind.startswith(ENCODED), math.prod(shape) * stored_type(kind).get_size()
         if rank and rng.random() < 0.7:
-            limits = [rng.choice([None, None, max(extent, 1), extent + 5]) for extent in shape]
-            new |= {"max_shape": limits, "chunks": [min(rng.choice([1, 2, 3, 8]), limit or 8) for limit in limits]}
-            new["deflate"] = rng.choice([None, 1])
-            new |= {name: is_number and rng.random() < 0.3 for name in ("shuffle", "fletcher32")}
-        elif rank and all(shape) and is_number and not choose.is_atomic and rng.random() < 0.1:
-            half = math.prod(shape) * DTYPES[kind].itemsize // 2 + 1
-            name = f"raw-{rng.getrandbits(40):x}.bin"
+            new |= chunking(choose, shape, is_fixed)
+        elif rank and size and kind in NUMBERS and not choose.is_atomic and rng.random() < 0.1:
+            half, name = size // 2 + 1, f"raw-{rng.getrandbits(40):x}.bin"
             yield new | {"external": [[name, half + 3, half], [name, 0, half]]}
             continue
         else:
-            new["compact"] = all(shape) and rng.random() < 0.3
-        fill = rng.choice([None, 99]) if is_number else None
+            new["compact"] = 0 < size < 20_000 and rng.random() < 0.3
+        fill = choose.values(kind, []) if is_fixed and rng.random() < 0.5 else None
         yield new | {"fill": fill} | ({"values": None} if rng.random() < 0.25 else {})
+
+
+def chunking(choose: Chooser, shape: list[int], is_fixed: bool) -> Step:
+    rng = choose.rng
+    limits = [rng.choice([None, None, max(extent, 1), extent + 5]) for extent in shape]
+    storage: Step = {"max_shape": limits, "deflate": rng.choice([None, rng.randrange(10)])}
+    storage |= {name: is_fixed and rng.random() < 0.3 for name in ("shuffle", "fletcher32")}
+    # Where arrayio guesses the chunks, no step may depend on the mirror's. The checksum rules out `write_chunk`, and
+    # `resize` is cautious with a single chunk.
+    if storage["fletcher32"] and rng.random() < 0.3:
+        return storage | {"guesses_chunks": True, "chunks": [limit or 8 for limit in limits]}
+    lengths = [rng.choice([1, 2, 3, 8, 300 if len(shape) == 1 else 8]) for _ in shape]
+    return storage | {"chunks": [min(length, limit or length) for length, limit in zip(lengths, limits, strict=True)]}
 
 
 def duplicate(choose: Chooser) -> Steps:
@@ -107,12 +121,15 @@ def duplicate(choose: Chooser) -> Steps:
         yield step("dataset_like", choose.new_path(), source=source.path)
 
 
-def create_virtual(choose: Chooser) -> Steps:
+def refer_to_new(choose: Chooser) -> Steps:
+    """A new dataset that keeps its name and its shape, as the target of regions and the source of a virtual dataset."""
     kind, shape = choose.rng.choice(NUMBERS), [choose.rng.randint(1, 4) for _ in range(choose.rng.randint(1, 2))]
     source = choose.new_path()
     yield plain(choose, source, kind, shape)
     yield from choose.keep(source)
-    yield step("virtual", choose.new_path(), source=choose.kept[-1], type=kind, shape=shape)
+    choose.regions += [(choose.kept[-1], shuffle_some(choose, random_axes(choose, shape))) for _ in range(4)]
+    if choose.rng.random() < 0.5:
+        yield step("virtual", choose.new_path(), source=choose.kept[-1], type=kind, shape=shape)
 
 
 def change(choose: Chooser) -> Steps:
@@ -129,37 +146,46 @@ def change(choose: Chooser) -> Steps:
             yield step("store_chunks" if can_resize(dataset) and choose.rng.random() < 0.5 else "flush", path)
 
 
-def random_slices(choose: Chooser, dataset: Any) -> list[list[int]] | None:
-    """The start, the count and the step along each axis."""
-    rng, shape = choose.rng, dataset.shape
-    if not all(shape):
-        return None
-    if is_allocated_whole(dataset) or rng.random() < 0.15:
-        return [[0, extent, 1] for extent in shape] if math.prod(shape) <= LARGE else None
-    slices = []
+def random_axes(choose: Chooser, shape: list[int]) -> list[Axis]:
+    axes = []
     for extent in shape:
-        start, stride = rng.randrange(extent), rng.choice([1, 1, 1, 2, 5])
+        start, stride = choose.rng.randrange(extent), choose.rng.choice([1, 1, 1, 2, 5])
         most = min(len(range(start, extent, stride)), int(200 ** (1 / len(shape))))
-        slices.append([start, rng.randint(1, most), stride])
-    return slices
+        axes.append(span(start, choose.rng.randint(1, most), stride))
+    return axes
+
+
+def shuffle_some(choose: Chooser, axes: list[Axis]) -> list[Axis]:
+    """Turns some of the ranges into lists of their indices, in any order."""
+    rng = choose.rng
+    return [rng.sample(indices(axis), len(indices(axis))) if rng.random() < 0.15 else axis for axis in axes]
+
+
+def random_part(choose: Chooser, dataset: Any) -> list[Axis] | None:
+    if not all(shape := dataset.shape):
+        return None
+    if is_allocated_whole(dataset) or choose.rng.random() < 0.15:
+        return [span(0, extent) for extent in shape] if math.prod(shape) <= LARGE else None
+    return random_axes(choose, shape)
 
 
 def write(choose: Chooser, path: str, dataset: Any) -> Steps:
-    kind, slices = type_name(dataset.get_type()), random_slices(choose, dataset)
-    if kind and slices is not None:
-        yield step("write", path, slices=slices, values=choose.values(kind, [count for _, count, _ in slices]))
+    kind, axes = choose.type_name(dataset.get_type()), random_part(choose, dataset)
+    if kind and axes is not None:
+        values = choose.values(kind, [len(indices(axis)) for axis in axes])
+        yield step("write", path, axes=shuffle_some(choose, axes), values=values)
 
 
 def copy_elements(choose: Chooser, path: str, dataset: Any) -> Steps:
     """Works with any type, since the elements come from the dataset itself."""
-    if (source := random_slices(choose, dataset)) is not None:
-        axes = zip(dataset.shape, source, strict=True)
-        destination = [[choose.rng.randint(0, extent - count), count, 1] for extent, (_, count, _) in axes]
-        yield step("copy_elements", path, to=destination) | {"from": source}
+    if (source := random_part(choose, dataset)) is not None:
+        counts = zip(dataset.shape, (len(indices(axis)) for axis in source), strict=True)
+        destination = [span(choose.rng.randint(0, extent - count), count) for extent, count in counts]
+        yield step("copy_elements", path, source=source, to=destination)
 
 
 def write_chunk(choose: Chooser, path: str, dataset: Any) -> Steps:
-    settings, kind = dataset.get_create_plist(), type_name(dataset.get_type())
+    settings, kind = dataset.get_create_plist(), choose.type_name(dataset.get_type())
     if kind not in NUMBERS or filters(dataset) != [h5z.FILTER_DEFLATE]:
         return
     chunk = settings.get_chunk()
@@ -187,7 +213,7 @@ def resize(choose: Chooser, path: str, dataset: Any) -> Steps:
 
 
 def append(choose: Chooser, path: str, dataset: Any) -> Steps:
-    kind, shape, limits = type_name(dataset.get_type()), list(dataset.shape), max_shape(dataset)
+    kind, shape, limits = choose.type_name(dataset.get_type()), list(dataset.shape), max_shape(dataset)
     if kind and h5s.UNLIMITED in limits and math.prod(shape) <= LARGE:
         axis = limits.index(h5s.UNLIMITED)
         shape[axis] = choose.rng.randint(1, choose.rng.choice([3, 3, 100]) if len(shape) == 1 else 3)

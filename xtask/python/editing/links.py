@@ -18,6 +18,9 @@ def add(choose: Chooser) -> Steps:
                 yield step("datatype", path, type=rng.choice(choose.types()))
             case "external_link":
                 yield step("external_link", path, file="elsewhere.h5", target=target.path)
+            # This target is too long for a block of a fractal heap.
+            case "soft_link" if rng.random() < 0.01:
+                yield step("soft_link", path, target="/far" * 1500)
             case action:
                 yield step(action, path, target=target.path)
 

@@ -1,20 +1,20 @@
 """Edits a file at random, and records the steps and the states between them."""
 
 import contextlib
+import functools
 import random
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import h5py
-from h5py import h5i
 
 from listing.hdf5_file import Listing, Names
 from listing.values import Entry
 
-from . import attributes, datasets, links, states, steps
+from . import attributes, datasets, links, old_library, states, steps
 from .chooser import Chooser, Steps, step
-from .places import KEPT, Place, root
+from .places import KEPT, root
 from .steps import Step
 
 WEIGHTS: dict[Callable[[Chooser], Steps], float] = {
@@ -31,20 +31,24 @@ WEIGHTS: dict[Callable[[Chooser], Steps], float] = {
     attributes.use_scales: 0.6,
     datasets.create: 8,
     datasets.duplicate: 2,
-    datasets.create_virtual: 0.5,
+    datasets.refer_to_new: 1,
     datasets.change: 35,
 }
 
 
 def record(path: Path, options: dict[str, Any]) -> list[Entry]:
     """Rounds of `steps`, each with the `state` after them and with `churn` for that state. The first has no steps, and
-    the last removes everything. There are fewer rounds, and one that says why, if libhdf5 fails at a step.
+    the last removes everything. libhdf5 1.10 can repeat a round that `is_old`. If libhdf5 fails at a step, there are
+    fewer rounds, and one that says why.
     """
     rng = random.Random(options["seed"])
     choose = Chooser(rng, None, options["is_atomic"], options["donors"])
     share_viewed = 0 if choose.is_atomic else rng.choice([0, 0.05, 0.3, 1])
-    sources = [lambda _: iter(()), keep_referents]
-    sources += [lambda choose: random_steps(choose, options["steps"])] * options["rounds"]
+    flushes = not choose.is_atomic and rng.random() < 0.7
+    for_any_library = functools.partial(random_steps, count=options["steps"], flushes=flushes)
+    for_old_library = functools.partial(old_library.random_steps, count=options["steps"])
+    sources: list[Callable[[Chooser], Steps]] = [lambda _: iter(()), keep_referents, for_any_library]
+    sources += rng.choices([for_any_library, for_old_library], [2, options["has_old_rounds"]], k=options["rounds"] - 1)
     rounds = []
     for source in [*sources, remove_everything]:
         made: list[Step] = []
@@ -57,7 +61,8 @@ def record(path: Path, options: dict[str, Any]) -> list[Entry]:
                         if source is not remove_everything and rng.random() < share_viewed:
                             made += filter(None, [states.view_after(choose.file, chosen)])
                 with h5py.File(path) as choose.file:
-                    rounds.append({"steps": made, "state": states.of_file(choose.file), "churn": list(churn(choose))})
+                    state, churn = states.of_file(choose.file), list(old_library.churn(choose))
+            rounds.append({"steps": made, "state": state, "churn": churn, "is_old": source is for_old_library})
         except (OSError, RuntimeError, KeyError, ValueError) as error:
             return [*rounds, {"failure": f"{error} after {str(made[-1:])[:200]}"}]
     return rounds
@@ -93,14 +98,14 @@ def keep_referents(choose: Chooser) -> Steps:
         yield from choose.keep(path)
 
 
-def random_steps(choose: Chooser, count: int) -> Steps:
-    """About `count` steps. With `is_atomic` they make up one flush."""
+def random_steps(choose: Chooser, count: int, flushes: bool) -> Steps:
+    """About `count` steps. Without `flushes` they make up one flush."""
     while count > 0:
         for chosen in choose.rng.choices(list(WEIGHTS), list(WEIGHTS.values()))[0](choose):
-            if not (choose.is_atomic and chosen["action"] in ("flush", "reopen")):
+            if flushes or chosen["action"] not in ("flush", "reopen"):
                 count -= 1
                 yield chosen
-        if not choose.is_atomic and choose.rng.random() < 0.15:
+        if flushes and choose.rng.random() < 0.15:
             yield step(choose.rng.choice(["flush", "flush", "reopen"]), "/")
 
 
@@ -113,32 +118,3 @@ def remove_everything(choose: Chooser) -> Steps:
     for path in paths:
         if path.count("/") <= deepest and "\N{REPLACEMENT CHARACTER}" not in path:
             yield step("remove", path)
-
-
-def churn(choose: Chooser) -> Any:
-    """Edits that undo each other, in the terms of `hdf5_reference.edit`, which libhdf5 1.10 knows too."""
-    for place in filter(None, [choose.find(kind) for kind in (None, None, h5i.GROUP, h5i.DATASET, h5i.DATASET)]):
-        names = [choose.new_name() for _ in range(choose.rng.choice([1, 3, 12]))]
-        yield from (("add_attribute", place.path, [name, [1, 2, 3]]) for name in names)
-        yield from (("remove_attribute", place.path, name) for name in names)
-        # libhdf5 1.10.8 can crash when it empties a dense group.
-        if place.kind == h5i.GROUP and place.links():
-            yield from (("add_group", place.path, name) for name in names)
-            yield from (("remove_link", place.path, name) for name in names)
-        if place.kind == h5i.DATASET:
-            yield from churn_elements(choose, place)
-
-
-def churn_elements(choose: Chooser, place: Place) -> Any:
-    dataset = place.handle
-    if not datasets.is_changeable(dataset) or not datasets.is_in_this_file(dataset):
-        return
-    shape = dataset.shape
-    if shape and all(shape) and not datasets.is_allocated_whole(dataset):
-        point = [choose.rng.randrange(extent) for extent in shape]
-        yield "copy_element", place.path, [point, point]
-    # To shrink, libhdf5 visits each chunk that there could be.
-    if datasets.can_resize(dataset) and len(shape) <= 4:
-        limits = datasets.max_shape(dataset)
-        yield "resize", place.path, [min(extent + 2, limit) for extent, limit in zip(shape, limits, strict=True)]
-        yield "resize", place.path, shape

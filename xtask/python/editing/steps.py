@@ -11,7 +11,7 @@ from h5py import h5a, h5d, h5o, h5p, h5s
 import libhdf5
 from listing.hdf5_elements import read
 
-from .values import DTYPES, STORED_TYPES, to_array
+from .values import DTYPES, Axis, Values, selection, span, stored_type, to_array
 
 Step = dict[str, Any]
 
@@ -22,13 +22,15 @@ def apply(file: Any, step: Step) -> None:
         case "group":
             file.create_group(path, track_order=step["track_order"])
         case "datatype":
-            STORED_TYPES[step["type"]].copy().commit(file.id, path.encode())
+            stored_type(step["type"]).copy().commit(file.id, path.encode())
         case "dataset":
             create_dataset(file, path, step)
         case "dataset_like":
             source = h5o.open(file.id, step["source"].encode())
             stored = source.get_type().copy()
-            write_raw(h5d.create(file.id, path.encode(), stored, fixed_space(source)), read(source, stored))
+            libhdf5.write(
+                h5d.create(file.id, path.encode(), stored, dataspace(source.get_space().shape)), read(source, stored)
+            )
         case "virtual":
             create_virtual(file, path, step)
         case "copy":
@@ -60,44 +62,39 @@ def apply(file: Any, step: Step) -> None:
             raise ValueError(f"there is no action {action}")
 
 
-def fixed_space(source: Any) -> Any:
-    space = source.get_space()
-    return h5s.create_simple(space.shape) if space.get_simple_extent_type() == h5s.SIMPLE else space
+def dataspace(shape: list[int] | None, limits: list[int | None] | None = None) -> Any:
+    if shape is None:
+        return h5s.create(h5s.NULL)
+    return h5s.create_simple(tuple(shape), tuple(limit or h5s.UNLIMITED for limit in limits) if limits else None)
 
 
-def hyperslab(dataset: Any, slices: list[list[int]]) -> Any:
-    """`slices` has the start, the count and the step along each axis."""
-    space = dataset.get_space()
-    if slices:
-        space.select_hyperslab(*zip(*slices, strict=True))
-    return space
-
-
-def write_raw(dataset: Any, raw: bytes, selection: Any = None) -> None:
-    if raw:
-        spaces = (h5s.create_simple((selection.get_select_npoints(),)), selection) if selection else (0, 0)
-        libhdf5.call("H5Dwrite", dataset, dataset.get_type(), *spaces, libhdf5.DEFAULT, ctypes.c_char_p(raw))
-
-
-def write(dataset: Any, slices: list[list[int]], array: Any) -> None:
+def write(file: Any, dataset: Any, axes: list[Axis], values: Values) -> None:
+    array, memory_type = to_array(file, values)
     if array.size:
-        dataset.write(h5s.create_simple(array.shape), hyperslab(dataset, slices), array)
+        dataset.write(dataspace(values["shape"]), selection(dataset, axes), array, memory_type)
 
 
 def create_dataset(file: Any, path: str, step: Step) -> None:
-    options = {"shuffle": step["shuffle"], "fletcher32": step["fletcher32"], "compression": step["deflate"]}
-    if chunks := step["chunks"]:
-        options |= {"chunks": tuple(chunks), "maxshape": tuple(step["max_shape"])}
-    if step["compact"]:
-        options["dcpl"] = libhdf5.properties(h5p.DATASET_CREATE, layout=h5d.COMPACT)
-    dtype = file[step["committed"]] if step["committed"] else DTYPES[step["type"]]
-    external = [tuple(part) for part in step["external"]] or None
-    dataset = file.create_dataset(path, step["shape"], dtype, fillvalue=step["fill"], external=external, **options)
-    if step["values"]:
-        write(dataset.id, [], to_array(file, step["values"]))
-    # Unlike arrayio, libhdf5 makes these files only when it writes to them.
-    for name, _, _ in step["external"]:
+    creation = libhdf5.properties(h5p.DATASET_CREATE, layout=h5d.COMPACT if step["compact"] else h5d.CONTIGUOUS)
+    if step["chunks"]:
+        creation.set_chunk(tuple(step["chunks"]))
+    if step["shuffle"]:
+        creation.set_shuffle()
+    if step["deflate"] is not None:
+        creation.set_deflate(step["deflate"])
+    if step["fletcher32"]:
+        creation.set_fletcher32()
+    if step["fill"]:
+        fill, memory_type = to_array(file, step["fill"])
+        libhdf5.call("H5Pset_fill_value", creation, memory_type, fill.tobytes())
+    for name, offset, size in step["external"]:
+        creation.set_external(name.encode(), offset, size)
+        # Unlike arrayio, libhdf5 makes these files only when it writes to them.
         Path(name).touch()
+    stored = file[step["committed"]].id if step["committed"] else stored_type(step["type"])
+    dataset = h5d.create(file.id, path.encode(), stored, dataspace(step["shape"], step["max_shape"]), creation)
+    if step["values"]:
+        write(file, dataset, [], step["values"])
 
 
 def create_virtual(file: Any, path: str, step: Step) -> None:
@@ -119,15 +116,15 @@ def change_attribute(file: Any, owner: Any, step: Step) -> None:
         case "set_attr":
             if h5a.exists(owner, name):
                 h5a.delete(owner, name)
-            array = to_array(file, step["values"])
-            stored = file[step["committed"]].id if step["committed"] else STORED_TYPES[step["values"]["type"]]
-            attribute = h5a.create(owner, name, stored, h5s.create_simple(array.shape))
+            array, memory_type = to_array(file, step["values"])
+            stored = file[step["committed"]].id if step.get("committed") else stored_type(step["values"]["type"])
+            attribute = h5a.create(owner, name, stored, dataspace(step["values"]["shape"]))
             if array.size:
-                attribute.write(array)
+                attribute.write(array, memory_type)
         case "set_attr_like":
             source = h5a.open(owner, step["source"].encode())
             stored = source.get_type().copy()
-            raw, space = read(source, stored), fixed_space(source)
+            raw, space = read(source, stored), dataspace(source.get_space().shape)
             source.close()
             attribute = h5a.create(owner, name, stored, space)
             if raw:
@@ -152,18 +149,17 @@ def change_scales(file: Any, dataset: Any, step: Step) -> None:
 def change_elements(file: Any, dataset: Any, step: Step) -> None:
     match step["action"]:
         case "write":
-            write(dataset, step["slices"], to_array(file, step["values"]))
+            write(file, dataset, step["axes"], step["values"])
         case "resize":
             dataset.set_extent(tuple(step["shape"]))
         case "append":
-            array, shape, axis = to_array(file, step["values"]), list(dataset.shape), step["axis"]
-            slices = [[0, extent, 1] for extent in array.shape]
-            slices[axis][0] = shape[axis]
-            shape[axis] += array.shape[axis]
+            added, shape, axis = step["values"]["shape"], list(dataset.shape), step["axis"]
+            axes = [span(shape[axis] if number == axis else 0, count) for number, count in enumerate(added)]
+            shape[axis] += added[axis]
             dataset.set_extent(tuple(shape))
-            write(dataset, slices, array)
+            write(file, dataset, axes, step["values"])
         case "copy_elements":
-            raw = read(dataset, dataset.get_type(), hyperslab(dataset, step["from"]))
-            write_raw(dataset, raw, hyperslab(dataset, step["to"]))
+            raw = read(dataset, dataset.get_type(), selection(dataset, step["source"]))
+            libhdf5.write(dataset, raw, selection(dataset, step["to"]))
         case "write_chunk":
             dataset.write_direct_chunk(tuple(step["origin"]), np.array(step["bytes"], "u1"))

@@ -8,14 +8,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import h5py
+
 import listing
 from editing import script, states
 
-from . import edit, large, live, random_file
+from . import live, random_file
+
+
+def probe_large(path: Path, name: str) -> dict[str, int]:
+    """The length and last element of a dataset, or of a group whose members are named by their numbers."""
+    with h5py.File(path) as file:
+        data = file[name]
+        last = data[-1] if isinstance(data, h5py.Dataset) else data[str(len(data) - 1)][()]
+        return {"length": len(data), "last": int(last)}
+
 
 TASKS: dict[str, Callable[[Path, Any], Any]] = {
     "describe": lambda path, _: listing.describe(path, None),
-    "edit": edit.apply,
     "edit_briefly": script.edit_briefly,
     "record_script": script.record,
     "repeat_steps": script.repeat,
@@ -23,7 +33,7 @@ TASKS: dict[str, Callable[[Path, Any], Any]] = {
     "follow": live.follow,
     "generate": random_file.write,
     "open": live.open_plainly,
-    "probe_large": large.probe,
+    "probe_large": probe_large,
 }
 
 # libhdf5 can loop for ever when it closes a paged file, even one that is all its own.

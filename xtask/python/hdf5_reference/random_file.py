@@ -7,15 +7,16 @@ from typing import Any
 
 import h5py
 import hdf5plugin
+import numpy as np
 from h5py import h5d, h5p
 
 import libhdf5
 import listing
 from hdf5_fixtures.registry import FORMATS, create
+from random_selections import random_selection
+from random_types import random_elements, random_type
 
-from .random_selections import Shape, random_selection
-from .random_types import random_type, random_values
-
+Shape = tuple[int, ...]
 SELECTIONS = 6
 CODECS: list[Any] = [
     {"compression": "gzip", "compression_opts": 1},
@@ -28,14 +29,16 @@ CODECS: list[Any] = [
 
 
 def write(path: Path, seed: int) -> list[dict[str, Any]]:
-    """The entries of the datasets of a new file, each with some `selections`."""
+    """The entries of the datasets of a new file, each with some `selections` and the `positions` that they take."""
     random = Random(seed)
     with create(str(path), random.choice(list(FORMATS)), **random_file_settings(random)) as file:
         for index in range(random.randint(1, 4)):
             add_dataset(random, file, f"{random.choice(['', 'group/', 'group/inner/'])}data_{index}")
     datasets = [entry for entry in listing.describe(path, None) if entry["kind"] == "dataset"]
     for entry in datasets:
-        entry["selections"] = [random_selection(random, tuple(entry["shape"])) for _ in range(SELECTIONS)]
+        positions = np.arange(math.prod(entry["shape"])).reshape(entry["shape"])
+        drawn = [random_selection(random, positions) for _ in range(SELECTIONS)]
+        entry["selections"] = [one | {"shape": part.shape, "positions": part.ravel().tolist()} for one, part in drawn]
     return datasets
 
 
@@ -56,21 +59,22 @@ def random_shape(random: Random, rank: int) -> Shape:
 
 
 def add_dataset(random: Random, file: Any, name: str) -> None:
-    dtype, shape = random_type(random), random_shape(random, random.choice([0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5]))
+    stored = random_type(random, with_pointers=True)
+    dtype, shape = stored.dtype, random_shape(random, random.choice([0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5]))
     creation = libhdf5.properties(h5p.DATASET_CREATE)
     options = random_chunking(random, shape, dtype) if shape and random.random() < 0.8 else {}
     if not options and math.prod(shape) * dtype.itemsize < 20_000 and random.random() < 0.3:
         creation.set_layout(h5d.COMPACT)
     elif random.random() < 0.15:
         creation.set_alloc_time(h5d.ALLOC_TIME_EARLY)
-    if not dtype.hasobject and dtype.kind != "V" and random.random() < 0.5:
-        options["fillvalue"] = random_values(random, dtype, ())
-    dataset = file.create_dataset(name, shape, dtype, dcpl=creation, **options)
+    if not dtype.hasobject and random.random() < 0.5:
+        libhdf5.call("H5Pset_fill_value", creation, stored, *random_elements(random, stored, 1))
+    dataset = file.create_dataset(name, shape, h5py.Datatype(stored), dcpl=creation, **options)
     for _ in range(random.choice([0, 1, 1, 2, 3, 6])):
         if dataset.chunks and random.random() < 0.3:
             limits = zip(dataset.maxshape, shape, strict=True)
             dataset.resize([random.randint(extent // 2, maximum or extent + 3) for maximum, extent in limits])
-        write_part(random, dataset, dtype)
+        write_part(random, dataset)
 
 
 def random_chunking(random: Random, shape: Shape, dtype: Any) -> dict[str, Any]:
@@ -91,7 +95,7 @@ def random_chunking(random: Random, shape: Shape, dtype: Any) -> dict[str, Any]:
     return options | {"shuffle": random.random() < 0.5, "fletcher32": random.random() < 0.3, **random.choice(CODECS)}
 
 
-def write_part(random: Random, dataset: Any, dtype: Any) -> None:
+def write_part(random: Random, dataset: Any) -> None:
     """Writes everything or a strided block."""
     if not dataset.size:
         return
@@ -100,5 +104,4 @@ def write_part(random: Random, dataset: Any, dtype: Any) -> None:
         ranges = [range(random.randrange(n), n, random.choice([1, 1, 2, 7]))[: random.randint(1, n)] for n in counts]
         counts = tuple(map(len, ranges))
         space.select_hyperslab(tuple(r.start for r in ranges), counts, tuple(r.step for r in ranges))
-    values = random_values(random, dtype, (math.prod(counts),))
-    dataset.id.write(h5py.h5s.create_simple(values.shape), space, values)
+    libhdf5.write(dataset.id, b"".join(random_elements(random, dataset.id.get_type(), math.prod(counts))), space)

@@ -8,37 +8,13 @@ import json
 import zipfile
 from pathlib import Path
 from random import Random
-from typing import Any
 
 import numpy as np
 
 import listing
+from random_selections import random_selection
 
 from . import random_arrays
-
-
-def selector(random: Random, extent: int) -> Any:
-    """An index, a list of indices, or a range."""
-    kind = random.randrange(5) if extent else 2
-    if kind == 0:
-        return random.randrange(-extent, extent)
-    if kind == 1:
-        return [random.randrange(-extent, extent) for _ in range(random.randrange(6))]
-    if kind == 2:
-        return {"start": 0, "stop": extent, "step": 1}
-    start, stop = random.randint(-extent - 1, extent // 2), random.choice([-1, extent // 2 + 1, extent + 2])
-    return {"start": start, "stop": stop, "step": random.randint(1, 3)}
-
-
-def select(random: Random, array: Any) -> tuple[dict[str, Any], Any]:
-    if array.size and array.ndim and random.random() < 0.15:
-        points = [[random.randrange(extent) for extent in array.shape] for _ in range(random.randint(1, 8))]
-        return {"points": points}, array[tuple(np.array(points).T)]
-    axes = [selector(random, extent) for extent in array.shape[: random.randint(array.ndim // 2, array.ndim)]]
-    for axis, item in reversed(list(enumerate(axes))):
-        index = slice(item["start"], item["stop"], item["step"]) if isinstance(item, dict) else item
-        array = array[(*[slice(None)] * axis, index, ...)]
-    return {"axes": axes}, array
 
 
 def write(folder: Path, first: str, end: str) -> None:
@@ -51,7 +27,7 @@ def write(folder: Path, first: str, end: str) -> None:
         stored = raw.copy(random.choice(["C", "F"])).view(dtype)
         np.save(folder / f"{seed}.npy", stored)
         random.choice([np.savez, np.savez_compressed])(folder / f"{seed}.npz", data=stored)
-        selection, part = select(random, raw)
+        selection, part = random_selection(random, raw)
         np.save(folder / f"{seed}.part.npy", part.copy("C").view(dtype))
         values = listing.numpy_file.elements(array.ravel()[: 1 + 2000 // dtype.itemsize])
         (folder / f"{seed}.json").write_text(json.dumps(selection | {"shape": array.shape, "values": values}))

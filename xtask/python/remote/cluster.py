@@ -9,7 +9,7 @@ import h5py
 import netCDF4
 import numpy as np
 
-from remote.command import FIXTURES, run
+from command import FIXTURES, run
 from remote.server import files_in, serving
 
 MISSING = -999.0

@@ -16,7 +16,7 @@ import numpy as np
 import xarray
 import zarr
 
-from remote.command import FIXTURES, run
+from command import FIXTURES, run
 
 # Zarr takes milliseconds for a chunk and for an array, and some fixtures have thousands.
 MAX_CHUNKS = 200

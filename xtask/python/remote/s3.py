@@ -16,7 +16,7 @@ import numpy as np
 from moto.server import ThreadedMotoServer
 from werkzeug.serving import make_ssl_devcert
 
-from remote.command import FIXTURES, run
+from command import FIXTURES, run
 from remote.server import files_in, forwarded_to, serving
 
 REGION = "us-east-1"

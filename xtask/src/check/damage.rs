@@ -86,7 +86,9 @@ fn copy_samples(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
         let bytes = fs::read(path)?;
         fs::write(&copy, &bytes)?;
         let is_numpy = bytes.starts_with(b"\x93NUMPY") || bytes.starts_with(b"PK");
-        samples.extend((is_numpy || bytes.chunks(512).any(|block| block.starts_with(b"\x89HDF"))).then_some(copy));
+        if is_numpy || bytes.chunks(512).any(|block| block.starts_with(b"\x89HDF")) {
+            samples.push(copy);
+        }
     }
     samples.sort();
     Ok(samples)

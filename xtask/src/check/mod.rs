@@ -3,10 +3,8 @@
 mod conventions;
 mod damage;
 mod filters;
-mod kill;
 mod large_npz;
 mod live;
-mod netcdf;
 mod packages;
 mod read_costs;
 mod remote;
@@ -42,34 +40,21 @@ pub enum Check {
     ReadCosts,
     /// Exchange archives with a member over 4 GiB and with 70,000 members with NumPy; needs 5 GiB of disk and memory
     LargeNpz,
-    /// Kill HDF5 writers at random moments, and have h5py read what they had flushed
-    Kill {
-        /// The number of writers
-        #[arg(long, default_value_t = 200)]
-        runs: u64,
-    },
-    /// The child process of `kill`
-    #[command(hide = true)]
-    WriteUntilKilled { path: PathBuf, run: u64 },
-    /// Make the same random edits with h5-write and h5py, and compare
+    /// Make the same random edits with h5-write and h5py, in new files and in fixtures, and compare
     Edits(editing::model::Options),
     /// Simulate power cuts during edits; libhdf5 has to find the old or the new state, and to go on editing
     Crashes(editing::crashes::Options),
     /// The same with real kills
-    EditKills(editing::kills::Options),
-    /// The child process of `edit-kills`
+    Kills(editing::kills::Options),
+    /// The child process of `kills`
     #[command(hide = true)]
-    EditUntilKilled { path: PathBuf, script: PathBuf, seed: u64 },
-    /// Edit files of netCDF4 and pandas, and have those go on using them
-    Applications,
+    EditUntilKilled(editing::kills::Editor),
     /// Read files while another process writes them, with libhdf5 on either side
     Live(live::Options),
     /// The child process of `live`
     #[command(hide = true)]
     WriteLive(live::writer::Options),
-    /// Open the writer's dimension scales with netCDF4 and xarray
-    Netcdf,
-    /// Exchange random netCDF-4 and MAT-files with netCDF4 and matio, and compare what is decoded
+    /// Exchange, edit and copy the files of netCDF4, pandas and matio
     Conventions(conventions::Options),
     /// Stream 8 GiB, write a million links and chunks, flush 10,000 times; best as `cargo run --release -p xtask`
     Scale,
@@ -100,16 +85,12 @@ pub fn run(check: Check) -> Result<()> {
         Check::Dask => remote::check_command("cluster"),
         Check::ReadCosts => read_costs::run(),
         Check::LargeNpz => large_npz::run(),
-        Check::Kill { runs } => kill::run(runs),
-        Check::WriteUntilKilled { path, run } => kill::write_until_killed(&path, run),
         Check::Edits(options) => editing::model::run(&options),
         Check::Crashes(options) => editing::crashes::run(&options),
-        Check::EditKills(options) => editing::kills::run(&options),
-        Check::EditUntilKilled { path, script, seed } => editing::kills::edit_until_killed(&path, &script, seed),
-        Check::Applications => editing::applications::run(),
+        Check::Kills(options) => editing::kills::run(&options),
+        Check::EditUntilKilled(editor) => editing::kills::edit_until_killed(&editor),
         Check::Live(options) => live::run(&options),
         Check::WriteLive(options) => live::writer::run(options),
-        Check::Netcdf => netcdf::run(),
         Check::Conventions(options) => conventions::run(&options),
         Check::Scale => scale::run(),
         Check::Damage(options) => damage::run(&options),

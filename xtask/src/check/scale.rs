@@ -8,8 +8,8 @@ use cpu_time::ProcessTime;
 use h5_write::{Format, Writer, sel};
 use serde_json::json;
 
-use crate::hdf5::compare::same;
 use crate::hdf5::{FORMATS, Libhdf5};
+use crate::json::same;
 use crate::workspace;
 
 const MIB: u64 = 1 << 20;

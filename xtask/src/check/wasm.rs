@@ -16,7 +16,7 @@ pub fn run(modules: &Path) -> Result<()> {
     let example = modules.join("examples/wasm_slice.wasm");
     let folder = workspace::empty_folder("target/xtask/wasm")?;
     let mut files = vec![write_with_each_filter(&folder)?];
-    find_files(&workspace::path("fixtures"), &mut files)?;
+    files.extend(workspace::files_below(&workspace::path("fixtures"), &["h5", "hdf5", "nc", "npy", "npz"])?);
     let mut arrays = 0;
     for file in &files {
         let expected = wasm_check::describe(FileSource::open(file)?);
@@ -49,16 +49,6 @@ fn under_node(module: &Path, file: &Path, name: &str, start: u64, stop: u64) -> 
     let output = node.args([name, &start.to_string(), &stop.to_string()]).output().context("node")?;
     ensure!(output.status.success(), "{}: {}", file.display(), String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?)
-}
-
-fn find_files(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
-    if path.is_dir() {
-        return fs::read_dir(path)?.try_for_each(|entry| find_files(&entry?.path(), found));
-    }
-    if path.extension().is_some_and(|suffix| ["h5", "hdf5", "nc", "npy", "npz"].iter().any(|known| suffix == *known)) {
-        found.push(path.into());
-    }
-    Ok(())
 }
 
 fn write_with_each_filter(folder: &Path) -> Result<PathBuf> {

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use h5_read::{Dataset, ReadArray, Selection, Selector};
+use h5_read::{Dataset, ReadArray};
 use serde_json::{Value as Json, from_value, json};
 
-use crate::hdf5::compare::same;
 use crate::hdf5::{Libhdf5, listing};
+use crate::json::{same, selection};
 use crate::workspace;
 
 pub fn run(seeds: Range<u64>) -> Result<()> {
@@ -25,7 +25,7 @@ pub fn run(seeds: Range<u64>) -> Result<()> {
 /// Returns the number of selections.
 fn compare(h5py: &mut Libhdf5, path: &Path, seed: u64) -> Result<usize> {
     let entries: Vec<Json> = from_value(h5py.ask("generate", path, seed.into())?)?;
-    let file = crate::hdf5::listing::reading().open(path)?;
+    let file = listing::reading().open(path)?;
     let mut count = 0;
     for entry in &entries {
         let dataset = file.dataset(entry["path"].as_str().context("no path")?)?;
@@ -41,25 +41,7 @@ fn compare(h5py: &mut Libhdf5, path: &Path, seed: u64) -> Result<usize> {
 fn compare_selection(dataset: &Dataset, selection: &Json, all_values: &Json) -> Result<()> {
     let positions: Vec<usize> = from_value(selection["positions"].clone())?;
     let values: Vec<&Json> = positions.iter().map(|&position| &all_values[position]).collect();
-    let found = listing::array(&dataset.read_slice_dyn(parse(selection)?)?, &|_| bail!("there are no references"))?;
+    let found =
+        listing::array(&dataset.read_slice_dyn(selection::parse(selection)?)?, &|_| bail!("there are no references"))?;
     same(&json!({ "shape": selection["shape"], "values": values }), &found)
-}
-
-fn parse(selection: &Json) -> Result<Selection> {
-    match selection["axes"].as_array() {
-        Some(axes) => axes.iter().map(parse_axis).collect(),
-        None => Ok(Selection::points(from_value::<Vec<Vec<u64>>>(selection["points"].clone())?)),
-    }
-}
-
-fn parse_axis(axis: &Json) -> Result<Selector> {
-    let number = |value: &Json| value.as_i64().context("not an integer");
-    Ok(match axis {
-        Json::Array(indices) => Selector::from(&indices.iter().map(number).collect::<Result<Vec<_>>>()?),
-        Json::Object(slice) => {
-            let range = number(&slice["start"])?..slice["stop"].as_i64().unwrap_or(i64::MAX);
-            Selector::from(range).step_by(number(&slice["step"])?)
-        }
-        index => Selector::from(number(index)?),
-    })
 }

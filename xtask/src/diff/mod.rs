@@ -1,7 +1,6 @@
 //! `cargo xtask diff`: arrayio against the reference libraries, on seeded random files.
 
 mod hdf5_read;
-mod hdf5_write;
 mod numpy;
 
 use anyhow::Result;
@@ -25,8 +24,6 @@ enum Kind {
     Numpy,
     /// libhdf5 writes, h5-read reads
     Hdf5Read,
-    /// h5-write writes, libhdf5 1.10 and 2.0 read and edit
-    Hdf5Write,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -35,6 +32,5 @@ pub fn run(options: &Options) -> Result<()> {
     kinds.iter().try_for_each(|&kind| match kind {
         Kind::Numpy => numpy::run(seeds.clone()),
         Kind::Hdf5Read => hdf5_read::run(seeds.clone()),
-        Kind::Hdf5Write => hdf5_write::run(seeds.clone()),
     })
 }

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use fastrand::Rng;
-use h5_write::{Locking, WriteOptions, Writer};
+use h5_write::Writer;
 use serde_json::{Value as Json, json};
 
+use super::options::{for_new_file, random_options};
 use super::steps;
-use crate::hdf5::compare::same;
-use crate::hdf5::{FORMATS, Libhdf5, listing};
+use crate::hdf5::{Libhdf5, listing};
+use crate::json::same;
 use crate::workspace;
 
 /// The fixtures that scripts copy from. They have no references, and libhdf5 1.10 reads them.
@@ -43,6 +44,8 @@ pub struct Round {
     pub steps: Vec<Json>,
     /// What h5py sees after the steps.
     pub state: Json,
+    /// Whether libhdf5 1.10 can repeat the steps.
+    pub is_old: bool,
     /// Steps for libhdf5 1.10 that leave this state as it is.
     churn: Json,
 }
@@ -50,21 +53,24 @@ pub struct Round {
 pub struct Case<'a> {
     pub rng: Rng,
     pub original: &'a Path,
+    /// Where the original is an empty file of our own, the seed from which [`for_new_file`] lays it out.
+    pub new_file: Option<u64>,
     /// The copy to edit.
     pub path: PathBuf,
-    /// The first has no steps.
+    /// The first round has no steps.
     pub rounds: &'a [Round],
     new_library: &'a mut Libhdf5,
-    /// None if it cannot read the original.
+    /// `None` if libhdf5 1.10 cannot read the original.
     old_library: Option<&'a mut Libhdf5>,
 }
 
 /// Gives `check` one case after another, until it returns `false`.
 pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(Case) -> Result<bool>) -> Result<()> {
     let folder = workspace::empty_folder(&format!("target/xtask/{name}-{}", inputs.seed))?;
-    let mut originals = originals(inputs, &folder)?;
+    let mut originals = originals(inputs)?;
     // Its virtual dataset shows the rest of a plain last chunk, which the crash promise does not cover.
     originals.retain(|path| !(plan.is_atomic && path.ends_with("virtual_growing_source.h5")));
+    let empty = folder.join("empty.h5");
     let mut old_library = Libhdf5::system()?;
     let mut new_library = Libhdf5::h5py()?;
     let mut cases = 0;
@@ -73,12 +79,16 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
     let mut failures = 0;
     for seed in inputs.seed.. {
         let mut rng = Rng::with_seed(seed);
-        let original = choose(&originals, seed as usize);
+        let is_new = inputs.files.is_none() && seed % 4 == 1;
+        if is_new {
+            for_new_file(Writer::options(), seed).create(&empty)?.finish()?;
+        }
+        let original = if is_new { &empty } else { choose(&originals, seed as usize) };
         let place = format!("seed {seed}, {}", original.display());
-        let has_companions = inputs.files.is_none();
+        let has_companions = inputs.files.is_none() && !is_new;
         let mirror = copy_into(&folder.join("mirror"), original, has_companions)?;
         let path = copy_into(&folder.join("ours"), original, has_companions)?;
-        let (rounds, failure) = record(&mut new_library, &mirror, plan, rng.u64(..));
+        let (rounds, failure) = record(&mut new_library, &mirror, plan, rng.u64(..), is_new);
         cases += 1;
         if let Some(failure) = failure {
             println!("{place}: libhdf5 fails in the mirror after {} rounds: {failure:.300}", rounds.len());
@@ -94,7 +104,15 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
         with_old_library += u32::from(is_readable);
         let old_library = is_readable.then_some(&mut old_library);
         let new_library = &mut new_library;
-        match check(Case { rng, original, path, rounds: &rounds, new_library, old_library }) {
+        match check(Case {
+            rng,
+            original,
+            new_file: is_new.then_some(seed),
+            path,
+            rounds: &rounds,
+            new_library,
+            old_library,
+        }) {
             Ok(true) => {}
             Ok(false) => break,
             Err(error) if inputs.keep_going && failures < 50 => {
@@ -111,33 +129,22 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
     Ok(())
 }
 
-/// Every third case has a file that manages its free space, since libhdf5 trusts our lists of that.
+/// Every fourth case has a file that manages its free space, since libhdf5 trusts our lists of that.
 fn choose(originals: &[PathBuf], seed: usize) -> &Path {
     let is_managed =
         |path: &&PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"free_space"));
     let managed: Vec<_> = originals.iter().filter(is_managed).collect();
     // A stride that is prime spreads a short run over all kinds of fixtures.
-    match seed % 3 {
-        0 if !managed.is_empty() => managed[seed / 3 * 1009 % managed.len()],
-        _ => &originals[seed * 1009 % originals.len()],
+    match seed % 4 {
+        0 if !managed.is_empty() => managed[seed / 4 * 1009 % managed.len()],
+        _ if managed.is_empty() => &originals[seed * 1009 % originals.len()],
+        _ => &originals[(seed / 4 * 2 + seed % 2) * 1009 % originals.len()],
     }
 }
 
-/// Among the fixtures is an empty file of each format and each way to manage free space.
-fn originals(inputs: &Inputs, scratch: &Path) -> Result<Vec<PathBuf>> {
-    let mut folders = Vec::from_iter(inputs.files.clone());
-    if folders.is_empty() {
-        let empty = scratch.join("empty");
-        fs::create_dir(&empty)?;
-        for format in FORMATS {
-            Writer::options().format(format).create(empty.join(format!("{format:?}.h5")))?.finish()?;
-        }
-        let keeping = || Writer::options().keep_free_space(true);
-        keeping().create(empty.join("free_space_kept.h5"))?.finish()?;
-        keeping().pages(4096).create(empty.join("free_space_paged_kept.h5"))?.finish()?;
-        Writer::options().pages(4096).create(empty.join("free_space_paged.h5"))?.finish()?;
-        folders = vec![workspace::path("fixtures/hdf5"), workspace::path("fixtures/released"), empty];
-    }
+fn originals(inputs: &Inputs) -> Result<Vec<PathBuf>> {
+    let fixtures = vec![workspace::path("fixtures/hdf5"), workspace::path("fixtures/released")];
+    let folders = inputs.files.clone().map_or(fixtures, |folder| vec![folder]);
     let mut files = folders.iter().map(|folder| files_in(folder)).collect::<Result<Vec<_>>>()?.concat();
     // The fixtures with this extension are those that libhdf5 misreads.
     files.retain(|path| inputs.files.is_some() || path.extension().is_none_or(|extension| extension != "hdf5"));
@@ -168,10 +175,14 @@ fn copy_into(folder: &Path, original: &Path, with_companions: bool) -> Result<Pa
 }
 
 /// The rounds that h5py made, and why it stopped if it did.
-fn record(h5py: &mut Libhdf5, mirror: &Path, plan: Plan, seed: u64) -> (Vec<Round>, Option<String>) {
+fn record(h5py: &mut Libhdf5, mirror: &Path, plan: Plan, seed: u64, is_new: bool) -> (Vec<Round>, Option<String>) {
     let donors = DONORS.map(|name| workspace::path("fixtures/hdf5").join(name));
     let Plan { rounds, steps_per_round: steps, is_atomic } = plan;
-    let options = json!({ "seed": seed, "rounds": rounds, "steps": steps, "is_atomic": is_atomic, "donors": donors });
+    // libhdf5 1.10 makes lasting edits only in our own files, where a failure cannot be blamed on a fixture.
+    let options = json!({
+        "seed": seed, "rounds": rounds, "steps": steps, "donors": donors,
+        "is_atomic": is_atomic, "has_old_rounds": is_new && !is_atomic,
+    });
     let mut script = match h5py.ask("record_script", mirror, options) {
         Ok(script) => script,
         Err(error) => return (Vec::new(), Some(error.to_string())),
@@ -179,7 +190,12 @@ fn record(h5py: &mut Libhdf5, mirror: &Path, plan: Plan, seed: u64) -> (Vec<Roun
     let mut rounds = Vec::new();
     for round in script.as_array_mut().into_iter().flatten() {
         let Json::Array(steps) = round["steps"].take() else { return (rounds, Some(round["failure"].to_string())) };
-        rounds.push(Round { steps, state: round["state"].take(), churn: round["churn"].take() });
+        rounds.push(Round {
+            steps,
+            is_old: round["is_old"] == true,
+            state: round["state"].take(),
+            churn: round["churn"].take(),
+        });
     }
     (rounds, None)
 }
@@ -189,15 +205,6 @@ pub fn has_outgrown_its_addresses(path: &Path) -> Result<bool> {
     // A superblock has its version after the signature, and then the size of offsets, in old versions a little later.
     let bytes = fs::read(path)?;
     Ok(bytes.len() > usize::from(u16::MAX) && bytes[if bytes[8] < 2 { 13 } else { 9 }] == 2)
-}
-
-/// Random options, none of which may change what the file holds. The references read the file while it is open.
-pub fn random_options(rng: &mut Rng) -> WriteOptions {
-    let options = Writer::options().reading(listing::reading()).locking(Locking::Off);
-    let options = options.sync(false).track_times(rng.u8(..4) == 0);
-    let options = if rng.bool() { options.chunk_cache(rng.usize(..400)) } else { options };
-    let options = if rng.u8(..3) == 0 { options.staging_budget(rng.usize(..5000)) } else { options };
-    if rng.u8(..4) == 0 { options.format(FORMATS[rng.usize(..FORMATS.len())]) } else { options }
 }
 
 impl Case<'_> {
@@ -222,8 +229,13 @@ impl Case<'_> {
         Ok(round)
     }
 
-    pub fn repeat_in_new_library(&mut self, round: usize) -> Result<()> {
-        self.new_library.ask("repeat_steps", &self.path, self.rounds[round].steps[..].into()).map(drop)
+    /// Has libhdf5 1.10 make the steps of `round` if it can, and else libhdf5 2.0.
+    pub fn repeat_in_libhdf5(&mut self, round: usize) -> Result<()> {
+        let library = match &mut self.old_library {
+            Some(library) if self.rounds[round].is_old => library,
+            _ => &mut self.new_library,
+        };
+        library.ask("repeat_steps", &self.path, self.rounds[round].steps[..].into()).map(drop)
     }
 
     /// Has libhdf5 make one small change in a copy of the file. It then first needs the lists of free space while it
@@ -238,7 +250,7 @@ impl Case<'_> {
     /// The file must be in the state after `round`, and stays in it.
     pub fn churn_in_old_library(&mut self, round: usize) -> Result<()> {
         let Some(library) = &mut self.old_library else { return Ok(()) };
-        library.ask("edit", &self.path, self.rounds[round].churn.clone()).map(drop)
+        library.ask("repeat_steps", &self.path, self.rounds[round].churn.clone()).map(drop)
     }
 
     /// Has one of the three editors go on with a file that a crash has left in the state after `round`.
@@ -250,7 +262,7 @@ impl Case<'_> {
                 self.expect(round).context("after libhdf5 1.10 went on")
             }
             1 if next < self.rounds.len() => {
-                self.repeat_in_new_library(next)?;
+                self.repeat_in_libhdf5(next)?;
                 self.expect(next).context("after libhdf5 2.0 went on")
             }
             _ => {

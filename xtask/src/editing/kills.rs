@@ -1,7 +1,7 @@
-//! Kills a process that edits a file. It leaves the old or the new state, from which every editor can go on.
+//! Kills a process that makes or edits a file. It leaves the old or the new state, from which every editor can go on.
 
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{env, fs, thread};
@@ -12,25 +12,35 @@ use fastrand::Rng;
 use h5_write::Locking;
 use serde_json::Value as Json;
 
-use super::case::{self, Case, Inputs, Plan, random_options};
+use super::case::{self, Case, Inputs, Plan};
+use super::options::{for_new_file, random_options};
 use super::steps;
 
-const PLAN: Plan = Plan { rounds: 4, steps_per_round: 10, is_atomic: true };
+const PLAN: Plan = Plan { rounds: 8, steps_per_round: 10, is_atomic: true };
 const KILLS_PER_CASE: u32 = 3;
 
 #[derive(Args)]
 pub struct Options {
     /// The number of processes to kill
-    #[arg(long, default_value_t = 300)]
+    #[arg(long, default_value_t = 500)]
     runs: u32,
     #[command(flatten)]
     inputs: Inputs,
 }
 
+#[derive(Args)]
+pub struct Editor {
+    path: PathBuf,
+    script: PathBuf,
+    seed: u64,
+    /// Replace the file with a new one, laid out from this seed
+    new_file: Option<u64>,
+}
+
 pub fn run(options: &Options) -> Result<()> {
     let mut kills = 0;
     let mut within_flushes = 0;
-    case::for_each("edit-kills", &options.inputs, PLAN, |mut case| {
+    case::for_each("kills", &options.inputs, PLAN, |mut case| {
         let script = case.path.with_file_name("script.json");
         fs::write(&script, Json::from_iter(case.rounds[1..].iter().map(|round| &round.steps[..])).to_string())?;
         for _ in 0..KILLS_PER_CASE {
@@ -46,14 +56,18 @@ pub fn run(options: &Options) -> Result<()> {
         }
         Ok(kills < options.runs)
     })?;
-    println!("edit-kills: {kills} kills, {within_flushes} of them within a flush, left the old or the new state");
+    println!("kills: {kills} kills, {within_flushes} of them within a flush, left the old or the new state");
     Ok(())
 }
 
 /// The child process. It prints a line before and after each flush, and in the end waits for its input to close.
-pub fn edit_until_killed(path: &Path, script: &Path, seed: u64) -> Result<()> {
-    let mut rng = Rng::with_seed(seed);
-    let mut out = random_options(&mut rng).locking(Locking::default()).sync(rng.u8(..4) > 0).edit(path)?;
+pub fn edit_until_killed(Editor { path, script, seed, new_file }: &Editor) -> Result<()> {
+    let mut rng = Rng::with_seed(*seed);
+    let options = random_options(&mut rng).locking(Locking::default()).sync(rng.u8(..4) > 0);
+    let mut out = match new_file {
+        Some(seed) => for_new_file(options, *seed).create(path)?,
+        None => options.edit(path)?,
+    };
     for round in serde_json::from_slice::<Vec<Vec<Json>>>(&fs::read(script)?)? {
         steps::apply_all(&mut out, &round)?;
         println!();
@@ -69,6 +83,7 @@ pub fn edit_until_killed(path: &Path, script: &Path, seed: u64) -> Result<()> {
 fn kill_editor(case: &mut Case, script: &Path) -> Result<usize> {
     let mut command = Command::new(env::current_exe()?);
     command.args(["check", "edit-until-killed"]).arg(&case.path).arg(script).arg(case.rng.u64(..).to_string());
+    command.args(case.new_file.map(|seed| seed.to_string()));
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let mut reports = BufReader::new(child.stdout.take().context("no pipe")?).lines();
     let flush = case.rng.usize(..case.rounds.len() - 1);

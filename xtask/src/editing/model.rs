@@ -4,10 +4,11 @@ use anyhow::{Context, Result};
 use clap::Args;
 use h5_write::{ErrorKind, Handle, Writer};
 
-use super::case::{self, Case, Inputs, Plan, has_outgrown_its_addresses, random_options};
-use super::steps;
-use crate::hdf5::compare::same;
+use super::case::{self, Case, Inputs, Plan, has_outgrown_its_addresses};
+use super::options::{for_new_file, random_options};
+use super::{beyond_mirror, steps};
 use crate::hdf5::listing::Listing;
+use crate::json::same;
 
 const PLAN: Plan = Plan { rounds: 5, steps_per_round: 100, is_atomic: false };
 
@@ -29,6 +30,7 @@ struct Counts {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    beyond_mirror::run()?;
     let mut counts = Counts::default();
     case::for_each("edits", &options.inputs, PLAN, |case| {
         let path = case.path.clone();
@@ -46,7 +48,7 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-pub fn is_out_of_addresses(error: &anyhow::Error) -> bool {
+fn is_out_of_addresses(error: &anyhow::Error) -> bool {
     let is_limit = |error: &h5_write::Error| error.kind() == ErrorKind::Limit && error.to_string().contains("offsets");
     error.downcast_ref().is_some_and(is_limit)
 }
@@ -61,6 +63,9 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn run(&mut self) -> Result<()> {
+        if let Some(seed) = self.case.new_file {
+            self.out = Some(for_new_file(random_options(&mut self.case.rng), seed).create(&self.case.path)?);
+        }
         for round in 1..self.case.rounds.len() {
             self.play(round).with_context(|| format!("round {round}"))?;
         }
@@ -71,17 +76,26 @@ impl Session<'_> {
     }
 
     fn play(&mut self, round: usize) -> Result<()> {
-        if self.case.rng.u8(..4) == 0 {
+        // A new file gets its first random steps before anything is flushed.
+        let is_starting = self.case.new_file.is_some() && round <= 2;
+        if !is_starting && self.case.rng.u8(..4) == 0 {
             self.close()?;
             self.case.churn_in_old_library(round - 1)?;
         }
-        if self.case.rng.u8(..5) == 0 {
+        if self.case.rounds[round].is_old || (!is_starting && self.case.rng.u8(..5) == 0) {
             self.close()?;
-            self.case.repeat_in_new_library(round)?;
+            self.case.repeat_in_libhdf5(round)?;
             self.counts.edits_by_libhdf5 += self.case.rounds[round].steps.iter().filter(|s| steps::is_edit(s)).count();
             return self.case.expect(round).context("after libhdf5's edits");
         }
         self.repeat(round)?;
+        if is_starting && round == 1 {
+            return Ok(());
+        }
+        if is_starting && self.case.rng.bool() {
+            self.close()?;
+            return self.case.expect(round).context("a file that was written in one go");
+        }
         if self.case.rng.bool() {
             let found = Listing::new(self.writer()?.view("/")?.file()).entries()?;
             same(&self.case.rounds[round].state["listing"], &found).context("the view of the whole file")?;
@@ -103,7 +117,9 @@ impl Session<'_> {
             steps::apply(self.writer()?, step)?;
             self.counts.edits += u64::from(steps::is_edit(step));
             self.counts.views += u64::from(step["action"] == "view");
-            if let Some(path) = step["path"].as_str().filter(|_| self.case.rng.u8(..20) == 0) {
+            if self.case.rng.u8(..20) == 0
+                && let Some(path) = step["path"].as_str()
+            {
                 let handle = self.writer()?.handle(path).ok();
                 self.held.extend(handle);
                 self.held.retain(|_| self.case.rng.u8(..8) > 0);

@@ -1,13 +1,14 @@
 //! Makes one step of a script with h5-write, as `xtask/python/editing/steps.py` does with h5py.
 
 use anyhow::{Context, Result, bail, ensure};
-use h5_read::{File, ReadArray, Selection, Selector, sel};
+use h5_read::{File, ReadArray, sel};
 use h5_write::{VirtualSource, Writer};
 use serde_json::{Value as Json, from_value};
 
 use super::values;
-use crate::hdf5::compare::same;
 use crate::hdf5::listing::Listing;
+use crate::json::same;
+use crate::json::selection::parse_axes;
 
 /// A member of a step, as the type that its use asks for.
 macro_rules! get {
@@ -35,7 +36,11 @@ pub fn apply(out: &mut Writer, step: &Json) -> Result<()> {
 fn perform(out: &mut Writer, step: &Json) -> Result<()> {
     let path = get!(step.path);
     match get!(step.action) {
-        "group" => drop(out.group(path).track_order(get!(step.track_order as bool)).create()?),
+        "group" => {
+            let (parent, name) = path.rsplit_once('/').context("no parent")?;
+            let parent = out.handle(format!("{parent}/"))?;
+            out.group((&parent, name)).track_order(get!(step.track_order as bool)).create()?;
+        }
         "datatype" => drop(out.datatype(path).create(values::dtype(get!(step.type))?)?),
         "dataset" => create_dataset(out, step)?,
         "dataset_like" => {
@@ -74,7 +79,7 @@ fn perform(out: &mut Writer, step: &Json) -> Result<()> {
         "remove_with_scales" => out.remove_with_scales(path, true)?,
         "write" => {
             let data = values::array(&step["values"], out)?;
-            out.write_slice(path, selection(&step["slices"])?, data)?;
+            out.write_slice(path, parse_axes(&step["axes"])?, data)?;
         }
         "append" => {
             let data = values::array(&step["values"], out)?;
@@ -82,8 +87,8 @@ fn perform(out: &mut Writer, step: &Json) -> Result<()> {
         }
         "resize" => out.resize(path, get!(step.shape as Vec<u64>))?,
         "copy_elements" => {
-            let data = out.view(path)?.into_dataset()?.read_slice_dyn(selection(&step["from"])?)?;
-            out.write_slice(path, selection(&step["to"])?, data)?;
+            let data = out.view(path)?.into_dataset()?.read_slice_dyn(parse_axes(&step["source"])?)?;
+            out.write_slice(path, parse_axes(&step["to"])?, data)?;
         }
         "write_chunk" => out.write_chunk(path, get!(step.origin as Vec<u64>), &get!(step.bytes as Vec<u8>), 0)?,
         "store_chunks" => out.store_chunks(path)?,
@@ -95,25 +100,25 @@ fn perform(out: &mut Writer, step: &Json) -> Result<()> {
     Ok(())
 }
 
-/// From the start, the count and the step along each axis.
-fn selection(slices: &Json) -> Result<Selection> {
-    let selector = |(start, count, step): (u64, u64, usize)| {
-        Selector::from(start..start + (count - 1) * step as u64 + 1).step_by(step)
-    };
-    Ok(from_value::<Vec<_>>(slices.clone())?.into_iter().map(selector).collect())
-}
-
 fn create_dataset(out: &mut Writer, step: &Json) -> Result<()> {
-    let data = (!step["values"].is_null()).then(|| values::array(&step["values"], out)).transpose()?;
+    let mut array = |key| (!step[key].is_null()).then(|| values::array(&step[key], out)).transpose();
+    let data = array("values")?;
+    let fill = array("fill")?;
     let committed = step["committed"].as_str().map(|datatype| out.handle(datatype)).transpose()?;
-    let mut builder = out.dataset(get!(step.path)).shape(get!(step.shape as Vec<u64>));
+    let mut builder = out.dataset(get!(step.path));
+    if let Some(shape) = get!(step.shape as Option<Vec<u64>>) {
+        builder = builder.shape(shape);
+    }
     builder = match &committed {
         Some(datatype) => builder.dtype(datatype),
         None => builder.dtype(values::dtype(get!(step.type))?),
     };
     if let Some(chunks) = get!(step.chunks as Option<Vec<u64>>) {
         let limits = get!(step.max_shape as Vec<Option<u64>>).into_iter().map(|limit| limit.unwrap_or(u64::MAX));
-        builder = builder.chunks(chunks).max_shape(Vec::from_iter(limits));
+        builder = builder.max_shape(Vec::from_iter(limits));
+        if step["guesses_chunks"] == false {
+            builder = builder.chunks(chunks);
+        }
     }
     if step["shuffle"] == true {
         builder = builder.shuffle();
@@ -127,7 +132,7 @@ fn create_dataset(out: &mut Writer, step: &Json) -> Result<()> {
     if step["compact"] == true {
         builder = builder.compact();
     }
-    if let Some(fill) = get!(step.fill as Option<u8>) {
+    if let Some(fill) = fill {
         builder = builder.fill_value(fill);
     }
     for (name, offset, size) in get!(step.external as Vec<(String, u64, u64)>) {

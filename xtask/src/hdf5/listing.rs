@@ -8,7 +8,7 @@ use anyhow::Result;
 use h5_read::{Entry, File, Link, Object, ObjectId, ReadArray, Reference};
 use serde_json::{Value as Json, json};
 
-use super::spelling::{Follow, spell_all};
+use crate::json::spelling::{Follow, spell_all};
 
 pub fn describe(path: &Path) -> Result<Json> {
     Listing::new(reading().open(path)?).entries()
@@ -77,7 +77,8 @@ impl Listing {
             Object::Group(_) => ("group", json!({})),
             _ => ("datatype", json!({})),
         };
-        (entry["path"], entry["kind"]) = (path.into(), kind.into());
+        entry["path"] = path.into();
+        entry["kind"] = kind.into();
         for attribute in object.attrs()? {
             entry["attrs"][attribute.name()] = self.array(&object.attr(attribute.name_bytes())?)?;
         }

@@ -1,9 +1,7 @@
-//! What the HDF5 tests share: three readers that describe a file in one way, and the comparison of what they say.
+//! What the HDF5 tests share: three readers that describe a file in one way.
 
-pub mod compare;
 pub mod listing;
 mod reference;
-pub mod spelling;
 
 use h5_write::Format;
 pub use reference::Libhdf5;

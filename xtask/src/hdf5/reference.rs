@@ -1,7 +1,7 @@
 //! The two reference libraries, each in a process that answers requests.
 //!
 //! A request is a line of JSON, `[task, path, argument]`; the answer is a line with `{"result": ..}` or
-//! `{"error": ".."}`. Both libraries know the tasks `describe`, `edit` and `follow`.
+//! `{"error": ".."}`. Both libraries know the tasks `describe`, `repeat_steps` and `follow`.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;

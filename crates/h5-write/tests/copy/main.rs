@@ -1,5 +1,5 @@
 //! Copies between files. The originals are fixtures from libhdf5 and netCDF, or are built here from known values.
-//! `xtask/python/netcdf_picks.py` puts such copies before netCDF itself.
+//! `cargo xtask check conventions` puts such copies before netCDF itself.
 
 #![cfg(all(feature = "deflate", feature = "derive"))]
 

@@ -1,5 +1,5 @@
 //! The writer's quick tests. They read with h5-read, which is held to files from libhdf5 by its own tests, and expect
-//! values that follow from arithmetic. `cargo xtask diff` puts the writer's files before libhdf5 itself.
+//! values that follow from arithmetic. `cargo xtask check edits` puts the writer's files before libhdf5.
 
 #![cfg(all(feature = "deflate", feature = "derive"))]
 

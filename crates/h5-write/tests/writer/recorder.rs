@@ -1,4 +1,5 @@
 //! Storage that records what it is asked to do, can fail, and tells what a crash might leave.
+//! `cargo xtask check crashes` uses it too.
 
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -28,6 +29,8 @@ impl Operation {
 #[derive(Default)]
 pub struct Record {
     pub operations: Vec<Operation>,
+    /// The numbers of operations after the calls that changed or synced something.
+    pub call_ends: Vec<usize>,
     pub image: Vec<u8>,
     pub calls: usize,
     pub bytes_read: usize,
@@ -56,7 +59,10 @@ impl Recorder {
         record.calls += 1;
         operations.truncate(if fails { operations.len() / 2 } else { operations.len() });
         operations.iter().for_each(|operation| operation.apply(&mut record.image));
-        record.operations.extend(operations);
+        if !operations.is_empty() {
+            record.operations.extend(operations);
+            record.call_ends.push(record.operations.len());
+        }
         if fails { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
     }
 }

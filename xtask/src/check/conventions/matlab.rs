@@ -30,21 +30,13 @@ pub fn run(options: &Options) -> Result<()> {
         others.push(path.with_extension("matio"));
     }
     compare("rewrite", written)?;
-    options.files.iter().try_for_each(|folder| find_mat_files(folder, &mut others))?;
+    if let Some(folder) = &options.files {
+        others.extend(workspace::files_below(folder, &["mat"])?);
+    }
     let read = |path: &PathBuf| {
         Ok((path.display().to_string(), read_all(path).with_context(|| path.display().to_string())?.into()))
     };
     compare("read", others.iter().map(read).collect::<Result<_>>()?)
-}
-
-fn find_mat_files(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
-    if path.is_dir() {
-        return fs::read_dir(path)?.try_for_each(|entry| find_mat_files(&entry?.path(), found));
-    }
-    if path.extension().is_some_and(|suffix| suffix == "mat") {
-        found.push(path.into());
-    }
-    Ok(())
 }
 
 fn write_random(path: &Path, rng: &mut Rng) -> Result<Listing> {
@@ -106,7 +98,7 @@ fn random_value(rng: &mut Rng, depth: u32) -> Result<Value> {
 }
 
 fn random_numbers(rng: &mut Rng, name: &str, shape: &[u64]) -> Result<DynArray> {
-    let dtype = npy::parse_descr(&format!("'<{name}'"))?;
+    let dtype = npy::parse_descr(&format!("<{name}"))?;
     // Bytes this small make no NaN, whose bits need not survive.
     let limit = if name == "b1" { 2 } else { 100 };
     let bytes = (0..shape.iter().product::<u64>() as usize * dtype.size()).map(|_| rng.u8(..limit)).collect();

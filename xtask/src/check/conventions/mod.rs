@@ -1,5 +1,6 @@
-//! netCDF-4 and MAT-files against netCDF4 and matio, in both directions.
+//! The conventions on top of HDF5, against the programs that define them: netCDF4, pandas and matio.
 
+mod applications;
 mod matlab;
 mod netcdf;
 
@@ -13,7 +14,7 @@ pub struct Options {
     /// The number of random files of each convention
     #[arg(long, default_value_t = 200)]
     seeds: u64,
-    /// Also read the .nc and .mat files in and below this folder
+    /// Also read, and copy parts of, the .nc and .mat files in and below this folder
     #[arg(long)]
     files: Option<PathBuf>,
     /// The command
@@ -22,6 +23,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    applications::run(options)?;
     netcdf::run(options)?;
     matlab::run(options)
 }

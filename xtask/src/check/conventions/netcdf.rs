@@ -24,8 +24,7 @@ pub fn run(options: &Options) -> Result<()> {
     python("second-round")?;
     our_turn(2)?;
     python("last-round")?;
-    let mut decoding = python::module("conventions.netcdf_decoding")?;
-    process::run(decoding.arg(&options.arrayio).arg(&folder).args(&options.files))
+    process::run(python::module("conventions.netcdf_files")?.arg(&options.arrayio).arg(&folder).args(&options.files))
 }
 
 fn play(folder: &Path, seed: u64, round: usize) -> Result<()> {
@@ -64,7 +63,7 @@ fn apply(out: &mut Writer, step: &Value) -> Result<()> {
 }
 
 fn dtype(name: &str) -> Result<DType> {
-    Ok(if name == "str" { DType::of::<String>() } else { npy::parse_descr(&format!("'{name}'"))? })
+    Ok(if name == "str" { DType::of::<String>() } else { npy::parse_descr(name)? })
 }
 
 fn array(values: &Value) -> Result<DynArray> {

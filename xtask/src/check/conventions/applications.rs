@@ -1,4 +1,4 @@
-//! netCDF4 and pandas have conventions of their own on top of HDF5. They have to go on using files that we have edited.
+//! netCDF4, xarray and pandas have to go on using the files that h5-write and the command have written or edited.
 
 use std::path::Path;
 
@@ -6,19 +6,35 @@ use anyhow::{Context, Result};
 use h5_read::ReadArray;
 use h5_write::{Writer, sel};
 
+use super::Options;
+use crate::hdf5::FORMATS;
 use crate::{process, python, workspace};
 
-/// `xtask/python/editing/applications.py` makes the files, and knows what these edits have to result in.
-pub fn run() -> Result<()> {
+/// `xtask/python/conventions/applications.py` makes the files, and knows what these edits have to result in.
+pub fn run(options: &Options) -> Result<()> {
     let folder = workspace::empty_folder("target/xtask/applications")?;
-    let script = |task| process::run(python::module("editing.applications")?.arg(task).arg(&folder));
+    let script =
+        |task| process::run(python::module("conventions.applications")?.arg(&options.arrayio).arg(task).arg(&folder));
     script("create")?;
     for name in ["NETCDF4.nc", "NETCDF4_CLASSIC.nc"] {
         edit_netcdf(&folder.join(name)).context(name)?;
     }
     edit_pandas(&folder.join("frames.h5"))?;
-    script("continue")?;
-    println!("applications: netCDF4 and pandas read our edits, and append to the files");
+    write_scales(&folder)?;
+    script("continue")
+}
+
+fn write_scales(folder: &Path) -> Result<()> {
+    for (format, track_order) in FORMATS.into_iter().flat_map(|format| [(format, false), (format, true)]) {
+        let path = folder.join(format!("scales-{format:?}-{track_order}.nc"));
+        let mut out = Writer::options().format(format).track_order(track_order).create(path)?;
+        let field = out.dataset("field").shape([2, 3, 4]).unlimited(0).deflate(4).write(Vec::from_iter(0..24))?;
+        out.set_attr(&field, "units", "K")?;
+        let time = out.dataset("time").unlimited(0).write([0, 6])?;
+        let scales = [time, out.dataset("y").write([10, 20, 30])?, out.dataset("x").write([1, 2, 3, 4])?];
+        scales.iter().enumerate().try_for_each(|(axis, scale)| out.attach_scale(&field, axis, scale))?;
+        out.finish()?;
+    }
     Ok(())
 }
 

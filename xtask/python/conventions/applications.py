@@ -1,14 +1,20 @@
-"""Usage: applications create|continue FOLDER. In between, `xtask/src/editing/applications.rs` edits the files."""
+"""Usage: applications ARRAYIO create|continue FOLDER. In between, `applications.rs` writes and edits the files."""
 
 import sys
 from pathlib import Path
 from typing import Literal
 
+import h5py
 import netCDF4
 import numpy as np
 import pandas as pd
+import xarray
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
+
+from command import run
+
+from .netcdf_content import add_to
 
 FORMATS: list[Literal["NETCDF4", "NETCDF4_CLASSIC"]] = ["NETCDF4", "NETCDF4_CLASSIC"]
 FRAME = pd.DataFrame({"count": [1, 2, 3], "level": [0.5, 1.5, 2.5], "station": ["a", "bb", "ccc"]})
@@ -26,6 +32,10 @@ def create(folder: Path) -> None:
             field[:], field.unit = np.arange(6).reshape(2, 3), "K"
             for name in "x", "obsolete", "old_name":
                 file.createVariable(name, "i4", ["x"])[:] = [10, 20, 30]
+    with netCDF4.Dataset(folder / "by_command.nc", "w") as file:
+        file.createDimension("time", None)
+        file.createVariable("heat", "f4", ["time"], zlib=True)[:2] = [1, 2]
+        file["heat"].units = "K"
     for name in "frames.h5", "other.h5":
         with pd.HDFStore(folder / name, "w", complevel=1) as store:
             store.put("fixed", NUMBERS, track_times=True)
@@ -64,10 +74,55 @@ def continue_pandas(path: Path) -> None:
         assert store.get_storer("log").attrs.note == 5
 
 
-task, folder = sys.argv[1], Path(sys.argv[2])
+def check_scales(path: Path) -> None:
+    axes, values = {"time": [0, 6], "y": [10, 20, 30], "x": [1, 2, 3, 4]}, np.arange(24).reshape(2, 3, 4)
+    with netCDF4.Dataset(path) as file:
+        assert file["field"].dimensions == tuple(axes) and file.dimensions["time"].isunlimited(), path
+    expected = xarray.DataArray(values, axes, name="field", attrs={"units": "K"})
+    xarray.testing.assert_identical(xarray.load_dataset(path, engine="netcdf4")["field"], expected)
+
+
+def edit_netcdf_by_command(path: Path) -> None:
+    with h5py.File(plain := path.with_name("plain.h5"), "w") as file:
+        file["tree/branch/leaf"] = [[1, 2, 3]]
+    np.save(rows := path.with_name("rows.npy"), np.array([3, 4], "f4"))
+    run("set", path, "heat@units", "°C")
+    run("set", path, "heat[0]", "9")
+    run("append", path, "heat", rows)
+    run("cp", plain, "tree", path, "new/tree")
+    run("mv", path, "heat", "moved/heat")
+    add_to(path, "moved/heat")
+    with netCDF4.Dataset(path) as file:
+        assert (file["moved/heat"].units, list(file["moved/heat"][:])) == ("°C", [9, 2, 3, 4, 9])
+        assert file["new/tree/branch/leaf"][...].tolist() == [[1, 2, 3]]
+
+
+def edit_pandas_by_command(path: Path) -> None:
+    rows, frame = path.with_name("rows.npy"), pd.DataFrame({"x": np.arange(5000.0)})
+    for key in "plain", "indexed", "gone":
+        frame.to_hdf(path, key=key, format="table", data_columns=True, index=key != "plain")
+    with h5py.File(path) as file:
+        np.save(rows, file["plain/table"][-2:])
+    run("append", path, "plain/table", rows)
+    run("set", path, "plain/table[0, 'x']", "9999")
+    run("set", path, "indexed@TITLE", "renamed")
+    run("mv", path, "indexed", "moved")
+    run("cp", path, "moved", path, "second")
+    run("rm", path, "gone")
+    for key, count in ("plain", 7), ("moved", 4), ("second", 4):
+        frame.to_hdf(path, key=key, append=True)
+        assert len(pd.read_hdf(path, key, where="x > 4997")) == count, key
+
+
+task, folder = sys.argv[2], Path(sys.argv[3])
 if task == "create":
     create(folder)
 else:
     for kind in FORMATS:
         continue_netcdf(folder / f"{kind}.nc")
     continue_pandas(folder / "frames.h5")
+    for path in folder.glob("scales-*.nc"):
+        check_scales(path)
+    edit_netcdf_by_command(folder / "by_command.nc")
+    edit_pandas_by_command(folder / "by_command.h5")
+    print("applications: netCDF4, xarray and pandas read our scales and edits, and append to the files")

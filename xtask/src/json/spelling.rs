@@ -1,4 +1,4 @@
-//! Elements in JSON, as the reference libraries spell what HDF5 stores: a bool is an enum, a complex number a compound.
+//! Elements in JSON, as the reference libraries spell them. As in HDF5, a bool is 0 or 1, a complex number a compound.
 
 use anyhow::{Result, bail};
 use h5_read::{DType, Kind, Reference, Value, Values};
@@ -12,11 +12,12 @@ pub fn spell_all(values: Values<'_>, follow: Follow) -> Result<Vec<Json>> {
     values.map(|value| spell(value, dtype, follow)).collect()
 }
 
-fn spell(value: Value<'_>, dtype: &DType, follow: Follow) -> Result<Json> {
+pub fn spell(value: Value<'_>, dtype: &DType, follow: Follow) -> Result<Json> {
     Ok(match value {
         Value::Bool(value) => u8::from(value).into(),
         Value::Int(value) | Value::Enum(value, _) => serde_json::to_value(value)?,
         Value::UInt(value) => serde_json::to_value(value)?,
+        Value::DateTime(ticks, _) | Value::TimeDelta(ticks, _) => ticks.into(),
         Value::Float(value) => real(value),
         Value::Complex(re, im) => json!({ "r": real(re), "i": real(im) }),
         Value::String(bytes) => String::from_utf8_lossy(&bytes).into(),
@@ -32,7 +33,7 @@ fn spell(value: Value<'_>, dtype: &DType, follow: Follow) -> Result<Json> {
         Value::List(values) => spell_all(values, follow)?.into(),
         Value::Reference(reference) if reference.is_null() => Json::Null,
         Value::Reference(reference) => follow(&reference)?,
-        other => bail!("HDF5 has no {other:?}"),
+        other => bail!("the references have no {other:?}"),
     })
 }
 

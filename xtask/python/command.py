@@ -1,11 +1,11 @@
-"""Runs the program under test, which is the first argument of every check."""
+"""Runs the program under test, which is the first argument of every check that uses this."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-FIXTURES = Path(__file__).parents[3] / "fixtures"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 def run(

@@ -24,10 +24,11 @@ pub fn same(expected: &Json, found: &Json) -> Result<()> {
                 same(&expected[key], &found[key]).with_context(|| key.clone())?;
             }
         }
-        // libhdf5 2.0's own complex class is listed as a pair, and h5-read does not tell it from h5py's compound.
+        // NumPy's complex numbers and those of libhdf5 2.0 are pairs. h5-read does not tell them from h5py's compound.
         (Json::Array(_), Json::Object(parts)) if parts.keys().eq(["i", "r"]) || parts.keys().eq(["r", "i"]) => {
             same(expected, &json!([parts["r"], parts["i"]]))?;
         }
+        (Json::Bool(truth), Json::Number(_)) => same(&u8::from(*truth).into(), found)?,
         _ => bail!("expected {:.200}, found {:.200}", expected.to_string(), found.to_string()),
     }
     Ok(())

@@ -1,15 +1,15 @@
 //! npy-core and npz against NumPy. `numpy_reference/cases.py` draws the cases and says which files they have.
 
-mod case;
-
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use npy_core::{Appender, DynArray, ReadArray, Reader, Selection, Selector, WriteOptions, Writer};
+use serde_json::{Value as Json, json};
 
-use self::case::Case;
+use crate::json::spelling::spell;
+use crate::json::{same, selection};
 use crate::{process, python, workspace};
 
 pub fn run(seeds: Range<u64>) -> Result<()> {
@@ -27,7 +27,8 @@ pub fn run(seeds: Range<u64>) -> Result<()> {
 
 fn compare(stem: &Path) -> Result<()> {
     let path = |suffix| stem.with_extension(suffix);
-    let case = Case::load(&path("json"))?;
+    let case: Json = serde_json::from_slice(&fs::read(path("json"))?)?;
+    let selection = selection::parse(&case)?;
     let bytes = fs::read(path("npy"))?;
     let part = fs::read(path("part.npy"))?;
     let file = npy_core::File::open(path("npy"))?;
@@ -35,10 +36,14 @@ fn compare(stem: &Path) -> Result<()> {
     let is_fortran = file.header().fortran_order();
 
     let whole = file.read_dyn()?;
-    case.check_values(&whole)?;
-    for (selection, is_fortran, expected) in
-        [(&Selection::default(), is_fortran, &bytes), (&case.selection, false, &part)]
-    {
+    let count = case["values"].as_array().map_or(0, Vec::len);
+    let first_values = whole
+        .values()
+        .take(count)
+        .map(|value| spell(value, whole.dtype(), &|_| bail!("there are no references")))
+        .collect::<Result<Vec<_>>>()?;
+    same(&json!([case["shape"], case["values"]]), &json!([whole.shape(), first_values]))?;
+    for (selection, is_fortran, expected) in [(&Selection::default(), is_fortran, &bytes), (&selection, false, &part)] {
         let streamed = Reader::new(&bytes[..]).next_array()?.context("no array")?.read_slice_dyn(selection)?;
         let reads = [
             ("file", file.read_slice_dyn(selection)?),
