@@ -27,7 +27,7 @@ fn huge_pages(len: usize) -> Result<MmapMut> {
     Ok(pages)
 }
 
-/// One system call into fresh memory.
+/// Reads the file with one system call, into fresh memory.
 fn read_at_once(task: &Task) -> Result<()> {
     let len = 4 * npy::File::open(&task.input)?.shape().iter().product::<u64>();
     let start = task.input.metadata()?.len() - len;

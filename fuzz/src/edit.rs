@@ -9,7 +9,7 @@ use h5_write::{Storage, Writer};
 use crate::survey::limits;
 use crate::{Target, files};
 
-/// More would make each input slow, and repeat the same code.
+/// More objects would make each input slow, and repeat the same code.
 const MOST_OBJECTS: usize = 12;
 const MOST_ATTRIBUTES: usize = 3;
 
@@ -115,7 +115,7 @@ impl Editor {
         };
     }
 
-    /// At times enough to make storage dense.
+    /// How often to repeat an edit, which is at times enough to make storage dense.
     fn count(&mut self) -> u8 {
         [0, 0, 1, 1, 1, 10][self.rng.usize(..6)]
     }

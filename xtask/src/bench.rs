@@ -46,7 +46,7 @@ pub fn run(options: &Options) -> Result<()> {
     process::run(command.args(options.json.then_some("--json")).args(&options.names))
 }
 
-/// Into a folder of its own, so that the environment of the references stays free of it.
+/// Installs the package into a folder of its own, so that the environment of the references stays free of it.
 fn install_package() -> Result<PathBuf> {
     let folder = workspace::path("target/bench-package");
     let mut pip = python::module("pip")?;

@@ -201,7 +201,7 @@ impl Digest {
         self.0.combine(&other.0);
     }
 
-    /// For a write, whose file the reference reads afterwards.
+    /// Adds nothing. That suits a write, whose file the reference reads afterwards.
     pub fn nothing(&mut self, (): &()) {}
 }
 

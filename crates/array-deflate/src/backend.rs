@@ -6,7 +6,7 @@ use crate::{Damage, Decoder, Encoder, Output, Part, Stop};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// That of this crate.
+    /// This crate's own codec.
     #[default]
     Own,
     /// The crate `flate2`.

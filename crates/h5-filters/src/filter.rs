@@ -91,7 +91,7 @@ pub(crate) fn claim(output: &mut [u8], len: usize) -> Result<&mut [u8]> {
 /// What filters keep on one thread.
 #[derive(Default)]
 pub(crate) struct States {
-    /// At most one of each type.
+    /// The values of [`Call::state`], at most one of each type.
     values: Vec<Box<dyn Any + Send>>,
     pub(crate) workers: Workers,
 }

@@ -121,7 +121,7 @@ impl Node {
 /// Describes the chunk to its right.
 #[derive(Clone, Copy, Debug)]
 pub struct ChunkKey<'a> {
-    /// As stored, after filters.
+    /// The chunk's size as it is stored, after filters.
     pub size: u32,
     pub filter_mask: u32,
     origin: &'a [[u8; 8]],

@@ -20,7 +20,7 @@ const USER_RING: u8 = 1;
 pub enum BlockKind {
     BTree1Node = 0,
     SymbolTableNode = 1,
-    /// With the heap's data, if that follows it at once.
+    /// A local heap's header, with the heap's data if that follows it at once.
     LocalHeapHeader = 2,
     LocalHeapData = 3,
     GlobalHeapCollection = 4,
@@ -78,7 +78,7 @@ pub struct ImageEncoder {
 impl ImageEncoder {
     const PART_SIZE: usize = 1 << 20;
 
-    /// For `count` entries, at least one, whose blocks have `block_bytes` in all.
+    /// Starts an image of `count` entries, at least one, whose blocks have `block_bytes` in all.
     pub fn new(count: u32, block_bytes: u64, sizes: Sizes) -> Self {
         // The fixed fields of the prefix take 10 bytes, and those of an entry 14.
         let prefix = 10 + sizes.lengths(1);

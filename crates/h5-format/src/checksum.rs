@@ -14,7 +14,7 @@ pub fn lookup3(bytes: &[u8]) -> u32 {
 
 const SEED: u32 = 0xdead_beef;
 
-/// The same hash of bytes that come in parts.
+/// Computes [`lookup3`] of bytes that come in parts.
 #[derive(Debug)]
 pub struct Lookup3([u32; 3]);
 

@@ -13,7 +13,7 @@ const MAX_SIZE_WIDTH: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ChunkEntry {
     pub address: Address,
-    /// As stored, after filters. An index of unfiltered chunks does not hold it, and decodes it as zero.
+    /// The chunk's size after filters. An index of unfiltered chunks does not hold it, and decodes it as zero.
     pub size: u64,
     pub filter_mask: u32,
 }
@@ -22,7 +22,7 @@ pub struct ChunkEntry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct EntryFormat {
     pub sizes: Sizes,
-    /// Of the stored size. Zero if chunks are unfiltered, and entries are bare addresses.
+    /// The width of a chunk's stored size. It is zero if chunks are unfiltered, and entries are bare addresses.
     size_width: u8,
 }
 

@@ -13,7 +13,7 @@ pub const STANDARD_PAGE_BITS: u8 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
-    /// Of this header, which its data block repeats.
+    /// The address of this header, which its data block repeats.
     pub address: Address,
     pub format: EntryFormat,
     pub page_bits: u8,

@@ -26,7 +26,7 @@ pub struct Class(pub u8);
 impl Class {
     /// Bytes of a direct block, or of a file without pages. A heap's other classes stand for blocks that it has skipped.
     pub const PLAIN: Self = Self(0);
-    /// In a paged file: room within one page, and room for blocks of a page or more.
+    /// In a paged file, `SMALL` is room within one page, and `LARGE` is room for blocks of a page or more.
     pub const SMALL: Self = Self(1);
     pub const LARGE: Self = Self(2);
 }

@@ -13,7 +13,7 @@ pub const MESSAGE_ID_SIZE: usize = 8;
 /// What a block or a huge object has in a heap with filters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Filtered {
-    /// After filters for a block, and before them for a huge object.
+    /// The size of a block after its filters, or of a huge object before them.
     pub size: u64,
     pub filter_mask: u32,
 }

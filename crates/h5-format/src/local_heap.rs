@@ -23,7 +23,7 @@ impl Header {
         8 + sizes.addresses(1) + sizes.lengths(2)
     }
 
-    /// With the padding that libhdf5 expects between it and data that follows at once.
+    /// The header's size with the padding that libhdf5 expects before data that follows at once.
     pub const fn padded_size(sizes: Sizes) -> usize {
         Self::size(sizes).next_multiple_of(ALIGNMENT)
     }
@@ -53,7 +53,7 @@ pub fn string_at(data: &[u8], offset: u64) -> Result<&[u8]> {
 pub struct FreeBlock {
     /// The offset of the next one, or [`NO_FREE_BLOCK`].
     pub next: u64,
-    /// With these two fields.
+    /// The size of the free block, including these two fields.
     pub size: u64,
 }
 

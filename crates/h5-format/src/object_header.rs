@@ -43,7 +43,7 @@ pub struct Prefix {
     pub attribute_thresholds: Option<AttributeThresholds>,
 }
 
-/// In seconds since 1970 began in UTC.
+/// An object's times, in seconds since 1970 began in UTC.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Timestamps {
     pub access: u32,
@@ -55,7 +55,7 @@ pub struct Timestamps {
 /// When attributes move between the header and dense storage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AttributeThresholds {
-    /// More than this many are stored densely.
+    /// More attributes than this are stored densely.
     pub max_compact: u16,
     /// Fewer than this many move back into the header.
     pub min_dense: u16,

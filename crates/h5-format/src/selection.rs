@@ -44,7 +44,7 @@ pub struct Pattern {
 }
 
 impl Selection {
-    /// For a region reference. Lists of indices become points, since a hyperslab would lose their order.
+    /// The selection of a region reference. Lists of indices become points, since a hyperslab would lose their order.
     pub fn of_plan(plan: &Plan) -> Result<Self> {
         let rank = plan.extent().len();
         Ok(match (plan.points(), plan.axes().iter().map(Pattern::of_axis).collect()) {

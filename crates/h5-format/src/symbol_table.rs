@@ -24,7 +24,7 @@ pub enum ScratchPad {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
-    /// Into the group's local heap.
+    /// The offset of the name in the group's local heap.
     pub name_offset: u64,
     pub header: Option<Address>,
     pub scratch_pad: ScratchPad,

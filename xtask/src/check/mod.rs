@@ -44,7 +44,7 @@ pub enum Check {
     Edits(editing::model::Options),
     /// Simulate power cuts during edits; libhdf5 has to find the old or the new state, and to go on editing
     Crashes(editing::crashes::Options),
-    /// The same with real kills
+    /// Kill writers of new and old files; libhdf5 has to find the old or the new state, and to go on editing
     Kills(editing::kills::Options),
     /// The child process of `kills`
     #[command(hide = true)]

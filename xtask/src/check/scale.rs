@@ -15,12 +15,18 @@ use crate::workspace;
 const MIB: u64 = 1 << 20;
 const STREAMED: u64 = 8192 * MIB;
 const MAX_MEMORY: u64 = 128 * MIB;
-/// For ten times the content. Time has more room: it is noisy, and a large index falls out of the processor's caches.
+/// The most that ten times the content may cost. Time has more room: it is noisy, and a large index falls out of the
+/// processor's caches.
 const MAX_TIME_RATIO: f64 = 20.0;
 const MAX_SIZE_RATIO: f64 = 12.0;
 
 /// Writes a dataset or group `data` of the given length, whose last element or member is one less than that length.
 type Workload = fn(&mut Writer, u64) -> Result<()>;
+
+struct Cost {
+    cpu_seconds: f64,
+    file_size: u64,
+}
 
 struct Bench {
     path: PathBuf,
@@ -47,10 +53,10 @@ pub fn run() -> Result<()> {
 
 impl Bench {
     fn compare_with_a_tenth(&mut self, format: Format, name: &str, workload: Workload, count: u64) -> Result<()> {
-        let (small_seconds, small_size) = self.measure(format, workload, count / 10)?;
-        let (seconds, size) = self.measure(format, workload, count)?;
-        let time_ratio = seconds / small_seconds;
-        let size_ratio = size as f64 / small_size as f64;
+        let small = self.measure(format, workload, count / 10)?;
+        let Cost { cpu_seconds: seconds, file_size: size } = self.measure(format, workload, count)?;
+        let time_ratio = seconds / small.cpu_seconds;
+        let size_ratio = size as f64 / small.file_size as f64;
         println!(
             "{format:?}, {count} {name}: {seconds:.2} s of CPU ({time_ratio:.1} times a tenth), \
              {size} bytes ({size_ratio:.1} times)"
@@ -59,13 +65,13 @@ impl Bench {
         Ok(())
     }
 
-    /// The CPU time in seconds and the size of the file, whose end h5py has to confirm.
-    fn measure(&mut self, format: Format, workload: Workload, length: u64) -> Result<(f64, u64)> {
+    /// Writes a file, whose end h5py has to confirm.
+    fn measure(&mut self, format: Format, workload: Workload, length: u64) -> Result<Cost> {
         let start = ProcessTime::now();
         let mut out = Writer::options().format(format).create(&self.path)?;
         workload(&mut out, length)?;
         out.finish()?;
-        let cost = (start.elapsed().as_secs_f64(), fs::metadata(&self.path)?.len());
+        let cost = Cost { cpu_seconds: start.elapsed().as_secs_f64(), file_size: fs::metadata(&self.path)?.len() };
         same(
             &json!({ "length": length, "last": length - 1 }),
             &self.h5py.ask("probe_large", &self.path, json!("data"))?,

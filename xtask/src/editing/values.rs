@@ -62,7 +62,9 @@ pub fn array(values: &Json, out: &mut Writer) -> Result<DynArray> {
         "text" => DynArray::new(Vec::from_iter(seeds()?.map(text))),
         "pair" => DynArray::new(Vec::from_iter(seeds()?.map(|seed| [text(seed), String::new()]))),
         "sequence" => DynArray::new(Vec::from_iter(seeds()?.map(|seed| sequence(seed.into())))),
-        "record" => DynArray::new(Vec::from_iter(seeds()?.map(|number| Record { number, text: "ö温".repeat(number.into()) }))),
+        "record" => {
+            DynArray::new(Vec::from_iter(seeds()?.map(|number| Record { number, text: "ö温".repeat(number.into()) })))
+        }
         "reference" | "region" => DynArray::new(targets.map(|seed| reference(seed, out)).collect::<Result<Vec<_>>>()?),
         "observation" => {
             let observe = |seed: &Json| {

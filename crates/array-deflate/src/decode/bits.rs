@@ -39,7 +39,7 @@ impl<'a> Bits<'a> {
         self.position = self.position.next_multiple_of(8);
     }
 
-    /// From the byte of the position on.
+    /// The input from the byte that holds the position on.
     pub fn rest(&self) -> &'a [u8] {
         self.bytes.get((self.position / 8) as usize..).unwrap_or_default()
     }

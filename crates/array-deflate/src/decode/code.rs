@@ -9,7 +9,7 @@ pub(super) struct Code {
     firsts: [u32; MAX_CODE_BITS + 1],
     /// Where the symbols of each length start in `symbols`.
     starts: [u16; MAX_CODE_BITS + 1],
-    /// In the order of their codes.
+    /// The symbols, in the order of their codes.
     symbols: [u16; FIXED_MAIN.len()],
 }
 
@@ -18,7 +18,7 @@ pub(super) struct Code {
 pub(super) struct Word {
     pub symbol: usize,
     pub bits: u8,
-    /// As the stream has it.
+    /// The bits of the code, in the order in which the stream has them.
     pub pattern: usize,
 }
 

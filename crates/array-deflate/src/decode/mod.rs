@@ -51,7 +51,7 @@ enum Block {
 struct Place {
     block: Block,
     is_last_block: bool,
-    /// Of the first byte that is left of the input.
+    /// How many bits of the first remaining byte of the input have been used.
     used_bits: u8,
 }
 
@@ -60,7 +60,7 @@ struct Place {
 pub struct Decoder {
     place: Place,
     tables: Box<Tables>,
-    /// Only for a block that suits them.
+    /// The table of steps, which is built only for a block that suits it.
     steps: Option<Box<Steps>>,
     /// A fixed block can be ten bits long, which does not pay for new tables.
     has_fixed_codes: bool,

@@ -20,7 +20,7 @@ const PATTERNS: usize = 1 << INDEX_BITS;
 /// A word of the input holds two steps and the next look-up.
 const MAX_STEP_BITS: u8 = (Held::BITS as u8 - INDEX_BITS) / 2;
 
-/// Where a step without a match copies from, in vain. Bytes that were stored just now would be slow to load.
+/// A step without a match makes a dummy copy from this far back. Bytes that were just stored would be slow to load.
 const IDLE_DISTANCE: i16 = 256;
 
 /// A literal, a match, or one after the other.
@@ -28,13 +28,13 @@ const IDLE_DISTANCE: i16 = 256;
 #[repr(C, align(8))]
 struct Step {
     all_bits: u8,
-    /// Those before the distance's extra bits.
+    /// The number of bits before the distance's extra bits.
     code_bits: u8,
-    /// From the start of the step back to the source of its match, less the extra bits.
+    /// The distance from the start of the step back to the source of its match, less the extra bits.
     distance_base: i16,
     literal: u8,
     literal_count: u8,
-    /// With the literal.
+    /// The number of bytes that the step writes, including the literal.
     length: u8,
 }
 

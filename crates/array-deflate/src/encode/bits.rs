@@ -16,7 +16,7 @@ impl<'a> Bits<'a> {
         Self { bytes, len: 0, pending: 0, pending_count: 0 }
     }
 
-    /// Up to 56 bits.
+    /// Appends up to 56 bits.
     #[inline(always)]
     pub fn put(&mut self, value: u64, count: u32) {
         self.pending |= value << self.pending_count;

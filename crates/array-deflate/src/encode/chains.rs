@@ -55,9 +55,9 @@ pub(super) struct Chains {
     window: Box<[u8; RING + WORD]>,
     /// For each position, the distance to the last one before it with the same hash.
     links: Box<[u16; RING]>,
-    /// By the hash of a gram, its last position.
+    /// The last position of each gram, indexed by its hash.
     heads: Box<[u32; 1 << HASH_BITS]>,
-    /// By the hash of three bytes, where in the ring they were last noted.
+    /// The last place in the ring of each triple of bytes, indexed by its hash.
     triples: Box<[u16; 1 << TRIPLE_BITS]>,
     /// `heads` stores positions plus this. Raising it puts all old entries beyond the window, which saves clearing them.
     origin: u32,

@@ -63,7 +63,7 @@ pub(super) struct Prices {
     matched_byte: i32,
     /// How much more a match that starts a byte later must save, to pay for the literal before it.
     delay: i32,
-    /// From further away, a match of three bytes costs more than their literals.
+    /// Beyond this distance, a match of three bytes costs more than their literals.
     pub triple_reach: usize,
     /// Whether matches of three bytes are common enough to record the positions inside other matches as sources too.
     pub wants_triples: bool,

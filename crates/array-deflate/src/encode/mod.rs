@@ -31,7 +31,7 @@ pub fn bound(len: usize) -> usize {
 pub struct Part<'a> {
     /// What the stream already holds, as far as matches may use it, then the bytes to deflate.
     pub bytes: &'a [u8],
-    /// Where in `bytes` the latter start.
+    /// Where in `bytes` those to deflate start.
     pub start: usize,
     /// Whether the stream ends here.
     pub is_last: bool,

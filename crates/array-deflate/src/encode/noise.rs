@@ -17,7 +17,7 @@ const GLANCE: usize = 1 << 10;
 const NEGLIGIBLE_GAIN: f32 = 0.012;
 /// One position in this many is tested for a repeat.
 const SAMPLING: u8 = 32;
-/// From further away, a repeat of only three bytes saves next to nothing.
+/// Beyond this distance, a repeat of only three bytes saves next to nothing.
 const NEAR: usize = 1 << 10;
 /// The positions that are sampled together.
 const GROUP: usize = u64::BITS as usize;
@@ -58,7 +58,7 @@ fn frequency_gain(bytes: &[u8]) -> f32 {
 /// Where sampled triples of bytes, the shortest matches, were last seen. The sample is chosen by content and not by
 /// position, so that a repeat is sampled at the same places as its original, whatever the distance between them.
 struct Repeats {
-    /// By the hash of a triple: it with the next byte, and the position up to which it can be matched.
+    /// Indexed by the hash of a triple: its bytes and the next one, and the position up to which it can be matched.
     seen: Vec<(u32, usize)>,
     scanned: usize,
 }

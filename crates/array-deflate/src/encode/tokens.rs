@@ -15,9 +15,9 @@ pub(super) struct Token(u32);
 impl Token {
     const TAIL_SHIFT: u32 = 9;
     const EXTRA_SHIFT: u32 = 14;
-    /// Each literal, then each length.
+    /// The number of heads: one for each literal, then one for each length.
     pub const HEADS: usize = 512;
-    /// Each distance symbol, then that of a literal.
+    /// The number of tails: one for each distance symbol, then one that all literals share.
     pub const TAILS: usize = 32;
 
     #[inline(always)]
@@ -131,7 +131,8 @@ pub(super) fn entropy(counts: &[u32]) -> f32 {
     counts.iter().map(|&count| count as f32 * (total - log2(count))).sum()
 }
 
-/// Within 0.001. Unlike the library's, it is the same on every platform, so the output is too.
+/// A logarithm that is right to within 0.001. Unlike the library's, it is the same on every platform, so the output is
+/// too.
 #[inline(always)]
 pub(super) fn log2(count: u32) -> f32 {
     // A float's exponent is the whole part, and a polynomial of its mantissa gives the rest.

@@ -65,7 +65,7 @@ impl<'a> BitReader<'a> {
         Ok(())
     }
 
-    /// For runs that one window does not hold. Returns the position after them.
+    /// Reads unary numbers whose runs do not fit in one window. Returns the position after them.
     fn take_long_unary(mut self, mut numbers: &mut [u32]) -> Result<u64> {
         let mut run_start = self.position;
         while !numbers.is_empty() {

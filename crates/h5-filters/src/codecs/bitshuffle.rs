@@ -140,7 +140,7 @@ enum Compressor {
 #[derive(Clone, Copy)]
 struct Settings {
     size: usize,
-    /// In bytes.
+    /// The length of a block in bytes.
     block_len: usize,
     compressor: Compressor,
 }

@@ -93,7 +93,7 @@ impl Default for Effort {
     }
 }
 
-/// By the hash of the shortest match, the low bits of the position where it was last seen.
+/// The low bits of the position where each shortest match was last seen, indexed by its hash.
 #[derive(Default)]
 pub(super) struct Matcher(Vec<u32>);
 

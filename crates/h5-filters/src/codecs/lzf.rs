@@ -45,16 +45,20 @@ pub(super) fn decompress<const BLOSC: bool>(input: &[u8], output: &mut [u8]) -> 
             lz77::copy_literals(&mut input, control + 1, output, written)?;
             written += control + 1;
         } else {
-            let (len, distance) = read_match::<BLOSC>(control, &mut input)?;
-            lz77::copy_match(len, distance, output, written)?;
-            written += len;
+            written += copy_match::<BLOSC>(control, &mut input, output, written)?;
         }
     }
     Ok(written)
 }
 
+/// Reads the match that `control` starts, and copies it to `output[at..]`. Returns its length.
 #[inline(always)]
-fn read_match<const BLOSC: bool>(control: usize, input: &mut Cursor<'_>) -> Result<(usize, usize)> {
+fn copy_match<const BLOSC: bool>(
+    control: usize,
+    input: &mut Cursor<'_>,
+    output: &mut [u8],
+    at: usize,
+) -> Result<usize> {
     let mut len = (control >> 5) + 2;
     let mut continues = control >> 5 == 7;
     while continues {
@@ -66,7 +70,8 @@ fn read_match<const BLOSC: bool>(control: usize, input: &mut Cursor<'_>) -> Resu
     if BLOSC && distance == FAR {
         distance += usize::from(u16::from_be_bytes(input.array()?));
     }
-    Ok((len, distance))
+    lz77::copy_match(len, distance, output, at)?;
+    Ok(len)
 }
 
 impl Format for Lzf {

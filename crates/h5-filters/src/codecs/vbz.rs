@@ -21,7 +21,7 @@ const KEYS_PER_BYTE: usize = 4;
 
 /// The bits that each key stands for.
 const WIDTHS: [u32; 4] = [8, 16, 24, 32];
-/// The same for single bytes in version 1, which is all that sets the versions apart.
+/// The bits that each key stands for in version 1 when integers are single bytes. Nothing else sets the versions apart.
 const NARROW_WIDTHS: [u32; 4] = [0, 4, 8, 16];
 
 pub(super) struct Vbz;
@@ -58,7 +58,7 @@ impl Settings {
         Ok(Self { integers, level: rest.first().map_or(1, |level| level.cast_signed()) })
     }
 
-    /// With room for [`pack`] to store a whole word at the end.
+    /// The most bytes in a stream, with room for [`pack`] to store a whole word at the end.
     fn max_stream_len(&self, len: usize) -> usize {
         let count = self.integers.map_or(0, |integers| len / integers.numbers.size);
         count.saturating_mul(size_of::<u32>()).saturating_add(count / KEYS_PER_BYTE + 9).max(len)

@@ -36,9 +36,9 @@ pub struct Pointer {
     pub address: Address,
     /// Zero for a leaf.
     pub depth: u16,
-    /// In the node itself.
+    /// The number of records in the node itself.
     pub records: u64,
-    /// In the node and below it.
+    /// The number of records in the node and below it.
     pub total_records: u64,
 }
 

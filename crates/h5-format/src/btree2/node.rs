@@ -17,7 +17,7 @@ const MAX_DEPTH: u16 = 64;
 #[derive(Clone, Copy, Debug, Default)]
 struct PointerFormat {
     records: usize,
-    /// Zero where the child is a leaf.
+    /// The width of a child's total of records, which is zero where the child is a leaf.
     total_records: usize,
     size: usize,
 }
@@ -34,7 +34,7 @@ pub struct Geometry {
     kind: Kind,
     record_size: usize,
     sizes: Sizes,
-    /// From the leaves up, as far as a node has room for a record.
+    /// The levels from the leaves up, as far as a node has room for a record.
     levels: Vec<Level>,
 }
 

@@ -125,7 +125,7 @@ impl<'a> SharedMessage<'a> {
 /// Type 9, which is also the start of type 8.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AttributeOrder<'a> {
-    /// Into the shared message heap if `message_flags` says that the attribute is shared.
+    /// It leads into the shared message heap if `message_flags` says that the attribute is shared.
     pub heap_id: &'a [u8],
     pub message_flags: u8,
     pub order: u32,

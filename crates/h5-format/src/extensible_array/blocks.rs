@@ -14,26 +14,27 @@ pub struct IndexBlock {
 }
 
 impl IndexBlock {
-    /// How many data blocks and how many super blocks it points to.
-    fn pointers(header: &Header) -> (u64, u64) {
-        let p = &header.parameters;
-        (2 * (u64::from(p.min_super_block_pointers) - 1), (p.levels() - p.direct_levels()).into())
+    fn data_block_count(header: &Header) -> u64 {
+        2 * (u64::from(header.parameters.min_super_block_pointers) - 1)
+    }
+
+    fn super_block_count(header: &Header) -> u64 {
+        (header.parameters.levels() - header.parameters.direct_levels()).into()
     }
 
     pub fn size(header: &Header) -> u64 {
-        let (data_blocks, super_blocks) = Self::pointers(header);
-        let pointers = (data_blocks + super_blocks) * u64::from(header.format.sizes.offset);
+        let blocks = Self::data_block_count(header) + Self::super_block_count(header);
+        let pointers = blocks * u64::from(header.format.sizes.offset);
         header.owner().size() + header.format.page_size(header.parameters.index_block_slots.into()) + pointers
     }
 
     pub fn decode(d: &mut Decoder<'_>, header: &Header) -> Result<Self> {
         header.owner().decode(d, b"EAIB")?;
         let entries = Entries::decode(d, header.parameters.index_block_slots.into(), header.format)?;
-        let (data_blocks, super_blocks) = Self::pointers(header);
-        let block =
-            Self { entries, data_blocks: addresses(d, data_blocks)?, super_blocks: addresses(d, super_blocks)? };
+        let data_blocks = addresses(d, Self::data_block_count(header))?;
+        let super_blocks = addresses(d, Self::super_block_count(header))?;
         d.checksum()?;
-        Ok(block)
+        Ok(Self { entries, data_blocks, super_blocks })
     }
 
     /// `pointers` lists the data blocks of the direct levels, then the super blocks.
@@ -99,7 +100,7 @@ impl DataBlock {
         if level.pages_per_block == 0 { level.slots_per_block } else { 0 }
     }
 
-    /// Without the pages.
+    /// The size of the block without its pages.
     pub fn size(header: &Header, level: &Level) -> u64 {
         header.format.page_size(Self::own_slots(level)).saturating_add(prefix_size(header))
     }

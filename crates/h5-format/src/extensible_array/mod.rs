@@ -28,7 +28,7 @@ pub struct Statistics {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
-    /// Of this header, which its blocks repeat.
+    /// The address of this header, which its blocks repeat.
     pub address: Address,
     pub format: EntryFormat,
     pub parameters: Parameters,

@@ -10,7 +10,7 @@ use crate::{Address, Decoder, Encoder, checksum};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Child {
     pub address: Address,
-    /// For a direct block of a heap with filters.
+    /// Only a direct block of a heap with filters has this.
     pub filtered: Option<Filtered>,
 }
 

@@ -37,7 +37,7 @@ pub struct Statistics {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Header {
-    /// Of this header, which its blocks repeat.
+    /// The address of this header, which its blocks repeat.
     pub address: Address,
     pub sizes: Sizes,
     pub id_size: u16,

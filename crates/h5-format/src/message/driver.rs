@@ -14,7 +14,7 @@ pub enum DriverInfo {
     Family { member_size: u64 },
     /// One file for each kind of block, or for several kinds. The split driver is the case of two.
     Multi(Vec<MultiMember>),
-    /// One that leaves the file in one piece, as far as we know.
+    /// A driver that leaves the file in one piece, as far as we know.
     Other,
 }
 
@@ -32,7 +32,7 @@ impl DriverInfo {
     /// The bytes that [`Self::decode_block_size`] needs.
     pub const BLOCK_PREFIX_SIZE: u64 = 16;
 
-    /// From the message in a superblock extension.
+    /// Decodes the message in a superblock extension.
     pub fn decode(d: &mut Decoder) -> Result<Self> {
         d.version(0..=0)?;
         let name = d.bytes(8)?;

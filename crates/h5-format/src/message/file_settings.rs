@@ -65,7 +65,7 @@ impl FileSpaceInfo {
     const MANAGER_COUNT: usize = 12;
     const DEFAULT_PAGE_SIZE: u64 = 4096;
 
-    /// For a new file.
+    /// The settings of a new file.
     pub fn new(page_size: Option<u64>, persists: bool) -> Self {
         Self {
             strategy: if page_size.is_some() { Self::PAGED } else { Self::MANAGED },

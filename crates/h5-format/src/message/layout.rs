@@ -32,11 +32,11 @@ pub enum Layout<'a> {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Chunking {
-    /// Without the element size, which the message stores as one more axis.
+    /// The shape of a chunk, without the element size, which the message stores as one more axis.
     pub shape: Dims,
     pub element_size: u64,
     pub index: ChunkIndex,
-    /// Of the index, or of the chunks where there is none. `None` until a chunk is written.
+    /// The address of the index, or of the chunks where there is none. `None` until a chunk is written.
     pub address: Option<Address>,
     /// Chunks that reach past the dataset's extent skip all filters.
     pub unfiltered_edges: bool,
@@ -110,7 +110,7 @@ impl<'a> Layout<'a> {
 }
 
 impl Chunking {
-    /// With the oldest index, and no chunk yet.
+    /// A layout with the oldest index, and no chunk yet.
     pub fn new(shape: Dims, element_size: u64) -> Self {
         let index = ChunkIndex::BTreeV1;
         let address = None;

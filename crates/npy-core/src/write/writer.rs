@@ -91,7 +91,7 @@ pub struct BlockEncoder {
 }
 
 impl BlockEncoder {
-    /// Also returns the header that goes before the blocks.
+    /// Returns the encoder, and the header that goes before the blocks.
     pub fn new(dtype: &DType, shape: impl ToShape) -> Result<(Self, Vec<u8>)> {
         let (base, inner) = split_subarray(dtype);
         let dtype = to_numpy(base)?;

@@ -28,7 +28,13 @@ pub(super) struct Stored {
     pub(super) crc: u32,
 }
 
-/// Never gives more than the directory claims, whatever a deflate stream holds.
+/// A position in the contents, and the CRC-32 that those before it must have.
+pub(super) struct ExpectedSum {
+    pub(super) position: u64,
+    pub(super) crc: u32,
+}
+
+/// A member's contents. They end where the directory claims, whatever a deflate stream holds.
 pub(super) struct Contents {
     stored: Stored,
     inflater: Option<Inflater>,
@@ -64,13 +70,17 @@ impl Contents {
         self.stored.size
     }
 
-    /// The position and the CRC of the first checkpoint that is not behind. The member's end counts as one if it is
+    /// The sum at the first checkpoint that is not behind. The member's end counts as one if it is
     /// in the same segment.
-    pub(super) fn next_checkpoint(&mut self) -> Result<Option<(u64, u32)>> {
+    pub(super) fn next_checkpoint(&mut self) -> Result<Option<ExpectedSum>> {
         let segment = self.position.div_ceil(SEGMENT_BYTES as u64).max(1);
         match segment * SEGMENT_BYTES as u64 {
-            position if position >= self.stored.size => Ok(Some((self.stored.size, self.stored.crc))),
-            position => Ok(self.checkpoints(segment, segment)?.map(|found| (position, found[0].crc))),
+            position if position >= self.stored.size => {
+                Ok(Some(ExpectedSum { position: self.stored.size, crc: self.stored.crc }))
+            }
+            position => {
+                Ok(self.checkpoints(segment, segment)?.map(|found| ExpectedSum { position, crc: found[0].crc }))
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use array_core::Result;
 
-use super::contents::{CHEAP_BYTES, Contents, Stored};
+use super::contents::{CHEAP_BYTES, Contents, ExpectedSum, Stored};
 use crate::checkpoint::SEGMENT_BYTES;
 
 /// The most that is kept of what was inflated only for the sake of a checksum.
@@ -72,7 +72,7 @@ impl Cursor {
     /// Goes on to the next checkpoint and compares the sum there, if the member has one.
     fn check_segment(&mut self) -> Result<()> {
         if self.owes_check
-            && let Some((position, crc)) = self.contents.next_checkpoint()?
+            && let Some(ExpectedSum { position, crc }) = self.contents.next_checkpoint()?
         {
             self.read_ahead(position - self.contents.position())?;
             self.contents.compare(crc)?;

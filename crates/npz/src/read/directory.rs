@@ -91,7 +91,7 @@ impl Entry {
 #[derive(Debug)]
 pub(super) struct Directory {
     zip: ZipArchive<ZipInput>,
-    /// In the archive's order, without folders.
+    /// The members in the archive's order, without folders.
     pub(super) entries: Vec<Entry>,
     by_file_name: HashMap<String, usize>,
     start: u64,

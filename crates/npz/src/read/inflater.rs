@@ -26,7 +26,7 @@ pub(super) struct Inflater {
 }
 
 impl Inflater {
-    /// For the stream from `offset` on, which is where `position` bytes of the contents end.
+    /// Starts at `offset` in the stream, which is where the first `position` bytes of the contents end.
     pub(super) fn new(backend: Backend, offset: u64, position: u64) -> Self {
         Self {
             decoder: AnyDecoder::new(backend),

@@ -14,7 +14,7 @@ pub struct Options {
     /// The number of random files of each convention
     #[arg(long, default_value_t = 200)]
     seeds: u64,
-    /// Also read, and copy parts of, the .nc and .mat files in and below this folder
+    /// Also try the netCDF-4 and .mat files in and below this folder
     #[arg(long)]
     files: Option<PathBuf>,
     /// The command

@@ -19,7 +19,7 @@ use crate::{python, workspace};
 
 const DATASETS: [&str; 2] = ["a", "b"];
 
-/// Never the fill value. `xtask/python/hdf5_reference/live.py` and `xtask/libhdf5/src/follow.rs` have the same.
+/// The element at a place, which is never the fill value. h5py's side and libhdf5's compute the same.
 fn value(dataset: usize, row: u64, column: u64) -> i64 {
     1 + dataset as i64 + 2 * (column + 1000 * row) as i64
 }
@@ -42,7 +42,7 @@ pub enum Writer {
     Swmr,
     /// Ours with ordinary flushes, which reuse space
     Flushing,
-    /// The same in the classic format, which has no checksums
+    /// Ours with ordinary flushes in the classic format, which has no checksums
     FlushingClassic,
 }
 

@@ -12,7 +12,7 @@ use super::{DATASETS, Storage, Writer, value};
 
 const CHUNK: [u64; 2] = [8, 2];
 const FIRST_COLUMNS: u64 = 3;
-/// Not a multiple of a chunk's rows, so that most flushes replace a stored chunk.
+/// This is not a multiple of a chunk's rows, so that most flushes replace a stored chunk.
 const ROWS_PER_STEP: u64 = 3;
 const STEPS_PER_COLUMN: u64 = 300;
 const MOST_COLUMNS: u64 = 9;

@@ -43,7 +43,7 @@ pub(super) struct Header {
     pub(super) type_size: usize,
     pub(super) decoded_len: usize,
     pub(super) block_len: usize,
-    /// With the header.
+    /// The length of the stored chunk, including this header.
     pub(super) stored_len: usize,
     /// Blosc2's six filters, two bytes on codecs, the filters' six parameters, and two bytes of flags.
     pub(super) extension: Option<[u8; 16]>,
@@ -71,7 +71,7 @@ impl Header {
         extension
     }
 
-    /// For a chunk that holds its bytes as they are.
+    /// The header of a chunk that holds its bytes uncompressed.
     pub(super) fn copied(self) -> Self {
         Self { flags: self.flags | COPIED, stored_len: self.len() + self.decoded_len, ..self }
     }
@@ -119,7 +119,7 @@ impl Header {
         }
     }
 
-    /// Into how many separately compressed streams a block of `len` bytes is split.
+    /// The number of separately compressed streams into which a block of `len` bytes is split.
     pub(super) fn streams(&self, len: usize) -> usize {
         let is_whole = len == self.block_len.min(self.decoded_len);
         // Blosc 1 had this rule before it had the flag.

@@ -23,7 +23,7 @@ use crate::workers::Workers;
 use compressors::Compressors;
 use settings::{Generation, Settings};
 
-/// Each knows the back end for its zlib streams.
+/// Blosc and Blosc2 each hold the back end for their zlib streams.
 pub(super) struct Blosc(pub(super) Backend);
 pub(super) struct Blosc2(pub(super) Backend);
 

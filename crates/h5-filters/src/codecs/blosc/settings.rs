@@ -38,7 +38,7 @@ pub(super) struct Settings<'a> {
     pub(super) level: u32,
     pub(super) transform_id: u8,
     pub(super) compressor: BloscCompressor,
-    /// Empty unless the chunk is stored as an array.
+    /// The chunk's shape if it is stored as an array, and else empty.
     pub(super) shape: &'a [u32],
     /// 0 leaves it to the level.
     block_len: usize,
@@ -102,7 +102,8 @@ impl<'a> Settings<'a> {
         (streams * if is_strong { (2 * stream_len).max(128 << 10) } else { stream_len }).clamp(64 << 10, 1 << 20)
     }
 
-    /// For `len` bytes that are no array: if possible whole groups of eight numbers, which bit planes need.
+    /// The block length for `len` bytes that are no array. If possible it holds whole groups of eight numbers, which
+    /// bit planes need.
     pub(super) fn block_len(&self, len: usize) -> usize {
         let wanted = self.wanted_block_len().max(self.type_size()).min(len);
         let size = self.type_size();

@@ -35,7 +35,7 @@ pub(super) struct Tiles {
 }
 
 impl Tiles {
-    /// From the shapes of the array, of a chunk and of a tile.
+    /// Takes the shapes of the array, of a chunk and of a tile.
     pub(super) fn new([shape, chunk, tile]: [&[usize]; 3], item_size: usize) -> Result<Self> {
         let axis = |index: usize| Axis { len: shape[index], chunk_len: chunk[index], tile_len: tile[index] };
         let mut outer: Vec<_> = (0..shape.len()).map(axis).collect();

@@ -139,7 +139,7 @@ impl Layout {
         }
     }
 
-    /// For a number of a usual size, which can be handled in batches: its type, its offset and its precision.
+    /// The type, offset and precision of a number of a usual size, which can be handled in batches.
     fn as_number(&self) -> Option<(Numbers, u32, u32)> {
         match (&self.class, self.size) {
             (&Class::Number { is_big_endian, ref bits }, size @ (1 | 2 | 4 | 8)) => {
@@ -210,7 +210,7 @@ impl Layout {
     }
 }
 
-/// From the most significant down: the index of each byte that holds some of `bits`, and which bits of it those are.
+/// The index of each byte that holds some of `bits`, and which of its bits those are. The most significant comes first.
 fn parts_of_number(size: usize, is_big_endian: bool, bits: &Range<u64>) -> impl Iterator<Item = (usize, Range<u8>)> {
     (bits.start / 8..bits.end.div_ceil(8)).rev().map(move |byte| {
         let index = if is_big_endian { size - 1 - byte as usize } else { byte as usize };

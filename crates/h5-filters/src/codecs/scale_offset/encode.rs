@@ -12,7 +12,8 @@ use crate::codecs::bit_writer::BitWriter;
 
 const HEADER_LEN: usize = 21;
 
-/// Nothing if `input` is not one chunk long. Floats are rounded only with `rounding`, which has what must stay exact.
+/// Encodes `input`, or returns `None` if it is not one chunk long. Floats are rounded only with `rounding`, which lists
+/// the values that must stay exact.
 pub(super) fn chunk(
     input: &[u8],
     output: &mut [u8],
@@ -109,7 +110,7 @@ fn range(input: &[u8], settings: &Settings, key: impl Fn(u64) -> u64) -> Option<
     (low <= high).then_some((low, high))
 }
 
-/// Nothing if that is all the bits of a number.
+/// The bits that codes up to `largest_code` need, or `None` if those are all the bits of a number.
 fn bits_for(largest_code: u64, settings: &Settings) -> Option<u32> {
     let with_fill = largest_code.checked_add(settings.fill.is_some().into())?;
     Some(u64::BITS - with_fill.leading_zeros()).filter(|&bits| bits < settings.width())

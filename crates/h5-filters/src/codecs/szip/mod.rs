@@ -26,9 +26,9 @@ pub(super) struct Szip;
 /// The parameters of the entropy coder.
 #[derive(Clone, Copy)]
 struct Coding {
-    /// Of a sample: 1 to 31.
+    /// The bits in a sample, from 1 to 31.
     bits: u32,
-    /// In samples, and even.
+    /// The samples in a block, which is an even number.
     block_len: usize,
     line_len: usize,
     blocks_per_line: usize,
@@ -137,7 +137,8 @@ fn unpack<const SIZE: usize>(stream: &[u8], settings: &Settings, lines: &mut Lin
     Ok(())
 }
 
-/// Nothing if the input is not whole pixels of the stated bits, or the result does not fit.
+/// Returns the length of the stream, or `None` if the input is not whole pixels of the stated bits or the result does
+/// not fit.
 fn pack<const SIZE: usize>(input: &[u8], settings: &Settings, lines: &mut Lines, stream: &mut [u8]) -> Option<usize> {
     let (pixels, []) = input.as_chunks::<SIZE>() else { return None };
     let sample = |pixel: &[u8; SIZE]| {

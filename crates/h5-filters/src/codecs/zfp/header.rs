@@ -143,7 +143,8 @@ impl Header {
         self.field.dims[..self.rank()].iter().map(|len| len.div_ceil(4)).fold(1, usize::saturating_mul)
     }
 
-    /// Otherwise the C library's budget of bits wraps around, and the two libraries disagree.
+    /// Whether a block may take the bits of its own header. If not, the C library's budget of bits wraps around, and
+    /// the two libraries disagree.
     fn has_room_for_blocks(&self) -> bool {
         let (lossy, reversible) = match self.field.scalar_type {
             ZfpScalarType::I32 => (0, 5),

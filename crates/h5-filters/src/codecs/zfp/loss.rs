@@ -16,7 +16,7 @@ use crate::MissingValues;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Outlook {
     Safe,
-    /// Only decoding the result tells whether the tolerance holds, and what is missing stays so.
+    /// Only decoding the result tells whether the tolerance holds, and whether missing values stay exact.
     Doubtful,
     /// One NaN, infinity or integer that overflows would ruin its whole block. So would one missing value, unless a
     /// tolerance protects the others.

@@ -5,7 +5,7 @@
 /// ZFP codes blocks of this many numbers along each axis.
 const BLOCK: usize = 4;
 
-/// By the count of real numbers in a block, which of them each place gets. ZFP completes its own last block so.
+/// Which of a block's real numbers fills each place, indexed by their count. ZFP completes its own last block so.
 const SOURCES: [[usize; BLOCK]; BLOCK] = [[0, 0, 0, 0], [0, 0, 0, 0], [0, 1, 1, 0], [0, 1, 2, 0]];
 
 /// `chunk` has `shape`, and its elements from `inside` on along any axis are padding.

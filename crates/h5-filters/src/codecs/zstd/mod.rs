@@ -13,7 +13,7 @@ pub(super) use library::Contexts;
 use crate::ChunkInfo;
 use crate::filter::{Call, Filter};
 
-/// As in `zstd.h`.
+/// The default level of `zstd.h`.
 const DEFAULT_LEVEL: i32 = 3;
 const LEVELS: RangeInclusive<i32> = -(1 << 17)..=22;
 
