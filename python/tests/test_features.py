@@ -239,7 +239,7 @@ def test_paths_go_on_through_soft_and_external_links(module: ModuleType, tmp_pat
         assert isinstance(file.get("out/onward", getlink=True), module.ExternalLink)
         assert "soft/x" in file
         assert "soft/y" not in file
-        file["soft/new/y"] = 8
+        file.create_dataset("soft/new/y", data=8)
         file.move("soft/x", "out/onward/z")
         with pytest.raises(KeyError):
             file["soft/z/below"]

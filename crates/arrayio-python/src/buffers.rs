@@ -24,29 +24,24 @@ pub fn numpy(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
     py.import(intern!(py, "numpy"))
 }
 
-/// A new array that is initialised and that nothing else can reach yet, so that its bytes can be lent out.
-pub struct NewArray<'py>(NdArray<'py>);
-
-impl<'py> NewArray<'py> {
-    pub fn new(shape: &[u64], descr: &Descr<'py>) -> PyResult<Self> {
-        let size = shape.iter().fold(descr.itemsize() as u64, |size, &extent| size.saturating_mul(extent));
-        // Nothing overwrites the gaps in records.
-        if !recycling::WORTHWHILE_BYTES.contains(&size) || descr.base().has_fields() {
-            return zeros(shape, descr).map(Self);
-        }
-        recycling::with_initialised_memory(descr.py(), || allocate(shape, descr, Contents::Any)).map(Self)
-    }
-
-    pub fn bytes_mut(&mut self) -> PyResult<&mut [u8]> {
-        let (start, len) = memory_of(&self.0)?;
-        // SAFETY: the elements are initialised, and this is the only handle of the array. It holds no objects, so any
-        // bytes are valid in it.
-        Ok(unsafe { std::slice::from_raw_parts_mut(start, len) })
-    }
-
-    pub fn finish(self) -> NdArray<'py> {
-        self.0
-    }
+/// A new array whose bytes `fill` has written.
+pub fn filled<'py>(
+    shape: &[u64],
+    descr: &Descr<'py>,
+    fill: impl FnOnce(&mut [u8]) -> PyResult<()>,
+) -> PyResult<NdArray<'py>> {
+    let size = shape.iter().fold(descr.itemsize() as u64, |size, &extent| size.saturating_mul(extent));
+    // Records need zeros, since nothing overwrites their gaps.
+    let array = if recycling::WORTHWHILE_BYTES.contains(&size) && !descr.base().has_fields() {
+        recycling::with_initialised_memory(descr.py(), || allocate(shape, descr, Initial::Any))?
+    } else {
+        zeros(shape, descr)?
+    };
+    let (start, len) = memory_of(&array)?;
+    // SAFETY: the elements are initialised, and nothing else can reach the array yet. It holds no objects, so any bytes
+    // are valid in it.
+    fill(unsafe { std::slice::from_raw_parts_mut(start, len) })?;
+    Ok(array)
 }
 
 /// The bytes of a program's own array in C order. rust-numpy refuses to lend any of them twice.
@@ -61,15 +56,16 @@ pub fn borrow_mut<'py>(array: &NdArray<'py>) -> PyResult<PyReadwriteArray1<'py, 
 
 /// An array in C order, with the axes of a subarray type after `shape`.
 pub fn zeros<'py>(shape: &[u64], descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
-    allocate(shape, descr, Contents::Zeros)
+    allocate(shape, descr, Initial::Zeros)
 }
 
-enum Contents {
+/// What the elements of a new array hold.
+enum Initial {
     Zeros,
     Any,
 }
 
-fn allocate<'py>(shape: &[u64], descr: &Descr<'py>, contents: Contents) -> PyResult<NdArray<'py>> {
+fn allocate<'py>(shape: &[u64], descr: &Descr<'py>, initial: Initial) -> PyResult<NdArray<'py>> {
     let py = descr.py();
     let dims: Result<Vec<npy_intp>, _> = shape.iter().map(|&extent| extent.try_into()).collect();
     let mut dims = dims.map_err(|_| PyMemoryError::new_err(format!("shape {shape:?} is too large")))?;
@@ -78,9 +74,9 @@ fn allocate<'py>(shape: &[u64], descr: &Descr<'py>, contents: Contents) -> PyRes
     // SAFETY: `dims` holds `rank` extents. Each function takes over the reference to the descriptor, and returns a new
     // reference to an array, or null with an exception set.
     unsafe {
-        let array = match contents {
-            Contents::Zeros => PY_ARRAY_API.PyArray_Zeros(py, rank, dims.as_mut_ptr(), owned_descr, 0),
-            Contents::Any => PY_ARRAY_API.PyArray_Empty(py, rank, dims.as_mut_ptr(), owned_descr, 0),
+        let array = match initial {
+            Initial::Zeros => PY_ARRAY_API.PyArray_Zeros(py, rank, dims.as_mut_ptr(), owned_descr, 0),
+            Initial::Any => PY_ARRAY_API.PyArray_Empty(py, rank, dims.as_mut_ptr(), owned_descr, 0),
         };
         Ok(Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked())
     }

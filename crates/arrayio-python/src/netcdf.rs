@@ -5,7 +5,7 @@ use pyo3::exceptions::{PyKeyError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::buffers::{Descr, NdArray, NewArray};
+use crate::buffers::{Descr, NdArray, filled};
 use crate::calls::{OrRaise, Threads};
 use crate::dtypes::{from_numpy, in_memory, to_numpy};
 use crate::index::{Part, Slices};
@@ -130,12 +130,10 @@ impl NetcdfVariable {
             return to_array(py, &self.threads.run::<PyOSError, _>(py, || interruptible(read))?, Strings::Text);
         }
         let dtype = from_numpy(descr)?;
-        let mut out = NewArray::new(&part.shape, descr)?;
-        let bytes = out.bytes_mut()?;
-        self.threads.run::<PyOSError, _>(py, || {
-            interruptible(|| self.variable.cast().read_slice_into_bytes(&part.selection, &dtype, bytes))
-        })?;
-        Ok(out.finish())
+        filled(&part.shape, descr, |bytes| {
+            let read = || self.variable.cast().read_slice_into_bytes(&part.selection, &dtype, bytes);
+            self.threads.run::<PyOSError, _>(py, || interruptible(read))
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use pyo3::exceptions::{PyEOFError, PyKeyError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
-use crate::buffers::{self, Descr, NdArray, NewArray, shape_of};
+use crate::buffers::{self, Descr, NdArray, filled, shape_of};
 use crate::calls::{OrRaise, Threads, invalid};
 use crate::file_like::FileLike;
 use crate::index::{Part, Slices};
@@ -84,11 +84,10 @@ impl Array {
 
     fn read<'py>(&self, key: &Bound<'py, PyAny>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
         let part = Part::new(key, self.array.shape(), Slices::Backward)?;
-        let mut out = NewArray::new(&part.shape, descr)?;
-        let bytes = out.bytes_mut()?;
-        let read = || self.array.read_slice_into_bytes(&part.selection, self.array.dtype(), bytes);
-        self.threads.run::<PyOSError, _>(key.py(), || interruptible(read))?;
-        Ok(out.finish())
+        filled(&part.shape, descr, |bytes| {
+            let read = || self.array.read_slice_into_bytes(&part.selection, self.array.dtype(), bytes);
+            self.threads.run::<PyOSError, _>(key.py(), || interruptible(read))
+        })
     }
 }
 
@@ -141,12 +140,12 @@ pub fn load_next<'py>(stream: &Bound<'py, PyAny>, to_dtype: &Bound<'py, PyAny>) 
     let descr = npy::descr(array.header().dtype()).or_raise::<PyValueError>(py)?;
     let fortran_order = array.header().fortran_order();
     let array = array.in_stored_order();
-    let mut out = NewArray::new(array.shape(), to_dtype.call1((descr,))?.cast()?)?;
-    let bytes = out.bytes_mut()?;
-    threads.run_beside_forks::<PyValueError, _>(py, move || {
-        array.read_slice_into_bytes(Selection::default(), array.dtype(), bytes)
+    let shape = array.shape().to_vec();
+    let values = filled(&shape, to_dtype.call1((descr,))?.cast()?, |bytes| {
+        let read = move || array.read_slice_into_bytes(Selection::default(), array.dtype(), bytes);
+        threads.run_beside_forks::<PyValueError, _>(py, read)
     })?;
-    Ok((out.finish(), fortran_order))
+    Ok((values, fortran_order))
 }
 
 /// An array in C order, its `descr`, and whether it is to be stored in Fortran order.

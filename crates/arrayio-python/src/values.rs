@@ -7,7 +7,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 
-use crate::buffers::{self, Descr, NdArray, NewArray, contiguous, numpy, shape_of};
+use crate::buffers::{self, Descr, NdArray, contiguous, filled, numpy, shape_of};
 use crate::calls::{OrRaise, Threads};
 use crate::dtypes::{from_numpy, in_memory, to_numpy};
 use crate::references::{self, Reference};
@@ -81,14 +81,11 @@ fn gather<'py>(dtype: &DType, descr: &Descr<'py>, runs: &[Values<'_>], strings: 
 
 fn copy_plain<'py>(dtype: &DType, runs: &[Values<'_>], count: u64, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
     let stored = runs.iter().filter_map(Values::as_bytes).collect::<Vec<_>>().concat();
-    let mut out = NewArray::new(&[count], descr)?;
-    let bytes = out.bytes_mut()?;
-    let convert = || {
+    let convert = |bytes: &mut [u8]| {
         let stored = DynArray::from_bytes([count], dtype.clone(), stored)?;
         stored.cast().read_slice_into_bytes(Selection::default(), &in_memory(dtype)?, bytes)
     };
-    convert().or_raise::<PyOSError>(descr.py())?;
-    Ok(out.finish())
+    filled(&[count], descr, |bytes| convert(bytes).or_raise::<PyOSError>(descr.py()))
 }
 
 /// Bytes that are not UTF-8 become lone surrogates, as in h5py.
@@ -206,24 +203,21 @@ fn reference(object: &Bound<'_, PyAny>, kind: &Kind) -> PyResult<arrayio::Refere
 /// Converts numbers as libhdf5 does: what does not fit becomes the nearest value that does, where NumPy would wrap.
 #[pyfunction]
 pub fn cast<'py>(array: &NdArray<'py>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
+    /// The library converts only arrays that it owns, so this many elements are copied at a time.
+    const STRETCH: usize = 1 << 15;
+
     let from = from_numpy(&array.dtype())?;
     let to = from_numpy(descr)?;
-    let shape = shape_of(array);
     let source = contiguous(array)?;
-    let mut out = NewArray::new(&shape, descr)?;
-    let source = buffers::bytes(&source)?;
-    let target = out.bytes_mut()?;
-    Threads::All.run_beside_forks::<PyOSError, _>(array.py(), || {
-        // In stretches, since the library converts only arrays that it owns.
-        const STRETCH: usize = 1 << 15;
-        source.chunks(STRETCH * from.size()).zip(target.chunks_mut(STRETCH * to.size())).try_for_each(
-            |(source, target)| {
-                let source = DynArray::from_bytes([source.len() / from.size()], from.clone(), source.to_vec())?;
-                source.cast().read_slice_into_bytes(Selection::default(), &to, target)
-            },
-        )
-    })?;
-    Ok(out.finish())
+    let stretches = buffers::bytes(&source)?.chunks(STRETCH * from.size());
+    let convert = |(source, target): (&[u8], &mut [u8])| {
+        let source = DynArray::from_bytes([source.len() / from.size()], from.clone(), source.to_vec())?;
+        source.cast().read_slice_into_bytes(Selection::default(), &to, target)
+    };
+    filled(&shape_of(array), descr, |target| {
+        let mut pairs = stretches.zip(target.chunks_mut(STRETCH * to.size()));
+        Threads::All.run_beside_forks::<PyOSError, _>(array.py(), || pairs.try_for_each(convert))
+    })
 }
 
 pub fn tuple<'py>(py: Python<'py>, shape: &[u64]) -> PyResult<Bound<'py, PyTuple>> {

@@ -42,12 +42,12 @@ class Storage:
 
 
 def as_shape(shape: Any) -> Shape:
-    """From a number or a sequence of them."""
+    """A shape from a number or a sequence of them."""
     return tuple(map(int, shape)) if isinstance(shape, Iterable) else (operator.index(shape),)
 
 
 def as_maxshape(maxshape: Any) -> Shape:
-    """The same, with `None` for an axis without bound."""
+    """A maximum shape from a number or a sequence of them, in which `None` is an axis without bound."""
     extents = maxshape if isinstance(maxshape, Iterable) else [maxshape]
     return tuple(UNLIMITED if extent is None else int(extent) for extent in extents)
 

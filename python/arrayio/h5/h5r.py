@@ -14,7 +14,7 @@ def dereference(ref: Reference, id: ObjectID) -> ObjectID | None:
 
 
 def get_name(ref: Reference, loc: ObjectID) -> bytes | None:
-    """The path of that object."""
+    """The path of the object that `ref` points to."""
     found = dereference(ref, loc)
     return None if found is None else h5i.get_name(found)
 

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PySlice, PyTuple};
 
 use super::{Node, dataset, shape_or_null};
-use crate::buffers::{self, Descr, NdArray, NewArray, contiguous, numpy, shape_of};
+use crate::buffers::{self, Descr, NdArray, contiguous, filled, numpy, shape_of};
 use crate::calls::{OrRaise, invalid};
 use crate::dtypes::from_numpy;
 use crate::index::{Part, Slices};
@@ -186,9 +186,7 @@ impl Node {
     }
 
     fn read_new<'py>(&self, part: &Part, dtype: &DType, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
-        let mut out = NewArray::new(&part.shape, descr)?;
-        self.read_bytes(descr.py(), part, dtype, out.bytes_mut()?)?;
-        Ok(out.finish())
+        filled(&part.shape, descr, |bytes| self.read_bytes(descr.py(), part, dtype, bytes))
     }
 
     fn read_bytes(&self, py: Python<'_>, part: &Part, dtype: &DType, bytes: &mut [u8]) -> PyResult<()> {

@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::{Name, Node, NodeKind, name_to_python};
+use crate::calls::invalid;
 use crate::opening::{Slot, Target};
 
 #[pymethods]
@@ -72,7 +73,13 @@ impl Node {
     ) -> PyResult<Option<(Bound<'py, PyBytes>, Bound<'py, PyBytes>)>> {
         let path = h5::path::join(b"", path.0);
         let (followed, last) = if follows_last { (&path[..], &b""[..]) } else { h5::path::split(&path) };
-        Ok(match self.view::<PyRuntimeError, _>(py, |object| group(object)?.external_link_on(followed))? {
+        let link = self.view::<PyRuntimeError, _>(py, |object| match group(object)?.external_link_on(followed) {
+            Err(error) if error.kind() == ErrorKind::Limit => {
+                Err(invalid("Special link traversal failed (too many links)"))
+            }
+            found => found,
+        })?;
+        Ok(match link {
             Some(Link::External { file, path }) => {
                 Some((PyBytes::new(py, &file), PyBytes::new(py, &h5::path::join(&path, last))))
             }

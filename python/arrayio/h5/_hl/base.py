@@ -161,7 +161,7 @@ class KeysViewHDF5(KeysView[Any]):
 
 
 class ValuesViewHDF5(ValuesView[Any]):
-    """Their values, with `None` for a link that leads nowhere."""
+    """The values of a group or of attributes, with `None` for a link that leads nowhere."""
 
     _mapping: Any
 
@@ -176,7 +176,7 @@ class ValuesViewHDF5(ValuesView[Any]):
 
 
 class ItemsViewHDF5(ItemsView[Any, Any]):
-    """Their names and values."""
+    """The names and values of a group or of attributes."""
 
     _mapping: Any
 

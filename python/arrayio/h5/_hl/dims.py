@@ -36,11 +36,11 @@ class DimensionProxy:
         return [dataset.Dataset._of(scale) for scale in self._node.scales(self._axis)]
 
     def items(self) -> list[tuple[str, "dataset.Dataset"]]:
-        """The scales, with the names that they have as such."""
+        """The scales, each with the name that `make_scale` gave it."""
         return [(scale._node.scale_name() or "", scale) for scale in self.values()]
 
     def keys(self) -> list[str]:
-        """Those names."""
+        """The names of the scales."""
         return [name for name, _ in self.items()]
 
     def __getitem__(self, item: int | str) -> "dataset.Dataset":

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def check_copy(array: object, copy: bool | None) -> None:
-    """For `__array__`."""
+    """Refuses `copy=False` in `__array__`, since a read always makes a new array."""
     if copy is False:
         raise ValueError(
             f"{type(array).__name__}.__array__ received copy=False but memory allocation cannot be avoided on read"
@@ -33,17 +33,17 @@ class AbstractView(abc.ABC):
 
     @property
     def shape(self) -> Any:
-        """That of the dataset."""
+        """The shape of the dataset."""
         return self._dset.shape
 
     @property
     def ndim(self) -> int:
-        """That of the dataset."""
+        """The number of axes of the dataset."""
         return self._dset.ndim
 
     @property
     def size(self) -> Any:
-        """That of the dataset."""
+        """The number of elements of the dataset."""
         return self._dset.size
 
     def __len__(self) -> int:
