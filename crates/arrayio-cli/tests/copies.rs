@@ -4,6 +4,8 @@
 #[path = "command/sandbox.rs"]
 mod sandbox;
 
+use std::path::Path;
+
 use arrayio::h5::StoredFilter;
 use arrayio::{ByteOrder, DType, DynArray, ReadArray, h5, npy};
 use sandbox::{CLIMATE, Sandbox, fixture};
@@ -27,7 +29,7 @@ fn a_missing_virtual_source_is_named() {
     let file = h5::File::open(&original).unwrap();
     let datasets = file.entries().unwrap().filter_map(|entry| entry.open().ok()?.into_dataset().ok());
     let mut missing = datasets.flat_map(|dataset| dataset.missing_sources().unwrap());
-    let source = missing.find(h5::MissingSource::is_file_missing).unwrap();
+    let source = missing.find(|source| !Path::new(&original).with_file_name(source.file_name()).exists()).unwrap();
     for copy in ["a.h5", "a.npz"] {
         sandbox.says(&["convert", &original, copy], 1, source.file_name());
         assert!(!sandbox.path(copy).exists());
