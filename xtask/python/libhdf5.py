@@ -52,3 +52,13 @@ def write(dataset: Any, raw: bytes, selection: Any = None) -> None:
     if raw:
         spaces = (h5py.h5s.create_simple((selection.get_select_npoints(),)), selection) if selection else (0, 0)
         call("H5Dwrite", dataset, dataset.get_type(), *spaces, DEFAULT, ctypes.c_char_p(raw))
+
+
+def has_pointers(datatype: Any) -> bool:
+    if isinstance(datatype, h5py.h5t.TypeCompoundID):
+        return any(has_pointers(datatype.get_member_type(index)) for index in range(datatype.get_nmembers()))
+    if isinstance(datatype, h5py.h5t.TypeArrayID):
+        return has_pointers(datatype.get_super())
+    if isinstance(datatype, h5py.h5t.TypeStringID):
+        return bool(datatype.is_variable_str())
+    return datatype.get_class() in (h5py.h5t.VLEN, h5py.h5t.REFERENCE)

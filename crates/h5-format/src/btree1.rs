@@ -111,11 +111,6 @@ impl Node {
         let filter_mask = d.u32()?;
         Ok(ChunkKey { size, filter_mask, origin: d.bytes(self.key_size.saturating_sub(16))?.as_chunks().0 })
     }
-
-    /// Bytes held, for a cache's accounts.
-    pub fn weight(&self) -> usize {
-        self.bytes.len()
-    }
 }
 
 /// Describes the chunk to its right.

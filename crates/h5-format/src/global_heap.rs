@@ -30,10 +30,6 @@ pub struct Id {
 }
 
 impl Id {
-    pub const fn size(sizes: Sizes) -> usize {
-        sizes.addresses(1) + 4
-    }
-
     /// `None` is the null id, whose address is zero or undefined.
     #[inline]
     pub fn decode(d: &mut Decoder<'_>) -> Result<Option<Self>> {

@@ -122,12 +122,6 @@ impl Prefix {
         Self { format, link_count: 1, size: 0, block_size: 0, times: None, attribute_thresholds: None }
     }
 
-    /// The bytes that the first block has for messages.
-    pub fn room(&self) -> u64 {
-        let checksum = if self.format == HeaderFormat::V1 { 0 } else { checksum::SIZE };
-        self.block_size.saturating_sub((self.size + checksum) as u64)
-    }
-
     /// The size of the first block that [`Self::encode_block`] makes of so many bytes of messages.
     pub fn block_size_for(&self, room: u64) -> u64 {
         if self.format == HeaderFormat::V1 {

@@ -37,7 +37,7 @@ pub struct Reader<R> {
 }
 
 impl<R: Read> Reader<R> {
-    /// Starts at the stream's position.
+    /// Starts at the stream's position. Pass `&mut stream` to use the stream again afterwards.
     pub fn new(stream: R) -> Self {
         Self { stream: Counted { stream, position: 0 }, end: Some(0), limits: Limits::default() }
     }
@@ -61,11 +61,6 @@ impl<R: Read> Reader<R> {
         let header = Header::read_next(&mut self.stream, &self.limits)?;
         self.end = Some(header.as_ref().map_or(0, Header::data_end));
         Ok(header.map(|header| StreamArray { header, stream: RefCell::new(&mut self.stream), limits: self.limits }))
-    }
-
-    /// The stream, which stands after the last byte that was read.
-    pub fn into_inner(self) -> R {
-        self.stream.stream
     }
 }
 

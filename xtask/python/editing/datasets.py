@@ -4,7 +4,9 @@ import math
 import zlib
 from typing import Any
 
-from h5py import h5d, h5i, h5s, h5t, h5z
+from h5py import h5d, h5i, h5s, h5z
+
+import libhdf5
 
 from .chooser import Chooser, Steps, step
 from .steps import Step
@@ -23,11 +25,6 @@ def is_small(array: Any) -> bool:
 def filters(dataset: Any) -> list[int]:
     settings = dataset.get_create_plist()
     return [settings.get_filter(index)[0] for index in range(settings.get_nfilters())]
-
-
-def has_pointers(stored: Any) -> bool:
-    is_text = stored.get_class() == h5t.STRING and stored.is_variable_str()
-    return bool(is_text or stored.detect_class(h5t.VLEN) or stored.detect_class(h5t.REFERENCE))
 
 
 def is_in_this_file(dataset: Any) -> bool:
@@ -63,7 +60,7 @@ def can_resize(dataset: Any) -> bool:
 
 def is_overwritten_atomically(dataset: Any) -> bool:
     is_compact = dataset.get_create_plist().get_layout() == h5d.COMPACT
-    return bool(is_compact or filters(dataset) or has_pointers(dataset.get_type())) and is_in_this_file(dataset)
+    return bool(is_compact or filters(dataset) or libhdf5.has_pointers(dataset.get_type())) and is_in_this_file(dataset)
 
 
 def max_shape(dataset: Any) -> tuple[int, ...]:

@@ -236,16 +236,6 @@ def stored_chunks(ours: Ours, dataset: Any) -> None:
             assert decoded[tuple(map(slice, part.shape))].tobytes() == part.tobytes(), f"chunk {origin} differs"
 
 
-def has_pointers(datatype: Any) -> bool:
-    if isinstance(datatype, h5py.h5t.TypeCompoundID):
-        return any(has_pointers(datatype.get_member_type(index)) for index in range(datatype.get_nmembers()))
-    if isinstance(datatype, h5py.h5t.TypeArrayID):
-        return has_pointers(datatype.get_super())
-    if isinstance(datatype, h5py.h5t.TypeStringID):
-        return bool(datatype.is_variable_str())
-    return datatype.get_class() in (h5py.h5t.VLEN, h5py.h5t.REFERENCE)
-
-
 def filtered_datasets(folder: Path) -> Iterator[Any]:
     for path in sorted(filter(h5py.is_hdf5, folder.rglob("*"))):
         try:
@@ -253,7 +243,11 @@ def filtered_datasets(folder: Path) -> Iterator[Any]:
                 names: list[str] = []
                 file.visit(names.append)
                 for item in map(file.get, names):
-                    if isinstance(item, h5py.Dataset) and filters_of(item.id) and not has_pointers(item.id.get_type()):
+                    if (
+                        isinstance(item, h5py.Dataset)
+                        and filters_of(item.id)
+                        and not libhdf5.has_pointers(item.id.get_type())
+                    ):
                         yield item
         except (OSError, RuntimeError, KeyError) as error:
             print(f"skipped {path}: {error}")

@@ -60,7 +60,7 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn build_command() -> Result<PathBuf> {
-    process::run(Command::new(env!("CARGO")).args(["build", "--release", "--package", "arrayio-cli"]))?;
+    process::run(process::cargo().args(["build", "--release", "--package", "arrayio-cli"]))?;
     Ok(workspace::path("target/release/arrayio"))
 }
 

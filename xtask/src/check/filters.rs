@@ -1,15 +1,11 @@
-//! h5-filters against libhdf5 and hdf5plugin, and with each of its features alone.
+//! h5-filters against libhdf5 and hdf5plugin.
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::Result;
 use clap::Args;
 
 use crate::{process, python};
-
-const FEATURES: [&str; 11] =
-    ["", "bitshuffle", "blosc", "bzip2", "deflate", "lz4", "zfp", "zstd", "flate2", "libdeflate", "zfp-sys"];
 
 #[derive(Args)]
 pub struct Options {
@@ -41,11 +37,4 @@ pub fn compare(options: &Options) -> Result<()> {
     }
     script.args(["--", env!("CARGO"), "run", "--quiet", "--release", "--package", "h5-filters", "--example", "pipe"]);
     process::run(script.args(["--features", features]))
-}
-
-pub fn test_each_feature() -> Result<()> {
-    FEATURES.iter().try_for_each(|feature| {
-        let arguments = ["test", "--quiet", "--package", "h5-filters", "--no-default-features", "--features", feature];
-        process::run(Command::new(env!("CARGO")).args(arguments))
-    })
 }

@@ -6,11 +6,9 @@ mod filters;
 mod large_npz;
 mod live;
 mod packages;
-mod read_costs;
 mod remote;
-mod salvage;
 mod scale;
-mod valgrind;
+mod test_runs;
 mod wasm;
 
 use std::path::PathBuf;
@@ -18,7 +16,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::editing;
+use crate::{editing, process, python, workspace};
 
 #[derive(Subcommand)]
 pub enum Check {
@@ -67,7 +65,11 @@ pub enum Check {
         cuts: u64,
     },
     /// Run the tests of the modules with `unsafe` code under valgrind
-    Valgrind(valgrind::Options),
+    Valgrind {
+        /// Also the calls into LLNL's ZFP library, which needs CMake and libclang
+        #[arg(long)]
+        zfp_sys: bool,
+    },
     /// Run the WebAssembly modules under node; `.ci/release wasm` builds them
     Wasm { modules: PathBuf },
     /// Package every crate; outside the checkout, install the command and run the examples and one-crate projects
@@ -77,13 +79,13 @@ pub enum Check {
 pub fn run(check: Check) -> Result<()> {
     match check {
         Check::Filters(options) => filters::compare(&options),
-        Check::FilterFeatures => filters::test_each_feature(),
+        Check::FilterFeatures => test_runs::with_each_filter_feature(),
         Check::S3 => remote::check_command("s3"),
         Check::Requests => remote::count_requests(),
         Check::RemoteSpeed => remote::compare_speed(),
         Check::Refs => remote::check_command("references"),
         Check::Dask => remote::check_command("cluster"),
-        Check::ReadCosts => read_costs::run(),
+        Check::ReadCosts => test_runs::of_read_costs(),
         Check::LargeNpz => large_npz::run(),
         Check::Edits(options) => editing::model::run(&options),
         Check::Crashes(options) => editing::crashes::run(&options),
@@ -94,8 +96,12 @@ pub fn run(check: Check) -> Result<()> {
         Check::Conventions(options) => conventions::run(&options),
         Check::Scale => scale::run(),
         Check::Damage(options) => damage::run(&options),
-        Check::Salvage { cuts } => salvage::run(cuts),
-        Check::Valgrind(options) => valgrind::run(&options),
+        Check::Salvage { cuts } => {
+            let command = process::build("arrayio", &["--bin", "arrayio"])?;
+            let folder = workspace::empty_folder("target/xtask/salvage")?;
+            process::run(python::module("salvage")?.arg(command).arg(folder).arg(cuts.to_string()))
+        }
+        Check::Valgrind { zfp_sys } => test_runs::under_valgrind(zfp_sys),
         Check::Wasm { modules } => wasm::run(&modules),
         Check::Packages => packages::run(),
     }

@@ -1,18 +1,16 @@
 //! Reading over HTTP and S3, and reference sets. The scripts of `xtask/python/remote` start the servers.
 
 use std::env;
-use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result};
-use serde_json::Value;
+use anyhow::Result;
 
 use crate::{process, python, workspace};
 
 /// Runs `script` on the command, in an empty folder.
 pub fn check_command(script: &str) -> Result<()> {
     let folder = workspace::empty_folder(&format!("target/remote/{script}"))?;
-    process::run(isolated(script)?.arg(build("arrayio", &["--bin", "arrayio"])?).arg(folder))
+    process::run(isolated(script)?.arg(process::build("arrayio", &["--bin", "arrayio"])?).arg(folder))
 }
 
 pub fn count_requests() -> Result<()> {
@@ -24,7 +22,7 @@ pub fn compare_speed() -> Result<()> {
 }
 
 fn measure(quantity: &str, profile: &str) -> Result<()> {
-    let program = build("workloads", &["--profile", profile])?;
+    let program = process::build("workloads", &["--profile", profile])?;
     process::run(isolated("costs")?.arg(program).arg(workspace::path("target/remote/inputs")).arg(quantity))
 }
 
@@ -42,16 +40,4 @@ fn isolated(script: &str) -> Result<Command> {
     command.env("AWS_CONFIG_FILE", &nothing).env("AWS_SHARED_CREDENTIALS_FILE", &nothing);
     command.env("AWS_EC2_METADATA_DISABLED", "true").env("NO_PROXY", "127.0.0.1,localhost");
     Ok(command)
-}
-
-/// Builds the program `name` and gives its path.
-pub fn build(name: &str, arguments: &[&str]) -> Result<PathBuf> {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(workspace::path("")).args(["build", "--quiet", "--message-format=json-render-diagnostics"]);
-    // With an example, dependencies have the features that they have for the tests, and are not compiled again.
-    let output =
-        cargo.args(["--example", "workloads"]).args(arguments).stderr(std::process::Stdio::inherit()).output()?;
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
-    let mut programs = messages.filter_map(|message| message["executable"].as_str().map(PathBuf::from));
-    programs.find(|program| program.ends_with(name)).with_context(|| format!("cannot build {name}"))
 }

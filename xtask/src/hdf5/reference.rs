@@ -10,7 +10,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use crate::{process, python, workspace};
+use crate::{process, python};
 
 pub struct Libhdf5 {
     pub name: &'static str,
@@ -24,8 +24,8 @@ impl Libhdf5 {
     pub fn system() -> Result<Self> {
         process::run(Command::new("pkg-config").args(["--exists", "hdf5 >= 1.10.5, hdf5 < 1.12"]))
             .context("libhdf5 1.10 is needed: sudo apt-get install libhdf5-dev pkg-config")?;
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["run", "--quiet", "--manifest-path"]).arg(workspace::path("xtask/libhdf5/Cargo.toml"));
+        let mut cargo = process::cargo();
+        cargo.args(["run", "--quiet", "--manifest-path", "xtask/libhdf5/Cargo.toml"]);
         // Otherwise it looks for external raw data in the working folder.
         cargo.env("HDF5_EXTFILE_PREFIX", "${ORIGIN}");
         Self::start("libhdf5 1.10", cargo)

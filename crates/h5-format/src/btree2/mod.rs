@@ -23,7 +23,6 @@ impl Kind {
     pub const FILTERED_HUGE_BY_ADDRESS: Self = Self(4);
     pub const LINK_NAME: Self = Self(5);
     pub const LINK_ORDER: Self = Self(6);
-    pub const SHARED_MESSAGE: Self = Self(7);
     pub const ATTRIBUTE_NAME: Self = Self(8);
     pub const ATTRIBUTE_ORDER: Self = Self(9);
     pub const CHUNK: Self = Self(10);

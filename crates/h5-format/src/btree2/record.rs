@@ -1,12 +1,11 @@
 //! The records of version 2 B-trees. Each decoder is given exactly one record.
 
 use array_core::Result;
-use array_core::internal::bail;
 
 use super::Kind;
 use crate::chunk_entry::{ChunkEntry, EntryFormat};
 use crate::heap_object::{HugeObject, LINK_ID_SIZE, MESSAGE_ID_SIZE};
-use crate::{Address, Decoder, Encoder, Sizes};
+use crate::{Decoder, Encoder, Sizes};
 
 /// Types 1 to 4: a huge object of a fractal heap. Ordered by `key` where there is one, else by address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,45 +79,6 @@ impl<'a> LinkOrder<'a> {
 
     pub fn encode(&self, e: &mut Encoder<'_>) {
         e.u64(self.order).bytes(self.heap_id);
-    }
-}
-
-/// Type 7, which is also the entry of a shared message list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SharedMessage<'a> {
-    InHeap { hash: u32, references: u32, heap_id: &'a [u8] },
-    InHeader { hash: u32, message_type: u8, index: u16, header: Address },
-}
-
-impl<'a> SharedMessage<'a> {
-    pub fn size(sizes: Sizes) -> usize {
-        9 + MESSAGE_ID_SIZE.max(sizes.addresses(1))
-    }
-
-    pub fn decode(d: &mut Decoder<'a>) -> Result<Self> {
-        let location = d.u8()?;
-        let hash = d.u32()?;
-        match location {
-            0 => Ok(Self::InHeap { hash, references: d.u32()?, heap_id: d.bytes(MESSAGE_ID_SIZE)? }),
-            1 => {
-                d.skip(1)?;
-                let message_type = d.u8()?;
-                let index = d.u16()?;
-                Ok(Self::InHeader { hash, message_type, index, header: d.defined_address("a message's header")? })
-            }
-            _ => bail!(Corrupt, "a shared message has the unknown location {location}"),
-        }
-    }
-
-    pub fn encode(&self, e: &mut Encoder<'_>) {
-        let end = e.position() + Self::size(e.sizes);
-        match *self {
-            Self::InHeap { hash, references, heap_id } => e.u8(0).u32(hash).u32(references).bytes(heap_id),
-            Self::InHeader { hash, message_type, index, header } => {
-                e.u8(1).u32(hash).u8(0).u8(message_type).u16(index).address(header)
-            }
-        };
-        e.zeros(end - e.position());
     }
 }
 

@@ -110,11 +110,6 @@ impl DirectBlock {
         rest.and_then(|rest| rest.get(..usize::try_from(len).ok()?))
             .ok_or_else(|| error!(Corrupt, "the object of {len} bytes at heap offset {offset} is not within its block"))
     }
-
-    /// Bytes held, for a cache's accounts.
-    pub fn weight(&self) -> usize {
-        self.bytes.len()
-    }
 }
 
 fn prefix_size(header: &Header) -> usize {

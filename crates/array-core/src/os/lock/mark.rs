@@ -5,9 +5,9 @@
 //! locks" in fcntl(2). NFS and SMB turn `flock` into such a lock on all bytes; see flock(2).
 
 #[cfg(not(target_os = "linux"))]
-pub use elsewhere::*;
+pub use elsewhere::{clear, is_flock_on_bytes, is_set, is_unready, may_be_set, set, set_unready};
 #[cfg(target_os = "linux")]
-pub use linux::*;
+pub use linux::{clear, is_flock_on_bytes, is_set, is_unready, may_be_set, set, set_unready};
 
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
