@@ -27,7 +27,7 @@ def set_values(choose: Chooser) -> Steps:
         if (
             owner.kind == h5i.GROUP
             and owner.handle.get_create_plist().get_attr_creation_order()
-            and rng.random() < 0.02
+            and rng.random() < 0.1
         ):
             kind, committed, shape = "<f8", None, [9000]
         # libhdf5 loses count of a committed type's users if it is one of them.

@@ -9,8 +9,9 @@ use crate::hdf5::{FORMATS, Libhdf5, listing};
 use crate::json::same;
 use crate::workspace;
 
-pub fn run() -> Result<()> {
-    let path = workspace::empty_folder("target/xtask/beyond-mirror")?.join("file.h5");
+/// The folder is named after `seed`, so that several checks can run at once.
+pub fn run(seed: u64) -> Result<()> {
+    let path = workspace::empty_folder(&format!("target/xtask/beyond-mirror-{seed}"))?.join("file.h5");
     let large = Vec::from_iter(0..20_000);
     let expected = json!([
         { "path": "/", "kind": "group", "attrs": { "large": { "shape": [large.len()], "values": large } } },

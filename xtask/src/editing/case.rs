@@ -93,8 +93,8 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
         if let Some(failure) = failure {
             println!("{place}: libhdf5 fails in the mirror after {} rounds: {failure:.300}", rounds.len());
             cut_short += 1;
-            ensure!(cut_short < 10 + cases / 5, "libhdf5 fails in too many mirrors");
         }
+        ensure!(cut_short < 10 + cases / 5, "libhdf5 cuts too many cases short");
         if rounds.len() < 2 {
             continue;
         }
@@ -115,6 +115,11 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
         }) {
             Ok(true) => {}
             Ok(false) => break,
+            // libhdf5 can loop for ever when it closes a paged file, also in its own mirrors.
+            Err(error) if rounds[0].state["is_paged"] == true && format!("{error:#}").contains("SIGALRM") => {
+                println!("{place}: {error:#}");
+                cut_short += 1;
+            }
             Err(error) if inputs.keep_going && failures < 50 => {
                 println!("FAILED {place}: {error:#}");
                 failures += 1;

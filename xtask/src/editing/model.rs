@@ -30,7 +30,7 @@ struct Counts {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    beyond_mirror::run()?;
+    beyond_mirror::run(options.inputs.seed)?;
     let mut counts = Counts::default();
     case::for_each("edits", &options.inputs, PLAN, |case| {
         let path = case.path.clone();
