@@ -24,14 +24,11 @@ def set_values(choose: Chooser) -> Steps:
         shape = rng.choices([[], [1], [0], None, [2, 3], [20], [700]], [50, 10, 2, 2, 10, 5, 0.5])[0]
         # An old header cannot hold more than 64 KiB of one attribute.
         shape = [20] if shape == [700] and stored_type(kind).get_size() > 64 else shape
-        if (
-            owner.kind == h5i.GROUP
-            and owner.handle.get_create_plist().get_attr_creation_order()
-            and rng.random() < 0.1
-        ):
+        if owner.kind == h5i.GROUP and owner.handle.get_create_plist().get_attr_creation_order() and rng.random() < 0.1:
             kind, committed, shape = "<f8", None, [9000]
-        # libhdf5 loses count of a committed type's users if it is one of them.
-        committed = None if committed and choose.file[committed].id == owner.handle else committed
+        # libhdf5 loses count of a committed type's users if it is one of them. arrayio never frees a committed type,
+        # so one that is removed goes on counting as a user of others.
+        committed = None if owner.kind == h5i.DATATYPE else committed
         # Where attributes can be shared, arrayio leaves the count of their type as it is when one goes.
         committed = None if "shared_messages" in choose.file.filename else committed
         yield step("set_attr", owner.path, name=name, values=choose.values(kind, shape), committed=committed)
