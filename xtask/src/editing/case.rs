@@ -108,13 +108,16 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
             rng,
             original,
             new_file: is_new.then_some(seed),
-            path,
+            path: path.clone(),
             rounds: &rounds,
             new_library,
             old_library,
         }) {
             Ok(true) => {}
             Ok(false) => break,
+            // Two bytes of offset allow a file of only 64 KiB.
+            Err(error)
+                if format!("{error:#}").contains("lengths leave no room") || has_outgrown_its_addresses(&path)? => {}
             // libhdf5 can loop for ever when it closes a paged file, also in its own mirrors.
             Err(error) if rounds[0].state["is_paged"] == true && format!("{error:#}").contains("SIGALRM") => {
                 println!("{place}: {error:#}");
@@ -206,7 +209,7 @@ fn record(h5py: &mut Libhdf5, mirror: &Path, plan: Plan, seed: u64, is_new: bool
 }
 
 /// Two bytes of offset allow 64 KiB. libhdf5 does not notice that, and goes on with addresses that have wrapped around.
-pub fn has_outgrown_its_addresses(path: &Path) -> Result<bool> {
+fn has_outgrown_its_addresses(path: &Path) -> Result<bool> {
     // A superblock has its version after the signature, and then the size of offsets, in old versions a little later.
     let bytes = fs::read(path)?;
     Ok(bytes.len() > usize::from(u16::MAX) && bytes[if bytes[8] < 2 { 13 } else { 9 }] == 2)

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::Instant;
 use std::{env, fs, thread};
 
@@ -84,7 +84,7 @@ fn kill_editor(case: &mut Case, script: &Path) -> Result<usize> {
     let mut command = Command::new(env::current_exe()?);
     command.args(["check", "edit-until-killed"]).arg(&case.path).arg(script).arg(case.rng.u64(..).to_string());
     command.args(case.new_file.map(|seed| seed.to_string()));
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let mut reports = BufReader::new(child.stdout.take().context("no pipe")?).lines();
     let flush = case.rng.usize(..case.rounds.len() - 1);
     let times: Vec<_> = reports.by_ref().take(2 * flush + 1).map(|_| Instant::now()).collect();
@@ -92,7 +92,7 @@ fn kill_editor(case: &mut Case, script: &Path) -> Result<usize> {
         thread::sleep((finished - begun).mul_f64(case.rng.f64()));
     }
     child.kill()?;
-    let status = child.wait()?;
-    ensure!(status.code().is_none(), "the editor ended by itself, with {status}");
+    let Output { status, stderr, .. } = child.wait_with_output()?;
+    ensure!(status.code().is_none(), "the editor ended by itself, with {status}: {}", String::from_utf8_lossy(&stderr));
     Ok(times.len() + reports.count())
 }

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 use clap::Args;
-use h5_write::{ErrorKind, Handle, Writer};
+use h5_write::{Handle, Writer};
 
-use super::case::{self, Case, Inputs, Plan, has_outgrown_its_addresses};
+use super::case::{self, Case, Inputs, Plan};
 use super::options::{for_new_file, random_options};
 use super::{beyond_mirror, steps};
 use crate::hdf5::listing::Listing;
@@ -33,12 +33,7 @@ pub fn run(options: &Options) -> Result<()> {
     beyond_mirror::run(options.inputs.seed)?;
     let mut counts = Counts::default();
     case::for_each("edits", &options.inputs, PLAN, |case| {
-        let path = case.path.clone();
-        match (Session { case, out: None, held: Vec::new(), counts: &mut counts }).run() {
-            // Two bytes of offset allow a file of only 64 KiB.
-            Err(error) if is_out_of_addresses(&error) || has_outgrown_its_addresses(&path)? => {}
-            outcome => outcome?,
-        }
+        Session { case, out: None, held: Vec::new(), counts: &mut counts }.run()?;
         Ok(counts.edits < options.edits)
     })?;
     let Counts { edits, views, files, edits_by_libhdf5 } = counts;
@@ -46,11 +41,6 @@ pub fn run(options: &Options) -> Result<()> {
         "edits: {edits} edits, with {edits_by_libhdf5} by libhdf5 in between; {views} views and {files} files agree"
     );
     Ok(())
-}
-
-fn is_out_of_addresses(error: &anyhow::Error) -> bool {
-    let is_limit = |error: &h5_write::Error| error.kind() == ErrorKind::Limit && error.to_string().contains("offsets");
-    error.downcast_ref().is_some_and(is_limit)
 }
 
 struct Session<'a> {
