@@ -40,10 +40,10 @@ impl Journal {
     /// Makes all that has been staged the state of the file.
     pub fn commit(&mut self, disk: &mut Disk) -> Result<()> {
         self.sync_other_files(disk)?;
+        self.extension.prepare_commit(disk)?;
         if disk.epoch() == Epoch::default() {
             return self.publish(disk);
         }
-        self.extension.prepare_commit(disk)?;
         if disk.may_commit_in_place() && overlay_can_be_followed(disk) {
             self.commit_in_place(disk)?;
         } else if let Some(image) = store_image(disk)? {

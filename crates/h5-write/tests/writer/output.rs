@@ -57,3 +57,12 @@ fn a_user_block_is_padded_to_a_power_of_two() -> Result<()> {
     assert_eq!(misleading.unwrap_err().kind(), ErrorKind::InvalidInput);
     Ok(())
 }
+
+#[test]
+fn a_file_that_is_finished_without_a_flush_records_how_it_manages_space() -> Result<()> {
+    for options in [Writer::options().pages(4096), Writer::options().keep_free_space(true)] {
+        let image = crate::written(options, |out| out.dataset("x").write(1).map(drop))?;
+        assert!(h5_format::superblock::Superblock::decode(&image)?.extension.is_some());
+    }
+    Ok(())
+}
