@@ -25,8 +25,6 @@ pub use array_core::{
 pub use chunk::ChunkInfo;
 pub use codec::Codec;
 #[doc(hidden)]
-pub use filter::{Call, Filter};
-#[doc(hidden)]
 pub use missing::MissingValues;
 pub use pipeline::{Pipeline, Scratch};
 #[doc(hidden)]

@@ -17,7 +17,7 @@ pub use array_core::{
     ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Slice, Source, StringType, TimeBase,
     TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel, single_threaded,
 };
-pub use h5_filters::{Backend, Call, ChunkInfo, Filter, Registry, StoredFilter};
+pub use h5_filters::{Backend, ChunkInfo, Registry, StoredFilter, filter};
 pub use h5_format::StoredType;
 
 pub use crate::file::File;

@@ -22,7 +22,9 @@ pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
 pub use engine::dataset::VirtualSource;
 pub use engine::{Handle, Place};
 pub use h5_filters::filter;
-pub use h5_filters::{Backend, Bitshuffle, BloscCompressor, BloscShuffle, Codec, Registry, StoredFilter, Zfp};
+pub use h5_filters::{
+    Backend, Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Codec, Registry, StoredFilter, Zfp,
+};
 pub use h5_format::StoredType;
 pub use h5_read::{Dataset, Datatype, File, Group, Node, Object, OpenOptions, Times, VirtualMapping};
 pub use store::{Format, Storage};

@@ -9,6 +9,9 @@ mod model;
 mod reading;
 
 pub use self::fill::{DEFAULT_FLOAT_FILL, default_fill, padding_of};
-pub use self::marks::*;
+pub use self::marks::{
+    CLASSIC_MODEL, DIMENSION_ID, IDS_OF_AXES, NOT_A_COORDINATE, PROPERTIES, bare_scale_name, has_root_mark,
+    is_bare_scale, is_hidden, stated_id,
+};
 pub use self::model::{Dimension, Group, Model, Scale, Variable};
 pub use self::reading::{next_id, read, read_intact};

@@ -1,7 +1,8 @@
 //! Masks, missing filters, filters of one's own, and settings that are refused.
 
 use h5_filters::{
-    Bitshuffle, BloscCompressor, BloscShuffle, Call, ChunkInfo, Codec, DType, ErrorKind, Filter, Pipeline, Registry,
+use h5_filters::filter::{Call, Filter};
+    Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Codec, DType, ErrorKind, Pipeline, Registry,
     Result, Scratch, StoredFilter,
 };
 

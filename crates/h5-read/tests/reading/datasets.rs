@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 
 use h5_format::{Encoder, Sizes};
-use h5_read::{Call, ErrorKind, File, Filter, Layout, MemorySource, ReadArray, Registry, Result, sel};
+use h5_read::filter::{Call, Filter};
+use h5_read::{ErrorKind, File, Layout, MemorySource, ReadArray, Registry, Result, sel};
 
 use crate::fixtures::{self, assert_fails, integers, open};
 use crate::patch::find_all;
