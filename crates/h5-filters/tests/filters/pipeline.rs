@@ -1,9 +1,9 @@
 //! Masks, missing filters, filters of one's own, and settings that are refused.
 
-use h5_filters::{
 use h5_filters::filter::{Call, Filter};
-    Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Codec, DType, ErrorKind, Pipeline, Registry,
-    Result, Scratch, StoredFilter,
+use h5_filters::{
+    Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Codec, DType, ErrorKind, Pipeline, Registry, Result, Scratch,
+    StoredFilter,
 };
 
 use crate::samples::{chunk, decode, encode, pipeline};
