@@ -39,7 +39,7 @@ pub mod internal {
         slab_shape, strides, to_usize, typestr, with_capacity, zeroed_bytes,
     };
     pub use crate::os::{
-        lock::{Locking, has_our_writer, refuse_foreign_writer, refuse_unready_file},
+        lock::{has_our_writer, refuse_foreign_writer, refuse_unready_file},
         positional::{read_exact_at, write_all_at},
         writer_file::{Existing, WriterFile},
     };

@@ -46,9 +46,7 @@ pub struct Safety {
 
 impl Safety {
     pub fn options(&self) -> OpenOptions {
-        let options = File::options().limits(self.limits()).other_files(self.other_files.clone());
-        let options = options.fill_missing(self.fill_missing);
-        if self.read_locked { options.locking(Locking::Off) } else { options }
+        File::options().hdf5(|_| self.hdf5_options()).limits(self.limits())
     }
 
     pub fn hdf5_options(&self) -> h5::OpenOptions {

@@ -20,7 +20,7 @@ use crate::values::tuple;
 #[pyfunction]
 pub fn open_any(py: Python<'_>, origin: Origin) -> PyResult<Py<PyAny>> {
     // An HDF5 file is only recognised here. The package opens it anew, with the locking that the program asks for.
-    let options = File::options().locking(arrayio::h5::Locking::Off);
+    let options = File::options().hdf5(|options| options.locking(arrayio::h5::Locking::Off));
     let threads = origin.threads();
     let open = || origin.open(|path| options.open(path), |source, name| options.open_source(source, name));
     match threads.run::<PyValueError, _>(py, open)? {

@@ -1,7 +1,6 @@
 //! Lists the arrays of a file of any format.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use array_core::Result;
 
@@ -23,12 +22,12 @@ impl File {
     /// }
     /// # Ok::<(), arrayio::Error>(())
     /// ```
-    pub fn arrays(&self) -> Arrays {
-        Arrays(match self {
+    pub fn arrays(&self) -> Box<dyn Iterator<Item = Result<NamedArray>> + Send + Sync> {
+        match self {
             Self::Npy(file) => Box::new(std::iter::once(Ok(NamedArray::new(b"data", file.clone())))),
             Self::Npz(file) => Box::new(file.members().filter_map(|member| of_member(&member).transpose())),
             Self::Hdf5(file) => Box::new(file.walk().filter_map(|entry| entry.and_then(of_entry).transpose())),
-        })
+        }
     }
 }
 
@@ -46,23 +45,6 @@ fn of_entry(entry: h5::Entry) -> Result<Option<NamedArray>> {
     let h5::Object::Dataset(dataset) = entry.open()? else { return Ok(None) };
     let path = entry.path_bytes();
     Ok(Some(NamedArray::new(path.strip_prefix(b"/").unwrap_or(path), dataset)))
-}
-
-/// The iterator of [`File::arrays`].
-pub struct Arrays(Box<dyn Iterator<Item = Result<NamedArray>> + Send + Sync>);
-
-impl Iterator for Arrays {
-    type Item = Result<NamedArray>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.0.next()
-    }
-}
-
-impl fmt::Debug for Arrays {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Arrays").finish_non_exhaustive()
-    }
 }
 
 /// An array with its path in its file; from [`File::arrays`].

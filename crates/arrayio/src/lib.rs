@@ -17,7 +17,7 @@ pub use array_core::{
 };
 
 pub use crate::any_array::AnyArray;
-pub use crate::arrays::{Arrays, NamedArray};
+pub use crate::arrays::NamedArray;
 pub use crate::file::File;
 pub use crate::options::{OpenOptions, open};
 

@@ -68,28 +68,12 @@ impl OpenOptions {
 
     /// Which other files an HDF5 file may lead to. By default, regular files in or below its own folder.
     pub fn other_files(self, other_files: h5::OtherFiles) -> Self {
-        Self { hdf5: self.hdf5.other_files(other_files), ..self }
+        self.hdf5(|options| options.other_files(other_files))
     }
 
-    /// The filters that an HDF5 file may use. By default, those that are compiled in.
-    pub fn filters(self, filters: h5::Registry) -> Self {
-        Self { hdf5: self.hdf5.filters(filters), ..self }
-    }
-
-    /// Whether a damaged HDF5 file gives what is intact; see [`h5::OpenOptions::salvage`]. NumPy's formats are read whole
-    /// or not at all.
-    pub fn salvage(self, salvage: bool) -> Self {
-        Self { hdf5: self.hdf5.salvage(salvage), ..self }
-    }
-
-    /// Whether data that an HDF5 file lacks in other files reads as fill values; see [`h5::OpenOptions::fill_missing`].
-    pub fn fill_missing(self, fill: bool) -> Self {
-        Self { hdf5: self.hdf5.fill_missing(fill), ..self }
-    }
-
-    /// How an HDF5 file that is opened by its path is locked; see [`h5::OpenOptions::locking`].
-    pub fn locking(self, locking: h5::Locking) -> Self {
-        Self { hdf5: self.hdf5.locking(locking), ..self }
+    /// Changes the options that concern HDF5 alone, as in `.hdf5(|options| options.salvage(true))`.
+    pub fn hdf5(self, change: impl FnOnce(h5::OpenOptions) -> h5::OpenOptions) -> Self {
+        Self { hdf5: change(self.hdf5), ..self }
     }
 
     /// Opens a file.

@@ -12,7 +12,7 @@ pub struct ChunkInfo {
     dtype: DType,
     byte_len: usize,
     /// One element as it is stored, or empty if the fill value is all zeros.
-    fill_value: Vec<u8>,
+    pub(crate) fill_value: Vec<u8>,
     pub(crate) missing: MissingValues,
 }
 
@@ -38,12 +38,6 @@ impl ChunkInfo {
     #[must_use]
     pub fn with_fill_value(self, element: &[u8]) -> Self {
         Self { fill_value: element.into(), ..self }
-    }
-
-    /// What [`with_fill_value`](Self::with_fill_value) was given.
-    #[doc(hidden)]
-    pub fn fill_value(&self) -> &[u8] {
-        &self.fill_value
     }
 
     /// Elements along each axis.

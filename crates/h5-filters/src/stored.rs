@@ -56,6 +56,7 @@ impl StoredFilter {
     }
 
     /// Whether it is a built-in filter that changes values: ZFP unless it is reversible, or scale-offset on floats.
+    #[doc(hidden)]
     pub fn rounds(&self) -> bool {
         match self.id {
             id::SCALE_OFFSET => self.values.first() != Some(&scale_offset::LEAST_BITS),

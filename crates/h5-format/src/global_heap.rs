@@ -37,11 +37,6 @@ impl Id {
         let index = d.u32()?;
         Ok(address.filter(|address| address.0 != 0).map(|collection| Self { collection, index }))
     }
-
-    #[inline]
-    pub fn encode(&self, e: &mut Encoder<'_>) {
-        e.address(self.collection).u32(self.index);
-    }
 }
 
 /// A collection whose objects have been located.

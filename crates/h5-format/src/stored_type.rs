@@ -25,6 +25,7 @@ impl StoredType {
     }
 
     /// Whether it uses the complex class of HDF5 2.0, which the writer replaces by h5py's compound.
+    #[doc(hidden)]
     pub fn has_complex_class(&self) -> bool {
         self.datatype().contains(&|class| matches!(class, Class::Complex(_)))
     }

@@ -37,6 +37,6 @@ pub mod editing {
     pub use crate::modes::view::chunks::{Indexes, StoredChunks};
     pub use crate::modes::view::snapshot::{Snapshot, StoredAttribute};
     pub use crate::modes::view::{file_path_of, fills_missing, known_path_of, origin_of};
-    pub use crate::objects::{Groups, Lookup, Member, Step, Watch, decode_chunk};
+    pub use crate::objects::{Groups, Lookup, Member, Step, ViewOrigin, Watch, decode_chunk};
     pub use crate::structure::{Header, stored_filters};
 }

@@ -10,13 +10,12 @@ mod writer;
 
 #[doc(hidden)]
 pub use array_core::internal;
-pub use array_core::internal::Locking;
 pub use array_core::{
     Array, ArrayView, Block, Blocks, ByteOrder, DType, Decoded, DynArray, DynArrayView, Element, Encoding, Error,
-    ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
-    MemorySource, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind, Result,
-    Selection, Selector, Slice, Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant,
-    cancellable, check_close, sel, single_threaded,
+    ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Locking, Mapping, MemorySource,
+    OutputFile, Padding, Projection, ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Slice,
+    Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel,
+    single_threaded,
 };
 pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
 pub use engine::dataset::VirtualSource;

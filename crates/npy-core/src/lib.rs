@@ -11,9 +11,9 @@ mod write;
 pub use array_core::{
     Array, ArrayView, Block, Blocks, ByteOrder, DType, Decoded, DynArray, DynArrayView, Element, Encoding, Error,
     ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
-    MemorySource, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind, Result,
-    Selection, Selector, Slice, Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant,
-    cancellable, check_close, sel, single_threaded,
+    MemorySource, OutputFile, Padding, Projection, ReadArray, Record, Reference, ReferenceKind, Result, Selection,
+    Selector, Slice, Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable,
+    sel, single_threaded,
 };
 pub use bfloat16::{bfloat16_as_void, void_as_bfloat16};
 pub use file::{File, OpenOptions, load};
@@ -29,5 +29,5 @@ pub mod internal {
     pub use array_core::internal::{Heap, RawArray, Storable, derive};
 
     pub use crate::header::MAGIC;
-    pub use crate::write::{BlockEncoder, Output, Prepared};
+    pub use crate::write::{BlockEncoder, Output};
 }

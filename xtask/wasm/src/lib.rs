@@ -13,7 +13,9 @@ const MOST_ELEMENTS: u64 = 1 << 18;
 /// A line for each array and attribute of a file, with a checksum of its values.
 pub fn describe(source: impl Source + 'static) -> String {
     let mut lines = String::new();
-    let Ok(file) = File::options().fill_missing(true).open_source(source, "input") else { return "refused\n".into() };
+    let Ok(file) = File::options().hdf5(|options| options.fill_missing(true)).open_source(source, "input") else {
+        return "refused\n".into();
+    };
     let mut add = |name: &str, summary: Result<String>| {
         _ = writeln!(lines, "{name:?} {}", summary.unwrap_or_else(|error| format!("{:?}", error.kind())));
     };

@@ -148,11 +148,6 @@ impl<'a, T> ArrayView<'a, T> {
     pub fn shape(&self) -> &[u64] {
         &self.shape
     }
-
-    /// The values in C order, for as long as they are borrowed.
-    pub fn as_slice(&self) -> &'a [T] {
-        self.values
-    }
 }
 
 impl<T> Deref for ArrayView<'_, T> {

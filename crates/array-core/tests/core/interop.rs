@@ -3,7 +3,7 @@
 #[test]
 #[cfg(feature = "ndarray-0_17")]
 fn ndarray_buffers_move_and_any_view_is_written() -> array_core::Result<()> {
-    use array_core::{Array, DynArray};
+    use array_core::{Array, DynArray, ReadArray};
     use ndarray::{Array2, Array3, s};
 
     let ours = Array::from_shape_vec([2, 3], vec![0, 1, 2, 3, 4, 5])?;
@@ -11,8 +11,8 @@ fn ndarray_buffers_move_and_any_view_is_written() -> array_core::Result<()> {
     assert!(Array3::try_from(ours.clone()).is_err());
     let theirs = Array2::try_from(ours)?;
     assert_eq!((theirs.as_ptr(), theirs[[1, 0]]), (address, 3));
-    assert_eq!(DynArray::new(theirs.t())?.as_slice::<i32>()?[..], [0, 3, 1, 4, 2, 5]);
-    assert_eq!(DynArray::new(theirs.slice(s![..;-1, ..;2]))?.as_slice::<i32>()?[..], [3, 5, 0, 2]);
+    assert_eq!(DynArray::new(theirs.t())?.read::<i32>()?[..], [0, 3, 1, 4, 2, 5]);
+    assert_eq!(DynArray::new(theirs.slice(s![..;-1, ..;2]))?.read::<i32>()?[..], [3, 5, 0, 2]);
     assert_eq!(Array::from(theirs.clone().slice_move(s![1.., ..]))[..], [3, 4, 5]);
     assert_eq!(Array::from(theirs).as_ptr(), address);
     Ok(())

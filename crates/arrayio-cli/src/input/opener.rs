@@ -31,7 +31,7 @@ impl Opener {
 
     /// Opens a file for what is intact in it.
     pub fn salvage(&self, argument: &OsStr) -> Result<Input> {
-        let mut input = self.open_with(&self.options.clone().salvage(true), argument)?;
+        let mut input = self.open_with(&self.options.clone().hdf5(|options| options.salvage(true)), argument)?;
         input.is_salvaged = true;
         Ok(input)
     }

@@ -57,7 +57,7 @@ impl Readers {
     }
 
     /// Opens the file as its writer has it, which the stored superblock does not describe yet.
-    pub fn open_live<S: Source + Watch + 'static>(&self, source: S, superblock: Superblock) -> Result<Snapshot> {
+    pub fn open_view<S: Source + Watch + 'static>(&self, source: S, superblock: Superblock) -> Result<Snapshot> {
         let source = Arc::new(source);
         let store = self.store_of(source.clone(), &superblock)?;
         let container = Container::open(store, superblock, self.opening.clone(), Mode::View(source), None);

@@ -49,8 +49,17 @@ pub trait Watch: Send + Sync {
     /// Fails if an object is no longer as this reader knows it.
     fn check(&self, object: Address) -> Result<()>;
 
-    /// Which writer the reader belongs to, and when it was made by that writer's clock.
-    fn origin(&self) -> (u64, u64);
+    /// Where the reader comes from. `None` if the writer made it for its own look-ups.
+    fn origin(&self) -> Option<ViewOrigin>;
+}
+
+/// Which writer made a view, and when.
+#[derive(Clone, Copy, Debug)]
+pub struct ViewOrigin {
+    /// The writer's serial number.
+    pub writer: u64,
+    /// The time by that writer's clock, which counts views.
+    pub time: u64,
 }
 
 /// Takes the place of the steps of a read that damage would end, and gives what is intact.

@@ -131,12 +131,8 @@ impl Node {
         ObjectId(self.header().address)
     }
 
-    /// False for a writer's view whose object has changed since, or whose writer has ended. It then gives only errors.
-    pub fn is_current(&self) -> bool {
-        self.while_current(|| Ok(())).is_ok()
-    }
-
     /// Whether its file was opened with [`salvage`](crate::OpenOptions::salvage).
+    #[doc(hidden)]
     pub fn is_salvaged(&self) -> bool {
         self.container().salvage().is_some()
     }

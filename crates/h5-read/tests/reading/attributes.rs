@@ -44,7 +44,7 @@ fn attributes_come_in_name_or_creation_order() {
 #[test]
 fn users_of_a_committed_datatype_lead_to_it() {
     for file in ["committed_datatypes_earliest.h5", "committed_datatypes_1_8.h5"].map(open) {
-        let point = file.datatype("point").unwrap();
+        let point = file.get("point").unwrap().into_datatype().unwrap();
         let points = file.dataset("points").unwrap();
         assert_eq!(point.dtype().unwrap().to_string(), "{x: <f4, y: >i2}");
         assert_eq!(points.stored_type().unwrap(), point.stored_type().unwrap());

@@ -207,7 +207,7 @@ impl Disk {
     pub(super) fn open_reader(&self, moment: Option<Moment>) -> Result<Snapshot> {
         let window = self.window(moment);
         let superblock = Superblock { end_of_file: window.len, ..self.superblock.clone() };
-        self.readers.open_live(window, superblock)
+        self.readers.open_view(window, superblock)
     }
 
     fn window(&self, moment: Option<Moment>) -> Window {

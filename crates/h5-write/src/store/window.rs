@@ -8,7 +8,7 @@ use array_core::internal::parallel::lock;
 use array_core::{Result, Source};
 use foldhash::HashMap;
 use h5_format::Address;
-use h5_read::editing::{Snapshot, Watch};
+use h5_read::editing::{Snapshot, ViewOrigin, Watch};
 
 use super::Disk;
 use super::contents::Contents;
@@ -115,7 +115,7 @@ impl Watch for Window {
         Ok(())
     }
 
-    fn origin(&self) -> (u64, u64) {
-        self.moment.as_ref().map_or((u64::MAX, 0), |moment| (moment.writer, moment.time))
+    fn origin(&self) -> Option<ViewOrigin> {
+        self.moment.as_ref().map(|moment| ViewOrigin { writer: moment.writer, time: moment.time })
     }
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use array_core::internal::{Context, Existing, Home, Locking, WriterFile, ensure};
-use array_core::{ErrorKind, Result};
+use array_core::internal::{Context, Existing, Home, WriterFile, ensure};
+use array_core::{ErrorKind, Locking, Result};
 use h5_filters::Registry;
 use h5_format::message::FileSpaceInfo;
 use h5_read::OpenOptions;

@@ -171,9 +171,8 @@ fn the_datasets_of_other_writers_shrink_and_grow() -> Result<()> {
             let Some(old) = is_plain.then(|| dataset.cast().read::<f64>().ok()).flatten() else { continue };
             let shape = dataset.shape();
             let name = entry.path_bytes();
-            let fill = dataset
-                .fill_value()?
-                .map_or(Ok(0.0), |fill| fill.astype(&DType::of::<f64>())?.as_slice::<f64>().map(|fill| fill[0]))?;
+            let fill =
+                dataset.fill_value()?.map_or(Ok(0.0), |fill| fill.astype(&DType::of::<f64>())?.read_scalar::<f64>())?;
             out.resize(name, Vec::from_iter(shape.iter().map(|extent| extent / 2)))?;
             out.flush()?;
             out.resize(name, shape)?;

@@ -146,7 +146,7 @@ fn a_committed_type_is_shared_and_counts_its_uses() -> Result<()> {
             out.set_attr(&reading, "version", 2)
         })?;
         let file = open(bytes.clone())?;
-        let id = file.datatype("types/reading")?.id();
+        let id = file.get("types/reading")?.into_datatype()?.id();
         assert_eq!(file.dataset("table")?.committed_type()?.map(|shared| shared.id()), Some(id));
         assert_eq!(file.attr("first")?.committed_type()?.map(|shared| shared.id()), Some(id));
         assert_eq!((values(&file, "table")?, crate::crashes::link_count(&bytes, id.address())?), (readings(), 3));

@@ -40,7 +40,7 @@ fn a_view_lasts_until_its_own_object_changes() -> Result<()> {
     out.flush()?;
     assert_eq!(view.read::<u32>()?.into_vec(), counting(5));
     out.write_slice(&view, sel![0], 7u32)?;
-    assert!(!view.is_current() && view.read::<u32>().unwrap_err().to_string().contains("has changed"));
+    assert!(view.read::<u32>().unwrap_err().to_string().contains("has changed"));
     let view = out.view(&view)?.into_dataset()?;
     assert_eq!(view.read::<u32>()?.into_vec(), [7, 1, 2, 3, 4]);
     drop(out);

@@ -10,5 +10,5 @@ mod writer;
 pub use appender::Appender;
 pub use dtype::{descr, dtype_for, type_string};
 pub use output::Output;
-pub use whole::{Prepared, WriteOptions, save};
+pub use whole::{WriteOptions, save};
 pub use writer::{BlockEncoder, Writer};

@@ -5,9 +5,9 @@ pub(super) mod value;
 
 use std::borrow::Cow;
 
-use crate::engine::{Backend, Input, MemorySource, Mode, ReadArray, Target, Values, repeat, view};
+use crate::engine::{Backend, Input, MemorySource, Mode, ReadArray, Target, Values, repeat};
 use crate::model::{
-    DType, Element, Plan, RawArray, Reference, Result, ToArray, ToShape, byte_count, element_count, ensure, to_usize,
+    DType, Plan, RawArray, Reference, Result, ToArray, ToShape, byte_count, element_count, ensure, to_usize,
     zeroed_bytes,
 };
 
@@ -19,7 +19,6 @@ use crate::model::{
 /// use array_core::{DynArray, Value};
 ///
 /// let array = DynArray::new([1.5f32, 2.5])?;
-/// assert_eq!(array.as_slice::<f32>()?[..], [1.5, 2.5]);
 /// assert!(matches!(array.values().get(1), Some(Value::Float(2.5))));
 /// # Ok::<(), array_core::Error>(())
 /// ```
@@ -69,14 +68,6 @@ impl DynArray {
     pub fn values(&self) -> Values<'_> {
         let count = element_count(self.shape()).unwrap_or(u64::MAX);
         Values::new(self.dtype(), self.0.bytes(), count.try_into().unwrap_or(usize::MAX), self.0.heap())
-    }
-
-    /// The elements in C order as `T`: borrowed where they are stored just so, otherwise converted as a read would.
-    ///
-    /// # Errors
-    /// If the conversion could change values.
-    pub fn as_slice<T: Element + Clone>(&self) -> Result<Cow<'_, [T]>> {
-        view(self.dtype(), self.0.bytes()).map(Cow::Borrowed).or_else(|_| Ok(Cow::Owned(self.read()?.into_vec())))
     }
 
     /// The elements in C order as they are stored; `None` if the type has pointers.

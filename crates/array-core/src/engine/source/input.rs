@@ -124,32 +124,10 @@ impl<'a> Input<'a> {
                 .prefetch(&valid.map(|range| self.start + range.start..self.start + range.end).collect::<Vec<_>>());
         }
     }
-
-    /// The window as an unbuffered stream.
-    pub fn reader(&self) -> InputReader<'a> {
-        InputReader { input: self.clone(), position: 0 }
-    }
 }
 
 impl fmt::Debug for Input<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Input({} bytes at {})", self.len, self.start)
-    }
-}
-
-/// An [`Input`] from start to end.
-#[derive(Debug)]
-pub struct InputReader<'a> {
-    input: Input<'a>,
-    position: u64,
-}
-
-impl io::Read for InputReader<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        crate::engine::this_thread::check_cancelled()?;
-        let count = (self.input.len - self.position).min(buffer.len() as u64) as usize;
-        self.input.read_exact(self.position, &mut buffer[..count])?;
-        self.position += count as u64;
-        Ok(count)
     }
 }

@@ -41,6 +41,7 @@ const IN_USE: &str = "the file is locked: it is open for reading or writing else
 impl Locking {
     /// The locking that an HDF5 file gets if the program asks for `wanted`. As in libhdf5, the environment variable
     /// `HDF5_USE_FILE_LOCKING` overrides that, unless its value is unknown.
+    #[doc(hidden)]
     pub fn for_hdf5(wanted: Self) -> Self {
         Self::from_setting(std::env::var("HDF5_USE_FILE_LOCKING").ok().as_deref(), wanted)
     }

@@ -85,7 +85,7 @@ pub(super) fn client_values(given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>
     ensure!(class == FLOAT || factor as usize <= 8 * size, InvalidInput, "{dtype} has fewer than {factor} bits");
     let count = u32::try_from(chunk.byte_len() / size).map_err(|_| error!(InvalidInput, "the chunk is too large"))?;
     let is_big_endian = order == ByteOrder::Big;
-    let fill = number(chunk.fill_value(), is_big_endian);
+    let fill = number(&chunk.fill_value, is_big_endian);
     let mut values = vec![method, factor, count, class, size as u32, is_signed.into(), is_big_endian.into()];
     values.extend([true.into(), fill as u32, (fill >> 32) as u32]);
     values.resize(CLIENT_VALUES, 0);

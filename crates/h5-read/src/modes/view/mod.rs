@@ -7,7 +7,7 @@ pub(crate) mod snapshot;
 
 use std::path::Path;
 
-use crate::objects::{Mode, Node, Watch};
+use crate::objects::{Mode, Node, ViewOrigin, Watch};
 use crate::store::Rewritable;
 
 impl<W: Watch> Rewritable for W {
@@ -17,8 +17,8 @@ impl<W: Watch> Rewritable for W {
 }
 
 /// The [`Watch::origin`] of an object that a writer's view has led to.
-pub fn origin_of(node: &Node) -> Option<(u64, u64)> {
-    if let Mode::View(watch) = node.container().mode() { Some(watch.origin()) } else { None }
+pub fn origin_of(node: &Node) -> Option<ViewOrigin> {
+    if let Mode::View(watch) = node.container().mode() { watch.origin() } else { None }
 }
 
 /// An object's path, or nothing if finding it would take a walk.

@@ -174,6 +174,7 @@ impl Dataset {
     ///
     /// # Errors
     /// If the value is damaged.
+    #[doc(hidden)]
     pub fn has_unused_fill_value(&self) -> Result<bool> {
         let stated = self.container().damage().skip(storage::stated_fill(self)).context(|| self.place())?;
         let (bytes, is_in_effect) = stated.unwrap_or_default();

@@ -21,7 +21,7 @@ pub(crate) use storage::{Links, symbol_table_of};
 pub(crate) use walk::FirstPaths;
 pub use walk::Walk;
 
-use crate::objects::{Dataset, Datatype, Node, Object, if_none_vanished};
+use crate::objects::{Dataset, Node, Object, if_none_vanished};
 
 /// A map from names to objects. It dereferences to its [`Node`].
 ///
@@ -66,14 +66,6 @@ impl Group {
     /// As for [`get`](Self::get), and [`TypeMismatch`](ErrorKind::TypeMismatch) if it is something else.
     pub fn dataset(&self, path: impl AsRef<[u8]>) -> Result<Dataset> {
         self.get(path)?.into_dataset()
-    }
-
-    /// The committed datatype at `path`.
-    ///
-    /// # Errors
-    /// As for [`get`](Self::get), and [`TypeMismatch`](ErrorKind::TypeMismatch) if it is something else.
-    pub fn datatype(&self, path: impl AsRef<[u8]>) -> Result<Datatype> {
-        self.get(path)?.into_datatype()
     }
 
     /// The last link of `path`, which is not followed.

@@ -19,7 +19,7 @@ pub use draft::{Body, Defaults, Draft, Tracking};
 use foldhash::HashMap;
 use h5_format::Address;
 use h5_format::object_header::HeaderFormat;
-use h5_read::editing::{Snapshot, origin_of};
+use h5_read::editing::{Snapshot, ViewOrigin, origin_of};
 use h5_read::{Node, Object};
 pub use header::link_count;
 pub use links::{Links, Target, link_info};
@@ -185,7 +185,7 @@ impl Objects {
 
     /// The object that a view shows.
     pub fn viewed(&self, node: &Node, disk: &Disk) -> Result<Found> {
-        let Some((_, time)) = origin_of(node).filter(|&(writer, _)| writer == self.serial) else {
+        let Some(ViewOrigin { time, .. }) = origin_of(node).filter(|origin| origin.writer == self.serial) else {
             bail!(InvalidInput, "the object is not from a view of this writer")
         };
         let address = Address(node.id().address());
