@@ -36,7 +36,7 @@ pub mod internal {
     pub use crate::model::{
         Axis, Context, Dims, Heap, Home, Plain, Plan, RawArray, Referent, Resolve, Storable, Store, TextWidths, bail,
         byte_count, copied, derive, element_count, ensure, error, for_each_pointer, owned, reserve, scratch_bytes,
-        slab_shape, strides, to_usize, typestr, with_capacity, zeroed_bytes,
+        slab_shape, strides, to_usize, typestr, with_capacity, write_escaped, zeroed_bytes,
     };
     pub use crate::os::{
         lock::{has_our_writer, refuse_foreign_writer, refuse_unready_file},

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use array_core::internal::{Context, ensure, error};
-use array_core::{DynArray, Kind, ReadArray, Result, Selection};
+use array_core::{Blocks, DynArray, Kind, ReadArray, Result, Selection};
 use h5_conventions::cf::{FILL_VALUE, MISSING_VALUE};
 use h5_conventions::netcdf::padding_of;
 use h5_filters::{ChunkInfo, Pipeline, Registry, Scratch};
@@ -17,7 +17,7 @@ use serde_json::Value as Json;
 
 use crate::array::{Array, Data, Fill};
 use crate::chunks::{Chunk, Chunks, Source};
-use crate::inline::{Inline, MAX_PADDED_BYTES, positions};
+use crate::inline::{Inline, MAX_PADDED_BYTES};
 use crate::types;
 
 /// The largest element whose fill value is made. A file can claim any size, since zeros cost it nothing.
@@ -126,12 +126,11 @@ fn remake_edges(chunks: &mut Chunks, dataset: &Dataset, shape: &[u64], padding: 
 fn close_gaps(chunks: &mut Chunks, dataset: &Dataset, shape: &[u64], padding: &Inline) -> Result<bool> {
     let mut maker = Maker::new(dataset, &chunks.shape, padding)?;
     let stored: HashSet<&[u64]> = chunks.stored.iter().map(|chunk| &chunk.origin[..]).collect();
-    let counts = shape.iter().zip(&chunks.shape).map(|(extent, &length)| extent.div_ceil(length)).collect();
     // Two gaps differ only in how much of them lies within the dataset.
     let mut made = Vec::new();
     let mut by_extent = HashMap::<_, Arc<[u8]>>::new();
-    for position in positions(counts) {
-        let origin: Vec<_> = position.iter().zip(&chunks.shape).map(|(at, length)| at * length).collect();
+    for block in Blocks::over(shape, &chunks.shape, 1) {
+        let origin = block.origin().to_vec();
         if stored.contains(&origin[..]) {
             continue;
         }

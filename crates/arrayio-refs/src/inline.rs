@@ -1,7 +1,7 @@
 //! Values that are copied into the reference set, because no range of bytes holds them as Zarr needs them.
 
 use array_core::internal::{bail, ensure};
-use array_core::{DynArray, Kind, ReadArray, Result, Value};
+use array_core::{Blocks, DynArray, Kind, ReadArray, Result, Value};
 use serde_json::json;
 
 use crate::chunks::Encoding;
@@ -109,8 +109,8 @@ impl Inline {
         let mut padded = self.without_elements();
         let mut taken = 0;
         let Some((&row_length, rows)) = larger.split_last() else { return Ok(self.clone()) };
-        for row in positions(rows.into()) {
-            let is_own = row.iter().zip(shape).all(|(at, extent)| at < extent);
+        for row in Blocks::over(rows, &[], 1) {
+            let is_own = row.origin().iter().zip(shape).all(|(at, extent)| at < extent);
             let own_length = if is_own { shape[rows.len()] } else { 0 };
             for _ in 0..own_length {
                 padded.push(self.element(taken));
@@ -148,17 +148,4 @@ impl Inline {
         }
         self.count += 1;
     }
-}
-
-/// The coordinates of all elements of `shape`, in C order.
-pub fn positions(shape: Vec<u64>) -> impl Iterator<Item = Vec<u64>> {
-    let count = shape.iter().copied().fold(1, u64::saturating_mul);
-    (0..count).map(move |mut index| {
-        let mut position = vec![0; shape.len()];
-        for (at, extent) in position.iter_mut().zip(&shape).rev() {
-            *at = index % extent;
-            index /= extent;
-        }
-        position
-    })
 }

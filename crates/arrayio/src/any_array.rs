@@ -1,7 +1,7 @@
 //! One type for the arrays of all formats.
 
-use array_core::internal::{Backend, Mode, Plan, StoredOrder, Target};
-use array_core::{DType, Decoded, Limits, ReadArray, Result};
+use array_core::internal::{Backend, Plan, Target};
+use array_core::{DType, Decoded, ReadArray, Result};
 
 use crate::{h5, npy, npz};
 
@@ -61,32 +61,8 @@ impl Backend for AnyArray {
         self.backend().fill(plan, target)
     }
 
-    fn stores_null(&self) -> bool {
-        self.backend().stores_null()
-    }
-
-    fn stored_chunk(&self) -> Option<&[u64]> {
-        self.backend().stored_chunk()
-    }
-
-    fn stored_order(&self) -> Option<StoredOrder> {
-        self.backend().stored_order()
-    }
-
-    fn read_limits(&self) -> &Limits {
-        self.backend().read_limits()
-    }
-
-    fn error_place(&self) -> String {
-        self.backend().error_place()
-    }
-
-    fn check_readable(&self) -> Result<()> {
-        self.backend().check_readable()
-    }
-
-    fn read_mode(&self) -> Mode {
-        self.backend().read_mode()
+    fn underlying(&self) -> Option<&dyn Backend> {
+        Some(self.backend())
     }
 }
 

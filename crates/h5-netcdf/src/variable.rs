@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use array_core::internal::{Backend, Dims, Plan, StoredOrder, Target};
-use array_core::{DType, Decoded, Limits, ReadArray, Result};
+use array_core::internal::{Backend, Dims, Plan, Target};
+use array_core::{DType, Decoded, ReadArray, Result};
 use h5_conventions::netcdf::{self, Scale};
 use h5_read::{Attribute, Dataset};
 
@@ -99,24 +99,8 @@ impl Backend for Variable {
         if self.is_short() { self.padded()?.fill(plan, target) } else { self.dataset().fill(plan, target) }
     }
 
-    fn stored_chunk(&self) -> Option<&[u64]> {
-        self.dataset().stored_chunk()
-    }
-
-    fn stored_order(&self) -> Option<StoredOrder> {
-        self.dataset().stored_order()
-    }
-
-    fn read_limits(&self) -> &Limits {
-        self.dataset().read_limits()
-    }
-
-    fn error_place(&self) -> String {
-        self.dataset().error_place()
-    }
-
-    fn check_readable(&self) -> Result<()> {
-        self.dataset().check_readable()
+    fn underlying(&self) -> Option<&dyn Backend> {
+        Some(self.dataset())
     }
 }
 

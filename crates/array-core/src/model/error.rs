@@ -94,8 +94,8 @@ impl fmt::Display for Error {
     }
 }
 
-/// Messages quote names from the file, which must not steer a terminal.
-fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+/// Writes text with its control characters escaped, since names from a file must not steer a terminal.
+pub fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     text.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") })
 }
 

@@ -24,7 +24,7 @@ pub use dtype::{
 pub use dyn_view::DynArrayView;
 pub(crate) use element::compound::not_utf8;
 pub use element::{Element, Storable, derive};
-pub use error::{Context, Error, ErrorKind, Result};
+pub use error::{Context, Error, ErrorKind, Result, write_escaped};
 pub use heap::{Heap, Resolve, Store, for_each_pointer};
 pub use home::Home;
 pub use limits::{Limit, Limits};

@@ -84,7 +84,8 @@ impl Input {
         let text = text.unwrap_or_default().as_encoded_bytes();
         match split_brackets(text) {
             Some((path, slice)) if self.get_spelled(text).is_err() => {
-                let slice = String::from_utf8_lossy(slice).parse()?;
+                let text = String::from_utf8_lossy(slice);
+                let slice = Subscript::parse(&text).map_err(|why| WrongCall(format!("[{text}] is no slice: {why}")))?;
                 Ok((self.find_bytes(path)?, Some(slice)))
             }
             _ => Ok((self.find_bytes(text)?, None)),

@@ -2,10 +2,8 @@
 
 use std::str::FromStr;
 
-use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use arrayio::{Selection, Selector};
-
-use crate::failure::WrongCall;
 
 /// What stands between the brackets. The default is the whole array.
 #[derive(Clone, Default, PartialEq)]
@@ -29,16 +27,8 @@ pub fn split_brackets(text: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((&inner[..open], &inner[open + 1..]))
 }
 
-impl FromStr for Subscript {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::parse(text).map_err(|why| WrongCall(format!("[{text}] is no slice: {why}")).into())
-    }
-}
-
 impl Subscript {
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         let (members, indices): (Vec<_>, Vec<_>) = items(text).partition(|item| unquoted(item).is_some());
         ensure!(members.len() <= 1, "it names more than one member");
         ensure!(indices.iter().filter(|&&index| index == "...").count() <= 1, "it has more than one `...`");

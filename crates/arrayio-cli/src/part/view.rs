@@ -194,7 +194,7 @@ impl View {
 
     /// Visits all elements in C order, with one block in memory at a time.
     pub fn for_each_value(&self, mut visit: impl FnMut(Value<'_>) -> Result<()>) -> Result<()> {
-        self.blocks_in_c_order(u64::MAX).try_for_each(|block| self.read(&block)?.values().try_for_each(&mut visit))
+        self.blocks().up_to(u64::MAX).try_for_each(|block| self.read(&block)?.values().try_for_each(&mut visit))
     }
 
     /// How many elements are read at a time.
@@ -210,11 +210,6 @@ impl View {
         with_part!(self, |part| part.blocks(bytes))
     }
 
-    /// Blocks that hold the first `limit` elements in C order, and no others.
-    pub fn blocks_in_c_order(&self, limit: u64) -> Blocks {
-        self.blocks().up_to(limit)
-    }
-
     /// Visits all elements in C order, in blocks of about half of `memory`. Where the chunks lie across that order, they
     /// first go to a temporary file, and `while_copying` is called now and then.
     pub fn for_each_block(
@@ -227,7 +222,7 @@ impl View {
             Some(bytes) if !self.array().dtype().has_pointers() => {
                 with_part!(self, |part| part.blocks(bytes / 2)).in_c_order()
             }
-            _ => self.blocks_in_c_order(u64::MAX),
+            _ => self.blocks().up_to(u64::MAX),
         };
         let progress = |_| while_copying().map_err(|error| arrayio::Error::new(ErrorKind::Io, error));
         let mut rechunked = with_part!(self, |part| match &self.member {

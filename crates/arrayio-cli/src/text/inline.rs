@@ -53,7 +53,7 @@ pub fn inline(value: &Value<'_>, dtype: &DType, targets: &Targets) -> Result<Str
 /// The first few values of an array.
 pub fn glimpse(view: &View) -> Result<String> {
     let mut words = Vec::new();
-    for block in view.blocks_in_c_order(GLIMPSED_VALUES) {
+    for block in view.blocks().up_to(GLIMPSED_VALUES) {
         for value in view.read(&block)?.values() {
             words.push(inline(&value, view.dtype(), view.targets())?);
         }

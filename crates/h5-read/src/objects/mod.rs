@@ -35,7 +35,7 @@ pub use group::{Entries, Entry, Group, Link, Walk};
 pub(crate) use group::{FirstPaths, Links, NamedLink, symbol_table_of};
 pub(crate) use mode::{Follow, IfMoved, Mode, OtherFileAccess, Round, Salvage};
 pub use mode::{ViewOrigin, Watch};
-pub(crate) use name::{Name, write_escaped};
+pub(crate) use name::Name;
 pub use node::{Node, Object, ObjectId};
 pub(crate) use pointers::Pointers;
 pub use region::Region;

@@ -50,8 +50,3 @@ impl Name {
         &self.text[self.text.len() - len..]
     }
 }
-
-/// Writes text from a file with its control characters escaped, so that it cannot steer a terminal.
-pub(crate) fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
-    text.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_debug()) } else { write!(f, "{c}") })
-}

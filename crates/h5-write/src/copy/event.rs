@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use array_core::internal::bail;
+use array_core::internal::{bail, write_escaped};
 use array_core::{Error, Result};
 
 /// A step of a copy; see [`CopyBuilder::on_event`](super::CopyBuilder::on_event). Paths are those of the source.
@@ -59,8 +59,7 @@ impl CopyNote {
 
 impl fmt::Display for CopyNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let write = |c: char| if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") };
-        String::from_utf8_lossy(&self.0).chars().try_for_each(write)
+        write_escaped(f, &String::from_utf8_lossy(&self.0))
     }
 }
 

@@ -23,36 +23,41 @@ pub trait Backend {
     /// background starts with [`Target::resolve_background`] instead.
     fn fill(&self, plan: &Plan, target: &mut Target<'_>) -> Result<()>;
 
+    /// The array that this one shows in another way. The methods below ask that one, unless they are overridden.
+    fn underlying(&self) -> Option<&dyn Backend> {
+        None
+    }
+
     fn stores_null(&self) -> bool {
-        false
+        self.underlying().is_some_and(Backend::stores_null)
     }
 
     /// The shape of the boxes that are cheapest to read whole.
     fn stored_chunk(&self) -> Option<&[u64]> {
-        None
+        self.underlying()?.stored_chunk()
     }
 
     /// How elements that are not in chunks lie in a file. `None` if any box is as cheap to read as another.
     fn stored_order(&self) -> Option<StoredOrder> {
-        None
+        self.underlying()?.stored_order()
     }
 
     fn read_limits(&self) -> &Limits {
-        &Limits::DEFAULT
+        self.underlying().map_or(&Limits::DEFAULT, Backend::read_limits)
     }
 
     /// The file and object, put in front of every error of a read.
     fn error_place(&self) -> String {
-        String::new()
+        self.underlying().map(Backend::error_place).unwrap_or_default()
     }
 
     /// Refuses a read before its result is allocated, where the stored data cannot be all that the shape says.
     fn check_readable(&self) -> Result<()> {
-        Ok(())
+        self.underlying().map_or(Ok(()), Backend::check_readable)
     }
 
     fn read_mode(&self) -> Mode {
-        Mode::Lossless
+        self.underlying().map_or(Mode::Lossless, Backend::read_mode)
     }
 }
 

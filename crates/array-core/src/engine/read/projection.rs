@@ -1,7 +1,7 @@
 //! An array seen through a cast, or reduced to some members of its records.
 
-use crate::engine::{Backend, Mode, ReadArray, StoredOrder, Target};
-use crate::model::{Context, DType, Kind, Limits, Plan, Result};
+use crate::engine::{Backend, Mode, ReadArray, Target};
+use crate::model::{Context, DType, Kind, Plan, Result};
 
 /// What [`ReadArray::cast`], [`ReadArray::checked`], [`ReadArray::field`] and [`ReadArray::fields`] return. It is read
 /// like the array itself.
@@ -50,28 +50,8 @@ impl<A: Backend> Backend for Projection<'_, A> {
         self.array.fill(plan, target)
     }
 
-    fn stores_null(&self) -> bool {
-        self.array.stores_null()
-    }
-
-    fn stored_chunk(&self) -> Option<&[u64]> {
-        self.array.stored_chunk()
-    }
-
-    fn stored_order(&self) -> Option<StoredOrder> {
-        self.array.stored_order()
-    }
-
-    fn read_limits(&self) -> &Limits {
-        self.array.read_limits()
-    }
-
-    fn error_place(&self) -> String {
-        self.array.error_place()
-    }
-
-    fn check_readable(&self) -> Result<()> {
-        self.array.check_readable()
+    fn underlying(&self) -> Option<&dyn Backend> {
+        Some(self.array)
     }
 
     fn read_mode(&self) -> Mode {

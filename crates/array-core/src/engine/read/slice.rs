@@ -2,9 +2,9 @@
 
 use std::borrow::Borrow;
 
-use crate::engine::{Backend, Mode, ReadArray, StoredOrder, Target};
+use crate::engine::{Backend, ReadArray, Target};
 use crate::model::selection::Positions;
-use crate::model::{Axis, Context, DType, Dims, Limits, Plan, Result, Selection, Selector, with_capacity};
+use crate::model::{Axis, Context, DType, Dims, Plan, Result, Selection, Selector, with_capacity};
 
 /// A part of an array that has not been read yet. It is read, sliced and cut into [blocks](ReadArray::blocks) like any
 /// array, so it can be larger than memory. Making one takes no memory for the positions of a range.
@@ -129,32 +129,12 @@ impl<A: ReadArray> Backend for Slice<A> {
         self.array.fill(&self.plan_in_array(plan)?, target)
     }
 
-    fn stores_null(&self) -> bool {
-        self.array.stores_null()
-    }
-
     fn stored_chunk(&self) -> Option<&[u64]> {
         self.chunk_shape()
     }
 
-    fn stored_order(&self) -> Option<StoredOrder> {
-        self.array.stored_order()
-    }
-
-    fn read_limits(&self) -> &Limits {
-        self.array.read_limits()
-    }
-
-    fn error_place(&self) -> String {
-        self.array.error_place()
-    }
-
-    fn check_readable(&self) -> Result<()> {
-        self.array.check_readable()
-    }
-
-    fn read_mode(&self) -> Mode {
-        self.array.read_mode()
+    fn underlying(&self) -> Option<&dyn Backend> {
+        Some(&self.array)
     }
 }
 

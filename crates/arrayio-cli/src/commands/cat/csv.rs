@@ -36,7 +36,7 @@ pub fn write_csv(context: &Context, out: &mut dyn Write, path: &[u8], view: &Vie
     }
     let row_length = if let ([_, columns], false) = (shape, has_records) { *columns } else { 1 };
     let mut count = 0u64;
-    for block in view.blocks_in_c_order(u64::MAX) {
+    for block in view.blocks().up_to(u64::MAX) {
         let values = view.read(&block)?;
         for value in values.values() {
             sheet.cells(value, view.dtype())?;

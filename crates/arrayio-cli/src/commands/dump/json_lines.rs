@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use arrayio::{ByteOrder, DynArray};
+use arrayio::ByteOrder;
 
 use crate::context::Context;
 use crate::failure::describe;
@@ -86,7 +86,7 @@ impl JsonLines<'_> {
 
     fn write_values(&self, out: &mut impl Write, view: &View, mut sum: Option<&mut crc32fast::Hasher>) -> Result<()> {
         let mut count = 0;
-        for block in view.blocks_in_c_order(if sum.is_some() { u64::MAX } else { self.max_values }) {
+        for block in view.blocks().up_to(if sum.is_some() { u64::MAX } else { self.max_values }) {
             let mut values = view.read(&block)?;
             // A reference that leads nowhere has to fail before half of its record is written.
             values.references_mut().iter().try_for_each(|reference| view.targets().follow(reference).map(drop))?;
@@ -96,16 +96,12 @@ impl JsonLines<'_> {
                 count += 1;
             }
             if let Some(sum) = &mut sum {
-                sum.update(little_endian(values)?.as_bytes().unwrap_or_default());
+                let little_endian = values.dtype().with_order(ByteOrder::Little);
+                sum.update(values.astype(&little_endian)?.as_bytes().unwrap_or_default());
             }
         }
         Ok(())
     }
-}
-
-fn little_endian(values: DynArray) -> Result<DynArray> {
-    let dtype = values.dtype().with_order(ByteOrder::Little);
-    Ok(values.astype(&dtype)?)
 }
 
 /// A key that is not the first of its object.

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use array_core::internal::{Context, ensure};
+use array_core::internal::{Context, ensure, write_escaped};
 use array_core::{Block, Error, Result};
 
 use super::dataset::lost_values;
-use crate::objects::{Descent, Links, Name, Node, Object, write_escaped};
+use crate::objects::{Descent, Links, Name, Node, Object};
 
 /// A part of an object that could not be salvaged; see [`Object::losses`].
 ///

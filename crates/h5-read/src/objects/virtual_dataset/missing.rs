@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use array_core::internal::{Context, error};
+use array_core::internal::{Context, error, write_escaped};
 use array_core::{Error, Result};
 use foldhash::HashSet;
 use h5_format::virtual_mapping::OWN_FILE;
 
 use super::Descent;
 use super::sources::SourceName;
-use crate::objects::{Dataset, FILL_ADVICE, Layout, Name, ObjectId, write_escaped};
+use crate::objects::{Dataset, FILL_ADVICE, Layout, Name, ObjectId};
 
 /// A source of a virtual dataset that does not exist; see [`Dataset::missing_sources`].
 ///
