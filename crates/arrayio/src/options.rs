@@ -71,6 +71,11 @@ impl OpenOptions {
         self.hdf5(|options| options.other_files(other_files))
     }
 
+    /// The filters that an HDF5 file may use. By default, those that are compiled in.
+    pub fn filters(self, filters: h5::Registry) -> Self {
+        self.hdf5(|options| options.filters(filters))
+    }
+
     /// Changes the options that concern HDF5 alone, as in `.hdf5(|options| options.salvage(true))`.
     pub fn hdf5(self, change: impl FnOnce(h5::OpenOptions) -> h5::OpenOptions) -> Self {
         Self { hdf5: change(self.hdf5), ..self }

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use array_core::internal::{Context, Mode, bail, ensure};
+use array_core::internal::{Backend, Context, Mode, bail, ensure};
 use array_core::{Block, Blocks, DType, DynArray, Kind, ReadArray, Result, Selection, Selector, Slice};
 use h5_read::Dataset;
 
@@ -104,7 +104,7 @@ impl Writer {
         member: Option<&str>,
         values: &Input<'_>,
     ) -> Result<()> {
-        for block in Blocks::over(part.shape(), part.chunk_shape().unwrap_or_default(), block_length(part.dtype())) {
+        for block in Blocks::over(part.shape(), part.stored_chunk().unwrap_or_default(), block_length(part.dtype())) {
             let selection = part.selection_in_array(block.selection())?;
             let mut new = values.spread_over(&block)?;
             if let Some(member) = member {

@@ -26,6 +26,7 @@ pub struct Slice<A> {
     /// For each axis of the slice, the one of `array` that it runs along.
     axes: Vec<usize>,
     shape: Dims,
+    /// The shape of the array's chunks on the slice's axes, with 1 where the slice skips or reorders positions.
     chunk: Option<Dims>,
 }
 
@@ -58,12 +59,6 @@ impl<A: ReadArray> Slice<A> {
     /// Where position `at` on the slice's `axis` lies on the array's corresponding axis; `None` outside the slice.
     pub fn position(&self, axis: usize, at: u64) -> Option<u64> {
         (at < *self.shape.get(axis)?).then(|| self.positions[self.axes[axis]].at(at))
-    }
-
-    /// The shape of the array's chunks on the slice's axes, with 1 where the slice skips or reorders positions. `None`
-    /// if the array has no chunks.
-    pub fn chunk_shape(&self) -> Option<&[u64]> {
-        self.chunk.as_deref()
     }
 
     /// The selection that takes from the array what `selection` takes from the slice, in the same shape: the way to write
@@ -130,7 +125,7 @@ impl<A: ReadArray> Backend for Slice<A> {
     }
 
     fn stored_chunk(&self) -> Option<&[u64]> {
-        self.chunk_shape()
+        self.chunk.as_deref()
     }
 
     fn underlying(&self) -> Option<&dyn Backend> {
