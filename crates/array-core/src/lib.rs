@@ -40,7 +40,7 @@ pub mod internal {
     };
     pub use crate::os::{
         lock::{has_our_writer, refuse_foreign_writer, refuse_unready_file},
-        positional::{read_exact_at, write_all_at},
+        positional::{punch_hole, read_exact_at, write_all_at},
         writer_file::{Existing, WriterFile},
     };
 

@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 
 #[cfg(unix)]
 mod system {
@@ -60,6 +61,26 @@ pub fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     repeat(bytes.len(), ErrorKind::WriteZero, |done| {
         system::FileExt::write_at(file, &bytes[done..], offset + done as u64)
     })
+}
+
+/// Makes `range` read as zeros by freeing its blocks. Tells whether the file system can do that.
+#[cfg(target_os = "linux")]
+pub fn punch_hole(file: &File, range: Range<u64>) -> io::Result<bool> {
+    use rustix::fs::{FallocateFlags, fallocate};
+    use rustix::io::{Errno, retry_on_intr};
+
+    let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+    match retry_on_intr(|| fallocate(file, flags, range.start, range.end - range.start)) {
+        Ok(()) => Ok(true),
+        Err(Errno::OPNOTSUPP | Errno::NOSYS | Errno::INVAL) => Ok(false),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Only Linux is asked to free the blocks of a part of a file.
+#[cfg(not(target_os = "linux"))]
+pub fn punch_hole(_: &File, _: Range<u64>) -> io::Result<bool> {
+    Ok(false)
 }
 
 fn repeat(len: usize, if_stuck: ErrorKind, mut transfer: impl FnMut(usize) -> io::Result<usize>) -> io::Result<()> {

@@ -49,6 +49,9 @@ pub trait Watch: Send + Sync {
     /// Fails if an object is no longer as this reader knows it.
     fn check(&self, object: Address) -> Result<()>;
 
+    /// Learns that a program has asked where the elements of a dataset lie, and so may rely on their staying there.
+    fn note_located(&self, dataset: Address);
+
     /// Where the reader comes from. `None` if the writer made it for its own look-ups.
     fn origin(&self) -> Option<ViewOrigin>;
 }

@@ -99,6 +99,25 @@ impl Header {
         })
     }
 
+    /// The contents of its null messages, which [`frames`](Self::frames) leaves out.
+    pub fn null_messages(&self) -> Vec<&[u8]> {
+        let mut found = Vec::new();
+        let mut rest = &self.bytes[..];
+        let sizes = [self.prefix.block_size].into_iter().chain(self.continuations.iter().map(|block| block.size));
+        for (position, block) in sizes.map_while(|size| rest.split_off(..size as usize)).enumerate() {
+            let keep = |frame: MessageFrame| {
+                found.extend((frame.kind == MessageType::NULL).then(|| &block[frame.content]));
+                Ok(())
+            };
+            // The blocks were decoded without an error when they were read.
+            _ = match position {
+                0 => self.prefix.decode_messages(block, keep),
+                _ => self.prefix.format.decode_continuation(block, keep),
+            };
+        }
+        found
+    }
+
     pub fn all(&self, kind: MessageType) -> impl Iterator<Item = &MessageFrame> {
         self.frames.iter().filter(move |frame| frame.kind == kind)
     }

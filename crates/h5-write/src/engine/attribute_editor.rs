@@ -48,8 +48,27 @@ impl<'a> AttributeEditor<'a> {
         }
         check_shape(value.shape(), value.shape(), datatype.dtype().size(), self.file.disk.sizes())?;
         let space = Dataspace { shape: value.shape().into(), ..Dataspace::default() };
-        let data = datatype.store(value, self.file)?;
+        if datatype.dtype().has_pointers() && self.file.lacks_heap_room() {
+            self.find_heap_room(object, name)?;
+        }
+        let data = datatype.convert(value)?.into_stored(self.file)?;
         self.put(object, name, &datatype, &space, &data)
+    }
+
+    /// Looks where the values of the object's attributes are, or failing that, those of the root's.
+    fn find_heap_room(&mut self, object: SlotId, name: &[u8]) -> Result<()> {
+        for object in [object, SlotId::ROOT].map(Found::Known) {
+            let mut attributes = self.objects.attributes_at_hand(object, &self.file.disk)?;
+            attributes.extend(self.objects.find_attribute(object, name, &self.file.disk)?);
+            let find_room = &mut File::find_heap_room;
+            let mut inventory = Inventory::new(self.file, find_room);
+            for attribute in attributes.iter().rev() {
+                if self.file.lacks_heap_room() {
+                    unless_damaged(inventory.add_attribute(attribute, self.file))?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Sets a list of `count` elements, which `encode` gives as they are stored.

@@ -11,12 +11,17 @@ use super::File;
 use super::inventory::Inventory;
 use super::objects::link_count;
 use crate::index::global_heap;
-use crate::store::{Extent, Journal, unless_damaged};
+use crate::store::{Extent, HoleKind, Journal, unless_damaged};
 
 /// Checks a file that is wholly staged, and returns the bytes that are neither in use nor free.
 pub fn audit(file: &mut File, journal: &Journal) -> Result<u64> {
     let (mut blocks, collections) = reachable_blocks(file)?;
-    blocks.extend(journal.blocks());
+    blocks.extend(journal.blocks().chain(file.disk.hole_list().anchor()));
+    let everything = Extent::of(0..file.disk.space().end());
+    blocks.extend(file.disk.copies_within(everything).iter().map(|copy| copy.place));
+    blocks.extend(
+        HoleKind::ALL.iter().flat_map(|&kind| file.disk.hole_list().unchecked(kind).by_position()).map(Extent::of),
+    );
     for address in collections {
         blocks.push(global_heap::load(address, &file.disk)?.0);
     }

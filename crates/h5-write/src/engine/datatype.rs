@@ -1,6 +1,5 @@
 //! An element type as the file stores it.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use array_core::internal::{Mode, RawArray, ensure};
@@ -8,7 +7,7 @@ use array_core::{DType, Result};
 use h5_format::message::{Part, Shared};
 use h5_format::{Address, Sizes, StoredType};
 
-use super::{File, SlotId};
+use super::SlotId;
 use crate::store::encoded;
 
 pub struct FileType {
@@ -46,10 +45,5 @@ impl FileType {
 
     pub fn convert<'a>(&self, data: RawArray<'a>) -> Result<RawArray<'a>> {
         if *data.dtype() == self.dtype { data } else { data.convert(&self.dtype, Mode::Checked)? }.with_clear_gaps()
-    }
-
-    /// The elements as they are stored. What they point to goes to the file's heap.
-    pub fn store<'a>(&self, data: RawArray<'a>, file: &mut File) -> Result<Cow<'a, [u8]>> {
-        self.convert(data)?.into_stored(file)
     }
 }

@@ -1,6 +1,8 @@
 //! The disk together with what the pointers within elements lead to: variable-length values and references.
 
-use array_core::internal::{Store, copied, ensure, error, for_each_pointer};
+use std::collections::BTreeSet;
+
+use array_core::internal::{RawArray, Store, copied, ensure, error, for_each_pointer};
 use array_core::{DType, Kind, Reference, ReferenceKind, Result};
 use foldhash::HashMap;
 use h5_format::global_heap::Id;
@@ -10,18 +12,35 @@ use h5_format::{Address, Decoder, Encoder, reference};
 use crate::index::global_heap::GlobalHeap;
 use crate::store::{Disk, Extent, unless_damaged};
 
+/// Each is read whole.
+const MAX_SEARCHED_COLLECTIONS: usize = 3;
+
 pub struct File {
     pub(super) disk: Disk,
     pub(super) heap: GlobalHeap,
     /// The objects to which references are known to be valid, with their number of axes.
     referents: HashMap<Address, usize>,
+    /// The values that the call under way has freed, if it may have to take that back.
+    freed_in_call: Option<Vec<Id>>,
     /// With a table of shared messages, objects may share attributes, and its index may point into any header.
     pub(super) has_shared_messages: bool,
 }
 
 impl File {
     pub fn new(disk: Disk, has_shared_messages: bool) -> Self {
-        Self { disk, heap: GlobalHeap::default(), referents: HashMap::default(), has_shared_messages }
+        Self {
+            disk,
+            heap: GlobalHeap::default(),
+            referents: HashMap::default(),
+            freed_in_call: None,
+            has_shared_messages,
+        }
+    }
+
+    /// Follows a rollback of the disk.
+    pub fn roll_back(&mut self) {
+        self.heap = GlobalHeap::default();
+        self.forget_referents();
     }
 
     pub fn allow_references_to(&mut self, object: Address, rank: usize) {
@@ -39,10 +58,53 @@ impl File {
         }
     }
 
-    /// Whether overwritten values are freed. Before the first staging they are not, which spares a new file reading its
-    /// old elements. Readers that follow the file may still be on their way to any value.
+    /// Whether overwritten values are freed. Readers that follow the file may still be on their way to any value.
     pub fn frees_values(&self) -> bool {
-        self.disk.has_root() && !self.disk.is_followed()
+        !self.disk.is_followed()
+    }
+
+    /// Whether new values would start a heap collection, although the file may have one with room.
+    pub fn lacks_heap_room(&self) -> bool {
+        self.heap.lacks_room() && self.disk.has_root() && !self.disk.is_followed()
+    }
+
+    /// Lets new values go into the latest heap collections that stored `elements` point to.
+    pub fn find_heap_room(&mut self, dtype: &DType, elements: &mut [u8]) -> Result<()> {
+        let mut collections = BTreeSet::new();
+        unless_damaged(for_each_pointer(dtype, elements, &mut |kind, pointer| {
+            let d = &mut Decoder::new(pointer, self.disk.sizes());
+            if !matches!(kind, Kind::Reference(_)) && d.u32()? > 0 {
+                collections.extend(Id::decode(d)?.map(|id| id.collection));
+            }
+            Ok(())
+        }))?;
+        for address in collections.into_iter().rev().take(MAX_SEARCHED_COLLECTIONS) {
+            unless_damaged(self.heap.use_room_in(address, &self.disk))?;
+        }
+        Ok(())
+    }
+
+    /// Stores `data`, and has `write` put the stored elements in place of others. If that fails, the values that it has
+    /// freed stay, and the new ones go.
+    pub fn write_values(
+        &mut self,
+        data: RawArray<'_>,
+        write: impl FnOnce(&[u8], &mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if !data.dtype().has_pointers() {
+            return write(&data.into_stored(self)?, self);
+        }
+        let dtype = data.dtype().clone();
+        let mut stored = data.into_stored(self)?.into_owned();
+        self.freed_in_call = Some(Vec::new());
+        let written = self.disk.report_deferred().and_then(|()| write(&stored, self));
+        let freed = self.freed_in_call.take().unwrap_or_default();
+        if written.is_ok() {
+            return self.heap.sweep_if_due(&mut self.disk).inspect_err(|error| self.disk.fail(error));
+        }
+        freed.into_iter().for_each(|id| self.heap.keep(id));
+        let discarded = self.free_values(&dtype, &mut stored).and_then(|()| self.heap.sweep(&mut self.disk));
+        written.and(discarded.inspect_err(|error| self.disk.fail(error)))
     }
 
     pub fn free_mappings(&mut self, id: Id) {
@@ -78,7 +140,7 @@ impl File {
         if self.frees_values() {
             self.discard_values(dtype, elements)?;
         }
-        self.heap.sweep_if_due(&mut self.disk)
+        if self.freed_in_call.is_some() { Ok(()) } else { self.heap.sweep_if_due(&mut self.disk) }
     }
 
     fn discard_values(&mut self, dtype: &DType, elements: &mut [u8]) -> Result<()> {
@@ -92,8 +154,11 @@ impl File {
             let count = d.u32()?;
             let Some(id) = Id::decode(d)? else { return Ok(()) };
             let len = u64::from(count) * base.map_or(1, DType::size) as u64;
-            if self.heap.discard(id, Some(len))
-                && let Some(base) = base.filter(|base| base.has_pointers())
+            if !self.heap.discard(id, Some(len)) {
+                return Ok(());
+            }
+            self.freed_in_call.iter_mut().for_each(|freed| freed.push(id));
+            if let Some(base) = base.filter(|base| base.has_pointers())
                 && let Some(mut items) = unless_damaged(self.heap.object(id, &mut self.disk).and_then(copied))?
                 && items.len() as u64 == len
             {

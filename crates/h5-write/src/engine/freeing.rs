@@ -33,7 +33,7 @@ pub fn free_orphans(objects: &mut Objects, file: &mut File) -> Result<Vec<SlotId
 
 /// The space of a damaged object is lost, since there is no telling what else lies in it.
 fn free(id: SlotId, lost_links: &mut Vec<Address>, objects: &mut Objects, file: &mut File) -> Result<Address> {
-    let address = objects.remove(id, &mut file.disk)?;
+    let address = objects.remove(id);
     let header = file.disk.snapshot()?.header(address)?;
     let free_values = &mut File::free_values;
     let mut inventory = Inventory::new(file, free_values);

@@ -3,14 +3,14 @@
 use array_core::Result;
 use array_core::internal::copied;
 use h5_format::global_heap::Id;
-use h5_format::message::{Attribute, Dataspace, MessageType, Part, Shared};
+use h5_format::message::{Attribute, MessageType, Part, Shared};
 use h5_format::{Address, Decoder, Sizes};
 use h5_read::Link;
 use h5_read::editing::{Header, Snapshot};
 
 use super::File;
 use super::dataset::{VisitValues, list_storage};
-use super::objects::{StoredAttribute, attribute_info, link_info};
+use super::objects::{StoredAttribute, Values, attribute_info, link_info};
 use crate::index::{Dense, symbol_table};
 use crate::store::{BlockList, blocks_of};
 
@@ -80,13 +80,12 @@ impl<'a> Inventory<'a> {
         if !file.frees_values() {
             return Ok(());
         }
-        let snapshot = file.disk.snapshot()?;
         // A committed datatype that has not been staged cannot be read, and the values then stay.
-        let Ok(datatype) = snapshot.datatype(message.datatype) else { return Ok(()) };
-        let Some(dtype) = datatype.dtype().ok().filter(|dtype| dtype.has_pointers()) else { return Ok(()) };
-        let size =
-            snapshot.decode(message.dataspace, MessageType::DATASPACE, Dataspace::decode)?.byte_size(dtype.size())?;
-        let mut elements = copied(&message.data[..size.min(message.data.len() as u64) as usize])?;
-        (self.visit_values)(file, dtype, &mut elements)
+        match Values::of(&message, &file.disk) {
+            Ok(Values { dtype, bytes, .. }) if dtype.has_pointers() => {
+                (self.visit_values)(file, &dtype, &mut copied(bytes)?)
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -1,17 +1,17 @@
 //! Tells a dataset's lossy filter which numbers stand for missing data: its fill value, and those that its attributes
 //! name by the CF conventions (section 2.5.1 there).
 
-use array_core::internal::{Mode, RawArray, bail};
+use array_core::internal::{Mode, RawArray};
 use array_core::{DType, Kind, Result};
 use h5_conventions::cf;
 use h5_conventions::netcdf::DEFAULT_FLOAT_FILL;
 use h5_filters::MissingValues;
-use h5_format::message::{Attribute, Dataspace, Datatype, MessageType, Part};
-use h5_format::{Decoder, StoredType};
+use h5_format::Decoder;
+use h5_format::message::Attribute;
 
 use super::SlotId;
 use super::dataset::Dataset;
-use super::objects::{Found, Objects};
+use super::objects::{Found, Objects, Values};
 use crate::store::{Disk, unless_damaged};
 
 /// Whether an attribute of this name says which numbers are missing.
@@ -45,23 +45,10 @@ pub fn numbers_in_attribute(id: SlotId, name: &[u8], objects: &Objects, disk: &D
     let read = || {
         let Some(stored) = objects.find_attribute(Found::Known(id), name, disk)? else { return Ok(Vec::new()) };
         let attribute = Attribute::decode(&mut Decoder::new(&stored.message, disk.sizes()))?;
-        let limits = disk.readers().limits();
-        let datatype = decode(attribute.datatype, MessageType::DATATYPE, disk, |d| Datatype::decode(d, limits))?;
-        let space = decode(attribute.dataspace, MessageType::DATASPACE, disk, Dataspace::decode)?;
-        let dtype = StoredType::new(datatype).dtype()?.clone();
-        let bytes = attribute.data.get(..space.byte_size(dtype.size())? as usize).unwrap_or_default();
-        Ok(RawArray::from_bytes(&space.shape, dtype, bytes).map_or(Vec::new(), numbers))
+        let Values { dtype, shape, bytes } = Values::of(&attribute, disk)?;
+        Ok(RawArray::from_bytes(&shape, dtype, bytes).map_or(Vec::new(), numbers))
     };
     Ok(unless_damaged(read())?.unwrap_or_default())
-}
-
-/// A new file has nothing to look shared messages up in until it is staged.
-fn decode<T>(part: Part, kind: MessageType, disk: &Disk, decode: impl FnOnce(&mut Decoder) -> Result<T>) -> Result<T> {
-    match part.is_shared {
-        false => decode(&mut Decoder::new(part.bytes, disk.sizes())),
-        true if disk.has_root() => disk.snapshot()?.decode(part, kind, decode),
-        true => bail!(Unsupported, "its type is not stored yet"),
-    }
 }
 
 /// Protects the fill value of a new dataset, which has no attributes yet.

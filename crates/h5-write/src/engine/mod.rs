@@ -5,6 +5,7 @@
 mod attribute_editor;
 mod audit;
 mod cache_account;
+mod compaction;
 pub mod dataset;
 mod dataset_editor;
 mod datatype;

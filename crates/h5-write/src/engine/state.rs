@@ -1,7 +1,9 @@
 //! The engine's state, and the order in which it is staged and committed.
 
+use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+
 use array_core::internal::{Context, Referent, ensure};
-use array_core::{Reference, Result};
+use array_core::{ErrorKind, Reference, Result};
 use h5_format::Address;
 use h5_read::Object;
 use h5_read::editing::Snapshot;
@@ -10,16 +12,19 @@ use super::attribute_editor::{AttributeEditor, Buffers};
 use super::cache_account::CacheAccount;
 use super::dataset_editor::DatasetEditor;
 use super::link_editor::LinkEditor;
-use super::objects::{Defaults, Draft, Found, Objects};
+use super::objects::{Defaults, Draft, Found, Objects, describe_copies};
 use super::paths::Paths;
 use super::scales::ScaleLists;
 use super::types::Types;
-use super::{File, Handle, Outline, Place, SlotId, Staging, audit, freeing, missing_values};
-use crate::store::{Disk, Format, Journal};
+use super::{File, Handle, Outline, Place, SlotId, Staging, audit, compaction, freeing, missing_values};
+use crate::store::{Disk, Format, HoleKind, Journal, hole_list, unless_damaged};
 
 /// Removed objects are freed in batches: after so many removals, or once this many bytes have been allocated.
 const MAX_REMOVALS: usize = 4096;
 const MAX_ALLOCATED_BYTES: u64 = 8 << 20;
+
+/// Fewer free bytes are not worth a list.
+const MIN_LISTED_BYTES: u64 = 128;
 
 pub struct Engine {
     defaults: Defaults,
@@ -189,8 +194,13 @@ impl Engine {
 
     /// Runs `call` unless writing has failed before, and then keeps the pending changes within their budget.
     pub fn attempt<T>(&mut self, call: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.file.disk.check().context(|| "writing failed earlier")?;
-        let value = call(self)?;
+        self.resume()?;
+        self.file.disk.begin_call()?;
+        let value = call(self).inspect_err(|error| {
+            if error.kind() == ErrorKind::Io && self.journal.is_idle() {
+                self.file.disk.give_back();
+            }
+        })?;
         let disk = &self.file.disk;
         let removals = self.objects.dropped_links();
         let allocated = disk.space().allocated_bytes() - self.allocated_at_staging;
@@ -219,7 +229,8 @@ impl Engine {
             engine.file.forget_referents();
             engine.file.disk.budget_mut().refund_all();
             engine.allocated_at_staging = engine.file.disk.space().allocated_bytes();
-            engine.objects.evict(&mut engine.file.disk)
+            engine.objects.evict(&engine.file.disk);
+            Ok(())
         })
     }
 
@@ -240,25 +251,104 @@ impl Engine {
         Ok(())
     }
 
-    pub fn flush(&mut self) -> Result<()> {
-        self.or_fail(|engine| {
-            engine.cache.unpark_chunks(&mut engine.objects, &mut engine.file)?;
-            engine.stage(Staging::Flush)?;
-            let disk = &mut engine.file.disk;
-            // A file that was only looked at stays as it is.
-            if std::mem::take(&mut engine.has_unflushed_changes) || (disk.is_finishing() && engine.has_flushed) {
-                engine.journal.commit(disk)?;
-                engine.has_flushed = true;
-            }
-            Ok(())
-        })
+    /// Completes a commit that a failure has interrupted.
+    fn resume(&mut self) -> Result<()> {
+        self.file.disk.check().context(|| "writing failed earlier, and only a rollback can go on from there")?;
+        if self.journal.is_idle() {
+            return Ok(());
+        }
+        self.journal.complete(&mut self.file.disk).context(|| "completing the last flush")
     }
 
-    /// Flushes for the last time.
+    pub fn flush(&mut self) -> Result<()> {
+        self.stage_for_flush()?;
+        self.commit()
+    }
+
+    fn stage_for_flush(&mut self) -> Result<()> {
+        self.cache.unpark_chunks(&mut self.objects, &mut self.file)?;
+        self.stage(Staging::Flush)
+    }
+
+    /// A file that was only looked at stays as it is.
+    fn commit(&mut self) -> Result<()> {
+        let Self { journal, objects, file: File { disk, .. }, .. } = self;
+        if !self.has_unflushed_changes {
+            return Ok(());
+        }
+        let epoch = disk.epoch();
+        let committed =
+            journal.commit(disk, |disk| objects.overwritten().try_for_each(|dataset| describe_copies(dataset, disk)));
+        if disk.epoch() != epoch || !journal.is_idle() {
+            objects.note_flush();
+            self.has_unflushed_changes = false;
+            self.has_flushed = true;
+        }
+        committed
+    }
+
+    /// Flushes for the last time, and leaves the file as short as it cheaply can.
     pub fn finish(&mut self) -> Result<()> {
+        self.resume()?;
+        // There is no later call, so what counts is whether the storage works now.
+        _ = self.file.disk.report_deferred();
         self.file.disk.begin_finishing();
-        self.flush()?;
-        self.or_fail(|engine| engine.journal.close(&mut engine.file.disk))
+        self.stage_for_flush()?;
+        // The holes of a new file can be filled at once, and the others only after a commit.
+        let is_new = self.file.disk.is_unpublished();
+        if is_new {
+            self.compact()?;
+        }
+        self.anchor_hole_list()?;
+        self.has_unflushed_changes |= self.has_flushed;
+        self.commit()?;
+        if !is_new && self.has_flushed {
+            match self.compact().and_then(|()| self.commit()) {
+                // All changes are committed, and a shorter file is no reason to fail.
+                Err(error) if matches!(error.io_kind(), Some(StorageFull | QuotaExceeded)) => self.roll_back()?,
+                compacted => compacted?,
+            }
+        }
+        self.journal.close(&mut self.file.disk)
+    }
+
+    fn compact(&mut self) -> Result<()> {
+        if compaction::compact(&mut self.objects, &mut self.file)? { self.stage(Staging::Flush) } else { Ok(()) }
+    }
+
+    /// Lets the root lead to a list of holes, once there are any to speak of.
+    fn anchor_hole_list(&mut self) -> Result<()> {
+        let disk = &mut self.file.disk;
+        let space = disk.space();
+        let last_hole = space.holes(HoleKind::Large).ending_at(space.end()).map_or(0, |hole| hole.end - hole.start);
+        let has_holes =
+            space.released_bytes() >= MIN_LISTED_BYTES && space.unused_bytes() - last_hole >= MIN_LISTED_BYTES;
+        let is_needless = disk.hole_list().anchor().is_some() || self.journal.keeps_free_space() || disk.is_followed();
+        if !has_holes || is_needless || !(self.has_unflushed_changes || self.has_flushed) {
+            return Ok(());
+        }
+        let Some(root) = unless_damaged(self.objects.change(SlotId::ROOT, disk))? else { return Ok(()) };
+        root.header.require_rewrite();
+        // A file with narrow addresses may have no room left for it.
+        if hole_list::add_anchor(disk).is_ok() { self.stage(Staging::Flush) } else { Ok(()) }
+    }
+
+    /// Drops all changes since the last flush.
+    pub fn roll_back(&mut self) -> Result<()> {
+        if !self.journal.is_idle() {
+            self.resume()?;
+        }
+        self.objects.roll_back(&self.file.disk);
+        self.journal.roll_back(&mut self.file.disk);
+        self.file.roll_back();
+        self.scale_lists = ScaleLists::default();
+        self.cache = CacheAccount::default();
+        self.has_unflushed_changes = false;
+        if self.file.disk.has_root() {
+            return self.find_heap_room_if_scarce();
+        }
+        self.objects.renew_root(Draft::group(self.defaults.format, self.defaults.tracking));
+        self.objects.count_link(SlotId::ROOT, &mut self.file.disk)
     }
 
     /// Flushes, and lets readers follow the file from now on.
@@ -266,7 +356,7 @@ impl Engine {
         let is_recent = self.file.disk.superblock().version >= 3 && self.defaults.format >= Format::V1_10;
         ensure!(is_recent, Unsupported, "only a file in the format of HDF5 1.10 can be followed");
         self.flush()?;
-        self.or_fail(|engine| engine.file.disk.admit_followers())
+        self.file.disk.admit_followers()
     }
 
     /// The bytes of a finished file that is in memory.

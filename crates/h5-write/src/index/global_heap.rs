@@ -72,9 +72,18 @@ impl GlobalHeap {
         Open::allocate(room, disk)
     }
 
+    /// Whether the next object would start a new collection, since none with room is known.
+    pub fn lacks_room(&self) -> bool {
+        self.open.is_none() && self.roomy.is_empty()
+    }
+
     /// Lets new objects go into what room a stored collection has.
     pub fn use_room_in(&mut self, address: Address, disk: &Disk) -> Result<()> {
-        let (block, collection) = load(address, disk)?;
+        let block = block_at(address, disk)?;
+        if block.size > 2 * USUAL_MAX_SIZE || disk.space().is_unused(block) {
+            return Ok(());
+        }
+        let (_, collection) = load(address, disk)?;
         self.roomy.insert(address, Open::holding(block, collection.objects(), disk.sizes()).room());
         Ok(())
     }
@@ -93,6 +102,11 @@ impl GlobalHeap {
     /// Notes an object for removal, and tells whether it was not noted before.
     pub fn discard(&mut self, id: Id, len: Option<u64>) -> bool {
         self.discarded.insert(id, len).is_none()
+    }
+
+    /// Takes back a [`discard`](Self::discard) that has not been swept.
+    pub fn keep(&mut self, id: Id) {
+        self.discarded.remove(&id);
     }
 
     pub fn has_changes(&self) -> bool {
@@ -121,7 +135,8 @@ impl GlobalHeap {
         open.write(disk)
     }
 
-    fn sweep(&mut self, disk: &mut Disk) -> Result<()> {
+    /// Removes the objects that were discarded.
+    pub fn sweep(&mut self, disk: &mut Disk) -> Result<()> {
         let discarded: Vec<_> = std::mem::take(&mut self.discarded).into_iter().collect();
         for objects in discarded.chunk_by(|a, b| a.0.collection == b.0.collection) {
             self.write_open(disk)?;
@@ -159,9 +174,13 @@ impl GlobalHeap {
     }
 }
 
-pub fn load(address: Address, disk: &Disk) -> Result<(Extent, Collection)> {
+fn block_at(address: Address, disk: &Disk) -> Result<Extent> {
     let header = Extent::new(address, header_size(disk.sizes()) as u64);
-    let block = Extent::new(address, disk.decode("global heap collection", header, Collection::decode_size)?);
+    Ok(Extent::new(address, disk.decode("global heap collection", header, Collection::decode_size)?))
+}
+
+pub fn load(address: Address, disk: &Disk) -> Result<(Extent, Collection)> {
+    let block = block_at(address, disk)?;
     Ok((block, Collection::decode(disk.read(block)?, disk.sizes())?))
 }
 

@@ -4,6 +4,7 @@
 //! heap. In a large one, new names go straight into room that the last flush lists as free, and only the header changes.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use array_core::Result;
 use array_core::internal::ensure;
@@ -38,6 +39,8 @@ struct Large {
     room: (u64, FreeBlock),
     /// The block that the data has left, which `snapshot` goes on reading.
     outgrown: Option<Extent>,
+    /// The offsets of the strings that have gone.
+    removed: Vec<Range<u64>>,
 }
 
 /// The bytes that a string takes in a heap.
@@ -61,7 +64,7 @@ impl LocalHeap {
         let snapshot = disk.snapshot()?.clone();
         let room = if adjoins(address, &header, disk) { None } else { find_room(&header, needed, disk)? };
         let large = match room {
-            Some(room) => Large { address, header, snapshot, room, outgrown: None },
+            Some(room) => Large { address, header, snapshot, room, outgrown: None, removed: Vec::new() },
             None => Large::regrow(address, header, needed, snapshot, disk)?,
         };
         Ok(Self { stored, bytes: Vec::new(), free: Ranges::default(), large: Some(large) })
@@ -90,7 +93,9 @@ impl LocalHeap {
 
     /// In a large heap the room is lost, since listing it as free would overwrite what the last flush needs.
     pub fn remove(&mut self, offset: u64) -> Result<()> {
-        if self.large.is_some() {
+        if let Some(large) = &mut self.large {
+            let len = large.snapshot.local_string(large.address, offset)?.len() as u64;
+            large.removed.push(offset..offset + len);
             return Ok(());
         }
         let text = string_at(&self.bytes, offset)?;
@@ -100,6 +105,7 @@ impl LocalHeap {
         let is_padded =
             offset.is_multiple_of(ALIGNMENT as u64) && padding.is_some_and(|rest| rest.iter().all(|&byte| byte == 0));
         if offset > 0 && is_padded && !self.free.overlaps(&range) {
+            self.bytes[range.start as usize..range.end as usize].fill(0);
             self.free.insert(range);
         }
         Ok(())
@@ -144,7 +150,14 @@ impl Large {
         }
         disk.write(data.plus(used), &encoded(disk.sizes(), |e| free.encode(e)))?;
         let header = Header { data_size: used + size, first_free_block: used, data };
-        Ok(Self { address, header, snapshot, room: (used, free), outgrown: Some(data_block(&old)) })
+        Ok(Self {
+            address,
+            header,
+            snapshot,
+            room: (used, free),
+            outgrown: Some(data_block(&old)),
+            removed: Vec::new(),
+        })
     }
 
     fn start_of_new(&self) -> u64 {
@@ -153,6 +166,9 @@ impl Large {
 
     /// The old fields of the free block stay as they are, unused, and new ones follow the strings.
     fn add(&self, strings: &[u8], disk: &mut Disk) -> Result<()> {
+        for gone in &self.removed {
+            disk.wipe(Extent::new(self.header.data.plus(gone.start), gone.end - gone.start))?;
+        }
         match self.outgrown {
             Some(old) => disk.release(old)?,
             None if strings.is_empty() => return Ok(()),

@@ -1,6 +1,8 @@
-//! Gathers the small writes at the end of a file into large ones.
+//! Gathers the small writes at the end of a file into large ones, and holds those that the storage has refused.
 
+use std::collections::VecDeque;
 use std::io;
+use std::ops::Range;
 
 use super::{Medium, Storage};
 
@@ -16,6 +18,10 @@ pub struct Buffered {
     tail_start: u64,
     tail: Vec<u8>,
     has_unsynced: bool,
+    /// The writes that wait for the storage to work again, oldest first, each with its offset.
+    backlog: VecDeque<(u64, Vec<u8>)>,
+    /// A write that failed may have made the storage longer than `len`.
+    may_be_longer: bool,
 }
 
 /// Copies what `part`, which belongs at `part_start`, has for `buffer`, which was read from `offset`.
@@ -28,7 +34,15 @@ fn lay_over(part_start: u64, part: &[u8], offset: u64, buffer: &mut [u8]) {
 
 impl Buffered {
     pub fn new(medium: Medium, len: u64) -> Self {
-        Self { medium, len, tail_start: len, tail: Vec::new(), has_unsynced: false }
+        Self {
+            medium,
+            len,
+            tail_start: len,
+            tail: Vec::new(),
+            has_unsynced: false,
+            backlog: VecDeque::new(),
+            may_be_longer: false,
+        }
     }
 
     pub fn in_memory() -> Self {
@@ -43,6 +57,15 @@ impl Buffered {
         self.tail_start + self.tail.len() as u64
     }
 
+    pub fn backlog_bytes(&self) -> usize {
+        self.backlog.iter().map(|(_, bytes)| bytes.len()).sum()
+    }
+
+    pub fn has_backlog(&self) -> bool {
+        !self.backlog.is_empty()
+    }
+
+    /// Reads see the bytes even after an error, and [`drain`](Self::drain) tries again to store them.
     pub fn write(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         let end = offset + bytes.len() as u64;
         if end <= self.tail_start {
@@ -50,43 +73,111 @@ impl Buffered {
         }
         let is_small = (bytes.len() as u64) < LARGE;
         let is_near = (self.tail_start..self.tail_end() + LARGE).contains(&offset) && end <= self.tail_start + CAPACITY;
+        let mut pushed = Ok(());
         if !(is_small && is_near) {
-            self.drain()?;
+            pushed = self.push_tail();
             if !is_small || offset < self.tail_start {
                 self.tail_start = self.tail_start.max(end);
-                return self.write_through(offset, bytes);
+                return pushed.and(self.write_through(offset, bytes));
             }
             self.tail_start = offset;
         }
-        self.tail.write_at(bytes, offset - self.tail_start)
+        pushed.and(self.tail.write_at(bytes, offset - self.tail_start))
     }
 
     fn write_through(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         if bytes.is_empty() {
             return Ok(());
         }
-        self.has_unsynced = true;
-        self.len = self.len.max(offset + bytes.len() as u64);
-        self.medium.storage_mut().write_at(bytes, offset)
+        let is_queued = self.has_backlog();
+        let stored = if is_queued { Ok(()) } else { self.store(offset, bytes) };
+        if is_queued || stored.is_err() {
+            self.backlog.push_back((offset, bytes.to_vec()));
+        }
+        stored
     }
 
-    pub fn drain(&mut self) -> io::Result<()> {
-        let mut tail = std::mem::take(&mut self.tail);
-        self.write_through(self.tail_start, &tail)?;
-        self.tail_start += tail.len() as u64;
-        tail.clear();
-        self.tail = tail;
+    fn store(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.has_unsynced = true;
+        self.medium.storage_mut().write_at(bytes, offset).inspect_err(|_| self.may_be_longer = true)?;
+        self.len = self.len.max(offset + bytes.len() as u64);
         Ok(())
     }
 
-    /// Hands everything to the storage, and gives that the length `len`.
-    pub fn set_len(&mut self, len: u64) -> io::Result<()> {
-        self.drain()?;
-        if len != self.len {
-            self.len = len;
-            self.has_unsynced = true;
-            self.medium.storage_mut().set_len(len)?;
+    fn push_tail(&mut self) -> io::Result<()> {
+        let mut tail = std::mem::take(&mut self.tail);
+        let pushed = self.write_through(self.tail_start, &tail);
+        self.tail_start += tail.len() as u64;
+        tail.clear();
+        self.tail = tail;
+        pushed
+    }
+
+    /// Hands everything to the storage.
+    pub fn drain(&mut self) -> io::Result<()> {
+        while let Some((offset, bytes)) = self.backlog.pop_front() {
+            self.store(offset, &bytes).inspect_err(|_| self.backlog.push_front((offset, bytes.clone())))?;
         }
+        self.push_tail()
+    }
+
+    /// Forgets the writes to `range` that have not reached the storage.
+    fn cancel(&mut self, range: &Range<u64>) {
+        for (offset, mut bytes) in std::mem::take(&mut self.backlog) {
+            let position = |bound: u64| bound.saturating_sub(offset).min(bytes.len() as u64) as usize;
+            let cancelled = position(range.start)..position(range.end);
+            if cancelled.is_empty() {
+                self.backlog.push_back((offset, bytes));
+                continue;
+            }
+            let after = (offset + cancelled.end as u64, bytes.split_off(cancelled.end));
+            bytes.truncate(cancelled.start);
+            self.backlog.extend([(offset, bytes), after].into_iter().filter(|(_, bytes)| !bytes.is_empty()));
+        }
+        let position = |bound: u64| bound.saturating_sub(self.tail_start).min(self.tail.len() as u64) as usize;
+        let cancelled = position(range.start)..position(range.end);
+        if cancelled.end == self.tail.len() {
+            self.tail.truncate(cancelled.start)
+        } else {
+            self.tail[cancelled].fill(0)
+        }
+    }
+
+    fn exact_len(&mut self) -> io::Result<u64> {
+        if self.may_be_longer {
+            self.len = self.medium.storage().len()?;
+            self.may_be_longer = false;
+        }
+        Ok(self.len)
+    }
+
+    /// Makes `range` read as zeros. A failure is not tried again.
+    pub fn zero(&mut self, range: Range<u64>) -> io::Result<()> {
+        self.cancel(&range);
+        let stored = range.start..range.end.min(self.exact_len()?).min(self.tail_start);
+        if stored.is_empty() { Ok(()) } else { self.medium.zero(stored) }
+    }
+
+    /// Drops all from `len` on.
+    pub fn truncate(&mut self, len: u64) -> io::Result<()> {
+        self.cancel(&(len..u64::MAX));
+        if len < self.exact_len()? {
+            self.resize(len)?;
+        }
+        self.tail_start = self.tail_start.min(len);
+        Ok(())
+    }
+
+    /// Hands everything to the storage, and gives that at least the length `len`.
+    pub fn extend_to(&mut self, len: u64) -> io::Result<()> {
+        self.drain()?;
+        if len > self.exact_len()? { self.resize(len) } else { Ok(()) }
+    }
+
+    fn resize(&mut self, len: u64) -> io::Result<()> {
+        self.has_unsynced |= len > self.len;
+        self.medium.storage_mut().set_len(len).inspect_err(|_| self.may_be_longer = true)?;
+        self.len = len;
         Ok(())
     }
 
@@ -98,6 +189,7 @@ impl Buffered {
             self.medium.storage().read_at(stored, offset)?;
         }
         rest.fill(0);
+        self.backlog.iter().for_each(|(start, part)| lay_over(*start, part, offset, bytes));
         lay_over(self.tail_start, &self.tail, offset, bytes);
         Ok(())
     }
@@ -105,12 +197,17 @@ impl Buffered {
     /// Costs nothing if nothing was written since the last time.
     pub fn sync(&mut self) -> io::Result<()> {
         self.drain()?;
-        if std::mem::take(&mut self.has_unsynced) { self.medium.storage_mut().sync() } else { Ok(()) }
+        if self.has_unsynced {
+            self.medium.storage_mut().sync()?;
+            self.has_unsynced = false;
+        }
+        Ok(())
     }
 
     pub fn publish(&mut self, durably: bool) -> io::Result<()> {
         self.drain()?;
+        self.medium.publish(durably)?;
         self.has_unsynced &= !durably;
-        self.medium.publish(durably)
+        Ok(())
     }
 }

@@ -12,12 +12,12 @@ use h5_read::editing::Header;
 
 use super::manager::Manager;
 use super::messages::{Messages, blocks_of, first_message};
-use super::space::SECTOR;
+use super::space::{HoleKind, SECTOR};
 use super::{Content, Disk, Extent, encoded, saved_space};
 
 const FORMAT: HeaderFormat = HeaderFormat::V2 { attribute_order_tracked: false, attribute_order_indexed: false };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Extension {
     /// As it was found. Most of its messages are kept as they are.
     found: Option<Header>,
@@ -86,13 +86,13 @@ impl Extension {
         for (position, address) in info.managers.iter_mut().enumerate() {
             let Some(address) = address.take() else { continue };
             let manager = Manager::of_file(address, disk)?;
-            let content = if position == FileSpaceInfo::METADATA { Content::Metadata } else { Content::RawData };
+            let kind = match position {
+                FileSpaceInfo::METADATA => HoleKind::SmallMetadata,
+                FileSpaceInfo::WHOLE_PAGES.. => HoleKind::Large,
+                _ => HoleKind::SmallRawData,
+            };
             for section in manager.sections(disk)?.into_iter().filter(|section| !section.is_empty()) {
-                let hole = Extent::new(Address(section.start), section.end - section.start);
-                match position < FileSpaceInfo::WHOLE_PAGES {
-                    true => disk.space.add_hole(hole, content),
-                    false => disk.space.add_large_hole(hole),
-                }?;
+                disk.space.add_listed_hole(Extent::of(section), kind)?;
             }
             self.managers.extend(manager.blocks(disk));
             self.has_changed |= manager.endangers_libhdf5();
@@ -112,19 +112,27 @@ impl Extension {
         self.has_changed = true;
     }
 
+    /// Whether the next commit writes it anew.
+    pub fn is_due(&self) -> bool {
+        self.has_changed || (!self.has_committed && self.persistent.is_some())
+    }
+
     pub fn has_changed(&self) -> bool {
         self.has_changed
     }
 
+    pub fn keeps_free_space(&self) -> bool {
+        self.persistent.is_some()
+    }
+
     /// The first commit unlinks the managers, since their lists would be wrong after a crash.
     pub fn prepare_commit(&mut self, disk: &mut Disk) -> Result<()> {
-        let is_first = !std::mem::replace(&mut self.has_committed, true);
-        if std::mem::take(&mut self.has_changed) || (is_first && self.persistent.is_some()) {
-            self.release(disk)?;
-            let messages = self.messages(disk)?;
-            let block = (!messages.is_empty()).then(|| disk.put_new(|e| encode(&messages, e))).transpose()?;
-            self.moved_to(block, disk);
-        }
+        self.release(disk)?;
+        let messages = self.messages(disk)?;
+        let block = (!messages.is_empty()).then(|| disk.put_new(|e| encode(&messages, e))).transpose()?;
+        self.moved_to(block, disk);
+        self.has_changed = false;
+        self.has_committed = true;
         Ok(())
     }
 

@@ -1,97 +1,58 @@
 //! The order of writes and syncs that makes a flush happen wholly or not at all (docs/hdf5-editing.md).
-//!
-//! The journal is a metadata cache image, which libhdf5 and h5-read lay over the file when they open it.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use array_core::Result;
 use array_core::internal::Context;
-use h5_format::cache_image::{BlockKind, ImageEncoder};
+use h5_format::Address;
+use h5_format::cache_image::BlockKind;
 use h5_format::message::CacheImage;
 use h5_format::superblock::Superblock;
-use h5_format::{Address, cache_image};
 
 use super::contents::Layers;
 use super::extension::Extension;
-use super::{Disk, Epoch, Extent, encoded};
+use super::image::{self, StandIns};
+use super::space::SECTOR;
+use super::{Content, Disk, Extent, Medium, encoded, hole_list};
 
 pub struct Journal {
     extension: Extension,
+    /// The extension of the last flush, if a commit that failed has replaced it.
+    flushed_extension: Option<Extension>,
     /// Without syncs the order of writes still holds against a kill, but not against a power cut.
     syncs: bool,
-    /// The superblock that the file has.
+    /// The superblock that the file is sure to have.
     stored_superblock: Vec<u8>,
+    /// What is left of a commit that can no longer be taken back. Each step can be repeated after a failure.
+    unfinished: Option<Step>,
+}
+
+enum Step {
+    /// Gives a new file its name.
+    Publish,
+    /// Writes the changed blocks to their addresses, each after those that it points to.
+    WriteInPlace,
+    /// Puts an image in force, and then does the same in any order. `blocks` are needed only until then.
+    WriteUnderImage { extension: Address, blocks: Vec<(Extent, Content)> },
+    /// Writes the ordinary superblock.
+    Conclude,
 }
 
 impl Journal {
     pub(super) fn new(extension: Extension, syncs: bool, disk: &Disk) -> Self {
-        Self { extension, syncs, stored_superblock: encoded(disk.sizes(), |e| disk.superblock.encode(e)) }
+        let stored_superblock = encoded(disk.sizes(), |e| disk.superblock.encode(e));
+        Self { extension, flushed_extension: None, syncs, stored_superblock, unfinished: None }
     }
 
     /// Puts a file right that was left with a cache image, or with managers that libhdf5 fails on.
     pub(super) fn recover(&mut self, disk: &mut Disk) -> Result<()> {
         if let Some(image) = self.extension.image(disk)? {
-            self.replay(image, disk)?;
+            image::replay(image, disk)?;
+            self.extension.mark_changed();
         }
         self.extension.load_managers(disk)?;
-        if self.extension.has_changed() { self.commit(disk) } else { Ok(()) }
-    }
-
-    /// Makes all that has been staged the state of the file.
-    pub fn commit(&mut self, disk: &mut Disk) -> Result<()> {
-        self.sync_other_files(disk)?;
-        self.extension.prepare_commit(disk)?;
-        if disk.epoch() == Epoch::default() {
-            return self.publish(disk);
-        }
-        if disk.may_commit_in_place() && overlay_can_be_followed(disk) {
-            self.commit_in_place(disk)?;
-        } else if let Some(image) = store_image(disk)? {
-            self.commit_image(image, disk)?;
-        } else {
-            self.settle(disk)?;
-        }
-        disk.space.free_retired()?;
-        self.conclude(disk)
-    }
-
-    fn commit_image(&mut self, image: Extent, disk: &mut Disk) -> Result<()> {
-        let message = CacheImage { address: Some(image.address), size: image.size };
-        let extension = self.extension.put_with_image(message, disk)?;
-        self.settle(disk)?;
-
-        // This write is the commit. A superblock before version 2 cannot have an extension.
-        let version = disk.superblock.version.max(2);
-        let ordinary = disk.superblock.clone();
-        self.write_superblock(Superblock { version, status: 0, extension: Some(extension.address), ..ordinary }, disk)?;
-
-        write_overlay(disk, |_| true)?;
-        disk.contents.layers().overlay = Default::default();
-        self.sync(disk)?;
-        disk.release(image)?;
-        disk.release(extension)
-    }
-
-    /// A reader that meets an image never looks at the file again. So for those that follow it, each block is written
-    /// after all that it points to.
-    fn commit_in_place(&mut self, disk: &mut Disk) -> Result<()> {
-        self.settle(disk)?;
-        self.write_superblock(disk.superblock.clone(), disk)?;
-        for rank in 0..=HEADER_RANK {
-            write_overlay(disk, |kind| rank_of(kind) == Some(rank))?;
-            self.sync(disk)?;
-        }
-        disk.contents.layers().overlay = Default::default();
-        Ok(())
-    }
-
-    fn sync_other_files(&self, disk: &mut Disk) -> Result<()> {
-        let paths = disk.take_other_files();
-        if !self.syncs {
-            return Ok(());
-        }
-        let sync = |path: &PathBuf| std::fs::File::options().write(true).open(path)?.sync_data();
-        paths.iter().try_for_each(|path| sync(path).context(|| path.display()))
+        if self.extension.has_changed() { self.commit(disk, |_| Ok(())) } else { Ok(()) }
     }
 
     /// The blocks of the superblock's extension and of the free-space managers.
@@ -103,130 +64,279 @@ impl Journal {
         self.extension.has_shared_messages()
     }
 
-    /// Follows the last commit. Only a file that keeps a record of its free space has more to write.
+    /// Whether the file lists its holes in HDF5's own way.
+    pub fn keeps_free_space(&self) -> bool {
+        self.extension.keeps_free_space()
+    }
+
+    /// Makes all that has been staged the state of the file. `describe_copies` stages the headers that lead to the
+    /// copies of overwritten elements, and is called if an image needs them.
+    pub fn commit(&mut self, disk: &mut Disk, describe_copies: impl FnOnce(&mut Disk) -> Result<()>) -> Result<()> {
+        disk.catch_up()?;
+        self.sync_other_files(disk)?;
+        if self.extension.is_due() {
+            self.flushed_extension.get_or_insert_with(|| self.extension.clone());
+            self.extension.prepare_commit(disk).inspect_err(|error| disk.fail(error))?;
+        }
+        let step = if disk.is_unpublished() {
+            if disk.is_finishing() {
+                disk.space.trim_fresh();
+            }
+            disk.scrub()?;
+            disk.contents.output(|output| output.extend_to(end_of_file(disk)))?;
+            Step::Publish
+        } else if needs_no_image(disk) {
+            self.settle(disk).map(|()| Step::WriteInPlace)?
+        } else {
+            self.prepare_image(disk, describe_copies)?
+        };
+        disk.pass_point_of_no_return();
+        self.flushed_extension = None;
+        self.unfinished = Some(step);
+        self.complete(disk)
+    }
+
+    /// Whether no commit is under way.
+    pub fn is_idle(&self) -> bool {
+        self.unfinished.is_none()
+    }
+
+    /// Returns to the last flush. The journal is [idle](Self::is_idle).
+    pub fn roll_back(&mut self, disk: &mut Disk) {
+        if let Some(extension) = self.flushed_extension.take() {
+            self.extension = extension;
+        }
+        disk.roll_back();
+    }
+
+    /// Follows the last commit, and leaves a record of the free space.
     pub fn close(&mut self, disk: &mut Disk) -> Result<()> {
         if self.extension.save_managers(disk)? {
             self.settle(disk)?;
+            disk.pass_point_of_no_return();
             self.conclude(disk)?;
         }
-        disk.contents.output(|output| output.medium.close())
+        if disk.space.allocated_bytes() > 0 || disk.space.released_bytes() > 0 {
+            hole_list::withdraw(disk)?;
+            disk.scrub()?;
+            hole_list::save(disk)?;
+        }
+        disk.contents.output(|output| output.drain().and_then(|()| output.medium.close()))
     }
 
-    /// The first commit of a new file. It has no name yet, so the order does not matter.
-    fn publish(&mut self, disk: &mut Disk) -> Result<()> {
-        disk.space.free_retired()?;
-        if disk.is_finishing() {
-            disk.space.trim();
+    fn sync_other_files(&self, disk: &mut Disk) -> Result<()> {
+        let sync = |path: &PathBuf| std::fs::File::options().write(true).open(path)?.sync_data();
+        if self.syncs {
+            disk.other_files.iter().try_for_each(|path| sync(path).context(|| path.display()))?;
         }
-        disk.superblock.end_of_file = disk.superblock.base + disk.space.end();
+        disk.other_files.clear();
+        Ok(())
+    }
+
+    fn prepare_image(
+        &mut self,
+        disk: &mut Disk,
+        describe_copies: impl FnOnce(&mut Disk) -> Result<()>,
+    ) -> Result<Step> {
+        disk.stand_ins = Some(StandIns::default());
+        let described = describe_copies(disk);
+        let mut stand_ins = disk.stand_ins.take().unwrap_or_default();
+        let prepared = described.and_then(|()| {
+            let image = image::store(&mut stand_ins, disk)?;
+            let message = CacheImage { address: Some(image.address), size: image.size };
+            let extension = self.extension.put_with_image(message, disk)?;
+            stand_ins.note_block(extension, Content::Metadata);
+            self.settle(disk).map(|()| extension.address)
+        });
+        match prepared {
+            Ok(extension) => Ok(Step::WriteUnderImage { extension, blocks: stand_ins.allocated }),
+            Err(error) => {
+                stand_ins.allocated.into_iter().try_for_each(|(block, content)| disk.release_as(block, content))?;
+                disk.give_back();
+                Err(error)
+            }
+        }
+    }
+
+    /// Makes all that lies in new space durable.
+    fn settle(&mut self, disk: &mut Disk) -> Result<()> {
+        if disk.space.allocated_bytes() > 0 || disk.space.released_bytes() > 0 {
+            hole_list::withdraw(disk)?;
+        }
+        // After `finish` there is no later call, so it goes on if the storage does.
+        if !disk.is_finishing() {
+            disk.report_deferred()?;
+        }
+        disk.contents.output(|output| output.extend_to(end_of_file(disk)))?;
+        self.sync(disk).inspect_err(|error| {
+            // The system may have dropped the pages that it could not write, and a second sync would not tell.
+            if matches!(disk.contents.layers().output.medium, Medium::Disk(_)) {
+                disk.fail(error);
+            }
+        })
+    }
+
+    /// Does what is left of a commit, if anything is.
+    pub fn complete(&mut self, disk: &mut Disk) -> Result<()> {
+        while let Some(step) = self.unfinished.take() {
+            self.unfinished = self.run(&step, disk).inspect_err(|_| self.unfinished = Some(step))?;
+        }
+        Ok(())
+    }
+
+    /// Returns the next step.
+    fn run(&mut self, step: &Step, disk: &mut Disk) -> Result<Option<Step>> {
+        match step {
+            Step::Publish => return self.publish(disk).map(|()| None),
+            Step::Conclude => return self.conclude(disk).map(|()| None),
+            Step::WriteInPlace => {
+                self.write_superblock(disk.superblock.clone(), disk)?;
+                bring_copies_home(disk)?;
+                for rank in 0..=LAST_RANK {
+                    write_overlay(disk, |kind| rank_of(kind).unwrap_or(LAST_RANK) == rank)?;
+                    self.sync(disk)?;
+                }
+                release_copies(false, disk)?;
+            }
+            Step::WriteUnderImage { extension, blocks } => {
+                write_overlay(disk, |kind| kind.is_none())?;
+                self.sync(disk)?;
+                // This write is the commit. A superblock before version 2 cannot have an extension.
+                let version = disk.superblock.version.max(2);
+                let ordinary = disk.superblock.clone();
+                self.write_superblock(
+                    Superblock { version, status: 0, extension: Some(*extension), ..ordinary },
+                    disk,
+                )?;
+                bring_copies_home(disk)?;
+                write_overlay(disk, |kind| kind.is_some())?;
+                self.sync(disk)?;
+                // A reader that has opened the file meanwhile goes on using what the image points to.
+                let is_in_use = disk.is_followed() && disk.contents.layers().copies.all().len() > 0;
+                let image_and_extension = &blocks[blocks.len() - 2..];
+                for &(block, content) in if is_in_use { image_and_extension } else { blocks } {
+                    disk.release_as(block, content)?;
+                }
+                release_copies(is_in_use, disk)?;
+            }
+        }
+        disk.contents.layers().overlay = Default::default();
+        disk.space.free_retired()?;
+        Ok(Some(Step::Conclude))
+    }
+
+    /// The file has no name yet, so the order does not matter.
+    fn publish(&mut self, disk: &mut Disk) -> Result<()> {
+        disk.superblock.end_of_file = end_of_file(disk);
         self.stored_superblock = encoded(disk.sizes(), |e| disk.superblock.encode(e));
         disk.contents.output(|output| {
-            output.set_len(disk.superblock.end_of_file)?;
             output.write(disk.superblock.base, &self.stored_superblock)?;
             output.publish(self.syncs && !disk.is_finishing())
         })?;
+        disk.space.free_retired()?;
         disk.start_epoch();
         // The file may have been moved away already, which only keeps its references from later openings.
         _ = disk.readers().identify_home();
         Ok(())
     }
 
-    /// Makes all that lies in new space durable.
-    fn settle(&mut self, disk: &mut Disk) -> Result<()> {
-        let end = disk.superblock.base + disk.space.end();
-        // The stored superblock may still state a greater length.
-        disk.contents.output(|output| output.drain().and_then(|()| output.set_len(end.max(output.stored_len()))))?;
-        self.sync(disk)
-    }
-
-    /// Writes the ordinary superblock.
     fn conclude(&mut self, disk: &mut Disk) -> Result<()> {
         if disk.is_finishing() {
+            hole_list::adopt_last(disk);
             disk.space.trim();
         }
         self.write_superblock(disk.superblock.clone(), disk)?;
-        disk.contents.output(|output| output.set_len(disk.superblock.base + disk.space.end()))?;
+        disk.contents.output(|output| output.truncate(end_of_file(disk)))?;
         disk.start_epoch();
-        Ok(())
+        // When the file is finished, elements may yet move into the holes, and `close` zeroes the rest.
+        if disk.is_finishing() { Ok(()) } else { disk.scrub() }
     }
 
     /// A superblock lies within one sector, so it is replaced whole or not at all.
     fn write_superblock(&mut self, mut superblock: Superblock, disk: &mut Disk) -> Result<()> {
-        superblock.end_of_file = superblock.base + disk.space.end();
+        superblock.end_of_file = end_of_file(disk);
         let bytes = encoded(disk.sizes(), |e| superblock.encode(e));
-        if bytes != self.stored_superblock {
-            disk.forget_flushed_len();
+        if bytes != std::mem::take(&mut self.stored_superblock) {
             disk.contents.output(|output| output.write(superblock.base, &bytes))?;
-            self.stored_superblock = bytes;
         }
-        self.sync(disk)
-    }
-
-    fn sync(&self, disk: &mut Disk) -> Result<()> {
-        disk.contents.output(|output| if self.syncs { output.sync() } else { output.drain() })
-    }
-
-    /// Writes the blocks of an image that a crash or libhdf5 has left to their own addresses, and drops the image.
-    fn replay(&mut self, image: Extent, disk: &mut Disk) -> Result<()> {
-        let bytes = disk.read(image)?;
-        let blocks = cache_image::decode(&bytes, disk.sizes()).context(|| "cache image")?;
-        let extent_of = |&(address, block): &(Address, &[u8])| Extent::new(address, block.len() as u64);
-        blocks.iter().try_for_each(|block| disk.space.check(extent_of(block))).context(|| "cache image")?;
-        blocks.into_iter().try_for_each(|(address, block)| disk.write(address, block))?;
-        disk.release(image)?;
-        self.extension.mark_changed();
+        self.sync(disk)?;
+        self.stored_superblock = bytes;
         Ok(())
+    }
+
+    fn sync(&self, disk: &Disk) -> Result<()> {
+        disk.contents.output(|output| if self.syncs { output.sync() } else { output.drain() })
     }
 }
 
-const HEADER_RANK: u8 = 4;
+fn end_of_file(disk: &Disk) -> u64 {
+    disk.superblock.base + disk.space.end()
+}
+
+/// A commit needs no image if all that it replaces lies in one sector. And a reader that meets an image never looks at
+/// the file again, so a commit does without one if readers follow the file and can take its blocks one by one.
+fn needs_no_image(disk: &Disk) -> bool {
+    let Layers { overlay, copies, .. } = &*disk.contents.shared_layers();
+    if disk.may_commit_in_place() && overlay.blocks().all(|(_, block)| rank_of(block.kind).is_some()) {
+        return true;
+    }
+    let sector = |address: u64| (disk.superblock.base + address) / SECTOR;
+    let sectors = |changed: &Range<u64>| [sector(changed.start), sector(changed.end.max(1) - 1)];
+    let mut changes = overlay.blocks().map(|(_, block)| &block.changed).chain(copies.all().map(|copy| &copy.changed));
+    match (changes.next().map(sectors), changes.next()) {
+        (None, _) => true,
+        (Some([first, last]), None) => first == last && !disk.has_new_root_or_extension(),
+        _ => false,
+    }
+}
+
+const LAST_RANK: u8 = 5;
 
 /// A block points only to those of a lower rank. `None` for the kinds that readers do not expect to change.
-fn rank_of(kind: BlockKind) -> Option<u8> {
+fn rank_of(kind: Option<BlockKind>) -> Option<u8> {
     match kind {
-        BlockKind::ExtensibleArrayPage | BlockKind::ExtensibleArrayData | BlockKind::FixedArrayPage => Some(0),
-        BlockKind::ExtensibleArraySuper | BlockKind::FixedArrayData => Some(1),
-        BlockKind::ExtensibleArrayIndex => Some(2),
-        BlockKind::ExtensibleArrayHeader | BlockKind::FixedArrayHeader | BlockKind::BTree2Header => Some(3),
-        BlockKind::ObjectHeader | BlockKind::Continuation => Some(HEADER_RANK),
+        None => Some(0),
+        Some(BlockKind::ExtensibleArrayPage | BlockKind::ExtensibleArrayData | BlockKind::FixedArrayPage) => Some(1),
+        Some(BlockKind::ExtensibleArraySuper | BlockKind::FixedArrayData) => Some(2),
+        Some(BlockKind::ExtensibleArrayIndex) => Some(3),
+        Some(BlockKind::ExtensibleArrayHeader | BlockKind::FixedArrayHeader | BlockKind::BTree2Header) => Some(4),
+        Some(BlockKind::ObjectHeader | BlockKind::Continuation) => Some(LAST_RANK),
         _ => None,
     }
 }
 
-/// Writes the overlay to new space, as an image. `None` if no block of the last flush has changed.
-fn store_image(disk: &mut Disk) -> Result<Option<Extent>> {
-    let contents = disk.contents.clone();
-    let (count, bytes) =
-        contents.layers().overlay.blocks().fold((0, 0), |(count, bytes), (_, block)| (count + 1, bytes + block.size));
-    if count == 0 {
-        return Ok(None);
-    }
-    let mut encoder = ImageEncoder::new(count, bytes, disk.sizes());
-    let image = disk.allocate(encoder.size)?;
-    let mut offset = disk.superblock.base + image.address.0;
-    let mut buffer = Vec::new();
-    contents.change(|Layers { output, overlay }| {
-        for (address, block) in overlay.blocks() {
-            if let Some(part) = encoder.push(block.kind, address, overlay.read(block, &mut buffer)?) {
-                output.write(offset, &part)?;
-                offset += part.len() as u64;
-            }
-        }
-        output.write(offset, &encoder.finish())
-    })?;
-    Ok(Some(image))
-}
-
-fn overlay_can_be_followed(disk: &Disk) -> bool {
-    disk.contents.layers().overlay.blocks().all(|(_, block)| rank_of(block.kind).is_some())
-}
-
 /// Writes some of the overlay's blocks to their own addresses.
-fn write_overlay(disk: &mut Disk, is_due: impl Fn(BlockKind) -> bool) -> Result<()> {
+fn write_overlay(disk: &Disk, is_due: impl Fn(Option<BlockKind>) -> bool) -> Result<()> {
+    let mut buffer = Vec::new();
+    let Layers { output, overlay, .. } = &mut *disk.contents.layers();
+    for (address, block) in overlay.blocks().filter(|(_, block)| is_due(block.kind)) {
+        output.write(disk.superblock.base + address.0, overlay.read(block, &mut buffer)?)?;
+    }
+    Ok(())
+}
+
+fn bring_copies_home(disk: &Disk) -> Result<()> {
     let base = disk.superblock.base;
     let mut buffer = Vec::new();
-    disk.contents.change(|Layers { output, overlay }| {
-        let mut due = overlay.blocks().filter(|(_, block)| is_due(block.kind));
-        due.try_for_each(|(address, block)| output.write(base + address.0, overlay.read(block, &mut buffer)?))
-    })
+    let Layers { output, copies, .. } = &mut *disk.contents.layers();
+    for copy in copies.all().filter(|copy| !copy.changed.is_empty()) {
+        for part in Extent::of(copy.changed.clone()).parts(1 << 20) {
+            buffer.resize(part.size as usize, 0);
+            output.read(base + copy.place.address.0 + (part.address.0 - copy.home.address.0), &mut buffer)?;
+            output.write(base + part.address.0, &buffer)?;
+        }
+    }
+    Ok(())
+}
+
+/// Copies that readers may know of are kept for the same elements.
+fn release_copies(are_known: bool, disk: &mut Disk) -> Result<()> {
+    let copies = std::mem::take(&mut disk.contents.layers().copies);
+    for copy in copies.all() {
+        match are_known {
+            true => disk.keep_spare(copy.home.address, copy.place),
+            false => disk.space.release(copy.place, Content::RawData)?,
+        }
+    }
+    Ok(())
 }

@@ -116,12 +116,23 @@ impl Messages {
         Self { bytes: self.bytes.drain(..len).collect(), ends, ..*self }
     }
 
-    /// Fills `room` with null messages, or with a gap if too little is left for one. libhdf5 refuses a block with both.
+    /// Fills `room` with null messages, or with a gap if too little is left for one. libhdf5 refuses a block with both,
+    /// so a null message at the start grows by the gap instead.
     pub fn pad_to(&mut self, room: u64) -> Result<()> {
         const MOST: usize = HeaderFormat::MAX_MESSAGE_SIZE;
         while let Some(content) = (room as usize).checked_sub(self.bytes.len() + self.format.frame_size()) {
             let content = if content > MOST { MOST.next_power_of_two() / 2 } else { content };
             self.push(MessageType::NULL, MessageFlags::NONE, |e| _ = e.zeros(content))?;
+        }
+        let gap = (room as usize).saturating_sub(self.bytes.len());
+        let frame_size = self.format.frame_size();
+        // In version 2, a message starts with its type in one byte and its size in two.
+        if let (HeaderFormat::V2 { .. }, [0, low, high, ..]) = (self.format, &mut self.bytes[..]) {
+            let size = u16::from_le_bytes([*low, *high]);
+            [*low, *high] = (size + gap as u16).to_le_bytes();
+            let end = frame_size + usize::from(size);
+            self.bytes.splice(end..end, std::iter::repeat_n(0, gap));
+            self.ends.iter_mut().for_each(|end| *end += gap);
         }
         self.bytes.resize(self.bytes.len().max(room as usize), 0);
         Ok(())

@@ -4,9 +4,12 @@ mod block_list;
 mod budget;
 mod buffer;
 mod contents;
+mod copies;
 mod disk;
 mod extension;
 mod format;
+pub mod hole_list;
+mod image;
 mod journal;
 mod manager;
 mod messages;
@@ -28,7 +31,7 @@ pub use journal::Journal;
 pub use manager::Manager;
 pub use messages::{Messages, blocks_of, first_message};
 pub use ranges::Ranges;
-pub use space::{Alignment, Content, Extent};
+pub use space::{Alignment, Content, Extent, HoleKind};
 pub use storage::{Medium, OnDisk, Storage};
 pub use window::History;
 
@@ -37,6 +40,11 @@ pub fn encoded(sizes: Sizes, encode: impl FnOnce(&mut Encoder<'_>)) -> Vec<u8> {
     let mut bytes = Vec::new();
     encode(&mut Encoder::new(&mut bytes, sizes));
     bytes
+}
+
+pub fn is_zero(bytes: &[u8]) -> bool {
+    // Without an early exit, the loop over a part is vectorised.
+    bytes.chunks(4096).all(|part| part.iter().fold(0, |bits, byte| bits | byte) == 0)
 }
 
 /// `None` for what is damaged or cannot be understood. Such a thing is left where it is, rather than freed.

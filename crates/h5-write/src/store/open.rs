@@ -14,7 +14,7 @@ use super::contents::Contents;
 use super::extension::Extension;
 use super::journal::Journal;
 use super::window::Window;
-use super::{Alignment, Budget, Disk, Format, Medium};
+use super::{Alignment, Budget, Disk, Format, Medium, hole_list};
 
 /// The choices that hold for a new and for an existing file.
 pub struct Settings {
@@ -76,12 +76,15 @@ pub fn edit(medium: Medium, settings: Settings) -> Result<(Disk, Journal)> {
     let end_of_file = stated.end_of_file.saturating_sub(stated.base).saturating_add(base);
     let superblock = Superblock { base, end_of_file, ..stated.clone() };
     // Bytes may follow the stated end, and new space must not be among them, since it has to read as zeros.
-    let mut disk = Disk::new(contents.rebased(base), superblock, len - base, readers, budget);
-    disk.start_epoch();
+    let mut disk = Disk::new(contents.succeeded(base), superblock, len - base, readers, budget);
     let extension = stored.extension().map(|header| Extension::load(header, &mut disk));
     let extension = extension.transpose().context(|| "superblock extension")?.unwrap_or_default();
+    disk.start_epoch();
     let mut journal = Journal::new(extension, syncs, &disk);
     journal.recover(&mut disk)?;
+    if !journal.keeps_free_space() {
+        hole_list::load(&mut disk)?;
+    }
     disk.space.arrange(alignment, metadata_block)?;
     Ok((disk, journal))
 }

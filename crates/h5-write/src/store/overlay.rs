@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Range;
 
 use array_core::Result;
 use array_core::internal::ensure;
@@ -9,6 +10,7 @@ use h5_format::Address;
 use h5_format::cache_image::BlockKind;
 
 use super::buffer::Buffered;
+use super::copies::hull;
 use super::{Extent, Medium, OnDisk};
 
 /// No two blocks overlap.
@@ -19,10 +21,13 @@ pub struct Overlay {
     store_len: u64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Block {
-    pub kind: BlockKind,
+    /// `None` for elements beyond a dataset's shape, which can be written in place as soon as a commit has begun.
+    pub kind: Option<BlockKind>,
     pub size: u64,
+    /// The addresses at which it differs from the file.
+    pub changed: Range<u64>,
     offset_in_store: u64,
 }
 
@@ -33,28 +38,44 @@ impl Default for Overlay {
 }
 
 impl Overlay {
-    pub fn blocks(&self) -> impl ExactSizeIterator<Item = (Address, Block)> {
-        self.blocks.iter().map(|(&address, &block)| (address, block))
+    pub fn blocks(&self) -> impl ExactSizeIterator<Item = (Address, &Block)> {
+        self.blocks.iter().map(|(&address, block)| (address, block))
     }
 
-    pub fn read<'a>(&self, block: Block, buffer: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
+    pub fn read<'a>(&self, block: &Block, buffer: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
         buffer.resize(block.size as usize, 0);
         self.store.read(block.offset_in_store, buffer).map(|()| &buffer[..])
     }
 
-    pub fn insert(&mut self, kind: BlockKind, address: Address, bytes: &[u8]) -> Result<()> {
+    /// The blocks that start within `extent`.
+    pub fn within(&self, extent: Extent) -> impl Iterator<Item = Extent> {
+        let blocks = self.blocks.range(extent.address..extent.address.plus(extent.size));
+        blocks.map(|(&address, block)| Extent::new(address, block.size))
+    }
+
+    /// `changed` are the addresses at which `bytes` differ from what was there.
+    pub fn insert(
+        &mut self,
+        kind: Option<BlockKind>,
+        address: Address,
+        bytes: &[u8],
+        changed: Range<u64>,
+    ) -> Result<()> {
         let size = bytes.len() as u64;
         let old = self.blocks.remove(&address);
         let last = self.blocks.range(..address.plus(size)).next_back();
         let is_clear = last.is_none_or(|(start, other)| start.plus(other.size) <= address);
         ensure!(is_clear, Corrupt, "two structures overlap at address {address}");
-        let offset_in_store = match old {
+        let offset_in_store = match &old {
             Some(old) if size <= old.size => old.offset_in_store,
             _ => self.store_len,
         };
+        let changed = old.map_or(changed.clone(), |old| hull(&old.changed, &changed));
         self.store_len = self.store_len.max(offset_in_store + size);
-        self.blocks.insert(address, Block { kind, size, offset_in_store });
-        Ok(self.store.write(offset_in_store, bytes)?)
+        self.blocks.insert(address, Block { kind, size, changed, offset_in_store });
+        // What a full temporary folder refuses stays in memory.
+        _ = self.store.write(offset_in_store, bytes);
+        Ok(())
     }
 
     pub fn bytes_in_memory(&mut self) -> u64 {

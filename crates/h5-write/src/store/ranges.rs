@@ -54,11 +54,27 @@ impl Ranges {
         start..end
     }
 
+    /// The ranges that have `size` bytes at a multiple of `alignment`, the smallest first.
+    pub fn fitting(&self, size: u64, alignment: u64) -> impl Iterator<Item = Range<u64>> {
+        let candidates = self.by_size.range((size, 0)..).map(|&(size, start)| start..start + size);
+        candidates.filter(move |range| range.start.next_multiple_of(alignment) + size <= range.end)
+    }
+
+    pub fn ending_at(&self, end: u64) -> Option<Range<u64>> {
+        self.ends.range(..end).next_back().filter(|(_, own)| **own == end).map(|(&start, _)| start..end)
+    }
+
+    /// Takes out all that lies within `bounds`, and returns it.
+    pub fn cut(&mut self, bounds: Range<u64>) -> Vec<Range<u64>> {
+        let overlapping = self.ends.range(..bounds.end).rev().take_while(|(_, end)| **end > bounds.start);
+        let parts: Vec<_> = overlapping.map(|(&start, &end)| start.max(bounds.start)..end.min(bounds.end)).collect();
+        parts.iter().for_each(|part| self.subtract(part.clone()));
+        parts
+    }
+
     /// Takes `size` bytes, at a multiple of `alignment`, from the smallest range that has them.
     pub fn take(&mut self, size: u64, alignment: u64) -> Option<u64> {
-        let mut candidates = self.by_size.range((size, 0)..).map(|&(size, start)| start..start + size);
-        let range = candidates.find(|range| range.start.next_multiple_of(alignment) + size <= range.end)?;
-        let start = range.start.next_multiple_of(alignment);
+        let start = self.fitting(size, alignment).next()?.start.next_multiple_of(alignment);
         self.subtract(start..start + size);
         Some(start)
     }

@@ -8,7 +8,8 @@ use h5_format::Address;
 use h5_format::free_space::{Class, Header};
 use h5_format::message::FileSpaceInfo;
 
-use super::{Content, Disk, Extent, Ranges, encoded};
+use super::space::HoleKind;
+use super::{Disk, Extent, Ranges, encoded};
 
 /// A section has a count, a size, a start and a class, and the list's own fields take less than one section.
 const MAX_SECTION_SIZE: u64 = 3 * 8 + 1;
@@ -92,9 +93,9 @@ impl Room {
 /// What the manager at a position in [`FileSpaceInfo::managers`] lists.
 fn holes(position: usize, disk: &Disk) -> (&Ranges, Class) {
     match position {
-        _ if !disk.space.is_paged() => (disk.space.holes(), Class::PLAIN),
-        FileSpaceInfo::METADATA => (disk.space.small_holes(Content::Metadata), Class::SMALL),
-        FileSpaceInfo::RAW_DATA => (disk.space.small_holes(Content::RawData), Class::SMALL),
-        _ => (disk.space.holes(), Class::LARGE),
+        _ if !disk.space.is_paged() => (disk.space.holes(HoleKind::Large), Class::PLAIN),
+        FileSpaceInfo::METADATA => (disk.space.holes(HoleKind::SmallMetadata), Class::SMALL),
+        FileSpaceInfo::RAW_DATA => (disk.space.holes(HoleKind::SmallRawData), Class::SMALL),
+        _ => (disk.space.holes(HoleKind::Large), Class::LARGE),
     }
 }

@@ -25,6 +25,16 @@ impl Extent {
         Self { address, size }
     }
 
+    pub fn of(range: Range<u64>) -> Self {
+        Self::new(Address(range.start), range.end - range.start)
+    }
+
+    /// Cuts it into parts of at most `size` bytes.
+    pub fn parts(self, size: u64) -> impl Iterator<Item = Self> {
+        let end = self.range().end;
+        self.range().step_by(size as usize).map(move |start| Self::of(start..end.min(start + size)))
+    }
+
     pub fn range(self) -> Range<u64> {
         self.address.0..self.address.plus(self.size).0
     }
@@ -38,6 +48,26 @@ pub enum Content {
     RawData,
 }
 
+/// The blocks that a hole can take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HoleKind {
+    /// Those of less than a page, in a page of metadata.
+    SmallMetadata,
+    SmallRawData,
+    /// In a file without pages, any block.
+    Large,
+}
+
+impl HoleKind {
+    pub const ALL: [Self; 3] = [Self::SmallMetadata, Self::SmallRawData, Self::Large];
+
+    pub fn small(content: Content) -> Self {
+        if content == Content::Metadata { Self::SmallMetadata } else { Self::SmallRawData }
+    }
+}
+
+const LARGE: usize = HoleKind::Large as usize;
+
 /// Elements of `threshold` bytes or more start at a multiple of `interval`.
 #[derive(Clone, Copy, Debug)]
 pub struct Alignment {
@@ -49,7 +79,6 @@ pub struct Alignment {
 pub struct Space {
     /// Where the superblock ends.
     start: u64,
-    /// Until the file is finished it never moves back, so what lies beyond it has never been written.
     end: u64,
     max_end: u64,
     max_size: u64,
@@ -57,17 +86,23 @@ pub struct Space {
     alignment: Option<Alignment>,
     /// What is left of the room that was set aside for metadata.
     metadata_block: Range<u64>,
-    /// In a paged file, only those for blocks of a page or more.
-    holes: Ranges,
-    /// For each kind of content, the holes within its pages.
-    small_holes: [Ranges; 2],
+    /// The same at the last flush.
+    flushed_metadata_block: Range<u64>,
+    /// By [`HoleKind`].
+    holes: [Ranges; 3],
+    /// What may still hold old bytes, and has to be zeroed. Nearly all of it lies in holes.
+    stale: Ranges,
     /// The last flush relies on nothing from here on, and on nothing in `reused`.
     flushed_end: u64,
     reused: Ranges,
     /// Superseded, but part of the last flush.
     retired: Vec<(Extent, Content)>,
     retired_ranges: Ranges,
+    /// Parts of blocks that stay, which are stale after the next flush.
+    retired_parts: Vec<Extent>,
     allocated_bytes: u64,
+    allocated_at_flush: u64,
+    released_bytes: u64,
 }
 
 impl Space {
@@ -81,13 +116,17 @@ impl Space {
             page_size: None,
             alignment: None,
             metadata_block: 0..0,
-            holes: Ranges::default(),
-            small_holes: Default::default(),
+            flushed_metadata_block: 0..0,
+            holes: Default::default(),
+            stale: Ranges::default(),
             flushed_end: end,
             reused: Ranges::default(),
             retired: Vec::new(),
             retired_ranges: Ranges::default(),
+            retired_parts: Vec::new(),
             allocated_bytes: 0,
+            allocated_at_flush: 0,
+            released_bytes: 0,
         }
     }
 
@@ -107,6 +146,7 @@ impl Space {
         self.alignment = alignment;
         if metadata_end > self.end && !self.is_paged() {
             self.metadata_block = self.extend(metadata_end - self.end)?.0..metadata_end;
+            self.flushed_metadata_block = self.metadata_block.clone();
         }
         Ok(())
     }
@@ -128,34 +168,60 @@ impl Space {
         self.end
     }
 
+    /// Where the file ended at the last flush.
+    pub fn flushed_end(&self) -> u64 {
+        self.flushed_end
+    }
+
     /// All that was ever handed out.
     pub fn allocated_bytes(&self) -> u64 {
         self.allocated_bytes
     }
 
-    /// The bytes between the superblock and the end that are not free, and will not be after the next flush.
+    /// All that was ever taken back.
+    pub fn released_bytes(&self) -> u64 {
+        self.released_bytes
+    }
+
+    /// The bytes that are free, or will be after the next flush.
+    pub fn unused_bytes(&self) -> u64 {
+        let unused = self.holes.iter().chain([&self.retired_ranges]).flat_map(Ranges::by_position);
+        unused.map(|range| range.end - range.start).sum()
+    }
+
+    /// All other bytes between the superblock and the end.
     pub fn bytes_in_use(&self) -> u64 {
-        let unused = self.small_holes.iter().chain([&self.holes, &self.retired_ranges]).flat_map(Ranges::by_position);
-        self.end - self.start - unused.map(|range| range.end - range.start).sum::<u64>()
+        self.end - self.start - self.unused_bytes()
     }
 
-    pub fn holes(&self) -> &Ranges {
-        &self.holes
+    pub fn holes(&self, kind: HoleKind) -> &Ranges {
+        &self.holes[kind as usize]
     }
 
-    pub fn small_holes(&self, content: Content) -> &Ranges {
-        &self.small_holes[content as usize]
+    /// The holes that suit a block, and the interval at which it has to start.
+    pub fn needs_of(&self, size: u64, content: Content) -> (HoleKind, u64) {
+        match (self.page_size, content) {
+            (Some(page), _) if size < page => (HoleKind::small(content), 1),
+            (Some(page), _) => (HoleKind::Large, page),
+            (None, Content::RawData) => (HoleKind::Large, self.interval_for(size).unwrap_or(1)),
+            (None, Content::Metadata) => (HoleKind::Large, 1),
+        }
     }
 
     /// Whether any of `extent` is free, or will be after the next flush.
     pub fn is_unused(&self, extent: Extent) -> bool {
-        let mut unused = self.small_holes.iter().chain([&self.holes, &self.retired_ranges]);
+        let mut unused = self.holes.iter().chain([&self.retired_ranges]);
         unused.any(|ranges| ranges.overlaps(&extent.range()))
     }
 
     /// Whether a block was allocated since the last flush, and so can be written without harm to that.
     pub fn is_fresh(&self, address: Address) -> bool {
         address.0 >= self.flushed_end || self.reused.overlaps(&Extent::new(address, 1).range())
+    }
+
+    /// Whether anything was allocated since the last flush.
+    pub fn has_fresh_blocks(&self) -> bool {
+        self.allocated_bytes > self.allocated_at_flush
     }
 
     /// Refuses an extent that a damaged file has placed outside itself.
@@ -174,11 +240,12 @@ impl Space {
                 self.metadata_block.start += size;
                 self.metadata_block.start - size
             }
-            Some(page) if size < page => match self.small_holes[content as usize].take(size, 1) {
+            Some(page) if size < page => match self.holes[HoleKind::small(content) as usize].take(size, 1) {
                 Some(start) => start,
                 None => {
                     let start = self.take_or_extend(page)?;
-                    self.small_holes[content as usize].insert_within(start + size..start + page, start..start + page);
+                    self.holes[HoleKind::small(content) as usize]
+                        .insert_within(start + size..start + page, start..start + page);
                     start
                 }
             },
@@ -187,26 +254,49 @@ impl Space {
                 _ => self.take_or_extend(size)?,
             },
         };
+        Ok(self.hand_out(start, size))
+    }
+
+    /// Room for elements in a hole that starts before the address `limit`.
+    pub fn allocate_before(&mut self, limit: u64, size: u64) -> Option<Address> {
+        let (kind, interval) = self.needs_of(size, Content::RawData);
+        let holes = &mut self.holes[kind as usize];
+        let start = holes.fitting(size, interval).find(|hole| hole.start < limit)?.start.next_multiple_of(interval);
+        holes.subtract(start..start + size);
+        Some(self.hand_out(start, size))
+    }
+
+    /// Counts a block that is no hole as allocated since the last flush.
+    pub fn hand_out(&mut self, start: u64, size: u64) -> Address {
         if start < self.flushed_end {
             self.reused.insert(start..start + size);
         }
         self.allocated_bytes = self.allocated_bytes.saturating_add(size);
-        Ok(Address(start))
+        Address(start)
+    }
+
+    /// Adds a hole at the end.
+    pub fn leave_gap(&mut self, size: u64) {
+        if let Ok(gap) = self.extend(size) {
+            self.holes[LARGE].insert(gap.0..gap.0 + size);
+        }
     }
 
     fn take_or_extend(&mut self, size: u64) -> Result<u64> {
-        self.holes.take(size, self.page_size.unwrap_or(1)).map_or_else(|| self.extend(size).map(|start| start.0), Ok)
+        self.holes[LARGE]
+            .take(size, self.page_size.unwrap_or(1))
+            .map_or_else(|| self.extend(size).map(|start| start.0), Ok)
     }
 
     fn take_aligned(&mut self, size: u64, interval: u64) -> Result<u64> {
         // Asking for whole intervals spares the search the many small gaps that alignment leaves.
         let padded = size.checked_next_multiple_of(interval).unwrap_or(size);
-        if let Some(start) = self.holes.take(padded, interval) {
-            self.holes.insert(start + size..start + padded);
+        if let Some(start) = self.holes[LARGE].take(padded, interval) {
+            self.holes[LARGE].insert(start + size..start + padded);
             return Ok(start);
         }
         let gap = self.extend(self.end.next_multiple_of(interval) - self.end)?;
-        self.holes.insert(gap.0..self.end);
+        self.holes[LARGE].insert(gap.0..self.end);
         self.extend(size).map(|start| start.0)
     }
 
@@ -220,7 +310,7 @@ impl Space {
         })?;
         let start = std::mem::replace(&mut self.end, end);
         if start + size < end {
-            self.holes.insert(start + size..end);
+            self.holes[LARGE].insert(start + size..end);
         }
         Ok(Address(start))
     }
@@ -230,9 +320,10 @@ impl Space {
         if extent.size == 0 {
             return Ok(());
         }
+        self.released_bytes = self.released_bytes.saturating_add(extent.size);
         if self.is_fresh(extent.address) {
             self.reused.subtract(extent.range());
-            return self.add_hole(extent, content);
+            return self.add_stale_hole(extent, content);
         }
         self.check_in_use(extent)?;
         self.retired.push((extent, content));
@@ -240,29 +331,52 @@ impl Space {
         Ok(())
     }
 
+    /// Has a part of a flushed block zeroed after the next flush.
+    pub fn retire_part(&mut self, part: Extent) {
+        self.retired_parts.push(part);
+    }
+
+    fn add_stale_hole(&mut self, extent: Extent, content: Content) -> Result<()> {
+        self.add_hole(extent, content).map(|()| self.mark_stale(extent.range()))
+    }
+
+    pub fn mark_stale(&mut self, range: Range<u64>) {
+        self.stale.cut(range.clone());
+        self.stale.insert(range);
+    }
+
+    /// The caller zeroes or overwrites what it gets.
+    pub fn take_stale(&mut self, bounds: Range<u64>) -> Vec<Range<u64>> {
+        self.stale.cut(bounds)
+    }
+
     /// Makes space available on which the last flush does not rely.
     pub fn add_hole(&mut self, extent: Extent, content: Content) -> Result<()> {
         self.check_in_use(extent)?;
         let Range { start, end } = extent.range();
         let Some(page_size) = self.page_size.filter(|&page_size| extent.size < page_size) else {
-            self.holes.insert(start..end);
+            self.holes[LARGE].insert(start..end);
             return Ok(());
         };
         // Only a part of a larger block, such as one chunk under an implicit index, can reach into a second page.
         for page_start in (start - start % page_size..end).step_by(page_size as usize) {
             let page = page_start..page_start + page_size;
-            let small = &mut self.small_holes[content as usize];
+            let small = &mut self.holes[HoleKind::small(content) as usize];
             if small.insert_within(start.max(page.start)..end.min(page.end), page.clone()) == page {
                 small.remove(page.clone());
-                self.holes.insert(page);
+                self.holes[LARGE].insert(page);
             }
         }
         Ok(())
     }
 
-    /// Likewise for what a manager lists among the whole pages, however small it is.
-    pub fn add_large_hole(&mut self, extent: Extent) -> Result<()> {
-        self.check_in_use(extent).map(|()| _ = self.holes.insert(extent.range()))
+    /// Likewise for a hole that was listed with its kind. A large one can be shorter than a page.
+    pub fn add_listed_hole(&mut self, extent: Extent, kind: HoleKind) -> Result<()> {
+        match kind {
+            HoleKind::SmallMetadata => self.add_hole(extent, Content::Metadata),
+            HoleKind::SmallRawData => self.add_hole(extent, Content::RawData),
+            HoleKind::Large => self.check_in_use(extent).map(|()| _ = self.holes[LARGE].insert(extent.range())),
+        }
     }
 
     fn check_in_use(&self, extent: Extent) -> Result<()> {
@@ -276,16 +390,54 @@ impl Space {
         self.flushed_end = self.end;
         self.reused = Ranges::default();
         self.retired_ranges = Ranges::default();
-        std::mem::take(&mut self.retired).into_iter().try_for_each(|(extent, content)| self.add_hole(extent, content))
+        self.flushed_metadata_block = self.metadata_block.clone();
+        self.allocated_at_flush = self.allocated_bytes;
+        std::mem::take(&mut self.retired_parts).into_iter().for_each(|part| self.mark_stale(part.range()));
+        let mut retired = std::mem::take(&mut self.retired).into_iter();
+        retired.try_for_each(|(extent, content)| self.add_stale_hole(extent, content))
     }
 
-    /// Gives up a hole at the end. Space from [`Self::extend`] is no longer sure to be zeros afterwards.
+    /// Frees all that was allocated since the last flush, and keeps all that was released.
+    pub fn roll_back(&mut self) {
+        self.retired.clear();
+        self.retired_parts.clear();
+        self.retired_ranges = Ranges::default();
+        self.metadata_block = self.flushed_metadata_block.clone();
+        let page_size = self.page_size.unwrap_or(1);
+        let kept_end = self.flushed_end.max(self.metadata_block.end).next_multiple_of(page_size);
+        for holes in &mut self.holes {
+            holes.cut(kept_end..u64::MAX);
+            holes.cut(self.metadata_block.clone());
+        }
+        self.end = kept_end;
+        let mut reused = std::mem::take(&mut self.reused);
+        reused.cut(self.metadata_block.clone());
+        self.mark_stale(self.metadata_block.clone());
+        for range in reused.by_position() {
+            // What a part of a page held is not known any more, so that part is lost.
+            let pages = range.start.next_multiple_of(page_size)..range.end - range.end % page_size;
+            if !pages.is_empty() {
+                self.holes[LARGE].insert(pages);
+            }
+            self.mark_stale(range);
+        }
+    }
+
+    /// Gives up a hole at the end.
     pub fn trim(&mut self) {
-        let last = self.holes.by_position().next_back();
-        if let Some(hole) = last.filter(|hole| hole.end == self.end) {
-            self.end = hole.start.next_multiple_of(self.page_size.unwrap_or(1)).min(self.end);
-            self.flushed_end = self.end;
-            self.holes.subtract(self.end..hole.end);
+        self.trim_to(0);
+        self.flushed_end = self.flushed_end.min(self.end);
+    }
+
+    /// Likewise, as far as the last flush does not count it as part of the file.
+    pub fn trim_fresh(&mut self) {
+        self.trim_to(self.flushed_end);
+    }
+
+    fn trim_to(&mut self, least: u64) {
+        if let Some(hole) = self.holes[LARGE].ending_at(self.end) {
+            self.end = hole.start.max(least).next_multiple_of(self.page_size.unwrap_or(1)).min(self.end);
+            self.holes[LARGE].cut(self.end..hole.end);
         }
     }
 }

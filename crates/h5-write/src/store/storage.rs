@@ -2,11 +2,15 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Range;
 
-use array_core::internal::{WriterFile, read_exact_at, reserve, to_usize, write_all_at};
+use array_core::internal::{WriterFile, punch_hole, read_exact_at, reserve, to_usize, write_all_at};
+
+/// Writing a few zeros is quicker than having the file system free their blocks.
+const MIN_PUNCHED: u64 = 128 << 10;
 
 /// Storage of your own for a file; see [`WriteOptions::create_on`](crate::WriteOptions::create_on) and
-/// [`edit_on`](crate::WriteOptions::edit_on). After an error from any method, the writer calls only `set_len`.
+/// [`edit_on`](crate::WriteOptions::edit_on). After an error from any method, the writer may repeat the call.
 #[allow(clippy::len_without_is_empty, reason = "as for a file")]
 pub trait Storage: Send + Sync {
     /// Its length in bytes.
@@ -51,6 +55,21 @@ impl Medium {
 
     pub(super) fn as_vec(&mut self) -> Option<&mut Vec<u8>> {
         if let Self::Memory(bytes) = self { Some(bytes) } else { None }
+    }
+
+    /// Makes `range`, which lies within the length, read as zeros. A file gives the blocks of a large one back.
+    pub(super) fn zero(&mut self, range: Range<u64>) -> io::Result<()> {
+        const ZEROS: &[u8] = &[0; 64 << 10];
+        if let Self::Disk(file) = self
+            && range.end - range.start >= MIN_PUNCHED
+            && punch_hole(file.file(), range.clone())?
+        {
+            return Ok(());
+        }
+        for offset in range.clone().step_by(ZEROS.len()) {
+            self.storage_mut().write_at(&ZEROS[..(range.end - offset).min(ZEROS.len() as u64) as usize], offset)?;
+        }
+        Ok(())
     }
 
     /// Gives a new file its name, once. With `durably`, the name and the contents survive a power cut.

@@ -28,6 +28,8 @@ pub struct History {
     changes: Arc<Changes>,
     now: u64,
     has_entries: bool,
+    /// The time of the last view before a rollback.
+    rolled_back: u64,
     /// The reader of the latest views, until something changes.
     latest: Option<Snapshot>,
 }
@@ -54,6 +56,11 @@ impl History {
         self.latest = None;
     }
 
+    /// No earlier view stands for an object any more.
+    pub fn roll_back(&mut self) {
+        *self = Self { now: self.now, rolled_back: self.now, ..Self::default() };
+    }
+
     pub fn has_views(&mut self) -> bool {
         self.forget_latest_view();
         Arc::strong_count(&self.changes) > 1
@@ -78,7 +85,7 @@ impl History {
     }
 
     pub fn was_freed_since(&self, object: Address, time: u64) -> bool {
-        lock(&self.changes).get(&object).is_some_and(|change| change.freed >= time)
+        time <= self.rolled_back || lock(&self.changes).get(&object).is_some_and(|change| change.freed >= time)
     }
 }
 
@@ -97,7 +104,10 @@ impl Source for Window {
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         let count = self.len.saturating_sub(offset).min(buffer.len() as u64) as usize;
-        self.contents.read(offset, &mut buffer[..count])?;
+        match self.moment {
+            Some(_) => self.contents.read(offset, &mut buffer[..count]),
+            None => self.contents.read_for_writer(offset, &mut buffer[..count]),
+        }?;
         Ok(count)
     }
 }
@@ -113,6 +123,12 @@ impl Watch for Window {
         let is_current = lock(changes).get(&object).is_none_or(|change| change.changed < *time);
         ensure!(is_current, InvalidInput, "the object has changed since this view was made; call `view` again");
         Ok(())
+    }
+
+    fn note_located(&self, dataset: Address) {
+        if self.moment.is_some() {
+            self.contents.note_located(dataset);
+        }
     }
 
     fn origin(&self) -> Option<ViewOrigin> {

@@ -26,10 +26,12 @@ use crate::engine::{Engine, Place};
 /// Elements go to the file as they arrive, and the structure follows at [`flush`](Self::flush) or
 /// [`finish`](Self::finish), wholly or not at all. A new file gets its name at the first of those. A writer that is
 /// dropped leaves the last flush: for a new file without one that is nothing, and for an edited file the state that it
-/// was opened in, but for plain elements that were overwritten.
+/// was opened in.
 ///
-/// A mistake in a call is an error that leaves the writer usable. After an I/O error, such as a full disk, every call
-/// fails, and the last flush or the file that was to be replaced is intact.
+/// A call that fails has no effect, and the writer goes on with its earlier work. That holds for a mistake as for a full
+/// disk. Small writes are gathered in memory, so an error of the storage may be reported by a later call, which then
+/// has no effect. Only if the storage fails to sync, or damage shows while changes are merged into an index, does every
+/// call fail until [`rollback`](Self::rollback).
 pub struct Writer {
     engine: Engine,
     /// Whether links keep their order because the root of an edited file does so.
@@ -94,16 +96,40 @@ impl Writer {
     /// Makes everything so far survive a crash.
     ///
     /// After a kill or a power cut at any moment, libhdf5 opens the file as it is, and finds the whole of one flush:
-    /// the last that has returned, or the one that was under way. Only plain elements that were overwritten since may
-    /// hold old or new bytes. The cost is that of what has changed since the last flush, and of up to four syncs.
+    /// the last that has returned, or the one that was under way. The cost is that of what has changed since the last
+    /// flush, and of up to four syncs.
     ///
     /// # Errors
-    /// If a filter or writing fails. The file then holds the flush before or this one, and the writer is unusable.
+    /// If a filter or writing fails. The changes then stay pending, and the flush can be tried again. One that had begun
+    /// to replace the last is completed by the next call.
     pub fn flush(&mut self) -> Result<()> {
         self.attempt(Place::Nowhere, Engine::flush)
     }
 
-    /// Flushes for the last time, and gives back the free space at the end of the file.
+    /// Drops all changes since the last flush, and keeps the file and its lock.
+    ///
+    /// Handles of objects that the last flush has stay valid. All views end. A new file that had no flush is empty again.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// let weights = out.dataset("weights").write([1.0, 2.0])?;
+    /// out.flush()?;
+    /// out.write_slice(&weights, h5_write::sel![0], 9.0)?;
+    /// out.remove("weights")?;
+    /// out.rollback()?;
+    /// # use h5_write::ReadArray;
+    /// assert_eq!(out.view(&weights)?.into_dataset()?.read::<f64>()?[..], [1.0, 2.0]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a flush has failed halfway, and still cannot be completed.
+    pub fn rollback(&mut self) -> Result<()> {
+        let result = self.engine.roll_back();
+        self.locate_error(result, Place::Nowhere)
+    }
+
+    /// Flushes for the last time, and gives back as much of the free space as it cheaply can.
     ///
     /// A new file that had no flush is synced only if it replaces another. To be sure of it after a power cut, flush
     /// first.
@@ -111,7 +137,12 @@ impl Writer {
     /// # Errors
     /// If a filter or writing fails. The last flush, or the file that was to be replaced, is then intact.
     pub fn finish(mut self) -> Result<()> {
-        self.attempt(Place::Nowhere, Engine::finish)
+        self.finish_in_place()
+    }
+
+    fn finish_in_place(&mut self) -> Result<()> {
+        let result = self.engine.finish();
+        self.locate_error(result, Place::Nowhere)
     }
 
     /// Completes a file that is in memory, and returns it.
@@ -120,7 +151,7 @@ impl Writer {
     /// If the writer was made for a path, a filter fails, or memory runs out.
     pub fn into_bytes(mut self) -> Result<Vec<u8>> {
         ensure!(self.engine.disk().is_in_memory(), InvalidInput, "{} is not in memory; call `finish`", self.name);
-        self.attempt(Place::Nowhere, Engine::finish)?;
+        self.finish_in_place()?;
         Ok(self.engine.into_bytes())
     }
 

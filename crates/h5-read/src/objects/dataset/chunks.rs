@@ -44,6 +44,7 @@ impl Dataset {
     /// # Errors
     /// If its index is damaged.
     pub fn chunks(&self) -> Result<Vec<Chunk>> {
+        self.note_located();
         let mut chunks = self.list_chunks().context(|| self.place())?;
         chunks.sort_unstable_by(|a, b| a.origin().cmp(b.origin()));
         Ok(chunks)
@@ -55,6 +56,7 @@ impl Dataset {
     /// # Errors
     /// If its index is damaged.
     pub fn for_each_chunk(&self, visit: impl FnMut(Chunk) -> ControlFlow<()>) -> Result<()> {
+        self.note_located();
         // Visits cannot be taken back, so beside a writer the list comes first.
         if self.container().state().is_some_and(|state| state.has_writer()) {
             _ = self.list_chunks().context(|| self.place())?.into_iter().try_for_each(visit);
@@ -88,6 +90,7 @@ impl Dataset {
     /// # Errors
     /// If the position is outside the dataset, or the index is damaged.
     pub fn chunk_at(&self, position: &[u64]) -> Result<Option<Chunk>> {
+        self.note_located();
         self.with_retries(&if_found, |dataset| dataset.find_chunk(position)).context(|| self.place())
     }
 

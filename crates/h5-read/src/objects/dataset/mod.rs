@@ -25,7 +25,7 @@ use h5_format::StoredType;
 use h5_format::message::{self, Dataspace, FilterPipeline, MessageType, UNLIMITED};
 use storage::{Storage, Stored};
 
-use crate::objects::{Datatype, Descent, ElementType, Node, Virtual, at_once, elements};
+use crate::objects::{Datatype, Descent, ElementType, Mode, Node, Virtual, at_once, elements};
 use crate::structure::stored_filters;
 
 /// How a dataset's elements are stored.
@@ -201,12 +201,19 @@ impl Dataset {
     /// # Errors
     /// If its layout is damaged.
     pub fn byte_range(&self) -> Result<Option<Range<u64>>> {
+        self.note_located();
         let range = self.with_retries(&at_once, |dataset| match dataset.stored()?.storage {
             Storage::Contiguous { offset, size, .. } => Ok(Some(offset..offset + size)),
             Storage::Partial(_) => Err(error!(Corrupt, "part of its data is lost")),
             _ => Ok(None),
         });
         range.context(|| self.place())
+    }
+
+    fn note_located(&self) {
+        if let Mode::View(watch) = self.container().mode() {
+            watch.note_located(self.header().address);
+        }
     }
 
     pub(crate) fn space(&self) -> &Dataspace {

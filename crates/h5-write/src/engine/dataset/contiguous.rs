@@ -1,5 +1,6 @@
-//! Contiguous storage, which is reserved at the first write.
+//! Contiguous storage, which is reserved at the first write and never moves before the file is finished.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use array_core::Result;
@@ -8,91 +9,148 @@ use h5_format::Address;
 
 use super::Elements;
 use super::linear::{self, Linear, SLAB_BYTES};
+use super::stretches::Stretches;
 use crate::engine::File;
-use crate::store::{Content, Disk, Epoch, Extent};
+use crate::store::{Content, Extent};
 
 pub struct Contiguous {
     pub size: u64,
     pub address: Option<Address>,
-    /// When `address` was last set.
-    epoch: Epoch,
-    spare: Option<Box<Spare>>,
-}
-
-/// A second copy of elements with pointers. Written in place, a pointer could be torn in a crash, or become durable
-/// before its target. So after each flush, writes go to the copy that the flush does not rely on.
-struct Spare {
-    address: Address,
-    /// The bytes in which it differs from the copy in use.
-    behind: Vec<Range<u64>>,
+    /// The bytes from this offset on have never been written, and are zeros.
+    unwritten_from: u64,
 }
 
 impl Contiguous {
     pub fn new(size: u64, address: Option<Address>) -> Self {
-        Self { size, address, epoch: Epoch::default(), spare: None }
+        Self { size, address, unwritten_from: size }
     }
 
+    pub fn extent(&self) -> Option<Extent> {
+        self.address.map(|address| Extent::new(address, self.size))
+    }
+
+    /// If it fails, the elements are as before.
     pub fn write(&mut self, plan: &Plan, data: &[u8], elements: &Elements, file: &mut File) -> Result<()> {
-        let frees = elements.need_freeing(file) && (self.address.is_some() || !plan.is_whole());
-        let is_flushed = |address, disk: &Disk| self.epoch != disk.epoch() && !disk.space().is_fresh(address);
-        let address = match self.address {
-            None if plan.is_whole() => file.disk.allocate_raw(self.size)?,
-            None => self.allocate_filled(elements, file)?,
-            Some(address) if elements.has_pointers() && is_flushed(address, &file.disk) => {
-                self.switch(address, &mut file.disk)?
-            }
-            Some(address) => address,
-        };
+        if let Some(address) = self.address {
+            return self.overwrite(address, plan, data, elements, file);
+        }
+        let is_whole = plan.is_whole();
+        let address = if is_whole { file.disk.allocate_raw(self.size) } else { file.disk.allocate_zeroed(self.size) }?;
+        let extent = Extent::new(address, self.size);
+        self.unwritten_from = 0;
+        let filled = if is_whole || elements.fill.is_zero() { Ok(()) } else { self.fill(extent, elements, file) };
+        filled
+            .and_then(|()| self.overwrite(address, plan, data, elements, file))
+            .inspect_err(|_| _ = file.disk.release_as(extent, Content::RawData))?;
         self.address = Some(address);
-        self.epoch = file.disk.epoch();
-        let spare = self.spare.as_deref_mut();
-        let freed = frees.then_some(elements);
-        linear::write(plan, data, elements.size, &mut InFile { address, spare, freed, file })
+        Ok(())
     }
 
-    pub fn release_spare(&mut self, disk: &mut Disk) -> Result<()> {
-        self.spare
-            .take()
-            .map_or(Ok(()), |spare| disk.release_as(Extent::new(spare.address, self.size), Content::RawData))
+    fn fill(&mut self, extent: Extent, elements: &Elements, file: &mut File) -> Result<()> {
+        let mut scratch = Vec::new();
+        for part in extent.parts(SLAB_BYTES.next_multiple_of(elements.size as u64)) {
+            let bytes = scratch_bytes(&mut scratch, part.size)?;
+            elements.fill.apply(bytes, file)?;
+            file.disk.write(part.address, bytes)?;
+            file.disk.report_deferred()?;
+        }
+        self.unwritten_from = self.size;
+        Ok(())
     }
 
-    fn allocate_filled(&self, elements: &Elements, file: &mut File) -> Result<Address> {
-        let address = file.disk.allocate_zeroed(self.size)?;
-        if !elements.fill.is_zero() {
-            let mut scratch = Vec::new();
-            for part in parts(0..self.size, SLAB_BYTES.next_multiple_of(elements.size as u64)) {
-                let bytes = scratch_bytes(&mut scratch, part.end - part.start)?;
-                elements.fill.apply(bytes, file)?;
-                file.disk.write(address.plus(part.start), bytes)?;
+    fn overwrite(
+        &mut self,
+        address: Address,
+        plan: &Plan,
+        data: &[u8],
+        elements: &Elements,
+        file: &mut File,
+    ) -> Result<()> {
+        let is_flushed = !file.disk.space().is_fresh(address);
+        let stretches = is_flushed.then(|| Stretches::new(address, plan.extent(), elements.size as u64));
+        let unwritten_from = if is_flushed { self.size } else { self.unwritten_from };
+        let mut target =
+            InFile { address, stretches, unwritten_from, written_to: 0, elements, file, undo: Undo::default() };
+        let whole = Extent::new(address, data.len() as u64);
+        if is_flushed && plan.is_whole() && !elements.has_pointers() && target.file.disk.copies_within(whole).is_empty()
+        {
+            target.add_copy(whole, whole.size, true)?;
+        }
+        if let Err(error) = linear::write(plan, data, elements.size, &mut target) {
+            if self.address.is_some() {
+                target.undo().inspect_err(|error| file.disk.fail(error))?;
+            }
+            return Err(error);
+        }
+        self.unwritten_from = unwritten_from.max(target.written_to);
+        if is_flushed && file.disk.is_followed() {
+            // One write puts one copy in place whole, but a reader could still meet half of a pointer.
+            if elements.has_pointers() || file.disk.copies_within(Extent::new(address, self.size)).len() > 1 {
+                file.disk.require_journal();
             }
         }
-        Ok(address)
-    }
-
-    /// Makes the spare copy equal to the flushed one, which becomes the spare.
-    fn switch(&mut self, flushed: Address, disk: &mut Disk) -> Result<Address> {
-        let Spare { address, behind } = match self.spare.take() {
-            Some(spare) => *spare,
-            None => Spare { address: disk.allocate_raw(self.size)?, behind: std::iter::once(0..self.size).collect() },
-        };
-        let mut scratch = Vec::new();
-        for part in behind.into_iter().flat_map(|range| parts(range, SLAB_BYTES)) {
-            let bytes = scratch_bytes(&mut scratch, part.end - part.start)?;
-            disk.read_into(flushed.plus(part.start), bytes)?;
-            disk.write(address.plus(part.start), bytes)?;
-        }
-        // Readers that follow the file may still be reading the flushed copy.
-        self.spare = (!disk.is_followed()).then(|| Box::new(Spare { address: flushed, behind: Vec::new() }));
-        Ok(address)
+        Ok(())
     }
 }
 
+/// What a call that fails has to put back.
+#[derive(Default)]
+struct Undo {
+    /// The copies that the call has made, by their homes.
+    copies: BTreeSet<Address>,
+    parts: Vec<Extent>,
+    /// The old bytes of the parts, one after another.
+    bytes: Vec<u8>,
+}
+
+/// The elements during one call.
 struct InFile<'a> {
     address: Address,
-    spare: Option<&'a mut Spare>,
-    /// Set if what the overwritten elements point to has to be freed.
-    freed: Option<&'a Elements>,
+    /// Set if the last flush shows the elements.
+    stretches: Option<Stretches>,
+    /// As it was before the call.
+    unwritten_from: u64,
+    /// The greatest offset that the call has reached.
+    written_to: u64,
+    elements: &'a Elements,
     file: &'a mut File,
+    undo: Undo,
+}
+
+impl InFile<'_> {
+    fn add_copy(&mut self, home: Extent, size: u64, is_replaced: bool) -> Result<()> {
+        self.file.disk.add_copy(home, size, is_replaced)?;
+        self.undo.copies.insert(home.address);
+        Ok(())
+    }
+
+    /// The copies and the stretches without one that `extent` reaches into, each with whether it is a copy.
+    fn homes(&self, extent: Extent) -> Vec<(Extent, bool)> {
+        let Some(stretches) = &self.stretches else { return Vec::new() };
+        let mut homes = Vec::new();
+        let mut next = extent.address;
+        while next.0 < extent.range().end {
+            let copy = self.file.disk.copy_containing(next);
+            let home = copy.as_ref().map_or_else(|| stretches.containing(next), |copy| copy.home);
+            homes.push((home, copy.is_some()));
+            next = Address(home.range().end);
+        }
+        homes
+    }
+
+    fn undo(self) -> Result<()> {
+        let Undo { copies, parts, bytes } = self.undo;
+        let disk = &mut self.file.disk;
+        let mut rest = &bytes[..];
+        for part in parts {
+            let old = rest.split_off(..part.size as usize).unwrap_or_default();
+            if self.stretches.is_some() { disk.overwrite(part.address, old) } else { disk.write(part.address, old) }?;
+        }
+        copies.into_iter().try_for_each(|home| disk.drop_copy(home))?;
+        let unwritten =
+            Extent::of(self.address.0 + self.unwritten_from..self.address.0 + self.written_to.max(self.unwritten_from));
+        disk.zero(unwritten).or_else(|_| disk.write_zeros(unwritten))
+    }
 }
 
 impl Linear for InFile<'_> {
@@ -101,16 +159,37 @@ impl Linear for InFile<'_> {
     }
 
     fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
-        let address = self.address.plus(offset);
-        if let Some(elements) = self.freed {
-            let mut old = self.file.disk.read(Extent::new(address, bytes.len() as u64))?;
-            elements.free_replaced(&mut old, bytes, self.file)?;
+        let extent = Extent::new(self.address.plus(offset), bytes.len() as u64);
+        if self.elements.need_freeing(self.file) && offset < self.unwritten_from {
+            let mut old = self.file.disk.read(extent)?;
+            self.elements.free_replaced(&mut old, bytes, self.file)?;
         }
-        self.spare.iter_mut().for_each(|spare| spare.behind.push(offset..offset + bytes.len() as u64));
-        self.file.disk.write(address, bytes)
+        let size = self.stretches.as_ref().map_or(0, Stretches::chunk_bytes);
+        for (home, _) in self.homes(extent).into_iter().filter(|(_, is_copy)| !is_copy) {
+            let is_replaced = extent.address <= home.address && home.range().end <= extent.range().end;
+            self.add_copy(home, size, is_replaced)?;
+        }
+        self.written_to = self.written_to.max(offset + extent.size);
+        match self.stretches {
+            Some(_) => self.file.disk.overwrite(extent.address, bytes),
+            None => self.file.disk.write(extent.address, bytes),
+        }
     }
-}
 
-pub fn parts(range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
-    range.clone().step_by(size as usize).map(move |start| start..range.end.min(start + size))
+    fn needs_undo(&self, range: Range<u64>) -> bool {
+        if self.stretches.is_none() {
+            return range.start < self.unwritten_from;
+        }
+        let homes = self.homes(Extent::new(self.address.plus(range.start), range.end - range.start));
+        homes.into_iter().any(|(home, is_copy)| is_copy && !self.undo.copies.contains(&home.address))
+    }
+
+    fn keep_for_undo(&mut self, offset: u64, old: &[u8]) {
+        self.undo.parts.push(Extent::new(self.address.plus(offset), old.len() as u64));
+        self.undo.bytes.extend_from_slice(old);
+    }
+
+    fn check(&self) -> Result<()> {
+        self.file.disk.report_deferred()
+    }
 }

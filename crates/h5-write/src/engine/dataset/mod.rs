@@ -8,8 +8,10 @@ mod external;
 mod fill;
 mod linear;
 mod mappings;
+mod moving;
 mod settings;
 mod stored;
+mod stretches;
 mod writing;
 
 use std::sync::Arc;
@@ -31,7 +33,7 @@ use h5_format::message::{
 };
 pub use mappings::{NewMapping, VirtualSource};
 pub use settings::Settings;
-pub use stored::{VisitValues, list_storage};
+pub use stored::{VisitValues, layout_with_copies, list_storage};
 
 use crate::engine::File;
 use crate::engine::Staging;
@@ -174,12 +176,12 @@ impl Dataset {
         }
     }
 
-    pub fn release_spare(&mut self, disk: &mut Disk) -> Result<()> {
-        if let ElementStorage::Contiguous(contiguous) = &mut self.storage {
-            contiguous.release_spare(disk)
-        } else {
-            Ok(())
-        }
+    /// Whether any of its contiguous elements are in copies that the next commit brings home.
+    pub fn has_copies(&self, disk: &Disk) -> bool {
+        let ElementStorage::Contiguous(contiguous) = &self.storage else { return false };
+        contiguous
+            .extent()
+            .is_some_and(|extent| !disk.space().is_fresh(extent.address) && !disk.copies_within(extent).is_empty())
     }
 
     /// Brings the stored elements and their index up to date.

@@ -11,9 +11,9 @@ use h5_format::message::{
 };
 use h5_read::editing::{Header, Snapshot, stored_filters};
 
-use super::contiguous::parts;
 use super::external::Stretch;
 use super::linear::SLAB_BYTES;
+use super::stretches::Stretches;
 use super::{Chunked, Contiguous, Dataset, ElementStorage, Elements, External, Fill, mappings};
 use crate::engine::File;
 use crate::engine::datatype::FileType;
@@ -135,6 +135,13 @@ impl Dataset {
     }
 }
 
+/// The layout message that leads to the copies of a dataset's overwritten elements, if it has any.
+pub fn layout_with_copies(header: &Header, disk: &mut Disk) -> Result<Option<Vec<u8>>> {
+    let stored = Description::read(header, disk)?;
+    let Layout::Contiguous { address: Some(address), .. } = stored.layout else { return Ok(None) };
+    Stretches::new(address, &stored.space.shape, stored.datatype.dtype()?.size() as u64).layout_with_copies(disk)
+}
+
 /// Is given stored elements that have pointers.
 pub type VisitValues<'a> = &'a mut dyn FnMut(&mut File, &DType, &mut [u8]) -> Result<()>;
 
@@ -157,8 +164,8 @@ pub fn list_storage(
             let (size, room) = stored.contiguous_size(size)?;
             listed.add_as(Extent::new(address, room), Content::RawData)?;
             let Some(dtype) = with_pointers else { return Ok(None) };
-            parts(0..size, SLAB_BYTES.next_multiple_of(dtype.size() as u64)).try_for_each(|part| {
-                let mut elements = file.disk.read(Extent::new(address.plus(part.start), part.end - part.start))?;
+            Extent::new(address, size).parts(SLAB_BYTES.next_multiple_of(dtype.size() as u64)).try_for_each(|part| {
+                let mut elements = file.disk.read(part)?;
                 visit_values(file, dtype, &mut elements)
             })
         }

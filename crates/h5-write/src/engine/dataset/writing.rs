@@ -1,10 +1,12 @@
 //! Checks the data of a call against a dataset, and writes it.
 
-use array_core::internal::{Axis, Dims, Plan, RawArray, element_count, ensure, error};
+use array_core::internal::{Axis, Dims, Plan, RawArray, Tiling, element_count, ensure, error};
 use array_core::{Result, Selection};
 
-use super::Dataset;
+use super::linear::SLAB_BYTES;
+use super::{Dataset, ElementStorage};
 use crate::engine::File;
+use crate::store::{Extent, unless_damaged};
 
 impl Dataset {
     /// Without `part`, all elements are written.
@@ -12,8 +14,9 @@ impl Dataset {
         ensure!(!self.space.is_null, InvalidInput, "a null dataspace has no elements");
         let plan = part.map_or_else(|| Plan::whole(&self.space.shape), |part| Plan::new(part, &self.space.shape))?;
         check_data_shape(&data, plan.shape())?;
-        let bytes = self.datatype.store(data, file)?;
-        self.write(&plan, &bytes, file)
+        let data = self.datatype.convert(data)?;
+        self.find_heap_room(&plan, file)?;
+        file.write_values(data, |bytes, file| self.write(&plan, bytes, file))
     }
 
     pub fn append(&mut self, data: RawArray<'_>, file: &mut File) -> Result<()> {
@@ -27,9 +30,40 @@ impl Dataset {
         let along =
             |(own, &extent)| if own == axis { Axis::Stride { start, step: 1, count } } else { Axis::whole(extent) };
         let plan = Plan::from_axes(&shape, shape.iter().enumerate().map(along))?;
-        let bytes = self.datatype.store(data, file)?;
+        let data = self.datatype.convert(data)?;
         self.chunked()?.check_encoder()?;
-        self.change_shape(shape, file, |dataset, file| dataset.write(&plan, &bytes, file))
+        self.find_heap_room(&plan, file)?;
+        file.write_values(data, |bytes, file| {
+            self.change_shape(shape, file, |dataset, file| dataset.write(&plan, bytes, file))
+        })
+    }
+
+    /// Looks where the values of the stored elements near the first of `plan` are, so that new ones can join them.
+    fn find_heap_room(&self, plan: &Plan, file: &mut File) -> Result<()> {
+        if !self.elements.has_pointers() || !file.lacks_heap_room() || plan.is_empty() {
+            return Ok(());
+        }
+        let size = self.elements.size as u64;
+        let mut near = match &self.storage {
+            ElementStorage::Compact(bytes) => bytes.clone(),
+            ElementStorage::Contiguous(contiguous) => {
+                let Some(all) = contiguous.extent() else { return Ok(()) };
+                let first = Tiling::new(plan, plan.extent())?.piece(0).span().start;
+                let reach = (SLAB_BYTES / size).max(1);
+                let start = first.saturating_sub(reach) * size;
+                file.disk.read(Extent::new(
+                    all.address.plus(start),
+                    (2 * reach * size).min((all.size - start) / size * size),
+                ))?
+            }
+            ElementStorage::Chunked(chunked) => {
+                let at = Dims::from_slice(Tiling::new(plan, &chunked.store.grid.chunk)?.piece(0).coordinates());
+                let Some(entry) = chunked.store.find(&at, &file.disk)? else { return Ok(()) };
+                unless_damaged(chunked.decode(&at, entry, &file.disk))?.unwrap_or_default().0
+            }
+            _ => return Ok(()),
+        };
+        file.find_heap_room(self.datatype.dtype(), &mut near)
     }
 
     pub fn write_chunk(&mut self, origin: &[u64], bytes: &[u8], filter_mask: u32, file: &mut File) -> Result<()> {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use array_core::Result;
-use array_core::internal::{Context, ensure};
-use h5_format::Decoder;
-use h5_format::message::{Attribute, AttributeInfo, GroupInfo, MessageFlags, MessageType, Shared};
+use array_core::internal::{Context, Dims, bail, ensure};
+use array_core::{DType, Result};
+use h5_format::message::{
+    Attribute, AttributeInfo, Dataspace, Datatype, GroupInfo, MessageFlags, MessageType, Part, Shared,
+};
 use h5_format::object_header::{HeaderFormat, Prefix};
+use h5_format::{Decoder, StoredType};
 use h5_read::editing::Header;
 pub use h5_read::editing::StoredAttribute;
 use indexmap::IndexMap;
@@ -63,6 +65,11 @@ impl Attributes {
 
     pub fn find(&self, name: &[u8], disk: &Disk) -> Result<Option<StoredAttribute>> {
         self.added.get(name).cloned().map_or_else(|| self.find_dense(name, disk), |added| Ok(Some(added)))
+    }
+
+    /// Those that are pending or in the header.
+    pub fn at_hand(&self) -> impl Iterator<Item = &StoredAttribute> {
+        self.added.values()
     }
 
     fn find_dense(&self, name: &[u8], disk: &Disk) -> Result<Option<StoredAttribute>> {
@@ -147,4 +154,31 @@ impl Attributes {
 
 pub fn attribute_info(header: &Header, disk: &Disk) -> Result<Option<AttributeInfo>> {
     first_message(header, MessageType::ATTRIBUTE_INFO, disk.sizes(), AttributeInfo::decode)
+}
+
+/// The elements of an attribute, as they are stored.
+pub struct Values<'a> {
+    pub dtype: DType,
+    pub shape: Dims,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Values<'a> {
+    pub fn of(attribute: &Attribute<'a>, disk: &Disk) -> Result<Self> {
+        let limits = disk.readers().limits();
+        let datatype = decode(attribute.datatype, MessageType::DATATYPE, disk, |d| Datatype::decode(d, limits))?;
+        let space = decode(attribute.dataspace, MessageType::DATASPACE, disk, Dataspace::decode)?;
+        let dtype = StoredType::new(datatype).dtype()?.clone();
+        let size = space.byte_size(dtype.size())?.min(attribute.data.len() as u64);
+        Ok(Self { dtype, shape: space.shape, bytes: &attribute.data[..size as usize] })
+    }
+}
+
+/// A new file has nothing to look shared messages up in until it is staged.
+fn decode<T>(part: Part, kind: MessageType, disk: &Disk, decode: impl FnOnce(&mut Decoder) -> Result<T>) -> Result<T> {
+    match part.is_shared {
+        false => decode(&mut Decoder::new(part.bytes, disk.sizes())),
+        true if disk.has_root() => disk.snapshot()?.decode(part, kind, decode),
+        true => bail!(Unsupported, "its type is not stored yet"),
+    }
 }

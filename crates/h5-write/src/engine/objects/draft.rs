@@ -11,7 +11,7 @@ use h5_read::editing::Header as StoredHeader;
 use super::header::Header;
 use super::{Attributes, Found, Links, StoredAttribute, Target};
 use crate::engine::Staging;
-use crate::engine::dataset::{ChangingMessages, Dataset};
+use crate::engine::dataset::{ChangingMessages, Dataset, layout_with_copies};
 use crate::engine::datatype::FileType;
 use crate::store::Format;
 use crate::store::{Disk, Messages};
@@ -50,6 +50,8 @@ pub enum Body {
     NewDataset,
     /// A stored dataset that changes, with what its header says.
     Dataset(ChangingMessages),
+    /// A stored dataset, with another layout message.
+    Layout(Vec<u8>),
     NewDatatype(Arc<FileType>),
 }
 
@@ -116,6 +118,10 @@ impl Draft {
         }
     }
 
+    pub fn pending_attributes(&self) -> Option<&Attributes> {
+        self.attributes.as_ref()
+    }
+
     pub fn attributes(&mut self, disk: &Disk) -> Result<&mut Attributes> {
         let attributes = match (self.attributes.take(), self.header.stored()) {
             (Some(attributes), _) => attributes,
@@ -145,10 +151,12 @@ impl Draft {
         dataset.as_mut().map_or(Ok(()), |dataset| dataset.stage(staging, disk))?;
         let replacements = match (&body, &dataset) {
             (Body::Dataset(before), Some(dataset)) => dataset.changing_messages(disk.sizes()).differing_from(before),
+            (Body::Layout(layout), _) => vec![(MessageType::LAYOUT, layout.clone())],
             _ => Vec::new(),
         };
-        let keeps_structure =
-            attributes.is_none() && comment.is_none() && matches!(body, Body::Kept | Body::Dataset(_));
+        let keeps_structure = attributes.is_none()
+            && comment.is_none()
+            && matches!(body, Body::Kept | Body::Dataset(_) | Body::Layout(_));
         if keeps_structure && let Some(address) = header.patch(&replacements, disk)? {
             return Ok(address);
         }
@@ -158,6 +166,9 @@ impl Draft {
             header.require_version_2();
         }
         out.reset(header.prefix.format);
+        if header.stored().is_some_and(|stored| stored.address == disk.superblock().root) {
+            disk.hole_list().push_message(out)?;
+        }
         for (kind, content) in &replacements {
             out.push(*kind, MessageFlags::NONE, |e| _ = e.bytes(content))?;
         }
@@ -173,7 +184,7 @@ impl Draft {
             })?;
         }
         match body {
-            Body::Kept | Body::Dataset(_) => Ok(()),
+            Body::Kept | Body::Dataset(_) | Body::Layout(_) => Ok(()),
             Body::Group(links) => links.stage(header.stored(), address_of, out, disk),
             Body::NewDataset => dataset.ok_or_else(|| error!(InvalidInput, "the object is no dataset"))?.describe(out),
             Body::NewDatatype(datatype) => {
@@ -187,4 +198,13 @@ impl Draft {
         attributes.map_or(Ok(()), |attributes| attributes.stage(out, disk))?;
         header.stage(out, disk)
     }
+}
+
+/// Stages the header of a dataset with a layout that leads to the copies of its overwritten elements.
+pub fn describe_copies(dataset: Address, disk: &mut Disk) -> Result<()> {
+    let stored = disk.snapshot()?.header(dataset)?;
+    let Some(layout) = layout_with_copies(&stored, disk)? else { return Ok(()) };
+    let messages = &mut Messages::new(stored.prefix.format, disk.sizes());
+    let draft = Box::new(Draft { body: Body::Layout(layout), ..Draft::load(stored, false, disk)? });
+    draft.stage(None, Staging::Flush, &|_| dataset, messages, disk).map(drop)
 }

@@ -35,6 +35,8 @@ pub struct Header {
     pub links: u32,
     pub prefix: Prefix,
     first: FirstBlock,
+    /// Whether it is written anew even if its messages have not changed.
+    needs_rewrite: bool,
 }
 
 /// Some writers store zero for an object that has a link.
@@ -59,7 +61,12 @@ impl Header {
             let now = elapsed.map_or(0, |time| time.as_secs() as u32);
             Timestamps { access: now, modification: now, change: now, birth: now }
         });
-        Self { links: 0, prefix: Prefix { times, ..Prefix::new(format) }, first: FirstBlock::Unplaced }
+        Self {
+            links: 0,
+            prefix: Prefix { times, ..Prefix::new(format) },
+            first: FirstBlock::Unplaced,
+            needs_rewrite: false,
+        }
     }
 
     pub fn load(stored: StoredHeader, is_nameless: bool, disk: &Disk) -> Result<Self> {
@@ -67,7 +74,7 @@ impl Header {
         let has_room = room_in(stored.prefix.block_size, &stored.prefix) >= pointer_size(stored.prefix.format, disk);
         ensure!(has_room, Unsupported, "the header at address {} is too small ever to grow", stored.address);
         let links = if is_nameless { 0 } else { link_count(&stored, disk.sizes())? };
-        Ok(Self { links, prefix: stored.prefix, first: FirstBlock::Stored(Box::new(stored)) })
+        Ok(Self { links, prefix: stored.prefix, first: FirstBlock::Stored(Box::new(stored)), needs_rewrite: false })
     }
 
     pub fn stored(&self) -> Option<&StoredHeader> {
@@ -81,6 +88,10 @@ impl Header {
             self.prefix.times = Some(times);
         }
         has_room
+    }
+
+    pub fn require_rewrite(&mut self) {
+        self.needs_rewrite = true;
     }
 
     pub fn require_version_2(&mut self) {
@@ -102,7 +113,7 @@ impl Header {
     pub fn patch(&self, replacements: &[(MessageType, Vec<u8>)], disk: &mut Disk) -> Result<Option<Address>> {
         let Some(stored) = self.stored() else { return Ok(None) };
         let keeps_prefix = stored.prefix.format == self.prefix.format && stored.prefix.times == self.prefix.times;
-        if !keeps_prefix || link_count(stored, disk.sizes())? != self.links.max(1) {
+        if self.needs_rewrite || !keeps_prefix || link_count(stored, disk.sizes())? != self.links.max(1) {
             return Ok(None);
         }
         let mut patches = Vec::new();

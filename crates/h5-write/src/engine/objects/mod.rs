@@ -6,6 +6,7 @@ mod attributes;
 mod draft;
 mod header;
 mod links;
+mod rollback;
 
 use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
@@ -14,8 +15,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use array_core::Result;
 use array_core::internal::{bail, ensure};
-pub use attributes::{Attributes, StoredAttribute, attribute_info};
-pub use draft::{Body, Defaults, Draft, Tracking};
+pub use attributes::{Attributes, StoredAttribute, Values, attribute_info};
+pub use draft::{Body, Defaults, Draft, Tracking, describe_copies};
 use foldhash::HashMap;
 use h5_format::Address;
 use h5_format::object_header::HeaderFormat;
@@ -51,6 +52,8 @@ struct Slot {
     label: Option<Arc<[u8]>>,
     /// Whether no link leads to it. A header cannot say so, since libhdf5 would take it for a deleted one.
     is_nameless: bool,
+    /// Whether it was made after the flush that the writer has been rolled back to.
+    is_gone: bool,
     draft: Option<Box<Draft>>,
     /// It outlasts a staging, for the sake of its open chunks.
     dataset: Option<Box<Dataset>>,
@@ -76,6 +79,12 @@ impl IndexMut<SlotId> for Vec<Slot> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Naming {
+    is_nameless: bool,
+    is_orphan: bool,
+}
+
 #[derive(Default)]
 pub struct Objects {
     /// Tells the handles and views of this table from those of other writers.
@@ -92,6 +101,12 @@ pub struct Objects {
     recent: usize,
     /// How many links were dropped since the last staging.
     dropped_links: usize,
+    /// What stored objects were at the last flush, if they have lost their last link or got a first one since.
+    flushed_naming: HashMap<Address, Naming>,
+    /// The datasets of which elements have copies that the next commit brings home.
+    overwritten: BTreeSet<Address>,
+    /// Datasets that this writer has changed. Those at the lowest addresses are forgotten first.
+    written: BTreeSet<Address>,
     /// A buffer for spelling labels.
     label: Vec<u8>,
 }
@@ -180,6 +195,11 @@ impl Objects {
 
     pub fn id_of(&self, handle: &Handle) -> Result<SlotId> {
         ensure!(handle.writer == self.serial, InvalidInput, "the handle is of another writer");
+        ensure!(
+            !self.slots[handle.object].is_gone,
+            NotFound,
+            "the object was made after the flush that was rolled back to"
+        );
         Ok(handle.object)
     }
 
@@ -221,6 +241,15 @@ impl Objects {
         match self.pending(object) {
             Some(draft) => draft.find_attribute(name, disk),
             None => Attributes::load(&disk.snapshot()?.header(self.placed_address(object))?, disk)?.find(name, disk),
+        }
+    }
+
+    /// The attributes of an object that are pending or in its header.
+    pub fn attributes_at_hand(&self, object: Found, disk: &Disk) -> Result<Vec<StoredAttribute>> {
+        match self.pending(object).and_then(Draft::pending_attributes) {
+            Some(attributes) => Ok(attributes.at_hand().cloned().collect()),
+            None if self.is_new(object) => Ok(Vec::new()),
+            None => disk.snapshot()?.compact_attributes(&disk.snapshot()?.header(self.placed_address(object))?),
         }
     }
 
@@ -287,7 +316,9 @@ impl Objects {
         let links = &mut self.draft(id, disk)?.header.links;
         ensure!(*links < u32::MAX, Limit, "an object cannot have more than {links} links");
         *links += 1;
-        if std::mem::take(&mut self.slots[id].is_nameless) {
+        if self.slots[id].is_nameless {
+            self.note_naming(id, disk);
+            self.slots[id].is_nameless = false;
             self.orphans.remove(&id);
         }
         Ok(())
@@ -302,7 +333,9 @@ impl Objects {
         draft.header.links = draft.header.links.saturating_sub(1).max((id == SlotId::ROOT).into());
         if draft.header.links == 0 {
             // Other writers do not count the users of a committed datatype, so one may have some left.
-            if !draft.is_datatype() {
+            let may_be_freed = !draft.is_datatype();
+            self.note_naming(id, disk);
+            if may_be_freed {
                 self.orphans.insert(id);
             }
             self.slots[id].is_nameless = true;
@@ -324,19 +357,22 @@ impl Objects {
     }
 
     /// Takes out an object whose space is about to be freed, and returns its address.
-    pub fn remove(&mut self, id: SlotId, disk: &mut Disk) -> Result<Address> {
+    pub fn remove(&mut self, id: SlotId) -> Address {
         let address = self.placed_address(Found::Known(id));
         self.history.note_release(address);
-        self.forget(id, disk).map(|()| address)
+        self.flushed_naming.remove(&address);
+        self.overwritten.remove(&address);
+        self.written.remove(&address);
+        self.forget(id);
+        address
     }
 
     /// Takes an object out of the table, with its pending changes.
-    fn forget(&mut self, id: SlotId, disk: &mut Disk) -> Result<()> {
-        let Slot { address, dataset, .. } = std::mem::take(&mut self.slots[id]);
+    fn forget(&mut self, id: SlotId) {
+        let Slot { address, .. } = std::mem::take(&mut self.slots[id]);
         address.map(|address| self.by_address.remove(&address));
         self.orphans.remove(&id);
         self.vacant.push(id);
-        dataset.map_or(Ok(()), |mut dataset| dataset.release_spare(disk))
     }
 
     pub fn has_changes(&self) -> bool {
@@ -362,29 +398,50 @@ impl Objects {
             if self.slots[id].address.replace(address).is_none() && is_needed_again {
                 self.by_address.insert(address, id);
             }
+            if let Some(dataset) = &dataset {
+                self.note_written(address, dataset, disk);
+            }
             self.slots[id].dataset = dataset;
         }
         disk.set_root(self.placed_address(Found::Known(SlotId::ROOT)));
         Ok(holding)
     }
 
+    fn note_written(&mut self, address: Address, dataset: &Dataset, disk: &Disk) {
+        if dataset.has_copies(disk) {
+            self.overwritten.insert(address);
+        }
+        // Elements are moved only into space that was released.
+        if disk.space().released_bytes() > 0 || !disk.is_finishing() {
+            self.written.insert(address);
+        }
+        if self.written.len() > MAX_RECENT {
+            self.written.pop_first();
+        }
+    }
+
+    pub fn overwritten(&self) -> impl Iterator<Item = Address> {
+        self.overwritten.iter().copied()
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = Address> {
+        self.written.iter().copied()
+    }
+
     /// Follows a staging. Drops what can be read from the file again, if that has become much.
-    pub fn evict(&mut self, disk: &mut Disk) -> Result<()> {
+    pub fn evict(&mut self, disk: &Disk) {
         self.dropped_links = 0;
         if self.recent < MAX_RECENT.min(disk.budget().room_for(DRAFT_WEIGHT)) && !disk.is_finishing() {
-            return Ok(());
+            return;
         }
         self.recent = 0;
         for id in (0..self.slots.len()).map(SlotId) {
             let slot = &mut self.slots[id];
-            if let Some(mut dataset) = slot.dataset.take_if(|dataset| !dataset.holds_chunks()) {
-                dataset.release_spare(disk)?;
-            }
-            let is_idle = slot.address.is_some() && slot.dataset.is_none() && !slot.has_handle();
+            slot.dataset.take_if(|dataset| !dataset.holds_chunks());
+            let is_idle = (slot.address.is_some() || slot.is_gone) && slot.dataset.is_none() && !slot.has_handle();
             if is_idle && id != SlotId::ROOT && !disk.is_finishing() {
-                self.forget(id, disk)?;
+                self.forget(id);
             }
         }
-        Ok(())
     }
 }

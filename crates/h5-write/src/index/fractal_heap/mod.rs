@@ -119,6 +119,7 @@ impl FractalHeap {
             Id::Managed { offset, len } => {
                 statistics.managed_objects = statistics.managed_objects.saturating_sub(1);
                 self.used_bytes = self.used_bytes.saturating_sub(len);
+                self.blocks.object(offset, len, &self.header, disk)?.fill(0);
                 let room = self.add_room(offset..offset.saturating_add(len))?;
                 if self.blocks.release_if_all_of(&room, &mut self.header, disk)? {
                     self.free.remove(room);

@@ -3,7 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use array_core::internal::Dims;
+use array_core::Result;
+use array_core::internal::{Dims, Piece};
+
+use super::Elements;
+use crate::engine::File;
 
 /// What the bookkeeping for one chunk weighs, roughly.
 const OVERHEAD: usize = 192;
@@ -14,12 +18,20 @@ pub struct OpenChunk {
     pub missing: u64,
     /// The bytes that the file lacks.
     pub unsaved: Option<Range<usize>>,
-    /// Whether the copy that a flush relies on has to stay as it is.
-    pub must_move: bool,
     pub last_use: u64,
 }
 
 impl OpenChunk {
+    /// Takes the part of `data` that `piece` selects, and tells whether that has completed the chunk.
+    pub fn write(&mut self, piece: &Piece<'_>, data: &[u8], elements: &Elements, file: &mut File) -> Result<bool> {
+        elements.overwrite(piece, data, &mut self.bytes, file)?;
+        let span = piece.span();
+        self.note_change(span.start as usize * elements.size..span.end as usize * elements.size);
+        let completes = (1..=piece.count()).contains(&self.missing);
+        self.missing = self.missing.saturating_sub(piece.count());
+        Ok(completes)
+    }
+
     pub fn note_change(&mut self, bytes: Range<usize>) {
         let old = self.unsaved.take().unwrap_or(bytes.clone());
         self.unsaved = Some(old.start.min(bytes.start)..old.end.max(bytes.end));
@@ -42,6 +54,10 @@ impl ChunkCache {
     pub fn insert_as_latest(&mut self, at: &[u64], chunk: OpenChunk) -> &mut OpenChunk {
         self.clock += 1;
         self.chunks.entry(at.into()).or_insert(OpenChunk { last_use: self.clock, ..chunk })
+    }
+
+    pub fn chunk_weight(&self) -> usize {
+        self.chunk_weight
     }
 
     pub fn weight(&self) -> usize {

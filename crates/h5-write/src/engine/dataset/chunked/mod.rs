@@ -4,12 +4,12 @@ mod cache;
 mod partial;
 mod resize;
 mod store;
-mod whole;
+mod write;
 
 use std::collections::BTreeMap;
 
 use array_core::Result;
-use array_core::internal::{Dims, Piece, Plan, Tiling, ensure};
+use array_core::internal::{Dims, ensure};
 use h5_filters::{Codec, Pipeline};
 use h5_format::chunk_entry::EntryFormat;
 use h5_format::message::Dataspace;
@@ -17,12 +17,11 @@ use h5_format::message::layout::Chunking;
 
 use self::cache::ChunkCache;
 use self::store::ChunkStore;
+pub use self::store::positions_in;
 use super::Elements;
-use crate::engine::File;
 use crate::engine::Staging;
 use crate::index::ChunkGrid;
-use crate::store::Disk;
-use crate::store::Format;
+use crate::store::{Disk, Epoch, Format};
 
 /// The bytes of chunks that are being encoded or wait for their turn to be written.
 const PIPELINE_BYTES: usize = 16 << 20;
@@ -44,6 +43,16 @@ pub struct Chunked {
     pub allocates_early: bool,
     /// A bit for each axis at whose end another writer may have left chunks that are stored short.
     unchecked_axes: u32,
+    since_flush: SinceFlush,
+}
+
+/// What has happened to a dataset since the last flush, as far as readers that follow the file are concerned.
+struct SinceFlush {
+    epoch: Epoch,
+    /// The shape at that flush, or a larger one.
+    extent: Dims,
+    /// Whether any element within that shape was written.
+    has_overwritten: bool,
 }
 
 impl Chunked {
@@ -75,6 +84,16 @@ impl Chunked {
             may_lack_encoder: false,
             allocates_early: false,
             unchecked_axes: 0,
+            since_flush: SinceFlush { epoch: disk.epoch(), extent: space.shape.clone(), has_overwritten: false },
+        }
+    }
+
+    /// Comes before each change.
+    fn notice_flush(&mut self, disk: &Disk) {
+        if self.since_flush.epoch != disk.epoch() {
+            self.since_flush =
+                SinceFlush { epoch: disk.epoch(), extent: self.store.extent.clone(), has_overwritten: false };
+            self.store.replaced = 0;
         }
     }
 
@@ -111,33 +130,6 @@ impl Chunked {
         self.pipeline.chunk().byte_len()
     }
 
-    pub fn write(&mut self, plan: &Plan, data: &[u8], elements: &Elements, file: &mut File) -> Result<()> {
-        let grid = self.store.grid.clone();
-        let tiling = Tiling::new(plan, &grid.chunk)?;
-        // A small write leaves its chunks to be encoded together with those of the next ones.
-        let encodes_now = !self.is_filtered() || plan.is_whole() || data.len() >= self.budget / 4;
-        // The values of old chunks have to be read in order to be freed, and unfiltered edges need a look at each chunk.
-        let has_old_values = elements.need_freeing(file) && !(self.store.is_empty() && self.cache.chunks.is_empty());
-        let encodes_now = encodes_now && !has_old_values && !self.store.chunking.unfiltered_edges;
-        let is_direct = |piece: &Piece<'_>| {
-            encodes_now && piece.covers_chunk() && piece.count() == capacity(&grid, piece.coordinates())
-        };
-        // Once an open chunk is forgotten, its replacement must not fail.
-        self.check_encoder()?;
-        let mut direct = 0;
-        for piece in tiling.pieces() {
-            if is_direct(&piece) {
-                direct += 1;
-            } else {
-                self.write_to_cache(&piece, data, elements, file)?;
-            }
-        }
-        if direct > 0 && !(self.cache.chunks.is_empty() && self.parked.is_empty()) {
-            tiling.pieces().filter(is_direct).for_each(|piece| self.forget(piece.coordinates()));
-        }
-        self.write_whole(tiling.pieces().filter(is_direct), direct, data, elements, &mut file.disk)
-    }
-
     /// How many of `count` chunks may be in work at once.
     fn backlog(&self, count: usize) -> usize {
         let is_worthwhile = self.is_filtered() && count as u64 * self.chunk_bytes() as u64 >= PARALLEL_BYTES;
@@ -163,9 +155,11 @@ impl Chunked {
         let at: Dims = origin.iter().zip(chunk).map(|(at, size)| at / size).collect();
         let is_plain = mask & self.all_skipped() == self.all_skipped() || self.is_plain_edge(&at);
         ensure!(!is_plain || len == expected, InvalidInput, "an unfiltered chunk has {expected} bytes, not {len}");
-        self.store.put(at.clone(), bytes, if self.is_filtered() { mask } else { 0 }, disk)?;
+        let entry = self.store.write_aside(&at, bytes, if self.is_filtered() { mask } else { 0 }, disk)?;
+        disk.report_deferred().inspect_err(|_| _ = self.store.release(entry, disk))?;
+        self.notice_flush(disk);
         self.forget(&at);
-        Ok(())
+        self.store.adopt(at, entry, disk)
     }
 
     /// Brings the stored chunks and their index up to date.
@@ -178,7 +172,12 @@ impl Chunked {
         self.cache
             .chunks
             .retain(|_, chunk| (chunk.unsaved.take().is_some() || staging == Staging::View) && chunk.missing > 0);
-        self.store.stage(disk)
+        self.store.stage(disk)?;
+        // Without the journal, a kill could leave some of the chunks old and others new.
+        if self.since_flush.has_overwritten && self.store.replaced > 1 {
+            disk.require_journal();
+        }
+        Ok(())
     }
 
     /// libhdf5 keeps the old mask of a chunk that it rewrites at the same size, so such a one must not skip its filters.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use array_core::Result;
 use array_core::internal::{Context, Dims, Piece, parallel, zeroed_bytes};
-use h5_filters::Scratch;
+use h5_filters::{Pipeline, Scratch};
 use h5_format::chunk_entry::ChunkEntry;
 use h5_read::editing::decode_chunk;
 
@@ -14,13 +14,38 @@ use super::{Chunked, Elements, capacity};
 use crate::engine::File;
 use crate::store::{Disk, Extent};
 
+/// A parked chunk goes again, so it gets a gap of this fraction of its size before it, for what stays.
+const PARKED_GAP_DIVISOR: u64 = 16;
+
 /// An open chunk, and what is to be stored for it.
-struct Encoded<'a> {
+pub(super) struct Encoded<'a> {
+    pub at: &'a Dims,
+    chunk: &'a OpenChunk,
+    pub bytes: Cow<'a, [u8]>,
+    pub mask: u32,
+    is_plain: bool,
+}
+
+/// `skips` is the mask of a chunk that is to skip the filters.
+pub(super) fn encode<'a>(
     at: &'a Dims,
     chunk: &'a OpenChunk,
-    bytes: Cow<'a, [u8]>,
-    mask: u32,
-    is_plain: bool,
+    skips: Option<u32>,
+    pipeline: &Pipeline,
+    scratch: &mut Scratch,
+) -> Result<Encoded<'a>> {
+    if let Some(mask) = skips {
+        return Ok(Encoded { at, chunk, bytes: Cow::Borrowed(&chunk.bytes), mask, is_plain: true });
+    }
+    let (bytes, mask) = pipeline.encode_at(at, &chunk.bytes, scratch)?;
+    Ok(Encoded { at, chunk, bytes: Cow::Owned(bytes.to_vec()), mask, is_plain: false })
+}
+
+impl Encoded<'_> {
+    /// How many elements it lacks, if it is stored without its filters only for the time being.
+    pub fn parked(&self) -> Option<u64> {
+        (self.is_plain && self.mask != 0).then_some(self.chunk.missing)
+    }
 }
 
 impl Chunked {
@@ -32,15 +57,18 @@ impl Chunked {
         file: &mut File,
     ) -> Result<()> {
         let chunk = self.open(piece.coordinates(), elements, file)?;
-        elements.overwrite(piece, data, &mut chunk.bytes, file)?;
-        let span = piece.span();
-        chunk.note_change(span.start as usize * elements.size..span.end as usize * elements.size);
-        let completes = (1..=piece.count()).contains(&chunk.missing);
-        chunk.missing = chunk.missing.saturating_sub(piece.count());
-        if completes {
+        if chunk.write(piece, data, elements, file)? {
             self.cache.complete.push(piece.coordinates().into());
         }
-        self.trim_cache(&mut file.disk)
+        Ok(())
+    }
+
+    /// The mask with which a chunk skips the filters, if it does. `parks` says that incomplete ones do.
+    pub(super) fn skips(&self, at: &[u64], chunk: &OpenChunk, parks: bool) -> Option<u32> {
+        if !self.is_filtered() || self.is_plain_edge(at) {
+            return Some(0);
+        }
+        (parks && chunk.missing > 0).then(|| self.all_skipped())
     }
 
     pub(super) fn trim_cache(&mut self, disk: &mut Disk) -> Result<()> {
@@ -102,8 +130,7 @@ impl Chunked {
         }
         let missing = self.parked.get(at).copied().unwrap_or_else(|| capacity(&self.store.grid, at));
         let unsaved = is_short.then_some(0..bytes.len());
-        let must_move = elements.has_pointers() || self.is_filtered();
-        Ok(OpenChunk { bytes, missing, unsaved, must_move, last_use: 0 })
+        Ok(OpenChunk { bytes, missing, unsaved, last_use: 0 })
     }
 
     /// Whether incomplete chunks skip the filters when they have to be stored.
@@ -115,32 +142,26 @@ impl Chunked {
     pub(super) fn save(&mut self, positions: &[Dims], parks: bool, disk: &mut Disk) -> Result<()> {
         let backlog = self.backlog(positions.len());
         let is_filtered = self.is_filtered();
-        let all_skipped = self.all_skipped();
-        let parks = |chunk: &OpenChunk| parks && chunk.missing > 0;
         let is_due = |(at, chunk): &(&Dims, &OpenChunk)| {
-            chunk.unsaved.is_some() || (!parks(chunk) && self.parked.contains_key(*at))
+            chunk.unsaved.is_some() || (!(parks && chunk.missing > 0) && self.parked.contains_key(*at))
         };
         let open = positions.iter().filter_map(|at| self.cache.chunks.get_key_value(at));
-        let due: Vec<_> =
-            open.filter(is_due).map(|(at, chunk)| (at, chunk, !is_filtered || self.is_plain_edge(at))).collect();
+        let due: Vec<_> = open.filter(is_due).map(|(at, chunk)| (at, chunk, self.skips(at, chunk, parks))).collect();
+        let only_grows =
+            !self.since_flush.has_overwritten && !self.pipeline.chunk().dtype().has_pointers() && !is_filtered;
         let Self { pipeline, store, parked, .. } = self;
-        let encode = |scratch: &mut Scratch, (at, chunk, has_no_filters)| {
-            if has_no_filters || parks(chunk) {
-                let mask = if has_no_filters { 0 } else { all_skipped };
-                return Ok(Encoded { at, chunk, bytes: Cow::Borrowed(&chunk.bytes), mask, is_plain: true });
-            }
-            let (bytes, mask) = pipeline.encode_at(Dims::as_slice(at), &chunk.bytes, scratch)?;
-            Ok(Encoded { at, chunk, bytes: Cow::Owned(bytes.to_vec()), mask, is_plain: false })
-        };
-        let put = |Encoded { at, chunk, bytes, mask, is_plain }| {
+        let encode = |scratch: &mut Scratch, (at, chunk, skips)| encode(at, chunk, skips, pipeline, scratch);
+        let put = |encoded: Encoded<'_>| {
+            let Encoded { at, chunk, ref bytes, mask, is_plain } = encoded;
             // Only these are known to lie in the file as they lie in the cache.
             let was_plain = parked.remove(at).is_some() || !is_filtered;
-            parked.extend((is_plain && mask != 0).then(|| (at.clone(), chunk.missing)));
+            if let Some(missing) = encoded.parked() {
+                parked.insert(at.clone(), missing);
+                disk.keep_room_before(bytes.len() as u64, bytes.len() as u64 / PARKED_GAP_DIVISOR);
+            }
             match chunk.unsaved.clone() {
-                Some(changed) if is_plain && was_plain => {
-                    store.put_plain(at, &bytes, changed, mask, chunk.must_move, disk)
-                }
-                _ => store.put(at.clone(), &bytes, mask, disk),
+                Some(changed) if is_plain && was_plain => store.put_plain(at, bytes, changed, mask, only_grows, disk),
+                _ => store.put(at.clone(), bytes, mask, disk),
             }
         };
         parallel::map_in_order(due.into_iter(), backlog, Scratch::default, encode, put)

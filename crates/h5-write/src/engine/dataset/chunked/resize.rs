@@ -12,6 +12,7 @@ use crate::store::{Disk, unless_damaged};
 
 impl Chunked {
     pub fn resize(&mut self, shape: &[u64], elements: &Elements, file: &mut File) -> Result<()> {
+        self.notice_flush(&file.disk);
         let before = self.store.extent.clone();
         let shrinking = || (0..shape.len()).filter(|&axis| shape[axis] < before[axis]);
         for axis in (0..shape.len()).filter(|&axis| shape[axis] > before[axis]) {
@@ -20,6 +21,7 @@ impl Chunked {
         // The edges come first, since they can fail for want of a filter.
         for axis in shrinking() {
             file.disk.require_journal();
+            self.since_flush.has_overwritten = true;
             self.clear_edge(axis, shape[axis], elements, file)?;
         }
         let rest = shrinking().try_for_each(|axis| self.drop_beyond(axis, shape[axis], elements, file));
@@ -88,7 +90,6 @@ impl Chunked {
             let chunk = self.open(&at, elements, file)?;
             clear_from(extent % shape[axis], axis, &shape, &mut chunk.bytes, elements, file)?;
             chunk.note_change(0..chunk.bytes.len());
-            chunk.must_move = true;
             self.trim_cache(&mut file.disk)?;
         }
         Ok(())
@@ -143,6 +144,7 @@ impl Chunked {
                     let chunk = self.open(&at, elements, file)?;
                     chunk.note_change(0..chunk.bytes.len());
                     self.trim_cache(&mut file.disk)?;
+                    file.disk.report_deferred()?;
                 }
             }
         }

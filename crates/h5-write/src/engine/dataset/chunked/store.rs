@@ -24,6 +24,8 @@ pub struct ChunkStore {
     pub chunking: Chunking,
     /// The shape of the dataset.
     pub extent: Dims,
+    /// How many chunks of the last flush the index has lost, since this was last reset.
+    pub replaced: usize,
     chunk_bytes: u64,
     /// Set until a new dataset has chosen its kind of index.
     format: Option<Format>,
@@ -49,7 +51,7 @@ pub fn positions_in(bounds: &[Range<u64>]) -> impl Iterator<Item = Dims> {
 
 impl ChunkStore {
     pub fn new(grid: ChunkGrid, chunking: Chunking, extent: Dims, chunk_bytes: u64, format: Option<Format>) -> Self {
-        Self { grid, chunking, extent, chunk_bytes, format, pending: BTreeMap::new() }
+        Self { grid, chunking, extent, replaced: 0, chunk_bytes, format, pending: BTreeMap::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -99,37 +101,69 @@ impl ChunkStore {
         Ok(found)
     }
 
-    /// Writes the `changed` bytes of a chunk that is stored without its filters in place. If there is no such chunk, or
-    /// it is flushed and `must_move`, all `bytes` go to a new place.
+    /// Writes a chunk that is stored without its filters, of which only some bytes have `changed`. One that the last
+    /// flush shows moves. If it `only_grows` and readers follow the file, it stays, since they keep its old place in use.
     pub fn put_plain(
         &mut self,
         at: &[u64],
         bytes: &[u8],
         changed: Range<usize>,
         mask: u32,
-        must_move: bool,
+        only_grows: bool,
         disk: &mut Disk,
     ) -> Result<()> {
         let is_alike = |old: &ChunkEntry| {
             old.size == bytes.len() as u64 && (old.filter_mask == mask || !self.grid.format.is_filtered())
         };
-        match self.find(at, disk)?.filter(|old| is_alike(old) && (!must_move || disk.space().is_fresh(old.address))) {
-            Some(old) => disk.write(old.address.plus(changed.start as u64), &bytes[changed]),
-            None => self.put(at.into(), bytes, mask, disk),
+        match self.find(at, disk)?.filter(is_alike) {
+            Some(old) if disk.space().is_fresh(old.address) => {
+                disk.write(old.address.plus(changed.start as u64), &bytes[changed])
+            }
+            Some(old) if only_grows && disk.is_followed() => disk.append_in_place(old.address, bytes, changed),
+            _ => self.put(at.into(), bytes, mask, disk),
         }
     }
 
     /// Writes a chunk to a new place.
     pub fn put(&mut self, at: Dims, bytes: &[u8], filter_mask: u32, disk: &mut Disk) -> Result<()> {
+        self.check_size(bytes)?;
+        // The old one goes first, so that the new one can take its place. Without room for that, the chunk is lost.
+        let old = self.pending.get_mut(&at).and_then(Option::take);
+        let entry = old
+            .map_or(Ok(()), |old| self.release(old, disk))
+            .and_then(|()| self.write_aside(&at, bytes, filter_mask, disk));
+        self.adopt(at, entry.inspect_err(|error| disk.fail(error))?, disk)
+    }
+
+    fn check_size(&self, bytes: &[u8]) -> Result<()> {
         let size = bytes.len() as u64;
         let most = self.grid.format.max_stored_size().min(u32::MAX.into());
         ensure!((1..=most).contains(&size), InvalidInput, "a stored chunk has 1 to {most} bytes here, not {size}");
+        Ok(())
+    }
+
+    /// Writes a chunk to a new place, but leaves the old one in force until the entry is [adopted](Self::adopt).
+    pub fn write_aside(&self, at: &[u64], bytes: &[u8], filter_mask: u32, disk: &mut Disk) -> Result<ChunkEntry> {
+        self.check_size(bytes)?;
+        let size = bytes.len() as u64;
+        // Nothing is freed while readers follow the file, so an unfiltered chunk takes turns between two places.
+        let takes_turns = disk.is_followed() && !self.grid.format.is_filtered();
+        let old = if takes_turns { self.find(at, disk)? } else { None };
+        let address = match old {
+            Some(old) if old.size == size && !disk.space().is_fresh(old.address) => {
+                let address = disk.allocate_for(old.address, size)?;
+                disk.keep_spare(address, Extent::new(old.address, size));
+                address
+            }
+            _ => disk.allocate_raw(size)?,
+        };
+        disk.write(address, bytes).map(|()| ChunkEntry { address, size, filter_mask })
+    }
+
+    pub fn adopt(&mut self, at: Dims, entry: ChunkEntry, disk: &mut Disk) -> Result<()> {
         let old = self.pending.get_mut(&at).and_then(Option::take);
-        // Without the room for the new chunk, the old one would be lost.
-        let stored =
-            old.map_or(Ok(()), |old| self.release(old, disk)).and_then(|()| disk.store(bytes, Content::RawData));
-        let address = stored.inspect_err(|error| disk.fail(error))?.address;
-        self.note(at, Some(ChunkEntry { address, size, filter_mask }), disk)
+        old.map_or(Ok(()), |old| self.release(old, disk)).inspect_err(|error| disk.fail(error))?;
+        self.note(at, Some(entry), disk)
     }
 
     pub fn remove(&mut self, at: Dims, disk: &mut Disk) -> Result<()> {
@@ -150,7 +184,7 @@ impl ChunkStore {
     }
 
     /// An index of unfiltered chunks states no sizes.
-    fn release(&self, entry: ChunkEntry, disk: &mut Disk) -> Result<()> {
+    pub fn release(&self, entry: ChunkEntry, disk: &mut Disk) -> Result<()> {
         let size = if entry.size == 0 { self.chunk_bytes } else { entry.size };
         disk.release_as(Extent::new(entry.address, size), Content::RawData)
     }
@@ -168,7 +202,9 @@ impl ChunkStore {
             self.replace_index(disk)?;
         }
         let changes = std::mem::take(&mut self.pending).into_iter().collect();
-        self.grid.update(&mut self.chunking, changes, disk)?.into_iter().try_for_each(|old| self.release(old, disk))
+        let displaced = self.grid.update(&mut self.chunking, changes, disk)?;
+        self.replaced += displaced.iter().filter(|old| !disk.space().is_fresh(old.address)).count();
+        displaced.into_iter().try_for_each(|old| self.release(old, disk))
     }
 
     fn choose_index(&mut self, format: Format) {

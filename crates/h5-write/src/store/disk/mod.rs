@@ -1,20 +1,31 @@
 //! Reads and writes at addresses, and keeps what is written from harming the last flush.
 
-use std::collections::BTreeSet;
+mod allocation;
+mod overwriting;
+mod recovery;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use array_core::internal::{Context, error, zeroed_bytes};
-use array_core::{Error, Result};
+use array_core::Result;
+use array_core::internal::{Context, error, scratch_bytes, zeroed_bytes};
 use h5_format::cache_image::BlockKind;
 use h5_format::superblock::Superblock;
 use h5_format::{Address, Decoder, Encoder, Sizes};
 use h5_read::editing::{Indexes, Readers, Snapshot};
 
 use super::contents::{Contents, Layers};
+use super::copies::hull;
+use super::hole_list::HoleList;
+use super::image::StandIns;
 use super::space::Space;
 use super::window::{Moment, Window};
-use super::{Budget, Content, Extent, encoded};
+use super::{Budget, Content, Extent, encoded, is_zero};
+
+const COPIED_AT_ONCE: u64 = 256 << 10;
 
 /// Counts flushes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +47,14 @@ pub struct Disk {
     /// As the next flush will write it, but for its end. The B-tree sizes are right in every version.
     pub(super) superblock: Superblock,
     pub(super) contents: Arc<Contents>,
+    pub(super) hole_list: HoleList,
+    /// Set while the blocks are made that only the next image has.
+    pub(super) stand_ins: Option<StandIns>,
+    /// The files of external storage that were written since the last flush.
+    pub(super) other_files: BTreeSet<PathBuf>,
+    /// While readers follow the file: for the elements at each address, the block that held them before.
+    spares: BTreeMap<Address, Extent>,
+    flushed_superblock: Superblock,
     readers: Readers,
     budget: Budget,
     phase: Phase,
@@ -44,8 +63,6 @@ pub struct Disk {
     needs_journal: bool,
     /// The length of the storage at the last flush, unless there was none or another is under way.
     flushed_len: Option<u64>,
-    /// The files of external storage that were written since the last flush.
-    other_files: BTreeSet<PathBuf>,
     snapshot: OnceLock<Snapshot>,
     indexes: OnceLock<Indexes>,
     scratch: Vec<u8>,
@@ -59,7 +76,11 @@ impl Disk {
         let start = encoded(superblock.sizes, |e| superblock.encode(e)).len() as u64;
         Self {
             space: Space::new(start, end.max(start), superblock.base, superblock.sizes),
+            flushed_superblock: superblock.clone(),
             superblock,
+            hole_list: HoleList::default(),
+            stand_ins: None,
+            spares: BTreeMap::new(),
             contents: Arc::new(contents),
             readers,
             budget,
@@ -83,6 +104,15 @@ impl Disk {
         &self.superblock
     }
 
+    pub fn hole_list(&self) -> &HoleList {
+        &self.hole_list
+    }
+
+    /// Whether a view has told a program where the elements of a dataset lie.
+    pub fn was_located(&self, dataset: Address) -> bool {
+        self.contents.was_located(dataset)
+    }
+
     pub fn readers(&self) -> &Readers {
         &self.readers
     }
@@ -103,18 +133,9 @@ impl Disk {
         self.epoch
     }
 
-    /// Follows a flush.
-    pub(super) fn start_epoch(&mut self) {
-        self.epoch.0 += 1;
-        self.needs_journal = false;
-        self.flushed_len = Some(self.contents.layers().output.stored_len());
-        // The superblock's extension may have moved.
-        self.refresh_readers();
-    }
-
-    /// Comes before a new superblock is written. From then on the file may rely on its new length.
-    pub(super) fn forget_flushed_len(&mut self) {
-        self.flushed_len = None;
+    /// Whether this is a new file that has had no flush.
+    pub fn is_unpublished(&self) -> bool {
+        self.epoch == Epoch::default()
     }
 
     pub fn is_followed(&self) -> bool {
@@ -148,10 +169,6 @@ impl Disk {
         self.other_files.insert(path);
     }
 
-    pub(super) fn take_other_files(&mut self) -> BTreeSet<PathBuf> {
-        std::mem::take(&mut self.other_files)
-    }
-
     pub fn set_root(&mut self, root: Address) {
         self.superblock.root = root;
     }
@@ -166,15 +183,6 @@ impl Disk {
     /// Whether anything has been staged, so that there is a file to read.
     pub fn has_root(&self) -> bool {
         self.superblock.root != Address(0)
-    }
-
-    /// The error that ended all writing, if there was one.
-    pub fn check(&self) -> Result<()> {
-        self.contents.check()
-    }
-
-    pub fn fail(&self, error: &Error) {
-        self.contents.fail(error);
     }
 
     pub fn is_in_memory(&self) -> bool {
@@ -223,7 +231,7 @@ impl Disk {
 
     pub fn read_into(&self, address: Address, bytes: &mut [u8]) -> Result<()> {
         self.space.check(Extent::new(address, bytes.len() as u64))?;
-        self.contents.read(self.superblock.base + address.0, bytes)
+        Ok(self.contents.read_for_writer(self.superblock.base + address.0, bytes)?)
     }
 
     pub fn read(&self, extent: Extent) -> Result<Vec<u8>> {
@@ -238,37 +246,30 @@ impl Disk {
         decoded.context(|| format!("{name} at address {}", extent.address))
     }
 
-    /// Writes straight to the file. That is for new space, and for elements that need not survive a crash.
+    /// Writes to space on which the last flush does not rely. An error of the storage is deferred.
     pub fn write(&mut self, address: Address, bytes: &[u8]) -> Result<()> {
         self.space.check(Extent::new(address, bytes.len() as u64))?;
-        self.contents.output(|output| output.write(self.superblock.base + address.0, bytes))
+        let written = self.contents.layers().output.write(self.superblock.base + address.0, bytes);
+        self.contents.defer(written);
+        Ok(())
     }
 
-    pub fn allocate(&mut self, size: u64) -> Result<Extent> {
-        self.space.allocate(size, Content::Metadata).map(|address| Extent { address, size })
+    pub fn zero(&mut self, extent: Extent) -> Result<()> {
+        let start = self.superblock.base + extent.address.0;
+        self.contents.output(|output| output.zero(start..start + extent.size))
     }
 
-    /// Space for elements or a global heap collection.
-    pub fn allocate_raw(&mut self, size: u64) -> Result<Address> {
-        self.space.allocate(size, Content::RawData)
-    }
-
-    /// Space for elements, which reads as zeros.
-    pub fn allocate_zeroed(&mut self, size: u64) -> Result<Address> {
-        const ZEROS: &[u8] = &[0; 64 << 10];
-        let never_written = self.space.end();
-        let address = self.allocate_raw(size)?;
-        for offset in (0..if address.0 < never_written { size } else { 0 }).step_by(ZEROS.len()) {
-            self.write(address.plus(offset), &ZEROS[..(size - offset).min(ZEROS.len() as u64) as usize])?;
+    /// Copies bytes to space on which the last flush does not rely. Long runs of zeros take no blocks there.
+    pub fn copy(&mut self, from: Extent, to: Address) -> Result<()> {
+        let mut buffer = Vec::new();
+        for part in from.parts(COPIED_AT_ONCE) {
+            let bytes = scratch_bytes(&mut buffer, part.size)?;
+            self.read_into(part.address, bytes)?;
+            let to = to.plus(part.address.0 - from.address.0);
+            if is_zero(bytes) { self.zero(Extent::new(to, part.size)) } else { self.write(to, bytes) }?;
+            self.report_deferred()?;
         }
-        Ok(address)
-    }
-
-    /// Writes `bytes` to new space.
-    pub fn store(&mut self, bytes: &[u8], content: Content) -> Result<Extent> {
-        let size = bytes.len() as u64;
-        let address = self.space.allocate(size, content)?;
-        self.write(address, bytes).map(|()| Extent { address, size })
+        Ok(())
     }
 
     /// Writes a structure to new space.
@@ -281,22 +282,50 @@ impl Disk {
         self.with_encoded(encode, |disk, bytes| disk.put_bytes(kind, block, bytes))
     }
 
+    /// The rest of the block becomes zeros, so that nothing that was removed from it stays.
     pub fn put_bytes(&mut self, kind: BlockKind, block: Extent, bytes: &[u8]) -> Result<()> {
-        let overflow = || error!(Corrupt, "the block at address {} is too small for what it holds", block.address);
+        let unused = block.size.checked_sub(bytes.len() as u64);
+        let unused = unused
+            .ok_or_else(|| error!(Corrupt, "the block at address {} is too small for what it holds", block.address))?;
+        let whole = if unused == 0 { Cow::from(bytes) } else { [bytes, &zeroed_bytes(unused)?].concat().into() };
+        if let Some(stand_ins) = &mut self.stand_ins
+            && !stand_ins.space.overlaps(&block.range())
+        {
+            return stand_ins.blocks.insert(Some(kind), block.address, &whole, block.range());
+        }
         if self.space.is_fresh(block.address) {
-            return if bytes.len() as u64 <= block.size { self.write(block.address, bytes) } else { Err(overflow()) };
+            return self.write(block.address, &whole);
         }
-        let mut whole = self.read(block)?;
-        let used = whole.get_mut(..bytes.len()).ok_or_else(overflow)?;
-        if used == bytes {
+        let old = self.read(block)?;
+        let pairs = || old.iter().zip(whole.iter());
+        let (Some(first), Some(last)) = (pairs().position(|(a, b)| a != b), pairs().rposition(|(a, b)| a != b)) else {
             return Ok(());
+        };
+        self.hold(Some(kind), block.address, &whole, first as u64..last as u64 + 1)
+    }
+
+    /// Writes the `changed` bytes of a flushed chunk, which lie beyond its dataset's flushed shape, with the next commit.
+    pub fn append_in_place(&mut self, chunk: Address, bytes: &[u8], changed: Range<usize>) -> Result<()> {
+        let whole = Extent::new(chunk, bytes.len() as u64);
+        let mut changed = changed.start as u64..changed.end as u64;
+        let mut layers = self.contents.layers();
+        for held in layers.overlay.within(whole) {
+            changed = hull(&changed, &(held.address.0 - chunk.0..held.range().end - chunk.0));
         }
-        used.copy_from_slice(bytes);
-        let Layers { overlay, output } = &mut *self.contents.layers();
-        overlay.insert(kind, block.address, &whole)?;
+        layers.overlay.remove(whole);
+        drop(layers);
+        let bytes = &bytes[changed.start as usize..changed.end as usize];
+        self.hold(None, chunk.plus(changed.start), bytes, 0..bytes.len() as u64)
+    }
+
+    /// Puts a block into the overlay. `changed` counts from its start.
+    fn hold(&mut self, kind: Option<BlockKind>, address: Address, bytes: &[u8], changed: Range<u64>) -> Result<()> {
+        let Layers { overlay, output, .. } = &mut *self.contents.layers();
+        overlay.insert(kind, address, bytes, address.0 + changed.start..address.0 + changed.end)?;
         let is_large = overlay.bytes_in_memory() > self.budget.overlay();
         if is_large && output.medium.as_vec().is_none() && cfg!(not(target_family = "wasm")) {
-            overlay.spill().map_err(Error::from).context(|| "keeping unflushed changes in a temporary file")?;
+            // Without a temporary file, the blocks stay in memory.
+            _ = overlay.spill();
         }
         Ok(())
     }
@@ -312,32 +341,6 @@ impl Disk {
         let result = take(self, &bytes);
         self.scratch = bytes;
         result
-    }
-
-    /// Gives up a block of metadata.
-    pub fn release(&mut self, block: Extent) -> Result<()> {
-        self.release_as(block, Content::Metadata)
-    }
-
-    pub fn release_as(&mut self, block: Extent, content: Content) -> Result<()> {
-        self.contents.layers().overlay.remove(block);
-        if self.is_followed() && !self.space.is_fresh(block.address) {
-            Ok(())
-        } else {
-            self.space.release(block, content)
-        }
-    }
-}
-
-/// Views can outlive the writer, but must not keep its file open and locked.
-impl Drop for Disk {
-    fn drop(&mut self) {
-        self.fail(&error!(InvalidInput, "the writer of this view has ended"));
-        let mut output = self.contents.take_output();
-        if let Some(len) = self.flushed_len.filter(|&len| len < output.stored_len() && self.process == process_id()) {
-            // Nothing points to what was added since, and it may be what has filled the disk. If it stays, it is harmless.
-            _ = output.medium.storage_mut().set_len(len);
-        }
     }
 }
 

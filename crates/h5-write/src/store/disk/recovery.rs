@@ -1,0 +1,106 @@
+//! What the disk does when the storage or a call fails, and how it returns to the last flush.
+//!
+//! A write never fails in the middle of a change: what the storage refuses waits in memory, and the error is reported
+//! at the next point at which a call can stop without any effect.
+
+use std::sync::Arc;
+
+use array_core::internal::error;
+use array_core::{Error, Result};
+
+use super::{Disk, process_id};
+
+/// With more than this waiting for the storage, every call tries to store it, and not only those that write elements.
+const MAX_BACKLOG: usize = 64 << 20;
+
+impl Disk {
+    /// The error that ended all writing, if there was one.
+    pub fn check(&self) -> Result<()> {
+        self.contents.check()
+    }
+
+    /// Ends all writing until a rollback.
+    pub fn fail(&self, error: &Error) {
+        self.contents.fail(error);
+    }
+
+    /// Fails, once, if the storage has since the last time.
+    pub fn report_deferred(&self) -> Result<()> {
+        self.contents.report_deferred()
+    }
+
+    /// Comes before every call.
+    pub fn begin_call(&mut self) -> Result<()> {
+        self.report_deferred()?;
+        let is_much = self.contents.shared_layers().output.backlog_bytes() > MAX_BACKLOG;
+        if is_much { self.catch_up() } else { Ok(()) }
+    }
+
+    /// Fails unless the storage has taken all that it refused before.
+    pub fn catch_up(&mut self) -> Result<()> {
+        if !self.contents.shared_layers().output.has_backlog() {
+            return Ok(());
+        }
+        self.give_back();
+        self.contents.output(|output| output.drain())
+    }
+
+    /// Follows a call that failed, and returns to the file system what that call took.
+    pub fn give_back(&mut self) {
+        self.space.trim_fresh();
+        // What cannot be zeroed now stays noted for the next commit.
+        _ = self.scrub();
+        // The call has reported its own error, which others would only repeat.
+        _ = self.report_deferred();
+    }
+
+    /// Follows a flush, or the opening of a file.
+    pub(in crate::store) fn start_epoch(&mut self) {
+        self.epoch.0 += 1;
+        self.needs_journal = false;
+        self.flushed_len = Some(self.contents.layers().output.stored_len());
+        self.flushed_superblock = self.superblock.clone();
+        // The superblock's extension may have moved.
+        self.refresh_readers();
+    }
+
+    /// Whether the next superblock leads to other structures than that of the last flush.
+    pub(in crate::store) fn has_new_root_or_extension(&self) -> bool {
+        let flushed = &self.flushed_superblock;
+        let next = &self.superblock;
+        next.root != flushed.root
+            || next.extension != flushed.extension
+            || next.root_table.is_some() != flushed.root_table.is_some()
+    }
+
+    /// Comes before the first write of a commit that cannot be taken back.
+    pub(in crate::store) fn pass_point_of_no_return(&mut self) {
+        self.flushed_len = None;
+    }
+
+    /// Drops all changes since the last flush, and ends all views.
+    pub(in crate::store) fn roll_back(&mut self) {
+        self.fail(&error!(InvalidInput, "the writer has been rolled back since this view was made; call `view` again"));
+        self.contents = Arc::new(self.contents.succeeded(self.superblock.base));
+        self.superblock = self.flushed_superblock.clone();
+        self.needs_journal = false;
+        self.spares.clear();
+        self.budget.refund_all();
+        self.refresh_readers();
+        self.space.roll_back();
+        self.give_back();
+    }
+}
+
+/// Views can outlive the writer, but must not keep its file open and locked.
+impl Drop for Disk {
+    fn drop(&mut self) {
+        self.fail(&error!(InvalidInput, "the writer of this view has ended"));
+        // Nothing points to what was added since the last flush, and it may be what has filled the disk.
+        if self.flushed_len.is_some() && self.space.has_fresh_blocks() && self.process == process_id() {
+            self.space.roll_back();
+            self.give_back();
+        }
+        self.contents.take_output();
+    }
+}
