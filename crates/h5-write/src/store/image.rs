@@ -7,7 +7,7 @@ use h5_format::cache_image::{self, BlockKind, ImageEncoder};
 
 use super::contents::Layers;
 use super::overlay::{Block, Overlay};
-use super::{Content, Disk, Extent, Ranges};
+use super::{Disk, Extent, Ranges};
 
 /// Metadata that is true only while the image is in force. An image cannot hold elements, so it leads readers to the
 /// copies of overwritten ones until those are home.
@@ -16,13 +16,13 @@ pub struct StandIns {
     /// In the image, these take the place of the real blocks.
     pub blocks: Overlay,
     /// The new blocks that they point to.
-    pub allocated: Vec<(Extent, Content)>,
+    pub allocated: Vec<Extent>,
     pub space: Ranges,
 }
 
 impl StandIns {
-    pub fn note_block(&mut self, block: Extent, content: Content) {
-        self.allocated.push((block, content));
+    pub fn note_block(&mut self, block: Extent) {
+        self.allocated.push(block);
         self.space.insert(block.range());
     }
 }
@@ -34,7 +34,7 @@ pub fn store(stand_ins: &mut StandIns, disk: &mut Disk) -> Result<Extent> {
         .fold((0, 0), |(count, bytes), entry| (count + 1, bytes + entry.block.size));
     let mut encoder = ImageEncoder::new(count, bytes, disk.sizes());
     let image = disk.allocate(encoder.size)?;
-    stand_ins.note_block(image, Content::Metadata);
+    stand_ins.note_block(image);
     let mut offset = disk.superblock.base + image.address.0;
     let mut buffer = Vec::new();
     let Layers { output, overlay, .. } = &mut *contents.layers();

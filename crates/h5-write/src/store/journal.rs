@@ -34,7 +34,7 @@ enum Step {
     /// Writes the changed blocks to their addresses, each after those that it points to.
     WriteInPlace,
     /// Puts an image in force, and then does the same in any order. `blocks` are needed only until then.
-    WriteUnderImage { extension: Address, blocks: Vec<(Extent, Content)> },
+    WriteUnderImage { extension: Address, blocks: Vec<Extent> },
     /// Writes the ordinary superblock.
     Conclude,
 }
@@ -145,13 +145,13 @@ impl Journal {
             let image = image::store(&mut stand_ins, disk)?;
             let message = CacheImage { address: Some(image.address), size: image.size };
             let extension = self.extension.put_with_image(message, disk)?;
-            stand_ins.note_block(extension, Content::Metadata);
+            stand_ins.note_block(extension);
             self.settle(disk).map(|()| extension.address)
         });
         match prepared {
             Ok(extension) => Ok(Step::WriteUnderImage { extension, blocks: stand_ins.allocated }),
             Err(error) => {
-                stand_ins.allocated.into_iter().try_for_each(|(block, content)| disk.release_as(block, content))?;
+                stand_ins.allocated.into_iter().try_for_each(|block| disk.release(block))?;
                 disk.give_back();
                 Err(error)
             }
@@ -214,8 +214,8 @@ impl Journal {
                 // A reader that has opened the file meanwhile goes on using what the image points to.
                 let is_in_use = disk.is_followed() && disk.contents.layers().copies.all().len() > 0;
                 let image_and_extension = &blocks[blocks.len() - 2..];
-                for &(block, content) in if is_in_use { image_and_extension } else { blocks } {
-                    disk.release_as(block, content)?;
+                for &block in if is_in_use { image_and_extension } else { blocks } {
+                    disk.release(block)?;
                 }
                 release_copies(is_in_use, disk)?;
             }
@@ -305,12 +305,13 @@ fn rank_of(kind: Option<BlockKind>) -> Option<u8> {
     }
 }
 
-/// Writes some of the overlay's blocks to their own addresses.
+/// Writes what has changed in some of the overlay's blocks to their own addresses.
 fn write_overlay(disk: &Disk, is_due: impl Fn(Option<BlockKind>) -> bool) -> Result<()> {
     let mut buffer = Vec::new();
     let Layers { output, overlay, .. } = &mut *disk.contents.layers();
     for (address, block) in overlay.blocks().filter(|(_, block)| is_due(block.kind)) {
-        output.write(disk.superblock.base + address.0, overlay.read(block, &mut buffer)?)?;
+        let changed = (block.changed.start - address.0) as usize..(block.changed.end - address.0) as usize;
+        output.write(disk.superblock.base + block.changed.start, &overlay.read(block, &mut buffer)?[changed])?;
     }
     Ok(())
 }

@@ -71,6 +71,7 @@ impl Overlay {
             _ => self.store_len,
         };
         let changed = old.map_or(changed.clone(), |old| hull(&old.changed, &changed));
+        let changed = changed.start..changed.end.min(address.0 + size);
         self.store_len = self.store_len.max(offset_in_store + size);
         self.blocks.insert(address, Block { kind, size, changed, offset_in_store });
         // What a full temporary folder refuses stays in memory.

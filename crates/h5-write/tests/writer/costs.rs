@@ -29,10 +29,10 @@ fn cost_of_small_flush(format: Format, size: u32) -> Result<usize> {
 
 #[test]
 fn a_small_flush_after_a_large_one_writes_little() -> Result<()> {
-    // Each block is written twice, and the largest are a fractal heap's 64 KiB and a small local heap's 256 KiB.
+    // The most is that of a classic group's names, which outgrow their 480 kB once. Their old block is zeroed.
     FORMATS
         .into_iter()
-        .try_for_each(|format| cost_of_small_flush(format, 20_000).map(|bytes| assert!(bytes < 600_000, "{bytes}")))
+        .try_for_each(|format| cost_of_small_flush(format, 20_000).map(|bytes| assert!(bytes < 1_100_000, "{bytes}")))
 }
 
 #[test]

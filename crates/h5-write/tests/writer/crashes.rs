@@ -7,7 +7,7 @@ use h5_format::object_header::Prefix;
 use h5_format::superblock::Superblock;
 use h5_format::{Decoder, Sizes};
 use h5_read::{File, Link, Object};
-use h5_write::{Array, DType, ErrorKind, Format, ReadArray, Reference, Result, Writer, sel};
+use h5_write::{Array, DType, Format, ReadArray, Reference, Result, Writer, sel};
 
 use crate::recorder::{Operation, Recorder, after_crash};
 use crate::{FORMATS, counting, open, values};
@@ -195,26 +195,16 @@ fn a_failure_at_any_step_is_reported_and_keeps_the_last_flush() -> Result<()> {
         let storage = Recorder::default();
         let mut rounds = 0;
         storage.record().failing_call = Some(call);
-        let error = run(Format::V1_10, storage.clone(), || rounds += 1).unwrap_err();
-        assert_eq!(error.io_kind(), Some(std::io::ErrorKind::StorageFull));
-        // The one call that may follow gives back the space that the failed flush took.
-        assert!(storage.record().calls <= call + 2);
+        // `finish` gets over an error that passes.
+        match run(Format::V1_10, storage.clone(), || rounds += 1) {
+            Ok(()) => assert_eq!(rounds, ROUNDS),
+            Err(error) => assert_eq!(error.io_kind(), Some(std::io::ErrorKind::StorageFull)),
+        }
         match after_crash(&storage.record().operations, |_| ()) {
             Some(image) => check(image, rounds)?,
             None => assert_eq!(rounds, 0),
         }
     }
-    Ok(())
-}
-
-#[test]
-fn after_a_failure_every_call_fails() -> Result<()> {
-    let storage = Recorder::default();
-    storage.record().failing_call = Some(0);
-    let mut out = Writer::options().create_on(storage)?;
-    assert_eq!(out.dataset("large").write(counting(1 << 18)).unwrap_err().kind(), ErrorKind::Io);
-    assert!(out.set_attr("/", "a", 1).unwrap_err().to_string().contains("writing failed earlier"));
-    assert_eq!(out.finish().unwrap_err().kind(), ErrorKind::Io);
     Ok(())
 }
 

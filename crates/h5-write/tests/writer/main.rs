@@ -17,7 +17,9 @@ mod output;
 mod random_edits;
 mod recorder;
 mod removal;
+mod space;
 mod structures;
+mod transactions;
 mod views;
 
 use h5_read::File;

@@ -17,6 +17,14 @@ pub enum Operation {
 }
 
 impl Operation {
+    fn end(&self) -> u64 {
+        match self {
+            Self::Write(offset, bytes) => offset + bytes.len() as u64,
+            Self::SetLen(len) => *len,
+            Self::Sync => 0,
+        }
+    }
+
     fn apply(&self, image: &mut Vec<u8>) {
         match self {
             Self::Write(offset, bytes) => image.write_at(bytes, *offset).unwrap(),
@@ -37,6 +45,8 @@ pub struct Record {
     pub bytes_written: usize,
     /// The number of the call that fails, after doing half of its work.
     pub failing_call: Option<usize>,
+    /// Every write fails that reaches beyond this length.
+    pub capacity: Option<u64>,
 }
 
 #[derive(Clone, Default)]
@@ -55,9 +65,12 @@ impl Recorder {
 
     fn call(&self, mut operations: Vec<Operation>) -> io::Result<()> {
         let record = &mut *self.record();
-        let fails = record.failing_call == Some(record.calls);
+        let fitting =
+            operations.iter().take_while(|operation| operation.end() <= record.capacity.unwrap_or(u64::MAX)).count();
+        let is_chosen = record.failing_call == Some(record.calls);
+        let fails = is_chosen || fitting < operations.len();
         record.calls += 1;
-        operations.truncate(if fails { operations.len() / 2 } else { operations.len() });
+        operations.truncate(if is_chosen { fitting / 2 } else { fitting });
         operations.iter().for_each(|operation| operation.apply(&mut record.image));
         if !operations.is_empty() {
             record.operations.extend(operations);

@@ -81,15 +81,11 @@ impl Stretches {
         for at in positions_in(&bounds) {
             let stretch = self.containing(next);
             next = Address(stretch.range().end);
-            let address = match disk.copy_containing(stretch.address) {
-                Some(copy) => copy.place.address,
-                None if stretch.size == self.chunk_bytes => stretch.address,
-                // As a chunk, a short stretch would reach into what follows it.
-                None => {
-                    let place = disk.allocate_raw(self.chunk_bytes)?;
-                    disk.copy(stretch, place).map(|()| place)?
-                }
-            };
+            // As a chunk, a short stretch would reach into what follows it.
+            if stretch.size < self.chunk_bytes && disk.copy_containing(stretch.address).is_none() {
+                disk.add_copy(stretch, self.chunk_bytes, false)?;
+            }
+            let address = disk.copy_containing(stretch.address).map_or(stretch.address, |copy| copy.place.address);
             entries.push((at, Some(ChunkEntry { address, size: self.chunk_bytes, filter_mask: 0 })));
         }
         let format = EntryFormat::for_chunks(self.chunk_bytes, false, disk.sizes());

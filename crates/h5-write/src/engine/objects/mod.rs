@@ -411,8 +411,12 @@ impl Objects {
         if dataset.has_copies(disk) {
             self.overwritten.insert(address);
         }
-        // Elements are moved only into space that was released.
-        if disk.space().released_bytes() > 0 || !disk.is_finishing() {
+        // A new file that is written in one go has no holes to move elements into.
+        if !disk.is_unpublished()
+            || !disk.is_finishing()
+            || disk.space().released_bytes() > 0
+            || !self.orphans.is_empty()
+        {
             self.written.insert(address);
         }
         if self.written.len() > MAX_RECENT {

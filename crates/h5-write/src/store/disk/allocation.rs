@@ -66,8 +66,10 @@ impl Disk {
             self.keep_room_before(size, (size / GAP_DIVISOR).clamp(MIN_GAP, MAX_GAP));
         }
         let block = Extent::new(self.space.allocate(size, content)?, size);
-        if let Some(stand_ins) = &mut self.stand_ins {
-            stand_ins.note_block(block, content);
+        if let Some(stand_ins) = &mut self.stand_ins
+            && content == Content::Metadata
+        {
+            stand_ins.note_block(block);
         }
         Ok(block)
     }
