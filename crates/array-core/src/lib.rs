@@ -39,7 +39,10 @@ pub mod internal {
         slab_shape, strides, to_usize, typestr, with_capacity, write_escaped, zeroed_bytes,
     };
     pub use crate::os::{
-        lock::{has_our_writer, refuse_foreign_writer, refuse_unready_file},
+        lock::{
+            ChangeCount, ask_writer_to_wait, has_our_writer, is_open_for_writing, refuse_foreign_writer,
+            refuse_unready_file,
+        },
         positional::{punch_hole, read_exact_at, write_all_at},
         writer_file::{Existing, WriterFile},
     };

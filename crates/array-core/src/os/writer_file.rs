@@ -143,6 +143,21 @@ impl WriterFile {
         self.file.admit_readers().context(|| self.path.display())
     }
 
+    /// From now on, readers rely on [`set_changing`](Self::set_changing) to learn of changes.
+    pub fn count_changes(&mut self) {
+        self.file.count_changes();
+    }
+
+    /// Tells readers that bytes which they may be reading are about to be replaced, or that they have been.
+    pub fn set_changing(&mut self, is_changing: bool) {
+        self.file.set_changing(is_changing);
+    }
+
+    /// Waits for a few milliseconds at most, if a reader has asked for that.
+    pub fn wait_for_readers(&self) {
+        self.file.wait_for_readers();
+    }
+
     /// The open file. Publishing can make it another one, with the same contents.
     pub fn file(&self) -> &File {
         &self.file
@@ -184,7 +199,9 @@ impl WriterFile {
                 self.file.sync_data()?;
             }
             if let Some(overwritten) = old.replace(&self.path, &self.file, temporary, syncing != Syncing::Never)? {
-                self.file = overwritten;
+                if std::mem::replace(&mut self.file, overwritten).counts_changes() {
+                    self.file.count_changes();
+                }
                 self.is_name_synced = true;
                 if self.admits_readers {
                     self.file.admit_readers()?;

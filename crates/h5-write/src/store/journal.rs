@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use array_core::Result;
-use array_core::internal::Context;
+use array_core::internal::{Context, WriterFile};
 use h5_format::Address;
 use h5_format::cache_image::BlockKind;
 use h5_format::message::CacheImage;
@@ -41,6 +41,7 @@ enum Step {
 
 impl Journal {
     pub(super) fn new(extension: Extension, syncs: bool, disk: &Disk) -> Self {
+        tell_readers(disk, WriterFile::count_changes);
         let stored_superblock = encoded(disk.sizes(), |e| disk.superblock.encode(e));
         Self { extension, flushed_extension: None, syncs, stored_superblock, unfinished: None }
     }
@@ -90,6 +91,7 @@ impl Journal {
         } else {
             self.prepare_image(disk, describe_copies)?
         };
+        tell_readers(disk, |file| file.wait_for_readers());
         disk.pass_point_of_no_return();
         self.flushed_extension = None;
         self.unfinished = Some(step);
@@ -191,9 +193,14 @@ impl Journal {
             Step::Conclude => return self.conclude(disk).map(|()| None),
             Step::WriteInPlace => {
                 self.write_superblock(disk.superblock.clone(), disk)?;
-                bring_copies_home(disk)?;
+                if disk.contents.shared_layers().copies.all().len() > 0 {
+                    replace_visibly(disk, || bring_copies_home(disk))?;
+                }
                 for rank in 0..=LAST_RANK {
-                    write_overlay(disk, |kind| rank_of(kind).unwrap_or(LAST_RANK) == rank)?;
+                    let is_due = |kind| rank_of(kind).unwrap_or(LAST_RANK) == rank;
+                    if disk.contents.shared_layers().overlay.blocks().any(|(_, block)| is_due(block.kind)) {
+                        replace_visibly(disk, || write_overlay(disk, is_due))?;
+                    }
                     self.sync(disk)?;
                 }
                 release_copies(false, disk)?;
@@ -257,7 +264,7 @@ impl Journal {
         superblock.end_of_file = end_of_file(disk);
         let bytes = encoded(disk.sizes(), |e| superblock.encode(e));
         if bytes != std::mem::take(&mut self.stored_superblock) {
-            disk.contents.output(|output| output.write(superblock.base, &bytes))?;
+            replace_visibly(disk, || disk.contents.output(|output| output.write(superblock.base, &bytes)))?;
         }
         self.sync(disk)?;
         self.stored_superblock = bytes;
@@ -267,6 +274,20 @@ impl Journal {
     fn sync(&self, disk: &Disk) -> Result<()> {
         disk.contents.output(|output| if self.syncs { output.sync() } else { output.drain() })
     }
+}
+
+fn tell_readers(disk: &Disk, tell: impl FnOnce(&mut WriterFile)) {
+    disk.contents.layers().output.medium.tell_readers(tell);
+}
+
+/// Runs writes that change what readers see, and makes our readers repeat the reads that were under way. All other
+/// writes go to space that the stored superblock does not lead to, or that its image hides.
+fn replace_visibly(disk: &Disk, write: impl FnOnce() -> Result<()>) -> Result<()> {
+    tell_readers(disk, |file| file.set_changing(true));
+    write()?;
+    disk.contents.output(|output| output.drain())?;
+    tell_readers(disk, |file| file.set_changing(false));
+    Ok(())
 }
 
 fn end_of_file(disk: &Disk) -> u64 {

@@ -88,6 +88,13 @@ impl Medium {
         if let Self::Disk(OnDisk::Named { file, .. }) = self { Ok(file.admit_readers()?) } else { Ok(()) }
     }
 
+    /// Runs `tell` on a file that readers can open by its name.
+    pub(super) fn tell_readers(&mut self, tell: impl FnOnce(&mut WriterFile)) {
+        if let Self::Disk(OnDisk::Named { file, .. }) = self {
+            tell(file);
+        }
+    }
+
     /// Follows the last write, and reports what only closing the file would.
     pub(super) fn close(&mut self) -> io::Result<()> {
         if let Self::Disk(OnDisk::Named { file, .. }) = self { Ok(file.finish()?) } else { Ok(()) }

@@ -5,9 +5,9 @@
 //! locks" in fcntl(2). NFS and SMB turn `flock` into such a lock on all bytes; see flock(2).
 
 #[cfg(not(target_os = "linux"))]
-pub use elsewhere::{clear, is_flock_on_bytes, is_set, is_unready, may_be_set, set, set_unready};
+pub use elsewhere::*;
 #[cfg(target_os = "linux")]
-pub use linux::{clear, is_flock_on_bytes, is_set, is_unready, may_be_set, set, set_unready};
+pub use linux::*;
 
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
@@ -21,6 +21,44 @@ mod linux {
     const MARKED_BYTE: libc::off_t = libc::off_t::MAX - 16;
     /// Also locked by a writer whose file is not to be read yet. A neighbouring byte would merge with the other.
     const UNREADY_BYTE: libc::off_t = MARKED_BYTE - 2;
+    /// Locked by a reader that the writer's commits keep overtaking.
+    const WAITING_BYTE: libc::off_t = MARKED_BYTE - 4;
+    /// The start of the lock whose length is the writer's count of changes.
+    const COUNT_START: libc::off_t = libc::off_t::MAX / 2;
+    pub const MAX_COUNT: u64 = libc::off_t::MAX as u64 / 4;
+
+    /// The count only grows, so the new lock takes the place of the old one in one step.
+    pub fn set_count(file: &File, count: u64) -> io::Result<()> {
+        if count > MAX_COUNT {
+            return Err(io::ErrorKind::InvalidInput.into());
+        }
+        request_range(file, libc::F_OFD_SETLK, libc::F_RDLCK, COUNT_START, count as libc::off_t).map(drop)
+    }
+
+    pub fn clear_count(file: &File) {
+        _ = request_range(file, libc::F_OFD_SETLK, libc::F_UNLCK, COUNT_START, MAX_COUNT as libc::off_t);
+    }
+
+    pub fn count(file: &File) -> Option<u64> {
+        let lock = request(file, libc::F_OFD_GETLK, libc::F_WRLCK, COUNT_START).ok()?;
+        (c_int::from(lock.l_type) == libc::F_RDLCK && lock.l_start == COUNT_START).then_some(lock.l_len as u64)
+    }
+
+    pub fn set_waiting(file: &File, is_waiting: bool) {
+        _ = request(file, libc::F_OFD_SETLK, if is_waiting { libc::F_RDLCK } else { libc::F_UNLCK }, WAITING_BYTE);
+    }
+
+    pub fn has_waiting_reader(file: &File) -> bool {
+        read_lock_start(file, WAITING_BYTE) == Some(WAITING_BYTE)
+    }
+
+    /// Whether the file is on a common local file system, whose locks need no server.
+    pub fn is_local(file: &File) -> bool {
+        /// ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs; see statfs(2).
+        const LOCAL: [u32; 7] = [0xef53, 0x5846_5342, 0x9123_683e, 0x2fc1_2fc1, 0xf2f5_2010, 0x0102_1994, 0x794c_7630];
+
+        rustix::fs::fstatfs(file).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
+    }
 
     pub fn set(file: &File) -> io::Result<()> {
         request(file, libc::F_OFD_SETLK, libc::F_RDLCK, MARKED_BYTE).map(drop)
@@ -64,12 +102,22 @@ mod linux {
     }
 
     fn request(file: &File, command: c_int, kind: c_int, byte: libc::off_t) -> io::Result<libc::flock> {
+        request_range(file, command, kind, byte, 1)
+    }
+
+    fn request_range(
+        file: &File,
+        command: c_int,
+        kind: c_int,
+        start: libc::off_t,
+        len: libc::off_t,
+    ) -> io::Result<libc::flock> {
         // SAFETY: the structure holds only integers.
         let mut lock: libc::flock = unsafe { std::mem::zeroed() };
         lock.l_type = kind as c_short;
         lock.l_whence = libc::SEEK_SET as c_short;
-        lock.l_start = byte;
-        lock.l_len = 1;
+        lock.l_start = start;
+        lock.l_len = len;
         // SAFETY: the descriptor is open, and these commands take a pointer to that structure.
         let status = unsafe { libc::fcntl(file.as_raw_fd(), command, &raw mut lock) };
         if status == 0 { Ok(lock) } else { Err(io::Error::last_os_error()) }
@@ -87,6 +135,28 @@ mod elsewhere {
     }
 
     pub fn clear(_: &File) {}
+
+    pub const MAX_COUNT: u64 = u64::MAX;
+
+    pub fn set_count(file: &File, _: u64) -> io::Result<()> {
+        set(file)
+    }
+
+    pub fn clear_count(_: &File) {}
+
+    pub fn count(_: &File) -> Option<u64> {
+        None
+    }
+
+    pub fn set_waiting(_: &File, _: bool) {}
+
+    pub fn has_waiting_reader(_: &File) -> bool {
+        false
+    }
+
+    pub fn is_local(_: &File) -> bool {
+        false
+    }
 
     pub fn set_unready(_: &File, _: bool) {}
 

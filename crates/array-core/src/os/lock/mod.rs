@@ -9,6 +9,7 @@
 //! | our writer that lets readers in | shared | yes |
 //! | libhdf5 reading; our reader, on request | shared | |
 
+mod changes;
 mod mark;
 mod swmr;
 
@@ -17,7 +18,10 @@ use std::ops::Deref;
 use std::time::Duration;
 use std::{io, thread};
 
+use changes::Counter;
+pub use changes::{ChangeCount, ask_writer_to_wait};
 pub use mark::is_set as has_our_writer;
+pub use swmr::is_open_for_writing;
 
 use crate::engine::fork;
 use crate::model::{Context, Error, Result};
@@ -64,12 +68,14 @@ pub struct LockedFile {
     locked_in: Option<usize>,
     /// Whether it has been locked as a writer's. A reader has no marks to clear.
     is_marked: bool,
+    /// The count of changes, with the generation of the process that keeps it.
+    counter: Option<(Counter, usize)>,
 }
 
 impl LockedFile {
     /// Holds no lock yet.
     pub fn unlocked(file: File) -> Self {
-        Self { file, locked_in: None, is_marked: false }
+        Self { file, locked_in: None, is_marked: false, counter: None }
     }
 
     pub(super) fn is_locked(&self) -> bool {
@@ -120,9 +126,37 @@ impl LockedFile {
         Ok(())
     }
 
+    /// The count keeps nobody out, so it is kept even without locking, unless that would involve a server.
+    pub(super) fn count_changes(&mut self) {
+        if !self.counts_changes() && (self.is_locked() || mark::is_local(&self.file)) {
+            self.counter = Counter::start(&self.file).map(|counter| (counter, fork::generation()));
+        }
+    }
+
+    pub(super) fn counts_changes(&self) -> bool {
+        self.counter.is_some()
+    }
+
+    pub(super) fn set_changing(&mut self, is_changing: bool) {
+        if let Some((counter, _)) = &mut self.counter {
+            counter.set_changing(&self.file, is_changing);
+        }
+    }
+
+    pub(super) fn wait_for_readers(&self) {
+        if let Some((counter, _)) = &self.counter {
+            counter.wait_for_readers(&self.file);
+        }
+    }
+
     /// Closing would not do: a lock lasts while any child process has its copy of the descriptor. For the same reason,
     /// a child must not unlock what its parent holds.
     pub(super) fn release(&mut self) {
+        if let Some((counter, generation)) = self.counter.take()
+            && generation == fork::generation()
+        {
+            counter.end(&self.file);
+        }
         if self.locked_in.take() == Some(fork::generation()) {
             _ = self.file.unlock();
             if self.is_marked {
@@ -216,7 +250,9 @@ fn incomplete() -> Error {
 /// Fails if libhdf5 is writing the file at `path` in SWMR mode. Call it before the file is opened for writing.
 pub(super) fn refuse_swmr_writer(path: &std::path::Path, locking: Locking) -> Result<()> {
     if locking != Locking::Off && swmr::may_have_writer(path) {
-        return Err(busy("the file is marked as open by a SWMR writer; if that has ended, remove the file first"));
+        return Err(busy(
+            "the file is marked as open by a SWMR writer; if that has ended, `arrayio repair` clears the mark",
+        ));
     }
     Ok(())
 }
