@@ -35,7 +35,7 @@ pub struct WriteOptions {
     registry: Option<Registry>,
     reading: OpenOptions,
     name: String,
-    syncs: bool,
+    syncs: Option<bool>,
     is_in_place: bool,
     user_block: Vec<u8>,
     locking: Locking,
@@ -64,7 +64,7 @@ impl Default for WriteOptions {
             registry: None,
             reading: OpenOptions::default(),
             name: String::new(),
-            syncs: true,
+            syncs: None,
             is_in_place: false,
             user_block: Vec::new(),
             locking: Locking::default(),
@@ -141,10 +141,15 @@ impl WriteOptions {
         Self { registry: Some(registry), ..self }
     }
 
-    /// Whether a flush waits until the storage has its data. Default: yes. Without that, flushes are much faster and
-    /// still safe against a kill, but a power cut can ruin the file.
+    /// Whether a flush waits until the storage has its data. Default: yes, unless the variable `ARRAYIO_SYNC` is `0`.
+    /// Without that, flushes are much faster and still safe against a kill, but a power cut can ruin the file.
     pub fn sync(self, sync: bool) -> Self {
-        Self { syncs: sync, ..self }
+        Self { syncs: Some(sync), ..self }
+    }
+
+    /// Whether flushes will be synced, by [`sync`](Self::sync) or else by the environment.
+    pub fn is_synced(&self) -> bool {
+        self.syncs.unwrap_or_else(|| std::env::var_os("ARRAYIO_SYNC").is_none_or(|value| value != "0"))
     }
 
     /// The limits, caches and filters with which the file is read, by views too, and the other files that may be read or
@@ -277,7 +282,7 @@ impl WriteOptions {
     }
 
     fn start_on_disk(self, file: WriterFile, path: &Path, start: Start) -> Result<Writer> {
-        let medium = Medium::Disk(OnDisk::Named { file, syncs: self.syncs });
+        let medium = Medium::Disk(OnDisk::Named { file, syncs: self.is_synced() });
         self.start(medium, Some(path), start)
     }
 
@@ -305,7 +310,7 @@ impl WriteOptions {
         let settings = open::Settings {
             readers: Readers::new(&reading, name.into(), absolute, Home::new(start == Start::New)),
             budget: Budget::new(self.staging_budget, self.chunk_cache),
-            syncs: self.syncs,
+            syncs: self.is_synced(),
             alignment: self.alignment,
             metadata_block: self.metadata_block,
         };
