@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyString, PyWeakrefReference};
 
 use crate::calls::{Threads, in_python};
+use crate::raised::Raised;
 use crate::turns::Turns;
 
 /// Bytes are copied on their way, and this bounds the copy.
@@ -24,6 +25,8 @@ pub struct FileLike {
     turns: Arc<Turns>,
     number: u64,
     pub threads: Threads,
+    /// `None` unless it is being written.
+    pub raised: Option<Arc<Raised>>,
 }
 
 /// An object that is read or written from its position on.
@@ -62,7 +65,7 @@ impl FileLike {
         let number = known.map_or_else(|| COUNT.fetch_add(1, Ordering::Relaxed) + 1, |known| known.number);
         let turns = known.and_then(|known| known.turns.upgrade()).unwrap_or_default();
         all.insert(address, Known { object: weak, turns: Arc::downgrade(&turns), number });
-        Ok(Self { object: object.clone().unbind(), turns, number, threads })
+        Ok(Self { object: object.clone().unbind(), turns, number, threads, raised: None })
     }
 
     /// What errors call it. It also tells the references of one object from those of another.
@@ -74,8 +77,17 @@ impl FileLike {
         Stream(self.object)
     }
 
-    fn call<T>(&self, call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> io::Result<T> {
+    /// `call` can be repeated, since it seeks first.
+    fn call<T>(&self, mut call: impl FnMut(&Bound<'_, PyAny>) -> PyResult<T>) -> io::Result<T> {
         let turn = self.turns.take_detached();
+        let mut call = |file: &Bound<'_, PyAny>| loop {
+            let result = call(file);
+            let (Err(error), Some(raised)) = (&result, &self.raised) else { return result };
+            raised.note(file.py(), error);
+            if !raised.take_retry() {
+                return result;
+            }
+        };
         in_python(|py| {
             let file = self.object.bind(py);
             if !turn.is_nested {
@@ -184,8 +196,9 @@ impl h5::Storage for FileLike {
         self.call(length)
     }
 
-    fn read_at(&self, mut bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         self.call(|file| {
+            let mut bytes = &mut *buffer;
             seek(file, offset)?;
             while !bytes.is_empty() {
                 match read(file, bytes)? {

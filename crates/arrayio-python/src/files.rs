@@ -1,7 +1,7 @@
 //! Opens HDF5 files for reading and for writing, with the package's options.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use arrayio::FileSource;
 use arrayio::h5::{self, Format, Locking, Object, OtherFiles};
@@ -12,6 +12,7 @@ use crate::calls::{Threads, invalid};
 use crate::node::Node;
 use crate::opening::{Opening, Target};
 use crate::origin::Origin;
+use crate::raised::Raised;
 use crate::shared_writer::SharedWriter;
 
 /// h5py's `rdcc_nbytes` is the cache of each dataset, while all datasets share ours. So it can only make ours larger.
@@ -23,7 +24,7 @@ pub struct Access {
     other_files: Rule,
     locking: u8,
     swmr: bool,
-    sync: bool,
+    sync: Option<bool>,
     cache_bytes: usize,
 }
 
@@ -74,7 +75,7 @@ pub fn open_reader(py: Python<'_>, origin: Origin, access: Access, state: Py<PyA
     let file = threads.run::<PyOSError, _>(py, || {
         origin.open(|path| options.open(path), |source, name| options.open_source(source, name))
     })?;
-    Node::root_of(&Opening::new(Target::Read(Object::Group(h5::Group::clone(&file))), threads, state))
+    Node::root_of(&Opening::new(Target::Read(Object::Group(h5::Group::clone(&file))), threads, state, true))
 }
 
 #[pyfunction]
@@ -102,13 +103,25 @@ struct Creation {
 }
 
 #[pyclass(frozen, weakref, module = "arrayio._native")]
-pub struct Writer(Arc<SharedWriter>);
+pub struct Writer {
+    shared: Arc<SharedWriter>,
+    openings: Mutex<Vec<Weak<Opening>>>,
+    #[pyo3(get)]
+    is_synced: bool,
+}
+
+impl Writer {
+    /// Only calls that hold the GIL take this lock.
+    fn openings(&self) -> MutexGuard<'_, Vec<Weak<Opening>>> {
+        self.openings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 #[pymethods]
 impl Writer {
     /// `mode` is `w`, `x`, `r+`, or for a file that was missing or empty `a`. A file at a path exists when this returns.
     #[new]
-    fn open(py: Python<'_>, origin: Origin, mode: &str, access: Access, creation: Creation) -> PyResult<Self> {
+    fn open(py: Python<'_>, mut origin: Origin, mode: &str, access: Access, creation: Creation) -> PyResult<Self> {
         let mut options = h5::Writer::options()
             .in_place(true)
             .reading(access.options())
@@ -119,9 +132,20 @@ impl Writer {
             .track_times(creation.track_times)
             .alignment(creation.alignment.0, creation.alignment.1)
             .metadata_block(creation.meta_block_size)
-            .keep_free_space(creation.keeps_free_space)
+            .keep_free_space(creation.keeps_free_space);
+        options = match (&origin, access.sync) {
             // The `sync` of a file-like object is its `flush`, which is always wanted.
-            .sync(access.sync || matches!(origin, Origin::Object(_)));
+            (Origin::Object(_), _) => options.sync(true),
+            (_, Some(sync)) => options.sync(sync),
+            (_, None) if mode == "r+" => options,
+            // A power cut cannot cost a new file anything that it held before.
+            (_, None) => options.sync(false),
+        };
+        let is_synced = options.is_synced();
+        let raised = Arc::new(Raised::default());
+        if let Origin::Object(object) = &mut origin {
+            object.raised = Some(raised.clone());
+        }
         if let Some(size) = creation.page_size {
             options = options.pages(size);
         }
@@ -144,29 +168,46 @@ impl Writer {
             }?;
             writer.flush().map(|()| writer)
         })?;
-        Ok(Self(Arc::new(SharedWriter::new(writer, threads))))
+        let shared = Arc::new(SharedWriter::new(writer, threads, raised));
+        // This raises an interrupt that the opening has outlasted.
+        shared.run::<PyOSError, _>(py, |_| Ok(()))?;
+        Ok(Self { shared, openings: Mutex::default(), is_synced })
     }
 
     /// The root group in a new opening. `state` is the package's, and is kept until that is closed.
-    fn root(&self, state: Py<PyAny>) -> PyResult<Node> {
-        Node::root_of(&Opening::new(Target::Write(self.0.clone(), self.0.root.clone()), self.0.threads, state))
+    fn root(&self, state: Py<PyAny>, is_for_reading: bool) -> PyResult<Node> {
+        let root = Target::Write(self.shared.clone(), self.shared.root.clone());
+        let opening = Opening::new(root, self.shared.threads, state, is_for_reading);
+        self.openings().retain(|opening| opening.strong_count() > 0);
+        self.openings().push(Arc::downgrade(&opening));
+        Node::root_of(&opening)
     }
 
     #[getter]
     fn is_open(&self) -> bool {
-        !self.0.is_done()
+        !self.shared.is_done()
     }
 
     fn flush(&self, py: Python<'_>) -> PyResult<()> {
-        self.0.flush(py)
+        self.shared.flush(py)
+    }
+
+    fn rollback(&self, py: Python<'_>) -> PyResult<()> {
+        let _turn = self.shared.turns.take(py);
+        let openings: Vec<_> = self.openings().iter().filter_map(Weak::upgrade).collect();
+        self.shared.run::<PyOSError, _>(py, |writer| {
+            writer.rollback()?;
+            openings.iter().for_each(|opening| opening.notice_rollback(writer));
+            Ok(())
+        })
     }
 
     /// A failure is printed, and makes the exit status 1.
     fn finish_at_exit(&self, py: Python<'_>) {
-        self.0.finish_unasked(py);
+        self.shared.finish_unasked(py);
     }
 
     fn start_swmr(&self, py: Python<'_>) -> PyResult<()> {
-        self.0.run::<PyRuntimeError, _>(py, h5::Writer::start_swmr)
+        self.shared.run::<PyRuntimeError, _>(py, h5::Writer::start_swmr)
     }
 }

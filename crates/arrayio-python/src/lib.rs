@@ -15,6 +15,7 @@ mod node;
 mod numpy_files;
 mod opening;
 mod origin;
+mod raised;
 mod recycling;
 mod references;
 mod shared_writer;

@@ -1,8 +1,10 @@
 //! One opening of a file, with the objects that were opened through it. Closing it lets go of them all at once.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use arrayio::h5::{Handle, Object, path};
+use arrayio::ErrorKind;
+use arrayio::h5::{Handle, Object, Writer, path};
 use pyo3::prelude::*;
 use slab::Slab;
 
@@ -20,6 +22,20 @@ pub struct Slot {
     pub target: Target,
     /// The object's path, if it is known. A writer's handles have none, so this follows renames.
     pub path: Option<Vec<u8>>,
+    /// Whether a rollback has taken the object away.
+    pub is_gone: bool,
+}
+
+impl Slot {
+    pub fn new(target: Target, path: Option<Vec<u8>>) -> Self {
+        Self { target, path, is_gone: false }
+    }
+
+    /// What a rollback can make untrue.
+    fn naming(&self) -> Option<(Handle, Option<Vec<u8>>)> {
+        let Target::Write(_, handle) = &self.target else { return None };
+        Some((handle.clone(), self.path.clone()))
+    }
 }
 
 pub struct Contents {
@@ -35,16 +51,18 @@ pub struct Opening {
     pub threads: Threads,
     /// `None` unless the file is being written. The turns outlast the file, since one can span its closing.
     pub turns: Option<Arc<WriterTurns>>,
+    is_for_reading: bool,
 }
 
 impl Opening {
-    pub fn new(root: Target, threads: Threads, state: Py<PyAny>) -> Arc<Self> {
+    pub fn new(root: Target, threads: Threads, state: Py<PyAny>, is_for_reading: bool) -> Arc<Self> {
         let mut turns = None;
         if let Target::Write(writer, _) = &root {
             writer.count_opening();
             turns = Some(writer.turns.clone());
         }
-        Arc::new(Self { contents: Mutex::new(Some(Contents { root, state, slots: Slab::new() })), threads, turns })
+        let contents = Mutex::new(Some(Contents { root, state, slots: Slab::new() }));
+        Arc::new(Self { contents, threads, turns, is_for_reading })
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Option<Contents>> {
@@ -65,11 +83,31 @@ impl Opening {
         }
     }
 
+    /// Follows a rollback: marks the objects that are gone, and drops the paths that no longer lead to theirs.
+    pub fn notice_rollback(&self, writer: &mut Writer) {
+        let namings: Vec<_> =
+            self.lock().iter().flat_map(|contents| &contents.slots).filter_map(|(_, slot)| slot.naming()).collect();
+        let mut outcomes = HashMap::new();
+        for (handle, path) in namings {
+            let is_gone = writer.handle(&handle).is_err_and(|error| error.kind() == ErrorKind::NotFound);
+            let keeps_path = path.as_ref().is_some_and(|path| writer.handle(path).is_ok_and(|found| found == handle));
+            outcomes.insert((handle, path), (is_gone, keeps_path));
+        }
+        for (_, slot) in self.lock().iter_mut().flat_map(|contents| &mut contents.slots) {
+            let Some(&(is_gone, keeps_path)) = slot.naming().and_then(|naming| outcomes.get(&naming)) else { continue };
+            slot.is_gone |= is_gone;
+            if !keeps_path {
+                slot.path = None;
+            }
+        }
+    }
+
     pub fn close(&self, py: Python<'_>) -> PyResult<()> {
         let _turn = self.turn(py);
         let Some(Contents { root, state, slots }) = self.lock().take() else { return Ok(()) };
         drop(slots);
-        let closed = if let Target::Write(writer, _) = root { writer.close_opening(py) } else { Ok(()) };
+        let closed =
+            if let Target::Write(writer, _) = root { writer.close_opening(py, self.is_for_reading) } else { Ok(()) };
         drop(state);
         closed
     }

@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex, PoisonError, TryLockError};
 
 use arrayio::{Error, ErrorKind, Result, fork_generation, h5};
 use pyo3::PyTypeInfo;
-use pyo3::exceptions::PyOSError;
+use pyo3::exceptions::{PyException, PyOSError};
 use pyo3::prelude::*;
 
 use crate::calls::{Threads, invalid};
 use crate::exit;
+use crate::raised::Raised;
 use crate::signals::with_handlers_deferred;
 use crate::turns::{Turn, Turns};
 
@@ -45,10 +46,13 @@ pub struct SharedWriter {
     pub root: h5::Handle,
     openings: AtomicUsize,
     is_finished: AtomicBool,
+    raised: Arc<Raised>,
+    /// Whether the storage has failed since the last flush.
+    has_failed: AtomicBool,
 }
 
 impl SharedWriter {
-    pub fn new(writer: h5::Writer, threads: Threads) -> Self {
+    pub fn new(writer: h5::Writer, threads: Threads, raised: Arc<Raised>) -> Self {
         Self {
             root: writer.root(),
             writer: Mutex::new(Some(writer)),
@@ -56,19 +60,40 @@ impl SharedWriter {
             threads,
             openings: AtomicUsize::new(0),
             is_finished: AtomicBool::new(false),
+            raised,
+            has_failed: AtomicBool::new(false),
         }
     }
 
-    /// Waits for its turn, and runs `call` as [`Threads::run`] does.
+    /// Waits for its turn, and runs `call` as [`Threads::run`] does. An interrupt from a file-like object is raised
+    /// even if it came too late to stop `call`.
     pub fn run<E: PyTypeInfo, T: Send>(
         &self,
         py: Python<'_>,
         call: impl FnOnce(&mut h5::Writer) -> Result<T> + Send,
     ) -> PyResult<T> {
         let _turn = self.turns.take(py);
-        self.threads.run::<E, _>(py, || {
-            self.locked(|writer| call(writer.as_mut().ok_or_else(|| invalid("the file is closed"))?))
-        })
+        let result = self.threads.run::<E, _>(py, || {
+            self.locked(|writer| {
+                let writer = writer.as_mut().ok_or_else(|| invalid("the file is closed"))?;
+                let result = call(writer);
+                if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Io) {
+                    self.has_failed.store(true, Ordering::Release);
+                }
+                if self.raised.is_interrupt() {
+                    // The library may have kept it for the next call, which is this one.
+                    _ = writer.handle(&self.root);
+                }
+                result
+            })
+        });
+        if self.turns.is_inherited() {
+            return result;
+        }
+        if self.raised.is_interrupt() {
+            return self.raised.take().map_or(result, Err);
+        }
+        result.inspect_err(|_| drop(self.raised.take()))
     }
 
     fn locked<T>(&self, call: impl FnOnce(&mut Option<h5::Writer>) -> Result<T>) -> Result<T> {
@@ -87,11 +112,12 @@ impl SharedWriter {
         self.openings.fetch_add(1, Ordering::AcqRel);
     }
 
-    /// Flushes, and finishes the file unless it has other openings.
-    pub fn close_opening(&self, py: Python<'_>) -> PyResult<()> {
+    /// Finishes the file unless it has other openings. Those keep their changes pending if this one was only to read.
+    pub fn close_opening(&self, py: Python<'_>, is_for_reading: bool) -> PyResult<()> {
         match self.openings.fetch_sub(1, Ordering::AcqRel) {
             1 => self.finish(py),
-            _ => self.flush(py),
+            _ if is_for_reading => Ok(()),
+            _ => self.flush_with_retry(py),
         }
     }
 
@@ -106,12 +132,34 @@ impl SharedWriter {
 
     pub fn flush(&self, py: Python<'_>) -> PyResult<()> {
         let _turn = self.turns.take(py);
-        if self.is_done() { Ok(()) } else { self.run::<PyOSError, _>(py, h5::Writer::flush) }
+        if !self.is_done() {
+            self.run::<PyOSError, _>(py, h5::Writer::flush)?;
+            self.has_failed.store(false, Ordering::Release);
+        }
+        Ok(())
+    }
+
+    /// Saves the work even after a passing failure, and then raises that.
+    fn flush_with_retry(&self, py: Python<'_>) -> PyResult<()> {
+        self.flush(py).map_err(|first| match self.flush(py) {
+            Err(second) if first.is_instance_of::<PyException>(py) && !second.is_instance_of::<PyException>(py) => {
+                second
+            }
+            _ => first,
+        })
     }
 
     fn finish(&self, py: Python<'_>) -> PyResult<()> {
         let _turn = self.turns.take(py);
-        if self.is_done() { Ok(()) } else { self.threads.run::<PyOSError, _>(py, || self.finish_in_turn()) }
+        if self.is_done() {
+            return Ok(());
+        }
+        // A flush can be repeated and `finish` cannot, but both together are two commits.
+        let flushed = if self.has_failed.load(Ordering::Acquire) { self.flush_with_retry(py) } else { Ok(()) };
+        self.raised.allow_retry();
+        let finished = self.threads.run::<PyOSError, _>(py, || self.finish_in_turn());
+        let earlier = if self.raised.is_interrupt() { Ok(()) } else { flushed };
+        earlier.and(self.raised.take().map_or(finished, Err))
     }
 
     fn finish_in_turn(&self) -> Result<()> {

@@ -19,7 +19,7 @@ class ObjectID(LowLevel):
 
     @property
     def valid(self) -> bool:
-        """Whether its file is open."""
+        """Whether its file is open, and no rollback has taken it away."""
         return self._node.is_open
 
     @property
@@ -36,7 +36,10 @@ class ObjectID(LowLevel):
         return self.valid
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ObjectID) and self._identity == other._identity
+        # A new object can have the address of one that was rolled back.
+        if not isinstance(other, ObjectID) or self._node.is_gone != other._node.is_gone:
+            return False
+        return self._identity == other._identity
 
     def __hash__(self) -> int:
         return hash(self._identity)

@@ -29,7 +29,8 @@ class Access:
     locking: int = BEST_EFFORT
     swmr: bool = False
     cache_bytes: int = 0
-    sync: bool = False
+    # None syncs a file that existed, unless the environment says otherwise.
+    sync: bool | None = None
 
 
 @dataclasses.dataclass(slots=True)
@@ -97,7 +98,7 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
         if key in _writings:
             with _lock:
                 if (writing := _writings.get(key)) and writing.writer.is_open:
-                    return _share(writing, state)
+                    return _share(writing, state, is_for_reading=True)
         if reading := _readings.get(key):
             _check_locking(state, reading.access)
         root = _native.open_reader(origin, access, state)
@@ -114,7 +115,7 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
             held = "already open" if writing else "already open for read-only"
             raise OSError(f"Unable to open {filename!r} with mode {mode!r} (the file is {held})")
         if writing and mode != "x":
-            return _share(writing, OpenFile(anchored(origin), filename, access, key))
+            return _share(writing, OpenFile(anchored(origin), filename, access, key), is_for_reading=False)
         # Whether a file is still missing or empty is decided under its lock, since another process may be quicker.
         if mode in ("a", "r+") and size == 0:
             mode = "a"
@@ -127,7 +128,7 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
         _finish_with_worker()
         key, _ = _look_at(origin)
         writing = _writings[key] = Writing(writer, key, access, isinstance(origin, str))
-        return writer.root(OpenFile(anchored(origin), filename, access, key, writing))
+        return writer.root(OpenFile(anchored(origin), filename, access, key, writing), is_for_reading=False)
 
 
 def _start_writer(origin: Origin, mode: str, size: int | None, access: Access, creation: Creation) -> _native.Writer:
@@ -159,12 +160,12 @@ def _check_locking(state: OpenFile, earlier: Access) -> None:
         raise OSError(f"Unable to open {state.filename!r} (it is open already, and the file locking flags don't match)")
 
 
-def _share(writing: Writing, state: OpenFile) -> Node:
+def _share(writing: Writing, state: OpenFile, is_for_reading: bool) -> Node:
     _check_locking(state, writing.access)
-    if state.access.sync and not writing.access.sync:
+    if state.access.sync and not writing.writer.is_synced:
         raise OSError(f"Unable to open {state.filename!r} with sync=True (it is open already without)")
     state.writing = writing
-    return writing.writer.root(state)
+    return writing.writer.root(state, is_for_reading)
 
 
 def close_file(node: Node) -> None:
@@ -181,6 +182,14 @@ def flush(node: Node) -> None:
         raise RuntimeError("Unable to flush the file (it is closed)")
     if writing := node.state.writing:
         writing.writer.flush()
+
+
+def rollback(node: Node) -> None:
+    """Returns the file of `node` to its last flush, if it is being written."""
+    if not node.is_open:
+        raise RuntimeError("Unable to roll the file back (it is closed)")
+    if writing := node.state.writing:
+        writing.writer.rollback()
 
 
 def others_being_written(node: Node) -> list[_native.Writer]:

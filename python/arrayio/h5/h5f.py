@@ -23,12 +23,11 @@ class FileID(GroupID):
         _openings.close_file(self._node)
 
     def get_filesize(self) -> int:
-        """Its size in bytes, after a flush."""
-        _openings.flush(self._node)
+        """Its size in bytes, with the changes that are not flushed yet."""
         return self._node.file_facts()[2]
 
     def get_file_image(self) -> bytes:
-        """All its bytes, after a flush."""
+        """Flushes it, and gives all its bytes."""
         with self._node:
             _openings.flush(self._node)
             origin = self._node.state.origin

@@ -1,9 +1,9 @@
 //! A dataset's shape and elements.
 
 use arrayio::h5::{Dataset, Layout, Object};
-use arrayio::{DType, ReadArray, Selection, Slice};
+use arrayio::{Block, DType, ReadArray, Selection, Slice};
 use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyOSError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyException, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PySlice, PyTuple};
 
@@ -19,6 +19,7 @@ use crate::values::{Strings, elements, to_array, tuple, unwrap_scalar, with_elem
 
 /// Data that has to be broadcast or brought into C order is written in blocks of this size.
 const BLOCK_BYTES: u64 = 32 << 20;
+const PARTLY_WRITTEN: &str = "A part of the values was written. Assign them again, or call rollback() on the file.";
 
 #[pymethods]
 impl Node {
@@ -96,15 +97,14 @@ impl Node {
         let slice = || self.view::<PyOSError, _>(py, |object| Ok(Slice::new(dataset(object)?, &part.selection).ok()));
         let slice = if bytes > BLOCK_BYTES { slice()?.filter(|slice| slice.shape() == part.shape) } else { None };
         let Some(slice) = slice else { return self.write_part(&part.selection, &part.shape, &contiguous(&value)?) };
-        for block in slice.blocks(BLOCK_BYTES) {
+        write_whole(py, slice.blocks(BLOCK_BYTES), |block| {
             check_for_ctrl_c(py)?;
             let range =
                 |(&start, &length): (&u64, &u64)| PySlice::new(py, start as isize, (start + length) as isize, 1);
             let piece = value.get_item(PyTuple::new(py, block.origin().iter().zip(block.shape()).map(range))?)?;
             let selection = slice.selection_in_array(block.selection()).or_raise::<PyOSError>(py)?;
-            self.write_part(&selection, block.shape(), &contiguous(&piece)?)?;
-        }
-        Ok(())
+            self.write_part(&selection, block.shape(), &contiguous(&piece)?)
+        })
     }
 
     fn resize(&self, py: Python<'_>, shape: Vec<u64>) -> PyResult<()> {
@@ -206,6 +206,30 @@ impl Node {
             }
         })
     }
+}
+
+/// A block that is written cannot be taken back, so a failure after the first block is raised once the rest has followed.
+/// Only a second failure, such as a disk that stays full or another Ctrl-C, leaves a part.
+fn write_whole(
+    py: Python<'_>,
+    blocks: impl Iterator<Item = Block>,
+    write: impl Fn(&Block) -> PyResult<()>,
+) -> PyResult<()> {
+    let mut outcome = Ok(());
+    for (number, block) in blocks.enumerate() {
+        while let Err(error) = write(&block) {
+            if number == 0 {
+                return Err(error);
+            }
+            if let Err(first) = outcome {
+                let error = if error.is_instance_of::<PyException>(py) { first } else { error };
+                error.value(py).call_method1("add_note", (PARTLY_WRITTEN,))?;
+                return Err(error);
+            }
+            outcome = Err(error);
+        }
+    }
+    outcome
 }
 
 fn is_growing_view(dataset: &Dataset) -> bool {

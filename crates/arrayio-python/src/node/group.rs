@@ -33,7 +33,7 @@ impl Node {
             _ => Err(Error::new(ErrorKind::Unsupported, "the object is in another file")),
         })?;
         let kind = NodeKind::of(&found);
-        Self::new(&self.opening, Slot { target: Target::Read(found), path: None }, kind)
+        Self::new(&self.opening, Slot::new(Target::Read(found), None), kind)
     }
 
     fn contains(&self, py: Python<'_>, path: Name<'_>) -> PyResult<bool> {
@@ -45,6 +45,7 @@ impl Node {
                 self.opening.threads.run::<PyRuntimeError, _>(py, || group(&start)?.contains(path.0))
             }
             Ok(_) => self.edit::<PyRuntimeError, _>(py, |writer, group| writer.contains((group, path.0))),
+            Err(error) if self.is_gone() => Err(error),
             Err(_) => Ok(false),
         }
     }
@@ -137,22 +138,25 @@ impl Node {
     }
 
     fn remove(&self, py: Python<'_>, path: Name<'_>) -> PyResult<()> {
-        let _turn = self.opening.turn(py);
-        self.edit::<PyKeyError, _>(py, |writer, group| writer.remove((group, path.0)))?;
-        if let Some(old) = self.path_to(path.0) {
-            self.opening.rename(&old, None);
-        }
-        Ok(())
+        self.edit::<PyKeyError, _>(py, |writer, group| {
+            writer.remove((group, path.0))?;
+            if let Some(old) = self.path_to(path.0) {
+                self.opening.rename(&old, None);
+            }
+            Ok(())
+        })
     }
 
     fn rename(&self, py: Python<'_>, old: Name<'_>, group: &Self, new: Name<'_>) -> PyResult<()> {
         let _turn = self.opening.turn(py);
         let to = self.handle_of::<PyValueError>(group)?;
-        self.edit::<PyValueError, _>(py, |writer, from| writer.rename((from, old.0), (&to, new.0)))?;
-        if let Some(old) = self.path_to(old.0) {
-            self.opening.rename(&old, group.path_to(new.0).as_deref());
-        }
-        Ok(())
+        self.edit::<PyValueError, _>(py, |writer, from| {
+            writer.rename((from, old.0), (&to, new.0))?;
+            if let Some(old) = self.path_to(old.0) {
+                self.opening.rename(&old, group.path_to(new.0).as_deref());
+            }
+            Ok(())
+        })
     }
 
     /// Returns the notes on what the copy lacks or changes.
@@ -162,6 +166,9 @@ impl Node {
         let mut openings = [&self.opening, &source.opening];
         openings.sort_by_key(|opening| opening.turns.as_ref().map(Arc::as_ptr));
         let _turns = openings.map(|opening| opening.turn(py));
+        if source.opening.turns.is_some() {
+            source.edit::<PyRuntimeError, _>(py, store_chunks_below)?;
+        }
         let other =
             if own.is_some() { None } else { Some(source.view::<PyRuntimeError, _>(py, |object| Ok(object.clone()))?) };
         let source_threads = source.opening.threads;
@@ -171,6 +178,7 @@ impl Node {
                 (Some(source), _) => source,
                 (None, own) => writer.view(own.as_ref().unwrap_or(group))?,
             };
+            let was_free = writer.check_name((group, path.0)).is_ok();
             let copy =
                 writer.copy((group, path.0), &source).shallow(options.shallow).without_attrs(options.without_attrs);
             let copy = copy.expand_soft(options.expand_soft).expand_external(options.expand_external);
@@ -181,7 +189,12 @@ impl Node {
                 Ok(())
             };
             let copy = copy.expand_refs(options.expand_refs).keep_virtual(true).on_event(listener);
-            source_threads.limit(|| copy.create())
+            source_threads.limit(|| copy.create()).inspect_err(|_| {
+                // Scales are attached after the copy has got its name.
+                if was_free && writer.contains((group, path.0)).unwrap_or(false) {
+                    _ = writer.remove_with_scales((group, path.0), true);
+                }
+            })
         })?;
         Ok(notes)
     }
@@ -195,6 +208,25 @@ struct CopyOptions {
     expand_external: bool,
     expand_refs: bool,
     without_attrs: bool,
+}
+
+/// A copy takes chunks as they are stored, so those that are being filled have to go through their filters first.
+fn store_chunks_below(writer: &mut h5::Writer, source: &h5::Handle) -> Result<()> {
+    let group = match writer.view(source)? {
+        Object::Group(group) => group,
+        Object::Dataset(_) => return writer.store_chunks(source),
+        _ => return Ok(()),
+    };
+    let mut datasets = Vec::new();
+    for entry in group.walk() {
+        let entry = entry?;
+        if matches!(entry.link(), Link::Hard(_))
+            && let object @ Object::Dataset(_) = entry.open()?
+        {
+            datasets.push(writer.handle(&object)?);
+        }
+    }
+    datasets.iter().try_for_each(|dataset| writer.store_chunks(dataset))
 }
 
 fn group(object: &Object) -> Result<h5::Group> {

@@ -67,7 +67,7 @@ impl Node {
 
     pub fn root_of(opening: &Arc<Opening>) -> PyResult<Self> {
         let root = opening.lock().as_ref().map(|contents| contents.root.clone());
-        let slot = Slot { target: root.ok_or_else(closed::<PyValueError>)?, path: Some(b"/".into()) };
+        let slot = Slot::new(root.ok_or_else(closed::<PyValueError>)?, Some(b"/".into()));
         Self::new(opening, slot, NodeKind::Group)
     }
 
@@ -77,7 +77,8 @@ impl Node {
     }
 
     fn target<E: PyTypeInfo>(&self) -> PyResult<Target> {
-        self.with_slot(|slot| slot.target.clone()).ok_or_else(closed::<E>)
+        let target = self.with_slot(|slot| (!slot.is_gone).then(|| slot.target.clone()));
+        target.ok_or_else(closed::<E>)?.ok_or_else(gone::<E>)
     }
 
     /// Runs `read` on the object as it now is, without the GIL.
@@ -131,13 +132,13 @@ impl Node {
                 Ok((NodeKind::of(&found), Target::Write(shared.clone(), writer.handle(&found)?)))
             }),
         }?;
-        Self::new(&self.opening, Slot { target, path: None }, kind)
+        Self::new(&self.opening, Slot::new(target, None), kind)
     }
 
     /// The node for an object that the writer has made or found at `path` from this group.
     fn child(&self, handle: Handle, path: Option<&[u8]>, kind: NodeKind) -> PyResult<Self> {
         let Target::Write(writer, _) = self.target::<PyValueError>()? else { return Err(closed::<PyValueError>()) };
-        let slot = Slot { target: Target::Write(writer, handle), path: path.and_then(|path| self.path_to(path)) };
+        let slot = Slot::new(Target::Write(writer, handle), path.and_then(|path| self.path_to(path)));
         Self::new(&self.opening, slot, kind)
     }
 
@@ -160,6 +161,9 @@ impl Node {
 
     /// The types are worked out before the cell is entered, since a thread that waited there would hang after a fork.
     fn types(&self, py: Python<'_>) -> PyResult<&Types> {
+        if self.opening.turns.is_some() && self.is_gone() {
+            return Err(gone::<PyValueError>());
+        }
         if let Some(types) = self.types.get() {
             return Ok(types);
         }
@@ -196,7 +200,13 @@ impl Node {
 
     #[getter]
     fn is_open(&self) -> bool {
-        self.opening.lock().is_some()
+        self.with_slot(|slot| !slot.is_gone).unwrap_or(false)
+    }
+
+    /// Whether a rollback has taken it away.
+    #[getter]
+    fn is_gone(&self) -> bool {
+        self.with_slot(|slot| slot.is_gone).unwrap_or(false)
     }
 
     #[getter]
@@ -215,9 +225,10 @@ impl Node {
     #[getter]
     fn name<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let _turn = self.opening.turn(py);
-        let Some((target, mut path)) = self.with_slot(|slot| (slot.target.clone(), slot.path.clone())) else {
+        let Ok(target) = self.target::<PyRuntimeError>() else {
             return Ok(None);
         };
+        let mut path = self.with_slot(|slot| slot.path.clone()).flatten();
         if path.is_none() {
             path = self.view::<PyRuntimeError, _>(py, |object| match target {
                 Target::Read(_) => Ok(Some(object.path_bytes().to_vec()).filter(|path| !path.is_empty())),
@@ -311,6 +322,10 @@ fn search_path(object: &Object) -> Result<Option<Vec<u8>>> {
 
 fn closed<E: PyTypeInfo>() -> PyErr {
     PyErr::new::<E, _>("The file is closed (invalid identifier)")
+}
+
+fn gone<E: PyTypeInfo>() -> PyErr {
+    PyErr::new::<E, _>("The object was made after the flush that its file was rolled back to (invalid identifier)")
 }
 
 fn dataset(object: &Object) -> Result<h5::Dataset> {

@@ -42,7 +42,8 @@ class File(Group):
     `name` is a path, a file-like object, or for reading an `https://` or `s3://` URL. `mode` is `r` to read, `r+` to
     change, `w` to create or replace, `x` to create only, or `a` to change or create. The options are h5py's, and:
 
-    - `sync=True` makes each flush survive a power cut, not only a crash of the program.
+    - `sync` says whether each flush survives a power cut, not only a crash of the program. By default it does in a file
+      that existed, unless the variable `ARRAYIO_SYNC` is `0`.
     - `other_files` says which files its links and sources may lead to: by default those in or below its own folder,
       or else those below the folder that you give, all for `True`, and none for `False`.
     - `storage_options` are settings for a URL, such as `{"aws_region": "eu-north-1"}`.
@@ -73,7 +74,7 @@ class File(Group):
         meta_block_size: int | None = None,
         *,
         track_times: bool | None = False,
-        sync: bool = False,
+        sync: bool | None = None,
         other_files: bool | PathLike | None = None,
         storage_options: Mapping[str, object] | None = None,
         **kwds: Any,
@@ -99,8 +100,9 @@ class File(Group):
             creation.alignment = alignment_threshold, alignment_interval
         if other_files is not None and not isinstance(other_files, bool):
             other_files = str(Path(os.fsdecode(other_files)).absolute())
+        sync = None if sync is None else bool(sync)
         access = Access(
-            other_files, _openings.locking_of(locking), bool(swmr) and mode == "r", int(rdcc_nbytes or 0), bool(sync)
+            other_files, _openings.locking_of(locking), bool(swmr) and mode == "r", int(rdcc_nbytes or 0), sync
         )
         origin, filename, driver = _place(name, mode, driver, storage_options, kwds)
         self._node = _openings.open_file(origin, filename, mode, access, creation)
@@ -175,6 +177,10 @@ class File(Group):
     def flush(self) -> None:
         """Makes all changes so far survive a crash, as a whole."""
         _openings.flush(self._node)
+
+    def rollback(self) -> None:
+        """Drops all changes since the last flush, or since it was opened. Objects that were made since become invalid."""
+        _openings.rollback(self._node)
 
     def close(self) -> None:
         """Flushes and closes it, with all objects that were opened through it."""

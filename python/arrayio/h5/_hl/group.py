@@ -291,8 +291,6 @@ class Group(HLObject, MutableMappingHDF5):
             dest = self
         if not name or name in dest:
             raise RuntimeError(f"Unable to copy object to {name!r} (destination object already exists)")
-        # Chunks travel as they are stored.
-        _openings.flush(original._node)
         options = {
             "shallow": shallow,
             "expand_soft": expand_soft,
