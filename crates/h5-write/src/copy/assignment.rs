@@ -28,7 +28,8 @@ impl Writer {
     ///
     /// # Errors
     /// If there is no such dataset, `part` is no slice of it, or `source` cannot be read, holds references, or does not
-    /// fit the part or the type. The dataset is then unchanged. Also if a filter or writing fails.
+    /// fit the part or the type. The dataset is then unchanged. Also if a filter or writing fails; a part of over 64 MiB is
+    /// written in several steps, and those before the failure stay until a [`rollback`](Self::rollback).
     pub fn assign(
         &mut self,
         dataset: impl Location,
@@ -72,8 +73,9 @@ impl Writer {
         let is_one_step = values.outer_shape().len() < shape.len();
         let added = if is_one_step { Selector::from(start) } else { Selector::from(start..) };
         let part: Selection = std::iter::repeat_n(Selector::from(..), axis).chain([added]).collect();
-        let part = Slice::new(self.view(&handle)?.into_dataset()?, part)?;
-        self.write_values(&handle, &part, None, &values)
+        let part = self.view(&handle).and_then(|grown| Slice::new(grown.into_dataset()?, part));
+        let written = part.and_then(|part| self.write_values(&handle, &part, None, &values));
+        written.inspect_err(|_| _ = self.resize(&handle, before.shape()))
     }
 
     fn assign_to(

@@ -334,8 +334,9 @@ fn copy_array(
     let new = NewDataset { path: &path, array, original: None, part: None, dtype, fill_value: None, spared };
     let created = storage::create(writer, &Unnamed, &new, request, reporter)?;
     let transfer = Transfer { path: &path, array, written_parts: None, copy: &created.handle, memory: request.memory };
-    transfer.run(writer, reporter, |_, _, _| Ok(()))?;
-    destination.name(writer, &created.handle)?;
+    let copied =
+        transfer.run(writer, reporter, |_, _, _| Ok(())).and_then(|()| destination.name(writer, &created.handle));
+    copied.inspect_err(|_| _ = writer.remove(&created.handle))?;
     Ok(created.handle)
 }
 

@@ -71,6 +71,13 @@ impl<'a, 'r> Copier<'a, 'r> {
     }
 
     pub fn run(mut self, destination: &Destination<'_>) -> Result<Handle> {
+        self.copy_all(destination).inspect_err(|_| {
+            // This frees the copies that have no name yet, and is refused for the others.
+            self.handles.iter().flatten().for_each(|copy| _ = self.writer.remove(copy));
+        })
+    }
+
+    fn copy_all(&mut self, destination: &Destination<'_>) -> Result<Handle> {
         let manifest = self.manifest;
         self.keeps_paths = (manifest.scope.keeps_virtual || manifest.scope.loses_nothing)
             && !manifest.is_within_file
@@ -93,7 +100,7 @@ impl<'a, 'r> Copier<'a, 'r> {
             std::mem::take(&mut self.unfilled).iter().try_for_each(|unfilled| self.fill(unfilled))?;
         }
         destination.name(self.writer, &copy)?;
-        self.attachments.attach(self.writer)?;
+        std::mem::take(&mut self.attachments).attach(self.writer)?;
         self.name_outside_items(&outside_copies)?;
         // netCDF reads a group in creation order, and passes over a variable whose type it has not met yet.
         if manifest.outside_items.iter().any(|outside| matches!(manifest[outside.id].object, Object::Datatype(_))) {

@@ -32,7 +32,6 @@ impl DatasetEditor<'_> {
         element: Option<DType>,
     ) -> Result<Handle> {
         let Self { objects, file, types, cache, defaults } = self;
-        file.disk.catch_up()?;
         let vacancy = Paths::new(objects, &file.disk).vacancy(place)?;
         let datatype = match (dtype, data.as_ref().map(RawArray::dtype).or(element.as_ref())) {
             (Some(choice), _) => types.choose(choice, objects, &mut file.disk),
@@ -58,7 +57,6 @@ impl DatasetEditor<'_> {
 
     pub fn change<T>(self, place: Place<'_>, change: impl FnOnce(&mut Dataset, &mut File) -> Result<T>) -> Result<T> {
         let Self { objects, file, cache, .. } = self;
-        file.disk.catch_up()?;
         let id = objects.open(Paths::new(objects, &file.disk).find(place)?, &mut file.disk);
         if objects.loaded_dataset(Found::Known(id)).is_none() {
             objects.change_dataset(id, file)?;

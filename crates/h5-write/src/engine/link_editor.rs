@@ -61,6 +61,12 @@ impl<'a> LinkEditor<'a> {
     }
 
     pub fn remove(&mut self, place: Place<'_>) -> Result<()> {
+        if let Place::Path { base: Some(handle), path: [] } = place
+            && let id = self.objects.id_of(handle)?
+            && self.objects.is_nameless(id)
+        {
+            return self.objects.drop_link_to(Found::Known(id), self.disk).map(drop);
+        }
         let Entry { group, name, target } = self.paths().find_link(place)?;
         let group = self.objects.open(group, self.disk);
         self.change(group, |links, disk| links.remove(name, disk))?;

@@ -357,7 +357,7 @@ fn release_copies(are_known: bool, disk: &mut Disk) -> Result<()> {
     for copy in copies.all() {
         match are_known {
             true => disk.keep_spare(copy.home.address, copy.place),
-            false => disk.space.release(copy.place, Content::RawData)?,
+            false => disk.release_unless_followed(copy.place, Content::RawData)?,
         }
     }
     Ok(())

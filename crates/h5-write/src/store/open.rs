@@ -17,7 +17,7 @@ use super::window::Window;
 use super::{Alignment, Budget, Disk, Format, Medium, hole_list};
 
 /// The choices that hold for a new and for an existing file.
-pub struct Settings {
+pub struct Setup {
     pub readers: Readers,
     pub budget: Budget,
     pub syncs: bool,
@@ -31,9 +31,9 @@ pub fn create(
     format: Format,
     user_block: &[u8],
     space: Option<FileSpaceInfo>,
-    settings: Settings,
+    setup: Setup,
 ) -> Result<(Disk, Journal)> {
-    let Settings { readers, budget, syncs, alignment, metadata_block } = settings;
+    let Setup { readers, budget, syncs, alignment, metadata_block } = setup;
     let version = format.superblock_version();
     let len = user_block.len() as u64;
     let mut within = possible_offsets().take_while(|&offset| offset < len);
@@ -63,8 +63,8 @@ pub fn create(
     Ok((disk, journal))
 }
 
-pub fn edit(medium: Medium, settings: Settings) -> Result<(Disk, Journal)> {
-    let Settings { readers, budget, syncs, alignment, metadata_block } = settings;
+pub fn edit(medium: Medium, setup: Setup) -> Result<(Disk, Journal)> {
+    let Setup { readers, budget, syncs, alignment, metadata_block } = setup;
     readers.identify_home()?;
     let len = medium.storage().len()?;
     let contents = Arc::new(Contents::new(Buffered::new(medium, len), 0));

@@ -275,6 +275,11 @@ impl Space {
         Address(start)
     }
 
+    /// Undoes [`hand_out`](Self::hand_out), so that the block is never used again.
+    pub fn abandon(&mut self, block: Extent) {
+        self.reused.cut(block.range());
+    }
+
     /// Adds a hole at the end.
     pub fn leave_gap(&mut self, size: u64) {
         if let Ok(gap) = self.extend(size) {
@@ -405,15 +410,13 @@ impl Space {
         self.metadata_block = self.flushed_metadata_block.clone();
         let page_size = self.page_size.unwrap_or(1);
         let kept_end = self.flushed_end.max(self.metadata_block.end).next_multiple_of(page_size);
-        for holes in &mut self.holes {
+        for holes in self.holes.iter_mut().chain([&mut self.reused]) {
             holes.cut(kept_end..u64::MAX);
             holes.cut(self.metadata_block.clone());
         }
         self.end = kept_end;
-        let mut reused = std::mem::take(&mut self.reused);
-        reused.cut(self.metadata_block.clone());
         self.mark_stale(self.metadata_block.clone());
-        for range in reused.by_position() {
+        for range in std::mem::take(&mut self.reused).by_position() {
             // What a part of a page held is not known any more, so that part is lost.
             let pages = range.start.next_multiple_of(page_size)..range.end - range.end % page_size;
             if !pages.is_empty() {

@@ -68,7 +68,9 @@ impl Writer {
     ///
     /// An object whose last name goes is freed, with all that only it leads to, once no [`Handle`] has it.
     /// References to it then dangle, as in libhdf5; [`remove_with_scales`](Self::remove_with_scales) sees to those of
-    /// dimension scales. The space is used again after the next flush.
+    /// dimension scales. The next flush zeroes its space, which is then used again.
+    ///
+    /// Given the handle of an [`Unnamed`](crate::Unnamed) object, it frees that object likewise.
     ///
     /// # Errors
     /// If there is no such name.

@@ -307,7 +307,7 @@ impl WriteOptions {
             Some(registry) => self.reading.clone().filters(registry),
             None => self.reading.clone(),
         };
-        let settings = open::Settings {
+        let setup = open::Setup {
             readers: Readers::new(&reading, name.into(), absolute, Home::new(start == Start::New)),
             budget: Budget::new(self.staging_budget, self.chunk_cache),
             syncs: self.is_synced(),
@@ -317,10 +317,10 @@ impl WriteOptions {
         let manages_space = self.page_size.is_some() || self.keeps_free_space;
         if start == Start::New {
             let space = manages_space.then(|| FileSpaceInfo::new(self.page_size, self.keeps_free_space));
-            return open::create(medium, self.format.unwrap_or_default(), &self.user_block, space, settings);
+            return open::create(medium, self.format.unwrap_or_default(), &self.user_block, space, setup);
         }
         ensure!(!manages_space, InvalidInput, "`pages` and `keep_free_space` are for new files only");
         ensure!(self.user_block.is_empty(), InvalidInput, "an existing file keeps the user block that it has");
-        open::edit(medium, settings)
+        open::edit(medium, setup)
     }
 }

@@ -222,7 +222,7 @@ impl Case {
 
 #[test]
 fn the_file_follows_its_model_through_failures_rollbacks_and_crashes() -> Result<()> {
-    let seeds = std::env::var("SEEDS").map_or(4, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("SEEDS").map_or(8, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         println!("seed {seed}");
         let mut rng = Rng::with_seed(seed);
@@ -336,5 +336,22 @@ fn with_followers_a_kill_leaves_each_dataset_whole() -> Result<()> {
         assert_eq!(log, counting(log.len() as u32));
     }
     drop(record);
+    Ok(())
+}
+
+#[test]
+fn a_copy_that_does_not_fit_the_disk_leaves_nothing() -> Result<()> {
+    let source = open(crate::written(Writer::options(), |out| {
+        (0..4).try_for_each(|number| out.dataset(format!("group/{number}")).write(counting(50_000)).map(drop))
+    })?)?;
+    let storage = Recorder::default();
+    storage.record().capacity = Some(500_000);
+    let mut out = Writer::options().create_on(storage.clone())?;
+    assert!(out.copy("group", &source.get("group")?).create().is_err());
+    out.dataset("after").write(counting(5))?;
+    out.finish()?;
+    assert_eq!(open(storage.record().image.clone())?.entries()?.count(), 1);
+    let used = storage.record().image.iter().filter(|&&byte| byte != 0).count();
+    assert!(used < 1000, "{used}");
     Ok(())
 }

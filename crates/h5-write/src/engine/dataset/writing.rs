@@ -15,6 +15,7 @@ impl Dataset {
         let plan = part.map_or_else(|| Plan::whole(&self.space.shape), |part| Plan::new(part, &self.space.shape))?;
         check_data_shape(&data, plan.shape())?;
         let data = self.datatype.convert(data)?;
+        file.disk.catch_up()?;
         self.find_heap_room(&plan, file)?;
         file.write_values(data, |bytes, file| self.write(&plan, bytes, file))
     }
@@ -31,6 +32,7 @@ impl Dataset {
             |(own, &extent)| if own == axis { Axis::Stride { start, step: 1, count } } else { Axis::whole(extent) };
         let plan = Plan::from_axes(&shape, shape.iter().enumerate().map(along))?;
         let data = self.datatype.convert(data)?;
+        file.disk.catch_up()?;
         self.chunked()?.check_encoder()?;
         self.find_heap_room(&plan, file)?;
         file.write_values(data, |bytes, file| {
@@ -68,6 +70,7 @@ impl Dataset {
 
     pub fn write_chunk(&mut self, origin: &[u64], bytes: &[u8], filter_mask: u32, file: &mut File) -> Result<()> {
         ensure!(!self.elements.has_pointers(), InvalidInput, "chunks with pointers cannot be written as stored");
+        file.disk.catch_up()?;
         self.chunked()?.write_stored(origin, bytes, filter_mask, &mut file.disk)
     }
 

@@ -224,6 +224,10 @@ impl Objects {
         self.history.has_views()
     }
 
+    pub fn is_nameless(&self, id: SlotId) -> bool {
+        self.slots[id].is_nameless
+    }
+
     /// Whether an object has never been staged.
     pub fn is_new(&self, object: Found) -> bool {
         self.pending(object).is_some_and(|draft| draft.header.stored().is_none())

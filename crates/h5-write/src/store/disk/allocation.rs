@@ -107,6 +107,14 @@ impl Disk {
             self.spares.remove(&block.address);
             self.copies_within(block).into_iter().try_for_each(|copy| self.drop_copy(copy.home.address))?;
         }
+        self.release_unless_followed(block, content)
+    }
+
+    /// A block stays as it is for good if readers that follow the file may know of it.
+    pub(in crate::store) fn release_unless_followed(&mut self, block: Extent, content: Content) -> Result<()> {
+        if self.spares_in_use.remove(&block.address).is_some() {
+            self.space.abandon(block);
+        }
         if self.is_followed() && !self.space.is_fresh(block.address) {
             Ok(())
         } else {

@@ -54,6 +54,8 @@ pub struct Disk {
     pub(super) other_files: BTreeSet<PathBuf>,
     /// While readers follow the file: for the elements at each address, the block that held them before.
     spares: BTreeMap<Address, Extent>,
+    /// The sizes of the spare blocks that were taken since the last flush.
+    spares_in_use: BTreeMap<Address, u64>,
     flushed_superblock: Superblock,
     readers: Readers,
     budget: Budget,
@@ -81,6 +83,7 @@ impl Disk {
             hole_list: HoleList::default(),
             stand_ins: None,
             spares: BTreeMap::new(),
+            spares_in_use: BTreeMap::new(),
             contents: Arc::new(contents),
             readers,
             budget,

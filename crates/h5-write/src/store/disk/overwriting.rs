@@ -32,7 +32,7 @@ impl Disk {
 
     pub fn drop_copy(&mut self, home: Address) -> Result<()> {
         let copy = self.contents.layers().copies.remove(home);
-        copy.map_or(Ok(()), |copy| self.space.release(copy.place, Content::RawData))
+        copy.map_or(Ok(()), |copy| self.release_unless_followed(copy.place, Content::RawData))
     }
 
     /// Writes flushed elements to their copies. Those that have none are left as they are.
@@ -50,7 +50,10 @@ impl Disk {
     /// same elements.
     pub fn allocate_for(&mut self, address: Address, size: u64) -> Result<Address> {
         match self.spares.remove(&address) {
-            Some(spare) if spare.size == size => Ok(self.space.hand_out(spare.address.0, size)),
+            Some(spare) if spare.size == size => {
+                self.spares_in_use.insert(spare.address, size);
+                Ok(self.space.hand_out(spare.address.0, size))
+            }
             _ => self.allocate_raw(size),
         }
     }

@@ -9,6 +9,7 @@ use array_core::internal::error;
 use array_core::{Error, Result};
 
 use super::{Disk, process_id};
+use crate::store::Extent;
 
 /// With more than this waiting for the storage, every call tries to store it, and not only those that write elements.
 const MAX_BACKLOG: usize = 64 << 20;
@@ -57,6 +58,7 @@ impl Disk {
     /// Follows a flush, or the opening of a file.
     pub(in crate::store) fn start_epoch(&mut self) {
         self.epoch.0 += 1;
+        self.spares_in_use.clear();
         self.needs_journal = false;
         self.flushed_len = Some(self.contents.layers().output.stored_len());
         self.flushed_superblock = self.superblock.clone();
@@ -87,6 +89,13 @@ impl Disk {
         self.spares.clear();
         self.budget.refund_all();
         self.refresh_readers();
+        self.drop_fresh_blocks();
+    }
+
+    fn drop_fresh_blocks(&mut self) {
+        for (address, size) in std::mem::take(&mut self.spares_in_use) {
+            self.space.abandon(Extent::new(address, size));
+        }
         self.space.roll_back();
         self.give_back();
     }
@@ -98,8 +107,7 @@ impl Drop for Disk {
         self.fail(&error!(InvalidInput, "the writer of this view has ended"));
         // Nothing points to what was added since the last flush, and it may be what has filled the disk.
         if self.flushed_len.is_some() && self.space.has_fresh_blocks() && self.process == process_id() {
-            self.space.roll_back();
-            self.give_back();
+            self.drop_fresh_blocks();
         }
         self.contents.take_output();
     }
