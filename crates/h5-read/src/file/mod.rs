@@ -16,7 +16,7 @@ use h5_format::message::{FileSpaceInfo, MessageFlags, MessageType};
 use h5_format::{Address, free_space};
 
 use crate::OpenOptions;
-use crate::objects::{Container, Group, Node, Object, Region};
+use crate::objects::{Container, Group, Node, Object, Region, with_given_sources};
 use crate::store::{Place, Store};
 use crate::structure::{find_superblock, is_marked_open};
 
@@ -57,6 +57,12 @@ impl File {
     pub fn is_hdf5(source: impl Source + 'static) -> Result<bool> {
         let resources = Self::options().session_for(None).resources.clone();
         Ok(find_superblock(&Store::new(Input::new(source)?, resources))?.is_some())
+    }
+
+    /// Runs `reads` so that virtual datasets take their sources from `files`, and not from what is stored at the paths of
+    /// those. With a writer's view among them, they show its changes before a flush. It holds for this thread.
+    pub fn with_sources<T>(files: &[Self], reads: impl FnOnce() -> T) -> T {
+        with_given_sources(files.iter().map(|file| file.container()), reads)
     }
 
     fn of(container: Arc<Container>) -> Self {

@@ -43,5 +43,5 @@ pub(crate) use retry::{
     IsSure, at_once, being_written, if_found, if_header_is_whole, if_none_vanished, if_repeated, retry,
 };
 pub use times::Times;
-pub(crate) use virtual_dataset::{Descent, SourceFiles, Virtual};
+pub(crate) use virtual_dataset::{Descent, SourceFiles, Virtual, with_given_sources};
 pub use virtual_dataset::{HyperslabAxis, MissingSource, StoredSelection, VirtualMapping};

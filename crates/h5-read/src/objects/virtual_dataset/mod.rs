@@ -21,7 +21,7 @@ use h5_format::selection::Selection;
 use h5_format::{Address, virtual_mapping};
 pub use mappings::{HyperslabAxis, StoredSelection, VirtualMapping};
 pub use missing::MissingSource;
-pub(crate) use sources::{Descent, SourceFiles};
+pub(crate) use sources::{Descent, SourceFiles, with_given_sources};
 
 use self::expand::Expansion;
 use self::sources::SourceName;

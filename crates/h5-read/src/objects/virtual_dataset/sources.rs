@@ -1,7 +1,8 @@
 //! Opens the sources of virtual datasets, and bounds how they nest.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
@@ -11,7 +12,7 @@ use array_core::{ErrorKind, Limit, Result};
 use h5_format::virtual_mapping::OWN_FILE;
 use lru::LruCache;
 
-use crate::objects::{Container, Dataset, Node};
+use crate::objects::{Container, Dataset, IfMoved, Node};
 
 /// The source files that stay open between reads.
 const OPEN_FILES: NonZero<usize> = NonZero::new(16).unwrap();
@@ -63,6 +64,37 @@ impl SourceFiles {
     }
 }
 
+thread_local! {
+    /// The files that this thread uses as sources in place of those at their real paths.
+    static GIVEN: RefCell<Vec<(PathBuf, Arc<Container>)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Has `reads` use `files` as sources. Those without a path are left out, since no mapping can name them.
+pub(crate) fn with_given_sources<'a, T>(
+    files: impl Iterator<Item = &'a Arc<Container>>,
+    reads: impl FnOnce() -> T,
+) -> T {
+    struct Restore(Vec<(PathBuf, Arc<Container>)>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            GIVEN.set(std::mem::take(&mut self.0));
+        }
+    }
+
+    let given = files.filter_map(|file| Some((file.opening().path.as_ref()?.canonicalize().ok()?, file.clone())));
+    let _restore = Restore(GIVEN.replace(given.collect()));
+    reads()
+}
+
+fn given_source(from: &Container, name: &[u8]) -> Result<Option<Arc<Container>>> {
+    if GIVEN.with_borrow(Vec::is_empty) {
+        return Ok(None);
+    }
+    let Some(path) = from.opening().locate(name, IfMoved::LookBeside)? else { return Ok(None) };
+    Ok(GIVEN.with_borrow(|given| given.iter().find(|(own, _)| *own == path).map(|(_, file)| file.clone())))
+}
+
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct SourceName {
     pub file: Vec<u8>,
@@ -92,6 +124,9 @@ impl SourceName {
     pub fn container(&self, from: &Arc<Container>, descent: &Descent) -> Result<Option<Arc<Container>>> {
         if self.file == OWN_FILE {
             return Ok(Some(from.clone()));
+        }
+        if let Some(given) = given_source(from, &self.file)? {
+            return Ok(Some(given));
         }
         if let Some(open) = from.source_files().with(|files| files.get(&self.file).cloned()) {
             return Ok(Some(open));
