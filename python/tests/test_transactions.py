@@ -90,6 +90,30 @@ def test_no_call_flushes_unasked(call):
         assert list(file) == []
 
 
+@pytest.mark.parametrize("mode", ["r", "r+"])
+def test_a_virtual_dataset_follows_its_source_through_a_rollback(mode):
+    with h5.File("source.h5", "w") as other:
+        source = other.create_dataset("x", data=[1, 2], maxshape=(None,), compression=1)
+        other.flush()
+        with h5py.File("a.h5", "w") as file:
+            layout = h5py.VirtualLayout((2,), "i8", maxshape=(None,))
+            whole = slice(0, h5py.h5s.UNLIMITED)
+            layout[whole] = h5py.VirtualSource("source.h5", "x", (2,), maxshape=(None,))[whole]
+            file.create_virtual_dataset("v", layout)
+        with h5.File("a.h5", mode) as file:
+            virtual = file["v"]
+            source.resize((3,))
+            source[1:] = 7
+            assert virtual.shape == (3,)
+            virtual.read_direct(out := np.zeros(3, "i8"))
+            assert virtual[:].tolist() == out.tolist() == [1, 7, 7]
+            other.rollback()
+            assert virtual[:].tolist() == [1, 2]
+            source[0] = 5
+            other.close()
+            assert virtual[:].tolist() == [5, 2]
+
+
 @pytest.mark.parametrize("source", ["g", "g/d"])
 def test_a_copy_has_its_filters_on_chunks_that_are_being_filled(source):
     with h5.File("a.h5", "w") as file:
@@ -181,6 +205,24 @@ def test_a_file_object_fails_at_each_of_its_calls(name, kind):
             is_right = found == (before if has_raised else after)
         assert is_right, (countdown, has_raised, list(found))
     assert countdown > 0
+
+
+def test_a_file_object_that_is_out_of_order_for_one_call():
+    class Remote(io.BytesIO):
+        is_down = False
+
+        def seek(self, *arguments):
+            if self.is_down:
+                raise ConnectionError
+            return super().seek(*arguments)
+
+    with h5.File(target := Remote(), "w") as file:
+        file["keep"] = 1
+        target.is_down = True
+        with pytest.raises(ConnectionError):
+            file["lost"] = LARGE
+        target.is_down = False
+    assert list(h5py.File(target)) == ["keep"]
 
 
 def test_an_assignment_in_blocks_outlasts_one_failure():

@@ -9,7 +9,7 @@ use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 
 use crate::calls::{Threads, invalid};
-use crate::node::Node;
+use crate::node::{Node, SourceWriter};
 use crate::opening::{Opening, Target};
 use crate::origin::Origin;
 use crate::raised::Raised;
@@ -190,6 +190,10 @@ impl Writer {
 
     fn flush(&self, py: Python<'_>) -> PyResult<()> {
         self.shared.flush(py)
+    }
+
+    fn as_source(&self) -> SourceWriter {
+        SourceWriter(Arc::downgrade(&self.shared))
     }
 
     fn rollback(&self, py: Python<'_>) -> PyResult<()> {

@@ -39,7 +39,7 @@ mod native {
         fork::{after_fork_in_child, after_fork_in_parent, before_fork},
         index::Part,
         netcdf::{NetcdfGroup, NetcdfVariable},
-        node::Node,
+        node::{Node, SourceWriter},
         numpy_files::{Archive, Array, load_next, open_any, open_archive_at, save, save_archive},
         references::{Reference, RegionReference},
         values::cast,

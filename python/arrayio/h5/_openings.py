@@ -193,7 +193,7 @@ def rollback(node: Node) -> None:
 
 
 def others_being_written(node: Node) -> list[_native.Writer]:
-    """The writers of other files, whose changes a virtual dataset sees only once they are flushed."""
+    """The writers of other files, in which the sources of a virtual dataset may lie."""
     if not _writings:
         return []
     own = node.state.writing

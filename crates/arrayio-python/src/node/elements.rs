@@ -26,32 +26,13 @@ impl Node {
     /// `None` for a null dataspace.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
-        self.extent(py)?.map(|shape| tuple(py, &shape)).transpose()
+        self.with_sources(py, || self.extent(py))?.map(|shape| tuple(py, &shape)).transpose()
     }
 
     /// Returns `None` for a null dataspace. A stated `dtype` must hold no objects.
     #[pyo3(signature = (key, dtype=None))]
     fn read<'py>(&self, key: &Bound<'py, PyAny>, dtype: Option<Descr<'py>>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let py = key.py();
-        let _turn = self.opening.turn(py);
-        let Some(extent) = self.extent(py)? else {
-            let whole = Part::new(key, &[], Slices::Forward);
-            return whole.map(|_| None).map_err(|_| PyValueError::new_err("Empty datasets cannot be sliced"));
-        };
-        let part = self.part(key, &extent)?;
-        let types = self.types(py)?;
-        let out = match dtype {
-            Some(descr) => self.read_new(&part, &from_numpy(&descr)?, &descr),
-            None if types.stored.has_pointers() => {
-                let read = |object: &Object| {
-                    interruptible(|| dataset(object)?.read_slice_dyn(&part.selection)?.reshape(&part.shape))
-                };
-                to_array(py, &self.view::<PyOSError, _>(py, read)?, Strings::Bytes)
-            }
-            None => self.read_new(&part, &types.in_memory, types.descr.bind(py)),
-        }?;
-        let is_empty_tuple = key.cast::<PyTuple>().is_ok_and(|key| key.is_empty());
-        Ok(Some(if extent.is_empty() && !is_empty_tuple { out.into_any() } else { unwrap_scalar(out)? }))
+        self.with_sources(key.py(), || self.read_part(key, dtype))
     }
 
     /// Fills `out`, which is in C order, holds no objects and has as many elements.
@@ -183,6 +164,32 @@ impl Node {
             };
             Ok(Part { selection, shape, unlimited_axis: None })
         })
+    }
+
+    fn read_part<'py>(
+        &self,
+        key: &Bound<'py, PyAny>,
+        dtype: Option<Descr<'py>>,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let py = key.py();
+        let Some(extent) = self.extent(py)? else {
+            let whole = Part::new(key, &[], Slices::Forward);
+            return whole.map(|_| None).map_err(|_| PyValueError::new_err("Empty datasets cannot be sliced"));
+        };
+        let part = self.part(key, &extent)?;
+        let types = self.types(py)?;
+        let out = match dtype {
+            Some(descr) => self.read_new(&part, &from_numpy(&descr)?, &descr),
+            None if types.stored.has_pointers() => {
+                let read = |object: &Object| {
+                    interruptible(|| dataset(object)?.read_slice_dyn(&part.selection)?.reshape(&part.shape))
+                };
+                to_array(py, &self.view::<PyOSError, _>(py, read)?, Strings::Bytes)
+            }
+            None => self.read_new(&part, &types.in_memory, types.descr.bind(py)),
+        }?;
+        let is_empty_tuple = key.cast::<PyTuple>().is_ok_and(|key| key.is_empty());
+        Ok(Some(if extent.is_empty() && !is_empty_tuple { out.into_any() } else { unwrap_scalar(out)? }))
     }
 
     fn read_new<'py>(&self, part: &Part, dtype: &DType, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {

@@ -72,8 +72,16 @@ impl Node {
         path: Name<'_>,
         follows_last: bool,
     ) -> PyResult<Option<(Bound<'py, PyBytes>, Bound<'py, PyBytes>)>> {
-        let path = h5::path::join(b"", path.0);
+        let Name(given) = path;
+        let path = h5::path::join(b"", given);
         let (followed, last) = if follows_last { (&path[..], &b""[..]) } else { h5::path::split(&path) };
+        // This follows each call that fails. A view would stage all changes, which ends the writer if the storage is down.
+        if let Target::Write(..) = self.target::<PyRuntimeError>()?
+            && !follows_last
+            && self.edit::<PyRuntimeError, _>(py, |writer, group| Ok(stays_within(writer, group, given)))?
+        {
+            return Ok(None);
+        }
         let link = self.view::<PyRuntimeError, _>(py, |object| match group(object)?.external_link_on(followed) {
             Err(error) if error.kind() == ErrorKind::Limit => {
                 Err(invalid("Special link traversal failed (too many links)"))
@@ -208,6 +216,11 @@ struct CopyOptions {
     expand_external: bool,
     expand_refs: bool,
     without_attrs: bool,
+}
+
+/// Whether no external link is to be found before the last name of `path`.
+fn stays_within(writer: &h5::Writer, group: &h5::Handle, path: &[u8]) -> bool {
+    writer.contains((group, path)).map_or_else(|error| error.kind() == ErrorKind::Io, |_| true)
 }
 
 /// A copy takes chunks as they are stored, so those that are being filled have to go through their filters first.

@@ -5,9 +5,10 @@ mod creation;
 mod elements;
 mod group;
 mod scales;
+mod sources;
 mod storage;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use arrayio::h5::{self, Handle, Link, Object};
@@ -18,11 +19,13 @@ use pyo3::exceptions::{PyKeyError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
+pub use self::sources::SourceWriter;
 use crate::buffers::Descr;
 use crate::calls::OrRaise;
 use crate::dtypes::{in_memory, padding_code, to_numpy};
 use crate::opening::{Opening, Slot, Target};
 use crate::references::{self, Reference};
+use crate::shared_writer::SharedWriter;
 
 /// The variants are numbered as in `h5o`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,13 +59,22 @@ pub struct Node {
     kind: NodeKind,
     address: OnceLock<u64>,
     types: OnceLock<Types>,
+    /// Only calls that hold the GIL take this lock.
+    source_writers: Mutex<Vec<Weak<SharedWriter>>>,
 }
 
 impl Node {
     fn new(opening: &Arc<Opening>, slot: Slot, kind: NodeKind) -> PyResult<Self> {
         let mut contents = opening.lock();
         let slot = contents.as_mut().ok_or_else(closed::<PyValueError>)?.slots.insert(slot);
-        Ok(Self { opening: opening.clone(), slot, kind, address: OnceLock::new(), types: OnceLock::new() })
+        Ok(Self {
+            opening: opening.clone(),
+            slot,
+            kind,
+            address: OnceLock::new(),
+            types: OnceLock::new(),
+            source_writers: Mutex::default(),
+        })
     }
 
     pub fn root_of(opening: &Arc<Opening>) -> PyResult<Self> {

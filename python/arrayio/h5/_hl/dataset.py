@@ -279,8 +279,7 @@ class Dataset(HLObject):
 
     def read_direct(self, dest: NDArray[Any], source_sel: Any = None, dest_sel: Any = None) -> None:
         """Reads into a part of `dest`, which is in C order. Where that part is contiguous too, nothing is copied."""
-        if self._may_be_virtual:
-            self._catch_up_with_sources()
+        needs_writers = self._may_be_virtual and self._catch_up_with_sources()
         if self._node.shape is None:
             raise TypeError("Empty datasets have no numpy representation")
         if not dest.flags.c_contiguous or not dest.flags.writeable:
@@ -288,10 +287,11 @@ class Dataset(HLObject):
         source_sel, dest_sel = (... if key is None else key for key in (source_sel, dest_sel))
         part = dest[dest_sel]
         is_view = isinstance(part, np.ndarray) and part.flags.c_contiguous and np.may_share_memory(part, dest)
-        with self._node:
-            if is_view and _converts_in_place(self.dtype, dest.dtype) and part.shape == self._node.shape_of(source_sel):
-                self._node.read_into(source_sel, part if dest.dtype.names else part.view(plain(dest.dtype)))
-                return
+        if is_view and not needs_writers and _converts_in_place(self.dtype, dest.dtype):
+            with self._node:
+                if part.shape == self._node.shape_of(source_sel):
+                    self._node.read_into(source_sel, part if dest.dtype.names else part.view(plain(dest.dtype)))
+                    return
         values = self.__getitem__(source_sel, dest.dtype)
         dest[dest_sel] = _broadcast(np.asarray(values, dest.dtype), np.shape(part))
 
@@ -310,12 +310,12 @@ class Dataset(HLObject):
         values: NDArray[Any] = self.__getitem__(..., None if dtype is None else np.dtype(dtype))
         return values
 
-    def _catch_up_with_sources(self) -> None:
+    def _catch_up_with_sources(self) -> bool:
+        """Tells a virtual dataset which other files are being written, and returns whether there are any."""
         self._may_be_virtual = self._node.layout() == h5d.VIRTUAL
-        if self._may_be_virtual and (writers := _openings.others_being_written(self._node)):
-            for writer in writers:
-                writer.flush()
-            self._node.refresh()
+        writers = _openings.others_being_written(self._node) if self._may_be_virtual else []
+        self._node.set_source_writers([writer.as_source() for writer in writers])
+        return bool(writers)
 
     def refresh(self) -> None:
         """Catches up with a SWMR writer."""

@@ -179,7 +179,7 @@ class File(Group):
         _openings.flush(self._node)
 
     def rollback(self) -> None:
-        """Drops all changes since the last flush, or since it was opened. Objects that were made since become invalid."""
+        """Drops all changes since the last flush or the opening. Objects that were made since become invalid."""
         _openings.rollback(self._node)
 
     def close(self) -> None:
