@@ -26,11 +26,13 @@ def step(action: str, path: str, **details: Any) -> Step:
 class Chooser:
     rng: random.Random
     file: Any
-    # Only edits that the crash promise covers.
-    is_atomic: bool
+    # Whether to make and change elements in external raw files, which are outside the crash promise.
+    uses_raw_files: bool
     # The files to copy from.
     donors: list[str]
     kept: list[str] = field(default_factory=list)
+    # The paths at which large contiguous datasets were made.
+    large: list[str] = field(default_factory=list)
     regions: list[tuple[str, list[Axis]]] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -6,8 +6,6 @@ from typing import Any
 
 from h5py import h5d, h5i, h5s, h5z
 
-import libhdf5
-
 from .chooser import Chooser, Steps, step
 from .steps import Step
 from .values import ENCODED, NUMBERS, Axis, indices, span, stored_type
@@ -58,11 +56,6 @@ def can_resize(dataset: Any) -> bool:
     return bool(settings.get_layout() == h5d.CHUNKED and fills_new_chunks)
 
 
-def is_overwritten_atomically(dataset: Any) -> bool:
-    is_compact = dataset.get_create_plist().get_layout() == h5d.COMPACT
-    return bool(is_compact or filters(dataset) or libhdf5.has_pointers(dataset.get_type())) and is_in_this_file(dataset)
-
-
 def max_shape(dataset: Any) -> tuple[int, ...]:
     return tuple(dataset.get_space().get_simple_extent_dims(True))
 
@@ -88,9 +81,9 @@ def create(choose: Chooser) -> Steps:
         is_fixed, size = kind in NUMBERS or kind.startswith(ENCODED), math.prod(shape) * stored_type(kind).get_size()
         if rank and rng.random() < 0.7:
             new |= chunking(choose, shape, is_fixed)
-        elif rank and size and kind in NUMBERS and not choose.is_atomic and rng.random() < 0.1:
+        elif rank and size and kind in NUMBERS and choose.uses_raw_files and rng.random() < 0.1:
             half, name = size // 2 + 1, f"raw-{rng.getrandbits(40):x}.bin"
-            yield new | {"external": [[name, half + 3, half], [name, 0, half]]}
+            yield new | {"external": [[name, half + 3, half], [name, 0, half]], "is_external": True}
             continue
         else:
             new["compact"] = 0 < size < 20_000 and rng.random() < 0.3
@@ -134,11 +127,14 @@ def change(choose: Chooser) -> Steps:
     if place is None or not is_changeable(place.handle):
         return
     path, dataset = place.path, place.handle
-    may_overwrite = not choose.is_atomic or is_overwritten_atomically(dataset)
-    kinds = [write, write, copy_elements, write_chunk] if may_overwrite else []
+    is_external = not is_in_this_file(dataset)
+    if is_external and not choose.uses_raw_files:
+        return
+    kinds = [write, write, copy_elements, write_chunk]
     kinds += [resize, append, append] if can_resize(dataset) else []
-    for _ in range(min(choose.burst() + 2, 20) if kinds else 0):
-        yield from choose.rng.choice(kinds)(choose, path, dataset)
+    for _ in range(min(choose.burst() + 2, 20)):
+        for chosen in choose.rng.choice(kinds)(choose, path, dataset):
+            yield chosen | {"is_external": is_external}
         if choose.rng.random() < 0.03:
             yield step("store_chunks" if can_resize(dataset) and choose.rng.random() < 0.5 else "flush", path)
 
@@ -196,13 +192,11 @@ def write_chunk(choose: Chooser, path: str, dataset: Any) -> Steps:
 
 def resize(choose: Chooser, path: str, dataset: Any) -> Steps:
     rng, shape = choose.rng, list(dataset.shape)
-    # Plain elements that are cut off and written again within one flush count as overwritten.
-    may_shrink = not choose.is_atomic or is_overwritten_atomically(dataset)
     is_single_chunk = tuple(max_shape(dataset)) == dataset.get_create_plist().get_chunk()
     for axis, limit in enumerate(max_shape(dataset)):
         # An empty axis must not hide how large the others have become.
         growth = 0 if math.prod(filter(None, shape)) > LARGE else 40 if len(shape) == 1 else 3
-        least = rng.choice([0, shape[axis] // 2, shape[axis], shape[axis]]) if may_shrink else shape[axis]
+        least = rng.choice([0, shape[axis] // 2, shape[axis], shape[axis]])
         # libhdf5 goes on reading a dataset's single chunk after it has freed it.
         least = max(least, min(shape[axis], 1)) if is_single_chunk else least
         shape[axis] = rng.randint(least, min(shape[axis] + growth, limit))

@@ -4,7 +4,7 @@ import posixpath
 
 from h5py import h5i, h5o
 
-from . import attributes, datasets, links
+from . import attributes, datasets, large, links
 from .chooser import Chooser, Steps, step
 from .places import Place
 from .steps import Step
@@ -14,7 +14,7 @@ from .values import span
 def random_steps(choose: Chooser, count: int) -> Steps:
     """Removing an object's last link makes libhdf5 free it, and so walk all its structures."""
     generators = [links.add, links.remove, add_attributes, attributes.remove, datasets.change, datasets.change]
-    for generate in choose.rng.choices(generators, k=count // 3):
+    for generate in [large.change, *choose.rng.choices(generators, k=count // 3)]:
         yield from (chosen for chosen in generate(choose) if is_possible(choose, chosen))
 
 
@@ -38,6 +38,8 @@ def add_attributes(choose: Chooser, owner: Place | None = None) -> Steps:
 
 def churn(choose: Chooser) -> Steps:
     """Steps that undo each other."""
+    for path in large.paths(choose):
+        yield from churn_elements(choose, Place(path, h5o.open(choose.file.id, path.encode())))
     for place in filter(None, [choose.find(kind) for kind in (None, None, h5i.GROUP, h5i.DATASET, h5i.DATASET)]):
         yield from (added := list(add_attributes(choose, place)))
         yield from (step("remove_attr", place.path, name=one["name"]) for one in added)

@@ -12,7 +12,7 @@ import h5py
 from listing.hdf5_file import Listing, Names
 from listing.values import Entry
 
-from . import attributes, datasets, links, old_library, states, steps
+from . import attributes, datasets, large, links, old_library, states, steps
 from .chooser import Chooser, Steps, step
 from .places import KEPT, root
 from .steps import Step
@@ -33,6 +33,7 @@ WEIGHTS: dict[Callable[[Chooser], Steps], float] = {
     datasets.duplicate: 2,
     datasets.refer_to_new: 1,
     datasets.change: 35,
+    large.change: 2,
 }
 
 
@@ -42,12 +43,13 @@ def record(path: Path, options: dict[str, Any]) -> list[Entry]:
     fewer rounds, and one that says why.
     """
     rng = random.Random(options["seed"])
-    choose = Chooser(rng, None, options["is_atomic"], options["donors"])
-    share_viewed = 0 if choose.is_atomic else rng.choice([0, 0.05, 0.3, 1])
-    flushes = not choose.is_atomic and rng.random() < 0.7
+    is_atomic = options["is_atomic"]
+    choose = Chooser(rng, None, not is_atomic and rng.random() < 0.5, options["donors"])
+    share_viewed = 0 if is_atomic else rng.choice([0, 0.05, 0.3, 1])
+    flushes = not is_atomic and rng.random() < 0.7
     for_any_library = functools.partial(random_steps, count=options["steps"], flushes=flushes)
     for_old_library = functools.partial(old_library.random_steps, count=options["steps"])
-    sources: list[Callable[[Chooser], Steps]] = [lambda _: iter(()), keep_referents, for_any_library]
+    sources: list[Callable[[Chooser], Steps]] = [lambda _: iter(()), prepare, for_any_library]
     sources += rng.choices([for_any_library, for_old_library], [2, options["has_old_rounds"]], k=options["rounds"] - 1)
     rounds = []
     for source in [*sources, remove_everything]:
@@ -90,6 +92,13 @@ def edit_briefly(path: Path, seed: int) -> None:
         assert file.attrs.get("brief") == ("text" if adds_attribute else None)
 
 
+def prepare(choose: Chooser) -> Steps:
+    yield from keep_referents(choose)
+    # Two bytes of offset or length leave no room for a large dataset.
+    if min(choose.file.id.get_create_plist().get_sizes()) > 2 and choose.rng.random() < 0.3:
+        yield from large.create(choose)
+
+
 def keep_referents(choose: Chooser) -> Steps:
     listing = Listing(choose.file, None, is_brief=True)
     listing.complete()
@@ -100,6 +109,7 @@ def keep_referents(choose: Chooser) -> Steps:
 
 def random_steps(choose: Chooser, count: int, flushes: bool) -> Steps:
     """About `count` steps. Without `flushes` they make up one flush."""
+    yield from large.change(choose)
     while count > 0:
         for chosen in choose.rng.choices(list(WEIGHTS), list(WEIGHTS.values()))[0](choose):
             if flushes or chosen["action"] not in ("flush", "reopen"):

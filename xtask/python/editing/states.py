@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-from h5py import h5, h5a, h5f, h5i, h5o, h5p
+from h5py import h5, h5a, h5i, h5o, h5p
 
 from listing.hdf5_file import Listing
 from listing.values import Entry, text
 
+from . import strategies
 from .places import Place
 from .steps import Step
 
@@ -26,8 +27,7 @@ def of_file(file: Any) -> Entry:
     """The `listing` is what any reader can be compared with. The `details` are compared between runs of h5py."""
     listing = Listing(file, None, is_brief=True)
     details = {entry["path"]: details_of(handle) for handle, entry in listing.names.objects.items()}
-    is_paged = file.id.get_create_plist().get_file_space_strategy()[0] == h5f.FSPACE_STRATEGY_PAGE
-    return {"listing": listing.complete(), "details": details, "is_paged": is_paged}
+    return {"listing": listing.complete(), "details": details, "strategy": strategies.name(file)}
 
 
 def details_of(handle: Any) -> Entry:

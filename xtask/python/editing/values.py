@@ -26,7 +26,7 @@ WITH_REFERENCES = {
     "region": h5py.regionref_dtype,
     "observation": np.dtype([("station", TEXT), ("samples", SEQUENCE), ("instrument", h5py.ref_dtype)]),
 }
-DTYPES = {name: np.dtype(name) for name in [*NUMBERS, "|S3"]} | {
+DTYPES = {name: np.dtype(name) for name in [*NUMBERS, "|S3", "|S250"]} | {
     "text": TEXT,
     "pair": np.dtype((TEXT, (2,))),
     "sequence": SEQUENCE,
@@ -65,6 +65,8 @@ def element(file: Any, kind: str, seed: Any) -> Any:
     match kind:
         case "|S3":
             return str(seed).encode()
+        case "|S250":
+            return f"{seed:03}".encode() * 83
         case "text":
             return "ab" * seed
         case "pair":

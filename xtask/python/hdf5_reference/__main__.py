@@ -11,7 +11,7 @@ from typing import Any
 import h5py
 
 import listing
-from editing import script, states
+from editing import script, states, strategies
 
 from . import live, random_file
 
@@ -25,6 +25,7 @@ def probe_large(path: Path, name: str) -> dict[str, int]:
 
 
 TASKS: dict[str, Callable[[Path, Any], Any]] = {
+    "create_empty": strategies.create_empty,
     "describe": lambda path, _: listing.describe(path, None),
     "edit_briefly": script.edit_briefly,
     "record_script": script.record,

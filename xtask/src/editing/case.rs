@@ -36,7 +36,7 @@ pub struct Inputs {
 pub struct Plan {
     pub rounds: u32,
     pub steps_per_round: u32,
-    /// Each round is one flush, and has only edits that the crash promise covers.
+    /// Each round is one flush, and leaves external raw files alone.
     pub is_atomic: bool,
 }
 
@@ -50,11 +50,20 @@ pub struct Round {
     churn: Json,
 }
 
+impl Round {
+    /// How the file manages its space.
+    pub fn strategy(&self) -> &str {
+        self.state["strategy"].as_str().unwrap_or_default()
+    }
+}
+
 pub struct Case<'a> {
     pub rng: Rng,
     pub original: &'a Path,
     /// Where the original is an empty file of our own, the seed from which [`for_new_file`] lays it out.
     pub new_file: Option<u64>,
+    /// Whether the original is an empty file, from us or from libhdf5.
+    pub starts_empty: bool,
     /// The copy to edit.
     pub path: PathBuf,
     /// The first round has no steps.
@@ -67,9 +76,7 @@ pub struct Case<'a> {
 /// Gives `check` one case after another, until it returns `false`.
 pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(Case) -> Result<bool>) -> Result<()> {
     let folder = workspace::empty_folder(&format!("target/xtask/{name}-{}", inputs.seed))?;
-    let mut originals = originals(inputs)?;
-    // Its virtual dataset shows the rest of a plain last chunk, which the crash promise does not cover.
-    originals.retain(|path| !(plan.is_atomic && path.ends_with("virtual_growing_source.h5")));
+    let originals = originals(inputs)?;
     let empty = folder.join("empty.h5");
     let mut old_library = Libhdf5::system()?;
     let mut new_library = Libhdf5::h5py()?;
@@ -79,16 +86,21 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
     let mut failures = 0;
     for seed in inputs.seed.. {
         let mut rng = Rng::with_seed(seed);
-        let is_new = inputs.files.is_none() && seed % 4 == 1;
+        let is_from_libhdf5 = inputs.files.is_none() && rng.u8(..3) == 0;
+        let is_new = inputs.files.is_none() && !is_from_libhdf5 && seed % 4 == 1;
+        let starts_empty = is_new || is_from_libhdf5;
+        if is_from_libhdf5 {
+            new_library.ask("create_empty", &empty, seed.into())?;
+        }
         if is_new {
             for_new_file(Writer::options(), seed).create(&empty)?.finish()?;
         }
-        let original = if is_new { &empty } else { choose(&originals, seed as usize) };
+        let original = if starts_empty { &empty } else { choose(&originals, seed as usize) };
         let place = format!("seed {seed}, {}", original.display());
-        let has_companions = inputs.files.is_none() && !is_new;
+        let has_companions = inputs.files.is_none() && !starts_empty;
         let mirror = copy_into(&folder.join("mirror"), original, has_companions)?;
         let path = copy_into(&folder.join("ours"), original, has_companions)?;
-        let (rounds, failure) = record(&mut new_library, &mirror, plan, rng.u64(..), is_new);
+        let (rounds, failure) = record(&mut new_library, &mirror, plan, rng.u64(..), starts_empty);
         cases += 1;
         if let Some(failure) = failure {
             println!("{place}: libhdf5 fails in the mirror after {} rounds: {failure:.300}", rounds.len());
@@ -107,6 +119,7 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
         match check(Case {
             rng,
             original,
+            starts_empty,
             new_file: is_new.then_some(seed),
             path: path.clone(),
             rounds: &rounds,
@@ -119,7 +132,7 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
             Err(error)
                 if format!("{error:#}").contains("lengths leave no room") || has_outgrown_its_addresses(&path)? => {}
             // libhdf5 can loop for ever when it closes a paged file, also in its own mirrors.
-            Err(error) if rounds[0].state["is_paged"] == true && format!("{error:#}").contains("SIGALRM") => {
+            Err(error) if rounds[0].strategy().starts_with("page") && format!("{error:#}").contains("SIGALRM") => {
                 println!("{place}: {error:#}");
                 cut_short += 1;
             }
@@ -183,13 +196,19 @@ fn copy_into(folder: &Path, original: &Path, with_companions: bool) -> Result<Pa
 }
 
 /// The rounds that h5py made, and why it stopped if it did.
-fn record(h5py: &mut Libhdf5, mirror: &Path, plan: Plan, seed: u64, is_new: bool) -> (Vec<Round>, Option<String>) {
+fn record(
+    h5py: &mut Libhdf5,
+    mirror: &Path,
+    plan: Plan,
+    seed: u64,
+    starts_empty: bool,
+) -> (Vec<Round>, Option<String>) {
     let donors = DONORS.map(|name| workspace::path("fixtures/hdf5").join(name));
     let Plan { rounds, steps_per_round: steps, is_atomic } = plan;
-    // libhdf5 1.10 makes lasting edits only in our own files, where a failure cannot be blamed on a fixture.
+    // libhdf5 1.10 makes lasting edits only in files that start empty, where a failure cannot be blamed on a fixture.
     let options = json!({
         "seed": seed, "rounds": rounds, "steps": steps, "donors": donors,
-        "is_atomic": is_atomic, "has_old_rounds": is_new && !is_atomic,
+        "is_atomic": is_atomic, "has_old_rounds": starts_empty && !is_atomic,
     });
     let mut script = match h5py.ask("record_script", mirror, options) {
         Ok(script) => script,
@@ -216,6 +235,11 @@ fn has_outgrown_its_addresses(path: &Path) -> Result<bool> {
 }
 
 impl Case<'_> {
+    /// Whether libhdf5 1.10 takes part.
+    pub fn has_old_library(&self) -> bool {
+        self.old_library.is_some()
+    }
+
     /// Every reader has to find the state after `round`.
     pub fn expect(&mut self, round: usize) -> Result<()> {
         self.identify(&[round]).map(drop)
@@ -275,6 +299,7 @@ impl Case<'_> {
             }
             _ => {
                 let mut out = random_options(&mut self.rng).edit(&self.path)?;
+                out.audit().context("the audit of what the crash left")?;
                 steps::apply_all(&mut out, self.rounds.get(next).map_or(&[], |round| &round.steps))?;
                 out.audit()?;
                 out.finish()?;

@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 
 use super::case::{self, Case, Inputs, Plan};
 use super::options::{for_new_file, random_options};
-use super::steps;
+use super::{setbacks, steps};
 
 const PLAN: Plan = Plan { rounds: 8, steps_per_round: 10, is_atomic: true };
 const KILLS_PER_CASE: u32 = 3;
@@ -69,6 +69,9 @@ pub fn edit_until_killed(Editor { path, script, seed, new_file }: &Editor) -> Re
         None => options.edit(path)?,
     };
     for round in serde_json::from_slice::<Vec<Vec<Json>>>(&fs::read(script)?)? {
+        if rng.u8(..3) == 0 {
+            setbacks::roll_back_some(&mut out, &round, &mut rng)?;
+        }
         steps::apply_all(&mut out, &round)?;
         println!();
         out.flush()?;

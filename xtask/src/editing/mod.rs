@@ -10,5 +10,6 @@ mod options;
 #[allow(dead_code, reason = "the writer's tests use more of it")]
 #[path = "../../../crates/h5-write/tests/writer/recorder.rs"]
 mod recorder;
+mod setbacks;
 mod steps;
 mod values;

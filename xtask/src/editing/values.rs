@@ -35,6 +35,7 @@ pub fn dtype(name: &str) -> Result<DType> {
     }
     Ok(match name {
         "|S3" => DType::new(3, Kind::String(StringType::new(Encoding::Ascii, Padding::NullPadded)))?,
+        "|S250" => DType::new(250, Kind::String(StringType::new(Encoding::Ascii, Padding::NullPadded)))?,
         "text" => DType::of::<String>(),
         "pair" => DType::of::<[String; 2]>(),
         "sequence" => DType::of::<Vec<i16>>().with_order(ByteOrder::Little),
@@ -59,6 +60,7 @@ pub fn array(values: &Json, out: &mut Writer) -> Result<DynArray> {
     let sequence = |seed: usize| Vec::from_iter(0..(seed % 7) as i16);
     let flat = match name {
         "|S3" => DynArray::new(Vec::from_iter(seeds()?.map(|seed| seed.to_string()))),
+        "|S250" => DynArray::new(Vec::from_iter(seeds()?.map(|seed| format!("{seed:03}").repeat(83)))),
         "text" => DynArray::new(Vec::from_iter(seeds()?.map(text))),
         "pair" => DynArray::new(Vec::from_iter(seeds()?.map(|seed| [text(seed), String::new()]))),
         "sequence" => DynArray::new(Vec::from_iter(seeds()?.map(|seed| sequence(seed.into())))),

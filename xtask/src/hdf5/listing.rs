@@ -71,7 +71,7 @@ impl Listing {
         })
     }
 
-    fn object(&self, path: &str, object: &Object) -> Result<Json> {
+    pub fn object(&self, path: &str, object: &Object) -> Result<Json> {
         let (kind, mut entry) = match object {
             Object::Dataset(dataset) => ("dataset", self.array(dataset)?),
             Object::Group(_) => ("group", json!({})),
