@@ -5,6 +5,7 @@
 //! writer goes on, none stays valid for long, so each read says what makes its result *sure* all the same: usually that
 //! the next snapshot agrees.
 
+use std::cell::Cell;
 use std::io;
 use std::sync::Arc;
 
@@ -15,6 +16,9 @@ use h5_format::message::MessageType;
 
 use crate::objects::{Container, Follow, Mode, Name, Node, read_with};
 use crate::store::State;
+
+/// Beside a writer that counts its changes, variable-length elements get this many rounds to fit between two commits.
+const ROUNDS_BETWEEN_COMMITS: u32 = 6;
 
 /// Whether a result is sure, given the one from the snapshot before, if that had one.
 pub(crate) type IsSure<'a, T> = &'a dyn Fn(Option<&T>, &T) -> bool;
@@ -77,6 +81,11 @@ impl Container {
         if let Mode::Followed { state, .. } = self.mode() { Some(state) } else { None }
     }
 
+    /// Whether the file's writer tells of each change, so that a state holds between any two of them.
+    pub fn has_counting_writer(&self) -> bool {
+        self.state().is_some_and(|state| state.has_counting_writer())
+    }
+
     pub fn follower(&self) -> Result<&Arc<dyn Follow>> {
         match self.mode() {
             Mode::Followed { follower, .. } => Ok(follower),
@@ -121,8 +130,8 @@ impl Container {
         self.with_retries(self.root().address, &at_once, |newest| Ok(newest.clone())).unwrap_or_else(|_| self.clone())
     }
 
-    /// Fills `target` with variable-length elements of `array`, once two snapshots have given the same. What they point
-    /// to has no checksum, and its place can be given to another value.
+    /// Fills `target` with variable-length elements of `array`, from a snapshot that holds, or else once two have
+    /// given the same. What they point to has no checksum, and its place can be given to another value.
     pub fn fill_when_repeated(
         &self,
         array: &dyn Backend,
@@ -130,7 +139,12 @@ impl Container {
         target: &mut Target,
         fill: impl Fn(&Arc<Self>, &mut Target) -> Result<()>,
     ) -> Result<()> {
-        let is_sure = |before: Option<&DynArray>, now: &DynArray| before.is_some_and(|before| before.is_identical(now));
+        let rounds = Cell::new(0);
+        let is_sure = |before: Option<&DynArray>, now: &DynArray| {
+            rounds.set(rounds.get() + 1);
+            let may_yet_hold = self.has_counting_writer() && rounds.get() < ROUNDS_BETWEEN_COMMITS;
+            !may_yet_hold && before.is_some_and(|before| before.is_identical(now))
+        };
         let values = retry(self.follower()?, &is_sure, |snapshot| {
             read_with(plan, array.stored_dtype(), array.read_limits(), &|target| fill(snapshot, target))
         })?;

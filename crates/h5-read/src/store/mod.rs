@@ -6,6 +6,7 @@
 mod budget;
 mod cache;
 mod image;
+mod monitor;
 mod reach;
 mod state;
 
@@ -21,9 +22,10 @@ pub(crate) use cache::{Cache, Key};
 use h5_filters::Registry;
 use h5_format::{Address, Decoder, Sizes};
 use image::Image;
+pub(crate) use monitor::Monitor;
 pub(crate) use reach::Part;
 use reach::Reach;
-pub(crate) use state::{Monitor, State};
+pub(crate) use state::State;
 
 /// The pages of a local file. Where requests are dear, a page is one merge gap, which one request brings anyway.
 const MIN_PAGE_SIZE: u64 = 16 << 10;
@@ -93,7 +95,7 @@ impl Store {
 
     /// Reads the file as it is in `state`.
     pub fn of_state(state: &Arc<State>, resources: Arc<Resources>) -> Self {
-        let is_growing = state.is_outdated();
+        let is_growing = state.is_growing();
         let store = Self::new(state.input(is_growing), resources);
         if is_growing { Self { reach: Reach::Growing(state.clone()), ..store } } else { store }
     }

@@ -3,16 +3,18 @@
 use std::fs::File;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use array_core::internal::{Input, has_our_writer};
-use array_core::{ErrorKind, Result, Source};
+use array_core::internal::{ChangeCount, Input, has_our_writer};
+use array_core::{ErrorKind, Result};
 
-/// A check counts for this long, which spares small reads a system call each. No writer frees space, flushes and reuses
-/// that space as quickly.
-const CHECK_LASTS: Duration = Duration::from_micros(50);
+use super::Monitor;
+
+/// A result that comes wholly from checked caches is right for the moment of that check, whatever a writer has done
+/// since. This bounds only how long ago that moment may be, in a file that had no writer then.
+const CACHES_STAY_FRESH: Duration = Duration::from_micros(50);
 /// The clock that dates files advances in ticks, and a second write within one leaves the time as it is.
 const LONGEST_TICK: Duration = Duration::from_millis(20);
 /// The longest tick where times have whole seconds, as on FAT. It is also how long a writer may stall within a flush.
@@ -42,42 +44,57 @@ impl Stamp {
     }
 }
 
-/// What all the states of one open file share.
-pub(crate) struct Monitor {
-    source: Arc<dyn Source>,
-    /// If not set, even a local file is taken to stay as it is.
-    takes_stamps: bool,
-    /// Whether anything has pointed to a writer: the caller, a mark, or a change.
-    has_writer: AtomicBool,
+/// How a change to the file would show.
+enum Evidence {
+    /// Nothing is expected to change.
+    Unneeded,
+    /// A writer is at work that does not tell of its changes, so only a second read can confirm the first.
+    Lacking,
+    /// Our writer's count of changes would be another. Its other writes, to free space, do not matter.
+    Count(ChangeCount),
+    /// The stamp would be another. If it is too recent for that, one of our writers shows by its count while it has
+    /// the file, and by the later time that it leaves behind.
+    Stamp { is_recent: bool },
 }
 
-impl Monitor {
-    pub fn new(source: Arc<dyn Source>, takes_stamps: bool, expects_writer: bool) -> Arc<Self> {
-        Arc::new(Self { source, takes_stamps, has_writer: expects_writer.into() })
+impl Evidence {
+    /// The count is asked for after the stamp was taken, so that any writer which it misses starts from that stamp.
+    fn after(stamp: Stamp, file: &File, monitor: &Monitor) -> Self {
+        if let Some(count) = ChangeCount::of(file) {
+            monitor.note_writer_that_counts(true);
+            return Self::Count(count);
+        }
+        let is_recent = stamp.may_hide_next_write();
+        if is_recent && !monitor.has_counting_writer() && (monitor.has_writer() || has_our_writer(file)) {
+            monitor.note_writer();
+            return Self::Lacking;
+        }
+        Self::Stamp { is_recent }
     }
 
-    pub fn file(&self) -> Option<&File> {
-        self.source.as_file()
-    }
-
-    /// The length that the file has now.
-    pub fn len(&self) -> io::Result<u64> {
-        self.file().map_or_else(|| self.source.len(), |file| Ok(file.metadata()?.len()))
-    }
-
-    fn has_writer(&self) -> bool {
-        self.has_writer.load(Relaxed)
+    fn shows_change(&self, stamp: Stamp, file: &File) -> bool {
+        match *self {
+            Self::Unneeded => false,
+            Self::Lacking => true,
+            Self::Count(count) => ChangeCount::of(file) != Some(count),
+            Self::Stamp { is_recent } => {
+                (is_recent && ChangeCount::of(file).is_some()) || Stamp::of(file).is_ok_and(|now| now != stamp)
+            }
+        }
     }
 }
 
-/// One moment of a file. It *holds* as long as the file has not been written to since.
+/// One moment of a file. It *holds* as long as nothing that the file showed then has been changed.
 pub(crate) struct State {
     monitor: Arc<Monitor>,
     /// The file's stamp, and when it was taken. Only a local file has one.
     stamp: Option<(Stamp, Instant)>,
-    /// When the stamp was last compared with the file's, in nanoseconds after it was taken.
+    evidence: Evidence,
+    /// When it was last found to hold, in nanoseconds after the stamp was taken.
     last_check: AtomicU64,
-    /// It is set from the start if a writer is at work.
+    /// How many reads from the source had ended before that check began.
+    checked_reads: AtomicU64,
+    /// It is set from the start if the evidence is lacking, or a change is under way.
     is_outdated: AtomicBool,
     /// The greatest length that has been seen.
     len: AtomicU64,
@@ -85,18 +102,28 @@ pub(crate) struct State {
 
 impl State {
     pub fn now(monitor: &Arc<Monitor>) -> Result<Arc<Self>> {
-        let (stamp, len, is_outdated) = match monitor.file() {
-            Some(file) if monitor.takes_stamps => {
+        let (stamp, len, evidence) = match monitor.stamped_file() {
+            Some(file) => {
                 let time = Instant::now();
                 let stamp = Stamp::of(file)?;
-                let is_busy = stamp.may_hide_next_write() && (monitor.has_writer() || has_our_writer(file));
-                monitor.has_writer.fetch_or(is_busy, Relaxed);
-                (Some((stamp, time)), stamp.len, is_busy)
+                (Some((stamp, time)), stamp.len, Evidence::after(stamp, file, monitor))
             }
-            _ => (None, monitor.len()?, monitor.has_writer()),
+            None => (None, monitor.len()?, if monitor.has_writer() { Evidence::Lacking } else { Evidence::Unneeded }),
         };
-        let monitor = monitor.clone();
-        Ok(Arc::new(Self { monitor, stamp, last_check: 0.into(), is_outdated: is_outdated.into(), len: len.into() }))
+        let is_outdated = match evidence {
+            Evidence::Lacking => true,
+            Evidence::Count(count) => count.is_within_change(),
+            Evidence::Unneeded | Evidence::Stamp { .. } => false,
+        };
+        Ok(Arc::new(Self {
+            monitor: monitor.clone(),
+            stamp,
+            evidence,
+            last_check: 0.into(),
+            checked_reads: 0.into(),
+            is_outdated: is_outdated.into(),
+            len: len.into(),
+        }))
     }
 
     /// Whether the file has changed, or is known to have had a writer since it was opened.
@@ -104,9 +131,23 @@ impl State {
         !self.check() || self.monitor.has_writer()
     }
 
+    pub fn has_counting_writer(&self) -> bool {
+        self.monitor.has_counting_writer()
+    }
+
+    /// Whether it was taken while our writer was replacing bytes.
+    pub fn is_within_change(&self) -> bool {
+        matches!(self.evidence, Evidence::Count(count) if count.is_within_change())
+    }
+
+    /// Whether the file's length can change while this state is in use.
+    pub(super) fn is_growing(&self) -> bool {
+        self.is_outdated() || matches!(self.evidence, Evidence::Count(_))
+    }
+
     /// The file's bytes: up to this state's length, or without an end if a writer is at work.
     pub(super) fn input(&self, has_no_end: bool) -> Input<'static> {
-        Input::with_len(self.monitor.source.clone(), if has_no_end { u64::MAX / 2 } else { self.len() })
+        Input::with_len(self.monitor.source(), if has_no_end { u64::MAX / 2 } else { self.len() })
     }
 
     pub fn len(&self) -> u64 {
@@ -124,7 +165,7 @@ impl State {
     /// The superblock says that a writer has the file open.
     pub fn note_open_mark(&self) {
         if let Some((stamp, _)) = &self.stamp {
-            self.monitor.has_writer.store(true, Relaxed);
+            self.monitor.note_writer_that_counts(false);
             self.is_outdated.fetch_or(stamp.may_hide_next_write(), Relaxed);
         }
     }
@@ -140,12 +181,18 @@ impl State {
         self.stamp.is_some() || self.is_outdated()
     }
 
+    /// Whether all that has been read in it so far is valid, and recent.
     #[inline]
     pub fn holds(&self) -> bool {
-        let is_checked = self.stamp.as_ref().is_none_or(|(_, start)| {
-            start.elapsed() < Duration::from_nanos(self.last_check.load(Relaxed)) + CHECK_LASTS
-        });
-        if is_checked { !self.is_outdated() } else { self.check() }
+        let needs_check = match (&self.evidence, &self.stamp) {
+            (Evidence::Stamp { .. }, Some((_, start))) => {
+                self.checked_reads.load(SeqCst) < self.monitor.reads()
+                    || start.elapsed() >= Duration::from_nanos(self.last_check.load(Relaxed)) + CACHES_STAY_FRESH
+            }
+            (Evidence::Count(_), _) => true,
+            _ => false,
+        };
+        if needs_check { self.check() } else { !self.is_outdated() }
     }
 
     /// Whether it holds at this very moment.
@@ -155,28 +202,29 @@ impl State {
             && let Some(file) = self.monitor.file()
         {
             let now = start.elapsed().as_nanos() as u64;
-            match Stamp::of(file) {
-                Ok(current) if current != *stamp => self.outdate(),
-                _ => self.last_check.store(now, Relaxed),
+            let reads = self.monitor.reads();
+            if self.evidence.shows_change(*stamp, file) {
+                self.is_outdated.store(true, Relaxed);
+                self.monitor.note_writer();
+            } else {
+                self.last_check.store(now, Relaxed);
+                self.checked_reads.fetch_max(reads, SeqCst);
             }
         }
         !self.is_outdated()
     }
 
-    fn outdate(&self) {
-        self.is_outdated.store(true, Relaxed);
-        self.monitor.has_writer.store(true, Relaxed);
-    }
-
     /// Whether repeating a read that has just ended would make no difference.
     #[inline]
     pub fn vouches_for<T>(&self, result: &Result<T>) -> bool {
-        match result.as_ref().map_err(|error| error.kind()) {
-            Ok(_) => self.holds(),
+        let Err(error) = result else { return self.holds() };
+        match error.kind() {
+            ErrorKind::Io if error.io_kind() == Some(io::ErrorKind::UnexpectedEof) => self.check(),
             // A failing source, or a caller who has cancelled.
-            Err(ErrorKind::Io) => !self.is_watched() || self.monitor.len().is_ok_and(|len| len >= self.len()),
-            Err(ErrorKind::Corrupt) => self.check() && !self.may_be_within_flush(),
-            Err(_) => self.check(),
+            ErrorKind::Io if self.stamp.is_some() || !self.is_watched() => true,
+            ErrorKind::Io => self.monitor.len().is_ok_and(|len| len >= self.len()),
+            ErrorKind::Corrupt => self.check() && !self.may_be_within_flush(),
+            _ => self.check(),
         }
     }
 

@@ -1,6 +1,8 @@
 //! The reader's public API, on files that libhdf5 wrote.
 
 mod attributes;
+#[cfg(target_os = "linux")]
+mod commits;
 mod costs;
 mod datasets;
 mod files;

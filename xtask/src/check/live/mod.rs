@@ -2,7 +2,9 @@
 //!
 //! Each writer appends rows to the datasets `a` and `b`, whose element at (row, column) is [`value`]. Where both axes are
 //! unlimited, it adds a column now and then. Each reader refreshes, and compares the last rows, or at times all.
+//! Our writers also run a second time, with [`overwrites`].
 
+mod overwrites;
 mod reader;
 pub mod writer;
 
@@ -44,6 +46,8 @@ pub enum Writer {
     Flushing,
     /// Ours with ordinary flushes in the classic format, which has no checksums
     FlushingClassic,
+    /// Ours, which closes the file after each flush and edits it again
+    Reopening,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +67,8 @@ const PAIRS: [(Writer, Reader); 6] = [
     (Writer::FlushingClassic, Reader::Ours),
 ];
 
+const OVERWRITERS: [Writer; 4] = [Writer::Swmr, Writer::Flushing, Writer::FlushingClassic, Writer::Reopening];
+
 const READS_AFTER_KILL: u64 = 20;
 
 #[derive(Clone, Copy, Debug, Args)]
@@ -71,19 +77,38 @@ pub struct Storage {
     deflated: bool,
     #[arg(long)]
     two_axes: bool,
+    /// Overwrite plain elements instead of appending
+    #[arg(long)]
+    overwritten: bool,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let path = workspace::empty_folder("target/xtask/live")?.join("run.h5");
     for (writer, reader) in PAIRS.into_iter().filter(|pair| options.writer.is_none_or(|only| only == pair.0)) {
         for (deflated, two_axes) in [(false, false), (true, false), (false, true), (true, true)] {
-            let storage = Storage { deflated, two_axes };
+            let storage = Storage { deflated, two_axes, overwritten: false };
             let pair = format!("{writer:?} to {reader:?}, {storage:?}");
             let changes = follow(writer, reader, storage, &path, options.reads).context(pair.clone())?;
             println!("live: {pair}: {} reads were right, and {changes} of them found new rows", options.reads);
         }
     }
+    for writer in OVERWRITERS.into_iter().filter(|&writer| options.writer.is_none_or(|only| only == writer)) {
+        let pair = format!("{writer:?} to Ours, overwritten");
+        let changes = follow_overwrites(writer, &path, options.reads).context(pair.clone())?;
+        println!("live: {pair}: {} reads were right, and {changes} of them found new values", options.reads);
+    }
     Ok(())
+}
+
+/// Returns how many reads found new values.
+fn follow_overwrites(writer: Writer, path: &Path, reads: u64) -> Result<u64> {
+    let mut writing = Writing::start(writer, Storage { deflated: false, two_axes: false, overwritten: true }, path)?;
+    let changes = overwrites::read(path, reads)?;
+    ensure!(writing.0.try_wait()?.is_none(), "the writer ended by itself");
+    ensure!(changes > reads / 100, "only {changes} reads found new values");
+    drop(writing);
+    overwrites::read(path, READS_AFTER_KILL).context("after the writer was killed")?;
+    Ok(changes)
 }
 
 /// Returns how many reads found a new shape.
@@ -107,7 +132,7 @@ fn follow(writer: Writer, reader: Reader, storage: Storage, path: &Path, reads: 
     drop(writing);
     read(READS_AFTER_KILL).context("after the writer was killed")?;
     if writer != Writer::H5py {
-        Libhdf5::h5py()?.ask("open", path, Value::Null).context("without h5clear")?;
+        Libhdf5::h5py()?.ask("open", path, Value::Null).context("without a repair")?;
     }
     Ok(changes)
 }
@@ -127,6 +152,7 @@ impl Writing {
             }
         };
         command.arg(path).args(storage.deflated.then_some("--deflated")).args(storage.two_axes.then_some("--two-axes"));
+        command.args(storage.overwritten.then_some("--overwritten"));
         let mut writing = Self(command.stdout(Stdio::piped()).spawn()?);
         let is_ready = BufReader::new(writing.0.stdout.take().context("no pipe")?).lines().next().is_some();
         ensure!(is_ready, "the writer did not start");

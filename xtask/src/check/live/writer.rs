@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::Args;
 use h5_write::{Format, sel};
 
-use super::{DATASETS, Storage, Writer, value};
+use super::{DATASETS, Storage, Writer, overwrites, value};
 
 const CHUNK: [u64; 2] = [8, 2];
 const FIRST_COLUMNS: u64 = 3;
@@ -32,7 +32,11 @@ pub struct Options {
 /// Prints a line when the file may be read, and goes on until it is killed.
 pub fn run(Options { writer, path, storage }: Options) -> Result<()> {
     let format = if writer == Writer::FlushingClassic { Format::Classic } else { Format::V1_10 };
-    let mut out = h5_write::Writer::options().format(format).sync(false).create(path)?;
+    let options = h5_write::Writer::options().format(format).sync(false);
+    if storage.overwritten {
+        return overwrites::write(writer, options, &path);
+    }
+    let mut out = options.create(path)?;
     for name in DATASETS {
         let builder = out.dataset(name).shape([0, FIRST_COLUMNS]).chunks(CHUNK).unlimited(0);
         let builder = if storage.two_axes { builder.unlimited(1) } else { builder };

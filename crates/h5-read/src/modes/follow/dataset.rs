@@ -5,8 +5,8 @@ use std::sync::Arc;
 use array_core::internal::{Plan, Target};
 use array_core::{ReadArray, Result};
 
-use super::{Follower, chunks};
-use crate::objects::{Dataset, Follow, Pointers, Storage};
+use super::{Follower, chunks, contiguous};
+use crate::objects::{Dataset, Follow, Layout, Pointers};
 
 pub(super) fn refill(follower: &Arc<Follower>, dataset: &Dataset, plan: &Plan, target: &mut Target) -> Result<()> {
     target.restart();
@@ -27,18 +27,20 @@ pub(super) fn refill(follower: &Arc<Follower>, dataset: &Dataset, plan: &Plan, t
 /// Copies the selected elements while the writer goes on, and leaves their pointers as they are.
 fn copy_stored(follower: &Arc<Follower>, dataset: &Dataset, plan: &Plan, target: &mut Target) -> Result<()> {
     if let Some(shape) = dataset.chunk_shape() {
-        return chunks::copy(follower, dataset, &target.tiles(plan, shape)?);
-    }
-    // The elements are sure if the next snapshot still has them in the same place.
-    let mut copied_from = None;
-    follower.clone().retry(&mut |snapshot| {
-        let now = dataset.in_snapshot(snapshot)?;
-        let place = if let Storage::Contiguous { address, .. } = now.stored()?.storage { Some(address) } else { None };
-        if copied_from.take() == Some(place) {
-            return Ok(true);
+        if chunks::copy(follower, dataset, &target.tiles(plan, shape)?)?.is_continue() {
+            return Ok(());
         }
-        now.copy_stored(plan, target)?;
-        copied_from = Some(place);
-        Ok(false)
+        // The handle was opened during a commit, and its chunks stood in for contiguous elements.
+        target.restart();
+        return contiguous::copy(follower, dataset, plan, target);
+    }
+    if dataset.layout()? == Layout::Contiguous && dataset.container().salvage().is_none() {
+        return contiguous::copy(follower, dataset, plan, target);
+    }
+    // Compact elements come with their header, and no commit covers those in other files.
+    let is_compact = dataset.layout()? == Layout::Compact;
+    follower.clone().retry(&mut |snapshot| {
+        dataset.in_snapshot(snapshot)?.copy_stored(plan, target)?;
+        Ok(!(is_compact && snapshot.has_counting_writer()))
     })
 }

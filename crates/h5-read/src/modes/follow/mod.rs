@@ -1,9 +1,11 @@
 //! Follows a file that a writer may be changing, by opening new snapshots of it for the reads that were overtaken.
 //!
 //! libhdf5's SWMR writer leaves torn blocks, which fail their checksums. Ours also moves chunks and gives their space to
-//! others, which nothing would show, so elements are read in rounds that confirm each other.
+//! others, which only its count of changes shows. So elements are read in pieces, each between two of its commits. Where
+//! there is no such count, they are read in rounds that confirm each other.
 
 mod chunks;
+mod contiguous;
 mod dataset;
 
 use std::sync::atomic::AtomicBool;
@@ -29,6 +31,9 @@ use crate::structure::{is_marked_open, read_superblock};
 const ATTEMPTS: u32 = 100;
 /// The pause after each failure is this much longer than the one before. They add up to half a second.
 const PAUSE_STEP: Duration = Duration::from_micros(100);
+
+/// After this many rounds that commits have overtaken, the writer is asked to leave a gap.
+const ROUNDS_BEFORE_ASKING: u32 = 2;
 
 /// Where the snapshots of one open file come from.
 pub(crate) struct Follower {
@@ -118,11 +123,20 @@ impl Follow for Follower {
     fn retry(self: Arc<Self>, round: &mut Round) -> Result<()> {
         let mut last_error: Option<Error> = None;
         let mut failures = 0;
-        for _ in 0..ATTEMPTS {
+        let mut request = None;
+        for attempt in 0..ATTEMPTS {
+            if attempt >= ROUNDS_BEFORE_ASKING && self.monitor.has_counting_writer() {
+                request.get_or_insert_with(|| self.monitor.ask_writer_to_wait());
+            }
             let (state, snapshot) = match self.valid_snapshot() {
                 Some((state, snapshot)) => (state, Ok(snapshot)),
                 None => {
                     let state = self.present_state()?;
+                    if state.is_within_change() {
+                        pause(failures);
+                        failures += 1;
+                        continue;
+                    }
                     (state.clone(), self.open_snapshot(state).context(|| &self.opening.name))
                 }
             };
@@ -131,7 +145,10 @@ impl Follow for Follower {
                 _ if state.vouches_for(&result) => true,
                 (_, Ok(is_sure)) => *is_sure,
                 // An error such as a missing name is sure once it repeats.
-                (Some(before), Err(now)) => now.kind() != ErrorKind::Corrupt && before.to_string() == now.to_string(),
+                (Some(before), Err(now)) => {
+                    let is_cut_off = now.io_kind() == Some(io::ErrorKind::UnexpectedEof);
+                    now.kind() != ErrorKind::Corrupt && !is_cut_off && before.to_string() == now.to_string()
+                }
                 (None, Err(_)) => false,
             };
             if is_final {

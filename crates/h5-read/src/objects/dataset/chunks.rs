@@ -113,7 +113,10 @@ impl Dataset {
                 now.ok_or_else(|| error!(NotFound, "the chunk has been replaced since it was listed"))?.byte_range();
             owned(dataset.store().input().read(range.start, range.end - range.start)?)
         };
-        self.with_retries(&if_repeated, read).context(|| self.place())
+        let is_sure = |before: Option<&Vec<u8>>, now: &Vec<u8>| {
+            !self.container().has_counting_writer() && if_repeated(before, now)
+        };
+        self.with_retries(&is_sure, read).context(|| self.place())
     }
 }
 

@@ -55,11 +55,13 @@ impl Dataset {
         let old = self.shape();
         let new = now.shape();
         let can_grow = self.chunk_shape().is_some() || self.is_virtual();
-        let is_alike = now.dtype() == self.dtype() && now.chunk_shape() == self.chunk_shape() && old.len() == new.len();
+        // While a commit overwrites contiguous elements, the file shows them as chunks.
+        let has_like_layout = now.chunk_shape() == self.chunk_shape() || (old == new && now.filters()?.is_empty());
+        let is_alike = now.dtype() == self.dtype() && has_like_layout && old.len() == new.len();
         ensure!(is_alike && (can_grow || old == new), NotFound, "it has been replaced since it was opened");
         let has_shrunk = old.iter().zip(new).any(|(old, new)| new < old);
         ensure!(!has_shrunk, OutOfBounds, "it has shrunk from {old:?} to {new:?} since it was opened; refresh it");
-        *lock(&self.0.successor) = (!snapshot.store().is_growing()).then(|| now.clone());
+        *lock(&self.0.successor) = snapshot.state().is_some_and(|state| !state.is_outdated()).then(|| now.clone());
         Ok(now)
     }
 }
