@@ -160,6 +160,43 @@ fn a_mistake_is_explained_and_changes_no_byte() {
     assert_eq!(sandbox.names(), ["a.h5", "huge.npy", "pair.npy"]);
 }
 
+#[test]
+fn a_value_that_fails_late_leaves_the_earlier_ones_unwritten() {
+    const LEN: usize = 3 << 20;
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| {
+        out.dataset("contiguous").write(vec![1u8; LEN])?;
+        out.dataset("chunked").unlimited(0).chunks([100_000]).write(vec![1u8; LEN]).map(drop)
+    });
+    let mut rows = vec![2i64; LEN];
+    rows[LEN - 1] = 300;
+    sandbox.save("rows.npy", rows);
+    let before = fs::read(sandbox.path("a.h5")).unwrap();
+    for call in [
+        &["set", "a.h5", "contiguous[:]", "--from", "rows.npy"][..],
+        &["set", "a.h5", "chunked[:]", "--from", "rows.npy"],
+        &["append", "a.h5", "chunked", "rows.npy"],
+    ] {
+        sandbox.says(call, 1, "300");
+        assert!(fs::read(sandbox.path("a.h5")).unwrap() == before, "{call:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_plain_elements_as_they_were() {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| out.dataset("x").write(vec![1u8; 4 << 20]).map(drop));
+    let before = fs::read(sandbox.path("a.h5")).unwrap();
+    // Shells count this limit in blocks of 512 or 1024 bytes. With neither is there room for the new elements.
+    let script = "ulimit -f 6000; exec \"$0\" set a.h5 'x[:]' 2";
+    let mut shell = std::process::Command::new("sh");
+    let outcome =
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_arrayio")]).current_dir(sandbox.path("")).output().unwrap();
+    assert_eq!(outcome.status.code(), Some(1), "{outcome:?}");
+    assert!(fs::read(sandbox.path("a.h5")).unwrap() == before);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_file_that_libhdf5_has_open_is_not_changed() {

@@ -32,6 +32,6 @@ impl Append {
         let node = session.input.find(Some(&self.path))?;
         let dataset = session.dataset_of(&node)?;
         rows.write_as(context, dataset.dtype(), |rows| session.writer.append_from(&node.path, rows))?;
-        session.finish()
+        session.finish(context)
     }
 }

@@ -67,7 +67,7 @@ impl Cp {
             }
         }
         copier.finish()?;
-        session.finish()
+        session.finish(context)
     }
 }
 

@@ -38,6 +38,6 @@ impl Mv {
                 )),
             },
         }
-        session.finish()
+        session.finish(context)
     }
 }

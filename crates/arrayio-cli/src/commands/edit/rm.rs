@@ -45,7 +45,7 @@ impl Rm {
         }
         // In this order, what is in a group goes before the group.
         let notes = self.remove(&mut session.writer, links.into_iter().rev().collect())?;
-        session.finish()?;
+        session.finish(context)?;
         notes.iter().for_each(|note| context.note(note));
         Ok(())
     }

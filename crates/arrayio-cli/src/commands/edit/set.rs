@@ -56,7 +56,7 @@ impl Set {
             Settable::Attribute { owner, name } => set_attribute(context, &mut session, &owner, &name, &source)?,
             Settable::Elements(node, subscript) => set_elements(context, &mut session, node, subscript, &source)?,
         }
-        session.finish()
+        session.finish(context)
     }
 }
 
