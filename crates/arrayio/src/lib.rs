@@ -50,7 +50,8 @@ pub mod h5 {
     };
     pub use h5_write::{
         CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle,
-        Location, Locking, MaxExtent, Place, Storage, Subset, ToDatatype, Unnamed, VirtualSource, WriteOptions, Writer,
+        Location, Locking, MaxExtent, Place, RepairOptions, Repairs, Storage, Subset, ToDatatype, Unnamed,
+        VirtualSource, WriteOptions, Writer,
     };
 
     /// For the authors of filters: implement [`Filter`](filter::Filter) and add it to a [`Registry`]. A

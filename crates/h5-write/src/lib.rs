@@ -28,5 +28,6 @@ pub use h5_format::StoredType;
 pub use h5_read::{Dataset, Datatype, File, Group, Node, Object, OpenOptions, Times, VirtualMapping};
 pub use store::{Format, Storage};
 pub use writer::{
-    DatasetBuilder, DatatypeBuilder, GroupBuilder, Location, MaxExtent, ToDatatype, Unnamed, WriteOptions, Writer,
+    DatasetBuilder, DatatypeBuilder, GroupBuilder, Location, MaxExtent, RepairOptions, Repairs, ToDatatype, Unnamed,
+    WriteOptions, Writer,
 };

@@ -9,6 +9,7 @@ mod info;
 mod ls;
 mod plot;
 mod refs;
+mod repair;
 mod stats;
 mod verify;
 
@@ -49,6 +50,8 @@ pub enum Command {
     Rm(edit::Rm),
     /// Copy an array or a group from a file of any format into an HDF5 file
     Cp(Box<edit::Cp>),
+    /// Make an HDF5 file whose writer was killed fit for every library again
+    Repair(repair::Repair),
     /// Write where the chunks lie, so that Zarr, xarray and Dask read the files in place
     Refs(refs::Refs),
     /// Print the script with which a shell completes this command
@@ -78,6 +81,7 @@ impl Command {
             Self::Mv(command) => command.run(context),
             Self::Rm(command) => command.run(context),
             Self::Cp(command) => command.run(context),
+            Self::Repair(command) => command.run(context, out),
             Self::Refs(command) => command.run(context),
             Self::Completions { shell } => {
                 // The generator panics if a write fails.

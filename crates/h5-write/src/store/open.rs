@@ -94,7 +94,7 @@ fn check_editable(superblock: &Superblock) -> Result<()> {
     ensure!(
         superblock.version < 3 || superblock.status == 0,
         Unsupported,
-        "it is marked as open for writing; if no writer has it, clear the mark with `h5clear -s`"
+        "it is marked as open for writing; if no writer has it, `arrayio repair` clears the mark"
     );
     let Sizes { offset, length } = superblock.sizes;
     ensure!(offset <= 8 && length <= 8, Unsupported, "addresses or lengths of over 8 bytes cannot be written");

@@ -7,6 +7,7 @@ mod datasets;
 mod location;
 mod objects;
 mod options;
+mod repair;
 
 use std::fmt;
 use std::path::Path;
@@ -18,6 +19,7 @@ pub use dataset_builder::{DatasetBuilder, MaxExtent};
 use h5_filters::Registry;
 pub use location::{Location, Unnamed};
 pub use options::WriteOptions;
+pub use repair::{RepairOptions, Repairs};
 
 use crate::engine::{Engine, Place};
 

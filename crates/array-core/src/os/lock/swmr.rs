@@ -15,7 +15,9 @@ const SWMR_WRITER: u8 = 4;
 
 pub(super) fn may_have_writer(path: &Path) -> bool {
     let opened = open_regular(path, File::options().read(true), 0);
-    opened.is_ok_and(|(file, metadata)| is_flagged(&file, metadata.len()) && is_open_for_writing(&file) != Some(false))
+    opened.is_ok_and(|(file, metadata)| {
+        is_flagged(&file, metadata.len()) && is_open_here_for_writing(&file) != Some(false)
+    })
 }
 
 /// A superblock lies at the start, or behind a user block of 512 bytes times a power of two.
@@ -31,13 +33,16 @@ fn is_flagged(file: &File, len: u64) -> bool {
     false
 }
 
-/// Whether a process on this machine has the file open for writing, if that can be told. `file` is open for reading
-/// only.
-///
+/// Whether any process has the file open for writing, if that can be told, as it cannot on a file system that other
+/// machines share. `file` is open for reading only.
+pub fn is_open_for_writing(file: &File) -> Option<bool> {
+    if super::mark::is_local(file) { is_open_here_for_writing(file) } else { None }
+}
+
 /// Linux grants a read lease only while nobody has the file open for writing, and only to its owner; see fcntl(2).
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-pub fn is_open_for_writing(file: &File) -> Option<bool> {
+fn is_open_here_for_writing(file: &File) -> Option<bool> {
     const F_SETSIG: libc::c_int = 10;
 
     // SAFETY: the descriptor is open, and these commands take an integer.
@@ -48,13 +53,11 @@ pub fn is_open_for_writing(file: &File) -> Option<bool> {
     if control(F_SETSIG, libc::SIGURG) && control(libc::F_SETLEASE, libc::F_RDLCK) {
         return control(libc::F_SETLEASE, libc::F_UNLCK).then_some(false);
     }
-    // NFS gives the same answer whenever the server has not delegated the file.
-    let is_refused = std::io::Error::last_os_error().kind() == std::io::ErrorKind::WouldBlock;
-    (is_refused && super::mark::is_local(file)).then_some(true)
+    (std::io::Error::last_os_error().kind() == std::io::ErrorKind::WouldBlock).then_some(true)
 }
 
 /// Other systems do not tell whether a file is open for writing.
 #[cfg(not(target_os = "linux"))]
-pub fn is_open_for_writing(_: &File) -> Option<bool> {
+fn is_open_here_for_writing(_: &File) -> Option<bool> {
     None
 }
