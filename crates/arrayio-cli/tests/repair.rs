@@ -56,6 +56,20 @@ fn a_stale_end_moves_beyond_what_was_written() {
 }
 
 #[test]
+fn bytes_beyond_the_end_of_an_unmarked_file_count_only_if_it_leads_to_them() {
+    let sound = [bytes_of("superblock_0.h5"), vec![7; 5000]].concat();
+    let sandbox = with_file(&sound);
+    assert_eq!((&sandbox.ok(&["repair", "a.h5"])[..], stored(&sandbox)), ("a.h5: nothing to repair\n", sound));
+
+    let mut stale = bytes_of("superblock_0.h5");
+    stale[40..48].copy_from_slice(&1024_u64.to_le_bytes());
+    let sandbox = with_file(&stale);
+    assert!(sandbox.ok(&["repair", "a.h5"]).starts_with("a.h5: moved the stated end from 1024"));
+    let repaired = stored(&sandbox);
+    assert_eq!(repaired[40..48], (repaired.len() as u64).to_le_bytes());
+}
+
+#[test]
 fn a_lost_end_is_not_replaced_by_zeros() {
     let bytes = bytes_of("left_open_swmr.h5");
     let log = h5::File::open(fixture("hdf5/left_open_swmr.h5")).unwrap().dataset("log").unwrap();

@@ -11,7 +11,7 @@ use array_core::{Error, FileSource, ReadArray, Result, Source};
 use h5_format::message::{CacheImage, FileSpaceInfo, MessageType};
 use h5_format::superblock::Superblock;
 use h5_read::editing::Readers;
-use h5_read::{Dataset, Link, Object, OpenOptions};
+use h5_read::{Dataset, Entry, File, Link, OpenOptions};
 
 use super::Writer;
 use crate::store::{encoded, first_message};
@@ -80,7 +80,7 @@ impl RepairOptions {
         let is_abandoned = self.forces || refuse_known_writer(path, locking)?;
         let found = self.examine(path)?;
         let mut repairs = Repairs::default();
-        if found.is_marked() || found.has_stale_end() {
+        if found.is_marked() || self.has_stale_end(path, &found)? {
             if !is_abandoned {
                 refuse_recent_change(path)?;
             }
@@ -111,13 +111,25 @@ impl RepairOptions {
         Ok(Found { superblock: stored.superblock().clone(), base: stored.base(), len, has_journal, page_size })
     }
 
+    fn has_stale_end(&self, path: &Path, found: &Found) -> Result<bool> {
+        if found.is_marked() || found.len <= found.stated_end() {
+            return Ok(found.len != found.stated_end());
+        }
+        // An older format has no mark, and any bytes may follow a sound file. They count only if the file leads to them.
+        let faults_within = |len| -> Result<usize> {
+            let start = FileStart { source: FileSource::open(path)?, len };
+            Ok(self.reading.open_source(start, "").map_or(usize::MAX, |file| count_faults(&file)))
+        };
+        Ok(faults_within(found.stated_end())? > faults_within(found.len)?)
+    }
+
     fn correct_superblock(&self, path: &Path, file: &fs::File, found: Found) -> Result<Repairs> {
         let mut repairs = Repairs { cleared_mark: found.is_marked(), ..Repairs::default() };
         let mut end = found.stated_end();
-        if found.has_stale_end() {
+        if self.has_stale_end(path, &found)? {
             end = self.safe_end(path, &found)?;
             repairs.moved_end = Some(found.stated_end()..end);
-            // A crash after this leaves the mark, so that the repair can be repeated.
+            // After a crash here, the repair can be repeated.
             file.set_len(end)?;
             file.sync_data()?;
         }
@@ -131,19 +143,11 @@ impl RepairOptions {
     fn safe_end(&self, path: &Path, found: &Found) -> Result<u64> {
         let is_short = found.len < found.stated_end();
         let mut room = MIN_ROOM;
-        for entry in self.reading.clone().locking(Locking::Off).open(path)?.walk() {
-            let object =
-                entry.and_then(|entry| matches!(entry.link(), Link::Hard(_)).then(|| entry.open()).transpose());
-            match object {
-                Ok(Some(Object::Dataset(dataset))) => {
-                    room = room.max(index_bytes(&dataset));
-                    if is_short {
-                        check_is_within_file(&dataset).context(|| SHORT)?;
-                    }
-                }
-                Err(error) if is_short => return Err(error).context(|| SHORT),
-                // Damage elsewhere is no reason to keep the rest from libhdf5.
-                _ => {}
+        for dataset in datasets(&self.reading.clone().locking(Locking::Off).open(path)?) {
+            // Damage elsewhere is no reason to keep the rest from libhdf5.
+            room = room.max(dataset.as_ref().map_or(0, index_bytes));
+            if is_short {
+                dataset.and_then(|dataset| check_is_within_file(&dataset)).context(|| SHORT)?;
             }
         }
         let used = found.len.max(found.stated_end()) - found.base;
@@ -174,11 +178,6 @@ impl Found {
     fn stated_end(&self) -> u64 {
         self.superblock.end_of_file.saturating_sub(self.superblock.base).saturating_add(self.base)
     }
-
-    /// Other bytes may follow the end of a file that was closed.
-    fn has_stale_end(&self) -> bool {
-        self.is_marked() && self.len != self.stated_end()
-    }
 }
 
 /// Fails if the file has a writer, and returns whether it surely has none.
@@ -208,6 +207,40 @@ fn refuse_recent_change(path: &Path) -> Result<()> {
 fn may_be_alive(sign: &str) -> Error {
     let message = format!("its writer may be alive, since {sign}; RepairOptions::force repairs it all the same");
     io::Error::new(io::ErrorKind::WouldBlock, message).into()
+}
+
+/// The first `len` bytes of a file.
+struct FileStart {
+    source: FileSource,
+    len: u64,
+}
+
+impl Source for FileStart {
+    fn len(&self) -> io::Result<u64> {
+        Ok(self.len)
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        self.source.read_at(buffer, offset)
+    }
+}
+
+/// The file's own datasets, and an error for each object that cannot be opened or whose attributes cannot be listed.
+fn datasets(file: &File) -> impl Iterator<Item = Result<Dataset>> {
+    let open = |entry: Entry| {
+        if !matches!(entry.link(), Link::Hard(_)) {
+            return Ok(None);
+        }
+        let object = entry.open()?;
+        object.attrs()?;
+        Ok(object.into_dataset().ok())
+    };
+    file.walk().filter_map(move |entry| entry.and_then(open).transpose())
+}
+
+fn count_faults(file: &File) -> usize {
+    let checks = datasets(file).map(|dataset| check_is_within_file(&dataset?));
+    checks.chain([file.attrs().map(drop)]).filter(Result::is_err).count()
 }
 
 /// libhdf5 allocates the whole index of a dataset that cannot grow without bound, and writes only the pages in use.
