@@ -205,7 +205,8 @@ impl Engine {
         let removals = self.objects.dropped_links();
         let allocated = disk.space().allocated_bytes() - self.allocated_at_staging;
         let frees_much = removals >= MAX_REMOVALS || (removals > 0 && allocated >= MAX_ALLOCATED_BYTES);
-        if frees_much || disk.budget().is_exceeded() {
+        // The call has had its effect, so it must not fail for a staging that can wait.
+        if (frees_much || disk.budget().is_exceeded()) && disk.probe().is_ok() {
             self.stage(Staging::Flush)?;
         }
         Ok(value)
@@ -217,6 +218,9 @@ impl Engine {
     }
 
     fn stage(&mut self, staging: Staging) -> Result<()> {
+        if self.objects.has_changes() && self.file.disk.has_root() {
+            self.file.disk.probe()?;
+        }
         self.or_fail(|engine| {
             engine.stage_scale_lists()?;
             engine.stage_drafts(staging)?;

@@ -161,8 +161,8 @@ impl Writer {
     ///
     /// Each later flush shows appended and overwritten elements to readers that `refresh`, libhdf5's or ours. Other
     /// changes can still be made, but readers have to open the file again to see them, and may fail meanwhile. No space
-    /// is used twice, and a crash during a flush can tear a block, as in libhdf5. The file is never marked as open, so
-    /// it needs no `h5clear`.
+    /// is used twice, and a power cut during a flush can tear a block, as in libhdf5. The file is never marked as open, so
+    /// it needs no repair.
     ///
     /// # Errors
     /// If the file's format is older than [`Format::V1_10`](crate::Format::V1_10), or the flush fails.

@@ -47,6 +47,8 @@ pub struct Record {
     pub failing_call: Option<usize>,
     /// Every write fails that reaches beyond this length.
     pub capacity: Option<u64>,
+    /// Every call fails.
+    pub is_down: bool,
 }
 
 #[derive(Clone, Default)]
@@ -67,7 +69,7 @@ impl Recorder {
         let record = &mut *self.record();
         let fitting =
             operations.iter().take_while(|operation| operation.end() <= record.capacity.unwrap_or(u64::MAX)).count();
-        let is_chosen = record.failing_call == Some(record.calls);
+        let is_chosen = record.is_down || record.failing_call == Some(record.calls);
         let fails = is_chosen || fitting < operations.len();
         record.calls += 1;
         operations.truncate(if is_chosen { fitting / 2 } else { fitting });

@@ -140,6 +140,7 @@ impl Case {
         match self.rng.u8(..8) {
             0 | 1 => record.failing_call = Some(record.calls + self.rng.usize(..12)),
             2 => record.capacity = Some(record.image.len() as u64 + self.rng.u64(..50_000)),
+            3 => record.is_down = true,
             _ => {}
         }
     }
@@ -147,6 +148,7 @@ impl Case {
     fn mend(&mut self, out: &mut Writer) {
         self.storage.record().failing_call = None;
         self.storage.record().capacity = None;
+        self.storage.record().is_down = false;
         // It reports an error that was deferred, and completes a flush that had begun.
         _ = out.handle("/");
     }

@@ -9,7 +9,7 @@ use array_core::internal::error;
 use array_core::{Error, Result};
 
 use super::{Disk, process_id};
-use crate::store::Extent;
+use crate::store::{Extent, Medium};
 
 /// With more than this waiting for the storage, every call tries to store it, and not only those that write elements.
 const MAX_BACKLOG: usize = 64 << 20;
@@ -44,6 +44,15 @@ impl Disk {
         }
         self.give_back();
         self.contents.output(|output| output.drain())
+    }
+
+    /// Comes before a staging, which cannot stop halfway. Storage of the user's own may be out of reach for a while.
+    pub fn probe(&self) -> Result<()> {
+        let output = &self.contents.shared_layers().output;
+        if matches!(output.medium, Medium::Other(_)) && output.stored_len() > 0 {
+            output.medium.storage().read_at(&mut [0], 0)?;
+        }
+        Ok(())
     }
 
     /// Follows a call that failed, and returns to the file system what that call took.
