@@ -97,7 +97,7 @@ impl<'a> AttributeEditor<'a> {
     pub(super) fn remove_if_present(&mut self, object: SlotId, name: &[u8]) -> Result<bool> {
         let disk = &mut self.file.disk;
         let old = self.objects.change(object, disk)?.attributes(disk)?.remove(name, disk)?;
-        old.map_or(Ok(false), |old| self.release(&old).map(|()| true))
+        Ok(old.map(|old| self.release(&old)).is_some())
     }
 
     pub fn rename(&mut self, object: SlotId, old: &[u8], new: &[u8]) -> Result<()> {
@@ -154,11 +154,20 @@ impl<'a> AttributeEditor<'a> {
         if let Some(committed) = datatype.committed {
             self.objects.count_link(committed, disk)?;
         }
-        old.map_or(Ok(()), |old| self.release(&old))
+        if let Some(old) = old {
+            self.release(&old);
+        }
+        Ok(())
     }
 
-    /// Frees what an attribute that has gone points to.
-    fn release(&mut self, attribute: &StoredAttribute) -> Result<()> {
+    /// Frees what an attribute that has gone points to. The call has had its effect, so an error waits for the next.
+    fn release(&mut self, attribute: &StoredAttribute) {
+        if let Err(error) = self.try_release(attribute) {
+            self.file.disk.defer(error);
+        }
+    }
+
+    fn try_release(&mut self, attribute: &StoredAttribute) -> Result<()> {
         let free_values = &mut File::free_values;
         let mut inventory = Inventory::new(self.file, free_values);
         unless_damaged(inventory.add_attribute(attribute, self.file))?;

@@ -24,6 +24,11 @@ impl CacheAccount {
 
     /// Each dataset keeps within the budget by itself. This makes the others yield to the one that was just written.
     pub fn make_room_for(&mut self, written: SlotId, objects: &mut Objects, file: &mut File) -> Result<()> {
+        let emptied = self.empty_others(written, objects, file);
+        file.disk.defer_io(emptied)
+    }
+
+    fn empty_others(&mut self, written: SlotId, objects: &mut Objects, file: &mut File) -> Result<()> {
         self.note(written, objects);
         while self.total > file.disk.budget().chunk_cache()
             && let Some(&other) = self.bytes.keys().find(|&&id| id != written)

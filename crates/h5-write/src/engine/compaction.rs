@@ -1,4 +1,4 @@
-//! Shortens a file whose end holds elements that would fit into its holes.
+//! Shortens a file whose end holds elements that would fit into its holes, and has the other holes remembered.
 //!
 //! A commit needs the old and the new elements at once, so replacing a dataset leaves a hole of its size.
 
@@ -6,14 +6,16 @@ use std::cmp::Reverse;
 
 use array_core::Result;
 
-use super::File;
 use super::dataset::Dataset;
 use super::objects::{Found, Objects};
-use crate::store::{HoleKind, hole_list, unless_damaged};
+use super::{File, SlotId};
+use crate::store::{Disk, HoleKind, hole_list, unless_damaged};
 
 /// Moving is worth a second commit if this writer has freed this fraction of the file, and at least these bytes.
 const WORTHWHILE_DIVISOR: u64 = 8;
 const WORTHWHILE_BYTES: u64 = 4 << 10;
+/// Fewer free bytes are not worth a list.
+const MIN_LISTED_BYTES: u64 = 128;
 
 /// Moves the blocks at the end of a file that is wholly staged, as far as they belong to datasets that were written and
 /// fit into holes. It moves no more than was written. Tells whether it has moved any.
@@ -54,4 +56,22 @@ pub fn compact(objects: &mut Objects, file: &mut File) -> Result<bool> {
         objects.change_dataset(id, file)?.move_block(placed, address, &mut file.disk)?;
     }
     Ok(has_moved)
+}
+
+/// Lets the root lead to a list of holes, once there are any to speak of. Tells whether that has changed the root.
+pub fn anchor_hole_list(objects: &mut Objects, disk: &mut Disk) -> Result<bool> {
+    let space = disk.space();
+    if disk.hole_list().anchor().is_some() || disk.is_followed() || space.released_bytes() < MIN_LISTED_BYTES {
+        return Ok(false);
+    }
+    let last_hole = space.holes(HoleKind::Large).ending_at(space.end()).map_or(0, |hole| hole.end - hole.start);
+    if space.unused_bytes() - last_hole < MIN_LISTED_BYTES {
+        return Ok(false);
+    }
+    let Some(root) = unless_damaged(objects.change(SlotId::ROOT, disk))? else { return Ok(false) };
+    // A file with narrow addresses may have no room left for it.
+    if hole_list::add_anchor(disk).is_ok() {
+        root.header.require_rewrite();
+    }
+    Ok(true)
 }

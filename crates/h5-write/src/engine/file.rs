@@ -99,12 +99,18 @@ impl File {
         self.freed_in_call = Some(Vec::new());
         let written = self.disk.report_deferred().and_then(|()| write(&stored, self));
         let freed = self.freed_in_call.take().unwrap_or_default();
-        if written.is_ok() {
-            return self.heap.sweep_if_due(&mut self.disk).inspect_err(|error| self.disk.fail(error));
+        if written.is_err() {
+            freed.into_iter().for_each(|id| self.heap.keep(id));
         }
-        freed.into_iter().for_each(|id| self.heap.keep(id));
-        let discarded = self.free_values(&dtype, &mut stored).and_then(|()| self.heap.sweep(&mut self.disk));
-        written.and(discarded.inspect_err(|error| self.disk.fail(error)))
+        // A sweep cannot stop halfway. Without one, the values wait for the next staging.
+        let swept = match written {
+            Ok(()) if self.heap.is_sweep_due() && self.disk.probe().is_ok() => self.heap.sweep(&mut self.disk),
+            Err(_) if self.free_values_later(&dtype, &mut stored).is_ok() && self.disk.probe().is_ok() => {
+                self.heap.sweep(&mut self.disk)
+            }
+            _ => Ok(()),
+        };
+        written.and(swept.inspect_err(|error| self.disk.fail(error)))
     }
 
     pub fn free_mappings(&mut self, id: Id) {
@@ -137,10 +143,12 @@ impl File {
     /// Frees the variable-length values of stored `elements` that are overwritten or dropped. The selections of region
     /// references stay, since libhdf5 lets several references share one.
     pub fn free_values(&mut self, dtype: &DType, elements: &mut [u8]) -> Result<()> {
-        if self.frees_values() {
-            self.discard_values(dtype, elements)?;
-        }
-        if self.freed_in_call.is_some() { Ok(()) } else { self.heap.sweep_if_due(&mut self.disk) }
+        self.free_values_later(dtype, elements)?;
+        if self.freed_in_call.is_none() && self.heap.is_sweep_due() { self.heap.sweep(&mut self.disk) } else { Ok(()) }
+    }
+
+    fn free_values_later(&mut self, dtype: &DType, elements: &mut [u8]) -> Result<()> {
+        if self.frees_values() { self.discard_values(dtype, elements) } else { Ok(()) }
     }
 
     fn discard_values(&mut self, dtype: &DType, elements: &mut [u8]) -> Result<()> {

@@ -69,11 +69,11 @@ impl<'a> LinkEditor<'a> {
         }
         let Entry { group, name, target } = self.paths().find_link(place)?;
         let group = self.objects.open(group, self.disk);
-        self.change(group, |links, disk| links.remove(name, disk))?;
+        self.prepare(group)?;
         if let Target::Hard(object) = target {
             self.objects.drop_link_to(object, self.disk)?;
         }
-        Ok(())
+        self.change(group, |links, disk| links.remove(name, disk))
     }
 
     pub fn rename(&mut self, old: Place<'_>, new: Place<'_>) -> Result<()> {

@@ -17,14 +17,11 @@ use super::paths::Paths;
 use super::scales::ScaleLists;
 use super::types::Types;
 use super::{File, Handle, Outline, Place, SlotId, Staging, audit, compaction, freeing, missing_values};
-use crate::store::{Disk, Format, HoleKind, Journal, hole_list, unless_damaged};
+use crate::store::{Disk, Format, Journal};
 
 /// Removed objects are freed in batches: after so many removals, or once this many bytes have been allocated.
 const MAX_REMOVALS: usize = 4096;
 const MAX_ALLOCATED_BYTES: u64 = 8 << 20;
-
-/// Fewer free bytes are not worth a list.
-const MIN_LISTED_BYTES: u64 = 128;
 
 pub struct Engine {
     defaults: Defaults,
@@ -207,7 +204,7 @@ impl Engine {
         let frees_much = removals >= MAX_REMOVALS || (removals > 0 && allocated >= MAX_ALLOCATED_BYTES);
         // The call has had its effect, so it must not fail for a staging that can wait.
         if (frees_much || disk.budget().is_exceeded()) && disk.probe().is_ok() {
-            self.stage(Staging::Flush)?;
+            self.stage_unprobed(Staging::Flush)?;
         }
         Ok(value)
     }
@@ -221,6 +218,10 @@ impl Engine {
         if self.objects.has_changes() && self.file.disk.has_root() {
             self.file.disk.probe()?;
         }
+        self.stage_unprobed(staging)
+    }
+
+    fn stage_unprobed(&mut self, staging: Staging) -> Result<()> {
         self.or_fail(|engine| {
             engine.stage_scale_lists()?;
             engine.stage_drafts(staging)?;
@@ -303,8 +304,11 @@ impl Engine {
         if is_new {
             self.compact()?;
         }
-        self.anchor_hole_list()?;
         self.has_unflushed_changes |= self.has_flushed;
+        let needs_list = self.has_unflushed_changes && !self.journal.keeps_free_space();
+        if needs_list && compaction::anchor_hole_list(&mut self.objects, &mut self.file.disk)? {
+            self.stage(Staging::Flush)?;
+        }
         self.commit()?;
         if !is_new && self.has_flushed {
             match self.compact().and_then(|()| self.commit()) {
@@ -318,23 +322,6 @@ impl Engine {
 
     fn compact(&mut self) -> Result<()> {
         if compaction::compact(&mut self.objects, &mut self.file)? { self.stage(Staging::Flush) } else { Ok(()) }
-    }
-
-    /// Lets the root lead to a list of holes, once there are any to speak of.
-    fn anchor_hole_list(&mut self) -> Result<()> {
-        let disk = &mut self.file.disk;
-        let space = disk.space();
-        let last_hole = space.holes(HoleKind::Large).ending_at(space.end()).map_or(0, |hole| hole.end - hole.start);
-        let has_holes =
-            space.released_bytes() >= MIN_LISTED_BYTES && space.unused_bytes() - last_hole >= MIN_LISTED_BYTES;
-        let is_needless = disk.hole_list().anchor().is_some() || self.journal.keeps_free_space() || disk.is_followed();
-        if !has_holes || is_needless || !(self.has_unflushed_changes || self.has_flushed) {
-            return Ok(());
-        }
-        let Some(root) = unless_damaged(self.objects.change(SlotId::ROOT, disk))? else { return Ok(()) };
-        root.header.require_rewrite();
-        // A file with narrow addresses may have no room left for it.
-        if hole_list::add_anchor(disk).is_ok() { self.stage(Staging::Flush) } else { Ok(()) }
     }
 
     /// Drops all changes since the last flush.

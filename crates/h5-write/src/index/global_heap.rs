@@ -113,8 +113,8 @@ impl GlobalHeap {
         !self.discarded.is_empty() || self.open.as_ref().is_some_and(|open| open.has_changed)
     }
 
-    pub fn sweep_if_due(&mut self, disk: &mut Disk) -> Result<()> {
-        if self.discarded.len() > MAX_DISCARDED { self.sweep(disk) } else { Ok(()) }
+    pub fn is_sweep_due(&self) -> bool {
+        self.discarded.len() > MAX_DISCARDED
     }
 
     /// Brings the stored collections up to date.
@@ -224,7 +224,7 @@ impl Open {
         Collection::encode_free_space(free, &mut Encoder::new(&mut self.bytes, sizes));
         let written = disk.put_bytes(BlockKind::GlobalHeapCollection, self.block, &self.bytes);
         self.bytes.truncate(used);
-        self.has_changed = false;
+        self.has_changed = written.is_err();
         written
     }
 }

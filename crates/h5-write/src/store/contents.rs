@@ -66,11 +66,9 @@ impl Contents {
         self.failure.get_or_init(|| error.clone());
     }
 
-    pub fn defer(&self, result: io::Result<()>) {
-        if let Err(error) = result {
-            lock(&self.deferred).get_or_insert(error.into());
-            self.has_deferred.store(true, Ordering::Relaxed);
-        }
+    pub fn defer(&self, error: Error) {
+        lock(&self.deferred).get_or_insert(error);
+        self.has_deferred.store(true, Ordering::Relaxed);
     }
 
     pub fn report_deferred(&self) -> Result<()> {
@@ -132,7 +130,7 @@ impl Contents {
         if self.read(offset, bytes).is_err() {
             return Err(error);
         }
-        self.defer(Err(error));
+        self.defer(error.into());
         Ok(())
     }
 }

@@ -108,6 +108,9 @@ impl Dataset {
     pub fn resize(&mut self, shape: Dims, file: &mut File) -> Result<()> {
         self.check_resize(&shape, file.disk.sizes())?;
         let before = self.space.shape.clone();
+        if shape.iter().zip(&before).any(|(new, old)| new < old) {
+            file.disk.probe()?;
+        }
         self.change_shape(shape, file, |dataset, file| match &mut dataset.storage {
             ElementStorage::Chunked(chunked) if chunked.allocates_early => {
                 chunked.allocate_beyond(&before, &dataset.elements, file)
@@ -126,7 +129,9 @@ impl Dataset {
         let before = self.space.shape.clone();
         self.reshape(shape, file)?;
         complete(self, file).inspect_err(|error| {
-            if self.reshape(before, file).is_err() {
+            if self.chunked().is_ok_and(|chunked| chunked.take_back_growth(&before)) {
+                self.space.shape = before;
+            } else if self.reshape(before, file).is_err() {
                 file.disk.fail(error);
             }
         })

@@ -253,7 +253,7 @@ impl Disk {
     pub fn write(&mut self, address: Address, bytes: &[u8]) -> Result<()> {
         self.space.check(Extent::new(address, bytes.len() as u64))?;
         let written = self.contents.layers().output.write(self.superblock.base + address.0, bytes);
-        self.contents.defer(written);
+        written.unwrap_or_else(|error| self.defer(error.into()));
         Ok(())
     }
 

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use array_core::internal::error;
-use array_core::{Error, Result};
+use array_core::{Error, ErrorKind, Result};
 
 use super::{Disk, process_id};
 use crate::store::{Extent, Medium};
@@ -23,6 +23,19 @@ impl Disk {
     /// Ends all writing until a rollback.
     pub fn fail(&self, error: &Error) {
         self.contents.fail(error);
+    }
+
+    pub fn defer(&self, error: Error) {
+        self.contents.defer(error);
+    }
+
+    /// For tidying up after a call has had its effect: an error of the storage is left to the next call.
+    pub fn defer_io(&self, result: Result<()>) -> Result<()> {
+        match result {
+            Err(error) if error.kind() == ErrorKind::Io => self.defer(error),
+            other => other?,
+        }
+        Ok(())
     }
 
     /// Fails, once, if the storage has since the last time.
@@ -46,7 +59,7 @@ impl Disk {
         self.contents.output(|output| output.drain())
     }
 
-    /// Comes before a staging, which cannot stop halfway. Storage of the user's own may be out of reach for a while.
+    /// Comes before a step that reads and cannot stop halfway. Storage of the user's own may be out of reach for a while.
     pub fn probe(&self) -> Result<()> {
         let output = &self.contents.shared_layers().output;
         if matches!(output.medium, Medium::Other(_)) && output.stored_len() > 0 {

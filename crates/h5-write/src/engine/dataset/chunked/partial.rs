@@ -72,6 +72,11 @@ impl Chunked {
     }
 
     pub(super) fn trim_cache(&mut self, disk: &mut Disk) -> Result<()> {
+        let trimmed = self.close_surplus(disk);
+        disk.defer_io(trimmed)
+    }
+
+    fn close_surplus(&mut self, disk: &mut Disk) -> Result<()> {
         let batch = if self.is_filtered() { self.budget / 4 } else { 0 };
         if self.cache.complete_weight() > batch || self.cache.weight() > self.budget {
             let complete = std::mem::take(&mut self.cache.complete);

@@ -30,6 +30,16 @@ impl Chunked {
         Ok(())
     }
 
+    /// Returns to the shape `before` an append that had no effect, unless growing has changed any chunks. Unlike
+    /// shrinking, it needs nothing of the storage.
+    pub fn take_back_growth(&mut self, before: &[u64]) -> bool {
+        let is_untouched = !self.allocates_early && !self.store.chunking.unfiltered_edges;
+        if is_untouched {
+            self.store.extent.copy_from_slice(before);
+        }
+        is_untouched
+    }
+
     /// The part of the grid that has elements, cut down to `range` along `axis`.
     fn slab(&self, axis: usize, range: Range<u64>) -> Vec<Range<u64>> {
         let mut bounds: Vec<_> = self
