@@ -2,21 +2,32 @@
 
 use anyhow::{Result, bail};
 use arrayio::h5::Writer;
+use arrayio::sel;
 use bench_harness::{Digest, Task, channel_values, replacement};
 
 pub fn run(task: &Task) -> Result<()> {
-    let change = match task.operation.as_str() {
-        "h5-edit-attribute" => set_attribute,
-        "h5-edit-add-remove" => add_and_remove,
-        "h5-edit-replace" => replace,
+    match task.operation.as_str() {
+        "h5-edit-attribute" => time(task, set_attribute),
+        "h5-edit-add-remove" => time(task, add_and_remove),
+        "h5-edit-replace" => time(task, replace),
+        "h5-edit-overwrite-small" => overwrite(task, 100_000_000, 1000),
+        "h5-edit-overwrite-whole" => overwrite(task, 0, 1 << 28),
         other => bail!("{other} is no operation"),
-    };
+    }
+}
+
+fn time(task: &Task, change: impl Fn(&Task, &mut Writer) -> Result<()>) -> Result<()> {
     let edit = || {
         let mut file = Writer::options().sync(false).edit(&task.output)?;
         change(task, &mut file)?;
         Ok(file.finish()?)
     };
     task.time(edit, Digest::nothing)
+}
+
+fn overwrite(task: &Task, start: usize, count: usize) -> Result<()> {
+    let values = vec![2_f32; count];
+    time(task, |_, file| Ok(file.write_slice("data", sel![start..start + count], &values)?))
 }
 
 fn set_attribute(_: &Task, file: &mut Writer) -> Result<()> {

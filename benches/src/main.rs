@@ -5,6 +5,7 @@ mod editing;
 mod hdf5;
 mod kinds;
 mod live;
+mod loops;
 mod numpy;
 
 use anyhow::Result;
@@ -17,6 +18,7 @@ fn main() -> Result<()> {
         _ if task.implementation == "bare" => bare::run(&task),
         operation if operation.starts_with("kind-") => kinds::run(&task),
         _ if task.is_edit() => editing::run(&task),
+        operation if operation.starts_with("h5-loop-") => loops::run(&task),
         operation if operation.starts_with("h5-swmr-") => live::run(&task),
         operation if operation.starts_with("h5-") => hdf5::run(&task),
         _ => numpy::run(&task),

@@ -63,6 +63,11 @@ impl Task {
         Ok(digest)
     }
 
+    /// `count` at the scale of this task.
+    pub fn scaled(&self, count: usize) -> usize {
+        count * self.scale
+    }
+
     /// The files of the input folder.
     pub fn samples(&self) -> impl Iterator<Item = PathBuf> {
         (0..10_000 * self.scale).map(|number| self.input.join(format!("{number}.npy")))

@@ -51,6 +51,25 @@ def edit(operation: str, path: Path, scale: int) -> None:
         EDITS[operation](file, scale)
 
 
+# The elements that each overwrite replaces, in a contiguous dataset of 1 GiB.
+LARGE_LENGTH = 1 << 28
+OVERWRITES = {
+    "h5-edit-overwrite-small": range(100_000_000, 100_001_000),
+    "h5-edit-overwrite-whole": range(LARGE_LENGTH),
+}
+
+
+def prepare_overwrite(operation: str, path: Path) -> Callable[[], None]:
+    part = OVERWRITES[operation]
+    values = np.full(len(part), 2, "<f4")
+
+    def overwrite() -> None:
+        with h5py.File(path, "r+") as file:
+            file["data"][part.start : part.stop] = values
+
+    return overwrite
+
+
 def summary(path: Path) -> list[Any]:
     """What any of the edits can have changed."""
     with h5py.File(path) as file:

@@ -101,6 +101,7 @@ def writers(scale: int) -> dict[str, Callable[[Path], None]]:
         "tree.h5": lambda path: save_tree(path, scale),
         "log.h5": lambda path: live.append(path, scale),
         "few_objects.h5": editing.save_input,
+        "gibibyte.h5": lambda path: save_dataset(path, np.ones(editing.LARGE_LENGTH, "<f4")),
         "many_objects.h5": lambda path: editing.save_input(path, objects=1_000_000 * scale),
         "many_chunks.h5": lambda path: editing.save_input(path, chunks=1_000_000 * scale),
     }

@@ -19,7 +19,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from . import editing, inputs, live
+from . import editing, inputs, live, loops
 from .kinds import KINDS
 
 RUNS = 5
@@ -71,6 +71,11 @@ def first_bytes_of_rows(data: Any, count: int) -> list[np.ndarray]:
 
 
 def prepare(operation: str, path: Path, output: Path, scale: int, h5: Any = h5py) -> Callable[[], Any]:
+    if operation in editing.OVERWRITES:
+        return editing.prepare_overwrite(operation, output)
+    if operation in loops.LOOPS:
+        return lambda: loops.LOOPS[operation](output, scale)
+
     def from_dataset(take: Callable[[Any], Any]) -> Any:
         with h5.File(path) as file:
             return take(file["data"])
@@ -123,6 +128,8 @@ def written_digest(path: Path, operation: str) -> int:
     """What the reference reads in a file that any implementation wrote."""
     if operation in editing.EDITS:
         return digest(editing.summary(path))
+    if operation in loops.LOOPS:
+        return digest(loops.contents(path))
     return digest(prepare(READ_BACK[operation], path, path, 1)())
 
 
@@ -133,6 +140,7 @@ READ_BACK = {
     "h5-write-tree": "h5-walk",
     "h5-swmr-append": "h5-read-f32",
     "kind-write": "kind-read",
+    **dict.fromkeys(editing.OVERWRITES, "h5-read-f32"),
 }
 
 
@@ -150,7 +158,7 @@ def main() -> None:
     times: list[float] = []
     while len(times) < RUNS and sum(times) < PATIENCE_S:
         output.unlink(missing_ok=True)
-        if operation in editing.EDITS:
+        if operation in editing.EDITS or operation in editing.OVERWRITES:
             shutil.copyfile(path, output)
         if cache == "cold":
             evict(path)

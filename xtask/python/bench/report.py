@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+from .loops import LOOPS
 from .workloads import KIND_WORKLOADS, PEERS, WORKLOADS, Workload
 
 
@@ -97,10 +98,21 @@ def floors_table(comparisons: list[Comparison]) -> str:
     return "\n".join(lines)
 
 
+def loops_table(comparisons: list[Comparison]) -> str:
+    lines = [row("loop", "h5py, ms", "arrayio, ms", "h5py, KiB", "arrayio, KiB"), row("---", *["---:"] * 4)]
+    for comparison in comparisons:
+        both = [comparison.by_implementation[name] for name in ("reference", "arrayio")]
+        sizes = (f"{(found.output_bytes or 0) / 1024:,.0f}" for found in both)
+        lines.append(row(comparison.workload.name, *map(milliseconds, both), *sizes))
+    return "\n".join(lines)
+
+
 def further_tables(comparisons: list[Comparison]) -> list[str]:
     kinds = [comparison for comparison in comparisons if comparison.workload in KIND_WORKLOADS]
     floors = [comparison for comparison in comparisons if comparison.workload.has_floor]
-    return [make(chosen) for make, chosen in ((kinds_table, kinds), (floors_table, floors)) if chosen]
+    loops = [comparison for comparison in comparisons if comparison.workload.operation in LOOPS]
+    tables = (kinds_table, kinds), (floors_table, floors), (loops_table, loops)
+    return [make(chosen) for make, chosen in tables if chosen]
 
 
 def chart(comparisons: list[Comparison]) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .kinds import KINDS
+from .loops import LOOPS
 
 PEERS = ["hdf5-metno", "rust-hdf5", "hdf5-reader", "ndarray-npy"]
 
@@ -57,6 +58,10 @@ WORKLOADS = [
     Workload("h5-edit-attribute-many-chunks", "h5-edit-attribute", "many_chunks.h5", output=".h5"),
     Workload("h5-edit-add-remove", "h5-edit-add-remove", "few_objects.h5", 10, ".h5"),
     Workload("h5-edit-replace", "h5-edit-replace", "few_objects.h5", output=".h5"),
+    Workload("h5-edit-overwrite-small", "h5-edit-overwrite-small", "gibibyte.h5", output=".h5"),
+    Workload("h5-edit-overwrite-whole", "h5-edit-overwrite-whole", "gibibyte.h5", output=".h5"),
+    # The loops make their own files, and ignore the input.
+    *(Workload(name, name, "few_objects.h5", output=".h5") for name in LOOPS),
     Workload("h5-swmr-append", "h5-swmr-append", "log.h5", 3, ".h5"),
     Workload("h5-swmr-refresh", "h5-swmr-refresh", "log.h5"),
     Workload("npy-read-one-thread", "npy-read", "field.npy", one_thread=True, has_floor=True),
