@@ -36,9 +36,12 @@ impl<'a> LinkEditor<'a> {
         dataset: Option<Dataset>,
     ) -> Result<SlotId> {
         let entry = vacancy.map(|vacancy| self.make_parents(vacancy)).transpose()?;
+        let is_datatype = draft.is_datatype();
         let object = self.objects.add(draft, dataset, self.disk);
-        if let Some((group, name)) = entry {
-            self.insert(group, name, Target::Hard(Found::Known(object)))?;
+        match entry {
+            Some((group, name)) => self.insert(group, name, Target::Hard(Found::Known(object)))?,
+            None if is_datatype => {}
+            None => self.objects.note_anonymous(object),
         }
         Ok(object)
     }

@@ -154,6 +154,8 @@ impl Engine {
     /// The address by which references may point to an object.
     pub(super) fn referent(&mut self, id: SlotId) -> Result<Address> {
         let address = self.objects.reserve_address(id, &mut self.file.disk)?;
+        self.objects.note_reference(id);
+        self.file.disk.note_referent(address);
         // The file knows of those that are stored.
         if self.objects.is_new(Found::Known(id)) {
             let rank = self.objects.loaded_dataset(Found::Known(id)).map_or(0, |dataset| dataset.space.shape.len());

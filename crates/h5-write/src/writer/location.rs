@@ -6,6 +6,8 @@ use smallvec::SmallVec;
 use crate::engine::{Handle, Place};
 
 /// In place of a path, makes an object that no group lists. [`hard_link`](crate::Writer::hard_link) can name it later.
+///
+/// A group or dataset that gets neither a name nor a reference is freed with its last handle.
 #[derive(Clone, Copy, Debug)]
 pub struct Unnamed;
 

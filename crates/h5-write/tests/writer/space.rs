@@ -1,6 +1,6 @@
 //! Space is used again within an opening and across openings, and what is removed is gone.
 
-use h5_write::{Format, ReadArray, Result, Writer, sel};
+use h5_write::{Format, ReadArray, Result, Unnamed, Writer, sel};
 
 use crate::{FORMATS, counting, open, values, written};
 
@@ -162,5 +162,22 @@ fn a_sparse_dataset_in_reused_space_stays_sparse() -> Result<()> {
     let metadata = path.metadata()?;
     assert!(metadata.len() < 9 << 20 && metadata.blocks() * 512 < 1 << 20);
     assert_eq!(h5_read::File::open(&path)?.dataset("sparse")?.read_slice::<u8>(sel![4..7])?[..], [0, 7, 0]);
+    Ok(())
+}
+
+#[test]
+fn an_unnamed_object_stays_only_if_a_reference_leads_to_it() -> Result<()> {
+    let image = written(Writer::options(), |out| {
+        let group = out.group(Unnamed).create()?;
+        let member = out.dataset((&group, "member")).write(7)?;
+        let member = out.reference(&member)?;
+        out.dataset(Unnamed).write(counting(10_000))?;
+        out.flush()?;
+        out.set_attr("/", "member", member)
+    })?;
+    assert!(image.iter().filter(|&&byte| byte != 0).count() < 1000);
+    let file = open(image)?;
+    let member = file.dereference(&file.attr("member")?.read_scalar()?)?;
+    assert_eq!(member.into_dataset()?.read_scalar::<i32>()?, 7);
     Ok(())
 }

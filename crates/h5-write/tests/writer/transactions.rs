@@ -357,3 +357,17 @@ fn a_copy_that_does_not_fit_the_disk_leaves_nothing() -> Result<()> {
     assert!(used < 1000, "{used}");
     Ok(())
 }
+
+#[test]
+fn a_reference_to_an_object_that_was_rolled_back_leads_to_no_other() -> Result<()> {
+    let mut out = Writer::in_memory();
+    out.flush()?;
+    out.dataset("first").write(1)?;
+    let stale = out.reference("first")?;
+    out.rollback()?;
+    out.dataset("second").write(2)?;
+    out.reference("second")?;
+    assert!(out.view("/")?.file().dereference(&stale).is_err());
+    assert!(out.set_attr("/", "best", stale).is_err());
+    Ok(())
+}

@@ -52,6 +52,8 @@ struct Slot {
     label: Option<Arc<[u8]>>,
     /// Whether no link leads to it. A header cannot say so, since libhdf5 would take it for a deleted one.
     is_nameless: bool,
+    /// Whether it was made without a name, and has had none since.
+    is_anonymous: bool,
     /// Whether it was made after the flush that the writer has been rolled back to.
     is_gone: bool,
     draft: Option<Box<Draft>>,
@@ -97,6 +99,8 @@ pub struct Objects {
     changed: Vec<SlotId>,
     /// Those that have lost their last link, and wait to be freed.
     orphans: BTreeSet<SlotId>,
+    /// The groups that were made without a name since the last reference.
+    anonymous_groups: Vec<SlotId>,
     /// How many were made or loaded since the last eviction.
     recent: usize,
     /// How many links were dropped since the last staging.
@@ -137,6 +141,24 @@ impl Objects {
         disk.budget_mut().charge(DRAFT_WEIGHT);
         self.changed.push(id);
         id
+    }
+
+    /// Has a new group or dataset without a name freed with its last handle, unless it gets a name or is referred to.
+    pub fn note_anonymous(&mut self, id: SlotId) {
+        self.slots[id].is_anonymous = true;
+        self.orphans.insert(id);
+        if self.pending(Found::Known(id)).is_some_and(Draft::has_links) {
+            self.anonymous_groups.push(id);
+        }
+    }
+
+    /// Keeps an anonymous object that a reference leads to, and any anonymous group that it may lie in.
+    pub fn note_reference(&mut self, target: SlotId) {
+        for id in self.anonymous_groups.drain(..).chain([target]) {
+            if self.slots[id].is_anonymous {
+                self.orphans.remove(&id);
+            }
+        }
     }
 
     /// Makes the two ways to name one object equal.
@@ -323,6 +345,7 @@ impl Objects {
         if self.slots[id].is_nameless {
             self.note_naming(id, disk);
             self.slots[id].is_nameless = false;
+            self.slots[id].is_anonymous = false;
             self.orphans.remove(&id);
         }
         Ok(())

@@ -66,6 +66,12 @@ impl Disk {
             self.keep_room_before(size, (size / GAP_DIVISOR).clamp(MIN_GAP, MAX_GAP));
         }
         let block = Extent::new(self.space.allocate(size, content)?, size);
+        if content == Content::Metadata && self.revoked_referents.contains(&block.address) {
+            // Its first byte stays unused, and no header starts with a zero.
+            self.write_zeros(Extent::new(block.address, 1))?;
+            self.space.release(Extent::new(block.address.plus(1), size.saturating_sub(1)), content)?;
+            return self.allocate_as(size, content);
+        }
         if let Some(stand_ins) = &mut self.stand_ins
             && content == Content::Metadata
         {

@@ -56,6 +56,10 @@ pub struct Disk {
     spares: BTreeMap<Address, Extent>,
     /// The sizes of the spare blocks that were taken since the last flush.
     spares_in_use: BTreeMap<Address, u64>,
+    /// The headers that were made since the last flush, and that references lead to.
+    fresh_referents: BTreeSet<Address>,
+    /// Those that a rollback has dropped. No other object gets their addresses, so that their references fail.
+    revoked_referents: BTreeSet<Address>,
     flushed_superblock: Superblock,
     readers: Readers,
     budget: Budget,
@@ -83,6 +87,8 @@ impl Disk {
             hole_list: HoleList::default(),
             stand_ins: None,
             spares: BTreeMap::new(),
+            fresh_referents: BTreeSet::new(),
+            revoked_referents: BTreeSet::new(),
             spares_in_use: BTreeMap::new(),
             contents: Arc::new(contents),
             readers,

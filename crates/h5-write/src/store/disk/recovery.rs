@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use array_core::internal::error;
 use array_core::{Error, ErrorKind, Result};
+use h5_format::Address;
 
 use super::{Disk, process_id};
 use crate::store::{Extent, Medium};
@@ -80,6 +81,7 @@ impl Disk {
     /// Follows a flush, or the opening of a file.
     pub(in crate::store) fn start_epoch(&mut self) {
         self.epoch.0 += 1;
+        self.fresh_referents.clear();
         self.spares_in_use.clear();
         self.needs_journal = false;
         self.flushed_len = Some(self.contents.layers().output.stored_len());
@@ -102,6 +104,13 @@ impl Disk {
         self.flushed_len = None;
     }
 
+    /// Notes that a program has a reference to the header at `address`.
+    pub fn note_referent(&mut self, address: Address) {
+        if self.space.is_fresh(address) {
+            self.fresh_referents.insert(address);
+        }
+    }
+
     /// Drops all changes since the last flush, and ends all views.
     pub(in crate::store) fn roll_back(&mut self) {
         self.fail(&error!(InvalidInput, "the writer has been rolled back since this view was made; call `view` again"));
@@ -109,6 +118,7 @@ impl Disk {
         self.superblock = self.flushed_superblock.clone();
         self.needs_journal = false;
         self.spares.clear();
+        self.revoked_referents.append(&mut self.fresh_referents);
         self.budget.refund_all();
         self.refresh_readers();
         self.drop_fresh_blocks();
