@@ -16,7 +16,7 @@ use crate::store::{Extent, HoleKind, Journal, unless_damaged};
 /// Checks a file that is wholly staged, and returns the bytes that are neither in use nor free.
 pub fn audit(file: &mut File, journal: &Journal) -> Result<u64> {
     let (mut blocks, collections) = reachable_blocks(file)?;
-    blocks.extend(journal.blocks().chain(file.disk.hole_list().anchor()));
+    blocks.extend(journal.blocks().chain(file.disk.hole_list().anchor()).chain(file.disk.growth_mark()));
     let everything = Extent::of(0..file.disk.space().end());
     blocks.extend(file.disk.copies_within(everything).iter().map(|copy| copy.place));
     blocks.extend(

@@ -64,8 +64,7 @@ pub fn anchor_hole_list(objects: &mut Objects, disk: &mut Disk) -> Result<bool> 
     if disk.hole_list().anchor().is_some() || disk.is_followed() || space.released_bytes() < MIN_LISTED_BYTES {
         return Ok(false);
     }
-    let last_hole = space.holes(HoleKind::Large).ending_at(space.end()).map_or(0, |hole| hole.end - hole.start);
-    if space.unused_bytes() - last_hole < MIN_LISTED_BYTES {
+    if space.unused_bytes() - space.free_at_end() < MIN_LISTED_BYTES {
         return Ok(false);
     }
     let Some(root) = unless_damaged(objects.change(SlotId::ROOT, disk))? else { return Ok(false) };

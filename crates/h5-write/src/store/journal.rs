@@ -16,6 +16,8 @@ use super::image::{self, StandIns};
 use super::space::SECTOR;
 use super::{Content, Disk, Extent, Medium, encoded, hole_list};
 
+const MIN_TRIMMED: u64 = 128 << 10;
+
 pub struct Journal {
     extension: Extension,
     /// The extension of the last flush, if a commit that failed has replaced it.
@@ -113,6 +115,8 @@ impl Journal {
 
     /// Follows the last commit, and leaves a record of the free space.
     pub fn close(&mut self, disk: &mut Disk) -> Result<()> {
+        disk.drop_growth_mark()?;
+        disk.space.trim_fresh();
         if self.extension.save_managers(disk)? {
             self.settle(disk)?;
             disk.pass_point_of_no_return();
@@ -228,6 +232,7 @@ impl Journal {
             }
         }
         disk.contents.layers().overlay = Default::default();
+        disk.drop_growth_mark()?;
         disk.space.free_retired()?;
         Ok(Some(Step::Conclude))
     }
@@ -250,6 +255,9 @@ impl Journal {
     fn conclude(&mut self, disk: &mut Disk) -> Result<()> {
         if disk.is_finishing() {
             hole_list::adopt_last(disk);
+        }
+        // A crash would lose the hole for good. A small one is kept for the next commit.
+        if disk.is_finishing() || (disk.space.free_at_end() >= MIN_TRIMMED && !disk.is_followed()) {
             disk.space.trim();
         }
         self.write_superblock(disk.superblock.clone(), disk)?;

@@ -8,6 +8,7 @@ mod copies;
 mod disk;
 mod extension;
 mod format;
+mod growth_mark;
 pub mod hole_list;
 mod image;
 mod journal;

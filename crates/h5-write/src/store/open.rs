@@ -14,7 +14,7 @@ use super::contents::Contents;
 use super::extension::Extension;
 use super::journal::Journal;
 use super::window::Window;
-use super::{Alignment, Budget, Disk, Format, Medium, hole_list};
+use super::{Alignment, Budget, Disk, Format, Medium, growth_mark, hole_list};
 
 /// The choices that hold for a new and for an existing file.
 pub struct Setup {
@@ -66,7 +66,7 @@ pub fn create(
 pub fn edit(medium: Medium, setup: Setup) -> Result<(Disk, Journal)> {
     let Setup { readers, budget, syncs, alignment, metadata_block } = setup;
     readers.identify_home()?;
-    let len = medium.storage().len()?;
+    let mut len = medium.storage().len()?;
     let contents = Arc::new(Contents::new(Buffered::new(medium, len), 0));
     let stored = readers.open(Window { contents: contents.clone(), len, moment: None })?;
     check_editable(stored.superblock())?;
@@ -75,7 +75,13 @@ pub fn edit(medium: Medium, setup: Setup) -> Result<(Disk, Journal)> {
     let stated = stored.superblock();
     let end_of_file = stated.end_of_file.saturating_sub(stated.base).saturating_add(base);
     let superblock = Superblock { base, end_of_file, ..stated.clone() };
-    // Bytes may follow the stated end, and new space must not be among them, since it has to read as zeros.
+    let mark = growth_mark::at(end_of_file);
+    let mut found = vec![0; mark.len()];
+    if len > end_of_file && contents.read(end_of_file, &mut found).map(|()| found == mark)? {
+        contents.output(|output| output.truncate(end_of_file))?;
+        len = end_of_file;
+    }
+    // Other bytes that follow the stated end stay, so new space starts after them.
     let mut disk = Disk::new(contents.succeeded(base), superblock, len - base, readers, budget);
     let extension = stored.extension().map(|header| Extension::load(header, &mut disk));
     let extension = extension.transpose().context(|| "superblock extension")?.unwrap_or_default();

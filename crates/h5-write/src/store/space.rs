@@ -306,7 +306,7 @@ impl Space {
     }
 
     /// Space at the end, which reads as zeros.
-    fn extend(&mut self, size: u64) -> Result<Address> {
+    pub(super) fn extend(&mut self, size: u64) -> Result<Address> {
         let padded = size.checked_next_multiple_of(self.page_size.unwrap_or(1));
         let end = padded.and_then(|padded| self.end.checked_add(padded));
         let end = end.filter(|&end| end <= self.max_end && size <= self.max_size);
@@ -341,7 +341,7 @@ impl Space {
         self.retired_parts.push(part);
     }
 
-    fn add_stale_hole(&mut self, extent: Extent, content: Content) -> Result<()> {
+    pub fn add_stale_hole(&mut self, extent: Extent, content: Content) -> Result<()> {
         self.add_hole(extent, content).map(|()| self.mark_stale(extent.range()))
     }
 
@@ -424,6 +424,11 @@ impl Space {
             }
             self.mark_stale(range);
         }
+    }
+
+    /// The size of the hole at the end, if there is one.
+    pub fn free_at_end(&self) -> u64 {
+        self.holes[LARGE].ending_at(self.end).map_or(0, |hole| hole.end - hole.start)
     }
 
     /// Gives up a hole at the end.

@@ -2,6 +2,7 @@
 
 use h5_write::{Format, ReadArray, Result, Unnamed, Writer, sel};
 
+use crate::recorder::Recorder;
 use crate::{FORMATS, counting, open, values, written};
 
 /// The file after `count` openings, each of which makes one `change`.
@@ -179,5 +180,21 @@ fn an_unnamed_object_stays_only_if_a_reference_leads_to_it() -> Result<()> {
     let file = open(image)?;
     let member = file.dereference(&file.attr("member")?.read_scalar()?)?;
     assert_eq!(member.into_dataset()?.read_scalar::<i32>()?, 7);
+    Ok(())
+}
+
+#[test]
+fn what_a_killed_writer_has_added_is_cut_off_and_other_bytes_stay() -> Result<()> {
+    let start = written(Writer::options(), |out| out.dataset("d").write(counting(100_000)).map(drop))?;
+    let storage = Recorder::holding(start.clone());
+    let mut out = Writer::options().edit_on(storage.clone())?;
+    out.write_slice("d", sel![..], vec![9u32; 100_000])?;
+    let killed = storage.record().image.clone();
+    assert!(killed.len() > start.len() + 400_000);
+    assert_eq!(after_openings(killed, 1, |_, _| Ok(()))?, start);
+    out.flush()?;
+    assert_eq!(storage.record().image.len(), start.len());
+    let with_trailer = [start, vec![7; 99]].concat();
+    assert_eq!(after_openings(with_trailer.clone(), 1, |_, _| Ok(()))?, with_trailer);
     Ok(())
 }

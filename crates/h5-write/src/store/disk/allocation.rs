@@ -3,8 +3,8 @@
 use array_core::Result;
 use h5_format::Address;
 
-use super::Disk;
-use crate::store::{Content, Extent, HoleKind, hole_list};
+use super::{Disk, Phase};
+use crate::store::{Content, Extent, HoleKind, growth_mark, hole_list};
 
 /// Elements of this size or more get a gap before them, if they make an edited file longer.
 const MIN_AFTER_GAP: u64 = 4 << 10;
@@ -62,6 +62,9 @@ impl Disk {
         {
             hole_list::adopt_for(size.max(page), HoleKind::Large, page, self);
         }
+        if self.space.holes(kind).fitting(size, interval).next().is_none() {
+            self.mark_growth()?;
+        }
         if content == Content::RawData && size >= MIN_AFTER_GAP && !self.is_unpublished() {
             self.keep_room_before(size, (size / GAP_DIVISOR).clamp(MIN_GAP, MAX_GAP));
         }
@@ -80,6 +83,28 @@ impl Disk {
         Ok(block)
     }
 
+    /// Comes before the file gets longer. In a paged file the mark would take a page, and with `finish` a crash is rare.
+    fn mark_growth(&mut self) -> Result<()> {
+        let offset = self.superblock.base + self.space.end();
+        let is_first = self.space.end() == self.space.flushed_end() && self.flushed_len == Some(offset);
+        if !is_first || !matches!(self.phase, Phase::Editing) || self.space.is_paged() || self.sizes().offset <= 2 {
+            return Ok(());
+        }
+        let mark = growth_mark::at(offset);
+        let block = Extent::new(self.space.extend(mark.len() as u64)?, mark.len() as u64);
+        self.growth_mark = Some(block);
+        self.write(block.address, &mark)
+    }
+
+    pub fn growth_mark(&self) -> Option<Extent> {
+        self.growth_mark
+    }
+
+    /// Follows a commit.
+    pub(in crate::store) fn drop_growth_mark(&mut self) -> Result<()> {
+        self.growth_mark.take().map_or(Ok(()), |block| self.space.add_stale_hole(block, Content::Metadata))
+    }
+
     /// Comes before elements of `size` bytes are stored that may go or move later. If they make the file longer, there is
     /// then a hole of about `room` bytes before them. Metadata that came after them would keep the file from shrinking.
     pub fn keep_room_before(&mut self, size: u64, room: u64) {
@@ -89,6 +114,7 @@ impl Disk {
         };
         let is_packed = self.space.needs_of(size, Content::RawData) == (HoleKind::Large, 1) && self.sizes().offset > 2;
         if is_packed && !self.is_followed() && !has_hole(size.min(room / 2)) {
+            _ = self.mark_growth();
             self.space.leave_gap(room);
         }
     }

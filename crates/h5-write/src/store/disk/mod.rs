@@ -60,6 +60,7 @@ pub struct Disk {
     fresh_referents: BTreeSet<Address>,
     /// Those that a rollback has dropped. No other object gets their addresses, so that their references fail.
     revoked_referents: BTreeSet<Address>,
+    growth_mark: Option<Extent>,
     flushed_superblock: Superblock,
     readers: Readers,
     budget: Budget,
@@ -87,6 +88,7 @@ impl Disk {
             hole_list: HoleList::default(),
             stand_ins: None,
             spares: BTreeMap::new(),
+            growth_mark: None,
             fresh_referents: BTreeSet::new(),
             revoked_referents: BTreeSet::new(),
             spares_in_use: BTreeMap::new(),

@@ -125,6 +125,7 @@ impl Disk {
     }
 
     fn drop_fresh_blocks(&mut self) {
+        self.growth_mark = None;
         for (address, size) in std::mem::take(&mut self.spares_in_use) {
             self.space.abandon(Extent::new(address, size));
         }
