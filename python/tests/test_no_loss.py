@@ -201,3 +201,14 @@ def test_a_stream_in_append_mode_is_refused():
     with Path("x.h5").open("a+b") as stream, pytest.raises(OSError, match="append"):
         h5.File(stream, "r+")
     assert Path("x.h5").read_bytes() == before
+
+
+def test_fill_time_alloc_keeps_removed_data_from_showing(tmp_path):
+    with h5.File(tmp_path / "a.h5", "w") as f:
+        f["old"] = np.full(100, 7.0)
+        f.create_dataset("d", (100,), "f8", fill_time="alloc")
+        f["last"] = np.ones(999)
+    with h5py.File(tmp_path / "a.h5", "r+") as f:
+        del f["old"]
+        f["d"][0] = 1
+        assert f["d"][:3].tolist() == [1, 0, 0]

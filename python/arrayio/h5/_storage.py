@@ -98,7 +98,7 @@ def storage_for(
     rdcc_w0: float | None = None,
     **others: Any,
 ) -> Storage:
-    """The options for a dataset of `shape`, or `None` for a null dataspace. `fill_time` and `rdcc_*` are hints."""
+    """The options for a dataset of `shape`, or `None` for a null dataspace. `rdcc_*` are hints."""
     for name, value in others.items():
         if name not in ("dcpl", "dapl", "efile_prefix", "virtual_prefix"):
             raise TypeError(f"create_dataset() got an unexpected keyword argument {name!r}")
@@ -108,6 +108,9 @@ def storage_for(
         raise ValueError(
             f"fill_time must be one of the following choices: 'alloc', 'never' or 'ifset', but it is {fill_time}."
         )
+    if fill_time == "alloc" and fillvalue is None and not external and not dtype.hasobject:
+        # libhdf5 fills new storage whenever a dataset has a fill value of its own.
+        fillvalue = np.zeros((), dtype)
     storage = Storage(fillvalue=fill_element(fillvalue, dtype), external=_external(external))
     storage.track_times = flag("track_times", track_times)
     if not shape:

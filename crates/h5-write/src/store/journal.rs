@@ -197,16 +197,7 @@ impl Journal {
             Step::Conclude => return self.conclude(disk).map(|()| None),
             Step::WriteInPlace => {
                 self.write_superblock(disk.superblock.clone(), disk)?;
-                if disk.contents.shared_layers().copies.all().len() > 0 {
-                    replace_visibly(disk, || bring_copies_home(disk))?;
-                }
-                for rank in 0..=LAST_RANK {
-                    let is_due = |kind| rank_of(kind).unwrap_or(LAST_RANK) == rank;
-                    if disk.contents.shared_layers().overlay.blocks().any(|(_, block)| is_due(block.kind)) {
-                        replace_visibly(disk, || write_overlay(disk, is_due))?;
-                    }
-                    self.sync(disk)?;
-                }
+                self.write_in_place(disk)?;
                 release_copies(false, disk)?;
             }
             Step::WriteUnderImage { extension, blocks } => {
@@ -235,6 +226,20 @@ impl Journal {
         disk.drop_growth_mark()?;
         disk.space.free_retired()?;
         Ok(Some(Step::Conclude))
+    }
+
+    fn write_in_place(&self, disk: &Disk) -> Result<()> {
+        let write_rank = |rank| {
+            if rank == 0 {
+                bring_copies_home(disk)?;
+            }
+            write_overlay(disk, |kind| rank_of(kind).unwrap_or(LAST_RANK) == rank)
+        };
+        if !self.syncs {
+            // Telling readers takes more system calls than the writes do.
+            return replace_visibly(disk, || (0..=LAST_RANK).try_for_each(write_rank));
+        }
+        (0..=LAST_RANK).try_for_each(|rank| replace_visibly(disk, || write_rank(rank)).and_then(|()| self.sync(disk)))
     }
 
     /// The file has no name yet, so the order does not matter.
