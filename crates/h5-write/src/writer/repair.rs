@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
-use array_core::internal::{Context, Home, Locking, WriterFile, has_our_writer, is_open_for_writing, write_all_at};
-use array_core::{Error, FileSource, ReadArray, Result, Source};
+use array_core::internal::{Context, Home, WriterFile, has_our_writer, is_open_for_writing, write_all_at};
+use array_core::{Error, FileSource, Locking, ReadArray, Result, Source};
 use h5_format::message::{CacheImage, FileSpaceInfo, MessageType};
 use h5_format::superblock::Superblock;
 use h5_read::editing::Readers;
