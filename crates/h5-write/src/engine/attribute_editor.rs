@@ -1,6 +1,6 @@
 //! Sets, renames and removes attributes.
 
-use array_core::internal::{RawArray, copied, ensure, error};
+use array_core::internal::{Dims, RawArray, copied, ensure, error};
 use array_core::{DType, Error, Result};
 use h5_format::message::{Attribute, Dataspace, MessageType, Part};
 use h5_format::{Address, Decoder, Encoder};
@@ -46,9 +46,11 @@ impl<'a> AttributeEditor<'a> {
         if value.is_null() {
             return self.put(object, name, &datatype, &Dataspace { is_null: true, ..Dataspace::default() }, &[]);
         }
-        check_shape(value.shape(), value.shape(), datatype.dtype().size(), self.file.disk.sizes())?;
-        let space = Dataspace { shape: value.shape().into(), ..Dataspace::default() };
-        if datatype.dtype().has_pointers() && self.file.lacks_heap_room() {
+        if !value.shape().is_empty() {
+            check_shape(value.shape(), value.shape(), datatype.dtype().size(), self.file.disk.sizes())?;
+        }
+        let space = Dataspace { shape: Dims::from_slice(value.shape()), ..Dataspace::default() };
+        if self.file.lacks_heap_room() && datatype.dtype().has_pointers() {
             self.find_heap_room(object, name)?;
         }
         let data = datatype.convert(value)?.into_stored(self.file)?;

@@ -193,8 +193,10 @@ impl Engine {
 
     /// Runs `call` unless writing has failed before, and then keeps the pending changes within their budget.
     pub fn attempt<T>(&mut self, call: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.resume()?;
-        self.file.disk.begin_call()?;
+        if !self.journal.is_idle() || !self.file.disk.is_untroubled() {
+            self.resume()?;
+            self.file.disk.begin_call()?;
+        }
         let value = call(self).inspect_err(|error| {
             if error.kind() == ErrorKind::Io && self.journal.is_idle() {
                 self.file.disk.give_back();

@@ -62,6 +62,11 @@ impl Contents {
         self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
+    #[inline]
+    pub fn is_untroubled(&self) -> bool {
+        self.failure.get().is_none() && !self.has_deferred.load(Ordering::Relaxed)
+    }
+
     pub fn fail(&self, error: &Error) {
         self.failure.get_or_init(|| error.clone());
     }
@@ -71,6 +76,7 @@ impl Contents {
         self.has_deferred.store(true, Ordering::Relaxed);
     }
 
+    #[inline]
     pub fn report_deferred(&self) -> Result<()> {
         if !self.has_deferred.load(Ordering::Relaxed) {
             return Ok(());

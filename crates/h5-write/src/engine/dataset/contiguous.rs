@@ -35,6 +35,12 @@ impl Contiguous {
             return self.overwrite(address, plan, data, elements, file);
         }
         let is_whole = plan.is_whole();
+        // Most datasets of a large tree are small and written once, so they skip the preparations for an undo.
+        if is_whole && self.size <= SLAB_BYTES {
+            self.address = Some(file.disk.store(data, Content::RawData)?.address);
+            self.unwritten_from = self.size;
+            return Ok(());
+        }
         let address = if is_whole { file.disk.allocate_raw(self.size) } else { file.disk.allocate_zeroed(self.size) }?;
         let extent = Extent::new(address, self.size);
         self.unwritten_from = 0;

@@ -132,9 +132,9 @@ impl Settings {
             ensure!(is_plain, InvalidInput, "a null dataspace has no shape");
             return Ok(Dataspace { is_null: true, ..Dataspace::default() });
         }
-        let shape = self.shape.take().or_else(|| data.map(|data| data.shape().into()));
+        let shape = self.shape.take().or_else(|| data.map(|data| Dims::from_slice(data.shape())));
         let shape = shape.ok_or_else(|| error!(InvalidInput, "a dataset without data needs a `shape`"))?;
-        let mut max_shape = self.max_shape.take().unwrap_or_else(|| shape.clone());
+        let mut max_shape = self.max_shape.take().unwrap_or_else(|| Dims::from_slice(&shape));
         for &axis in &self.unlimited {
             *max_shape.get_mut(axis).ok_or_else(|| error!(InvalidInput, "shape {shape:?} has no axis {axis}"))? =
                 UNLIMITED;

@@ -86,7 +86,7 @@ impl Attributes {
             let new = StoredAttribute { message: message.into(), creation_order: added.creation_order, shared: None };
             return Ok(Some(std::mem::replace(added, new)));
         }
-        let old = self.remove(name, disk)?;
+        let old = self.remove_dense(name, disk)?;
         let creation_order = old.as_ref().map_or_else(|| self.take_order(), |old| Ok(old.creation_order))?;
         self.insert(name, StoredAttribute { message: message.into(), creation_order, shared: None }, disk);
         Ok(old)
@@ -110,9 +110,10 @@ impl Attributes {
     }
 
     pub fn remove(&mut self, name: &[u8], disk: &mut Disk) -> Result<Option<StoredAttribute>> {
-        if let Some(added) = self.added.swap_remove(name) {
-            return Ok(Some(added));
-        }
+        self.added.swap_remove(name).map_or_else(|| self.remove_dense(name, disk), |added| Ok(Some(added)))
+    }
+
+    fn remove_dense(&mut self, name: &[u8], disk: &mut Disk) -> Result<Option<StoredAttribute>> {
         let old = self.find_dense(name, disk)?;
         if old.is_some() {
             disk.budget_mut().charge(ATTRIBUTE_WEIGHT);

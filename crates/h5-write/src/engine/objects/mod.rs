@@ -428,7 +428,8 @@ impl Objects {
             if let Some(dataset) = &dataset {
                 self.note_written(address, dataset, disk);
             }
-            self.slots[id].dataset = dataset;
+            // Dropping it now lets the allocator reuse its memory for the next ones.
+            self.slots[id].dataset = dataset.filter(|dataset| !disk.is_finishing() || dataset.holds_chunks());
         }
         disk.set_root(self.placed_address(Found::Known(SlotId::ROOT)));
         Ok(holding)

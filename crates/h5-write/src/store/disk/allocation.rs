@@ -62,7 +62,7 @@ impl Disk {
         {
             hole_list::adopt_for(size.max(page), HoleKind::Large, page, self);
         }
-        if self.space.holes(kind).fitting(size, interval).next().is_none() {
+        if !self.is_unpublished() && self.space.holes(kind).fitting(size, interval).next().is_none() {
             self.mark_growth()?;
         }
         if content == Content::RawData && size >= MIN_AFTER_GAP && !self.is_unpublished() {

@@ -61,6 +61,8 @@ pub struct Disk {
     /// Those that a rollback has dropped. No other object gets their addresses, so that their references fail.
     revoked_referents: BTreeSet<Address>,
     growth_mark: Option<Extent>,
+    /// Until the storage has failed, no call needs to look for writes that wait.
+    has_storage_failed: bool,
     flushed_superblock: Superblock,
     readers: Readers,
     budget: Budget,
@@ -89,6 +91,7 @@ impl Disk {
             stand_ins: None,
             spares: BTreeMap::new(),
             growth_mark: None,
+            has_storage_failed: false,
             fresh_referents: BTreeSet::new(),
             revoked_referents: BTreeSet::new(),
             spares_in_use: BTreeMap::new(),
@@ -261,7 +264,10 @@ impl Disk {
     pub fn write(&mut self, address: Address, bytes: &[u8]) -> Result<()> {
         self.space.check(Extent::new(address, bytes.len() as u64))?;
         let written = self.contents.layers().output.write(self.superblock.base + address.0, bytes);
-        written.unwrap_or_else(|error| self.defer(error.into()));
+        if let Err(error) = written {
+            self.has_storage_failed = true;
+            self.defer(error.into());
+        }
         Ok(())
     }
 

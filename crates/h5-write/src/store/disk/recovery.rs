@@ -40,20 +40,27 @@ impl Disk {
     }
 
     /// Fails, once, if the storage has since the last time.
+    #[inline]
     pub fn report_deferred(&self) -> Result<()> {
         self.contents.report_deferred()
     }
 
-    /// Comes before every call.
+    /// Whether nothing has failed, so that a call can begin at once.
+    #[inline]
+    pub fn is_untroubled(&self) -> bool {
+        !self.has_storage_failed && self.contents.is_untroubled()
+    }
+
+    /// Comes before any other call.
     pub fn begin_call(&mut self) -> Result<()> {
         self.report_deferred()?;
-        let is_much = self.contents.shared_layers().output.backlog_bytes() > MAX_BACKLOG;
+        let is_much = self.has_storage_failed && self.contents.shared_layers().output.backlog_bytes() > MAX_BACKLOG;
         if is_much { self.catch_up() } else { Ok(()) }
     }
 
     /// Fails unless the storage has taken all that it refused before.
     pub fn catch_up(&mut self) -> Result<()> {
-        if !self.contents.shared_layers().output.has_backlog() {
+        if !self.has_storage_failed || !self.contents.shared_layers().output.has_backlog() {
             return Ok(());
         }
         self.give_back();
@@ -71,6 +78,7 @@ impl Disk {
 
     /// Follows a call that failed, and returns to the file system what that call took.
     pub fn give_back(&mut self) {
+        self.has_storage_failed = true;
         self.space.trim_fresh();
         // What cannot be zeroed now stays noted for the next commit.
         _ = self.scrub();
