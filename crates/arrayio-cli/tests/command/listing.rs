@@ -37,3 +37,40 @@ fn info_describes_files_and_objects() {
     has(&["info", &fixture("numpy/no_members.npz")], "members 0");
     sandbox.says(&["info", "missing.h5"], 1, "missing.h5");
 }
+
+#[test]
+fn ls_finds_paths_by_pattern() {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| {
+        ["run/deep/temp", "run/temp2", "run/wind", "t*"]
+            .iter()
+            .try_for_each(|path| out.dataset(*path).write([1u8]).map(drop))?;
+        out.set_attr("run/wind", "units", "m/s")
+    });
+    let paths = |arguments: &[&str]| {
+        let listing = sandbox.ok(&[&["ls", "a.h5"], arguments].concat());
+        listing.lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(paths(&["--flat", "-a", "run"]), "/run/ /run/deep/ /run/deep/temp /run/temp2 /run/wind /run/wind@units");
+    assert_eq!(paths(&["temp*"]), "/run/deep/temp /run/temp2");
+    assert_eq!(paths(&["*/temp*"]), "/run/temp2");
+    assert_eq!(paths(&["/**/temp"]), "/run/deep/temp");
+    assert_eq!(paths(&["de?p"]), "/run/deep/ /run/deep/temp");
+    assert_eq!(paths(&["de?p", "--depth", "0"]), "/run/deep/");
+    assert_eq!(paths(&["t*"]), "/t*");
+    sandbox.says(&["ls", "a.h5", "x*"], 1, "nothing matches x*");
+}
+
+#[test]
+fn ls_takes_several_files() {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| out.dataset("x").write([1u8]).map(drop));
+    sandbox.write_hdf5("b.h5", |out| out.dataset("x").write([1u8, 2]).map(drop));
+    let tree = ["a.h5:", "/", "x (1,) |u1", "", "b.h5:", "/", "x (2,) |u1"];
+    assert_eq!(squeezed(&sandbox.ok(&["ls", "a.h5", "b.h5"])), tree);
+    assert_eq!(squeezed(&sandbox.ok(&["ls", "*.h5", "x", "--flat"])), ["a.h5:/x (1,) |u1", "b.h5:/x (2,) |u1"]);
+    std::fs::write(sandbox.path("x"), "a file that is named like the dataset").unwrap();
+    assert_eq!(squeezed(&sandbox.ok(&["ls", "a.h5", "x"])), ["/x (1,) |u1"]);
+    let partly = sandbox.run(&["ls", "a.h5", "missing.h5", "b.h5"]);
+    assert!(partly.status == Some(1) && partly.err.contains("missing.h5") && squeezed(&partly.out) == tree);
+}
