@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io::BufReader;
 
+use arrayio::{DType, netcdf};
+
 use crate::sandbox::{CLIMATE, Sandbox, array};
 
 #[test]
@@ -53,4 +55,38 @@ fn what_cannot_be_drawn_is_explained() {
     sandbox.says(&["plot", CLIMATE, "surface/temperature"], 1, "as in [0, :, :]");
     sandbox.says(&["plot", "nan.npy", "-o", "a.jpg"], 2, "must end in .png");
     sandbox.says(&["plot", "nan.npy", "--min", "1", "--max", "-1"], 2, "below");
+}
+
+#[test]
+fn north_is_at_the_top() {
+    let sandbox = Sandbox::new();
+    let mut out = netcdf::Writer::create(sandbox.path("a.nc")).unwrap();
+    for name in ["lat", "lon", "j"] {
+        out.add_dimension(name, Some(2)).unwrap();
+    }
+    // Only the north-east has the value 1.
+    for (name, dimensions, values) in [
+        ("lat", &["lat"][..], &[-30.0, 60.0][..]),
+        ("lon", &["lon"], &[0.0, 90.0]),
+        ("map", &["lat", "lon"], &[0.0, 0.0, 0.0, 1.0]),
+        ("sideways", &["lon", "lat"], &[0.0, 0.0, 0.0, 1.0]),
+        ("phi", &["j", "lon"], &[-30.0, -31.0, 60.0, 61.0]),
+        ("curved", &["j", "lon"], &[0.0, 0.0, 0.0, 1.0]),
+    ] {
+        out.variable(name, dimensions).create(&DType::of::<f64>()).unwrap();
+        out.hdf5().write_slice(name, arrayio::sel![...], values).unwrap();
+    }
+    out.set_attr("phi", "units", "degrees_north").unwrap();
+    out.set_attr("curved", "coordinates", "phi").unwrap();
+    out.finish().unwrap();
+    for part in ["map", "map[::-1]", "sideways", "curved"] {
+        let plot = sandbox.ok(&["plot", "--decode", "a.nc", part]);
+        let rows: Vec<_> = plot.lines().filter_map(|line| line.split_once(['│', '┤'])).collect();
+        assert!(
+            rows[0].1.starts_with('.') && rows[0].1.ends_with('@') && !rows[rows.len() - 1].1.contains('@'),
+            "{plot}"
+        );
+        let labels: Vec<_> = rows.iter().map(|(label, _)| label.trim()).filter(|label| !label.is_empty()).collect();
+        assert_eq!(labels, if part == "curved" { ["1", "0"] } else { ["60.0", "-30.0"] }, "{plot}");
+    }
 }

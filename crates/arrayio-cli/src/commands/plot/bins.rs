@@ -54,12 +54,17 @@ impl Bins {
         for block in view.blocks() {
             let span = |axis: usize| block.origin()[axis]..block.origin()[axis] + block.shape()[axis];
             let values = view.read(&block)?;
-            let xs = span(across);
-            let ys = down.map_or(0..1, span);
-            let mut places = ys.flat_map(|y| {
-                let row = bin_of(y, height, rows) * columns;
-                xs.clone().map(move |x| row + bin_of(x, width, columns))
-            });
+            let offsets =
+                |axis: usize, extent, bins, stride| span(axis).map(move |at| bin_of(at, extent, bins) * stride);
+            let xs = offsets(across, width, columns, 1);
+            let ys = down.map(|down| offsets(down, height, rows, columns));
+            // The values come in C order, whichever axis runs down.
+            let (outer, inner) = match ys {
+                Some(ys) if down > Some(across) => (xs.collect(), ys),
+                Some(ys) => (ys.collect(), xs),
+                None => (vec![0], xs),
+            };
+            let mut places = outer.into_iter().flat_map(|start: usize| inner.clone().map(move |offset| start + offset));
             for_each_run(&values, |run| run.iter().zip(&mut places).for_each(|(&value, at)| bins[at].add(value)))?;
             progress.advance_by(&values)?;
         }

@@ -43,9 +43,10 @@ impl Coordinates {
     }
 
     /// What follows the title.
-    pub fn caption(&self, down: Option<usize>, across: usize) -> String {
+    pub fn caption(&self, down: Option<usize>, is_rising: bool, across: usize) -> String {
         let named = |direction, axis: Option<usize>| Some(format!("  {direction}: {}", self.axes.get(axis?)?.name));
-        [Some(self.units.clone()), named("down", down), named("across", Some(across))].into_iter().flatten().collect()
+        let vertical = if is_rising { "up" } else { "down" };
+        [Some(self.units.clone()), named(vertical, down), named("across", Some(across))].into_iter().flatten().collect()
     }
 
     /// The coordinate at a position of the array, or else the position.

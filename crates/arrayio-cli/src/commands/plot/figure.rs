@@ -14,6 +14,8 @@ pub struct Figure<'a> {
     pub coordinates: Coordinates,
     /// The axis of the view that runs down a heat map; a line has none.
     pub down: Option<usize>,
+    /// Whether that axis runs up instead, so that north is at the top.
+    pub is_rising: bool,
     pub across: usize,
     /// The width and height of the area within the axes, in points.
     pub size: Size,
@@ -29,6 +31,8 @@ impl Figure<'_> {
         // A heat map's cells have a width; a line's points do not.
         let fraction =
             |at: f64| if self.down.is_some() { (at + 0.5) / extent as f64 } else { at / (extent - 1) as f64 };
+        let is_reversed = self.is_rising && self.down == Some(axis);
+        let fraction = |at| if is_reversed { 1.0 - fraction(at) } else { fraction(at) };
         let positions = (0..extent.div_ceil(step)).map(|tick| tick * step);
         let label = |at| self.coordinates.label(axis, self.view.position(axis, at));
         positions.map(|at| Tick { fraction: fraction(at as f64), label: label(at) }).collect()
@@ -55,6 +59,7 @@ impl Figure<'_> {
     /// Where on the scale the heat map is at one point.
     pub fn level(&self, x: u32, y: u32) -> Option<f64> {
         let Size { width, height } = self.size;
+        let y = if self.is_rising { height - 1 - y } else { y };
         let row = self.bins.row(y as usize * self.bins.rows / height as usize);
         row[x as usize * self.bins.columns / width as usize].mean().map(|mean| self.scale.fraction(mean))
     }

@@ -1,6 +1,7 @@
 //! `arrayio plot`: a line for one axis, a heat map for two.
 
 mod bins;
+mod compass;
 mod coordinates;
 mod figure;
 mod picture;
@@ -27,7 +28,9 @@ use crate::output::{Output, Replacing};
 use crate::part::View;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "A map of a netCDF variable has north at the top.
+
+Examples:
   arrayio plot run.h5 'field[0]'                    a heat map in the terminal
   arrayio plot run.h5 'field[:, 10, 20]'            a line
   arrayio plot field.npy -o field.png --min 0 --max 1")]
@@ -63,6 +66,7 @@ impl Plot {
         let (node, view) = input.find_array(self.path.as_deref())?;
         require_numbers(view.dtype())?;
         let (down, across) = axes(&view)?;
+        let is_rising = down.map_or(Ok(false), |down| compass::runs_north(&view, down))?;
         let room = if self.output.is_some() { picture::ROOM } else { terminal::room(down.is_some()) };
         let size = down.map_or(room, |down| map_size(view.shape()[across], view.shape()[down], room));
         context.note_caveats(&view);
@@ -72,8 +76,9 @@ impl Plot {
         let scale = Scale::new(self.min, self.max, least, greatest);
         let name = escaped(self.path.as_ref().map_or(input.name.as_bytes(), |path| path.as_encoded_bytes()));
         let coordinates = Coordinates::of(&view)?;
-        let title = format!("{name}  {} {}{}", tuple(view.shape()), view.dtype(), coordinates.caption(down, across));
-        let figure = Figure { title, view: &view, coordinates, down, across, size, bins, scale };
+        let caption = coordinates.caption(down, is_rising, across);
+        let title = format!("{name}  {} {}{caption}", tuple(view.shape()), view.dtype());
+        let figure = Figure { title, view: &view, coordinates, down, is_rising, across, size, bins, scale };
         match &output {
             Some(output) => picture::save(&figure, output),
             None => Ok(context.progress.suspend(|| terminal::draw(&figure, out).and_then(|()| out.flush()))?),
@@ -100,6 +105,7 @@ fn axes(view: &View) -> Result<(Option<usize>, usize)> {
     match long[..] {
         _ if view.count() < 2 => bail!("a plot takes at least two values, and shape {} has fewer", tuple(shape)),
         [across] => Ok((None, across)),
+        [first, second] if compass::is_sideways(view, first, second)? => Ok((Some(second), first)),
         [down, across] => Ok((Some(down), across)),
         _ => bail!(
             "shape {} has more than two axes; take a slice, as in [{}:, :]",
