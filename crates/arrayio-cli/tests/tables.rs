@@ -69,12 +69,54 @@ fn dates_are_bare_and_empty_text_keeps_its_row() {
 #[test]
 fn text_is_no_formula_unless_that_is_asked_for() {
     let sandbox = Sandbox::new();
-    let members = [("=name", DynArray::new(["+1", " @A1", "a-b"]).unwrap()), ("n", DynArray::new([-1, 2, 3]).unwrap())];
+    let members =
+        [("=name", DynArray::new(["+1+1", " @A1", "a-b"]).unwrap()), ("n", DynArray::new([-1, 2, 3]).unwrap())];
     sandbox.save("a.npy", DynArray::from_fields([3], members).unwrap());
     let guarded = sandbox.run(&["cat", "a.npy", "--csv"]);
-    assert_eq!(guarded.out, "'=name,n\n'+1,-1\n' @A1,2\na-b,3\n");
+    assert_eq!(guarded.out, "'=name,n\n'+1+1,-1\n' @A1,2\na-b,3\n");
     assert!(guarded.err.contains("formulas: 3"), "{guarded:?}");
-    assert_eq!(sandbox.ok(&["cat", "a.npy", "--csv", "--raw-text"]), "=name,n\n+1,-1\n @A1,2\na-b,3\n");
+    assert_eq!(sandbox.ok(&["cat", "a.npy", "--csv", "--raw-text"]), "=name,n\n+1+1,-1\n @A1,2\na-b,3\n");
+}
+
+#[test]
+fn lone_signs_and_plain_numbers_are_left_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", ["+", "-", "-5", "+1.5e-3", "-inf", "-5-1", "=1", "-A1"]);
+    assert_eq!(sandbox.ok(&["cat", "a.npy", "--csv"]), "+\n-\n-5\n+1.5e-3\n'-inf\n'-5-1\n'=1\n'-A1\n");
+}
+
+#[test]
+fn the_arrays_of_a_group_are_columns() {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| {
+        out.group("obs").track_order(true).create()?;
+        out.dataset("obs/time").write([1, 2, 3])?;
+        out.dataset("obs/site").write(["a", "b,c", "d"])?;
+        out.dataset("obs/rain").write(array([1, 3], [0.5, 0.0, 2.5]))?;
+        out.dataset("obs/grid").write(array([3, 2], 0..6))?;
+        out.dataset("long").write([1, 2, 3])?;
+        out.dataset("short").write([1]).map(drop)
+    });
+    let all = sandbox.run(&["cat", "a.h5", "obs", "--csv"]);
+    assert_eq!(all.out, "time,site,rain\n1,a,0.5\n2,\"b,c\",0.0\n3,d,2.5\n");
+    assert!(all.err.contains("grid is left out"), "{all:?}");
+    let some = |part| sandbox.ok(&["cat", "a.h5", part, "--csv", "--columns", "rain,grid[:, 1],/long"]);
+    assert_eq!(some("obs[::-2]"), "rain,\"grid[:, 1]\",/long\n2.5,5,3\n0.5,1,1\n");
+    assert!(some("obs[1]").ends_with("long\n0.0,3,2\n"));
+    sandbox.says(&["cat", "a.h5", "-o", "a.csv"], 1, "long has 3, and short has 1");
+    sandbox.says(&["cat", "a.h5", "obs", "--csv", "--columns", "grid"], 1, "a column has one axis");
+    sandbox.says(&["cat", "a.h5", "obs", "--csv", "--columns", "rian"], 1, "did you mean /obs/rain");
+    sandbox.says(&["cat", "a.h5", "obs", "--columns", "rain"], 2, "for CSV only");
+    assert_eq!(sandbox.names(), ["a.h5"]);
+}
+
+#[test]
+fn columns_of_records_come_in_the_order_asked_for() {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| out.dataset("log").write(nested_records()).map(drop));
+    let table = sandbox.ok(&["cat", "a.h5", "log", "--csv", "--columns", "counts,place"]);
+    assert_eq!(table, "counts[0],counts[1],place.x,place.y\n1,2,1.5,-2.0\n3,6,nan,4.0\n");
+    sandbox.says(&["cat", "a.h5", "log", "--csv", "--columns", "x"], 1, "only name, place, counts");
 }
 
 #[test]

@@ -3,5 +3,5 @@
 mod syntax;
 mod view;
 
-pub use syntax::{Subscript, parse_cut, split_brackets};
+pub use syntax::{Subscript, parse_cut, split_brackets, split_names};
 pub use view::View;

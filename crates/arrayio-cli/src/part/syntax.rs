@@ -47,6 +47,11 @@ pub fn parse_cut(text: &str) -> Result<(String, Selector)> {
     Ok((name.into(), selector(positions.trim())?))
 }
 
+/// The names in a list such as `time,field[:, 0],'a,b'`.
+pub fn split_names(text: &str) -> impl Iterator<Item = String> {
+    items(text).map(|item| unquoted(item).unwrap_or(item).into())
+}
+
 /// Splits at the commas outside lists and quotes. As in Python, one may follow the last item.
 fn items(text: &str) -> impl Iterator<Item = &str> {
     let mut closer = None;

@@ -1,126 +1,99 @@
-//! Records, and arrays of up to two axes, as comma-separated values.
+//! Records, arrays of up to two axes, and columns as comma-separated values.
 
-use std::io::{self, Write};
+use std::io::Write;
 
-use anyhow::{Result, ensure};
-use arrayio::{DType, Kind, Value};
+use anyhow::{Context as _, Result, ensure};
+use arrayio::{DynArray, Value};
 
+use super::columns::TableColumn;
+use super::sheet::{CsvStyle, Sheet};
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
-use crate::numbers::Column;
+use crate::failure::WrongCall;
 use crate::part::View;
-use crate::text::inline;
-
-/// A spreadsheet can take a cell that starts with one of these for a formula.
-const FORMULA_STARTS: &[u8] = b"=+-@\t\r\n";
-/// The bits in the mantissa of a double, whose leading bit is not stored.
-const MANTISSA_BITS: usize = 52;
-
-#[derive(Clone, Copy)]
-pub struct CsvStyle {
-    pub guards_formulas: bool,
-    pub is_for_terminal: bool,
-    pub has_headings: bool,
-}
 
 pub fn write_csv(context: &Context, out: &mut dyn Write, path: &[u8], view: &View, style: CsvStyle) -> Result<()> {
-    let has_records = !view.dtype().fields().is_empty();
+    let fields = view.dtype().fields();
+    if !fields.is_empty() {
+        return write_members(context, out, path, view, &Vec::from_iter(0..fields.len()), style);
+    }
     let shape = view.shape();
-    ensure!(has_records || shape.len() <= 2, "a table has two axes at most; take a slice of {}", tuple(shape));
-    context.note_caveats(view);
-    context.progress.start(path, view.bytes())?;
-    let mut sheet = Sheet { writer: csv::Writer::from_writer(out), view, style, guarded: 0 };
-    if has_records && style.has_headings {
-        view.dtype().fields().iter().try_for_each(|field| sheet.headings(field.name(), field.dtype()))?;
+    ensure!(shape.len() <= 2, "a table has two axes at most; take a slice of {}", tuple(shape));
+    let mut sheet = Sheet::start(context, out, path, &[view], style)?;
+    let row_length = if let [_, columns] = shape { *columns } else { 1 };
+    let mut count = 0u64;
+    sheet.for_each_value(view, |sheet, value| {
+        sheet.cells(value, view.dtype(), view)?;
+        count += 1;
+        if count.is_multiple_of(row_length) { sheet.end_row() } else { Ok(()) }
+    })?;
+    sheet.finish(path, &[view])
+}
+
+/// The positions of the members that have these names.
+pub fn find_members(path: &[u8], view: &View, names: &[String]) -> Result<Vec<usize>> {
+    let fields = view.dtype().fields();
+    ensure!(!fields.is_empty(), WrongCall("--columns is for groups and records; an array takes a slice".into()));
+    let position = |name: &String| {
+        fields.iter().position(|field| field.name() == name).with_context(|| {
+            let all: Vec<_> = fields.iter().map(|field| field.name()).collect();
+            format!("{} has no member {name:?}, only {}", escaped(path), all.join(", "))
+        })
+    };
+    names.iter().map(position).collect()
+}
+
+/// Writes a row for each record, with the `members` at these positions.
+pub fn write_members(
+    context: &Context,
+    out: &mut dyn Write,
+    path: &[u8],
+    view: &View,
+    members: &[usize],
+    style: CsvStyle,
+) -> Result<()> {
+    let fields = view.dtype().fields();
+    let mut sheet = Sheet::start(context, out, path, &[view], style)?;
+    if style.has_headings {
+        members.iter().try_for_each(|&at| sheet.headings(fields[at].name(), fields[at].dtype()))?;
         sheet.end_row()?;
     }
-    let row_length = if let ([_, columns], false) = (shape, has_records) { *columns } else { 1 };
-    let mut count = 0u64;
-    for block in view.blocks().up_to(u64::MAX) {
-        let values = view.read(&block)?;
-        for value in values.values() {
-            sheet.cells(value, view.dtype())?;
-            count += 1;
-            if count.is_multiple_of(row_length) {
-                sheet.end_row()?;
-            }
+    sheet.for_each_value(view, |sheet, record| {
+        if let Value::Record(record) = record {
+            let values: Vec<_> = record.iter().map(|(_, value)| value).collect();
+            members.iter().try_for_each(|&at| sheet.cells(values[at].clone(), fields[at].dtype(), view))?;
         }
-        context.progress.advance_by(&values)?;
-    }
-    sheet.writer.flush()?;
-    let path = escaped(path);
-    if let count @ 1.. = sheet.guarded {
-        context.note(&format!("{path}: cells that get a leading ' so as to be no formulas: {count}; see --raw-text"));
-    }
-    if Column::all_in(view.dtype()).iter().any(|column| is_wider_than_double(&column.dtype)) {
-        context.note(&format!("{path}: floats are rounded to doubles"));
-    }
-    Ok(())
+        sheet.end_row()
+    })?;
+    sheet.finish(path, &[view])
 }
 
-struct Sheet<'a> {
-    writer: csv::Writer<&'a mut dyn Write>,
-    view: &'a View,
+/// Writes equally long columns side by side.
+pub fn write_columns(
+    context: &Context,
+    out: &mut dyn Write,
+    path: &[u8],
+    columns: &[TableColumn],
     style: CsvStyle,
-    guarded: u64,
-}
-
-impl Sheet<'_> {
-    /// Nested members are called `outer.inner`, and the items of an array `name[0]`.
-    fn headings(&mut self, name: &str, dtype: &DType) -> Result<()> {
-        match dtype.kind() {
-            Kind::Record(fields) if dtype.size() > 0 => {
-                fields.iter().try_for_each(|field| self.headings(&format!("{name}.{}", field.name()), field.dtype()))
+) -> Result<()> {
+    let views: Vec<_> = columns.iter().map(|column| &column.view).collect();
+    let mut sheet = Sheet::start(context, out, path, &views, style)?;
+    columns.iter().try_for_each(|column| sheet.headings(&column.heading, column.view.dtype()))?;
+    sheet.end_row()?;
+    let length = views.first().map_or(0, |view| view.count());
+    // The columns share the memory of one block.
+    let step = views.iter().map(|view| view.block_length() / views.len() as u64).min().unwrap_or(0).max(1);
+    for start in (0..length).step_by(step as usize) {
+        let rows = start..length.min(start + step);
+        let blocks = columns.iter().map(|column| column.read(rows.clone())).collect::<Result<Vec<_>>>()?;
+        let mut unwritten: Vec<_> = blocks.iter().map(DynArray::values).collect();
+        for _ in rows {
+            for (values, view) in unwritten.iter_mut().zip(&views) {
+                values.next().map_or(Ok(()), |value| sheet.cells(value, view.dtype(), view))?;
             }
-            Kind::Array(base, shape) if dtype.size() > 0 => (0..shape.iter().product()).try_for_each(|item: u64| {
-                let on_axis = |axis: usize| item / shape[axis + 1..].iter().product::<u64>() % shape[axis];
-                let indices: String = (0..shape.len()).map(|axis| format!("[{}]", on_axis(axis))).collect();
-                self.headings(&format!("{name}{indices}"), base)
-            }),
-            _ => self.text(name.as_bytes()),
+            sheet.end_row()?;
         }
+        blocks.iter().try_for_each(|block| context.progress.advance_by(block))?;
     }
-
-    fn cells(&mut self, value: Value<'_>, dtype: &DType) -> Result<()> {
-        match (value, dtype.kind()) {
-            (Value::Record(record), _) if dtype.size() > 0 || dtype == self.view.dtype() => {
-                record.iter().try_for_each(|(field, value)| self.cells(value, field.dtype()))
-            }
-            (Value::List(mut items), Kind::Array(base, _)) if dtype.size() > 0 => {
-                items.try_for_each(|item| self.cells(item, base))
-            }
-            (Value::String(text), _) => self.text(&text),
-            (Value::Enum(_, Some(name)), _) => self.text(name.as_bytes()),
-            // Only dates come in quotes.
-            (value, _) => self.cell(inline(&value, dtype, self.view.targets())?.trim_matches('\'').as_bytes()),
-        }
-    }
-
-    fn text(&mut self, text: &[u8]) -> Result<()> {
-        let first = text.iter().find(|&&byte| byte != b' ');
-        let is_guarded = self.style.guards_formulas && first.is_some_and(|first| FORMULA_STARTS.contains(first));
-        self.guarded += u64::from(is_guarded);
-        let text = if is_guarded { &[b"'", text].concat() } else { text };
-        if self.style.is_for_terminal { self.cell(escaped(text).as_bytes()) } else { self.cell(text) }
-    }
-
-    fn cell(&mut self, bytes: &[u8]) -> Result<()> {
-        self.writer.write_field(bytes).map_err(unwrapped)
-    }
-
-    fn end_row(&mut self) -> Result<()> {
-        self.writer.write_record(None::<&[u8]>).map_err(unwrapped)
-    }
-}
-
-/// A closed pipe has to stay recognisable.
-fn unwrapped(error: csv::Error) -> anyhow::Error {
-    match error.kind() {
-        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error).into(),
-        _ => error.into(),
-    }
-}
-
-fn is_wider_than_double(dtype: &DType) -> bool {
-    matches!(dtype.kind(), Kind::Float(float) if float.format().mantissa().len() > MANTISSA_BITS)
+    sheet.finish(path, &views)
 }

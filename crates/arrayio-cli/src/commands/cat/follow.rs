@@ -8,7 +8,8 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use arrayio::{AnyArray, ReadArray, Selection, sel};
 
-use super::csv::{CsvStyle, write_csv};
+use super::csv::write_csv;
+use super::sheet::CsvStyle;
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::failure::WrongCall;
