@@ -9,7 +9,7 @@ use arrayio::{AnyArray, h5};
 
 use crate::escape::escaped;
 use crate::failure;
-use crate::input::{Attribute, Decoding, Input, Node, Opener, Reach, needs_decoding};
+use crate::input::{Attribute, Decoding, Input, Node, Opener, Reach};
 use crate::limits::Safety;
 use crate::part::View;
 use crate::progress::Progress;
@@ -28,8 +28,6 @@ pub struct Context {
     settings: Settings,
     pub opener: Opener,
     pub progress: Progress,
-    /// Whether the first array that `--decode` would change is to get a note that says so.
-    owes_decoding_hint: Cell<bool>,
     failures: Cell<u64>,
     has_differences: Cell<bool>,
 }
@@ -46,7 +44,6 @@ impl Context {
             opener: Opener::new(settings.safety.options()),
             settings,
             progress: Progress::new(),
-            owes_decoding_hint: Cell::new(false),
             failures: Cell::new(0),
             has_differences: Cell::new(false),
         }
@@ -75,9 +72,8 @@ impl Context {
         }
     }
 
-    /// Applies `--decode` and `--bfloat16`. Without `--decode`, [`note_caveats`](Self::note_caveats) points to it.
+    /// Applies the file's convention unless `--raw` is given, and `--bfloat16`.
     pub fn decode(&self, input: Input, flags: Decoding) -> Result<Input> {
-        self.owes_decoding_hint.set(!flags.decode);
         input.decoded(flags, Reach::Values)
     }
 
@@ -125,10 +121,6 @@ impl Context {
     pub fn note_caveats(&self, view: &View) {
         let AnyArray::Dataset(dataset) = view.stored() else { return };
         let place = format!("{}: {}", dataset.file().filename(), escaped(dataset.path_bytes()));
-        if self.owes_decoding_hint.get() && needs_decoding(dataset).unwrap_or(false) {
-            self.owes_decoding_hint.set(false);
-            self.note(&format!("{place}: values are as stored; --decode gives what the file's convention means"));
-        }
         for name in view.variable.iter().flat_map(|variable| variable.unusable_attrs().unwrap_or_default()) {
             self.note(&format!("{place}: {name} is not applied, since the variable's type cannot hold its value"));
         }

@@ -20,6 +20,11 @@ impl fmt::Display for WrongCall {
 
 impl std::error::Error for WrongCall {}
 
+/// An error of a convention's rules, with the flag that gets past them.
+pub fn pointing_to_raw(error: arrayio::Error) -> arrayio::Error {
+    arrayio::Error::new(error.kind(), format_args!("{error}; --raw takes the file as it is stored"))
+}
+
 /// The error on one line. Where the library names an option of its own, the flag stands in for it.
 pub fn describe(error: &Error) -> String {
     escaped(limits::with_flags(format!("{error:#}")))

@@ -1,4 +1,4 @@
-//! `--decode`, `--bfloat16`, and outputs named `.nc` and `.mat`. Expected values are arithmetic, or the layout of MATLAB's
+//! Decoding, `--raw`, `--bfloat16`, and outputs named `.nc` and `.mat`. Expected values are arithmetic, or the layout of MATLAB's
 //! own files. `cargo xtask check conventions` compares with netCDF4 and matio.
 
 #[allow(dead_code, reason = "the other tests of the command use the rest")]
@@ -27,37 +27,37 @@ fn weather(change: impl FnOnce(&mut netcdf::Writer) -> arrayio::Result<()>) -> a
 }
 
 #[test]
-fn packed_values_are_decoded_on_request_and_pointed_to_otherwise() {
+fn packed_values_are_decoded_unless_raw_is_given() {
     let sandbox = weather(|_| Ok(())).unwrap();
-    assert_eq!(sandbox.ok(&["cat", "--decode", "--csv", "w.nc", "t"]), "271.0,nan\n272.0,276.0\nnan,nan\n");
-    let decoded = sandbox.run(&["stats", "--decode", "w.nc", "t"]);
+    assert_eq!(sandbox.ok(&["cat", "--csv", "w.nc", "t"]), "271.0,nan\n272.0,276.0\nnan,nan\n");
+    let decoded = sandbox.run(&["stats", "w.nc", "t"]);
     assert_eq!((&*squeezed(&decoded.out)[1], &*decoded.err), ("/t 6 271.0 276.0 273.0 3", ""));
-    let stored = sandbox.run(&["stats", "w.nc"]);
-    assert!(stored.err.contains("--decode") && stored.err.lines().count() == 1, "{stored:?}");
-    sandbox.says(&["convert", "--decode", "w.nc", "x.h5"], 2, "--decode");
+    assert_eq!(sandbox.ok(&["cat", "--raw", "--csv", "w.nc", "t"]), "2,-1\n4,12\n");
+    assert_eq!(sandbox.ok(&["cat", "--raw", "--decode", "--csv", "w.nc", "t[1]"]), "272.0\n276.0\n");
+    sandbox.says(&["convert", "--decode", "w.nc", "x.h5"], 2);
 }
 
 #[test]
 fn listings_and_plots_name_the_dimensions() {
     let sandbox = weather(|_| Ok(())).unwrap();
-    let listing = sandbox.ok(&["ls", "-a", "--decode", "w.nc"]);
+    let listing = sandbox.ok(&["ls", "-a", "w.nc"]);
     assert!(listing.contains("(time: 3, x: 2)") && listing.contains("@units"), "{listing}");
     assert!(!["DIMENSION_LIST", "_NCProperties", "  x "].iter().any(|hidden| listing.contains(hidden)), "{listing}");
-    let plot = sandbox.ok(&["plot", "--decode", "w.nc", "t[:, 0]"]);
+    let plot = sandbox.ok(&["plot", "w.nc", "t[:, 0]"]);
     assert!(plot.contains("[K]  across: time") && plot.contains(" 2000-03-01\n"), "{plot}");
 }
 
 #[test]
 fn malformed_attributes_are_named() {
     let sandbox = weather(|out| out.set_attr("t", "scale_factor", "half")).unwrap();
-    sandbox.says(&["cat", "--decode", "w.nc", "t"], 1, "scale_factor");
+    sandbox.says(&["cat", "w.nc", "t"], 1, "scale_factor");
     let sandbox = weather(|out| out.set_attr("t", "valid_range", [1i16, 2, 3])).unwrap();
-    sandbox.says(&["cat", "--decode", "w.nc", "t"], 1, "valid_range");
+    sandbox.says(&["cat", "w.nc", "t"], 1, "valid_range");
     let sandbox = weather(|out| out.set_attr("t", "missing_value", 1e20)).unwrap();
-    sandbox.says(&["cat", "--decode", "w.nc", "t"], 0, "missing_value is not applied");
+    sandbox.says(&["cat", "w.nc", "t"], 0, "missing_value is not applied");
     sandbox
         .write_hdf5("m.mat", |out| out.dataset("c").write([1.0]).and_then(|c| out.set_attr(c, "MATLAB_class", "cell")));
-    sandbox.says(&["cat", "--decode", "m.mat", "c"], 1, "MATLAB_class");
+    sandbox.says(&["cat", "m.mat", "c"], 1, "MATLAB_class");
 }
 
 #[test]
@@ -68,15 +68,15 @@ fn long_integers_are_never_rounded() {
         })
     };
     let exact = write([(1 << 53) + 1, 0]).unwrap();
-    assert_eq!(exact.ok(&["cat", "--decode", "--csv", "w.nc", "id"]), "9007199254740993\n0\n");
-    write([(1 << 53) + 1, i64::MIN + 2]).unwrap().says(&["cat", "--decode", "w.nc", "id"], 1, "9007199254740993");
+    assert_eq!(exact.ok(&["cat", "--csv", "w.nc", "id"]), "9007199254740993\n0\n");
+    write([(1 << 53) + 1, i64::MIN + 2]).unwrap().says(&["cat", "w.nc", "id"], 1, "9007199254740993");
 }
 
 #[test]
 fn other_hdf5_files_keep_values_that_netcdf_would_mask() {
     let sandbox = Sandbox::new();
     sandbox.write_hdf5("a.h5", |out| out.dataset("pixels").write([65535u16]).map(drop));
-    assert_eq!(sandbox.ok(&["cat", "--decode", "--csv", "a.h5"]), "65535\n");
+    assert_eq!(sandbox.ok(&["cat", "--csv", "a.h5"]), "65535\n");
 }
 
 #[test]
@@ -92,9 +92,9 @@ fn matlabs_values_come_in_its_order() {
     out.write("names", &Value::Cell(vec![Value::text("Köln"), Value::text("")].into())).unwrap();
     out.write("title", &Value::text("a 😀")).unwrap();
     out.finish().unwrap();
-    let csv = |name| sandbox.ok(&["cat", "--decode", "--csv", "m.mat", name]);
+    let csv = |name| sandbox.ok(&["cat", "--csv", "m.mat", name]);
     assert_eq!([csv("s"), csv("names"), csv("title")], ["0.0,0.0,7.0\n5.0,0.0,0.0\n", "Köln,\n", "a 😀\n"]);
-    let listing = squeezed(&sandbox.ok(&["ls", "--decode", "m.mat"]));
+    let listing = squeezed(&sandbox.ok(&["ls", "m.mat"]));
     assert_eq!(listing, ["/", "names (1, 2) cell", "s (2, 3) double", "title (1, 4) char"]);
 }
 
@@ -112,10 +112,10 @@ fn suffixes_keep_their_word_or_say_what_is_lacking() {
         (stored.read::<i32>().unwrap(), stored.chunk_shape()),
         (array([3, 2], [0, 3, 1, 4, 2, 5]), Some(&[3, 1][..]))
     );
-    sandbox.ok(&["diff", "--decode", "a.npz", "a.mat"]);
+    sandbox.ok(&["diff", "a.npz", "a.mat"]);
 
     sandbox.says(&["convert", "a.npz", "a.nc"], 0, "/2flags: bool is none of netCDF's");
-    assert!(sandbox.ok(&["ls", "--decode", "a.nc"]).contains("(m_dim0: 2, m_dim1: 3)"));
+    assert!(sandbox.ok(&["ls", "a.nc"]).contains("(m_dim0: 2, m_dim1: 3)"));
     sandbox.says(&["convert", "a.npz", "b.nc", "m", "--lzf"], 0, "filter 32000");
     sandbox.says(&["convert", "a.npz", "a.h5ad"], 0, "AnnData");
     sandbox.says(&["convert", "a.nc", "b.mat"], 0, "MATLAB");
@@ -127,7 +127,7 @@ fn pytables_times_are_seconds() {
     let dtype = DType::new(8, Kind::Time(IntType::new(true, 64, ByteOrder::Little))).unwrap();
     let time = DynArray::from_bytes([1], dtype, ((1000i64 << 32) + 250_000).to_le_bytes().into()).unwrap();
     sandbox.write_hdf5("t.h5", |out| out.dataset("t").write(time).map(drop));
-    assert_eq!(sandbox.ok(&["cat", "--decode", "--csv", "t.h5"]), "1000.25\n");
+    assert_eq!(sandbox.ok(&["cat", "--csv", "t.h5"]), "1000.25\n");
 }
 
 #[test]

@@ -64,7 +64,7 @@ pub mod h5 {
 
 /// netCDF-4 files: named dimensions, variables, and the CF conventions for their values.
 pub mod netcdf {
-    pub use h5_netcdf::{Dimension, File, Group, Times, Variable, VariableBuilder, Writer, has_packing, is_padded};
+    pub use h5_netcdf::{Dimension, File, Group, Lookup, Role, TimeUnits, Times, Variable, VariableBuilder, Writer};
 }
 
 /// MATLAB's MAT-files of version 7.3.

@@ -1,6 +1,6 @@
 //! The attributes that say what a variable's numbers mean (CF Conventions, sections 2.5.1, 3.5, 4, 7 and 8.1).
 
-use array_core::ReadArray;
+use array_core::{Kind, ReadArray, Result, Value};
 use h5_read::{Dataset, Node};
 
 pub const FILL_VALUE: &str = "_FillValue";
@@ -15,6 +15,8 @@ pub const ENCODING: &str = "_Encoding";
 pub const UNITS: &str = "units";
 pub const CALENDAR: &str = "calendar";
 
+/// The attributes by which a coordinate names the variable that holds the edges of its cells.
+pub const BOUNDS: [&str; 2] = ["bounds", "climatology"];
 /// The attributes that list the numbers which stand for missing data.
 pub const MARKS: [&str; 2] = [FILL_VALUE, MISSING_VALUE];
 /// The attributes that bound the valid numbers. [`valid_range`] combines them.
@@ -79,4 +81,20 @@ pub fn is_marked_as_coordinate(dataset: &Dataset) -> bool {
     let is_position =
         units.starts_with("degree") && ["north", "east", "_N", "_E"].iter().any(|end| units.ends_with(end));
     is_position || units.contains(" since ") || !text("axis").is_empty()
+}
+
+/// Whether a dataset has attributes by which decoding changes its numbers.
+pub fn has_packing(dataset: &Dataset) -> Result<bool> {
+    let is_nan = |name| {
+        let values = dataset.attr(name).and_then(|attribute| attribute.read_dyn());
+        values.is_ok_and(|values| values.values().all(|value| matches!(value, Value::Float(x) if x.is_nan())))
+    };
+    if matches!(dataset.dtype().kind(), Kind::Int(_) | Kind::Float(_) | Kind::Enum(..)) {
+        for name in PACKING {
+            if dataset.has_attr(name)? && !is_nan(name) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }

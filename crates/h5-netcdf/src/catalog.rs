@@ -1,8 +1,10 @@
 //! The model of an open file, with what is needed to find its parts by their paths.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
-use array_core::Result;
+use array_core::ReadArray;
+use h5_conventions::cf::BOUNDS;
 use h5_conventions::netcdf::{self, Model};
 
 use crate::names;
@@ -43,21 +45,36 @@ pub struct Catalog {
     pub dimensions: Vec<Dimension>,
     pub groups_by_path: HashMap<String, usize>,
     pub variables_by_path: HashMap<String, usize>,
+    coordinates_by_bounds: OnceLock<HashMap<usize, usize>>,
 }
 
 impl Catalog {
-    pub fn read(file: &h5_read::File) -> Result<Self> {
-        let model = netcdf::read(file)?;
+    pub fn new(model: Model) -> Self {
         let dimension = |stored: &netcdf::Dimension| Dimension {
             path: stored.path.clone(),
             length: stored.length,
             is_unlimited: stored.is_unlimited,
         };
-        Ok(Self {
+        Self {
             dimensions: model.dimensions.iter().map(dimension).collect(),
             groups_by_path: model.groups.iter().map(|group| group.path.clone()).zip(0..).collect(),
             variables_by_path: model.variables.iter().map(|variable| variable.path.clone()).zip(0..).collect(),
+            coordinates_by_bounds: OnceLock::new(),
             model,
-        })
+        }
+    }
+
+    /// The variable that holds the edges of a coordinate's cells.
+    pub fn bounds_of(&self, coordinate: usize) -> Option<usize> {
+        let netcdf::Variable { dataset, path, .. } = &self.model.variables[coordinate];
+        let name: String = BOUNDS.iter().find_map(|name| dataset.attr(name).ok()?.read_scalar().ok())?;
+        let group = if name.starts_with('/') { "" } else { names::split(path).0 };
+        self.variables_by_path.get(&format!("{group}{}", names::absolute(name.trim()))).copied()
+    }
+
+    /// The coordinate whose edges a variable holds.
+    pub fn bounded_by(&self, bounds: usize) -> Option<usize> {
+        let find_all = || (0..self.model.variables.len()).filter_map(|at| Some((self.bounds_of(at)?, at))).collect();
+        self.coordinates_by_bounds.get_or_init(find_all).get(&bounds).copied()
     }
 }

@@ -31,7 +31,11 @@ impl File {
     /// # Errors
     /// If it cannot be read, or its dimensions are malformed.
     pub fn new(file: &h5_read::File) -> Result<Self> {
-        Ok(Self(Group { catalog: Arc::new(Catalog::read(file)?), position: 0 }))
+        netcdf::read(file).map(Self::of_model)
+    }
+
+    pub(crate) fn of_model(model: netcdf::Model) -> Self {
+        Self(Group { catalog: Arc::new(Catalog::new(model)), position: 0 })
     }
 
     /// Whether anything shows that the file was written as netCDF. Some from before netCDF 4.4.1 have no such sign.

@@ -4,6 +4,7 @@
 mod catalog;
 mod cf;
 mod file;
+mod lookup;
 mod names;
 mod types;
 mod variable;
@@ -16,8 +17,9 @@ pub use array_core::{
 pub use h5_read::Attribute;
 
 pub use crate::catalog::Dimension;
-pub use crate::cf::{Times, has_packing, is_padded};
+pub use crate::cf::{TimeUnits, Times};
 pub use crate::file::{File, Group};
+pub use crate::lookup::{Lookup, Role};
 pub use crate::variable::Variable;
 pub use crate::write::{VariableBuilder, Writer};
 

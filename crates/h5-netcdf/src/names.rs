@@ -1,22 +1,12 @@
 //! The names that netCDF allows and shows (NetCDF Users Guide, "The NetCDF-4 Format").
 
 use array_core::Result;
-use array_core::internal::ensure;
 use h5_conventions::netcdf::is_hidden;
+pub use h5_conventions::netcdf::names::check;
 use h5_read::{Attribute, Node};
-
-const MAX_NAME_BYTES: usize = 256;
 
 pub fn shown_attributes(object: &Node) -> Result<Vec<Attribute>> {
     Ok(object.attrs_by_creation()?.into_iter().filter(|attribute| !is_hidden(attribute.name())).collect())
-}
-
-pub fn check(name: &str) -> Result<()> {
-    let starts_well =
-        name.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_' || !first.is_ascii());
-    let is_valid = starts_well && !name.ends_with(' ') && !name.contains(|c: char| c == '/' || c.is_ascii_control());
-    ensure!(is_valid && name.len() <= MAX_NAME_BYTES, InvalidInput, "netCDF does not allow the name {name:?}");
-    Ok(())
 }
 
 /// The path as the model has it, with a slash before each name. That of the root is empty.

@@ -28,6 +28,11 @@ impl Variable {
         Self { catalog: catalog.clone(), position, shape }
     }
 
+    /// A dataset of a file that is not netCDF's, so that its attributes can be applied.
+    pub(crate) fn alone(dataset: &Dataset) -> Self {
+        Self::new(&Arc::new(Catalog::new(netcdf::Model::of_dataset(dataset))), 0)
+    }
+
     fn entry(&self) -> &netcdf::Variable {
         &self.catalog.model.variables[self.position]
     }
@@ -54,6 +59,16 @@ impl Variable {
         let is_coordinate = matches!(dimension.scale, Scale::Coordinate(_))
             && self.catalog.model.variables[position].dimensions.len() == 1;
         is_coordinate.then(|| Self::new(&self.catalog, position))
+    }
+
+    /// The variable that its attribute `bounds` or `climatology` names, which holds the edges of its cells.
+    pub fn bounds(&self) -> Option<Self> {
+        self.catalog.bounds_of(self.position).map(|position| Self::new(&self.catalog, position))
+    }
+
+    /// The variable whose [`bounds`](Self::bounds) these are.
+    pub(crate) fn bounded_coordinate(&self) -> Option<Self> {
+        self.catalog.bounded_by(self.position).map(|position| Self::new(&self.catalog, position))
     }
 
     /// Its attributes, without those of netCDF's own bookkeeping.

@@ -37,6 +37,11 @@ def write_rare_traits(path: Path) -> None:
         file.createVariable("words", str, ["time"])[0] = "only one"
         file.createVariable("city", "S1", ["city", "letters"])[:] = np.array([list("Rio"), list("Ulm")], "S1")
         file.createVariable("clash", "i2", ["letters"])[:] = [4, 5, 6]
+        for calendar in "standard", "proleptic_gregorian", "julian", "noleap", "all_leap", "360_day":
+            edges = file.createVariable(f"edges_{calendar}", "f4", ["city"])
+            when = file.createVariable(f"in_{calendar}", "f8", ["letters"])
+            when.setncatts({"units": "days since 1600-1-1 6:00", "calendar": calendar, "bounds": edges.name})
+            when[:2], edges[:] = [59.1, 150_000 + 1 / 24], [-7000.5, 1]
         inner = np.dtype([("a", "i2"), ("b", "f8")])
         file.createCompoundType(inner, "inner")
         outer = file.createCompoundType(np.dtype([("n", "i1"), ("pair", inner)]), "outer")
@@ -57,15 +62,40 @@ def decoded(variable: Any) -> Any:
     return np.ma.masked_array(np.array(items, object), masks).reshape(variable.shape)
 
 
+def as_dates(variable: Any, values: Any) -> list[str] | None:
+    """The times of a variable, or of the bounds of one, as num2date gives them."""
+    owners = [one for one in variable.group().variables.values() if getattr(one, "bounds", None) == variable.name]
+    stated = {name: value for one in (*owners, variable) for name, value in one.__dict__.items()}
+    if " since " not in str(stated.get("units")):
+        return None
+    numbers = np.ma.masked_invalid(np.ma.masked_array(values.filled(0).tolist(), values.mask)).ravel()
+    dates = netCDF4.num2date(numbers.filled(0), stated["units"], stated.get("calendar", "standard"))
+    is_missing = np.ma.getmaskarray(numbers)
+    return ["NaT" if missing else date.isoformat() for date, missing in zip(dates, is_missing, strict=True)]
+
+
+def check_dates(original: Path, name: str, expected: list[str], scratch: Path) -> bool:
+    """Checks the printed dates and the saved ones. Returns whether NumPy's file has dates at all."""
+    printed = re.findall(r"NaT|-?\d+-\d\d-\d\dT[\d:.]+", run("cat", "--all", original, name).stdout)
+    assert [date.removesuffix(".000000") for date in printed] == expected, f"it prints {printed[:5]}"
+    run("cat", original, name, "-fo", scratch / "part.npy")
+    if (saved := np.load(scratch / "part.npy")).dtype.kind != "M":
+        return False
+    np.testing.assert_array_equal(saved.ravel(), np.array(expected, "M8[us]"))
+    return True
+
+
 def check_decoding(original: Path, name: str, scratch: Path) -> None:
     with netCDF4.Dataset(original) as file:
-        variable, listed = file[name], run("ls", "--decode", original, name).stdout
+        variable, listed = file[name], run("ls", original, name).stdout
         axes = ", ".join(f"{axis}: {length}" for axis, length in zip(variable.dimensions, variable.shape, strict=True))
         assert f"({axes})" in listed, f"it has the axes ({axes}), but is listed as {listed}"
         if not isinstance(variable.datatype, np.dtype | netCDF4.EnumType) or variable.dtype.kind not in "iuf":
             return
         expected = decoded(variable)
-    if (done := run("cat", "--decode", original, name, "-fo", scratch / "part.npy", status=None)).returncode:
+        if (dates := as_dates(variable, expected)) is not None and check_dates(original, name, dates, scratch):
+            return
+    if (done := run("cat", original, name, "-fo", scratch / "part.npy", status=None)).returncode:
         too_long = re.search(r"no float is exactly (-?\d+)", done.stderr)
         assert too_long and int(too_long[1]) in expected.compressed().tolist(), done.stderr
         return

@@ -13,6 +13,7 @@ use indicatif::BinaryBytes;
 use super::ls::attribute_cells;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
+use crate::input::AlwaysRaw;
 use crate::input::{Item, Node};
 use crate::part::View;
 use crate::storage::{Storage, ratio};
@@ -28,6 +29,8 @@ pub struct Info {
     file: OsString,
     /// The object to describe [default: the file and its root]
     path: Option<OsString>,
+    #[command(flatten)]
+    _raw: AlwaysRaw,
 }
 
 impl Info {

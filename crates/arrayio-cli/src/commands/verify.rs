@@ -8,6 +8,7 @@ use arrayio::{AnyArray, File, h5};
 
 use crate::context::Context;
 use crate::escape::escaped;
+use crate::input::AlwaysRaw;
 use crate::input::{Input, Item, Node};
 use crate::part::View;
 use crate::references::Targets;
@@ -23,6 +24,8 @@ pub struct Verify {
     /// .npy, .npz or HDF5 files
     #[arg(value_name = "FILE", required = true)]
     files: Vec<OsString>,
+    #[command(flatten)]
+    _raw: AlwaysRaw,
 }
 
 impl Verify {

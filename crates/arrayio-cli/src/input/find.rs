@@ -110,7 +110,7 @@ impl Input {
         {
             *member = field.name().into();
         }
-        let view = view.sliced(&slice)?;
+        let view = view.sliced(&slice)?.with_integers_kept()?;
         view.check()?;
         Ok((node, view))
     }

@@ -2,6 +2,9 @@
 
 mod decoding;
 mod find;
+mod flags;
+mod matlab;
+mod netcdf;
 mod node;
 mod opener;
 mod spelling;
@@ -13,8 +16,8 @@ use std::rc::Rc;
 use arrayio::{Error, ErrorKind, File, h5, npz};
 
 use self::decoding::Decoder;
-pub use self::decoding::{Decoding, Reach, needs_decoding};
 pub use self::find::{Name, Settable};
+pub use self::flags::{AlwaysRaw, Decoding, Reach};
 pub use self::node::{Attribute, Item, Node, Outline};
 pub use self::opener::{Opener, as_url, shown_name};
 use crate::escape::escaped;
@@ -34,8 +37,8 @@ impl Input {
     }
 
     pub fn decoded(mut self, flags: Decoding, reach: Reach) -> anyhow::Result<Self> {
-        if flags.decode || flags.bfloat16 {
-            self.decoder = Some(Rc::new(Decoder::new(&self.file, &self.name, flags, reach)?));
+        if (self.is_hdf5() && !flags.rules.raw) || flags.bfloat16 {
+            self.decoder = Some(Rc::new(Decoder::new(&self.file, flags, reach)?));
         }
         Ok(self)
     }
@@ -105,7 +108,7 @@ impl Input {
             Some(dataset) => Node::of_hdf5(h5::path::join(b"/", path), Ok(h5::Object::Dataset(dataset))),
             None => self.get_stored(path)?,
         };
-        let message = format!("{}: {} is only bookkeeping, which --decode hides", self.name, escaped(&node.path));
+        let message = format!("{}: {} is only bookkeeping, which --raw shows", self.name, escaped(&node.path));
         decoder.apply(node).ok_or_else(|| Error::new(ErrorKind::InvalidInput, message))
     }
 

@@ -4,11 +4,12 @@ use std::borrow::Borrow;
 
 use anyhow::Result;
 use arrayio::{
-    AnyArray, Block, Blocks, DType, Decoded, DynArray, ErrorKind, ReadArray, Rechunked, Selection, Selector, Slice,
-    Value, netcdf, npy,
+    AnyArray, Block, Blocks, DType, Decoded, DynArray, ErrorKind, Kind, ReadArray, Rechunked, Selection, Selector,
+    Slice, Value, netcdf, npy,
 };
 
 use super::syntax::Subscript;
+use crate::failure::pointing_to_raw;
 use crate::references::Targets;
 
 const BLOCK_BYTES: u64 = 32 << 20;
@@ -19,6 +20,8 @@ const BLOCK_POINTERS: u64 = 1 << 14;
 #[derive(Clone)]
 pub struct View {
     part: Part,
+    /// What the subscript took.
+    selection: Selection,
     targets: Targets,
     member: Option<String>,
     /// The type of the member if one is named, and otherwise that of the elements.
@@ -54,7 +57,8 @@ impl View {
     pub fn whole(array: AnyArray, targets: Targets) -> Self {
         let dtype = array.dtype().untagged();
         let part = Part::Whole(array);
-        Self { dtype, part, targets, member: None, obeys_tags: true, stored: None, variable: None }
+        let selection = Selection::default();
+        Self { dtype, part, selection, targets, member: None, obeys_tags: true, stored: None, variable: None }
     }
 
     /// A view of all of `values`, which were decoded from this view's array.
@@ -79,7 +83,17 @@ impl View {
         } else {
             Part::Slice(Slice::new(array, &subscript.selection)?)
         };
-        Ok(Self { part, member: subscript.member.clone(), dtype, ..self })
+        Ok(Self { part, selection: subscript.selection.clone(), member: subscript.member.clone(), dtype, ..self })
+    }
+
+    /// Decoding makes floats of integers that could be masked. They stay integers here if none in the view is.
+    pub fn with_integers_kept(self) -> Result<Self> {
+        let (Some(variable), Kind::Float(_)) = (&self.variable, self.dtype.kind()) else { return Ok(self) };
+        let Some(integers) = variable.integers(&self.selection).map_err(pointing_to_raw_if_undecodable)? else {
+            return Ok(self);
+        };
+        let whole = Self { variable: self.variable.clone(), ..self.replaced_by(integers) };
+        whole.sliced(&Subscript { selection: self.selection, member: None })
     }
 
     /// The whole array, with opaque bytes as such whatever their tag.
@@ -186,9 +200,10 @@ impl View {
 
     pub fn read_slice(&self, selection: impl Borrow<Selection>) -> Result<DynArray> {
         let values = with_part!(self, |part| match &self.member {
-            Some(name) => part.field(name)?.read_slice_dyn(selection)?,
-            None => part.read_slice_dyn(selection)?,
+            Some(name) => part.field(name)?.read_slice_dyn(selection),
+            None => part.read_slice_dyn(selection),
         });
+        let values = if self.stored.is_some() { values.map_err(pointing_to_raw_if_undecodable)? } else { values? };
         Ok(self.with_tags_obeyed(values))
     }
 
@@ -246,4 +261,9 @@ impl View {
             None => npy::dtype_for(self.array())?,
         })
     }
+}
+
+/// Decoding reports a value that it cannot give a meaning as a mismatch of types.
+fn pointing_to_raw_if_undecodable(error: arrayio::Error) -> arrayio::Error {
+    if error.kind() == ErrorKind::TypeMismatch { pointing_to_raw(error) } else { error }
 }

@@ -39,6 +39,15 @@ pub fn is_bare_scale(dataset: &Dataset) -> bool {
     matches!(dataset.scale_name(), Ok(Some(name)) if name.starts_with(BARE))
 }
 
+/// Whether a dataset or one of its scales has a mark that only netCDF makes. Damage hides a mark.
+pub fn is_marked(dataset: &Dataset) -> bool {
+    let has_own_mark = |dataset: &Dataset| {
+        [DIMENSION_ID, IDS_OF_AXES].iter().any(|name| dataset.has_attr(name).unwrap_or(false)) || is_bare_scale(dataset)
+    };
+    let has_marked_scale = |axis| dataset.scales(axis).is_ok_and(|scales| scales.iter().any(has_own_mark));
+    has_own_mark(dataset) || (0..dataset.shape().len()).any(has_marked_scale)
+}
+
 /// The object's [`DIMENSION_ID`], if it has one.
 pub fn stated_id(object: &Node) -> Result<Option<i32>> {
     Ok(ids_in(object, DIMENSION_ID)?.and_then(|ids| ids.first().copied()))

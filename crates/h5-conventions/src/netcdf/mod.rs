@@ -6,12 +6,13 @@
 mod fill;
 mod marks;
 mod model;
+pub mod names;
 mod reading;
 
 pub use self::fill::{DEFAULT_FLOAT_FILL, default_fill, padding_of};
 pub use self::marks::{
     CLASSIC_MODEL, DIMENSION_ID, IDS_OF_AXES, NOT_A_COORDINATE, PROPERTIES, bare_scale_name, has_root_mark,
-    is_bare_scale, is_hidden, stated_id,
+    is_bare_scale, is_hidden, is_marked, stated_id,
 };
 pub use self::model::{Dimension, Group, Model, Scale, Variable};
 pub use self::reading::{next_id, read, read_intact};

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use array_core::ReadArray;
 use h5_read::{Dataset, Datatype, Node, ObjectId};
 
 /// A whole file as netCDF sees it. Its parts refer to each other by their positions in its lists.
@@ -62,6 +63,26 @@ pub struct Variable {
 }
 
 impl Model {
+    /// A model of nothing but this dataset, with a made-up dimension for each axis.
+    pub fn of_dataset(dataset: &Dataset) -> Self {
+        let dimension = |(&length, id)| Dimension {
+            path: format!("/phony_dim_{id}"),
+            id,
+            length,
+            is_unlimited: false,
+            scale: Scale::Phony,
+        };
+        let rank = dataset.shape().len();
+        let variable = Variable {
+            dataset: dataset.clone(),
+            path: dataset.path().into(),
+            stated_dimensions: vec![None; rank],
+            dimensions: (0..rank).collect(),
+        };
+        let dimensions = dataset.shape().iter().zip(0..).map(dimension).collect();
+        Self { dimensions, variables: vec![variable], ..Self::default() }
+    }
+
     /// The position of the dimension that an object of this file is the scale of.
     pub fn dimension_in(&self, scale: &Node) -> Option<usize> {
         self.dimensions_by_scale.get(&scale.id()).copied()

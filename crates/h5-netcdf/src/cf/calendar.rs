@@ -1,111 +1,186 @@
-//! Reads units of time such as `hours since 1900-01-01 00:00:00 +1:00` (CF Conventions, section 4.4).
+//! CF's calendars, and dates in them (CF Conventions, section 4.4).
+//!
+//! An instant is a number of nanoseconds since the start of 1970. The calendars of the real world share their instants,
+//! which count from the Gregorian 1970; each model calendar has its own.
+
+use std::fmt;
 
 pub const SECOND: i128 = 1_000_000_000;
-const DAY: i128 = 86_400 * SECOND;
+pub const DAY: i128 = 86_400 * SECOND;
 
-/// The first day of the Gregorian calendar. Before it, CF's standard calendar is the Julian one.
-const REFORM: (i64, i64, i64) = (1582, 10, 15);
+/// The first day of the Gregorian calendar, and the day before it in the Julian one.
+const REFORM: Day = Day { year: 1582, month: 10, day: 15 };
+const EVE_OF_REFORM: Day = Day { year: 1582, month: 10, day: 4 };
 
-/// The start of the Gregorian calendar, in nanoseconds since 1970 as all instants here are.
-pub fn reform() -> i128 {
-    i128::from(days_since_1970(REFORM, false)) * DAY
+/// Keeps the arithmetic on days far from overflowing.
+const MOST_YEARS: i64 = 1 << 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Calendar {
+    /// Julian until the reform of 1582, and Gregorian since.
+    Standard,
+    ProlepticGregorian,
+    Julian,
+    NoLeap,
+    AllLeap,
+    Days360,
 }
 
-/// The nanoseconds in a unit. Months and years have no fixed length.
-pub fn length_of(unit: &str) -> Option<i128> {
-    Some(match unit {
-        "weeks" | "week" => 7 * DAY,
-        "days" | "day" | "d" => DAY,
-        "hours" | "hour" | "hrs" | "hr" | "h" => 3600 * SECOND,
-        "minutes" | "minute" | "mins" | "min" => 60 * SECOND,
-        "seconds" | "second" | "secs" | "sec" | "s" => SECOND,
-        "milliseconds" | "millisecond" | "millisecs" | "millisec" | "msecs" | "msec" | "ms" => 1_000_000,
-        "microseconds" | "microsecond" | "microsecs" | "microsec" | "us" => 1000,
-        "nanoseconds" | "nanosecond" | "ns" => 1,
-        _ => return None,
-    })
+/// The first name of each calendar is the usual one. Atomic time has Gregorian dates and no leap seconds.
+const NAMES: [(&str, Calendar); 10] = [
+    ("standard", Calendar::Standard),
+    ("gregorian", Calendar::Standard),
+    ("proleptic_gregorian", Calendar::ProlepticGregorian),
+    ("tai", Calendar::ProlepticGregorian),
+    ("julian", Calendar::Julian),
+    ("noleap", Calendar::NoLeap),
+    ("365_day", Calendar::NoLeap),
+    ("all_leap", Calendar::AllLeap),
+    ("366_day", Calendar::AllLeap),
+    ("360_day", Calendar::Days360),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Day {
+    pub year: i64,
+    pub month: i64,
+    pub day: i64,
 }
 
-/// The instant that a date in lower case names. It may have a time of day and a zone.
-pub fn parse_instant(text: &str, is_julian_before_reform: bool) -> Option<i128> {
-    let (date, rest) = text.split_once([' ', 't']).unwrap_or((text.trim_end_matches('z'), ""));
-    let rest = rest.trim().trim_end_matches("utc").trim_end_matches("gmt").trim_end_matches('z').trim_end();
-    let (time, zone) = rest.split_at(rest.find(['+', '-', ' ']).unwrap_or(rest.len()));
-    Some(i128::from(parse_date(date, is_julian_before_reform)?) * DAY + parse_time(time)? - parse_zone(zone.trim())?)
+/// A day with a time, as it is written. Only a calendar tells whether it exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Date {
+    pub day: Day,
+    /// Nanoseconds since midnight in UTC. A time zone can put them outside the day.
+    pub time: i128,
 }
 
-fn parse_date(text: &str, is_julian_before_reform: bool) -> Option<i64> {
-    let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
-    let parts: Vec<i64> = text.split('-').map(|part| part.parse::<u32>().ok().map(i64::from)).collect::<Option<_>>()?;
-    let mut year = sign * parts[0];
-    let month = *parts.get(1).unwrap_or(&1);
-    let day = *parts.get(2).unwrap_or(&1);
-    let is_julian = is_julian_before_reform && (year, month, day) < REFORM;
-    if is_julian {
-        // That calendar has no year 0, and the reform left ten days out.
-        if year == 0 || (year, month, day) > (1582, 10, 4) {
+impl Calendar {
+    pub fn named(name: &str) -> Option<Self> {
+        NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, calendar)| calendar)
+    }
+
+    pub fn name(self) -> &'static str {
+        NAMES.iter().find(|&&(_, calendar)| calendar == self).map_or("", |&(name, _)| name)
+    }
+
+    /// Whether the instant has the date in this calendar that NumPy's `datetime64` gives it.
+    pub fn is_gregorian_at(self, instant: i128) -> bool {
+        match self {
+            Self::Standard => instant >= i128::from(Self::ProlepticGregorian.count_days(REFORM)) * DAY,
+            other => other == Self::ProlepticGregorian,
+        }
+    }
+
+    /// `None` if the calendar lacks the day.
+    pub fn instant_of(self, Date { mut day, time }: Date) -> Option<i128> {
+        let rules = match self {
+            Self::Standard if day >= REFORM => Self::ProlepticGregorian,
+            Self::Standard if day <= EVE_OF_REFORM => Self::Julian,
+            Self::Standard => return None,
+            other => other,
+        };
+        let lacks_year_0 = rules == Self::Julian;
+        if (lacks_year_0 && day.year == 0) || day.year.abs() > MOST_YEARS || !(1..=12).contains(&day.month) {
             return None;
         }
-        year += i64::from(year < 0);
+        day.year += i64::from(lacks_year_0 && day.year < 0);
+        let days = rules.count_days(day);
+        let exists = day.day >= 1 && days < rules.count_days(day.first_of_next_month());
+        exists.then_some(i128::from(days) * DAY + time)
     }
-    let next_month = if month == 12 { (year + 1, 1, 1) } else { (year, month + 1, 1) };
-    let days = days_since_1970((year, month, day), is_julian);
-    let exists =
-        parts.len() <= 3 && (1..=12).contains(&month) && day >= 1 && days < days_since_1970(next_month, is_julian);
-    exists.then_some(days)
+
+    /// `None` if it is billions of years away.
+    pub fn date_of(self, instant: i128) -> Option<Date> {
+        let rules = match self {
+            Self::Standard if self.is_gregorian_at(instant) => Self::ProlepticGregorian,
+            Self::Standard => Self::Julian,
+            other => other,
+        };
+        let days = i64::try_from(instant.div_euclid(DAY)).ok().filter(|days| days.abs() / 360 < MOST_YEARS)?;
+        let new_year = |year| Day { year, month: 1, day: 1 };
+        // Every calendar repeats after 400 years, so this estimate is less than a year off, and starts early enough.
+        let cycle = rules.count_days(new_year(400)) - rules.count_days(new_year(0));
+        let mut day = new_year(1970 + (days * 400).div_euclid(cycle) - 1);
+        while rules.count_days(new_year(day.year + 1)) <= days {
+            day.year += 1;
+        }
+        while rules.count_days(day.first_of_next_month()) <= days {
+            day.month += 1;
+        }
+        day.day += days - rules.count_days(day);
+        day.year -= i64::from(rules == Self::Julian && day.year <= 0);
+        Some(Date { day, time: instant.rem_euclid(DAY) })
+    }
+
+    /// The days since the start of 1970, with a year 0 and without the reform.
+    fn count_days(self, Day { year, month, day }: Day) -> i64 {
+        if self == Self::Days360 {
+            return 360 * (year - 1970) + 30 * (month - 1) + day - 1;
+        }
+        // In years that start in March the leap day comes last, and five months always have 153 days.
+        let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
+        const MARCH_TO_JANUARY: i64 = 306;
+        let without_leap_days = 365 * (year - 1969) + (153 * month + 2) / 5 + day - 1 - MARCH_TO_JANUARY;
+        let gregorian_leap_days = |year: i64| year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
+        without_leap_days
+            + match self {
+                Self::NoLeap => 0,
+                Self::AllLeap => year - 1969,
+                // The two calendars have the same dates in the third century.
+                Self::Julian => year.div_euclid(4) - 2 - gregorian_leap_days(1969),
+                _ => gregorian_leap_days(year) - gregorian_leap_days(1969),
+            }
+    }
 }
 
-fn days_since_1970((year, month, day): (i64, i64, i64), is_julian: bool) -> i64 {
-    // In years that start in March the leap day comes last, and five months always have 153 days.
-    let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
-    let julian = 365 * year + year.div_euclid(4) + (153 * month + 2) / 5 + day - 1;
-    const JULIAN_DAYS_TO_1970: i64 = 719_470;
-    let dropped_leap_days = if is_julian { 0 } else { year.div_euclid(100) - year.div_euclid(400) - 2 };
-    julian - dropped_leap_days - JULIAN_DAYS_TO_1970
+impl Day {
+    fn first_of_next_month(self) -> Self {
+        Self { year: self.year + self.month / 12, month: self.month % 12 + 1, day: 1 }
+    }
 }
 
-fn parse_time(text: &str) -> Option<i128> {
-    if text.is_empty() {
-        return Some(0);
+/// ISO 8601, with decimals only where the second has a fraction.
+impl fmt::Display for Date {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Day { year, month, day } = self.day;
+        let seconds = self.time / SECOND;
+        let digits = if year < 0 { 5 } else { 4 };
+        write!(f, "{year:0digits$}-{month:02}-{day:02}")?;
+        write!(f, "T{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)?;
+        match self.time % SECOND {
+            0 => Ok(()),
+            nanoseconds if nanoseconds % 1000 == 0 => write!(f, ".{:06}", nanoseconds / 1000),
+            nanoseconds => write!(f, ".{nanoseconds:09}"),
+        }
     }
-    let mut parts = text.split(':');
-    let mut whole = |limit| parts.next().map_or(Some(0), |part| part.parse::<i128>().ok().filter(|&n| n < limit));
-    let minutes = whole(24)? * 60 + whole(60)?;
-    let seconds =
-        parts.next().map_or(Some(0.0), |part| part.parse::<f64>().ok().filter(|s| (0.0..60.0).contains(s)))?;
-    parts.next().is_none().then_some(minutes * 60 * SECOND + (seconds * SECOND as f64).round() as i128)
-}
-
-/// `+1`, `-6:00` or `+0530`.
-fn parse_zone(text: &str) -> Option<i128> {
-    if text.is_empty() {
-        return Some(0);
-    }
-    let (sign, digits) = text.strip_prefix('-').map_or((1, text.trim_start_matches('+')), |digits| (-1, digits));
-    let without_colon =
-        || if digits.len() > 2 { digits.split_at_checked(digits.len() - 2) } else { Some((digits, "0")) };
-    let (hours, minutes) = digits.split_once(':').or_else(without_colon)?;
-    Some(sign * parse_time(&format!("{hours}:{minutes}"))?)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// The expected values are those of the Python package cftime.
+    /// The expected dates are those of the Python package cftime.
     #[test]
-    fn instants_are_those_of_cftime() {
-        let seconds = |text, is_mixed| parse_instant(text, is_mixed).map(|instant| instant / SECOND);
-        assert_eq!(seconds("1970-01-01", true), Some(0));
-        assert_eq!(seconds("1900-1-1 00:00:0.0", true), Some(-2_208_988_800));
-        assert_eq!(seconds("2000-03-01t12:30:00z", true), Some(951_913_800));
-        assert_eq!(seconds("1992-10-8 15:15:42 -6:00", true), Some(718_578_942));
-        assert_eq!(seconds("1970-01-01 05:30+0530", true), Some(0));
-        assert_eq!(seconds("0001-01-01", false), Some(-62_135_596_800));
-        assert_eq!(seconds("0001-01-01", true), Some(-62_135_769_600));
-        assert_eq!(seconds("1582-10-04", true), Some(reform() / SECOND - 86_400));
-        for wrong in ["1582-10-10", "0-1-1", "1900-02-29", "2000-13-01", "2000-01-01 25:00", "yesterday", ""] {
-            assert_eq!(seconds(wrong, true), None, "{wrong}");
+    fn dates_are_those_of_cftime() {
+        let cases = [
+            ("standard", ["1900-03-01", "2009-07-08", "1571-06-05", "-0018-06-22"]),
+            ("proleptic_gregorian", ["1900-03-01", "2009-07-08", "1571-06-15", "-0017-06-20"]),
+            ("julian", ["1900-02-29", "2009-07-07", "1571-06-17", "-0018-07-04"]),
+            ("noleap", ["1900-03-01", "2009-08-04", "1571-03-27", "-0018-03-12"]),
+            ("all_leap", ["1900-02-29", "2009-04-16", "1572-02-18", "-0013-06-07"]),
+            ("360_day", ["1900-02-30", "2011-02-11", "1566-09-01", "-0045-07-21"]),
+        ];
+        for (name, dates) in cases {
+            let calendar = Calendar::named(name).unwrap();
+            let start = calendar.instant_of(Date { day: Day { year: 1900, month: 1, day: 1 }, time: 0 }).unwrap();
+            for (days, expected) in [59, 40_000, -120_000, -700_000].into_iter().zip(dates) {
+                let date = calendar.date_of(start + days * DAY).unwrap();
+                assert_eq!(date.to_string(), format!("{expected}T00:00:00"), "{name}");
+            }
+            for instant in (-800_000..50_000).step_by(13).map(|days| days * DAY + 1) {
+                assert_eq!(calendar.instant_of(calendar.date_of(instant).unwrap()), Some(instant), "{name}");
+            }
         }
     }
 }

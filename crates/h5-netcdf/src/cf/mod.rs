@@ -1,16 +1,21 @@
 //! What a variable's attributes say about its values (CF Conventions, sections 2.2, 2.5.1, 4.4 and 8.1). Where those
 //! leave a choice, it is that of the Python package netCDF4.
 
-mod calendar;
-mod numbers;
+pub(crate) mod calendar;
+mod mask;
+pub(crate) mod numbers;
+pub(crate) mod packing;
+pub(crate) mod spelling;
+mod time_units;
 mod times;
 
 use array_core::internal::{Backend, Context, bail, ensure, to_usize, zeroed_bytes};
-use array_core::{DType, Decoded, DynArray, Encoding, Kind, ReadArray, Result, Value};
-use h5_conventions::cf::{ENCODING, PACKING, UNITS};
+use array_core::{DType, Decoded, DynArray, Encoding, ReadArray, Result, Selection, Value};
+use h5_conventions::cf::{ENCODING, UNITS};
 use h5_read::Dataset;
 
 use self::numbers::Numbers;
+pub use self::time_units::TimeUnits;
 pub use self::times::Times;
 use crate::{Variable, types};
 
@@ -21,7 +26,8 @@ impl Variable {
     /// are if none is masked; this call reads them to find out. Characters become strings if there is an `_Encoding`.
     ///
     /// # Errors
-    /// If an attribute is malformed, which the error names.
+    /// If an attribute is malformed, which the error names. Reading fails at a value that one of the
+    /// [`unusable_attrs`](Self::unusable_attrs) would mask, since programs disagree on whether it is missing.
     pub fn decoded(&self) -> Result<Decoded> {
         let decode = || match Numbers::of(self)? {
             Some(numbers) => numbers.decode(self.padded()?),
@@ -31,13 +37,24 @@ impl Variable {
         decode().context(|| self.error_place())
     }
 
+    /// The values as integers or enums, if the variable holds unscaled ones and none is masked within `part`. This call
+    /// reads `part` to find out; outside it, missing values show as the numbers that mark them.
+    ///
+    /// # Errors
+    /// As for [`decoded`](Self::decoded), and if `part` does not suit the shape.
+    pub fn integers(&self, part: &Selection) -> Result<Option<Decoded>> {
+        let find = || Numbers::of(self)?.map_or(Ok(None), |numbers| numbers.integers(self.padded()?, part));
+        find().context(|| self.error_place())
+    }
+
     /// The attributes that [`decoded`](Self::decoded) passes over, as netCDF4 does, since the variable's type cannot hold
     /// their values: a `missing_value` of 1e20 as a double, say, for a variable of floats.
     ///
     /// # Errors
     /// If an attribute is malformed.
     pub fn unusable_attrs(&self) -> Result<Vec<&'static str>> {
-        Ok(Numbers::of(self).context(|| self.error_place())?.map(|numbers| numbers.unusable).unwrap_or_default())
+        let numbers = Numbers::of(self).context(|| self.error_place())?.unwrap_or_default();
+        Ok(numbers.unusable.iter().map(|attribute| attribute.name).collect())
     }
 
     /// Its attribute `units`, if it has one.
@@ -66,35 +83,6 @@ impl Variable {
             DynArray::from_bytes([count], dtype.clone(), bytes)
         }))
     }
-}
-
-/// Whether a dataset has attributes that make [`Variable::decoded`] change values. It reads nothing else of the file.
-///
-/// # Errors
-/// If the attributes cannot be looked up.
-pub fn has_packing(dataset: &Dataset) -> Result<bool> {
-    let is_nan = |name| {
-        let values = dataset.attr(name).and_then(|attribute| attribute.read_dyn());
-        values.is_ok_and(|values| values.values().all(|value| matches!(value, Value::Float(x) if x.is_nan())))
-    };
-    if matches!(dataset.dtype().kind(), Kind::Int(_) | Kind::Float(_) | Kind::Enum(..)) {
-        for name in PACKING {
-            if dataset.has_attr(name)? && !is_nan(name) {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
-}
-
-/// Whether a dataset is shorter than a scale on one of its unlimited axes, so that its [`Variable`] is longer than it.
-/// It reads only the scales, and so misses a dimension that another variable makes longer.
-pub fn is_padded(dataset: &Dataset) -> bool {
-    let is_short = |axis: usize| {
-        let is_longer = |scale: &Dataset| scale.shape().first() > dataset.shape().get(axis);
-        dataset.max_shape()[axis].is_none() && dataset.scales(axis).is_ok_and(|scales| scales.iter().any(is_longer))
-    };
-    (0..dataset.shape().len()).any(is_short)
 }
 
 fn text_of(dataset: &Dataset, name: &str) -> Result<Option<String>> {

@@ -1,28 +1,36 @@
 //! Masks the numbers that are missing or invalid, and unpacks the others.
 
 use array_core::internal::{Context, ensure, error, with_capacity};
-use array_core::{DType, Decoded, DynArray, Element, Kind, ReadArray, Result, Value, sel};
-use h5_conventions::cf::{
-    self, ADD_OFFSET, FILL_VALUE, MISSING_VALUE, SCALE_FACTOR, UNSIGNED, VALID_RANGE, ValidRange,
-};
+use array_core::{DType, Decoded, DynArray, Element, Kind, ReadArray, Result, Selection, Value, sel};
+use h5_conventions::cf::{self, ADD_OFFSET, FILL_VALUE, MISSING_VALUE, SCALE_FACTOR, UNSIGNED, VALID_RANGE};
 use h5_conventions::netcdf::default_fill;
 
+use super::mask::Mask;
 use super::text_of;
 use crate::Variable;
 
 /// So many values are widened at a time.
-const STEP: u64 = 1 << 14;
+const STEP: usize = 1 << 14;
 const SCAN_BYTES: u64 = 16 << 20;
 
-/// A stored number, exactly. Those of one variable are all of one kind.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+/// A number, exactly. The stored ones of one variable are all of one kind.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Number {
     Int(i128),
     Float(f64),
 }
 
 impl Number {
-    fn to_f64(self) -> f64 {
+    pub fn of(value: Value<'_>) -> Option<Self> {
+        match value {
+            Value::Int(value) | Value::Enum(value, _) => Some(Self::Int(value)),
+            Value::UInt(value) => value.try_into().ok().map(Self::Int),
+            Value::Float(value) => Some(Self::Float(value)),
+            _ => None,
+        }
+    }
+
+    pub fn to_f64(self) -> f64 {
         match self {
             Self::Int(value) => value as f64,
             Self::Float(value) => value,
@@ -30,42 +38,56 @@ impl Number {
     }
 }
 
-#[derive(Default)]
+/// How a variable's attributes turn its stored numbers into the ones that it means.
+#[derive(Clone, Default, PartialEq)]
 pub struct Numbers {
     /// With `_Unsigned`, what is added to a negative number.
-    wrap: i128,
-    /// In ascending order, and without NaN, which masks itself.
-    missing: Vec<Number>,
-    valid: ValidRange<Number>,
-    scale: Option<f64>,
-    offset: Option<f64>,
+    pub wrap: i128,
+    pub mask: Mask<Number>,
+    /// What the attributes say is to be stored for a missing value.
+    pub stated_fill: Option<Number>,
+    pub scale: Option<f64>,
+    pub offset: Option<f64>,
     /// Whether the result is `f32`.
     is_single: bool,
-    pub unusable: Vec<&'static str>,
+    pub unusable: Vec<Unusable>,
+}
+
+/// An attribute whose value the variable's type cannot hold, such as a `missing_value` of 1e20 as a double among floats.
+/// netCDF4 passes it over, and other programs convert it, so a value that it would mask has no certain meaning.
+#[derive(Clone, PartialEq)]
+pub struct Unusable {
+    pub name: &'static str,
+    mask: Mask<f64>,
 }
 
 impl Numbers {
+    pub fn can_be_in(dtype: &DType) -> Result<bool> {
+        Ok(default_fill(dtype)?.is_some())
+    }
+
     /// `None` if the variable holds no numbers of netCDF's.
     pub fn of(variable: &Variable) -> Result<Option<Self>> {
-        let dataset = variable.dataset();
         let dtype = variable.dtype();
         let Some(default_fill) = default_fill(dtype)? else { return Ok(None) };
         let number_type = default_fill.dtype().clone();
         let is_float = matches!(dtype.kind(), Kind::Float(_));
         let mut numbers = Self { is_single: dtype.size() <= if is_float { 4 } else { 2 }, ..Self::default() };
-        if text_of(dataset, UNSIGNED)?.is_some_and(|text| text.eq_ignore_ascii_case("true")) && !is_float {
+        let is_signed = matches!(dtype.kind(), Kind::Int(int) if int.is_signed());
+        if text_of(variable.dataset(), UNSIGNED)?.is_some_and(|text| text.eq_ignore_ascii_case("true")) && is_signed {
             numbers.wrap = 1 << (8 * dtype.size());
         }
         let mut stated = |name, count| numbers.stated(variable, name, count, &number_type);
-        let fill = stated(FILL_VALUE, Some(1))?;
-        let missing = stated(MISSING_VALUE, None)?;
-        numbers.valid = cf::valid_range(|name| stated(name, Some(if name == VALID_RANGE { 2 } else { 1 })))?;
+        let mut missing = stated(FILL_VALUE, Some(1))?;
         // Bytes have too few values to give one up.
-        if fill.is_empty() && dtype.size() > 1 {
-            numbers.missing = default_fill.values().filter_map(number_in).map(|fill| numbers.unwrapped(fill)).collect();
+        let has_default_fill = missing.is_empty() && dtype.size() > 1;
+        missing.extend(stated(MISSING_VALUE, None)?);
+        let valid = cf::valid_range(|name| stated(name, Some(if name == VALID_RANGE { 2 } else { 1 })))?;
+        numbers.stated_fill = missing.first().copied();
+        if has_default_fill {
+            missing.extend(default_fill.values().filter_map(Number::of).map(|fill| numbers.unwrapped(fill)));
         }
-        numbers.missing.extend(fill.into_iter().chain(missing).filter(|number| !number.to_f64().is_nan()));
-        numbers.missing.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+        numbers.mask = Mask::new(missing, valid);
         numbers.scale = numbers.factor(variable, SCALE_FACTOR)?.filter(|&scale| scale != 1.0);
         numbers.offset = numbers.factor(variable, ADD_OFFSET)?.filter(|&offset| offset != 0.0);
         Ok(Some(numbers))
@@ -80,11 +102,12 @@ impl Numbers {
         dtype: &DType,
     ) -> Result<Vec<Number>> {
         let Some(values) = numbers_of(variable, name, count)? else { return Ok(Vec::new()) };
-        let Ok(values) = values.astype_checked(dtype) else {
-            self.unusable.push(name);
-            return Ok(Vec::new());
-        };
-        Ok(values.values().filter_map(number_in).map(|number| self.unwrapped(number)).collect())
+        if let Ok(values) = values.clone().astype_checked(dtype) {
+            return Ok(values.values().filter_map(Number::of).map(|number| self.unwrapped(number)).collect());
+        }
+        let nearest = if matches!(dtype.kind(), Kind::Float(_)) { values.astype(dtype)? } else { values };
+        self.unusable.push(Unusable { name, mask: Mask::of_attribute(name, nearest.cast().read()?.into_vec()) });
+        Ok(Vec::new())
     }
 
     fn factor(&mut self, variable: &Variable, name: &str) -> Result<Option<f64>> {
@@ -93,71 +116,93 @@ impl Numbers {
         factor.cast().read_scalar().map(Some).context(|| name)
     }
 
-    fn unwrapped(&self, number: Number) -> Number {
+    pub fn unwrapped(&self, number: Number) -> Number {
         match number {
             Number::Int(value) if value < 0 => Number::Int(value + self.wrap),
             other => other,
         }
     }
 
-    fn is_scaled(&self) -> bool {
+    pub fn is_scaled(&self) -> bool {
         self.scale.is_some() || self.offset.is_some()
     }
 
-    /// `None` if it is masked.
-    fn decode_one(&self, stored: Number) -> Option<Number> {
-        let number = self.unwrapped(stored);
-        let is_invalid =
-            self.valid.min.is_some_and(|min| number < min) || self.valid.max.is_some_and(|max| number > max);
-        if is_invalid || self.missing.get(self.missing.partition_point(|&other| other < number)) == Some(&number) {
-            return None;
-        }
+    fn unpacked(&self, number: f64) -> f64 {
         let scale = self.scale.unwrap_or(1.0);
         let offset = self.offset.unwrap_or(0.0);
-        Some(match (self.is_scaled(), self.is_single) {
+        match (self.is_scaled(), self.is_single) {
             (false, _) => number,
             // NumPy rounds after each step.
-            (true, true) => Number::Float(f64::from(number.to_f64() as f32 * scale as f32 + offset as f32)),
-            (true, false) => Number::Float(number.to_f64() * scale + offset),
-        })
+            (true, true) => f64::from(number as f32 * scale as f32 + offset as f32),
+            (true, false) => number * scale + offset,
+        }
+    }
+
+    /// `None` if it is masked.
+    pub fn decode_one(&self, stored: Number) -> Result<Option<Number>> {
+        let number = self.unwrapped(stored);
+        if self.mask.covers(number) {
+            return Ok(None);
+        }
+        let meant = if self.is_scaled() { Number::Float(self.unpacked(number.to_f64())) } else { number };
+        // Such attributes are often meant for the unpacked values.
+        match self.unusable.iter().find(|attribute| attribute.mask.covers(meant.to_f64())) {
+            Some(Unusable { name, .. }) => Err(error!(
+                TypeMismatch,
+                "{name} cannot be applied, since it has not the variable's type, and it decides whether {:e} is missing",
+                meant.to_f64()
+            )),
+            None => Ok(Some(meant)),
+        }
     }
 
     /// Decodes `values`, and gives what `finish` makes of each.
     pub fn decode_with<T>(&self, values: DynArray, finish: impl Fn(Option<Number>) -> Result<T>) -> Result<Vec<T>> {
-        let count = values.values().len() as u64;
-        let values = values.reshape([count])?;
-        let mut results = with_capacity(count)?;
-        for start in (0..count).step_by(STEP as usize) {
-            let part = sel![start..count.min(start + STEP)];
-            let mut push = |number| finish(self.decode_one(number)).map(|result| results.push(result));
-            match values.dtype().kind() {
-                Kind::Float(_) => values.read_slice(part)?.into_iter().map(Number::Float).try_for_each(&mut push)?,
-                _ => values.read_slice(part)?.into_iter().map(Number::Int).try_for_each(&mut push)?,
-            }
+        let decode = |number| finish(self.decode_one(number)?);
+        match values.dtype().kind() {
+            Kind::Float(_) => map_runs(values, |run, results| push_each(run, results, |x| decode(Number::Float(x)))),
+            _ => map_runs(values, |run, results| push_each(run, results, |x| decode(Number::Int(x)))),
         }
-        Ok(results)
     }
 
+    /// The array as floats with NaN for masked values, or as it is if nothing could change.
     pub fn decode(self, stored: Decoded) -> Result<Decoded> {
-        if self.missing.is_empty() && self.valid == ValidRange::default() && self.wrap == 0 && !self.is_scaled() {
+        if self.changes_nothing() && self.wrap == 0 {
             return Ok(stored);
         }
         let is_long = stored.dtype().size() == size_of::<i64>() && !matches!(stored.dtype().kind(), Kind::Float(_));
-        if is_long && !self.is_scaled() && !self.masks_any(&stored)? {
-            let is_signed = self.wrap == 0 && matches!(stored.dtype().kind(), Kind::Int(int) if int.is_signed());
-            let int = |number| if let Some(Number::Int(value)) = number { value } else { 0 };
-            return Ok(match is_signed {
-                true => self.mapped(stored, move |number| Ok(int(number) as i64)),
-                false => self.mapped(stored, move |number| Ok(int(number) as u64)),
-            });
+        if is_long && let Some(integers) = self.integers(stored.clone(), &sel![])? {
+            return Ok(integers);
         }
-        Ok(match self.is_single {
-            true => self.mapped(stored, |number| Ok(to_float(number)? as f32)),
-            false => self.mapped(stored, to_float),
+        Ok(match (is_long || !self.unusable.is_empty(), self.is_single) {
+            (true, true) => self.mapped(stored, |number| Ok(to_float(number)? as f32)),
+            (true, false) => self.mapped(stored, to_float),
+            (false, true) => self.mapped_in_doubles(stored, |float| float as f32),
+            (false, false) => self.mapped_in_doubles(stored, |float| float),
         })
     }
 
-    fn mapped<T: Element>(
+    fn changes_nothing(&self) -> bool {
+        self.mask == Mask::default() && self.unusable.is_empty() && !self.is_scaled()
+    }
+
+    /// The array as integers, if it holds unscaled ones and none of `part` is masked.
+    pub fn integers(&self, stored: Decoded, part: &Selection) -> Result<Option<Decoded>> {
+        let is_float = matches!(stored.dtype().kind(), Kind::Float(_));
+        if is_float || self.is_scaled() || (!self.changes_nothing() && self.any(&stored, part, |n| n.is_none())?) {
+            return Ok(None);
+        }
+        Ok(Some(match *stored.dtype().kind() {
+            Kind::Int(int) if self.wrap > 0 => {
+                let unsigned = array_core::IntType::new(false, int.precision(), int.order());
+                let dtype = DType::new(stored.dtype().size(), Kind::Int(unsigned))?;
+                stored.relabelled(dtype)
+            }
+            _ => stored,
+        }))
+    }
+
+    pub fn mapped<T: Element>(
         self,
         stored: Decoded,
         finish: impl Fn(Option<Number>) -> Result<T> + Send + Sync + 'static,
@@ -168,17 +213,54 @@ impl Numbers {
         stored.map(DType::of::<T>(), move |values| DynArray::new(self.decode_with(values, &finish)?))
     }
 
-    fn masks_any(&self, stored: &Decoded) -> Result<bool> {
-        for block in stored.blocks(SCAN_BYTES) {
-            if self
-                .decode_with(stored.read_slice_dyn(block.selection())?, |number| Ok(number.is_none()))?
-                .contains(&true)
-            {
+    /// The usual case, in a loop that cannot fail: doubles hold all stored numbers of up to 32 bits exactly.
+    fn mapped_in_doubles<T: Element>(
+        self,
+        stored: Decoded,
+        finish: impl Fn(f64) -> T + Send + Sync + 'static,
+    ) -> Decoded
+    where
+        Vec<T>: array_core::ToArray,
+    {
+        let mask = self.mask.map(Number::to_f64);
+        let wrap = self.wrap as f64;
+        let decode = move |stored: f64| {
+            let number = if stored < 0.0 { stored + wrap } else { stored };
+            finish(if mask.covers(number) { f64::NAN } else { self.unpacked(number) })
+        };
+        stored.map(DType::of::<T>(), move |values| {
+            DynArray::new(map_runs(values, |run: Vec<f64>, results| {
+                results.extend(run.into_iter().map(&decode));
+                Ok(())
+            })?)
+        })
+    }
+
+    /// Whether any decoded value of `part` passes the test.
+    pub fn any(&self, stored: &Decoded, part: &Selection, test: impl Fn(Option<Number>) -> bool) -> Result<bool> {
+        let part = array_core::Slice::new(stored.clone(), part)?;
+        for block in part.blocks(SCAN_BYTES) {
+            if self.decode_with(part.read_slice_dyn(block.selection())?, |number| Ok(test(number)))?.contains(&true) {
                 return Ok(true);
             }
         }
         Ok(false)
     }
+}
+
+/// Hands `values` to `convert` as `S`, in runs that stay in the cache, and gives all that it has added to the results.
+fn map_runs<S: Element, T>(values: DynArray, convert: impl Fn(Vec<S>, &mut Vec<T>) -> Result<()>) -> Result<Vec<T>> {
+    let count = values.values().len();
+    let values = values.reshape([count])?;
+    let mut results = with_capacity(count as u64)?;
+    for start in (0..count).step_by(STEP) {
+        convert(values.cast().read_slice(sel![start..count.min(start + STEP)])?.into_vec(), &mut results)?;
+    }
+    Ok(results)
+}
+
+fn push_each<S, T>(run: Vec<S>, results: &mut Vec<T>, convert: impl Fn(S) -> Result<T>) -> Result<()> {
+    run.into_iter().try_for_each(|value| convert(value).map(|result| results.push(result)))
 }
 
 fn to_float(number: Option<Number>) -> Result<f64> {
@@ -187,15 +269,6 @@ fn to_float(number: Option<Number>) -> Result<f64> {
             Err(error!(TypeMismatch, "masked values make the variable floats, and no float is exactly {value}"))
         }
         number => Ok(number.map_or(f64::NAN, Number::to_f64)),
-    }
-}
-
-fn number_in(value: Value<'_>) -> Option<Number> {
-    match value {
-        Value::Int(value) | Value::Enum(value, _) => Some(Number::Int(value)),
-        Value::UInt(value) => value.try_into().ok().map(Number::Int),
-        Value::Float(value) => Some(Number::Float(value)),
-        _ => None,
     }
 }
 

@@ -1,15 +1,17 @@
-//! Turns numbers with units such as `days since 2000-01-01` into dates.
+//! Gives the numbers of a variable of times as dates.
 
-use array_core::internal::{Backend, Context, ensure, error};
-use array_core::{ByteOrder, DType, Decoded, DynArray, IntType, Kind, Result, TimeBase, TimeUnit};
-use h5_conventions::cf::CALENDAR;
+use array_core::internal::{Backend, Context};
+use array_core::{ByteOrder, DType, Decoded, IntType, Kind, ReadArray, Result, TimeBase, TimeUnit, sel};
+use h5_conventions::cf::{CALENDAR, UNITS};
 
+use super::calendar::Calendar;
 use super::numbers::{Number, Numbers};
-use super::{calendar, text_of};
+use super::text_of;
+use super::time_units::{TimeUnits, too_far};
 use crate::Variable;
 
 /// NumPy's "not a time".
-const NAT: i64 = i64::MIN;
+pub const NAT: i64 = i64::MIN;
 
 /// What [`Variable::times`] gives.
 #[derive(Clone, Debug)]
@@ -17,7 +19,7 @@ const NAT: i64 = i64::MIN;
 pub enum Times {
     /// As NumPy's `datetime64`, in UTC: microseconds, or nanoseconds if the units are those. Masked values are NaT.
     Dates(Decoded),
-    /// A calendar such as `360_day` has days that no date stands for.
+    /// `datetime64` lacks the dates of a calendar such as `360_day`. [`Variable::dates_as_text`] has them.
     Numbers {
         /// Its name.
         calendar: String,
@@ -26,54 +28,110 @@ pub enum Times {
     },
 }
 
+/// The attributes that make times of a variable's numbers.
+struct Stated {
+    units: String,
+    calendar: String,
+}
+
 impl Variable {
-    /// The values as points in time. `None` unless they are numbers with `units` of the form `UNIT since DATE`.
+    /// The values as points in time. `None` unless they are numbers with `units` of the form `UNIT since DATE`. Bounds
+    /// have the units and the calendar of their coordinate.
+    ///
+    /// The calendar `standard` is Julian before 1582-10-15. A variable with such a time stays numbers, and so do its bounds;
+    /// this call reads them to find out.
     ///
     /// # Errors
-    /// If `units` or another attribute is malformed. Reading fails for a day before 1582-10-15 in the calendar
-    /// `standard`, which is then Julian, so that `datetime64` would show another date.
+    /// If `units` or another attribute is malformed.
     pub fn times(&self) -> Result<Option<Times>> {
-        self.decode_times().context(|| self.error_place())
+        let decode = || {
+            let Some(stated) = self.stated_time()? else { return Ok(None) };
+            match self.time_units_of(&stated)? {
+                Some(units) if self.is_gregorian(&units)? => self.datetimes(units).map(Times::Dates).map(Some),
+                _ => Ok(Some(Times::Numbers { calendar: stated.calendar, values: self.decoded()? })),
+            }
+        };
+        decode().context(|| self.error_place())
     }
 
-    fn decode_times(&self) -> Result<Option<Times>> {
-        let units = self.units()?.unwrap_or_default();
-        let lower_case = units.to_lowercase();
-        let (Some((unit, start)), Some(numbers)) = (lower_case.split_once(" since "), Numbers::of(self)?) else {
+    /// What the values count, if they are times. `None` also for the calendars `none` and `utc`, and for one that the
+    /// file defines itself.
+    ///
+    /// # Errors
+    /// If `units` or `calendar` is malformed.
+    pub fn time_units(&self) -> Result<Option<TimeUnits>> {
+        let find = || self.stated_time()?.map_or(Ok(None), |stated| self.time_units_of(&stated));
+        find().context(|| self.error_place())
+    }
+
+    /// The values as dates in ISO 8601, such as `2000-02-30T12:00:00`, in any calendar. Masked ones are `NaT`. `None` if
+    /// there are no [`time_units`](Self::time_units).
+    ///
+    /// # Errors
+    /// If an attribute is malformed.
+    pub fn dates_as_text(&self) -> Result<Option<Decoded>> {
+        let Some(units) = self.time_units()? else { return Ok(None) };
+        let to_text = move |count: Option<Number>| match count.and_then(|count| units.instant_of(count)) {
+            Some(instant) => Ok(units.date_at(instant)?.to_string()),
+            None => Ok(String::from("NaT")),
+        };
+        Numbers::of(self)?.map(|numbers| Ok(numbers.mapped(self.padded()?, to_text))).transpose()
+    }
+
+    fn stated_time(&self) -> Result<Option<Stated>> {
+        if !Numbers::can_be_in(self.dtype())? {
             return Ok(None);
+        }
+        let coordinate = self.bounded_coordinate();
+        let stated = |name| match (text_of(self.dataset(), name), &coordinate) {
+            (Ok(None), Some(coordinate)) => text_of(coordinate.dataset(), name),
+            (own, _) => own,
         };
-        let calendar = text_of(self.dataset(), CALENDAR)?.unwrap_or_else(|| "standard".into());
-        let is_mixed = match &*calendar.to_lowercase() {
-            "standard" | "gregorian" => true,
-            "proleptic_gregorian" => false,
-            _ => return Ok(Some(Times::Numbers { calendar, values: self.decoded()? })),
-        };
-        let fault = |lacking: &str| error!(Corrupt, "units is {units:?}, which has no {lacking}");
-        let step = calendar::length_of(unit.trim()).ok_or_else(|| fault("unit of a fixed length"))?;
-        let start = calendar::parse_instant(start.trim(), is_mixed).ok_or_else(|| fault("date of its calendar"))?;
-        let (base, tick) = if step == 1 { (TimeBase::Nanoseconds, 1) } else { (TimeBase::Microseconds, 1000) };
-        let dtype = DType::new(8, Kind::DateTime(IntType::new(true, 64, ByteOrder::NATIVE), TimeUnit::new(1, base)))?;
-        let to_ticks = move |number: Option<Number>| {
-            let elapsed = match number {
-                Some(Number::Int(count)) => count.saturating_mul(step),
-                // Apart, the whole steps stay exact.
-                Some(Number::Float(count)) if !count.is_nan() => {
-                    (count as i128).saturating_mul(step).saturating_add((count.fract() * step as f64).round() as i128)
+        // Units that are no text say nothing of times.
+        let Ok(Some(units)) = stated(UNITS) else { return Ok(None) };
+        if !units.to_lowercase().contains(" since ") {
+            return Ok(None);
+        }
+        Ok(Some(Stated { units, calendar: stated(CALENDAR)?.unwrap_or_else(|| "standard".into()) }))
+    }
+
+    fn time_units_of(&self, stated: &Stated) -> Result<Option<TimeUnits>> {
+        let has_own_months = self.bounded_coordinate().as_ref().unwrap_or(self).dataset().has_attr("month_lengths")?;
+        if has_own_months || ["none", "utc"].contains(&&*stated.calendar.to_lowercase()) {
+            return Ok(None);
+        }
+        TimeUnits::new(&stated.units, &stated.calendar).map(Some)
+    }
+
+    /// Whether `datetime64` has the dates of the whole coordinate and of its bounds.
+    fn is_gregorian(&self, units: &TimeUnits) -> Result<bool> {
+        if units.calendar != Calendar::Standard {
+            return Ok(units.calendar == Calendar::ProlepticGregorian);
+        }
+        let coordinate = self.bounded_coordinate().unwrap_or_else(|| self.clone());
+        for variable in coordinate.bounds().iter().chain([&coordinate]) {
+            if let (Some(units), Some(numbers)) = (variable.time_units()?, Numbers::of(variable)?) {
+                let is_julian = |count: Option<Number>| {
+                    let instant = count.and_then(|count| units.instant_of(count));
+                    instant.is_some_and(|instant| !units.calendar.is_gregorian_at(instant))
+                };
+                if numbers.any(&variable.padded()?, &sel![], is_julian)? {
+                    return Ok(false);
                 }
-                _ => return Ok(NAT),
-            };
-            let instant = start.saturating_add(elapsed);
-            ensure!(
-                !is_mixed || instant >= calendar::reform(),
-                Unsupported,
-                "a time lies in the Julian part of its calendar"
-            );
-            let ticks =
-                i64::try_from(instant.saturating_add(tick / 2).div_euclid(tick)).ok().filter(|&ticks| ticks != NAT);
-            ticks.ok_or_else(|| error!(OutOfBounds, "a time is too far from 1970 for a date"))
+            }
+        }
+        Ok(true)
+    }
+
+    fn datetimes(&self, units: TimeUnits) -> Result<Decoded> {
+        let tick = units.tick();
+        let base = if tick == 1 { TimeBase::Nanoseconds } else { TimeBase::Microseconds };
+        let dtype = DType::new(8, Kind::DateTime(IntType::new(true, 64, ByteOrder::NATIVE), TimeUnit::new(1, base)))?;
+        let to_ticks = move |count: Option<Number>| {
+            let Some(instant) = count.and_then(|count| units.instant_of(count)) else { return Ok(NAT) };
+            let ticks = i64::try_from(instant.saturating_add(tick / 2).div_euclid(tick));
+            ticks.ok().filter(|&ticks| ticks != NAT).ok_or_else(too_far)
         };
-        let ticks =
-            self.padded()?.map(DType::of::<i64>(), move |values| DynArray::new(numbers.decode_with(values, to_ticks)?));
-        Ok(Some(Times::Dates(ticks.relabelled(dtype))))
+        Ok(Numbers::of(self)?.unwrap_or_default().mapped(self.padded()?, to_ticks).relabelled(dtype))
     }
 }

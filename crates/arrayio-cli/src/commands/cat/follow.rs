@@ -13,7 +13,7 @@ use super::sheet::CsvStyle;
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::failure::WrongCall;
-use crate::input::as_url;
+use crate::input::{Decoding, Reach, as_url};
 use crate::part::{Subscript, View};
 use crate::text;
 
@@ -25,16 +25,21 @@ pub fn follow(
     out: &mut dyn Write,
     file: &OsStr,
     path: Option<&OsStr>,
+    decoding: Decoding,
     mut csv: Option<CsvStyle>,
 ) -> Result<()> {
     ensure!(as_url(file).is_none(), WrongCall("--follow needs a local file".into()));
-    let input = context.open(file)?;
+    let open = || context.open(file)?.decoded(decoding, Reach::Text);
+    let input = open()?;
     let (node, subscript) = input.find_part(path)?;
     let is_whole = subscript.as_ref().is_none_or(|subscript| subscript.selection == Selection::default());
     ensure!(is_whole, WrongCall("--follow takes a member's name, but no slice".into()));
     let (node, view) = input.view(node, subscript)?;
     let name = escaped(&node.path);
-    let mut array = view.array().clone();
+    let mut array = view.stored().clone();
+    let is_decoded = matches!(view.array(), AnyArray::Decoded(_));
+    let is_matlab = node.meaning.is_some() && view.variable.is_none();
+    ensure!(!is_matlab, "{}: {name} has MATLAB's order of axes; --raw follows its stored rows", input.name);
     ensure!(can_grow(&array), "{}: {name} cannot get more rows, so there is nothing to follow", input.name);
     context.note_caveats(&view);
     let mut printed = 0;
@@ -44,7 +49,12 @@ pub fn follow(
             context.note(&format!("{name} has shrunk to {}", text::counted(rows, "row")));
         } else if rows > printed {
             let new = Subscript { selection: sel![printed..rows], member: view.member().map(String::from) };
-            let new = View::whole(array.clone(), view.targets().clone()).sliced(&new)?;
+            let new = if is_decoded {
+                let input = open()?;
+                input.view(input.find_part(path)?.0, Some(new))?.1
+            } else {
+                View::whole(array.clone(), view.targets().clone()).sliced(&new)?
+            };
             match &mut csv {
                 Some(style) => {
                     write_csv(context, out, &node.path, &new, *style)?;

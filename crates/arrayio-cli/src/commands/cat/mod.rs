@@ -18,7 +18,7 @@ use self::sheet::CsvStyle;
 use super::convert::{ToNumpy, check_replaceable};
 use crate::context::Context;
 use crate::failure::WrongCall;
-use crate::input::{Decoding, Input};
+use crate::input::{Decoding, Input, Reach};
 use crate::output::{Output, OutputFormat, Replacing, is_same_file};
 use crate::part::split_names;
 use crate::text;
@@ -52,7 +52,7 @@ pub struct Cat {
     #[arg(long, value_name = "NAME,..", conflicts_with = "follow")]
     columns: Vec<String>,
     /// Print each row on a line, and go on with those that a writer adds, until Ctrl-C
-    #[arg(long, conflicts_with_all = ["output", "decode", "bfloat16"])]
+    #[arg(long, conflicts_with_all = ["output", "bfloat16"])]
     follow: bool,
     /// In CSV, put no ' before text that a spreadsheet would run as a formula
     #[arg(long)]
@@ -73,7 +73,7 @@ impl Cat {
         let is_for_terminal = output.is_none() && io::stdout().is_terminal();
         let style = CsvStyle { guards_formulas: !self.raw_text, is_for_terminal, has_headings: true };
         if self.follow {
-            return follow(context, out, &self.file, self.path.as_deref(), is_csv.then_some(style));
+            return follow(context, out, &self.file, self.path.as_deref(), self.decoding, is_csv.then_some(style));
         }
         let input = match &self.output {
             Some(path) => {
@@ -85,7 +85,8 @@ impl Cat {
             }
             None => context.open(&self.file)?,
         };
-        let input = context.decode(input, self.decoding)?;
+        let reach = if is_csv || output.is_none() { Reach::Text } else { Reach::Values };
+        let input = input.decoded(self.decoding, reach)?;
         if is_csv {
             return match &output {
                 Some(output) => output.write(|out| self.write_table(context, &input, out, style)),

@@ -102,10 +102,13 @@ impl Convert {
             check_replaceable(&input, format)?;
         }
         let is_to_hdf5 = format == OutputFormat::Hdf5;
-        ensure!(!(is_to_hdf5 && self.decoding.decode), WrongCall("--decode is for copies to .npy and .npz".into()));
+        ensure!(
+            !(is_to_hdf5 && self.decoding.rules.decode),
+            WrongCall("--decode is for copies to .npy and .npz".into())
+        );
         let has_numpy = !(is_to_hdf5 && input.is_hdf5());
         ensure!(has_numpy || !self.decoding.bfloat16, WrongCall("--bfloat16 is for NumPy's files".into()));
-        let input = context.decode(input, self.decoding)?;
+        let input = if has_numpy { context.decode(input, self.decoding)? } else { input };
         let mut picks = Picks::new(&input, &self.paths, &self.exclude)?;
         self.sel.iter().try_for_each(|(dimension, positions)| picks.cut_along(dimension, positions.clone()))?;
         self.storage.find_targets(&input)?;

@@ -82,8 +82,9 @@ impl ToNumpy<'_> {
     }
 
     fn as_written(&self, view: &View) -> Result<View> {
+        let view = view.clone().with_integers_kept()?;
         if !self.writes_bfloat16 || view.is_null() {
-            return Ok(view.clone());
+            return Ok(view);
         }
         let member = Subscript { member: view.member().map(Into::into), ..Subscript::default() };
         view.replaced_by(npy::bfloat16_as_void(view.to_slice()?)?).sliced(&member)

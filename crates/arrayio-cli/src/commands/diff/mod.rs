@@ -14,7 +14,7 @@ use self::pairs::{Pair, TreePath, paired};
 use self::report::Report;
 use self::values::Tolerance;
 use crate::context::Context;
-use crate::input::{Decoding, Input, Item, Node, Reach};
+use crate::input::{Decoding, Input, Item, Node};
 use crate::part::View;
 
 #[derive(clap::Args)]
@@ -90,9 +90,7 @@ impl Diff {
     }
 
     fn open(&self, context: &Context, file: &OsStr, part: Option<&OsStr>) -> Result<Input> {
-        let input = context.open_whole(file, part)?;
-        // `--quiet` also silences the hint at `--decode`.
-        if self.quiet { input.decoded(self.decoding, Reach::Values) } else { context.decode(input, self.decoding) }
+        context.decode(context.open_whole(file, part)?, self.decoding)
     }
 
     fn compare(&self, report: &mut Report<'_>, a: &Node, b: &Node, both_hdf5: bool) -> Result<()> {

@@ -10,6 +10,7 @@ use console::style;
 
 use crate::context::Context;
 use crate::escape::escaped;
+use crate::input::AlwaysRaw;
 use crate::input::{Attribute, Node};
 use crate::part::View;
 use crate::text;
@@ -29,6 +30,8 @@ pub struct Dump {
     /// Shorten longer arrays: to their first N values in JSON, and to their edges in text
     #[arg(long, value_name = "N")]
     max_values: Option<u64>,
+    #[command(flatten)]
+    _raw: AlwaysRaw,
 }
 
 impl Dump {

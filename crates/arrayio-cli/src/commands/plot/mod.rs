@@ -22,7 +22,7 @@ use self::scale::Scale;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
 use crate::failure::WrongCall;
-use crate::input::Decoding;
+use crate::input::{Decoding, Reach};
 use crate::numbers::require_numbers;
 use crate::output::{Output, Replacing};
 use crate::part::View;
@@ -62,7 +62,7 @@ fn finite(text: &str) -> Result<f64, &'static str> {
 impl Plot {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
         let output = self.check()?;
-        let input = context.decode(context.open(&self.file)?, self.decoding)?;
+        let input = context.open(&self.file)?.decoded(self.decoding, Reach::Numbers)?;
         let (node, view) = input.find_array(self.path.as_deref())?;
         require_numbers(view.dtype())?;
         let (down, across) = axes(&view)?;

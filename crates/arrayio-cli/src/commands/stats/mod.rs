@@ -6,13 +6,15 @@ use std::ffi::OsString;
 use std::io::Write;
 
 use anyhow::{Result, ensure};
+use arrayio::netcdf::Variable;
 use console::Alignment::{Left, Right};
 use console::style;
 
 use self::summary::Summary;
 use crate::context::Context;
 use crate::escape::{escaped, quoted};
-use crate::input::Decoding;
+use crate::failure::pointing_to_raw;
+use crate::input::{Decoding, Reach};
 use crate::numbers::Column;
 use crate::part::View;
 use crate::text::table::Table;
@@ -37,7 +39,7 @@ pub struct Stats {
 
 impl Stats {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let input = context.decode(context.open(&self.file)?, self.decoding)?;
+        let input = context.open(&self.file)?.decoded(self.decoding, Reach::Numbers)?;
         let (start, slice) = input.find_part(self.path.as_deref())?;
         let mut heading = vec!["path", "count", "min", "max", "mean", "NaNs"];
         if self.std {
@@ -67,6 +69,7 @@ impl Stats {
     fn summarize(&self, context: &Context, path: &[u8], view: &View) -> Result<Vec<Vec<String>>> {
         let columns = Column::all_in(view.dtype());
         ensure!(!columns.is_empty(), "the elements are no real numbers, but {}", view.dtype());
+        let times = view.variable.as_ref().map_or(Ok(None), Variable::time_units).map_err(pointing_to_raw)?;
         context.note_caveats(view);
         context.progress.start(path, view.bytes())?;
         let mut summaries: Vec<_> = columns.iter().map(|column| Summary::new(&column.dtype, self.std)).collect();
@@ -79,8 +82,8 @@ impl Stats {
         }
         let row = |(column, summary): (&Column, Summary)| {
             let members: String = column.members.iter().map(|name| format!("[{}]", quoted(name.as_bytes()))).collect();
-            [escaped(path) + &members].into_iter().chain(summary.cells()).collect()
+            Ok([escaped(path) + &members].into_iter().chain(summary.cells(times.as_ref())?).collect())
         };
-        Ok(columns.iter().zip(summaries).map(row).collect())
+        columns.iter().zip(summaries).map(row).collect()
     }
 }

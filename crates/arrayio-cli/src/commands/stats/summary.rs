@@ -1,6 +1,7 @@
 //! What `stats` knows of the numbers that it has seen so far.
 
 use anyhow::Result;
+use arrayio::netcdf::TimeUnits;
 use arrayio::{DType, DynArray, Element, Kind};
 
 use crate::numbers::for_each_run;
@@ -55,8 +56,9 @@ impl Summary {
         }
     }
 
-    /// Count, minimum, maximum, mean, NaNs and, if it is wanted, the standard deviation.
-    pub fn cells(&self) -> Vec<String> {
+    /// Count, minimum, maximum, mean, NaNs and, if it is wanted, the standard deviation. With `times`, the
+    /// extremes and the mean are dates.
+    pub fn cells(&self, times: Option<&TimeUnits>) -> Result<Vec<String>> {
         fn spelled<T: ToString>((min, max): (T, T)) -> (String, String) {
             (min.to_string(), max.to_string())
         }
@@ -72,10 +74,26 @@ impl Summary {
         let Moments { count, nans, sum, squares } = self.moments;
         let if_any = |value: f64| if count == 0 { "-".into() } else { number(value) };
         let mut cells = vec![(count + nans).to_string(), min, max, if_any(sum / count as f64), nans.to_string()];
+        if let Some((units, (min, max))) = times.zip(self.extremes.as_floats()) {
+            for (cell, number) in cells[1..].iter_mut().zip([min, max, sum / count as f64]) {
+                *cell = units.date_of(number)?;
+            }
+        }
         if let Some(squares) = squares {
             cells.push(if_any((squares / count as f64).sqrt()));
         }
-        cells
+        Ok(cells)
+    }
+}
+
+impl Extremes {
+    fn as_floats(&self) -> Option<(f64, f64)> {
+        match *self {
+            Self::Float(range) => range,
+            Self::Narrow(range) => range.map(|(min, max)| (min as f64, max as f64)),
+            Self::Wide(range) => range.map(|(min, max)| (min as f64, max as f64)),
+            Self::WideUnsigned(range) => range.map(|(min, max)| (min as f64, max as f64)),
+        }
     }
 }
 
