@@ -1,11 +1,8 @@
 //! MATLAB's classes of numbers, and how their elements are stored.
 
 use array_core::internal::{bail, error};
-use array_core::{ByteOrder, DType, Decoded, FloatFormat, FloatType, Kind, ReadArray, Result};
-use h5_conventions::matlab::CLASS;
-
-/// The class of the one `[]` that all empty cells of a file refer to.
-pub const CANONICAL_EMPTY: &str = "canonical empty";
+use array_core::{ByteOrder, DType, Decoded, Error, FloatFormat, FloatType, Kind, ReadArray, Result};
+use h5_conventions::matlab::{CANONICAL_EMPTY, CLASS};
 
 fn numeric() -> [(&'static str, DType); 11] {
     [
@@ -55,9 +52,10 @@ pub fn decode(stored: Decoded, dtype: DType) -> Result<Decoded> {
     })
 }
 
-/// The class of `array`, and its elements as they are stored.
+/// The class of `array`, and its elements as they are stored. Floats of 16 bits or fewer become `single`.
 pub fn encode(array: Decoded) -> Result<(&'static str, Decoded)> {
-    let dtype = array.dtype().with_order(ByteOrder::NATIVE);
+    let is_narrow_float = matches!(array.dtype().kind(), Kind::Float(_)) && array.dtype().size() <= 2;
+    let dtype = if is_narrow_float { DType::of::<f32>() } else { array.dtype().with_order(ByteOrder::NATIVE) };
     let part = match (dtype.kind(), dtype.fields()) {
         (Kind::Complex(float), _) if [FloatFormat::F32, FloatFormat::F64].contains(&float.format()) => {
             DType::new(dtype.size() / 2, Kind::Float(FloatType::new(float.format(), ByteOrder::NATIVE)))?
@@ -66,11 +64,18 @@ pub fn encode(array: Decoded) -> Result<(&'static str, Decoded)> {
         _ => dtype.clone(),
     };
     let known = numeric().into_iter().find(|(_, known)| *known == part);
-    let (class, _) = known.ok_or_else(|| error!(Unsupported, "MATLAB has no arrays of {}", array.dtype()))?;
+    let (class, _) = known.ok_or_else(|| refusal(array.dtype()))?;
     let stored = match dtype.kind() {
         Kind::Bool => DType::of::<u8>(),
         Kind::Complex(_) => pair_of(&part)?,
         _ => dtype.clone(),
     };
     Ok((class, array.map(dtype.clone(), move |values| values.astype(&dtype)).relabelled(stored)))
+}
+
+pub fn refusal(dtype: &DType) -> Error {
+    error!(
+        Unsupported,
+        "MATLAB has no arrays of {dtype}, only of integers and floats of up to 64 bits, complex numbers, bools and text"
+    )
 }

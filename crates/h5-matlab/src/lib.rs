@@ -1,9 +1,15 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod arrays;
 mod classes;
+mod editor;
 mod file;
+mod names;
 mod sparse;
+mod stored;
+mod storing;
+mod tree;
 mod value;
 mod variable;
 mod writer;
@@ -14,6 +20,7 @@ pub use array_core::{
 };
 pub use h5_read::Attribute;
 
+pub use crate::editor::Editor;
 pub use crate::file::File;
 pub use crate::sparse::Sparse;
 pub use crate::value::{Struct, Value};

@@ -10,6 +10,9 @@ use crate::Sparse;
 #[non_exhaustive]
 pub enum Value {
     /// Numbers, real or complex, or `logical` as `bool`. Complex integers are records of `real` and `imag`.
+    ///
+    /// What is read can also be the [`array`](crate::Variable::array) of a `string`, a `categorical`, a `datetime`, a
+    /// `duration` or a `table`. Those cannot be written.
     Array(DynArray),
     /// UTF-16 code units. [`text`](Self::text) and [`to_text`](Self::to_text) convert a row of them.
     Char(Array<u16>),
@@ -19,7 +22,7 @@ pub enum Value {
     Cell(Array<Value>),
     /// A struct, or an array of them.
     Struct(Struct),
-    /// What only MATLAB can interpret, such as a `table`, a `string` or a function handle. It cannot be written.
+    /// What only MATLAB can interpret, such as a `containers.Map` or a function handle. It cannot be written.
     Object {
         /// The name of its class.
         class: String,
@@ -71,4 +74,11 @@ impl Struct {
     pub fn get(&self, field: &str) -> Option<&Value> {
         self.elements.first()?.get(self.fields.iter().position(|name| name == field)?)
     }
+}
+
+/// Texts as the rows of characters along one more axis. Spaces make them equally long, as in MATLAB's `char`.
+pub(crate) fn padded_rows(texts: &Array<String>) -> Result<Array<u16>> {
+    let width = texts.iter().map(|text| text.encode_utf16().count()).max().unwrap_or(0);
+    let units = texts.iter().flat_map(|text| text.encode_utf16().chain(std::iter::repeat(b' '.into())).take(width));
+    Array::from_shape_vec([texts.shape(), &[width as u64]].concat(), units.collect())
 }

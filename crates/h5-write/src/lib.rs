@@ -17,6 +17,8 @@ pub use array_core::{
     Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel,
     single_threaded,
 };
+#[doc(hidden)]
+pub use copy::matlab;
 pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
 pub use engine::dataset::VirtualSource;
 pub use engine::{Handle, Place};

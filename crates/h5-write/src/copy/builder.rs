@@ -14,6 +14,7 @@ use super::destination::Destination;
 use super::elements::Transfer;
 use super::event::{CopyEvent, Reporter};
 use super::manifest::Manifest;
+use super::matlab::partial::PartialSubsystem;
 use super::netcdf::{self, Amendments, Netcdf};
 use super::objects::Copier;
 use super::request::StorageRequest;
@@ -154,7 +155,7 @@ impl<'a> CopyBuilder<'a> {
     }
 
     /// Leaves out these paths below the source, even if something refers to them. In a netCDF file, a coordinate
-    /// variable leaves its bare dimension behind.
+    /// variable leaves its bare dimension behind. In a MAT-file, the items of cells and the contents of objects go too.
     pub fn exclude(mut self, paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         self.scope.excluded.extend(paths.into_iter().map(|path| path::relative(path.as_ref())));
         self
@@ -313,11 +314,13 @@ fn copy_object(
     let mut manifest = Manifest::new(source, scope, is_within_file, reporter)?;
     let first_id = netcdf::first_free_id(writer, &manifest)?;
     let netcdf = Netcdf::of(&manifest, request.is_contiguous, first_id);
+    let subsystem = PartialSubsystem::plan(&mut manifest, writer, reporter)?;
     referents::add_to(&mut manifest, netcdf.as_ref(), writer, &destination.path(), reporter)?;
     manifest.restore_creation_order()?;
     other_files::report(&manifest, reporter)?;
     let amendments = netcdf.map(|netcdf| Amendments::new(&netcdf, &manifest, first_id)).transpose()?;
-    Copier::new(writer, &manifest, amendments.unwrap_or_default(), request, reporter)?.run(destination)
+    let copy = Copier::new(writer, &manifest, amendments.unwrap_or_default(), request, reporter)?.run(destination)?;
+    subsystem.map_or(Ok(()), |subsystem| subsystem.complete(writer, &copy)).map(|()| copy)
 }
 
 fn copy_array(

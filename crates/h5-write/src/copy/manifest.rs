@@ -55,6 +55,8 @@ pub struct Manifest {
     pub outside_items: Vec<OutsideItem>,
     /// The objects that are referred to and not copied, because the destination has equal ones.
     pub reused: ByObject<Reused>,
+    /// The references whose targets are left out on purpose. They become null without a note.
+    pub dropped: HashSet<Reference>,
     /// Whether the source is in the destination's file, so that all which is not copied can be used as it is.
     pub is_within_file: bool,
     /// All items but parents. A hard link to a parent gets a whole copy of it.
@@ -88,6 +90,7 @@ impl Manifest {
             items: Vec::new(),
             outside_items: Vec::new(),
             reused: ByObject::default(),
+            dropped: HashSet::new(),
             is_within_file,
             linkable: ByObject::default(),
             parents: ByObject::default(),
@@ -275,7 +278,7 @@ impl Manifest {
     fn is_entry_excluded(&self, entry: &Entry) -> bool {
         let path = entry.path_bytes();
         let path = path::below(path.strip_prefix(b"/").unwrap_or(path), &self.source_path);
-        !self.scope.excluded.is_empty() && path.is_some_and(|path| self.scope.excluded.contains(path))
+        !self.scope.excluded.is_empty() && path.is_some_and(|path| self.scope.skips(path))
     }
 
     /// Adds a link of a group. If that leads to a new item, returns the item.

@@ -16,6 +16,7 @@ mod event;
 mod indirect;
 mod losses;
 mod manifest;
+pub mod matlab;
 mod netcdf;
 mod objects;
 mod other_files;

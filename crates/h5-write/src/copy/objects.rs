@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use array_core::internal::bail;
 use array_core::{ReadArray, Result, Selection};
+use h5_conventions::matlab::REFS;
 use h5_conventions::pytables;
 use h5_conventions::scales::DIMENSION_LIST;
 use h5_read::{Attribute, Dataset, Datatype, Link, Node, Object, StoredType, Times, path};
@@ -19,7 +20,7 @@ use super::request::StorageRequest;
 use super::scale_lists::{self, Attachments};
 use super::storage::{self, Created, Filling, NewDataset};
 use super::targets::Targets;
-use super::{chunks, losses};
+use super::{chunks, losses, matlab};
 use crate::{Handle, Location, ToDatatype, Unnamed, Writer};
 
 /// An object whose attributes and elements are still to be copied.
@@ -126,7 +127,8 @@ impl<'a, 'r> Copier<'a, 'r> {
                 continue;
             }
             let name = destination::link_at_free_name(self.writer, path, copy)?;
-            if name != *path {
+            // The names of MATLAB's items mean nothing.
+            if name != *path && path::below(path, &REFS.as_bytes()[1..]).is_none() {
                 let rest =
                     format!(" is taken by something else, so the copy refers to /{}", String::from_utf8_lossy(&name));
                 self.reporter.note(&path::join(b"/", path), &rest)?;
@@ -315,6 +317,9 @@ impl<'a, 'r> Copier<'a, 'r> {
         let copy = &unfilled.created.handle;
         if self.amendments.replace(self.writer, owner, copy, attribute)? {
             return Ok(());
+        }
+        if let Some(fields) = matlab::partial::remaining_fields(self.manifest, owner, attribute) {
+            return matlab::set_fields(self.writer, copy, &fields);
         }
         let place = || [owner.path_bytes(), b"@", attribute.name_bytes()].concat();
         if attribute.name() == DIMENSION_LIST

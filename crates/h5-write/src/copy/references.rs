@@ -54,6 +54,7 @@ impl<'a> Copies<'a> {
             match self.new_target(writer, &file, reference)? {
                 NewTarget::Copy(copy) => *reference = writer.retarget(reference, &copy)?,
                 NewTarget::Same => {}
+                NewTarget::None if self.manifest.dropped.contains(reference) => *reference = Reference::default(),
                 NewTarget::None => {
                     // An object that no link leads to may still be in use, and only such references keep it.
                     is_data_lost |= target_of(&file, reference)?.is_some_and(|target| target.path_bytes().is_empty());

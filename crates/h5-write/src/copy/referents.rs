@@ -7,6 +7,7 @@ use h5_read::{File, Node, Object, path};
 use super::blocks::{BlockReader, MemoryLimit};
 use super::event::{CopyEvent, Reporter};
 use super::manifest::{Coverage, Manifest};
+use super::matlab::partial::remaining_fields;
 use super::netcdf::Netcdf;
 use super::references::{has_references, target_of};
 use super::scale_lists::user_field;
@@ -58,6 +59,9 @@ impl Search<'_, '_> {
         let file = object.file();
         let attributes = if self.manifest.scope.omits_attributes { Vec::new() } else { losses::attributes_of(object)? };
         for attribute in &attributes {
+            if remaining_fields(self.manifest, object, attribute).is_some() {
+                continue;
+            }
             if has_references(attribute.dtype()) && user_field(object, attribute).is_none() {
                 self.add_targets(&file, attribute.read_dyn()?)?;
             } else if attribute.name() == OBJECT_DECODE && file.contains(SUBSYSTEM)? {
@@ -84,6 +88,7 @@ impl Search<'_, '_> {
         for reference in &*values.references_mut() {
             let names_other_file = reference.referent().is_some_and(|referent| referent.file.is_some());
             if !names_other_file
+                && !self.manifest.dropped.contains(reference)
                 && !self.manifest.has_target(file, reference)
                 && let Some(target) = target_of(file, reference)?
             {

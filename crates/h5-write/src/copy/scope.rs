@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use array_core::{ReadArray, Result, Slice};
+use h5_conventions::matlab::{self, REFS, SUBSYSTEM};
 use h5_conventions::netcdf::NOT_A_COORDINATE;
 use h5_read::{Dataset, Group, Object, path};
 
@@ -27,6 +28,8 @@ pub struct Scope {
     pub expands_soft_links: bool,
     pub expands_external_links: bool,
     pub expands_references: bool,
+    /// Whether `#refs#` and `#subsystem#` of a MAT-file get only what the copied values refer to.
+    skips_matlab_items: bool,
 }
 
 impl Scope {
@@ -44,7 +47,18 @@ impl Scope {
             let variables: Vec<_> = paths.iter().filter_map(variable_behind).collect();
             paths.extend(variables);
         }
+        let file = source.file();
+        let picks_all = self.picks.as_ref().is_none_or(|picks| picks.iter().any(Vec::is_empty));
+        self.skips_matlab_items =
+            !self.excluded.is_empty() && picks_all && source.id() == file.id() && matlab::is_marked(&file)?;
+        self.expands_references |= self.skips_matlab_items;
         Ok(())
+    }
+
+    /// Whether the listing of a group passes over the member at `path`.
+    pub fn skips(&self, path: &[u8]) -> bool {
+        let holds_items = || [REFS, SUBSYSTEM].iter().any(|group| &group.as_bytes()[1..] == path);
+        self.excluded.contains(path) || (self.skips_matlab_items && holds_items())
     }
 
     /// Whether `path` or a group above it is excluded.

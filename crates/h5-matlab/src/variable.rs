@@ -1,0 +1,151 @@
+//! A stored value that has not been read yet.
+
+use array_core::internal::{Context, error};
+use array_core::{Decoded, ErrorKind, ReadArray, Reference, Result, Selection};
+use h5_conventions::matlab::{self, FIELDS};
+use h5_read::{Attribute, Object};
+
+use crate::stored::{Form, Origin, Stored};
+use crate::{Value, arrays, tree};
+
+/// A stored value: a variable, or a part of one.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    stored: Stored,
+    shape: Vec<u64>,
+}
+
+impl Variable {
+    /// The value that an object of an HDF5 file stores. `None` if it has no `MATLAB_class`, and is no field of an array of
+    /// structs. Such a field is a cell array, in the shape of the structs.
+    ///
+    /// # Errors
+    /// If its attributes are malformed.
+    pub fn of(object: &Object) -> Result<Option<Self>> {
+        Stored::find(object, &Origin::default())?.map(Self::new).transpose()
+    }
+
+    pub(crate) fn new(stored: Stored) -> Result<Self> {
+        let shape = arrays::shape_of(&stored).context(|| format!("{}: this {}", stored.place(), stored.class))?;
+        Ok(Self { stored, shape })
+    }
+
+    /// Its class, as MATLAB's `class` gives it: `double`, `char`, `cell`, `table` and so on.
+    pub fn class(&self) -> &str {
+        &self.stored.class
+    }
+
+    /// Its shape, as MATLAB's `size` gives it. An object that [`array`](Self::array) cannot give counts as one element.
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    /// The HDF5 object that stores it.
+    pub fn object(&self) -> &Object {
+        &self.stored.object
+    }
+
+    /// Its attributes, without those of MATLAB's bookkeeping. Only other programs add any.
+    ///
+    /// # Errors
+    /// If they cannot be listed.
+    pub fn attrs(&self) -> Result<Vec<Attribute>> {
+        Ok(self.object().attrs()?.into_iter().filter(|attribute| !matlab::is_hidden(attribute.name())).collect())
+    }
+
+    /// Whether [`array`](Self::array) can give it. To tell, this looks at the items of a cell array.
+    ///
+    /// # Errors
+    /// If one of those is malformed.
+    pub fn is_array(&self) -> Result<bool> {
+        match self.array() {
+            Err(error) if error.kind() == ErrorKind::TypeMismatch => Ok(false),
+            array => array.map(|_| true),
+        }
+    }
+
+    /// The value as an array that can be read in parts.
+    ///
+    /// | class | elements |
+    /// | --- | --- |
+    /// | numbers, `logical` | the same; a sparse matrix has its zeros |
+    /// | `char` | strings, which the last axis spells |
+    /// | `string`, `categorical` | strings; what is missing or undefined is empty |
+    /// | `datetime`, `duration` | `datetime64` and `timedelta64`, in the coarsest of `ms`, `us` and `ns` that holds all of them, or in `us` if they pass the range of `ns`. A time with a zone is in UTC. |
+    /// | `table` | one record for each row, which starts with the row's name if it has one |
+    /// | `cell` | the items, if all are single texts, or single numbers or times of one class |
+    ///
+    /// # Errors
+    /// Of kind [`TypeMismatch`](ErrorKind::TypeMismatch) for structs, other cell arrays, other objects, and tables with a
+    /// column of those. Also if it is malformed, or has times that NumPy's types cannot hold.
+    pub fn array(&self) -> Result<Decoded> {
+        arrays::of(&self.stored).context(|| self.stored.place())
+    }
+
+    /// Reads all of it.
+    ///
+    /// # Errors
+    /// If it is malformed or cannot be read, or is nested more deeply than [`Limit::TypeDepth`](crate::Limit::TypeDepth).
+    pub fn read(&self) -> Result<Value> {
+        tree::read(&self.stored)
+    }
+
+    /// The names of a struct's fields, or of a cell array's items. Other values have none.
+    ///
+    /// An item is called by its position from 0: `2` in a row or a column, and `1,2` in any other shape.
+    ///
+    /// # Errors
+    /// If the list of fields is malformed.
+    pub fn members(&self) -> Result<Box<dyn Iterator<Item = String>>> {
+        Ok(match &self.stored.form {
+            Form::Struct(_) | Form::Structs(_) => {
+                Box::new(matlab::fields_of(self.object()).context(|| FIELDS)?.into_iter())
+            }
+            Form::Cell(_) => {
+                let shape = self.shape_in_names();
+                Box::new(
+                    (0..shape.iter().fold(1u64, |count, &extent| count.saturating_mul(extent)))
+                        .map(move |index| name_of_item(index, &shape)),
+                )
+            }
+            _ => Box::new(std::iter::empty()),
+        })
+    }
+
+    /// One of its [`members`](Self::members).
+    ///
+    /// # Errors
+    /// If there is none of that name, or it is malformed.
+    pub fn member(&self, name: &str) -> Result<Self> {
+        let Form::Cell(cells) = &self.stored.form else { return Self::new(self.stored.field(name)?) };
+        let missing =
+            || error!(NotFound, "{}: this cell of shape {:?} has no item {name}", self.stored.place(), self.shape);
+        let mut position = name.split(',').map(str::parse).collect::<Result<Vec<u64>, _>>().map_err(|_| missing())?;
+        if let (&[index], &[rows, _], true) = (&position[..], &self.shape[..], self.shape_in_names().len() == 1) {
+            position = if rows == 1 { vec![0, index] } else { vec![index, 0] };
+        }
+        if position.len() != self.shape.len() || std::iter::zip(&position, &self.shape).any(|(at, extent)| at >= extent)
+        {
+            return Err(missing());
+        }
+        let item = self.stored.in_matlab_order(cells)?.read_slice::<Reference>(Selection::from_iter(position))?;
+        Self::new(self.stored.item(&item[0])?)
+    }
+
+    fn shape_in_names(&self) -> Vec<u64> {
+        match self.shape[..] {
+            [1, length] | [length, 1] => vec![length],
+            _ => self.shape.clone(),
+        }
+    }
+}
+
+/// `index` counts in C order.
+fn name_of_item(mut index: u64, shape: &[u64]) -> String {
+    let mut position = Vec::new();
+    for extent in shape.iter().rev() {
+        position.insert(0, (index % extent).to_string());
+        index /= extent;
+    }
+    position.join(",")
+}
