@@ -7,7 +7,7 @@ use arrayio::netcdf::Role;
 use arrayio::{AnyArray, File, h5, matlab, netcdf, npy};
 
 use super::flags::{Decoding, Reach};
-use super::matlab::as_matlab;
+use super::matlab::Matlab;
 use super::netcdf::{as_netcdf, with_meant_values};
 use super::node::{Item, Meaning, Node};
 use crate::failure::pointing_to_raw;
@@ -17,6 +17,7 @@ pub struct Decoder {
     reach: Reach,
     /// A MAT-file has none.
     netcdf: Option<netcdf::Lookup>,
+    matlab: Option<Matlab>,
 }
 
 impl Decoder {
@@ -27,13 +28,22 @@ impl Decoder {
             }
             _ => None,
         };
-        Ok(Self { flags, reach, netcdf })
+        let matlab = match file {
+            File::Hdf5(file) if !flags.rules.raw => Some(Matlab::new(file, reach)),
+            _ => None,
+        };
+        Ok(Self { flags, reach, netcdf, matlab })
     }
 
     /// The dataset of the variable that netCDF calls `path`, which can be another than the one of that name.
     pub fn variable_at(&self, path: &[u8]) -> Option<h5::Dataset> {
         let variable = self.netcdf.as_ref()?.file()?.variable(str::from_utf8(path).ok()?).ok()?;
         Some(variable.dataset().clone())
+    }
+
+    /// The item of a MATLAB cell at a path that HDF5 has refused with `missing`.
+    pub fn item_at(&self, path: &[u8], missing: arrayio::Error) -> arrayio::Result<Node> {
+        self.matlab.as_ref().map_or(Err(missing.clone()), |matlab| matlab.item_at(path, missing))
     }
 
     /// Decodes one node. Returns `None` for what is only bookkeeping.
@@ -45,16 +55,26 @@ impl Decoder {
     }
 
     /// Decodes a walk whose first node is decoded already. It skips the members of groups that become arrays or are hidden.
-    pub fn apply_below(self: Rc<Self>, nodes: impl Iterator<Item = Node>) -> impl Iterator<Item = Node> {
+    pub fn apply_below(
+        self: Rc<Self>,
+        nodes: impl Iterator<Item = Node>,
+        max_depth: usize,
+    ) -> impl Iterator<Item = Node> {
         let mut closed_depth = usize::MAX;
-        nodes.filter_map(move |node| {
+        let decoder = self.clone();
+        let nodes = nodes.filter_map(move |node| {
             let depth = node.depth;
             if depth > closed_depth {
                 return None;
             }
             let node = if depth == 0 { Some(node) } else { self.apply(node) };
-            closed_depth = if node.as_ref().is_some_and(Node::has_members) { usize::MAX } else { depth };
+            let is_open = depth == 0 || matches!(node, Some(Node { item: Item::Group(Some(_)), .. }));
+            closed_depth = if is_open { usize::MAX } else { depth };
             node
+        });
+        nodes.flat_map(move |node| {
+            let items = decoder.matlab.as_ref().and_then(|matlab| matlab.items_below(&node, max_depth));
+            std::iter::once(node).chain(items.into_iter().flatten())
         })
     }
 
@@ -68,12 +88,15 @@ impl Decoder {
             (_, Some(AnyArray::Dataset(dataset))) => h5::Object::Dataset(dataset),
             _ => return Ok(Some(node)),
         };
-        if let Some(variable) = matlab::Variable::of(&object)? {
-            return as_matlab(node, &variable, self.reach).map(Some);
+        if self.netcdf.is_none() && matlab::File::is_hidden(&node.path[1..]) {
+            return Ok(None);
+        }
+        if let Some(matlab) = &self.matlab
+            && let Some(value) = matlab.apply(&node, &object)?
+        {
+            return Ok(Some(value));
         }
         match (&object, &self.netcdf) {
-            // Cells refer to what these hold, so comparisons need them.
-            (_, None) if self.reach == Reach::Names && matlab::File::is_hidden(&node.path[1..]) => return Ok(None),
             (h5::Object::Group(_), Some(netcdf)) => {
                 if let Some(Ok(group)) = netcdf.file().map(|file| file.group(&String::from_utf8_lossy(&node.path))) {
                     node.meaning = Some(Meaning { outline: None, attributes: group.attrs()? }.into());

@@ -74,7 +74,7 @@ impl Input {
     pub fn walk_down(&self, start: Node, max_depth: usize) -> Box<dyn Iterator<Item = Node>> {
         let stored = self.walk_stored(start, max_depth);
         match self.decoder.clone() {
-            Some(decoder) => Box::new(decoder.apply_below(stored)),
+            Some(decoder) => Box::new(decoder.apply_below(stored, max_depth)),
             None => stored,
         }
     }
@@ -106,7 +106,10 @@ impl Input {
         let Some(decoder) = &self.decoder else { return self.get_stored(path) };
         let node = match decoder.variable_at(path) {
             Some(dataset) => Node::of_hdf5(h5::path::join(b"/", path), Ok(h5::Object::Dataset(dataset))),
-            None => self.get_stored(path)?,
+            None => match self.get_stored(path) {
+                Ok(node) => node,
+                Err(missing) => return decoder.item_at(path, missing),
+            },
         };
         let message = format!("{}: {} is only bookkeeping, which --raw shows", self.name, escaped(&node.path));
         decoder.apply(node).ok_or_else(|| Error::new(ErrorKind::InvalidInput, message))

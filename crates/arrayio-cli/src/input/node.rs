@@ -23,7 +23,7 @@ pub struct Node {
 
 #[derive(Clone)]
 pub enum Item {
-    /// `None` is the root of an archive.
+    /// `None` is the root of an archive, or what only MATLAB takes for a group, such as a cell array.
     Group(Option<h5::Group>),
     Array(Box<View>),
     Datatype(h5::Datatype),
