@@ -76,9 +76,14 @@ impl Struct {
     }
 }
 
-/// Texts as the rows of characters along one more axis. Spaces make them equally long, as in MATLAB's `char`.
+/// Texts as rows of characters, which run along a new second axis. Spaces make them equally long, as in MATLAB's `char`.
 pub(crate) fn padded_rows(texts: &Array<String>) -> Result<Array<u16>> {
-    let width = texts.iter().map(|text| text.encode_utf16().count()).max().unwrap_or(0);
-    let units = texts.iter().flat_map(|text| text.encode_utf16().chain(std::iter::repeat(b' '.into())).take(width));
-    Array::from_shape_vec([texts.shape(), &[width as u64]].concat(), units.collect())
+    let rows: Vec<Vec<u16>> = texts.iter().map(|text| text.encode_utf16().collect()).collect();
+    let width = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let (first, further) = texts.shape().split_at(1);
+    let pages = further.iter().product::<u64>().max(1) as usize;
+    let units = rows.chunks(pages).flat_map(|pages| {
+        (0..width).flat_map(move |at| pages.iter().map(move |row| row.get(at).copied().unwrap_or(b' '.into())))
+    });
+    Array::from_shape_vec([first, &[width as u64], further].concat(), units.collect())
 }

@@ -69,7 +69,7 @@ impl Variable {
     /// | class | elements |
     /// | --- | --- |
     /// | numbers, `logical` | the same; a sparse matrix has its zeros |
-    /// | `char` | strings, which the last axis spells |
+    /// | `char` | strings, which the second axis spells |
     /// | `string`, `categorical` | strings; what is missing or undefined is empty |
     /// | `datetime`, `duration` | `datetime64` and `timedelta64`, in the coarsest of `ms`, `us` and `ns` that holds all of them, or in `us` if they pass the range of `ns`. A time with a zone is in UTC. |
     /// | `table` | one record for each row, which starts with the row's name if it has one |

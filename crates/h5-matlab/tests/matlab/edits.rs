@@ -149,3 +149,18 @@ fn what_would_break_the_file_is_refused_with_its_cause() -> Result<()> {
     assert!(bytes == std::fs::read(OBJECTS)?);
     Ok(())
 }
+
+#[test]
+fn the_second_axis_spells_the_rows_of_every_page() -> Result<()> {
+    let mut out = in_memory()?;
+    out.write("pages", &Value::Char(Array::from_shape_vec([1, 3, 2], "otnweo".encode_utf16().collect())?))?;
+    assert_eq!(values::<String>(&view(out.hdf5())?, "pages")?, ["one", "two"]);
+    Editor::new(out.hdf5()).assign("pages", sel![0, 1], &DynArray::new("four")?)?;
+    let pages = view(out.hdf5())?.variable("pages")?;
+    assert_eq!(pages.shape(), [1, 4, 2]);
+    assert_eq!(
+        pages.array()?.read_slice::<String>(h5_matlab::Selection::points([[0, 1], [0, 0]]))?[..],
+        ["four", "one "]
+    );
+    Ok(())
+}

@@ -1,11 +1,11 @@
-//! matio has to find in a file what we wrote into it, and what we read from it.
+//! matio has to find in a file what we wrote into it, and what we read from it. The command is held against mat-io and mat73.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use arrayio::matlab::{File, Sparse, Struct, Value, Writer};
-use arrayio::{Array, DynArray, npy};
+use arrayio::{Array, DType, DynArray, Kind, npy};
 use fastrand::Rng;
 use serde_json::{Map, json};
 
@@ -36,7 +36,11 @@ pub fn run(options: &Options) -> Result<()> {
     let read = |path: &PathBuf| {
         Ok((path.display().to_string(), read_all(path).with_context(|| path.display().to_string())?.into()))
     };
-    compare("read", others.iter().map(read).collect::<Result<_>>()?)
+    compare("read", others.iter().map(read).collect::<Result<_>>()?)?;
+    python::environment_with("requirements-matlab.txt")?;
+    let mut command = python::module("conventions.matlab_command")?;
+    command.arg(&options.arrayio).arg(&folder).arg(options.seeds.to_string());
+    process::run(command.args(&others[options.seeds as usize..]))
 }
 
 fn write_random(path: &Path, rng: &mut Rng) -> Result<Listing> {
@@ -112,6 +116,7 @@ fn describe(value: &Value) -> Result<serde_json::Value> {
     };
     let all = |values: &[Value]| values.iter().map(describe).collect::<Result<Vec<_>>>();
     Ok(match value {
+        Value::Array(array) if is_of_object(array.dtype()) => json!("object"),
         Value::Array(array) if array.shape().contains(&0) => json!({"shape": two_axes(array.shape()), "numbers": null}),
         Value::Array(array) => json!({"shape": two_axes(array.shape()), "numbers": numbers(array)?}),
         Value::Char(units) if units.shape() == [0] => json!({"shape": [0, 0], "char": []}),
@@ -127,4 +132,12 @@ fn describe(value: &Value) -> Result<serde_json::Value> {
         }
         _ => json!("object"),
     })
+}
+
+/// Whether the elements are those of a string, a time or a table, which matio does not read.
+fn is_of_object(dtype: &DType) -> bool {
+    match dtype.kind() {
+        Kind::Record(fields) => !fields.iter().map(|field| field.name()).eq(["real", "imag"]),
+        kind => matches!(kind, Kind::VarString(_) | Kind::DateTime(..) | Kind::TimeDelta(..)),
+    }
 }
