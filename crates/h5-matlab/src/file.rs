@@ -49,7 +49,7 @@ impl File {
         Ok(self.file.entries()?.map(|entry| entry.name().to_owned()).filter(|name| !Self::is_hidden(name)).collect())
     }
 
-    /// A variable, or a [member](Variable::members) of one: `s/weights` is a field of a struct, and `c/2` an item of a cell
+    /// A variable, or a [member](Variable::members) of one: `s/weights` is a field of a struct or a column of a table, and `c/2` an item of a cell
     /// array.
     ///
     /// # Errors
@@ -62,7 +62,7 @@ impl File {
             }
             Err(error) => error,
         };
-        // HDF5 has no paths for the items of cells.
+        // HDF5 has no paths for the items of cells or the columns of tables.
         let mut names = path::names(path.as_bytes()).map(String::from_utf8_lossy);
         let Some(first) = names.next().and_then(|name| self.file.get(&*name).ok()) else { return Err(missing) };
         let first = self.variable_in(&first)?.ok_or(missing)?;

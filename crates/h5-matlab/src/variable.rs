@@ -1,12 +1,12 @@
 //! A stored value that has not been read yet.
 
-use array_core::internal::{Context, error};
-use array_core::{Decoded, ErrorKind, ReadArray, Reference, Result, Selection};
-use h5_conventions::matlab::{self, FIELDS};
+use array_core::internal::Context;
+use array_core::{Decoded, ErrorKind, Result};
+use h5_conventions::matlab;
 use h5_read::{Attribute, Object};
 
-use crate::stored::{Form, Origin, Stored};
-use crate::{Value, arrays, tree};
+use crate::stored::{Origin, Stored};
+use crate::{Value, arrays, members, tree};
 
 /// A stored value: a variable, or a part of one.
 #[derive(Clone, Debug)]
@@ -90,62 +90,18 @@ impl Variable {
         tree::read(&self.stored)
     }
 
-    /// The names of a struct's fields, or of a cell array's items. Other values have none.
+    /// The fields of a struct, the columns of a table or the items of a cell array, each with its name. Other values have
+    /// none.
     ///
     /// An item is called by its position from 0: `2` in a row or a column, and `1,2` in any other shape.
     ///
     /// # Errors
-    /// If the list of fields is malformed.
-    pub fn members(&self) -> Result<Box<dyn Iterator<Item = String>>> {
-        Ok(match &self.stored.form {
-            Form::Struct(_) | Form::Structs(_) => {
-                Box::new(matlab::fields_of(self.object()).context(|| FIELDS)?.into_iter())
-            }
-            Form::Cell(_) => {
-                let shape = self.shape_in_names();
-                Box::new(
-                    (0..shape.iter().fold(1u64, |count, &extent| count.saturating_mul(extent)))
-                        .map(move |index| name_of_item(index, &shape)),
-                )
-            }
-            _ => Box::new(std::iter::empty()),
-        })
+    /// If their list is malformed. One that is malformed itself comes with its own error.
+    pub fn members(&self) -> Result<impl Iterator<Item = (String, Result<Self>)> + use<>> {
+        Ok(members::all(&self.stored)?.map(|(name, member)| (name, member.and_then(Self::new))))
     }
 
-    /// One of its [`members`](Self::members).
-    ///
-    /// # Errors
-    /// If there is none of that name, or it is malformed.
-    pub fn member(&self, name: &str) -> Result<Self> {
-        let Form::Cell(cells) = &self.stored.form else { return Self::new(self.stored.field(name)?) };
-        let missing =
-            || error!(NotFound, "{}: this cell of shape {:?} has no item {name}", self.stored.place(), self.shape);
-        let mut position = name.split(',').map(str::parse).collect::<Result<Vec<u64>, _>>().map_err(|_| missing())?;
-        if let (&[index], &[rows, _], true) = (&position[..], &self.shape[..], self.shape_in_names().len() == 1) {
-            position = if rows == 1 { vec![0, index] } else { vec![index, 0] };
-        }
-        if position.len() != self.shape.len() || std::iter::zip(&position, &self.shape).any(|(at, extent)| at >= extent)
-        {
-            return Err(missing());
-        }
-        let item = self.stored.in_matlab_order(cells)?.read_slice::<Reference>(Selection::from_iter(position))?;
-        Self::new(self.stored.item(&item[0])?)
+    pub(crate) fn member(&self, name: &str) -> Result<Self> {
+        Self::new(members::named(&self.stored, name)?)
     }
-
-    fn shape_in_names(&self) -> Vec<u64> {
-        match self.shape[..] {
-            [1, length] | [length, 1] => vec![length],
-            _ => self.shape.clone(),
-        }
-    }
-}
-
-/// `index` counts in C order.
-fn name_of_item(mut index: u64, shape: &[u64]) -> String {
-    let mut position = Vec::new();
-    for extent in shape.iter().rev() {
-        position.insert(0, (index % extent).to_string());
-        index /= extent;
-    }
-    position.join(",")
 }

@@ -45,10 +45,9 @@ pub fn fields_of(object: &Object) -> Result<Vec<String>> {
         let Object::Group(group) = object else { return Ok(Vec::new()) };
         return Ok(group.entries()?.map(|entry| entry.name().to_owned()).collect());
     }
-    let list = object.attr(FIELDS)?;
-    let names = match list.dtype().kind() {
-        Kind::Reference(_) => object.file().dereference(&list.read_scalar()?)?.into_dataset()?.read_dyn()?,
-        _ => list.read_dyn()?,
+    let names = match separate_list(object)? {
+        Some(list) => list.into_dataset()?.read_dyn()?,
+        None => object.attr(FIELDS)?.read_dyn()?,
     };
     let name_of = |name| match name {
         Value::List(letters) => letters.as_bytes().map(|name| String::from_utf8_lossy(name).into_owned()),
@@ -57,4 +56,11 @@ pub fn fields_of(object: &Object) -> Result<Vec<String>> {
     let names: Option<_> = names.values().map(name_of).collect();
     names
         .ok_or_else(|| error!(Corrupt, "{}: {}: {FIELDS} does not list names", object.file().filename(), object.path()))
+}
+
+/// The item of `#refs#` that lists a struct's fields, if they are too many for its attribute.
+pub fn separate_list(object: &Object) -> Result<Option<Object>> {
+    let attribute = object.has_attr(FIELDS)?.then(|| object.attr(FIELDS)).transpose()?;
+    let reference = attribute.filter(|attribute| matches!(attribute.dtype().kind(), Kind::Reference(_)));
+    reference.map(|reference| object.file().dereference(&reference.read_scalar()?)).transpose()
 }

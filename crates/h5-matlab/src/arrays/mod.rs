@@ -13,6 +13,7 @@ mod times;
 
 use array_core::{Decoded, Result};
 pub use characters::utf16_units;
+pub use table::stored_columns;
 
 use crate::stored::{Form, Stored};
 

@@ -16,9 +16,10 @@ pub fn shape(table: &Stored) -> Result<Vec<u64>> {
 
 pub fn records(table: &Stored) -> Result<Decoded> {
     let rows = properties::count(table, "nrows")?;
-    let columns = columns_of(table)?;
-    for (name, column) in &columns {
-        ensure!(column.shape().first() == Some(&rows), Corrupt, "its column {name} has not {rows} rows");
+    let mut columns = Vec::new();
+    for (name, stored) in stored_columns(table)? {
+        let column = as_column(&stored, rows).context(|| format!("the column {name} of this table"))?;
+        columns.push((name, column));
     }
     let dtype = read_rows(&columns, &Axis::whole(0))?.dtype().clone();
     Ok(Decoded::computed(&[rows], dtype, *table.object.file().limits(), table.place(), move |plan| {
@@ -26,26 +27,31 @@ pub fn records(table: &Stored) -> Result<Decoded> {
     }))
 }
 
-fn columns_of(table: &Stored) -> Result<Vec<(String, Decoded)>> {
+/// The columns as they are stored. The names of the rows come first, if there are any.
+pub fn stored_columns(table: &Stored) -> Result<Vec<(String, Stored)>> {
     let settings = Settings(properties::get(table, "props")?);
     if let Some(needed) = settings.get("minCompatibleVersion")? {
         let needed = needed.elements()?.read_scalar::<f64>()?;
         ensure!(needed <= VERSION, Unsupported, "this table is of version {needed}");
     }
     let mut columns = Vec::new();
-    let row_names = cells::names(properties::get(table, "rownames")?)?;
-    if !row_names.is_empty() {
+    if let Some(row_names) = properties::get(table, "rownames")?.filter(|names| !names.has_no_elements()) {
         let title = settings.names("DimensionNames", settings.get("DimensionNames")?)?.into_iter().next();
-        columns.push((title.unwrap_or_else(|| "Row".into()), Decoded::of(DynArray::new(row_names)?)));
+        columns.push((title.unwrap_or_else(|| "Row".into()), row_names));
     }
     let names = settings.names("VariableNames", properties::get(table, "varnames")?)?;
     let data = properties::get(table, "data")?.map_or(Ok(Vec::new()), |data| data.items()?.collect())?;
     ensure!(names.len() == data.len(), Corrupt, "this table has not one name for each column");
-    for (name, stored) in names.into_iter().zip(data) {
-        let column = columns::of(&stored).context(|| format!("the column {name} of this table"))?;
-        columns.push((name, column));
-    }
+    columns.extend(names.into_iter().zip(data));
     Ok(columns)
+}
+
+fn as_column(stored: &Stored, rows: u64) -> Result<Decoded> {
+    let column = columns::of(stored)?;
+    // Some programs store the names of the rows as a row.
+    let column = if rows != 1 && column.shape() == [1, rows] { column.transposed() } else { column };
+    ensure!(column.shape().first() == Some(&rows), Corrupt, "it has not {rows} rows");
+    Ok(column)
 }
 
 /// A column that has several values in each row becomes an array member.

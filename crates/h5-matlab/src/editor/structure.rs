@@ -2,7 +2,7 @@
 
 use array_core::Result;
 use array_core::internal::ensure;
-use h5_conventions::matlab::{CLASS, fields_of};
+use h5_conventions::matlab::{CLASS, fields_of, separate_list};
 use h5_read::{Link, Object, path};
 use h5_write::matlab::{Items, Sweep, Usage, mark_text, replace, set_fields};
 use h5_write::{Handle, Writer};
@@ -85,6 +85,15 @@ impl Owner {
     }
 
     fn list_fields(&self, out: &mut Writer, path: &[u8]) -> Result<()> {
+        let old_list = separate_list(&out.view(path)?)?;
+        let released = old_list.map(|list| Usage::of_items(&list.file(), [list])).transpose()?;
+        self.replace_list(out, path)?;
+        let Some(released) = released else { return Ok(()) };
+        let root = out.view("/")?.into_group()?;
+        Sweep::plan(out, &root, released, None)?.run(out)
+    }
+
+    fn replace_list(&self, out: &mut Writer, path: &[u8]) -> Result<()> {
         if self.fields.is_empty() && out.view(path)?.into_group()?.entries()?.next().is_none() {
             let empty = Store { out, items: &mut Items::default() }.empty("struct", &self.shape)?;
             return replace(out, path, &empty, is_users);

@@ -23,7 +23,7 @@ fn values<T: Element>(file: &File, path: &str) -> Result<Vec<T>> {
 }
 
 fn members(file: &File, path: &str) -> Result<Vec<String>> {
-    Ok(file.variable(path)?.members()?.collect())
+    Ok(file.variable(path)?.members()?.map(|(name, _)| name).collect())
 }
 
 fn texts(items: &[&str]) -> Value {

@@ -46,6 +46,7 @@ fn a_table_is_one_record_for_each_row() -> Result<()> {
     assert_eq!(rows.field("site name")?.read_slice::<String>(sel![1..])?[..], ["Tromsø", "Bodø"]);
     assert_eq!(rows.field("sky")?.read::<String>()?[..], ["fair", "dull", "fair"]);
     assert_eq!(ticks(rows.field("day")?.read_dyn()?).1[0], FEBRUARY_28);
+    assert_eq!(values::<f64>(&file, "log/depth")?, [1.5, 2.5, 8.0]);
     assert_eq!(file.variable("named")?.array()?.field("Row")?.read::<String>()?[..], ["top", "bottom"]);
     Ok(())
 }

@@ -113,6 +113,10 @@ fn paths_make_structs_that_list_their_fields_in_order() -> Result<()> {
     on_disk.finish()?;
     assert_eq!(members(&File::open(&path)?, "wide")?, many);
     assert!(h5::File::open(&path)?.get("wide")?.attr("MATLAB_fields")?.read_scalar::<Reference>().is_ok());
+    let mut edited = h5::Writer::edit(&path)?;
+    Editor::new(&mut edited).remove("wide/f4099")?;
+    assert_eq!(members(&view(&mut edited)?, "wide")?, many[1..]);
+    assert_eq!(edited.view("#refs#")?.into_group()?.entries()?.count(), 1);
     let stored = out.hdf5().view("run/inner/b")?.into_dataset()?;
     assert_eq!((stored.shape(), stored.chunk_shape()), (&[3, 1][..], Some(&[2, 1][..])));
     assert_eq!(view(out.hdf5())?.variable("run/inner")?.class(), "struct");

@@ -1,4 +1,4 @@
-//! A walk through the items of a cell array, and all that is in those.
+//! A walk through the items of a cell array or the columns of a table, and all that is in those.
 
 use std::collections::HashMap;
 
@@ -19,31 +19,30 @@ pub struct Items {
 }
 
 struct Container {
-    variable: Variable,
     path: Vec<u8>,
     depth: usize,
-    names: Box<dyn Iterator<Item = String>>,
+    members: Box<dyn Iterator<Item = (String, arrayio::Result<Variable>)>>,
 }
 
 impl Items {
     pub fn below(start: &Node, variable: Variable, reach: Reach, max_depth: usize) -> Self {
         let mut items = Self { reach, max_depth, open: Vec::new(), first_paths: HashMap::new() };
-        items.enter(start.clone(), variable);
+        items.enter(start.clone(), &variable);
         items
     }
 
     /// Returns the node, or what a walk shows in its place.
-    fn enter(&mut self, node: Node, variable: Variable) -> Node {
+    fn enter(&mut self, node: Node, variable: &Variable) -> Node {
         if let Some(first) = self.first_paths.get(&variable.object().id()) {
             return Node { item: Item::HardLink(first.clone()), meaning: None, ..node };
         }
         self.first_paths.insert(variable.object().id(), node.path.clone());
         match variable.members() {
-            Ok(names) if node.depth < self.max_depth => {
-                self.open.push(Container { variable, path: node.path.clone(), depth: node.depth, names });
+            Ok(members) if node.depth < self.max_depth => {
+                self.open.push(Container { path: node.path.clone(), depth: node.depth, members: Box::new(members) });
                 node
             }
-            names => Node { fault: names.err(), ..node },
+            members => Node { fault: members.err(), ..node },
         }
     }
 }
@@ -54,16 +53,15 @@ impl Iterator for Items {
     fn next(&mut self) -> Option<Node> {
         loop {
             let container = self.open.last_mut()?;
-            let Some(name) = container.names.next() else {
+            let Some((name, variable)) = container.members.next() else {
                 self.open.pop();
                 continue;
             };
             let path = h5::path::join(&container.path, name.as_bytes());
             let name_start = path.len().saturating_sub(name.len());
-            let variable = container.variable.member(&name);
             let node = Node { name_start, depth: container.depth + 1, ..node_of(path, variable.clone(), self.reach) };
             return Some(match variable {
-                Ok(variable) if node.has_members() => self.enter(node, variable),
+                Ok(variable) if node.has_members() => self.enter(node, &variable),
                 _ => node,
             });
         }

@@ -1,4 +1,4 @@
-//! The names of a MAT-file as MATLAB means them. A cell array that is no array is a group of its items.
+//! The names of a MAT-file as MATLAB means them. A cell array or a table that is no array is a group of its members.
 
 mod items;
 mod value;
@@ -6,7 +6,7 @@ mod value;
 use arrayio::{Error, ErrorKind, Result, h5, matlab};
 
 use self::items::Items;
-use self::value::{as_matlab, node_of};
+use self::value::{as_matlab, has_items, node_of};
 use super::flags::Reach;
 use super::node::{Item, Node};
 
@@ -25,7 +25,7 @@ impl Matlab {
         self.file.variable_in(object)?.map(|variable| as_matlab(node.clone(), &variable, self.reach)).transpose()
     }
 
-    /// What lies in a cell array, where HDF5 has no path to it. `missing` is HDF5's error.
+    /// What lies in a cell array or a table, where HDF5 has no path to it. `missing` is HDF5's error.
     pub fn item_at(&self, path: &[u8], missing: Error) -> Result<Node> {
         let path = h5::path::join(b"/", path);
         match str::from_utf8(&path) {
@@ -36,11 +36,11 @@ impl Matlab {
         }
     }
 
-    /// All below a node that HDF5's walk does not reach. A listing has the items only of the cell array that it starts at.
+    /// All below a node that HDF5's walk does not reach. A listing has the items only of the value that it starts at.
     pub fn items_below(&self, node: &Node, max_depth: usize) -> Option<Items> {
         let class = &node.meaning.as_ref()?.outline.as_ref()?.dtype;
-        let is_listed_cell = self.reach == Reach::Names && class == "cell";
-        let is_open = if is_listed_cell { node.depth == 0 } else { matches!(node.item, Item::Group(None)) };
+        let is_only_listed = self.reach == Reach::Names && has_items(class);
+        let is_open = if is_only_listed { node.depth == 0 } else { matches!(node.item, Item::Group(None)) };
         let variable = is_open.then(|| self.file.variable(str::from_utf8(&node.path).ok()?).ok())??;
         Some(Items::below(node, variable, self.reach, max_depth))
     }

@@ -19,7 +19,7 @@ pub fn as_matlab(mut node: Node, variable: &Variable, reach: Reach) -> Result<No
     match variable.array() {
         Ok(array) => Ok(node.with_values(array)),
         // A listing names an object, and leaves out the members that store it.
-        Err(error) if error.kind() == ErrorKind::TypeMismatch && (class == "cell" || reach == Reach::Names) => {
+        Err(error) if error.kind() == ErrorKind::TypeMismatch && (has_items(class) || reach == Reach::Names) => {
             Ok(Node { item: Item::Group(None), ..node })
         }
         Err(error) => Err(error),
@@ -35,4 +35,9 @@ pub fn node_of(path: Vec<u8>, variable: Result<Variable>, reach: Reach) -> Node 
         Ok(node) => node,
         Err(fault) => Node { fault: Some(pointing_to_raw(fault)), ..Node::new(path, Item::Unreadable("dataset")) },
     }
+}
+
+/// Whether values of this class have members to which HDF5 has no paths.
+pub fn has_items(class: &str) -> bool {
+    matches!(class, "cell" | "table")
 }
