@@ -69,7 +69,7 @@ pub mod netcdf {
 
 /// MATLAB's MAT-files of version 7.3.
 pub mod matlab {
-    pub use h5_matlab::{File, Sparse, Struct, Value, Variable, Writer};
+    pub use h5_matlab::{Editor, File, Sparse, Struct, Value, Variable, Writer};
 }
 
 /// Reference sets, through which Zarr, xarray and Dask read files in place.
