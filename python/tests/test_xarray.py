@@ -2,6 +2,8 @@
 
 import io
 import pickle
+import shutil
+import threading
 from pathlib import Path
 
 import h5py
@@ -11,6 +13,7 @@ import pytest
 import xarray
 
 CORPUS = Path(__file__).parents[3] / "shared"
+DESCRIPTORS = Path("/proc/self/fd")
 
 
 @pytest.fixture
@@ -31,6 +34,40 @@ def weather():
     return "weather.nc"
 
 
+@pytest.fixture
+def all_kinds():
+    """A variable of each of netCDF4's types, and one for each of its compressors."""
+    with netCDF4.Dataset("kinds.nc", "w") as file:
+        file.createDimension("x", 256)
+        file.createDimension("two", 2)
+        for code in ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"]:
+            file.createVariable(code, code, ["x"], fill_value=7)[:9] = range(9)
+            file.createVariable(f"big_{code}", f">{code}", ["x"], endian="big")[:9] = range(9)
+        file.createVariable("rounded", "f4", ["x"], least_significant_digit=2)[:] = 1.2345
+        file.createVariable("quantized", "f4", ["x"], significant_digits=2, fletcher32=True)[:] = 1.2345
+        file.createVariable("flag", "S1", ["x"], fill_value=b"\xfe")[0] = b"a"
+        file.createVariable("blank", "S1", ["x"], fill_value=b"\0")[0] = b"a"
+        file.createVariable("text", str, ["x"], fill_value="none")[0] = "Köln"
+        sky = file.createEnumType("u2", "sky_t", {"fair": 0, "dull": 300, "unknown": 9})
+        file.createGroup("a/b").createVariable("sky", sky, ["x"], fill_value=9)[:2] = [300, 0]
+        file.createVariable("wet", file.createEnumType("i1", "wet_t", {"FALSE": 0, "TRUE": 1}), ["x"])[:] = 1
+        ragged = file.createVariable("ragged", file.createVLType("i4", "ragged_t"), ["two"])
+        ragged[0], ragged[1] = np.int32([5]), np.int32([6])
+        for name in "zlib", "zstd", "bzip2", "szip", "blosc_lz", "blosc_lz4", "blosc_lz4hc", "blosc_zlib", "blosc_zstd":
+            file.createVariable(name, "i4", ["x"], compression=name, complevel=3, blosc_shuffle=2)[:] = 1
+        file.createVariable("fast", "i4", ["x"], compression="zstd", complevel=-2)[:] = 1
+        file.createVariable("ec", "i4", ["x"], compression="szip", szip_coding="ec", szip_pixels_per_block=16)[:] = 1
+    return "kinds.nc"
+
+
+def encodings(group):
+    """They are compared as text, since NaN is not equal to itself. A dtype is equal whatever its metadata."""
+    return {
+        name: {key: (repr(value), getattr(value, "metadata", None)) for key, value in variable.encoding.items()}
+        for name, variable in group.variables.items()
+    }
+
+
 def check(path, **options):
     expected = xarray.open_groups(path, engine="netcdf4", **options)
     found = xarray.open_groups(path, engine="arrayio", **options)
@@ -40,7 +77,9 @@ def check(path, **options):
         assert {k: v.dtype for k, v in found[name].variables.items()} == {
             k: v.dtype for k, v in group.variables.items()
         }
-        assert found[name].encoding["unlimited_dims"] == group.encoding["unlimited_dims"]
+        assert found[name].encoding == group.encoding
+        assert encodings(found[name]) == encodings(group)
+    for group in expected.values():
         group.close()
 
 
@@ -54,6 +93,66 @@ def opens_with_netcdf4(path, **options):
 @pytest.mark.parametrize("decode_cf", [True, False])
 def test_groups_are_those_of_netcdf4(weather, decode_cf):
     check(weather, decode_cf=decode_cf)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("options", [{}, {"decode_cf": False}, {"concat_characters": False}])
+def test_all_types_and_compressors_have_the_encoding_of_netcdf4(all_kinds, options):
+    check(all_kinds, **options)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("group", ["a", "/a/", "a/b", "/"])
+def test_groups_below_another_have_relative_keys(all_kinds, group):
+    check(all_kinds, group=group)
+    ours, theirs = (xarray.open_datatree(all_kinds, engine=engine, group=group) for engine in ("arrayio", "netcdf4"))
+    assert ours.groups == theirs.groups
+
+
+@pytest.mark.parametrize("auto_complex", [False, True])
+def test_numbers_are_complex_only_on_request(auto_complex):
+    with netCDF4.Dataset("complex.nc", "w") as file:
+        file.createDimension("x", 256)
+        file.createDimension("ri", 2)
+        for name, members in {"pair": "ri", "parts": ["real", "imag"], "wind": "uv"}.items():
+            record = np.dtype([(member, "f4") for member in members])
+            variable = file.createVariable(name, file.createCompoundType(record, f"{name}_t"), ["x"])
+            variable[:] = np.arange(512, dtype="f4").view(record)
+        file.createVariable("two_parts", "f8", ["x", "ri"], chunksizes=(8, 2))[:] = np.arange(512).reshape(256, 2)
+    check("complex.nc", auto_complex=auto_complex)
+
+
+def test_it_takes_what_netcdf4_takes(weather, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    content = Path(weather).read_bytes()
+    for file in f"~/{weather}", Path("~", weather), content, memoryview(content):
+        check(file)
+    for options in {"lock": False}, {"lock": threading.Lock()}, {"diskless": True, "format": "NETCDF4"}:
+        check(weather, **options)
+    with pytest.raises(ValueError, match="only reads"):
+        xarray.open_dataset(weather, engine="arrayio", mode="a")
+
+
+def test_reads_wait_for_a_given_lock(weather):
+    lock = threading.Lock()
+    reader = threading.Thread(target=xarray.open_dataset(weather, engine="arrayio", lock=lock).load)
+    with lock:
+        reader.start()
+        reader.join(0.2)
+        assert reader.is_alive()
+    reader.join()
+
+
+@pytest.mark.skipif(not DESCRIPTORS.is_dir(), reason="it counts descriptors as Linux lists them")
+def test_only_the_files_in_xarrays_cache_are_open(weather):
+    before = len(list(DESCRIPTORS.iterdir()))
+    with xarray.set_options(file_cache_maxsize=3):
+        opened = [xarray.open_dataset(shutil.copy(weather, f"{n}.nc"), engine="arrayio") for n in range(20)]
+        assert [float(dataset.scalar) for dataset in opened] == [7] * 20
+        assert len(list(DESCRIPTORS.iterdir())) <= before + 3
+    for dataset in opened:
+        dataset.close()
+    assert len(list(DESCRIPTORS.iterdir())) <= before
 
 
 @pytest.mark.filterwarnings("ignore")

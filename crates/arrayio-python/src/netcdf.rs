@@ -107,6 +107,11 @@ impl NetcdfVariable {
     }
 
     #[getter]
+    fn type_name(&self) -> Option<&str> {
+        self.variable.type_name()
+    }
+
+    #[getter]
     fn chunks<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
         self.variable.dataset().chunk_shape().map(|chunks| tuple(py, chunks)).transpose()
     }

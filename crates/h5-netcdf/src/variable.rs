@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use array_core::internal::{Backend, Dims, Plan, Target};
-use array_core::{DType, Decoded, ReadArray, Result};
+use array_core::{ByteOrder, DType, Decoded, ReadArray, Result};
 use h5_conventions::netcdf::{self, Scale};
 use h5_read::{Attribute, Dataset};
 
@@ -69,6 +69,14 @@ impl Variable {
     /// The variable whose [`bounds`](Self::bounds) these are.
     pub(crate) fn bounded_coordinate(&self) -> Option<Self> {
         self.catalog.bounded_by(self.position).map(|position| Self::new(&self.catalog, position))
+    }
+
+    /// The name of its compound, enum or variable-length type. As in netCDF-C, it is the first named type that is equal.
+    pub fn type_name(&self) -> Option<&str> {
+        let in_memory = |dtype: &DType| dtype.with_order(ByteOrder::NATIVE);
+        let is_equal = |dtype| in_memory(dtype) == in_memory(self.dtype());
+        let named = self.catalog.model.types.iter().find(|named| named.dtype().is_ok_and(is_equal))?;
+        Some(names::split(named.path()).1)
     }
 
     /// Its attributes, without those of netCDF's own bookkeeping.
