@@ -63,9 +63,7 @@ fn malformed_attributes_are_named() {
 #[test]
 fn long_integers_are_never_rounded() {
     let write = |values: [i64; 2]| {
-        weather(|out| {
-            out.variable("id", &["x"]).create(&DType::of::<i64>()).and_then(|()| out.write("id", &[0], values))
-        })
+        weather(|out| out.variable("id", &["x"]).create(&DType::of::<i64>()).and_then(|id| out.write(id, &[0], values)))
     };
     let exact = write([(1 << 53) + 1, 0]).unwrap();
     assert_eq!(exact.ok(&["cat", "--csv", "w.nc", "id"]), "9007199254740993\n0\n");

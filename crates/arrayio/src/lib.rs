@@ -64,7 +64,10 @@ pub mod h5 {
 
 /// netCDF-4 files: named dimensions, variables, and the CF conventions for their values.
 pub mod netcdf {
-    pub use h5_netcdf::{Dimension, File, Group, Lookup, Role, TimeUnits, Times, Variable, VariableBuilder, Writer};
+    pub use h5_netcdf::{
+        DatatypeBuilder, Dimension, File, Group, GroupBuilder, Lookup, Role, TimeUnits, Times, Variable,
+        VariableBuilder, Writer,
+    };
 }
 
 /// MATLAB's MAT-files of version 7.3.

@@ -21,10 +21,10 @@ pub use crate::cf::{TimeUnits, Times};
 pub use crate::file::{File, Group};
 pub use crate::lookup::{Lookup, Role};
 pub use crate::variable::Variable;
-pub use crate::write::{VariableBuilder, Writer};
+pub use crate::write::{DatatypeBuilder, GroupBuilder, VariableBuilder, Writer};
 
 /// The types of `h5-read` and `h5-write` that this crate takes or returns.
 pub mod h5 {
     pub use h5_read::{Dataset, File};
-    pub use h5_write::{WriteOptions, Writer};
+    pub use h5_write::{Codec, Handle, Location, ToDatatype, WriteOptions, Writer};
 }

@@ -20,6 +20,8 @@ pub use array_core::{
 #[doc(hidden)]
 pub use copy::matlab;
 pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
+#[doc(hidden)]
+pub use engine::TypeChoice;
 pub use engine::dataset::VirtualSource;
 pub use engine::{Handle, Place};
 pub use h5_filters::filter;

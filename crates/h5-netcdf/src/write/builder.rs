@@ -1,96 +1,182 @@
 //! The choices for a new variable.
 
+use std::iter::zip;
+
 use array_core::internal::{Context, ensure};
-use array_core::{DType, DynArray, Kind, Result, ToArray};
+use array_core::{DType, DynArray, Kind, Result, ToArray, ToShape};
 use h5_conventions::cf::FILL_VALUE;
 use h5_conventions::netcdf::default_fill;
-use h5_write::Unnamed;
+use h5_write::{Codec, DatasetBuilder, Handle, Location, ToDatatype, Unnamed};
 
-use super::{Writer, text_type};
-use crate::{names, types};
+use super::{Writer, attributes};
+use crate::names;
 
-/// A variable that is yet to be made, from [`Writer::variable`].
+/// Deflate, shuffle, Fletcher-32 and SZIP, and the plugins that come with netCDF-C: bzip2, Blosc and Zstandard.
+pub const FILTERS: [u16; 7] = [1, 2, 3, 4, 307, 32001, 32015];
+
+/// Describes a new variable, as [`DatasetBuilder`] does a dataset. Made by [`Writer::variable`], and ended by
+/// [`write`](Self::write) or [`create`](Self::create), which report any mistake in the description.
+///
+/// Its type is an integer of 8 to 64 bits, `f32`, `f64`, a string of one byte (netCDF's `char`), `String`, or a record,
+/// an enum or a sequence of these. A complex number is a record of `r` and `i`, and a `bool` an enum.
 #[derive(Debug)]
-#[must_use = "nothing is made until `create`"]
+#[must_use = "nothing is made until `write` or `create`"]
 pub struct VariableBuilder<'a> {
     writer: &'a mut Writer,
-    path: String,
+    path: Result<String>,
     dimensions: Vec<String>,
+    dtype: Option<Result<DType>>,
     fill: Option<Result<DynArray>>,
-    chunks: Option<Vec<u64>>,
-    deflate_level: Option<u32>,
+    chunks: Option<Result<Vec<u64>>>,
+    storage: Storage,
+}
+
+#[derive(Debug, Default)]
+struct Storage {
+    has_auto_chunks: bool,
+    shuffles: bool,
+    codecs: Vec<Codec>,
+    has_checksum: bool,
 }
 
 impl Writer {
     /// Starts a variable. Each of its `dimensions` is a path, or the nearest of that name in its group or above. It is a
     /// coordinate variable if it is named as the first of them.
-    pub fn variable(&mut self, path: &str, dimensions: &[&str]) -> VariableBuilder<'_> {
-        let dimensions = dimensions.iter().map(|&name| name.into()).collect();
-        VariableBuilder { writer: self, path: path.into(), dimensions, fill: None, chunks: None, deflate_level: None }
+    pub fn variable(&mut self, path: impl Location, dimensions: &[&str]) -> VariableBuilder<'_> {
+        VariableBuilder {
+            path: self.new_path(path),
+            dimensions: dimensions.iter().map(|&name| name.into()).collect(),
+            writer: self,
+            dtype: None,
+            fill: None,
+            chunks: None,
+            storage: Storage::default(),
+        }
     }
 }
 
 impl VariableBuilder<'_> {
+    /// The type in the file, if it is not that of the data that [`write`](Self::write) gets. Values are converted, and one
+    /// that would change is an error.
+    pub fn dtype(self, dtype: impl ToDatatype) -> Self {
+        Self { dtype: Some(self.writer.stored_type(&dtype)), ..self }
+    }
+
     /// Its `_FillValue`, which marks what is missing. The default is netCDF's for the type.
     pub fn fill_value(self, value: impl ToArray) -> Self {
         Self { fill: Some(DynArray::new(value)), ..self }
     }
 
     /// The shape of its chunks. By default it is chosen where chunks are needed.
-    pub fn chunks(self, shape: &[u64]) -> Self {
-        Self { chunks: Some(shape.into()), ..self }
+    pub fn chunks(self, shape: impl ToShape) -> Self {
+        Self { chunks: Some(shape.to_shape().map(|shape| shape.to_vec())), ..self }
     }
 
-    /// Compresses with shuffle and deflate, at a level from 0 to 9.
+    /// Stores it in chunks of a shape that is chosen for it. Chunks that are never written take no room.
+    pub fn auto_chunks(mut self) -> Self {
+        self.storage.has_auto_chunks = true;
+        self
+    }
+
+    /// Shuffles bytes before the other filters, which helps them to compress numbers.
+    pub fn shuffle(mut self) -> Self {
+        self.storage.shuffles = true;
+        self
+    }
+
+    /// Compresses with deflate, at a level from 0 to 9. Every netCDF-4 reader has it.
     pub fn deflate(self, level: u32) -> Self {
-        Self { deflate_level: Some(level), ..self }
+        self.filter(Codec::deflate(level))
     }
 
-    /// Makes it, with integers of 8 to 64 bits, `f32`, `f64`, strings of one byte (netCDF's `char`) or `String`.
+    /// Adds a filter that comes with netCDF-C, after those that were added before: SZIP, bzip2, Blosc or Zstandard.
+    pub fn filter(mut self, codec: Codec) -> Self {
+        self.storage.codecs.push(codec);
+        self
+    }
+
+    /// Adds a checksum to each chunk.
+    pub fn fletcher32(mut self) -> Self {
+        self.storage.has_checksum = true;
+        self
+    }
+
+    /// Makes the variable with `data` as its stored values. They have its shape, which makes unlimited dimensions as long
+    /// as needed. If all dimensions are fixed, a flat list will do too.
     ///
     /// # Errors
-    /// For another type, if the name is taken or not allowed, a dimension does not exist, or the choices do not fit.
-    pub fn create(self, dtype: &DType) -> Result<()> {
-        let Self { writer, path, dimensions, fill, chunks, deflate_level } = self;
-        let path = writer.new_path(&path)?;
-        writer.check_type(dtype)?;
-        let is_taken = !writer.dimensions.contains_key(&path) && writer.out.contains(&*path)?;
-        ensure!(!is_taken && !writer.variables.contains_key(&path), InvalidInput, "{path} exists");
-        let is_text = matches!(dtype.kind(), Kind::VarString(_));
-        ensure!(!is_text || deflate_level.is_none(), Unsupported, "netCDF does not compress strings");
-        let find = |name: &String| writer.find_dimension(names::split(&path).0, name);
-        let dimensions = dimensions.iter().map(find).collect::<Result<Vec<_>>>()?;
-        let lengths: Vec<_> = dimensions.iter().map(|dimension| writer.dimensions[dimension].length).collect();
-        let is_classic = !lengths.iter().skip(1).any(Option::is_none);
-        ensure!(
-            is_classic || !writer.is_classic_model,
-            Unsupported,
-            "in the classic model, only the first axis is unlimited"
-        );
-        let dtype = if types::is_char(dtype) { text_type(1)? } else { dtype.clone() };
-        let stated_fill =
-            fill.map(|fill| fill?.astype_checked(&dtype)?.reshape(())).transpose().context(|| FILL_VALUE)?;
-
-        let shape: Vec<_> = lengths.iter().map(|length| length.unwrap_or(0)).collect();
-        let mut dataset = writer.out.dataset(Unnamed).dtype(&dtype).shape(shape).track_order(true);
-        dataset = (0..lengths.len()).filter(|&axis| lengths[axis].is_none()).fold(dataset, |d, axis| d.unlimited(axis));
-        if let Some(fill) = stated_fill.clone().or(default_fill(&dtype)?) {
-            dataset = dataset.fill_value(fill);
-        }
-        if let Some(chunks) = chunks {
-            dataset = dataset.chunks(chunks);
-        }
-        if let Some(level) = deflate_level {
-            dataset = dataset.shuffle().deflate(level);
-        }
-        let dataset = dataset.create_dyn()?;
-        if let Some(fill) = stated_fill {
-            writer.out.set_attr(
-                &dataset,
-                FILL_VALUE,
-                if types::is_char(&dtype) { fill } else { fill.reshape([1])? },
-            )?;
-        }
-        writer.add_variable(&dataset, path, dimensions)
+    /// As for [`create`](Self::create), and if the data does not fit the dimensions or the type.
+    pub fn write(self, data: impl ToArray) -> Result<Handle> {
+        self.finish(Some(&data))
     }
+
+    /// Makes the variable without writing any element.
+    ///
+    /// # Errors
+    /// If netCDF lacks the type, the name is taken or not allowed, a dimension does not exist, or the choices do not fit.
+    pub fn create(self, dtype: impl ToDatatype) -> Result<Handle> {
+        if self.dtype.is_some() { self } else { self.dtype(dtype) }.finish(None)
+    }
+
+    fn finish(self, data: Option<&dyn ToArray>) -> Result<Handle> {
+        let Self { writer, path, dimensions, dtype, fill, chunks, storage } = self;
+        let path = path?;
+        let find = |name: &String| writer.books.find_dimension(names::split(&path).0, name);
+        let dimensions = dimensions.iter().map(find).collect::<Result<Vec<_>>>()?;
+        let lengths: Vec<_> = dimensions.iter().map(|dimension| writer.books.dimensions[dimension].length).collect();
+        writer.check_new_variable(&path, &lengths)?;
+        let given = data.map(ToArray::to_raw).transpose()?;
+        let dtype = match (dtype, &given) {
+            (None, Some(given)) => writer.stored_type(given.dtype())?,
+            (dtype, _) => dtype.expect("`create` states the type")?,
+        };
+        let shape = first_shape(&lengths, given.as_ref().map(|given| given.shape())).context(|| &path)?;
+        let fill = fill.map(|fill| fill?.astype_checked(&dtype)?.reshape(())).transpose().context(|| FILL_VALUE)?;
+
+        let mut dataset = writer.out.dataset(Unnamed).dtype(&dtype).shape(shape).max_shape(&lengths).track_order(true);
+        dataset = fill.clone().or(fill_for(&dtype)?).into_iter().fold(dataset, DatasetBuilder::fill_value);
+        dataset = chunks.transpose()?.into_iter().fold(dataset, DatasetBuilder::chunks);
+        dataset = storage.apply_to(dataset, &dtype).context(|| &path)?;
+        let dataset = match data {
+            Some(data) => dataset.write(data),
+            None => dataset.create_dyn(),
+        };
+        let dataset = dataset.context(|| &path)?;
+        if let Some(fill) = fill {
+            writer.out.set_attr(&dataset, FILL_VALUE, attributes::as_list(fill)?)?;
+        }
+        writer.add_variable(dataset, path, &dtype, dimensions)
+    }
+}
+
+impl Storage {
+    fn apply_to<'a>(self, mut dataset: DatasetBuilder<'a>, dtype: &DType) -> Result<DatasetBuilder<'a>> {
+        let has_filters = self.shuffles || self.has_checksum || !self.codecs.is_empty();
+        ensure!(!(has_filters && dtype.has_pointers()), Unsupported, "netCDF has no filters for variable lengths");
+        for codec in self.codecs {
+            ensure!(FILTERS.contains(&codec.id()), Unsupported, "netCDF does not come with filter {}", codec.id());
+            dataset = dataset.filter(codec);
+        }
+        dataset = if self.has_auto_chunks { dataset.auto_chunks() } else { dataset };
+        dataset = if self.shuffles { dataset.shuffle() } else { dataset };
+        Ok(if self.has_checksum { dataset.fletcher32() } else { dataset })
+    }
+}
+
+/// The shape that a dataset starts with: its fixed dimensions, and along the others what the data has.
+fn first_shape(lengths: &[Option<u64>], data: Option<&[u64]>) -> Result<Vec<u64>> {
+    let Some(data) = data.filter(|_| lengths.contains(&None)) else {
+        return Ok(lengths.iter().map(|length| length.unwrap_or(0)).collect());
+    };
+    ensure!(data.len() == lengths.len(), InvalidInput, "it has {} axes, but its data {}", lengths.len(), data.len());
+    Ok(zip(lengths, data).map(|(length, &given)| length.unwrap_or(given)).collect())
+}
+
+/// What netCDF-C fills a variable with that has no `_FillValue`, if that is not zeros.
+fn fill_for(dtype: &DType) -> Result<Option<DynArray>> {
+    let Some(fill) = default_fill(dtype)? else { return Ok(None) };
+    let Kind::Enum(int, _) = dtype.kind() else { return Ok(Some(fill)) };
+    // The default is none of an enum's values, so it cannot be converted to one.
+    let bytes = fill.astype(&DType::new(dtype.size(), Kind::Int(*int))?)?.into_bytes()?;
+    DynArray::from_bytes((), dtype.clone(), bytes).map(Some)
 }

@@ -4,54 +4,35 @@ use std::iter::zip;
 
 use array_core::internal::{ensure, error};
 use array_core::{ByteOrder, DType, ReadArray, Result};
-use h5_conventions::netcdf::{DIMENSION_ID, Dimension, IDS_OF_AXES, NOT_A_COORDINATE, bare_scale_name};
+use h5_conventions::netcdf::{DIMENSION_ID, IDS_OF_AXES, NOT_A_COORDINATE, bare_scale_name};
 use h5_conventions::scales::DIMENSION_LIST;
-use h5_write::Handle;
+use h5_write::{Handle, Location};
 
-use super::{VariableState, Writer};
+use super::Writer;
+use super::books::{DimensionState, User, VariableState};
+use super::builder::FILTERS;
 use crate::names;
-
-/// Deflate, shuffle, Fletcher-32 and SZIP, and the plugins that come with netCDF-C: bzip2, Blosc and Zstandard.
-const FILTERS: [u16; 7] = [1, 2, 3, 4, 307, 32001, 32015];
-
-pub struct DimensionState {
-    pub id: i32,
-    /// `None` is unlimited.
-    pub length: Option<u64>,
-    pub users: Vec<User>,
-}
-
-/// An axis that has the dimension.
-pub struct User {
-    /// The path of its variable.
-    pub variable: String,
-    pub axis: usize,
-}
-
-impl DimensionState {
-    pub fn of(dimension: &Dimension) -> Self {
-        Self { id: dimension.id, length: (!dimension.is_unlimited).then_some(dimension.length), users: Vec::new() }
-    }
-}
 
 impl Writer {
     /// Adds a dimension, which is unlimited if it has no `length`.
     ///
     /// # Errors
-    /// If the name is taken or not allowed, its group does not exist, or the length is 0.
-    pub fn add_dimension(&mut self, path: &str, length: Option<u64>) -> Result<()> {
+    /// If the name is taken or not allowed, or the length is 0.
+    pub fn add_dimension(&mut self, path: impl Location, length: Option<u64>) -> Result<()> {
         let path = self.new_path(path)?;
-        ensure!(!self.dimensions.contains_key(&path), InvalidInput, "the dimension {path} exists");
+        ensure!(!self.books.dimensions.contains_key(&path), InvalidInput, "the dimension {path} exists");
         ensure!(length != Some(0), InvalidInput, "a fixed dimension cannot be empty");
-        let is_second_unlimited = length.is_none() && self.dimensions.values().any(|other| other.length.is_none());
+        let is_second_unlimited =
+            length.is_none() && self.books.dimensions.values().any(|other| other.length.is_none());
         ensure!(
-            !(self.is_classic_model && is_second_unlimited),
+            !(self.books.is_classic_model && is_second_unlimited),
             InvalidInput,
             "netCDF's classic model has one unlimited dimension"
         );
-        let id = self.next_id;
-        self.next_id = id.checked_add(1).ok_or_else(|| error!(Limit, "no {DIMENSION_ID} is left"))?;
-        if let Some(variable) = self.variables.get_mut(&path) {
+        self.make_groups(names::split(&path).0)?;
+        let id = self.books.next_id;
+        self.books.next_id = id.checked_add(1).ok_or_else(|| error!(Limit, "no {DIMENSION_ID} is left"))?;
+        if let Some(variable) = self.books.variables.get_mut(&path) {
             self.out.rename(&*path, &*apart_from_dimension(&path))?;
             variable.stored = apart_from_dimension(&path);
         }
@@ -60,7 +41,7 @@ impl Writer {
         let scale = if length.is_none() { scale.unlimited(0).chunks([1]) } else { scale }.create_dyn()?;
         self.out.make_scale(&scale, &bare_scale_name(length.unwrap_or(0)))?;
         self.out.set_attr(&scale, DIMENSION_ID, id)?;
-        self.dimensions.insert(path, DimensionState { id, length, users: Vec::new() });
+        self.books.dimensions.insert(path, DimensionState { id, length, users: Vec::new() });
         Ok(())
     }
 
@@ -103,7 +84,8 @@ impl Writer {
         const SUFFIX: &str = "_dim00__";
         path.split('/').skip(1).try_for_each(names::check)?;
         names::check(&format!("{}{SUFFIX}", names::split(path).1))?;
-        self.check_type(dataset.dtype())?;
+        let is_atomic = !crate::types::is_user_defined(&self.stored_type(dataset.dtype())?);
+        ensure!(is_atomic, Unsupported, "{} is none of netCDF's atomic types", dataset.dtype());
         let has_scales = dataset.has_attr(DIMENSION_LIST)? || dataset.scale_name()?.is_some();
         ensure!(!has_scales, InvalidInput, "it has dimensions");
         if let Some(filter) = dataset.filters()?.iter().find(|filter| !FILTERS.contains(&filter.id())) {
@@ -115,29 +97,34 @@ impl Writer {
         Ok(lengths)
     }
 
-    /// The path of the dimension that `name` means in `group`: the nearest of that name on the way to the root.
-    pub(super) fn find_dimension(&self, mut group: &str, name: &str) -> Result<String> {
-        loop {
-            let path = if name.starts_with('/') { names::absolute(name) } else { format!("{group}/{name}") };
-            if self.dimensions.contains_key(&path) && names::split(&path).0 == group {
-                return Ok(path);
-            }
-            ensure!(!group.is_empty(), NotFound, "there is no dimension {name:?} in the variable's group or above it");
-            group = names::split(group).0;
-        }
+    /// Refuses a variable that [`add_variable`](Self::add_variable) could not name. A length of `None` is unlimited.
+    pub(super) fn check_new_variable(&self, path: &str, lengths: &[Option<u64>]) -> Result<()> {
+        ensure!(!self.contains(path)?, InvalidInput, "{path} exists");
+        let is_allowed = !self.books.is_classic_model || lengths.iter().skip(1).all(Option::is_some);
+        ensure!(is_allowed, Unsupported, "in netCDF's classic model, only the first axis is unlimited");
+        Ok(())
     }
 
     /// Names a new dataset. A coordinate variable takes the place of its dimension's bare scale.
-    pub(super) fn add_variable(&mut self, dataset: &Handle, path: String, dimensions: Vec<String>) -> Result<()> {
+    pub(super) fn add_variable(
+        &mut self,
+        handle: Handle,
+        path: String,
+        dtype: &DType,
+        dimensions: Vec<String>,
+    ) -> Result<Handle> {
+        self.make_groups(names::split(&path).0)?;
+        self.name_type(&path, dtype)?;
+        let dataset = &handle;
         let mut stored = path.clone();
-        match self.dimensions.get(&path) {
+        match self.books.dimensions.get(&path) {
             Some(dimension) if dimensions.first() == Some(&path) => {
                 self.out.remove_with_scales(&*path, true)?;
                 self.out.hard_link(&*path, dataset)?;
                 self.out.make_scale(dataset, names::split(&path).1)?;
                 self.out.set_attr(dataset, DIMENSION_ID, dimension.id)?;
                 for User { variable, axis } in &dimension.users {
-                    let state = &self.variables[variable];
+                    let state = &self.books.variables[variable];
                     // Coordinate variables with several axes are scales, and so have none attached.
                     if state.dimensions.first() != Some(variable) {
                         self.out.attach_scale(&*state.stored, *axis, dataset)?;
@@ -151,7 +138,9 @@ impl Writer {
                 self.out.hard_link(&*stored, dataset)?;
             }
         }
-        self.tie(dataset, path, VariableState { stored, dimensions })
+        self.tie(dataset, path.clone(), VariableState { stored, dimensions })?;
+        self.paths.insert(handle.clone(), path);
+        Ok(handle)
     }
 
     fn tie(&mut self, dataset: &Handle, path: String, variable: VariableState) -> Result<()> {
@@ -161,7 +150,7 @@ impl Writer {
             if !is_scale {
                 self.out.attach_scale(dataset, axis, &**name)?;
             }
-            if let Some(dimension) = self.dimensions.get_mut(name) {
+            if let Some(dimension) = self.books.dimensions.get_mut(name) {
                 dimension.users.push(User { variable: path.clone(), axis });
                 ids.push(dimension.id);
             }
@@ -169,7 +158,7 @@ impl Writer {
         if !ids.is_empty() {
             self.out.set_attr(dataset, IDS_OF_AXES, ids)?;
         }
-        self.variables.insert(path, variable);
+        self.books.variables.insert(path, variable);
         Ok(())
     }
 }

@@ -1,38 +1,37 @@
 //! Makes and edits files with the bookkeeping that netCDF-C needs to read them and add to them.
 
+mod attributes;
+mod books;
 mod builder;
 mod dimensions;
+mod elements;
+mod groups;
+mod named_types;
 
 use std::collections::HashMap;
 use std::fmt;
-use std::iter::zip;
 use std::path::Path;
 
+use array_core::Result;
 use array_core::internal::{ensure, error};
-use array_core::{Block, DType, DynArray, Encoding, Kind, Padding, Result, StringType, ToArray, Value};
-use h5_conventions::cf::FILL_VALUE;
-use h5_conventions::netcdf::{self, CLASSIC_MODEL, PROPERTIES};
-use h5_write::WriteOptions;
+use h5_conventions::netcdf::{NOT_A_COORDINATE, PROPERTIES};
+use h5_write::{Handle, Location, Place, WriteOptions};
 
+use self::books::Books;
 pub use self::builder::VariableBuilder;
-use self::dimensions::{DimensionState, User};
-use crate::{names, types};
+pub use self::groups::GroupBuilder;
+pub use self::named_types::DatatypeBuilder;
+use crate::names;
 
-/// Makes or edits a netCDF-4 file. Paths start at the root. As with [`h5_write::Writer`], nothing counts until
-/// [`finish`](Self::finish) or a flush.
+/// Makes or edits a netCDF-4 file, with the calls of [`h5_write::Writer`] and its promises: nothing counts until
+/// [`flush`](Self::flush) or [`finish`](Self::finish).
+///
+/// Objects are named by a [`Location`]. Missing groups are made on demand, and names are stored in Unicode's NFC.
 pub struct Writer {
     out: h5_write::Writer,
-    /// The dimensions and the variables are kept by their paths.
-    dimensions: HashMap<String, DimensionState>,
-    variables: HashMap<String, VariableState>,
-    next_id: i32,
-    is_classic_model: bool,
-}
-
-struct VariableState {
-    /// The path of its dataset.
-    stored: String,
-    dimensions: Vec<String>,
+    books: Books,
+    /// The paths of new variables. Their datasets get their names last, so their handles do not know them.
+    paths: HashMap<Handle, String>,
 }
 
 impl Writer {
@@ -52,154 +51,136 @@ impl Writer {
         Self::new(Self::options().edit(path)?)
     }
 
+    /// Starts a file in memory, which [`into_bytes`](Self::into_bytes) returns.
+    pub fn in_memory() -> Self {
+        Self::options().in_memory().and_then(Self::new).expect("an empty file in memory has nothing to refuse")
+    }
+
     /// The options that netCDF needs of an HDF5 file, to be adjusted and to give a writer for [`new`](Self::new).
     pub fn options() -> WriteOptions {
         h5_write::Writer::options().track_order(true).track_attr_order(true)
     }
 
-    /// Goes on with what `out` holds. Its datasets without dimensions can get them through [`declare`](Self::declare).
+    /// Goes on with what `out` holds.
     ///
     /// # Errors
     /// If it does not track the order of names, without which netCDF cannot add to a file, or its dimensions are malformed.
     pub fn new(mut out: h5_write::Writer) -> Result<Self> {
-        let file = out.view("/")?.file();
-        ensure!(file.tracks_link_order(), InvalidInput, "netCDF edits only files that track the order of their names");
-        let model = netcdf::read(&file)?;
-        let is_classic_model = file.has_attr(CLASSIC_MODEL)?;
-        let real = model.dimensions.iter().filter(|dimension| dimension.scale.dataset().is_some());
-        let mut dimensions: HashMap<_, _> = real.map(|d| (d.path.clone(), DimensionState::of(d))).collect();
-        let mut variables = HashMap::new();
-        for variable in &model.variables {
-            let paths: Vec<_> = variable.dimensions.iter().map(|&at| model.dimensions[at].path.clone()).collect();
-            for (axis, path) in paths.iter().enumerate() {
-                if let Some(dimension) = dimensions.get_mut(path) {
-                    dimension.users.push(User { variable: variable.path.clone(), axis });
-                }
-            }
-            variables.insert(
-                variable.path.clone(),
-                VariableState { stored: variable.dataset.path().into(), dimensions: paths },
-            );
-        }
-        let next_id = dimensions.values().map(|dimension| dimension.id.saturating_add(1)).max().unwrap_or(0);
-        let is_marked = model.is_marked;
-        drop((model, file));
-        if !is_marked {
-            set_text(&mut out, "/", PROPERTIES, concat!("version=2,arrayio=", env!("CARGO_PKG_VERSION")).as_bytes())?;
-        }
-        Ok(Self { out, dimensions, variables, next_id, is_classic_model })
+        let books = open_books(&mut out)?;
+        Ok(Self { out, books, paths: HashMap::new() })
     }
 
-    /// # Errors
-    /// If the name is taken or not allowed, or the group above it does not exist.
-    pub fn add_group(&mut self, path: &str) -> Result<()> {
-        ensure!(!self.is_classic_model, InvalidInput, "a file in netCDF's classic model has no groups");
-        let path = self.new_path(path)?;
-        self.out.group(&*path).track_order(true).track_attr_order(true).create().map(drop)
+    /// The root group.
+    pub fn root(&self) -> Handle {
+        self.out.root()
     }
 
-    /// Sets an attribute of a variable, a group or, with `/`, the file. One string becomes netCDF's text.
+    /// Whether there is a variable, a group or a named type at `path`.
     ///
     /// # Errors
-    /// If there is no such object, or netCDF cannot hold the name or the value. `_FillValue` is set through
-    /// [`VariableBuilder::fill_value`] only, since what is not written depends on it.
-    pub fn set_attr(&mut self, object: &str, name: &str, value: impl ToArray) -> Result<()> {
-        names::check(name)?;
-        ensure!(
-            !netcdf::is_hidden(name) && name != FILL_VALUE,
-            InvalidInput,
-            "netCDF sets the attribute {name} itself"
-        );
-        let object = self.stored_path(object)?;
-        let value = DynArray::new(value)?;
-        if let (Some(Value::String(text)), []) = (value.values().next(), value.shape()) {
-            return set_text(&mut self.out, &object, name, &text);
-        }
-        self.check_type(value.dtype())?;
-        ensure!(value.shape().len() <= 1, InvalidInput, "an attribute of netCDF has one axis");
-        let count = value.values().len();
-        self.out.set_attr(&*object, name, value.reshape([count])?)
+    /// As for [`h5_write::Writer::contains`].
+    pub fn contains(&self, path: impl Location) -> Result<bool> {
+        let path = self.path_of(path)?;
+        let is_bare_dimension = self.books.dimensions.contains_key(&path);
+        Ok(path.is_empty()
+            || self.books.variables.contains_key(&path)
+            || (!is_bare_dimension && self.out.contains(&*path)?))
     }
 
-    /// # Errors
-    /// If there is no such object or attribute.
-    pub fn remove_attr(&mut self, object: &str, name: &str) -> Result<()> {
-        ensure!(!netcdf::is_hidden(name), InvalidInput, "netCDF needs the attribute {name}");
-        self.out.remove_attr(&*self.stored_path(object)?, name)
-    }
-
-    /// Writes stored values, not decoded ones, into the box that starts at `origin` and has the shape of `data`. That may
-    /// lack leading axes of length 1. Unlimited dimensions grow as needed.
+    /// Makes everything so far survive a crash, after which netCDF-C reads the file as it is.
     ///
     /// # Errors
-    /// If there is no such variable, the box passes the end of a fixed dimension, or a value does not fit the type.
-    pub fn write(&mut self, variable: &str, origin: &[u64], data: impl ToArray) -> Result<()> {
-        let path = names::absolute(variable);
-        let state = self.variables.get(&path).ok_or_else(|| error!(NotFound, "there is no variable {variable:?}"))?;
-        let stored = &*state.stored;
-        let data = DynArray::new(data)?;
-        let old_shape = self.out.shape(stored)?;
-        let rank = state.dimensions.len();
-        ensure!(origin.len() == rank && data.shape().len() <= rank, InvalidInput, "{path} has {rank} axes");
-        let block = Block::new(origin, &[&vec![1; rank - data.shape().len()], data.shape()].concat());
-        let ends = zip(origin, block.shape()).map(|(start, length)| start.saturating_add(*length));
-        let shape: Vec<_> = zip(ends, &old_shape).map(|(end, &extent)| end.max(extent)).collect();
-        let data = data.reshape(block.shape())?;
-        if shape == old_shape {
-            return self.out.write_slice(stored, block.selection(), data);
-        }
-        self.out.resize(stored, &shape)?;
-        // Values that are refused must not make the dimension longer.
-        self.out.write_slice(stored, block.selection(), data).inspect_err(|_| _ = self.out.resize(stored, &old_shape))
+    /// As for [`h5_write::Writer::flush`].
+    pub fn flush(&mut self) -> Result<()> {
+        self.out.flush()
     }
 
-    /// The writer of the HDF5 file, for flushes and for what netCDF does not concern.
-    pub fn hdf5(&mut self) -> &mut h5_write::Writer {
-        &mut self.out
-    }
-
+    /// Drops all changes since the last flush.
+    ///
     /// # Errors
-    /// If writing fails.
+    /// As for [`h5_write::Writer::rollback`].
+    pub fn rollback(&mut self) -> Result<()> {
+        self.out.rollback()?;
+        self.books = open_books(&mut self.out)?;
+        self.paths.retain(|_, path| self.books.variables.contains_key(path));
+        Ok(())
+    }
+
+    /// Flushes for the last time.
+    ///
+    /// # Errors
+    /// As for [`h5_write::Writer::finish`].
     pub fn finish(self) -> Result<()> {
         self.out.finish()
     }
 
-    fn stored_path(&self, object: &str) -> Result<String> {
-        let path = names::absolute(object);
-        match self.variables.get(&path) {
-            Some(variable) => Ok(variable.stored.clone()),
-            None if self.dimensions.contains_key(&path) => Err(error!(NotFound, "{path} is only a dimension")),
-            None => Ok(format!("/{}", path.trim_start_matches('/'))),
-        }
+    /// Completes a file that is in memory, and returns it.
+    ///
+    /// # Errors
+    /// As for [`h5_write::Writer::into_bytes`].
+    pub fn into_bytes(self) -> Result<Vec<u8>> {
+        self.out.into_bytes()
     }
 
-    fn new_path(&self, path: &str) -> Result<String> {
-        let path = names::absolute(path);
+    /// The writer of the HDF5 file, for views and for what netCDF does not concern. It takes the same handles.
+    pub fn hdf5(&mut self) -> &mut h5_write::Writer {
+        &mut self.out
+    }
+
+    /// The path that netCDF shows, with a slash before each name.
+    fn path_of(&self, object: impl Location) -> Result<String> {
+        let path = match object.place() {
+            Place::Path { base: None, path } => names::absolute(utf8(path)?),
+            Place::Path { base: Some(base), path } => {
+                let start = self.paths.get(base).cloned().map_or_else(|| shown_path(base.place()), Ok)?;
+                start + &names::absolute(utf8(path)?)
+            }
+            place => shown_path(place)?,
+        };
+        Ok(self.books.spelled(path))
+    }
+
+    /// The path of something that is to be made.
+    fn new_path(&self, at: impl Location) -> Result<String> {
+        let path = self.path_of(at)?;
         let (group, name) = names::split(&path);
         names::check(name)?;
-        ensure!(group.is_empty() || self.out.contains(group)?, NotFound, "there is no group {group}");
+        ensure!(!name.starts_with(NOT_A_COORDINATE), InvalidInput, "netCDF keeps the name {name:?} for itself");
+        self.missing_groups(group)?;
         Ok(path)
     }
 
-    fn check_type(&self, dtype: &DType) -> Result<()> {
-        ensure!(types::is_atomic(dtype)?, Unsupported, "{dtype} is none of netCDF's atomic types");
-        let is_classic = match dtype.kind() {
-            Kind::Int(int) => int.is_signed() && dtype.size() <= size_of::<i32>(),
-            kind => !matches!(kind, Kind::VarString(_)),
-        };
-        ensure!(is_classic || !self.is_classic_model, Unsupported, "netCDF's classic model has no {dtype}");
-        Ok(())
+    /// `path`, or the first that is free of those that have `_1`, `_2` and so on after it.
+    fn free_path(&self, path: &str) -> Result<String> {
+        let mut free = path.to_owned();
+        let mut number = 0;
+        while self.out.contains(&*free)? {
+            number += 1;
+            free = format!("{path}_{number}");
+        }
+        self.new_path(free)
     }
 }
 
-/// Stores a text as `NC_CHAR`, since older programs cannot read strings of variable length.
-fn set_text(out: &mut h5_write::Writer, object: &str, name: &str, text: &[u8]) -> Result<()> {
-    let bytes = if text.is_empty() { vec![0] } else { text.to_vec() };
-    out.set_attr(object, name, DynArray::from_bytes((), text_type(bytes.len())?, bytes)?)
+/// Reads the books, and marks the file as netCDF's if nothing does yet.
+fn open_books(out: &mut h5_write::Writer) -> Result<Books> {
+    let books = Books::read(&out.view("/")?.file())?;
+    if !books.is_marked {
+        let properties = concat!("version=2,arrayio=", env!("CARGO_PKG_VERSION"));
+        out.set_attr("/", PROPERTIES, attributes::text(properties.as_bytes())?)?;
+    }
+    Ok(books)
 }
 
-fn text_type(size: usize) -> Result<DType> {
-    DType::new(size, Kind::String(StringType::new(Encoding::Ascii, Padding::NullTerminated)))
+/// The path of an object that the HDF5 writer or one of its views has named.
+fn shown_path(place: Place<'_>) -> Result<String> {
+    let stored = place.to_string();
+    ensure!(stored.starts_with('/'), InvalidInput, "netCDF has no objects without a name");
+    Ok(names::absolute(&stored.replace(&format!("/{NOT_A_COORDINATE}"), "/")))
+}
+
+fn utf8(name: &[u8]) -> Result<&str> {
+    str::from_utf8(name).map_err(|_| error!(InvalidInput, "netCDF's names are UTF-8, unlike {}", name.escape_ascii()))
 }
 
 impl fmt::Debug for Writer {

@@ -16,6 +16,7 @@ use crate::store::Disk;
 const REMEMBERED_TYPES: usize = 16;
 
 #[derive(Debug)]
+#[doc(hidden)]
 pub enum TypeChoice {
     Described(DType),
     Stored(StoredType),

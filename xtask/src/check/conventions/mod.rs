@@ -3,6 +3,7 @@
 mod applications;
 mod matlab;
 mod netcdf;
+mod netcdf_types;
 
 use std::path::PathBuf;
 
@@ -25,5 +26,6 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     applications::run(options)?;
     netcdf::run(options)?;
+    netcdf_types::run()?;
     matlab::run(options)
 }

@@ -41,7 +41,7 @@ fn apply(out: &mut Writer, step: &Value) -> Result<()> {
     let text = |key: &str| step[key].as_str().unwrap_or_default();
     let path = text("path");
     match text("action") {
-        "group" => out.add_group(path)?,
+        "group" => drop(out.group(path).create()?),
         "dimension" => out.add_dimension(path, step["length"].as_u64())?,
         "attribute" => out.set_attr(path, text("name"), array(&step["values"])?)?,
         "write" => {
@@ -54,7 +54,7 @@ fn apply(out: &mut Writer, step: &Value) -> Result<()> {
                 variable = variable.fill_value(array(&step["fill"])?);
             }
             if let Some(level) = step["deflate"].as_u64() {
-                variable = variable.deflate(level.try_into()?);
+                variable = variable.shuffle().deflate(level.try_into()?);
             }
             variable.create(&dtype(text("type"))?)?;
         }
