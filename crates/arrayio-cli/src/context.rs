@@ -1,7 +1,7 @@
 //! What all subcommands share: the global flags, the progress bar and the record of what went wrong.
 
 use std::cell::Cell;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::num::NonZeroU16;
 
 use anyhow::Result;
@@ -9,7 +9,7 @@ use arrayio::{AnyArray, h5};
 
 use crate::escape::escaped;
 use crate::failure;
-use crate::input::{Attribute, Decoding, Input, Node, Opener, Reach};
+use crate::input::{Attribute, Decoding, Input, Node, Opener, Reach, as_url};
 use crate::limits::Safety;
 use crate::part::View;
 use crate::progress::Progress;
@@ -81,8 +81,15 @@ impl Context {
         self.settings.safety.hdf5_options()
     }
 
-    pub fn threads_given(&self) -> bool {
-        self.settings.threads.is_some()
+    /// Runs parallel work on `files`. With URLs that is mostly waiting, so it gets more threads than there are cores.
+    pub fn with_threads_for<T: Send>(&self, files: &[OsString], work: impl FnOnce() -> T + Send) -> Result<T> {
+        const THREADS_FOR_URLS: usize = 16;
+
+        if self.settings.threads.is_some() || files.iter().all(|file| as_url(file).is_none()) {
+            return Ok(work());
+        }
+        let threads = rayon::current_num_threads().max(THREADS_FOR_URLS);
+        Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(work))
     }
 
     /// Reports the failure of one object and lets the work go on, unless it is the output that failed.

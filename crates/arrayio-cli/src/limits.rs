@@ -15,13 +15,14 @@ const NAMES: [(&str, Limit); 8] = [
 ];
 
 /// What the library's messages recommend, and the flags for that.
-const FLAGS: [(&str, &str); 8] = [
+const FLAGS: [(&str, &str); 9] = [
     ("OpenOptions::other_files", "--other-files"),
     ("OpenOptions::salvage", "`convert --salvage`"),
     ("OpenOptions::fill_missing", "--fill-missing"),
     ("Locking::Off", "--read-locked"),
     ("RepairOptions::force", "--force"),
     ("`storage_for`", "--storage-for"),
+    ("`JoinOptions::keep_order`", "--keep-order"),
     ("`Writer::copy`", "`arrayio convert`"),
     ("`ReferenceSet::concat`", "--concat"),
 ];

@@ -1,5 +1,6 @@
 //! One array of a reference set, and its `.zarray` (Zarr storage specification, version 2).
 
+use h5_netcdf::joining::Share;
 use serde_json::{Value as Json, json};
 
 use crate::attributes::Attributes;
@@ -14,8 +15,8 @@ pub struct Array {
     pub data: Data,
     /// A copy of a small array's values, for joining files.
     pub sample: Option<Inline>,
-    /// A hash of its values, if files are joined along a dimension that it lacks.
-    pub digest: Option<u64>,
+    /// What joining needs to know of it, if its file is to be joined.
+    pub share: Option<Share>,
 }
 
 /// What elements that were never written read as.

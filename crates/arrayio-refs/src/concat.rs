@@ -1,16 +1,20 @@
 //! Joins the reference sets of several files along a named dimension.
-
-use std::collections::BTreeSet;
+//!
+//! The layout of `h5-netcdf`'s joined view says whether the files fit together. What is left here is to fit their chunks
+//! into Zarr's grid.
 
 use array_core::internal::{Context, bail, ensure, error};
-use array_core::{Error, Result};
-use h5_conventions::cf::MEANING;
+use array_core::{DynArray, Error, Result};
+use h5_conventions::cf::{FILL_VALUE, UNITS};
+use h5_netcdf::joining::{Layout, Role, Survey, check_dimension};
+use serde_json::json;
 
-use crate::array::{Array, Data};
+use crate::array::{Array, Data, Fill};
 use crate::chunks::Chunks;
 use crate::contents::Contents;
 use crate::inline::Inline;
 use crate::notes::{NoteKind, Notes};
+use crate::{attributes, types};
 
 /// The most pieces into which one file's share of an array is cut.
 const MAX_PIECES: u64 = 1 << 20;
@@ -30,13 +34,17 @@ struct Stretch<'a> {
 
 /// `sets` are those of `files`, of which there is at least one.
 pub fn concat(mut sets: Vec<Contents>, files: &[String], dimension: &str) -> Result<Contents> {
-    check_dimension(&sets[0], dimension).context(|| &files[0])?;
+    let surveys = Vec::from_iter(sets.iter_mut().zip(files).map(|(set, file)| take_survey(set, file)));
+    let surveys = Vec::from_iter(&surveys);
+    check_dimension(surveys[0], dimension)?;
     let mut joined = Contents::default();
     while let Some(path) = sets.iter().find_map(|set| set.arrays.keys().next().cloned()) {
         let shares = sets.iter_mut().zip(files).map(|(set, file)| {
             Ok(Share { file, array: set.arrays.remove(&path).ok_or_else(|| absence(set, &path, file))? })
         });
-        let array = shares.collect::<Result<_>>().and_then(|shares| join(shares, dimension, &path, &mut joined.notes));
+        let array = shares
+            .collect::<Result<_>>()
+            .and_then(|shares| join(shares, &surveys, dimension, &path, &mut joined.notes));
         if let Some(array) = array.context(|| format!("/{path} cannot be joined"))? {
             joined.arrays.insert(path, array);
         }
@@ -54,16 +62,14 @@ pub fn concat(mut sets: Vec<Contents>, files: &[String], dimension: &str) -> Res
 
 const OTHER_ATTRIBUTES: &str = "its attributes differ between the files; the first file's are kept";
 
-fn check_dimension(set: &Contents, dimension: &str) -> Result<()> {
-    let names: BTreeSet<_> = set.arrays.values().flat_map(|array| &array.dimensions).map(String::as_str).collect();
-    let has_it = names.contains(dimension);
-    ensure!(
-        has_it,
-        InvalidInput,
-        "no array has the dimension {dimension}; there are: {}",
-        Vec::from_iter(names).join(", ")
-    );
-    Ok(())
+fn take_survey(set: &mut Contents, file: &str) -> Survey {
+    let mut survey = Survey::new(file);
+    for (path, array) in &mut set.arrays {
+        if let Some(share) = array.share.take() {
+            survey.add(&format!("/{path}"), share);
+        }
+    }
+    survey.finished()
 }
 
 fn absence(set: &Contents, path: &str, file: &str) -> Error {
@@ -74,63 +80,65 @@ fn absence(set: &Contents, path: &str, file: &str) -> Error {
 }
 
 /// Joins one array. Returns `None` for a scalar that differs between the files, such as the time when each was made.
-fn join(mut shares: Vec<Share<'_>>, dimension: &str, path: &str, notes: &mut Notes) -> Result<Option<Array>> {
-    let first = &shares[0].array;
-    let axis = first.dimensions.iter().position(|name| name == dimension);
-    for share in &shares[1..] {
-        check_agreement(first, &share.array, axis)
-            .context(|| format!("{} and {} differ", shares[0].file, share.file))?;
+fn join(
+    mut shares: Vec<Share<'_>>,
+    surveys: &[&Survey],
+    dimension: &str,
+    path: &str,
+    notes: &mut Notes,
+) -> Result<Option<Array>> {
+    let layout = Layout::of(path, surveys, dimension)?;
+    if let Role::Differing(difference) = &layout.role {
+        notes.add(path, NoteKind::Lost, difference);
+        return Ok(None);
     }
-    if shares.iter().any(|share| share.array.attributes != first.attributes) {
+    if let Role::Joined(axis) = layout.role
+        && let Err(difference) = layout.check_as_stored(path, surveys)
+    {
+        let times = layout.recoded_samples(path, surveys)?.ok_or(difference)?;
+        notes.add(path, NoteKind::Changed, "its times are counted in common units");
+        return with_times(shares.swap_remove(0).array, &times, &layout, axis).map(Some);
+    }
+    if shares.iter().any(|share| share.array.attributes != shares[0].array.attributes) {
         notes.add(path, NoteKind::Changed, OTHER_ATTRIBUTES);
     }
-    let Some(axis) = axis else {
-        if let Some(other) = shares.iter().find(|share| share.array.digest != first.digest) {
-            let reason = format!(
-                "it lacks the dimension {dimension}, and has other values in {} than in {}",
-                other.file, shares[0].file
-            );
-            ensure!(first.shape.is_empty(), InvalidInput, "{reason}");
-            notes.add(path, NoteKind::Lost, reason);
-            return Ok(None);
-        }
-        return Ok(Some(shares.swap_remove(0).array));
-    };
-    let length = shares.iter().try_fold(0_u64, |sum, share| sum.checked_add(share.array.shape[axis]));
-    let length = length.ok_or_else(|| error!(InvalidInput, "it would be too long"))?;
+    let Role::Joined(axis) = layout.role else { return Ok(Some(shares.swap_remove(0).array)) };
     let data = match join_samples(&shares, axis) {
         // xarray reads every coordinate when it opens the set, which should not touch every file.
-        Some(inline) if first.shape.len() == 1 => Data::Inline(inline),
+        Some(inline) if layout.shape.len() == 1 => Data::Inline(inline),
         inline => match (join_chunks(&shares, axis), inline) {
             (Ok(chunks), _) => Data::InPlace(chunks),
             (Err(_), Some(inline)) => Data::Inline(inline),
             (Err(error), None) => return Err(error),
         },
     };
-    let mut array = Array { data, sample: None, ..shares.swap_remove(0).array };
-    array.shape[axis] = length;
-    Ok(Some(array))
+    Ok(Some(Array { data, shape: layout.shape, sample: None, ..shares.swap_remove(0).array }))
 }
 
-fn check_agreement(first: &Array, other: &Array, axis: Option<usize>) -> Result<()> {
-    let ours = &first.dimensions;
-    let theirs = &other.dimensions;
-    ensure!(ours == theirs, InvalidInput, "the dimensions are {ours:?} and {theirs:?}");
-    let mut lengths = first.shape.iter().zip(&other.shape).enumerate();
-    let fits = lengths.all(|(index, (ours, theirs))| ours == theirs || Some(index) == axis);
-    ensure!(fits, InvalidInput, "the shapes are {:?} and {:?}", first.shape, other.shape);
-    for name in MEANING {
-        let [ours, theirs] = [first, other].map(|array| array.attributes.get(name).map_or("absent", String::as_str));
-        ensure!(ours == theirs, InvalidInput, "the attribute {name} is {ours} and {theirs}");
+/// The first file's array with the rebased `times` of all files, which go into the set.
+fn with_times(mut array: Array, times: &[DynArray], layout: &Layout, axis: usize) -> Result<Array> {
+    let recoding = &layout.recoding;
+    array.attributes.retain(|name, _| !recoding.dropped.contains(&&**name));
+    if let (Some(own), Some(units)) = (array.attributes.get_mut(UNITS), &recoding.units) {
+        *own = json!(units).to_string();
     }
-    Ok(())
+    if let Some(fill) = &recoding.fill {
+        array.attributes.insert(FILL_VALUE.into(), attributes::to_text(fill)?);
+        array.fill = Fill { value: types::fill_value(fill), means_missing: true };
+    }
+    let parts = times.iter().map(Inline::new).collect::<Result<Vec<_>>>()?;
+    let data = Data::Inline(Inline::join(&Vec::from_iter(&parts), rows_before(axis, &layout.shape)));
+    Ok(Array { data, shape: layout.shape.clone(), sample: None, ..array })
 }
 
 fn join_samples(shares: &[Share<'_>], axis: usize) -> Option<Inline> {
     let samples: Vec<_> = shares.iter().map(|share| share.array.sample.as_ref()).collect::<Option<_>>()?;
-    let rows = shares[0].array.shape[..axis].iter().copied().fold(1, u64::saturating_mul);
     let agree = samples.iter().all(|sample| sample.encoding == samples[0].encoding);
-    agree.then(|| Inline::join(&samples, rows.try_into().unwrap_or(usize::MAX)))
+    agree.then(|| Inline::join(&samples, rows_before(axis, &shares[0].array.shape)))
+}
+
+fn rows_before(axis: usize, shape: &[u64]) -> usize {
+    shape[..axis].iter().copied().fold(1, u64::saturating_mul).try_into().unwrap_or(usize::MAX)
 }
 
 fn join_chunks(shares: &[Share<'_>], axis: usize) -> Result<Chunks> {

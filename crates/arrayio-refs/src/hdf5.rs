@@ -1,7 +1,7 @@
 //! The references to an HDF5 or netCDF-4 file.
 
 use array_core::internal::{bail, ensure, error};
-use array_core::{ErrorKind, ReadArray, Result};
+use array_core::{Decoded, ErrorKind, ReadArray, Result};
 use h5_conventions::netcdf::{self, NOT_A_COORDINATE};
 use h5_conventions::scales::{self, is_scale};
 use h5_filters::{ChunkInfo, Pipeline, Registry, Scratch};
@@ -70,6 +70,13 @@ impl Indexer<'_> {
         let names = self.dimensions.of_dataset(path, dataset, &shape);
         let array = self.indexing.array(dataset, names, chunks_of(dataset, self.indexing));
         let array = array.and_then(|array| fill::complete(Array { attributes, ..array }, dataset, shape));
+        let array = array.and_then(|array| {
+            let mut values = Decoded::of(dataset.clone());
+            if array.shape != dataset.shape() {
+                values = values.padded(&array.shape, netcdf::padding_of(dataset)?)?;
+            }
+            self.indexing.surveyed(array, &values, Some(dataset))
+        });
         if let Ok(array) = &array {
             let mut note = |reason: String| notes.add(path, NoteKind::Changed, reason);
             if array.shape != dataset.shape() {

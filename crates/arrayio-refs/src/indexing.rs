@@ -1,9 +1,10 @@
 //! What the formats share in making the references to one file.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use array_core::{ByteOrder, ErrorKind, ReadArray, Result};
+use array_core::{ErrorKind, ReadArray, Result};
+use h5_netcdf::joining::Share;
+use h5_read::Dataset;
 
 use crate::array::{Array, Data, Fill};
 use crate::chunks::Chunks;
@@ -20,7 +21,6 @@ impl Indexing<'_> {
     /// Describes `array`. If Zarr cannot read its `chunks` and it is small, its values are copied into the set.
     pub fn array(&self, array: &impl ReadArray, dimensions: Vec<String>, chunks: Result<Chunks>) -> Result<Array> {
         let will_join = self.joined_along.is_some();
-        let is_repeated = self.joined_along.is_some_and(|joined| dimensions.iter().all(|name| name != joined));
         let (data, sample) = match chunks {
             Ok(chunks) => (Data::InPlace(chunks), if will_join { Inline::sample(array)? } else { None }),
             Err(reason) if reason.kind() != ErrorKind::Unsupported => return Err(reason),
@@ -30,23 +30,14 @@ impl Indexing<'_> {
                 (Data::Inline(inline), sample)
             }
         };
-        let digest = if is_repeated { Some(digest(array)?) } else { None };
         let shape = array.shape().to_vec();
         let attributes = Default::default();
-        Ok(Array { shape, dimensions, attributes, fill: Fill::default(), data, sample, digest })
+        Ok(Array { shape, dimensions, attributes, fill: Fill::default(), data, sample, share: None })
     }
-}
 
-/// A hash of the values, which is the same however they are stored.
-fn digest(array: &impl ReadArray) -> Result<u64> {
-    const BLOCK_BYTES: u64 = 16 << 20;
-
-    let mut hasher = DefaultHasher::new();
-    // The blocks do not follow the array's chunks, which may differ between the files.
-    for block in array.blocks(BLOCK_BYTES).aligned_to(&[]) {
-        let values = array.read_slice_dyn(block.selection())?;
-        let little_endian = values.dtype().with_order(ByteOrder::Little);
-        Inline::new(&values.astype(&little_endian)?)?.chunk().hash(&mut hasher);
+    /// Adds what joining needs to know of an array with these `values`, if the file is to be joined.
+    pub fn surveyed(&self, array: Array, values: &impl ReadArray, dataset: Option<&Dataset>) -> Result<Array> {
+        let share = self.joined_along.map(|along| Share::of(values, dataset, array.dimensions.clone(), along));
+        Ok(Array { share: share.transpose()?, ..array })
     }
-    Ok(hasher.finish())
 }

@@ -20,7 +20,8 @@ pub fn index_npy(file: &npy_core::File, indexing: &Indexing) -> Result<Contents>
     let header = file.header();
     let dimensions = Dimensions::default().of_shape(NAME, header.shape());
     let chunks = chunks_of(header, Some(header.data_offset()), indexing);
-    contents.add_array(NAME, indexing.array(file, dimensions, chunks))?;
+    let array = indexing.array(file, dimensions, chunks).and_then(|array| indexing.surveyed(array, file, None));
+    contents.add_array(NAME, array)?;
     if file.has_more_arrays() {
         contents.notes.add("", NoteKind::Lost, "the arrays that follow the first");
     }
@@ -41,7 +42,8 @@ fn array_of(member: &npz::Member, dimensions: &mut Dimensions, indexing: &Indexi
     ensure!(member.is_array()?, Unsupported, "it is not an array");
     let array = member.array()?;
     let chunks = chunks_of(array.header(), array.offset_in_archive(), indexing);
-    indexing.array(&array, dimensions.of_shape(path, array.header().shape()), chunks)
+    let indexed = indexing.array(&array, dimensions.of_shape(path, array.header().shape()), chunks)?;
+    indexing.surveyed(indexed, &array, None)
 }
 
 fn chunks_of(header: &Header, offset: Option<u64>, indexing: &Indexing) -> Result<Chunks> {

@@ -85,6 +85,7 @@ impl ReferenceSet {
     }
 
     /// Joins files in the order given. An array that has their dimension is joined, and any other is the first file's.
+    /// Times that count from different dates are rebased.
     ///
     /// # Errors
     /// If there are no parts, or they were made for different dimensions. Also if the files do not fit together: an

@@ -65,8 +65,8 @@ pub mod h5 {
 /// netCDF-4 files: named dimensions, variables, and the CF conventions for their values.
 pub mod netcdf {
     pub use h5_netcdf::{
-        DatatypeBuilder, Dimension, File, Group, GroupBuilder, Lookup, Role, TimeUnits, Times, Variable,
-        VariableBuilder, Writer,
+        CoordinateValue, DatatypeBuilder, Dimension, File, Group, GroupBuilder, JoinOptions, Joined, JoinedVariable,
+        Lookup, Role, Stretch, TimeUnits, Times, Variable, VariableBuilder, Writer,
     };
 }
 

@@ -37,6 +37,11 @@ impl Dimension {
     pub fn is_unlimited(&self) -> bool {
         self.is_unlimited
     }
+
+    /// The same dimension after files are joined along it.
+    pub(crate) fn grown_to(&self, length: u64) -> Self {
+        Self { path: self.path.clone(), length, is_unlimited: true }
+    }
 }
 
 /// All positions are those of the model's lists.

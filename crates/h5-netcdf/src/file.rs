@@ -43,6 +43,20 @@ impl File {
         self.catalog.model.is_marked
     }
 
+    /// The root and all groups below it, each after its parent.
+    pub fn all_groups(&self) -> Vec<Group> {
+        (0..self.catalog.model.groups.len()).map(|position| Group { catalog: self.catalog.clone(), position }).collect()
+    }
+
+    /// The HDF5 file that it is.
+    pub fn hdf5(&self) -> h5_read::File {
+        self.entry().stored.file()
+    }
+
+    pub(crate) fn named_types(&self) -> &[h5_read::Datatype] {
+        &self.catalog.model.types
+    }
+
     /// The variable that a dataset of this file stores. `None` if it only stands for a dimension, or has no dataspace.
     pub fn variable_in(&self, dataset: &Dataset) -> Option<Variable> {
         self.catalog.model.variable_in(dataset).map(|position| Variable::new(&self.catalog, position))

@@ -4,8 +4,10 @@
 mod catalog;
 mod cf;
 mod file;
+mod joined;
 mod lookup;
 mod names;
+mod positions;
 mod types;
 mod variable;
 mod write;
@@ -19,7 +21,9 @@ pub use h5_read::Attribute;
 pub use crate::catalog::Dimension;
 pub use crate::cf::{TimeUnits, Times};
 pub use crate::file::{File, Group};
+pub use crate::joined::{JoinOptions, Joined, JoinedVariable, Stretch};
 pub use crate::lookup::{Lookup, Role};
+pub use crate::positions::CoordinateValue;
 pub use crate::variable::Variable;
 pub use crate::write::{DatatypeBuilder, GroupBuilder, VariableBuilder, Writer};
 
@@ -27,4 +31,10 @@ pub use crate::write::{DatatypeBuilder, GroupBuilder, VariableBuilder, Writer};
 pub mod h5 {
     pub use h5_read::{Dataset, File};
     pub use h5_write::{Codec, Handle, Location, ToDatatype, WriteOptions, Writer};
+}
+
+/// The steps of joining files, which `arrayio-refs` takes too. Nothing here is stable.
+#[doc(hidden)]
+pub mod joining {
+    pub use crate::joined::{Layout, Role, Share, Survey, check_dimension};
 }

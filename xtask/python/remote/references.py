@@ -115,6 +115,8 @@ def write_netcdf(path: Path, start: int, length: int) -> None:
             file.createDimension(name, size)
         file.createVariable("time", "i4", ["time"])[:] = time
         file["time"].units = "hours since 2000-01-01"
+        file.createVariable("issued", "i2", ["time"])[:] = time
+        file["issued"].units = f"seconds since 2000-01-{start + 1:02}"
         file.createVariable("time_bounds", "i4", ["bounds", "time"])[:] = [time, time + 1]
         file.createVariable("station", "S1", ["station", "letter"])[:] = [list("abc"), list("def")]
         file.createVariable("label", str, ["time"])[:] = np.array([f"hour {hour}" for hour in time], object)

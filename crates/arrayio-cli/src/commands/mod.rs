@@ -1,6 +1,7 @@
 //! The subcommands, each with its flags in a module of its own.
 
 mod cat;
+mod concat;
 mod convert;
 mod diff;
 mod dump;
@@ -40,6 +41,8 @@ pub enum Command {
     Verify(verify::Verify),
     /// Copy a file into another format, or with other chunks and compression
     Convert(Box<convert::Convert>),
+    /// Join netCDF-4 files along a dimension
+    Concat(concat::Concat),
     /// Set an attribute, or elements of a dataset, in place
     Set(edit::Set),
     /// Add rows to a dataset, in place
@@ -76,6 +79,7 @@ impl Command {
             Self::Plot(command) => command.run(context, out),
             Self::Verify(command) => command.run(context, out),
             Self::Convert(command) => command.run(context),
+            Self::Concat(command) => command.run(context),
             Self::Set(command) => command.run(context),
             Self::Append(command) => command.run(context),
             Self::Mv(command) => command.run(context),

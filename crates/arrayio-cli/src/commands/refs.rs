@@ -13,9 +13,6 @@ use crate::limits::with_flags;
 use crate::output::Replacing;
 use crate::signals;
 
-/// Indexing a URL is mostly waiting, so it takes more threads than there are cores.
-const THREADS_FOR_URLS: usize = 16;
-
 #[derive(clap::Args)]
 #[command(after_help = "If an array is left out, the set is written without it and the status is 1.
 
@@ -79,12 +76,7 @@ impl Refs {
             signals::check()?;
             Ok(index(&opener.open(file)?.whole()?, &location_of(file)?)?)
         };
-        let index_all = || self.files.par_iter().with_max_len(1).map(index_file).collect();
-        if context.threads_given() || self.files.iter().all(|file| as_url(file).is_none()) {
-            return index_all();
-        }
-        let threads = rayon::current_num_threads().max(THREADS_FOR_URLS);
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(index_all)
+        context.with_threads_for(&self.files, || self.files.par_iter().with_max_len(1).map(index_file).collect())?
     }
 }
 

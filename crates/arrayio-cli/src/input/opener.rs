@@ -9,6 +9,7 @@ use arrayio::remote;
 
 use super::Input;
 
+#[derive(Clone)]
 pub struct Opener {
     options: OpenOptions,
     #[cfg(feature = "remote")]

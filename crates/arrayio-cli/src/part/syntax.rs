@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use arrayio::{Selection, Selector};
 
 /// What stands between the brackets. The default is the whole array.
@@ -41,19 +41,13 @@ impl Subscript {
     }
 }
 
-/// `NAME=SLICE`: positions along a named dimension.
-pub fn parse_cut(text: &str) -> Result<(String, Selector)> {
-    let (name, positions) = text.rsplit_once('=').context("expected DIMENSION=SLICE, as in time=0:4")?;
-    Ok((name.into(), selector(positions.trim())?))
-}
-
 /// The names in a list such as `time,field[:, 0],'a,b'`.
 pub fn split_names(text: &str) -> impl Iterator<Item = String> {
     items(text).map(|item| unquoted(item).unwrap_or(item).into())
 }
 
 /// Splits at the commas outside lists and quotes. As in Python, one may follow the last item.
-fn items(text: &str) -> impl Iterator<Item = &str> {
+pub fn items(text: &str) -> impl Iterator<Item = &str> {
     let mut closer = None;
     let is_separator = move |c| {
         match (closer, c) {
@@ -71,7 +65,7 @@ fn unquoted(item: &str) -> Option<&str> {
     ['"', '\''].into_iter().find_map(|quote| item.strip_prefix(quote)?.strip_suffix(quote))
 }
 
-fn selector(item: &str) -> Result<Selector> {
+pub fn selector(item: &str) -> Result<Selector> {
     if let Some(list) = item.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
         return items(list).map(integer).collect::<Result<Vec<i64>>>().map(Selector::from);
     }

@@ -73,14 +73,14 @@ fn north_is_at_the_top() {
         ("phi", &["j", "lon"], &[-30.0, -31.0, 60.0, 61.0]),
         ("curved", &["j", "lon"], &[0.0, 0.0, 0.0, 1.0]),
     ] {
-        out.variable(name, dimensions).create(&DType::of::<f64>()).unwrap();
+        out.variable(name, dimensions).create(DType::of::<f64>()).unwrap();
         out.hdf5().write_slice(name, arrayio::sel![...], values).unwrap();
     }
     out.set_attr("phi", "units", "degrees_north").unwrap();
     out.set_attr("curved", "coordinates", "phi").unwrap();
     out.finish().unwrap();
     for part in ["map", "map[::-1]", "sideways", "curved"] {
-        let plot = sandbox.ok(&["plot", "--decode", "a.nc", part]);
+        let plot = sandbox.ok(&["plot", "a.nc", part]);
         let rows: Vec<_> = plot.lines().filter_map(|line| line.split_once(['│', '┤'])).collect();
         assert!(
             rows[0].1.starts_with('.') && rows[0].1.ends_with('@') && !rows[rows.len() - 1].1.contains('@'),

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use h5_conventions::cf::{VALID_MAX, VALID_MIN, VALID_RANGE, ValidRange};
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Mask<T> {
     /// In ascending order, and without NaN, which masks itself.
     missing: Vec<T>,

@@ -85,7 +85,7 @@ impl Variable {
     }
 }
 
-fn text_of(dataset: &Dataset, name: &str) -> Result<Option<String>> {
+pub(crate) fn text_of(dataset: &Dataset, name: &str) -> Result<Option<String>> {
     if !dataset.has_attr(name)? {
         return Ok(None);
     }

@@ -4,6 +4,7 @@ use array_core::internal::{Context, ensure, error, with_capacity};
 use array_core::{DType, Decoded, DynArray, Element, Kind, ReadArray, Result, Selection, Value, sel};
 use h5_conventions::cf::{self, ADD_OFFSET, FILL_VALUE, MISSING_VALUE, SCALE_FACTOR, UNSIGNED, VALID_RANGE};
 use h5_conventions::netcdf::default_fill;
+use h5_read::Dataset;
 
 use super::mask::Mask;
 use super::text_of;
@@ -39,7 +40,7 @@ impl Number {
 }
 
 /// How a variable's attributes turn its stored numbers into the ones that it means.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Numbers {
     /// With `_Unsigned`, what is added to a negative number.
     pub wrap: i128,
@@ -49,13 +50,13 @@ pub struct Numbers {
     pub scale: Option<f64>,
     pub offset: Option<f64>,
     /// Whether the result is `f32`.
-    is_single: bool,
+    pub is_single: bool,
     pub unusable: Vec<Unusable>,
 }
 
 /// An attribute whose value the variable's type cannot hold, such as a `missing_value` of 1e20 as a double among floats.
 /// netCDF4 passes it over, and other programs convert it, so a value that it would mask has no certain meaning.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Unusable {
     pub name: &'static str,
     mask: Mask<f64>,
@@ -68,16 +69,26 @@ impl Numbers {
 
     /// `None` if the variable holds no numbers of netCDF's.
     pub fn of(variable: &Variable) -> Result<Option<Self>> {
-        let dtype = variable.dtype();
+        Self::of_dataset(variable.dataset())
+    }
+
+    /// For numbers of `dtype` that are not packed, and of which only `mark` is missing.
+    pub fn masking(dtype: &DType, mark: Option<Number>) -> Self {
+        let mask = Mask::new(Vec::from_iter(mark), cf::ValidRange::default());
+        Self { mask, stated_fill: mark, is_single: *dtype == DType::of::<f32>(), ..Self::default() }
+    }
+
+    pub fn of_dataset(dataset: &Dataset) -> Result<Option<Self>> {
+        let dtype = dataset.dtype();
         let Some(default_fill) = default_fill(dtype)? else { return Ok(None) };
         let number_type = default_fill.dtype().clone();
         let is_float = matches!(dtype.kind(), Kind::Float(_));
         let mut numbers = Self { is_single: dtype.size() <= if is_float { 4 } else { 2 }, ..Self::default() };
         let is_signed = matches!(dtype.kind(), Kind::Int(int) if int.is_signed());
-        if text_of(variable.dataset(), UNSIGNED)?.is_some_and(|text| text.eq_ignore_ascii_case("true")) && is_signed {
+        if text_of(dataset, UNSIGNED)?.is_some_and(|text| text.eq_ignore_ascii_case("true")) && is_signed {
             numbers.wrap = 1 << (8 * dtype.size());
         }
-        let mut stated = |name, count| numbers.stated(variable, name, count, &number_type);
+        let mut stated = |name, count| numbers.stated(dataset, name, count, &number_type);
         let mut missing = stated(FILL_VALUE, Some(1))?;
         // Bytes have too few values to give one up.
         let has_default_fill = missing.is_empty() && dtype.size() > 1;
@@ -88,20 +99,20 @@ impl Numbers {
             missing.extend(default_fill.values().filter_map(Number::of).map(|fill| numbers.unwrapped(fill)));
         }
         numbers.mask = Mask::new(missing, valid);
-        numbers.scale = numbers.factor(variable, SCALE_FACTOR)?.filter(|&scale| scale != 1.0);
-        numbers.offset = numbers.factor(variable, ADD_OFFSET)?.filter(|&offset| offset != 0.0);
+        numbers.scale = numbers.factor(dataset, SCALE_FACTOR)?.filter(|&scale| scale != 1.0);
+        numbers.offset = numbers.factor(dataset, ADD_OFFSET)?.filter(|&offset| offset != 0.0);
         Ok(Some(numbers))
     }
 
     /// The values of an attribute that is compared with the stored ones.
     fn stated(
         &mut self,
-        variable: &Variable,
+        dataset: &Dataset,
         name: &'static str,
         count: Option<usize>,
         dtype: &DType,
     ) -> Result<Vec<Number>> {
-        let Some(values) = numbers_of(variable, name, count)? else { return Ok(Vec::new()) };
+        let Some(values) = numbers_of(dataset, name, count)? else { return Ok(Vec::new()) };
         if let Ok(values) = values.clone().astype_checked(dtype) {
             return Ok(values.values().filter_map(Number::of).map(|number| self.unwrapped(number)).collect());
         }
@@ -110,8 +121,8 @@ impl Numbers {
         Ok(Vec::new())
     }
 
-    fn factor(&mut self, variable: &Variable, name: &str) -> Result<Option<f64>> {
-        let Some(factor) = numbers_of(variable, name, Some(1))? else { return Ok(None) };
+    fn factor(&mut self, dataset: &Dataset, name: &str) -> Result<Option<f64>> {
+        let Some(factor) = numbers_of(dataset, name, Some(1))? else { return Ok(None) };
         self.is_single &= matches!(factor.dtype().kind(), Kind::Float(_)) && factor.dtype().size() <= size_of::<f32>();
         factor.cast().read_scalar().map(Some).context(|| name)
     }
@@ -263,7 +274,7 @@ fn push_each<S, T>(run: Vec<S>, results: &mut Vec<T>, convert: impl Fn(S) -> Res
     run.into_iter().try_for_each(|value| convert(value).map(|result| results.push(result)))
 }
 
-fn to_float(number: Option<Number>) -> Result<f64> {
+pub fn to_float(number: Option<Number>) -> Result<f64> {
     match number {
         Some(Number::Int(value)) if value as f64 as i128 != value => {
             Err(error!(TypeMismatch, "masked values make the variable floats, and no float is exactly {value}"))
@@ -272,11 +283,11 @@ fn to_float(number: Option<Number>) -> Result<f64> {
     }
 }
 
-fn numbers_of(variable: &Variable, name: &str, count: Option<usize>) -> Result<Option<DynArray>> {
-    if !variable.dataset().has_attr(name)? {
+fn numbers_of(dataset: &Dataset, name: &str, count: Option<usize>) -> Result<Option<DynArray>> {
+    if !dataset.has_attr(name)? {
         return Ok(None);
     }
-    let values = variable.attr(name)?.read_dyn()?;
+    let values = dataset.attr(name)?.read_dyn()?;
     let dtype = values.dtype();
     let found = values.values().len();
     let is_numbers = matches!(dtype.kind(), Kind::Int(_) | Kind::Float(_) | Kind::Enum(..));

@@ -106,7 +106,7 @@ impl Writer {
     }
 
     /// Names a new dataset. A coordinate variable takes the place of its dimension's bare scale.
-    pub(super) fn add_variable(
+    pub(crate) fn add_variable(
         &mut self,
         handle: Handle,
         path: String,

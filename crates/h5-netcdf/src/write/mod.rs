@@ -17,6 +17,7 @@ use array_core::internal::{ensure, error};
 use h5_conventions::netcdf::{NOT_A_COORDINATE, PROPERTIES};
 use h5_write::{Handle, Location, Place, WriteOptions};
 
+pub(crate) use self::attributes::text;
 use self::books::Books;
 pub use self::builder::VariableBuilder;
 pub use self::groups::GroupBuilder;

@@ -86,6 +86,15 @@ impl Subset {
     /// If the dataset is shorter than its unlimited dimension, and a position that it lacks comes before one that it
     /// has.
     pub fn selection_of(&self, dataset: &Dataset) -> Result<Option<Selection>> {
+        self.selection_in(dataset, dataset.shape())
+    }
+
+    /// Like [`selection_of`](Self::selection_of), for the dataset seen in another `shape`: padded to the lengths of its
+    /// dimensions, as netCDF shows it, or without its last axes.
+    ///
+    /// # Errors
+    /// As for [`selection_of`](Self::selection_of).
+    pub fn selection_in(&self, dataset: &Dataset, shape: &[u64]) -> Result<Option<Selection>> {
         if !self.concerns(dataset) {
             return Ok(None);
         }
@@ -112,7 +121,7 @@ impl Subset {
                 }
             })
         };
-        dataset.shape().iter().enumerate().map(selector).collect::<Result<_>>().map(Some)
+        shape.iter().enumerate().map(selector).collect::<Result<_>>().map(Some)
     }
 
     pub(super) fn file(&self) -> &File {

@@ -1,6 +1,7 @@
 //! The conventions on top of HDF5, against the programs that define them: netCDF4, pandas and matio.
 
 mod applications;
+mod joining;
 mod matlab;
 mod netcdf;
 mod netcdf_types;
@@ -25,6 +26,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     applications::run(options)?;
+    joining::run(options)?;
     netcdf::run(options)?;
     netcdf_types::run()?;
     matlab::run(options)

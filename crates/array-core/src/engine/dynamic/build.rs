@@ -6,7 +6,7 @@ use crate::engine::copy::strided::{self, Strides};
 use crate::engine::{DynArray, Mode};
 use crate::model::{
     Context, DType, Dims, Heap, RawArray, Result, ToArray, ToShape, byte_count, element_count, ensure, owned, reserve,
-    to_usize, zeroed_bytes,
+    to_usize, with_capacity, zeroed_bytes,
 };
 
 impl DynArray {
@@ -77,6 +77,26 @@ impl DynArray {
             strided::copy(&adopt(column, &mut heap)?, &mut bytes[field.offset()..], strides, size, count);
         }
         Ok(Self::assemble(shape, dtype, bytes, heap))
+    }
+
+    /// One axis of elements of `dtype`, which all `parts` have. Each of the `runs` takes the next so many elements of
+    /// the part at its index, until all are taken.
+    #[doc(hidden)]
+    pub fn interleaved(dtype: &DType, mut parts: Vec<Self>, runs: impl Iterator<Item = (usize, u64)>) -> Result<Self> {
+        let count = parts.iter().map(|part| part.values().len() as u64).sum();
+        if parts.len() == 1 {
+            return parts.remove(0).reshape([count]);
+        }
+        let mut heap = Heap::new();
+        let parts = parts.into_iter().map(|part| adopt(part.0, &mut heap)).collect::<Result<Vec<_>>>()?;
+        let mut untaken: Vec<&[u8]> = parts.iter().map(|part| &**part).collect();
+        let mut bytes = with_capacity(byte_count(&[count], dtype.size())?)?;
+        for (part, length) in runs {
+            let (run, rest) = untaken[part].split_at(to_usize(length)? * dtype.size());
+            bytes.extend_from_slice(run);
+            untaken[part] = rest;
+        }
+        Ok(Self::assemble(Dims::from_elem(count, 1), dtype.clone(), bytes, heap))
     }
 
     fn assemble(shape: Dims, dtype: DType, bytes: Vec<u8>, heap: Heap) -> Self {

@@ -36,7 +36,7 @@ impl TableColumn {
     fn narrowed(self, part: &Selection) -> Result<Self> {
         let selection = self.view.to_slice()?.selection_in_array(part)?;
         let subscript = Subscript { selection, member: self.view.member().map(String::from) };
-        Ok(Self { view: self.view.sliced(&subscript)?, ..self })
+        Ok(Self { view: self.view.sliced(&subscript)?.with_integers_kept()?, ..self })
     }
 
     pub fn read(&self, rows: Range<u64>) -> Result<DynArray> {

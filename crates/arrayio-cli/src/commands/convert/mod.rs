@@ -14,11 +14,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use arrayio::{File, Selector, h5};
+use arrayio::{File, h5};
 
 use self::conventions::Convention;
 use self::hdf5::Replacement;
-pub use self::hdf5::{Request, ToHdf5};
+pub use self::hdf5::{Request, ToHdf5, cancellation};
 pub use self::numpy::ToNumpy;
 pub use self::picks::Picks;
 pub use self::storage_flags::StorageFlags;
@@ -27,7 +27,7 @@ use crate::failure::WrongCall;
 use crate::input::{Decoding, Input};
 use crate::limits;
 use crate::output::{Output, OutputFormat, Replacing, is_same_file};
-use crate::part::parse_cut;
+use crate::part::{Cut, parse_cut};
 
 #[derive(clap::Args)]
 #[command(
@@ -56,9 +56,13 @@ pub struct Convert {
     /// Leave out this group, array or link
     #[arg(short = 'x', long, value_name = "PATH")]
     exclude: Vec<OsString>,
-    /// Take these positions along a dimension, in every variable that has it; can be repeated
+    /// Cut every variable along a dimension, by positions or by its coordinate's values; can be repeated
+    ///
+    /// Whole numbers are positions, as in time=0:4 or level=[0,5]. As in ncks, numbers with a decimal point and dates are
+    /// values: lat=10.0:30.0 and time=2024-01-05T06:00:2024-01-07 include both ends, where a date without a time is
+    /// midnight, and lat=52.5 takes the nearest. lon=350.0:10.0 wraps around.
     #[arg(long, value_name = "DIMENSION=SLICE", value_parser = parse_cut)]
-    sel: Vec<(String, Selector)>,
+    sel: Vec<(String, Cut)>,
     /// Copy all that is intact in a truncated or damaged HDF5 file, and name what is lost
     #[arg(long)]
     salvage: bool,
@@ -110,7 +114,7 @@ impl Convert {
         ensure!(has_numpy || !self.decoding.bfloat16, WrongCall("--bfloat16 is for NumPy's files".into()));
         let input = if has_numpy { context.decode(input, self.decoding)? } else { input };
         let mut picks = Picks::new(&input, &self.paths, &self.exclude)?;
-        self.sel.iter().try_for_each(|(dimension, positions)| picks.cut_along(dimension, positions.clone()))?;
+        self.sel.iter().try_for_each(|(dimension, cut)| picks.cut_along(dimension, cut))?;
         self.storage.find_targets(&input)?;
         if !is_to_hdf5 {
             self.note_idle_flags(context, format);

@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 
-use anyhow::{Result, bail, ensure};
-use arrayio::{AnyArray, File, ReadArray, Selection, Selector, h5};
+use anyhow::{Context as _, Result, bail, ensure};
+use arrayio::{AnyArray, File, ReadArray, Selection, Slice, h5, netcdf};
 
 use crate::context::Context;
 use crate::escape::escaped;
 use crate::failure::WrongCall;
 use crate::input::{Input, Item, Node};
-use crate::part::{Subscript, View};
+use crate::part::{Cut, Subscript, View};
 
 pub struct Picks<'a> {
     pub input: &'a Input,
@@ -55,9 +55,19 @@ impl<'a> Picks<'a> {
         Ok(node)
     }
 
-    pub fn cut_along(&mut self, dimension: &str, positions: Selector) -> Result<()> {
+    pub fn cut_along(&mut self, dimension: &str, cut: &Cut) -> Result<()> {
         let File::Hdf5(file) = &self.input.file else { bail!("{}: NumPy's files name no dimensions", self.input.name) };
-        self.subset = Some(self.subset.take().unwrap_or_else(|| h5::Subset::new(file)).along(dimension, positions)?);
+        let mut subset = self.subset.take().unwrap_or_else(|| h5::Subset::new(file));
+        if let Cut::Positions(positions) = cut {
+            subset = subset.along(dimension, positions.clone())?;
+        } else {
+            // This reports a name that the file lacks.
+            h5::Subset::new(file).along(dimension, ..)?;
+            for coordinate in coordinates_of(file, dimension).with_context(|| self.input.name.clone())? {
+                subset = subset.along(coordinate.path(), cut.positions_in(&coordinate)?)?;
+            }
+        }
+        self.subset = Some(subset);
         Ok(())
     }
 
@@ -96,16 +106,12 @@ impl<'a> Picks<'a> {
     /// What is taken of an array, for a copy from or to NumPy's formats. `None` if the node is no array.
     pub fn view_of(&self, node: &Node) -> Result<Option<View>> {
         let Item::Array(whole) = &node.item else { return Ok(None) };
-        let cut: Option<Selection> = match (&self.subset, whole.stored()) {
-            (Some(subset), AnyArray::Dataset(dataset)) => subset.selection_of(dataset)?,
+        let cut = match (&self.subset, whole.stored()) {
+            (Some(subset), AnyArray::Dataset(dataset)) => {
+                cut_of(subset, dataset, whole).with_context(|| escaped(&node.path))?
+            }
             _ => None,
         };
-        let has_stored_shape = whole.shape() == whole.stored().shape();
-        ensure!(
-            cut.is_none() || has_stored_shape,
-            "{}: --decode changes its shape, so take a slice instead of --sel",
-            escaped(&node.path)
-        );
         Ok(Some(match (self.sliced.iter().find(|array| array.path == node.path), cut) {
             (Some(_), Some(_)) => bail!(WrongCall(format!("{} is cut by a slice and by --sel", escaped(&node.path)))),
             (Some(array), None) => array.view.clone(),
@@ -113,6 +119,38 @@ impl<'a> Picks<'a> {
             (None, None) => View::clone(whole),
         }))
     }
+}
+
+/// The coordinate of each dimension that has this name or path.
+fn coordinates_of(file: &h5::File, name: &str) -> Result<Vec<netcdf::Variable>> {
+    let file = netcdf::File::new(file)?;
+    let path = format!("/{}", name.trim_start_matches('/'));
+    let mut coordinates = Vec::new();
+    for group in file.all_groups() {
+        for dimension in group.dimensions().into_iter().filter(|own| own.name() == name || own.path() == path) {
+            let coordinate = file.variable(dimension.path()).ok().and_then(|variable| variable.coordinate(0));
+            coordinates.push(coordinate.filter(|coordinate| coordinate.path() == dimension.path()));
+        }
+    }
+    let coordinates = coordinates.into_iter().collect::<Option<Vec<_>>>().filter(|all| !all.is_empty());
+    coordinates.with_context(|| format!("the dimension {name} has no coordinate, so it is cut by positions only"))
+}
+
+/// What `subset` takes of the `view` of a dataset. Decoding may have padded it, or made strings of its last axis.
+fn cut_of(subset: &h5::Subset, dataset: &h5::Dataset, view: &View) -> Result<Option<Selection>> {
+    let Some(variable) = &view.variable else {
+        let cut = subset.selection_of(dataset)?;
+        ensure!(
+            cut.is_none() || view.shape() == dataset.shape(),
+            "its axes are not the stored ones; take a slice instead of --sel"
+        );
+        return Ok(cut);
+    };
+    if let (Some(cut), true) = (subset.selection_in(dataset, variable.shape())?, view.shape() != variable.shape()) {
+        let keeps_characters = Slice::new(variable.clone(), cut)?.shape().last() == variable.shape().last();
+        ensure!(keeps_characters, "--sel would cut the characters of its strings, which needs --raw");
+    }
+    Ok(subset.selection_in(dataset, view.shape())?)
 }
 
 /// Whether `path` is `group` or lies below it.
