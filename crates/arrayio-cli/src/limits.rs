@@ -15,10 +15,12 @@ const NAMES: [(&str, Limit); 8] = [
 ];
 
 /// What the library's messages recommend, and the flags for that.
-const FLAGS: [(&str, &str); 9] = [
+const FLAGS: &[(&str, &str)] = &[
     ("OpenOptions::other_files", "--other-files"),
     ("OpenOptions::salvage", "`convert --salvage`"),
     ("OpenOptions::fill_missing", "--fill-missing"),
+    ("Editor::raw", "--raw"),
+    ("Editor::remove with force", "--force"),
     ("Locking::Off", "--read-locked"),
     ("RepairOptions::force", "--force"),
     ("`storage_for`", "--storage-for"),

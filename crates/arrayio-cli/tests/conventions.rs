@@ -34,7 +34,7 @@ fn packed_values_are_decoded_unless_raw_is_given() {
     assert_eq!((&*squeezed(&decoded.out)[1], &*decoded.err), ("/t 6 271.0 276.0 273.0 3", ""));
     assert_eq!(sandbox.ok(&["cat", "--raw", "--csv", "w.nc", "t"]), "2,-1\n4,12\n");
     assert_eq!(sandbox.ok(&["cat", "--raw", "--decode", "--csv", "w.nc", "t[1]"]), "272.0\n276.0\n");
-    sandbox.says(&["convert", "--decode", "w.nc", "x.h5"], 2);
+    sandbox.says(&["convert", "--decode", "w.nc", "x.h5"], 2, "--decode");
 }
 
 #[test]

@@ -59,7 +59,7 @@ fn attributes_get_h5pys_types() {
         ("m s-1", DType::of::<String>(), &[], "m s-1"),
         ("", DType::of::<String>(), &[], ""),
     ] {
-        sandbox.ok(&["set", "a.h5", "run@x", value]);
+        sandbox.ok(&["set", "--raw", "a.h5", "run@x", value]);
         let found = attribute(&sandbox, "run", "x");
         assert_eq!((found.dtype().to_string(), found.shape()), (dtype.to_string(), shape), "{value}");
         assert_eq!(sandbox.ok(&["cat", "a.h5", "run@x"]).trim_end(), printed);

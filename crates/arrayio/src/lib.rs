@@ -3,6 +3,7 @@
 
 mod any_array;
 mod arrays;
+mod editing;
 mod file;
 mod options;
 
@@ -18,6 +19,7 @@ pub use array_core::{
 
 pub use crate::any_array::AnyArray;
 pub use crate::arrays::NamedArray;
+pub use crate::editing::Editor;
 pub use crate::file::File;
 pub use crate::options::{OpenOptions, open};
 
@@ -66,7 +68,7 @@ pub mod h5 {
 pub mod netcdf {
     pub use h5_netcdf::{
         CoordinateValue, DatatypeBuilder, Dimension, File, Group, GroupBuilder, JoinOptions, Joined, JoinedVariable,
-        Lookup, Role, Stretch, TimeUnits, Times, Variable, VariableBuilder, Writer,
+        Lookup, Role, Stretch, TimeUnits, Times, Variable, VariableBuilder, Writer, normalized_name, parse_datetime,
     };
 }
 

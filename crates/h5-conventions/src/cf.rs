@@ -17,6 +17,34 @@ pub const CALENDAR: &str = "calendar";
 
 /// The attributes by which a coordinate names the variable that holds the edges of its cells.
 pub const BOUNDS: [&str; 2] = ["bounds", "climatology"];
+/// The attributes that list the numbers of a variable of flags.
+pub const FLAGS: [&str; 2] = ["flag_values", "flag_masks"];
+/// The attributes that are text, even where it looks like a number, as the units `1` do.
+pub const TEXTS: [&str; 23] = [
+    "Conventions",
+    ENCODING,
+    UNSIGNED,
+    "ancillary_variables",
+    "axis",
+    "bounds",
+    CALENDAR,
+    "cell_measures",
+    "cell_methods",
+    "climatology",
+    "comment",
+    "coordinates",
+    "flag_meanings",
+    "grid_mapping",
+    "history",
+    "institution",
+    "long_name",
+    "positive",
+    "references",
+    "source",
+    "standard_name",
+    "title",
+    UNITS,
+];
 /// The attributes that list the numbers which stand for missing data.
 pub const MARKS: [&str; 2] = [FILL_VALUE, MISSING_VALUE];
 /// The attributes that bound the valid numbers. [`valid_range`] combines them.

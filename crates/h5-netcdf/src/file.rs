@@ -1,5 +1,6 @@
 //! An open netCDF-4 file, and its groups.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::Deref;
 use std::path::Path;
@@ -36,6 +37,10 @@ impl File {
 
     pub(crate) fn of_model(model: netcdf::Model) -> Self {
         Self(Group { catalog: Arc::new(Catalog::new(model)), position: 0 })
+    }
+
+    pub(crate) fn model(&self) -> &netcdf::Model {
+        &self.catalog.model
     }
 
     /// Whether anything shows that the file was written as netCDF. Some from before netCDF 4.4.1 have no such sign.
@@ -115,8 +120,8 @@ impl Group {
     /// # Errors
     /// If there is none.
     pub fn variable(&self, path: &str) -> Result<Variable> {
-        let position = self.catalog.variables_by_path.get(&self.resolve(path));
-        Ok(Variable::new(&self.catalog, *position.ok_or_else(|| self.missing("variable", path))?))
+        let position = self.find(&self.catalog.variables_by_path, path);
+        Ok(Variable::new(&self.catalog, position.ok_or_else(|| self.missing("variable", path))?))
     }
 
     /// The group at `path`, which starts at this group, or with `/` at the root.
@@ -124,8 +129,8 @@ impl Group {
     /// # Errors
     /// If there is none.
     pub fn group(&self, path: &str) -> Result<Self> {
-        let position = self.catalog.groups_by_path.get(&self.resolve(path));
-        Ok(Self { catalog: self.catalog.clone(), position: *position.ok_or_else(|| self.missing("group", path))? })
+        let position = self.find(&self.catalog.groups_by_path, path);
+        Ok(Self { catalog: self.catalog.clone(), position: position.ok_or_else(|| self.missing("group", path))? })
     }
 
     /// Its attributes, without those of netCDF's own bookkeeping.
@@ -142,9 +147,11 @@ impl Group {
         self.entry().stored.attr(name)
     }
 
-    fn resolve(&self, path: &str) -> String {
+    /// netCDF looks names up in NFC, but other programs store them as they are.
+    fn find(&self, positions: &HashMap<String, usize>, path: &str) -> Option<usize> {
         let start = if path.starts_with('/') { "" } else { &self.entry().path };
-        format!("{start}{}", names::absolute(path))
+        let path = format!("{start}{}", names::absolute(path));
+        positions.get(&path).or_else(|| positions.get(&netcdf::names::normalized(&path))).copied()
     }
 
     fn missing(&self, kind: &str, path: &str) -> array_core::Error {

@@ -3,6 +3,7 @@
 
 mod catalog;
 mod cf;
+mod edit;
 mod file;
 mod joined;
 mod lookup;
@@ -19,13 +20,16 @@ pub use array_core::{
 pub use h5_read::Attribute;
 
 pub use crate::catalog::Dimension;
-pub use crate::cf::{TimeUnits, Times};
+pub use crate::cf::{TimeUnits, Times, parse_datetime};
+#[doc(hidden)]
+pub use crate::edit::Editor;
 pub use crate::file::{File, Group};
 pub use crate::joined::{JoinOptions, Joined, JoinedVariable, Stretch};
 pub use crate::lookup::{Lookup, Role};
 pub use crate::positions::CoordinateValue;
 pub use crate::variable::Variable;
 pub use crate::write::{DatatypeBuilder, GroupBuilder, VariableBuilder, Writer};
+pub use h5_conventions::netcdf::names::normalized as normalized_name;
 
 /// The types of `h5-read` and `h5-write` that this crate takes or returns.
 pub mod h5 {

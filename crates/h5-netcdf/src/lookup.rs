@@ -73,7 +73,7 @@ impl Lookup {
         Ok(if is_packed { Role::Packed(Variable::alone(dataset)) } else { Role::Plain })
     }
 
-    fn model(&self) -> &File {
+    pub(crate) fn model(&self) -> &File {
         self.model.get_or_init(|| File::of_model(netcdf::read_intact(&self.file)))
     }
 }

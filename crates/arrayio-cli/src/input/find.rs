@@ -129,7 +129,7 @@ impl Input {
         }
     }
 
-    fn find_bytes(&self, path: &[u8]) -> Result<Node> {
+    pub fn find_bytes(&self, path: &[u8]) -> Result<Node> {
         let error = match self.get_spelled(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => error,
             found => return Ok(found?),

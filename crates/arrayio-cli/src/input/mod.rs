@@ -17,7 +17,7 @@ use arrayio::{Error, ErrorKind, File, h5, npz};
 
 use self::decoding::Decoder;
 pub use self::find::{Name, Settable};
-pub use self::flags::{AlwaysRaw, Decoding, Reach};
+pub use self::flags::{AlwaysRaw, Decoding, Reach, Rules};
 pub use self::node::{Attribute, Item, Node, Outline};
 pub use self::opener::{Opener, as_url, shown_name};
 use crate::escape::escaped;

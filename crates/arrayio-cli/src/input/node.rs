@@ -1,7 +1,7 @@
 //! One name in a file of any format.
 
 use anyhow::Result;
-use arrayio::{AnyArray, Decoded, ErrorKind, h5, npz};
+use arrayio::{AnyArray, Decoded, ErrorKind, h5, netcdf, npz};
 
 use super::spelling::{find_by_name, has_escapes};
 use crate::escape::escaped;
@@ -164,6 +164,9 @@ impl Node {
             Ok(attribute) => Some(attribute),
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
             Err(_) if has_escapes(typed) => find_by_name(typed, object.attrs()?, h5::Attribute::name_bytes)?,
+            Err(_) if self.meaning.is_some() => {
+                object.attr(netcdf::normalized_name(&String::from_utf8_lossy(typed))).ok()
+            }
             Err(_) => None,
         };
         Ok(found.map(|attribute| Attribute::new(object, attribute)))

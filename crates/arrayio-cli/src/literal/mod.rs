@@ -1,5 +1,6 @@
 //! A value on the command line: JSON, or else plain text.
 
+mod typed;
 mod typing;
 
 use std::collections::BTreeMap;
@@ -7,10 +8,12 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde_json::value::RawValue;
 
+pub use self::typed::Typed;
+
 /// HDF5's 32 axes, and as many levels within an element.
 const MAX_DEPTH: usize = 64;
 
-pub enum Literal {
+enum Literal {
     Null,
     Bool(bool),
     /// A number stays text, since only the type that it is to get tells how it is read.
@@ -69,6 +72,14 @@ impl Literal {
 
     fn as_list(&self) -> Option<&[Self]> {
         if let Self::List(items) = self { Some(items) } else { None }
+    }
+
+    fn is_all_text(&self) -> bool {
+        self.as_list().map_or(matches!(self, Self::Text(_)), |items| items.iter().all(Self::is_all_text))
+    }
+
+    fn has_special_floats(&self) -> bool {
+        self.as_list().map_or(self.as_special_float().is_some(), |items| items.iter().any(Self::has_special_floats))
     }
 
     /// The floats that JSON has no numbers for, as the JSON dump or NumPy spells them.

@@ -1,6 +1,7 @@
 //! Turns a literal into an array: of a given type, or of the one that h5py would choose.
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use arrayio::netcdf::parse_datetime;
 use arrayio::{DType, DynArray, Field, Kind, ReadArray};
 
 use super::Literal;
@@ -63,30 +64,35 @@ impl Literal {
 
 /// An array with one element for each item.
 fn column(items: &[&Literal], dtype: &DType) -> Result<DynArray> {
-    let column = match dtype.kind() {
-        Kind::Float(_) => floats(items, dtype)?,
-        Kind::Complex(part) => complex_numbers(items, &DType::new(dtype.size() / 2, Kind::Float(*part))?)?,
-        Kind::Bool | Kind::Int(_) | Kind::Bitfield(_) | Kind::Time(_) | Kind::DateTime(..) | Kind::TimeDelta(..) => {
-            DynArray::new(each(items, dtype, Literal::to_integer)?)?
-        }
-        Kind::Enum(_, variants) => DynArray::new(each(items, dtype, |item| match item {
-            Literal::Text(name) => Some(variants.iter().find(|variant| variant.name() == name)?.value()),
-            _ => item.to_integer(),
-        })?)?,
-        Kind::String(_) | Kind::VarString(_) => {
-            DynArray::new(each(
-                items,
-                dtype,
-                |item| if let Literal::Text(text) = item { Some(text.clone()) } else { None },
-            )?)?
-        }
-        Kind::Record(fields) => records(items, fields, dtype)?,
-        Kind::Sequence(base) => {
-            let rows = each(items, dtype, Literal::as_list)?.into_iter().map(|row| column(&Vec::from_iter(row), base));
-            DynArray::from_sequences(base, rows.collect::<Result<Vec<_>>>()?)?
-        }
-        _ => bail!("values of {dtype} cannot be given as JSON"),
-    };
+    let column =
+        match dtype.kind() {
+            Kind::Float(_) => floats(items, dtype)?,
+            Kind::Complex(part) => complex_numbers(items, &DType::new(dtype.size() / 2, Kind::Float(*part))?)?,
+            Kind::Bool | Kind::Int(_) | Kind::Bitfield(_) | Kind::Time(_) | Kind::TimeDelta(..) => {
+                DynArray::new(each(items, dtype, Literal::to_integer)?)?
+            }
+            Kind::DateTime(_, unit) => {
+                let ticks = |item: &&Literal| match item {
+                    Literal::Text(date) => Ok(parse_datetime(date, *unit)?.into()),
+                    _ => item.to_integer().ok_or_else(|| misfit(item, dtype)),
+                };
+                DynArray::new(items.iter().map(ticks).collect::<Result<Vec<i128>>>()?)?
+            }
+            Kind::Enum(_, variants) => DynArray::new(each(items, dtype, |item| match item {
+                Literal::Text(name) => Some(variants.iter().find(|variant| variant.name() == name)?.value()),
+                _ => item.to_integer(),
+            })?)?,
+            Kind::String(_) | Kind::VarString(_) => DynArray::new(each(items, dtype, |item| {
+                if let Literal::Text(text) = item { Some(text.clone()) } else { None }
+            })?)?,
+            Kind::Record(fields) => records(items, fields, dtype)?,
+            Kind::Sequence(base) => {
+                let rows =
+                    each(items, dtype, Literal::as_list)?.into_iter().map(|row| column(&Vec::from_iter(row), base));
+                DynArray::from_sequences(base, rows.collect::<Result<Vec<_>>>()?)?
+            }
+            _ => bail!("values of {dtype} cannot be given as JSON"),
+        };
     Ok(column.astype_checked(dtype)?)
 }
 

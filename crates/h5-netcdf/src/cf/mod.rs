@@ -11,11 +11,11 @@ mod times;
 
 use array_core::internal::{Backend, Context, bail, ensure, to_usize, zeroed_bytes};
 use array_core::{DType, Decoded, DynArray, Encoding, ReadArray, Result, Selection, Value};
-use h5_conventions::cf::{ENCODING, UNITS};
+use h5_conventions::cf::{ENCODING, UNITS, UNSIGNED};
 use h5_read::Dataset;
 
 use self::numbers::Numbers;
-pub use self::time_units::TimeUnits;
+pub use self::time_units::{TimeUnits, parse_datetime};
 pub use self::times::Times;
 use crate::{Variable, types};
 
@@ -83,6 +83,10 @@ impl Variable {
             DynArray::from_bytes([count], dtype.clone(), bytes)
         }))
     }
+}
+
+pub(crate) fn is_unsigned(dataset: &Dataset) -> Result<bool> {
+    Ok(text_of(dataset, UNSIGNED)?.is_some_and(|text| text.eq_ignore_ascii_case("true")))
 }
 
 pub(crate) fn text_of(dataset: &Dataset, name: &str) -> Result<Option<String>> {

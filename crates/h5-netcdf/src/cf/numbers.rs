@@ -2,12 +2,12 @@
 
 use array_core::internal::{Context, ensure, error, with_capacity};
 use array_core::{DType, Decoded, DynArray, Element, Kind, ReadArray, Result, Selection, Value, sel};
-use h5_conventions::cf::{self, ADD_OFFSET, FILL_VALUE, MISSING_VALUE, SCALE_FACTOR, UNSIGNED, VALID_RANGE};
+use h5_conventions::cf::{self, ADD_OFFSET, FILL_VALUE, MISSING_VALUE, SCALE_FACTOR, VALID_RANGE};
 use h5_conventions::netcdf::default_fill;
 use h5_read::Dataset;
 
+use super::is_unsigned;
 use super::mask::Mask;
-use super::text_of;
 use crate::Variable;
 
 /// So many values are widened at a time.
@@ -85,7 +85,7 @@ impl Numbers {
         let is_float = matches!(dtype.kind(), Kind::Float(_));
         let mut numbers = Self { is_single: dtype.size() <= if is_float { 4 } else { 2 }, ..Self::default() };
         let is_signed = matches!(dtype.kind(), Kind::Int(int) if int.is_signed());
-        if text_of(dataset, UNSIGNED)?.is_some_and(|text| text.eq_ignore_ascii_case("true")) && is_signed {
+        if is_unsigned(dataset)? && is_signed {
             numbers.wrap = 1 << (8 * dtype.size());
         }
         let mut stated = |name, count| numbers.stated(dataset, name, count, &number_type);

@@ -6,8 +6,7 @@ use h5_conventions::netcdf::default_fill;
 
 use super::calendar::SECOND;
 use super::numbers::{Number, Numbers};
-use super::time_units::TimeUnits;
-use super::times::NAT;
+use super::time_units::{NAT, TimeUnits};
 use crate::Variable;
 
 impl Variable {

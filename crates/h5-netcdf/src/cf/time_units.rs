@@ -7,6 +7,9 @@ use super::calendar::{Calendar, DAY, Date, Day, SECOND};
 use super::numbers::Number;
 use super::spelling::parse_date;
 
+/// NumPy's "not a time".
+pub const NAT: i64 = i64::MIN;
+
 const MICROSECOND: i128 = 1000;
 
 /// What the numbers of a variable of times count, in which calendar, and since when.
@@ -113,24 +116,15 @@ impl TimeUnits {
 
     /// The instant that has the same date in this calendar as a `datetime64` has in NumPy's.
     pub(crate) fn instant_of_datetime(&self, ticks: i64, unit: TimeUnit) -> Result<i128> {
-        let count = i128::from(ticks) * i128::from(unit.multiplier());
         let in_months = |months: i128| {
             let year = i64::try_from(1970 + months.div_euclid(12)).ok()?;
             Some(Date { day: Day { year, month: months.rem_euclid(12) as i64 + 1, day: 1 }, time: 0 })
         };
-        let in_steps = |step: i128| Calendar::ProlepticGregorian.date_of(count.checked_mul(step)?);
-        let date = match unit.base() {
-            TimeBase::Years => in_months(12 * count),
-            TimeBase::Months => in_months(count),
-            TimeBase::Weeks => in_steps(7 * DAY),
-            TimeBase::Days => in_steps(DAY),
-            TimeBase::Hours => in_steps(3600 * SECOND),
-            TimeBase::Minutes => in_steps(60 * SECOND),
-            TimeBase::Seconds => in_steps(SECOND),
-            TimeBase::Milliseconds => in_steps(1000 * MICROSECOND),
-            TimeBase::Microseconds => in_steps(MICROSECOND),
-            TimeBase::Nanoseconds => in_steps(1),
-            _ => return Err(error!(Unsupported, "netCDF's times are no finer than nanoseconds")),
+        let date = match Tick::of(unit)? {
+            Tick::Months(months) => in_months(i128::from(ticks) * months),
+            Tick::Nanoseconds(length) => {
+                length.checked_mul(ticks.into()).and_then(|instant| Calendar::ProlepticGregorian.date_of(instant))
+            }
         };
         self.instant_at(date.ok_or_else(too_far)?)
     }
@@ -140,6 +134,61 @@ impl TimeUnits {
         let lacking = || error!(InvalidInput, "the calendar {} has no {year:04}-{month:02}-{day:02}", self.calendar());
         self.calendar.instant_of(date).ok_or_else(lacking)
     }
+}
+
+/// How long a tick of a `datetime64` lasts.
+enum Tick {
+    Months(i128),
+    Nanoseconds(i128),
+}
+
+impl Tick {
+    fn of(unit: TimeUnit) -> Result<Self> {
+        let multiplier = i128::from(unit.multiplier());
+        let length = match unit.base() {
+            TimeBase::Years => return Ok(Self::Months(12 * multiplier)),
+            TimeBase::Months => return Ok(Self::Months(multiplier)),
+            TimeBase::Weeks => 7 * DAY,
+            TimeBase::Days => DAY,
+            TimeBase::Hours => 3600 * SECOND,
+            TimeBase::Minutes => 60 * SECOND,
+            TimeBase::Seconds => SECOND,
+            TimeBase::Milliseconds => 1000 * MICROSECOND,
+            TimeBase::Microseconds => MICROSECOND,
+            TimeBase::Nanoseconds => 1,
+            _ => return Err(error!(Unsupported, "dates need a unit, which is no finer than nanoseconds")),
+        };
+        Ok(Self::Nanoseconds(length * multiplier))
+    }
+}
+
+/// The ticks of the `datetime64` that a date in ISO 8601 stands for, in UTC. `NaT` is "not a time".
+///
+/// ```
+/// # use h5_netcdf::parse_datetime;
+/// # use array_core::{TimeBase, TimeUnit};
+/// assert_eq!(parse_datetime("1970-01-02T00:00+01:00", TimeUnit::new(1, TimeBase::Hours))?, 23);
+/// # Ok::<(), h5_netcdf::Error>(())
+/// ```
+///
+/// # Errors
+/// If it is no date, lies between two ticks, or is too far from 1970 for the unit.
+pub fn parse_datetime(text: &str, unit: TimeUnit) -> Result<i64> {
+    if text == "NaT" {
+        return Ok(NAT);
+    }
+    let numpy = TimeUnits { calendar: Calendar::ProlepticGregorian, step: 1, start: 0 };
+    let instant = numpy.parse_instant(text)?;
+    let ticks = match Tick::of(unit)? {
+        Tick::Nanoseconds(length) => instant.checked_div(length),
+        Tick::Months(length) => {
+            let Day { year, month, .. } = numpy.date_at(instant)?.day;
+            i128::from(12 * (year - 1970) + month - 1).checked_div(length)
+        }
+    };
+    let ticks = ticks.and_then(|ticks| i64::try_from(ticks).ok());
+    let is_exact = |&ticks: &i64| ticks != NAT && numpy.instant_of_datetime(ticks, unit).is_ok_and(|at| at == instant);
+    ticks.filter(is_exact).ok_or_else(|| error!(InvalidInput, "the unit of the dates cannot hold {text}"))
 }
 
 pub fn too_far() -> array_core::Error {

@@ -7,11 +7,8 @@ use h5_conventions::cf::{CALENDAR, UNITS};
 use super::calendar::Calendar;
 use super::numbers::{Number, Numbers};
 use super::text_of;
-use super::time_units::{TimeUnits, too_far};
+use super::time_units::{NAT, TimeUnits, too_far};
 use crate::Variable;
-
-/// NumPy's "not a time".
-pub const NAT: i64 = i64::MIN;
 
 /// What [`Variable::times`] gives.
 #[derive(Clone, Debug)]

@@ -36,11 +36,7 @@ impl Writer {
             self.out.rename(&*path, &*apart_from_dimension(&path))?;
             variable.stored = apart_from_dimension(&path);
         }
-        let dtype = DType::of::<f32>().with_order(ByteOrder::Big);
-        let scale = self.out.dataset(&*path).dtype(dtype).shape([length.unwrap_or(0)]).track_order(true);
-        let scale = if length.is_none() { scale.unlimited(0).chunks([1]) } else { scale }.create_dyn()?;
-        self.out.make_scale(&scale, &bare_scale_name(length.unwrap_or(0)))?;
-        self.out.set_attr(&scale, DIMENSION_ID, id)?;
+        create_bare_scale(&mut self.out, &path, length, id)?;
         self.books.dimensions.insert(path, DimensionState { id, length, users: Vec::new() });
         Ok(())
     }
@@ -161,6 +157,15 @@ impl Writer {
         self.books.variables.insert(path, variable);
         Ok(())
     }
+}
+
+/// Makes the dataset that stands for a dimension without a coordinate variable. `None` is an unlimited length.
+pub fn create_bare_scale(out: &mut h5_write::Writer, path: &str, length: Option<u64>, id: i32) -> Result<Handle> {
+    let dtype = DType::of::<f32>().with_order(ByteOrder::Big);
+    let scale = out.dataset(path).dtype(dtype).shape([length.unwrap_or(0)]).track_order(true);
+    let scale = if length.is_none() { scale.unlimited(0).chunks([1]) } else { scale }.create_dyn()?;
+    out.make_scale(&scale, &bare_scale_name(length.unwrap_or(0)))?;
+    out.set_attr(&scale, DIMENSION_ID, id).map(|()| scale)
 }
 
 fn apart_from_dimension(path: &str) -> String {

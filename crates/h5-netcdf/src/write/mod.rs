@@ -1,6 +1,6 @@
 //! Makes and edits files with the bookkeeping that netCDF-C needs to read them and add to them.
 
-mod attributes;
+pub(crate) mod attributes;
 mod books;
 mod builder;
 mod dimensions;
@@ -20,6 +20,7 @@ use h5_write::{Handle, Location, Place, WriteOptions};
 pub(crate) use self::attributes::text;
 use self::books::Books;
 pub use self::builder::VariableBuilder;
+pub(crate) use self::dimensions::create_bare_scale;
 pub use self::groups::GroupBuilder;
 pub use self::named_types::DatatypeBuilder;
 use crate::names;

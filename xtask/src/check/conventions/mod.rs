@@ -11,6 +11,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
+use crate::{process, python};
+
 #[derive(Args)]
 pub struct Options {
     /// The number of random files of each convention
@@ -29,5 +31,8 @@ pub fn run(options: &Options) -> Result<()> {
     joining::run(options)?;
     netcdf::run(options)?;
     netcdf_types::run()?;
+    // Each seed takes some fifty calls of the command.
+    let seeds = options.seeds.div_ceil(4).to_string();
+    process::run(python::module("conventions.edits")?.arg(&options.arrayio).arg(seeds))?;
     matlab::run(options)
 }

@@ -4,14 +4,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use arrayio::ReadArray;
 
 use super::rows::Rows;
 use super::session::Session;
 use crate::context::Context;
+use crate::input::Rules;
 
 #[derive(clap::Args)]
 #[command(after_help = "The dataset grows along its first unlimited axis, or else the first that has room.
+The rows are values as `cat` shows them: they are packed for netCDF, and have MATLAB's axes.
 
 Example:
   arrayio append run.h5 log today.npy")]
@@ -23,15 +24,19 @@ pub struct Append {
     /// One row or many, in the dataset's shape apart from the axis that grows
     #[arg(value_name = "ROWS.npy")]
     rows: OsString,
+    #[command(flatten)]
+    rules: Rules,
 }
 
 impl Append {
     pub fn run(self, context: &Context) -> Result<()> {
-        let rows = Rows::open(context, &self.rows)?;
-        let mut session = Session::open(context, &self.file)?;
+        let rows = Rows::open(context, &self.rows, self.rules)?;
+        let mut session = Session::open(context, &self.file, self.rules)?;
         let node = session.input.find(Some(&self.path))?;
-        let dataset = session.dataset_of(&node)?;
-        rows.write_as(context, dataset.dtype(), |rows| session.writer.append_from(&node.path, rows))?;
+        session.check_is_array(&node)?;
+        let mut editor = session.editor();
+        let dtype = editor.element_type(&node.path, None)?;
+        editor.append(&node.path, rows.for_target(context, dtype.as_ref())?)?;
         session.finish(context)
     }
 }

@@ -3,9 +3,10 @@
 use std::ffi::OsStr;
 
 use anyhow::{Context as _, Result};
-use arrayio::{AnyArray, DType, Kind, Projection, ReadArray};
+use arrayio::{AnyArray, DType, Kind};
 
 use crate::context::Context;
+use crate::input::Rules;
 use crate::numbers::rounded;
 use crate::part::View;
 
@@ -16,32 +17,21 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub fn open(context: &Context, file: &OsStr) -> Result<Self> {
-        let input = context.open_whole(file, None)?;
+    pub fn open(context: &Context, file: &OsStr, rules: Rules) -> Result<Self> {
+        let input = context.decode(context.open_whole(file, None)?, rules.into())?;
         let (_, view) = input.find_array(None)?;
         context.note_caveats(&view);
         Ok(Self { name: input.name, view })
     }
 
-    pub fn view(&self) -> &View {
-        &self.view
-    }
-
-    /// Calls `write` with the array. Floats may be rounded to the floats of `dtype`, with a note, and nothing else may
-    /// change.
-    pub fn write_as(
-        &self,
-        context: &Context,
-        dtype: &DType,
-        write: impl FnOnce(&Projection<'_, AnyArray>) -> arrayio::Result<()>,
-    ) -> Result<()> {
-        let array = self.view.array();
-        if !self.needs_rounding(dtype).with_context(|| self.name.clone())? {
-            return Ok(write(&array.checked())?);
+    /// The values for a target of `dtype`. Floats may be rounded to its floats, with a note, but not beyond their range.
+    pub fn for_target(&self, context: &Context, dtype: Option<&DType>) -> Result<&AnyArray> {
+        if let Some(dtype) = dtype
+            && self.needs_rounding(dtype).with_context(|| self.name.clone())?
+        {
+            context.note(&format!("{}: its values are rounded from {} to {dtype}", self.name, self.view.dtype()));
         }
-        write(&array.cast())?;
-        context.note(&format!("{}: its values are rounded from {} to {dtype}", self.name, array.dtype()));
-        Ok(())
+        Ok(self.view.array())
     }
 
     fn needs_rounding(&self, dtype: &DType) -> Result<bool> {

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
-use arrayio::{AnyArray, File, h5};
+use anyhow::{Result, ensure};
+use arrayio::{Editor, File, h5};
 
 use crate::context::Context;
 use crate::escape::escaped;
-use crate::input::{self, Input, Node};
-use crate::part::View;
+use crate::input::{self, Input, Node, Reach, Rules};
 use crate::signals;
 
 pub struct Session {
@@ -17,11 +16,14 @@ pub struct Session {
     pub input: Input,
     /// A new file appears only if all has gone well.
     is_new: bool,
+    is_raw: bool,
 }
 
 impl Session {
-    pub fn open(context: &Context, path: &Path) -> Result<Self> {
-        Self::start(context, path, |options| options.edit(path))
+    /// Its input has the names that the file's convention gives, unless the rules are raw.
+    pub fn open(context: &Context, path: &Path, rules: Rules) -> Result<Self> {
+        let session = Self::start(context, path, |options| options.edit(path))?;
+        Ok(Self { input: session.input.decoded(rules.into(), Reach::Names)?, is_raw: rules.raw, ..session })
     }
 
     pub fn start(
@@ -35,15 +37,18 @@ impl Session {
         let is_new = !path.exists();
         let mut writer = open(h5::Writer::options().reading(context.hdf5_options()))?;
         let input = Input::new(name, File::Hdf5(writer.view("/")?.file()));
-        Ok(Self { writer, input, is_new })
+        Ok(Self { writer, input, is_new, is_raw: true })
     }
 
-    pub fn dataset_of(&self, node: &Node) -> Result<h5::Dataset> {
+    /// Floats from a file are rounded, once [`Rows`](super::rows::Rows) has checked and noted that.
+    pub fn editor(&mut self) -> Editor<'_> {
+        if self.is_raw { Editor::raw(&mut self.writer) } else { Editor::new(&mut self.writer) }.round_floats(true)
+    }
+
+    pub fn check_is_array(&self, node: &Node) -> Result<()> {
         node.check()?;
-        match node.view().map(View::array) {
-            Some(AnyArray::Dataset(dataset)) => Ok(dataset.clone()),
-            _ => bail!("{}: {} is no dataset", self.input.name, escaped(&node.path)),
-        }
+        ensure!(node.view().is_some(), "{}: {} is no dataset", self.input.name, escaped(&node.path));
+        Ok(())
     }
 
     /// Stores the changes. After an error the file has none of them.
