@@ -156,7 +156,7 @@ fn attributes_keep_their_types() {
         ("count", "007", DType::of::<u8>(), "7"),
         ("version", "1.10", DType::of::<String>(), "1.10"),
         ("version", "[1, 2]", DType::of::<String>(), "[1, 2]"),
-        ("day", "2024-03-01", day.dtype().clone(), "2024-03-01"),
+        ("day", "2024-03-01", day.dtype().clone(), "'2024-03-01'"),
         ("new", "[+0.02, 5.]", DType::of::<f64>(), "[0.02 5.  ]"),
         ("code", "007", DType::of::<String>(), "007"),
     ] {

@@ -35,6 +35,11 @@ impl Decoder {
         Ok(Self { flags, reach, netcdf, matlab })
     }
 
+    /// Whether names can be others than the stored ones, as in netCDF's and MATLAB's files.
+    pub fn can_rename(&self) -> bool {
+        self.netcdf.as_ref().is_none_or(|netcdf| netcdf.file().is_some())
+    }
+
     /// The dataset of the variable that netCDF calls `path`, which can be another than the one of that name.
     pub fn variable_at(&self, path: &[u8]) -> Option<h5::Dataset> {
         let variable = self.netcdf.as_ref()?.file()?.variable(str::from_utf8(path).ok()?).ok()?;
@@ -107,7 +112,12 @@ impl Decoder {
                     return Ok(Some(node.with_values(times)));
                 }
                 match netcdf.as_ref().map(|netcdf| netcdf.role_of(dataset)).transpose()? {
-                    Some(Role::Variable(variable)) => return as_netcdf(node, variable, self.reach).map(Some),
+                    Some(Role::Variable(variable)) => {
+                        if self.can_rename() && node.path == variable.dataset().path().as_bytes() {
+                            node.path = variable.path().into();
+                        }
+                        return as_netcdf(node, variable, self.reach).map(Some);
+                    }
                     Some(Role::Packed(variable)) => return with_meant_values(node, variable, self.reach).map(Some),
                     Some(Role::Dimension) => return Ok(None),
                     _ => {}

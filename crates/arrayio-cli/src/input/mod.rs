@@ -43,8 +43,9 @@ impl Input {
         Ok(self)
     }
 
-    pub fn is_decoded(&self) -> bool {
-        self.decoder.is_some()
+    /// Whether a walk gives the names of each group in their byte order.
+    pub fn walks_in_order(&self) -> bool {
+        self.is_hdf5() && !self.decoder.as_ref().is_some_and(|decoder| decoder.can_rename())
     }
 
     pub fn is_hdf5(&self) -> bool {

@@ -12,9 +12,6 @@ pub fn as_netcdf(mut node: Node, variable: Variable, reach: Reach) -> arrayio::R
     let axes: Vec<_> = variable.dimensions().iter().map(axis).collect();
     let outline = Outline { shape: format!("({})", axes.join(", ")), dtype: variable.dtype().to_string() };
     node.meaning = Some(Meaning { outline: Some(outline), attributes: variable.attrs()? }.into());
-    if node.path == variable.dataset().path_bytes() && str::from_utf8(&node.path).is_ok() {
-        node.path = variable.path().into();
-    }
     with_meant_values(node, variable, reach)
 }
 

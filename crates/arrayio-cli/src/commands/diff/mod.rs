@@ -128,7 +128,7 @@ fn list(input: &Input, start: Node, with_groups: bool) -> Box<dyn Iterator<Item 
         let path = TreePath(below.strip_prefix(b"/").unwrap_or(below).into());
         counts.then_some((path, node))
     });
-    if input.is_hdf5() && !input.is_decoded() {
+    if input.walks_in_order() {
         return Box::new(nodes);
     }
     // An archive's members come in the order of their whole names, slashes included, and decoding can rename.
