@@ -25,6 +25,8 @@ pub struct Repair {
     /// Go on although the writer may be alive; if it is, this can ruin the file
     #[arg(short, long)]
     force: bool,
+    #[command(flatten)]
+    _raw: input::AlwaysRaw,
 }
 
 impl Repair {
