@@ -15,9 +15,10 @@ import mat73
 import numpy as np
 import pandas as pd
 import scipy.sparse
-from command import FIXTURES, run
 from matio import load_from_mat, save_to_mat
 from matio.utils.matclass import MatlabCanonicalEmpty
+
+from command import FIXTURES, run
 
 # The arrays of a file by their paths. An object that the command does not read is None.
 Arrays = dict[str, np.ndarray | None]
@@ -27,8 +28,8 @@ def plain(value: Any) -> np.ndarray | None:
     """A value of mat-io's as the command's array, or None if it is none."""
     if isinstance(value, pd.DataFrame):
         table = value if isinstance(value.index, pd.RangeIndex) else value.reset_index(names="Row")
-        columns = [plain(table[name].array) for name in table]
-        return np.rec.fromarrays(columns, names=list(table))  # type: ignore[no-any-return]
+        columns = {name: np.array(plain(table[name].array)) for name in table}
+        return np.rec.fromarrays(columns.values(), [(name, column.dtype) for name, column in columns.items()])
     if isinstance(value, pd.Categorical):
         return np.array(["", *value.categories])[value.codes + 1]  # type: ignore[no-any-return]
     if isinstance(value, pd.api.extensions.ExtensionArray):
@@ -37,7 +38,7 @@ def plain(value: Any) -> np.ndarray | None:
         return np.empty((0, 0))
     if scipy.sparse.issparse(value):
         return np.array(value.toarray())
-    if type(value) is not np.ndarray or value.dtype.hasobject and value.dtype.kind != "T":
+    if type(value) is not np.ndarray or (value.dtype.hasobject and value.dtype.kind != "T"):
         return None
     if value.dtype.kind == "T":
         return np.array([text if isinstance(text, str) else "" for text in value.flat]).reshape(value.shape)
@@ -74,7 +75,7 @@ def load(file: Path) -> Arrays:
 
 
 def assert_equal(ours: Any, theirs: Any, place: str) -> None:
-    if theirs is None or theirs.dtype.kind == "U" and not theirs.size:
+    if theirs is None or (theirs.dtype.kind == "U" and not theirs.size):
         assert ours is None or not ours.size, place
     elif theirs.dtype.names:
         assert ours.dtype.names == theirs.dtype.names, place
@@ -102,7 +103,8 @@ def write_plain(file: Path) -> None:
     fields = np.empty((1, 1), [(name, object) for name in ("z", "grid", "a")])
     fields[0, 0] = np.zeros((1, 4), "f4"), np.zeros((3, 2), "i2"), np.array(["field"])
     names = np.empty((2, 3), object)
-    names.flat = [np.array([f"name {number}"]) for number in range(6)]
+    for position in np.ndindex(names.shape):
+        names[position] = np.array([f"name {position}"])
     variables = {"cube": np.zeros((2, 3, 4)), "flags": np.zeros((2, 3), "?"), "waves": np.zeros((3, 2), "c16")}
     save_to_mat(file, variables | {"title": np.array(["run"]), "s": fields, "names": names}, version="v7.3")
 

@@ -132,9 +132,9 @@ impl Manifest {
         self.linkable.get(object).or_else(|| self.parents.get(object)).map(|&id| &self[id])
     }
 
-    /// Whether the target of a reference within `file` is an item, and more than a parent.
-    pub fn has_target(&self, file: &File, reference: &Reference) -> bool {
-        self.linkable.get_target(file, reference).is_some()
+    /// The item that is the target of a reference within `file`, unless that is only a parent.
+    pub fn target(&self, file: &File, reference: &Reference) -> Option<ItemId> {
+        self.linkable.get_target(file, reference).copied()
     }
 
     /// The path from the source to an object that lies below it.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use array_core::internal::bail;
-use array_core::{ReadArray, Result, Selection};
+use array_core::{DynArray, ReadArray, Result, Selection};
 use h5_conventions::matlab::REFS;
 use h5_conventions::pytables;
 use h5_conventions::scales::DIMENSION_LIST;
@@ -15,7 +15,7 @@ use super::event::{CopyEvent, Reporter};
 use super::indirect::IndirectLayout;
 use super::manifest::{Coverage, Item, ItemId, Manifest, Member, OutsideItem, SOURCE};
 use super::netcdf::{self, Amendments};
-use super::references::Copies;
+use super::references::{Copies, has_references};
 use super::request::StorageRequest;
 use super::scale_lists::{self, Attachments};
 use super::storage::{self, Created, Filling, NewDataset};
@@ -233,6 +233,7 @@ impl<'a, 'r> Copier<'a, 'r> {
         }
         let mut fill_value = dataset.fill_value()?;
         if let Some(value) = &mut fill_value {
+            self.add_targets_of_fill(dataset, value)?;
             self.copies.retarget(self.writer, self.reporter, dataset, value, || path.into())?;
         }
         let selected = self.manifest.scope.selected_of(dataset)?;
@@ -258,6 +259,20 @@ impl<'a, 'r> Copier<'a, 'r> {
             request = &unchanged;
         }
         storage::create(self.writer, at, &new, request, self.reporter)
+    }
+
+    /// A fill value is set when its dataset is made, so what it refers to has to be made before. MATLAB's cells are filled
+    /// with references to an empty array. Targets that can refer to more are left, which ends the recursion.
+    fn add_targets_of_fill(&mut self, dataset: &Dataset, fill: &mut DynArray) -> Result<()> {
+        let manifest = self.manifest;
+        for id in fill.references_mut().iter().filter_map(|reference| manifest.target(&dataset.file(), reference)) {
+            if id != SOURCE
+                && matches!(&manifest[id].object, Object::Dataset(target) if !has_references(target.dtype()))
+            {
+                self.add_unnamed(id)?;
+            }
+        }
+        Ok(())
     }
 
     /// The type for the copy of a dataset or attribute. A committed one is made when it is first used.

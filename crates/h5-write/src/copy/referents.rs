@@ -89,7 +89,7 @@ impl Search<'_, '_> {
             let names_other_file = reference.referent().is_some_and(|referent| referent.file.is_some());
             if !names_other_file
                 && !self.manifest.dropped.contains(reference)
-                && !self.manifest.has_target(file, reference)
+                && self.manifest.target(file, reference).is_none()
                 && let Some(target) = target_of(file, reference)?
             {
                 self.add(target)?;

@@ -96,3 +96,15 @@ fn a_scale_forgets_the_users_that_are_left_out() -> Result<()> {
     assert_eq!(paths(&copied(&file, |copy| copy.exclude(["depth"]))?.0), ["/heat", "/salt"]);
     Ok(())
 }
+
+#[test]
+fn a_fill_value_refers_to_the_copy_of_its_target() -> Result<()> {
+    let file = built(|out| {
+        let empty = out.dataset("#refs#/a").write([0])?;
+        let fill = out.reference(&empty)?;
+        out.dataset("cells").shape([2]).chunks([1]).fill_value(fill).create::<Reference>().map(drop)
+    })?;
+    let (copy, notes) = copied(&file, |copy| copy.only(["cells"]).expand_refs(true))?;
+    assert_eq!((targets(&copy, values(&copy, "cells")?), notes), (vec!["/#refs#/a".to_owned(); 2], vec![]));
+    Ok(())
+}
