@@ -1,5 +1,5 @@
 //! Values as people and netCDF mean them, read and set. Expected values are arithmetic, or cftime's.
-//! `cargo xtask check conventions` has netCDF4, pandas and mat73 read random edits.
+//! `cargo xtask check conventions` has netCDF4 and pandas read random edits.
 
 #[allow(dead_code, reason = "the other tests of the command use the rest")]
 #[path = "command/sandbox.rs"]

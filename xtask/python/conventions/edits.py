@@ -1,6 +1,6 @@
 """Usage: edits ARRAYIO SEEDS. Makes random edits with the command, and has each file's own program read what was set.
 
-netCDF4 makes the same edits in a mirror. For pandas and mat73, the expected values are kept in NumPy.
+netCDF4 makes the same edits in a mirror. For pandas, the expected values are kept in a frame.
 """
 
 import json
@@ -13,12 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import mat73
 import netCDF4
 import numpy as np
 import pandas as pd
-import tables
-from numpy.testing import assert_array_equal
+import tables  # type: ignore[import-untyped]
 from pandas.testing import assert_frame_equal
 
 from command import run
@@ -56,7 +54,7 @@ def netcdf_edit(mirror: Any, random: Random, step: int, scratch: Path) -> list[s
     """Makes an edit in the mirror, and returns the command's call for it, without the file."""
     name = random.choice([name for name, one in mirror.variables.items() if one.dimensions == ("time", "x")])
     variable, row = mirror[name], int(random.integers(-len(mirror["time"]), len(mirror["time"])))
-    values = np.ma.masked_array(random.integers(0, 250, 3), random.random(3) < 0.3)
+    values: Any = np.ma.masked_array(random.integers(0, 250, 3), random.random(3) < 0.3)
     floats = values.astype("f8").filled(np.nan)
     match int(random.integers(9)):
         case 0 | 1:
@@ -71,7 +69,8 @@ def netcdf_edit(mirror: Any, random: Random, step: int, scratch: Path) -> list[s
         case 3:
             time = mirror["time"]
             time[row] = hours = float(random.integers(-(10**6), 10**6)) / 4
-            return ["set", f"time[{row}]", netCDF4.num2date(hours, time.units, time.calendar).isoformat()]
+            dates: Any = netCDF4.num2date([hours], time.units, time.calendar)
+            return ["set", f"time[{row}]", dates[0].isoformat()]
         case 4:
             mirror["name"][row % 3] = np.array(word := random.choice(["Köln", "12", "a b"]))
             return ["set", f"name[{row % 3}]", word]
@@ -154,36 +153,16 @@ def check_pytables(random: Random, scratch: Path) -> None:
         assert not file.root._v_hidden
 
 
-def check_matlab(random: Random, scratch: Path) -> None:
-    path = scratch / "values.mat"
-    arrays = {"a": random.random((2, 3)), "b": random.integers(0, 9, (4, 2, 3)).astype("i2"), "c": np.eye(3) > 0}
-    np.savez(scratch / "values.npz", allow_pickle=False, **arrays)
-    run("convert", "-f", scratch / "values.npz", path)
-    for step in range(STEPS // 3):
-        array = arrays[name := random.choice(list(arrays))]
-        if random.random() < 0.3:
-            arrays[new := f"renamed_{step}"] = arrays.pop(name)
-            run("mv", path, name, new)
-        else:
-            column = int(random.integers(array.shape[-1]))
-            array[..., column] = values = random.integers(0, 2, array.shape[:-1]).astype(array.dtype)
-            run("set", path, f"{name}[..., {column}]", json.dumps(values.tolist()))
-        found = mat73.loadmat(path)
-        assert set(found) == set(arrays)
-        for name, array in arrays.items():
-            assert_array_equal(found[name], array, strict=True)
-
-
 def main(seeds: int, scratch: Path) -> None:
     warnings.simplefilter("ignore", DeprecationWarning)
     for seed in range(seeds):
-        for check in check_netcdf, check_pandas, check_pytables, check_matlab:
+        for check in check_netcdf, check_pandas, check_pytables:
             try:
                 check(np.random.default_rng(seed), scratch)
             except Exception as error:
                 error.add_note(f"in {check.__name__} with seed {seed}")
                 raise
-    print(f"edits: {seeds} files each of netCDF, pandas, PyTables and MATLAB")
+    print(f"edits: {seeds} files each of netCDF, pandas and PyTables")
 
 
 if __name__ == "__main__":

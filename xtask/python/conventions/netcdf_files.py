@@ -69,7 +69,7 @@ def as_dates(variable: Any, values: Any) -> list[str] | None:
     if " since " not in str(stated.get("units")):
         return None
     numbers = np.ma.masked_invalid(np.ma.masked_array(values.filled(0).tolist(), values.mask)).ravel()
-    dates = netCDF4.num2date(numbers.filled(0), stated["units"], stated.get("calendar", "standard"))
+    dates: Any = netCDF4.num2date(numbers.filled(0), stated["units"], stated.get("calendar", "standard"))
     is_missing = np.ma.getmaskarray(numbers)
     return ["NaT" if missing else date.isoformat() for date, missing in zip(dates, is_missing, strict=True)]
 

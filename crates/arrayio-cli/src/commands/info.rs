@@ -13,8 +13,7 @@ use indicatif::BinaryBytes;
 use super::ls::attribute_cells;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
-use crate::input::AlwaysRaw;
-use crate::input::{Item, Node};
+use crate::input::{Item, Node, Outline, Reach, Rules};
 use crate::part::View;
 use crate::storage::{Storage, ratio};
 use crate::text::table::Table;
@@ -30,12 +29,12 @@ pub struct Info {
     /// The object to describe [default: the file and its root]
     path: Option<OsString>,
     #[command(flatten)]
-    _raw: AlwaysRaw,
+    rules: Rules,
 }
 
 impl Info {
     pub fn run(self, context: &Context, out: &mut dyn Write) -> Result<()> {
-        let input = context.open(&self.file)?;
+        let input = context.open(&self.file)?.decoded(self.rules.into(), Reach::Names)?;
         let node = input.find(self.path.as_deref())?;
         let mut facts = Facts(Table::new(out, &[Left, Left]));
         if node.path == b"/" {
@@ -95,8 +94,13 @@ impl Facts<'_> {
     }
 
     fn node(&mut self, node: &Node) -> Result<()> {
+        let outline = node.meaning.as_ref().and_then(|meaning| meaning.outline.as_ref());
+        if let Some(Outline { shape, dtype }) = outline {
+            self.add("shape", shape)?;
+            self.add("type", dtype)?;
+        }
         match &node.item {
-            Item::Array(view) => self.array(view),
+            Item::Array(view) => self.array(view, outline.is_some()),
             Item::Group(None) => Ok(()),
             Item::Group(Some(group)) => {
                 let order = if group.tracks_link_order() { ", with their creation order" } else { "" };
@@ -109,14 +113,17 @@ impl Facts<'_> {
         }
     }
 
-    fn array(&mut self, view: &View) -> Result<()> {
+    /// An array with an outline has the shape and the type that its convention gives it, which are listed already.
+    fn array(&mut self, view: &View, has_outline: bool) -> Result<()> {
         match view.array() {
             AnyArray::Npy(file) => self.npy_header(file.header())?,
             AnyArray::Npz(array) => self.npy_header(array.header())?,
             _ => {}
         }
-        self.add("shape", text::shape(view))?;
-        self.add("type", view.dtype())?;
+        if !has_outline {
+            self.add("shape", text::shape(view))?;
+            self.add("type", view.dtype())?;
+        }
         self.add("size", size(view.bytes()))?;
         let Storage { layout, filters } = Storage::of(view.array())?;
         self.add("layout", if layout.is_empty() { "contiguous" } else { &layout })?;

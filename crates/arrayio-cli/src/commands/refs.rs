@@ -8,7 +8,7 @@ use arrayio::refs::{NoteKind, Part, ReferenceSet};
 use rayon::prelude::*;
 
 use crate::context::Context;
-use crate::input::{Input, as_url, shown_name};
+use crate::input::{AlwaysRaw, Input, as_url, shown_name};
 use crate::limits::with_flags;
 use crate::output::Replacing;
 use crate::signals;
@@ -32,6 +32,8 @@ pub struct Refs {
     concat: Option<String>,
     #[command(flatten)]
     replacing: Replacing,
+    #[command(flatten)]
+    _raw: AlwaysRaw,
 }
 
 impl Refs {
