@@ -16,7 +16,7 @@ from typing import Any
 import netCDF4
 import numpy as np
 import pandas as pd
-import tables  # type: ignore[import-untyped]
+import tables
 from pandas.testing import assert_frame_equal
 
 from command import run
