@@ -18,7 +18,7 @@ pub use array_core::{
     single_threaded,
 };
 #[doc(hidden)]
-pub use copy::matlab;
+pub use copy::{ArrayDefaults, matlab, written_parts};
 pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
 #[doc(hidden)]
 pub use engine::TypeChoice;

@@ -10,6 +10,7 @@ use h5_read::{Dataset, Datatype, File, Group, Object, path};
 use super::array::SourceArray;
 use super::blocks::MemoryLimit;
 use super::by_object::is_same_file;
+use super::defaults::ArrayDefaults;
 use super::destination::Destination;
 use super::elements::Transfer;
 use super::event::{CopyEvent, Reporter};
@@ -49,7 +50,7 @@ sources!(
 
 enum Original<'a> {
     Object(Object),
-    Array(&'a dyn SourceArray),
+    Array(&'a dyn SourceArray, Box<ArrayDefaults>),
 }
 
 /// Describes a copy. Made by [`Writer::copy`] or [`Writer::copy_array`], and ended by [`create`](Self::create).
@@ -86,6 +87,8 @@ pub struct CopyBuilder<'a> {
     reporter: Reporter<'a>,
     /// Why the argument of `chunks` is no shape. `create` returns it.
     invalid_chunks: Option<Error>,
+    /// Refuses the filters, by their ids, that the file's convention lacks.
+    check_filter: fn(u16) -> Result<()>,
 }
 
 impl Writer {
@@ -118,7 +121,7 @@ impl Writer {
     /// # Ok::<(), h5_write::Error>(())
     /// ```
     pub fn copy_array<'a>(&'a mut self, at: impl Location + 'a, array: &'a impl ReadArray) -> CopyBuilder<'a> {
-        CopyBuilder::new(self, Box::new(at), Original::Array(array))
+        CopyBuilder::new(self, Box::new(at), Original::Array(array, Box::default()))
     }
 }
 
@@ -144,6 +147,7 @@ impl<'a> CopyBuilder<'a> {
             request: StorageRequest::default(),
             reporter: Reporter::default(),
             invalid_chunks: None,
+            check_filter: |_| Ok(()),
         }
     }
 
@@ -238,6 +242,26 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
+    /// Whether a dataset that has the shuffle filter keeps it before a new compressor, unless that arranges the bytes
+    /// itself, as Blosc does. Default: no, so it gets exactly the [`filters`](Self::filters).
+    pub fn keep_shuffle(mut self, keep: bool) -> Self {
+        self.request.keeps_shuffle = keep;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn check_filters(self, check_filter: fn(u16) -> Result<()>) -> Self {
+        Self { check_filter, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn defaults(mut self, defaults: ArrayDefaults) -> Self {
+        if let Original::Array(_, own) = &mut self.original {
+            **own = defaults;
+        }
+        self
+    }
+
     /// Whether a lossy filter also rounds what it would [spare](Self::filters). Default: only if that is the source.
     pub fn round_all(mut self, round: bool) -> Self {
         self.scope.rounds_all = Some(round);
@@ -281,8 +305,9 @@ impl<'a> CopyBuilder<'a> {
     /// reading or writing fails, or the listener cancels. The copy gets its name last, so none of it is then to be
     /// seen. Only a copy into a group that exists leaves what it has made so far.
     pub fn create(self) -> Result<Handle> {
-        let Self { writer, at, original, scope, request, mut reporter, invalid_chunks } = self;
+        let Self { writer, at, original, scope, request, mut reporter, invalid_chunks, check_filter } = self;
         invalid_chunks.map_or_else(|| request.check(), Err)?;
+        request.codecs.iter().flatten().try_for_each(|codec| check_filter(codec.id()))?;
         let is_group = matches!(original, Original::Object(Object::Group(_)));
         let names_members = scope.picks.is_some() || !scope.excluded.is_empty() || scope.storage_paths.is_some();
         ensure!(
@@ -297,7 +322,9 @@ impl<'a> CopyBuilder<'a> {
         let destination = Destination::new(writer, &*at, is_group)?;
         match original {
             Original::Object(source) => copy_object(writer, &destination, source, scope, &request, &mut reporter),
-            Original::Array(array) => copy_array(writer, &destination, array, &scope, &request, &mut reporter),
+            Original::Array(array, defaults) => {
+                copy_array(writer, &destination, array, &defaults, &scope, &request, &mut reporter)
+            }
         }
     }
 }
@@ -327,14 +354,27 @@ fn copy_array(
     writer: &mut Writer,
     destination: &Destination<'_>,
     array: &dyn SourceArray,
+    defaults: &ArrayDefaults,
     scope: &Scope,
     request: &StorageRequest,
     reporter: &mut Reporter<'_>,
 ) -> Result<Handle> {
-    let path = destination.path();
+    let path = defaults.path.clone().unwrap_or_else(|| destination.path());
     let dtype = array.stored_dtype();
-    let spared = if scope.rounds_all == Some(false) { targets::reason_to_spare(dtype) } else { None };
-    let new = NewDataset { path: &path, array, original: None, part: None, dtype, fill_value: None, spared };
+    let reason =
+        if defaults.is_coordinate { Some(targets::HOLDS_COORDINATES) } else { targets::reason_to_spare(dtype) };
+    let spared = reason.filter(|_| scope.rounds_all == Some(false));
+    let fill_value = defaults.fill_value.clone();
+    let new = NewDataset {
+        path: &path,
+        array,
+        original: None,
+        part: None,
+        defaults: Some(defaults),
+        dtype,
+        fill_value,
+        spared,
+    };
     let created = storage::create(writer, &Unnamed, &new, request, reporter)?;
     let transfer = Transfer { path: &path, array, written_parts: None, copy: &created.handle, memory: request.memory };
     let copied =

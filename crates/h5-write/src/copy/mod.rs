@@ -10,6 +10,7 @@ mod blocks;
 mod builder;
 mod by_object;
 mod chunks;
+mod defaults;
 mod destination;
 mod elements;
 mod event;
@@ -33,5 +34,7 @@ mod subset;
 mod targets;
 
 pub use builder::{CopyBuilder, CopySource};
+pub use defaults::ArrayDefaults;
 pub use event::{CopyEvent, CopyNote};
+pub use sparse::parts_of as written_parts;
 pub use subset::Subset;

@@ -246,7 +246,16 @@ impl<'a, 'r> Copier<'a, 'r> {
         }
         let would_round = self.request.codecs.iter().flatten().any(|codec| codec.rounds(dataset.dtype()));
         let spared = if would_round { self.targets.reason_to_spare(dataset) } else { None };
-        let new = NewDataset { path, array, original: Some(dataset), part, dtype: &*dtype, fill_value, spared };
+        let new = NewDataset {
+            path,
+            array,
+            original: Some(dataset),
+            part,
+            defaults: None,
+            dtype: &*dtype,
+            fill_value,
+            spared,
+        };
         if let Some(layout) = IndirectLayout::of(dataset, self.manifest, self.keeps_paths)? {
             return layout.create(new.builder(self.writer, at), dataset).map(Created::plain);
         }

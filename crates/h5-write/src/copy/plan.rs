@@ -6,6 +6,7 @@ use h5_format::message::UNLIMITED;
 use h5_read::{Dataset, Layout};
 
 use super::array::SourceArray;
+use super::defaults::ArrayDefaults;
 use super::sparse;
 use crate::{DatasetBuilder, Handle};
 
@@ -39,6 +40,12 @@ impl StoragePlan {
     pub fn contiguous(shape: &[u64]) -> Self {
         let filters = Filters::New(Vec::new());
         Self { is_compact: false, is_chunked: false, chunks: None, max_shape: shape.into(), filters }
+    }
+
+    pub fn with_defaults(array: &dyn SourceArray, defaults: &ArrayDefaults) -> Self {
+        let mut plan = Self::contiguous(array.stored_shape());
+        defaults.unlimited.iter().for_each(|&axis| plan.max_shape[axis] = UNLIMITED);
+        plan.changed(defaults.chunks.as_deref(), Some(defaults.codecs.clone()), array.stored_dtype())
     }
 
     pub fn of(dataset: &Dataset) -> Result<Self> {
@@ -95,6 +102,10 @@ impl StoragePlan {
         let has_codecs = matches!(&filters, Filters::New(codecs) if !codecs.is_empty());
         let is_compact = self.is_compact && chunks.is_none() && !has_codecs;
         Self { is_compact, chunks, filters, ..self.clone() }
+    }
+
+    pub fn has_shuffle(&self) -> bool {
+        self.filters.to_codecs().iter().any(|codec| codec.id() == Codec::shuffle().id())
     }
 
     pub fn keeps_stored_filters(&self) -> bool {

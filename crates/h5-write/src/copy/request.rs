@@ -15,6 +15,7 @@ pub struct StorageRequest {
     pub chunks: Option<Vec<u64>>,
     pub codecs: Option<Vec<Codec>>,
     pub is_contiguous: bool,
+    pub keeps_shuffle: bool,
     pub memory: MemoryLimit,
 }
 
@@ -39,6 +40,20 @@ impl StorageRequest {
         let exact: Vec<_> = codecs.into_iter().filter(|codec| !codec.rounds(dtype)).collect();
         self.codecs = (!exact.is_empty()).then_some(exact);
         true
+    }
+
+    /// For a dataset that is shuffled, puts a shuffle before the new compressor if that is asked for and helps.
+    pub fn keep_shuffle(&mut self) {
+        let is_helped = |codec: &Codec| {
+            matches!(StoredFilter::new(codec.id(), []).name(), "deflate" | "szip" | "lzf" | "zstd" | "lz4" | "bzip2")
+        };
+        if let Some(codecs) = &mut self.codecs
+            && self.keeps_shuffle
+            && !codecs.contains(&Codec::shuffle())
+            && let Some(compressor) = codecs.iter().position(is_helped)
+        {
+            codecs.insert(compressor, Codec::shuffle());
+        }
     }
 
     /// The part of the request that concerns `array`.

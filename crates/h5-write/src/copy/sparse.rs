@@ -27,6 +27,7 @@ pub fn block_of(chunk: &Chunk, dataset: &Dataset) -> Block {
 }
 
 /// The boxes outside which all is the fill value, unless they make up the whole dataset.
+#[doc(hidden)]
 pub fn parts_of(dataset: &Dataset) -> Result<Option<Vec<Block>>> {
     if let Some(parts) = dataset.salvaged_blocks()? {
         return Ok(Some(parts));

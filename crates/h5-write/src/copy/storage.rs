@@ -6,6 +6,7 @@ use h5_filters::Codec;
 use h5_read::Dataset;
 
 use super::array::SourceArray;
+use super::defaults::ArrayDefaults;
 use super::event::{CopyEvent, Reporter};
 use super::plan::StoragePlan;
 use super::request::StorageRequest;
@@ -21,6 +22,8 @@ pub struct NewDataset<'a> {
     pub original: Option<&'a Dataset>,
     /// The same as `array`, if that is a part.
     pub part: Option<&'a Slice<Dataset>>,
+    /// What an array without an original starts from.
+    pub defaults: Option<&'a ArrayDefaults>,
     pub dtype: &'a dyn ToDatatype,
     pub fill_value: Option<DynArray>,
     /// Why no lossy filter is to be added, if none is.
@@ -61,7 +64,11 @@ pub fn create(
     let NewDataset { path, array, original, part, .. } = *new;
     let shape = array.stored_shape();
     let dtype = array.stored_dtype();
-    let whole = original.map_or_else(|| Ok(StoragePlan::contiguous(shape)), StoragePlan::of)?;
+    let whole = match (original, new.defaults) {
+        (Some(original), _) => StoragePlan::of(original)?,
+        (None, Some(defaults)) => StoragePlan::with_defaults(array, defaults),
+        (None, None) => StoragePlan::contiguous(shape),
+    };
     let own = part.map_or_else(|| whole.clone(), |part| whole.cut_to(part));
     let mut request = request.for_array(array);
     if let Some(reason) = new.spared
@@ -79,6 +86,9 @@ pub fn create(
     }
     if let Some(note) = original.and_then(|original| request.restrict_for_pytables(original)) {
         reporter.note(path, note)?;
+    }
+    if own.has_shuffle() {
+        request.keep_shuffle();
     }
     let asks_for_filters = request.codecs.is_some();
     let has_tolerance = request.codecs.iter().flatten().any(Codec::has_tolerance);

@@ -12,6 +12,8 @@ use h5_read::{Dataset, Object, path};
 use super::by_object::is_same_object;
 use super::manifest::Manifest;
 
+pub const HOLDS_COORDINATES: &str = "it holds coordinates or bounds";
+
 pub struct Targets<'a> {
     manifest: &'a Manifest,
     /// The objects that `storage_for` names. `None` if it was not called.
@@ -49,7 +51,7 @@ impl<'a> Targets<'a> {
         } else if scales::is_scale(dataset) {
             Some("it is a dimension scale")
         } else if self.is_called_coordinate(dataset) || cf::is_marked_as_coordinate(dataset) {
-            Some("it holds coordinates or bounds")
+            Some(HOLDS_COORDINATES)
         } else {
             reason_to_spare(dataset.dtype())
         }
