@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use arrayio::{DType, OutputFile, h5, npy, npz};
+use arrayio::{DType, File, OutputFile, h5, npy, npz};
 
 use crate::failure::WrongCall;
 use crate::signals;
@@ -79,6 +79,10 @@ impl Output {
     }
 }
 
+/// The suffixes of formats that the command does not write. A copy with such a name would mislead.
+const FOREIGN_SUFFIXES: &str = "arrow bz2 cdl csv feather fits grb grib grib2 gz hdf4 jpeg jpg json jsonl nc3 parquet pdf \
+    pkl png pt safetensors svg tar tif tiff tsv txt xls xlsx xml xz zarr zip zst";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum OutputFormat {
     Npy,
@@ -87,13 +91,28 @@ pub enum OutputFormat {
 }
 
 impl OutputFormat {
+    /// The format of a copy of `input`. A suffix that names none, such as an application's own, keeps the input's.
+    pub fn of_copy(path: &Path, input: &File) -> Result<Self, WrongCall> {
+        let suffix = path.extension().unwrap_or_default();
+        let is_foreign = FOREIGN_SUFFIXES.split(' ').any(|foreign| suffix.eq_ignore_ascii_case(foreign));
+        Self::of(path).or_else(|unknown| match input {
+            _ if is_foreign => Err(unknown),
+            File::Npy(_) => Ok(Self::Npy),
+            File::Npz(_) => Ok(Self::Npz),
+            _ => Ok(Self::Hdf5),
+        })
+    }
+
     /// The format that the suffix names, in any letter case.
     pub fn of(path: &Path) -> Result<Self, WrongCall> {
         match path.extension().unwrap_or_default().to_ascii_lowercase().as_encoded_bytes() {
             b"npy" => Ok(Self::Npy),
             b"npz" => Ok(Self::Npz),
             b"h5" | b"hdf5" | b"hdf" | b"he5" | b"nc" | b"nc4" | b"nxs" | b"mat" | b"h5ad" => Ok(Self::Hdf5),
-            _ => Err(WrongCall(format!("{}: the suffix names no format; use .npy, .npz or .h5", path.display()))),
+            _ => Err(WrongCall(format!(
+                "{}: the suffix names no format that can be written; use .npy, .npz, .h5, .nc or .mat",
+                path.display()
+            ))),
         }
     }
 }

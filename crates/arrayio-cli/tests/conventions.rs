@@ -6,7 +6,7 @@
 mod sandbox;
 
 use arrayio::matlab::{self, Sparse, Value};
-use arrayio::{ByteOrder, DType, DynArray, IntType, Kind, ReadArray, netcdf, npy, npz};
+use arrayio::{ByteOrder, DType, DynArray, IntType, Kind, netcdf, npy};
 use sandbox::{Sandbox, array, squeezed};
 
 fn weather(change: impl FnOnce(&mut netcdf::Writer) -> arrayio::Result<()>) -> arrayio::Result<Sandbox> {
@@ -14,14 +14,14 @@ fn weather(change: impl FnOnce(&mut netcdf::Writer) -> arrayio::Result<()>) -> a
     let mut out = netcdf::Writer::create(sandbox.path("w.nc"))?;
     out.add_dimension("time", None)?;
     out.add_dimension("x", Some(2))?;
-    out.variable("time", &["time"]).create(&DType::of::<i32>())?;
+    out.variable("time", &["time"]).create(DType::of::<i32>())?;
     out.set_attr("time", "units", "days since 2000-01-01")?;
-    out.write("time", &[0], [0, 31, 60])?;
-    out.variable("t", &["time", "x"]).fill_value(-1i16).create(&DType::of::<i16>())?;
+    out.write("time", [0], [0, 31, 60])?;
+    out.variable("t", &["time", "x"]).fill_value(-1i16).create(DType::of::<i16>())?;
     out.set_attr("t", "scale_factor", 0.5)?;
     out.set_attr("t", "add_offset", 270.0)?;
     out.set_attr("t", "units", "K")?;
-    out.write("t", &[0, 0], array([2, 2], [2i16, -1, 4, 12]))?;
+    out.write("t", [0, 0], array([2, 2], [2i16, -1, 4, 12]))?;
     change(&mut out)?;
     out.finish().map(|()| sandbox)
 }
@@ -63,7 +63,7 @@ fn malformed_attributes_are_named() {
 #[test]
 fn long_integers_are_never_rounded() {
     let write = |values: [i64; 2]| {
-        weather(|out| out.variable("id", &["x"]).create(&DType::of::<i64>()).and_then(|id| out.write(id, &[0], values)))
+        weather(|out| out.variable("id", &["x"]).create(DType::of::<i64>()).and_then(|id| out.write(id, [0], values)))
     };
     let exact = write([(1 << 53) + 1, 0]).unwrap();
     assert_eq!(exact.ok(&["cat", "--csv", "w.nc", "id"]), "9007199254740993\n0\n");
@@ -94,29 +94,6 @@ fn matlabs_values_come_in_its_order() {
     assert_eq!([csv("s"), csv("names"), csv("title")], ["0.0,0.0,7.0\n5.0,0.0,0.0\n", "Köln,\n", "a 😀\n"]);
     let listing = squeezed(&sandbox.ok(&["ls", "m.mat"]));
     assert_eq!(listing, ["/", "names (1, 2) cell", "s (2, 3) double", "title (1, 4) char"]);
-}
-
-#[test]
-fn suffixes_keep_their_word_or_say_what_is_lacking() {
-    let sandbox = Sandbox::new();
-    let mut archive = npz::Writer::create(sandbox.path("a.npz")).unwrap();
-    archive.array("m").write(array([2, 3], 0..6i32)).unwrap();
-    archive.array("2flags").write([true]).unwrap();
-    archive.finish().unwrap();
-
-    sandbox.says(&["convert", "a.npz", "a.mat", "--chunks", "1,3"], 0, "/2flags: MATLAB does not allow");
-    let stored = sandbox.open_hdf5("a.mat").dataset("m").unwrap();
-    assert_eq!(
-        (stored.read::<i32>().unwrap(), stored.chunk_shape()),
-        (array([3, 2], [0, 3, 1, 4, 2, 5]), Some(&[3, 1][..]))
-    );
-    sandbox.ok(&["diff", "a.npz", "a.mat"]);
-
-    sandbox.says(&["convert", "a.npz", "a.nc"], 0, "/2flags: bool is none of netCDF's");
-    assert!(sandbox.ok(&["ls", "a.nc"]).contains("(m_dim0: 2, m_dim1: 3)"));
-    sandbox.says(&["convert", "a.npz", "b.nc", "m", "--lzf"], 0, "filter 32000");
-    sandbox.says(&["convert", "a.npz", "a.h5ad"], 0, "AnnData");
-    sandbox.says(&["convert", "a.nc", "b.mat"], 0, "MATLAB");
 }
 
 #[test]

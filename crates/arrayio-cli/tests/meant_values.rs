@@ -16,21 +16,21 @@ fn weather(calendar: &str) -> Sandbox {
         let mut out = netcdf::Writer::create(sandbox.path("w.nc"))?;
         out.add_dimension("time", None)?;
         out.add_dimension("edge", Some(2))?;
-        out.variable("time", &["time"]).create(&DType::of::<i32>())?;
+        out.variable("time", &["time"]).create(DType::of::<i32>())?;
         for (name, text) in [("units", "days since 2000-01-01"), ("calendar", calendar), ("bounds", "edges")] {
             out.set_attr("time", name, text)?;
         }
-        out.write("time", &[0], [0, 59, 60])?;
-        out.variable("edges", &["time", "edge"]).create(&DType::of::<f64>())?;
-        out.write("edges", &[0, 0], [0.0, 58.5])?;
-        out.variable("t", &["time"]).fill_value(-1i16).create(&DType::of::<i16>())?;
+        out.write("time", [0], [0, 59, 60])?;
+        out.variable("edges", &["time", "edge"]).create(DType::of::<f64>())?;
+        out.write("edges", [0, 0], [0.0, 58.5])?;
+        out.variable("t", &["time"]).fill_value(-1i16).create(DType::of::<i16>())?;
         out.set_attr("t", "scale_factor", 0.5)?;
         out.set_attr("t", "add_offset", 270.0)?;
-        out.write("t", &[0], [2i16, -1])?;
-        out.variable("count", &["time"]).create(&DType::of::<i32>())?;
-        out.write("count", &[0], [7, 8])?;
-        out.variable("rain", &["time"]).create(&DType::of::<f32>())?;
-        out.write("rain", &[0], [1.0, 1e20f32, 3.0])?;
+        out.write("t", [0], [2i16, -1])?;
+        out.variable("count", &["time"]).create(DType::of::<i32>())?;
+        out.write("count", [0], [7, 8])?;
+        out.variable("rain", &["time"]).create(DType::of::<f32>())?;
+        out.write("rain", [0], [1.0, 1e20f32, 3.0])?;
         out.finish()
     };
     write().unwrap();

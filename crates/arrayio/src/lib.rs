@@ -67,8 +67,9 @@ pub mod h5 {
 /// netCDF-4 files: named dimensions, variables, and the CF conventions for their values.
 pub mod netcdf {
     pub use h5_netcdf::{
-        CoordinateValue, DatatypeBuilder, Dimension, File, Group, GroupBuilder, JoinOptions, Joined, JoinedVariable,
-        Lookup, Role, Stretch, TimeUnits, Times, Variable, VariableBuilder, Writer, normalized_name, parse_datetime,
+        CoordinateValue, DatatypeBuilder, Dimension, File, Group, GroupBuilder, Import, JoinOptions, Joined,
+        JoinedVariable, Lookup, Role, Stretch, TimeUnits, Times, Variable, VariableBuilder, Writer, normalized_name,
+        parse_datetime,
     };
 }
 

@@ -5,6 +5,7 @@ mod arrays;
 mod classes;
 mod editor;
 mod file;
+mod foreign;
 mod members;
 mod names;
 mod sparse;

@@ -7,9 +7,9 @@ use array_core::{Array, DType, Decoded, ReadArray, Result};
 use h5_write::matlab::Items;
 use h5_write::{CopyBuilder, Format, Handle, WriteOptions};
 
-use crate::names::{Names, Vacancy, check_path};
+use crate::names::{Names, Vacancy, check_name, check_path};
 use crate::storing::{Store, check, check_numbers, is_text, two_axes, with_two_axes};
-use crate::{Value, classes};
+use crate::{Value, classes, foreign};
 
 const TEXT: &str =
     concat!("MATLAB 7.3 MAT-file, Platform: arrayio ", env!("CARGO_PKG_VERSION"), ", HDF5 schema 1.00 .");
@@ -66,7 +66,12 @@ impl Writer {
     /// With the reason, if it does not.
     pub fn check_array(name: &str, dtype: &DType) -> Result<()> {
         check_path(name.as_bytes())?;
-        if is_text(dtype) { Ok(()) } else { check_numbers(dtype) }
+        if foreign::is_struct(dtype) {
+            return dtype.fields().iter().try_for_each(|field| {
+                check_name(field.name()).and_then(|()| Self::check_array(name, field.dtype())).context(|| field.name())
+            });
+        }
+        if is_text(dtype) { Ok(()) } else { check_numbers(&foreign::number_type(dtype)?) }
     }
 
     /// What the copy in [`copy_array`](Self::copy_array) takes for chunks of this shape, which has the array's axes.
@@ -77,30 +82,48 @@ impl Writer {
 
     /// Adds a variable from an array of any size, in bounded memory. `run` gets the copy of its elements, whose axes are in
     /// reverse, to choose its storage and to `create` it. One string becomes a row of characters, and more a cell array.
-    /// Floats of 16 bits become `single`.
+    /// Floats of 16 bits become `single`, enums their integers, dates `datenum`s, and durations seconds.
+    /// Records become a struct with an array for each member.
     ///
     /// # Errors
-    /// As for [`check_array`](Self::check_array), if the name is taken, or `run` fails.
+    /// As for [`check_array`](Self::check_array), if the name is taken, `run` fails, or it chooses a filter that
+    /// MATLAB lacks.
     pub fn copy_array(
         &mut self,
         name: &str,
         array: impl ReadArray + Send + Sync + 'static,
-        run: impl FnOnce(CopyBuilder<'_>) -> Result<Handle>,
+        mut run: impl FnMut(CopyBuilder<'_>) -> Result<Handle>,
     ) -> Result<()> {
         Self::check_array(name, array.dtype())?;
+        self.copy_checked(name, Decoded::of(array), &mut run)
+    }
+
+    fn copy_checked(
+        &mut self,
+        name: &str,
+        array: Decoded,
+        run: &mut dyn FnMut(CopyBuilder<'_>) -> Result<Handle>,
+    ) -> Result<()> {
+        if foreign::is_struct(array.dtype()) {
+            self.vacancy(name)?;
+            let mut fields = array.dtype().fields().iter();
+            return fields.try_for_each(|field| {
+                self.copy_checked(&format!("{name}/{}", field.name()), array.member(field), run)
+            });
+        }
         if is_text(array.dtype()) {
             let texts = array.read::<String>()?;
             let cells = Array::from_shape_vec(texts.shape(), texts.iter().map(|text| Value::text(text)).collect())?;
             return self.write(name, &if texts.shape().is_empty() { cells[0].clone() } else { Value::Cell(cells) });
         }
-        let (class, elements) = classes::encode(with_two_axes(Decoded::of(array)))?;
+        let (class, elements) = classes::encode(with_two_axes(foreign::as_numbers(array)?))?;
         let vacancy = self.vacancy(name)?;
         if elements.shape().contains(&0) {
             let empty = self.store().empty(class, elements.shape())?;
             return self.names.link(&mut self.out, vacancy, &empty);
         }
         let path = self.names.make_structs(&mut self.out, vacancy)?;
-        let stored = run(self.out.copy_array(&path, &elements.transposed()))?;
+        let stored = run(self.out.copy_array(&path, &elements.transposed()).check_filters(foreign::check_filter))?;
         self.store().set_class(&stored, class)?;
         self.names.added(&mut self.out, &path)
     }
@@ -110,11 +133,19 @@ impl Writer {
         &mut self.out
     }
 
+    /// Completes MATLAB's bookkeeping, and gives the writer of the HDF5 file back with all that is not flushed yet.
+    ///
     /// # Errors
     /// If writing fails.
-    pub fn finish(mut self) -> Result<()> {
+    pub fn into_hdf5(mut self) -> Result<h5_write::Writer> {
         self.names.list_fields(&mut self.out)?;
-        self.out.finish()
+        Ok(self.out)
+    }
+
+    /// # Errors
+    /// If writing fails.
+    pub fn finish(self) -> Result<()> {
+        self.into_hdf5()?.finish()
     }
 
     fn store(&mut self) -> Store<'_> {

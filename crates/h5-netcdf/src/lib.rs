@@ -28,13 +28,13 @@ pub use crate::joined::{JoinOptions, Joined, JoinedVariable, Stretch};
 pub use crate::lookup::{Lookup, Role};
 pub use crate::positions::CoordinateValue;
 pub use crate::variable::Variable;
-pub use crate::write::{DatatypeBuilder, GroupBuilder, VariableBuilder, Writer};
+pub use crate::write::{DatatypeBuilder, GroupBuilder, Import, VariableBuilder, Writer};
 pub use h5_conventions::netcdf::names::normalized as normalized_name;
 
 /// The types of `h5-read` and `h5-write` that this crate takes or returns.
 pub mod h5 {
     pub use h5_read::{Dataset, File};
-    pub use h5_write::{Codec, Handle, Location, ToDatatype, WriteOptions, Writer};
+    pub use h5_write::{Codec, CopyBuilder, Handle, Location, Subset, ToDatatype, WriteOptions, Writer};
 }
 
 /// The steps of joining files, which `arrayio-refs` takes too. Nothing here is stable.

@@ -1,7 +1,7 @@
 //! The types that netCDF has: atomic ones, and those that users define and name (NetCDF Users Guide, "Data Types").
 
 use array_core::internal::{Context, bail, ensure};
-use array_core::{DType, Encoding, Kind, Padding, Result, StringType};
+use array_core::{ByteOrder, DType, Encoding, Kind, Padding, Result, StringType};
 use h5_conventions::netcdf::default_fill;
 
 use crate::names;
@@ -29,9 +29,11 @@ pub fn is_in_classic_model(dtype: &DType) -> bool {
     }
 }
 
-/// The type with which netCDF stores `dtype`. It differs at most in how characters are marked.
+/// The type with which netCDF stores `dtype`. It differs at most in byte order, and in how characters are marked.
 pub fn stored(dtype: &DType) -> Result<DType> {
     check(dtype)?;
+    // netCDF-C cannot open a file that has a big-endian enum.
+    let dtype = if is_user_defined(dtype) { dtype.with_order(ByteOrder::NATIVE) } else { dtype.clone() };
     dtype.map_leaves(&mut |leaf| match leaf.kind() {
         Kind::String(_) => text(1),
         Kind::Sequence(base) => stored(base).map(DType::sequence),

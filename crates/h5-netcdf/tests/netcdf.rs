@@ -52,11 +52,11 @@ fn an_edit_adds_a_coordinate_to_a_dimension_that_is_in_use() -> Result<()> {
     let mut out = Writer::create(&path)?;
     out.add_dimension("x", Some(2))?;
     out.add_dimension("y", Some(1))?;
-    out.variable("y", &["x"]).create(&DType::of::<i32>())?;
+    out.variable("y", &["x"]).create(DType::of::<i32>())?;
     out.finish()?;
     let mut out = Writer::edit(&path)?;
-    out.variable("x", &["x"]).create(&DType::of::<i32>())?;
-    out.write("x", &[0], [10, 20])?;
+    out.variable("x", &["x"]).create(DType::of::<i32>())?;
+    out.write("x", [0], [10, 20])?;
     out.finish()?;
 
     let namesake = File::open(&path)?.variable("y")?;
@@ -67,15 +67,13 @@ fn an_edit_adds_a_coordinate_to_a_dimension_that_is_in_use() -> Result<()> {
 }
 
 #[test]
-fn axes_without_scales_get_phony_dimensions_until_they_are_declared() -> Result<()> {
+fn axes_without_scales_get_phony_dimensions() -> Result<()> {
     let mut out = in_memory()?;
     out.hdf5().dataset("square").shape([2, 2]).create::<u8>()?;
     out.hdf5().dataset("row").shape([2]).create::<u8>()?;
     let file = view(&mut out)?;
     assert_eq!(dimensions_of(&file, "square")?, ["/phony_dim_0", "/phony_dim_1"]);
     assert_eq!(dimensions_of(&file, "row")?, ["/phony_dim_0"]);
-    assert!(out.declare(["row"])?.is_empty());
-    assert_eq!(dimensions_of(&view(&mut out)?, "row")?, ["/row_dim0"]);
     Ok(())
 }
 
@@ -83,8 +81,8 @@ fn axes_without_scales_get_phony_dimensions_until_they_are_declared() -> Result<
 fn numbers_are_masked_before_they_are_scaled_and_a_range_overrules_a_minimum() -> Result<()> {
     let mut out = in_memory()?;
     out.add_dimension("n", Some(6))?;
-    out.variable("packed", &["n"]).create(&DType::of::<i16>())?;
-    out.write("packed", &[0], [-1i16, 0, 5, 10, 11])?;
+    out.variable("packed", &["n"]).create(DType::of::<i16>())?;
+    out.write("packed", [0], [-1i16, 0, 5, 10, 11])?;
     out.set_attr("packed", "valid_range", [0i16, 10])?;
     out.set_attr("packed", "valid_min", 7i16)?;
     out.set_attr("packed", "missing_value", 5i16)?;
@@ -99,12 +97,12 @@ fn a_short_variable_is_padded_on_every_axis_and_in_any_selection() -> Result<()>
     let mut out = in_memory()?;
     out.add_dimension("a", None)?;
     out.add_dimension("b", None)?;
-    out.variable("long", &["a", "b"]).create(&DType::of::<u8>())?;
-    out.write("long", &[2, 3], 0u8)?;
-    out.variable("short", &["a", "b"]).fill_value(9u8).create(&DType::of::<u8>())?;
-    out.write("short", &[0, 0], Array::from_shape_vec([2, 2], vec![1u8, 2, 3, 4])?)?;
-    out.variable("names", &["a"]).create(&DType::of::<String>())?;
-    out.write("names", &[0], ["one"])?;
+    out.variable("long", &["a", "b"]).create(DType::of::<u8>())?;
+    out.write("long", [2, 3], 0u8)?;
+    out.variable("short", &["a", "b"]).fill_value(9u8).create(DType::of::<u8>())?;
+    out.write("short", [0, 0], Array::from_shape_vec([2, 2], vec![1u8, 2, 3, 4])?)?;
+    out.variable("names", &["a"]).create(DType::of::<String>())?;
+    out.write("names", [0], ["one"])?;
     let file = view(&mut out)?;
     let short = file.variable("short")?;
     assert_eq!(short.read::<u8>()?[..], [1, 2, 9, 9, 3, 4, 9, 9, 9, 9, 9, 9]);
@@ -121,12 +119,12 @@ fn characters_become_strings_and_times_dates() -> Result<()> {
     out.add_dimension("letters", Some(3))?;
     let letter = DType::fixed_string(1, Encoding::Ascii)?;
     out.variable("code", &["n", "letters"]).create(&letter)?;
-    out.write("code", &[0, 0], DynArray::from_bytes([2, 3], letter, b"ab\0xyz".into())?)?;
+    out.write("code", [0, 0], DynArray::from_bytes([2, 3], letter, b"ab\0xyz".into())?)?;
     for (name, calendar) in [("time", "standard"), ("model", "360_day")] {
-        out.variable(name, &["n"]).create(&DType::of::<f64>())?;
+        out.variable(name, &["n"]).create(DType::of::<f64>())?;
         out.set_attr(name, "units", "days since 1970-01-02 00:00 +1:00")?;
         out.set_attr(name, "calendar", calendar)?;
-        out.write(name, &[0], [0.5])?;
+        out.write(name, [0], [0.5])?;
     }
     out.set_attr("code", "units", "months since 2000-01-01")?;
     let file = view(&mut out)?;

@@ -80,3 +80,14 @@ fn a_refused_variable_leaves_nothing() -> Result<()> {
     assert!(!out.contains("g")?);
     Ok(())
 }
+
+#[test]
+#[allow(clippy::needless_borrows_for_generic_args, reason = "programs for the first release pass references")]
+fn types_and_positions_can_be_borrowed() -> Result<()> {
+    let mut out = Writer::in_memory();
+    out.add_dimension("time", None)?;
+    out.variable("t", &["time"]).fill_value(-1i16).create(&DType::of::<i16>())?;
+    out.write("t", &[1], [581i16])?;
+    assert_eq!(view(&mut out)?.variable("t")?.read::<i16>()?[..], [-1, 581]);
+    Ok(())
+}

@@ -116,8 +116,8 @@ fn creation_order_and_the_user_block_are_kept() {
         (links, attributes, file.tracks_link_order(), file.user_block().unwrap())
     };
     for original in ["hdf5/netcdf4.nc", "hdf5/user_block_512.h5"].map(fixture) {
-        sandbox.ok(&["convert", &original, "a.nc", "-f"]);
-        assert_eq!(traits(sandbox.open_hdf5("a.nc")), traits(h5::File::open(original).unwrap()));
+        sandbox.ok(&["convert", &original, "a.h5", "-f"]);
+        assert_eq!(traits(sandbox.open_hdf5("a.h5")), traits(h5::File::open(original).unwrap()));
     }
 }
 

@@ -18,7 +18,7 @@ fn flags_order_filters_as_h5py_does_and_keep_integers() {
     let (sandbox, signal) = with_signal();
     let cases: [(&[&str], &[u16]); 7] = [
         (&["--chunks=700"], &[6, 2, 1]),
-        (&["--szip=8", "--fletcher32"], &[4, 3]),
+        (&["--szip=8", "--fletcher32"], &[2, 4, 3]),
         (&["--deflate=1", "--shuffle", "--scale-offset=3"], &[6, 2, 1]),
         (&["--nbit"], &[5]),
         (&["--vbz=1"], &[32020]),

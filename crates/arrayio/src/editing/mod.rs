@@ -1,6 +1,7 @@
 //! Changes to an HDF5 file that keep its convention.
 
 mod attributes;
+mod copies;
 mod elements;
 mod names;
 mod pytables;

@@ -2,6 +2,7 @@
 //! values as they are decoded, and any HDF5 file.
 
 mod attributes;
+mod copies;
 mod elements;
 mod structure;
 

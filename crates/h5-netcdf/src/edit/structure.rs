@@ -34,9 +34,8 @@ impl Editor<'_> {
         if is_coordinate { self.out.make_scale(&*new, names::split(&new).1) } else { Ok(()) }
     }
 
-    /// Returns the new path as netCDF spells it.
-    fn check_move(&self, old: &[u8], new: &[u8]) -> Result<String> {
-        self.file.link(old)?;
+    /// A path that netCDF allows and no variable has, as netCDF spells it.
+    pub(super) fn new_path(&self, new: &[u8]) -> Result<String> {
         let Ok(new) = str::from_utf8(new) else { bail!(InvalidInput, "netCDF's names are UTF-8") };
         let new = names::absolute(&normalized(new));
         new.split('/').skip(1).try_for_each(names::check)?;
@@ -44,6 +43,13 @@ impl Editor<'_> {
         ensure!(is_in_root || !self.file.has_attr(CLASSIC_MODEL)?, Unsupported, "netCDF's classic model has no groups");
         let is_taken = self.lookup.model().variable(&new).is_ok();
         ensure!(!is_taken, InvalidInput, "the variable {new} exists already");
+        Ok(new)
+    }
+
+    /// Returns the new path as netCDF spells it.
+    fn check_move(&self, old: &[u8], new: &[u8]) -> Result<String> {
+        self.file.link(old)?;
+        let new = self.new_path(new)?;
         let moved = |stored: &[u8]| match path::below(stored, old) {
             Some(rest) => path::join(new.as_bytes(), rest),
             None => stored.into(),
@@ -126,7 +132,7 @@ fn leave_bare(
 }
 
 /// The variables that netCDF cannot make sense of once each object is at `place(path)`, each with what it lacks.
-fn unmet_needs(model: &Model, place: &dyn Fn(&[u8]) -> Vec<u8>) -> HashSet<(String, String)> {
+pub(super) fn unmet_needs(model: &Model, place: &dyn Fn(&[u8]) -> Vec<u8>) -> HashSet<(String, String)> {
     let place_of = |dimension: &Dimension| dimension.scale.dataset().map(|scale| place(scale.path_bytes()));
     let dimensions: HashSet<_> = model.dimensions.iter().filter_map(place_of).collect();
     let mut unmet = HashSet::new();

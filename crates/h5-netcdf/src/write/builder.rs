@@ -11,8 +11,8 @@ use h5_write::{Codec, DatasetBuilder, Handle, Location, ToDatatype, Unnamed};
 use super::{Writer, attributes};
 use crate::names;
 
-/// Deflate, shuffle, Fletcher-32 and SZIP, and the plugins that come with netCDF-C: bzip2, Blosc and Zstandard.
-pub const FILTERS: [u16; 7] = [1, 2, 3, 4, 307, 32001, 32015];
+/// The filters of libhdf5 itself, and the plugins that come with netCDF-C: bzip2, Blosc and Zstandard.
+const FILTERS: [u16; 9] = [1, 2, 3, 4, 5, 6, 307, 32001, 32015];
 
 /// Describes a new variable, as [`DatasetBuilder`] does a dataset. Made by [`Writer::variable`], and ended by
 /// [`write`](Self::write) or [`create`](Self::create), which report any mistake in the description.
@@ -154,13 +154,22 @@ impl Storage {
         let has_filters = self.shuffles || self.has_checksum || !self.codecs.is_empty();
         ensure!(!(has_filters && dtype.has_pointers()), Unsupported, "netCDF has no filters for variable lengths");
         for codec in self.codecs {
-            ensure!(FILTERS.contains(&codec.id()), Unsupported, "netCDF does not come with filter {}", codec.id());
+            check_filter(codec.id())?;
             dataset = dataset.filter(codec);
         }
         dataset = if self.has_auto_chunks { dataset.auto_chunks() } else { dataset };
         dataset = if self.shuffles { dataset.shuffle() } else { dataset };
         Ok(if self.has_checksum { dataset.fletcher32() } else { dataset })
     }
+}
+
+pub fn check_filter(id: u16) -> Result<()> {
+    ensure!(
+        FILTERS.contains(&id),
+        Unsupported,
+        "netCDF does not come with filter {id}; it has deflate, zstd, bzip2, Blosc and SZIP"
+    );
+    Ok(())
 }
 
 /// The shape that a dataset starts with: its fixed dimensions, and along the others what the data has.

@@ -1,16 +1,12 @@
 //! Makes dimensions, and ties variables to them.
 
-use std::iter::zip;
-
 use array_core::internal::{ensure, error};
-use array_core::{ByteOrder, DType, ReadArray, Result};
+use array_core::{ByteOrder, DType, Result};
 use h5_conventions::netcdf::{DIMENSION_ID, IDS_OF_AXES, NOT_A_COORDINATE, bare_scale_name};
-use h5_conventions::scales::DIMENSION_LIST;
 use h5_write::{Handle, Location};
 
 use super::Writer;
 use super::books::{DimensionState, User, VariableState};
-use super::builder::FILTERS;
 use crate::names;
 
 impl Writer {
@@ -39,58 +35,6 @@ impl Writer {
         create_bare_scale(&mut self.out, &path, length, id)?;
         self.books.dimensions.insert(path, DimensionState { id, length, users: Vec::new() });
         Ok(())
-    }
-
-    /// Makes variables of datasets that have no dimensions, such as copies made through [`hdf5`](Self::hdf5). Each axis
-    /// gets a dimension of its own, which for `x` are `x_dim0`, `x_dim1` and so on.
-    ///
-    /// Returns what netCDF cannot hold, as one error for each dataset. Those are left as they are.
-    ///
-    /// # Errors
-    /// If there is no such dataset, or writing fails.
-    pub fn declare(&mut self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<array_core::Error>> {
-        let root = self.out.view("/")?.into_group()?;
-        let mut refusals = Vec::new();
-        let mut lengths_by_path = Vec::new();
-        for path in paths.into_iter().map(|path| names::absolute(path.as_ref())) {
-            match self.lengths_for(&path, &root.dataset(&path)?) {
-                Ok(lengths) => lengths_by_path.push((path, lengths)),
-                Err(reason) => refusals.push(array_core::Error::new(reason.kind(), format_args!("{path}: {reason}"))),
-            }
-        }
-        drop(root);
-        for (path, lengths) in lengths_by_path {
-            let mut dimensions = Vec::new();
-            for (axis, length) in lengths.into_iter().enumerate() {
-                let mut dimension = format!("{path}_dim{axis}");
-                while self.out.contains(&*dimension)? {
-                    dimension.push('_');
-                }
-                self.add_dimension(&dimension, length)?;
-                dimensions.push(dimension);
-            }
-            let dataset = self.out.handle(&*path)?;
-            self.tie(&dataset, path.clone(), VariableState { stored: path, dimensions })?;
-        }
-        Ok(refusals)
-    }
-
-    fn lengths_for(&self, path: &str, dataset: &h5_read::Dataset) -> Result<Vec<Option<u64>>> {
-        // A dimension's name is this much longer, with room to make it unique.
-        const SUFFIX: &str = "_dim00__";
-        path.split('/').skip(1).try_for_each(names::check)?;
-        names::check(&format!("{}{SUFFIX}", names::split(path).1))?;
-        let is_atomic = !crate::types::is_user_defined(&self.stored_type(dataset.dtype())?);
-        ensure!(is_atomic, Unsupported, "{} is none of netCDF's atomic types", dataset.dtype());
-        let has_scales = dataset.has_attr(DIMENSION_LIST)? || dataset.scale_name()?.is_some();
-        ensure!(!has_scales, InvalidInput, "it has dimensions");
-        if let Some(filter) = dataset.filters()?.iter().find(|filter| !FILTERS.contains(&filter.id())) {
-            return Err(error!(Unsupported, "netCDF does not come with filter {}", filter.id()));
-        }
-        let lengths: Vec<_> =
-            zip(dataset.shape(), dataset.max_shape()).map(|(&length, max)| max.and(Some(length))).collect();
-        ensure!(!lengths.contains(&Some(0)) && !dataset.is_null(), Unsupported, "a fixed dimension cannot be empty");
-        Ok(lengths)
     }
 
     /// Refuses a variable that [`add_variable`](Self::add_variable) could not name. A length of `None` is unlimited.

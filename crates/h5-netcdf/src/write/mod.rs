@@ -6,6 +6,7 @@ mod builder;
 mod dimensions;
 mod elements;
 mod groups;
+mod import;
 mod named_types;
 
 use std::collections::HashMap;
@@ -22,6 +23,7 @@ use self::books::Books;
 pub use self::builder::VariableBuilder;
 pub(crate) use self::dimensions::create_bare_scale;
 pub use self::groups::GroupBuilder;
+pub use self::import::Import;
 pub use self::named_types::DatatypeBuilder;
 use crate::names;
 
@@ -127,6 +129,11 @@ impl Writer {
     /// The writer of the HDF5 file, for views and for what netCDF does not concern. It takes the same handles.
     pub fn hdf5(&mut self) -> &mut h5_write::Writer {
         &mut self.out
+    }
+
+    /// Gives the writer of the HDF5 file back, with all that is not flushed yet.
+    pub fn into_hdf5(self) -> h5_write::Writer {
+        self.out
     }
 
     /// The path that netCDF shows, with a slash before each name.

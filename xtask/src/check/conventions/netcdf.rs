@@ -24,6 +24,8 @@ pub fn run(options: &Options) -> Result<()> {
     python("second-round")?;
     our_turn(2)?;
     python("last-round")?;
+    let outputs = workspace::empty_folder("target/xtask/netcdf-outputs")?;
+    process::run(python::module("conventions.netcdf_outputs")?.arg(&options.arrayio).arg(outputs))?;
     process::run(python::module("conventions.netcdf_files")?.arg(&options.arrayio).arg(&folder).args(&options.files))
 }
 
@@ -45,7 +47,7 @@ fn apply(out: &mut Writer, step: &Value) -> Result<()> {
         "dimension" => out.add_dimension(path, step["length"].as_u64())?,
         "attribute" => out.set_attr(path, text("name"), array(&step["values"])?)?,
         "write" => {
-            out.write(path, &serde_json::from_value::<Vec<u64>>(step["origin"].clone())?, array(&step["values"])?)?
+            out.write(path, serde_json::from_value::<Vec<u64>>(step["origin"].clone())?, array(&step["values"])?)?
         }
         _ => {
             let dimensions: Vec<String> = serde_json::from_value(step["dimensions"].clone())?;
@@ -56,7 +58,7 @@ fn apply(out: &mut Writer, step: &Value) -> Result<()> {
             if let Some(level) = step["deflate"].as_u64() {
                 variable = variable.shuffle().deflate(level.try_into()?);
             }
-            variable.create(&dtype(text("type"))?)?;
+            variable.create(dtype(text("type"))?)?;
         }
     }
     Ok(())

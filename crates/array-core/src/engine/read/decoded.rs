@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::backend::{Backend, StoredOrder, read_dyn};
 use crate::engine::{DynArray, Mode, ReadArray, Target, transpose};
 use crate::model::{
-    Axis, DType, Dims, Limits, Plan, RawArray, Result, byte_count, ensure, owned, with_capacity, zeroed_bytes,
+    Axis, DType, Dims, Field, Limits, Plan, RawArray, Result, byte_count, ensure, owned, with_capacity, zeroed_bytes,
 };
 
 /// Gives the elements of a plan in C order. Their shape does not matter.
@@ -63,6 +63,12 @@ impl Decoded {
         self.map(dtype.clone(), move |values| {
             DynArray::from_bytes(values.shape().to_vec(), dtype.clone(), values.into_bytes()?)
         })
+    }
+
+    /// One member of records.
+    pub fn member(&self, field: &Field) -> Self {
+        let name = field.name().to_owned();
+        self.clone().map(field.dtype().clone(), move |records| records.field(&name)?.read_dyn())
     }
 
     /// The same array with its axes in reverse.

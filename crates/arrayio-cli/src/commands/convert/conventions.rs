@@ -1,22 +1,19 @@
-//! What the suffix of an HDF5 file promises beyond HDF5.
+//! What an HDF5 file promises beyond HDF5, by its suffix or its content.
 
 use std::path::Path;
 
 use anyhow::Result;
-use arrayio::{File, ReadArray, h5, matlab, netcdf};
+use arrayio::{File, h5, matlab, netcdf};
 
-use super::arrays::{for_each_array, name_of};
-use super::hdf5::{ToHdf5, cancellation};
+use super::hdf5::ToHdf5;
+use super::matlab::to_matlab;
+use super::netcdf::to_netcdf;
 use super::picks::Picks;
 use crate::context::Context;
-use crate::escape::escaped;
-use crate::input::Input;
-use crate::part::View;
+use crate::failure::pointing_to_raw;
+use crate::input::{Decoding, Input, Node};
 
-/// The filters that are a part of libhdf5, and so of MATLAB, have ids below this.
-const FIRST_PLUGIN: u16 = 256;
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Convention {
     None,
     Netcdf,
@@ -26,7 +23,7 @@ pub enum Convention {
 }
 
 impl Convention {
-    pub fn of(path: &Path) -> Self {
+    pub fn of_suffix(path: &Path) -> Self {
         match path.extension().unwrap_or_default().to_ascii_lowercase().as_encoded_bytes() {
             b"nc" | b"nc4" => Self::Netcdf,
             b"mat" => Self::Matlab,
@@ -37,6 +34,25 @@ impl Convention {
         }
     }
 
+    pub fn of_file(file: &File) -> Result<Self> {
+        Ok(match file {
+            File::Hdf5(file) if matlab::File::new(file).is_marked()? => Self::Matlab,
+            File::Hdf5(file) if netcdf::Lookup::new(file).file().is_some() => Self::Netcdf,
+            _ => Self::None,
+        })
+    }
+
+    /// Whether a copy of `input` has to be translated to follow this convention. Otherwise it stays as it is stored.
+    pub fn translates(self, input: &Input) -> Result<bool> {
+        Ok(matches!(self, Self::Netcdf | Self::Matlab) && Self::of_file(&input.file)? != self)
+    }
+
+    /// The input as a translation takes it. netCDF keeps plain HDF5's numbers as they are, since it has their attributes.
+    pub fn decode(self, context: &Context, input: Input, flags: Decoding) -> Result<Input> {
+        let stays_stored = self == Self::Netcdf && input.is_hdf5() && Self::of_file(&input.file)? != Self::Matlab;
+        if stays_stored { Ok(input) } else { context.decode(input, flags) }
+    }
+
     pub fn options(self) -> h5::WriteOptions {
         match self {
             Self::Netcdf => netcdf::Writer::options(),
@@ -45,14 +61,12 @@ impl Convention {
         }
     }
 
-    /// Notes if the output's suffix promises a convention that the copy will lack. One from HDF5 has that of its original.
+    /// For a copy that is not translated, notes if the output's suffix promises a convention that the input lacks.
     pub fn note_if_lacking(self, context: &Context, input: &Input, output: &Path) -> Result<()> {
-        let lacking = match (self, &input.file) {
-            (Self::Matlab, File::Hdf5(file)) if !matlab::File::new(file).is_marked()? => "MATLAB",
-            (Self::Other(_), File::Hdf5(_)) if Path::new(&input.name).extension() == output.extension() => {
-                return Ok(());
-            }
-            (Self::Other(name), _) => name,
+        let lacking = match self {
+            Self::Netcdf if self.translates(input)? => "netCDF",
+            Self::Matlab if self.translates(input)? => "MATLAB",
+            Self::Other(name) if !input.is_hdf5() || Path::new(&input.name).extension() != output.extension() => name,
             _ => return Ok(()),
         };
         context.note(&format!(
@@ -62,73 +76,18 @@ impl Convention {
         Ok(())
     }
 
-    pub fn copy_from_numpy(self, mut copier: ToHdf5<'_>, picks: &Picks<'_>, mut writer: h5::Writer) -> Result<()> {
+    /// Copies the picked arrays one by one, each to the path that `name` gives, and returns the writer.
+    pub fn copy_arrays(
+        self,
+        copier: &mut ToHdf5<'_>,
+        picks: &Picks<'_>,
+        mut writer: h5::Writer,
+        name: impl Fn(&Node) -> Vec<u8>,
+    ) -> Result<h5::Writer> {
         match self {
-            Self::Netcdf => to_netcdf(copier, picks, netcdf::Writer::new(writer)?),
-            Self::Matlab => to_matlab(copier, picks, matlab::Writer::new(writer)),
-            _ => {
-                copier.copy_arrays(picks, &mut writer, |node| name_of(node).into())?;
-                copier.finish()?;
-                Ok(writer.finish()?)
-            }
+            Self::Netcdf => to_netcdf(copier, picks, netcdf::Writer::new(writer).map_err(pointing_to_raw)?, name),
+            Self::Matlab => to_matlab(copier, picks, matlab::Writer::new(writer), name),
+            _ => copier.copy_arrays(picks, &mut writer, name).map(|()| writer),
         }
     }
-}
-
-fn to_netcdf(mut copier: ToHdf5<'_>, picks: &Picks<'_>, mut writer: netcdf::Writer) -> Result<()> {
-    let context = copier.context;
-    copier.copy_arrays(picks, writer.hdf5(), |node| name_of(node).into())?;
-    copier.finish()?;
-    let arrays = picks.nodes().filter(|node| node.view().is_some());
-    for refusal in writer.declare(arrays.map(|node| String::from_utf8_lossy(name_of(&node)).into_owned()))? {
-        context.note(&format!("{refusal}, so it is stored as plain HDF5"));
-    }
-    Ok(writer.finish()?)
-}
-
-fn to_matlab(mut copier: ToHdf5<'_>, picks: &Picks<'_>, mut writer: matlab::Writer) -> Result<()> {
-    let context = copier.context;
-    let flags = copier.request.flags;
-    for_each_array(context, picks, |node, view| {
-        let name = String::from_utf8_lossy(name_of(node));
-        if let Err(refusal) = check_for_matlab(&name, view) {
-            context.note(&format!("{}: {refusal}, so it is stored as plain HDF5", escaped(&node.path)));
-            return copier.copy_array(node, view, writer.hdf5(), name_of(node));
-        }
-        let rank = view.shape().len();
-        copier.count_rank(rank);
-        writer.copy_array(&name, view.to_slice()?, |mut copy| {
-            copy = flags.apply_to_array(copy, &node.path);
-            if flags.concern(&node.path) && flags.chunks.len() == rank && rank > 0 {
-                // The axes are stored in reverse, and a vector is a row.
-                let mut chunks: Vec<_> = flags.chunks.iter().rev().copied().collect();
-                chunks.resize(rank.max(2), 1);
-                copy = copy.chunks(chunks);
-            }
-            copier.run(copy).map_err(cancellation)
-        })?;
-        Ok(())
-    })?;
-    copier.finish()?;
-    for entry in writer.hdf5().view("/")?.into_group()?.entries()? {
-        if let h5::Object::Dataset(dataset) = entry.open()?
-            && let Some(filter) = dataset.filters()?.iter().find(|filter| filter.id() >= FIRST_PLUGIN)
-        {
-            context.note(&format!(
-                "{}: MATLAB needs a plugin for filter {}",
-                escaped(dataset.path_bytes()),
-                filter.id()
-            ));
-        }
-    }
-    Ok(writer.finish()?)
-}
-
-fn check_for_matlab(name: &str, view: &View) -> Result<()> {
-    matlab::Writer::check_array(name, view.array().dtype())?;
-    if matches!(view.dtype().kind(), arrayio::Kind::String(_)) {
-        view.to_slice()?.read::<String>()?;
-    }
-    anyhow::ensure!(view.member().is_none(), "it is a member of records");
-    Ok(())
 }

@@ -13,7 +13,7 @@ use super::salvage;
 use super::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::escape::{escaped, tuple};
-use crate::input::Node;
+use crate::input::{Item, Node};
 use crate::limits;
 use crate::output::is_same_file;
 use crate::part::View;
@@ -26,6 +26,8 @@ pub struct Request<'a> {
     pub memory: Option<u64>,
     /// Whether the subcommand has `--exclude`, which an error can then advise.
     pub can_exclude: bool,
+    /// Whether the copies get the paths of their originals.
+    pub keeps_paths: bool,
     pub replacement: Option<Replacement<'a>>,
 }
 
@@ -36,7 +38,22 @@ pub struct Replacement<'a> {
     pub output: &'a Path,
 }
 
+impl Request<'_> {
+    /// Names the object that a convention's writer has refused, or failed at.
+    pub fn blame(&self, error: Error, path: &[u8]) -> Error {
+        if self.can_exclude { blame(error, path) } else { error.context(format!("{} cannot be copied", escaped(path))) }
+    }
+}
+
 impl Replacement<'_> {
+    /// For a copy that leaves links out, and so does not report them.
+    pub fn check_links(self, picks: &Picks<'_>) -> Result<()> {
+        picks.nodes().try_for_each(|node| match &node.item {
+            Item::ExternalLink { file, .. } => self.check(&node.path, file),
+            _ => Ok(()),
+        })
+    }
+
     /// Refuses a link or mapping at `path` whose `file` is the output. It would be left leading to the copy, and its
     /// data might be nowhere.
     fn check(self, path: &[u8], file: &[u8]) -> Result<()> {
@@ -64,15 +81,19 @@ impl<'a> ToHdf5<'a> {
     }
 
     /// Runs a copy with the progress bar and notes. An error names the object at which it arose.
-    pub fn run(&mut self, mut copy: CopyBuilder<'_>) -> Result<Handle> {
-        if let Some(bytes) = self.request.memory {
-            copy = copy.memory(bytes);
-        }
-        let copied = copy.on_event(|event| self.show(event).map_err(cancellation)).create();
-        match (copied, self.path.take()) {
+    pub fn run(&mut self, copy: CopyBuilder<'_>) -> Result<Handle> {
+        match (self.create(copy), self.path.take()) {
             (Err(error), Some(path)) if self.request.can_exclude => Err(blame(error.into(), &path)),
             (copied, _) => Ok(copied?),
         }
+    }
+
+    /// Like [`run`](Self::run), for a convention's writer, which passes the error on.
+    pub fn create(&mut self, mut copy: CopyBuilder<'_>) -> arrayio::Result<Handle> {
+        if let Some(bytes) = self.request.memory {
+            copy = copy.memory(bytes);
+        }
+        copy.on_event(|event| self.show(event).map_err(cancellation)).create()
     }
 
     /// Makes a dataset of each array that is picked.
@@ -86,7 +107,7 @@ impl<'a> ToHdf5<'a> {
     }
 
     /// Makes the dataset `name` of an array of any format, or of a part of it.
-    pub fn copy_array(&mut self, node: &Node, view: &View, writer: &mut Writer, name: &[u8]) -> Result<()> {
+    fn copy_array(&mut self, node: &Node, view: &View, writer: &mut Writer, name: &[u8]) -> Result<()> {
         if contains(view.dtype(), |dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
             self.context.note(&format!("{}: the titles of its members are left out", escaped(&node.path)));
         }

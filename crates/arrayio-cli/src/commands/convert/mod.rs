@@ -5,6 +5,8 @@ mod arrays;
 mod blame;
 mod conventions;
 mod hdf5;
+mod matlab;
+mod netcdf;
 mod numpy;
 mod picks;
 mod salvage;
@@ -16,7 +18,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use arrayio::{File, h5};
 
-use self::conventions::Convention;
+use self::arrays::name_of;
+pub use self::conventions::Convention;
 use self::hdf5::Replacement;
 pub use self::hdf5::{Request, ToHdf5, cancellation};
 pub use self::numpy::ToNumpy;
@@ -24,7 +27,7 @@ pub use self::picks::Picks;
 pub use self::storage_flags::StorageFlags;
 use crate::context::Context;
 use crate::failure::WrongCall;
-use crate::input::{Decoding, Input};
+use crate::input::{Decoding, Input, Node};
 use crate::limits;
 use crate::output::{Output, OutputFormat, Replacing, is_same_file};
 use crate::part::{Cut, parse_cut};
@@ -33,6 +36,7 @@ use crate::part::{Cut, parse_cut};
 #[command(
     after_help = "Without flags for storage, datasets keep their chunks and filters, and chunks are copied as stored.
 A lossy filter spares integers, dimension scales, coordinates and bounds, unless --storage-for names them.
+An .nc or .mat file from another format gets its program's own types and bookkeeping, unless --raw is given.
 If OUT is IN, virtual and external datasets stay as they are, and whatever else would be lost is an error.
 
 Examples:
@@ -47,7 +51,7 @@ pub struct Convert {
     /// An .npy, .npz or HDF5 file
     #[arg(value_name = "IN")]
     input: OsString,
-    /// The copy. Its suffix gives the format: .npy, .npz, .nc, .mat, or .h5 and the like
+    /// The copy. Its suffix gives the format: .npy, .npz, .nc, .mat or .h5. Others, such as .nwb, keep that of IN
     #[arg(value_name = "OUT")]
     output: PathBuf,
     /// Copy only these groups, arrays and slices, and what they refer to [default: everything]
@@ -94,25 +98,36 @@ enum Version {
 
 impl Convert {
     pub fn run(mut self, context: &Context) -> Result<()> {
-        let format = OutputFormat::of(&self.output)?;
         let output = self.replacing.output(&self.output)?;
         let input = if self.salvage {
             salvage::open(context, &self.input, &self.output)?
         } else {
             context.open_whole(&self.input, self.paths.first().map(|path| &**path))?
         };
+        let format = OutputFormat::of_copy(&self.output, &input.file)?;
         let replaces_input = is_same_file(&self.input, &self.output);
         if replaces_input {
             check_replaceable(&input, format)?;
         }
         let is_to_hdf5 = format == OutputFormat::Hdf5;
+        let convention = Convention::of_suffix(&self.output);
+        let translation = (!self.decoding.rules.raw && convention.translates(&input)?).then_some(convention);
+        let is_refused = replaces_input && translation.is_some();
+        ensure!(!is_refused, "{}: the copy would replace it in another format; give OUT another name", input.name);
         ensure!(
-            !(is_to_hdf5 && self.decoding.rules.decode),
-            WrongCall("--decode is for copies to .npy and .npz".into())
+            !(is_to_hdf5 && self.decoding.rules.decode && translation.is_none()),
+            WrongCall(
+                "this copy stays as it is stored; --decode is for those to NumPy's formats or another convention"
+                    .into()
+            )
         );
         let has_numpy = !(is_to_hdf5 && input.is_hdf5());
         ensure!(has_numpy || !self.decoding.bfloat16, WrongCall("--bfloat16 is for NumPy's files".into()));
-        let input = if has_numpy { context.decode(input, self.decoding)? } else { input };
+        let input = match translation {
+            Some(convention) => convention.decode(context, input, self.decoding)?,
+            None if has_numpy => context.decode(input, self.decoding)?,
+            None => input,
+        };
         let mut picks = Picks::new(&input, &self.paths, &self.exclude)?;
         self.sel.iter().try_for_each(|(dimension, cut)| picks.cut_along(dimension, cut))?;
         self.storage.find_targets(&input)?;
@@ -123,23 +138,34 @@ impl Convert {
         match format {
             OutputFormat::Npy => to_numpy.copy_to_npy(&picks, &output),
             OutputFormat::Npz => to_numpy.copy_to_npz(&picks, &output, &self.storage, replaces_input),
-            OutputFormat::Hdf5 => self.copy_to_hdf5(context, &picks, &output, replaces_input),
+            OutputFormat::Hdf5 => self.copy_to_hdf5(context, &picks, &output, translation, replaces_input),
         }
     }
 
-    fn copy_to_hdf5(&self, context: &Context, picks: &Picks<'_>, output: &Output, replaces_input: bool) -> Result<()> {
-        let convention = Convention::of(&self.output);
-        convention.note_if_lacking(context, picks.input, &self.output)?;
+    fn copy_to_hdf5(
+        &self,
+        context: &Context,
+        picks: &Picks<'_>,
+        output: &Output,
+        translation: Option<Convention>,
+        replaces_input: bool,
+    ) -> Result<()> {
+        if translation.is_none() {
+            Convention::of_suffix(&self.output).note_if_lacking(context, picks.input, &self.output)?;
+        }
         let replaces_other = !replaces_input && self.output.exists();
         let replacement = replaces_other.then(|| Replacement { input: Path::new(&self.input), output: &self.output });
-        let request = Request { flags: &self.storage, memory: self.memory, can_exclude: true, replacement };
+        let request =
+            Request { flags: &self.storage, memory: self.memory, can_exclude: true, keeps_paths: true, replacement };
         let mut copier = ToHdf5::new(context, request);
-        let File::Hdf5(file) = &picks.input.file else {
-            return convention.copy_from_numpy(
-                copier,
-                picks,
-                output.hdf5(self.in_version(convention.options(), None))?,
-            );
+        let (File::Hdf5(file), None) = (&picks.input.file, translation) else {
+            replacement.map_or(Ok(()), |replacement| replacement.check_links(picks))?;
+            let convention = translation.unwrap_or(Convention::None);
+            let name = |node: &Node| if node.has_members() { node.path.clone() } else { name_of(node).into() };
+            let writer = output.hdf5(self.in_version(convention.options(), None))?;
+            let writer = convention.copy_arrays(&mut copier, picks, writer, name)?;
+            copier.finish()?;
+            return Ok(writer.finish()?);
         };
         let own_format = replaces_input.then(|| h5::Format::of_superblock(file.superblock_version()));
         let mut writer = output.hdf5(self.in_version(h5::Writer::options(), own_format).like(file)?)?;
@@ -151,12 +177,12 @@ impl Convert {
     }
 
     fn in_version(&self, options: h5::WriteOptions, default: Option<h5::Format>) -> h5::WriteOptions {
-        options.format(match self.format {
-            Some(Version::Classic) => h5::Format::Classic,
-            Some(Version::V1_8) => h5::Format::V1_8,
-            Some(Version::V1_10) => h5::Format::V1_10,
-            None => default.unwrap_or_default(),
-        })
+        let format = self.format.map(|version| match version {
+            Version::Classic => h5::Format::Classic,
+            Version::V1_8 => h5::Format::V1_8,
+            Version::V1_10 => h5::Format::V1_10,
+        });
+        format.or(default).into_iter().fold(options, h5::WriteOptions::format)
     }
 
     fn note_idle_flags(&self, context: &Context, format: OutputFormat) {

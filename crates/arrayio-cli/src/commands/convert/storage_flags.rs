@@ -11,7 +11,7 @@ use crate::failure::WrongCall;
 use crate::input::Input;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Storage (any filter replaces all that a dataset had)")]
+#[command(next_help_heading = "Storage (a filter replaces all that a dataset had, but a compressor keeps a shuffle)")]
 pub struct StorageFlags {
     /// The shape of the chunks, for the datasets with as many axes
     #[arg(long, value_name = "A,B,..", value_delimiter = ',', value_parser = value_parser!(u64).range(1..))]
@@ -19,8 +19,8 @@ pub struct StorageFlags {
     /// Store datasets without chunks or filters, so that they cannot grow
     #[arg(long, conflicts_with_all = ["chunks", "scale_offset", "nbit", "shuffle", "fletcher32", "Compressor"])]
     contiguous: bool,
-    /// Remove all filters, and keep the chunks
-    #[arg(long, conflicts_with_all = ["scale_offset", "nbit", "shuffle", "fletcher32", "Compressor"])]
+    /// Remove all filters, and keep the chunks; with a compressor, remove the shuffle too
+    #[arg(long, conflicts_with_all = ["scale_offset", "nbit", "shuffle", "fletcher32"])]
     no_filters: bool,
     /// Store distances from each chunk's minimum: floats rounded to DIGITS decimals, integers whole in DIGITS bits or more
     #[arg(long, value_name = "DIGITS", conflicts_with_all = ["nbit", "zfp"])]
@@ -130,7 +130,7 @@ impl StorageFlags {
             copy = copy.chunks(&self.chunks[..]);
         }
         if let Some(codecs) = self.codecs() {
-            copy = copy.filters(codecs);
+            copy = copy.filters(codecs).keep_shuffle(!self.no_filters);
         }
         if self.contiguous { copy.contiguous() } else { copy }
     }

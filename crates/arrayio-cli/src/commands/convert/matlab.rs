@@ -1,0 +1,53 @@
+//! Copies arrays, as their own format means them, to a MAT-file. Groups become structs.
+
+use anyhow::Result;
+use arrayio::h5::{self, CopyBuilder};
+use arrayio::matlab::Writer;
+use arrayio::{Kind, Selection};
+
+use super::arrays::for_each_array;
+use super::hdf5::ToHdf5;
+use super::picks::Picks;
+use crate::escape::escaped;
+use crate::input::Node;
+use crate::part::View;
+
+pub fn to_matlab(
+    copier: &mut ToHdf5<'_>,
+    picks: &Picks<'_>,
+    mut writer: Writer,
+    name: impl Fn(&Node) -> Vec<u8>,
+) -> Result<h5::Writer> {
+    let ToHdf5 { context, request, .. } = *copier;
+    for_each_array(context, picks, |node, view| {
+        let name = h5::path::relative(&name(node));
+        let copied = copy_array(copier, &mut writer, node, view.clone(), &String::from_utf8_lossy(&name));
+        copied.map_err(|error| request.blame(error, &node.path))?;
+        let form = match view.dtype().kind() {
+            Kind::DateTime(..) => "dates are datenums, which datetime(x, ConvertFrom=\"datenum\") takes",
+            Kind::TimeDelta(..) => "durations are numbers of seconds",
+            Kind::Enum(..) => "the names of its values are left out",
+            _ => return Ok(()),
+        };
+        context.note(&format!("{}: {form}", escaped(&node.path)));
+        Ok(())
+    })?;
+    Ok(writer.into_hdf5()?)
+}
+
+fn copy_array(copier: &mut ToHdf5<'_>, writer: &mut Writer, node: &Node, view: View, name: &str) -> Result<()> {
+    let view = view.with_integers_kept()?;
+    let flags = copier.request.flags;
+    let rank = view.shape().len();
+    copier.count_rank(rank);
+    let run = |copy: CopyBuilder<'_>| {
+        let copy = flags.apply_to_array(copy, &node.path);
+        let has_chunks = flags.concern(&node.path) && flags.chunks.len() == rank && rank > 0;
+        copier.create(if has_chunks { copy.chunks(Writer::stored_chunks(&flags.chunks)) } else { copy })
+    };
+    match view.member() {
+        Some(_) => writer.copy_array(name, view.read_slice(Selection::default())?, run)?,
+        None => writer.copy_array(name, view.to_slice()?, run)?,
+    }
+    Ok(())
+}
