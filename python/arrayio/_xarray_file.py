@@ -19,7 +19,7 @@ _IN_MEMORY = "<xarray-in-memory-read>"
 class _Opening:
     """One opening of a file. Its descriptor is closed once neither this nor a running read has it."""
 
-    def __init__(self, origin: Origin, locking: bool, fill_missing: bool) -> None:
+    def __init__(self, origin: Origin, locking: bool, fill_missing: bool, mode: str = "r") -> None:
         self.root = _native.NetcdfGroup(origin, locking, fill_missing)
 
     def close(self) -> None:
@@ -82,7 +82,8 @@ class File:
         self._lock = lock or contextlib.nullcontext()
         self._manager: CachingFileManager[_Opening] | _Reopener
         if isinstance(origin, str):
-            self._manager = CachingFileManager(_Opening, origin, locking, fill_missing)
+            # Once it has been pickled, the manager passes a mode on even if it was given none.
+            self._manager = CachingFileManager(_Opening, origin, locking, fill_missing, mode=mode)
         else:
             self._manager = _Reopener(origin, locking, fill_missing)
 
