@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use anyhow::{Result, bail, ensure};
 use arrayio::{DType, DynArray, Element, Kind, ReadArray};
 
-/// Numbers of one type and meaning: the elements themselves, or one member of them. All items of an array type count.
+/// Numbers or dates of one type and meaning: the elements themselves, or one member of them. All items of an array type count.
 pub struct Column {
     /// The names that lead to it through nested records.
     pub members: Vec<String>,
@@ -15,7 +15,9 @@ pub struct Column {
 impl Column {
     pub fn all_in(dtype: &DType) -> Vec<Self> {
         match dtype.kind() {
-            _ if is_numeric(dtype) => vec![Self { members: Vec::new(), dtype: dtype.clone() }],
+            _ if is_numeric(dtype) || matches!(dtype.kind(), Kind::DateTime(..)) => {
+                vec![Self { members: Vec::new(), dtype: dtype.clone() }]
+            }
             Kind::Array(base, _) if !base.has_pointers() && dtype.size() > 0 => Self::all_in(base),
             _ => {
                 let mut columns = Vec::new();

@@ -75,6 +75,8 @@ fn other_hdf5_files_keep_values_that_netcdf_would_mask() {
     let sandbox = Sandbox::new();
     sandbox.write_hdf5("a.h5", |out| out.dataset("pixels").write([65535u16]).map(drop));
     assert_eq!(sandbox.ok(&["cat", "--csv", "a.h5"]), "65535\n");
+    sandbox.ok(&["set", "a.h5", "pixels@scale_factor", "2"]);
+    assert_eq!(sandbox.ok(&["cat", "--csv", "a.h5"]), "131070.0\n");
 }
 
 #[test]

@@ -60,6 +60,9 @@ fn times_and_their_bounds_are_dates_in_every_calendar() {
     sandbox.ok(&["cat", "w.nc", "edges", "-o", "edges.npy"]);
     let saved = sandbox.ok(&["cat", "--csv", "edges.npy", "[:2, 1]"]);
     assert_eq!(saved, "2000-02-28T12:00:00.000000\nNaT\n");
+    let row = &squeezed(&sandbox.ok(&["stats", "edges.npy"]))[1];
+    assert_eq!(row, "/ 6 2000-01-01T00:00:00.000000 2000-02-28T12:00:00.000000 2000-01-30T06:00:00.000000 4");
+    sandbox.says(&["convert", "w.nc", "cut.nc", "--sel", "time=59:60"], 1, "decimal point");
     let row = &squeezed(&sandbox.ok(&["stats", "w.nc", "time[1:]"]))[1];
     assert_eq!(row, "/time 2 2000-02-29T00:00:00 2000-03-01T00:00:00 2000-02-29T12:00:00 0");
 }
@@ -111,6 +114,7 @@ fn what_netcdf_would_misread_is_refused() {
         ("set", &["t@_FillValue", "-2"], "fixed once"),
         ("set", &["rain@_FillValue", "-2"], "--raw"),
         ("set", &["t@scale_factor", "half"], "does not fit"),
+        ("set", &["t@valid_range", "[200, 330]"], "counts stored numbers"),
         ("set", &["t@valid_range", "5"], "two values"),
         ("set", &["t@valid_max", "5", "--type", "f8"], "its variable's type"),
         ("set", &["t@grid", "[[1], [2]]"], "one axis"),

@@ -36,6 +36,11 @@ pub fn is_in_index(dataset: &Dataset) -> bool {
     dataset.file().group(group).is_ok_and(|group| is_index(&group))
 }
 
+/// Whether an object is a group in which PyTables keeps the indexes of a table, and which it hides from its users.
+pub fn holds_indexes(object: &Node) -> bool {
+    path::split(object.path_bytes()).1.starts_with(INDEX_PREFIX) && class_of(object).as_deref() == Some("TINDEX")
+}
+
 /// Whether it is the group that holds the index of a column.
 pub fn is_index(object: &Node) -> bool {
     class_of(object).as_deref() == Some("INDEX")

@@ -33,6 +33,10 @@ impl Variable {
         Self::new(&Arc::new(Catalog::new(netcdf::Model::of_dataset(dataset))), 0)
     }
 
+    pub(crate) fn is_alone(&self) -> bool {
+        self.catalog.model.groups.is_empty()
+    }
+
     fn entry(&self) -> &netcdf::Variable {
         &self.catalog.model.variables[self.position]
     }

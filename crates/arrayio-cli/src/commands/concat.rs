@@ -43,6 +43,9 @@ pub struct Concat {
     exclude: Vec<String>,
     #[command(flatten)]
     replacing: Replacing,
+    /// Keep all values as they are stored, and fail where times would have to be rebased or numbers unpacked
+    #[arg(long)]
+    raw: bool,
 }
 
 impl Concat {
@@ -62,6 +65,15 @@ impl Concat {
         let options = Joined::options().keep_order(self.keep_order).exclude(&self.exclude);
         let join = || options.open_with(self.files.clone(), &self.along, move |file| open(file).map_err(cancellation));
         let joined = context.with_threads_for(&self.files, join)??;
+        let is_changed = |variable: &&JoinedVariable| !variable.stretches().iter().all(netcdf::Stretch::is_as_stored);
+        if self.raw
+            && let Some(variable) = joined.variables().iter().find(is_changed)
+        {
+            bail!(
+                "{}: its stored values mean different things in the files, so --raw cannot join them",
+                variable.path()
+            );
+        }
         note_changes(context, &joined)?;
         let mut writer = netcdf::Writer::new(output.hdf5(netcdf::Writer::options())?)?;
         let progress = &context.progress;

@@ -28,7 +28,7 @@ pub struct Refs {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Join the files, in the order given, along this dimension
-    #[arg(long, value_name = "DIM")]
+    #[arg(long, value_name = "DIM", conflicts_with = "raw")]
     concat: Option<String>,
     #[command(flatten)]
     replacing: Replacing,

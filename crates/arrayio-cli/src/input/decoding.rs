@@ -101,6 +101,9 @@ impl Decoder {
         {
             return Ok(Some(value));
         }
+        if h5::holds_pytables_indexes(&object) {
+            return Ok(None);
+        }
         match (&object, &self.netcdf) {
             (h5::Object::Group(_), Some(netcdf)) => {
                 if let Some(Ok(group)) = netcdf.file().map(|file| file.group(&String::from_utf8_lossy(&node.path))) {

@@ -53,7 +53,9 @@ impl Typed<'_> {
             Literal::parse(&as_json(self.text, true))?
         };
         let literal = literal.unwrap_or_else(|| Literal::Text(self.text.into()));
-        match dtype {
+        // NaN is the way to say that an enum is missing.
+        let is_gap = |dtype: &DType| matches!(dtype.kind(), Kind::Enum(..)) && literal.has_special_floats();
+        match dtype.filter(|dtype| !is_gap(dtype)) {
             Some(dtype) => literal.to_array(dtype),
             None if literal.has_special_floats() => literal.to_array(&DType::of::<f64>()),
             None => literal.to_array(&literal.own_type()?),

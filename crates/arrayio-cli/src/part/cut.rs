@@ -1,8 +1,8 @@
 //! `--sel DIMENSION=..`: positions, or values of the dimension's coordinate. As in NCO, a decimal point marks a value.
 
-use anyhow::{Context, Result, anyhow, bail};
-use arrayio::Selector;
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use arrayio::netcdf::{CoordinateValue, Variable};
+use arrayio::{DType, DynArray, ReadArray, Selection, Selector, Slice};
 
 use super::syntax::{items, selector};
 
@@ -43,6 +43,24 @@ pub fn parse_cut(text: &str) -> Result<(String, Cut)> {
 }
 
 impl Cut {
+    /// Fails for positions that lie wholly beyond a coordinate's end, which were most likely meant as its values.
+    pub fn check_is_no_value(&self, coordinate: &Variable) -> Result<()> {
+        let Self::Positions(positions) = self else { return Ok(()) };
+        let length = coordinate.shape()[0];
+        let count_among = |length: u64| {
+            let part = Selection::from_iter([positions.clone()]);
+            let all = DynArray::from_bytes([length, 0], DType::of::<u8>(), Vec::new())?;
+            Slice::new(all, part).map(|taken| taken.shape()[..taken.shape().len() - 1].iter().product::<u64>())
+        };
+        let is_beyond = count_among(length).unwrap_or(0) == 0 && count_among(u32::MAX.into()).is_ok_and(|n| n > 0);
+        let name = coordinate.name();
+        ensure!(
+            !is_beyond || length == 0,
+            "{name} has {length} positions; its values need a decimal point, as in {name}=850.0"
+        );
+        Ok(())
+    }
+
     /// The positions that it takes of a coordinate.
     pub fn positions_in(&self, coordinate: &Variable) -> Result<Selector> {
         let (positions, step) = match self {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use array_core::internal::Context;
+use array_core::internal::{Context, ensure};
 use array_core::{DType, DynArray, Encoding, Kind, Padding, ReadArray, Result, StringType, ToArray, Value};
 use h5_conventions::netcdf::names::normalized;
 
@@ -59,7 +59,8 @@ impl Editor<'_> {
                 values = values.reshape(old.shape())?;
             }
         }
-        self.store_attr(&target, values)
+        let values = self.as_stored(&target, values)?;
+        self.out.set_attr(&target.object, &target.name, values)
     }
 
     /// Like [`set_attr`](Self::set_attr), but the attribute gets this type.
@@ -75,7 +76,16 @@ impl Editor<'_> {
     ) -> Result<()> {
         let target = self.find_attr(object.as_ref(), name.as_ref())?;
         let values = self.converted(&target, DynArray::new(values)?, dtype)?;
-        self.store_attr(&target, values)
+        let values = self.as_stored(&target, values)?;
+        let stored = values.dtype();
+        let place = self.out.filename();
+        ensure!(
+            is_text(dtype) || stored == dtype,
+            Unsupported,
+            "{place}: {} has to be {stored}, not {dtype}",
+            target.text()
+        );
+        self.out.set_attr(&target.object, &target.name, values)
     }
 
     /// Removes an attribute.
@@ -139,11 +149,6 @@ impl Editor<'_> {
         let place =
             || format!("{}: {}@{}", self.out.filename(), String::from_utf8_lossy(&target.object), target.text());
         converted.context(place)
-    }
-
-    fn store_attr(&mut self, target: &Target, values: DynArray) -> Result<()> {
-        let values = self.as_stored(target, values)?;
-        self.out.set_attr(&target.object, &target.name, values)
     }
 
     fn as_stored(&mut self, target: &Target, values: DynArray) -> Result<DynArray> {

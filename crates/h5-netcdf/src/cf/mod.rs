@@ -2,7 +2,7 @@
 //! leave a choice, it is that of the Python package netCDF4.
 
 pub(crate) mod calendar;
-mod mask;
+pub(crate) mod mask;
 pub(crate) mod numbers;
 pub(crate) mod packing;
 pub(crate) mod spelling;

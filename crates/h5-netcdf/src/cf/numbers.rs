@@ -69,7 +69,7 @@ impl Numbers {
 
     /// `None` if the variable holds no numbers of netCDF's.
     pub fn of(variable: &Variable) -> Result<Option<Self>> {
-        Self::of_dataset(variable.dataset())
+        Self::stated_by(variable.dataset(), !variable.is_alone())
     }
 
     /// For numbers of `dtype` that are not packed, and of which only `mark` is missing.
@@ -79,6 +79,11 @@ impl Numbers {
     }
 
     pub fn of_dataset(dataset: &Dataset) -> Result<Option<Self>> {
+        Self::stated_by(dataset, true)
+    }
+
+    /// Only netCDF has default fill values. In other files, 65535 is a saturated pixel.
+    fn stated_by(dataset: &Dataset, is_netcdf: bool) -> Result<Option<Self>> {
         let dtype = dataset.dtype();
         let Some(default_fill) = default_fill(dtype)? else { return Ok(None) };
         let number_type = default_fill.dtype().clone();
@@ -91,7 +96,7 @@ impl Numbers {
         let mut stated = |name, count| numbers.stated(dataset, name, count, &number_type);
         let mut missing = stated(FILL_VALUE, Some(1))?;
         // Bytes have too few values to give one up.
-        let has_default_fill = missing.is_empty() && dtype.size() > 1;
+        let has_default_fill = is_netcdf && missing.is_empty() && dtype.size() > 1;
         missing.extend(stated(MISSING_VALUE, None)?);
         let valid = cf::valid_range(|name| stated(name, Some(if name == VALID_RANGE { 2 } else { 1 })))?;
         numbers.stated_fill = missing.first().copied();

@@ -23,9 +23,8 @@ impl Variable {
         if matches!(values.dtype().kind(), Kind::DateTime(..) | Kind::String(_) | Kind::VarString(_)) {
             packing.units = self.time_units()?;
         }
-        let place = self.error_place();
         Ok(values.map(self.dtype().clone(), move |values| {
-            packing.pack_all(values.values().map(|value| packing.number_in(value))).context(|| &place)
+            packing.pack_all(values.values().map(|value| packing.number_in(value)))
         }))
     }
 }
@@ -87,7 +86,11 @@ impl Packing {
         let stored = self.pack(Some(count)).ok();
         let back = stored.and_then(|stored| units.instant_of(self.numbers.decode_one(stored).ok()??));
         let is_kept = back.is_some_and(|back| back.abs_diff(instant) < SECOND as u128 / 2);
-        ensure!(is_kept, InvalidInput, "{} does not fit its units in {}", units.date_at(instant)?, self.dtype);
+        if !is_kept {
+            let nearest = back.and_then(|back| units.date_at(back).ok());
+            let nearest = nearest.map(|date| format!("; the nearest time that does is {date}")).unwrap_or_default();
+            bail!(InvalidInput, "{} does not fit its units in {}{nearest}", units.date_at(instant)?, self.dtype);
+        }
         Ok(Some(count))
     }
 
@@ -105,7 +108,11 @@ impl Packing {
             meant
         };
         let Some(stored) = self.in_own_type(packed) else {
-            let how = if numbers.is_scaled() { " with its scale_factor and add_offset" } else { "" };
+            let how = match (numbers.is_scaled(), numbers.wrap > 0) {
+                (true, _) => " with its scale_factor and add_offset",
+                (false, true) => " with _Unsigned",
+                (false, false) => "",
+            };
             bail!(InvalidInput, "{shown:?} does not fit {}{how}", self.dtype);
         };
         // Whoever gives the fill value itself means a missing value.

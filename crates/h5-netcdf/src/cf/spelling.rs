@@ -14,6 +14,10 @@ pub fn parse_date(text: &str) -> Option<Date> {
 fn parse_day(text: &str) -> Option<Day> {
     let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
     let parts: Vec<i64> = text.split('-').map(|part| part.parse::<u32>().ok().map(i64::from)).collect::<Option<_>>()?;
+    // UDUNITS also takes a day without dashes.
+    if let ([digits], 8) = (&parts[..], text.len()) {
+        return Some(Day { year: sign * (digits / 10_000), month: digits / 100 % 100, day: digits % 100 });
+    }
     let day = Day { year: sign * parts[0], month: *parts.get(1).unwrap_or(&1), day: *parts.get(2).unwrap_or(&1) };
     (parts.len() <= 3).then_some(day)
 }
@@ -57,6 +61,7 @@ mod tests {
         assert_eq!(seconds("1992-10-8 15:15:42 -6:00", Standard), Some(718_578_942));
         assert_eq!(seconds("1970-01-01 05:30+0530", Standard), Some(0));
         assert_eq!(seconds("0001-01-01", ProlepticGregorian), Some(-62_135_596_800));
+        assert_eq!(seconds("19700102", Standard), Some(86_400));
         assert_eq!(seconds("0001-01-01", Standard), Some(-62_135_769_600));
         assert_eq!(seconds("1582-10-04", Standard), seconds("1582-10-14", ProlepticGregorian));
         for wrong in ["1582-10-10", "0-1-1", "1900-02-29", "2000-13-01", "2000-01-01 25:00", "yesterday", ""] {

@@ -1,12 +1,14 @@
 //! The attributes that netCDF can hold, and the types that CF gives to some (CF Conventions, appendix A).
 
 use array_core::internal::{bail, ensure};
-use array_core::{ByteOrder, DType, DynArray, IntType, Kind, ReadArray, Result, Value};
+use array_core::{ByteOrder, DType, DynArray, IntType, Kind, ReadArray, Result, Value, sel};
 use h5_conventions::cf::{self, ADD_OFFSET, FILL_VALUE, SCALE_FACTOR, VALID_RANGE};
 use h5_conventions::netcdf::{self, CLASSIC_MODEL, default_fill};
 use h5_read::{Dataset, Object};
 
 use super::Editor;
+use crate::cf::mask::Mask;
+use crate::cf::numbers::{Number, Numbers};
 use crate::write::attributes::{as_list, text};
 use crate::{Role, names, types};
 
@@ -92,6 +94,9 @@ impl Editor<'_> {
         let is_of_type = values.dtype().with_order(ByteOrder::NATIVE) == meant.with_order(ByteOrder::NATIVE);
         ensure!(is_of_type || !is_about_numbers, InvalidInput, "{name} has its variable's type, which is {meant}");
         let mut values = values.astype_checked(&meant)?;
+        if cf::VALID_BOUNDS.contains(&name) {
+            self.check_is_in_stored_units(path, name, &values)?;
+        }
         if meant != *dataset.dtype() {
             values = DynArray::from_bytes(values.shape().to_vec(), dataset.dtype().clone(), values.into_bytes()?)?;
         }
@@ -109,6 +114,27 @@ impl Editor<'_> {
             );
         }
         Ok(values)
+    }
+
+    /// The bounds of a packed variable count stored numbers. Ones that leave no value valid were meant as unpacked ones.
+    fn check_is_in_stored_units(&self, path: &[u8], name: &str, bounds: &DynArray) -> Result<()> {
+        let Some(variable) = self.variable_at(path)? else { return Ok(()) };
+        let Ok(Some(mut numbers)) = Numbers::of(&variable) else { return Ok(()) };
+        if !numbers.is_scaled() {
+            return Ok(());
+        }
+        numbers.scale = None;
+        numbers.offset = None;
+        numbers.unusable.clear();
+        let mask = Mask::of_attribute(name, bounds.values().filter_map(Number::of).collect());
+        let stored = variable.padded()?;
+        let keeps_any = numbers.any(&stored, &sel![], |number| number.is_some_and(|number| !mask.covers(number)))?;
+        ensure!(
+            keeps_any || !numbers.any(&stored, &sel![], |number| number.is_some())?,
+            Unsupported,
+            "{name} would mask all values; it counts stored numbers, to which scale_factor and add_offset are not applied"
+        );
+        Ok(())
     }
 
     fn as_netcdf_stores(&self, values: DynArray, old: Option<&DType>) -> Result<DynArray> {

@@ -59,6 +59,8 @@ impl<'a> Picks<'a> {
         let File::Hdf5(file) = &self.input.file else { bail!("{}: NumPy's files name no dimensions", self.input.name) };
         let mut subset = self.subset.take().unwrap_or_else(|| h5::Subset::new(file));
         if let Cut::Positions(positions) = cut {
+            let coordinates = coordinates_of(file, dimension).unwrap_or_default();
+            coordinates.iter().try_for_each(|coordinate| cut.check_is_no_value(coordinate))?;
             subset = subset.along(dimension, positions.clone())?;
         } else {
             // This reports a name that the file lacks.

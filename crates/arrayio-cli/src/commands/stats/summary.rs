@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 use arrayio::netcdf::TimeUnits;
-use arrayio::{DType, DynArray, Element, Kind};
+use arrayio::{DType, DynArray, Element, Kind, TimeUnit};
 
 use crate::numbers::for_each_run;
-use crate::text::{number, number_of};
+use crate::text::{iso_8601, number, number_of};
+
+const NOT_A_TIME: i64 = i64::MIN;
 
 pub struct Summary {
     dtype: DType,
@@ -19,6 +21,7 @@ enum Extremes {
     Narrow(Option<(i64, i64)>),
     Wide(Option<(i128, i128)>),
     WideUnsigned(Option<(u128, u128)>),
+    Dates(Option<(i64, i64)>, TimeUnit),
 }
 
 #[derive(Default)]
@@ -35,6 +38,7 @@ impl Summary {
     pub fn new(dtype: &DType, with_deviation: bool) -> Self {
         let extremes = match dtype.kind() {
             Kind::Float(_) => Extremes::Float(None),
+            Kind::DateTime(_, unit) => Extremes::Dates(None, *unit),
             Kind::Int(int) | Kind::Bitfield(int) => match int.precision() - u32::from(int.is_signed()) {
                 ..64 => Extremes::Narrow(None),
                 64..128 => Extremes::Wide(None),
@@ -51,6 +55,10 @@ impl Summary {
         match &mut self.extremes {
             Extremes::Float(range) => for_each_run(values, |run| moments.add(run, range, |value| value)),
             Extremes::Narrow(range) => for_each_run(values, |run| moments.add(run, range, |value| value as f64)),
+            Extremes::Dates(range, _) => {
+                let to_float = |ticks| if ticks == NOT_A_TIME { f64::NAN } else { ticks as f64 };
+                for_each_run(values, |run| moments.add(run, range, to_float))
+            }
             Extremes::Wide(range) => for_each_run(values, |run| moments.add(run, range, |value| value as f64)),
             Extremes::WideUnsigned(range) => for_each_run(values, |run| moments.add(run, range, |value| value as f64)),
         }
@@ -67,6 +75,7 @@ impl Summary {
                 range.map(|(min, max)| (number_of(min, &self.dtype), number_of(max, &self.dtype)))
             }
             Extremes::Narrow(range) => range.map(spelled),
+            Extremes::Dates(range, unit) => range.map(|(min, max)| (iso_8601(min, unit), iso_8601(max, unit))),
             Extremes::Wide(range) => range.map(spelled),
             Extremes::WideUnsigned(range) => range.map(spelled),
         };
@@ -74,6 +83,9 @@ impl Summary {
         let Moments { count, nans, sum, squares } = self.moments;
         let if_any = |value: f64| if count == 0 { "-".into() } else { number(value) };
         let mut cells = vec![(count + nans).to_string(), min, max, if_any(sum / count as f64), nans.to_string()];
+        if let Extremes::Dates(Some((min, max)), unit) = self.extremes {
+            cells[3] = iso_8601(((sum / count as f64).round() as i64).clamp(min, max), unit);
+        }
         if let Some((units, (min, max))) = times.zip(self.extremes.as_floats()) {
             for (cell, number) in cells[1..].iter_mut().zip([min, max, sum / count as f64]) {
                 *cell = units.date_of(number)?;
@@ -90,7 +102,7 @@ impl Extremes {
     fn as_floats(&self) -> Option<(f64, f64)> {
         match *self {
             Self::Float(range) => range,
-            Self::Narrow(range) => range.map(|(min, max)| (min as f64, max as f64)),
+            Self::Narrow(range) | Self::Dates(range, _) => range.map(|(min, max)| (min as f64, max as f64)),
             Self::Wide(range) => range.map(|(min, max)| (min as f64, max as f64)),
             Self::WideUnsigned(range) => range.map(|(min, max)| (min as f64, max as f64)),
         }
