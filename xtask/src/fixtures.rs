@@ -21,6 +21,7 @@ enum Part {
     Filters,
     Hdf5,
     Numpy,
+    RustTypes,
 }
 
 /// Fills an empty folder.
@@ -51,6 +52,7 @@ impl Part {
                 ("hdf5", Box::new(both))
             }
             Self::Numpy => ("numpy", script("numpy_fixtures")?),
+            Self::RustTypes => ("rust_types", script("rust_types")?),
         })
     }
 }

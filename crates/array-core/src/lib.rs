@@ -10,12 +10,12 @@ mod os;
 pub use array_derive::Element;
 pub use engine::fork::generation as fork_generation;
 pub use engine::{
-    Block, Blocks, Decoded, DynArray, MemorySource, Projection, ReadArray, Rechunked, Record, Slice, Source, Value,
-    Values, cancellable, single_threaded,
+    Block, Blocks, Columns, Decoded, DynArray, MemorySource, Projection, ReadArray, Rechunked, Record, Slice, Source,
+    Value, Values, cancellable, single_threaded,
 };
 pub use model::{
     Array, ArrayView, ByteOrder, DType, DynArrayView, Element, Encoding, Error, ErrorKind, Field, FloatFormat,
-    FloatType, IntType, Kind, Limit, Limits, Padding, Reference, ReferenceKind, Result, Selection, Selector,
+    FloatType, IntType, Kind, Limit, Limits, Padding, Reference, ReferenceKind, Result, Selection, Selector, Storable,
     StringType, TimeBase, TimeUnit, ToArray, ToShape, Variant,
 };
 pub use os::{
@@ -46,6 +46,30 @@ pub mod internal {
         positional::{punch_hole, read_exact_at, write_all_at},
         writer_file::{Existing, WriterFile},
     };
+
+    /// `Element` as each crate re-exports it: the one trait, and a derive whose code names that crate.
+    pub mod element_of {
+        macro_rules! modules {
+            ($($library:ident: $derive:ident,)*) => {$(
+                pub mod $library {
+                    #[cfg(feature = "derive")]
+                    pub use array_derive::$derive as Element;
+
+                    pub use crate::model::Element;
+                }
+            )*};
+        }
+
+        modules! {
+            arrayio: ArrayioElement,
+            h5_matlab: H5MatlabElement,
+            h5_netcdf: H5NetcdfElement,
+            h5_read: H5ReadElement,
+            h5_write: H5WriteElement,
+            npy_core: NpyCoreElement,
+            npz: NpzElement,
+        }
+    }
 
     pub mod parallel {
         pub use crate::engine::parallel::{WORTHWHILE_BYTES, for_each, lock, map_in_order, threads};

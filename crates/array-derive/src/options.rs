@@ -1,55 +1,68 @@
-//! The `#[element(..)]` attributes, and what stands in for them when they are missing.
+//! The attributes of a type, a field or a variant.
 
-use proc_macro_crate::{FoundCrate, crate_name};
-use quote::format_ident;
-use syn::ext::IdentExt;
-use syn::parse::Parse;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, DeriveInput, Ident, LitStr, Meta, Path, Token, parse_quote};
+use syn::{Attribute, DeriveInput, Expr, Ident, LitStr, Meta, Path, Token};
 
-/// Each of these re-exports all that the generated code needs.
-const CRATES: [&str; 6] = ["array-core", "arrayio", "npy-core", "npz", "h5-read", "h5-write"];
-
-pub(crate) fn crate_path(input: &DeriveInput) -> syn::Result<Path> {
-    if let Some(path) = option(&input.attrs, "crate")? {
-        return Ok(path);
-    }
-    let found = CRATES.iter().find_map(|package| match crate_name(package).ok()? {
-        FoundCrate::Itself => Some(package.replace('-', "_")),
-        FoundCrate::Name(name) => Some(name),
-    });
-    let message = "no arrayio crate is a dependency; name one with #[element(crate = path)]";
-    let name = format_ident!("{}", found.ok_or_else(|| syn::Error::new_spanned(&input.ident, message))?);
-    Ok(parse_quote!(::#name))
+/// What the `#[element(..)]` attributes of one item say.
+#[derive(Default)]
+pub(crate) struct Options {
+    pub(crate) library: Option<Path>,
+    pub(crate) rename: Option<LitStr>,
+    pub(crate) skip: bool,
+    pub(crate) default: Option<DefaultValue>,
+    pub(crate) none: Option<Expr>,
+    pub(crate) with: Option<Path>,
 }
 
-/// The names that fields or variants have in files.
-pub(crate) fn stored_names<'a>(items: impl Iterator<Item = (&'a Ident, &'a [Attribute])>) -> syn::Result<Vec<String>> {
-    let mut names = Vec::new();
-    for (ident, attributes) in items {
-        let name =
-            option::<LitStr>(attributes, "rename")?.map_or_else(|| ident.unraw().to_string(), |name| name.value());
-        if name.is_empty() || names.contains(&name) {
-            return Err(syn::Error::new_spanned(ident, format!("the name {name:?} is empty or taken")));
+pub(crate) enum DefaultValue {
+    OfType,
+    Given(Expr),
+}
+
+impl Options {
+    /// An option that is not `allowed` would have no effect on this item, so it is an error.
+    pub(crate) fn parse(attributes: &[Attribute], allowed: &[&str]) -> syn::Result<Self> {
+        let mut options = Self::default();
+        let mut seen = Vec::new();
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("element")) {
+            attribute.parse_nested_meta(|meta| {
+                let key = match allowed.iter().find(|key| meta.path.is_ident(key)) {
+                    Some(key) if seen.contains(key) => return Err(meta.error(format!("`{key}` is given twice"))),
+                    Some(key) => *key,
+                    None if allowed.is_empty() => return Err(meta.error("no option applies here")),
+                    None => return Err(meta.error(format!("the options here are `{}`", allowed.join("`, `")))),
+                };
+                seen.push(key);
+                match key {
+                    "crate" => options.library = Some(meta.value()?.parse()?),
+                    "rename" => options.rename = Some(meta.value()?.parse()?),
+                    "none" => options.none = Some(meta.value()?.parse()?),
+                    "with" => options.with = Some(meta.value()?.parse()?),
+                    "skip" => options.skip = true,
+                    _ if meta.input.peek(Token![=]) => {
+                        options.default = Some(DefaultValue::Given(meta.value()?.parse()?))
+                    }
+                    _ => options.default = Some(DefaultValue::OfType),
+                }
+                Ok(())
+            })?;
         }
-        names.push(name);
+        Ok(options)
     }
-    Ok(names)
-}
 
-/// The value of `key`, which is the one option that these attributes may hold.
-fn option<T: Parse>(attributes: &[Attribute], key: &str) -> syn::Result<Option<T>> {
-    let mut value = None;
-    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("element")) {
-        attribute.parse_nested_meta(|meta| {
-            if !meta.path.is_ident(key) {
-                return Err(meta.error(format!("expected `{key} = ..`")));
-            }
-            value = Some(meta.value()?.parse()?);
-            Ok(())
-        })?;
+    /// The item's name in files, which has to differ from the `taken` ones. `place` is where an error points.
+    pub(crate) fn stored_name(
+        &self,
+        own: String,
+        taken: &[String],
+        place: impl quote::ToTokens,
+    ) -> syn::Result<String> {
+        let name = self.rename.as_ref().map_or(own, LitStr::value);
+        if name.is_empty() || taken.contains(&name) {
+            return Err(syn::Error::new_spanned(place, format!("the name {name:?} is empty or taken")));
+        }
+        Ok(name)
     }
-    Ok(value)
 }
 
 /// The words of `#[repr(..)]`, such as `u8` and `packed`.

@@ -9,12 +9,13 @@ mod options;
 
 #[doc(hidden)]
 pub use array_core::internal;
+pub use array_core::internal::element_of::arrayio::Element;
 pub use array_core::{
-    Array, ArrayView, Block, Blocks, ByteOrder, DType, Decoded, DynArray, DynArrayView, Element, Encoding, Error,
+    Array, ArrayView, Block, Blocks, ByteOrder, Columns, DType, Decoded, DynArray, DynArrayView, Encoding, Error,
     ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
     MemorySource, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind, Result,
-    Selection, Selector, Slice, Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant,
-    cancellable, check_close, fork_generation, sel, single_threaded,
+    Selection, Selector, Slice, Source, Storable, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values,
+    Variant, cancellable, check_close, fork_generation, sel, single_threaded,
 };
 
 pub use crate::any_array::AnyArray;
@@ -25,7 +26,9 @@ pub use crate::options::{OpenOptions, open};
 
 /// What nearly every program needs: `use arrayio::prelude::*;`.
 pub mod prelude {
-    pub use array_core::{Array, Element, ReadArray, sel};
+    pub use array_core::{Array, ReadArray, sel};
+
+    pub use crate::Element;
 }
 
 /// NumPy's `.npy` files, which hold one array.

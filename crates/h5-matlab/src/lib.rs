@@ -16,9 +16,12 @@ mod value;
 mod variable;
 mod writer;
 
+#[doc(hidden)]
+pub use array_core::internal;
+pub use array_core::internal::element_of::h5_matlab::Element;
 pub use array_core::{
-    Array, Block, Blocks, ByteOrder, DType, Decoded, DynArray, Element, Encoding, Error, ErrorKind, Kind, Limit,
-    Limits, ReadArray, Result, Selection, Selector, ToArray, sel,
+    Array, Block, Blocks, ByteOrder, Columns, DType, Decoded, DynArray, Encoding, Error, ErrorKind, Kind, Limit,
+    Limits, ReadArray, Result, Selection, Selector, Storable, ToArray, sel,
 };
 pub use h5_read::Attribute;
 

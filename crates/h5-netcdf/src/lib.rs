@@ -13,9 +13,12 @@ mod types;
 mod variable;
 mod write;
 
+#[doc(hidden)]
+pub use array_core::internal;
+pub use array_core::internal::element_of::h5_netcdf::Element;
 pub use array_core::{
-    Array, Block, Blocks, ByteOrder, DType, Decoded, DynArray, Element, Encoding, Error, ErrorKind, Kind, Limit,
-    Limits, ReadArray, Result, Selection, Selector, ToArray, Value, sel,
+    Array, Block, Blocks, ByteOrder, Columns, DType, Decoded, DynArray, Encoding, Error, ErrorKind, Kind, Limit,
+    Limits, ReadArray, Result, Selection, Selector, Storable, ToArray, Value, sel,
 };
 pub use h5_read::Attribute;
 

@@ -11,11 +11,12 @@ mod structure;
 // The code of `#[derive(Element)]` finds it here in a crate that depends on h5-read alone.
 #[doc(hidden)]
 pub use array_core::internal;
+pub use array_core::internal::element_of::h5_read::Element;
 pub use array_core::{
-    Array, Block, Blocks, ByteOrder, DType, Decoded, DynArray, Element, Encoding, Error, ErrorKind, Field, FileSource,
+    Array, Block, Blocks, ByteOrder, Columns, DType, Decoded, DynArray, Encoding, Error, ErrorKind, Field, FileSource,
     FloatFormat, FloatType, IntType, Kind, Limit, Limits, Locking, Mapping, MemorySource, Padding, Projection,
-    ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Slice, Source, StringType, TimeBase,
-    TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel, single_threaded,
+    ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Slice, Source, Storable, StringType,
+    TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel, single_threaded,
 };
 pub use h5_filters::{Backend, ChunkInfo, Registry, StoredFilter, filter};
 pub use h5_format::StoredType;

@@ -10,11 +10,12 @@ mod writer;
 
 #[doc(hidden)]
 pub use array_core::internal;
+pub use array_core::internal::element_of::h5_write::Element;
 pub use array_core::{
-    Array, ArrayView, Block, Blocks, ByteOrder, DType, Decoded, DynArray, DynArrayView, Element, Encoding, Error,
+    Array, ArrayView, Block, Blocks, ByteOrder, Columns, DType, Decoded, DynArray, DynArrayView, Encoding, Error,
     ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Locking, Mapping, MemorySource,
     OutputFile, Padding, Projection, ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Slice,
-    Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel,
+    Source, Storable, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel,
     single_threaded,
 };
 #[doc(hidden)]

@@ -24,6 +24,17 @@ pub fn void_as_bfloat16(array: impl ReadArray + Send + Sync + 'static) -> Result
 /// `array` with its bfloat16 elements as `V2`. Saved, they keep their two bytes, where they would otherwise become
 /// `float32`, and `.view(ml_dtypes.bfloat16)` gets them back.
 ///
+/// ```
+/// use npy_core::{DynArray, ReadArray, bfloat16_as_void, parse_descr, void_as_bfloat16};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("weights.npy");
+/// let weights = void_as_bfloat16(DynArray::from_bytes([1], parse_descr("'<V2'")?, vec![0x80, 0x3f])?)?;
+/// npy_core::save(&path, bfloat16_as_void(weights)?.read_dyn()?)?;
+/// assert_eq!(npy_core::File::open(&path)?.dtype().to_string(), "|V2");
+/// # Ok::<(), npy_core::Error>(())
+/// ```
+///
 /// # Errors
 /// If the type is too large to describe.
 pub fn bfloat16_as_void(array: impl ReadArray + Send + Sync + 'static) -> Result<Decoded> {

@@ -11,6 +11,18 @@ use crate::header::MAGIC;
 
 /// Reads a whole `.npy` file, in C order.
 ///
+/// ```
+/// use npy_core::Array;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("points.npy");
+/// npy_core::save(&path, vec![[0.0f32, 0.5, 1.0]; 4])?;
+/// let numbers: Array<f32> = npy_core::load(&path)?;
+/// let points: Vec<[f32; 3]> = npy_core::load(&path)?.into();
+/// assert_eq!((numbers.shape(), points.len()), (&[4, 3][..], 4));
+/// # Ok::<(), npy_core::Error>(())
+/// ```
+///
 /// # Errors
 /// Those of [`File::open`] and of [`ReadArray::read`].
 pub fn load<T: Element>(path: impl AsRef<Path>) -> Result<Array<T>> {
@@ -43,6 +55,17 @@ pub struct File {
 impl File {
     /// Opens a file.
     ///
+    /// ```
+    /// use npy_core::{File, ReadArray, sel};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("grid.npy");
+    /// # npy_core::save(&path, [[1, 2], [3, 4]])?;
+    /// let last_row = File::open(&path)?.read_slice::<i32>(sel![-1])?;
+    /// assert_eq!(last_row[..], [3, 4]);
+    /// # Ok::<(), npy_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If it cannot be opened, is no `.npy` file, is shorter than its shape needs, or holds Python objects or an unknown
     /// dtype.
@@ -73,6 +96,16 @@ impl File {
 
     /// Takes an array in Fortran order as it is stored: as its transpose, with the shape reversed, which is read
     /// without rearranging. An array in C order stays as it is.
+    ///
+    /// ```
+    /// use npy_core::{File, ReadArray, WriteOptions};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("grid.npy");
+    /// WriteOptions::new().fortran_order(true).save(&path, [[1, 2, 3], [4, 5, 6]])?;
+    /// assert_eq!(File::open(&path)?.in_stored_order().read::<i32>()?[..], [1, 4, 2, 5, 3, 6]);
+    /// # Ok::<(), npy_core::Error>(())
+    /// ```
     #[must_use]
     pub fn in_stored_order(mut self) -> Self {
         self.header.use_stored_order();
@@ -109,6 +142,17 @@ impl Backend for File {
 impl ReadArray for File {}
 
 /// How to open a [`File`]; from [`File::options`].
+///
+/// ```
+/// use npy_core::{ErrorKind, File, Limit, Limits, ReadArray};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("upload.npy");
+/// # npy_core::save(&path, [0u8; 2000])?;
+/// let upload = File::options().limits(Limits::default().with(Limit::ReadBytes, 1000)).open(&path)?;
+/// assert_eq!(upload.read::<u8>().unwrap_err().kind(), ErrorKind::Limit);
+/// # Ok::<(), npy_core::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct OpenOptions {
     limits: Limits,

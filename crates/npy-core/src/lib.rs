@@ -8,12 +8,13 @@ mod reader;
 mod view;
 mod write;
 
+pub use array_core::internal::element_of::npy_core::Element;
 pub use array_core::{
-    Array, ArrayView, Block, Blocks, ByteOrder, DType, Decoded, DynArray, DynArrayView, Element, Encoding, Error,
+    Array, ArrayView, Block, Blocks, ByteOrder, Columns, DType, Decoded, DynArray, DynArrayView, Encoding, Error,
     ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
     MemorySource, OutputFile, Padding, Projection, ReadArray, Record, Reference, ReferenceKind, Result, Selection,
-    Selector, Slice, Source, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable,
-    sel, single_threaded,
+    Selector, Slice, Source, Storable, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant,
+    cancellable, sel, single_threaded,
 };
 pub use bfloat16::{bfloat16_as_void, void_as_bfloat16};
 pub use file::{File, OpenOptions, load};
@@ -26,7 +27,7 @@ pub use write::{Appender, WriteOptions, Writer, descr, dtype_for, save, type_str
 /// For arrayio's own crates and the derive. Nothing here is stable.
 #[doc(hidden)]
 pub mod internal {
-    pub use array_core::internal::{Heap, RawArray, Storable, derive};
+    pub use array_core::internal::derive;
 
     pub use crate::header::MAGIC;
     pub use crate::write::{BlockEncoder, Output};

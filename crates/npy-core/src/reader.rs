@@ -65,6 +65,18 @@ impl<R: Read> Reader<R> {
 }
 
 /// The current array of a [`Reader`]. It is read through [`ReadArray`], whole or in parts that go forward in the stream.
+///
+/// ```
+/// use npy_core::{ReadArray, Reader, sel};
+///
+/// # let mut bytes = Vec::new();
+/// # npy_core::WriteOptions::new().write(&mut bytes, [1, 2, 3, 4])?;
+/// let mut reader = Reader::new(&bytes[..]);
+/// let array = reader.next_array()?.expect("the stream has an array");
+/// assert_eq!(array.read_slice::<i32>(sel![..2])?[..], [1, 2]);
+/// assert_eq!(array.read_slice::<i32>(sel![2..])?[..], [3, 4]);
+/// # Ok::<(), npy_core::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct StreamArray<'a, R> {
     header: Header,

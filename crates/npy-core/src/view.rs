@@ -58,12 +58,19 @@ impl<B: AsRef<[u8]>> View<B> {
         self
     }
 
-    /// The elements in C order.
+    /// The elements in C order. A `[T; N]` takes the last axis.
+    ///
+    /// ```
+    /// let mut bytes = Vec::new();
+    /// npy_core::WriteOptions::new().write(&mut bytes, [[255u8, 0, 0], [0, 0, 255]])?;
+    /// assert_eq!(npy_core::View::new(&bytes)?.as_slice::<[u8; 3]>()?[1], [0, 0, 255]);
+    /// # Ok::<(), npy_core::Error>(())
+    /// ```
     ///
     /// # Errors
     /// Unless they are numbers of just this type, in this machine's byte order, aligned in memory, and in C order.
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
-        view(self.header.dtype(), &self.bytes.as_ref()[self.data()?])
+        view(self.header.shape(), self.header.dtype(), &self.bytes.as_ref()[self.data()?])
     }
 
     /// The elements in C order, to be changed.
@@ -75,7 +82,7 @@ impl<B: AsRef<[u8]>> View<B> {
         B: AsMut<[u8]>,
     {
         let data = self.data()?;
-        view_mut(self.header.dtype(), &mut self.bytes.as_mut()[data])
+        view_mut(self.header.shape(), self.header.dtype(), &mut self.bytes.as_mut()[data])
     }
 
     /// The bytes of the whole file.

@@ -8,11 +8,13 @@ mod write;
 
 #[doc(hidden)]
 pub use array_core::internal;
+pub use array_core::internal::element_of::npz::Element;
 pub use array_core::{
-    Array, ArrayView, Block, Blocks, ByteOrder, DType, DynArray, DynArrayView, Element, Encoding, Error, ErrorKind,
+    Array, ArrayView, Block, Blocks, ByteOrder, Columns, DType, DynArray, DynArrayView, Encoding, Error, ErrorKind,
     Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MemorySource, OutputFile,
     Padding, Projection, ReadArray, Record, Reference, ReferenceKind, Result, Selection, Selector, Slice, Source,
-    StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel, single_threaded,
+    Storable, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values, Variant, cancellable, sel,
+    single_threaded,
 };
 pub use npy_core::{Header, View, dtype_for};
 

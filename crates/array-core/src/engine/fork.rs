@@ -9,6 +9,12 @@ static GENERATION: AtomicUsize = AtomicUsize::new(0);
 /// How many forks lie between the process that loaded this code and the current one. It makes no system call.
 ///
 /// A handle that must not be used in a child, such as a writer, can be stored with this number and checked against it.
+///
+/// ```
+/// let opened_in = array_core::fork_generation();
+/// // Later, and before each use of the handle:
+/// assert_eq!(array_core::fork_generation(), opened_in, "the handle belongs to the parent process");
+/// ```
 pub fn generation() -> usize {
     GENERATION.load(Ordering::Relaxed)
 }

@@ -21,7 +21,7 @@ pub use dynamic::value::{Record, Value, Values};
 pub use per_process::PerProcess;
 pub use read::backend::{Backend, StoredOrder, read_dyn};
 pub use read::target::Target;
-pub use read::{Block, Blocks, Decoded, Projection, ReadArray, Rechunked, Slice};
+pub use read::{Block, Blocks, Columns, Decoded, Projection, ReadArray, Rechunked, Slice};
 pub use source::{Input, MemorySource, Source};
 pub use this_thread::{cancellable, single_threaded};
 pub use view::{view, view_mut};

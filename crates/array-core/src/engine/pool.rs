@@ -8,7 +8,7 @@ pub fn threads() -> usize {
         return 1;
     }
     match pool() {
-        Pool::Callers => rayon::current_num_threads(),
+        Pool::Callers => rayon_core::current_num_threads(),
         Pool::Own(pool) => pool.current_num_threads(),
         Pool::None => 1,
     }
@@ -19,13 +19,13 @@ pub(super) fn run_on(workers: usize, worker: &(dyn Fn() + Sync)) {
     let helpers = workers.min(threads()).saturating_sub(1);
     match pool() {
         _ if helpers == 0 => worker(),
-        Pool::Callers => rayon::in_place_scope(|scope| run_in(scope, helpers, worker)),
+        Pool::Callers => rayon_core::in_place_scope(|scope| run_in(scope, helpers, worker)),
         Pool::Own(pool) => pool.in_place_scope(|scope| run_in(scope, helpers, worker)),
         Pool::None => worker(),
     }
 }
 
-fn run_in<'a>(scope: &rayon::Scope<'a>, helpers: usize, worker: &'a (dyn Fn() + Sync)) {
+fn run_in<'a>(scope: &rayon_core::Scope<'a>, helpers: usize, worker: &'a (dyn Fn() + Sync)) {
     for _ in 0..helpers {
         scope.spawn(|_| worker());
     }
@@ -36,7 +36,7 @@ fn run_in<'a>(scope: &rayon::Scope<'a>, helpers: usize, worker: &'a (dyn Fn() + 
 enum Pool {
     /// The pool that the caller runs in, or else the global one.
     Callers,
-    Own(rayon::ThreadPool),
+    Own(rayon_core::ThreadPool),
     /// No thread could be started.
     None,
 }
@@ -47,15 +47,18 @@ fn pool() -> &'static Pool {
 
     static AFTER_FORK: PerProcess<Pool> = PerProcess::new();
     // A thread within a pool is safe, since it does the work itself if no other one takes it.
-    if fork::generation() == 0 || rayon::current_thread_index().is_some() {
+    if fork::generation() == 0 || rayon_core::current_thread_index().is_some() {
         return &Pool::Callers;
     }
     AFTER_FORK.get_or_make(|| {
         // This succeeds only if the parent never started the global pool.
-        if rayon::ThreadPoolBuilder::new().build_global().is_ok() {
+        if rayon_core::ThreadPoolBuilder::new().build_global().is_ok() {
             return Pool::Callers;
         }
-        rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build().map_or(Pool::None, Pool::Own)
+        rayon_core::ThreadPoolBuilder::new()
+            .num_threads(rayon_core::current_num_threads())
+            .build()
+            .map_or(Pool::None, Pool::Own)
     })
 }
 

@@ -1,8 +1,9 @@
 //! An array in memory whose element type is known at compile time.
 
+use std::fmt;
 use std::ops::{self, Deref, DerefMut, Index, IndexMut};
 
-use crate::model::{Dims, RawArray, Result, Storable, ToArray, ToShape, element_count, ensure};
+use crate::model::{Dims, NestedText, RawArray, Result, Storable, ToArray, ToShape, element_count, ensure};
 
 /// Values with a shape, in C order. It dereferences to a slice, and is indexed by position, range or coordinates.
 ///
@@ -14,7 +15,7 @@ use crate::model::{Dims, RawArray, Result, Storable, ToArray, ToShape, element_c
 /// assert_eq!((grid[3], &grid[..2], grid.iter().max()), (30, &[0, 1][..], Some(&30)));
 /// # Ok::<(), array_core::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Array<T> {
     shape: Dims,
     values: Vec<T>,
@@ -22,6 +23,14 @@ pub struct Array<T> {
 
 impl<T> Array<T> {
     /// Gives `values`, which are in C order, a shape.
+    ///
+    /// ```
+    /// use array_core::Array;
+    ///
+    /// assert_eq!(Array::from_shape_vec([2, 2], vec![1, 2, 3, 4])?[[1, 0]], 3);
+    /// assert!(Array::from_shape_vec([2, 2], vec![1, 2, 3]).is_err());
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the shape holds another number of elements.
@@ -51,6 +60,59 @@ impl<T> Array<T> {
 impl<T> From<Vec<T>> for Array<T> {
     fn from(values: Vec<T>) -> Self {
         Self { shape: Dims::from_elem(values.len() as u64, 1), values }
+    }
+}
+
+/// An array of one axis.
+///
+/// ```
+/// let squares: array_core::Array<u32> = (1..4).map(|number| number * number).collect();
+/// assert_eq!(squares.shape(), [3]);
+/// assert_eq!(Vec::from(squares), [1, 4, 9]);
+/// ```
+impl<T> FromIterator<T> for Array<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        Vec::from_iter(values).into()
+    }
+}
+
+/// The values in C order, without a copy.
+impl<T> From<Array<T>> for Vec<T> {
+    fn from(array: Array<T>) -> Self {
+        array.values
+    }
+}
+
+/// An empty array of one axis.
+impl<T> Default for Array<T> {
+    fn default() -> Self {
+        Vec::new().into()
+    }
+}
+
+/// Nested brackets with a line for each row. Width and precision apply to each element. Over 1,000 elements, only the
+/// first and last three of each axis are shown, unless the format is `{:#}`.
+///
+/// ```
+/// let grid = array_core::Array::from_shape_vec([2, 2], vec![0.5, 1.0, 1.5, 2.0])?;
+/// assert_eq!(format!("{grid:.1}"), "[[0.5, 1.0],\n [1.5, 2.0]]");
+/// # Ok::<(), array_core::Error>(())
+/// ```
+impl<T: fmt::Display> fmt::Display for Array<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        NestedText { shape: &self.shape, has_lines: true, element: &|f, index| self.values[index].fmt(f) }.write(f)
+    }
+}
+
+impl<T> AsRef<[T]> for Array<T> {
+    fn as_ref(&self) -> &[T] {
+        self
+    }
+}
+
+impl<T> AsMut<[T]> for Array<T> {
+    fn as_mut(&mut self) -> &mut [T] {
+        self
     }
 }
 
@@ -122,49 +184,22 @@ impl<'a, T> IntoIterator for &'a Array<T> {
     }
 }
 
+impl<'a, T> IntoIterator for &'a mut Array<T> {
+    type Item = &'a mut T;
+    type IntoIter = std::slice::IterMut<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.values.iter_mut()
+    }
+}
+
 impl<T: Storable> ToArray for Array<T> {
     fn to_raw(&self) -> Result<RawArray<'_>> {
         RawArray::from_values(&self.shape, &self.values)
     }
 }
 
-/// Borrowed values with a shape: the way to write a plain slice as an array of several axes, without a copy.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ArrayView<'a, T> {
-    shape: Dims,
-    values: &'a [T],
-}
-
-impl<'a, T> ArrayView<'a, T> {
-    /// Gives `values`, which are in C order, a shape.
-    ///
-    /// # Errors
-    /// If the shape holds another number of elements.
-    pub fn from_shape(shape: impl ToShape, values: &'a [T]) -> Result<Self> {
-        Ok(Self { shape: shape_of(shape, values.len())?, values })
-    }
-
-    /// The extent of each axis; empty for a scalar.
-    pub fn shape(&self) -> &[u64] {
-        &self.shape
-    }
-}
-
-impl<T> Deref for ArrayView<'_, T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        self.values
-    }
-}
-
-impl<T: Storable> ToArray for ArrayView<'_, T> {
-    fn to_raw(&self) -> Result<RawArray<'_>> {
-        RawArray::from_values(&self.shape, self.values)
-    }
-}
-
-fn shape_of(shape: impl ToShape, count: usize) -> Result<Dims> {
+pub(super) fn shape_of(shape: impl ToShape, count: usize) -> Result<Dims> {
     let shape = shape.to_shape()?;
     let needed = element_count(&shape)?;
     ensure!(needed == count as u64, InvalidInput, "shape {shape:?} holds {needed} elements, not {count}");

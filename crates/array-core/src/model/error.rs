@@ -5,9 +5,29 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 /// The result of a fallible arrayio call.
+///
+/// ```
+/// use array_core::{ReadArray, Result};
+///
+/// fn total(array: &impl ReadArray) -> Result<f64> {
+///     Ok(array.read::<f64>()?.iter().sum())
+/// }
+/// # assert_eq!(total(&array_core::DynArray::new([1, 2])?)?, 3.0);
+/// # Ok::<(), array_core::Error>(())
+/// ```
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The cause of an [`Error`], for callers that react to it.
+///
+/// ```
+/// use array_core::{ErrorKind, FileSource};
+///
+/// match FileSource::open("no such file") {
+///     Err(error) if error.kind() == ErrorKind::NotFound => println!("starting afresh"),
+///     other => panic!("{other:?}"),
+/// }
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -30,6 +50,15 @@ pub enum ErrorKind {
 }
 
 /// What went wrong, and where: the message names the file, the object, the structure and its offset.
+///
+/// ```
+/// use array_core::{DynArray, ErrorKind, ReadArray, sel};
+///
+/// let error = DynArray::new([1, 2])?.read_slice::<i32>(sel![5]).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::OutOfBounds);
+/// assert_eq!(error.to_string(), "index 5 is outside axis 0 of size 2");
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 

@@ -3,6 +3,12 @@
 use crate::model::{Result, ensure};
 
 /// One bound of [`Limits`].
+///
+/// ```
+/// use array_core::{Limit, Limits};
+///
+/// assert_eq!(Limits::default().get(Limit::TypeDepth), 64);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Limit {

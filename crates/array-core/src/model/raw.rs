@@ -10,6 +10,19 @@ use crate::model::{DType, Dims, Heap, Reference, Result, Storable, Store, byte_c
 /// [`Array`](crate::Array), [`DynArray`](crate::DynArray) and ndarray's arrays and views keep their shape. A slice, a
 /// `Vec` or a Rust array has one axis, and whatever it contains is the element type: `&[[f32; 3]]` is a list of
 /// triples. A number, a string or a derived type is a scalar.
+///
+/// ```
+/// use array_core::{Array, DynArray};
+///
+/// assert_eq!(DynArray::new(Array::from_shape_vec([2, 3], vec![0; 6])?)?.shape(), [2, 3]);
+/// assert_eq!(DynArray::new(vec![[0.0f32; 3]; 2])?.shape(), [2]);
+/// assert!(DynArray::new("kelvin")?.shape().is_empty());
+/// # Ok::<(), array_core::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be written as an array",
+    note = "write an `Array`, a slice, a `Vec` or a single element; a struct or enum of your own needs #[derive(Element)]"
+)]
 pub trait ToArray {
     #[doc(hidden)]
     fn to_raw(&self) -> Result<RawArray<'_>>;
@@ -124,13 +137,7 @@ macro_rules! scalars {
     )*};
 }
 pub(crate) use scalars;
-scalars!(bool, String, Reference);
-
-impl ToArray for str {
-    fn to_raw(&self) -> Result<RawArray<'_>> {
-        Ok(RawArray::from_values(&[], &[self])?.into_owned())
-    }
-}
+scalars!(bool, Reference);
 
 impl<T: Storable> ToArray for [T] {
     fn to_raw(&self) -> Result<RawArray<'_>> {

@@ -5,6 +5,12 @@ use std::sync::Arc;
 use super::home::Home;
 
 /// What a stored reference type can point to.
+///
+/// ```
+/// use array_core::{DType, Reference, ReferenceKind};
+///
+/// assert_eq!(DType::of::<Reference>(), DType::reference(ReferenceKind::Object));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ReferenceKind {
@@ -30,6 +36,14 @@ impl ReferenceKind {
 ///
 /// The file that it was read from follows it, and a writer makes new ones. Any other file refuses it. It is written as an
 /// object reference unless the dataset is given `DType::reference(ReferenceKind::Region)`.
+///
+/// ```
+/// use array_core::{DynArray, ReadArray, Reference};
+///
+/// let targets = DynArray::new([Reference::default()])?.read::<Reference>()?;
+/// assert!(targets[0].is_null());
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reference(Option<Arc<Referent>>);
 

@@ -25,6 +25,15 @@ macro_rules! integers {
 integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 
 /// A shape as an argument: an array, slice or `Vec` of any integer type, or `()` for a scalar.
+///
+/// ```
+/// use array_core::Array;
+///
+/// let rows: usize = 2;
+/// assert_eq!(Array::from_shape_vec([rows, 1], vec![0; rows])?.shape(), [2, 1]);
+/// assert!(Array::from_shape_vec((), vec![0])?.shape().is_empty());
+/// # Ok::<(), array_core::Error>(())
+/// ```
 pub trait ToShape {
     #[doc(hidden)]
     fn to_shape(&self) -> Result<Dims>;

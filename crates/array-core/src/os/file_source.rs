@@ -11,6 +11,16 @@ use crate::model::{Context, Result};
 use crate::os::lock::{LockedFile, Locking};
 
 /// A file as a [`Source`].
+///
+/// ```
+/// use array_core::{FileSource, Source};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("data");
+/// # std::fs::write(&path, b"abc")?;
+/// assert_eq!(FileSource::open(&path)?.len()?, 3);
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct FileSource {
     file: LockedFile,

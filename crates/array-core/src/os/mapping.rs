@@ -9,6 +9,18 @@ use std::path::Path;
 use crate::model::{Context, Result};
 
 /// A file mapped for reading. It dereferences to its bytes, which can be viewed as an array or opened as a file.
+///
+/// ```
+/// use array_core::Mapping;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("data");
+/// # std::fs::write(&path, b"abc")?;
+/// // SAFETY: nothing changes the file meanwhile.
+/// let bytes = unsafe { Mapping::open(&path)? };
+/// assert_eq!(&bytes[..], b"abc");
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Mapping(memmap2::Mmap);
 
@@ -43,6 +55,21 @@ impl AsRef<[u8]> for Mapping {
 }
 
 /// A file mapped for reading and writing: what is changed in its bytes is changed in the file.
+///
+/// ```
+/// use array_core::MappingMut;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("data");
+/// # std::fs::write(&path, b"abc")?;
+/// // SAFETY: nothing else uses the file meanwhile.
+/// let mut bytes = unsafe { MappingMut::open(&path)? };
+/// bytes.make_ascii_uppercase();
+/// bytes.flush()?;
+/// # drop(bytes);
+/// assert_eq!(std::fs::read(&path)?, b"ABC");
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct MappingMut(memmap2::MmapMut);
 

@@ -84,12 +84,14 @@ fn a_mapping_is_viewed_only_where_that_is_exact() -> Result<()> {
     // SAFETY: nothing changes the file from here on.
     let mapping = unsafe { Mapping::open(&path) }?;
     let native = DType::of::<u32>();
-    assert_eq!(view::<u32>(&native, &mapping)?, [0, 7]);
+    assert_eq!(view::<u32>(&[2], &native, &mapping)?, [0, 7]);
     let foreign =
         native.with_order(if ByteOrder::NATIVE == ByteOrder::Big { ByteOrder::Little } else { ByteOrder::Big });
-    assert!(view::<u32>(&foreign, &mapping).unwrap_err().to_string().contains("byte order"));
-    assert!(view::<u32>(&native, &mapping[1..5]).unwrap_err().to_string().contains("aligned"));
-    assert!(view::<f32>(&native, &mapping).is_err() && view::<bool>(&DType::of::<bool>(), &mapping).is_err());
+    assert!(view::<u32>(&[2], &foreign, &mapping).unwrap_err().to_string().contains("byte order"));
+    assert!(view::<u32>(&[2], &native, &mapping[1..5]).unwrap_err().to_string().contains("aligned"));
+    assert!(
+        view::<f32>(&[2], &native, &mapping).is_err() && view::<bool>(&[2], &DType::of::<bool>(), &mapping).is_err()
+    );
     Ok(())
 }
 

@@ -1,9 +1,13 @@
 //! array-core against arithmetic, Rust's own casts, and values from NumPy.
 
+mod columns;
 mod conversion;
 mod copying;
 #[cfg(feature = "derive")]
 mod derive;
+mod display;
+#[cfg(feature = "derive")]
+mod fields;
 mod files;
 mod interop;
 mod locks;
@@ -12,4 +16,5 @@ mod replacing;
 mod run_time;
 mod selection;
 mod slices;
+mod times;
 mod workers;

@@ -64,7 +64,7 @@ fn a_tagged_date_gives_its_ticks_and_still_its_bytes() -> Result<()> {
 
     let little = tagged("NUMPY:<M8[s]", &[0; 8])?;
     assert_eq!(date.clone().untagged().astype_checked(little.dtype())?.into_bytes()?, 86400i64.to_le_bytes());
-    assert!(date.astype(tagged("NUMPY:>M8[ns]", &[0; 8])?.dtype()).is_err());
+    assert_eq!(date.astype(tagged("NUMPY:>M8[ms]", &[0; 8])?.dtype())?.into_bytes()?, 86_400_000i64.to_be_bytes());
     assert_eq!(tagged("NUMPY:<U2", b"\xe9\0\0\0\0\0\0\0")?.read_scalar::<String>()?, "é");
     Ok(())
 }

@@ -22,6 +22,18 @@ fn indices_drop_axes_and_ranges_clamp() -> Result<()> {
 }
 
 #[test]
+fn a_negative_step_goes_from_the_start_down_to_the_end() -> Result<()> {
+    assert_eq!(take(sel![1, 2, ..;-1])?.1, [23, 22, 21, 20]);
+    assert_eq!(take(sel![0, ..;-2, 0])?.1, [8, 0]);
+    assert_eq!(take(sel![0, 0, 9..0;-2])?.1, [3, 1]);
+    assert_eq!(take(sel![0, 0, 2..=0;-1])?.1, [2, 1, 0]);
+    assert_eq!(take(sel![0, 0, ..=-3;-1])?.1, [3, 2, 1]);
+    assert_eq!(take(sel![0, 0, 1..3;-1])?.1, []);
+    assert_eq!(take(sel![0, 0, -9..;-1])?.1, []);
+    Ok(())
+}
+
+#[test]
 fn lists_and_masks_form_an_outer_product() -> Result<()> {
     let mask = vec![true, false, false, true];
     assert_eq!(take(sel![1, [2, -3, 2], &mask])?, (vec![3, 2], vec![20, 23, 12, 15, 20, 23]));
@@ -36,7 +48,8 @@ fn a_wrong_selection_is_named() {
         (sel![u64::MAX], ErrorKind::OutOfBounds, "index 18446744073709551615"),
         (sel![0, 0, 0, 0], ErrorKind::OutOfBounds, "too many"),
         (sel![[true]], ErrorKind::OutOfBounds, "a mask of 1"),
-        (sel![..;-1], ErrorKind::InvalidInput, "must be positive"),
+        (sel![..;0], ErrorKind::InvalidInput, "is zero"),
+        (sel![0;-1], ErrorKind::InvalidInput, "no range"),
         (sel![..., 0, ...], ErrorKind::InvalidInput, "only one"),
         (Selection::points([vec![0, 0, 0], vec![0], vec![0, 0, 0]]), ErrorKind::OutOfBounds, "3 coordinates"),
     ] {

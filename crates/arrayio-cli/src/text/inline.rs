@@ -6,7 +6,6 @@ use anyhow::Result;
 use arrayio::{DType, Kind, Value};
 
 use super::float::number_of;
-use super::time;
 use crate::escape::{escaped, hex, quoted, tuple};
 use crate::part::View;
 use crate::references::Targets;
@@ -31,7 +30,7 @@ pub fn inline(value: &Value<'_>, dtype: &DType, targets: &Targets) -> Result<Str
         Value::Opaque(bytes) => format!("0x{}", hex(bytes)),
         Value::Enum(_, Some(name)) => escaped(name),
         Value::DateTime(NOT_A_TIME, _) | Value::TimeDelta(NOT_A_TIME, _) => "'NaT'".into(),
-        Value::DateTime(ticks, unit) => format!("'{}'", time::iso_8601(*ticks, *unit)),
+        Value::DateTime(..) => format!("'{value}'"),
         Value::TimeDelta(ticks, _) => ticks.to_string(),
         Value::Record(record) => tuple(
             record.iter().map(|(field, value)| inline(&value, field.dtype(), targets)).collect::<Result<Vec<_>>>()?,

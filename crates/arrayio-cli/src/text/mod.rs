@@ -7,7 +7,6 @@ mod grid;
 mod inline;
 mod records;
 pub mod table;
-mod time;
 
 pub use self::array::print;
 pub use self::float::{number, number_of};

@@ -2,3 +2,5 @@
 
 mod hostile;
 mod open;
+#[cfg(feature = "derive")]
+mod rust_types;

@@ -46,6 +46,7 @@ impl<'a> AttributeEditor<'a> {
         if value.is_null() {
             return self.put(object, name, &datatype, &Dataspace { is_null: true, ..Dataspace::default() }, &[]);
         }
+        let value = value.regrouped_for(datatype.dtype())?;
         if !value.shape().is_empty() {
             check_shape(value.shape(), value.shape(), datatype.dtype().size(), self.file.disk.sizes())?;
         }

@@ -33,6 +33,7 @@ impl DatasetEditor<'_> {
     ) -> Result<Handle> {
         let Self { objects, file, types, cache, defaults } = self;
         let vacancy = Paths::new(objects, &file.disk).vacancy(place)?;
+        let data = data.map(|data| in_stated_shape(data, settings.shape.as_deref())).transpose()?;
         let datatype = match (dtype, data.as_ref().map(RawArray::dtype).or(element.as_ref())) {
             (Some(choice), _) => types.choose(choice, objects, &mut file.disk),
             (None, Some(dtype)) => {
@@ -41,6 +42,7 @@ impl DatasetEditor<'_> {
             }
             (None, None) => Err(error!(InvalidInput, "a dataset without data needs a `dtype`")),
         }?;
+        let data = data.map(|data| data.regrouped_for(datatype.dtype())).transpose()?;
         let mut dataset = settings.build(data.as_ref(), datatype.clone(), defaults.format, file)?;
         missing_values::protect_fill_value(&mut dataset);
         if let Some(data) = data.filter(|data| !data.is_null()) {
@@ -81,4 +83,14 @@ impl DatasetEditor<'_> {
         objects.reserve_address(id, disk)?;
         Ok(objects.handle(id, place))
     }
+}
+
+/// Elements `[T; N]` give their axes to the dataset if its stated shape has them.
+fn in_stated_shape<'a>(data: RawArray<'a>, shape: Option<&[u64]>) -> Result<RawArray<'a>> {
+    let (item, axes) = data.dtype().split_axes();
+    if axes.is_empty() || shape.and_then(|shape| shape.strip_prefix(data.shape())) != Some(&axes[..]) {
+        return Ok(data);
+    }
+    let item = item.clone();
+    data.regrouped_for(&item)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use array_core::internal::RawArray;
-use array_core::{DType, Element, Error, Result, Selection, ToArray, ToShape};
+use array_core::{DType, Error, Result, Selection, Storable, ToArray, ToShape};
 use h5_filters::{Codec, StoredFilter};
 use h5_format::message::UNLIMITED;
 use h5_read::VirtualMapping;
@@ -240,7 +240,7 @@ impl<'a> DatasetBuilder<'a> {
     ///
     /// # Errors
     /// If the name is invalid or taken, or the description is impossible. Nothing has then been added to the file.
-    pub fn create<T: Element>(self) -> Result<Handle> {
+    pub fn create<T: Storable>(self) -> Result<Handle> {
         self.finish(Ok(None), Some(DType::of::<T>()))
     }
 

@@ -17,6 +17,18 @@ pub const MAGIC: &[u8; 6] = b"\x93NUMPY";
 const MAX_RANK: usize = 64;
 
 /// What an `.npy` file says about its array.
+///
+/// ```
+/// use npy_core::File;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("counts.npy");
+/// npy_core::save(&path, [1u16, 2, 3])?;
+/// let file = File::open(&path)?;
+/// let header = file.header();
+/// assert_eq!((header.shape(), header.data_offset(), header.data_len()), (&[3][..], 128, 6));
+/// # Ok::<(), npy_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Header {
     version: u8,

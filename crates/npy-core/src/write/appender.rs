@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use array_core::internal::{Context, Existing, Input, WriterFile, ensure, error, write_all_at};
 use array_core::{DType, FileSource, Limits, Locking, Result, ToArray, ToShape};
 
-use super::dtype::{split_subarray, to_numpy};
+use super::dtype::to_numpy;
 use super::elements::Elements;
 use crate::header::{Header, MAGIC};
 
@@ -62,7 +62,7 @@ impl Appender {
     }
 
     fn start(path: &Path, existing: Existing, dtype: &DType, row_shape: &[u64]) -> Result<Self> {
-        let (base, inner) = split_subarray(dtype);
+        let (base, inner) = dtype.split_axes();
         let shape = [0].iter().chain(row_shape).chain(&inner).copied().collect();
         let (header, bytes) = Header::encode(to_numpy(base)?, shape, false)?;
         let mut file = WriterFile::start(path, existing, Locking::default())?;
@@ -140,6 +140,19 @@ impl Appender {
     }
 
     /// Makes all rows so far part of the array, and waits until they are on disk.
+    ///
+    /// ```
+    /// use npy_core::{Appender, DType};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("log.npy");
+    /// let mut log = Appender::create(&path, &DType::of::<u32>(), ())?;
+    /// log.append([1u32, 2])?;
+    /// log.flush()?;
+    /// log.append(3u32)?;
+    /// assert_eq!(npy_core::load::<u32>(&path)?[..], [1, 2]);
+    /// # Ok::<(), npy_core::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If writing fails.

@@ -1,6 +1,6 @@
 //! The NumPy type that holds the values of any other type.
 
-use array_core::internal::{Context, Dims, Mode, RawArray, TextWidths, bail, error, typestr};
+use array_core::internal::{Context, Mode, RawArray, TextWidths, bail, error, typestr};
 use array_core::{
     ByteOrder, DType, Encoding, Field, FloatType, IntType, Kind, Padding, ReadArray, Result, ToArray, Variant,
 };
@@ -21,6 +21,16 @@ const SCAN_BYTES: u64 = 1 << 20;
 /// | opaque with h5py's `NUMPY:` tag | the type that the tag names, such as a date |
 /// | record whose members are not in the order of their offsets, or change in size | packed |
 ///
+/// ```
+/// use npy_core::{DynArray, Writer, dtype_for};
+///
+/// let names = DynArray::new(["Oslo", "Bergen"])?;
+/// let mut writer = Writer::new(std::io::sink(), &dtype_for(&names)?, names.shape())?;
+/// writer.write(&names)?;
+/// writer.finish()?;
+/// # Ok::<(), npy_core::Error>(())
+/// ```
+///
 /// # Errors
 /// [`Unsupported`](crate::ErrorKind::Unsupported) for sequences, references and numbers that are too wide for NumPy.
 pub fn dtype_for(array: &impl ReadArray) -> Result<DType> {
@@ -37,7 +47,14 @@ pub fn dtype_for(array: &impl ReadArray) -> Result<DType> {
 }
 
 /// The Python literal with which [`save`](crate::save) would spell `dtype` in a header: `'<f4'`, or
-/// `[('x', '<i2'), ('', '|V2')]`. [`parse_descr`](crate::parse_descr) is the way back, and has an example.
+/// `[('x', '<i2'), ('', '|V2')]`. [`parse_descr`](crate::parse_descr) is the way back.
+///
+/// ```
+/// use npy_core::{DType, descr};
+///
+/// assert_eq!(descr(&DType::of::<(u8, bool)>())?, "[('f0', '|u1'), ('f1', '|b1')]");
+/// # Ok::<(), npy_core::Error>(())
+/// ```
 ///
 /// # Errors
 /// If NumPy cannot hold the values, even after the changes that [`dtype_for`] lists, or a string has no fixed width.
@@ -65,16 +82,6 @@ pub fn type_string(dtype: &DType) -> Option<String> {
         _ => dtype.untagged(),
     };
     typestr::encode(&same_bytes)
-}
-
-/// NumPy has subarrays only within records; around them, their axes become the array's last.
-pub(super) fn split_subarray(mut dtype: &DType) -> (&DType, Dims) {
-    let mut axes = Dims::new();
-    while let Kind::Array(base, shape) = dtype.kind() {
-        axes.extend_from_slice(shape);
-        dtype = base;
-    }
-    (dtype, axes)
 }
 
 pub(super) fn to_numpy(dtype: &DType) -> Result<DType> {

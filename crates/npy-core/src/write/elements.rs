@@ -3,14 +3,12 @@
 use array_core::internal::{Axis, Dims, Input, Mode, Plan, RawArray, Target, scratch_bytes};
 use array_core::{DType, MemorySource, Result};
 
-use super::dtype::split_subarray;
-
 /// How much is transposed at a time.
 const SLAB_BYTES: u64 = 16 << 20;
 
 #[derive(Debug)]
 pub(super) struct Elements<'a> {
-    /// The array's shape, followed by the axes of a subarray type.
+    /// The array's shape, followed by the axes of a subarray type, which NumPy has only within records.
     pub(super) shape: Dims,
     converted: RawArray<'a>,
 }
@@ -18,12 +16,9 @@ pub(super) struct Elements<'a> {
 impl<'a> Elements<'a> {
     /// `dtype` is no subarray. A value that it cannot hold is an error.
     pub(super) fn new(data: RawArray<'a>, dtype: &DType) -> Result<Self> {
-        let (_, inner) = split_subarray(data.dtype());
+        let (_, inner) = data.dtype().split_axes();
         let shape = data.shape().iter().chain(&inner).copied().collect();
-        let converted = match inner[..] {
-            [] => data.convert(dtype, Mode::Checked)?,
-            ref inner => data.convert(&DType::array(dtype.clone(), inner)?, Mode::Checked)?,
-        };
+        let converted = data.convert(&dtype.with_axes(&inner)?, Mode::Checked)?;
         Ok(Self { shape, converted: converted.with_clear_gaps()? })
     }
 
@@ -35,7 +30,7 @@ impl<'a> Elements<'a> {
         }
         // The transpose is wanted in C order, and these bytes are the transpose in Fortran order.
         let extent: Dims = self.shape.iter().rev().copied().collect();
-        let size = split_subarray(self.converted.dtype()).0.size();
+        let size = self.converted.dtype().split_axes().0.size();
         let row_bytes = bytes.len() as u64 / extent[0];
         let rows = (SLAB_BYTES / row_bytes).max(1);
         let input = Input::new(MemorySource::new(bytes))?;

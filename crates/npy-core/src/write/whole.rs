@@ -6,7 +6,7 @@ use std::path::Path;
 use array_core::internal::{Context, TextWidths, WriterFile, ensure};
 use array_core::{DType, Result, ToArray};
 
-use super::dtype::{split_subarray, to_numpy};
+use super::dtype::to_numpy;
 use super::elements::Elements;
 use crate::Header;
 
@@ -14,6 +14,14 @@ use crate::Header;
 ///
 /// Strings become `U` of the longest one's width, and the axes of `[T; N]` elements become the array's last. For types
 /// that NumPy lacks, see [`dtype_for`](crate::dtype_for).
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("levels.npy");
+/// npy_core::save(&path, [Some(0.5), None])?;
+/// assert!(npy_core::load::<f64>(&path)?[1].is_nan());
+/// # Ok::<(), npy_core::Error>(())
+/// ```
 ///
 /// # Errors
 /// If the file cannot be written, the one that it would [replace](crate::OutputFile::create) is protected or has a
@@ -90,7 +98,7 @@ impl WriteOptions {
             }
             None => data.dtype(),
         };
-        let (base, inner) = split_subarray(stated);
+        let (base, inner) = stated.split_axes();
         let dtype = to_numpy(base)?;
         let elements = Elements::new(data, &dtype)?;
         let shape = elements.shape.clone();

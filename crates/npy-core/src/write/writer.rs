@@ -7,7 +7,7 @@ use array_core::internal::{Context, element_count, ensure};
 use array_core::{DType, Result, ToArray, ToShape};
 
 use super::Output;
-use super::dtype::{split_subarray, to_numpy};
+use super::dtype::to_numpy;
 use super::elements::Elements;
 use crate::Header;
 
@@ -93,7 +93,7 @@ pub struct BlockEncoder {
 impl BlockEncoder {
     /// Returns the encoder, and the header that goes before the blocks.
     pub fn new(dtype: &DType, shape: impl ToShape) -> Result<(Self, Vec<u8>)> {
-        let (base, inner) = split_subarray(dtype);
+        let (base, inner) = dtype.split_axes();
         let dtype = to_numpy(base)?;
         let mut shape = shape.to_shape()?;
         shape.extend(inner);

@@ -4,15 +4,20 @@ mod bits;
 mod float;
 mod native;
 pub(crate) mod number;
+mod regrouping;
 mod rules;
 pub(crate) mod text;
+mod time;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
 use self::number::{Number, NumberType};
+pub(crate) use self::regrouping::Regrouping;
 use self::text::ByteString;
+use self::time::Rescaling;
 use crate::engine::copy::strided::{self, Strides};
+use crate::model::dtype::EncodeDefault;
 use crate::model::{
     ByteOrder, DType, Heap, RawArray, Result, byte_count, copied, element_count, ensure, error, to_usize, zeroed_bytes,
 };
@@ -60,6 +65,14 @@ enum Step {
         to: NumberType,
         values: HashMap<i128, i128>,
     },
+    /// Converts an enum to a variable-length string with the name of its value.
+    Name {
+        from: NumberType,
+        names: HashMap<i128, String>,
+    },
+    Time(Box<Rescaling>),
+    /// Gives a member that the source lacks its default.
+    Default(EncodeDefault),
     /// Converts this many values in each element.
     Repeat(usize, Box<Converter>),
     Members(Vec<Member>),
@@ -210,6 +223,14 @@ impl Converter {
                 let known = known.ok_or_else(|| error!(TypeMismatch, "{value} is no value of the enum"))?;
                 to.store(Number::Int(*known), target);
             }
+            Step::Name { from, names } => {
+                let value = from.load(source);
+                let name = names.get(&value.to_i128());
+                let name = name.ok_or_else(|| error!(TypeMismatch, "the value {value} has no name in its enum"))?;
+                heap.push_bytes(name.as_bytes(), target)?;
+            }
+            Step::Time(rescaling) => rescaling.convert(source, target)?,
+            Step::Default(encode) => encode(target, heap)?,
             Step::Bytes { from, to } => text::convert(*from, source, *to, target, heap)?,
             Step::Sequence { length: None, .. } if Heap::is_null(source) => target.fill(0),
             Step::Sequence { length, items } => {

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use super::number::NumberType;
 use super::text::ByteString;
+use super::time::Rescaling;
 use super::{Converter, Member, Mode, Step, native};
-use crate::model::{ByteOrder, Context, DType, Dims, Field, Kind, Result, Variant, bail, ensure, error};
+use crate::model::dtype::match_by_position;
+use crate::model::{ByteOrder, Context, DType, Field, Kind, Result, Variant, bail, error};
 
 impl Converter {
     #[inline]
@@ -30,8 +32,8 @@ fn step(from: &DType, to: &DType, mode: Mode) -> Result<Step> {
             between_records(&members_of(from), &members_of(to), mode).context(mismatch)?
         }
         (Kind::Array(..), Kind::Array(..)) => {
-            let (from_base, from_shape) = flattened(from);
-            let (to_base, to_shape) = flattened(to);
+            let (from_base, from_shape) = from.split_axes();
+            let (to_base, to_shape) = to.split_axes();
             let is_flat = from_shape.len() == 1 || to_shape.len() == 1;
             if from_shape != to_shape && !(is_flat && length(&from_shape) == length(&to_shape)) {
                 return Err(mismatch());
@@ -43,8 +45,12 @@ fn step(from: &DType, to: &DType, mode: Mode) -> Result<Step> {
             items => Step::Sequence { length: None, items },
         },
         (Kind::Array(..), Kind::Sequence(to_base)) => {
-            let (from_base, shape) = flattened(from);
+            let (from_base, shape) = from.split_axes();
             Step::Sequence { length: Some(length(&shape)), items: items(from_base, to_base).context(mismatch)? }
+        }
+        (Kind::Enum(_, variants), Kind::VarString(_)) => {
+            let names = variants.iter().map(|variant| (variant.value(), variant.name().into())).collect();
+            Step::Name { from: NumberType::of(from).ok_or_else(mismatch)?, names }
         }
         (Kind::VarString(_), Kind::VarString(_)) | (Kind::Reference(_), Kind::Reference(_)) => Step::Pointer,
         (Kind::String(_), Kind::String(_)) if from.with_order(ByteOrder::Big) == to.with_order(ByteOrder::Big) => {
@@ -81,14 +87,9 @@ fn between_numbers(from: &DType, source: NumberType, to: &DType, target: NumberT
             return Ok(Step::Variant { from: source, to: target, values });
         }
     }
-    let keeps_meaning = match (from_kind, to_kind) {
-        (Kind::DateTime(_, old), Kind::DateTime(_, new)) | (Kind::TimeDelta(_, old), Kind::TimeDelta(_, new)) => {
-            old == new
-        }
-        (Kind::DateTime(..) | Kind::TimeDelta(..), Kind::DateTime(..) | Kind::TimeDelta(..)) => false,
-        _ => true,
-    };
-    ensure!(keeps_meaning, TypeMismatch, "cannot convert {from} to {to}");
+    if let Some(rescaling) = Rescaling::between(from, to, mode)? {
+        return Ok(Step::Time(Box::new(rescaling)));
+    }
     if source.size == target.size && source.layout_in(ByteOrder::Little) == target.layout_in(ByteOrder::Little) {
         match (source.order(), target.order()) {
             (old, new) if old == new || source.size == 1 => return Ok(Step::Copy),
@@ -133,15 +134,25 @@ fn names_booleans(variants: &[Variant]) -> bool {
 
 fn between_records(from: &[Field], to: &[Field], mode: Mode) -> Result<Step> {
     let mut stored: HashMap<&str, &Field> = from.iter().map(|field| (field.name(), field)).collect();
-    let member = |wanted: &Field| {
-        let name = wanted.name();
-        let found = stored.remove(name).ok_or_else(|| error!(TypeMismatch, "member {name:?} is missing"))?;
-        let converter = Converter::new(found.dtype(), wanted.dtype(), mode).context(|| format!("member {name:?}"))?;
-        Ok(Member { from_offset: found.offset(), to_offset: wanted.offset(), converter })
+    let is_write = mode == Mode::Checked;
+    let is_by_position = match_by_position(to, from) || (is_write && match_by_position(from, to));
+    let member = |(index, wanted): (usize, &Field)| {
+        let name = if is_by_position { from[index].name() } else { wanted.name() };
+        let (from_offset, converter) = match (stored.remove(name), wanted.default_encoder()) {
+            (Some(found), _) => {
+                let converter = Converter::new(found.dtype(), wanted.dtype(), mode);
+                (found.offset(), converter.context(|| format!("member {name:?}"))?)
+            }
+            (None, Some(encode)) if !is_write => {
+                (0, Converter { from_size: 0, to_size: wanted.dtype().size(), step: Step::Default(encode) })
+            }
+            (None, _) => bail!(TypeMismatch, "member {name:?} is missing"),
+        };
+        Ok(Member { from_offset, to_offset: wanted.offset(), converter })
     };
-    let members = to.iter().map(member).collect::<Result<_>>()?;
+    let members = to.iter().enumerate().map(member).collect::<Result<_>>()?;
     match stored.keys().min() {
-        Some(name) if mode == Mode::Checked => bail!(TypeMismatch, "member {name:?} would be lost"),
+        Some(name) if is_write => bail!(TypeMismatch, "member {name:?} would be lost"),
         _ => Ok(Step::Members(members)),
     }
 }
@@ -161,16 +172,6 @@ fn complex_part(dtype: &DType) -> DType {
         Kind::Complex(part) => DType::unchecked(dtype.size() / 2, Kind::Float(*part)),
         _ => dtype.clone(),
     }
-}
-
-/// An array of arrays as one array.
-fn flattened(mut dtype: &DType) -> (&DType, Dims) {
-    let mut shape = Dims::new();
-    while let Kind::Array(base, extents) = dtype.kind() {
-        shape.extend_from_slice(extents);
-        dtype = base;
-    }
-    (dtype, shape)
 }
 
 fn length(shape: &[u64]) -> usize {

@@ -99,6 +99,20 @@ impl DynArray {
         Ok(Self::assemble(Dims::from_elem(count, 1), dtype.clone(), bytes, heap))
     }
 
+    /// An empty array of one axis, with room to [`append`](Self::append) `count` elements.
+    pub(crate) fn with_capacity(dtype: DType, count: u64) -> Result<Self> {
+        let bytes = with_capacity(byte_count(&[count], dtype.size())?)?;
+        Ok(Self::assemble(Dims::from_elem(0, 1), dtype, bytes, Heap::new()))
+    }
+
+    /// Both arrays have one axis and the same type.
+    pub(crate) fn append(&mut self, other: Self) -> Result<()> {
+        self.0.shape[0] += other.shape()[0];
+        let elements = adopt(other.0, self.0.heap.to_mut())?;
+        self.0.bytes.to_mut().extend_from_slice(&elements);
+        Ok(())
+    }
+
     fn assemble(shape: Dims, dtype: DType, bytes: Vec<u8>, heap: Heap) -> Self {
         Self(RawArray { shape, is_null: false, dtype, bytes: Cow::Owned(bytes), heap: Cow::Owned(heap) })
     }

@@ -1,6 +1,7 @@
 //! An array in memory whose element type is known only at run time.
 
 mod build;
+mod display;
 pub(super) mod value;
 
 use std::borrow::Cow;
@@ -42,6 +43,14 @@ impl DynArray {
 
     /// Elements given as their bytes, in C order.
     ///
+    /// ```
+    /// use array_core::{ByteOrder, DType, DynArray, ReadArray};
+    ///
+    /// let array = DynArray::from_bytes([2], DType::of::<u16>().with_order(ByteOrder::Big), vec![0, 1, 1, 0])?;
+    /// assert_eq!(array.read::<u16>()?[..], [1, 256]);
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the bytes are not as many as the shape needs, or the type has pointers.
     pub fn from_bytes(shape: impl ToShape, dtype: DType, bytes: Vec<u8>) -> Result<Self> {
@@ -50,6 +59,12 @@ impl DynArray {
     }
 
     /// HDF5's null dataspace: a type without any element, like h5py's `Empty`.
+    ///
+    /// ```
+    /// use array_core::{DType, DynArray, ReadArray};
+    ///
+    /// assert!(DynArray::null(DType::of::<f32>()).is_null());
+    /// ```
     pub fn null(dtype: DType) -> Self {
         Self(RawArray { shape: [0][..].into(), is_null: true, dtype, bytes: Cow::default(), heap: Cow::default() })
     }
@@ -77,6 +92,13 @@ impl DynArray {
 
     /// Gives up the elements in C order as they are stored, without a copy.
     ///
+    /// ```
+    /// use array_core::DynArray;
+    ///
+    /// assert_eq!(DynArray::new([true, false])?.into_bytes()?, [1, 0]);
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the type has pointers.
     pub fn into_bytes(self) -> Result<Vec<u8>> {
@@ -92,6 +114,13 @@ impl DynArray {
     }
 
     /// The same elements in another shape.
+    ///
+    /// ```
+    /// use array_core::DynArray;
+    ///
+    /// assert_eq!(DynArray::new([0; 6])?.reshape([2, 3])?.shape(), [2, 3]);
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the shape holds another number of elements.
@@ -128,6 +157,13 @@ impl DynArray {
 
     /// The same values in another type, as NumPy's `astype`. Numbers change as under [`ReadArray::cast`].
     ///
+    /// ```
+    /// use array_core::{DType, DynArray};
+    ///
+    /// assert_eq!(DynArray::new([1.9, 300.0])?.astype(&DType::of::<u8>())?.into_bytes()?, [1, 255]);
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the types have nothing in common, or a string does not fit.
     pub fn astype(self, dtype: &DType) -> Result<Self> {
@@ -135,6 +171,14 @@ impl DynArray {
     }
 
     /// Like [`astype`](Self::astype), by the rule for writing: nothing may change or be lost.
+    ///
+    /// ```
+    /// use array_core::{DType, DynArray};
+    ///
+    /// assert!(DynArray::new(255)?.astype_checked(&DType::of::<u8>()).is_ok());
+    /// assert!(DynArray::new(256)?.astype_checked(&DType::of::<u8>()).is_err());
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As `astype`, and if a number would change or a member of a record be left out.

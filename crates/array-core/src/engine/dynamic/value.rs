@@ -8,7 +8,17 @@ use crate::engine::convert::text::unpadded;
 use crate::model::{DType, Field, Heap, IntType, Kind, Reference, TimeUnit, element_count};
 
 /// One element.
-#[derive(Clone, Debug)]
+///
+/// ```
+/// use array_core::{DynArray, Value};
+///
+/// let array = DynArray::new([(7, "Oslo")])?;
+/// let Some(Value::Record(row)) = array.values().next() else { panic!("no record") };
+/// assert_eq!(row.get("f0"), Some(Value::Int(7)));
+/// assert_eq!(row.get("f1").unwrap().to_string(), "Oslo");
+/// # Ok::<(), array_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value<'a> {
     /// A bool.
@@ -40,7 +50,7 @@ pub enum Value<'a> {
 }
 
 impl<'a> Value<'a> {
-    fn new(dtype: &'a DType, bytes: &'a [u8], heap: &'a Heap) -> Self {
+    pub(super) fn new(dtype: &'a DType, bytes: &'a [u8], heap: &'a Heap) -> Self {
         let load = |int: &IntType| NumberType { layout: Layout::Int(*int), size: bytes.len() }.load(bytes);
         match dtype.kind() {
             Kind::Bool => Self::Bool(bytes[0] != 0),
@@ -77,6 +87,15 @@ impl<'a> Value<'a> {
 }
 
 /// Elements of one type: an iterator that can also be indexed.
+///
+/// ```
+/// use array_core::{DynArray, Value};
+///
+/// let array = DynArray::new([1u8, 2, 3])?;
+/// assert_eq!(array.values().get(2), Some(Value::UInt(3)));
+/// assert_eq!(array.values().map(|value| value.to_string()).collect::<String>(), "123");
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Values<'a> {
     dtype: &'a DType,
@@ -124,6 +143,13 @@ impl<'a> Iterator for Values<'a> {
 
 impl ExactSizeIterator for Values<'_> {}
 
+/// Compares the values that are left, whatever their layout.
+impl PartialEq for Values<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        Iterator::eq(self.clone(), other.clone())
+    }
+}
+
 impl fmt::Debug for Values<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.clone()).finish()
@@ -131,6 +157,16 @@ impl fmt::Debug for Values<'_> {
 }
 
 /// The members of one record.
+///
+/// ```
+/// use array_core::{DynArray, Value};
+///
+/// let table = DynArray::from_fields([1], [("x", [3]), ("y", [4])])?;
+/// let Some(Value::Record(point)) = table.values().next() else { panic!("no record") };
+/// assert_eq!(point.get("y"), Some(Value::Int(4)));
+/// assert_eq!(point.to_string(), "{x: 3, y: 4}");
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
     fields: &'a [Field],
@@ -158,6 +194,14 @@ impl<'a> Record<'a> {
 
     fn value_of(&self, field: &'a Field) -> Value<'a> {
         Value::new(field.dtype(), &self.bytes[field.span()], self.heap)
+    }
+}
+
+/// Compares the names and values in their order, whatever their layout.
+impl PartialEq for Record<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.fields.iter().map(Field::name).eq(other.fields.iter().map(Field::name))
+            && self.iter().zip(other.iter()).all(|((_, own), (_, other))| own == other)
     }
 }
 

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use super::decoder::ValueDecoder;
-use crate::engine::convert::Converter;
+use crate::engine::convert::{Converter, Regrouping};
 use crate::engine::{DynArray, Mode, Target};
 use crate::model::{
-    Context, DType, Dims, Element, Heap, Kind, Limit, Limits, Plan, RawArray, Result, Selection, byte_count, ensure,
-    to_usize, zeroed_bytes,
+    Array, Context, DType, Dims, Element, Heap, Kind, Limit, Limits, Plan, RawArray, Result, Selection, byte_count,
+    element_count, ensure, to_usize, zeroed_bytes,
 };
 
 /// A stored array. The names differ from `ReadArray`'s so that both traits can be in scope.
@@ -80,9 +80,13 @@ pub(super) fn with_plan<R>(
 
 /// Reads in the stored type.
 pub fn read_dyn(array: &dyn Backend, plan: &Plan) -> Result<DynArray> {
-    let dtype = array.stored_dtype().clone();
-    let converter = Converter::new(&dtype, &dtype, array.read_mode())?;
-    let mut bytes = zeroed_bytes(check_size(array, plan, dtype.size())?)?;
+    read_dyn_as(array, plan, array.stored_dtype().clone())
+}
+
+/// Any pointers in `dtype` must be of the stored types, since workers cannot follow them.
+pub(super) fn read_dyn_as(array: &dyn Backend, plan: &Plan, dtype: DType) -> Result<DynArray> {
+    let converter = Converter::new(array.stored_dtype(), &dtype, array.read_mode())?;
+    let mut bytes = zeroed_bytes(check_size(array, plan.shape(), dtype.size())?)?;
     let mut target = Target::new(&mut bytes, dtype.clone(), converter, Heap::within(array.read_limits()));
     array.fill(plan, &mut target)?;
     let shape = Dims::from_slice(plan.shape());
@@ -90,41 +94,48 @@ pub fn read_dyn(array: &dyn Backend, plan: &Plan) -> Result<DynArray> {
     Ok(DynArray(RawArray { shape, is_null: array.stores_null(), dtype, bytes: Cow::Owned(bytes), heap }))
 }
 
-pub(super) fn read_vec<T: Element>(array: &dyn Backend, plan: &Plan) -> Result<Vec<T>> {
-    let dtype = T::dtype();
-    let count = to_usize(plan.len())?;
-    let converter = Converter::new(array.stored_dtype(), &dtype, array.read_mode())?;
-    check_size(array, plan, size_of::<T>())?;
+/// Plans a read as elements of `T`.
+pub(super) fn regroup<T: Element>(array: &dyn Backend, plan: &Plan) -> Result<Regrouping> {
+    Regrouping::new(plan.shape(), array.stored_dtype(), T::dtype(), array.read_mode())
+}
+
+pub(super) fn read_array<T: Element>(array: &dyn Backend, plan: &Plan, regrouping: Regrouping) -> Result<Array<T>> {
+    let Regrouping { shape, part, converter } = regrouping;
+    let count = to_usize(element_count(&shape)?)?;
+    check_size(array, &shape, size_of::<T>())?;
     if let Some(plain) = T::PLAIN {
         let mut values = plain.zeroed(count)?;
-        array.fill(plan, &mut Target::new(plain.bytes_mut(&mut values), dtype, converter, Heap::new()))?;
-        return Ok(values);
+        array.fill(plan, &mut Target::new(plain.bytes_mut(&mut values), part, converter, Heap::new()))?;
+        return Array::from_shape_vec(&shape[..], values);
     }
+    let is_regrouped = shape[..] != *plan.shape();
     // Workers convert as they copy, but cannot add to the heap; that takes a second step.
-    let (dtype, converter) = match dtype.has_pointers() {
+    let (part, converter) = match part.has_pointers() {
         true => {
-            let projected = array.stored_dtype().projected(&dtype)?;
+            let projected = array.stored_dtype().projected(&part)?;
             let converter = Converter::new(array.stored_dtype(), &projected, array.read_mode())?;
             (projected, converter)
         }
-        false => (dtype, converter),
+        false => (part, converter),
     };
-    let mut bytes = zeroed_bytes(check_size(array, plan, dtype.size())?)?;
-    let mut decoder = ValueDecoder::new(array, &dtype, count)?;
-    Target::new(&mut bytes, dtype.clone(), converter, Heap::within(array.read_limits()))
+    let element = if is_regrouped { part.with_axes(&T::dtype().split_axes().1)? } else { part.clone() };
+    let mut bytes = zeroed_bytes(check_size(array, plan.shape(), part.size())?)?;
+    let mut decoder = ValueDecoder::new(array, &element, count)?;
+    Target::new(&mut bytes, part, converter, Heap::within(array.read_limits()))
         .fill_for(&mut |elements, file| decoder.decode(elements, file), |target| array.fill(plan, target))?;
-    Ok(decoder.values)
+    Array::from_shape_vec(&shape[..], decoder.values)
 }
 
 pub(super) fn read_into<T: Element>(array: &dyn Backend, plan: &Plan, buffer: &mut [T]) -> Result<()> {
-    let needed = plan.len();
+    let regrouping = regroup::<T>(array, plan)?;
+    let needed = element_count(&regrouping.shape)?;
     let found = buffer.len() as u64;
     ensure!(needed == found, InvalidInput, "the selection has {needed} elements, but the buffer {found}");
     if let Some(plain) = T::PLAIN {
-        let converter = Converter::new(array.stored_dtype(), &T::dtype(), array.read_mode())?;
-        return array.fill(plan, &mut Target::new(plain.bytes_mut(buffer), T::dtype(), converter, Heap::new()));
+        let Regrouping { part, converter, .. } = regrouping;
+        return array.fill(plan, &mut Target::new(plain.bytes_mut(buffer), part, converter, Heap::new()));
     }
-    buffer.iter_mut().zip(read_vec(array, plan)?).for_each(|(place, value)| *place = value);
+    buffer.iter_mut().zip(read_array(array, plan, regrouping)?).for_each(|(place, value)| *place = value);
     Ok(())
 }
 
@@ -141,15 +152,15 @@ pub(super) fn read_into_bytes(array: &dyn Backend, plan: &Plan, dtype: &DType, b
     }
     if dtype.size() == 0 {
         // The buffer's length does not bound the work.
-        check_size(array, plan, 0)?;
+        check_size(array, plan.shape(), 0)?;
     }
     array.fill(plan, &mut Target::new(buffer, dtype.clone(), converter, Heap::new()))
 }
 
-fn check_size(array: &dyn Backend, plan: &Plan, element_size: usize) -> Result<u64> {
-    let bytes = byte_count(plan.shape(), element_size)?;
+pub(super) fn check_size(array: &dyn Backend, shape: &[u64], element_size: usize) -> Result<u64> {
+    let bytes = byte_count(shape, element_size)?;
     // Elements of no size still take time.
-    let values = plan.len().saturating_mul(empty_values(array.stored_dtype()).max(1));
+    let values = element_count(shape)?.saturating_mul(empty_values(array.stored_dtype()).max(1));
     array.read_limits().check(Limit::ReadBytes, bytes.max(values))?;
     Ok(bytes)
 }

@@ -4,6 +4,16 @@ use crate::engine::Backend;
 use crate::model::{Dims, Selection, element_count, slab_shape};
 
 /// One box of an array.
+///
+/// ```
+/// use array_core::{DynArray, ReadArray};
+///
+/// let data = DynArray::new([1u8, 2, 3, 4, 5])?;
+/// let last = data.blocks(2).last().unwrap();
+/// assert_eq!((last.origin(), last.shape()), (&[4][..], &[1][..]));
+/// assert_eq!(data.read_slice::<u8>(last.selection())?[..], [5]);
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     origin: Dims,

@@ -16,6 +16,17 @@ type Compute = dyn Fn(&Plan) -> Result<DynArray> + Send + Sync;
 
 /// A stored array as a convention means it, such as netCDF's packed numbers or MATLAB's order of axes. It is read through
 /// [`ReadArray`], and a read decodes only what it takes.
+///
+/// ```
+/// use array_core::{Decoded, ReadArray, Result, sel};
+///
+/// fn first_row(temperature: &Decoded) -> Result<Vec<f64>> {
+///     Ok(temperature.read_slice(sel![0])?.into_vec())
+/// }
+/// # let grid = array_core::DynArray::new([1.0, 2.0, 3.0, 4.0])?.reshape([2, 2])?;
+/// # assert_eq!(first_row(&Decoded::of(grid))?, [1.0, 2.0]);
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Decoded {
     shape: Dims,

@@ -5,6 +5,15 @@ use crate::model::{Context, DType, Kind, Plan, Result};
 
 /// What [`ReadArray::cast`], [`ReadArray::checked`], [`ReadArray::field`] and [`ReadArray::fields`] return. It is read
 /// like the array itself.
+///
+/// ```
+/// use array_core::{DynArray, ReadArray, sel};
+///
+/// let table = DynArray::new([("a", 1.5), ("b", 2.5)])?;
+/// let values = table.field("f1")?;
+/// assert_eq!(values.cast().read_slice::<u8>(sel![-1])?[..], [2]);
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Projection<'a, A> {
     array: &'a A,

@@ -65,6 +65,16 @@ const LOCAL_MERGE_GAP: u64 = 4096;
 /// Bytes in memory as a [`Source`]: a `Vec<u8>`, a `&'static [u8]`, a [`Mapping`](crate::Mapping) and the like.
 ///
 /// It is a wrapper because `Source::len` on those types would hide their own `len`.
+///
+/// ```
+/// use array_core::{MemorySource, Source};
+///
+/// let source = MemorySource::new(b"abcdef");
+/// let mut buffer = [0; 2];
+/// source.read_at(&mut buffer, 4)?;
+/// assert_eq!(&buffer, b"ef");
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct MemorySource<B>(B);
 

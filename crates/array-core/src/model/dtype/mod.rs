@@ -2,21 +2,26 @@
 
 mod display;
 mod gaps;
+mod matching;
 mod number;
 mod relayout;
 mod tag;
 mod text;
 mod time;
+mod trailing_axes;
 pub mod typestr;
 
 use std::sync::Arc;
 
+pub use matching::Matching;
+pub(crate) use matching::{EncodeDefault, match_by_position};
 pub(crate) use number::Specials;
 pub use number::{ByteOrder, FloatFormat, FloatType, IntType};
 pub use text::{Encoding, Padding, StringType};
 pub use time::{TimeBase, TimeUnit};
+pub(crate) use trailing_axes::regrouped_shape;
 
-use crate::model::{Dims, Element, ReferenceKind, Result, ToShape, bail, element_count, ensure, error};
+use crate::model::{Dims, ReferenceKind, Result, Storable, ToShape, bail, element_count, ensure, error};
 
 /// The type of one element: its size in bytes and what those bytes mean.
 ///
@@ -34,6 +39,13 @@ pub struct DType {
 }
 
 /// What the bytes of an element mean.
+///
+/// ```
+/// use array_core::{DType, Kind};
+///
+/// let dtype = DType::of::<u16>();
+/// assert!(matches!(dtype.kind(), Kind::Int(int) if !int.is_signed()));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {
@@ -72,18 +84,28 @@ pub enum Kind {
 }
 
 /// A member of a record.
+///
+/// ```
+/// use array_core::{DType, Field, Kind};
+///
+/// let members = [Field::new("id", 0, DType::of::<u8>()), Field::new("value", 4, DType::of::<f32>())];
+/// let aligned = DType::new(8, Kind::Record(members.into()))?;
+/// assert_eq!((aligned.fields()[1].name(), aligned.fields()[1].offset()), ("value", 4));
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     name: String,
     title: Option<String>,
     offset: usize,
     dtype: DType,
+    matching: Matching,
 }
 
 impl Field {
     /// A member that starts `offset` bytes into its record.
     pub fn new(name: impl Into<String>, offset: usize, dtype: DType) -> Self {
-        Self { name: name.into(), title: None, offset, dtype }
+        Self { name: name.into(), title: None, offset, dtype, matching: Matching::Name }
     }
 
     /// Adds NumPy's second name for the member.
@@ -118,6 +140,15 @@ impl Field {
 }
 
 /// A named value of an enum.
+///
+/// ```
+/// use array_core::{ByteOrder, DType, DynArray, IntType, Kind, ReadArray, Variant};
+///
+/// let variants = [Variant::new("idle", 0), Variant::new("running", 7)];
+/// let state = DType::new(1, Kind::Enum(IntType::new(false, 8, ByteOrder::NATIVE), variants.into()))?;
+/// assert_eq!(DynArray::from_bytes([1], state, vec![7])?.read_scalar::<String>()?, "running");
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variant {
     name: String,
@@ -143,11 +174,24 @@ impl Variant {
 
 impl DType {
     /// The type with which a Rust value is written.
-    pub fn of<T: Element>() -> Self {
+    ///
+    /// ```
+    /// use array_core::DType;
+    ///
+    /// assert_eq!(DType::of::<(u8, [bool; 2])>().to_string(), "{f0: |u1, f1: bool[2]}");
+    /// ```
+    pub fn of<T: Storable>() -> Self {
         T::dtype()
     }
 
     /// Text of `size` bytes, padded with NULs: NumPy's `S` (ASCII) and `U` (UTF-32, four bytes a character).
+    ///
+    /// ```
+    /// use array_core::{DType, Encoding};
+    ///
+    /// assert_eq!(DType::fixed_string(8, Encoding::Ascii)?.to_string(), "|S8");
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If `size` holds no whole number of UTF-32 characters.
@@ -157,6 +201,14 @@ impl DType {
 
     /// A record whose members follow each other without gaps.
     ///
+    /// ```
+    /// use array_core::DType;
+    ///
+    /// let point = DType::record([("id", DType::of::<u8>()), ("x", DType::of::<f64>())])?;
+    /// assert_eq!(point.size(), 9);
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If two members share a name.
     pub fn record<N: Into<String>>(members: impl IntoIterator<Item = (N, DType)>) -> Result<Self> {
@@ -164,6 +216,13 @@ impl DType {
     }
 
     /// A block of `shape` elements of `base`.
+    ///
+    /// ```
+    /// use array_core::DType;
+    ///
+    /// assert_eq!(DType::array(DType::of::<f32>(), [2, 3])?, DType::of::<[[f32; 3]; 2]>());
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If its size overflows.
@@ -173,6 +232,12 @@ impl DType {
     }
 
     /// A list of any length.
+    ///
+    /// ```
+    /// use array_core::DType;
+    ///
+    /// assert_eq!(DType::sequence(DType::of::<i32>()), DType::of::<Vec<i32>>());
+    /// ```
     pub fn sequence(base: DType) -> Self {
         Self { size: VARIABLE_SLOT, kind: Kind::Sequence(Arc::new(base)) }
     }

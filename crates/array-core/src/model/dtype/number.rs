@@ -5,6 +5,14 @@ use std::ops::Range;
 use crate::model::{Result, ensure};
 
 /// The order of a number's bytes.
+///
+/// ```
+/// use array_core::{ByteOrder, DType, DynArray};
+///
+/// let big_endian = DType::of::<u16>().with_order(ByteOrder::Big);
+/// assert_eq!(DynArray::new(1)?.astype(&big_endian)?.into_bytes()?, [0, 1]);
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ByteOrder {
@@ -22,6 +30,15 @@ impl ByteOrder {
 }
 
 /// The layout of an integer.
+///
+/// ```
+/// use array_core::{ByteOrder, DType, DynArray, IntType, Kind, ReadArray};
+///
+/// let upper_12_bits = IntType::new(false, 12, ByteOrder::Big).with_offset(4);
+/// let sample = DynArray::from_bytes((), DType::new(2, Kind::Int(upper_12_bits))?, vec![0x12, 0x30])?;
+/// assert_eq!(sample.read_scalar::<u16>()?, 0x123);
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IntType {
     signed: bool,
@@ -89,6 +106,13 @@ impl IntType {
 ///
 /// The highest exponent stands for infinity and NaN, except in the formats that are defined without infinities: FP8
 /// E4M3, which reaches 448 and has a NaN, and FP6 E2M3, FP6 E3M2 and FP4 E2M1, which reach 7.5, 28 and 6 and have none.
+///
+/// ```
+/// use array_core::FloatFormat;
+///
+/// assert_eq!(FloatFormat::new(15, 10..15, 0..10, 15, true), FloatFormat::F16);
+/// assert_eq!(FloatFormat::BF16.exponent().len(), 8);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FloatFormat {
     pub(crate) sign_at: u32,
@@ -192,6 +216,14 @@ pub(crate) enum Specials {
 }
 
 /// The layout of a floating-point number.
+///
+/// ```
+/// use array_core::{ByteOrder, DType, DynArray, FloatFormat, FloatType, Kind};
+///
+/// let half = DType::new(2, Kind::Float(FloatType::new(FloatFormat::F16, ByteOrder::Big)))?;
+/// assert_eq!(DynArray::new(1.0)?.astype(&half)?.into_bytes()?, [0x3c, 0]);
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FloatType {
     format: FloatFormat,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ByteOrder, DType, Encoding, Field, FloatType, Kind, StringType, VARIABLE_SLOT};
+use super::{ByteOrder, DType, Encoding, Field, FloatType, Kind, StringType, VARIABLE_SLOT, match_by_position};
 use crate::model::Result;
 
 impl DType {
@@ -66,12 +66,12 @@ impl DType {
     /// This type without the record members that `wanted` has no use for.
     pub(crate) fn projected(&self, wanted: &DType) -> Result<Self> {
         match (&self.kind, &wanted.kind) {
-            (Kind::Record(_), Kind::Record(wanted)) => {
-                let keep = |wanted: &Field| {
-                    let stored = self.field(&wanted.name)?;
+            (Kind::Record(stored), Kind::Record(wanted)) if !match_by_position(wanted, stored) => {
+                let keep = |(stored, wanted): (&Field, &Field)| {
                     Ok(Field::new(&stored.name, 0, stored.dtype.projected(&wanted.dtype)?))
                 };
-                Self::packed(wanted.iter().map(keep).collect::<Result<Vec<_>>>()?)
+                let pairs = wanted.iter().filter_map(|wanted| Some((self.field(&wanted.name).ok()?, wanted)));
+                Self::packed(pairs.map(keep).collect::<Result<Vec<_>>>()?)
             }
             _ => Ok(self.clone()),
         }

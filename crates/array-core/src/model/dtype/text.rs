@@ -3,6 +3,13 @@
 use super::ByteOrder;
 
 /// The character set of a string.
+///
+/// ```
+/// use array_core::{ByteOrder, DType, Encoding};
+///
+/// assert_eq!(DType::fixed_string(20, Encoding::Utf32(ByteOrder::Little))?.to_string(), "<U5");
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
@@ -21,6 +28,14 @@ impl Encoding {
 }
 
 /// What fills a string that is shorter than its element.
+///
+/// ```
+/// use array_core::{DType, DynArray, Encoding, Kind, Padding, StringType};
+///
+/// let fortran = DType::new(4, Kind::String(StringType::new(Encoding::Ascii, Padding::SpacePadded)))?;
+/// assert_eq!(DynArray::new("ab")?.astype(&fortran)?.into_bytes()?, b"ab  ");
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Padding {
@@ -33,6 +48,13 @@ pub enum Padding {
 }
 
 /// The layout of a string.
+///
+/// ```
+/// use array_core::{DType, Encoding, Kind};
+///
+/// let dtype = DType::of::<String>();
+/// assert!(matches!(dtype.kind(), Kind::VarString(text) if text.encoding() == Encoding::Utf8));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StringType {
     encoding: Encoding,

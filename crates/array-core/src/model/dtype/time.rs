@@ -6,6 +6,13 @@ use std::str::FromStr;
 use crate::model::{Error, Result, error};
 
 /// A unit of time without a multiplier.
+///
+/// ```
+/// use array_core::{TimeBase, TimeUnit};
+///
+/// assert_eq!("25ms".parse::<TimeUnit>()?.base(), TimeBase::Milliseconds);
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the names say it")]
@@ -47,6 +54,16 @@ const SYMBOLS: [(TimeBase, &str); 15] = [
 ];
 
 /// The length of one tick. It prints and parses as NumPy spells it between brackets: `ns`, `25ms`.
+///
+/// ```
+/// use array_core::{ByteOrder, DType, DynArray, IntType, Kind, TimeBase, TimeUnit};
+///
+/// let ticks = IntType::new(true, 64, ByteOrder::NATIVE);
+/// let minutes = DType::new(8, Kind::TimeDelta(ticks, TimeUnit::new(1, TimeBase::Minutes)))?;
+/// let hour = DynArray::new(std::time::Duration::from_secs(3600))?;
+/// assert_eq!(hour.astype_checked(&minutes)?.to_string(), "60 [m]");
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TimeUnit {
     base: TimeBase,

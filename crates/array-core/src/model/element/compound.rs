@@ -1,47 +1,21 @@
-//! Strings, arrays, sequences and references as elements.
+//! Borrowed values, arrays, sequences and references as elements.
 
 use std::sync::Arc;
 
 use super::{Element, Storable, decode_all, encode_all};
 use crate::model::dtype::VARIABLE_SLOT;
-use crate::model::{
-    DType, Encoding, Error, Heap, Kind, Padding, Plain, Reference, ReferenceKind, Result, StringType, copied, error,
-    zeroed_bytes,
-};
+use crate::model::{DType, Heap, Kind, Plain, Reference, ReferenceKind, Result, zeroed_bytes};
 
-impl Storable for &str {
-    const SIZE: usize = VARIABLE_SLOT;
+impl<T: Storable> Storable for &T {
+    const SIZE: usize = T::SIZE;
 
     fn dtype() -> DType {
-        DType::unchecked(Self::SIZE, Kind::VarString(StringType::new(Encoding::Utf8, Padding::NullTerminated)))
+        T::dtype()
     }
 
     fn encode(&self, bytes: &mut [u8], heap: &mut Heap) -> Result<()> {
-        heap.push_bytes(self.as_bytes(), bytes)
+        T::encode(self, bytes, heap)
     }
-}
-
-impl Storable for String {
-    const SIZE: usize = VARIABLE_SLOT;
-
-    fn dtype() -> DType {
-        <&str>::dtype()
-    }
-
-    fn encode(&self, bytes: &mut [u8], heap: &mut Heap) -> Result<()> {
-        self.as_str().encode(bytes, heap)
-    }
-}
-
-impl Element for String {
-    #[inline]
-    fn decode(bytes: &[u8], heap: &Heap) -> Result<Self> {
-        String::from_utf8(copied(heap.bytes(bytes))?).map_err(|error| not_utf8(error.utf8_error()))
-    }
-}
-
-pub(crate) fn not_utf8(error: std::str::Utf8Error) -> Error {
-    error!(TypeMismatch, "a string is not UTF-8 ({error}); read it as Vec<u8>")
 }
 
 impl<T: Storable, const N: usize> Storable for [T; N] {
@@ -77,7 +51,7 @@ impl<T: Element, const N: usize> Element for [T; N] {
     }
 }
 
-impl<T: Storable> Storable for Vec<T> {
+impl<T: Storable> Storable for &[T] {
     const SIZE: usize = VARIABLE_SLOT;
 
     fn dtype() -> DType {
@@ -91,6 +65,18 @@ impl<T: Storable> Storable for Vec<T> {
         let mut items = zeroed_bytes(self.len() as u64 * T::SIZE as u64)?;
         encode_all(self, &mut items, heap)?;
         heap.push_bytes(&items, bytes)
+    }
+}
+
+impl<T: Storable> Storable for Vec<T> {
+    const SIZE: usize = VARIABLE_SLOT;
+
+    fn dtype() -> DType {
+        <&[T]>::dtype()
+    }
+
+    fn encode(&self, bytes: &mut [u8], heap: &mut Heap) -> Result<()> {
+        self.as_slice().encode(bytes, heap)
     }
 }
 

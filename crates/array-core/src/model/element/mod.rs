@@ -1,42 +1,68 @@
 //! The Rust types that arrays can hold.
 
-pub(crate) mod compound;
+mod compound;
 pub mod derive;
 pub(crate) mod number;
+pub(crate) mod text;
+pub(crate) mod time;
+mod tuple;
+
+pub(crate) use tuple::for_tuples;
 
 use crate::model::{DType, Heap, Plain, Result, with_capacity};
 
-/// A Rust type that can be read from and written to files.
-///
-/// | Rust | NumPy | HDF5 |
-/// | --- | --- | --- |
-/// | `bool`, integers, `f32`, `f64` | the same | the same; `bool` as h5py's enum |
-/// | `half::f16`, `half::bf16`, `num_complex::Complex` (features) | `f2`, none, `c8` and `c16` | the same; complex as h5py's compound |
-/// | `String` | `U`; reads `S` too | variable-length UTF-8; reads any string |
-/// | `[T; N]` | subarray | array |
-/// | `Vec<T>` | none | variable-length sequence |
-/// | [`Reference`](crate::Reference) | none | reference |
-/// | `#[derive(Element)] struct` | structured type | compound |
-/// | `#[derive(Element)] enum` | its integer | enum |
-///
-/// `Vec<u8>` also reads the bytes of any string or opaque value, and `i64` the ticks of a date or duration.
-/// Implement this trait with the derive only: its items are not stable.
+#[doc = include_str!("element.md")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an element of arrays",
+    label = "this type cannot be stored in a file and read back",
+    note = "a struct or enum of your own needs #[derive(Element)], and must own its fields to be read",
+    note = "a field of any other type needs #[element(with = module)] or #[element(skip)]",
+    note = "an `Option` of other than a float or a time needs #[element(none = value)] on its field",
+    note = "the types of chrono, jiff, half and num-complex need the features `chrono-0_4`, `jiff-1`, `half-2` and `num-complex-0_4`"
+)]
 pub trait Element: Storable {
     #[doc(hidden)]
     fn decode(bytes: &[u8], heap: &Heap) -> Result<Self>;
 }
 
-/// The writing half of [`Element`], which borrowed types such as `&str` have too.
-#[doc(hidden)]
+/// A Rust type that can be written to files: any [`Element`], and borrowed ones such as `&str`, `&Path` and `&[T]`.
+///
+/// `#[derive(Element)]` implements it, also for a struct that borrows. Its items are not stable.
+///
+/// ```
+/// use array_core::{DynArray, Element, ReadArray};
+///
+/// #[derive(Element)]
+/// struct Event<'a> {
+///     source: &'a str,
+///     samples: &'a [i16],
+/// }
+///
+/// let stored = DynArray::new([Event { source: "probe", samples: &[3, 4] }])?;
+/// assert_eq!(stored.field("samples")?.read::<Vec<i16>>()?[0], [3, 4]);
+/// # Ok::<(), array_core::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an element of arrays",
+    label = "this type cannot be stored in a file",
+    note = "a struct or enum of your own needs #[derive(Element)]",
+    note = "a field of any other type needs #[element(with = module)] or #[element(skip)]",
+    note = "an `Option` of other than a float or a time needs #[element(none = value)] on its field",
+    note = "the types of chrono, jiff, half and num-complex need the features `chrono-0_4`, `jiff-1`, `half-2` and `num-complex-0_4`"
+)]
 pub trait Storable: Sized {
     /// The size of [`dtype`](Self::dtype).
+    #[doc(hidden)]
     const SIZE: usize;
 
     /// Present if values lie in memory just as `dtype` says.
+    #[doc(hidden)]
     const PLAIN: Option<Plain<Self>> = None;
 
+    #[doc(hidden)]
     fn dtype() -> DType;
 
+    #[doc(hidden)]
     fn encode(&self, bytes: &mut [u8], heap: &mut Heap) -> Result<()>;
 }
 

@@ -47,6 +47,36 @@ macro_rules! integers {
 integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 plain_elements!(f32 => Kind::Float(native(FloatFormat::F32)), f64 => Kind::Float(native(FloatFormat::F64)));
 
+/// Implements the element traits for `Option`s of floats, in which NaN stands for `None`.
+macro_rules! optional_floats {
+    ($($float:ty),*) => {$(
+        impl $crate::Storable for Option<$float> {
+            const SIZE: usize = size_of::<$float>();
+
+            fn dtype() -> $crate::DType {
+                $crate::DType::of::<$float>()
+            }
+
+            #[inline]
+            fn encode(&self, mut bytes: &mut [u8], heap: &mut $crate::model::Heap) -> $crate::Result<()> {
+                $crate::model::derive::put_optional(self.as_ref(), &<$float>::NAN, &mut bytes, heap)
+            }
+        }
+
+        impl $crate::Element for Option<$float> {
+            #[inline]
+            fn decode(mut bytes: &[u8], heap: &$crate::model::Heap) -> $crate::Result<Self> {
+                $crate::model::derive::take_optional(&<$float>::NAN, &mut bytes, heap)
+            }
+        }
+
+        $crate::model::raw::scalars!(Option<$float>);
+    )*};
+}
+#[allow(unused_imports, reason = "for the optional number types")]
+pub(crate) use optional_floats;
+optional_floats!(f32, f64);
+
 impl Storable for bool {
     const SIZE: usize = 1;
 

@@ -41,6 +41,14 @@ enum Form {
 
 impl Selection {
     /// Single elements by their coordinates, in any order. The result has one axis.
+    ///
+    /// ```
+    /// use array_core::{DynArray, ReadArray, Selection};
+    ///
+    /// let grid = DynArray::new([0, 1, 2, 3])?.reshape([2, 2])?;
+    /// assert_eq!(grid.read_slice::<i32>(Selection::points([[1, 1], [0, 0]]))?[..], [3, 0]);
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
     pub fn points<I: Integer>(points: impl IntoIterator<Item = impl AsRef<[I]>>) -> Self {
         let mut count = 0;
         let mut rank = None;
@@ -96,10 +104,10 @@ impl<S: Into<Selector>> FromIterator<S> for Selection {
 /// | NumPy | here | |
 /// | --- | --- | --- |
 /// | `a[2]`, `a[-1]` | `sel![2]`, `sel![-1]` | an index drops its axis; missing axes are whole |
-/// | `a[1:3, ::2]` | `sel![1..3, ..;2]` | range ends clamp; a step is positive |
+/// | `a[1:3, ::2]` | `sel![1..3, ..;2]` | range ends clamp |
 /// | `a[..., 0]` | `sel![..., 0]` | |
 /// | `a[[4, 0, 4]]` | `sel![[4, 0, 4]]`, `sel![&rows]` | any order; several lists form an outer product |
-/// | `a[::-1]` | `sel![Selector::slice(None, None, -1)]` | [any Python slice](Selector::slice) |
+/// | `a[::-1]`, `a[5:1:-2]` | `sel![..;-1]`, `sel![5..1;-2]` | from the start down to the end, unlike ndarray's `s!` |
 /// | `a[:, mask]` | `sel![.., &mask]` | a `bool` for each position of the axis |
 ///
 /// ```
@@ -108,6 +116,7 @@ impl<S: Into<Selector>> FromIterator<S> for Selection {
 /// let data = DynArray::new(&Array::from_shape_vec([3, 4], (0..12).collect())?)?;
 /// assert_eq!(data.read_slice::<i32>(sel![1..-1, ..;2])?[..], [4, 6]);
 /// assert_eq!(data.read_slice::<i32>(sel![..., [3, 0]])?[..], [3, 0, 7, 4, 11, 8]);
+/// assert_eq!(data.read_slice::<i32>(sel![..;-2, 3..1;-1])?[..], [11, 10, 3, 2]);
 /// # Ok::<(), array_core::Error>(())
 /// ```
 #[macro_export]

@@ -1,6 +1,6 @@
 //! What a selection takes from one axis.
 
-use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ops::{Bound, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 use super::{Axis, Positions};
 use crate::model::shape::Integer;
@@ -8,6 +8,14 @@ use crate::model::{Result, bail, ensure};
 
 /// One axis of a [`Selection`](crate::Selection), made with `From`: from an index, a range, a list of indices or a
 /// mask of `bool`s, in any integer type. Negative positions count from the end.
+///
+/// ```
+/// use array_core::{DynArray, ReadArray, Selection, Selector};
+///
+/// let last_two: Selection = [Selector::from(-2..)].into_iter().collect();
+/// assert_eq!(DynArray::new([1, 2, 3])?.read_slice::<i32>(last_two)?[..], [2, 3]);
+/// # Ok::<(), array_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selector {
     pub(super) pick: Pick,
@@ -18,15 +26,12 @@ pub struct Selector {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Pick {
     Index(i128),
-    Range(i128, i128),
-    /// A Python slice with a negative step, from its start down to its stop.
-    Backward(i128, i128),
+    /// The start and the end. Where an open one lies depends on the sign of the step.
+    Range(Option<i128>, Bound<i128>),
     List(Vec<i128>),
     Mask(Vec<bool>),
     Ellipsis,
 }
-
-const END: i128 = i128::MAX;
 
 impl Selector {
     /// NumPy's `...`: as many whole axes as the other selectors leave.
@@ -46,16 +51,23 @@ impl Selector {
     /// # Ok::<(), array_core::Error>(())
     /// ```
     pub fn slice(start: Option<i128>, stop: Option<i128>, step: i128) -> Self {
-        let pick = if step < 0 {
-            Pick::Backward(start.unwrap_or(END), stop.unwrap_or(-END))
-        } else {
-            Pick::Range(start.unwrap_or(0), stop.unwrap_or(END))
-        };
         // No axis is longer, so a larger step takes the same.
-        Self::of(pick).step_by(u64::try_from(step.unsigned_abs()).unwrap_or(u64::MAX))
+        let longest = i128::from(u64::MAX);
+        Self {
+            step: step.clamp(-longest, longest),
+            ..Self::range(start, stop.map_or(Bound::Unbounded, Bound::Excluded))
+        }
     }
 
-    /// Takes every `step`th position of a range.
+    /// Takes every `step`th position of a range. A negative step goes from the start down to the end, as in NumPy.
+    ///
+    /// ```
+    /// use array_core::{DynArray, ReadArray, Selector, sel};
+    ///
+    /// let data = DynArray::new([0, 1, 2, 3, 4])?;
+    /// assert_eq!(data.read_slice::<i32>(sel![Selector::from(3..).step_by(-2)])?[..], [3, 1]);
+    /// # Ok::<(), array_core::Error>(())
+    /// ```
     #[must_use]
     pub fn step_by(self, step: impl Integer) -> Self {
         Self { step: step.widen(), ..self }
@@ -78,34 +90,38 @@ impl Selector {
         Self { block: length.widen(), ..self }
     }
 
-    fn through(start: i128, last: i128) -> Self {
-        Self::of(Pick::Range(start, if last == -1 { END } else { last + 1 }))
+    fn range(start: Option<i128>, end: Bound<i128>) -> Self {
+        Self::of(Pick::Range(start, end))
     }
 
     #[inline]
     pub(super) fn resolve(&self, axis: usize, extent: u64) -> Result<Positions> {
         let Self { step, block, .. } = *self;
-        ensure!(step > 0, InvalidInput, "the step on axis {axis} is {step}, and must be positive");
+        ensure!(step != 0, InvalidInput, "the step on axis {axis} is zero");
         ensure!(
-            (1..=step).contains(&block),
+            (1..=step.max(1)).contains(&block),
             InvalidInput,
             "blocks of {block} on axis {axis} do not fit its step of {step}"
         );
-        let step = step as u64;
-        let block = block as u64;
         let list = |positions| Positions::Plain(Axis::List(positions));
         Ok(match &self.pick {
             Pick::Range(start, end) => {
-                let clamp = |at: i128| from_end(at, extent).clamp(0, extent.into()) as u64;
-                forward(clamp(*start)..clamp(*end), step, block)
-            }
-            Pick::Backward(start, stop) => {
-                ensure!(block == 1, InvalidInput, "axis {axis} has blocks, but a negative step");
                 // Going down, -1 is the place before the first position.
-                let clamp = |at: i128| from_end(at, extent).clamp(-1, i128::from(extent) - 1);
-                let first = clamp(*start);
-                let distance = (clamp(*start) - clamp(*stop)).max(0);
-                Positions::Backward { first: first.max(0) as u64, step, count: (distance as u64).div_ceil(step) }
+                let (near, far) = if step > 0 { (0, extent.into()) } else { (i128::from(extent) - 1, -1) };
+                let clamp = |at: i128| if step > 0 { at.clamp(near, far) } else { at.clamp(far, near) };
+                let start = start.map_or(near, |at| clamp(from_end(at, extent)));
+                let stop = match *end {
+                    Bound::Excluded(at) => clamp(from_end(at, extent)),
+                    Bound::Included(at) => clamp(from_end(at, extent) + step.signum()),
+                    Bound::Unbounded => far,
+                };
+                let distance = step.unsigned_abs() as u64;
+                if step > 0 {
+                    forward(start as u64..stop as u64, distance, block as u64)
+                } else {
+                    let count = ((start - stop).max(0) as u64).div_ceil(distance);
+                    Positions::Backward { first: start.max(0) as u64, step: distance, count }
+                }
             }
             _ if step != 1 => bail!(InvalidInput, "axis {axis} has a step, but no range"),
             Pick::Index(index) => Positions::Index(position(*index, axis, extent)?),
@@ -172,12 +188,12 @@ macro_rules! selectors {
 
 selectors! {
     [I: Integer] index: I => Self::of(Pick::Index(index.widen()));
-    [] _all: RangeFull => Self::of(Pick::Range(0, END));
-    [I: Integer] range: Range<I> => Self::of(Pick::Range(range.start.widen(), range.end.widen()));
-    [I: Integer] range: RangeFrom<I> => Self::of(Pick::Range(range.start.widen(), END));
-    [I: Integer] range: RangeTo<I> => Self::of(Pick::Range(0, range.end.widen()));
-    [I: Integer] range: RangeInclusive<I> => Self::through(range.start().widen(), range.end().widen());
-    [I: Integer] range: RangeToInclusive<I> => Self::through(0, range.end.widen());
+    [] _all: RangeFull => Self::range(None, Bound::Unbounded);
+    [I: Integer] range: Range<I> => Self::range(Some(range.start.widen()), Bound::Excluded(range.end.widen()));
+    [I: Integer] range: RangeFrom<I> => Self::range(Some(range.start.widen()), Bound::Unbounded);
+    [I: Integer] range: RangeTo<I> => Self::range(None, Bound::Excluded(range.end.widen()));
+    [I: Integer] range: RangeInclusive<I> => Self::range(Some(range.start().widen()), Bound::Included(range.end().widen()));
+    [I: Integer] range: RangeToInclusive<I> => Self::range(None, Bound::Included(range.end.widen()));
     [I: ListItem] list: &[I] => I::selector(list);
     [I: ListItem] list: Vec<I> => I::selector(&list);
     [I: ListItem] list: &Vec<I> => I::selector(list);

@@ -27,6 +27,14 @@ use crate::engine::fork;
 use crate::model::{Context, Error, Result};
 
 /// Whether files are locked.
+///
+/// ```
+/// use array_core::Locking;
+///
+/// let is_on_read_only_share = false;
+/// let locking = if is_on_read_only_share { Locking::Off } else { Locking::default() };
+/// assert_eq!(locking, Locking::BestEffort);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Locking {

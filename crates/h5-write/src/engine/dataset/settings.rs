@@ -145,9 +145,10 @@ impl Settings {
 
     fn fill(&mut self, datatype: &FileType, file: &mut File) -> Result<Fill> {
         let Some(value) = self.fill_value.take() else { return Ok(Fill::default()) };
+        let value = value.regrouped_for(datatype.dtype())?;
         ensure!(element_count(value.shape())? == 1, InvalidInput, "one element is needed, not {:?}", value.shape());
         check_fits_header("element", datatype.dtype().size() + 8)?;
-        Fill::new(datatype.convert(*value)?, file)
+        Fill::new(datatype.convert(value)?, file)
     }
 
     fn has_codecs(&self) -> bool {

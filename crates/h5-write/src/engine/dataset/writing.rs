@@ -13,6 +13,7 @@ impl Dataset {
     pub fn write_slice(&mut self, part: Option<&Selection>, data: RawArray<'_>, file: &mut File) -> Result<()> {
         ensure!(!self.space.is_null, InvalidInput, "a null dataspace has no elements");
         let plan = part.map_or_else(|| Plan::whole(&self.space.shape), |part| Plan::new(part, &self.space.shape))?;
+        let data = data.regrouped_for(self.datatype.dtype())?;
         check_data_shape(&data, plan.shape())?;
         let data = self.datatype.convert(data)?;
         file.disk.catch_up()?;
@@ -22,6 +23,7 @@ impl Dataset {
 
     pub fn append(&mut self, data: RawArray<'_>, file: &mut File) -> Result<()> {
         self.check_resize(&self.space.shape, file.disk.sizes())?;
+        let data = data.regrouped_for(self.datatype.dtype())?;
         let axis = self.append_axis();
         let mut shape = self.space.shape.clone();
         let start = shape[axis];

@@ -1,9 +1,9 @@
 //! NumPy's `datetime64` as a date. Its range of years is far beyond that of the calendar libraries.
 
-use arrayio::{TimeBase, TimeUnit};
+use crate::model::{TimeBase, TimeUnit};
 
 /// The date and time, with as many places as the unit has.
-pub fn iso_8601(ticks: i64, unit: TimeUnit) -> String {
+pub(crate) fn iso_8601(ticks: i64, unit: TimeUnit) -> String {
     let count = i128::from(ticks) * i128::from(unit.multiplier());
     let with_decimals = |places: usize| {
         let per_second = 10i128.pow(places as u32);
@@ -39,11 +39,21 @@ fn hour(hours: i128) -> String {
     format!("{}T{:02}", day(hours.div_euclid(24)), hours.rem_euclid(24))
 }
 
-/// Years that start in March end with their leap day, and the Gregorian calendar repeats after 400 of them.
+// Years that start in March end with their leap day, and the Gregorian calendar repeats after 400 of them.
+const DAYS_IN_400_YEARS: i128 = 146_097;
+const MARCH_OF_YEAR_0_TO_1970: i128 = 719_468;
+const MONTHS_FROM_MARCH_TO_JANUARY: [i128; 11] = [31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 31];
+
+/// The days from the start of 1970 to the start of a month.
+pub(crate) fn first_day_of(months_since_1970: i128) -> i128 {
+    let months_since_march_of_year_0 = months_since_1970 + 1970 * 12 - 2;
+    let years = months_since_march_of_year_0.div_euclid(12);
+    let months = &MONTHS_FROM_MARCH_TO_JANUARY[..months_since_march_of_year_0.rem_euclid(12) as usize];
+    let leap_days = years.div_euclid(4) - years.div_euclid(100) + years.div_euclid(400);
+    365 * years + leap_days + months.iter().sum::<i128>() - MARCH_OF_YEAR_0_TO_1970
+}
+
 fn day(days_since_1970: i128) -> String {
-    const DAYS_IN_400_YEARS: i128 = 146_097;
-    const MARCH_OF_YEAR_0_TO_1970: i128 = 719_468;
-    const MONTHS_FROM_MARCH_TO_JANUARY: [i128; 11] = [31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 31];
     let days = days_since_1970 + MARCH_OF_YEAR_0_TO_1970;
     let mut year = 400 * days.div_euclid(DAYS_IN_400_YEARS);
     let mut days = days.rem_euclid(DAYS_IN_400_YEARS);
