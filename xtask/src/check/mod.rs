@@ -7,6 +7,7 @@ mod large_npz;
 mod live;
 mod packages;
 mod remote;
+mod rust_types;
 mod scale;
 mod test_runs;
 mod wasm;
@@ -54,6 +55,8 @@ pub enum Check {
     WriteLive(live::writer::Options),
     /// Exchange, edit and copy the files of netCDF4, pandas and matio
     Conventions(conventions::Options),
+    /// Have h5py and NumPy read everyday Rust types, and count the compiler's errors for types that are no elements
+    RustTypes,
     /// Stream 8 GiB, write a million links and chunks, flush 10,000 times; best as `cargo run --release -p xtask`
     Scale,
     /// Run `arrayio verify` on damaged copies of the files in a folder
@@ -94,6 +97,7 @@ pub fn run(check: Check) -> Result<()> {
         Check::Live(options) => live::run(&options),
         Check::WriteLive(options) => live::writer::run(options),
         Check::Conventions(options) => conventions::run(&options),
+        Check::RustTypes => rust_types::run(),
         Check::Scale => scale::run(),
         Check::Damage(options) => damage::run(&options),
         Check::Salvage { cuts } => {
