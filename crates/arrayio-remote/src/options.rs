@@ -74,6 +74,17 @@ impl OpenOptions {
     /// Opens the object at `path` in a store of your own, to which [`set`](Self::set) does not apply. Its
     /// time-outs, and its connections after a `fork`, are yours to see to.
     ///
+    /// ```
+    /// use std::sync::Arc;
+    ///
+    /// use arrayio_remote::object_store::memory::InMemory;
+    /// use arrayio_remote::{ErrorKind, RemoteSource};
+    ///
+    /// let empty_store = Arc::new(InMemory::new());
+    /// let error = RemoteSource::options().open_in(empty_store, &"run.h5".into()).unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::NotFound);
+    /// ```
+    ///
     /// # Errors
     /// If the object is missing or empty, or the store fails.
     #[cfg(feature = "object_store-0_14")]

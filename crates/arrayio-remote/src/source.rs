@@ -19,6 +19,13 @@ use crate::schedule::Schedule;
 ///
 /// All reads see the version that was opened: once the object has changed, those that need the server fail. A child
 /// process can go on reading after `fork`, with connections and a cache of its own.
+///
+/// ```no_run
+/// let url = "s3://climate/2024/temperature.nc";
+/// let file = h5_read::File::options().open_source(arrayio_remote::RemoteSource::open(url)?, url)?;
+/// let temperature = file.dataset("temperature")?;
+/// # Ok::<(), arrayio_remote::Error>(())
+/// ```
 pub struct RemoteSource {
     object: Arc<Object>,
     schedule: PerProcess<Mutex<Schedule>>,

@@ -7,11 +7,16 @@ use crate::{h5, npy, npz};
 
 /// A stored array of any format. It is read through [`ReadArray`], and made with `From`.
 ///
-/// ```no_run
+/// ```
 /// use arrayio::{AnyArray, ReadArray, h5, npy};
 ///
-/// let shards: [AnyArray; 2] = [npy::File::open("a.npy")?.into(), h5::File::open("b.h5")?.dataset("images")?.into()];
-/// let rows: u64 = shards.iter().map(|shard| shard.shape()[0]).sum();
+/// # let folder = tempfile::tempdir()?;
+/// # std::fs::copy("../../fixtures/hdf5/climate.h5", folder.path().join("climate.h5"))?;
+/// # std::env::set_current_dir(&folder)?;
+/// # npy::save("more.npy", [1.0, 2.0])?;
+/// let latitudes = h5::File::open("climate.h5")?.dataset("coordinates/latitude")?;
+/// let shards: [AnyArray; 2] = [latitudes.into(), npy::File::open("more.npy")?.into()];
+/// assert_eq!(shards.iter().map(|shard| shard.shape()[0]).sum::<u64>(), 38);
 /// # Ok::<(), arrayio::Error>(())
 /// ```
 #[derive(Clone, Debug)]

@@ -13,10 +13,11 @@ impl File {
     /// [walk](h5::Group::walk) finds; soft and external links are not followed. An item is an error if something cannot
     /// be opened, and the others still follow.
     ///
-    /// ```no_run
+    /// ```
     /// use arrayio::prelude::*;
     ///
-    /// for named in arrayio::open("unknown.bin")?.arrays() {
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// for named in arrayio::open("climate.h5")?.arrays() {
     ///     let named = named?;
     ///     println!("{}: {:?} of {}", named.path(), named.array().shape(), named.array().dtype());
     /// }
@@ -48,6 +49,17 @@ fn of_entry(entry: h5::Entry) -> Result<Option<NamedArray>> {
 }
 
 /// An array with its path in its file; from [`File::arrays`].
+///
+/// ```
+/// use arrayio::prelude::*;
+///
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = arrayio::open("climate.h5")?;
+/// let first = file.arrays().next().expect("the file has arrays")?;
+/// assert_eq!(first.path(), "coordinates/latitude");
+/// assert_eq!(first.into_array().shape(), [36]);
+/// # Ok::<(), arrayio::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct NamedArray {
     path: Vec<u8>,

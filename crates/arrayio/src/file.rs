@@ -6,6 +6,14 @@ use array_core::internal::{Backend, Context, error};
 use crate::{AnyArray, h5, npy, npz};
 
 /// A file from [`open`](crate::open). Match on it for what only one format has.
+///
+/// ```
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// if let arrayio::File::Hdf5(file) = arrayio::open("climate.h5")? {
+///     assert!(file.has_attr("title")?);
+/// }
+/// # Ok::<(), arrayio::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "there are few open files, and a box would show in every match")]
@@ -20,6 +28,16 @@ pub enum File {
 
 impl File {
     /// The member or dataset at `path`. The array of an `.npy` file is at `/`, and is also named `data`.
+    ///
+    /// ```
+    /// use arrayio::prelude::*;
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// arrayio::npy::save("rain.npy", [0.5, 12.0])?;
+    /// assert_eq!(arrayio::open("rain.npy")?.array("/")?.read::<f64>()?[..], [0.5, 12.0]);
+    /// # Ok::<(), arrayio::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`NotFound`](crate::ErrorKind::NotFound) if there is none, and those of the format's own look-up.

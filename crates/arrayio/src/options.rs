@@ -14,10 +14,12 @@ const ZIP_MAGICS: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
 
 /// Opens an `.npy`, `.npz` or HDF5 file. The format is told by the content, whatever the name.
 ///
-/// ```no_run
+/// ```
 /// use arrayio::prelude::*;
 ///
-/// let field: Array<f32> = arrayio::open("fields.npz")?.array("field")?.read()?;
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let field: Array<f32> = arrayio::open("climate.h5")?.array("surface/temperature")?.read()?;
+/// assert_eq!(field.shape(), [12, 36, 72]);
 /// # Ok::<(), arrayio::Error>(())
 /// ```
 ///
@@ -36,11 +38,11 @@ impl File {
 
 /// Settings for opening a [`File`] of any format.
 ///
-/// ```no_run
+/// ```
 /// use arrayio::h5::OtherFiles;
 /// use arrayio::{File, Limit, Limits, MemorySource};
 ///
-/// # let bytes = Vec::new();
+/// # let bytes = std::fs::read("../../fixtures/hdf5/climate.h5")?;
 /// let upload = File::options()
 ///     .limits(Limits::default().with(Limit::ReadBytes, 1 << 30))
 ///     .other_files(OtherFiles::Never)

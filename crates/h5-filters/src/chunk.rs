@@ -6,6 +6,13 @@ use array_core::{DType, Result, ToShape};
 use crate::MissingValues;
 
 /// The shape and element type of a dataset's chunks.
+///
+/// ```
+/// use h5_filters::{ChunkInfo, DType};
+///
+/// assert_eq!(ChunkInfo::new([16, 16], DType::of::<f32>())?.byte_len(), 1024);
+/// # Ok::<(), h5_filters::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct ChunkInfo {
     shape: Dims,

@@ -10,6 +10,13 @@ use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, Stor
 ///
 /// Settings are checked, and a missing cargo feature is reported, by
 /// [`Pipeline::for_writing`](crate::Pipeline::for_writing).
+///
+/// ```
+/// use h5_filters::Codec;
+///
+/// let usual = [Codec::shuffle(), Codec::deflate(4)];
+/// assert_eq!(usual.map(|codec| codec.id()), [2, 1]);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Codec {
     given: StoredFilter,
@@ -20,6 +27,10 @@ pub struct Codec {
 
 impl Codec {
     /// Any filter by its id, with the values that h5py takes as `compression_opts`.
+    ///
+    /// ```
+    /// let zstd_at_level_3 = h5_filters::Codec::new(32015, [3]);
+    /// ```
     pub fn new(id: u16, options: impl Into<Vec<u32>>) -> Self {
         let flags = if id == id::FLETCHER32 { 0 } else { StoredFilter::OPTIONAL };
         Self { given: StoredFilter::new(id, options).with_flags(flags), is_rounded_already: false }
@@ -35,7 +46,7 @@ impl Codec {
         Self::new(id::SHUFFLE, [])
     }
 
-    /// A checksum.
+    /// Adds a Fletcher-32 checksum to each chunk, which every read then compares.
     pub fn fletcher32() -> Self {
         Self::new(id::FLETCHER32, [])
     }
@@ -79,7 +90,7 @@ impl Codec {
         Self::new(id::ZSTD, [level.cast_unsigned()])
     }
 
-    /// LZ4.
+    /// LZ4, which compresses less than deflate and is much faster.
     pub fn lz4() -> Self {
         Self::new(id::LZ4, [0])
     }

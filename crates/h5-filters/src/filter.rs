@@ -107,6 +107,15 @@ pub(crate) struct Place<'a> {
 }
 
 /// What a [`Filter`] is told beside the bytes.
+///
+/// ```
+/// use h5_filters::filter::Call;
+///
+/// /// The key of a filter that takes one client value, which a damaged file may lack.
+/// fn key(call: &Call<'_>) -> Option<u32> {
+///     call.client_values().first().copied()
+/// }
+/// ```
 pub struct Call<'a> {
     pub(crate) client_values: &'a [u32],
     /// Whether the file allows the filter to be skipped for a chunk.

@@ -16,6 +16,17 @@ use crate::{ChunkInfo, Codec, MissingValues, Planes, Registry, StoredFilter, id}
 const MAX_FILTERS: usize = 32;
 
 /// The buffers and codec state of one thread. It allocates nothing until it is used, and serves any [`Pipeline`].
+///
+/// ```
+/// use h5_filters::{ChunkInfo, Codec, DType, Pipeline, Registry, Scratch};
+///
+/// let chunk = ChunkInfo::new([2], DType::of::<u16>())?;
+/// let pipeline = Pipeline::for_writing(&[Codec::shuffle()], chunk, &Registry::default())?;
+/// let mut scratch = Scratch::default();
+/// assert_eq!(pipeline.encode(&[1, 2, 3, 4], &mut scratch)?.0, [1, 3, 2, 4]);
+/// assert_eq!(pipeline.encode(&[5, 6, 7, 8], &mut scratch)?.0, [5, 7, 6, 8]);
+/// # Ok::<(), h5_filters::Error>(())
+/// ```
 #[derive(Default)]
 pub struct Scratch {
     buffers: Buffers,
@@ -46,6 +57,18 @@ struct Buffers {
 /// The filters of one dataset, bound once and shared by all threads.
 ///
 /// Bit `i` of a chunk's `mask` says that filter `i` was skipped for that chunk.
+///
+/// ```
+/// use h5_filters::{ChunkInfo, Codec, DType, Pipeline, Registry, Scratch};
+///
+/// let chunk = ChunkInfo::new([1000], DType::of::<u8>())?;
+/// let pipeline = Pipeline::for_writing(&[Codec::lzf()], chunk, &Registry::default())?;
+/// let mut scratch = Scratch::default();
+/// let (stored, mask) = pipeline.encode(&[7; 1000], &mut scratch)?;
+/// assert!(stored.len() < 100);
+/// assert_eq!(pipeline.decode(stored, mask, &mut Scratch::default())?, [7; 1000]);
+/// # Ok::<(), h5_filters::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Pipeline {
     stages: Vec<Stage>,

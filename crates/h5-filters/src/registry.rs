@@ -9,6 +9,11 @@ use crate::filter::Filter;
 use crate::{StoredFilter, codecs, id};
 
 /// A library that implements a codec for which there are several. See [`Registry::prefer`].
+///
+/// ```
+/// # #[cfg(feature = "libdeflate")]
+/// let registry = h5_filters::Registry::default().prefer(h5_filters::Backend::Libdeflate);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
@@ -32,6 +37,12 @@ pub(crate) enum Action {
 }
 
 /// The filters that a reader or writer knows: by default, all that are compiled in.
+///
+/// ```
+/// use h5_filters::{Codec, Registry};
+///
+/// assert!(Registry::default().contains(Codec::lzf().id()));
+/// ```
 #[derive(Clone, Default)]
 pub struct Registry {
     added: Vec<(u16, Arc<dyn Filter>)>,

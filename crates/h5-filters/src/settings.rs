@@ -1,6 +1,12 @@
 //! The choices that some codecs offer to a writer.
 
 /// How ZFP trades size for error. See [`Codec::zfp`](crate::Codec::zfp).
+///
+/// ```
+/// use h5_filters::{Codec, Zfp};
+///
+/// let to_a_millikelvin = Codec::zfp(Zfp::Accuracy(0.001));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Zfp {
@@ -26,6 +32,12 @@ pub enum Zfp {
 }
 
 /// The compressor that follows bitshuffle. See [`Codec::bitshuffle`](crate::Codec::bitshuffle).
+///
+/// ```
+/// use h5_filters::{Bitshuffle, Codec};
+///
+/// let for_detector_frames = Codec::bitshuffle(Bitshuffle::Lz4);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Bitshuffle {
@@ -38,6 +50,12 @@ pub enum Bitshuffle {
 }
 
 /// The compressor within Blosc. See [`Codec::blosc`](crate::Codec::blosc).
+///
+/// ```
+/// use h5_filters::{BloscCompressor, BloscShuffle, Codec};
+///
+/// let small = Codec::blosc(BloscCompressor::Zstd, 7, BloscShuffle::Byte);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BloscCompressor {
@@ -56,13 +74,19 @@ pub enum BloscCompressor {
 }
 
 /// How Blosc rearranges a block before it compresses it. See [`Codec::blosc`](crate::Codec::blosc).
+///
+/// ```
+/// use h5_filters::{BloscCompressor, BloscShuffle, Codec};
+///
+/// let for_low_counts = Codec::blosc2(BloscCompressor::Lz4, 5, BloscShuffle::Bit);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BloscShuffle {
-    /// Not at all.
+    /// Leaves the bytes as they are.
     None = 0,
-    /// Into byte planes.
+    /// Groups the bytes of all elements by significance.
     Byte = 1,
-    /// Into bit planes.
+    /// Groups the bits of all elements by significance.
     Bit = 2,
 }

@@ -6,6 +6,11 @@ use crate::id;
 use crate::options::scale_offset;
 
 /// A filter as a file describes it.
+///
+/// ```
+/// let filter = h5_filters::StoredFilter::new(1, [4]);
+/// assert_eq!((filter.name(), filter.client_values()), ("deflate", &[4][..]));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoredFilter {
     id: u16,
@@ -29,7 +34,7 @@ impl StoredFilter {
         Self { name: name.into(), ..self }
     }
 
-    /// Sets the flags.
+    /// Sets the flags that the file gives, such as [`OPTIONAL`](Self::OPTIONAL).
     #[must_use]
     pub fn with_flags(self, flags: u16) -> Self {
         Self { flags, ..self }

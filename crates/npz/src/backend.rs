@@ -2,6 +2,11 @@
 
 /// A library to use in place of our own deflate. A cargo feature only compiles it in;
 /// [`OpenOptions::prefer`](crate::OpenOptions::prefer) and [`Writer::prefer`](crate::Writer::prefer) select it.
+///
+/// ```
+/// # #[cfg(feature = "flate2")]
+/// let options = npz::File::options().prefer(npz::Backend::Flate2);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {

@@ -26,11 +26,13 @@ use crate::structure::{find_superblock, is_marked_open};
 /// They hold no lock unless [asked to](OpenOptions::locking). If a writer changes the file, a dataset keeps its shape
 /// until it is [refreshed](crate::Dataset::refresh), and all else is read as it is by then.
 ///
-/// ```no_run
+/// ```
 /// use h5_read::{File, ReadArray};
 ///
-/// let file = File::open("weights.h5")?;
-/// let kernel = file.dataset("dense/kernel:0")?.read::<f32>()?;
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = File::open("climate.h5")?;
+/// let latitudes = file.dataset("coordinates/latitude")?.read::<f64>()?;
+/// assert_eq!(latitudes.len(), 36);
 /// # Ok::<(), h5_read::Error>(())
 /// ```
 #[derive(Clone)]
@@ -38,6 +40,15 @@ pub struct File(Group);
 
 impl File {
     /// Opens a file with the default [`OpenOptions`].
+    ///
+    /// ```
+    /// use h5_read::{ErrorKind, File};
+    ///
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// assert!(File::open("climate.h5")?.contains("surface")?);
+    /// assert_eq!(File::open("missing.h5").unwrap_err().kind(), ErrorKind::NotFound);
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If it cannot be opened, is not HDF5, is truncated, or libhdf5 has locked it for writing.
@@ -90,7 +101,7 @@ impl File {
         self.store().parts().iter().map(|part| &*part.path).collect()
     }
 
-    /// From 0 to 3. HDF5 1.8 introduced version 2, and 1.10 version 3.
+    /// The version of its superblock, from 0 to 3. HDF5 1.8 introduced version 2, and 1.10 version 3.
     pub fn superblock_version(&self) -> u8 {
         self.container().superblock().version
     }
@@ -137,6 +148,19 @@ impl File {
 
     /// Opens the object that a reference from this file points to: for a region its dataset, and for an attribute its
     /// owner.
+    ///
+    /// ```
+    /// use h5_read::{ReadArray, Reference};
+    ///
+    /// # let mut out = h5_write::Writer::in_memory();
+    /// # let raw = out.dataset("raw").write([3, 1, 2])?;
+    /// # let source = out.reference(&raw)?;
+    /// # out.set_attr("/", "source", source)?;
+    /// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
+    /// let source: Reference = file.attr("source")?.read_scalar()?;
+    /// assert_eq!(file.dereference(&source)?.path(), "/raw");
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the reference is null or was read from another file, or its target is gone or in a file that may not be opened.

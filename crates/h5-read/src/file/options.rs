@@ -17,13 +17,14 @@ const DEFAULT_METADATA_CACHE: usize = 8 << 20;
 
 /// Settings for opening a [`File`]. They hold for the other files that it leads to, too.
 ///
-/// ```no_run
+/// ```
 /// use h5_read::{File, Limit, Limits, OtherFiles};
 ///
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
 /// let upload = File::options()
 ///     .limits(Limits::default().with(Limit::ReadBytes, 1 << 30))
 ///     .other_files(OtherFiles::Never)
-///     .open("upload.h5")?;
+///     .open("climate.h5")?;
 /// # Ok::<(), h5_read::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -131,6 +132,16 @@ impl OpenOptions {
     }
 
     /// Opens HDF5 from anywhere: memory, a mapping, direct I/O, a server. `name` stands for it in error messages.
+    ///
+    /// ```
+    /// use h5_read::{File, MemorySource};
+    ///
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let bytes = std::fs::read("climate.h5")?;
+    /// let file = File::options().open_source(MemorySource::new(bytes), "download")?;
+    /// assert_eq!(file.filename(), "download");
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the source fails, is not HDF5, or is truncated.

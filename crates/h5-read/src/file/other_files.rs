@@ -8,11 +8,19 @@ use array_core::{Error, Result};
 
 use crate::objects::IfMoved;
 
-/// Which other files may be opened on a file's say-so. Whatever is chosen, they must be regular files.
+/// Which other files may be opened because a file names them. Whatever is chosen, they must be regular files.
 ///
 /// A relative name starts at the folder of the file that holds it. If nothing is there, it starts at the working
 /// directory, and then, if that file is a symbolic link, at the folder of its target. What is found must be allowed. A
 /// refusal is an [`ErrorKind::Io`](crate::ErrorKind) whose [`io_kind`](Error::io_kind) is `PermissionDenied`.
+///
+/// ```
+/// use h5_read::{File, OtherFiles};
+///
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = File::options().other_files(OtherFiles::InFolder("..".into())).open("climate.h5")?;
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OtherFiles {

@@ -10,6 +10,17 @@ use h5_format::{Address, Decoder, StoredType};
 use crate::objects::{Container, Node};
 
 /// A datatype that is an object of its own, which datasets and attributes can share. It dereferences to its [`Node`].
+///
+/// ```
+/// use h5_read::DType;
+///
+/// # let mut out = h5_write::Writer::in_memory();
+/// # out.datatype("kelvin").create(DType::of::<f32>())?;
+/// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
+/// let kelvin = file.get("kelvin")?.into_datatype()?;
+/// assert_eq!(*kelvin.dtype()?, DType::of::<f32>());
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Datatype {
     node: Node,
@@ -21,7 +32,7 @@ impl Datatype {
         Self { element: ElementType::of(&node), node }
     }
 
-    /// What its elements mean.
+    /// The element type that it describes.
     ///
     /// # Errors
     /// If it is damaged or not supported.

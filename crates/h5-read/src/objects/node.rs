@@ -14,6 +14,15 @@ use crate::store::{Place, Store};
 use crate::structure::Header;
 
 /// Tells the objects of one file apart, whatever names they have. Ids from different files are not comparable.
+///
+/// ```
+/// # let mut out = h5_write::Writer::in_memory();
+/// # out.dataset("runs/7").write([1])?;
+/// # out.soft_link("latest", "/runs/7")?;
+/// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
+/// assert_eq!(file.get("latest")?.id(), file.get("runs/7")?.id());
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId(pub(crate) Address);
 
@@ -25,6 +34,19 @@ impl ObjectId {
 }
 
 /// Anything that a link or a reference leads to. It dereferences to its [`Node`].
+///
+/// ```
+/// use h5_read::{Object, ReadArray};
+///
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_read::File::open("climate.h5")?;
+/// match file.get("stations")? {
+///     Object::Group(group) => println!("{} members", group.entries()?.len()),
+///     Object::Dataset(dataset) => println!("shape {:?}", dataset.shape()),
+///     other => println!("{} is something else", other.path()),
+/// }
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Object {
@@ -84,6 +106,18 @@ impl Deref for Object {
 }
 
 /// What every [`Object`] has: a file, a path, an identity and attributes.
+///
+/// ```
+/// fn has_units(node: &h5_read::Node) -> h5_read::Result<bool> {
+///     node.has_attr("units")
+/// }
+///
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_read::File::open("climate.h5")?;
+/// let temperature = file.dataset("surface/temperature")?;
+/// assert!(has_units(&temperature)? && !has_units(&file)?);
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Node(Arc<Inner>);
 

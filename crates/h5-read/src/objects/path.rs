@@ -34,6 +34,10 @@ pub fn push(group: &mut Vec<u8>, path: &[u8]) {
 }
 
 /// Where `path` leads from `group`. The result is normal if `group` is, so `join(b"/", path)` makes a path normal.
+///
+/// ```
+/// assert_eq!(h5_read::path::join(b"/runs", b"./7//log"), b"/runs/7/log");
+/// ```
 pub fn join(group: &[u8], path: &[u8]) -> Vec<u8> {
     let mut joined = Vec::with_capacity(group.len() + 1 + path.len());
     joined.extend_from_slice(group);

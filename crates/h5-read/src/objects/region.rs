@@ -13,12 +13,16 @@ use crate::structure::{AxisBlocks, Hyperslab, check_rank};
 
 /// A part of a dataset; see [`File::region`](crate::File::region).
 ///
-/// ```no_run
-/// use h5_read::{File, ReadArray, Reference};
+/// ```
+/// use h5_read::{ReadArray, Reference};
 ///
-/// let file = File::open("events.h5")?;
+/// # let mut out = h5_write::Writer::in_memory();
+/// # out.dataset("signal").write([0f32, 8.0, 9.0, 0.0])?;
+/// # let peak = out.region_reference("signal", h5_read::sel![1..3])?;
+/// # out.set_attr_as("/", "peak", peak, h5_read::DType::reference(h5_read::ReferenceKind::Region))?;
+/// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
 /// let region = file.region(&file.attr("peak")?.read_scalar::<Reference>()?)?;
-/// let values = region.dataset().read_slice::<f32>(region.selection()?)?;
+/// assert_eq!(region.dataset().read_slice::<f32>(region.selection()?)?[..], [8.0, 9.0]);
 /// # Ok::<(), h5_read::Error>(())
 /// ```
 #[derive(Clone)]
@@ -65,7 +69,7 @@ impl Region {
         }
     }
 
-    /// What reads it. A regular hyperslab keeps the dataset's axes; anything else is a list of points.
+    /// The selection that reads it from its dataset. A regular hyperslab keeps the dataset's axes; anything else is a list of points.
     ///
     /// # Errors
     /// If it reaches outside the dataset, or its list would be over [`Limit::ReadBytes`].

@@ -14,9 +14,11 @@ use crate::objects::Node;
 /// Writers need not record times, and h5py does not unless `track_times` is set. Objects in the classic format have
 /// only [`changed`](Self::changed).
 ///
-/// ```no_run
-/// let log = h5_read::File::open("run.h5")?.dataset("log")?;
-/// if let Some(changed) = log.times()?.changed() {
+/// ```
+/// # let mut out = h5_write::Writer::in_memory();
+/// # out.dataset("log").track_times(true).write([1])?;
+/// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
+/// if let Some(changed) = file.dataset("log")?.times()?.changed() {
 ///     println!("changed {:?} ago", changed.elapsed());
 /// }
 /// # Ok::<(), h5_read::Error>(())

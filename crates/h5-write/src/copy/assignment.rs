@@ -56,6 +56,14 @@ impl Writer {
     /// Like [`append`](Self::append), from an array of any size, which is read as by [`assign`](Self::assign). It has the
     /// dataset's shape apart from the axis that grows, or lacks that axis and is one step along it.
     ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.dataset("log").unlimited(0).write([1, 2])?;
+    /// out.append_from("log", &h5_write::DynArray::new([3, 4])?)?;
+    /// assert_eq!(out.shape("log")?, [4]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for both of those.
     pub fn append_from(&mut self, dataset: impl Location, source: &impl ReadArray) -> Result<()> {

@@ -26,6 +26,15 @@ use super::{other_files, referents, reuse, targets};
 use crate::{Handle, Location, Unnamed, WriteOptions, Writer};
 
 /// What [`Writer::copy`] copies: an object of an open HDF5 file, or the [`File`] itself for its root group.
+///
+/// ```
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_write::File::open("climate.h5")?;
+/// let mut out = h5_write::Writer::in_memory();
+/// out.copy("everything", &file).create()?;
+/// out.copy("stations", &file.get("stations")?).create()?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 pub trait CopySource {
     /// The object to copy.
     fn to_object(&self) -> Object;
@@ -58,22 +67,20 @@ enum Original<'a> {
 /// Datasets keep their chunks and filters unless others are asked for, and chunks then travel as they are stored.
 /// Virtual and external data become ordinary datasets. What the copy lacks or changes is told in a [`CopyEvent::Note`].
 ///
-/// ```no_run
-/// use h5_write::{Codec, CopyEvent, Writer};
+/// ```
+/// use h5_write::{Codec, File, Writer};
 ///
-/// let climate = h5_read::File::open("climate.nc")?;
-/// let mut out = Writer::options().like(&climate)?.create("temperature.nc")?;
+/// # let folder = tempfile::tempdir()?;
+/// # std::fs::copy("../../fixtures/hdf5/climate.h5", folder.path().join("climate.h5"))?;
+/// # std::env::set_current_dir(&folder)?;
+/// let climate = File::open("climate.h5")?;
+/// let mut out = Writer::options().like(&climate)?.create("temperature.h5")?;
 /// out.copy("/", &climate)
-///     .only(["temperature"])
+///     .only(["surface/temperature"])
 ///     .expand_refs(true)
 ///     .filters([Codec::shuffle(), Codec::deflate(4)])
-///     .on_event(|event| {
-///         if let CopyEvent::Note(note) = event {
-///             eprintln!("{note}");
-///         }
-///         Ok(())
-///     })
 ///     .create()?;
+/// assert!(out.contains("coordinates/month")? && !out.contains("stations")?);
 /// out.finish()?;
 /// # Ok::<(), h5_write::Error>(())
 /// ```
@@ -100,10 +107,12 @@ impl Writer {
     /// For a copy within the file, take the source from a [`view`](Self::view). References, dimension scales and
     /// committed types that are not copied then stay the originals.
     ///
-    /// ```no_run
-    /// let other = h5_read::File::open("monday.h5")?;
-    /// let mut out = h5_write::Writer::create("week.h5")?;
-    /// out.copy("monday/run", &other.get("run")?).create()?;
+    /// ```
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_write::File::open("climate.h5")?;
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.copy("2024/stations", &file.get("stations")?).create()?;
+    /// assert_eq!(out.shape("2024/stations")?, [4]);
     /// # Ok::<(), h5_write::Error>(())
     /// ```
     pub fn copy<'a>(&'a mut self, at: impl Location + 'a, source: &impl CopySource) -> CopyBuilder<'a> {
@@ -213,7 +222,7 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
-    /// For a copy that is to replace its original. Default: no.
+    /// Whether to fail where the copy would lose something, which suits one that is to replace its original. Default: no.
     ///
     /// Virtual and external datasets stay as they are, and objects keep their times. Whatever else the copy would
     /// lack, though the other options do not ask for that, is an error instead of a note.
@@ -298,7 +307,7 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
-    /// Copies.
+    /// Makes the copy, and returns its handle.
     ///
     /// # Errors
     /// If the name is invalid or taken, the options contradict each other, a path that they name does not exist,

@@ -6,6 +6,22 @@ use array_core::internal::{bail, write_escaped};
 use array_core::{Error, Result};
 
 /// A step of a copy; see [`CopyBuilder::on_event`](super::CopyBuilder::on_event). Paths are those of the source.
+///
+/// ```
+/// use h5_write::{CopyEvent, Writer};
+///
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_write::File::open("climate.h5")?;
+/// let mut out = Writer::in_memory();
+/// let show_progress = |event: CopyEvent<'_>| {
+///     if let CopyEvent::At(path) = event {
+///         eprintln!("copying {}", path.escape_ascii());
+///     }
+///     Ok(())
+/// };
+/// out.copy("/", &file).on_event(show_progress).create()?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum CopyEvent<'a> {
@@ -47,6 +63,22 @@ pub enum CopyEvent<'a> {
 }
 
 /// A sentence that names an object, and what its copy lacks or has changed.
+///
+/// ```
+/// use h5_write::{CopyEvent, Writer};
+///
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_write::File::open("climate.h5")?;
+/// let mut out = Writer::in_memory();
+/// let show_notes = |event: CopyEvent<'_>| {
+///     if let CopyEvent::Note(note) = event {
+///         eprintln!("note: {note}");
+///     }
+///     Ok(())
+/// };
+/// out.copy("surface", &file.get("surface")?).on_event(show_notes).create()?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct CopyNote(Vec<u8>);
 

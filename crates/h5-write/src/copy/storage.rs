@@ -20,7 +20,7 @@ pub struct NewDataset<'a> {
     pub array: &'a dyn SourceArray,
     /// The dataset that `array` is, or is a part of.
     pub original: Option<&'a Dataset>,
-    /// The same as `array`, if that is a part.
+    /// `array` with its own type, if it is a part of a dataset.
     pub part: Option<&'a Slice<Dataset>>,
     /// What an array without an original starts from.
     pub defaults: Option<&'a ArrayDefaults>,

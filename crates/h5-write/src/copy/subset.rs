@@ -15,14 +15,16 @@ use super::by_object::is_same_file;
 /// Axes that have a dimension scale in common, as the variables on a netCDF dimension do, are cut together with that
 /// scale. An index leaves such an axis, or one with a label, in place with length 1.
 ///
-/// ```no_run
+/// ```
 /// use h5_write::{Subset, Writer, sel};
 ///
-/// let climate = h5_read::File::open("climate.nc")?;
-/// let subset = Subset::new(&climate).along("time", 0..4)?.slice(&climate.dataset("lat")?, sel![..;2])?;
-/// let mut out = Writer::options().like(&climate)?.create("spring.nc")?;
-/// out.copy("/", &climate).subset(subset).create()?;
-/// out.finish()?;
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_write::File::open("climate.h5")?;
+/// let latitudes = file.dataset("coordinates/latitude")?;
+/// let subset = Subset::new(&file).along("month", 0..4)?.slice(&latitudes, sel![..;2])?;
+/// let mut out = Writer::in_memory();
+/// out.copy("/", &file).subset(subset).create()?;
+/// assert_eq!(out.shape("surface/temperature")?, [4, 18, 72]);
 /// # Ok::<(), h5_write::Error>(())
 /// ```
 #[derive(Clone, Debug)]

@@ -14,6 +14,15 @@ impl SlotId {
 }
 
 /// A group, dataset or committed datatype of the writer that made it.
+///
+/// ```
+/// let mut out = h5_write::Writer::in_memory();
+/// let draft = out.dataset("draft").write([1, 2, 3])?;
+/// out.rename("draft", "final")?;
+/// out.set_attr(&draft, "units", "m")?;
+/// assert!(out.has_attr("final", "units")?);
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Handle {
     pub(super) writer: u64,
@@ -29,6 +38,12 @@ impl fmt::Debug for Handle {
 }
 
 /// What a [`Location`](crate::Location) stands for. It is displayed as a path from the root, as far as that is known.
+///
+/// ```
+/// use h5_write::Location;
+///
+/// assert_eq!("/runs/7".place().to_string(), "/runs/7");
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum Place<'a> {
     /// A path, which is empty for `base` itself.

@@ -3,6 +3,13 @@
 use h5_format::message::Generation;
 
 /// Which of HDF5's structures a file uses, and so which versions of libhdf5 can read it.
+///
+/// ```
+/// use h5_write::{Format, Writer};
+///
+/// let out = Writer::options().format(Format::V1_10).in_memory()?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Format {

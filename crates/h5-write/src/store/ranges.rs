@@ -34,7 +34,7 @@ impl Ranges {
         self.insert_within(range, 0..u64::MAX)
     }
 
-    /// Likewise, but joins nothing across the ends of `bounds`.
+    /// Adds a range that overlaps no other, and returns it as joined with those that it touches within `bounds`.
     pub fn insert_within(&mut self, range: Range<u64>, bounds: Range<u64>) -> Range<u64> {
         let Range { mut start, mut end } = range;
         if start > bounds.start

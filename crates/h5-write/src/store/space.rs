@@ -86,7 +86,7 @@ pub struct Space {
     alignment: Option<Alignment>,
     /// What is left of the room that was set aside for metadata.
     metadata_block: Range<u64>,
-    /// The same at the last flush.
+    /// What was left of the room for metadata at the last flush.
     flushed_metadata_block: Range<u64>,
     /// By [`HoleKind`].
     holes: [Ranges; 3],
@@ -375,7 +375,7 @@ impl Space {
         Ok(())
     }
 
-    /// Likewise for a hole that was listed with its kind. A large one can be shorter than a page.
+    /// Takes a hole that the file lists with its kind as free space. A large one can be shorter than a page.
     pub fn add_listed_hole(&mut self, extent: Extent, kind: HoleKind) -> Result<()> {
         match kind {
             HoleKind::SmallMetadata => self.add_hole(extent, Content::Metadata),
@@ -437,7 +437,7 @@ impl Space {
         self.flushed_end = self.flushed_end.min(self.end);
     }
 
-    /// Likewise, as far as the last flush does not count it as part of the file.
+    /// Gives up a hole at the end, as far as the last flush does not count it as part of the file.
     pub fn trim_fresh(&mut self) {
         self.trim_to(self.flushed_end);
     }

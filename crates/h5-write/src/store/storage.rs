@@ -11,6 +11,38 @@ const MIN_PUNCHED: u64 = 128 << 10;
 
 /// Storage of your own for a file; see [`WriteOptions::create_on`](crate::WriteOptions::create_on) and
 /// [`edit_on`](crate::WriteOptions::edit_on). After an error from any method, the writer may repeat the call.
+///
+/// ```
+/// use std::io::Result;
+/// use std::sync::{Arc, Mutex};
+///
+/// #[derive(Clone, Default)]
+/// struct Shared(Arc<Mutex<Vec<u8>>>);
+///
+/// impl h5_write::Storage for Shared {
+///     fn len(&self) -> Result<u64> {
+///         Ok(self.0.lock().unwrap().len() as u64)
+///     }
+///     fn read_at(&self, bytes: &mut [u8], offset: u64) -> Result<()> {
+///         Ok(bytes.copy_from_slice(&self.0.lock().unwrap()[offset as usize..][..bytes.len()]))
+///     }
+///     fn write_at(&mut self, bytes: &[u8], offset: u64) -> Result<()> {
+///         self.set_len(self.len()?.max(offset + bytes.len() as u64))?;
+///         Ok(self.0.lock().unwrap()[offset as usize..][..bytes.len()].copy_from_slice(bytes))
+///     }
+///     fn set_len(&mut self, len: u64) -> Result<()> {
+///         Ok(self.0.lock().unwrap().resize(len as usize, 0))
+///     }
+///     fn sync(&mut self) -> Result<()> {
+///         Ok(())
+///     }
+/// }
+///
+/// let storage = Shared::default();
+/// h5_write::Writer::options().create_on(storage.clone())?.finish()?;
+/// assert!(storage.0.lock().unwrap().starts_with(b"\x89HDF"));
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 #[allow(clippy::len_without_is_empty, reason = "as for a file")]
 pub trait Storage: Send + Sync {
     /// Its length in bytes.

@@ -27,6 +27,12 @@ impl Writer {
 
     /// Like [`set_attr`](Self::set_attr), with a stated type in the file.
     ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.set_attr_as("/", "version", 3, h5_write::DType::of::<u8>())?;
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`set_attr`](Self::set_attr), and if the conversion would change a value.
     pub fn set_attr_as(
@@ -40,6 +46,14 @@ impl Writer {
     }
 
     /// Removes an attribute.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.set_attr("/", "draft", true)?;
+    /// out.remove_attr("/", "draft")?;
+    /// assert!(!out.has_attr("/", "draft")?);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If there is no such object or attribute.

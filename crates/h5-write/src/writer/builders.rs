@@ -34,7 +34,7 @@ impl<'a> GroupBuilder<'a> {
         Self { tracking: Tracking { link_order: track, attribute_order: track, ..self.tracking }, ..self }
     }
 
-    /// The same for attributes alone.
+    /// Whether attributes keep their creation order, whatever links do. Call it after [`track_order`](Self::track_order).
     pub fn track_attr_order(self, track: bool) -> Self {
         Self { tracking: Tracking { attribute_order: track, ..self.tracking }, ..self }
     }
@@ -104,6 +104,16 @@ impl<'a> DatatypeBuilder<'a> {
 ///
 /// It is a [`DType`], which is laid out as h5py would; a [`StoredType`] from a reader, which is kept exactly; or the
 /// [`Handle`] of a committed datatype, which is shared.
+///
+/// ```
+/// use h5_write::{DType, Writer};
+///
+/// let mut out = Writer::in_memory();
+/// out.dataset("described").dtype(DType::of::<u8>()).write([1, 2])?;
+/// let byte = out.datatype("byte").create(DType::of::<u8>())?;
+/// out.dataset("shared").dtype(&byte).write([1, 2])?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 pub trait ToDatatype {
     #[doc(hidden)]
     fn type_choice(&self) -> TypeChoice;

@@ -14,6 +14,13 @@ use crate::engine::dataset::{NewMapping, Settings, Stretch, VirtualSource};
 use crate::engine::{Handle, Tracking, TypeChoice};
 
 /// How long an axis may become: an integer, or `None` for no bound.
+///
+/// ```
+/// let mut out = h5_write::Writer::in_memory();
+/// out.dataset("bounded").shape([0, 3]).max_shape([100, 3]).create::<f32>()?;
+/// out.dataset("endless").shape([0, 3]).max_shape([None, Some(3)]).create::<f32>()?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 pub trait MaxExtent {
     /// The bound, if there is one.
     ///
@@ -151,6 +158,12 @@ impl<'a> DatasetBuilder<'a> {
     }
 
     /// Adds any filter, after those that were added before.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.dataset("counts").shuffle().filter(h5_write::Codec::lzf()).write([7u32; 1000])?;
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     pub fn filter(mut self, codec: Codec) -> Self {
         self.settings.codecs.push(codec);
         self
@@ -228,6 +241,13 @@ impl<'a> DatasetBuilder<'a> {
 
     /// Makes the dataset with `data` as its elements.
     ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.dataset("names").write(["Oslo", "Bergen"])?;
+    /// out.dataset("grid").shape([2, 3]).deflate(4).write([1, 2, 3, 4, 5, 6])?;
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the name is invalid or taken, the description is impossible, or the data does not fit the shape or the type.
     /// Nothing has then been added to the file. Also if writing fails.
@@ -237,6 +257,14 @@ impl<'a> DatasetBuilder<'a> {
 
     /// Makes the dataset without writing any element. It needs a [`shape`](Self::shape), and holds `T` unless a
     /// [`dtype`](Self::dtype) was given.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// let frames = out.dataset("frames").shape([0, 4]).unlimited(0).create::<u16>()?;
+    /// out.append(&frames, [1u16, 2, 3, 4])?;
+    /// assert_eq!(out.shape(&frames)?, [1, 4]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the name is invalid or taken, or the description is impossible. Nothing has then been added to the file.

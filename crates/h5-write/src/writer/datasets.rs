@@ -13,6 +13,16 @@ impl Writer {
     ///
     /// `data` has the shape of the selection, apart from axes of length 1, or is a flat list of as many elements.
     ///
+    /// ```
+    /// use h5_write::{Writer, sel};
+    ///
+    /// let mut out = Writer::in_memory();
+    /// let grid = out.dataset("grid").shape([2, 3]).create::<i32>()?;
+    /// out.write_slice(&grid, sel![1], [4, 5, 6])?;
+    /// out.write_slice(&grid, sel![.., 0], [0, 0])?;
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If there is no such dataset, the selection lies outside it, or the data does not fit the selection or the type.
     /// The dataset is then unchanged. Also if a filter or writing fails.
@@ -47,6 +57,14 @@ impl Writer {
     }
 
     /// Gives a chunked dataset a new shape within its maximum. New elements read as the fill value.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// let log = out.dataset("log").unlimited(0).write([1, 2, 3])?;
+    /// out.resize(&log, [10])?;
+    /// assert_eq!(out.shape(&log)?, [10]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If there is no such dataset, it is not chunked, or the shape does not fit its maximum. Also if writing fails.

@@ -8,6 +8,13 @@ use crate::engine::{Handle, Place};
 /// In place of a path, makes an object that no group lists. [`hard_link`](crate::Writer::hard_link) can name it later.
 ///
 /// A group or dataset that gets neither a name nor a reference is freed with its last handle.
+///
+/// ```
+/// let mut out = h5_write::Writer::in_memory();
+/// let result = out.dataset(h5_write::Unnamed).write([1, 2, 3])?;
+/// out.hard_link("result", &result)?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Unnamed;
 
@@ -20,6 +27,14 @@ pub struct Unnamed;
 /// | `(&handle, "field")` | a path from that group |
 /// | `&object` from a [view](crate::Writer::view) | that object |
 /// | [`Unnamed`] | nowhere, for a new object |
+///
+/// ```
+/// let mut out = h5_write::Writer::in_memory();
+/// let runs = out.group("runs").create()?;
+/// let first = out.dataset((&runs, "first")).write([1, 2, 3])?;
+/// assert_eq!(out.shape(&first)?, out.shape("runs/first")?);
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 pub trait Location {
     /// The location in the one form that all kinds share.
     fn place(&self) -> Place<'_>;

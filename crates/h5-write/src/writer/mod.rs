@@ -34,6 +34,16 @@ use crate::engine::{Engine, Place};
 /// disk. Small writes are gathered in memory, so an error of the storage may be reported by a later call, which then
 /// has no effect. Only if the storage fails to sync, or damage shows while changes are merged into an index, does every
 /// call fail until [`rollback`](Self::rollback).
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// let mut out = h5_write::Writer::create("run.h5")?;
+/// out.dataset("climate/temperature").shuffle().deflate(4).write([271.5f32, 272.0])?;
+/// out.set_attr("climate/temperature", "units", "K")?;
+/// out.finish()?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 pub struct Writer {
     engine: Engine,
     /// Whether links keep their order because the root of an edited file does so.
@@ -46,6 +56,16 @@ impl Writer {
     /// Starts a file at `path` with the default [options](WriteOptions). Any file there stays until this one
     /// [replaces](crate::OutputFile::create) it.
     ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// let out = h5_write::Writer::create("run.h5")?;
+    /// assert!(!std::fs::exists("run.h5")?);
+    /// out.finish()?;
+    /// assert!(std::fs::exists("run.h5")?);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If it cannot be made, or the file that is to be replaced is protected or has a writer.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
@@ -55,7 +75,12 @@ impl Writer {
     /// Opens an existing file for changes, as h5py's `r+` does, with the default [options](WriteOptions). It is locked
     /// against other writers and libhdf5's readers until the writer ends.
     ///
-    /// ```no_run
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// # let mut out = h5_write::Writer::create("run.h5")?;
+    /// # out.dataset("temperature").write([271.5])?;
+    /// # out.finish()?;
     /// let mut out = h5_write::Writer::edit("run.h5")?;
     /// out.set_attr("temperature", "units", "K")?;
     /// out.rename("temperature", "climate/temperature")?;
@@ -84,7 +109,7 @@ impl Writer {
         &self.name
     }
 
-    /// The [filters](WriteOptions::filters) that it has to choose from.
+    /// The [filters](WriteOptions::filters) that its datasets can use.
     pub fn filters(&self) -> &Registry {
         self.engine.disk().readers().registry()
     }
@@ -100,6 +125,19 @@ impl Writer {
     /// After a kill or a power cut at any moment, libhdf5 opens the file as it is, and finds the whole of one flush:
     /// the last that has returned, or the one that was under way. The cost is that of what has changed since the last
     /// flush, and of up to four syncs.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// let mut out = h5_write::Writer::create("run.h5")?;
+    /// out.dataset("kept").write([1])?;
+    /// out.flush()?;
+    /// out.dataset("lost").write([2])?;
+    /// drop(out);
+    /// let file = h5_write::File::open("run.h5")?;
+    /// assert!(file.contains("kept")? && !file.contains("lost")?);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If a filter or writing fails. The changes then stay pending, and the flush can be tried again. One that had begun
@@ -149,6 +187,13 @@ impl Writer {
 
     /// Completes a file that is in memory, and returns it.
     ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.dataset("x").write([1, 2, 3])?;
+    /// assert!(out.into_bytes()?.starts_with(b"\x89HDF"));
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the writer was made for a path, a filter fails, or memory runs out.
     pub fn into_bytes(mut self) -> Result<Vec<u8>> {
@@ -163,6 +208,19 @@ impl Writer {
     /// changes can still be made, but readers have to open the file again to see them, and may fail meanwhile. No space
     /// is used twice, and a power cut during a flush can tear a block, as in libhdf5. The file is never marked as open, so
     /// it needs no repair.
+    ///
+    /// ```
+    /// use h5_write::{Format, Writer};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// let mut out = Writer::options().format(Format::V1_10).create("live.h5")?;
+    /// let log = out.dataset("log").shape([0]).unlimited(0).create::<f64>()?;
+    /// out.start_swmr()?;
+    /// out.append(&log, 0.5)?;
+    /// out.flush()?; // readers that refresh now see it
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the file's format is older than [`Format::V1_10`](crate::Format::V1_10), or the flush fails.

@@ -18,11 +18,25 @@ impl Writer {
     }
 
     /// Starts a new group. That is needed only for an empty one or to choose its options: parents are made on demand.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.group("results").create()?;
+    /// assert!(out.contains("results")?);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     pub fn group(&mut self, path: impl Location) -> GroupBuilder<'_> {
         GroupBuilder::new(self, path)
     }
 
     /// Starts a new dataset. Missing parent groups are made with it.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.dataset("2024/rain").write([0.5, 12.0])?;
+    /// assert!(out.contains("2024")?);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     pub fn dataset(&mut self, path: impl Location) -> DatasetBuilder<'_> {
         DatasetBuilder::new(self, path)
     }
@@ -34,6 +48,14 @@ impl Writer {
 
     /// Gives `object` one more name. Cycles are allowed.
     ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// let run = out.dataset("runs/7").write([1, 2, 3])?;
+    /// out.hard_link("best", &run)?;
+    /// assert_eq!(out.shape("best")?, [3]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the name is invalid or taken, or there is no such object.
     pub fn hard_link(&mut self, path: impl Location, object: impl Location) -> Result<()> {
@@ -41,6 +63,14 @@ impl Writer {
     }
 
     /// Makes a name that stands for the path `target`, which need not exist.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.soft_link("latest", "/runs/7")?;
+    /// out.dataset("runs/7").write([1, 2, 3])?;
+    /// assert_eq!(out.shape("latest")?, [3]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the name is invalid or taken, or the target is empty, holds a NUL or is longer than 64 KiB.
@@ -51,6 +81,12 @@ impl Writer {
     }
 
     /// Makes a name that stands for the path `target` in another file.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.external_link("monday", "monday.h5", "/run")?;
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`soft_link`](Self::soft_link).
@@ -70,7 +106,15 @@ impl Writer {
     /// References to it then dangle, as in libhdf5; [`remove_with_scales`](Self::remove_with_scales) sees to those of
     /// dimension scales. The next flush zeroes its space, which is then used again.
     ///
-    /// Given the handle of an [`Unnamed`](crate::Unnamed) object, it frees that object likewise.
+    /// Given the handle of an [`Unnamed`](crate::Unnamed) object, it frees that object once no other handle has it.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.dataset("scratch").write([1, 2, 3])?;
+    /// out.remove("scratch")?;
+    /// assert!(!out.contains("scratch")?);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If there is no such name.
@@ -193,7 +237,7 @@ impl Writer {
         })
     }
 
-    /// For copies between files: a reference to `object`, with the region or attribute name that `reference` has.
+    /// A reference to `object` with the region or attribute name that `reference` has, as a copy between files needs.
     ///
     /// # Errors
     /// If there is no such object.

@@ -89,7 +89,7 @@ impl WriteOptions {
         Self { tracks_link_order: Some(track), tracks_attribute_order: Some(track), ..self }
     }
 
-    /// The same for attributes alone.
+    /// Whether attributes keep their creation order, whatever links do. Call it after [`track_order`](Self::track_order).
     pub fn track_attr_order(self, track: bool) -> Self {
         Self { tracks_attribute_order: Some(track), ..self }
     }
@@ -238,6 +238,18 @@ impl WriteOptions {
 
     /// Opens a file for changes, or starts it if it is missing or empty, as h5py's `a` does. A user block is for a new
     /// file only.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// for day in ["monday", "tuesday"] {
+    ///     let mut out = h5_write::Writer::options().edit_or_create("week.h5")?;
+    ///     out.dataset(day).write([1, 2, 3])?;
+    ///     out.finish()?;
+    /// }
+    /// assert_eq!(h5_write::File::open("week.h5")?.entries()?.len(), 2);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`edit`](Self::edit) or [`create_new`](Self::create_new).

@@ -25,8 +25,11 @@ const INDEX_BYTES_PER_CHUNK: u64 = 24;
 
 /// Options for [`repair`](Self::repair).
 ///
-/// ```no_run
-/// let done = h5_write::RepairOptions::default().repair("run.h5")?;
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::fs::copy("../../fixtures/hdf5/climate.h5", folder.path().join("climate.h5"))?;
+/// # std::env::set_current_dir(&folder)?;
+/// let done = h5_write::RepairOptions::default().repair("climate.h5")?;
 /// if done.cleared_mark {
 ///     println!("its writer had not closed it");
 /// }
@@ -40,6 +43,17 @@ pub struct RepairOptions {
 }
 
 /// What a repair has done. For a sound file, it equals the default.
+///
+/// ```
+/// use h5_write::{RepairOptions, Repairs};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # std::fs::copy("../../fixtures/hdf5/climate.h5", folder.path().join("climate.h5"))?;
+/// # std::env::set_current_dir(&folder)?;
+/// let was_sound = RepairOptions::default().repair("climate.h5")? == Repairs::default();
+/// assert!(was_sound);
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Repairs {

@@ -23,6 +23,21 @@ use super::cursor::Cursor;
 /// whole MiB before it if [`Writer`](crate::Writer) wrote it, and else from its start. The handle keeps its place, so
 /// slices that go forward in the file take one pass together. Clones share that place; [`Member::array`] gives a handle
 /// with its own.
+///
+/// ```
+/// use npz::{ReadArray, sel};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// # let mut out = npz::Writer::create("run.npz")?;
+/// # out.array("grid").deflate(6).write(npz::Array::from_shape_vec([2, 3], vec![1, 2, 3, 4, 5, 6])?)?;
+/// # out.array("labels").write([7, 8])?;
+/// # out.finish()?;
+/// let grid = npz::File::open("run.npz")?.array("grid")?;
+/// assert_eq!(grid.shape(), [2, 3]);
+/// assert_eq!(grid.read_slice::<i32>(sel![1])?[..], [4, 5, 6]);
+/// # Ok::<(), npz::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct MemberArray {
     member: Member,
@@ -70,7 +85,7 @@ impl MemberArray {
         (!self.stored.is_deflated).then(|| self.stored.input.start() + self.header.data_offset())
     }
 
-    /// See [`npy_core::File::in_stored_order`].
+    /// Reads a Fortran-order array as it is stored, with its axes reversed; see [`npy_core::File::in_stored_order`].
     #[must_use]
     pub fn in_stored_order(mut self) -> Self {
         self.header.use_stored_order();

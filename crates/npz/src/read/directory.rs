@@ -16,6 +16,18 @@ use crate::{SUFFIX, zip_error};
 const BUFFER_BYTES: u64 = 256 << 10;
 
 /// How a member is stored.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// # let mut out = npz::Writer::create("run.npz")?;
+/// # out.array("grid").deflate(6).write(npz::Array::from_shape_vec([2, 3], vec![1, 2, 3, 4, 5, 6])?)?;
+/// # out.array("labels").write([7, 8])?;
+/// # out.finish()?;
+/// let member = npz::File::open("run.npz")?.member("grid")?;
+/// assert_eq!(member.compression(), npz::Compression::Deflated);
+/// # Ok::<(), npz::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Compression {

@@ -12,6 +12,20 @@ use crate::Backend;
 
 /// An open `.npz` archive. Opening reads its directory only. It is cheap to clone, and any number of threads can read
 /// from it at once.
+///
+/// ```
+/// use npz::ReadArray;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// # let mut out = npz::Writer::create("run.npz")?;
+/// # out.array("grid").deflate(6).write(npz::Array::from_shape_vec([2, 3], vec![1, 2, 3, 4, 5, 6])?)?;
+/// # out.array("labels").write([7, 8])?;
+/// # out.finish()?;
+/// let archive = npz::File::open("run.npz")?;
+/// assert_eq!(archive.array("labels")?.read::<i32>()?[..], [7, 8]);
+/// # Ok::<(), npz::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct File(pub(super) Arc<Archive>);
 
@@ -39,6 +53,18 @@ impl File {
 
     /// All members, arrays or not, in the archive's order. Folders are no members. Of those that share a file name,
     /// only the last counts, as in NumPy.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// # let mut out = npz::Writer::create("run.npz")?;
+    /// # out.array("grid").deflate(6).write(npz::Array::from_shape_vec([2, 3], vec![1, 2, 3, 4, 5, 6])?)?;
+    /// # out.array("labels").write([7, 8])?;
+    /// # out.finish()?;
+    /// let names: Vec<String> = npz::File::open("run.npz")?.members().map(|member| member.name().into()).collect();
+    /// assert_eq!(names, ["grid", "labels"]);
+    /// # Ok::<(), npz::Error>(())
+    /// ```
     pub fn members(&self) -> impl ExactSizeIterator<Item = Member> + use<> {
         let file = self.clone();
         (0..self.0.directory.entries.len()).map(move |index| Member::new(file.clone(), index))
@@ -69,6 +95,20 @@ impl File {
 
     /// The array of this name. Only its header is read.
     ///
+    /// ```
+    /// use npz::ReadArray;
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// # let mut out = npz::Writer::create("run.npz")?;
+    /// # out.array("grid").deflate(6).write(npz::Array::from_shape_vec([2, 3], vec![1, 2, 3, 4, 5, 6])?)?;
+    /// # out.array("labels").write([7, 8])?;
+    /// # out.finish()?;
+    /// let grid = npz::File::open("run.npz")?.array("grid")?.read::<f64>()?;
+    /// assert_eq!(grid[[1, 2]], 6.0);
+    /// # Ok::<(), npz::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`member`](Self::member) and [`Member::array`].
     pub fn array(&self, name: &str) -> Result<MemberArray> {
@@ -76,6 +116,18 @@ impl File {
     }
 
     /// Reads several arrays whole, on all cores: a deflated member by itself can use only one.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// # let mut out = npz::Writer::create("run.npz")?;
+    /// # out.array("grid").deflate(6).write(npz::Array::from_shape_vec([2, 3], vec![1, 2, 3, 4, 5, 6])?)?;
+    /// # out.array("labels").write([7, 8])?;
+    /// # out.finish()?;
+    /// let arrays = npz::File::open("run.npz")?.read_arrays::<i32>(["labels", "grid"])?;
+    /// assert_eq!((arrays[0].shape(), arrays[1].shape()), (&[2][..], &[2, 3][..]));
+    /// # Ok::<(), npz::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The first that [`array`](Self::array) or [`ReadArray::read`] gives.
@@ -96,6 +148,20 @@ impl File {
 }
 
 /// How to open a [`File`]; from [`File::options`].
+///
+/// ```
+/// use npz::{File, Limit, Limits, ReadArray};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// # let mut out = npz::Writer::create("run.npz")?;
+/// # out.array("grid").deflate(6).write(npz::Array::from_shape_vec([2, 3], vec![1, 2, 3, 4, 5, 6])?)?;
+/// # out.array("labels").write([7, 8])?;
+/// # out.finish()?;
+/// let upload = File::options().limits(Limits::default().with(Limit::ReadBytes, 16)).open("run.npz")?;
+/// assert!(upload.array("grid")?.read::<i32>().is_err());
+/// # Ok::<(), npz::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct OpenOptions {
     limits: Limits,
@@ -125,6 +191,19 @@ impl OpenOptions {
 
     /// Opens bytes in memory, a mapping, a file with [direct I/O](FileSource::open_direct) or a source of your own.
     /// Errors call it `name`.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// # let mut out = npz::Writer::create("run.npz")?;
+    /// # out.array("grid").deflate(6).write(npz::Array::from_shape_vec([2, 3], vec![1, 2, 3, 4, 5, 6])?)?;
+    /// # out.array("labels").write([7, 8])?;
+    /// # out.finish()?;
+    /// let bytes = std::fs::read("run.npz")?;
+    /// let archive = npz::File::options().open_source(npz::MemorySource::new(bytes), "download")?;
+    /// assert_eq!(archive.members().len(), 2);
+    /// # Ok::<(), npz::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`File::open`].

@@ -16,6 +16,19 @@ use crate::Backend;
 const MAX_DEFLATE_RATIO: u64 = 1032;
 
 /// A member of an archive: usually an array, but any file can be one. Its name is only ever a name, never a path.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// # let mut out = npz::Writer::create("run.npz")?;
+/// # out.array("grid").deflate(6).write(npz::Array::from_shape_vec([2, 3], vec![1, 2, 3, 4, 5, 6])?)?;
+/// # out.array("labels").write([7, 8])?;
+/// # out.finish()?;
+/// let member = npz::File::open("run.npz")?.member("labels")?;
+/// assert_eq!((member.file_name(), member.is_array()?), ("labels.npy", true));
+/// member.verify()?;
+/// # Ok::<(), npz::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Member {
     file: File,

@@ -12,6 +12,15 @@ use super::sink::MemberSink;
 use crate::{SUFFIX, place};
 
 /// The settings of one array, from [`Writer::array`]. By default it is stored uncompressed, aligned to 64 bytes.
+///
+/// ```
+/// use npz::{DType, Writer};
+///
+/// let mut archive = Writer::new(std::io::sink());
+/// archive.array("counts").dtype(DType::of::<u8>()).deflate(6).write([1, 2, 3])?;
+/// archive.finish()?;
+/// # Ok::<(), npz::Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "nothing is written without `write` or `stream`"]
 pub struct ArrayBuilder<'w, 'a> {
@@ -93,6 +102,18 @@ impl<'w, 'a> ArrayBuilder<'w, 'a> {
 }
 
 /// An array that is written block by block, from [`ArrayBuilder::stream`].
+///
+/// ```
+/// use npz::{DType, Writer};
+///
+/// let mut archive = Writer::new(std::io::sink());
+/// let mut samples = archive.array("samples").stream(&DType::of::<f32>(), [4])?;
+/// samples.write([0.5f32, 1.5])?;
+/// samples.write([2.5f32, 3.5])?;
+/// samples.finish()?;
+/// archive.finish()?;
+/// # Ok::<(), npz::Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "the archive cannot go on before `finish`"]
 pub struct ArrayWriter<'w, 'a> {

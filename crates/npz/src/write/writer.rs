@@ -16,6 +16,16 @@ use crate::{Backend, Member, place, zip_error};
 /// Writes an `.npz` archive, front to back. The same arrays give the same bytes, with any number of threads.
 ///
 /// An array that is refused leaves the archive as it was. After a write that fails part way, it cannot be finished.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// let mut archive = npz::Writer::create("run.npz")?;
+/// archive.array("losses").write([0.9f32, 0.4])?;
+/// archive.array("names").deflate(6).write(["Oslo", "Bergen"])?;
+/// archive.finish()?;
+/// # Ok::<(), npz::Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "the archive is complete only after `finish`"]
 pub struct Writer<'a> {
@@ -55,6 +65,15 @@ impl<'a> Writer<'a> {
     }
 
     /// Starts an archive in any sink. It never seeks.
+    ///
+    /// ```
+    /// let mut bytes = Vec::new();
+    /// let mut archive = npz::Writer::new(&mut bytes);
+    /// archive.array("x").write([1, 2, 3])?;
+    /// archive.finish()?;
+    /// assert!(bytes.starts_with(b"PK"));
+    /// # Ok::<(), npz::Error>(())
+    /// ```
     pub fn new(sink: impl Write + Send + 'a) -> Self {
         Self::start(Output::new(sink))
     }
@@ -82,6 +101,21 @@ impl<'a> Writer<'a> {
     }
 
     /// Adds a member of another archive as it is, whether or not it is an array. `level` deflates it.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// # let mut out = npz::Writer::create("run.npz")?;
+    /// # out.array("grid").deflate(6).write(npz::Array::from_shape_vec([2, 3], vec![1, 2, 3, 4, 5, 6])?)?;
+    /// # out.array("labels").write([7, 8])?;
+    /// # out.finish()?;
+    /// let mut smaller = npz::Writer::create("smaller.npz")?;
+    /// for member in npz::File::open("run.npz")?.members() {
+    ///     smaller.copy_member(&member, Some(9))?;
+    /// }
+    /// smaller.finish()?;
+    /// # Ok::<(), npz::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the name is taken, the member cannot be read, or writing fails.

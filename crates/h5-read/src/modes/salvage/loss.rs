@@ -11,6 +11,19 @@ use crate::objects::{Descent, Links, Name, Node, Object};
 /// A part of an object that could not be salvaged; see [`Object::losses`].
 ///
 /// It prints as a sentence, such as `/frames: the elements [28:100, 0:512] are lost: ...`.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// # let mut out = h5_write::Writer::options().metadata_block(8192).in_memory()?;
+/// # out.dataset("frames").write(vec![1u8; 100_000])?;
+/// # std::fs::write("cut.h5", &out.into_bytes()?[..50_000])?;
+/// let frames = h5_read::File::options().salvage(true).open("cut.h5")?.get("frames")?;
+/// let loss = &frames.losses()?[0];
+/// assert!(loss.elements().is_some());
+/// println!("lost because {}", loss.cause());
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Loss {
     path: Name,
@@ -68,7 +81,12 @@ impl Object {
     /// What it has lost of its elements, attributes and links, in a file that was opened with
     /// [`salvage`](crate::OpenOptions::salvage). A member that is listed but cannot be opened is not among these.
     ///
-    /// ```no_run
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// # let mut out = h5_write::Writer::options().metadata_block(8192).in_memory()?;
+    /// # out.dataset("frames").write(vec![1u8; 100_000])?;
+    /// # std::fs::write("cut.h5", &out.into_bytes()?[..50_000])?;
     /// let file = h5_read::File::options().salvage(true).open("cut.h5")?;
     /// for loss in file.get("frames")?.losses()? {
     ///     eprintln!("{loss}");

@@ -19,14 +19,13 @@ const TYPE_EXPANSION: usize = 4;
 
 /// A named value of an object. It is read through [`ReadArray`], like a dataset.
 ///
-/// ```no_run
+/// ```
 /// use h5_read::{File, ReadArray};
 ///
-/// let file = File::open("climate.h5")?;
-/// let title: String = file.attr("title")?.read_scalar()?;
-/// for attribute in file.attrs()? {
-///     println!("{} = {:?}", attribute.name(), attribute.read_dyn()?.values());
-/// }
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let temperature = File::open("climate.h5")?.dataset("surface/temperature")?;
+/// let labels = temperature.attr("DIMENSION_LABELS")?;
+/// assert_eq!(labels.read::<String>()?[..], ["month", "latitude", "longitude"]);
 /// # Ok::<(), h5_read::Error>(())
 /// ```
 #[derive(Clone)]

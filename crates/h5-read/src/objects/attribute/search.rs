@@ -19,6 +19,16 @@ const MAX_LOST: usize = 2048;
 impl Node {
     /// The attribute with this name.
     ///
+    /// ```
+    /// use h5_read::ReadArray;
+    ///
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_read::File::open("climate.h5")?;
+    /// let units: String = file.dataset("surface/temperature")?.attr("units")?.read_scalar()?;
+    /// assert_eq!(units, "K");
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`NotFound`](crate::ErrorKind::NotFound) if there is none. Another error if it is damaged, or if it is not found
     /// and a damaged attribute could be the one.
@@ -41,6 +51,17 @@ impl Node {
     /// An attribute that is damaged, or whose type cannot be read, is listed with an opaque type, and only its reads and
     /// its [`verify`](Attribute::verify) fail. Where the damage has reached the shape it is a scalar, and where it has
     /// reached the name that is empty.
+    ///
+    /// ```
+    /// use h5_read::ReadArray;
+    ///
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_read::File::open("climate.h5")?;
+    /// for attribute in file.attrs()? {
+    ///     println!("{} = {:?}", attribute.name(), attribute.read_dyn()?.values());
+    /// }
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the index of the attributes is damaged, or reading fails.

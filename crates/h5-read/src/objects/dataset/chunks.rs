@@ -14,6 +14,15 @@ use crate::store::Store;
 use crate::structure::Cursor;
 
 /// One stored chunk of a dataset.
+///
+/// ```
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_read::File::open("climate.h5")?;
+/// let temperature = file.dataset("surface/temperature")?;
+/// let chunk = temperature.chunk_at(&[4, 0, 0])?.expect("it has been written");
+/// assert_eq!(chunk.origin(), [3, 0, 0]);
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Chunk {
     origin: Dims,
@@ -99,6 +108,17 @@ impl Dataset {
     }
 
     /// The bytes of one of its chunks as they are stored, with its filters still applied.
+    ///
+    /// ```
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_read::File::open("climate.h5")?;
+    /// let temperature = file.dataset("surface/temperature")?;
+    /// for chunk in temperature.chunks()? {
+    ///     let compressed = temperature.read_chunk(&chunk)?;
+    ///     assert_eq!(compressed.len(), chunk.byte_range().count());
+    /// }
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If reading fails.

@@ -14,10 +14,12 @@ use crate::structure::LocalHeap;
 
 /// A stretch of another file that holds raw bytes of a dataset; see [`Dataset::external_files`].
 ///
-/// ```no_run
-/// for file in h5_read::File::open("scan.h5")?.dataset("frames")?.external_files()? {
-///     println!("{:?} bytes at {} of {}", file.size(), file.offset(), file.name());
-/// }
+/// ```
+/// # let mut out = h5_write::Writer::in_memory();
+/// # out.dataset("frames").shape([100]).external("frames.bin", 512, 100).create::<u8>()?;
+/// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
+/// let stretches = file.dataset("frames")?.external_files()?;
+/// assert_eq!((stretches[0].name(), stretches[0].offset()), ("frames.bin", 512));
 /// # Ok::<(), h5_read::Error>(())
 /// ```
 #[derive(Clone, Debug)]

@@ -29,6 +29,17 @@ use crate::objects::{Datatype, Descent, ElementType, Mode, Node, Virtual, at_onc
 use crate::structure::stored_filters;
 
 /// How a dataset's elements are stored.
+///
+/// ```
+/// use h5_read::Layout;
+///
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_read::File::open("climate.h5")?;
+/// let temperature = file.dataset("surface/temperature")?;
+/// assert_eq!(temperature.layout()?, Layout::Chunked);
+/// assert_eq!(temperature.chunk_shape(), Some(&[3, 36, 72][..]));
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layout {
@@ -48,11 +59,13 @@ pub enum Layout {
 ///
 /// A dataset whose type or filter is not supported can still be opened and described; only its reads fail.
 ///
-/// ```no_run
+/// ```
 /// use h5_read::{File, ReadArray, sel};
 ///
-/// let temperature = File::open("climate.h5")?.dataset("temperature")?;
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let temperature = File::open("climate.h5")?.dataset("surface/temperature")?;
 /// let series = temperature.read_slice::<f64>(sel![.., 10, 20])?;
+/// assert_eq!(series.shape(), [12]);
 ///
 /// let mut sum = 0.0;
 /// for block in temperature.blocks(64 << 20) {
@@ -143,6 +156,14 @@ impl Dataset {
 
     /// The filters of its chunks, in the order in which they were applied.
     ///
+    /// ```
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_read::File::open("climate.h5")?;
+    /// let filters = file.dataset("surface/temperature")?.filters()?;
+    /// assert!(filters.iter().any(|filter| filter.name() == "deflate"));
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If their description is damaged.
     pub fn filters(&self) -> Result<Vec<StoredFilter>> {
@@ -151,7 +172,7 @@ impl Dataset {
         Ok(stored_filters(pipeline.context(|| self.place())?.unwrap_or_default()))
     }
 
-    /// What elements that were never written read as, as a scalar. `None` stands for zeros and empty values.
+    /// The value of the elements that were never written, as a scalar. `None` stands for zeros and empty values.
     ///
     /// # Errors
     /// If the value is damaged, or its type cannot be read.

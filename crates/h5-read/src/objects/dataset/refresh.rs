@@ -10,21 +10,25 @@ use super::Dataset;
 use crate::objects::{Container, IsSure, Node};
 
 impl Dataset {
-    /// The same dataset with the shape that its writer has flushed by now. This handle keeps its own.
+    /// Opens the dataset again, with the shape that its writer has flushed by now. This handle keeps its old shape.
     ///
     /// It follows libhdf5's SWMR writer and ours. Where nothing has changed, only the dataset's header is read, so it can
     /// be called often. A virtual dataset asks its sources anew.
     ///
-    /// ```no_run
+    /// ```
     /// use h5_read::{File, ReadArray, sel};
     ///
-    /// let mut log = File::options().swmr(true).open("run.h5")?.dataset("log")?;
-    /// loop {
-    ///     let seen = log.shape()[0];
-    ///     log = log.refresh()?;
-    ///     println!("{:?}", &log.read_slice::<f64>(sel![seen..])?[..]);
-    ///     std::thread::sleep(std::time::Duration::from_millis(100));
-    /// }
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// # let mut out = h5_write::Writer::options().format(h5_write::Format::V1_10).create("run.h5")?;
+    /// # out.dataset("log").unlimited(0).write([0.5])?;
+    /// # out.start_swmr()?;
+    /// let log = File::options().swmr(true).open("run.h5")?.dataset("log")?;
+    /// let seen = log.shape()[0];
+    /// // The writer appends 1.5, and flushes.
+    /// # out.append("log", 1.5)?;
+    /// # out.flush()?;
+    /// assert_eq!(log.refresh()?.read_slice::<f64>(sel![seen..])?[..], [1.5]);
     /// # Ok::<(), h5_read::Error>(())
     /// ```
     ///

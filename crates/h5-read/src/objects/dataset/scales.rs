@@ -8,6 +8,14 @@ use super::Dataset;
 impl Dataset {
     /// The datasets that give coordinates along `axis`. In a netCDF-4 file there is one, and it is the dimension.
     ///
+    /// ```
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_read::File::open("climate.h5")?;
+    /// let scales = file.dataset("surface/temperature")?.scales(1)?;
+    /// assert_eq!(scales[0].path(), "/coordinates/latitude");
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If there is no such axis, or the list of scales is damaged.
     pub fn scales(&self, axis: usize) -> Result<Vec<Dataset>> {

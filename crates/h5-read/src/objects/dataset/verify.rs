@@ -23,6 +23,13 @@ impl Dataset {
     /// checksums, variable-length data, and the sources of a virtual dataset. It takes time in proportion to that,
     /// whatever the shape, and little memory.
     ///
+    /// ```
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_read::File::open("climate.h5")?;
+    /// file.dataset("surface/temperature")?.verify()?;
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If reading all of it would fail for any reason but a lack of memory, or a reference in it dangles.
     pub fn verify(&self) -> Result<()> {

@@ -12,6 +12,15 @@ use super::link::NamedLink;
 use crate::objects::{Container, Group, Name, Node, Object, path};
 
 /// A name in a group, with its link.
+///
+/// ```
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_read::File::open("climate.h5")?;
+/// let entry = file.group("surface")?.entries()?.next().expect("the group has a member");
+/// assert_eq!((entry.name(), entry.path()), ("temperature", "/surface/temperature"));
+/// let temperature = entry.open()?.into_dataset()?;
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Entry {
     container: Arc<Container>,
@@ -94,6 +103,14 @@ impl fmt::Debug for Entry {
 }
 
 /// The entries of one group.
+///
+/// ```
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_read::File::open("climate.h5")?;
+/// let names: Vec<String> = file.entries()?.map(|entry| entry.name().into()).collect();
+/// assert_eq!(names, ["coordinates", "stations", "surface"]);
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Entries {
     group: Group,

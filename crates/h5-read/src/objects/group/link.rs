@@ -6,6 +6,16 @@ use smallvec::SmallVec;
 use crate::objects::ObjectId;
 
 /// What a name in a group stands for. Paths and file names are bytes, since HDF5's need not be UTF-8.
+///
+/// ```
+/// use h5_read::Link;
+///
+/// # let mut out = h5_write::Writer::in_memory();
+/// # out.soft_link("latest", "/runs/7")?;
+/// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
+/// assert_eq!(file.link("latest")?, Link::Soft(b"/runs/7".into()));
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Link {

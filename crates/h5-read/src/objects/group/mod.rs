@@ -28,11 +28,12 @@ use crate::objects::{Dataset, Node, Object, if_none_vanished};
 /// A path is text or bytes. It starts here, or at the root if it starts with `/`, and soft and external links in it
 /// are followed. A look-up descends the group's index, and lists nothing.
 ///
-/// ```no_run
+/// ```
 /// use h5_read::{File, Link};
 ///
-/// let layers = File::open("weights.h5")?.group("model_weights")?;
-/// for entry in layers.entries()? {
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let coordinates = File::open("climate.h5")?.group("coordinates")?;
+/// for entry in coordinates.entries()? {
 ///     if let Link::Hard(_) = entry.link() {
 ///         println!("{}: {} attributes", entry.name(), entry.open()?.attrs()?.len());
 ///     }
@@ -54,6 +55,14 @@ impl Group {
 
     /// The group at `path`.
     ///
+    /// ```
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_read::File::open("climate.h5")?;
+    /// let surface = file.group("surface")?;
+    /// assert!(surface.contains("temperature")? && surface.contains("/stations")?);
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`get`](Self::get), and [`TypeMismatch`](ErrorKind::TypeMismatch) if it is something else.
     pub fn group(&self, path: impl AsRef<[u8]>) -> Result<Group> {
@@ -61,6 +70,15 @@ impl Group {
     }
 
     /// The dataset at `path`. None of its data is read yet.
+    ///
+    /// ```
+    /// use h5_read::ReadArray;
+    ///
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_read::File::open("climate.h5")?;
+    /// assert_eq!(file.dataset("surface/temperature")?.shape(), [12, 36, 72]);
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`get`](Self::get), and [`TypeMismatch`](ErrorKind::TypeMismatch) if it is something else.
@@ -93,6 +111,13 @@ impl Group {
 
     /// Its links, in the byte order of their names. None of their objects is read yet.
     ///
+    /// ```
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_read::File::open("climate.h5")?;
+    /// assert_eq!(file.group("coordinates")?.entries()?.len(), 3);
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the group is damaged.
     pub fn entries(&self) -> Result<Entries> {
@@ -121,6 +146,15 @@ impl Group {
     /// Soft and external links are listed but not followed, and a group with several names is entered once, so the walk
     /// ends whatever cycles the file has. An object whose header or links are damaged gives an error after its own
     /// entry, and the walk goes on.
+    ///
+    /// ```
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let file = h5_read::File::open("climate.h5")?;
+    /// for entry in file.walk() {
+    ///     println!("{}", entry?.path());
+    /// }
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
     pub fn walk(&self) -> Walk {
         Walk::new(self)
     }

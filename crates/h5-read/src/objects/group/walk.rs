@@ -14,6 +14,13 @@ use crate::objects::{Container, Name};
 use crate::store::Budget;
 
 /// The entries below a group; see [`Group::walk`].
+///
+/// ```
+/// # std::env::set_current_dir("../../fixtures/hdf5")?;
+/// let file = h5_read::File::open("climate.h5")?;
+/// assert_eq!((file.walk().max_depth(1).count(), file.walk().count()), (3, 7));
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 pub struct Walk {
     container: Arc<Container>,
     /// The group whose links come next.

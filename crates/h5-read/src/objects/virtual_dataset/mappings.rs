@@ -18,8 +18,12 @@ use crate::structure::{AxisBlocks, GlobalHeap, Hyperslab};
 /// The two selections have the same number of elements, which are paired in C order. In the names, `%%` stands for `%`,
 /// and `%b` for the number of a block of an unlimited target.
 ///
-/// ```no_run
-/// let frames = h5_read::File::open("scan.h5")?.dataset("frames")?;
+/// ```
+/// # let mut out = h5_write::Writer::in_memory();
+/// # let odd = h5_write::VirtualSource::new(".", "odd", [3]);
+/// # out.dataset("frames").shape([6]).map(h5_read::sel![1..6;2], odd).create::<u8>()?;
+/// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
+/// let frames = file.dataset("frames")?;
 /// for mapping in frames.virtual_sources()? {
 ///     let count = mapping.target().region(&frames)?.count();
 ///     println!("{count} elements come from {} in {}", mapping.dataset_name(), mapping.file_name());
@@ -67,6 +71,17 @@ impl VirtualMapping {
 }
 
 /// One side of a [`VirtualMapping`]: everything, a regular hyperslab, or a list of blocks.
+///
+/// ```
+/// # let mut out = h5_write::Writer::in_memory();
+/// # let odd = h5_write::VirtualSource::new(".", "odd", [3]);
+/// # out.dataset("frames").shape([6]).map(h5_read::sel![1..6;2], odd).create::<u8>()?;
+/// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
+/// let frames = file.dataset("frames")?;
+/// let mappings = frames.virtual_sources()?;
+/// assert_eq!(mappings[0].target().region(&frames)?.count(), 3);
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct StoredSelection(Selection);
 
@@ -131,6 +146,17 @@ impl fmt::Debug for StoredSelection {
 }
 
 /// Evenly spaced blocks along one axis of a [regular](StoredSelection::regular) hyperslab.
+///
+/// ```
+/// # let mut out = h5_write::Writer::in_memory();
+/// # let odd = h5_write::VirtualSource::new(".", "odd", [3]);
+/// # out.dataset("frames").shape([6]).map(h5_read::sel![1..6;2], odd).create::<u8>()?;
+/// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
+/// let mappings = file.dataset("frames")?.virtual_sources()?;
+/// let axes = mappings[0].target().regular().expect("it takes every second frame");
+/// assert_eq!((axes[0].start(), axes[0].stride(), axes[0].count()), (1, 2, Some(3)));
+/// # Ok::<(), h5_read::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct HyperslabAxis(selection::Pattern);
 

@@ -15,10 +15,13 @@ use crate::objects::{Dataset, FILL_ADVICE, Layout, Name, ObjectId};
 ///
 /// It prints as a clause, such as `the source file "part_3.h5" of scan.h5: /frames is missing`.
 ///
-/// ```no_run
-/// for source in h5_read::File::open("scan.h5")?.dataset("frames")?.missing_sources()? {
-///     eprintln!("warning: {source}");
-/// }
+/// ```
+/// # let mut out = h5_write::Writer::in_memory();
+/// # let odd = h5_write::VirtualSource::new(".", "odd", [3]);
+/// # out.dataset("frames").shape([6]).map(h5_read::sel![1..6;2], odd).create::<u8>()?;
+/// # let file = h5_read::File::options().open_source(h5_read::MemorySource::new(out.into_bytes()?), "run.h5")?;
+/// let missing = file.dataset("frames")?.missing_sources()?;
+/// assert_eq!(missing[0].dataset_name(), "odd");
 /// # Ok::<(), h5_read::Error>(())
 /// ```
 #[derive(Clone, Debug)]

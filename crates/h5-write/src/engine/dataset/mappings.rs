@@ -18,6 +18,15 @@ const MAX_BLOCKS: u64 = 1 << 20;
 
 /// A dataset, or a part of one, that gives elements to a virtual dataset; see
 /// [`DatasetBuilder::map`](crate::DatasetBuilder::map). It need not exist yet.
+///
+/// ```
+/// use h5_write::{VirtualSource, Writer, sel};
+///
+/// let mut out = Writer::in_memory();
+/// let first_ten = VirtualSource::new("scan.h5", "frames", [1000]).slice(sel![..10]);
+/// out.dataset("preview").shape([10]).map(sel![..], first_ten).create::<u16>()?;
+/// # Ok::<(), h5_write::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct VirtualSource {
