@@ -22,6 +22,7 @@ enum Part {
     Hdf5,
     Numpy,
     RustTypes,
+    Serde,
 }
 
 /// Fills an empty folder.
@@ -53,6 +54,7 @@ impl Part {
             }
             Self::Numpy => ("numpy", script("numpy_fixtures")?),
             Self::RustTypes => ("rust_types", script("rust_types")?),
+            Self::Serde => ("serde", script("serde_forms.fixtures")?),
         })
     }
 }

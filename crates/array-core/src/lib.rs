@@ -33,6 +33,8 @@ pub mod internal {
         Backend, Input, Mode, PerProcess, Piece, ReadForward, Run, StoredOrder, Target, Tile, Tiles, Tiling, read_dyn,
         repeat, transpose, view, view_mut,
     };
+    #[cfg(feature = "serde")]
+    pub use crate::interop::serde;
     pub use crate::model::{
         Axis, Context, Dims, Heap, Home, Plain, Plan, RawArray, Referent, Resolve, Storable, Store, TextWidths, bail,
         byte_count, copied, derive, element_count, ensure, error, for_each_pointer, owned, reserve, scratch_bytes,

@@ -107,6 +107,12 @@ pub mod remote {
     pub use arrayio_remote::{OpenOptions, RemoteSource, redact};
 }
 
+/// Any type with serde's traits, as a tree in an HDF5 file or an `.npz` archive.
+#[cfg(feature = "serde")]
+pub mod serde {
+    pub use arrayio_serde::{bulk, h5, npz};
+}
+
 /// The manual's Rust snippets are tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
@@ -116,5 +122,7 @@ pub mod remote {
 #[doc = include_str!("../../../docs/netcdf.md")]
 #[doc = include_str!("../../../docs/matlab.md")]
 #[doc = include_str!("../../../docs/safety.md")]
+#[doc = include_str!("../../../docs/serde.md")]
+#[doc = include_str!("../../../docs/from-rust.md")]
 #[cfg_attr(all(feature = "remote", feature = "refs"), doc = include_str!("../../../docs/remote.md"))]
 mod manual {}

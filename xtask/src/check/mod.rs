@@ -9,6 +9,7 @@ mod packages;
 mod remote;
 mod rust_types;
 mod scale;
+mod serde_forms;
 mod test_runs;
 mod wasm;
 
@@ -57,6 +58,8 @@ pub enum Check {
     Conventions(conventions::Options),
     /// Have h5py and NumPy read everyday Rust types, and count the compiler's errors for types that are no elements
     RustTypes,
+    /// Have h5py and NumPy read each form in which serde values are saved
+    Serde,
     /// Stream 8 GiB, write a million links and chunks, flush 10,000 times; best as `cargo run --release -p xtask`
     Scale,
     /// Run `arrayio verify` on damaged copies of the files in a folder
@@ -98,6 +101,7 @@ pub fn run(check: Check) -> Result<()> {
         Check::WriteLive(options) => live::writer::run(options),
         Check::Conventions(options) => conventions::run(&options),
         Check::RustTypes => rust_types::run(),
+        Check::Serde => serde_forms::run(),
         Check::Scale => scale::run(),
         Check::Damage(options) => damage::run(&options),
         Check::Salvage { cuts } => {

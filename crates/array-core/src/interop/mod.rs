@@ -6,6 +6,8 @@ mod chrono_0_4;
 mod jiff_1;
 #[cfg(feature = "ndarray-0_17")]
 mod ndarray_0_17;
+#[cfg(feature = "serde")]
+pub mod serde;
 
 #[cfg(feature = "half-2")]
 mod half_2 {
