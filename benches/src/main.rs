@@ -1,6 +1,7 @@
 //! The benchmark's operations in arrayio, through its public API with default features, and bare loops to compare with.
 
 mod bare;
+mod checkpoint;
 mod editing;
 mod hdf5;
 mod kinds;
@@ -18,6 +19,7 @@ fn main() -> Result<()> {
         _ if task.implementation == "bare" => bare::run(&task),
         operation if operation.starts_with("kind-") => kinds::run(&task),
         _ if task.is_edit() => editing::run(&task),
+        operation if operation.starts_with("h5-checkpoint-") => checkpoint::run(&task),
         operation if operation.starts_with("h5-loop-") => loops::run(&task),
         operation if operation.starts_with("h5-swmr-") => live::run(&task),
         operation if operation.starts_with("h5-") => hdf5::run(&task),

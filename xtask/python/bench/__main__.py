@@ -11,7 +11,7 @@ from typing import Any
 
 from . import inputs, reference, report
 from .report import Comparison, Measurement
-from .workloads import KIND_WORKLOADS, PEERS, WORKLOADS, Workload
+from .workloads import KIND_WORKLOADS, PEERS, SERDE_WAYS, WORKLOADS, Workload
 
 PEER_TIMEOUT_S = 30
 
@@ -37,6 +37,8 @@ def runners_for(workload: Workload, options: argparse.Namespace) -> dict[str, li
     runners = {"reference": in_python, "arrayio": [options.arrayio]}
     if workload.has_floor:
         runners["bare"] = [options.arrayio]
+    if workload.has_serde:
+        runners |= {way: [options.arrayio] for way in SERDE_WAYS}
     if workload not in KIND_WORKLOADS:
         runners |= {peer: [options.peers] for peer in PEERS if options.peers}
     elif options.python and not workload.one_thread:

@@ -10,7 +10,7 @@ import h5py
 import hdf5plugin
 import numpy as np
 
-from . import editing, live
+from . import checkpoint, editing, live
 from .kinds import KINDS, Kind, frames
 
 CHUNKED: dict[str, Any] = {"chunks": (16, 128, 128)}
@@ -99,6 +99,7 @@ def writers(scale: int) -> dict[str, Callable[[Path], None]]:
         "table.h5": lambda path: save_dataset(path, table(scale)),
         "strings.h5": lambda path: save_dataset(path, labels(scale)),
         "tree.h5": lambda path: save_tree(path, scale),
+        "checkpoint.h5": lambda path: checkpoint.save(path, checkpoint.make(scale)),
         "log.h5": lambda path: live.append(path, scale),
         "few_objects.h5": editing.save_input,
         "gibibyte.h5": lambda path: save_dataset(path, np.ones(editing.LARGE_LENGTH, "<f4")),

@@ -19,7 +19,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from . import editing, inputs, live, loops
+from . import checkpoint, editing, inputs, live, loops
 from .kinds import KINDS
 
 RUNS = 5
@@ -82,6 +82,7 @@ def prepare(operation: str, path: Path, output: Path, scale: int, h5: Any = h5py
 
     values = from_dataset(lambda data: data[...]) if operation == "kind-write" else np.empty(0)
     field = np.load(path) if "write" in operation and path.suffix == ".npy" else np.empty(0)
+    tensors = checkpoint.load(path) if operation == "h5-checkpoint-write" else []
     operations: dict[str, Callable[[], Any]] = {
         # Results are native numbers in C order for everyone; for ordinary files this copies nothing.
         "npy-read": lambda: np.ascontiguousarray(np.load(path), "f4"),
@@ -99,6 +100,8 @@ def prepare(operation: str, path: Path, output: Path, scale: int, h5: Any = h5py
         "h5-strings": lambda: from_dataset(lambda data: data.asstr()[...]),
         "h5-swmr-append": lambda: live.append(output, scale),
         "h5-swmr-refresh": lambda: live.refresh(path, scale),
+        "h5-checkpoint-read": lambda: checkpoint.load(path),
+        "h5-checkpoint-write": lambda: checkpoint.save(output, tensors),
         "h5-walk": lambda: walk(path),
         "h5-write-deflate": lambda: inputs.save_dataset(output, field, inputs.DEFLATE),
         "h5-write-zfp": lambda: inputs.save_dataset(output, field, inputs.ZFP),
@@ -138,6 +141,7 @@ READ_BACK = {
     "h5-write-deflate": "h5-read-f32",
     "h5-write-zfp": "h5-read-f32",
     "h5-write-tree": "h5-walk",
+    "h5-checkpoint-write": "h5-checkpoint-read",
     "h5-swmr-append": "h5-read-f32",
     "kind-write": "kind-read",
     **dict.fromkeys(editing.OVERWRITES, "h5-read-f32"),

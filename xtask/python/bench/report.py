@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from .loops import LOOPS
-from .workloads import KIND_WORKLOADS, PEERS, WORKLOADS, Workload
+from .workloads import KIND_WORKLOADS, PEERS, SERDE_WAYS, WORKLOADS, Workload
 
 
 @dataclass(frozen=True)
@@ -107,11 +107,22 @@ def loops_table(comparisons: list[Comparison]) -> str:
     return "\n".join(lines)
 
 
+def serde_table(comparisons: list[Comparison]) -> str:
+    ways = (f"serde with {tensor}, ms" for tensor in SERDE_WAYS.values())
+    lines = [row("line", "direct calls, ms", *ways), row("---", *["---:"] * (len(SERDE_WAYS) + 1))]
+    for comparison in comparisons:
+        direct, *others = (comparison.by_implementation[name] for name in ("arrayio", *SERDE_WAYS))
+        times = (f"{milliseconds(found)} ({found.best_s / direct.best_s - 1:+.0%})" for found in others)
+        lines.append(row(comparison.workload.name, milliseconds(direct), *times))
+    return "\n".join(lines)
+
+
 def further_tables(comparisons: list[Comparison]) -> list[str]:
     kinds = [comparison for comparison in comparisons if comparison.workload in KIND_WORKLOADS]
     floors = [comparison for comparison in comparisons if comparison.workload.has_floor]
     loops = [comparison for comparison in comparisons if comparison.workload.operation in LOOPS]
-    tables = (kinds_table, kinds), (floors_table, floors), (loops_table, loops)
+    serde = [comparison for comparison in comparisons if comparison.workload.has_serde]
+    tables = (kinds_table, kinds), (floors_table, floors), (loops_table, loops), (serde_table, serde)
     return [make(chosen) for make, chosen in tables if chosen]
 
 

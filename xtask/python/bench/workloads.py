@@ -7,6 +7,8 @@ from .kinds import KINDS
 from .loops import LOOPS
 
 PEERS = ["hdf5-metno", "rust-hdf5", "hdf5-reader", "ndarray-npy"]
+# Through serde, with tensors of the type `Array<f32>` and of the type `Vec<f32>`.
+SERDE_WAYS = {"serde": "`Array`", "serde-vec": "`Vec`"}
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Workload:
     access: Literal["direct", "mapped"] | None = None
     # Whether benches/src/bare.rs has a loop that shows its floor.
     has_floor: bool = False
+    # Whether it also runs in the ways of `SERDE_WAYS`.
+    has_serde: bool = False
 
 
 def on_kind(kind: str, action: str, one_thread: bool = False) -> Workload:
@@ -53,6 +57,8 @@ WORKLOADS = [
     Workload("h5-deflate-write", "h5-write-deflate", "field.npy", 5, ".h5"),
     Workload("h5-zfp-write", "h5-write-zfp", "field.npy", 4.5, ".h5"),
     Workload("h5-tree-write", "h5-write-tree", "tree.h5", 60, ".h5"),
+    Workload("h5-checkpoint-write", "h5-checkpoint-write", "checkpoint.h5", output=".h5", has_serde=True),
+    Workload("h5-checkpoint-read", "h5-checkpoint-read", "checkpoint.h5", has_serde=True),
     Workload("h5-edit-attribute", "h5-edit-attribute", "few_objects.h5", output=".h5"),
     Workload("h5-edit-attribute-many-objects", "h5-edit-attribute", "many_objects.h5", output=".h5"),
     Workload("h5-edit-attribute-many-chunks", "h5-edit-attribute", "many_chunks.h5", output=".h5"),

@@ -7,7 +7,14 @@ from typing import Any
 import h5py
 import numpy as np
 
-SETTINGS = {"title": "Tromsø", "seed": 42, "rate": 0.001, "is_done": True, "mode": "Train", "tags": ["a", "bc"]}
+SETTINGS: dict[str, Any] = {
+    "title": "Tromsø",
+    "seed": 42,
+    "rate": 0.001,
+    "is_done": True,
+    "mode": "Train",
+    "tags": ["a", "bc"],
+}
 ROW = [("step", "<i4"), ("unused", "<f8"), ("position", "<f4", 2), ("station", "S8")]
 DAYS = np.array(["1970-01-01", "1971-01-01"], "M8[D]")
 ARRAYS: dict[str, Any] = {
