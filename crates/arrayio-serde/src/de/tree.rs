@@ -7,6 +7,7 @@ use serde::de::{DeserializeOwned, Deserializer, Error, Visitor};
 use super::access::{visit_enum, visit_map, visit_seq};
 use super::node::{Child, Node, check_unique, in_list_order, load};
 use super::part::Part;
+use super::plain_vec;
 use crate::failure::{Failure, Result};
 use crate::form::{ARRAY_FIELDS, ARRAY_STRUCT, BF16_NEWTYPE, F16_NEWTYPE, Mark, VALUE_NAME, check_depth};
 
@@ -108,7 +109,13 @@ impl<'de, N: Node> Deserializer<'de> for Tree<N> {
         }
     }
 
-    array_or!(visit_list: deserialize_seq(), deserialize_tuple(len: usize));
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let tree = self.open()?;
+        let Some(array) = tree.node.array()? else { return tree.visit_list(visitor) };
+        plain_vec::read::<V>(&array).map_or_else(|| tree.with_part(&array, |part| part.deserialize_seq(visitor)), Ok)
+    }
+
+    array_or!(visit_list: deserialize_tuple(len: usize));
     array_or!(visit_list: deserialize_tuple_struct(name: &'static str, len: usize));
     array_or!(visit_group: deserialize_map(), deserialize_bool(), deserialize_f32(), deserialize_f64());
     array_or!(visit_group: deserialize_i8(), deserialize_i16(), deserialize_i32(), deserialize_i64());

@@ -176,3 +176,28 @@ fn values_nest_as_deep_as_they_can_be_read() {
     let error = crate::to_h5(&chain(129)).unwrap_err();
     assert!(error.to_string().ends_with("groups nest more than 128 deep"), "{error}");
 }
+
+#[test]
+fn a_programs_own_visitor_sees_each_number() {
+    struct Doubling;
+    impl<'de> serde::de::Visitor<'de> for Doubling {
+        type Value = Vec<f32>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("numbers")
+        }
+
+        fn visit_seq<A: serde::de::SeqAccess<'de>>(self, mut numbers: A) -> Result<Vec<f32>, A::Error> {
+            std::iter::from_fn(|| numbers.next_element::<f32>().transpose()).map(|number| Ok(2.0 * number?)).collect()
+        }
+    }
+    fn doubled<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<f32>, D::Error> {
+        from.deserialize_seq(Doubling)
+    }
+    #[derive(Deserialize)]
+    struct Doubled(#[serde(deserialize_with = "doubled")] Vec<f32>);
+
+    for back in convert::<Doubled>(&vec![1f32, 2.5]) {
+        assert_eq!(back.unwrap().0, [2.0, 5.0]);
+    }
+}
