@@ -11,7 +11,6 @@ pub mod table;
 pub use self::array::print;
 pub use self::float::{number, number_of};
 pub use self::inline::{THRESHOLD, glimpse, inline, print_rows};
-pub use self::time::iso_8601;
 use crate::escape::tuple;
 use crate::part::View;
 

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use arrayio::netcdf::TimeUnits;
-use arrayio::{DType, DynArray, Element, Kind, TimeUnit};
+use arrayio::{DType, DynArray, Element, Kind, TimeUnit, Value};
 
 use crate::numbers::for_each_run;
-use crate::text::{iso_8601, number, number_of};
+use crate::text::{number, number_of};
 
 const NOT_A_TIME: i64 = i64::MIN;
 
@@ -75,7 +75,9 @@ impl Summary {
                 range.map(|(min, max)| (number_of(min, &self.dtype), number_of(max, &self.dtype)))
             }
             Extremes::Narrow(range) => range.map(spelled),
-            Extremes::Dates(range, unit) => range.map(|(min, max)| (iso_8601(min, unit), iso_8601(max, unit))),
+            Extremes::Dates(range, unit) => {
+                range.map(|(min, max)| spelled((Value::DateTime(min, unit), Value::DateTime(max, unit))))
+            }
             Extremes::Wide(range) => range.map(spelled),
             Extremes::WideUnsigned(range) => range.map(spelled),
         };
@@ -84,7 +86,7 @@ impl Summary {
         let if_any = |value: f64| if count == 0 { "-".into() } else { number(value) };
         let mut cells = vec![(count + nans).to_string(), min, max, if_any(sum / count as f64), nans.to_string()];
         if let Extremes::Dates(Some((min, max)), unit) = self.extremes {
-            cells[3] = iso_8601(((sum / count as f64).round() as i64).clamp(min, max), unit);
+            cells[3] = Value::DateTime(((sum / count as f64).round() as i64).clamp(min, max), unit).to_string();
         }
         if let Some((units, (min, max))) = times.zip(self.extremes.as_floats()) {
             for (cell, number) in cells[1..].iter_mut().zip([min, max, sum / count as f64]) {
