@@ -92,3 +92,13 @@ fn copies_take_the_items_of_what_they_copy_and_no_others() -> arrayio::Result<()
     assert_eq!(sandbox.ok(&["cat", "a.mat", "c/0", "--csv"]), "first\n");
     Ok(())
 }
+
+#[test]
+fn a_slice_into_a_mat_file_has_matlabs_axes_and_cuts_no_handle() {
+    let sandbox = Sandbox::new();
+    sandbox.save("m.npy", sandbox::array([2, 3], 0..6i32));
+    sandbox.ok(&["convert", "m.npy", "m.mat"]);
+    sandbox.ok(&["convert", "m.mat", "row.mat", "data[:1, 1:]"]);
+    assert_eq!(sandbox.ok(&["cat", "--csv", "row.mat"]), "1,2\n");
+    sandbox.says(&["convert", OBJECTS, "part.mat", "log[:1]"], 1, "copied whole");
+}

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use array_core::internal::ensure;
+use array_core::internal::{bail, ensure};
 use array_core::{DType, Decoded, Kind, ReadArray, Result, Selection};
 
 use super::{Convention, Editor, by_convention, pytables};
@@ -107,7 +107,18 @@ impl Editor<'_> {
             Convention::Raw => Target::Plain,
             Convention::Pytables => Target::Pytables,
             Convention::Matlab => {
-                let variable = by_convention(matlab::Variable::of(&self.out.view(path)?))?;
+                let file = matlab::File::new(&self.out.view("/")?.file());
+                let object = match self.out.view(path) {
+                    Err(_) if file.variable(&String::from_utf8_lossy(path)).is_ok() => {
+                        let name = self.out.filename();
+                        bail!(
+                            Unsupported,
+                            "{name}: an item of a cell or a column of a table cannot be changed by itself"
+                        );
+                    }
+                    object => object?,
+                };
+                let variable = by_convention(matlab::Variable::of(&object))?;
                 variable.map_or(Target::Plain, |variable| Target::Matlab(variable.into()))
             }
             Convention::Other => {

@@ -1,9 +1,9 @@
 //! Copies arrays, as their own format means them, to a MAT-file. Groups become structs.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use arrayio::h5::{self, CopyBuilder};
 use arrayio::matlab::Writer;
-use arrayio::{Kind, Selection};
+use arrayio::{File, Kind, Selection, matlab};
 
 use super::arrays::for_each_array;
 use super::hdf5::ToHdf5;
@@ -19,7 +19,11 @@ pub fn to_matlab(
     name: impl Fn(&Node) -> Vec<u8>,
 ) -> Result<h5::Writer> {
     let ToHdf5 { context, request, .. } = *copier;
+    let is_from_matlab = matches!(&picks.input.file, File::Hdf5(file) if matlab::File::new(file).is_marked()?);
     for_each_array(context, picks, |node, view| {
+        if is_from_matlab {
+            check_keeps_class(node, view)?;
+        }
         let name = h5::path::relative(&name(node));
         let copied = copy_array(copier, &mut writer, node, view.clone(), &String::from_utf8_lossy(&name));
         copied.map_err(|error| request.blame(error, &node.path))?;
@@ -33,6 +37,18 @@ pub fn to_matlab(
         Ok(())
     })?;
     Ok(writer.into_hdf5()?)
+}
+
+/// A value that goes through its array would come out as plain numbers or a struct, unless it is numbers or text already.
+fn check_keeps_class(node: &Node, view: &View) -> Result<()> {
+    let Some(outline) = node.meaning.as_ref().and_then(|meaning| meaning.outline.as_ref()) else { return Ok(()) };
+    let class = &*outline.dtype;
+    let is_kept = match class {
+        "cell" => matches!(view.dtype().kind(), Kind::String(_) | Kind::VarString(_)),
+        _ => !["categorical", "datetime", "duration", "string", "table"].contains(&class),
+    };
+    ensure!(is_kept, "{}: a {class} stays one only if it is copied whole, and not beside slices", escaped(&node.path));
+    Ok(())
 }
 
 fn copy_array(copier: &mut ToHdf5<'_>, writer: &mut Writer, node: &Node, view: View, name: &str) -> Result<()> {

@@ -111,9 +111,9 @@ impl Convert {
         }
         let is_to_hdf5 = format == OutputFormat::Hdf5;
         let convention = Convention::of_suffix(&self.output);
-        let translation = (!self.decoding.rules.raw && convention.translates(&input)?).then_some(convention);
+        let translation = if is_to_hdf5 { self.translation(&input, convention)? } else { None };
         let is_refused = replaces_input && translation.is_some();
-        ensure!(!is_refused, "{}: the copy would replace it in another format; give OUT another name", input.name);
+        ensure!(!is_refused, "{}: the copy would replace it with translated values; give OUT another name", input.name);
         ensure!(
             !(is_to_hdf5 && self.decoding.rules.decode && translation.is_none()),
             WrongCall(
@@ -140,6 +140,27 @@ impl Convert {
             OutputFormat::Npz => to_numpy.copy_to_npz(&picks, &output, &self.storage, replaces_input),
             OutputFormat::Hdf5 => self.copy_to_hdf5(context, &picks, &output, translation, replaces_input),
         }
+    }
+
+    /// The convention whose writer gets the input's values, unless the copy stays as it is stored.
+    fn translation(&self, input: &Input, output: Convention) -> Result<Option<Convention>> {
+        if self.decoding.rules.raw {
+            return Ok(None);
+        }
+        if output.translates(input)? {
+            return Ok(Some(output));
+        }
+        let (File::Hdf5(file), Convention::Matlab) = (&input.file, Convention::of_file(&input.file)?) else {
+            return Ok(None);
+        };
+        // HDF5 has no path to a slice along MATLAB's axes or to an item of a cell, and MATLAB none into a sparse matrix.
+        let is_whole_value = |path: &OsString| {
+            let Ok(path) = input.exact_path(path.as_encoded_bytes()) else { return false };
+            let is_nested = h5::path::names(&path).count() > 1;
+            let is_value = || arrayio::matlab::File::new(file).variable(&String::from_utf8_lossy(&path)).is_ok();
+            file.get(&path).is_ok() && (!is_nested || is_value())
+        };
+        Ok((!self.paths.iter().all(is_whole_value)).then_some(Convention::Matlab))
     }
 
     fn copy_to_hdf5(
