@@ -5,15 +5,15 @@ use array_core::{Limit, Result};
 use h5_format::Address;
 use h5_format::btree1::{Kind, Node, Prefix};
 
-use super::tree::{Link, NodeFormat, Position, Side, Tree};
+use super::tree::{ChildLink, NodeFormat, Position, Side, Tree};
 use crate::store::{Disk, Extent};
 
 /// The link to a root. `lowest` is the depth that the nodes at level 0 have in the [`Tree`].
-pub fn root<R>(address: Address, kind: Kind, lowest: u16, disk: &Disk) -> Result<Link<R>> {
+pub fn root<R>(address: Address, kind: Kind, lowest: u16, disk: &Disk) -> Result<ChildLink<R>> {
     let prefix = Extent::new(address, Prefix::size(disk.sizes()) as u64);
     let level = disk.decode("B-tree node", prefix, |d| Prefix::decode(d, kind))?.level;
     disk.readers().limits().check(Limit::TreeDepth, level.into())?;
-    Ok(Link::uncounted(address, u16::from(level) + lowest, None))
+    Ok(ChildLink::uncounted(address, u16::from(level) + lowest, None))
 }
 
 /// `block` has the size that the file gives all nodes of this kind.

@@ -12,7 +12,7 @@ use h5_format::cache_image::BlockKind;
 use h5_format::{Address, Decoder, Encoder, Sizes};
 use smallvec::SmallVec;
 
-use super::tree::{self, Contents, Link, NodeFormat, NodeId, Side, Tree};
+use super::tree::{self, ChildLink, NodeContents, NodeFormat, NodeId, Side, Tree};
 use crate::store::{BlockList, Disk, Extent};
 
 /// The node size that libhdf5 gives the trees of links, attributes and huge objects.
@@ -51,19 +51,19 @@ impl NodeFormat for Nodes {
         self.node_size.into()
     }
 
-    fn load(&self, Link { pointer, key }: &Link<Record>, disk: &Disk) -> Result<Contents<Record>> {
+    fn load(&self, ChildLink { pointer, key }: &ChildLink<Record>, disk: &Disk) -> Result<NodeContents<Record>> {
         let node = self.geometry.used_size(pointer).and_then(|size| {
             Node::decode(disk.read(Extent::new(pointer.address, size as u64))?, pointer, &self.geometry)
         });
         let node = node.context(|| format!("B-tree node at address {}", pointer.address))?;
         let own = (0..node.records()).map(|index| Record::from_slice(node.record(index).rest()));
-        let mut contents = Contents { records: Vec::new(), children: Vec::new(), siblings: [None; 2] };
+        let mut contents = NodeContents { records: Vec::new(), children: Vec::new(), siblings: [None; 2] };
         if node.is_leaf() {
             contents.records.extend(key.clone().into_iter().chain(own));
             return Ok(contents);
         }
         for (index, key) in [key.clone()].into_iter().chain(own.map(Some)).enumerate() {
-            contents.children.push(Link { pointer: node.child(index)?, key });
+            contents.children.push(ChildLink { pointer: node.child(index)?, key });
         }
         Ok(contents)
     }
@@ -91,7 +91,7 @@ impl BTree2 {
 
     fn with_header(header: Header, address: Option<Address>, sizes: Sizes) -> Self {
         let nodes = Nodes { geometry: Geometry::up_to(MAX_DEPTH, &header, sizes), node_size: header.node_size };
-        let tree = Tree::new(nodes, header.root.map(|pointer| Link { pointer, key: None }));
+        let tree = Tree::new(nodes, header.root.map(|pointer| ChildLink { pointer, key: None }));
         Self { tree, header, address, sizes, scratch: Vec::new() }
     }
 
@@ -178,9 +178,9 @@ impl BTree2 {
 pub fn list_blocks(address: Address, disk: &Disk, listed: &mut BlockList, visit: &mut dyn FnMut(Record)) -> Result<()> {
     let BTree2 { tree, header, .. } = BTree2::open(address, disk)?;
     listed.add(header_block(address, disk.sizes()))?;
-    header
-        .root
-        .map_or(Ok(()), |pointer| tree::list_blocks(&tree.format, &Link { pointer, key: None }, disk, listed, visit))
+    header.root.map_or(Ok(()), |pointer| {
+        tree::list_blocks(&tree.format, &ChildLink { pointer, key: None }, disk, listed, visit)
+    })
 }
 
 fn header_block(address: Address, sizes: Sizes) -> Extent {

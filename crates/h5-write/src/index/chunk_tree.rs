@@ -10,8 +10,8 @@ use h5_format::{Address, Decoder, Encoder};
 
 use super::btree1;
 use super::btree2::BTree2;
-use super::chunks::{Change, ChunkGrid, Update};
-use super::tree::{self, Contents, Link, NodeFormat, Position, Side, Tree};
+use super::chunks::{ChunkChange, ChunkGrid, Update};
+use super::tree::{self, ChildLink, NodeContents, NodeFormat, Position, Side, Tree};
 use crate::store::{BlockList, Disk, Extent};
 
 /// What libhdf5 uses.
@@ -24,13 +24,13 @@ struct Chunk {
     entry: ChunkEntry,
 }
 
-struct Nodes {
+struct ChunkNodes {
     kind: Kind,
     capacity: usize,
     node_size: u64,
 }
 
-impl Nodes {
+impl ChunkNodes {
     fn new(rank: usize, disk: &Disk) -> Self {
         let kind = Kind::Chunks { rank };
         let capacity = btree1::capacity(disk.superblock().btree_k.chunk_internal);
@@ -38,7 +38,7 @@ impl Nodes {
     }
 }
 
-impl NodeFormat for Nodes {
+impl NodeFormat for ChunkNodes {
     type Record = Chunk;
     const KEY_SIDE: Side = Side::Left;
     const LINKED_FROM: Option<u16> = Some(0);
@@ -51,17 +51,17 @@ impl NodeFormat for Nodes {
         self.node_size
     }
 
-    fn load(&self, Link { pointer, .. }: &Link<Chunk>, disk: &Disk) -> Result<Contents<Chunk>> {
+    fn load(&self, ChildLink { pointer, .. }: &ChildLink<Chunk>, disk: &Disk) -> Result<NodeContents<Chunk>> {
         let node = btree1::load(Extent::new(pointer.address, self.node_size), self.kind, pointer.depth, disk)?;
         let siblings = [node.prefix.left, node.prefix.right];
-        let mut contents = Contents { records: Vec::new(), children: Vec::new(), siblings };
+        let mut contents = NodeContents { records: Vec::new(), children: Vec::new(), siblings };
         for index in 0..node.children() {
             let key = node.chunk_key(index)?;
             let address = node.child(index)?;
             let entry = ChunkEntry { address, size: key.size.into(), filter_mask: key.filter_mask };
             let chunk = Chunk { origin: key.origin().collect(), entry };
             match pointer.depth.checked_sub(1) {
-                Some(below) => contents.children.push(Link::uncounted(address, below, Some(chunk))),
+                Some(below) => contents.children.push(ChildLink::uncounted(address, below, Some(chunk))),
                 None => contents.records.push(chunk),
             }
         }
@@ -70,14 +70,19 @@ impl NodeFormat for Nodes {
 }
 
 /// A version 1 tree that loses its last chunk goes.
-pub fn update_v1(root: Option<Address>, grid: &ChunkGrid, mut changes: Vec<Change>, disk: &mut Disk) -> Result<Update> {
-    let nodes = Nodes::new(grid.chunk.len(), disk);
+pub fn update_v1(
+    root: Option<Address>,
+    grid: &ChunkGrid,
+    mut changes: Vec<ChunkChange>,
+    disk: &mut Disk,
+) -> Result<Update> {
+    let nodes = ChunkNodes::new(grid.chunk.len(), disk);
     let root = root.map(|root| btree1::root(root, nodes.kind, 0, disk)).transpose()?;
     let mut tree = Tree::new(nodes, root);
     for (position, _) in &mut changes {
         position.iter_mut().zip(&grid.chunk).for_each(|(at, size)| *at *= size);
     }
-    let compare = |chunk: &Chunk, (origin, _): &Change| Ok(chunk.origin.cmp(origin));
+    let compare = |chunk: &Chunk, (origin, _): &ChunkChange| Ok(chunk.origin.cmp(origin));
     let displaced = tree.merge(changes, &compare, &|(origin, entry)| Some(Chunk { origin, entry: entry? }), disk)?;
     let displaced = displaced.into_iter().map(|chunk| chunk.entry).collect();
     if tree.is_empty() {
@@ -91,7 +96,7 @@ pub fn update_v1(root: Option<Address>, grid: &ChunkGrid, mut changes: Vec<Chang
     Ok(Update { address: Some(tree.block(tree.root).address), displaced })
 }
 
-fn encode_v1(tree: &Tree<Nodes>, position: Position, grid: &ChunkGrid, e: &mut Encoder<'_>) {
+fn encode_v1(tree: &Tree<ChunkNodes>, position: Position, grid: &ChunkGrid, e: &mut Encoder<'_>) {
     // A key has one more axis than the dataset, for the bytes of an element.
     let encode_key = |Chunk { origin, entry }: &Chunk, e: &mut Encoder<'_>| {
         ChunkKey::encode(entry.size as u32, entry.filter_mask, origin.iter().copied().chain([0]), e);
@@ -114,7 +119,7 @@ fn encode_v1(tree: &Tree<Nodes>, position: Position, grid: &ChunkGrid, e: &mut E
 }
 
 pub fn list_v1(root: Address, rank: usize, disk: &Disk, listed: &mut BlockList) -> Result<()> {
-    let nodes = Nodes::new(rank, disk);
+    let nodes = ChunkNodes::new(rank, disk);
     tree::list_blocks(&nodes, &btree1::root(root, nodes.kind, 0, disk)?, disk, listed, &mut drop)
 }
 
@@ -122,7 +127,7 @@ pub fn update_v2(
     header: Option<Address>,
     node_size: u32,
     grid: &ChunkGrid,
-    changes: Vec<Change>,
+    changes: Vec<ChunkChange>,
     disk: &mut Disk,
 ) -> Result<Update> {
     let format = grid.format;
@@ -133,7 +138,7 @@ pub fn update_v2(
         Some(address) => BTree2::open_of(address, kind, record_size, disk)?,
         None => BTree2::new(kind, node_size, record_size, sizes),
     };
-    let with_record = |(position, entry): Change| {
+    let with_record = |(position, entry): ChunkChange| {
         let record = entry.map(|entry| tree.record(|e| record::Chunk::encode(entry, &position, format, e)));
         (position, record)
     };

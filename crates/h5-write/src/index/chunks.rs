@@ -16,7 +16,7 @@ use crate::store::{BlockList, Disk, Format};
 const MAX_SLOTS: u64 = 1 << Parameters::STANDARD.slot_bits;
 
 /// A chunk's position in the grid, and its new place in the file. Without a place, the chunk goes.
-pub type Change = (Dims, Option<ChunkEntry>);
+pub type ChunkChange = (Dims, Option<ChunkEntry>);
 
 /// What came of changing an index.
 pub struct Update {
@@ -92,7 +92,12 @@ impl ChunkGrid {
 
     /// Applies `changes`, which are sorted, to the index of `chunking`, which [suits](Self::suits) the dataset. Returns
     /// the entries that were replaced or removed.
-    pub fn update(&self, chunking: &mut Chunking, changes: Vec<Change>, disk: &mut Disk) -> Result<Vec<ChunkEntry>> {
+    pub fn update(
+        &self,
+        chunking: &mut Chunking,
+        changes: Vec<ChunkChange>,
+        disk: &mut Disk,
+    ) -> Result<Vec<ChunkEntry>> {
         let stored = chunking.address;
         let Update { address, displaced } = match &mut chunking.index {
             ChunkIndex::Single { filtered } => self.update_single(stored, filtered, changes),
@@ -115,7 +120,7 @@ impl ChunkGrid {
         &self,
         stored: Option<Address>,
         filtered: &mut Option<FilteredSingle>,
-        mut changes: Vec<Change>,
+        mut changes: Vec<ChunkChange>,
     ) -> Update {
         let old = filtered.unwrap_or(FilteredSingle { size: 0, filter_mask: 0 });
         let displaced = stored.map(|address| ChunkEntry { address, size: old.size, filter_mask: old.filter_mask });
@@ -125,7 +130,7 @@ impl ChunkGrid {
         Update { address: new.map(|entry| entry.address), displaced: displaced.into_iter().collect() }
     }
 
-    fn by_slot(&self, changes: Vec<Change>) -> Vec<(u64, Option<ChunkEntry>)> {
+    fn by_slot(&self, changes: Vec<ChunkChange>) -> Vec<(u64, Option<ChunkEntry>)> {
         let mut changes: Vec<_> = changes.into_iter().map(|(position, entry)| (self.slot(&position), entry)).collect();
         changes.sort_unstable_by_key(|(slot, _)| *slot);
         changes

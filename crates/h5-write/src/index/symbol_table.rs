@@ -13,19 +13,19 @@ use h5_format::{Encoder, Sizes};
 
 use super::btree1;
 use super::local_heap::{self, LocalHeap};
-use super::tree::{self, Compare, Contents, Link, NodeFormat, Position, Side, Tree};
+use super::tree::{self, ChildLink, Compare, NodeContents, NodeFormat, Position, Side, Tree};
 use crate::store::{BlockList, Disk, Extent};
 
 /// The leaves of the tree are the symbol table nodes, so the B-tree's own level 0 is at this depth.
 const LOWEST_DEPTH: u16 = 1;
 
-struct Nodes {
+struct SymbolNodes {
     leaf_capacity: usize,
     capacity: usize,
     sizes: Sizes,
 }
 
-impl Nodes {
+impl SymbolNodes {
     fn new(disk: &Disk) -> Self {
         let k = disk.superblock().btree_k;
         Self {
@@ -36,7 +36,7 @@ impl Nodes {
     }
 }
 
-impl NodeFormat for Nodes {
+impl NodeFormat for SymbolNodes {
     type Record = Entry;
     const KEY_SIDE: Side = Side::Right;
     const LINKED_FROM: Option<u16> = Some(LOWEST_DEPTH);
@@ -52,20 +52,20 @@ impl NodeFormat for Nodes {
         }
     }
 
-    fn load(&self, Link { pointer, .. }: &Link<Entry>, disk: &Disk) -> Result<Contents<Entry>> {
+    fn load(&self, ChildLink { pointer, .. }: &ChildLink<Entry>, disk: &Disk) -> Result<NodeContents<Entry>> {
         let block = Extent::new(pointer.address, self.node_size(pointer.depth));
         if pointer.depth == 0 {
             let records = disk.decode("symbol table node", block, Node::decode)?.entries;
-            return Ok(Contents { records, children: Vec::new(), siblings: [None; 2] });
+            return Ok(NodeContents { records, children: Vec::new(), siblings: [None; 2] });
         }
         let node = btree1::load(block, Kind::Group, pointer.depth - LOWEST_DEPTH, disk)?;
         let child = |index| {
             let last =
                 Entry { name_offset: node.name_offset(index + 1)?, header: None, scratch_pad: ScratchPad::Empty };
-            Ok(Link::uncounted(node.child(index)?, pointer.depth - 1, Some(last)))
+            Ok(ChildLink::uncounted(node.child(index)?, pointer.depth - 1, Some(last)))
         };
         let children = (0..node.children()).map(child).collect::<Result<_>>()?;
-        Ok(Contents { records: Vec::new(), children, siblings: [node.prefix.left, node.prefix.right] })
+        Ok(NodeContents { records: Vec::new(), children, siblings: [node.prefix.left, node.prefix.right] })
     }
 }
 
@@ -107,7 +107,7 @@ pub fn update(
 
 /// As [`Tree::merge`], but a tree that has been stored takes the changes in batches.
 fn merge<C>(
-    tree: &mut Tree<Nodes>,
+    tree: &mut Tree<SymbolNodes>,
     changes: Vec<C>,
     compare: Compare<'_, Entry, C>,
     into_entry: &dyn Fn(C) -> Option<Entry>,
@@ -126,7 +126,7 @@ fn merge<C>(
 }
 
 /// Returns the address of the root.
-fn write(tree: &mut Tree<Nodes>, disk: &mut Disk) -> Result<Address> {
+fn write(tree: &mut Tree<SymbolNodes>, disk: &mut Disk) -> Result<Address> {
     for position in tree.place(disk)? {
         let kind = if tree[position.id].depth == 0 { BlockKind::SymbolTableNode } else { BlockKind::BTree1Node };
         disk.put(kind, tree.block(position.id), |e| encode_node(tree, position, e))?;
@@ -134,13 +134,17 @@ fn write(tree: &mut Tree<Nodes>, disk: &mut Disk) -> Result<Address> {
     Ok(tree.block(tree.root).address)
 }
 
-fn open_tree(root: Address, disk: &Disk) -> Result<Tree<Nodes>> {
-    Ok(Tree::new(Nodes::new(disk), Some(btree1::root(root, Kind::Group, LOWEST_DEPTH, disk)?)))
+fn open_tree(root: Address, disk: &Disk) -> Result<Tree<SymbolNodes>> {
+    Ok(Tree::new(SymbolNodes::new(disk), Some(btree1::root(root, Kind::Group, LOWEST_DEPTH, disk)?)))
 }
 
-fn open(stored: Option<SymbolTable>, added: &[message::Link<'_>], disk: &mut Disk) -> Result<(Tree<Nodes>, LocalHeap)> {
+fn open(
+    stored: Option<SymbolTable>,
+    added: &[message::Link<'_>],
+    disk: &mut Disk,
+) -> Result<(Tree<SymbolNodes>, LocalHeap)> {
     let Some(table) = stored else {
-        let mut tree = Tree::new(Nodes::new(disk), None);
+        let mut tree = Tree::new(SymbolNodes::new(disk), None);
         tree.deepen();
         return Ok((tree, LocalHeap::new()));
     };
@@ -165,7 +169,7 @@ fn entry_for(link: &message::Link<'_>, name_offset: Option<u64>, heap: &mut Loca
     Ok(Entry { name_offset, header, scratch_pad })
 }
 
-fn encode_node(tree: &Tree<Nodes>, position: Position, e: &mut Encoder<'_>) {
+fn encode_node(tree: &Tree<SymbolNodes>, position: Position, e: &mut Encoder<'_>) {
     let node = &tree[position.id];
     if node.depth == 0 {
         return Node { entries: node.records.clone() }.encode(e);
@@ -182,6 +186,6 @@ fn encode_node(tree: &Tree<Nodes>, position: Position, e: &mut Encoder<'_>) {
 
 pub fn list_blocks(table: SymbolTable, disk: &Disk, listed: &mut BlockList) -> Result<()> {
     let root = btree1::root(table.btree, Kind::Group, LOWEST_DEPTH, disk)?;
-    tree::list_blocks(&Nodes::new(disk), &root, disk, listed, &mut drop)?;
+    tree::list_blocks(&SymbolNodes::new(disk), &root, disk, listed, &mut drop)?;
     local_heap::list_blocks(table.heap, disk, listed)
 }

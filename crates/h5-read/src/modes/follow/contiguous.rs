@@ -65,8 +65,11 @@ fn read(dataset: &Dataset, mut start: u64, mut bytes: &mut [u8]) -> Result<()> {
 
 /// `element` is empty for zeros.
 fn repeat(element: &[u8], bytes: &mut [u8]) {
-    bytes.fill(0);
-    bytes.iter_mut().zip(element.iter().cycle()).for_each(|(byte, value)| *byte = *value);
+    if element.is_empty() {
+        bytes.fill(0);
+    } else {
+        bytes.chunks_exact_mut(element.len()).for_each(|place| place.copy_from_slice(element));
+    }
 }
 
 /// Elements that follow each other both in the dataset and in one of its chunks.

@@ -34,11 +34,12 @@ fn copy_stored(follower: &Arc<Follower>, dataset: &Dataset, plan: &Plan, target:
         target.restart();
         return contiguous::copy(follower, dataset, plan, target);
     }
-    if dataset.layout()? == Layout::Contiguous && dataset.container().salvage().is_none() {
+    let layout = dataset.layout()?;
+    if layout == Layout::Contiguous && dataset.container().salvage().is_none() {
         return contiguous::copy(follower, dataset, plan, target);
     }
     // Compact elements come with their header, and no commit covers those in other files.
-    let is_compact = dataset.layout()? == Layout::Compact;
+    let is_compact = layout == Layout::Compact;
     follower.clone().retry(&mut |snapshot| {
         dataset.in_snapshot(snapshot)?.copy_stored(plan, target)?;
         Ok(!(is_compact && snapshot.has_counting_writer()))

@@ -3,7 +3,7 @@
 use array_core::Result;
 use h5_format::Address;
 
-use super::{Link, NodeFormat, Side};
+use super::{ChildLink, NodeFormat, Side};
 use crate::store::{BlockList, Disk, Extent};
 
 struct Walk<'a, F: NodeFormat> {
@@ -18,7 +18,7 @@ struct Walk<'a, F: NodeFormat> {
 /// Adds the nodes to `listed`, checks their neighbours and counts, and visits the records in order.
 pub fn list_blocks<F: NodeFormat>(
     format: &F,
-    root: &Link<F::Record>,
+    root: &ChildLink<F::Record>,
     disk: &Disk,
     listed: &mut BlockList,
     visit: &mut dyn FnMut(F::Record),
@@ -32,7 +32,7 @@ pub fn list_blocks<F: NodeFormat>(
 
 impl<F: NodeFormat> Walk<'_, F> {
     /// Returns the number of records under the node.
-    fn node(&mut self, link: &Link<F::Record>) -> Result<u64> {
+    fn node(&mut self, link: &ChildLink<F::Record>) -> Result<u64> {
         let address = link.pointer.address;
         let depth = link.pointer.depth;
         self.listed.add(Extent::new(address, self.format.node_size(depth)))?;

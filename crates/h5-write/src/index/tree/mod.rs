@@ -47,27 +47,27 @@ pub trait NodeFormat {
 
     fn node_size(&self, depth: u16) -> u64;
 
-    fn load(&self, link: &Link<Self::Record>, disk: &Disk) -> Result<Contents<Self::Record>>;
+    fn load(&self, link: &ChildLink<Self::Record>, disk: &Disk) -> Result<NodeContents<Self::Record>>;
 }
 
 /// What a parent says of a stored child. Only version 2 counts records.
 #[derive(Clone)]
-pub struct Link<R> {
+pub struct ChildLink<R> {
     pub pointer: Pointer,
     /// See [`NodeFormat::KEY_SIDE`]. The root has none, nor have the leftmost nodes of version 2.
     pub key: Option<R>,
 }
 
-impl<R> Link<R> {
+impl<R> ChildLink<R> {
     pub fn uncounted(address: Address, depth: u16, key: Option<R>) -> Self {
         Self { pointer: Pointer { address, depth, records: 0, total_records: 0 }, key }
     }
 }
 
 /// What a stored node holds.
-pub struct Contents<R> {
+pub struct NodeContents<R> {
     pub records: Vec<R>,
-    pub children: Vec<Link<R>>,
+    pub children: Vec<ChildLink<R>>,
     pub siblings: [Option<Address>; 2],
 }
 
@@ -77,7 +77,7 @@ pub struct Node<R> {
     /// `None` for a new node that has not been placed.
     address: Option<Address>,
     /// Set until the node is loaded.
-    pub unloaded: Option<Link<R>>,
+    pub unloaded: Option<ChildLink<R>>,
     pub records: Vec<R>,
     pub children: Vec<NodeId>,
     /// Its neighbours, as they were stored.
@@ -113,7 +113,7 @@ impl<F: NodeFormat> std::ops::Index<NodeId> for Tree<F> {
 
 impl<F: NodeFormat> Tree<F> {
     /// Without a `root`, it is one empty leaf.
-    pub fn new(format: F, root: Option<Link<F::Record>>) -> Self {
+    pub fn new(format: F, root: Option<ChildLink<F::Record>>) -> Self {
         let mut tree = Self { format, root: 0, nodes: Vec::new() };
         match root {
             Some(root) => tree.add_unloaded(root),
@@ -153,7 +153,7 @@ impl<F: NodeFormat> Tree<F> {
         self.nodes.len() - 1
     }
 
-    fn add_unloaded(&mut self, link: Link<F::Record>) -> NodeId {
+    fn add_unloaded(&mut self, link: ChildLink<F::Record>) -> NodeId {
         let id = self.add(link.pointer.depth, Vec::new(), Vec::new());
         self.nodes[id].address = Some(link.pointer.address);
         self.nodes[id].unloaded = Some(link);
@@ -162,7 +162,7 @@ impl<F: NodeFormat> Tree<F> {
 
     fn load(&mut self, id: NodeId, disk: &Disk) -> Result<()> {
         let Some(link) = self.nodes[id].unloaded.take() else { return Ok(()) };
-        let Contents { records, children, siblings } = self.format.load(&link, disk)?;
+        let NodeContents { records, children, siblings } = self.format.load(&link, disk)?;
         let children = children.into_iter().map(|child| self.add_unloaded(child)).collect();
         let node = &mut self.nodes[id];
         *node = Node { records, children, siblings, unloaded: None, ..*node };
