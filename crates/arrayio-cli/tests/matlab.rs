@@ -46,7 +46,20 @@ fn bookkeeping_is_never_shown_as_data() {
     sandbox.says(&["cat", OBJECTS, "#refs#/a"], 1, "bookkeeping");
     let stats = sandbox.run(&["stats", OBJECTS]);
     let paths: Vec<_> = stats.out.lines().skip(1).filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(paths, ["/log['depth']", "/log['count']", "/mixed/0", "/mixed/2", "/named['x']", "/runs/gain"]);
+    assert_eq!(
+        paths,
+        [
+            "/days",
+            "/instants",
+            "/log['depth']",
+            "/log['count']",
+            "/log['day']",
+            "/mixed/0",
+            "/mixed/2",
+            "/named['x']",
+            "/runs/gain"
+        ]
+    );
     let listing = squeezed(&sandbox.ok(&["ls", OBJECTS]));
     assert!(
         listing.contains(&"log (3, 5) table".into()) && listing.contains(&"gain (1, 2) cell".into()),

@@ -56,7 +56,7 @@ impl Cut {
         let name = coordinate.name();
         ensure!(
             !is_beyond || length == 0,
-            "{name} has {length} positions; its values need a decimal point, as in {name}=850.0"
+            "that is outside the {length} positions of {name}; its values need a decimal point, as in {name}=850.0"
         );
         Ok(())
     }

@@ -113,7 +113,11 @@ impl Convert {
         let convention = Convention::of_suffix(&self.output);
         let translation = if is_to_hdf5 { self.translation(&input, convention)? } else { None };
         let is_refused = replaces_input && translation.is_some();
-        ensure!(!is_refused, "{}: the copy would replace it with translated values; give OUT another name", input.name);
+        ensure!(
+            !is_refused,
+            "{}: the copy would replace it in another format or with other classes; give OUT another name",
+            input.name
+        );
         ensure!(
             !(is_to_hdf5 && self.decoding.rules.decode && translation.is_none()),
             WrongCall(
