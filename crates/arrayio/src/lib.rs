@@ -49,6 +49,7 @@ pub mod npz {
 pub mod h5 {
     pub use h5_conventions::pytables::holds_indexes as holds_pytables_indexes;
     pub use h5_filters::{Backend, Bitshuffle, BloscCompressor, BloscShuffle, Codec, Registry, StoredFilter, Zfp};
+    pub use h5_read::{AllocationTime, Combine, Dataspace, FillTime, SourcePart};
     pub use h5_read::{
         Attribute, Chunk, Dataset, Datatype, Entries, Entry, ExternalFile, File, Group, HyperslabAxis, Layout, Link,
         Loss, MissingSource, Node, Object, ObjectId, OpenOptions, OtherFiles, Region, StoredSelection, StoredType,

@@ -26,8 +26,9 @@ pub use crate::file::options::OpenOptions;
 pub use crate::file::other_files::OtherFiles;
 pub use crate::modes::salvage::Loss;
 pub use crate::objects::{
-    Attribute, Chunk, Dataset, Datatype, Entries, Entry, ExternalFile, Group, HyperslabAxis, Layout, Link,
-    MissingSource, Node, Object, ObjectId, Region, StoredSelection, Times, VirtualMapping, Walk, path,
+    AllocationTime, Attribute, Chunk, Combine, Dataset, Dataspace, Datatype, Entries, Entry, ExternalFile, FillTime,
+    Group, HyperslabAxis, Layout, Link, MissingSource, Node, Object, ObjectId, Region, SourcePart, StoredSelection,
+    Times, VirtualMapping, Walk, path,
 };
 
 /// What h5-write needs to read the file that it changes, so that look-ups, walks and limits exist once. Nothing here is

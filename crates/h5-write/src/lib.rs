@@ -30,7 +30,7 @@ pub use h5_filters::{
     Backend, Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Codec, Registry, StoredFilter, Zfp,
 };
 pub use h5_format::StoredType;
-pub use h5_read::{Dataset, Datatype, File, Group, Node, Object, OpenOptions, Times, VirtualMapping};
+pub use h5_read::{Dataset, Datatype, File, FillTime, Group, Node, Object, OpenOptions, Times, VirtualMapping};
 pub use store::{Format, Storage};
 pub use writer::{
     DatasetBuilder, DatatypeBuilder, GroupBuilder, Location, MaxExtent, RepairOptions, Repairs, ToDatatype, Unnamed,

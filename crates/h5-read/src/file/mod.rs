@@ -1,7 +1,9 @@
 //! An open HDF5 file, and the options with which it is opened.
 
+mod locator;
 pub(crate) mod options;
 pub(crate) mod other_files;
+mod prefixes;
 pub(crate) mod readers;
 mod session;
 
@@ -10,7 +12,7 @@ use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
 
-use array_core::internal::{Context, Input, error, owned};
+use array_core::internal::{Context, Input, error, has_our_writer, owned};
 use array_core::{Limits, Reference, Result, Source};
 use h5_format::message::{FileSpaceInfo, MessageFlags, MessageType};
 use h5_format::{Address, free_space};
@@ -109,6 +111,11 @@ impl File {
     /// Whether a writer has it open, or had when it crashed. What that writer has not flushed may be missing or fail.
     pub fn is_marked_open(&self) -> bool {
         is_marked_open(self.container().superblock())
+    }
+
+    /// Whether one of our writers has it open just now, where the system can tell. They set no mark in the file.
+    pub fn has_writer(&self) -> bool {
+        self.container().state().and_then(|state| state.file()).is_some_and(has_our_writer)
     }
 
     /// The size of the user block, which comes before the HDF5 data; usually zero.

@@ -32,7 +32,8 @@ const DEFAULT_METADATA_CACHE: usize = 8 << 20;
 pub struct OpenOptions {
     limits: Limits,
     registry: Registry,
-    other_files: OtherFiles,
+    other_files: Option<OtherFiles>,
+    location: Option<PathBuf>,
     settings: Settings,
     chunk_cache: usize,
     metadata_cache: usize,
@@ -43,7 +44,8 @@ impl Default for OpenOptions {
         Self {
             limits: Limits::default(),
             registry: Registry::default(),
-            other_files: OtherFiles::default(),
+            other_files: None,
+            location: None,
             settings: Settings::default(),
             chunk_cache: DEFAULT_CHUNK_CACHE,
             metadata_cache: DEFAULT_METADATA_CACHE,
@@ -62,9 +64,16 @@ impl OpenOptions {
         Self { registry, ..self }
     }
 
-    /// Which other files it may lead to. By default, regular files in or below its own folder.
+    /// Which other files it may lead to. By default, regular files in or below its own folder, unless
+    /// [the environment](OtherFiles::from_environment) says otherwise.
     pub fn other_files(self, other_files: OtherFiles) -> Self {
-        Self { other_files, ..self }
+        Self { other_files: Some(other_files), ..self }
+    }
+
+    /// The path that a file in memory or in another [`Source`] stands for, as with libhdf5's core driver. The files that
+    /// it names are looked for from there. By default it has none.
+    pub fn located_at(self, path: impl Into<PathBuf>) -> Self {
+        Self { location: Some(path.into()), ..self }
     }
 
     /// Whether a writer is expected to be at work on the file, as with h5py's `swmr=True`. Default: no.
@@ -169,7 +178,8 @@ impl OpenOptions {
             metadata: Cache::new(self.metadata_cache),
             data: Cache::new(self.chunk_cache),
         });
-        let other_files = self.other_files.clone().anchored(path.and_then(Path::parent));
-        Arc::new(Session { settings: self.settings, other_files, resources })
+        let first_file = path.or(self.location.as_deref()).and_then(|path| std::path::absolute(path).ok());
+        let locator = self.other_files.clone().unwrap_or_else(OtherFiles::from_environment).locator(first_file);
+        Arc::new(Session { settings: self.settings, locator, resources })
     }
 }

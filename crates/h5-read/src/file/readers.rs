@@ -82,7 +82,12 @@ impl Readers {
 
     /// Where a file of external storage is or would be, if the options allow it.
     pub fn locate_external(&self, name: &[u8]) -> Result<PathBuf> {
-        self.session.other_files.resolve_for_writing(self.opening.path.as_deref(), name)
+        self.session.locator.resolve_for_writing(self.opening.path.as_deref(), name)
+    }
+
+    /// Lets the file lead to the one that it calls `name`, unless the options allow no other file at all.
+    pub fn allow_other_file(&self, name: &[u8]) {
+        self.session.locator.allow(name);
     }
 
     pub fn registry(&self) -> &Registry {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use array_core::internal::{Home, has_our_writer};
 use array_core::{FileSource, Locking, Result, Source};
 
-use super::other_files::OtherFiles;
+use super::locator::Locator;
 use crate::modes::follow::Follower;
-use crate::objects::{Container, IfMoved, Opening, OtherFileAccess};
+use crate::objects::{Container, Opening, OtherFileAccess, Role};
 use crate::store::Resources;
 
 /// The options that choose how a file is read.
@@ -38,7 +38,7 @@ impl Settings {
 
 pub(super) struct Session {
     pub settings: Settings,
-    pub other_files: OtherFiles,
+    pub locator: Locator,
     pub resources: Arc<Resources>,
 }
 
@@ -62,8 +62,8 @@ impl Session {
 }
 
 impl OtherFileAccess for Session {
-    fn locate(&self, holder: Option<&Path>, name: &[u8], if_moved: IfMoved) -> Result<Option<PathBuf>> {
-        self.other_files.resolve(holder, name, if_moved)
+    fn locate(&self, holder: Option<&Path>, name: &[u8], role: Role) -> Result<Option<PathBuf>> {
+        self.locator.resolve(holder, name, role)
     }
 
     /// One of our writers, often in this very process, is no obstacle.

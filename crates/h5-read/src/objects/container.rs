@@ -9,7 +9,7 @@ use h5_format::message::{MessageType, Part, Shared, SharedMessageTable};
 use h5_format::superblock::Superblock;
 use h5_format::{Address, Decoder, shared_messages};
 
-use crate::objects::{FirstPaths, Group, IfMoved, Mode, Node, OtherFileAccess, Salvage, SourceFiles};
+use crate::objects::{FirstPaths, Group, Mode, Node, OtherFileAccess, Role, Salvage, SourceFiles};
 use crate::store::{Place, Resources, Store};
 use crate::structure::{
     Damage, FractalHeap, Header, SALVAGE_ADVICE, extension_address, is_marked_open, read_extension, stated_size,
@@ -33,8 +33,8 @@ pub(crate) struct Opening {
 
 impl Opening {
     /// The real path of a file that this one names, or `None` if it is allowed but missing.
-    pub fn locate(&self, name: &[u8], if_moved: IfMoved) -> Result<Option<PathBuf>> {
-        self.other_files.locate(self.path.as_deref(), name, if_moved)
+    pub fn locate(&self, name: &[u8], role: Role) -> Result<Option<PathBuf>> {
+        self.other_files.locate(self.path.as_deref(), name, role)
     }
 }
 
@@ -135,13 +135,13 @@ impl Container {
     }
 
     /// Opens an HDF5 file that this one names. `None` if it is allowed but missing.
-    pub fn try_open_other(&self, name: &[u8]) -> Result<Option<Arc<Self>>> {
-        let path = self.opening.locate(name, IfMoved::LookBeside)?;
+    pub fn try_open_other(&self, name: &[u8], role: Role) -> Result<Option<Arc<Self>>> {
+        let path = self.opening.locate(name, role)?;
         path.map(|path| self.opening.other_files.clone().open(path)).transpose()
     }
 
     pub fn open_other(&self, name: &[u8]) -> Result<Arc<Self>> {
-        self.try_open_other(name)?.ok_or_else(|| missing_file(name))
+        self.try_open_other(name, Role::Linked)?.ok_or_else(|| missing_file(name))
     }
 
     /// The first path of each object, which takes a walk of the whole file.

@@ -89,16 +89,20 @@ pub(crate) trait Salvage: Any + Send + Sync {
 /// Finds and opens the files that a file names, as far as that is allowed.
 pub(crate) trait OtherFileAccess: Send + Sync {
     /// The real path behind a `name` that the file at `holder` holds, or `None` if it is allowed but missing.
-    fn locate(&self, holder: Option<&Path>, name: &[u8], if_moved: IfMoved) -> Result<Option<PathBuf>>;
+    fn locate(&self, holder: Option<&Path>, name: &[u8], role: Role) -> Result<Option<PathBuf>>;
 
     /// Opens an HDF5 file that has been located.
     fn open(self: Arc<Self>, path: PathBuf) -> Result<Arc<Container>>;
 }
 
-/// What to do about an absolute name that does not exist.
+/// What another file is to the one that names it, which decides where it is looked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum IfMoved {
-    /// Search for its last component as for a relative name, which is what libhdf5 does for HDF5 files.
-    LookBeside,
-    GiveUp,
+pub(crate) enum Role {
+    /// The target of an external link or of a reference.
+    Linked,
+    VirtualSource,
+    /// External storage.
+    RawData,
+    /// A member of a file in several parts.
+    Part,
 }

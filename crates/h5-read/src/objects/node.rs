@@ -165,6 +165,14 @@ impl Node {
         ObjectId(self.header().address)
     }
 
+    /// The number of hard links to it. For a committed datatype, the datasets and attributes that use it count too.
+    ///
+    /// # Errors
+    /// If the message that holds it is damaged.
+    pub fn link_count(&self) -> Result<u32> {
+        self.header().link_count(self.store().sizes()).context(|| self.place())
+    }
+
     /// Whether its file was opened with [`salvage`](crate::OpenOptions::salvage).
     #[doc(hidden)]
     pub fn is_salvaged(&self) -> bool {

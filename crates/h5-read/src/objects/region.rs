@@ -4,11 +4,11 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 
-use array_core::internal::{Axis, Context, Plan, Referent, bail, ensure, error};
-use array_core::{Limit, ReadArray, Reference, Result, Selection, Selector};
+use array_core::internal::{Context, Plan, Referent, bail, ensure, error};
+use array_core::{Limit, ReadArray, Reference, Result, Selection};
 use h5_format::{Address, Decoder, Encoder, selection};
 
-use crate::objects::{Container, Dataset, Node, Object};
+use crate::objects::{Container, Dataset, Dataspace, Node, Object, Selected};
 use crate::structure::{AxisBlocks, Hyperslab, check_rank};
 
 /// A part of a dataset; see [`File::region`](crate::File::region).
@@ -80,6 +80,18 @@ impl Region {
         }
     }
 
+    /// Its elements in the shape of its dataset.
+    ///
+    /// # Errors
+    /// If that shape has over 2^64 elements.
+    pub fn dataspace(&self) -> Result<Dataspace> {
+        let selected = match self.elements.clone() {
+            Elements::Points { rank, coordinates } => Selected::Points { rank, coordinates },
+            Elements::Hyperslab(hyperslab) => Selected::Hyperslab(hyperslab),
+        };
+        Dataspace::with(self.dataset.shape().into(), selected)
+    }
+
     fn select(&self, hyperslab: &Hyperslab) -> Result<Selection> {
         /// What a selection needs for each coordinate that it lists, while it is read.
         const COORDINATE_BYTES: u64 = 64;
@@ -99,10 +111,7 @@ impl Region {
         self.dataset.store().limits().check(Limit::ReadBytes, bytes)?;
         // Lists are built without a way to fail, so see first that the memory is there.
         array_core::internal::with_capacity::<u8>(bytes)?;
-        Ok(match axes {
-            Some(axes) => axes.iter().map(selector).collect(),
-            None => Selection::points((0..hyperslab.count).map(|number| hyperslab.point(number))),
-        })
+        Ok(axes.map_or_else(|| hyperslab.as_points(), |axes| axes.iter().map(AxisBlocks::whole_selector).collect()))
     }
 }
 
@@ -155,13 +164,6 @@ fn within(patterns: &[selection::Pattern], shape: &[u64]) -> Result<Hyperslab> {
             .map(|positions| if pattern.is_unlimited() { positions.below(extent) } else { positions })
     };
     Hyperslab::regular(patterns.iter().zip(shape).map(positions).collect::<Result<Vec<_>>>()?.into_iter())
-}
-
-fn selector(positions: &AxisBlocks) -> Selector {
-    match positions.axis(0..positions.len) {
-        Axis::Stride { start, step, .. } => Selector::from(start..positions.end()).step_by(step),
-        Axis::List(positions) => Selector::from(positions),
-    }
 }
 
 impl fmt::Debug for Region {

@@ -135,6 +135,10 @@ impl State {
         self.monitor.has_counting_writer()
     }
 
+    pub fn file(&self) -> Option<&File> {
+        self.monitor.file()
+    }
+
     /// Whether it was taken while our writer was replacing bytes.
     pub fn is_within_change(&self) -> bool {
         matches!(self.evidence, Evidence::Count(count) if count.is_within_change())

@@ -5,8 +5,8 @@ use std::ops::Range;
 use array_core::internal::{Context, ensure};
 use array_core::{Error, Limit, Result};
 use foldhash::HashSet;
-use h5_format::message::{Continuation, MessageFlags, MessageType, Part};
-use h5_format::object_header::{MessageFrame, Prefix};
+use h5_format::message::{Continuation, MessageFlags, MessageType, Part, ReferenceCount};
+use h5_format::object_header::{HeaderFormat, MessageFrame, Prefix};
 use h5_format::{Address, Decoder};
 use smallvec::SmallVec;
 
@@ -155,6 +155,14 @@ impl Header {
 
     pub fn weight(&self) -> usize {
         self.bytes.len() + size_of_val(&self.frames[..])
+    }
+
+    /// Some writers store zero for an object that has a link.
+    pub fn link_count(&self, sizes: h5_format::Sizes) -> Result<u32> {
+        let frame = self.first(MessageType::REFERENCE_COUNT).filter(|_| self.prefix.format != HeaderFormat::V1);
+        let stated = frame.map(|frame| ReferenceCount::decode(&mut Decoder::new(self.content(frame), sizes)));
+        let stated = stated.transpose().context(|| MessageType::REFERENCE_COUNT)?;
+        Ok(stated.map_or(self.prefix.link_count, |count| count.0).max(1))
     }
 
     pub fn is_group(&self) -> bool {

@@ -5,6 +5,7 @@ mod attributes;
 mod commits;
 mod costs;
 mod datasets;
+mod dataspaces;
 mod files;
 mod fixtures;
 mod following;

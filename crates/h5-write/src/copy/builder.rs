@@ -215,6 +215,13 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
+    /// Whether [`expand_refs`](Self::expand_refs) copies what is referred to even within one file, as libhdf5 does.
+    /// Default: no, so the copy shares it with the original.
+    pub fn duplicate_referents(mut self, duplicate: bool) -> Self {
+        self.scope.duplicates_referents = duplicate;
+        self
+    }
+
     /// Whether a virtual dataset stays virtual, as in libhdf5's copies. Default: no, so it gets the elements of its
     /// sources. A source in its own file that does not come along to the same path is found in the original's file.
     pub fn keep_virtual(mut self, keep: bool) -> Self {

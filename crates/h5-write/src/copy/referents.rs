@@ -23,7 +23,7 @@ pub fn add_to(
     place: &[u8],
     reporter: &mut Reporter<'_>,
 ) -> Result<()> {
-    if manifest.is_within_file && manifest.scope.subset.as_ref().is_none_or(Subset::is_whole) {
+    if shares_originals(manifest) && manifest.scope.subset.as_ref().is_none_or(Subset::is_whole) {
         return Ok(());
     }
     for coordinate in netcdf.iter().flat_map(|netcdf| netcdf.coordinates()) {
@@ -43,6 +43,11 @@ pub fn add_to(
         next += 1;
     }
     Ok(())
+}
+
+/// Whether the copy refers to the same objects as the original does.
+fn shares_originals(manifest: &Manifest) -> bool {
+    manifest.is_within_file && !(manifest.scope.expands_references && manifest.scope.duplicates_referents)
 }
 
 struct Search<'a, 'r> {
@@ -101,7 +106,7 @@ impl Search<'_, '_> {
     fn add(&mut self, object: Object) -> Result<()> {
         // Within a file the original serves, unless the copy needs only a part of it.
         let is_cut = self.manifest.scope.cuts(&object);
-        if self.manifest.is_within_file && !is_cut {
+        if shares_originals(self.manifest) && !is_cut {
             return Ok(());
         }
         // netCDF refuses a whole file in which one variable lacks a dimension.

@@ -23,6 +23,7 @@ pub struct Scope {
     pub rounds_all: Option<bool>,
     pub keeps_virtual: bool,
     pub loses_nothing: bool,
+    pub duplicates_referents: bool,
     pub is_shallow: bool,
     pub omits_attributes: bool,
     pub expands_soft_links: bool,

@@ -9,7 +9,6 @@ use h5_format::{Address, Decoder};
 
 use super::File;
 use super::inventory::Inventory;
-use super::objects::link_count;
 use crate::index::global_heap;
 use crate::store::{Extent, HoleKind, Journal, unless_damaged};
 
@@ -55,7 +54,7 @@ pub fn reachable_blocks(file: &mut File) -> Result<(Vec<Extent>, BTreeSet<Addres
     }
     for (address, found) in links {
         let header = snapshot.header(address)?;
-        let stated = link_count(&header, file.disk.sizes())?;
+        let stated = header.link_count(file.disk.sizes())?;
         ensure!(
             found <= stated || header.is_datatype(),
             Corrupt,

@@ -6,7 +6,7 @@ use array_core::internal::RawArray;
 use array_core::{DType, Error, Result, Selection, Storable, ToArray, ToShape};
 use h5_filters::{Codec, StoredFilter};
 use h5_format::message::UNLIMITED;
-use h5_read::VirtualMapping;
+use h5_read::{FillTime, VirtualMapping};
 
 use super::location::OwnedPlace;
 use super::{Location, ToDatatype, Writer};
@@ -146,6 +146,13 @@ impl<'a> DatasetBuilder<'a> {
         self
     }
 
+    /// When new storage gets the fill value. With [`FillTime::Never`] the value is only stated, and elements that were
+    /// never written read as zeros. A type with variable-length values or references cannot have that.
+    pub fn fill_time(mut self, time: FillTime) -> Self {
+        self.settings.fill_time = time;
+        self
+    }
+
     /// Shuffles bytes before all other filters but scale-offset and N-bit, which helps them to compress numbers.
     pub fn shuffle(mut self) -> Self {
         self.settings.shuffle = true;
@@ -196,7 +203,8 @@ impl<'a> DatasetBuilder<'a> {
     }
 
     /// Makes it a virtual dataset, whose elements in `part` are those of `source`, both taken in C order. Call it once
-    /// for each source. All other elements are the fill value. Such a dataset needs libhdf5 1.10, and cannot be written to.
+    /// for each source. All other elements are the fill value. Such a dataset needs libhdf5 1.10. To change it, write to
+    /// its [`source_parts`](h5_read::Dataset::source_parts).
     ///
     /// ```
     /// use h5_write::{VirtualSource, Writer, sel};
@@ -212,8 +220,8 @@ impl<'a> DatasetBuilder<'a> {
         self
     }
 
-    /// Like [`map`](Self::map), with a mapping of another virtual dataset that has the same shape. With `file`, the
-    /// source is looked for there instead.
+    /// Like [`map`](Self::map), with a mapping of another virtual dataset that has the same shape, or one that is
+    /// [made from dataspaces](VirtualMapping::new). With `file`, the source is looked for there instead.
     pub fn copy_mapping(mut self, mapping: VirtualMapping, file: Option<&[u8]>) -> Self {
         self.settings.mappings.get_or_insert_default().push(NewMapping::Copied(mapping, file.map(Vec::from)));
         self

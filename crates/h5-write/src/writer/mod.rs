@@ -120,6 +120,12 @@ impl Writer {
         self.inherits_link_order
     }
 
+    /// Lets this opening use the file that a link, a mapping or external storage calls `name`, wherever it lies, unless
+    /// the options say [`OtherFiles::Never`](h5_read::OtherFiles). It is for names that the program has chosen itself.
+    pub fn allow_other_file(&mut self, name: impl AsRef<[u8]>) {
+        self.engine.disk().readers().allow_other_file(name.as_ref());
+    }
+
     /// Makes everything so far survive a crash.
     ///
     /// After a kill or a power cut at any moment, libhdf5 opens the file as it is, and finds the whole of one flush:

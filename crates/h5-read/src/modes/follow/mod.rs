@@ -20,8 +20,8 @@ use array_core::{Error, ErrorKind, FileSource, Locking, Result, Source};
 
 use super::salvage::Salvager;
 use crate::objects::{
-    Container, Dataset, Follow, IfMoved, Mode, Node, Opening, Round, Salvage, at_once, being_written,
-    if_header_is_whole, retry,
+    Container, Dataset, Follow, Mode, Node, Opening, Role, Round, Salvage, at_once, being_written, if_header_is_whole,
+    retry,
 };
 use crate::store::{Monitor, State, Store};
 use crate::structure::parts::{self, Search};
@@ -91,7 +91,7 @@ impl Follower {
             self.was_marked_open.store(true, Relaxed);
             state.note_open_mark();
         }
-        let locate = &|name: &[u8]| opening.locate(name, IfMoved::LookBeside);
+        let locate = &|name: &[u8]| opening.locate(name, Role::Part);
         let search = Search { path: opening.path.as_deref(), locate, tolerates_gaps: self.salvages };
         let store = parts::join(store, &superblock, search)?;
         let salvage = self.salvages.then(|| Box::new(Salvager::new(&superblock)) as Box<dyn Salvage>);

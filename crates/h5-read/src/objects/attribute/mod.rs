@@ -47,6 +47,11 @@ enum Data {
 }
 
 impl Attribute {
+    /// Its place in the order of creation, where its object [tracks](Node::tracks_attr_order) that.
+    pub fn creation_order(&self) -> Option<u32> {
+        self.owner.tracks_attr_order().then_some(self.creation_order)
+    }
+
     /// Its name, with U+FFFD for bytes that are not UTF-8.
     pub fn name(&self) -> &str {
         self.name.text()

@@ -85,6 +85,18 @@ impl Chunked {
         })
     }
 
+    /// Like [`find`](Self::find), for a program that takes the bytes as they are stored. It may have written more than a
+    /// chunk's size where it skipped the filters, which only a read of the elements has to refuse.
+    pub fn find_as_stored(&self, store: &Store, coordinates: &[u64]) -> Result<Option<ChunkEntry>> {
+        let check = |entry: ChunkEntry| {
+            let size = entry.size.min(self.chunk_bytes());
+            let checked = self.checked(store, coordinates, ChunkEntry { size, ..entry })?;
+            store.offset_of(entry.address, entry.size).context(|| self.place(coordinates, &entry))?;
+            Ok(ChunkEntry { size: entry.size, ..checked })
+        };
+        self.index.find(store, &mut Cursor::default(), coordinates)?.map(check).transpose()
+    }
+
     #[inline]
     pub fn checked(&self, store: &Store, coordinates: &[u64], entry: ChunkEntry) -> Result<ChunkEntry> {
         let mut axes = coordinates.iter().zip(self.shape()).zip(&self.extent);

@@ -11,7 +11,6 @@ use super::Dataset;
 use super::chunked::Chunked;
 use crate::objects::{being_written, if_found, if_repeated};
 use crate::store::Store;
-use crate::structure::Cursor;
 
 /// One stored chunk of a dataset.
 ///
@@ -157,7 +156,7 @@ impl Chunked {
         let is_inside = position.len() == extent.len() && position.iter().zip(extent).all(|(at, size)| at < size);
         ensure!(is_inside, OutOfBounds, "{position:?} is outside shape {extent:?}");
         let coordinates: Dims = position.iter().zip(self.shape()).map(|(at, size)| at / size).collect();
-        let entry = self.find(store, &mut Cursor::default(), &coordinates)?;
+        let entry = self.find_as_stored(store, &coordinates)?;
         Ok(entry.map(|entry| self.describe(store, &coordinates, entry)))
     }
 

@@ -9,7 +9,7 @@ use array_core::internal::{Context, Input, ensure, error};
 use array_core::{Error, FileSource, Result, Source};
 use h5_format::message::{ExternalFiles, MessageType};
 
-use crate::objects::{Container, Dataset, FILL_ADVICE, IfMoved, Name, Node, missing_file};
+use crate::objects::{Container, Dataset, FILL_ADVICE, Name, Node, Role, missing_file};
 use crate::structure::LocalHeap;
 
 /// A stretch of another file that holds raw bytes of a dataset; see [`Dataset::external_files`].
@@ -141,7 +141,7 @@ impl Piece {
     }
 
     fn open(&self, container: &Container) -> Result<FileSource> {
-        let path = container.opening().locate(self.name.bytes(), IfMoved::GiveUp);
+        let path = container.opening().locate(self.name.bytes(), Role::RawData);
         let file = path.and_then(|path| FileSource::open(path.ok_or_else(|| missing_file(self.name.bytes()))?));
         file.context(|| "external storage")
     }

@@ -4,6 +4,7 @@ mod chunk_reader;
 pub(crate) mod chunked;
 mod chunks;
 mod external;
+mod filling;
 mod refresh;
 mod scales;
 pub(crate) mod short_chunk;
@@ -20,6 +21,7 @@ use array_core::{DType, DynArray, Limits, ReadArray, Result};
 use chunked::Chunked;
 pub use chunks::Chunk;
 pub use external::ExternalFile;
+pub use filling::{AllocationTime, FillTime};
 use h5_filters::StoredFilter;
 use h5_format::StoredType;
 use h5_format::message::{self, Dataspace, FilterPipeline, MessageType, UNLIMITED};
@@ -182,10 +184,7 @@ impl Dataset {
                 Some(salvage) => salvage.fill_bytes(self)?,
                 None => storage::fill_bytes(self)?,
             };
-            let read = || {
-                self.0.element.check_readable().and_then(|()| elements::scalar(self.container(), &bytes, self.dtype()))
-            };
-            (!bytes.is_empty()).then(read).transpose()
+            self.fill_scalar(&bytes)
         });
         value.context(|| self.place())
     }

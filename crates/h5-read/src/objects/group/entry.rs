@@ -28,6 +28,7 @@ pub struct Entry {
     path: Name,
     name_len: usize,
     link: Link,
+    creation_order: u64,
     /// Its object, if a walk has read the header already.
     pub(super) opened: Option<Node>,
     pub(super) is_repeat: bool,
@@ -37,7 +38,21 @@ impl Entry {
     pub(super) fn new(container: Arc<Container>, parent: Address, parent_path: &[u8], named: NamedLink) -> Self {
         let path = Name::join(parent_path, &named.name);
         let name_len = named.name.len();
-        Self { container, parent, path, name_len, link: named.link, opened: None, is_repeat: false }
+        Self {
+            container,
+            parent,
+            path,
+            name_len,
+            link: named.link,
+            creation_order: named.creation_order,
+            opened: None,
+            is_repeat: false,
+        }
+    }
+
+    /// Its place in the order of creation, or zero where the group does not [track](crate::Group::tracks_link_order) that.
+    pub fn creation_order(&self) -> u64 {
+        self.creation_order
     }
 
     /// The last part of its path, with U+FFFD for bytes that are not UTF-8.

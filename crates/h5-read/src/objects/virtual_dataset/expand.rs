@@ -7,7 +7,7 @@ use h5_format::selection::{self, Selection};
 use h5_format::virtual_mapping;
 
 use super::sources::{SourceName, is_numbered};
-use super::{Descent, Mapping, SourcePart, Virtual};
+use super::{Descent, Mapping, SourceSelection, Virtual};
 use crate::objects::Node;
 use crate::structure::{AxisBlocks, Hyperslab, check_rank};
 
@@ -74,7 +74,7 @@ impl<'a> Expansion<'a> {
         let name = || SourceName::new(stored.file, stored.dataset, None);
         let Some(target) = Unlimited::of(&stored.target)? else {
             let target = Hyperslab::new(&stored.target, &self.space.shape)?;
-            return self.push(Mapping { name: name()?, source: SourcePart::Stored(stored.source), target });
+            return self.push(Mapping { name: name()?, source: SourceSelection::Stored(stored.source), target });
         };
         self.is_unlimited[target.axis] = true;
         match Unlimited::of(&stored.source)? {
@@ -97,7 +97,7 @@ impl<'a> Expansion<'a> {
         // A source that is virtual itself has its true shape only if its mappings could be read.
         dataset.check_readable().and_then(|()| check_rank(stored, dataset.shape())).context(|| dataset.place())?;
         let present = source.positions().below(dataset.shape()[source.axis]);
-        let source = SourcePart::Clipped(source.bounded(present)?, source.axes.len());
+        let source = SourceSelection::Clipped(source.bounded(present)?, source.axes.len());
         self.push(Mapping { name, source, target: target.bounded(target.positions().first(present.len))? })
     }
 
@@ -120,7 +120,7 @@ impl<'a> Expansion<'a> {
                 AxisBlocks::range(first.ok_or_else(|| error!(Corrupt, "block {number} ends beyond 64 bits"))?, block);
             self.push(Mapping {
                 name,
-                source: SourcePart::Stored(stored.source.clone()),
+                source: SourceSelection::Stored(stored.source.clone()),
                 target: target.bounded(positions)?,
             })?;
         }
@@ -129,8 +129,11 @@ impl<'a> Expansion<'a> {
 
     fn push(&mut self, mapping: Mapping) -> Result<()> {
         // Names and selections can be shared in the file, and are not here.
-        let listed =
-            if let SourcePart::Stored(Selection::Blocks { corners, .. }) = &mapping.source { corners.len() } else { 0 };
+        let listed = if let SourceSelection::Stored(Selection::Blocks { corners, .. }) = &mapping.source {
+            corners.len()
+        } else {
+            0
+        };
         self.charge(mapping.name.weight() + (size_of::<Mapping>() + 8 * listed) as u64)?;
         self.reach.iter_mut().zip(mapping.target.bounds()).for_each(|(reach, range)| *reach = range.end.max(*reach));
         self.mappings.push(mapping);

@@ -3,14 +3,15 @@
 use std::fmt;
 use std::ops::Range;
 
-use array_core::internal::{Context, ensure};
+use array_core::internal::{Context, ensure, error};
 use array_core::{ReadArray, Result};
 use h5_format::global_heap::Id;
 use h5_format::message::{Layout, UNLIMITED};
 use h5_format::selection::{self, Selection};
 use h5_format::virtual_mapping;
 
-use crate::objects::{Dataset, Name, Region, layout_of};
+use super::sources::is_numbered;
+use crate::objects::{Dataset, Dataspace, Name, Region, Selected, layout_of};
 use crate::structure::{AxisBlocks, GlobalHeap, Hyperslab};
 
 /// Says that some elements of a virtual dataset are those of a source; see [`Dataset::virtual_sources`].
@@ -39,6 +40,42 @@ pub struct VirtualMapping {
 }
 
 impl VirtualMapping {
+    /// A mapping as `H5Pset_virtual` takes it, for a writer's `copy_mapping`. The names are patterns, as stored.
+    ///
+    /// # Errors
+    /// If a name is invalid, a selection has points, or the two do not have the same number of elements.
+    pub fn new(target: &Dataspace, file: &[u8], dataset: &[u8], source: &Dataspace) -> Result<Self> {
+        let mut is_series = false;
+        for name in [file, dataset] {
+            ensure!(
+                !name.is_empty() && !name.contains(&0),
+                InvalidInput,
+                "a source's names cannot be empty or hold a NUL"
+            );
+            is_series |= is_numbered(name).map_err(|_| error!(InvalidInput, "in a source's names, write % as %%"))?;
+        }
+        // The elements of each source in a series, or of each step along an axis without bound.
+        let per_step = |space: &Dataspace, takes_block: bool| {
+            let positions = |axis: &HyperslabAxis| match axis.count().zip(axis.block()) {
+                Some((count, block)) => count * block,
+                None => axis.block().filter(|_| takes_block).unwrap_or(1),
+            };
+            space.regular().map(|axes| axes.iter().map(positions).fold(1, u64::saturating_mul))
+        };
+        let agrees = match (target.count(), source.count()) {
+            (None, None) => !is_series && per_step(target, false) == per_step(source, false),
+            (None, given) => is_series && per_step(target, true) == given,
+            (wanted, given) => !is_series && wanted == given,
+        };
+        ensure!(agrees, InvalidInput, "the two selections of a mapping have different numbers of elements");
+        Ok(Self {
+            file: Name::new(file.into()),
+            dataset: Name::new(dataset.into()),
+            source: StoredSelection(source.to_stored()?),
+            target: StoredSelection(target.to_stored()?),
+        })
+    }
+
     /// The source's file, with U+FFFD for bytes that are not UTF-8. `.` is the virtual dataset's own file.
     pub fn file_name(&self) -> &str {
         self.file.text()
@@ -126,6 +163,16 @@ impl StoredSelection {
         }
     }
 
+    /// These elements of `shape`. The file does not state the shape of a source, so `None` takes the least that has them.
+    ///
+    /// # Errors
+    /// If the shape has another number of axes.
+    pub fn dataspace(&self, shape: Option<&[u64]>) -> Result<Dataspace> {
+        let selected = Selected::of_stored(&self.0)?;
+        let end = |range: Range<u64>| if range.end == UNLIMITED { range.start } else { range.end };
+        Dataspace::with(shape.map_or_else(|| selected.bounds(&[]).into_iter().map(end).collect(), Into::into), selected)
+    }
+
     /// These elements of `dataset`, for reading. An unlimited selection ends where the dataset does.
     ///
     /// # Errors
@@ -158,9 +205,14 @@ impl fmt::Debug for StoredSelection {
 /// # Ok::<(), h5_read::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct HyperslabAxis(selection::Pattern);
+pub struct HyperslabAxis(pub(crate) selection::Pattern);
 
 impl HyperslabAxis {
+    /// `count` blocks of `block` positions, `stride` apart. `None` is without bound, which only a mapping can use.
+    pub fn new(start: u64, stride: u64, count: Option<u64>, block: Option<u64>) -> Self {
+        Self(selection::Pattern { start, stride, count: count.unwrap_or(UNLIMITED), block: block.unwrap_or(UNLIMITED) })
+    }
+
     /// The first position of the first block.
     pub fn start(&self) -> u64 {
         self.0.start

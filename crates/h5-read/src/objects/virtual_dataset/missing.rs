@@ -77,9 +77,18 @@ impl fmt::Display for MissingSource {
 
 /// The error of a read that needs a missing source of `dataset`. `descent` is that to the source.
 pub(super) fn error(name: &SourceName, dataset: &Dataset, descent: &Descent) -> Result<Error> {
+    Ok(error!(NotFound, "{} is missing; {FILL_ADVICE}", subject(name, dataset, descent)?))
+}
+
+/// The error of a write to a missing source of `dataset`. `descent` is that to the source.
+pub(super) fn error_for_writing(name: &SourceName, dataset: &Dataset, descent: &Descent) -> Result<Error> {
+    Ok(error!(NotFound, "{} is missing", subject(name, dataset, descent)?))
+}
+
+fn subject(name: &SourceName, dataset: &Dataset, descent: &Descent) -> Result<String> {
     let mut subject = String::new();
     _ = MissingSource::new(name, dataset, descent)?.write_subject(&mut subject);
-    Ok(error!(NotFound, "{subject} is missing; {FILL_ADVICE}"))
+    Ok(subject)
 }
 
 impl Dataset {

@@ -7,6 +7,7 @@ mod expand;
 mod mappings;
 mod missing;
 mod overlap;
+mod parts;
 mod sources;
 mod transfer;
 
@@ -21,6 +22,7 @@ use h5_format::selection::Selection;
 use h5_format::{Address, virtual_mapping};
 pub use mappings::{HyperslabAxis, StoredSelection, VirtualMapping};
 pub use missing::MissingSource;
+pub use parts::SourcePart;
 pub(crate) use sources::{Descent, SourceFiles, with_given_sources};
 
 use self::expand::Expansion;
@@ -43,11 +45,11 @@ pub(crate) struct Virtual {
 /// A mapping with one source and a bound.
 pub(crate) struct Mapping {
     name: SourceName,
-    source: SourcePart,
+    source: SourceSelection,
     target: Hyperslab,
 }
 
-enum SourcePart {
+enum SourceSelection {
     /// What it selects can depend on the shape of the source, which is opened only when it is read.
     Stored(Selection),
     /// The part of an unlimited selection that was there when the virtual dataset was opened, and its rank.
@@ -168,15 +170,15 @@ impl Mapping {
     fn part_of(&self, source: &Dataset) -> Result<Hyperslab> {
         let shape = source.shape();
         let part = match &self.source {
-            SourcePart::Stored(selection) => Hyperslab::new(selection, shape),
-            SourcePart::Clipped(part, rank) if *rank == shape.len() => Ok(part.clone()),
-            SourcePart::Clipped(..) => Err(error!(Corrupt, "its shape has changed")),
+            SourceSelection::Stored(selection) => Hyperslab::new(selection, shape),
+            SourceSelection::Clipped(part, rank) if *rank == shape.len() => Ok(part.clone()),
+            SourceSelection::Clipped(..) => Err(error!(Corrupt, "its shape has changed")),
         };
         let checked = part.and_then(|part| {
             let found = part.count;
             let needed = self.target.count;
             // "All" does not record a shape. Elements keep their numbers only if just the first axis has changed.
-            let takes_rows = matches!(self.source, SourcePart::Stored(Selection::All))
+            let takes_rows = matches!(self.source, SourceSelection::Stored(Selection::All))
                 && part.spans.first().is_some_and(|span| needed.is_multiple_of(span.inner.count));
             ensure!(found == needed || takes_rows, Corrupt, "{found} of its elements are mapped to {needed}");
             Ok(part)

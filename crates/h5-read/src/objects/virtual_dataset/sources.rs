@@ -12,7 +12,7 @@ use array_core::{ErrorKind, Limit, Result};
 use h5_format::virtual_mapping::OWN_FILE;
 use lru::LruCache;
 
-use crate::objects::{Container, Dataset, IfMoved, Node};
+use crate::objects::{Container, Dataset, Node, Role};
 
 /// The source files that stay open between reads.
 const OPEN_FILES: NonZero<usize> = NonZero::new(16).unwrap();
@@ -91,7 +91,7 @@ fn given_source(from: &Container, name: &[u8]) -> Result<Option<Arc<Container>>>
     if GIVEN.with_borrow(Vec::is_empty) {
         return Ok(None);
     }
-    let Some(path) = from.opening().locate(name, IfMoved::LookBeside)? else { return Ok(None) };
+    let Some(path) = from.opening().locate(name, Role::VirtualSource)? else { return Ok(None) };
     Ok(GIVEN.with_borrow(|given| given.iter().find(|(own, _)| *own == path).map(|(_, file)| file.clone())))
 }
 
@@ -131,7 +131,7 @@ impl SourceName {
         if let Some(open) = from.source_files().with(|files| files.get(&self.file).cloned()) {
             return Ok(Some(open));
         }
-        let opened = from.try_open_other(&self.file)?;
+        let opened = from.try_open_other(&self.file, Role::VirtualSource)?;
         // Were the sources of sources kept too, the open files would multiply with each level.
         if descent.depth == 1
             && let Some(opened) = &opened

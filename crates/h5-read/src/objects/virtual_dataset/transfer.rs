@@ -173,14 +173,14 @@ fn chunk_row(source: &Dataset) -> u64 {
 
 /// The bounding box of some elements of a regular hyperslab. It counts selected positions only, as if the hyperslab were
 /// a dense array. Elements with consecutive numbers are consecutive in the box too, so a stretch is copied in one piece.
-struct Bounds {
-    ranges: Vec<Range<u64>>,
+pub(super) struct Bounds {
+    pub ranges: Vec<Range<u64>>,
     /// The strides of that dense array.
     strides: Dims,
 }
 
 impl Bounds {
-    fn around(stretches: &[Stretch], axes: &[AxisBlocks]) -> Self {
+    pub fn around(stretches: &[Stretch], axes: &[AxisBlocks]) -> Self {
         let strides = strides(&axes.iter().map(|positions| positions.len).collect::<Dims>());
         let range_on = |(positions, stride): (&AxisBlocks, &u64)| {
             let covered = stretches.iter().map(|stretch| {
@@ -195,7 +195,7 @@ impl Bounds {
         Self { ranges: axes.iter().zip(&strides).map(range_on).collect(), strides }
     }
 
-    fn volume(&self) -> u64 {
+    pub fn volume(&self) -> u64 {
         self.ranges.iter().map(|range| range.end - range.start).product()
     }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use array_core::Result;
 use array_core::internal::{Axis, ensure};
+use array_core::{Result, Selector};
 use h5_format::selection;
 
 /// The `stride` and `block` of a plain range. No index reaches a second block, so the arithmetic needs no special case.
@@ -111,6 +111,28 @@ impl AxisBlocks {
         } else {
             Axis::List(indices.map(|index| self.position(index)).collect())
         }
+    }
+
+    /// The positions with these indices, as a part of a selection.
+    pub fn selector(&self, indices: Range<u64>) -> Selector {
+        match self.axis(indices) {
+            Axis::Stride { count: 0, .. } => Selector::from(0..0),
+            Axis::Stride { start, step, count } => Selector::from(start..start + (count - 1) * step + 1).step_by(step),
+            Axis::List(positions) => Selector::from(positions),
+        }
+    }
+
+    pub fn whole_selector(&self) -> Selector {
+        self.selector(0..self.len)
+    }
+
+    /// Its blocks, in order.
+    pub fn ranges(self) -> impl Iterator<Item = Range<u64>> {
+        (0..self.len.div_ceil(self.block)).map(move |number| {
+            let index = number * self.block;
+            let start = self.position(index);
+            start..start + self.block.min(self.len - index)
+        })
     }
 
     /// Appends `next`, a range that starts at or after the end, if the blocks are then still evenly spaced.

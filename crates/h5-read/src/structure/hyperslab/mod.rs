@@ -4,11 +4,12 @@
 //! and back without listing the elements. A region reference names one hyperslab.
 
 mod axis;
+mod combine;
 
 use std::ops::Range;
 
-use array_core::Result;
 use array_core::internal::{Dims, bail, ensure, error};
+use array_core::{Result, Selector};
 pub(crate) use axis::AxisBlocks;
 use h5_format::selection::{self, Selection};
 
@@ -161,6 +162,25 @@ impl Hyperslab {
             level = &span.inner;
         }
         point
+    }
+
+    pub fn as_points(&self) -> array_core::Selection {
+        array_core::Selection::points((0..self.count).map(|number| self.point(number)))
+    }
+
+    /// Selects its elements in C order, in whatever shape is cheapest to read. It has `rank` axes.
+    pub fn flat_selection(&self, rank: usize) -> array_core::Selection {
+        if self.count == 0 && rank > 0 {
+            return (0..rank).map(|_| Selector::from(0..0)).collect();
+        }
+        if let Some(axes) = self.regular_axes().filter(|_| self.count > 0) {
+            return axes.iter().map(AxisBlocks::whole_selector).collect();
+        }
+        // Rows that all have the same selection need no list of every element.
+        let shared = self.spans.first().filter(|first| self.spans.iter().all(|span| span.inner == first.inner));
+        let Some(later) = shared.and_then(|first| first.inner.regular_axes()) else { return self.as_points() };
+        let rows: Vec<u64> = self.spans.iter().flat_map(|span| span.positions.ranges().flatten()).collect();
+        std::iter::once(Selector::from(rows)).chain(later.iter().map(AxisBlocks::whole_selector)).collect()
     }
 
     /// A binary search, for a condition that holds up to some span and not after it.

@@ -86,9 +86,8 @@ pub fn store(mappings: &[NewMapping], space: &Dataspace, file: &mut File) -> Res
                 Some(axes) => growing_selections(target, space, source, axes),
                 None => selections(target, &space.shape, source),
             },
-            NewMapping::Copied(stored, _) => {
-                Ok((stored.target().as_stored().clone(), stored.source().as_stored().clone()))
-            }
+            NewMapping::Copied(stored, _) => (stored.target().dataspace(Some(&space.shape)))
+                .map(|_| (stored.target().as_stored().clone(), stored.source().as_stored().clone())),
         }
         .context(|| format!("mapping {number}"))?;
         stored.push(Mapping { file, dataset, source, target });

@@ -240,9 +240,10 @@ impl Dataset {
             ElementStorage::Contiguous(_) | ElementStorage::External(_) => AllocationTime::Late,
             ElementStorage::Chunked(_) | ElementStorage::Virtual(_) => AllocationTime::Incremental,
         };
+        let (fill_time, value) = self.elements.fill.stated();
         // libhdf5 must not leave old bytes where it would take them for pointers.
-        let fill_time = if self.elements.has_pointers() { FillTime::OnAllocation } else { FillTime::IfSet };
-        FillValue { allocation_time, fill_time, value: self.elements.fill.element() }
+        let fill_time = if self.elements.has_pointers() { FillTime::OnAllocation } else { fill_time };
+        FillValue { allocation_time, fill_time, value }
     }
 }
 

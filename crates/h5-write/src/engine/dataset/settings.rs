@@ -8,6 +8,7 @@ use h5_filters::{ChunkInfo, Codec, Pipeline, StoredFilter};
 use h5_format::Sizes;
 use h5_format::message::{Dataspace, UNLIMITED};
 use h5_format::object_header::HeaderFormat;
+use h5_read::FillTime;
 
 use super::external::Stretch;
 use super::mappings::NewMapping;
@@ -33,6 +34,7 @@ pub struct Settings {
     pub fletcher32: bool,
     pub stored_filters: Vec<StoredFilter>,
     pub fill_value: Option<Box<RawArray<'static>>>,
+    pub fill_time: FillTime,
     pub mappings: Option<Vec<NewMapping>>,
     pub external: Vec<Stretch>,
 }
@@ -144,11 +146,14 @@ impl Settings {
     }
 
     fn fill(&mut self, datatype: &FileType, file: &mut File) -> Result<Fill> {
-        let Some(value) = self.fill_value.take() else { return Ok(Fill::default()) };
+        // libhdf5 must not leave old bytes where it would take them for pointers.
+        let is_safe = self.fill_time != FillTime::Never || !datatype.dtype().has_pointers();
+        ensure!(is_safe, InvalidInput, "variable-length values and references always have to be filled");
+        let Some(value) = self.fill_value.take() else { return Ok(Fill::default().written(self.fill_time)) };
         let value = value.regrouped_for(datatype.dtype())?;
         ensure!(element_count(value.shape())? == 1, InvalidInput, "one element is needed, not {:?}", value.shape());
         check_fits_header("element", datatype.dtype().size() + 8)?;
-        Fill::new(datatype.convert(value)?, file)
+        Ok(Fill::new(datatype.convert(value)?, file)?.written(self.fill_time))
     }
 
     fn has_codecs(&self) -> bool {

@@ -9,12 +9,12 @@ use array_core::internal::ensure;
 use h5_format::cache_image::BlockKind;
 use h5_format::message::{Continuation, MessageFlags, MessageType, ModificationTime, ReferenceCount};
 use h5_format::object_header::{HeaderFormat, Prefix, Timestamps};
-use h5_format::{Address, Sizes, checksum};
+use h5_format::{Address, checksum};
 use h5_read::editing::Header as StoredHeader;
 
 use super::Tracking;
 use crate::store::Format;
-use crate::store::{Disk, Extent, Messages, blocks_of, encoded, first_message};
+use crate::store::{Disk, Extent, Messages, blocks_of, encoded};
 
 /// A first block that is reserved before its messages are known has room for a continuation message and a link count.
 const RESERVED_SIZE: u64 = 48;
@@ -37,15 +37,6 @@ pub struct Header {
     first: FirstBlock,
     /// Whether it is written anew even if its messages have not changed.
     needs_rewrite: bool,
-}
-
-/// Some writers store zero for an object that has a link.
-pub fn link_count(header: &StoredHeader, sizes: Sizes) -> Result<u32> {
-    let message = match header.prefix.format {
-        HeaderFormat::V1 => None,
-        _ => first_message(header, MessageType::REFERENCE_COUNT, sizes, ReferenceCount::decode)?,
-    };
-    Ok(message.map_or(header.prefix.link_count, |count| count.0).max(1))
 }
 
 impl Header {
@@ -73,7 +64,7 @@ impl Header {
         Messages::check_may_change(&stored)?;
         let has_room = room_in(stored.prefix.block_size, &stored.prefix) >= pointer_size(stored.prefix.format, disk);
         ensure!(has_room, Unsupported, "the header at address {} is too small ever to grow", stored.address);
-        let links = if is_nameless { 0 } else { link_count(&stored, disk.sizes())? };
+        let links = if is_nameless { 0 } else { stored.link_count(disk.sizes())? };
         Ok(Self { links, prefix: stored.prefix, first: FirstBlock::Stored(Box::new(stored)), needs_rewrite: false })
     }
 
@@ -113,7 +104,7 @@ impl Header {
     pub fn patch(&self, replacements: &[(MessageType, Vec<u8>)], disk: &mut Disk) -> Result<Option<Address>> {
         let Some(stored) = self.stored() else { return Ok(None) };
         let keeps_prefix = stored.prefix.format == self.prefix.format && stored.prefix.times == self.prefix.times;
-        if self.needs_rewrite || !keeps_prefix || link_count(stored, disk.sizes())? != self.links.max(1) {
+        if self.needs_rewrite || !keeps_prefix || stored.link_count(disk.sizes())? != self.links.max(1) {
             return Ok(None);
         }
         let mut patches = Vec::new();

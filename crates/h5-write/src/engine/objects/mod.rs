@@ -22,7 +22,6 @@ use h5_format::Address;
 use h5_format::object_header::HeaderFormat;
 use h5_read::editing::{Snapshot, ViewOrigin, origin_of};
 use h5_read::{Node, Object};
-pub use header::link_count;
 pub use links::{Links, Target, link_info};
 
 use crate::engine::dataset::Dataset;

@@ -10,7 +10,6 @@ use h5_read::editing::Snapshot;
 use h5_read::{Attribute, Link, Object};
 
 use super::lists::{parse_dimension_list, parse_reference_list, take_out};
-use crate::engine::objects::link_count;
 use crate::engine::{Engine, Found, Place, Target};
 use crate::store::unless_damaged;
 
@@ -75,7 +74,7 @@ fn losing_last_link(first: Address, snapshot: &Snapshot) -> Result<BTreeSet<Addr
         let Some(header) = unless_damaged(snapshot.header(address))? else { continue };
         let lost = lost.entry(address).or_default();
         *lost += 1;
-        if *lost == link_count(&header, snapshot.superblock().sizes)? && address != snapshot.superblock().root {
+        if *lost == header.link_count(snapshot.superblock().sizes)? && address != snapshot.superblock().root {
             going.insert(address);
             let links = if header.is_group() { unless_damaged(snapshot.links(&header))? } else { None };
             for (_, link, _) in links.unwrap_or_default() {

@@ -154,7 +154,10 @@ impl Chunked {
         let expected = self.chunk_bytes();
         let at: Dims = origin.iter().zip(chunk).map(|(at, size)| at / size).collect();
         let is_plain = mask & self.all_skipped() == self.all_skipped() || self.is_plain_edge(&at);
-        ensure!(!is_plain || len == expected, InvalidInput, "an unfiltered chunk has {expected} bytes, not {len}");
+        // Only the index of a filtered dataset records sizes. For a short chunk, libhdf5 would show stale memory.
+        let may_be_longer = self.is_filtered() && !self.is_plain_edge(&at);
+        let fits = !is_plain || len == expected || (may_be_longer && len > expected);
+        ensure!(fits, InvalidInput, "an unfiltered chunk has {expected} bytes, not {len}");
         let entry = self.store.write_aside(&at, bytes, if self.is_filtered() { mask } else { 0 }, disk)?;
         disk.report_deferred().inspect_err(|_| _ = self.store.release(entry, disk))?;
         self.notice_flush(disk);
