@@ -16,6 +16,8 @@ from ._origin import FileArgument, Origin, origin_of
 NPY_MAGIC = b"\x93NUMPY"
 ZIP_MAGIC = b"PK"
 _ZLIB_DEFAULT_LEVEL = 6
+# The magic, the version and the length of the header.
+_PREAMBLE_SIZE = 10
 
 
 @functools.lru_cache(maxsize=64)
@@ -28,18 +30,47 @@ def dtype_of(descr: str) -> np.dtype[Any]:
     return np.lib.format.descr_to_dtype(_parse(descr))
 
 
-def _read(array: _native.Array) -> NDArray[Any]:
-    values = array.in_stored_order().read((), dtype_of(array.descr))
+def _checked_dtype(max_header_size: int | None, descr: str, data_offset: int) -> np.dtype[Any]:
+    if max_header_size is not None and (size := data_offset - _PREAMBLE_SIZE) > max_header_size:
+        raise ValueError(f"Header info length ({size}) is over max_header_size ({max_header_size})")
+    return dtype_of(descr)
+
+
+def _read(array: _native.Array, max_header_size: int | None) -> NDArray[Any]:
+    values = array.in_stored_order().read((), _checked_dtype(max_header_size, array.descr, array.data_offset))
     return values.T if array.fortran_order else values
 
 
-class NpzFile(Mapping[str, Any]):
-    """The members of an `.npz` archive, each read when it is asked for."""
+class _Members:
+    """The members of an archive as attributes."""
 
-    def __init__(self, archive: _native.Archive) -> None:
+    def __init__(self, archive: Mapping[str, Any]) -> None:
+        self._archive = archive
+
+    def __getattribute__(self, name: str) -> Any:
+        archive = super().__getattribute__("_archive")
+        return archive[name] if name in archive else super().__getattribute__(name)
+
+    def __dir__(self) -> list[str]:
+        return list(super().__getattribute__("_archive"))
+
+
+class NpzFile(Mapping[str, Any]):
+    """The members of an `.npz` archive, each read when it is asked for: `archive["x"]`, or `archive.f.x`.
+
+    `files` lists their names. Close it, or use it in a `with` block.
+    """
+
+    def __init__(self, archive: _native.Archive, max_header_size: int | None = None) -> None:
         self._archive: _native.Archive | None = archive
+        self.max_header_size = max_header_size
         self.files = archive.names()
         self._names = frozenset(self.files)
+
+    @property
+    def f(self) -> Any:
+        """Has the members as attributes."""
+        return _Members(self)
 
     def _member(self, name: str) -> _native.Array | bytes:
         if self._archive is None:
@@ -50,7 +81,7 @@ class NpzFile(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         member = self._member(name)
-        return member if isinstance(member, bytes) else _read(member)
+        return member if isinstance(member, bytes) else _read(member, self.max_header_size)
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and (name in self._names or name.removesuffix(".npy") in self._names)
@@ -79,33 +110,44 @@ def load(
     file: FileArgument,
     mmap_mode: Literal["r", "r+", "c"] | None = None,
     allow_pickle: bool = False,
+    fix_imports: bool = True,
+    encoding: Literal["ASCII", "latin1", "bytes"] = "ASCII",
     *,
+    max_header_size: int | None = None,
     storage_options: Mapping[str, object] | None = None,
 ) -> Any:
     """Reads the array of an `.npy` file, or opens an `.npz` archive as an `NpzFile`.
 
     `file` is a path, a URL, or a stream, which is left after the array. Nothing is ever unpickled: an array of objects
-    is a `ValueError`, whatever `allow_pickle` says.
+    is a `ValueError`, whatever `allow_pickle` says, and `fix_imports` and `encoding` have nothing to apply to.
+
+    `mmap_mode` maps an `.npy` file instead: `r` to read, `r+` to change it, `c` to change only the copy in memory.
+    A header over `max_header_size` bytes is a `ValueError`, unless `allow_pickle` is set, as in NumPy.
+    `storage_options` are settings for a URL, such as `{"aws_region": "eu-north-1"}`.
     """
+    if encoding not in ("ASCII", "latin1", "bytes"):
+        raise ValueError("encoding must be 'ASCII', 'latin1', or 'bytes'")
+    max_header_size = None if allow_pickle else max_header_size
     origin = origin_of(file, storage_options)
     if mmap_mode not in (None, "r", "r+", "c") or (mmap_mode and not isinstance(origin, str)):
         raise ValueError("mmap_mode is 'r', 'r+' or 'c', and needs a path")
     if not isinstance(origin, str | tuple):
         # An archive is read from its end, so a stream that cannot seek holds none.
         if peek(origin).startswith(ZIP_MAGIC):
-            return NpzFile(_native.open_archive_at(origin, origin.tell()))
-        values, is_transposed = _native.load_next(origin, dtype_of)
+            return NpzFile(_native.open_archive_at(origin, origin.tell()), max_header_size)
+        values, is_transposed = _native.load_next(origin, functools.partial(_checked_dtype, max_header_size))
         return values.T if is_transposed else values
     opened = _native.open_any(origin)
     if opened is None:
         raise ValueError("This is an HDF5 file: use arrayio.open or arrayio.h5.File")
     if isinstance(opened, _native.Archive):
-        return NpzFile(opened)
+        return NpzFile(opened, max_header_size)
     if mmap_mode and isinstance(origin, str):
         order: Literal["C", "F"] = "F" if opened.fortran_order else "C"
+        dtype = _checked_dtype(max_header_size, opened.descr, opened.data_offset)
         with open(origin, "r+b" if mmap_mode == "r+" else "rb", opener=_open_as_ours) as mapped:
-            return np.memmap(mapped, dtype_of(opened.descr), mmap_mode, opened.data_offset, opened.shape, order)
-    return _read(opened)
+            return np.memmap(mapped, dtype, mmap_mode, opened.data_offset, opened.shape, order)
+    return _read(opened, max_header_size)
 
 
 def _open_as_ours(path: str, flags: int) -> int:

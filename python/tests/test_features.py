@@ -150,7 +150,7 @@ def test_a_notebook_shows_a_tree_with_names_as_text():
 
 def test_a_missing_low_level_name_says_so():
     with h5.File("x.h5", "w") as file:
-        for owner, name in [(h5, "h5fd"), (h5.h5p, "FILE_ACCESS"), (file.id, "get_mdc_size")]:
+        for owner, name in [(h5, "h5ac"), (h5.h5f, "mount"), (file.id, "get_mdc_size")]:
             with pytest.raises(AttributeError, match="low-level"):
                 getattr(owner, name)
 

@@ -12,7 +12,10 @@ use crate::fork::{Inside, without_gil};
 
 /// What the library's messages recommend, and the options for that here.
 const OPTIONS: [(&str, &str); 3] = [
-    ("OpenOptions::other_files", "the option `other_files` of File"),
+    (
+        "OpenOptions::other_files",
+        "the option `other_files` of File or of install(), or the variable ARRAYIO_OTHER_FILES",
+    ),
     ("OpenOptions::fill_missing", "fill_missing=True"),
     ("Locking::Off", "locking=False"),
 ];

@@ -5,7 +5,6 @@ use arrayio::{
     Result, StringType, Variant, npy,
 };
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
-use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -66,13 +65,20 @@ fn float_for(stored: FloatType, size: usize) -> Result<(usize, FloatType)> {
     let holds = |&(own_size, format): &(usize, FloatFormat)| {
         own_size >= size
             && format.mantissa().len() >= needed.mantissa().len()
-            && format.exponent().len() >= needed.exponent().len()
+            && exponents(format).start <= exponents(needed).start
+            && exponents(format).end >= exponents(needed).end
     };
     let (size, format) = [(2, FloatFormat::F16), (4, FloatFormat::F32), (8, FloatFormat::F64)]
         .into_iter()
         .find(holds)
         .unwrap_or(long_double.map_or((8, FloatFormat::F64), |float| (16, float.format())));
     Ok((size, FloatType::new(format, order)))
+}
+
+/// The powers of two that the normal numbers of a format span. An unusual bias can move them anywhere.
+fn exponents(format: FloatFormat) -> std::ops::Range<i128> {
+    let bias = i128::from(format.bias());
+    1 - bias..(1 << format.exponent().len().min(64)) - 1 - bias
 }
 
 fn no_equivalent(dtype: &DType) -> Error {
@@ -149,7 +155,7 @@ fn record_to_numpy<'py>(py: Python<'py>, record: &DType) -> PyResult<Descr<'py>>
 }
 
 /// How many bytes fewer an element takes in h5py's layout than in a file.
-fn shrinkage(dtype: &DType) -> usize {
+pub fn shrinkage(dtype: &DType) -> usize {
     match dtype.kind() {
         Kind::VarString(_) => STRING_SHRINKAGE,
         Kind::Array(base, _) => shrinkage(base) * (dtype.size() / base.size().max(1)),
@@ -186,15 +192,7 @@ pub fn from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
         b'b' | b'f' | b'c' => npy::parse_descr(&type_string()?),
         b'S' => {
             let is_utf8 = note("h5py_encoding").map_or(Ok(false), |encoding| encoding.eq("utf-8"))?;
-            let padding = match note("h5t_strpad").map(|code| code.extract::<u8>()).transpose()? {
-                Some(0) => Padding::NullTerminated,
-                Some(2) => Padding::SpacePadded,
-                _ => Padding::NullPadded,
-            };
-            DType::new(
-                size,
-                Kind::String(StringType::new(if is_utf8 { Encoding::Utf8 } else { Encoding::Ascii }, padding)),
-            )
+            DType::fixed_string(size, if is_utf8 { Encoding::Utf8 } else { Encoding::Ascii })
         }
         b'T' => DType::new(pointer_size, variable_text(Encoding::Utf8)),
         b'V' if descr.has_subarray() => DType::array(from_numpy(&descr.base())?, descr.shape()),
@@ -222,7 +220,7 @@ pub fn from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
     dtype.or_raise::<PyTypeError>(py)
 }
 
-/// The variants of an enum. h5py sorts them by name, unless the dtype comes from the low-level calls, which keep their order.
+/// The variants of an enum. h5py sorts them by name.
 fn variants_of(values: &Bound<'_, PyAny>) -> PyResult<Vec<Variant>> {
     let variant = |item: PyResult<Bound<'_, PyAny>>| {
         let (name, value): (Bound<'_, PyAny>, i128) = item?.extract()?;
@@ -233,9 +231,7 @@ fn variants_of(values: &Bound<'_, PyAny>) -> PyResult<Vec<Variant>> {
         Ok(Variant::new(name, value))
     };
     let mut variants: Vec<Variant> = values.call_method0("items")?.try_iter()?.map(variant).collect::<PyResult<_>>()?;
-    if !values.hasattr("keeps_order")? {
-        variants.sort_by(|a, b| a.name().cmp(b.name()));
-    }
+    variants.sort_by(|a, b| a.name().cmp(b.name()));
     Ok(variants)
 }
 
@@ -243,36 +239,34 @@ fn record_from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
     let mut members = Vec::new();
     for name in descr.names().unwrap_or_default() {
         let (member, offset) = descr.get_field(&name)?;
-        members.push((name, offset, from_numpy(&member)?));
+        members.push(Field::new(name, offset, from_numpy(&member)?));
     }
-    if descr.has_object() {
-        members.sort_by_key(|&(_, offset, _)| offset);
+    record_of(members, descr.itemsize()).or_raise::<PyTypeError>(descr.py())
+}
+
+/// The record in a file whose `members` and `size` are given in h5py's layout.
+pub fn record_of(mut members: Vec<Field>, size: usize) -> Result<DType> {
+    let has_pointers = members.iter().any(|member| member.dtype().has_pointers());
+    if has_pointers {
+        members.sort_by_key(Field::offset);
     }
     let mut fields = Vec::new();
     let mut grown = 0;
     let mut end = 0;
-    for (name, offset, dtype) in members {
-        let offset = if descr.has_object() { (offset + grown).max(end) } else { offset };
-        grown += shrinkage(&dtype);
-        end = end.max(offset + dtype.size());
-        fields.push(Field::new(name, offset, dtype));
+    for member in members {
+        let offset = if has_pointers { (member.offset() + grown).max(end) } else { member.offset() };
+        grown += shrinkage(member.dtype());
+        end = end.max(offset + member.dtype().size());
+        fields.push(Field::new(member.name(), offset, member.dtype().clone()));
     }
-    DType::new((descr.itemsize() + grown).max(end), Kind::Record(fields.into())).or_raise::<PyTypeError>(descr.py())
+    DType::new((size + grown).max(end), Kind::Record(fields.into()))
 }
 
-/// Whether two dtypes, with their metadata, stand for the same type in a file.
-#[pyfunction]
-pub fn same_type(first: &Descr<'_>, second: &Descr<'_>) -> PyResult<bool> {
-    Ok(from_numpy(first)? == from_numpy(second)?)
-}
-
-/// The number of `h5t` for the padding of a string, or `None`.
-pub fn padding_code(py: Python<'_>, dtype: &DType) -> PyResult<Py<PyAny>> {
-    let (Kind::String(text) | Kind::VarString(text)) = dtype.kind() else { return Ok(py.None()) };
-    match text.padding() {
-        Padding::NullTerminated => 0,
-        Padding::SpacePadded => 2,
-        _ => 1,
+/// Where each member of a record starts in h5py's layout.
+pub fn offsets_in_memory(py: Python<'_>, record: &DType) -> PyResult<Vec<usize>> {
+    if !record.has_pointers() {
+        return Ok(record.fields().iter().map(Field::offset).collect());
     }
-    .into_py_any(py)
+    let descr = to_numpy(py, record)?;
+    record.fields().iter().map(|field| Ok(descr.get_field(field.name())?.1)).collect()
 }

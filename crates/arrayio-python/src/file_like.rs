@@ -73,6 +73,16 @@ impl FileLike {
         format!("<file object {}>", self.number)
     }
 
+    /// Fails if the object is closed or cannot be written. It asks with a write of no bytes.
+    pub fn check_writable(&self) -> io::Result<()> {
+        self.call(|file| file.call_method1(&IO.wait().write, (PyBytes::new(file.py(), &[]),)).map(drop))
+    }
+
+    /// Fails if the object is closed or cannot be read. It asks with a read of no bytes.
+    pub fn check_readable(&self) -> io::Result<()> {
+        self.call(|file| read(file, &mut []).map(drop))
+    }
+
     pub fn into_stream(self) -> Stream {
         Stream(self.object)
     }

@@ -9,6 +9,7 @@ use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 
 use crate::calls::{Threads, invalid};
+use crate::file_like::FileLike;
 use crate::node::{Node, SourceWriter};
 use crate::opening::{Opening, Target};
 use crate::origin::Origin;
@@ -26,6 +27,7 @@ pub struct Access {
     swmr: bool,
     sync: Option<bool>,
     cache_bytes: usize,
+    location: Option<PathBuf>,
 }
 
 impl Access {
@@ -33,6 +35,7 @@ impl Access {
         // Programs for h5py expect fill values for a source that is missing.
         let options = h5::File::options().other_files(self.other_files.to_library()).fill_missing(true);
         let options = if self.locking() == Locking::Off { options.locking(Locking::Off) } else { options };
+        let options = if let Some(path) = &self.location { options.located_at(path) } else { options };
         options.chunk_cache(self.cache_bytes())
     }
 
@@ -49,7 +52,7 @@ impl Access {
     }
 }
 
-/// `other_files`: all or none, a folder, or `None` for the file's own.
+/// `other_files`: all or none, a folder, or `None` for the default.
 #[derive(FromPyObject)]
 pub enum Rule {
     All(bool),
@@ -61,7 +64,7 @@ impl Rule {
         match self {
             Self::All(true) => OtherFiles::Anywhere,
             Self::All(false) => OtherFiles::Never,
-            Self::Folder(folder) => folder.clone().map_or(OtherFiles::InOwnFolder, OtherFiles::InFolder),
+            Self::Folder(folder) => folder.clone().map_or_else(OtherFiles::from_environment, OtherFiles::InFolder),
         }
     }
 }
@@ -120,8 +123,16 @@ impl Writer {
 #[pymethods]
 impl Writer {
     /// `mode` is `w`, `x`, `r+`, or for a file that was missing or empty `a`. A file at a path exists when this returns.
+    /// `stream` is the program's own file-like object, which `origin` may only wrap.
     #[new]
-    fn open(py: Python<'_>, mut origin: Origin, mode: &str, access: Access, creation: Creation) -> PyResult<Self> {
+    fn open(
+        py: Python<'_>,
+        mut origin: Origin,
+        stream: Option<Bound<'_, PyAny>>,
+        mode: &str,
+        access: Access,
+        creation: Creation,
+    ) -> PyResult<Self> {
         let mut options = h5::Writer::options()
             .in_place(true)
             .reading(access.options())
@@ -168,7 +179,8 @@ impl Writer {
             }?;
             writer.flush().map(|()| writer)
         })?;
-        let shared = Arc::new(SharedWriter::new(writer, threads, raised));
+        let stream = stream.as_ref().map(FileLike::new).transpose()?;
+        let shared = Arc::new(SharedWriter::new(writer, threads, raised, stream));
         // This raises an interrupt that the opening has outlasted.
         shared.run::<PyOSError, _>(py, |_| Ok(()))?;
         Ok(Self { shared, openings: Mutex::default(), is_synced })

@@ -23,6 +23,7 @@ pub enum Slices {
 
 /// An index that has been fitted to a shape.
 #[pyclass(frozen, module = "arrayio._native")]
+#[derive(Clone)]
 pub struct Part {
     pub selection: Selection,
     pub shape: Vec<u64>,

@@ -4,6 +4,7 @@
 
 mod buffers;
 mod calls;
+mod descriptions;
 mod dtypes;
 mod exit;
 mod file_like;
@@ -20,6 +21,7 @@ mod recycling;
 mod references;
 mod shared_writer;
 mod signals;
+mod spaces;
 mod turns;
 mod values;
 
@@ -33,7 +35,7 @@ mod native {
 
     #[pymodule_export]
     use crate::{
-        dtypes::same_type,
+        descriptions::{decode, describe, dtype_of, encode},
         file_like::length_of,
         files::{Writer, is_hdf5, locate, open_reader},
         fork::{after_fork_in_child, after_fork_in_parent, before_fork},
@@ -42,6 +44,7 @@ mod native {
         node::{Node, SourceWriter},
         numpy_files::{Archive, Array, load_next, open_any, open_archive_at, save, save_archive},
         references::{Reference, RegionReference},
+        spaces::Space,
         values::cast,
     };
 

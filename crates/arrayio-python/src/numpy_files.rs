@@ -129,6 +129,7 @@ impl Archive {
 }
 
 /// Reads the array at a stream's position, and no further. A Fortran-ordered one comes back transposed.
+/// `to_dtype` gets the `descr` and the offset of the elements.
 #[pyfunction]
 pub fn load_next<'py>(stream: &Bound<'py, PyAny>, to_dtype: &Bound<'py, PyAny>) -> PyResult<(NdArray<'py>, bool)> {
     let py = to_dtype.py();
@@ -139,9 +140,10 @@ pub fn load_next<'py>(stream: &Bound<'py, PyAny>, to_dtype: &Bound<'py, PyAny>) 
     let array = array.ok_or_else(|| PyEOFError::new_err("No data left in file"))?;
     let descr = npy::descr(array.header().dtype()).or_raise::<PyValueError>(py)?;
     let fortran_order = array.header().fortran_order();
+    let data_offset = array.header().data_offset();
     let array = array.in_stored_order();
     let shape = array.shape().to_vec();
-    let values = filled(&shape, to_dtype.call1((descr,))?.cast()?, |bytes| {
+    let values = filled(&shape, to_dtype.call1((descr, data_offset))?.cast()?, |bytes| {
         let read = move || array.read_slice_into_bytes(Selection::default(), array.dtype(), bytes);
         threads.run_beside_forks::<PyValueError, _>(py, read)
     })?;

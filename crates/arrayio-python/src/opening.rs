@@ -51,6 +51,8 @@ pub struct Opening {
     pub threads: Threads,
     /// `None` unless the file is being written. The turns outlast the file, since one can span its closing.
     pub turns: Option<Arc<WriterTurns>>,
+    /// Whether it is being written to a file-like object.
+    pub has_stream: bool,
     is_for_reading: bool,
 }
 
@@ -61,8 +63,14 @@ impl Opening {
             writer.count_opening();
             turns = Some(writer.turns.clone());
         }
+        let has_stream = matches!(&root, Target::Write(writer, _) if writer.stream.is_some());
         let contents = Mutex::new(Some(Contents { root, state, slots: Slab::new() }));
-        Arc::new(Self { contents, threads, turns, is_for_reading })
+        Arc::new(Self { contents, threads, turns, has_stream, is_for_reading })
+    }
+
+    pub fn closed() -> Arc<Self> {
+        let contents = Mutex::new(None);
+        Arc::new(Self { contents, threads: Threads::All, turns: None, has_stream: false, is_for_reading: true })
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Option<Contents>> {

@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 
 use crate::calls::{Threads, invalid};
 use crate::exit;
+use crate::file_like::FileLike;
 use crate::raised::Raised;
 use crate::signals::with_handlers_deferred;
 use crate::turns::{Turn, Turns};
@@ -49,10 +50,12 @@ pub struct SharedWriter {
     raised: Arc<Raised>,
     /// Whether the storage has failed since the last flush.
     has_failed: AtomicBool,
+    /// The file-like object that the program has given, if any.
+    pub stream: Option<FileLike>,
 }
 
 impl SharedWriter {
-    pub fn new(writer: h5::Writer, threads: Threads, raised: Arc<Raised>) -> Self {
+    pub fn new(writer: h5::Writer, threads: Threads, raised: Arc<Raised>, stream: Option<FileLike>) -> Self {
         Self {
             root: writer.root(),
             writer: Mutex::new(Some(writer)),
@@ -62,6 +65,7 @@ impl SharedWriter {
             is_finished: AtomicBool::new(false),
             raised,
             has_failed: AtomicBool::new(false),
+            stream,
         }
     }
 

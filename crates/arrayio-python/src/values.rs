@@ -124,14 +124,17 @@ pub fn elements<'a>(array: &'a NdArray<'_>, stored: &DType, shape: &[u64]) -> Py
 }
 
 /// All elements of `array` along one axis.
-fn build(array: &NdArray<'_>, dtype: &DType) -> PyResult<DynArray> {
+pub fn build(array: &NdArray<'_>, dtype: &DType) -> PyResult<DynArray> {
     let py = array.py();
     let flat = || array.call_method0(intern!(py, "ravel"));
     let objects = || Ok::<_, PyErr>(flat()?.call_method0(intern!(py, "tolist"))?.cast_into::<PyList>()?);
     let built = match dtype.kind() {
         _ if !dtype.has_pointers() => {
             let bytes = buffers::bytes(&contiguous(array)?)?.to_vec();
-            in_memory(dtype).and_then(|own| DynArray::from_bytes([bytes.len() / own.size().max(1)], own, bytes))
+            let own = in_memory(dtype).or_raise::<PyTypeError>(py)?;
+            let is_narrowed = own != *dtype && matches!(dtype.kind(), Kind::Int(_) | Kind::Float(_));
+            let given = DynArray::from_bytes([bytes.len() / own.size().max(1)], own, bytes);
+            if is_narrowed { given.and_then(|given| rounded(&given, dtype)) } else { given }
         }
         Kind::Record(fields) => {
             let flat = flat()?;
@@ -160,6 +163,13 @@ fn build(array: &NdArray<'_>, dtype: &DType) -> PyResult<DynArray> {
         kind => DynArray::new(objects()?.iter().map(|object| reference(&object, kind)).collect::<PyResult<Vec<_>>>()?),
     };
     built.and_then(|built| built.astype(dtype)).or_raise::<PyTypeError>(py)
+}
+
+/// Numbers in a type that NumPy lacks. As in libhdf5, each becomes the nearest that the type has.
+fn rounded(numbers: &DynArray, dtype: &DType) -> arrayio::Result<DynArray> {
+    let mut bytes = vec![0; numbers.shape()[0] as usize * dtype.size()];
+    numbers.cast().read_slice_into_bytes(Selection::default(), dtype, &mut bytes)?;
+    DynArray::from_bytes(numbers.shape(), dtype.clone(), bytes)
 }
 
 /// Makes each stretch of `items` one element of an array type.

@@ -1,7 +1,7 @@
 """A stand-in for h5py 3.16: `import arrayio.h5 as h5py`, or call `install()` for libraries that import h5py."""
 
 from .._native import Reference, RegionReference
-from . import h5, h5a, h5d, h5ds, h5f, h5g, h5i, h5o, h5p, h5py_warnings, h5r, h5s, h5t, h5z, version
+from . import h5, h5a, h5d, h5ds, h5f, h5fd, h5g, h5i, h5l, h5o, h5p, h5py_warnings, h5r, h5s, h5t, h5z, version
 from ._dtypes import (
     check_complex_dtype,
     check_dtype,
@@ -34,13 +34,14 @@ from .h5 import get_config
 from .h5s import UNLIMITED
 
 __version__ = version.version
-__getattr__ = refuse_others(__name__)
 __all__ = [
     "UNLIMITED", "AttributeManager", "Dataset", "Datatype", "Empty", "ExternalLink", "File", "Group", "HLObject",
     "HardLink", "MultiBlockSlice", "Reference", "RegionReference", "SoftLink", "VirtualLayout", "VirtualSource",
     "check_complex_dtype", "check_dtype", "check_enum_dtype", "check_opaque_dtype", "check_ref_dtype",
     "check_string_dtype", "check_vlen_dtype", "complex_compat_dtype", "enum_dtype", "filters", "get_config", "h5",
-    "h5a", "h5d", "h5ds", "h5f", "h5g", "h5i", "h5o", "h5p", "h5py_warnings", "h5r", "h5s", "h5t", "h5z", "install",
-    "is_hdf5", "opaque_dtype", "ref_dtype", "regionref_dtype", "registered_drivers", "special_dtype", "string_dtype",
-    "version", "vlen_dtype",
+    "h5a", "h5d", "h5ds", "h5f", "h5fd", "h5g", "h5i", "h5l", "h5o", "h5p", "h5py_warnings", "h5r", "h5s", "h5t", "h5z",
+    "install", "is_hdf5", "opaque_dtype", "ref_dtype", "regionref_dtype", "registered_drivers", "special_dtype",
+    "string_dtype", "version", "vlen_dtype",
 ]  # fmt: skip
+
+refuse_others(globals())

@@ -28,6 +28,8 @@ def as_array(data: Any, dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
         return np.asarray(data, _DTYPES.get(_item_type(data)))
     if item_dtype(dtype) is not None:
         return as_rows(data, dtype)
+    if isinstance(data, np.generic) and _is_opaque(data.dtype):
+        return np.asarray(data)
     if dtype.base.kind == "S" and _item_type(data) is str:
         return convert(np.asarray(data, object), dtype)
     return np.asarray(data, dtype.base)
@@ -104,6 +106,8 @@ def convert(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
         return convert(array.view(pair), dtype)
     if own.kind == "c" and dtype.names and (pair := check_complex_dtype(dtype)):
         return convert(array, pair).view(dtype)
+    if _is_opaque(own) and _is_opaque(dtype) and own.itemsize == dtype.itemsize:
+        return array.view(dtype)
     if own.kind in "OT" and dtype.kind == "S":
         return _mapped(array, _encode).astype(dtype)
     if own.kind == "U":
@@ -116,6 +120,11 @@ def convert(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     if is_number or dtype.kind == "O" or (own.kind == dtype.kind and own.kind in "SMm"):
         return array.astype(dtype)
     raise OSError(f"Can't convert {own} to {dtype} (no appropriate function for conversion path)")
+
+
+def _is_opaque(dtype: np.dtype[Any]) -> bool:
+    """Whether it is stored as plain bytes, as are the types that other packages add to NumPy, such as bfloat16."""
+    return dtype.kind == "V" and dtype.names is None
 
 
 def assign_members(records: NDArray[Any], values: NDArray[Any]) -> None:
@@ -131,6 +140,36 @@ def assign_members(records: NDArray[Any], values: NDArray[Any]) -> None:
         else:
             is_text = given.dtype.kind == "U" and member.dtype.kind == "O"
             member[...] = given if is_text else convert(given, member.dtype)
+
+
+def converts_in_place(stored: np.dtype[Any], wanted: np.dtype[Any]) -> bool:
+    """Whether the library can convert while it reads."""
+    if stored.names and wanted.names and not wanted.hasobject:
+        return all(name in stored.names and _same_or_numbers(stored[name], wanted[name]) for name in wanted.names)
+    return are_numbers(stored, wanted)
+
+
+def _same_or_numbers(stored: np.dtype[Any], wanted: np.dtype[Any]) -> bool:
+    return (stored == wanted and stored.metadata == wanted.metadata) or (
+        are_numbers(stored, wanted) and not wanted.metadata
+    )
+
+
+def has_all_members(given: np.dtype[Any], stored: np.dtype[Any]) -> bool:
+    """Whether records of the first type set every member of the second, at any depth."""
+    names = given.base.names or ()
+    return all(
+        name in names and has_all_members(given.base[name], stored.base[name]) for name in stored.base.names or ()
+    )
+
+
+def broadcast(values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """The values in this shape, with h5py's error if they do not fit."""
+    surplus = max(values.ndim - len(shape), 0)
+    try:
+        return np.broadcast_to(values.reshape(values.shape[surplus:]), shape)
+    except ValueError:
+        raise TypeError(f"Can't broadcast {values.shape} -> {shape}") from None
 
 
 def _mapped(array: NDArray[Any], function: Any) -> NDArray[Any]:

@@ -2,9 +2,17 @@
 
 import functools
 from collections.abc import Hashable
+from typing import Any
 
 from .._native import Node
 from ._missing import LowLevel
+
+
+class Identified:
+    """A high-level object, which makes its identifier only when that is asked for."""
+
+    _node: Node
+    _id: Any
 
 
 class ObjectID(LowLevel):
@@ -31,6 +39,10 @@ class ObjectID(LowLevel):
     def fileno(self) -> Hashable:
         """Equal for the objects of one file."""
         return self._node.state.key
+
+    def close(self) -> None:
+        """Lets go of the object. Its file stays open for any others."""
+        self._node = Node.without_file()
 
     def __bool__(self) -> bool:
         return self.valid

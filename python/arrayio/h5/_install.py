@@ -1,29 +1,71 @@
 """Makes `import h5py` give the stand-in."""
 
 import importlib.util
+import os
 import sys
 from collections.abc import Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from .._origin import PathLike
+from ._other_files import set_for_all_files
+
 _PACKAGE = __name__.rpartition(".")[0]
+# Where this comes first on the path, `import h5py` and `importlib.metadata` find the stand-in.
+FOLDER = str(Path(__file__).parent.with_name("_as_h5py"))
 
 
-def install() -> None:
+def install(*, other_files: bool | PathLike | None = None) -> None:
     """Makes `import h5py` give this package, so that libraries on top of h5py run on it. Call it before they load.
+
+    It holds for the processes that this one starts, too. `python -m arrayio.h5 on` does it for a whole environment.
+
+    `other_files` is the default of that option of `File`: the folder below which links and virtual datasets may lead,
+    `True` for any, or `False` for none. It sets the variable `ARRAYIO_OTHER_FILES`.
 
     Raises `ImportError` if the real h5py is loaded already.
     """
-    if "h5py" in sys.modules:
-        if getattr(sys.modules["h5py"], "install", None) is install:
-            return
-        raise ImportError("The real h5py is already loaded: call arrayio.h5.install() before anything imports it")
+    if "h5py" not in sys.modules:
+        take_the_name()
+    elif getattr(sys.modules["h5py"], "install", None) is not install:
+        users = ", ".join(_users_of_h5py()) or "a module that keeps no name for it"
+        raise ImportError(f"The real h5py is already loaded, by {users}: call arrayio.h5.install() before that")
+    if other_files is not None:
+        set_for_all_files(other_files)
+    # Workers of multiprocessing, joblib and Dask get `sys.path`, and any other child process the variable.
+    if FOLDER not in sys.path:
+        sys.path.insert(0, FOLDER)
+    inherited = os.environ.get("PYTHONPATH")
+    folders = inherited.split(os.pathsep) if inherited else []
+    if FOLDER not in folders:
+        os.environ["PYTHONPATH"] = os.pathsep.join([FOLDER, *folders])
+
+
+def _users_of_h5py() -> list[str]:
+    """The packages with a module that has h5py, or a module or a class of it, among its globals."""
+
+    def is_of_h5py(value: object) -> bool:
+        # `isinstance` would wake lazy proxies.
+        kind = type(value)
+        key = "__name__" if kind is ModuleType else "__module__" if issubclass(kind, type) else None
+        return key is not None and str(vars(value).get(key)).partition(".")[0] == "h5py"
+
+    modules = [(name, module) for name, module in list(sys.modules.items()) if type(module) is ModuleType]
+    users = {name.partition(".")[0] for name, module in modules if any(map(is_of_h5py, list(vars(module).values())))}
+    return sorted(users - {"h5py"})
+
+
+def take_the_name() -> None:
+    """Enters this package and its modules in `sys.modules` under h5py's names."""
     for name, module in list(sys.modules.items()):
         if name.startswith(f"{_PACKAGE}."):
             sys.modules[_alias(name)] = module
             _adopt_classes(module)
+            # silx retries only the errors whose traceback has a frame of such a package.
+            module.__package__ = _alias(module.__package__ or _PACKAGE)
     sys.modules["h5py._hl.filters"] = sys.modules["h5py.filters"] = sys.modules[f"{_PACKAGE}._hl.filters"]
     # h5netcdf asks for the name of the module, so this one is a copy.
     package = importlib.util.module_from_spec(ModuleSpec("h5py", None, is_package=True))

@@ -1,7 +1,6 @@
-"""The error for the parts of h5py's low-level API that the stand-in lacks."""
+"""The error for the parts of h5py's low-level API that the stand-in lacks. Type checkers see none of this."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 
 def _refusal(owner: str, name: str) -> AttributeError:
@@ -9,13 +8,13 @@ def _refusal(owner: str, name: str) -> AttributeError:
     return AttributeError(f"{owner} has no {name!r}: {reason}")
 
 
-def refuse_others(module: str) -> Callable[[str], NoReturn]:
-    """The `__getattr__` of a module."""
+def refuse_others(module: dict[str, Any]) -> None:
+    """Gives the module with these globals a `__getattr__`."""
 
     def refuse(name: str) -> NoReturn:
-        raise _refusal(module, name)
+        raise _refusal(module["__name__"], name)
 
-    return refuse
+    module["__getattr__"] = refuse
 
 
 class LowLevel:

@@ -9,28 +9,32 @@ import sys
 import threading
 import weakref
 from collections.abc import Hashable
-from typing import Any
 
 from .. import _native
 from .._native import Node
 from .._origin import Origin, anchored, appends
+from ._errors import reword_opening
+from ._streams import readable
 
 GROUP, DATASET, DATATYPE = range(3)
 NO_LOCKS, BEST_EFFORT, REQUIRED = range(3)
-_MAX_LINKED_FILES = 64
+# So many files stay open after a virtual dataset has written to them. Closing one commits it, which is slow.
+_MAX_OPEN_SOURCES = 64
 
 
 @dataclasses.dataclass(slots=True)
 class Access:
     """The options that hold for a file and for those that its links lead to."""
 
-    # All or none, a folder, or None for the file's own.
+    # All or none, a folder, or None for the default.
     other_files: bool | str | None = None
     locking: int = BEST_EFFORT
     swmr: bool = False
     cache_bytes: int = 0
     # None syncs a file that existed, unless the environment says otherwise.
     sync: bool | None = None
+    # The path that a file in memory stands for.
+    location: str | None = None
 
 
 @dataclasses.dataclass(slots=True)
@@ -58,6 +62,8 @@ class Writing:
     access: Access
     has_path: bool
     is_swmr: bool = False
+    # The files to which the program has made external links.
+    linked_names: set[bytes] = dataclasses.field(default_factory=set)
 
 
 @dataclasses.dataclass(eq=False)
@@ -74,11 +80,15 @@ class OpenFile:
     meta_block_size: int = 2048
     # Tells Dask that a file which was opened again may have changed.
     token: str = ""
+    # The roots of the files that its virtual datasets have written to, by path.
+    sources: dict[str, Node] | None = None
 
 
 _lock = threading.RLock()
 _writings: weakref.WeakValueDictionary[Hashable, Writing] = weakref.WeakValueDictionary()
 _readings: weakref.WeakValueDictionary[Hashable, OpenFile] = weakref.WeakValueDictionary()
+# The files that a parent was writing when it forked this process.
+_written_by_parent: set[Hashable] = set()
 
 
 def locking_of(option: object) -> int:
@@ -101,7 +111,7 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
                     return _share(writing, state, is_for_reading=True)
         if reading := _readings.get(key):
             _check_locking(state, reading.access)
-        root = _native.open_reader(origin, access, state)
+        root = _start_reader(origin, state)
         _readings.setdefault(key, state)
         return root
     with _lock:
@@ -112,8 +122,11 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
         if writing and not writing.writer.is_open:
             writing = None
         if (writing and mode == "w") or (key in _readings and mode != "x"):
-            held = "already open" if writing else "already open for read-only"
-            raise OSError(f"Unable to open {filename!r} with mode {mode!r} (the file is {held})")
+            if mode == "w":
+                reason = "create file (unable to truncate a file which is already open)"
+            else:
+                reason = "open file (file is already open for read-only)"
+            raise OSError(f"Unable to synchronously {reason}: {filename!r}")
         if writing and mode != "x":
             return _share(writing, OpenFile(anchored(origin), filename, access, key), is_for_reading=False)
         # Whether a file is still missing or empty is decided under its lock, since another process may be quicker.
@@ -131,17 +144,38 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
         return writer.root(OpenFile(anchored(origin), filename, access, key, writing), is_for_reading=False)
 
 
+def _start_reader(origin: Origin, state: OpenFile) -> Node:
+    try:
+        return _native.open_reader(origin, state.access, state)
+    except OSError as error:
+        if not (isinstance(error, BlockingIOError) and state.key in _written_by_parent):
+            if isinstance(origin, str):
+                reword_opening(error, "r")
+            raise
+    # The lock is the parent's, whose flushes a reader can follow without one.
+    return _native.open_reader(origin, dataclasses.replace(state.access, locking=NO_LOCKS), state)
+
+
 def _start_writer(origin: Origin, mode: str, size: int | None, access: Access, creation: Creation) -> _native.Writer:
+    stream = None
     if not isinstance(origin, str | tuple):
+        stream = origin
         if appends(origin):
             raise OSError("Unable to write to a stream in append mode, where every change would land at the end")
         if size and mode == "x":
             raise FileExistsError("Unable to create a file in a file-like object that is not empty")
         if size and mode == "w":
             origin.truncate(0)
+        if mode != "r+":
+            origin = readable(origin)
     if mode == "r+":
         creation = dataclasses.replace(creation, userblock_size=0, page_size=None, keeps_free_space=False)
-    return _native.Writer(origin, mode, access, creation)
+    try:
+        return _native.Writer(origin, stream, mode, access, creation)
+    except OSError as error:
+        if isinstance(origin, str):
+            reword_opening(error, mode)
+        raise
 
 
 def _look_at(origin: Origin) -> tuple[Hashable, int | None]:
@@ -168,8 +202,47 @@ def _share(writing: Writing, state: OpenFile, is_for_reading: bool) -> Node:
     return writing.writer.root(state, is_for_reading)
 
 
+def refuse_live_file(root: Node) -> None:
+    """Closes a reader and fails where libhdf5 would, because another process is writing a file of the newest format.
+
+    If that writer is in SWMR mode, programs such as silx take the words of the error as the sign to use `swmr=True`.
+    """
+    state = root.state
+    if state.writing or state.access.swmr or state.key in _written_by_parent or not root.has_marking_writer():
+        return
+    close_file(root)
+    try:
+        # Only a writer in SWMR mode admits a reader that locks.
+        _native.open_reader(state.origin, Access(), state).close_file()
+        reason = "file is already open for write"
+    except BlockingIOError:
+        reason = "another process is writing it"
+    raise OSError(f"Unable to synchronously open file ({reason}; swmr=True reads it all the same): {state.filename!r}")
+
+
+def open_source(holder: OpenFile, path: str) -> Node:
+    """The root of a file that a virtual dataset writes to. It is flushed, rolled back and closed with the `holder`."""
+    sources = holder.sources = holder.sources or {}
+    if (root := sources.get(path)) is None:
+        if len(sources) >= _MAX_OPEN_SOURCES:
+            close_file(sources.pop(next(iter(sources))))
+        root = sources[path] = open_file(path, path, "r+", dataclasses.replace(holder.access, location=None))
+    return root
+
+
+def _sources_of(node: Node) -> list[Node]:
+    return list(sources.values()) if node.is_open and (sources := node.state.sources) else []
+
+
 def close_file(node: Node) -> None:
     """Closes the opening that `node` belongs to, with all its objects."""
+    if sources := _sources_of(node):
+        node.state.sources = None
+        # Each is closed, whatever becomes of the others.
+        with contextlib.ExitStack() as closing:
+            for file in node, *sources:
+                closing.callback(close_file, file)
+        return
     with node, _lock:
         if node.is_open and _readings.get((state := node.state).key) is state:
             del _readings[state.key]
@@ -179,7 +252,9 @@ def close_file(node: Node) -> None:
 def flush(node: Node) -> None:
     """Flushes the file of `node`, if it is being written."""
     if not node.is_open:
-        raise RuntimeError("Unable to flush the file (it is closed)")
+        raise RuntimeError("Unable to synchronously flush file (invalid identifier: the file is closed)")
+    for source in _sources_of(node):
+        flush(source)
     if writing := node.state.writing:
         writing.writer.flush()
 
@@ -188,8 +263,19 @@ def rollback(node: Node) -> None:
     """Returns the file of `node` to its last flush, if it is being written."""
     if not node.is_open:
         raise RuntimeError("Unable to roll the file back (it is closed)")
+    for source in _sources_of(node):
+        rollback(source)
     if writing := node.state.writing:
         writing.writer.rollback()
+
+
+def start_swmr(node: Node) -> None:
+    """Lets other processes follow the file of `node`."""
+    writing = node.state.writing
+    if not writing or writing.is_swmr:
+        raise RuntimeError("Unable to start SWMR writing (the file is read-only, or in that mode already)")
+    writing.writer.start_swmr()
+    writing.is_swmr = True
 
 
 def others_being_written(node: Node) -> list[_native.Writer]:
@@ -200,48 +286,6 @@ def others_being_written(node: Node) -> list[_native.Writer]:
     with _lock:
         others = (writing for writing in _writings.values() if writing is not own and writing.has_path)
         return [writing.writer for writing in others if writing.writer.is_open]
-
-
-def cross_links(
-    node: Node, path: str | bytes, follow_last: bool, mode: str | None = None, **access: Any
-) -> tuple[Node, bytes] | None:
-    """If `path` leads through external links: the root of the file that it ends in, and the path there."""
-    if not node.is_open:
-        return None
-    beyond = None
-    for _ in range(_MAX_LINKED_FILES):
-        link = node.external_link_on(path, follow_last)
-        if link is None:
-            return beyond
-        filename, path = link
-        node = _open_linked(node.state, filename, mode, access)
-        beyond = node, path
-    raise RuntimeError("Special link traversal failed (too many links)")
-
-
-def _open_linked(holder: OpenFile, name: bytes, mode: str | None, overrides: dict[str, Any]) -> Node:
-    own_path = holder.origin if isinstance(holder.origin, str) else None
-    found = _native.locate(own_path, name, holder.access.other_files)
-    if found is None:
-        raise KeyError(f"Unable to open object (can't open the external file {os.fsdecode(name)!r})")
-    path = str(found)
-    access = dataclasses.replace(holder.access, **overrides)
-    if access.other_files is None and own_path:
-        access.other_files = os.path.dirname(own_path)
-    if mode == "r+" or (mode is None and holder.writing):
-        wants_swmr = overrides.get("swmr", holder.writing and holder.writing.is_swmr)
-        access.swmr = False
-        if mode == "r+" or wants_swmr:
-            root = open_file(path, path, "r+", access)
-            if wants_swmr and (writing := root.state.writing) and not writing.is_swmr:
-                writing.writer.start_swmr()
-                writing.is_swmr = True
-            return root
-        # Most programs only read there, which a file that they may not change allows.
-        with contextlib.suppress(OSError):
-            if os.path.getsize(path):
-                return open_file(path, path, "r+", access)
-    return open_file(path, path, "r", access)
 
 
 def _finish_all() -> None:
@@ -273,6 +317,7 @@ def _forget_parent() -> None:
     global _lock
     _native.after_fork_in_child()
     _lock = threading.RLock()
+    _written_by_parent.update(_writings)
     _writings.clear()
     _finish_with_worker.cache_clear()
 

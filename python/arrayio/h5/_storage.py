@@ -5,8 +5,8 @@ import itertools
 import math
 import operator
 import os
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +21,39 @@ Shape = tuple[int, ...]
 Filter = tuple[int, tuple[int, ...]]
 # The part of a virtual dataset, and the file, name, shape and part of its source.
 Mapping = tuple[_native.Part, bytes, bytes, Shape, _native.Part | None]
+# The same from the low-level calls: the selection of a virtual dataset, and the file, name and selection of its source.
+SpaceMapping = tuple[_native.Space, bytes, bytes, _native.Space]
 
 DEFAULT_GZIP = 4
 DEFAULT_SZIP = ("nn", 8)
 SZIP_METHODS = {"ec": h5z.SZIP_EC_OPTION_MASK, "nn": h5z.SZIP_NN_OPTION_MASK}
+FILL_TIMES = {"alloc": 0, "never": 1, "ifset": 2}
 _GZIP_LEVELS = range(10)
+
+
+class DatasetOptions(TypedDict, total=False):
+    """The keywords of `create_dataset`, for type checkers."""
+
+    chunks: bool | int | Sequence[int] | None
+    maxshape: int | Sequence[int | None] | None
+    compression: Any
+    compression_opts: Any
+    shuffle: bool | None
+    fletcher32: bool | None
+    scaleoffset: int | None
+    allow_unknown_filter: bool
+    fillvalue: Any
+    fill_time: Literal["alloc", "never", "ifset"] | None
+    track_times: bool | None
+    track_order: bool | None
+    external: Any
+    dcpl: Any
+    dapl: Any
+    efile_prefix: None
+    virtual_prefix: None
+    rdcc_nbytes: int | None
+    rdcc_nslots: int | None
+    rdcc_w0: float | None
 
 
 @dataclasses.dataclass(slots=True)
@@ -37,8 +65,10 @@ class Storage:
     filters: list[Filter] = dataclasses.field(default_factory=list)
     fillvalue: NDArray[Any] | None = None
     external: list[tuple[bytes, int, int]] = dataclasses.field(default_factory=list)
-    mappings: list[Mapping] | None = None
+    mappings: Sequence[Mapping | SpaceMapping] | None = None
     track_times: bool = False
+    fill_time: int = FILL_TIMES["ifset"]
+    is_compact: bool = False
 
 
 def as_shape(shape: Any) -> Shape:
@@ -96,23 +126,22 @@ def storage_for(
     rdcc_nbytes: int | None = None,
     rdcc_nslots: int | None = None,
     rdcc_w0: float | None = None,
+    dapl: object = None,
     **others: Any,
 ) -> Storage:
-    """The options for a dataset of `shape`, or `None` for a null dataspace. `rdcc_*` are hints."""
+    """The options for a dataset of `shape`, or `None` for a null dataspace. `rdcc_*` and `dapl` are hints."""
     for name, value in others.items():
-        if name not in ("dcpl", "dapl", "efile_prefix", "virtual_prefix"):
+        if name not in ("efile_prefix", "virtual_prefix"):
             raise TypeError(f"create_dataset() got an unexpected keyword argument {name!r}")
         if value is not None:
             raise NotImplementedError(f"arrayio does not support the option {name} of create_dataset")
-    if fill_time not in (None, "alloc", "never", "ifset"):
+    if fill_time not in (None, *FILL_TIMES):
         raise ValueError(
             f"fill_time must be one of the following choices: 'alloc', 'never' or 'ifset', but it is {fill_time}."
         )
-    if fill_time == "alloc" and fillvalue is None and not external and not dtype.hasobject:
-        # libhdf5 fills new storage whenever a dataset has a fill value of its own.
-        fillvalue = np.zeros((), dtype)
     storage = Storage(fillvalue=fill_element(fillvalue, dtype), external=_external(external))
     storage.track_times = flag("track_times", track_times)
+    storage.fill_time = FILL_TIMES[fill_time or "ifset"]
     if not shape:
         kind = "Empty" if shape is None else "Scalar"
         if chunks or compression or compression_opts or shuffle or fletcher32 or scaleoffset is not None:

@@ -3,6 +3,9 @@
 from . import version
 from ._missing import refuse_others
 
+INDEX_NAME, INDEX_CRT_ORDER = range(2)
+ITER_INC, ITER_DEC, ITER_NATIVE = range(3)
+
 
 class H5PYConfig:
     """`track_order` is the default of that option. The others cannot be changed."""
@@ -33,4 +36,4 @@ def get_libversion() -> tuple[int, int, int]:
     return version.hdf5_version_tuple
 
 
-__getattr__ = refuse_others(__name__)
+refuse_others(globals())

@@ -1,19 +1,44 @@
 """Datasets, and direct access to their chunks."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _openings, h5p, h5s
-from ._convert import convert
+from .._native import Node
+from . import _elements, _openings, _paths, h5s
+from ._buffers import Buffer
+from ._convert import convert, converts_in_place, has_all_members, plain
+from ._dataset_properties import (
+    ALLOC_TIME_DEFAULT,
+    ALLOC_TIME_EARLY,
+    ALLOC_TIME_INCR,
+    ALLOC_TIME_LATE,
+    CHUNKED,
+    COMPACT,
+    CONTIGUOUS,
+    FILL_VALUE_DEFAULT,
+    FILL_VALUE_UNDEFINED,
+    FILL_VALUE_USER_DEFINED,
+    VIRTUAL,
+    PropDCID,
+)
 from ._ids import ObjectID
 from ._missing import refuse_others
-from ._storage import storage_for
-from .h5t import TypeID
+from ._properties import PropDAID
+from ._storage import Storage
+from ._types import TypeID
+from .h5s import SpaceID
 
-COMPACT, CONTIGUOUS, CHUNKED, VIRTUAL = range(4)
+__all__ = [
+    "ALLOC_TIME_DEFAULT", "ALLOC_TIME_EARLY", "ALLOC_TIME_INCR", "ALLOC_TIME_LATE", "CHUNKED", "COMPACT", "CONTIGUOUS",
+    "FILL_VALUE_DEFAULT", "FILL_VALUE_UNDEFINED", "FILL_VALUE_USER_DEFINED", "VIRTUAL",
+]  # fmt: skip
+
+FILL_TIME_ALLOC, FILL_TIME_NEVER, FILL_TIME_IFSET = range(3)
+SPACE_STATUS_NOT_ALLOCATED, SPACE_STATUS_PART_ALLOCATED, SPACE_STATUS_ALLOCATED = range(3)
 
 
 class StoreInfo(NamedTuple):
@@ -27,11 +52,6 @@ class StoreInfo(NamedTuple):
 
 def _info(chunk: tuple[list[int], int, int, int] | None) -> StoreInfo:
     return StoreInfo(tuple(chunk[0]), *chunk[1:]) if chunk else StoreInfo(None, 0, None, 0)
-
-
-def _check_whole(*spaces: object) -> None:
-    if any(space is not h5s.ALL for space in spaces):
-        raise NotImplementedError("arrayio takes only h5s.ALL here: index the Dataset for a part")
 
 
 class DatasetID(ObjectID):
@@ -52,17 +72,31 @@ class DatasetID(ObjectID):
         """The type of the elements."""
         return self._node.dtype
 
-    def get_type(self) -> TypeID:
-        """The type of the elements."""
-        return TypeID(self.dtype, self._node.string_padding, self._node.committed_type())
+    def get_type(self) -> Any:
+        """The type of the elements, as a `TypeID`."""
+        return TypeID._of(self._node.description(), self._node.committed_type())
 
-    def get_space(self) -> h5s.SpaceID:
-        """The shape and the maximum shape."""
-        return h5s.SpaceID(self.shape, self._node.max_shape())
+    def get_space(self) -> SpaceID:
+        """The shape and the maximum shape, with everything selected."""
+        return SpaceID(self.shape, self._node.max_shape())
 
-    def get_create_plist(self) -> h5p.PropDCID:
+    def get_create_plist(self) -> PropDCID:
         """The properties with which it was made."""
-        return h5p.PropDCID(self._node)
+        return PropDCID._of(self._node)
+
+    def get_access_plist(self) -> PropDAID:
+        """The default properties, since those with which it was opened are only hints."""
+        return PropDAID()
+
+    def get_space_status(self) -> int:
+        """Whether none, a part or all of its storage is allocated, as a `SPACE_STATUS` constant."""
+        if (chunk := self._node.chunk_shape()) is None:
+            is_stored = self.get_storage_size() or self._node.external_files() or self._node.is_virtual()
+            return SPACE_STATUS_ALLOCATED if is_stored else SPACE_STATUS_NOT_ALLOCATED
+        needed = math.prod(-(-extent // length) for extent, length in zip(self.shape or (), chunk, strict=True))
+        if not (stored := self.get_num_chunks()):
+            return SPACE_STATUS_NOT_ALLOCATED
+        return SPACE_STATUS_ALLOCATED if stored == needed else SPACE_STATUS_PART_ALLOCATED
 
     def get_storage_size(self) -> int:
         """The bytes that its elements take in the file."""
@@ -88,11 +122,51 @@ class DatasetID(ObjectID):
         """Catches up with a SWMR writer."""
         self._node.refresh()
 
-    def write(self, mspace: None, fspace: None, arr_obj: NDArray[Any], mtype: TypeID | None = None) -> None:
-        """Writes all elements. With `mtype`, the array's bytes are taken as that type."""
-        _check_whole(mspace, fspace)
-        values = mtype._elements_in(arr_obj, self.shape or ()) if mtype else arr_obj
-        self._node.write((), convert(values, self.dtype).reshape((self.shape or ()) + self.dtype.shape))
+    def read(
+        self, mspace: SpaceID, fspace: SpaceID, arr_obj: NDArray[Any], mtype: TypeID | None = None, dxpl: object = None
+    ) -> None:
+        """Reads what `fspace` selects of the dataset into what `mspace` selects of the array, which is in C order.
+
+        Either can be `h5s.ALL`. With `mtype`, the array's bytes are taken as that type.
+        """
+        node = self._node
+        needs_writers = node.is_virtual() and _elements.catch_up_with_sources(node)
+        buffer = Buffer(arr_obj, mtype, node.dtype, is_filled=True)
+        selection, index = self._pair(mspace, fspace, buffer)
+        if index is None:
+            return
+        dtype = buffer.elements.dtype
+        is_direct = isinstance(index, slice) and not needs_writers and buffer.foreign_type is None
+        if is_direct and not dtype.names and converts_in_place(node.dtype, dtype):
+            node.read_into(selection, buffer.elements[index].view(plain(dtype)))
+        else:
+            buffer.put(index, node.read(selection))
+
+    def write(
+        self, mspace: SpaceID, fspace: SpaceID, arr_obj: NDArray[Any], mtype: TypeID | None = None, dxpl: object = None
+    ) -> None:
+        """Writes what `mspace` selects of the array to what `fspace` selects of the dataset. See `read`."""
+        node = self._node
+        buffer = Buffer(arr_obj, mtype, node.dtype, is_filled=False)
+        selection, index = self._pair(mspace, fspace, buffer)
+        if index is None:
+            return
+        values = buffer.take(index)
+        if values.dtype.names and not has_all_members(values.dtype, node.dtype):
+            _elements.write_members(node, selection, values)
+        else:
+            _elements.write(node, selection, convert(values, node.dtype))
+
+    def _pair(self, mspace: SpaceID, fspace: SpaceID, buffer: Buffer) -> tuple[Any, Any]:
+        """The selection in the dataset, and the index of the same elements in the buffer, if there are any."""
+        fspace = SpaceID(self.shape) if fspace is h5s.ALL else fspace
+        mspace = fspace if mspace is h5s.ALL else mspace
+        if mspace.get_select_npoints() != fspace.get_select_npoints():
+            raise OSError("The dataspaces of memory and file have different numbers of elements selected")
+        if not len(runs := mspace._selection.runs()):
+            return None, None
+        buffer.check_holds(int(runs.max()))
+        return fspace._selection, _elements.index_of(runs)
 
     def get_num_chunks(self) -> int:
         """The number of chunks that are stored."""
@@ -111,8 +185,7 @@ class DatasetID(ObjectID):
 
     def chunk_iter(self, func: Callable[[StoreInfo], Any]) -> Any:
         """Calls `func` for each stored chunk, until it returns something."""
-        results = (func(_info(chunk)) for chunk in self._node.chunks())
-        return next((result for result in results if result is not None), None)
+        return _paths.first_result(func(_info(chunk)) for chunk in self._node.chunks())
 
     def write_direct_chunk(self, offsets: Sequence[int], data: Any, filter_mask: int = 0) -> None:
         """Stores bytes that have been through the filters already, except those in the mask."""
@@ -133,14 +206,28 @@ class DatasetID(ObjectID):
         return mask, view
 
 
+def open(loc: ObjectID, name: bytes, dapl: PropDAID | None = None) -> DatasetID:
+    """The dataset at a path from `loc`."""
+    return DatasetID(_paths.open_kind(loc._node, name, _openings.DATASET))
+
+
 def create(
-    loc: ObjectID, name: bytes | None, tid: TypeID, space: h5s.SpaceID, dcpl: h5p.NewDataset | None = None
+    loc: ObjectID,
+    name: bytes | None,
+    tid: TypeID,
+    space: SpaceID,
+    dcpl: PropDCID | None = None,
+    lcpl: object = None,
+    dapl: PropDAID | None = None,
 ) -> DatasetID:
-    """Makes a dataset."""
+    """Makes a dataset, and any missing parents. Without a name, it lasts only if a link is made to it."""
+    dcpl = dcpl or PropDCID()
     maxshape = space.get_simple_extent_dims(maxdims=True)
-    options = {"maxshape": None if maxshape == space.shape else maxshape, **(dcpl._options if dcpl else {})}
-    storage = storage_for(space.shape, tid.dtype, **options)
-    return DatasetID(loc._node.create_dataset(name, space.shape, tid._for_writing(), None, False, storage))
+    storage = dcpl._complete(Storage(None if maxshape == space.shape else maxshape), space.shape, tid.dtype)
+    arguments = space.shape, tid._for_writing(), None, bool(dcpl.get_attr_creation_order()), storage
+    node = _paths.call_at(loc._node, Node.create_dataset, name, *arguments)
+    dcpl._allocate(node)
+    return DatasetID(node)
 
 
-__getattr__ = refuse_others(__name__)
+refuse_others(globals())

@@ -1,7 +1,11 @@
 """Dimension scales."""
 
+from collections.abc import Callable
+from typing import Any
+
 from ._missing import refuse_others
 from ._openings import DATASET
+from ._paths import first_result
 from .h5d import DatasetID
 
 
@@ -20,4 +24,39 @@ def is_attached(dset: DatasetID, dscale: DatasetID, idx: int) -> bool:
     return dscale in map(DatasetID, dset._node.scales(idx))
 
 
-__getattr__ = refuse_others(__name__)
+def set_scale(dset: DatasetID, dimname: bytes = b"") -> None:
+    """Makes the dataset a dimension scale, with a name as such."""
+    dset._node.make_scale(dimname.decode())
+
+
+def attach_scale(dset: DatasetID, dscale: DatasetID, idx: int) -> None:
+    """Attaches the scale to an axis."""
+    dset._node.attach_scale(idx, dscale._node)
+
+
+def detach_scale(dset: DatasetID, dscale: DatasetID, idx: int) -> None:
+    """Undoes `attach_scale`."""
+    dset._node.detach_scale(idx, dscale._node)
+
+
+def get_num_scales(dset: DatasetID, dim: int) -> int:
+    """The number of scales that an axis has."""
+    return len(dset._node.scales(dim))
+
+
+def get_label(dset: DatasetID, idx: int) -> bytes:
+    """The label of an axis, which may be empty."""
+    return dset._node.label(idx).encode()
+
+
+def set_label(dset: DatasetID, idx: int, label: bytes) -> None:
+    """Sets the label of an axis."""
+    dset._node.set_label(idx, label.decode())
+
+
+def iterate(dset: DatasetID, dim: int, func: Callable[[DatasetID], Any], startidx: int = 0) -> Any:
+    """Calls `func` for each scale of an axis from number `startidx` on, until it returns something."""
+    return first_result(func(DatasetID(scale)) for scale in dset._node.scales(dim)[startidx:])
+
+
+refuse_others(globals())

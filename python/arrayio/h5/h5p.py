@@ -1,87 +1,44 @@
-"""The properties with which an object was made, or is to be."""
+"""Property lists: the settings with which an object was made or opened, or is to be."""
 
-from typing import Any
+from typing import TypeVar
 
-from numpy.typing import NDArray
+from ._dataset_properties import PropDCID
+from ._file_properties import PropFAID, PropFCID
+from ._missing import refuse_others
+from ._properties import (
+    CRT_ORDER_INDEXED,
+    CRT_ORDER_TRACKED,
+    PropCopyID,
+    PropDAID,
+    PropDXID,
+    PropGCID,
+    PropInstanceID,
+    PropLCID,
+    PropOCID,
+)
 
-from .._native import Node
-from ._missing import LowLevel, refuse_others
+__all__ = [
+    "CRT_ORDER_INDEXED", "CRT_ORDER_TRACKED", "PropCopyID", "PropDAID", "PropDCID", "PropDXID", "PropFAID", "PropFCID",
+    "PropGCID", "PropInstanceID", "PropLCID", "PropOCID",
+]  # fmt: skip
 
-CRT_ORDER_TRACKED, CRT_ORDER_INDEXED = 1, 2
-DATASET_CREATE = "dataset"
+_Properties = TypeVar("_Properties", bound=PropInstanceID)
 
-
-class PropOCID(LowLevel):
-    """The creation properties of a group or a file."""
-
-    def __init__(self, node: Node) -> None:
-        self._node = node
-
-    def get_link_creation_order(self) -> int:
-        """The `CRT_ORDER` flags of its links."""
-        return (CRT_ORDER_TRACKED | CRT_ORDER_INDEXED) * self._node.tracks_order()[0]
-
-    def get_attr_creation_order(self) -> int:
-        """The `CRT_ORDER` flags of its attributes."""
-        return (CRT_ORDER_TRACKED | CRT_ORDER_INDEXED) * self._node.tracks_order()[1]
-
-    def get_obj_track_times(self) -> bool:
-        """Whether it records times."""
-        return any(self._node.times())
-
-
-class PropDCID(PropOCID):
-    """The creation properties of a dataset."""
-
-    def get_layout(self) -> int:
-        """`h5d.CONTIGUOUS`, `h5d.CHUNKED` and so on."""
-        return self._node.layout()
-
-    def get_chunk(self) -> tuple[int, ...]:
-        """The shape of the chunks."""
-        if chunks := self._node.chunk_shape():
-            return chunks
-        raise ValueError("The layout is not chunked")
-
-    def get_nfilters(self) -> int:
-        """The number of filters."""
-        return len(self._node.filters())
-
-    def get_filter(self, filter_idx: int) -> tuple[int, int, tuple[int, ...], bytes]:
-        """The id, flags, values and name of a filter."""
-        code, flags, values, name = self._node.filters()[filter_idx]
-        return code, flags, tuple(values), name.encode()
-
-    def get_filter_by_id(self, filter_code: int) -> tuple[int, tuple[int, ...], bytes] | None:
-        """The flags, values and name of a filter, if it is used."""
-        filters = map(self.get_filter, range(self.get_nfilters()))
-        return next((found[1:] for found in filters if found[0] == filter_code), None)
-
-    def get_external_count(self) -> int:
-        """The number of external files."""
-        return len(self._node.external_files())
+DEFAULT = None
+FILE_CREATE = PropFCID
+FILE_ACCESS = PropFAID
+GROUP_CREATE = PropGCID
+LINK_CREATE = PropLCID
+OBJECT_CREATE = PropOCID
+OBJECT_COPY = PropCopyID
+DATASET_CREATE = PropDCID
+DATASET_ACCESS = PropDAID
+DATASET_XFER = PropDXID
 
 
-class NewDataset(LowLevel):
-    """The properties for `h5d.create`."""
-
-    def __init__(self) -> None:
-        self._options: dict[str, Any] = {}
-
-    def set_chunk(self, chunksize: tuple[int, ...]) -> None:
-        """Stores it in chunks."""
-        self._options["chunks"] = chunksize
-
-    def set_fill_value(self, value: NDArray[Any]) -> None:
-        """Sets what unwritten elements read as."""
-        self._options["fillvalue"] = value
+def create(cls: type[_Properties]) -> _Properties:
+    """A list with the defaults. `cls` is `DATASET_CREATE`, `FILE_ACCESS` and so on."""
+    return cls()
 
 
-def create(cls: str) -> NewDataset:
-    """Empty properties. `cls` is `DATASET_CREATE`."""
-    if cls != DATASET_CREATE:
-        raise ValueError("arrayio has only the property list DATASET_CREATE")
-    return NewDataset()
-
-
-__getattr__ = refuse_others(__name__)
+refuse_others(globals())

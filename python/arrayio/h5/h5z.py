@@ -4,11 +4,14 @@ from .. import _native
 from ._missing import refuse_others
 
 FILTER_DEFLATE, FILTER_SHUFFLE, FILTER_FLETCHER32, FILTER_SZIP, FILTER_NBIT, FILTER_SCALEOFFSET = range(1, 7)
+FILTER_ALL = FILTER_NONE = 0
 FILTER_LZF = 32000
 FILTER_MAX = 65535
 FILTER_CONFIG_ENCODE_ENABLED, FILTER_CONFIG_DECODE_ENABLED = 1, 2
 FLAG_MANDATORY, FLAG_OPTIONAL = 0, 1
 SZIP_EC_OPTION_MASK, SZIP_NN_OPTION_MASK = 4, 32
+SO_FLOAT_DSCALE, SO_FLOAT_ESCALE, SO_INT = range(3)
+SO_INT_MINBITS_DEFAULT = 0
 
 
 def filter_avail(filter_code: int) -> bool:
@@ -23,4 +26,4 @@ def get_filter_info(filter_code: int) -> int:
     return FILTER_CONFIG_ENCODE_ENABLED | FILTER_CONFIG_DECODE_ENABLED
 
 
-__getattr__ = refuse_others(__name__)
+refuse_others(globals())

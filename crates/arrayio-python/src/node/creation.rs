@@ -1,15 +1,19 @@
 //! New datasets and committed datatypes.
 
 use arrayio::h5::filter::{ChunkInfo, Pipeline};
-use arrayio::h5::{Codec, DatasetBuilder, Handle, Registry, StoredFilter, StoredType, Unnamed, VirtualSource};
+use arrayio::h5::{
+    Codec, DatasetBuilder, FillTime, Handle, Registry, StoredFilter, StoredType, Unnamed, VirtualMapping, VirtualSource,
+};
 use arrayio::{DType, DynArray, Result};
 use pyo3::exceptions::{PyKeyError, PyValueError};
 use pyo3::prelude::*;
 
 use super::{Name, Node, NodeKind};
 use crate::buffers::{NdArray, contiguous};
+use crate::descriptions::from_description;
 use crate::dtypes::from_numpy;
 use crate::index::Part;
+use crate::spaces::Space;
 use crate::values::{Elements, elements, with_elements};
 
 /// A type in the file, with what it means.
@@ -48,11 +52,40 @@ struct Storage {
     external: Vec<(Vec<u8>, u64, u64)>,
     mappings: Option<Vec<Mapping>>,
     track_times: bool,
+    /// The number that `h5d` has for it.
+    fill_time: u8,
+    is_compact: bool,
 }
 
 /// The part of a virtual dataset, and the file, name, shape and part of its source.
 #[derive(FromPyObject)]
-struct Mapping(Py<Part>, Vec<u8>, Vec<u8>, Vec<u64>, Option<Py<Part>>);
+enum Mapping {
+    Indexed(Py<Part>, Vec<u8>, Vec<u8>, Vec<u64>, Option<Py<Part>>),
+    /// The low-level calls give dataspaces, and names that are patterns.
+    Selected(Py<Space>, Vec<u8>, Vec<u8>, Py<Space>),
+}
+
+impl Mapping {
+    fn apply<'a>(&self, builder: DatasetBuilder<'a>) -> Result<DatasetBuilder<'a>> {
+        match self {
+            Self::Indexed(target, file, name, shape, part) => {
+                let target = target.get();
+                let part = part.as_ref().map(Py::get);
+                let source = VirtualSource::new(file, name, shape);
+                let source = if let Some(part) = part { source.slice(&part.selection) } else { source };
+                let source = match (part.and_then(|part| part.unlimited_axis), target.unlimited_axis) {
+                    (Some(source_axis), Some(axis)) => source.growing(source_axis, axis),
+                    _ => source,
+                };
+                Ok(builder.map(&target.selection, source))
+            }
+            Self::Selected(target, file, name, source) => {
+                let [target, source] = [target, source].map(|space| space.get().lock().clone());
+                Ok(builder.copy_mapping(VirtualMapping::new(&target, file, name, &source)?, None))
+            }
+        }
+    }
+}
 
 impl Storage {
     fn apply<'a>(&self, mut builder: DatasetBuilder<'a>, dtype: &DType) -> Result<DatasetBuilder<'a>> {
@@ -68,16 +101,26 @@ impl Storage {
         if self.mappings.is_some() {
             builder = builder.virtual_layout();
         }
-        for Mapping(target, file, name, shape, part) in self.mappings.iter().flatten() {
-            let source = VirtualSource::new(file, name, shape);
-            let source = if let Some(part) = part { source.slice(&part.get().selection) } else { source };
-            let source = match (part.as_ref().and_then(|part| part.get().unlimited_axis), target.get().unlimited_axis) {
-                (Some(source_axis), Some(axis)) => source.growing(source_axis, axis),
-                _ => source,
-            };
-            builder = builder.map(&target.get().selection, source);
+        for mapping in self.mappings.iter().flatten() {
+            builder = mapping.apply(builder)?;
         }
-        Ok(builder.track_times(self.track_times))
+        if self.is_compact {
+            builder = builder.compact();
+        }
+        let fill_time = match self.fill_time {
+            0 => FillTime::OnAllocation,
+            1 => FillTime::Never,
+            _ => FillTime::IfSet,
+        };
+        Ok(builder.track_times(self.track_times).fill_time(fill_time))
+    }
+
+    /// The names of the other files that it involves.
+    fn other_files(&self) -> impl Iterator<Item = &Vec<u8>> {
+        let sources = self.mappings.iter().flatten().map(|mapping| match mapping {
+            Mapping::Indexed(_, file, ..) | Mapping::Selected(_, file, ..) => file,
+        });
+        sources.chain(self.external.iter().map(|(name, ..)| name))
     }
 
     /// A filter that the library lacks is only listed, for chunks that the program encodes itself.
@@ -121,8 +164,12 @@ impl Node {
         storage: Option<Storage>,
     ) -> PyResult<Self> {
         let py = dtype.py();
+        self.check_open::<PyValueError>("Unable to synchronously create dataset")?;
         let path = path.map(|path| path.0);
         let file_type = self.file_type(dtype)?;
+        if data.is_some() {
+            self.check_stream_takes(py, file_type.dtype())?;
+        }
         let data = data.map(|data| contiguous(&data)).transpose()?;
         let data = match (&shape, &data) {
             (None, _) => Some(Elements::Converted(DynArray::null(file_type.dtype().clone()))),
@@ -132,6 +179,7 @@ impl Node {
         let fill_value = fill_value.map(|value| contiguous(value.bind(py))).transpose()?;
         let fill_value = fill_value.as_ref().map(|value| elements(value, file_type.dtype(), &[])).transpose()?;
         let handle = self.edit::<PyValueError, _>(py, |writer, group| {
+            storage.iter().flat_map(Storage::other_files).for_each(|name| writer.allow_other_file(name));
             let builder = if let Some(path) = path { writer.dataset((group, path)) } else { writer.dataset(Unnamed) };
             let mut builder =
                 with_type!(&file_type, dtype => builder.dtype(dtype)).track_order(track_order).track_times(false);
@@ -150,7 +198,7 @@ impl Node {
     }
 
     fn create_datatype(&self, path: Name<'_>, dtype: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let stored = from_numpy(dtype.cast()?)?;
+        let stored = self.file_type(dtype)?.dtype().clone();
         let create = |writer: &mut arrayio::h5::Writer, group: &Handle| {
             writer.datatype((group, path.0)).track_order(false).create(stored)
         };
@@ -159,10 +207,11 @@ impl Node {
 }
 
 impl Node {
-    /// The type that a dtype or a committed datatype stands for. The latter is shared if it is in this file.
+    /// The type that a dtype, a description or a committed datatype stands for. The latter is shared if it is in this file.
     pub(super) fn file_type(&self, dtype: &Bound<'_, PyAny>) -> PyResult<FileType> {
         let Ok(committed) = dtype.cast::<Self>().map(Bound::get) else {
-            return from_numpy(dtype.cast()?).map(FileType::Described);
+            let described = dtype.cast().map_or_else(|_| from_description(dtype), from_numpy);
+            return described.map(FileType::Described);
         };
         let stored = committed.types(dtype.py())?.stored.clone();
         Ok(match self.handle_of::<PyValueError>(committed) {

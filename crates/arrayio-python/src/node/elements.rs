@@ -11,10 +11,12 @@ use super::{Node, dataset, shape_or_null};
 use crate::buffers::{self, Descr, NdArray, contiguous, filled, numpy, shape_of};
 use crate::calls::{OrRaise, invalid};
 use crate::dtypes::from_numpy;
+use crate::file_like::FileLike;
 use crate::index::{Part, Slices};
 use crate::opening::Target;
 use crate::references::{self, Reference};
 use crate::signals::{check_for_ctrl_c, interruptible};
+use crate::spaces::Space;
 use crate::values::{Strings, elements, to_array, tuple, unwrap_scalar, with_elements};
 
 /// Data that has to be broadcast or brought into C order is written in blocks of this size.
@@ -40,6 +42,7 @@ impl Node {
         let py = key.py();
         let _turn = self.opening.turn(py);
         let part = self.part(key, &self.extent(py)?.unwrap_or_default())?;
+        self.check_stream(py, FileLike::check_readable)?;
         self.read_bytes(py, &part, &from_numpy(&out.dtype())?, buffers::borrow_mut(&out)?.as_slice_mut()?)
     }
 
@@ -67,6 +70,7 @@ impl Node {
                 tuple(py, &wanted)?
             )));
         }
+        self.check_stream_takes(py, &types.stored)?;
         let bytes = part.len().saturating_mul(types.in_memory.size() as u64);
         if value.is_c_contiguous()
             && Some(value.len() as u64) == wanted.iter().try_fold(1u64, |count, &n| count.checked_mul(n))
@@ -102,10 +106,10 @@ impl Node {
         Ok(())
     }
 
-    /// Returns `None` if unwritten elements are zeros.
-    fn fill_value<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let value = self.view::<PyRuntimeError, _>(py, |object| dataset(object)?.fill_value())?;
-        value.map(|value| unwrap_scalar(to_array(py, &value, Strings::Bytes)?)).transpose()
+    /// The fill value as an array without axes, if it has one of its own.
+    fn fill_element<'py>(&self, py: Python<'py>) -> PyResult<Option<NdArray<'py>>> {
+        let value = self.view::<PyRuntimeError, _>(py, |object| dataset(object)?.stated_fill_value())?;
+        value.map(|value| to_array(py, &value, Strings::Bytes)).transpose()
     }
 
     fn region_reference(&self, key: &Bound<'_, PyAny>) -> PyResult<Py<PyAny>> {
@@ -125,7 +129,8 @@ impl Node {
 }
 
 impl Node {
-    fn extent(&self, py: Python<'_>) -> PyResult<Option<Vec<u64>>> {
+    pub(super) fn extent(&self, py: Python<'_>) -> PyResult<Option<Vec<u64>>> {
+        self.check_open::<PyRuntimeError>("Unable to synchronously get dataspace")?;
         match self.target::<PyRuntimeError>()? {
             // Its sources may have grown.
             Target::Read(Object::Dataset(dataset)) if is_growing_view(&dataset) => {
@@ -145,7 +150,13 @@ impl Node {
         }
     }
 
-    fn part(&self, key: &Bound<'_, PyAny>, extent: &[u64]) -> PyResult<Part> {
+    pub(super) fn part(&self, key: &Bound<'_, PyAny>, extent: &[u64]) -> PyResult<Part> {
+        if let Ok(space) = key.cast_exact::<Space>() {
+            return space.get().part(key.py(), extent);
+        }
+        if let Ok(part) = key.cast_exact::<Part>() {
+            return Ok(part.get().clone());
+        }
         let only_item = key.cast::<PyTuple>().ok().filter(|key| key.len() == 1).and_then(|key| key.get_item(0).ok());
         let Ok(reference) = only_item.as_ref().unwrap_or(key).cast::<Reference>().map(|found| &found.get().0) else {
             return Part::new(key, extent, Slices::Forward);
@@ -178,6 +189,7 @@ impl Node {
         };
         let part = self.part(key, &extent)?;
         let types = self.types(py)?;
+        self.check_stream(py, FileLike::check_readable)?;
         let out = match dtype {
             Some(descr) => self.read_new(&part, &from_numpy(&descr)?, &descr),
             None if types.stored.has_pointers() => {

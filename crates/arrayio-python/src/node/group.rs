@@ -9,31 +9,24 @@ use pyo3::exceptions::{PyKeyError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use super::errors::with_first_words;
 use super::{Name, Node, NodeKind, name_to_python};
 use crate::calls::invalid;
 use crate::opening::{Slot, Target};
+
+/// Programs such as silx tell errors by h5py's first words.
+const NOT_OPENED: &str = "Unable to synchronously open object";
+const NO_GROUP: &str = "Invalid group (or file) id";
 
 #[pymethods]
 impl Node {
     fn open(&self, py: Python<'_>, path: Name<'_>) -> PyResult<Self> {
         let Name(path) = path;
+        self.check_open::<PyKeyError>(NOT_OPENED)?;
         if path.is_empty() {
-            return Err(PyKeyError::new_err("Unable to open object (a name cannot be empty)"));
+            return Err(PyKeyError::new_err(format!("{NOT_OPENED} (a name cannot be empty)")));
         }
-        let Target::Read(start) = self.target::<PyKeyError>()? else {
-            let _turn = self.opening.turn(py);
-            let (handle, kind) = self.edit::<PyKeyError, _>(py, |writer, group| {
-                let handle = writer.handle((group, path))?;
-                writer.view(&handle).map(|object| (handle, NodeKind::of(&object)))
-            })?;
-            return self.child(handle, Some(path), kind);
-        };
-        let found = self.opening.threads.run::<PyKeyError, _>(py, || match group(&start)?.get(path)? {
-            found if found.file().filename() == start.file().filename() => Ok(found),
-            _ => Err(Error::new(ErrorKind::Unsupported, "the object is in another file")),
-        })?;
-        let kind = NodeKind::of(&found);
-        Self::new(&self.opening, Slot::new(Target::Read(found), None), kind)
+        self.find(py, path).map_err(|error| with_first_words(py, NOT_OPENED, error))
     }
 
     fn contains(&self, py: Python<'_>, path: Name<'_>) -> PyResult<bool> {
@@ -97,11 +90,13 @@ impl Node {
     }
 
     fn count(&self, py: Python<'_>) -> PyResult<usize> {
+        self.check_open::<PyValueError>(NO_GROUP)?;
         self.view::<PyValueError, _>(py, |object| Ok(group(object)?.entries()?.len()))
     }
 
     /// The names of the links, in the order of their creation if that is tracked.
     fn names<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.check_open::<PyValueError>(NO_GROUP)?;
         let entries = self.view::<PyValueError, _>(py, |object| group(object)?.entries_by_creation())?;
         Ok(entries.map(|entry| name_to_python(py, entry.name_bytes())).collect())
     }
@@ -113,17 +108,25 @@ impl Node {
         Ok(entries.map(|entry| (PyBytes::new(py, entry.name_bytes()), address(entry.link()))).collect())
     }
 
+    /// The names of the links in byte order, each with its place in the order of creation.
+    fn creation_orders(&self, py: Python<'_>) -> PyResult<Vec<(Vec<u8>, u64)>> {
+        let entries = self.view::<PyValueError, _>(py, |object| group(object)?.entries())?;
+        Ok(entries.map(|entry| (entry.name_bytes().into(), entry.creation_order())).collect())
+    }
+
+    /// `track_order` is for links, and for attributes.
     fn create_group(
         &self,
         py: Python<'_>,
         path: Option<Name<'_>>,
-        track_order: bool,
+        track_order: (bool, bool),
         track_times: bool,
     ) -> PyResult<Self> {
+        self.check_open::<PyValueError>("Unable to synchronously create group")?;
         let path = path.map(|path| path.0);
         let handle = self.edit::<PyValueError, _>(py, |writer, parent| {
             let group = if let Some(path) = path { writer.group((parent, path)) } else { writer.group(Unnamed) };
-            group.track_order(track_order).track_times(track_times).create()
+            group.track_order(track_order.0).track_attr_order(track_order.1).track_times(track_times).create()
         })?;
         self.child(handle, path, NodeKind::Group)
     }
@@ -169,6 +172,9 @@ impl Node {
 
     /// Returns the notes on what the copy lacks or changes.
     fn copy(&self, py: Python<'_>, path: Name<'_>, source: &Self, options: CopyOptions) -> PyResult<Vec<String>> {
+        [self, source]
+            .iter()
+            .try_for_each(|node| node.check_open::<PyRuntimeError>("Unable to synchronously copy object"))?;
         let own = self.handle_of::<PyRuntimeError>(source).ok();
         // Two threads that copy in opposite directions take the two turns in the same order.
         let mut openings = [&self.opening, &source.opening];
@@ -196,7 +202,8 @@ impl Node {
                 }
                 Ok(())
             };
-            let copy = copy.expand_refs(options.expand_refs).keep_virtual(true).on_event(listener);
+            let copy =
+                copy.expand_refs(options.expand_refs).duplicate_referents(true).keep_virtual(true).on_event(listener);
             source_threads.limit(|| copy.create()).inspect_err(|_| {
                 // Scales are attached after the copy has got its name.
                 if was_free && writer.contains((group, path.0)).unwrap_or(false) {
@@ -205,6 +212,25 @@ impl Node {
             })
         })?;
         Ok(notes)
+    }
+}
+
+impl Node {
+    fn find(&self, py: Python<'_>, path: &[u8]) -> PyResult<Self> {
+        let Target::Read(start) = self.target::<PyKeyError>()? else {
+            let _turn = self.opening.turn(py);
+            let (handle, kind) = self.edit::<PyKeyError, _>(py, |writer, group| {
+                let handle = writer.handle((group, path))?;
+                writer.view(&handle).map(|object| (handle, NodeKind::of(&object)))
+            })?;
+            return self.child(handle, Some(path), kind);
+        };
+        let found = self.opening.threads.run::<PyKeyError, _>(py, || match group(&start)?.get(path)? {
+            found if found.file().filename() == start.file().filename() => Ok(found),
+            _ => Err(Error::new(ErrorKind::Unsupported, "the object is in another file")),
+        })?;
+        let kind = NodeKind::of(&found);
+        Self::new(&self.opening, Slot::new(Target::Read(found), None), kind)
     }
 }
 

@@ -3,26 +3,29 @@
 mod attributes;
 mod creation;
 mod elements;
+mod errors;
+mod facts;
 mod group;
 mod scales;
 mod sources;
 mod storage;
 
 use std::sync::{Arc, Mutex, OnceLock, Weak};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use arrayio::h5::{self, Handle, Link, Object};
 use arrayio::{DType, ReadArray, Result};
 use numpy::PyArrayDescr;
 use pyo3::PyTypeInfo;
-use pyo3::exceptions::{PyKeyError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyKeyError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
+use self::errors::{closed_file, gone};
 pub use self::sources::SourceWriter;
 use crate::buffers::Descr;
 use crate::calls::OrRaise;
-use crate::dtypes::{in_memory, padding_code, to_numpy};
+use crate::dtypes::{in_memory, to_numpy};
+use crate::file_like::FileLike;
 use crate::opening::{Opening, Slot, Target};
 use crate::references::{self, Reference};
 use crate::shared_writer::SharedWriter;
@@ -66,20 +69,17 @@ pub struct Node {
 impl Node {
     fn new(opening: &Arc<Opening>, slot: Slot, kind: NodeKind) -> PyResult<Self> {
         let mut contents = opening.lock();
-        let slot = contents.as_mut().ok_or_else(closed::<PyValueError>)?.slots.insert(slot);
-        Ok(Self {
-            opening: opening.clone(),
-            slot,
-            kind,
-            address: OnceLock::new(),
-            types: OnceLock::new(),
-            source_writers: Mutex::default(),
-        })
+        let slot = contents.as_mut().ok_or_else(closed_file)?.slots.insert(slot);
+        Ok(Self::in_slot(opening.clone(), slot, kind))
+    }
+
+    fn in_slot(opening: Arc<Opening>, slot: usize, kind: NodeKind) -> Self {
+        Self { opening, slot, kind, address: OnceLock::new(), types: OnceLock::new(), source_writers: Mutex::default() }
     }
 
     pub fn root_of(opening: &Arc<Opening>) -> PyResult<Self> {
         let root = opening.lock().as_ref().map(|contents| contents.root.clone());
-        let slot = Slot::new(root.ok_or_else(closed::<PyValueError>)?, Some(b"/".into()));
+        let slot = Slot::new(root.ok_or_else(closed_file)?, Some(b"/".into()));
         Self::new(opening, slot, NodeKind::Group)
     }
 
@@ -90,7 +90,7 @@ impl Node {
 
     fn target<E: PyTypeInfo>(&self) -> PyResult<Target> {
         let target = self.with_slot(|slot| (!slot.is_gone).then(|| slot.target.clone()));
-        target.ok_or_else(closed::<E>)?.ok_or_else(gone::<E>)
+        target.ok_or_else(|| self.closed())?.ok_or_else(gone::<E>)
     }
 
     /// Runs `read` on the object as it now is, without the GIL.
@@ -123,12 +123,37 @@ impl Node {
         py: Python<'_>,
         change: impl FnOnce(&mut h5::Writer, &Handle) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let Target::Write(writer, handle) = self.target::<E>()? else {
-            return Err(PyErr::new::<E, _>(
-                "Unable to change a file that was opened with mode \"r\" (no write intent on file)",
-            ));
-        };
+        let (writer, handle) = self.writable::<E>()?;
         writer.run::<E, _>(py, |writer| change(writer, &handle))
+    }
+
+    fn writable<E: PyTypeInfo>(&self) -> PyResult<(Arc<SharedWriter>, Handle)> {
+        match self.target::<E>()? {
+            Target::Write(writer, handle) => Ok((writer, handle)),
+            Target::Read(_) => Err(PyErr::new::<E, _>(
+                "Unable to change a file that was opened with mode \"r\" (no write intent on file)",
+            )),
+        }
+    }
+
+    /// Elements are held back and kept in caches, so the errors of a file-like object would come at random, often not
+    /// before the file is closed. As in h5py, a call that moves elements fails at once if the object is unfit for it.
+    fn check_stream(&self, py: Python<'_>, check: fn(&FileLike) -> std::io::Result<()>) -> PyResult<()> {
+        if self.opening.has_stream
+            && let Target::Write(writer, _) = self.target::<PyOSError>()?
+            && let Some(stream) = &writer.stream
+        {
+            writer.run::<PyOSError, _>(py, |_| Ok(check(stream)?))?;
+        }
+        Ok(())
+    }
+
+    /// libhdf5 reads elements of variable length before it writes them.
+    fn check_stream_takes(&self, py: Python<'_>, dtype: &DType) -> PyResult<()> {
+        if dtype.has_pointers() {
+            self.check_stream(py, FileLike::check_readable)?;
+        }
+        self.check_stream(py, FileLike::check_writable)
     }
 
     /// Another object of the same file, which `find` gets to from this one by the reader's means.
@@ -149,7 +174,7 @@ impl Node {
 
     /// The node for an object that the writer has made or found at `path` from this group.
     fn child(&self, handle: Handle, path: Option<&[u8]>, kind: NodeKind) -> PyResult<Self> {
-        let Target::Write(writer, _) = self.target::<PyValueError>()? else { return Err(closed::<PyValueError>()) };
+        let Target::Write(writer, _) = self.target::<PyValueError>()? else { return Err(self.closed()) };
         let slot = Slot::new(Target::Write(writer, handle), path.and_then(|path| self.path_to(path)));
         Self::new(&self.opening, slot, kind)
     }
@@ -184,7 +209,7 @@ impl Node {
             other => other.clone().into_datatype()?.dtype().cloned(),
         };
         if !self.is_open() {
-            return Err(closed::<PyValueError>());
+            return Err(self.closed());
         }
         let stored = self.inspect::<PyTypeError, _>(py, stored_in)?;
         let descr = to_numpy(py, &stored)?.unbind();
@@ -223,7 +248,7 @@ impl Node {
 
     #[getter]
     fn state(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        self.opening.lock().as_ref().map(|contents| contents.state.clone_ref(py)).ok_or_else(closed::<PyValueError>)
+        self.opening.lock().as_ref().map(|contents| contents.state.clone_ref(py)).ok_or_else(closed_file)
     }
 
     #[getter]
@@ -256,38 +281,19 @@ impl Node {
         Ok(self.types(py)?.descr.bind(py).clone())
     }
 
-    #[getter]
-    fn string_padding(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        padding_code(py, &self.types(py)?.stored)
+    fn root(&self) -> PyResult<Self> {
+        self.check_open::<PyValueError>("Not an id of a file object")?;
+        Self::root_of(&self.opening)
     }
 
-    fn root(&self) -> PyResult<Self> {
-        Self::root_of(&self.opening)
+    /// A node without a file, for an identifier that has none or lets go of its own.
+    #[staticmethod]
+    fn without_file() -> Self {
+        Self::in_slot(Opening::closed(), 0, NodeKind::Datatype)
     }
 
     fn close_file(&self, py: Python<'_>) -> PyResult<()> {
         self.opening.close(py)
-    }
-
-    /// The superblock's version, and the sizes of the user block and the file.
-    fn file_facts(&self, py: Python<'_>) -> PyResult<(u8, u64, u64)> {
-        let file = self.view::<PyValueError, _>(py, |object| Ok(object.file()))?;
-        Ok((file.superblock_version(), file.user_block_size(), file.size()))
-    }
-
-    /// Whether links and attributes keep their order.
-    fn tracks_order(&self, py: Python<'_>) -> PyResult<(bool, bool)> {
-        self.view::<PyValueError, _>(py, |object| {
-            Ok((matches!(object, Object::Group(group) if group.tracks_link_order()), object.tracks_attr_order()))
-        })
-    }
-
-    /// Accessed, modified, changed and created, in seconds since 1970, or zero.
-    fn times(&self, py: Python<'_>) -> PyResult<[u64; 4]> {
-        let times = self.view::<PyValueError, _>(py, |object| object.times())?;
-        let seconds = |time: Option<SystemTime>| Some(time?.duration_since(UNIX_EPOCH).ok()?.as_secs());
-        Ok([times.accessed(), times.modified(), times.changed(), times.created()]
-            .map(|time| seconds(time).unwrap_or(0)))
     }
 
     fn reference(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
@@ -299,14 +305,23 @@ impl Node {
     }
 
     fn dereference(&self, py: Python<'_>, reference: &Reference) -> PyResult<Self> {
+        self.check_open::<PyValueError>("Invalid file identifier")?;
         if reference.0.is_null() {
             return Err(PyValueError::new_err("Invalid HDF5 object reference"));
         }
         self.reach::<PyKeyError>(py, |object| object.file().dereference(&reference.0))
     }
 
-    fn committed_type(&self, py: Python<'_>) -> PyResult<Option<Self>> {
-        let committed = |object: &Object| dataset(object)?.committed_type().map(|found| found.map(Object::Datatype));
+    /// The committed datatype that a dataset uses, or else its `attribute`.
+    #[pyo3(signature = (attribute=None))]
+    fn committed_type(&self, py: Python<'_>, attribute: Option<Name<'_>>) -> PyResult<Option<Self>> {
+        let committed = |object: &Object| -> Result<_> {
+            let found = match &attribute {
+                Some(name) => object.attr(name.0)?.committed_type(),
+                None => dataset(object)?.committed_type(),
+            };
+            Ok(found?.map(Object::Datatype))
+        };
         if self.view::<PyValueError, _>(py, committed)?.is_none() {
             return Ok(None);
         }
@@ -330,14 +345,6 @@ fn search_path(object: &Object) -> Result<Option<Vec<u8>>> {
     }
     let found = file.walk().find(|entry| entry.as_ref().is_ok_and(|entry| *entry.link() == link));
     Ok(found.transpose()?.map(|entry| entry.path_bytes().into()))
-}
-
-fn closed<E: PyTypeInfo>() -> PyErr {
-    PyErr::new::<E, _>("The file is closed (invalid identifier)")
-}
-
-fn gone<E: PyTypeInfo>() -> PyErr {
-    PyErr::new::<E, _>("The object was made after the flush that its file was rolled back to (invalid identifier)")
 }
 
 fn dataset(object: &Object) -> Result<h5::Dataset> {

@@ -1,7 +1,7 @@
 //! How and where a dataset's elements are stored.
 
-use arrayio::Result;
-use arrayio::h5::{Chunk, Dataset, Layout, StoredSelection};
+use arrayio::h5::{Chunk, Dataset, Layout, VirtualMapping};
+use arrayio::{ReadArray, Result};
 use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
@@ -11,6 +11,7 @@ use crate::buffers::{self, NdArray};
 use crate::calls::invalid;
 use crate::index::UNLIMITED;
 use crate::opening::Target;
+use crate::spaces::Space;
 use crate::values::tuple;
 
 /// A filter's id, flags, values and name.
@@ -18,14 +19,13 @@ type FilterFacts = (u16, u16, Vec<u32>, String);
 
 /// A chunk's origin, filter mask, offset in the file and size.
 type ChunkFacts = (Vec<u64>, u32, u64, u64);
-/// Hyperslabs, each with the start, stride, count and block of each axis. `None` is everything.
-type Hyperslabs = Option<Vec<Vec<[u64; 4]>>>;
 /// The part of a virtual dataset, and the file, name and part of its source.
-type MappingFacts = (Hyperslabs, Vec<u8>, Vec<u8>, Hyperslabs);
+type MappingFacts = (Space, Vec<u8>, Vec<u8>, Space);
 
 #[pymethods]
 impl Node {
     fn max_shape(&self, py: Python<'_>) -> PyResult<Vec<Option<u64>>> {
+        self.check_open::<PyRuntimeError>("Unable to synchronously get dataspace")?;
         self.describe(py, |dataset| Ok(dataset.max_shape()))
     }
 
@@ -61,13 +61,19 @@ impl Node {
     }
 
     fn mappings(&self, py: Python<'_>) -> PyResult<Vec<MappingFacts>> {
-        let mappings = self.describe(py, Dataset::virtual_sources)?;
-        let facts = mappings.iter().map(|mapping| {
-            let file = mapping.file_name_bytes().into();
-            let name = mapping.dataset_name_bytes().into();
-            (hyperslabs(mapping.target()), file, name, hyperslabs(mapping.source()))
-        });
-        Ok(facts.collect())
+        self.describe(py, |dataset| {
+            let facts = |mapping: &VirtualMapping| {
+                let target = mapping.target().dataspace(Some(dataset.shape()))?.into();
+                let source = mapping.source().dataspace(None)?.into();
+                Ok((target, mapping.file_name_bytes().into(), mapping.dataset_name_bytes().into(), source))
+            };
+            dataset.virtual_sources()?.iter().map(facts).collect()
+        })
+    }
+
+    /// The numbers that `h5d` has for when storage is filled, and for when it is allocated.
+    fn fill_times(&self, py: Python<'_>) -> PyResult<(u8, u8)> {
+        self.describe(py, |dataset| Ok((dataset.fill_time()? as u8, dataset.allocation_time()? as u8)))
     }
 
     fn storage_size(&self, py: Python<'_>) -> PyResult<u64> {
@@ -123,15 +129,4 @@ impl Node {
 fn facts(chunk: &Chunk) -> ChunkFacts {
     let range = chunk.byte_range();
     (chunk.origin().into(), chunk.filter_mask(), range.start, range.end - range.start)
-}
-
-fn hyperslabs(selection: &StoredSelection) -> Hyperslabs {
-    if let Some(axes) = selection.regular() {
-        let axes = axes.iter().map(|axis| {
-            [axis.start(), axis.stride(), axis.count().unwrap_or(UNLIMITED), axis.block().unwrap_or(UNLIMITED)]
-        });
-        return Some(vec![axes.collect()]);
-    }
-    let blocks = selection.blocks()?.into_iter();
-    Some(blocks.map(|block| block.iter().map(|range| [range.start, 1, 1, range.end - range.start]).collect()).collect())
 }

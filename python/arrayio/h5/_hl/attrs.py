@@ -39,7 +39,10 @@ class AttributeManager(MutableMappingHDF5):
         self._node.remove_attr(name)
 
     def create(self, name: Name, data: Any, shape: Any = None, dtype: Any = None) -> None:
-        """Sets an attribute, in place of any with that name. By default it has the shape and type of `data`."""
+        """Sets an attribute, in place of any with that name. `attrs[name] = data` is short for this.
+
+        It has the `shape` and `dtype` of `data`, unless they are given. A shape must hold as many elements.
+        """
         if dtype is None and not isinstance(data, Empty):
             data = as_array(data)
         dtype, file_type = chosen_type(data.dtype if dtype is None else dtype)

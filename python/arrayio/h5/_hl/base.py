@@ -1,17 +1,22 @@
 """What files, groups, datasets and committed datatypes have in common."""
 
 import functools
+import math
 import posixpath
+import threading
 import uuid
-from collections.abc import ItemsView, Iterator, KeysView, MutableMapping, ValuesView
-from typing import TYPE_CHECKING, Any, Self
+import warnings
+from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, MutableMapping, ValuesView
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ..._native import Node, Reference, RegionReference
 from .. import _openings, h5o
-from .._ids import ObjectID
+from .._ids import Identified, ObjectID
+from .._listing import as_bytes
+from ..h5py_warnings import H5pyWarning
 
 if TYPE_CHECKING:
     from .attrs import AttributeManager
@@ -19,13 +24,21 @@ if TYPE_CHECKING:
     from .group import Group
 
 Name = str | bytes
+# With any of these, a subclass says how it is pickled.
+_PICKLING_METHODS = ("__reduce__", "__getnewargs__", "__getnewargs_ex__", "__getstate__", "__setstate__")
+# h5py's global lock, which subclasses in other libraries take. Our own calls need none.
+phil = threading.RLock()
 
 
-def encoded(name: Name) -> bytes:
-    """A name or a path as the file stores it."""
-    if isinstance(name, str | bytes):
-        return name.encode() if isinstance(name, str) else name
-    raise TypeError(f"A name should be string or bytes, not {type(name)}")
+def with_phil(func: Callable[..., Any]) -> Callable[..., Any]:
+    """Makes a function hold `phil` while it runs."""
+
+    @functools.wraps(func)
+    def locked(*args: Any, **kwds: Any) -> Any:
+        with phil:
+            return func(*args, **kwds)
+
+    return locked
 
 
 def decoded(name: bytes) -> Any:
@@ -34,6 +47,16 @@ def decoded(name: bytes) -> Any:
         return name.decode()
     except UnicodeDecodeError:
         return name
+
+
+def product(nums: Iterable[int]) -> int:
+    """The number of elements of a shape."""
+    return math.prod(nums)
+
+
+def is_empty_dataspace(obj: Any) -> bool:
+    """Whether the identifier of a dataset or an attribute has a null dataspace."""
+    return obj.shape is None
 
 
 class Empty:
@@ -52,7 +75,7 @@ class Empty:
         return f"Empty(dtype={self.dtype!r})"
 
 
-class HLObject:
+class HLObject(Identified):
     """An object of a file. It is equal to the same object under any name, and false once the file is closed."""
 
     def __init__(self, oid: ObjectID) -> None:
@@ -116,12 +139,20 @@ class HLObject:
     def __hash__(self) -> int:
         return hash(self.id)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        cls = type(self)
+        if any(getattr(cls, method, None) is not getattr(object, method, None) for method in _PICKLING_METHODS):
+            return super().__reduce_ex__(protocol)
         state = self._node.state if self else None
         if not state or state.writing or not isinstance(state.origin, str | tuple) or self.name is None:
             raise TypeError("h5py objects cannot be pickled, unless they are in a path or URL opened with mode 'r'")
         path = None if isinstance(self, _files.File) else self.name
-        return _files.reopen, (state.origin, state.filename, state.access, path)
+        place = state.origin, state.filename, state.access, path
+        # The classes of this package may have h5py's name here, and lack it where they are unpickled.
+        if cls.__module__.startswith(("arrayio.h5.", "h5py.")):
+            return _files.reopen, place
+        own = {key: value for key, value in vars(self).items() if key not in ("_node", "_id")}
+        return _files.reopen, (*place, cls), own
 
     def __dask_tokenize__(self) -> tuple[str, int]:
         state = self._node.state
@@ -161,15 +192,15 @@ class KeysViewHDF5(KeysView[Any]):
 
 
 class ValuesViewHDF5(ValuesView[Any]):
-    """The values of a group or of attributes, with `None` for a link that leads nowhere."""
+    """The values of a group or of attributes, with `None` for a link that leads nowhere or is refused."""
 
     _mapping: Any
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._mapping.get, self._mapping)
+        return map(self._mapping._listed, self._mapping)
 
     def __reversed__(self) -> Iterator[Any]:
-        return map(self._mapping.get, reversed(list(self._mapping)))
+        return map(self._mapping._listed, reversed(list(self._mapping)))
 
     def __contains__(self, value: object) -> bool:
         return any(own == value for own in self)
@@ -181,10 +212,10 @@ class ItemsViewHDF5(ItemsView[Any, Any]):
     _mapping: Any
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
-        return ((name, self._mapping.get(name)) for name in self._mapping)
+        return ((name, self._mapping._listed(name)) for name in self._mapping)
 
     def __reversed__(self) -> Iterator[tuple[Any, Any]]:
-        return ((name, self._mapping.get(name)) for name in reversed(list(self._mapping)))
+        return ((name, self._mapping._listed(name)) for name in reversed(list(self._mapping)))
 
     def __contains__(self, item: Any) -> bool:
         name, value = item
@@ -193,6 +224,13 @@ class ItemsViewHDF5(ItemsView[Any, Any]):
 
 class MutableMappingHDF5(MutableMapping[Any, Any]):
     """The base of groups and of attributes."""
+
+    def _listed(self, name: Name) -> Any:
+        try:
+            return self.get(name)
+        except PermissionError as refusal:
+            warnings.warn(f"The link {name!r} is listed as None: {refusal}", H5pyWarning, 2)
+            return None
 
     def keys(self) -> KeysViewHDF5:
         """The names."""
@@ -212,7 +250,7 @@ class MutableMappingHDF5(MutableMapping[Any, Any]):
             del self[name]
 
     def _ipython_key_completions_(self) -> list[Any]:
-        return sorted(self, key=encoded)
+        return sorted(self, key=as_bytes)
 
 
 # These build on the classes above. An import within `attrs` would cost more than reading an attribute does.

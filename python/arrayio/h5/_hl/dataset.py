@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .. import _openings, h5d
-from .._convert import are_numbers, as_array, as_rows, assign_members, convert, item_dtype, plain
+from .. import _elements, _openings, h5d
+from .._convert import as_array, as_rows, broadcast, convert, converts_in_place, has_all_members, item_dtype, plain
 from .._dtypes import check_string_dtype
 from . import dims, filters, vds
 from .base import Empty, HLObject
@@ -24,7 +24,8 @@ class Dataset(HLObject):
     """An array in a file. Indexing it reads or writes only that part.
 
     An index holds numbers, slices, `...`, one list or mask, `MultiBlockSlice`s and names of members; or it is a mask
-    of the whole shape, or a region reference.
+    of the whole shape, or a region reference. `dset[...]` reads all of it, and `dset[()]` a scalar's value. What is
+    assigned is converted and broadcast. `Group.create_dataset` makes one, and `group[name]` opens it.
     """
 
     _may_be_virtual = True
@@ -35,7 +36,13 @@ class Dataset(HLObject):
         super().__init__(bind)
 
     @property
-    def shape(self) -> Any:
+    def id(self) -> h5d.DatasetID:
+        """Its low-level identifier."""
+        identifier: h5d.DatasetID = self._id
+        return identifier
+
+    @property
+    def shape(self) -> tuple[int, ...] | Any:
         """A tuple, or `None` for an empty dataset. Setting it resizes."""
         return self._node.shape
 
@@ -54,7 +61,7 @@ class Dataset(HLObject):
         return len(self._node.shape or ())
 
     @property
-    def size(self) -> Any:
+    def size(self) -> int | Any:
         """The number of elements, or `None` for an empty dataset."""
         shape = self._node.shape
         return None if shape is None else math.prod(shape)
@@ -124,11 +131,11 @@ class Dataset(HLObject):
     @property
     def fillvalue(self) -> Any:
         """What elements that were never written read as."""
-        value = self._node.fill_value()
+        value = self._node.fill_element()
         dtype = self.dtype
         if value is None and dtype.kind == "O":
             return b"" if check_string_dtype(dtype) else None
-        return np.zeros(1, dtype)[0] if value is None else value
+        return np.zeros(1, dtype)[0] if value is None else value[()]
 
     @property
     def dims(self) -> "dims.DimensionManager":
@@ -147,7 +154,7 @@ class Dataset(HLObject):
     @property
     def is_virtual(self) -> bool:
         """Whether its elements are those of other datasets."""
-        return self._node.layout() == h5d.VIRTUAL
+        return self._node.is_virtual()
 
     def virtual_sources(self) -> list["vds.VDSmap"]:
         """Where the elements of a virtual dataset come from."""
@@ -155,8 +162,8 @@ class Dataset(HLObject):
             raise RuntimeError("Not a virtual dataset")
         return vds.mappings_of(self._node)
 
-    def astype(self, dtype: DTypeLike) -> Any:
-        """A view whose reads give `dtype`."""
+    def astype(self, dtype: DTypeLike) -> "Dataset | AsTypeView":
+        """A view whose reads give `dtype`, as in `dset.astype("f4")[:10]`. Numbers that do not fit saturate."""
         dtype = np.dtype(dtype)
         if dtype.kind == "T" and not check_string_dtype(self.dtype):
             raise TypeError("dset.astype(StringDType()) can only be used on datasets with an HDF5 string datatype")
@@ -173,12 +180,18 @@ class Dataset(HLObject):
         """A view whose reads give one member of the records, or records with some."""
         return FieldsView(self, self.dtype, names)
 
-    def resize(self, size: Any, axis: int | None = None) -> None:
-        """Gives it a new shape within its maximum, or one axis a new length. Elements keep their positions."""
+    def resize(self, size: int | Sequence[int] | np.integer[Any] | NDArray[Any], axis: int | None = None) -> None:
+        """Gives it the shape `size`, or with `axis` gives that axis the length `size`.
+
+        It has to be chunked, and to stay within `maxshape`. Elements keep their positions, and new ones read as the
+        fill value.
+        """
         with self._node:
             self._resize(size, axis)
 
     def _resize(self, size: Any, axis: int | None) -> None:
+        if not self._node.is_open and not self._node.is_gone:
+            raise ValueError("Invalid dataset identifier (invalid identifier: the file is closed)")
         shape = list(self._node.shape or ())
         if axis is None:
             size = tuple(size)
@@ -229,7 +242,7 @@ class Dataset(HLObject):
             return FieldsView(self, records, names[0] if len(names) == 1 else names)[args]
         if new_dtype is None:
             values = self._node.read(args)
-        elif _converts_in_place(self.dtype, new_dtype):
+        elif converts_in_place(self.dtype, new_dtype):
             values = self._node.read(args, new_dtype if new_dtype.names else plain(new_dtype))
         elif isinstance(values := self._node.read(args), np.ndarray):
             values = convert(values, new_dtype)
@@ -244,12 +257,12 @@ class Dataset(HLObject):
             return
         values = as_rows(val, dtype) if dtype.metadata and item_dtype(dtype) is not None else as_array(val, dtype)
         if values.dtype == dtype.base:
-            self._node.write(args, values)
-        elif values.dtype.names and dtype.names and not _has_all_members(values.dtype, dtype):
+            _elements.write(self._node, args, values)
+        elif values.dtype.names and dtype.names and not has_all_members(values.dtype, dtype):
             self._set_members([], args, values)
         else:
             is_text = values.dtype.kind == "U" and dtype.base.kind == "O"
-            self._node.write(args, convert(values.astype(object) if is_text else values, dtype))
+            _elements.write(self._node, args, convert(values.astype(object) if is_text else values, dtype))
 
     def _set_members(self, names: list[str], key: Any, given: Any) -> None:
         dtype = self.dtype
@@ -272,13 +285,13 @@ class Dataset(HLObject):
             )
         else:
             values = given
-        with self._node:
-            records = np.array(self._node.read(key), dtype)
-            assign_members(records, _broadcast(values, records.shape))
-            self._node.write(key, records)
+        _elements.write_members(self._node, key, values)
 
     def read_direct(self, dest: NDArray[Any], source_sel: Any = None, dest_sel: Any = None) -> None:
-        """Reads into a part of `dest`, which is in C order. Where that part is contiguous too, nothing is copied."""
+        """Does `dest[dest_sel] = self[source_sel]`. Both default to everything, and `np.s_[...]` makes one.
+
+        `dest` is in C order. Where its part is contiguous too, nothing is copied.
+        """
         needs_writers = self._may_be_virtual and self._catch_up_with_sources()
         if self._node.shape is None:
             raise TypeError("Empty datasets have no numpy representation")
@@ -287,16 +300,16 @@ class Dataset(HLObject):
         source_sel, dest_sel = (... if key is None else key for key in (source_sel, dest_sel))
         part = dest[dest_sel]
         is_view = isinstance(part, np.ndarray) and part.flags.c_contiguous and np.may_share_memory(part, dest)
-        if is_view and not needs_writers and _converts_in_place(self.dtype, dest.dtype):
+        if is_view and not needs_writers and converts_in_place(self.dtype, dest.dtype):
             with self._node:
                 if part.shape == self._node.shape_of(source_sel):
                     self._node.read_into(source_sel, part if dest.dtype.names else part.view(plain(dest.dtype)))
                     return
         values = self.__getitem__(source_sel, dest.dtype)
-        dest[dest_sel] = _broadcast(np.asarray(values, dest.dtype), np.shape(part))
+        dest[dest_sel] = broadcast(np.asarray(values, dest.dtype), np.shape(part))
 
     def write_direct(self, source: NDArray[Any], source_sel: Any = None, dest_sel: Any = None) -> None:
-        """Writes a part of `source`, which is in C order."""
+        """Does `self[dest_sel] = source[source_sel]`. Both default to everything, and `source` is in C order."""
         if self._node.shape is None:
             raise TypeError("Empty datasets cannot be written to")
         if not source.flags.c_contiguous:
@@ -312,10 +325,8 @@ class Dataset(HLObject):
 
     def _catch_up_with_sources(self) -> bool:
         """Tells a virtual dataset which other files are being written, and returns whether there are any."""
-        self._may_be_virtual = self._node.layout() == h5d.VIRTUAL
-        writers = _openings.others_being_written(self._node) if self._may_be_virtual else []
-        self._node.set_source_writers([writer.as_source() for writer in writers])
-        return bool(writers)
+        self._may_be_virtual = self._node.is_open and self._node.is_virtual()
+        return self._may_be_virtual and _elements.catch_up_with_sources(self._node)
 
     def refresh(self) -> None:
         """Catches up with a SWMR writer."""
@@ -343,34 +354,6 @@ def _has_names(key: Any) -> bool:
 def _split_names(key: Any) -> tuple[list[str], tuple[Any, ...]]:
     items = key if isinstance(key, tuple) else (key,)
     return [item for item in items if isinstance(item, str)], tuple(item for item in items if not isinstance(item, str))
-
-
-def _converts_in_place(stored: np.dtype[Any], wanted: np.dtype[Any]) -> bool:
-    """Whether the library can convert while it reads."""
-    if stored.names and wanted.names and not wanted.hasobject:
-        return all(name in stored.names and _same_or_numbers(stored[name], wanted[name]) for name in wanted.names)
-    return are_numbers(stored, wanted)
-
-
-def _same_or_numbers(stored: np.dtype[Any], wanted: np.dtype[Any]) -> bool:
-    return (stored == wanted and stored.metadata == wanted.metadata) or (
-        are_numbers(stored, wanted) and not wanted.metadata
-    )
-
-
-def _has_all_members(given: np.dtype[Any], stored: np.dtype[Any]) -> bool:
-    names = given.base.names or ()
-    return all(
-        name in names and _has_all_members(given.base[name], stored.base[name]) for name in stored.base.names or ()
-    )
-
-
-def _broadcast(values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    surplus = max(values.ndim - len(shape), 0)
-    try:
-        return np.broadcast_to(values.reshape(values.shape[surplus:]), shape)
-    except ValueError:
-        raise TypeError(f"Can't broadcast {values.shape} -> {shape}") from None
 
 
 def _cut_at_chunks(part: slice | int, extent: int, chunk: int) -> list[slice]:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..._native import Node
+from .._descriptions import Description
 from .._dtypes import string_dtype
-from ..h5t import TypeID
+from .._types import TypeID
 from .base import HLObject
 
 
@@ -15,14 +16,17 @@ class Datatype(HLObject):
     """A type that is an object of a file, which datasets and attributes can share. `group[name] = dtype` makes one."""
 
     def __init__(self, bind: TypeID) -> None:
-        if not isinstance(bind, TypeID) or not bind.committed():
-            raise ValueError(f"{bind} is not a committed TypeID")
+        if not isinstance(bind, TypeID):
+            raise ValueError(f"{bind} is not a TypeID")
         super().__init__(bind)
 
     @property
     def dtype(self) -> np.dtype[Any]:
         """Its equivalent in NumPy."""
-        return self._node.dtype
+        return self._node.dtype if self._node.is_open or self.id.committed() else np.dtype(self.id.dtype)
+
+    def __bool__(self) -> bool:
+        return self._node.is_open or ("_id" in vars(self) and self.id.valid)
 
     def __repr__(self) -> str:
         if not self:
@@ -31,10 +35,12 @@ class Datatype(HLObject):
         return f"<HDF5 named type {name} (dtype {self.dtype.str})>"
 
 
-def chosen_type(dtype: Any) -> tuple[np.dtype[Any], np.dtype[Any] | Node]:
+def chosen_type(dtype: Any) -> tuple[np.dtype[Any], np.dtype[Any] | Description | Node]:
     """The option `dtype` for NumPy, and for the extension."""
-    if isinstance(dtype, Datatype | TypeID):
-        return dtype.dtype, dtype._node if isinstance(dtype, Datatype) else dtype._for_writing()
+    if isinstance(dtype, Datatype):
+        return (dtype.dtype, dtype._node) if dtype._node.is_open else chosen_type(dtype.id)
+    if isinstance(dtype, TypeID):
+        return dtype.dtype, dtype._for_writing()
     dtype = np.dtype(dtype)
     if dtype.kind == "T":
         dtype = string_dtype()

@@ -3,55 +3,56 @@
 import functools
 import io
 import os
+import sys
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from ... import _native
-from ..._origin import Origin, PathLike, origin_of
+from ..._origin import FileArgument, Origin, PathLike
 from .. import _openings
+from .._drivers import DRIVER_OPTIONS, SUPERBLOCK_VERSIONS, DriverOptions, libver_bounds, place, user_block_size
 from .._ids import ObjectID
 from .._openings import Access, Creation
+from .._other_files import bound_of
 from .._storage import flag, tracks_order
 from ..h5f import FileID
 from .group import Group
 
 _MODES = {"r": "r", "r+": "r+", "w": "w", "w-": "x", "x": "x", "a": "a"}
-# The version of the superblock that each writes.
-_LIBVERS = {"earliest": 0, "v108": 2, "v110": 3, "v112": 3, "v114": 3, "v200": 3}
-_DRIVER_OPTIONS = {
-    "sec2": (),
-    "stdio": (),
-    "fileobj": (),
-    "core": ("backing_store", "block_size"),
-    "ros3": ("aws_region", "secret_id", "secret_key", "session_token"),
-}
-_S3_SETTINGS = {
-    "aws_region": "aws_region",
-    "secret_id": "aws_access_key_id",
-    "secret_key": "aws_secret_access_key",
-    "session_token": "aws_session_token",
-}
-_LEAST_USER_BLOCK = 512
 
 
 class File(Group):
     """An HDF5 file, which is also its root group.
 
     `name` is a path, a file-like object, or for reading an `https://` or `s3://` URL. `mode` is `r` to read, `r+` to
-    change, `w` to create or replace, `x` to create only, or `a` to change or create. The options are h5py's, and:
+    change, `w` to create or replace, `x` to create only, or `a` to change or create. Use it in a `with` block:
+
+        with File("run.h5", "w") as file:
+            file["x"] = [1, 2, 3]
+
+    The options are h5py's. The most useful are these:
+
+    - `libver="latest"` writes the newest format, which SWMR needs, and `swmr=True` reads a file that grows.
+    - `track_order=True` lists the root's members and attributes in the order in which they were made.
+    - `locking=False` neither takes nor respects a lock.
+    - `driver="core", backing_store=False` keeps all changes in memory.
+    - `rdcc_nbytes` enlarges the cache of decoded chunks beyond its 36 MiB.
+
+    These are not in h5py:
 
     - `sync` says whether each flush survives a power cut, not only a crash of the program. By default it does in a file
       that existed, unless the variable `ARRAYIO_SYNC` is `0`.
     - `other_files` says which files its links and sources may lead to: by default those in or below its own folder,
-      or else those below the folder that you give, all for `True`, and none for `False`.
+      or else those below the folder that you give, all for `True`, and none for `False`. The variable
+      `ARRAYIO_OTHER_FILES` sets another default.
     - `storage_options` are settings for a URL, such as `{"aws_region": "eu-north-1"}`.
     """
 
     def __init__(
         self,
-        name: Any,
+        name: FileArgument | ObjectID,
         mode: str = "r",
         driver: str | None = None,
         libver: str | tuple[str, str] | None = None,
@@ -77,7 +78,7 @@ class File(Group):
         sync: bool | None = None,
         other_files: bool | PathLike | None = None,
         storage_options: Mapping[str, object] | None = None,
-        **kwds: Any,
+        **kwds: Unpack[DriverOptions],
     ) -> None:
         if isinstance(name, ObjectID):
             self._node = name._node.root()
@@ -88,24 +89,31 @@ class File(Group):
         if swmr and mode != "r":
             warnings.warn("swmr=True only affects read ('r') mode. To write, set swmr_mode = True later", stacklevel=2)
         page_size = _page_size(mode, fs_strategy, fs_page_size, page_buf_size)
-        bounds = _bounds(libver)
+        bounds = libver_bounds(libver)
+        if userblock_size is not None and mode in ("r", "r+"):
+            raise ValueError("User block may only be specified when creating a file")
         creation = None
-        if mode != "r" or userblock_size is not None:
-            creation = Creation(None if libver is None else _LIBVERS[bounds[0]], _user_block(userblock_size, mode))
+        if mode != "r":
+            creation = Creation(None if libver is None else SUPERBLOCK_VERSIONS[bounds[0]])
+            creation.userblock_size = 0 if userblock_size is None else user_block_size(userblock_size)
             creation.track_order = tracks_order(track_order)
             creation.track_times = flag("track_times", track_times)
             creation.page_size = page_size
             creation.keeps_free_space = fs_persist and fs_strategy in ("fsm", "page")
             creation.meta_block_size = meta_block_size or 0
             creation.alignment = alignment_threshold, alignment_interval
-        if other_files is not None and not isinstance(other_files, bool):
-            other_files = str(Path(os.fsdecode(other_files)).absolute())
         sync = None if sync is None else bool(sync)
         access = Access(
-            other_files, _openings.locking_of(locking), bool(swmr) and mode == "r", int(rdcc_nbytes or 0), sync
+            bound_of(other_files),
+            _openings.locking_of(locking),
+            bool(swmr) and mode == "r",
+            int(rdcc_nbytes or 0),
+            sync,
         )
-        origin, filename, driver = _place(name, mode, driver, storage_options, kwds)
+        origin, filename, driver = place(name, mode, driver, storage_options, kwds, access)
         self._node = _openings.open_file(origin, filename, mode, access, creation)
+        if mode == "r" and _is_h5py():
+            _openings.refuse_live_file(self._node)
         state = self._node.state
         state.driver = driver
         state.libver = bounds
@@ -127,6 +135,11 @@ class File(Group):
     @functools.cached_property
     def _id(self) -> FileID:
         return FileID(self._node)
+
+    @property
+    def id(self) -> FileID:
+        """Its low-level identifier."""
+        return self._id
 
     @property
     def filename(self) -> str:
@@ -168,11 +181,7 @@ class File(Group):
     def swmr_mode(self, value: bool) -> None:
         if not value:
             raise ValueError("It is not possible to forcibly switch SWMR mode off.")
-        writing = self._node.state.writing
-        if not writing or writing.is_swmr:
-            raise RuntimeError("Unable to start SWMR writing (the file is read-only, or in that mode already)")
-        writing.writer.start_swmr()
-        writing.is_swmr = True
+        _openings.start_swmr(self._node)
 
     def flush(self) -> None:
         """Makes all changes so far survive a crash, as a whole."""
@@ -196,22 +205,9 @@ class File(Group):
         return f'<HDF5 file "{Path(self.filename).name}" (mode {self.mode})>' if self else "<Closed HDF5 file>"
 
 
-def _bounds(libver: str | tuple[str, str] | None) -> tuple[str, str]:
-    low, high = ("earliest", "latest") if libver is None else (libver, "latest") if isinstance(libver, str) else libver
-    low, high = (bound.replace("latest", "v200") for bound in (low, high))
-    if _LIBVERS[low] > _LIBVERS[high] or high == "earliest":
-        raise ValueError(f"Invalid bounds for libver: {libver}")
-    return low, high
-
-
-def _user_block(size: Any, mode: str) -> int:
-    if size is None:
-        return 0
-    if mode in ("r", "r+"):
-        raise ValueError("User block may only be specified when creating a file")
-    if not isinstance(size, int) or (size and (size < _LEAST_USER_BLOCK or size.bit_count() > 1)):
-        raise ValueError(f"User block size must be zero, or a power of two from {_LEAST_USER_BLOCK} on")
-    return size
+def _is_h5py() -> bool:
+    """Whether this package has taken h5py's name."""
+    return sys.modules.get("h5py._hl.files") is sys.modules[__name__]
 
 
 def _page_size(mode: str, strategy: str | None, size: int | None, page_buffer: int | None) -> int | None:
@@ -232,42 +228,11 @@ def _page_size(mode: str, strategy: str | None, size: int | None, page_buffer: i
     return size
 
 
-def _place(
-    name: Any, mode: str, driver: str | None, storage_options: Mapping[str, object] | None, options: dict[str, Any]
-) -> tuple[Origin, str, str]:
-    """Where the file is, its `filename`, and its `driver`."""
-    if driver is not None and driver not in _DRIVER_OPTIONS:
-        raise ValueError(f"Unknown driver type {driver!r}: arrayio has {', '.join(_DRIVER_OPTIONS)}")
-    for option in options:
-        if option not in _DRIVER_OPTIONS[driver or "sec2"]:
-            raise TypeError(f"{option!r} is an invalid keyword argument for this function")
-    if driver == "ros3":
-        name = os.fsdecode(name)
-        settings = {_S3_SETTINGS[key]: os.fsdecode(value) for key, value in options.items() if value}
-        storage_options = {**settings, **(storage_options or {})}
-        if not any("key" in setting for setting in storage_options):
-            storage_options = {"aws_skip_signature": "true", **storage_options}
-    origin = origin_of(name, storage_options)
-    if isinstance(origin, tuple):
-        if driver not in (None, "ros3"):
-            raise ValueError("The driver for a URL is 'ros3'")
-        return origin, _native.redact(origin[0]), "ros3"
-    if not isinstance(origin, str):
-        if driver not in (None, "fileobj"):
-            raise ValueError("Driver must be 'fileobj' for file-like object if specified.")
-        return origin, repr(origin), "fileobj"
-    if driver in ("fileobj", "ros3"):
-        raise ValueError(f"The driver {driver!r} does not take a path")
-    if driver == "core" and mode != "r" and not options.get("backing_store", True):
-        is_loaded = mode == "r+" or (mode == "a" and Path(origin).exists())
-        return io.BytesIO(Path(origin).read_bytes() if is_loaded else b""), origin, driver
-    return origin, origin, driver or "sec2"
-
-
-def reopen(origin: Origin, filename: str, access: Access, path: str | bytes | None) -> Any:
-    """Unpickles a file, or the object at `path` in it."""
+def reopen(origin: Origin, filename: str, access: Access, path: str | bytes | None, cls: Any = None) -> Any:
+    """Unpickles a file, or the object at `path` in it, as an instance of `cls`."""
     file = File._of(_openings.open_file(origin, filename, "r", access))
-    return file if path is None else file[path]
+    found = file if path is None else file[path]
+    return found if cls is None else cls._of(found._node)
 
 
 def is_hdf5(fname: PathLike) -> bool:
@@ -278,4 +243,4 @@ def is_hdf5(fname: PathLike) -> bool:
 
 def registered_drivers() -> frozenset[str]:
     """The values that the option `driver` can have."""
-    return frozenset(_DRIVER_OPTIONS)
+    return frozenset(DRIVER_OPTIONS)

@@ -6,18 +6,20 @@ import os
 import posixpath
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
 from ..._native import Node, Reference
-from .. import _openings, _tree
+from .. import _openings, _paths, _tree
 from .._convert import as_array, convert
+from .._listing import as_bytes
 from .._openings import DATASET, GROUP
-from .._storage import as_maxshape, as_shape, flag, storage_for, tracks_order
+from .._paths import call_at, contains, first_result, open_at, walk
+from .._storage import DatasetOptions, as_maxshape, as_shape, flag, storage_for, tracks_order
 from ..h5g import GroupID
-from ..h5py_warnings import H5pyDeprecationWarning, H5pyWarning
-from .base import Empty, HLObject, MutableMappingHDF5, Name, decoded, encoded
+from ..h5py_warnings import H5pyDeprecationWarning
+from .base import Empty, HLObject, MutableMappingHDF5, Name, decoded
 from .dataset import Dataset
 from .datatype import Datatype, chosen_type
 from .links import ExternalLink, HardLink, SoftLink
@@ -26,42 +28,37 @@ from .vds import VirtualLayout
 __all__ = ["ExternalLink", "Group", "HardLink", "SoftLink"]
 
 _T = TypeVar("_T")
-_REFUSALS = (KeyError, OSError, RuntimeError, ValueError)
 _LIKE = ("chunks", "compression", "compression_opts", "scaleoffset", "shuffle", "fletcher32", "fillvalue")
 
 
+class _Overrides(DatasetOptions, total=False):
+    shape: Any
+    dtype: Any
+    data: Any
+
+
 class Group(HLObject, MutableMappingHDF5):
-    """A mapping from names to groups, datasets and committed datatypes. A name can be a path, with `/` in it."""
+    """A mapping from names to groups, datasets and committed datatypes. A name can be a path, with `/` in it.
+
+    `group[name]` opens an object, `group[name] = array` makes a dataset, and `del group[name]` removes a link.
+    """
 
     def __init__(self, bind: GroupID) -> None:
         if not isinstance(bind, GroupID):
             raise ValueError(f"{bind} is not a GroupID")
         super().__init__(bind)
 
-    def _at(self, call: Callable[..., _T], name: Any, *arguments: Any) -> _T:
-        """Calls a method of `Node` for a path. The extension stays in one file, so an external link makes it fail."""
-        try:
-            return call(self._node, name, *arguments)
-        except _REFUSALS:
-            beyond = name and _openings.cross_links(self._node, name, follow_last=False)
-            if not beyond:
-                raise
-        return call(*beyond, *arguments)
-
-    def _open(self, name: Name, **options: Any) -> Node:
-        try:
-            return self._node.open(name)
-        except _REFUSALS:
-            beyond = _openings.cross_links(self._node, name, follow_last=True, **options)
-            if not beyond:
-                raise
-        return Node.open(*beyond)
+    @property
+    def id(self) -> GroupID:
+        """Its low-level identifier."""
+        identifier: GroupID = self._id
+        return identifier
 
     def __getitem__(self, name: Name | Reference) -> Any:
         if isinstance(name, Name):
-            return wrap(self._open(name))
+            return wrap(open_at(self._node, name))
         if isinstance(name, Reference):
-            return wrap(self._node.dereference(name))
+            return wrap(_paths.dereference(self._node, name))
         raise TypeError(f"Accessing a group is done with bytes or str, not {type(name)}")
 
     def get(
@@ -74,8 +71,9 @@ class Group(HLObject, MutableMappingHDF5):
         elink_locking: bool | str | None = None,
         elink_swmr: bool | None = None,
     ) -> Any:
-        """The object at `name`, or `default`. It can give the link instead, or the class of either.
+        """The object at `name`, or `default`.
 
+        With `getlink` it gives a `HardLink`, `SoftLink` or `ExternalLink` instead, and with `getclass` only the class.
         The `elink` options say how the file behind an external link is opened.
         """
         writing = self._node.state.writing if elink_mode or elink_swmr is not None else None
@@ -96,7 +94,7 @@ class Group(HLObject, MutableMappingHDF5):
         if elink_swmr is not None:
             options["swmr"] = bool(elink_swmr)
         try:
-            found = wrap(self._open(name, **options)) if options else self[name]
+            found = wrap(open_at(self._node, name, **options)) if options else self[name]
         except KeyError:
             if getclass and name in self:
                 raise RuntimeError(f"Can't get the class of {name!r} (the link leads nowhere)") from None
@@ -104,7 +102,7 @@ class Group(HLObject, MutableMappingHDF5):
         return type(found) if getclass else found
 
     def _link(self, name: Name) -> HardLink | SoftLink | ExternalLink | None:
-        link = self._at(Node.link, name) if name in self else None
+        link = call_at(self._node, Node.link, name) if name in self else None
         if isinstance(link, tuple):
             return ExternalLink(link[0], decoded(link[1]))
         return SoftLink(decoded(link)) if isinstance(link, bytes) else None if link is None else HardLink()
@@ -112,29 +110,26 @@ class Group(HLObject, MutableMappingHDF5):
     def __setitem__(self, name: Name, obj: Any) -> None:
         """Makes a link, a committed datatype from a dtype, or a dataset from anything else."""
         if isinstance(obj, HLObject):
-            self._at(Node.hard_link, name, obj._node)
+            call_at(self._node, Node.hard_link, name, obj._node)
         elif isinstance(obj, SoftLink):
-            self._at(Node.soft_link, name, obj.path)
+            call_at(self._node, Node.soft_link, name, obj.path)
         elif isinstance(obj, ExternalLink):
-            self._at(Node.external_link, name, os.fsencode(obj.filename), obj.path)
+            call_at(self._node, _paths.link_to_file, name, os.fsencode(obj.filename), obj.path)
         elif isinstance(obj, np.dtype):
-            self._at(Node.create_datatype, name, obj)
+            call_at(self._node, Node.create_datatype, name, obj)
         else:
             try:
-                self.create_dataset(encoded(name), data=obj)
+                self.create_dataset(as_bytes(name), data=obj)
             except ValueError:
                 if self and self._node.state.writing and name in self:
                     raise OSError(f"Unable to create link {name!r} (name already exists)") from None
                 raise
 
     def __delitem__(self, name: Name) -> None:
-        self._at(Node.remove, name)
+        call_at(self._node, Node.remove, name)
 
     def __contains__(self, name: Any) -> bool:
-        try:
-            return self._at(Node.contains, name)
-        except KeyError:
-            return False
+        return contains(self._node, name)
 
     def __len__(self) -> int:
         return self._node.count()
@@ -147,7 +142,7 @@ class Group(HLObject, MutableMappingHDF5):
 
     def _create(self, kind: str, call: Callable[..., Node], name: Name | None, *arguments: Any) -> Node:
         try:
-            return self._at(call, name, *arguments)
+            return call_at(self._node, call, name, *arguments)
         except ValueError:
             if name and self and self._node.state.writing and name in self:
                 raise ValueError(f"Unable to synchronously create {kind} (name already exists): {name!r}") from None
@@ -157,7 +152,7 @@ class Group(HLObject, MutableMappingHDF5):
         self, name: Name | None, track_order: bool | None = None, *, track_times: bool | None = False
     ) -> "Group":
         """Makes a group, and any missing parents. With `track_order`, it lists its members as they were made."""
-        options = tracks_order(track_order), flag("track_times", track_times)
+        options = (tracks_order(track_order),) * 2, flag("track_times", track_times)
         return Group._of(self._create("group", Node.create_group, name, *options))
 
     def require_group(self, name: Name) -> "Group":
@@ -180,12 +175,23 @@ class Group(HLObject, MutableMappingHDF5):
             return found, not exists
 
     def create_dataset(
-        self, name: Name | None, shape: Any = None, dtype: Any = None, data: Any = None, **kwds: Any
+        self, name: Name | None, shape: Any = None, dtype: Any = None, data: Any = None, **kwds: Unpack[DatasetOptions]
     ) -> Dataset:
         """Makes a dataset, and any missing parents. By default it has the shape and type of `data`.
 
-        The options are h5py's: `chunks`, `maxshape`, `compression`, `compression_opts`, `shuffle`, `fletcher32`,
-        `scaleoffset`, `allow_unknown_filter`, `fillvalue`, `fill_time`, `external`, `track_order` and `track_times`.
+        Without `data`, give `shape` and `dtype`. The options are h5py's:
+
+        - `chunks` is a shape, or `True` to have one chosen. Filters and `maxshape` imply chunks.
+        - `maxshape` bounds `resize`, with `None` for an axis without bound.
+        - `compression` is `"gzip"`, `"lzf"`, `"szip"`, a filter's number or one of hdf5plugin's objects.
+          `compression_opts` is its setting, such as gzip's level from 0 to 9.
+        - `shuffle` helps numbers to compress, and `fletcher32` adds checksums.
+        - `scaleoffset` is the decimals to keep of floats, which loses precision, or 0 for integers.
+        - `fillvalue` is what unwritten elements read as, unless `fill_time` is `"never"`.
+        - `external` lists the `(file, offset, size)` of raw files that hold the elements.
+        - `track_order` keeps attributes in the order of their creation, and `track_times` records when it was made.
+        - `allow_unknown_filter` admits any filter, for chunks that `id.write_direct_chunk` stores.
+        - `dcpl` adds the properties of a list from `h5p`.
         """
         shape = None if shape is None else as_shape(shape)
         if dtype is None and data is None:
@@ -207,13 +213,21 @@ class Group(HLObject, MutableMappingHDF5):
             shape = own_shape if shape is None else shape
             if math.prod(shape) != math.prod(own_shape) or data.shape[len(own_shape) :] != dtype.shape:
                 raise ValueError("Shape tuple is incompatible with data")
-        track_order = tracks_order(kwds.pop("track_order", None))
-        storage = storage_for(shape, dtype, **kwds) if kwds else None
-        return Dataset._of(
-            self._create("dataset", Node.create_dataset, name, shape, file_type, data, track_order, storage)
-        )
+        options: Any = kwds
+        track_order = tracks_order(options.pop("track_order", None))
+        dcpl = options.pop("dcpl", None)
+        storage = storage_for(shape, dtype, **options) if options or dcpl else None
+        if dcpl:
+            storage = dcpl._complete(storage, shape, dtype)
+            track_order |= bool(dcpl.get_attr_creation_order())
+        node = self._create("dataset", Node.create_dataset, name, shape, file_type, data, track_order, storage)
+        if dcpl and data is None:
+            dcpl._allocate(node)
+        return Dataset._of(node)
 
-    def require_dataset(self, name: Name, shape: Any, dtype: Any, exact: bool = False, **kwds: Any) -> Dataset:
+    def require_dataset(
+        self, name: Name, shape: Any, dtype: Any, exact: bool = False, **kwds: Unpack[DatasetOptions]
+    ) -> Dataset:
         """The dataset at `name`, which is made if there is none.
 
         One that exists must have the shape, or else the `maxshape`, and a type that holds `dtype` or is `exact`ly it.
@@ -232,10 +246,10 @@ class Group(HLObject, MutableMappingHDF5):
             raise TypeError(f"Datatypes cannot be safely cast (existing {found.dtype} vs new {dtype})")
         return found
 
-    def create_dataset_like(self, name: Name | None, other: Dataset, **kwupdate: Any) -> Dataset:
+    def create_dataset_like(self, name: Name | None, other: Dataset, **kwupdate: Unpack[_Overrides]) -> Dataset:
         """Makes a dataset with the shape, type and storage of `other`, except as the options say."""
-        options = {option: getattr(other, option) for option in ("shape", "dtype", *_LIKE)}
-        options["fillvalue"] = other._node.fill_value()
+        options: Any = {option: getattr(other, option) for option in ("shape", "dtype", *_LIKE)}
+        options["fillvalue"] = other._node.fill_element()
         options |= {"track_order": other._node.tracks_order()[1], "track_times": any(other._node.times())}
         if other.maxshape != other.shape:
             options["maxshape"] = other.maxshape
@@ -256,15 +270,8 @@ class Group(HLObject, MutableMappingHDF5):
 
     def move(self, source: Name, dest: Name) -> None:
         """Renames a link, within its file."""
-        if source == dest:
-            return
-        try:
-            self._node.rename(source, self._node, dest)
-        except _REFUSALS:
-            old, new = (_openings.cross_links(self._node, path, follow_last=False) for path in (source, dest))
-            if not old or not new:
-                raise
-            old[0].rename(old[1], *new)
+        if source != dest:
+            _paths.move(self._node, source, self._node, dest)
 
     def copy(
         self,
@@ -277,11 +284,15 @@ class Group(HLObject, MutableMappingHDF5):
         expand_refs: bool = False,
         without_attrs: bool = False,
     ) -> None:
-        """Copies an object or a path, to a path or into a group of any file. What the copy loses is warned of."""
+        """Copies `source`, an object or a path, to the path `dest`, or as `name` into the group `dest` of any file.
+
+        `shallow` copies only a group's own members, and `without_attrs` no attributes. The `expand` options copy what
+        soft links, external links and references lead to. What the copy loses is warned of.
+        """
         try:
             original = source if isinstance(source, HLObject) else self[source]
         except KeyError as error:
-            raise RuntimeError(f"Unable to copy object ({error.args[0]})") from None
+            raise RuntimeError(f"Unable to synchronously copy object ({error.args[0]})") from None
         if isinstance(dest, Group):
             name = posixpath.basename(original.name) if name is None else name
         elif isinstance(dest, HLObject):
@@ -289,8 +300,6 @@ class Group(HLObject, MutableMappingHDF5):
         else:
             name = dest
             dest = self
-        if not name or name in dest:
-            raise RuntimeError(f"Unable to copy object to {name!r} (destination object already exists)")
         options = {
             "shallow": shallow,
             "expand_soft": expand_soft,
@@ -298,47 +307,23 @@ class Group(HLObject, MutableMappingHDF5):
             "expand_refs": expand_refs,
             "without_attrs": without_attrs,
         }
-        for note in dest._at(Node.copy, name, original._node, {key: bool(value) for key, value in options.items()}):
-            warnings.warn(note, H5pyWarning, 2)
-
-    def _walk(self) -> Iterator[tuple[Any, Node | None]]:
-        """Each link below, depth first and by name, with its object if this is the first hard link to it."""
-        seen = {self._node.address}
-        stack = [(b"", self._node, iter(self._node.entries()))]
-        while stack:
-            prefix, group, entries = stack[-1]
-            for name, address in entries:
-                try:
-                    node = None if address is None or address in seen else group.open(name)
-                except KeyError:
-                    # Another thread, or the visitor itself, has removed it since it was listed.
-                    if group.is_open and not group.contains(name):
-                        continue
-                    raise
-                yield decoded(prefix + name), node
-                if node is not None:
-                    seen.add(node.address if address is None else address)
-                    if node.kind == GROUP:
-                        stack.append((prefix + name + b"/", node, iter(node.entries())))
-                        break
-            else:
-                stack.pop()
+        _paths.copy(original._node, dest._node, name, {key: bool(value) for key, value in options.items()})
 
     def visit(self, func: Callable[[Any], Any]) -> Any:
         """Calls `func(path)` once for each object below, until it returns something, which is the result."""
-        return _first(func(path) for path, node in self._walk() if node)
+        return first_result(func(decoded(path)) for path, node in walk(self._node) if node)
 
     def visititems(self, func: Callable[[Any, Any], Any]) -> Any:
         """Like `visit`, with `func(path, object)`."""
-        return _first(func(path, wrap(node)) for path, node in self._walk() if node)
+        return first_result(func(decoded(path), wrap(node)) for path, node in walk(self._node) if node)
 
     def visit_links(self, func: Callable[[Any], Any]) -> Any:
         """Like `visit`, for each link of any kind."""
-        return _first(func(path) for path, _ in self._walk())
+        return first_result(func(decoded(path)) for path, _ in walk(self._node))
 
     def visititems_links(self, func: Callable[[Any, Any], Any]) -> Any:
         """Like `visit_links`, with `func(path, link)`."""
-        return _first(func(path, self._link(path)) for path, _ in self._walk())
+        return first_result(func(decoded(path), self._link(path)) for path, _ in walk(self._node))
 
     def __repr__(self) -> str:
         if not self:
@@ -348,13 +333,6 @@ class Group(HLObject, MutableMappingHDF5):
 
     def _repr_html_(self) -> str | None:
         return _tree.as_html(self, repr(self)) if self else None
-
-
-def _first(results: Iterator[Any]) -> Any:
-    for result in results:
-        if result is not None:
-            return result
-    return None
 
 
 def wrap(node: Node) -> Any:

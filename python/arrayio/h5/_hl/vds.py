@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from ..._native import Node, Part
 from ..._origin import PathLike
+from .._listing import as_bytes
 from .._storage import Mapping, Storage, as_maxshape, as_shape, fill_element
 from ..h5s import SpaceID
-from .base import HLObject, Name, decoded, encoded
+from .base import HLObject, Name, decoded
 from .datatype import chosen_type
 
 
@@ -81,7 +82,7 @@ class VirtualLayout:
             raise ValueError(
                 "Invalid mapping selections (virtual and source space selections have different numbers of elements)"
             )
-        self._mappings.append((part, os.fsencode(source.path), encoded(source.name), source._extent, source._part))
+        self._mappings.append((part, os.fsencode(source.path), as_bytes(source.name), source._extent, source._part))
 
     def _create(self, parent: Node, name: Name | None, fillvalue: Any, track_order: bool) -> Node:
         own_name = os.fsencode(parent.state.filename)
@@ -101,10 +102,11 @@ def _same_path(first: bytes, second: bytes) -> bool:
 
 def mappings_of(dataset: Node) -> list[VDSmap]:
     """The file does not store the shapes of the sources, so they are the least that hold the selections."""
-    mappings = []
-    for target, file, name, source in dataset.mappings():
-        bounds = SpaceID(None, None, source or []).get_select_bounds()
-        shape = [last + 1 for last in bounds[1]] if bounds else []
-        vspace = SpaceID(dataset.shape, dataset.max_shape(), target)
-        mappings.append(VDSmap(vspace, os.fsdecode(file), decoded(name), SpaceID(shape, None, source)))
-    return mappings
+    shape = dataset.shape
+    maxshape = dataset.max_shape()
+    return [
+        VDSmap(
+            SpaceID(shape, maxshape, target), os.fsdecode(file), decoded(name), SpaceID(source.shape(), None, source)
+        )
+        for target, file, name, source in dataset.mappings()
+    ]

@@ -32,7 +32,7 @@ class AbstractView(abc.ABC):
         return self._dtype
 
     @property
-    def shape(self) -> Any:
+    def shape(self) -> tuple[int, ...] | Any:
         """The shape of the dataset."""
         return self._dset.shape
 
@@ -42,7 +42,7 @@ class AbstractView(abc.ABC):
         return self._dset.ndim
 
     @property
-    def size(self) -> Any:
+    def size(self) -> int | Any:
         """The number of elements of the dataset."""
         return self._dset.size
 
