@@ -39,8 +39,10 @@ def test_prefixes_come_first_and_are_allowed(name, prefix, monkeypatch):
     make_holder()
     make_sources("near", [8, 9])
     monkeypatch.setenv(VARIABLES[name], "far" if name == "raw" and ":" in prefix else prefix)
+    # libhdf5 does not expand ${ORIGIN} for links.
+    moved = None if name == "link" and "ORIGIN" in prefix else name
     with h5.File("near/holder.h5") as file:
-        assert {key: file[key][0] for key in file} == {key: 1 if key == name else 8 for key in VARIABLES}
+        assert {key: file[key][0] for key in file} == {key: 1 if key == moved else 8 for key in VARIABLES}
     with h5.File("near/holder.h5", other_files=False) as file, pytest.raises(PermissionError):
         file[name][0]
 

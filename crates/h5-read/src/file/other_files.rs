@@ -14,8 +14,8 @@ use crate::objects::Role;
 /// refusal is an [`ErrorKind::Io`](crate::ErrorKind) whose [`io_kind`](crate::Error::io_kind) is `PermissionDenied`.
 ///
 /// As in libhdf5, the folders in `HDF5_EXT_PREFIX` come first for links, and those in `HDF5_VDS_PREFIX` for virtual
-/// sources. `HDF5_EXTFILE_PREFIX` is the one folder for external storage. `${ORIGIN}` at the start of a folder stands for
-/// that of the file. What lies in or below these folders is allowed too, except with [`Never`](Self::Never).
+/// sources. `HDF5_EXTFILE_PREFIX` is the one folder for external storage. In these two, a leading `${ORIGIN}` stands
+/// for the file's folder. What lies in or below any of them is allowed too, except with [`Never`](Self::Never).
 ///
 /// ```
 /// use h5_read::{File, OtherFiles};

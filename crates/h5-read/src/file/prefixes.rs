@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use crate::objects::Role;
 
-/// At the start of a prefix, this stands for the folder of the file that holds the name.
+/// At the start of a prefix, this stands for the folder of the file that holds the name. libhdf5 takes it
+/// literally for links.
 const ORIGIN: &str = "${ORIGIN}";
 
 /// The folders for files in this `role`, in the order of the search. `origin` is the folder of the naming file.
@@ -21,8 +22,8 @@ pub(super) fn prefixes(role: Role, origin: Option<&Path>) -> Vec<PathBuf> {
     let Some(value) = env::var_os(variable) else { return Vec::new() };
     let listed = if role == Role::RawData { vec![value.into()] } else { env::split_paths(&value).collect() };
     let expand = |prefix: PathBuf| match prefix.strip_prefix(ORIGIN) {
-        Ok(rest) => origin.map(|origin| origin.join(rest)),
-        Err(_) => std::path::absolute(prefix).ok(),
+        Ok(rest) if role != Role::Linked => origin.map(|origin| origin.join(rest)),
+        _ => std::path::absolute(prefix).ok(),
     };
     listed.into_iter().filter_map(expand).collect()
 }
