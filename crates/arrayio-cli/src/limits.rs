@@ -37,9 +37,9 @@ pub struct Safety {
     /// NAME is header-bytes, type-depth, tree-depth, link-hops, virtual-depth, chunk-bytes, read-bytes or repeated-bytes.
     #[arg(long, global = true, value_name = "NAME=N", value_parser = limit)]
     limit: Vec<(Limit, u64)>,
-    /// Which files an HDF5 file may open: never, own-folder, anywhere, or a folder's path
-    #[arg(long, global = true, value_name = "WHERE", default_value = "own-folder", value_parser = other_files)]
-    other_files: OtherFiles,
+    /// Which files an HDF5 file may open: never, own-folder, anywhere, or a folder's path [default: $ARRAYIO_OTHER_FILES, or own-folder]
+    #[arg(long, global = true, value_name = "WHERE", value_parser = other_files)]
+    other_files: Option<OtherFiles>,
     /// Read fill values for a missing source of a virtual dataset, and zeros for the rest of an external file that is too short
     #[arg(long, global = true)]
     fill_missing: bool,
@@ -54,7 +54,8 @@ impl Safety {
     }
 
     pub fn hdf5_options(&self) -> h5::OpenOptions {
-        let options = h5::File::options().limits(self.limits()).other_files(self.other_files.clone());
+        let other_files = self.other_files.clone().unwrap_or_else(OtherFiles::from_environment);
+        let options = h5::File::options().limits(self.limits()).other_files(other_files);
         let options = options.fill_missing(self.fill_missing);
         if self.read_locked { options.locking(Locking::Off) } else { options }
     }

@@ -86,7 +86,7 @@ fn cuts_that_cannot_be_are_refused() {
         |flags: &[&str], status, words| sandbox.says(&[&["convert", "a.h5", "b.h5"], flags].concat(), status, words);
     refuses(&["--sel", "tim=0"], 1, "the file has across, time, x");
     refuses(&["--sel", "time"], 2, "DIMENSION=SLICE");
-    refuses(&["--sel", "time=4"], 1, "index 4 is outside");
+    refuses(&["--sel", "time=4"], 1, "outside the 4 positions");
     refuses(&["--sel", "time=::-1"], 1, "/short is shorter than its dimension");
     refuses(&["field[:2]", "short[:1]"], 1, "cut in two ways");
     refuses(&["other[0]", "other[1]"], 2, "cut in two ways");
