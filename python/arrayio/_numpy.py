@@ -108,7 +108,7 @@ class NpzFile(Mapping[str, Any]):
 
 def load(
     file: FileArgument,
-    mmap_mode: Literal["r", "r+", "c"] | None = None,
+    mmap_mode: Literal["r", "r+", "c", "readonly", "readwrite", "copyonwrite"] | None = None,
     allow_pickle: bool = False,
     fix_imports: bool = True,
     encoding: Literal["ASCII", "latin1", "bytes"] = "ASCII",
@@ -129,7 +129,9 @@ def load(
         raise ValueError("encoding must be 'ASCII', 'latin1', or 'bytes'")
     max_header_size = None if allow_pickle else max_header_size
     origin = origin_of(file, storage_options)
-    if mmap_mode not in (None, "r", "r+", "c") or (mmap_mode and not isinstance(origin, str)):
+    if mmap_mode not in (None, "r", "r+", "c", "readonly", "readwrite", "copyonwrite") or (
+        mmap_mode and not isinstance(origin, str)
+    ):
         raise ValueError("mmap_mode is 'r', 'r+' or 'c', and needs a path")
     if not isinstance(origin, str | tuple):
         # An archive is read from its end, so a stream that cannot seek holds none.
@@ -145,7 +147,7 @@ def load(
     if mmap_mode and isinstance(origin, str):
         order: Literal["C", "F"] = "F" if opened.fortran_order else "C"
         dtype = _checked_dtype(max_header_size, opened.descr, opened.data_offset)
-        with open(origin, "r+b" if mmap_mode == "r+" else "rb", opener=_open_as_ours) as mapped:
+        with open(origin, "r+b" if mmap_mode in ("r+", "readwrite") else "rb", opener=_open_as_ours) as mapped:
             return np.memmap(mapped, dtype, mmap_mode, opened.data_offset, opened.shape, order)
     return _read(opened, max_header_size)
 

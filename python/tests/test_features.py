@@ -247,3 +247,25 @@ def test_paths_go_on_through_soft_and_external_links(module: ModuleType, tmp_pat
             file["cycle"]
     with module.File(tmp_path / "last.h5") as file:
         assert (list(file["inner"]), file["inner/new/y"][()]) == (["new", "z"], 8)
+
+
+def test_a_new_file_in_a_buffered_stream_is_whole_once_it_is_closed():
+    with Path("x.h5").open("w+b") as stream:
+        with h5.File(stream, "w") as file:
+            file["x"] = [1, 2]
+        with h5py.File("x.h5") as file:
+            assert file["x"][:].tolist() == [1, 2]
+
+
+def test_one_write_reaches_more_virtual_sources_than_stay_open():
+    layout = h5py.VirtualLayout((70, 2), "i4")
+    for row in range(70):
+        with h5py.File(f"{row}.h5", "w") as file:
+            file["x"] = [0, 0]
+        layout[row] = h5py.VirtualSource(f"{row}.h5", "x", (2,))
+    with h5py.File("all.h5", "w") as file:
+        file.create_virtual_dataset("x", layout)
+    with h5.File("all.h5", "a", sync=False) as file:
+        file["x"][:, 1] = np.arange(70)
+    with h5py.File("all.h5") as file:
+        assert file["x"][:].tolist() == [[0, row] for row in range(70)]

@@ -28,11 +28,18 @@ def write(dataset: Node, key: Any, values: NDArray[Any]) -> None:
     shape, parts = dataset.source_parts(key)
     element_shape = dataset.dtype.shape
     elements = broadcast(values, (*shape, *element_shape)).reshape(-1, *element_shape)
-    # All sources are opened first, so that one which cannot be written leaves the others as they are.
-    files = [dataset.root() if path is None else _openings.open_source(dataset.state, str(path)) for path, *_ in parts]
-    sources = [_paths.open_at(file, name) for file, (_, name, *_) in zip(files, parts, strict=True)]
-    for source, (*_, part, runs) in zip(sources, parts, strict=True):
+    # All sources are tried first, so that one which cannot be written leaves the others as they are. Each is opened
+    # again for its write, since only a limited number stay open.
+    for path, name, *_ in parts:
+        _open_source(dataset, path, name)
+    for path, name, part, runs in parts:
+        source = _open_source(dataset, path, name)
         write(source, part, convert(elements[index_of(runs)], source.dtype))
+
+
+def _open_source(dataset: Node, path: object, name: bytes) -> Node:
+    file = dataset.root() if path is None else _openings.open_source(dataset.state, str(path))
+    return _paths.open_at(file, name)
 
 
 def _is_virtual(dataset: Node) -> bool:

@@ -18,7 +18,7 @@ def set_for_all_files(option: bool | PathLike) -> None:
     """Makes it the default, in child processes too."""
     bound = bound_of(option)
     if isinstance(bound, str) and not Path(bound).is_dir():
-        raise NotADirectoryError(f"other_files is {bound!r}, which is no folder")
+        raise NotADirectoryError(f"other_files is {bound!r}, which is no folder; True allows all files, and False none")
     os.environ[VARIABLE] = bound if isinstance(bound, str) else "anywhere" if bound else "never"
 
 

@@ -66,7 +66,9 @@ impl Locator {
             Bound::NoFolder if is_allowed || !bounds.is_empty() => {}
             Bound::Closed | Bound::NoFolder => return Err(refusal("this file may not open others")),
             Bound::Folder(bound) => {
-                let real = bound.canonicalize().context(|| format!("the folder for other files, {}", bound.display()));
+                let real = bound.canonicalize().context(|| {
+                    format!("the folder for other files, {}, from an option or ARRAYIO_OTHER_FILES", bound.display())
+                });
                 bounds.push(real?);
                 folder = folder.or(Some(bound));
             }
