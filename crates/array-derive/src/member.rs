@@ -25,6 +25,17 @@ impl Member {
         Ok(Self { ty, stored, options })
     }
 
+    /// An expression that gives the stored type, which also knows the value for `None`.
+    pub(crate) fn dtype(&self) -> TokenStream {
+        let stored = &self.stored;
+        match self.options.none.as_ref().map(value_of) {
+            None => quote!(<#stored as __arrayio::Storable>::dtype()),
+            Some(none) => quote! {
+                __arrayio::optional::<#stored>(|mut __bytes, __heap| __arrayio::put::<#stored>(&#none, &mut __bytes, __heap))
+            },
+        }
+    }
+
     /// An expression that encodes the reference `value` as the next member, and gives a `Result`.
     pub(crate) fn put(&self, value: TokenStream) -> TokenStream {
         let stored = &self.stored;

@@ -46,7 +46,7 @@ pub(crate) fn of_fields(input: &DeriveInput, fields: &Fields) -> syn::Result<Imp
     }
 
     let types: Vec<_> = stored.iter().map(|member| member.stored.clone()).collect();
-    let dtypes = types.iter().map(|ty| quote!(<#ty as __arrayio::Storable>::dtype()));
+    let dtypes = stored.iter().map(|member| member.dtype());
     let dtype = if is_newtype {
         quote!(#(#dtypes)*)
     } else if is_tuple && !uses_names {

@@ -14,6 +14,8 @@ mod this_thread;
 mod view;
 
 pub use convert::Mode;
+#[cfg(feature = "serde")]
+pub(crate) use convert::time::Rescaling;
 pub use copy::strided::repeat;
 pub use copy::{Piece, ReadForward, Run, Tile, Tiles, Tiling, transpose};
 pub use dynamic::DynArray;

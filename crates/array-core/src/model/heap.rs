@@ -13,6 +13,8 @@ pub struct Heap {
     bytes: Vec<u8>,
     ends: Vec<usize>,
     references: Vec<Reference>,
+    /// Counts of ticks, with `None` for NaT. If this list is there, each time in an element is a position in it.
+    times: Option<Vec<Option<i128>>>,
     /// The `ReadBytes` limit, since many pointers of a file may share one large object.
     most_bytes: u64,
     /// What was cleared away, which still counts towards the limit.
@@ -55,7 +57,14 @@ impl Default for Heap {
 
 impl Heap {
     pub const fn new() -> Self {
-        Self { bytes: Vec::new(), ends: Vec::new(), references: Vec::new(), most_bytes: u64::MAX, cleared_bytes: 0 }
+        Self {
+            bytes: Vec::new(),
+            ends: Vec::new(),
+            references: Vec::new(),
+            times: None,
+            most_bytes: u64::MAX,
+            cleared_bytes: 0,
+        }
     }
 
     pub(crate) fn within(limits: &Limits) -> Self {
@@ -103,6 +112,26 @@ impl Heap {
         self.close_entry(pointer)
     }
 
+    /// From now on times are kept here, where 64 bits do not bound them.
+    pub(crate) fn keep_times(&mut self) {
+        self.times = Some(Vec::new());
+    }
+
+    pub(crate) fn has_times(&self) -> bool {
+        self.times.is_some()
+    }
+
+    pub(crate) fn time(&self, index: i64) -> Option<i128> {
+        *self.times.as_ref()?.get(index as usize)?
+    }
+
+    /// Returns the position of the time.
+    pub(crate) fn push_time(&mut self, ticks: Option<i128>) -> i64 {
+        let times = self.times.get_or_insert_default();
+        times.push(ticks);
+        times.len() as i64 - 1
+    }
+
     fn used_bytes(&self) -> usize {
         self.bytes.len() + size_of_val(&self.ends[..])
     }
@@ -114,6 +143,7 @@ impl Heap {
         self.bytes.clear();
         self.ends.clear();
         self.references.clear();
+        self.times.iter_mut().for_each(Vec::clear);
         used
     }
 

@@ -54,6 +54,16 @@ impl<'a> RawArray<'a> {
         Ok(Self { shape: Dims::from_slice(shape), is_null: false, dtype: T::dtype(), bytes, heap: Cow::Owned(heap) })
     }
 
+    /// One element in which each `Option` is `None` and all else is zero, if `dtype` is that of a Rust type with any.
+    pub fn of_nones(dtype: &DType) -> Result<Option<Self>> {
+        if !dtype.has_options() {
+            return Ok(None);
+        }
+        let mut element = Self::from_bytes(&[], dtype.clone(), zeroed_bytes(dtype.size() as u64)?)?;
+        dtype.encode_nones(element.bytes.to_mut(), element.heap.to_mut())?;
+        Ok(Some(element))
+    }
+
     /// Any pointers in `bytes` must be null.
     pub fn from_bytes(shape: &[u64], dtype: DType, bytes: impl Into<Cow<'a, [u8]>>) -> Result<Self> {
         let bytes = bytes.into();

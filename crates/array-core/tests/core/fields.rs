@@ -76,6 +76,26 @@ fn some_never_turns_into_none() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn none_is_found_in_floats_of_another_width() -> Result<()> {
+    #[derive(Element, Debug, PartialEq)]
+    struct Wide(#[element(none = -999.9)] Option<f64>);
+    #[derive(Element, Debug, PartialEq)]
+    struct Narrow(#[element(none = -999.9)] Option<f32>);
+    #[derive(Element, Debug, PartialEq)]
+    struct Huge(#[element(none = f64::MAX)] Option<f64>);
+
+    let singles = DynArray::new([-999.9f32, 1.0])?;
+    let swapped = singles.clone().astype(&DType::of::<f32>().with_order(array_core::ByteOrder::Big))?;
+    assert_eq!(singles.read::<Wide>()?[..], [Wide(None), Wide(Some(1.0))]);
+    assert_eq!(swapped.read_scalar::<[Wide; 2]>()?, [Wide(None), Wide(Some(1.0))]);
+    assert_eq!(DynArray::new([(-999.9f32, "a")])?.read::<(Wide, String)>()?[0].0, Wide(None));
+    assert_eq!(DynArray::new([-999.9f64, 1.0])?.checked().read::<Narrow>()?[..], [Narrow(None), Narrow(Some(1.0))]);
+    assert_eq!(DynArray::new(Wide(None))?.astype_checked(singles.dtype())?.read_scalar::<f32>()?, -999.9);
+    assert_eq!(DynArray::new(f32::INFINITY)?.read_scalar::<Huge>()?, Huge(Some(f64::INFINITY)));
+    Ok(())
+}
+
 #[derive(Element, Debug, PartialEq)]
 #[element(with = as_number)]
 enum Trigger {

@@ -74,6 +74,8 @@ fn chronos_times_are_numpys() -> array_core::Result<()> {
     check_time(Some(moment.and_utc()), "M8[ns]", LEAP_DAYS.0 * 1_000_000_000 + 1)?;
     check_time(day(1600), "M8[D]", LEAP_DAYS.1)?;
     check_time(None::<NaiveDate>, "M8[D]", i64::MIN)?;
+    let far = crate::times::times("M8[s]", &[LEAP_DAYS.1 * 86_400])?;
+    assert_eq!(array_core::ReadArray::read_scalar::<chrono::NaiveDateTime>(&far)?, day(1600).into());
     check_time(TimeDelta::microseconds(-3), "m8[ns]", -3000)?;
     assert!(array_core::DynArray::new(day(2024).and_hms_milli_opt(23, 59, 59, 1500).unwrap()).is_err());
     assert!(array_core::DynArray::new(day(1600).and_hms_opt(0, 0, 0).unwrap()).is_err());
@@ -89,6 +91,9 @@ fn jiffs_times_are_numpys() -> array_core::Result<()> {
     check_time(date(2024, 2, 29).at(12, 30, 0, 1), "M8[ns]", LEAP_DAYS.0 * 1_000_000_000 + 1)?;
     check_time(Some(Timestamp::from_second(LEAP_DAYS.0).unwrap()), "M8[ns]", LEAP_DAYS.0 * 1_000_000_000)?;
     check_time(date(1600, 2, 29), "M8[D]", LEAP_DAYS.1)?;
+    let far = crate::times::times("M8[D]", &[LEAP_DAYS.1])?;
+    assert_eq!(array_core::ReadArray::read_scalar::<Timestamp>(&far)?.as_second(), LEAP_DAYS.1 * 86_400);
+    assert!(array_core::ReadArray::read::<Timestamp>(&crate::times::times("M8[Y]", &[20_000])?).is_err());
     check_time(SignedDuration::from_micros(-3), "m8[ns]", -3000)?;
     assert!(array_core::DynArray::new(Timestamp::MAX).is_err());
     Ok(())

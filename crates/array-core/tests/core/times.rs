@@ -31,7 +31,8 @@ fn a_time_never_changes_unasked() -> Result<()> {
     assert!(picoseconds.read::<Duration>().is_err() && picoseconds.checked().read::<Duration>().is_err());
     assert_eq!(picoseconds.checked().read_slice::<Duration>(array_core::sel![0])?[0], Duration::from_nanos(2));
 
-    assert!(times("M8[Y]", &[400])?.cast().read::<SystemTime>().is_err());
+    assert!(times("M8[Y]", &[400])?.astype(&DType::of::<SystemTime>()).is_err());
+    assert!(times("M8[Y]", &[i64::MAX])?.cast().read::<SystemTime>().is_err());
     assert!(times("M8[ns]", &[NOT_A_TIME])?.read::<SystemTime>().unwrap_err().to_string().contains("NaT"));
     assert!(times("M8[ns]", &[0])?.read::<Duration>().is_err());
     for (dtype, ticks) in [("m8[ns]", -1), ("m8[M]", 1), ("m8", 1), ("m8[0s]", 1)] {
@@ -47,5 +48,29 @@ fn a_number_is_not_taken_for_a_time() -> Result<()> {
     let seconds = DynArray::new(1_700_000_000i64)?;
     assert!(seconds.read::<SystemTime>().is_err() && seconds.checked().read::<Duration>().is_err());
     assert!(DynArray::new(UNIX_EPOCH)?.astype_checked(&DType::of::<i64>()).is_err());
+    Ok(())
+}
+
+#[test]
+fn times_are_read_beyond_the_range_of_nanoseconds() -> Result<()> {
+    const END_OF_9999: u64 = 253_402_214_400;
+    const LONG: Duration = Duration::from_secs(200_000 * 86_400);
+    #[derive(array_core::Element, Debug, PartialEq)]
+    struct Row {
+        far: Option<SystemTime>,
+        near: Duration,
+        #[element(default = LONG)]
+        added: Duration,
+    }
+    assert_eq!(times(">m8[D]", &[200_000, 0])?.read_scalar::<[Duration; 2]>()?, [LONG, Duration::ZERO]);
+
+    let columns = [("far", times("M8[s]", &[END_OF_9999 as i64, NOT_A_TIME])?), ("near", times("m8[ns]", &[1, 2])?)];
+    let row = |far, near| Row { far, near: Duration::from_nanos(near), added: LONG };
+    let expected = [row(Some(UNIX_EPOCH + Duration::from_secs(END_OF_9999)), 1), row(None, 2)];
+    assert_eq!(DynArray::from_fields([2], columns)?.read::<Row>()?[..], expected);
+
+    let days: Vec<i64> = (0..200_000).collect();
+    let read = times("m8[D]", &days)?.read::<Duration>()?;
+    assert!(read.iter().map(|duration| duration.as_secs() as i64).eq(days.iter().map(|day| day * 86_400)));
     Ok(())
 }

@@ -6,18 +6,21 @@ mod native;
 pub(crate) mod number;
 mod regrouping;
 mod rules;
+mod sentinel;
 pub(crate) mod text;
-mod time;
+pub(crate) mod time;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
 use self::number::{Number, NumberType};
 pub(crate) use self::regrouping::Regrouping;
+use self::sentinel::Sentinel;
 use self::text::ByteString;
 use self::time::Rescaling;
 use crate::engine::copy::strided::{self, Strides};
 use crate::model::dtype::EncodeDefault;
+use crate::model::element::time::widened;
 use crate::model::{
     ByteOrder, DType, Heap, RawArray, Result, byte_count, copied, element_count, ensure, error, to_usize, zeroed_bytes,
 };
@@ -71,6 +74,10 @@ enum Step {
         names: HashMap<i128, String>,
     },
     Time(Box<Rescaling>),
+    /// Converts a time without the bound of 64 bits, and adds it to the heap.
+    TimeIndex(Box<Converter>),
+    /// Replaces the value that stands for `None`, and converts all others.
+    Optional(Box<Sentinel>, Box<Converter>),
     /// Gives a member that the source lacks its default.
     Default(EncodeDefault),
     /// Converts this many values in each element.
@@ -230,6 +237,17 @@ impl Converter {
                 heap.push_bytes(name.as_bytes(), target)?;
             }
             Step::Time(rescaling) => rescaling.convert(source, target)?,
+            Step::TimeIndex(time) => {
+                let ticks = if let Step::Time(rescaling) = &time.step {
+                    rescaling.count(source, Some)?
+                } else {
+                    time.run(source, target, 1, heap)?;
+                    widened(bytemuck::pod_read_unaligned(target))
+                };
+                target.copy_from_slice(&heap.push_time(ticks).to_ne_bytes());
+            }
+            Step::Optional(none, _) if *source == none.old => target.copy_from_slice(&none.new),
+            Step::Optional(_, some) => some.run(source, target, 1, heap)?,
             Step::Default(encode) => encode(target, heap)?,
             Step::Bytes { from, to } => text::convert(*from, source, *to, target, heap)?,
             Step::Sequence { length: None, .. } if Heap::is_null(source) => target.fill(0),

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::number::NumberType;
+use super::sentinel::Sentinel;
 use super::text::ByteString;
 use super::time::Rescaling;
 use super::{Converter, Member, Mode, Step, native};
-use crate::model::dtype::match_by_position;
+use crate::model::dtype::{Role, match_by_position};
 use crate::model::{ByteOrder, Context, DType, Field, Kind, Result, Variant, bail, error};
 
 impl Converter {
@@ -20,6 +21,13 @@ impl Converter {
 fn step(from: &DType, to: &DType, mode: Mode) -> Result<Step> {
     let mismatch = || error!(TypeMismatch, "cannot convert {from} to {to}");
     let items = |from: &DType, to: &DType| Converter::new(from, to, mode).map(Box::new);
+    let plain = |dtype: &DType| dtype.clone().with_role(Role::PLAIN);
+    if to.role().is_time_index {
+        return items(from, &plain(to)).map(Step::TimeIndex);
+    }
+    if let Some(none) = Sentinel::between(from, to, mode)? {
+        return Ok(Step::Optional(Box::new(none), items(&plain(from), &plain(to))?));
+    }
     if let Some((from, to)) = without_tags(from, to) {
         return Ok(Converter::new(&from, &to, mode)?.step);
     }

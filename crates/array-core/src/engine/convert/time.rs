@@ -1,11 +1,11 @@
 //! Dates and durations in another unit.
 
 use super::Mode;
-use crate::model::element::time::NOT_A_TIME;
+use crate::model::element::time::{NOT_A_TIME, narrowed, widened};
 use crate::model::{ByteOrder, DType, Kind, Result, TimeBase, TimeUnit, bail, calendar, ensure, error};
 
 #[derive(Debug)]
-pub(super) struct Rescaling {
+pub(crate) struct Rescaling {
     /// The old and the new one, as in `units`.
     orders: [ByteOrder; 2],
     units: [TimeUnit; 2],
@@ -28,7 +28,7 @@ const DAY: i128 = 86_400 * SECOND;
 
 impl Rescaling {
     /// What two types of number need if either is a date or a duration. `None` if the ticks stay the same.
-    pub(super) fn between(from: &DType, to: &DType, mode: Mode) -> Result<Option<Self>> {
+    pub(crate) fn between(from: &DType, to: &DType, mode: Mode) -> Result<Option<Self>> {
         let is_time = |dtype: &DType| matches!(dtype.kind(), Kind::DateTime(..) | Kind::TimeDelta(..));
         let (ints, units) = match (from.kind(), to.kind()) {
             (Kind::DateTime(source, old), Kind::DateTime(target, new))
@@ -78,25 +78,31 @@ impl Rescaling {
 
     /// A cast rounds down, as in NumPy. A value outside the new unit's range is always an error.
     pub(super) fn convert(&self, source: &[u8], target: &mut [u8]) -> Result<()> {
-        let in_order = |ticks: i64, order| if order == ByteOrder::NATIVE { ticks } else { ticks.swap_bytes() };
-        let ticks = in_order(bytemuck::pod_read_unaligned(source), self.orders[0]);
-        let [old, new] = self.units;
-        let refused = || error!(TypeMismatch, "a time of {ticks} [{old}] cannot be counted in [{new}]");
-        let converted =
-            if ticks == NOT_A_TIME { NOT_A_TIME } else { self.rescale(ticks.into()).ok_or_else(refused)? };
+        let converted = self.count(source, narrowed)?.unwrap_or(NOT_A_TIME);
         target.copy_from_slice(&in_order(converted, self.orders[1]).to_ne_bytes());
         Ok(())
     }
 
-    fn rescale(&self, ticks: i128) -> Option<i64> {
+    /// The count in the new unit as `hold` takes it, or `None` for NaT.
+    pub(crate) fn count<T>(&self, source: &[u8], hold: impl Fn(i128) -> Option<T>) -> Result<Option<T>> {
+        let Some(ticks) = widened(in_order(bytemuck::pod_read_unaligned(source), self.orders[0])) else {
+            return Ok(None);
+        };
+        let [old, new] = self.units;
+        let refused = || error!(TypeMismatch, "a time of {ticks} [{old}] cannot be counted in [{new}]");
+        self.rescale(ticks).and_then(hold).ok_or_else(refused).map(Some)
+    }
+
+    fn rescale(&self, ticks: i128) -> Option<i128> {
         let ticks = self.months_in_tick.map_or(ticks, |months| calendar::first_day_of(ticks * months));
         let product = ticks.checked_mul(self.factor)?;
         let quotient = if self.divisor == 1 { product } else { product.div_euclid(self.divisor) };
-        if !self.may_round && quotient * self.divisor != product {
-            return None;
-        }
-        quotient.try_into().ok().filter(|&ticks| ticks != NOT_A_TIME)
+        (self.may_round || quotient * self.divisor == product).then_some(quotient)
     }
+}
+
+fn in_order(ticks: i64, order: ByteOrder) -> i64 {
+    if order == ByteOrder::NATIVE { ticks } else { ticks.swap_bytes() }
 }
 
 fn length(unit: TimeUnit) -> Option<Length> {

@@ -110,7 +110,7 @@ pub(super) fn read_array<T: Element>(array: &dyn Backend, plan: &Plan, regroupin
     }
     let is_regrouped = shape[..] != *plan.shape();
     // Workers convert as they copy, but cannot add to the heap; that takes a second step.
-    let (part, converter) = match part.has_pointers() {
+    let (part, converter) = match part.has_pointers() || part.has_narrower_times_than(array.stored_dtype()) {
         true => {
             let projected = array.stored_dtype().projected(&part)?;
             let converter = Converter::new(array.stored_dtype(), &projected, array.read_mode())?;

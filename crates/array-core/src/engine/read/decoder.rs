@@ -22,8 +22,13 @@ pub(super) struct ValueDecoder<'a, T> {
 
 impl<'a, T: Element> ValueDecoder<'a, T> {
     pub fn new(array: &dyn Backend, dtype: &'a DType, count: usize) -> Result<Self> {
-        let converter = Converter::new(dtype, &T::dtype(), array.read_mode())?;
-        let heap = Heap::within(array.read_limits());
+        let mut wanted = T::dtype();
+        let mut heap = Heap::within(array.read_limits());
+        if wanted.has_narrower_times_than(dtype) {
+            wanted = wanted.with_time_indices()?;
+            heap.keep_times();
+        }
+        let converter = Converter::new(dtype, &wanted, array.read_mode())?;
         let values = with_capacity(count as u64)?;
         Ok(Self { dtype, count, converter, heap, values })
     }

@@ -5,6 +5,7 @@ mod gaps;
 mod matching;
 mod number;
 mod relayout;
+mod role;
 mod tag;
 mod text;
 mod time;
@@ -17,6 +18,7 @@ pub use matching::Matching;
 pub(crate) use matching::{EncodeDefault, match_by_position};
 pub(crate) use number::Specials;
 pub use number::{ByteOrder, FloatFormat, FloatType, IntType};
+pub(crate) use role::Role;
 pub use text::{Encoding, Padding, StringType};
 pub use time::{TimeBase, TimeUnit};
 pub(crate) use trailing_axes::regrouped_shape;
@@ -36,6 +38,7 @@ use crate::model::{Dims, ReferenceKind, Result, Storable, ToShape, bail, element
 pub struct DType {
     size: usize,
     kind: Kind,
+    role: Role,
 }
 
 /// What the bytes of an element mean.
@@ -228,7 +231,7 @@ impl DType {
     /// If its size overflows.
     pub fn array(base: DType, shape: impl ToShape) -> Result<Self> {
         let shape: Dims = shape.to_shape()?;
-        Ok(Self { size: block_size(&base, &shape)?, kind: Kind::Array(Arc::new(base), shape[..].into()) })
+        Ok(Self::unchecked(block_size(&base, &shape)?, Kind::Array(Arc::new(base), shape[..].into())))
     }
 
     /// A list of any length.
@@ -239,12 +242,12 @@ impl DType {
     /// assert_eq!(DType::sequence(DType::of::<i32>()), DType::of::<Vec<i32>>());
     /// ```
     pub fn sequence(base: DType) -> Self {
-        Self { size: VARIABLE_SLOT, kind: Kind::Sequence(Arc::new(base)) }
+        Self::unchecked(VARIABLE_SLOT, Kind::Sequence(Arc::new(base)))
     }
 
     /// An HDF5 reference.
     pub fn reference(kind: ReferenceKind) -> Self {
-        Self { size: kind.standard_size(), kind: Kind::Reference(kind) }
+        Self::unchecked(kind.standard_size(), Kind::Reference(kind))
     }
 
     /// Any type, from its size in bytes and its meaning.
@@ -282,7 +285,7 @@ impl DType {
                 ensure!(block_size(base, shape)? == size, InvalidInput, "{shape:?} of {base} is not {size} bytes");
             }
         }
-        Ok(Self { size, kind })
+        Ok(Self::unchecked(size, kind))
     }
 
     /// The bytes that one element takes. Variable-length data counts with the size of its pointer.
@@ -326,7 +329,7 @@ impl DType {
 
     /// Makes a type without the checks of [`Self::new`], where it is evident that they would pass.
     pub(crate) const fn unchecked(size: usize, kind: Kind) -> Self {
-        Self { size, kind }
+        Self { size, kind, role: Role::PLAIN }
     }
 
     pub(crate) fn packed(fields: impl IntoIterator<Item = Field>) -> Result<Self> {

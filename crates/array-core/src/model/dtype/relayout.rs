@@ -29,7 +29,7 @@ impl DType {
             Kind::Sequence(base) => Kind::Sequence(Arc::new(base.with_order(order))),
             kind => kind.clone(),
         };
-        Self { size: self.size, kind }
+        Self::unchecked(self.size, kind)
     }
 
     /// Replaces every type that is no record or array, depth first. A record keeps its layout unless a member changes
@@ -42,7 +42,7 @@ impl DType {
                     |field: &Field| Ok(Field { dtype: field.dtype.map_leaves(replace)?, ..field.clone() });
                 let new = old.iter().map(with_new_type).collect::<Result<Vec<_>>>()?;
                 if old.iter().zip(&new).all(|(old, new)| old.dtype.size == new.dtype.size) {
-                    Ok(Self { size: self.size, kind: Kind::Record(new.into()) })
+                    Ok(Self::unchecked(self.size, Kind::Record(new.into())))
                 } else {
                     Self::packed(new)
                 }
@@ -56,7 +56,7 @@ impl DType {
     #[doc(hidden)]
     pub fn with_standard_pointers(&self) -> Result<Self> {
         self.map_leaves(&mut |leaf| match &leaf.kind {
-            Kind::VarString(_) => Ok(Self { size: VARIABLE_SLOT, kind: leaf.kind.clone() }),
+            Kind::VarString(_) => Ok(Self::unchecked(VARIABLE_SLOT, leaf.kind.clone())),
             Kind::Sequence(base) => Ok(Self::sequence(base.with_standard_pointers()?)),
             Kind::Reference(kind) => Ok(Self::reference(*kind)),
             _ => Ok(leaf.clone()),

@@ -25,7 +25,7 @@ impl DType {
             Kind::Sequence(base) => Kind::Sequence(Arc::new(base.untagged())),
             kind => self.named_by_tag().map_or_else(|| kind.clone(), |named| named.kind),
         };
-        Self { size: self.size, kind }
+        Self::unchecked(self.size, kind)
     }
 
     /// `None` unless this is opaque, with a tag that names a NumPy type of its size.

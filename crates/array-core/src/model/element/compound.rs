@@ -20,6 +20,7 @@ impl<T: Storable> Storable for &T {
 
 impl<T: Storable, const N: usize> Storable for [T; N] {
     const SIZE: usize = N * T::SIZE;
+    const IS_NUMERIC: bool = T::IS_NUMERIC;
     const PLAIN: Option<Plain<Self>> = match T::PLAIN {
         Some(plain) => Some(plain.of_array()),
         None => None,

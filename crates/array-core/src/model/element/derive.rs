@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 pub use crate::model::dtype::Matching;
+use crate::model::dtype::{EncodeDefault, Role};
 use crate::model::{Context, Error, Field, Kind, Variant, ensure, error};
 pub use crate::model::{DType, Element, Heap, RawArray, Result, Storable, ToArray};
 
@@ -34,6 +35,13 @@ pub fn record<N: Into<String>>(members: impl IntoIterator<Item = (N, DType, Matc
 /// A record with the names that NumPy gives to members that have none.
 pub fn tuple(members: impl IntoIterator<Item = DType>) -> DType {
     record(members.into_iter().enumerate().map(|(index, dtype)| (format!("f{index}"), dtype, Matching::NameOrPosition)))
+}
+
+/// The type of an `Option` that is stored as `T`.
+pub fn optional<T: Storable>(encode_none: EncodeDefault) -> DType {
+    let dtype = T::dtype();
+    let role = Role { encode_none: Some(encode_none), ..dtype.role() };
+    dtype.with_role(role)
 }
 
 /// An enum that is stored as the integer `I`.

@@ -59,6 +59,10 @@ pub trait Storable: Sized {
     #[doc(hidden)]
     const PLAIN: Option<Plain<Self>> = None;
 
+    /// Whether it is a number or a time, or an `Option` or an array of one, and so has no conversion of a program's own.
+    #[doc(hidden)]
+    const IS_NUMERIC: bool = false;
+
     #[doc(hidden)]
     fn dtype() -> DType;
 

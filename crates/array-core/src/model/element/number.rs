@@ -8,6 +8,7 @@ macro_rules! plain_elements {
     ($($number:ty => $kind:expr),* $(,)?) => {$(
         impl $crate::model::Storable for $number {
             const SIZE: usize = size_of::<Self>();
+            const IS_NUMERIC: bool = true;
             const PLAIN: Option<$crate::model::Plain<Self>> = Some($crate::model::Plain::POD);
 
             #[inline]
@@ -52,9 +53,10 @@ macro_rules! optional_floats {
     ($($float:ty),*) => {$(
         impl $crate::Storable for Option<$float> {
             const SIZE: usize = size_of::<$float>();
+            const IS_NUMERIC: bool = true;
 
             fn dtype() -> $crate::DType {
-                $crate::DType::of::<$float>()
+                $crate::model::derive::optional::<$float>(|bytes, heap| Self::None.encode(bytes, heap))
             }
 
             #[inline]

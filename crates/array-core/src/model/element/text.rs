@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Element, Storable};
-use crate::model::dtype::VARIABLE_SLOT;
+use crate::model::dtype::{Role, VARIABLE_SLOT};
 use crate::model::raw::scalars;
 use crate::model::{DType, Encoding, Error, Heap, Kind, Padding, RawArray, Result, StringType, ToArray, copied, error};
 
 /// Implements `Storable` from an expression that gives the bytes of a value.
 macro_rules! stored_as_text {
-    ($($($text:ty),* => |$value:ident| $bytes:expr;)*) => {$($(
+    ($($($text:ty),* => $role:ident, |$value:ident| $bytes:expr;)*) => {$($(
         impl Storable for $text {
             const SIZE: usize = VARIABLE_SLOT;
 
             fn dtype() -> DType {
                 DType::unchecked(Self::SIZE, Kind::VarString(StringType::new(Encoding::Utf8, Padding::NullTerminated)))
+                    .with_role(Role::$role)
             }
 
             fn encode(&self, pointer: &mut [u8], heap: &mut Heap) -> Result<()> {
@@ -28,10 +29,10 @@ macro_rules! stored_as_text {
 }
 
 stored_as_text! {
-    &str, String, Box<str>, Arc<str>, Cow<'_, str> => |text| text.as_bytes();
-    &Path, PathBuf => |path| path_bytes(path)?;
+    &str, String, Box<str>, Arc<str>, Cow<'_, str> => PLAIN, |text| text.as_bytes();
+    &Path, PathBuf => PLAIN, |path| path_bytes(path)?;
     // NumPy takes a NUL for the empty string, and HDF5's strings cannot hold one.
-    char => |character| character.encode_utf8(&mut [0; 4]).trim_end_matches('\0').as_bytes();
+    char => CHARACTER, |character| character.encode_utf8(&mut [0; 4]).trim_end_matches('\0').as_bytes();
 }
 scalars!(String, Box<str>, Arc<str>, Cow<'_, str>, PathBuf, char);
 

@@ -8,6 +8,16 @@ use crate::model::{ByteOrder, DType, Heap, IntType, Kind, Result, TimeBase, Time
 /// NumPy's `NaT`.
 pub(crate) const NOT_A_TIME: i64 = i64::MIN;
 
+/// The whole seconds in a count of nanoseconds, rounded down, and the nanoseconds after them.
+pub fn split_seconds(nanoseconds: i128) -> (i128, u32) {
+    const SECOND: i64 = 1_000_000_000;
+    match i64::try_from(nanoseconds) {
+        // Division is much faster in 64 bits.
+        Ok(narrow) => (narrow.div_euclid(SECOND).into(), narrow.rem_euclid(SECOND) as u32),
+        Err(_) => (nanoseconds.div_euclid(SECOND.into()), nanoseconds.rem_euclid(SECOND.into()) as u32),
+    }
+}
+
 /// A date as a count of ticks since 1970, or a duration as a count of ticks.
 pub(crate) trait Ticks: Sized + std::fmt::Debug {
     /// `Kind::DateTime` or `Kind::TimeDelta`.
@@ -18,7 +28,7 @@ pub(crate) trait Ticks: Sized + std::fmt::Debug {
     fn to_ticks(&self) -> Option<i128>;
 
     /// `None` if the type cannot hold the value.
-    fn from_ticks(ticks: i64) -> Option<Self>;
+    fn from_ticks(ticks: i128) -> Option<Self>;
 }
 
 pub(crate) fn dtype<T: Ticks>() -> DType {
@@ -26,15 +36,34 @@ pub(crate) fn dtype<T: Ticks>() -> DType {
 }
 
 pub(crate) fn encode<T: Ticks>(time: Option<&T>, bytes: &mut [u8], heap: &mut Heap) -> Result<()> {
-    let Some(time) = time else { return NOT_A_TIME.encode(bytes, heap) };
-    let ticks = time.to_ticks().and_then(|ticks| i64::try_from(ticks).ok()).filter(|&ticks| ticks != NOT_A_TIME);
-    ticks.ok_or_else(|| error!(InvalidInput, "{} cannot hold {time:?}", dtype::<T>()))?.encode(bytes, heap)
+    let refused = |time| error!(InvalidInput, "{} cannot hold {time:?}", dtype::<T>());
+    let ticks = time.map(|time| time.to_ticks().ok_or_else(|| refused(time))).transpose()?;
+    if heap.has_times() {
+        return heap.push_time(ticks).encode(bytes, heap);
+    }
+    let Some((time, ticks)) = time.zip(ticks) else { return NOT_A_TIME.encode(bytes, heap) };
+    narrowed(ticks).ok_or_else(|| refused(time))?.encode(bytes, heap)
+}
+
+/// A count of ticks as NumPy holds it, if it can.
+pub(crate) fn narrowed(ticks: i128) -> Option<i64> {
+    ticks.try_into().ok().filter(|&ticks| ticks != NOT_A_TIME)
+}
+
+/// A stored count of ticks, or `None` for NaT.
+pub(crate) fn widened(ticks: i64) -> Option<i128> {
+    (ticks != NOT_A_TIME).then_some(ticks.into())
+}
+
+pub(crate) fn encode_none<T: Ticks>(bytes: &mut [u8], heap: &mut Heap) -> Result<()> {
+    encode::<T>(None, bytes, heap)
 }
 
 pub(crate) fn decode<T: Ticks>(bytes: &[u8], heap: &Heap) -> Result<Option<T>> {
-    let ticks = i64::decode(bytes, heap)?;
+    let stored = i64::decode(bytes, heap)?;
+    let Some(ticks) = (if heap.has_times() { heap.time(stored) } else { widened(stored) }) else { return Ok(None) };
     let refused = || error!(TypeMismatch, "{} cannot hold {ticks} of {}", std::any::type_name::<T>(), dtype::<T>());
-    (ticks != NOT_A_TIME).then(|| T::from_ticks(ticks).ok_or_else(refused)).transpose()
+    T::from_ticks(ticks).ok_or_else(refused).map(Some)
 }
 
 pub(crate) fn decode_present<T: Ticks>(bytes: &[u8], heap: &Heap) -> Result<T> {
@@ -43,12 +72,13 @@ pub(crate) fn decode_present<T: Ticks>(bytes: &[u8], heap: &Heap) -> Result<T> {
 
 /// Implements the element traits for types that have [`Ticks`], and for their `Option`s.
 macro_rules! time_elements {
-    (@one $element:ty, $time:ty, $as_option:path, $decode:ident) => {
+    (@one $element:ty, $as_option:path, $decode:ident, $dtype:expr) => {
         impl $crate::Storable for $element {
             const SIZE: usize = 8;
+            const IS_NUMERIC: bool = true;
 
             fn dtype() -> $crate::DType {
-                $crate::model::element::time::dtype::<$time>()
+                $dtype
             }
 
             fn encode(&self, bytes: &mut [u8], heap: &mut $crate::model::Heap) -> $crate::Result<()> {
@@ -65,8 +95,10 @@ macro_rules! time_elements {
         $crate::model::raw::scalars!($element);
     };
     ($($time:ty),*) => {$(
-        time_elements!(@one $time, $time, Some, decode_present);
-        time_elements!(@one Option<$time>, $time, Option::as_ref, decode);
+        time_elements!(@one $time, Some, decode_present, $crate::model::element::time::dtype::<$time>());
+        time_elements!(@one Option<$time>, Option::as_ref, decode, $crate::model::derive::optional::<$time>(
+            $crate::model::element::time::encode_none::<$time>
+        ));
     )*};
 }
 #[allow(unused_imports, reason = "for the optional types of other crates")]
@@ -84,8 +116,8 @@ impl Ticks for SystemTime {
         }
     }
 
-    fn from_ticks(ticks: i64) -> Option<Self> {
-        let distance = Duration::from_nanos(ticks.unsigned_abs());
+    fn from_ticks(ticks: i128) -> Option<Self> {
+        let distance = Duration::from_ticks(ticks.checked_abs()?)?;
         if ticks < 0 { UNIX_EPOCH.checked_sub(distance) } else { UNIX_EPOCH.checked_add(distance) }
     }
 }
@@ -97,7 +129,8 @@ impl Ticks for Duration {
         self.as_nanos().try_into().ok()
     }
 
-    fn from_ticks(ticks: i64) -> Option<Self> {
-        ticks.try_into().ok().map(Self::from_nanos)
+    fn from_ticks(ticks: i128) -> Option<Self> {
+        let (seconds, nanoseconds) = split_seconds(ticks);
+        Some(Self::new(seconds.try_into().ok()?, nanoseconds))
     }
 }
