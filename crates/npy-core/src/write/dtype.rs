@@ -101,6 +101,7 @@ pub(super) fn to_numpy(dtype: &DType) -> Result<DType> {
             wide @ Encoding::Utf32(_) => DType::fixed_string(dtype.size(), wide),
             _ => DType::fixed_string(dtype.size(), Encoding::Ascii),
         },
+        Kind::VarString(_) if dtype.is_character() => DType::fixed_string(4, Encoding::Utf32(ByteOrder::NATIVE)),
         Kind::VarString(_) => {
             bail!(InvalidInput, "NumPy's strings have a fixed width: state one with DType::fixed_string")
         }

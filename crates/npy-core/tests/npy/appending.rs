@@ -120,3 +120,15 @@ fn rows_that_the_header_does_not_count_are_trailing_bytes() -> Result<()> {
     assert_eq!(npy_core::File::open(&path)?.in_stored_order().trailing_bytes(), 24 * 4);
     Ok(())
 }
+
+#[test]
+fn a_character_needs_no_stated_width() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("keys.npy");
+    let mut appender = Appender::create(&path, &DType::of::<(char, u8)>(), ())?;
+    appender.append(('é', 7u8))?;
+    appender.finish()?;
+    assert!(fs::read(&path)?.ends_with(&[&0xe9u32.to_ne_bytes()[..], &[7]].concat()));
+    assert_eq!(load::<(char, u8)>(&path)?[..], [('é', 7)]);
+    Ok(())
+}
