@@ -90,8 +90,7 @@ fn entry_path(name: &str) -> Result<EntryPath<'_>> {
     ensure!(
         tidy.as_str() == name,
         Unsupported,
-        "a name that is not ASCII must be a plain relative path, like {:?}",
-        tidy.as_str()
+        "a name that is not ASCII cannot hold `:` or `\\`, and must be a plain relative path, without `.` or `..`"
     );
     Ok(tidy.into())
 }
