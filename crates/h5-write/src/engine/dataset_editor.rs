@@ -25,7 +25,7 @@ impl DatasetEditor<'_> {
     pub fn create(
         self,
         place: Place<'_>,
-        settings: Settings,
+        mut settings: Settings,
         dtype: Option<TypeChoice>,
         tracking: Tracking,
         data: Option<RawArray<'_>>,
@@ -34,7 +34,9 @@ impl DatasetEditor<'_> {
         let Self { objects, file, types, cache, defaults } = self;
         let vacancy = Paths::new(objects, &file.disk).vacancy(place)?;
         let data = data.map(|data| in_stated_shape(data, settings.shape.as_deref())).transpose()?;
-        let datatype = match (dtype, data.as_ref().map(RawArray::dtype).or(element.as_ref())) {
+        let own_dtype = data.as_ref().map(RawArray::dtype).or(element.as_ref());
+        let rust_dtype = own_dtype.or(dtype.as_ref().and_then(TypeChoice::dtype)).cloned();
+        let datatype = match (dtype, own_dtype) {
             (Some(choice), _) => types.choose(choice, objects, &mut file.disk),
             (None, Some(dtype)) => {
                 let preferred = settings.codecs.first().and_then(|codec| codec.preferred_type(dtype));
@@ -42,6 +44,10 @@ impl DatasetEditor<'_> {
             }
             (None, None) => Err(error!(InvalidInput, "a dataset without data needs a `dtype`")),
         }?;
+        if let Some(rust_dtype) = rust_dtype {
+            let element = rust_dtype.with_axes(&datatype.dtype().split_axes().1)?;
+            settings.default_fill = RawArray::of_nones(&element)?.map(Box::new);
+        }
         let data = data.map(|data| data.regrouped_for(datatype.dtype())).transpose()?;
         let mut dataset = settings.build(data.as_ref(), datatype.clone(), defaults.format, file)?;
         missing_values::protect_fill_value(&mut dataset);

@@ -46,4 +46,19 @@ impl FileType {
     pub fn convert<'a>(&self, data: RawArray<'a>) -> Result<RawArray<'a>> {
         if *data.dtype() == self.dtype { data } else { data.convert(&self.dtype, Mode::Checked)? }.with_clear_gaps()
     }
+
+    /// Adds the likely cause to an error about a shape, if the elements are arrays.
+    pub fn explain_axes<T>(&self, result: Result<T>) -> Result<T> {
+        let (item, axes) = self.dtype.split_axes();
+        if axes.is_empty() {
+            return result;
+        }
+        result.map_err(|error| {
+            let cause = format_args!("each element is a whole {}, whose axes are not in the shape", self.dtype);
+            array_core::Error::new(
+                error.kind(),
+                format_args!("{error}: {cause}; to have them there, make the dataset with the `dtype` {item}"),
+            )
+        })
+    }
 }

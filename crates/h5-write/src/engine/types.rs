@@ -23,6 +23,13 @@ pub enum TypeChoice {
     Committed(Handle),
 }
 
+impl TypeChoice {
+    /// The type as the program has described it, unless it comes from a file.
+    pub(super) fn dtype(&self) -> Option<&DType> {
+        if let Self::Described(dtype) = self { Some(dtype) } else { None }
+    }
+}
+
 /// Remembers how the latest types are stored.
 pub struct Types {
     generation: Generation,

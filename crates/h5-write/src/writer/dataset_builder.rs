@@ -140,7 +140,8 @@ impl<'a> DatasetBuilder<'a> {
         self
     }
 
-    /// What the elements that were never written read as. The default is all zeros. A lossy filter keeps it exact.
+    /// What the elements that were never written read as. The default is `None` for each `Option` in the Rust type, and
+    /// otherwise zeros. A lossy filter keeps it exact.
     pub fn fill_value(mut self, value: impl ToArray) -> Self {
         self.settings.fill_value = self.note(value.to_raw().map(|value| Box::new(value.into_owned())));
         self
@@ -264,7 +265,8 @@ impl<'a> DatasetBuilder<'a> {
     }
 
     /// Makes the dataset without writing any element. It needs a [`shape`](Self::shape), and holds `T` unless a
-    /// [`dtype`](Self::dtype) was given.
+    /// [`dtype`](Self::dtype) was given. The shape counts whole `T`s, so `n` by 3 floats are `create::<f32>()`, to which
+    /// `[f32; 3]` can be written.
     ///
     /// ```
     /// let mut out = h5_write::Writer::in_memory();

@@ -153,3 +153,48 @@ fn a_committed_type_is_shared_and_counts_its_uses() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn options_that_were_never_written_are_none() -> Result<()> {
+    #[derive(Element, Debug, Default, PartialEq)]
+    struct Gaps {
+        count: u8,
+        time: Option<std::time::SystemTime>,
+        levels: [Option<f32>; 2],
+        #[element(none = -1)]
+        channel: Option<i16>,
+        station: String,
+    }
+    in_each_format(
+        |out| {
+            out.dataset("records").shape([1]).create::<Gaps>()?;
+            out.dataset("narrow").shape([1]).dtype(DType::of::<f32>()).create::<Option<f64>>()?;
+            out.dataset("stated").shape([1]).fill_value(2.0).create::<Option<f64>>()?;
+            out.dataset("plain").shape([1]).create::<f64>()?;
+            out.dataset("grown").unlimited(0).write([Some(1.0)])?;
+            out.resize("grown", [2])
+        },
+        |file| {
+            assert_eq!(values::<Gaps>(file, "records")?, [Gaps::default()]);
+            assert_eq!(values::<Option<f64>>(file, "narrow")?, [None]);
+            assert_eq!(values::<Option<f64>>(file, "stated")?, [Some(2.0)]);
+            assert_eq!(values::<Option<f64>>(file, "plain")?, [Some(0.0)]);
+            assert_eq!(values::<Option<f64>>(file, "grown")?, [Some(1.0), None]);
+            Ok(())
+        },
+    )
+}
+
+#[test]
+fn errors_explain_that_an_element_keeps_its_axes() -> Result<()> {
+    let points = [[1f32, 2.0, 3.0]; 4];
+    let mut out = Writer::in_memory();
+    out.dataset("grid").shape([0, 3]).unlimited(0).create::<[f32; 3]>()?;
+    let errors = [out.append("grid", points).unwrap_err(), out.dataset("a").chunks([2, 3]).write(points).unwrap_err()];
+    for error in errors {
+        assert!(error.to_string().contains("whose axes are not in the shape"), "{error}");
+    }
+    out.dataset("b").chunks([2, 3]).dtype(DType::of::<f32>()).write(points)?;
+    assert_eq!(out.shape("b")?, [4, 3]);
+    Ok(())
+}

@@ -34,6 +34,8 @@ pub struct Settings {
     pub fletcher32: bool,
     pub stored_filters: Vec<StoredFilter>,
     pub fill_value: Option<Box<RawArray<'static>>>,
+    /// The element whose `Option`s are `None`, which serves where no `fill_value` is stated.
+    pub default_fill: Option<Box<RawArray<'static>>>,
     pub fill_time: FillTime,
     pub mappings: Option<Vec<NewMapping>>,
     pub external: Vec<Stretch>,
@@ -149,11 +151,23 @@ impl Settings {
         // libhdf5 must not leave old bytes where it would take them for pointers.
         let is_safe = self.fill_time != FillTime::Never || !datatype.dtype().has_pointers();
         ensure!(is_safe, InvalidInput, "variable-length values and references always have to be filled");
-        let Some(value) = self.fill_value.take() else { return Ok(Fill::default().written(self.fill_time)) };
+        let Some(value) = self.fill_value.take().map(|value| *value).or_else(|| self.usable_default_fill(datatype))
+        else {
+            return Ok(Fill::default().written(self.fill_time));
+        };
         let value = value.regrouped_for(datatype.dtype())?;
         ensure!(element_count(value.shape())? == 1, InvalidInput, "one element is needed, not {:?}", value.shape());
         check_fits_header("element", datatype.dtype().size() + 8)?;
         Ok(Fill::new(datatype.convert(value)?, file)?.written(self.fill_time))
+    }
+
+    /// `None` if the storage takes no fill value, or the file's type cannot hold this one, as an integer cannot hold NaN.
+    fn usable_default_fill(&mut self, datatype: &FileType) -> Option<RawArray<'static>> {
+        let value = self.default_fill.take()?;
+        if !self.external.is_empty() || check_fits_header("element", datatype.dtype().size() + 8).is_err() {
+            return None;
+        }
+        datatype.convert(*value).ok()
     }
 
     fn has_codecs(&self) -> bool {
@@ -176,7 +190,7 @@ impl Settings {
         ensure!(has_chunks, InvalidInput, "`stored_filters` needs the `chunks` that they were made for");
         let size = datatype.dtype().size();
         let shape = self.chunks.unwrap_or_else(|| chunk_shape::choose(space, size));
-        chunk_shape::validate(&shape, space, size)?;
+        datatype.explain_axes(chunk_shape::validate(&shape, space, size))?;
         let chunk = ChunkInfo::new(&shape[..], datatype.dtype().clone())?.with_fill_value(fill.element());
         let pipeline = if self.stored_filters.is_empty() {
             let (packing, rest) = self.codecs.split_at(self.codecs.iter().take_while(|c| c.precedes_shuffle()).count());

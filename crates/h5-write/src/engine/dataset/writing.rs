@@ -14,7 +14,7 @@ impl Dataset {
         ensure!(!self.space.is_null, InvalidInput, "a null dataspace has no elements");
         let plan = part.map_or_else(|| Plan::whole(&self.space.shape), |part| Plan::new(part, &self.space.shape))?;
         let data = data.regrouped_for(self.datatype.dtype())?;
-        check_data_shape(&data, plan.shape())?;
+        self.datatype.explain_axes(check_data_shape(&data, plan.shape()))?;
         let data = self.datatype.convert(data)?;
         file.disk.catch_up()?;
         self.find_heap_room(&plan, file)?;
@@ -27,7 +27,7 @@ impl Dataset {
         let axis = self.append_axis();
         let mut shape = self.space.shape.clone();
         let start = shape[axis];
-        let count = appended_steps(data.shape(), &shape, axis)?;
+        let count = self.datatype.explain_axes(appended_steps(data.shape(), &shape, axis))?;
         shape[axis] = start.saturating_add(count);
         self.check_resize(&shape, file.disk.sizes())?;
         let along =
