@@ -1,6 +1,7 @@
-//! Moves a `Vec` of numbers between memory and a file without a copy: `#[serde(with = "arrayio::serde::bulk")]`.
+//! Moves a `Vec` of numbers or of `[T; N]` between memory and a file without a copy: `#[serde(with = "arrayio::serde::bulk")]`.
 //!
-//! The stored array is the same as without it, and other formats, such as JSON, still see a sequence.
+//! Numbers are stored as without it, and times and `Option`s of floats as an [`Element`] is. Other formats, such as JSON,
+//! still see a sequence.
 //! An [`Array`](crate::Array) goes this way by itself.
 //!
 //! ```

@@ -35,6 +35,32 @@ impl Failure {
         self.after(&format!("[{index}]"))
     }
 
+    /// Takes back the step into `field`, which a type has but the file does not.
+    #[cold]
+    pub fn outside_field(mut self, field: &str) -> Self {
+        if let Some(path) = &mut self.0.path
+            && let Some(rest) = path.strip_prefix('/').and_then(|path| path.strip_prefix(field))
+            && (rest.is_empty() || rest.starts_with(['/', '[']))
+        {
+            *path = rest.into();
+        }
+        self
+    }
+
+    /// Spells a first step into a flat list of elements as a position in `shape`.
+    #[cold]
+    pub fn in_shape(mut self, shape: &[u64]) -> Self {
+        let Some(path) = &mut self.0.path else { return self };
+        let Some((index, rest)) = path.strip_prefix('[').and_then(|path| path.split_once(']')) else { return self };
+        let Ok(mut index) = index.parse::<u64>() else { return self };
+        *path = rest.into();
+        for &extent in shape.iter().rev() {
+            self = self.in_item((index % extent) as usize);
+            index /= extent;
+        }
+        self
+    }
+
     fn after(mut self, step: &str) -> Self {
         if let Some(path) = &mut self.0.path {
             path.insert_str(0, step);

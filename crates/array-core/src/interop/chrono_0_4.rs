@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, Utc};
 
-use crate::model::element::time::{Ticks, time_elements};
+use crate::model::element::time::{Ticks, split_seconds, time_elements};
 use crate::model::{IntType, Kind, TimeBase, TimeUnit};
 
 time_elements!(DateTime<Utc>, NaiveDateTime, NaiveDate, TimeDelta);
@@ -16,8 +16,9 @@ impl Ticks for DateTime<Utc> {
         self.timestamp_nanos_opt().filter(|_| !is_leap_second).map(i128::from)
     }
 
-    fn from_ticks(ticks: i64) -> Option<Self> {
-        Some(Self::from_timestamp_nanos(ticks))
+    fn from_ticks(ticks: i128) -> Option<Self> {
+        let (seconds, nanoseconds) = split_seconds(ticks);
+        Self::from_timestamp(seconds.try_into().ok()?, nanoseconds)
     }
 }
 
@@ -28,8 +29,8 @@ impl Ticks for NaiveDateTime {
         self.and_utc().to_ticks()
     }
 
-    fn from_ticks(ticks: i64) -> Option<Self> {
-        Some(DateTime::from_timestamp_nanos(ticks).naive_utc())
+    fn from_ticks(ticks: i128) -> Option<Self> {
+        Some(DateTime::<Utc>::from_ticks(ticks)?.naive_utc())
     }
 }
 
@@ -43,8 +44,8 @@ impl Ticks for NaiveDate {
         Some(self.signed_duration_since(EPOCH).num_days().into())
     }
 
-    fn from_ticks(ticks: i64) -> Option<Self> {
-        EPOCH.checked_add_signed(TimeDelta::try_days(ticks)?)
+    fn from_ticks(ticks: i128) -> Option<Self> {
+        EPOCH.checked_add_signed(TimeDelta::try_days(ticks.try_into().ok()?)?)
     }
 }
 
@@ -55,7 +56,8 @@ impl Ticks for TimeDelta {
         self.num_nanoseconds().map(i128::from)
     }
 
-    fn from_ticks(ticks: i64) -> Option<Self> {
-        Some(Self::nanoseconds(ticks))
+    fn from_ticks(ticks: i128) -> Option<Self> {
+        let (seconds, nanoseconds) = split_seconds(ticks);
+        Self::new(seconds.try_into().ok()?, nanoseconds)
     }
 }

@@ -3,7 +3,7 @@
 use jiff::civil::{Date, DateTime};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::element::time::{Ticks, time_elements};
+use crate::model::element::time::{Ticks, split_seconds, time_elements};
 use crate::model::{IntType, Kind, TimeBase, TimeUnit};
 
 time_elements!(Timestamp, DateTime, Date, SignedDuration);
@@ -18,8 +18,8 @@ impl Ticks for Timestamp {
         Some(self.as_nanosecond())
     }
 
-    fn from_ticks(ticks: i64) -> Option<Self> {
-        Self::from_nanosecond(ticks.into()).ok()
+    fn from_ticks(ticks: i128) -> Option<Self> {
+        Self::from_duration(SignedDuration::from_ticks(ticks)?).ok()
     }
 }
 
@@ -30,8 +30,8 @@ impl Ticks for DateTime {
         self.duration_since(EPOCH).to_ticks()
     }
 
-    fn from_ticks(ticks: i64) -> Option<Self> {
-        EPOCH.checked_add(SignedDuration::from_nanos(ticks)).ok()
+    fn from_ticks(ticks: i128) -> Option<Self> {
+        EPOCH.checked_add(SignedDuration::from_ticks(ticks)?).ok()
     }
 }
 
@@ -43,8 +43,11 @@ impl Ticks for Date {
         Some((self.duration_since(EPOCH.date()).as_secs() / SECONDS_IN_DAY).into())
     }
 
-    fn from_ticks(ticks: i64) -> Option<Self> {
-        EPOCH.date().checked_add(SignedDuration::from_secs(ticks.checked_mul(SECONDS_IN_DAY)?)).ok()
+    fn from_ticks(ticks: i128) -> Option<Self> {
+        EPOCH
+            .date()
+            .checked_add(SignedDuration::from_secs(i64::try_from(ticks).ok()?.checked_mul(SECONDS_IN_DAY)?))
+            .ok()
     }
 }
 
@@ -55,7 +58,8 @@ impl Ticks for SignedDuration {
         Some(self.as_nanos())
     }
 
-    fn from_ticks(ticks: i64) -> Option<Self> {
-        Some(Self::from_nanos(ticks))
+    fn from_ticks(ticks: i128) -> Option<Self> {
+        let (seconds, nanoseconds) = split_seconds(ticks);
+        Some(Self::new(seconds.try_into().ok()?, nanoseconds as i32))
     }
 }

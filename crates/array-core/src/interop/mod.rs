@@ -8,6 +8,8 @@ mod jiff_1;
 mod ndarray_0_17;
 #[cfg(feature = "serde")]
 pub mod serde;
+#[cfg(feature = "serde")]
+mod serde_times;
 
 #[cfg(feature = "half-2")]
 mod half_2 {

@@ -12,6 +12,7 @@ use serde::de::{self, Deserializer, Visitor};
 use serde::ser::{self, Serializer};
 use serde::{Deserialize, Serialize};
 
+pub use super::serde_times::{DateText, nanoseconds, split_seconds};
 use crate::engine::{Backend, ReadArray, Target};
 use crate::model::{Array, ArrayView, DType, Dims, Element, Kind, Plan, RawArray};
 
@@ -31,8 +32,42 @@ thread_local! {
 pub struct Layout {
     /// The type of the numbers.
     pub dtype: DType,
-    /// The shape of an array, or `None` for a plain sequence.
-    pub shape: Option<Dims>,
+    /// The shape, followed by the axes of elements that are arrays.
+    pub shape: Dims,
+    /// How many of those axes are the array's own, or `None` for a plain sequence.
+    pub rank: Option<usize>,
+    /// What the numbers stand for.
+    pub meaning: Meaning,
+}
+
+/// What the stored numbers of an array are in serde's data model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Meaning {
+    /// What any reader would take them for.
+    #[default]
+    Plain,
+    /// `Option`s of floats, with NaN for `None`.
+    OptionalFloats,
+    /// Dates that serde has as text.
+    Dates(DateText),
+}
+
+impl Meaning {
+    /// `None` if only the type's own serde traits can give its form.
+    fn of<T: Element>() -> Option<Self> {
+        let dtype = T::dtype();
+        match dtype.split_axes().0.kind() {
+            _ if !is_number::<T>() => None,
+            Kind::Float(_) if dtype.has_options() => Some(Self::OptionalFloats),
+            Kind::DateTime(..) | Kind::TimeDelta(..) if !is_of_std::<T>() => DateText::of::<T>().map(Self::Dates),
+            _ => Some(Self::Plain),
+        }
+    }
+}
+
+fn is_of_std<T>() -> bool {
+    let name = std::any::type_name::<T>();
+    name.contains("std::time::") || name.contains("core::time::")
 }
 
 /// Has the array that `serialize` starts with give its numbers as bytes, which [`take_layout`] then explains.
@@ -99,8 +134,11 @@ struct Fields<Shape, Values> {
 }
 
 /// Whether the shortcut is for this type. For any other, the type's own serde traits decide on the stored form.
-fn is_number(dtype: &DType) -> bool {
-    dtype.is_plain_number() || matches!(dtype.kind(), Kind::Float(_) | Kind::Complex(_))
+fn is_number<T: Element>() -> bool {
+    let dtype = T::dtype();
+    let item = dtype.split_axes().0;
+    // NumPy has no integers of 128 bits.
+    T::IS_NUMERIC && (item.is_plain_number() || !matches!(item.kind(), Kind::Int(_)))
 }
 
 struct Contents<'a, T> {
@@ -110,10 +148,21 @@ struct Contents<'a, T> {
 
 impl<T: Element + Serialize> Serialize for Contents<'_, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if WANTS_BYTES.take() && is_number(&T::dtype()) {
-            let raw = RawArray::from_values(&[self.values.len() as u64], self.values).map_err(ser::Error::custom)?;
-            LAYOUT.set(Some(Layout { dtype: T::dtype(), shape: self.shape.map(Dims::from_slice) }));
-            return serializer.serialize_bytes(raw.bytes());
+        if WANTS_BYTES.take()
+            && let Some(meaning) = Meaning::of::<T>()
+        {
+            match RawArray::from_values(self.shape.unwrap_or(&[self.values.len() as u64]), self.values) {
+                Ok(raw) => {
+                    let (item, axes) = raw.dtype().split_axes();
+                    let shape = raw.shape().iter().copied().chain(axes).collect();
+                    let rank = self.shape.map(<[u64]>::len);
+                    LAYOUT.set(Some(Layout { dtype: item.clone(), shape, rank, meaning }));
+                    return serializer.serialize_bytes(raw.bytes());
+                }
+                Err(error) if meaning == Meaning::OptionalFloats => return Err(ser::Error::custom(error)),
+                // Times that NumPy cannot count in nanoseconds keep the form that serde gives them.
+                Err(_) => {}
+            }
         }
         match self.shape {
             Some(dim) => Fields { v: ARRAY_VERSION, dim, data: self.values }.serialize(serializer),
@@ -135,14 +184,28 @@ impl<'de, T: Element + Deserialize<'de>> Visitor<'de> for ContentsVisitor<T> {
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<Array<T>, D::Error> {
+        let element_rank = T::dtype().split_axes().1.len();
+        let rank = |stored: &SharedArray| stored.shape().len() + stored.dtype().split_axes().1.len();
+        let stored =
+            OFFERED.take().filter(|stored| is_number::<T>() && (self.has_shape || rank(stored) == 1 + element_rank));
         // Where this read fails, the ordinary way finds the element that is at fault, and keeps the error's kind.
-        if let Some(stored) = OFFERED.take()
-            && is_number(&T::dtype())
-            && (self.has_shape || stored.shape().len() == 1)
-            && let Ok(array) = stored.checked().read()
-        {
+        if let Some(Ok(array)) = stored.as_ref().map(|stored| stored.checked().read()) {
             return Ok(array);
         }
+        let ordinary = self.read_elements(deserializer);
+        // The ordinary way cannot tell which axes are those of the elements, so the other error says more.
+        if ordinary.is_err()
+            && element_rank > 0
+            && let Some(Ok(values)) = stored.map(|stored| stored.read_dyn())
+        {
+            values.checked().read::<T>().map_err(de::Error::custom)?;
+        }
+        ordinary
+    }
+}
+
+impl<'de, T: Element + Deserialize<'de>> ContentsVisitor<T> {
+    fn read_elements<D: Deserializer<'de>>(self, deserializer: D) -> Result<Array<T>, D::Error> {
         if !self.has_shape {
             return Vec::deserialize(deserializer).map(Array::from);
         }

@@ -1,7 +1,9 @@
 //! Makes any `Deserialize` value from groups and arrays. Only what the value asks for is read, one array at a time.
 
-// Each module uses only those before it in this order: number, key, access, numbers, part, node, plain_vec, tree.
+// Each module uses only those before it in this order: number, key, access, numbers, part, node, columns, plain_vec,
+// tree.
 mod access;
+mod columns;
 mod key;
 mod node;
 mod number;

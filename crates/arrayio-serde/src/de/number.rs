@@ -85,9 +85,21 @@ impl Number {
         Some(u16::from(value.is_sign_negative()) << 15 | magnitude)
     }
 
+    /// The `f32` that has the same shortest decimal as this `f64`, if there is one. Python has no other way to say 0.001.
+    pub fn with_same_decimal(self) -> Self {
+        match self {
+            Self::F64(wide) if (wide as f32).to_string().parse() == Ok(wide) => Self::F32(wide as f32),
+            other => other,
+        }
+    }
+
     #[cold]
     fn would_change(self, wanted: &str) -> Failure {
-        Failure::custom(format_args!("{self} would change as {wanted}"))
+        let remedy = match (self, wanted) {
+            (Self::F64(_), "f32") => "; read it as f64, or store it as float32",
+            _ => "",
+        };
+        Failure::custom(format_args!("{self} would change as {wanted}{remedy}"))
     }
 }
 

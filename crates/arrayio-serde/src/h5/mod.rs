@@ -7,7 +7,7 @@ mod sink;
 
 use std::path::Path;
 
-use array_core::Result;
+use array_core::{ErrorKind, Result};
 use h5_read::{File, Group};
 use h5_write::{DatasetBuilder, Writer};
 use serde::Serialize;
@@ -97,7 +97,7 @@ pub fn write_with<T: Serialize + ?Sized>(
     outcome.map_err(|failure| failure.into_error(out.filename(), &path))
 }
 
-/// Reads the group or dataset at `path` as a `T`. Only what `T` asks for is read.
+/// Reads the group, dataset or attribute at `path` as a `T`. Only what `T` asks for is read.
 ///
 /// ```
 /// # let mut out = h5_write::Writer::in_memory();
@@ -113,6 +113,20 @@ pub fn write_with<T: Serialize + ?Sized>(
 /// [`TypeMismatch`](crate::ErrorKind::TypeMismatch) if a value has another form or a number would change. Also if reading
 /// fails. The message has the path of the value.
 pub fn read<T: DeserializeOwned>(group: &Group, path: impl AsRef<[u8]>) -> Result<T> {
-    let start = group.get(path)?;
-    de::read(Stored::Object(start.clone())).map_err(|failure| failure.into_error(start.file().filename(), start.path()))
+    let path = path.as_ref();
+    let (node, place) = match group.get(path) {
+        Ok(object) => (Stored::Object(object.clone()), object.path().to_owned()),
+        Err(error) if error.kind() == ErrorKind::NotFound => find_attribute(group, path).ok_or(error)?,
+        Err(error) => return Err(error),
+    };
+    de::read(node).map_err(|failure| failure.into_error(group.file().filename(), &place))
+}
+
+/// The attribute that the last part of `path` names, and its place in the file.
+fn find_attribute(group: &Group, path: &[u8]) -> Option<(Stored, String)> {
+    let (owner, name) = path.split_at(path.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1));
+    let owner = group.get(if owner.is_empty() { b"." } else { owner }).ok()?;
+    let attribute = owner.attr(name).ok()?;
+    let place = name::join(owner.path().trim_end_matches('/'), attribute.name());
+    Some((Stored::Attribute(attribute), place))
 }

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::append::try_append;
 use super::column::{Cells, Column};
 use super::members::{Container, Members};
-use super::number;
 use super::slot::{Parent, Sink, Slot, Target, Unwritten};
+use super::{json_numbers, number};
 use crate::failure::Result;
 
 pub struct Items<'a> {
@@ -51,7 +51,15 @@ impl<'a> Items<'a> {
     /// Takes the outcome of serialising the next item.
     pub fn add(&mut self, outcome: Result<Unwritten>) -> Result<()> {
         let Some(stacked) = &mut self.stacked else { return self.add_member(outcome) };
-        match outcome.map_err(|failure| failure.in_item(stacked.len))? {
+        let mut item = outcome.map_err(|failure| failure.in_item(stacked.len))?;
+        // The items of a tuple may have different types.
+        if let Some(item) = &mut item
+            && self.members.container() == Container::List
+            && json_numbers::is_json(self.item_type)
+        {
+            json_numbers::unify(stacked, item);
+        }
+        match item {
             Some(item) if stacked.accepts(&item) => {
                 stacked.append(item);
                 if stacked.len == 1 {

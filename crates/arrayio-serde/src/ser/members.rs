@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::mem;
 
-use array_core::internal::serde::ARRAY_VERSION;
+use array_core::internal::serde::{ARRAY_VERSION, Meaning};
 use array_core::internal::{Dims, element_count};
 use serde::ser::Error;
 
@@ -12,8 +12,9 @@ use super::column::{Cells, Column, Member};
 use super::key::Key;
 use super::number::NumberType;
 use super::slot::{Parent, Sink, Slot, Target, Unwritten};
+use super::time;
 use crate::failure::{Failure, Result};
-use crate::form::{ARRAY_FIELDS, Mark, OPTION_MEMBERS};
+use crate::form::{ARRAY_FIELDS, ARRAY_STRUCT, DURATION, Mark, OPTION_MEMBERS, SYSTEM_TIME};
 use crate::name::{escape, join};
 
 /// More members than this make no record, since HDF5 has 64 KiB to describe one.
@@ -24,9 +25,23 @@ pub enum Container {
     Struct,
     /// A struct with the name that ndarray gives its arrays.
     Array,
+    /// A struct with the name of `SystemTime` or `Duration`.
+    Time(NumberType),
     Map,
     Tuple,
     List,
+}
+
+impl Container {
+    #[inline]
+    pub fn of_struct(name: &str) -> Self {
+        match name {
+            ARRAY_STRUCT => Self::Array,
+            _ if name == SYSTEM_TIME.0 => Self::Time(NumberType::Date),
+            _ if name == DURATION.0 => Self::Time(NumberType::Duration),
+            _ => Self::Struct,
+        }
+    }
 }
 
 pub struct Members<'a> {
@@ -94,7 +109,7 @@ impl<'a> Members<'a> {
         self.group.is_none()
             && match self.container {
                 Container::Array if ARRAY_FIELDS.get(position) == Some(&&*self.current) => true,
-                Container::Array | Container::Struct | Container::Tuple => {
+                Container::Array | Container::Struct | Container::Time(_) | Container::Tuple => {
                     value.is_flat() && position < MAX_RECORD_MEMBERS
                 }
                 Container::Map | Container::List => false,
@@ -106,8 +121,13 @@ impl<'a> Members<'a> {
             && let Some((_, Column { cells: Cells::Rows { items, .. }, .. })) = self.waiting.pop()
         {
             let array = items.into_array(&shape)?;
-            self.target.into_slot()?.array(array.shape(), &array, Some(Mark::Array(shape.len())))?;
+            self.target.into_slot()?.array(array.shape(), &array, Some(Mark::Array(shape.len(), Meaning::Plain)))?;
             return Ok(None);
+        }
+        if let Container::Time(kind) = self.container
+            && let Some(time) = time::from_fields(kind, &self.waiting)
+        {
+            return self.target.finish(Column::number(&time));
         }
         let has_json_keys = self.keys.as_ref().is_some_and(|keys| !keys.has_string);
         if self.is_record() && !has_json_keys {
@@ -156,7 +176,7 @@ impl<'a> Members<'a> {
     }
 
     fn has_fields(&self) -> bool {
-        matches!(self.container, Container::Struct | Container::Array)
+        matches!(self.container, Container::Struct | Container::Array | Container::Time(_))
     }
 
     /// Makes the group, if that has not been done, and returns its path.

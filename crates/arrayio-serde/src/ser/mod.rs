@@ -4,14 +4,17 @@
 //! could still be a row to its parent, as a `Column` of one value. Anything else it writes at once, after its parents
 //! have made their groups. No more than one array is in memory at a time.
 
-// Each module uses only those before it in this order: number, column, append, slot, key, members, items, value.
+// Each module uses only those before it in this order: number, column, append, time, json_numbers, slot, key,
+// members, items, value.
 mod append;
 mod column;
 mod items;
+mod json_numbers;
 mod key;
 mod members;
 mod number;
 mod slot;
+mod time;
 mod value;
 
 use serde::Serialize;

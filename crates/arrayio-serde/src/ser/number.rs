@@ -1,5 +1,7 @@
 //! Numbers as bytes, and the loop that collects a sequence of them.
 
+use std::time::{Duration, SystemTime};
+
 use array_core::{ByteOrder, DType, FloatFormat, FloatType, Kind};
 use serde::ser::{Impossible, Serialize, Serializer};
 
@@ -26,6 +28,10 @@ pub enum NumberType {
     Bf16,
     F32,
     F64,
+    /// Nanoseconds since 1970.
+    Date,
+    /// Nanoseconds.
+    Duration,
 }
 
 impl NumberType {
@@ -35,7 +41,7 @@ impl NumberType {
             Self::Bool | Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 | Self::F16 | Self::Bf16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 => 8,
+            Self::I64 | Self::U64 | Self::F64 | Self::Date | Self::Duration => 8,
             Self::I128 | Self::U128 => 16,
         }
     }
@@ -58,6 +64,8 @@ impl NumberType {
             Self::Bf16 => half(FloatFormat::BF16),
             Self::F32 => DType::of::<f32>(),
             Self::F64 => DType::of::<f64>(),
+            Self::Date => DType::of::<SystemTime>(),
+            Self::Duration => DType::of::<Duration>(),
         }
     }
 }
@@ -87,7 +95,7 @@ impl Number {
     }
 
     #[inline(always)]
-    fn new<const N: usize>(kind: NumberType, own: [u8; N]) -> Self {
+    pub fn new<const N: usize>(kind: NumberType, own: [u8; N]) -> Self {
         let mut bytes = [0; MAX_SIZE];
         bytes[..N].copy_from_slice(&own);
         Self { kind, bytes }

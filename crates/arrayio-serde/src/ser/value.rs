@@ -1,6 +1,6 @@
 //! serde's serializer, which gives each kind of value its form.
 
-use array_core::internal::serde::{self as shortcut, Layout, SHORTCUT};
+use array_core::internal::serde::{self as shortcut, Layout, Meaning, SHORTCUT};
 use array_core::{DType, DynArrayView};
 use serde::ser::{self, Serialize, Serializer};
 
@@ -11,7 +11,7 @@ use super::members::{Container, Members};
 use super::number::Number;
 use super::slot::{Parent, Target, Unwritten};
 use crate::failure::{Failure, Result};
-use crate::form::{ARRAY_STRUCT, Mark, VALUE_NAME};
+use crate::form::{Mark, VALUE_NAME};
 use crate::name::escape;
 
 pub struct ValueSerializer<'a> {
@@ -78,13 +78,14 @@ impl<'a> Serializer for ValueSerializer<'a> {
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result<Unwritten> {
-        let Layout { dtype, shape } =
-            shortcut::take_layout().unwrap_or(Layout { dtype: DType::of::<u8>(), shape: None });
-        let count = (bytes.len() / dtype.size()) as u64;
-        match shape {
-            Some(shape) => self.write_bytes(dtype, &shape, bytes, Some(Mark::Array(shape.len()))),
-            None => self.write_bytes(dtype, &[count], bytes, None),
-        }
+        let Some(Layout { dtype, shape, rank, meaning }) = shortcut::take_layout() else {
+            return self.write_bytes(DType::of::<u8>(), &[bytes.len() as u64], bytes, None);
+        };
+        let mark = match rank {
+            Some(rank) => Some(Mark::Array(rank, meaning)),
+            None => (meaning != Meaning::Plain).then_some(Mark::Sequence(meaning)),
+        };
+        self.write_bytes(dtype, &shape, bytes, mark)
     }
 
     fn serialize_none(self) -> Result<Unwritten> {
@@ -162,7 +163,7 @@ impl<'a> Serializer for ValueSerializer<'a> {
 
     #[inline]
     fn serialize_struct(self, name: &str, _: usize) -> Result<Members<'a>> {
-        Ok(Members::new(self.target, if name == ARRAY_STRUCT { Container::Array } else { Container::Struct }))
+        Ok(Members::new(self.target, Container::of_struct(name)))
     }
 
     fn serialize_struct_variant(self, _: &str, _: u32, variant: &str, _: usize) -> Result<Members<'a>> {

@@ -41,10 +41,7 @@ struct Model {
 }
 
 #[derive(Deserialize, Debug, PartialEq)]
-struct Point {
-    x: f64,
-    y: f64,
-}
+struct Point(f64, f64);
 
 #[derive(Deserialize, Debug, PartialEq)]
 struct Row {
@@ -73,7 +70,7 @@ fn experiment() -> Experiment {
             weights: arr2(&[[0.0, 1.0, 2.0], [3.0, 4.0, 5.0]]),
             big_endian: Array::from_shape_vec([2, 1], vec![1, 200]).unwrap(),
             halves: vec![0.5, -1.5],
-            points: vec![Point { x: 0.0, y: 1.0 }, Point { x: 2.0, y: 3.0 }],
+            points: vec![Point(0.0, 1.0), Point(2.0, 3.0)],
             empty: vec![],
         },
         log: vec![row("north", 1, [0.5, 1.5]), row("south", 2, [2.5, 3.5])],

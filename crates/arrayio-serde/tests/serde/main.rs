@@ -1,17 +1,20 @@
 //! serde values through both formats. `cargo xtask check serde` has h5py and NumPy read what is written.
 
+mod elements;
 mod errors;
 mod foreign;
 mod random;
 mod round_trips;
+mod tables;
+mod times;
 mod writing;
 
 use std::fmt::Debug;
 
 use arrayio_serde::Result;
 use h5_read::MemorySource;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 fn reopen(out: h5_write::Writer) -> h5_read::File {
     h5_read::File::options().open_source(MemorySource::new(out.into_bytes().unwrap()), "test.h5").unwrap()
@@ -29,6 +32,20 @@ fn to_npz(value: &impl Serialize) -> Result<npz::File> {
     arrayio_serde::npz::write(&mut archive, "/", value)?;
     archive.finish()?;
     npz::File::options().open_source(MemorySource::new(bytes), "test.npz")
+}
+
+/// Reads a dataset that was written without serde.
+fn from_dataset<T: DeserializeOwned>(data: impl h5_write::ToArray) -> Result<T> {
+    let mut out = h5_write::Writer::in_memory();
+    out.dataset("x").write(data)?;
+    arrayio_serde::h5::read(&reopen(out), "x")
+}
+
+/// serde reads its contents without saying which type it wants.
+#[derive(Serialize, Deserialize, Debug, PartialEq)]
+#[serde(tag = "type")]
+enum Tagged<T> {
+    Only { contents: T },
 }
 
 /// Writes `value` in each format, and reads it as a `T`.

@@ -339,8 +339,9 @@ fn random_json(rng: &mut Rng, depth: u32) -> Json {
     match rng.u32(..if depth == 0 { 6 } else { 12 }) {
         0 => Json::Null,
         1 => rng.bool().into(),
-        2 => rng.i64(..).into(),
-        3 => rng.u64(..).into(),
+        // Beside a float, an integer that a float can hold would come back as one.
+        2 => (-(rng.i64(1 << 60..) | 1)).into(),
+        3 => (rng.u64(1 << 60..) | 1).into(),
         4 => rng.f64().into(),
         5 => text(rng).into(),
         6 | 7 => vec![random_json(rng, depth - 1); rng.usize(..3)].into(),

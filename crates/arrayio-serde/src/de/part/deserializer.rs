@@ -1,9 +1,10 @@
 //! What each kind of Rust value takes of a part of an array.
 
+use array_core::internal::serde::DateText;
 use array_core::{ErrorKind, Field, Value};
-use serde::de::{Deserializer, IntoDeserializer, Visitor};
+use serde::de::{Deserializer, Error, IntoDeserializer, Visitor};
 
-use super::Part;
+use super::{Part, time};
 use crate::de::access::{visit_enum, visit_map, visit_seq};
 use crate::de::number::Number;
 use crate::failure::{Failure, Result};
@@ -55,13 +56,23 @@ impl<'de> Deserializer<'de> for Part<'_> {
         if let Some(text) = self.text() {
             return visitor.visit_str(text);
         }
+        if self.is_none() {
+            return visitor.visit_unit();
+        }
+        if let Self::Date(date, spelling) = self {
+            return time::visit_text(&date, Some(spelling), visitor);
+        }
+        if let Some(time) = self.time() {
+            return time::visit_any(time, visitor);
+        }
         if let Some(number) = self.number() {
             return number.deserialize_any(visitor);
         }
         match self {
-            Self::None => visitor.visit_unit(),
+            Self::None | Self::Missing | Self::Date(..) => unreachable!("these were visited above"),
             Self::Rows(rows) => rows.visit(visitor),
-            Self::List(parts) => visit_seq(parts.into_iter(), visitor),
+            Self::Single(element) => visit_seq([*element].into_iter(), visitor),
+            Self::Shape(shape) => visit_seq(shape.into_iter().map(|extent| Number::Unsigned(extent.into())), visitor),
             Self::Record(record, fields) if is_tuple(fields) => {
                 visit_seq(Self::members(record, fields).map(|(_, member)| member), visitor)
             }
@@ -81,7 +92,11 @@ impl<'de> Deserializer<'de> for Part<'_> {
     wide_integers!(deserialize_i128 => visit_i128, deserialize_u128 => visit_u128);
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.scalar().deserialize_any(visitor)
+        let scalar = self.scalar();
+        match scalar.time() {
+            Some(time) => time::visit_text(time, DateText::of::<V::Value>(), visitor),
+            None => scalar.deserialize_any(visitor),
+        }
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -92,7 +107,7 @@ impl<'de> Deserializer<'de> for Part<'_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if let Self::None = self { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.is_none() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Result<V::Value> {
@@ -118,6 +133,25 @@ impl<'de> Deserializer<'de> for Part<'_> {
         }
     }
 
+    #[inline]
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value> {
+        match self {
+            // An array of one item is also that item.
+            Self::Rows(rows) if rows.count == 1 && len > 1 => rows.row(0).deserialize_tuple(len, visitor),
+            Self::Shape(shape) if shape.len() != len => Err(Failure::custom(format_args!(
+                "shape {shape:?} has rank {}, but the type has rank {len}",
+                shape.len()
+            ))),
+            Self::Element(duration @ Value::TimeDelta(..)) if len == 2 => time::visit_pair(&duration, visitor),
+            other => other.deserialize_seq(visitor),
+        }
+    }
+
+    #[inline]
+    fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: &str, len: usize, visitor: V) -> Result<V::Value> {
+        self.deserialize_tuple(len, visitor)
+    }
+
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.scalar() {
             Self::Record(record, fields) => visit_map(Self::members(record, fields), false, visitor),
@@ -126,11 +160,17 @@ impl<'de> Deserializer<'de> for Part<'_> {
     }
 
     fn deserialize_struct<V: Visitor<'de>>(self, name: &str, fields: &[&str], visitor: V) -> Result<V::Value> {
-        match self {
-            _ if name == ARRAY_STRUCT && fields == ARRAY_FIELDS => self.visit_array(usize::MAX, visitor),
-            // A row of numbers fills a struct in the order of its fields.
-            Self::Rows(rows) if rows.values.dtype().fields().is_empty() => rows.visit(visitor),
-            _ => self.deserialize_map(visitor),
+        if name == ARRAY_STRUCT && fields == ARRAY_FIELDS {
+            return self.visit_array(usize::MAX, visitor);
+        }
+        let scalar = self.scalar();
+        match (scalar.time(), &scalar) {
+            (Some(time), _) => time::visit_struct(time, visitor),
+            // A derived visitor would fill its fields from these by position.
+            (None, Self::Rows(_) | Self::Element(Value::Complex(..))) => Err(Failure::custom(format_args!(
+                "a struct takes its fields {fields:?} by name, and these values have none; use a tuple or a sequence"
+            ))),
+            _ => scalar.deserialize_map(visitor),
         }
     }
 
@@ -149,6 +189,5 @@ impl<'de> Deserializer<'de> for Part<'_> {
 
     same_as!(deserialize_str: deserialize_char(), deserialize_string(), deserialize_identifier());
     same_as!(deserialize_bytes: deserialize_byte_buf());
-    same_as!(deserialize_seq: deserialize_tuple(usize), deserialize_tuple_struct(&str, usize));
     same_as!(deserialize_any: deserialize_unit(), deserialize_unit_struct(&str));
 }

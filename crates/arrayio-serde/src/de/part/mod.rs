@@ -1,10 +1,11 @@
 //! An array in memory, or any part of it down to one element.
 
 mod deserializer;
+mod time;
 
-use array_core::internal::serde::ARRAY_VERSION;
+use array_core::internal::serde::{ARRAY_VERSION, DateText, Meaning};
 use array_core::{DType, DynArray, Field, Kind, Record, Value, Values};
-use serde::de::{Error, Visitor};
+use serde::de::{Deserializer, Error, Visitor};
 
 use super::access::{visit_map, visit_seq};
 use super::number::Number;
@@ -17,8 +18,13 @@ pub enum Part<'a> {
     Element(Value<'a>),
     Record(Record<'a>, &'a [Field]),
     Rows(Rows<'a>),
-    /// A short sequence that is not stored as one, such as a shape.
-    List(Vec<Part<'a>>),
+    /// The only element of an array without axes, as a sequence.
+    Single(Box<Part<'a>>),
+    Shape(Vec<u64>),
+    /// A NaN that stands for `None`. It is still a number for a type that asks for one.
+    Missing,
+    /// A date that was written from a type which serde has as text.
+    Date(Value<'a>, DateText),
     /// An element that no Rust number holds. That is an error unless it is ignored.
     Refused(Failure),
 }
@@ -31,11 +37,27 @@ pub struct Rows<'a> {
     inner: &'a [u64],
     /// The type and the bytes of all `values`, if they are Rust numbers.
     numbers: Option<(Native, &'a [u8])>,
+    meaning: Meaning,
 }
 
 impl<'a> Part<'a> {
-    pub fn whole(array: &'a DynArray) -> Self {
-        Self::new(array.values(), 0, array.shape())
+    pub fn whole(array: &'a DynArray, meaning: Meaning) -> Self {
+        Self::new(array.values(), 0, array.shape()).meaning(meaning)
+    }
+
+    fn meaning(self, meaning: Meaning) -> Self {
+        match (self, meaning) {
+            (part, Meaning::Plain) => part,
+            (Self::Rows(rows), _) => Self::Rows(Rows { meaning, numbers: None, ..rows }),
+            (Self::Element(Value::Float(value)), Meaning::OptionalFloats) if value.is_nan() => Self::Missing,
+            (Self::Element(date @ Value::DateTime(..)), Meaning::Dates(text)) => Self::Date(date, text),
+            (part, _) => part,
+        }
+    }
+
+    /// Whether an `Option` is `None` for it.
+    fn is_none(&self) -> bool {
+        matches!(self, Self::None | Self::Missing) || self.time().is_some_and(time::is_not_a_time)
     }
 
     /// The block of `shape` that begins at the element `start`.
@@ -71,14 +93,18 @@ impl<'a> Part<'a> {
     fn scalar(self) -> Self {
         match self {
             Self::Rows(rows) if rows.count == 1 && rows.inner.iter().all(|&extent| extent == 1) => {
-                Self::new(rows.values, rows.start, &[])
+                Self::new(rows.values, rows.start, &[]).meaning(rows.meaning)
             }
             other => other,
         }
     }
 
     fn number(&self) -> Option<Number> {
-        let Self::Element(value) = self else { return None };
+        let value = match self {
+            Self::Element(value) | Self::Date(value, _) => value,
+            Self::Missing => return Some(Number::F64(f64::NAN)),
+            _ => return None,
+        };
         match *value {
             Value::Bool(value) => Some(Number::Bool(value)),
             Value::Int(value) | Value::Enum(value, _) => Some(Number::Signed(value)),
@@ -115,17 +141,40 @@ impl<'a> Part<'a> {
                 let count = shape.iter().product::<u64>() as usize;
                 (shape, Self::Rows(Rows { count, inner, ..rows }))
             }
-            element => (Vec::new(), Self::List(vec![element])),
+            element => (Vec::new(), Self::Single(Box::new(element))),
         };
-        let integer = |value: u64| Self::Element(Value::UInt(value.into()));
-        let fields = [integer(ARRAY_VERSION.into()), Self::List(shape.into_iter().map(integer).collect()), data];
+        let fields = [Self::Element(Value::UInt(ARRAY_VERSION.into())), Self::Shape(shape.clone()), data];
+        let [_, dim_field, data_field] = ARRAY_FIELDS;
         visit_map(ARRAY_FIELDS.into_iter().zip(fields), false, visitor)
+            .map_err(|failure| failure.outside_field(dim_field).outside_field(data_field).in_shape(&shape))
+    }
+
+    /// Gives a scalar to an `f32`, for which it need only have the same decimal digits.
+    pub fn visit_f32<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let scalar = self.scalar();
+        match scalar.number() {
+            Some(number) => number.with_same_decimal().deserialize_f32(visitor),
+            None => scalar.deserialize_any(visitor),
+        }
     }
 }
 
 impl<'a> Rows<'a> {
     fn new(values: Values<'a>, start: usize, count: usize, inner: &'a [u64]) -> Self {
-        Self { numbers: Native::of(values.dtype()).zip(values.as_bytes()), values, start, count, inner }
+        Self {
+            numbers: Native::of(values.dtype()).zip(values.as_bytes()),
+            values,
+            start,
+            count,
+            inner,
+            meaning: Meaning::Plain,
+        }
+    }
+
+    /// The block at `index`.
+    fn row(&self, index: usize) -> Part<'a> {
+        let stride = self.inner.iter().product::<u64>() as usize;
+        Part::new(self.values.clone(), self.start + index * stride, self.inner).meaning(self.meaning)
     }
 
     /// The stored bytes, if the rows are single elements without pointers.
@@ -136,15 +185,24 @@ impl<'a> Rows<'a> {
 
     #[inline]
     fn visit<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        let Self { values, start, count, inner, numbers } = self;
+        let Self { values, start, count, inner, numbers, meaning } = self;
         match (inner.split_first(), numbers) {
             (None, Some((native, bytes))) => native.visit(bytes, start..start + count, visitor),
-            (None, None) => visit_seq((start..start + count).map(|at| Part::new(values.clone(), at, &[])), visitor),
+            (None, None) => {
+                visit_seq((start..start + count).map(|at| Part::new(values.clone(), at, &[]).meaning(meaning)), visitor)
+            }
             (Some((&width, rest)), _) => {
                 let stride = inner.iter().product::<u64>() as usize;
                 let row = |index| {
                     let start = start + index * stride;
-                    Part::Rows(Rows { values: values.clone(), start, count: width as usize, inner: rest, numbers })
+                    Part::Rows(Rows {
+                        values: values.clone(),
+                        start,
+                        count: width as usize,
+                        inner: rest,
+                        numbers,
+                        meaning,
+                    })
                 };
                 visit_seq((0..count).map(row), visitor)
             }
