@@ -44,7 +44,9 @@ impl DatasetEditor<'_> {
             }
             (None, None) => Err(error!(InvalidInput, "a dataset without data needs a `dtype`")),
         }?;
-        if let Some(rust_dtype) = rust_dtype {
+        // h5py cannot report the fill value of every type, so there is none where no element can be unwritten.
+        let may_have_gaps = data.is_none() || settings.max_shape.is_some() || !settings.unlimited.is_empty();
+        if may_have_gaps && let Some(rust_dtype) = rust_dtype {
             let element = rust_dtype.with_axes(&datatype.dtype().split_axes().1)?;
             settings.default_fill = RawArray::of_nones(&element)?.map(Box::new);
         }
