@@ -14,7 +14,9 @@ impl Editor<'_> {
         let old = old.as_ref();
         let new = new.as_ref();
         // A name that is taken is no matter of any convention.
-        self.out.check_name(new)?;
+        if matches!(self.out.contains(new), Ok(true)) {
+            return self.out.check_name(new);
+        }
         match self.convention()? {
             Convention::Matlab => by_convention(h5_matlab::Editor::new(self.out).rename(old, new)),
             Convention::Pytables => by_convention(pytables::rename(self.out, old, new)),
