@@ -174,3 +174,18 @@ fn attributes_keep_their_types() {
     sandbox.ok(&["set", "a.h5", "@count", "1.5", "--type", "float32"]);
     assert_eq!(attribute(&sandbox, "a.h5", "/", "count").dtype(), &DType::of::<f32>());
 }
+
+#[test]
+fn text_is_read_and_set_in_its_encoding() -> arrayio::Result<()> {
+    let sandbox = Sandbox::new();
+    let mut out = netcdf::Writer::create(sandbox.path("w.nc"))?;
+    out.add_dimension("letters", Some(4))?;
+    out.variable("city", &["letters"]).create(&npy::parse_descr("S1")?)?;
+    out.set_attr("city", "_Encoding", "ISO-8859-1")?;
+    out.finish()?;
+    sandbox.ok(&["set", "w.nc", "city", "Köln"]);
+    assert_eq!(sandbox.open_hdf5("w.nc").dataset("city")?.read_dyn()?.as_bytes(), Some(&b"K\xf6ln"[..]));
+    assert_eq!(sandbox.ok(&["cat", "--csv", "w.nc", "city"]), "Köln\n");
+    sandbox.says(&["set", "w.nc", "city", "Łódź"], 1, "does not fit");
+    Ok(())
+}

@@ -68,20 +68,34 @@ impl Variable {
     /// A variable of characters as strings, which its last axis spells.
     ///
     /// # Errors
-    /// If it has another type, or an `_Encoding` other than UTF-8 or ASCII.
+    /// If it has another type, or an `_Encoding` other than UTF-8, ASCII or Latin-1.
     pub fn strings(&self) -> Result<Decoded> {
         ensure!(types::is_char(self.dtype()), TypeMismatch, "{}: its elements are no characters", self.error_place());
-        if let Some(encoding) = text_of(self.dataset(), ENCODING)? {
-            let is_known = ["utf-8", "utf8", "ascii", "us-ascii", "none", "bytes"].contains(&&*encoding.to_lowercase());
-            ensure!(is_known, Unsupported, "_Encoding is {encoding:?}, not UTF-8 or ASCII");
-        }
+        let is_latin_1 = self.is_in_latin_1()?;
         let length = to_usize(self.shape().last().copied().unwrap_or(1))?;
         let dtype = DType::fixed_string(length.max(1), Encoding::Utf8)?;
-        Ok(self.padded()?.with_rows_joined(dtype.clone(), move |rows| {
+        let strings = self.padded()?.with_rows_joined(dtype.clone(), move |rows| {
             let count = rows.shape()[0];
             let bytes = if length == 0 { zeroed_bytes(count)? } else { rows.into_bytes()? };
             DynArray::from_bytes([count], dtype.clone(), bytes)
-        }))
+        });
+        // Each byte of Latin-1 is the code point of its character.
+        let widened = |value: Value<'_>| match value {
+            Value::String(bytes) => bytes.iter().copied().map(char::from).collect(),
+            _ => String::new(),
+        };
+        let widen_all = move |all: DynArray| DynArray::new(all.values().map(widened).collect::<Vec<String>>());
+        Ok(if is_latin_1 { strings.map(DType::of::<String>(), widen_all) } else { strings })
+    }
+
+    /// Fails for an `_Encoding` that is neither that nor a part of UTF-8.
+    pub(crate) fn is_in_latin_1(&self) -> Result<bool> {
+        let encoding = text_of(self.dataset(), ENCODING)?.unwrap_or_default();
+        match &*encoding.to_lowercase().replace(['-', '_'], "") {
+            "" | "utf8" | "ascii" | "usascii" | "none" | "bytes" => Ok(false),
+            "latin1" | "iso88591" => Ok(true),
+            _ => bail!(Unsupported, "_Encoding is {encoding:?}, not UTF-8, ASCII or Latin-1"),
+        }
     }
 }
 

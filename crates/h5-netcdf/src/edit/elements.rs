@@ -2,8 +2,8 @@
 
 use std::iter::{repeat_n, zip};
 
-use array_core::internal::{Backend, Context, to_usize};
-use array_core::{DType, Decoded, DynArray, Encoding, ReadArray, Result, Selection, Selector, Slice};
+use array_core::internal::{Backend, bail, to_usize};
+use array_core::{DType, Decoded, DynArray, ReadArray, Result, Selection, Selector, Slice};
 use h5_conventions::cf::ENCODING;
 use h5_conventions::netcdf;
 
@@ -61,11 +61,21 @@ fn stored(variable: &Variable, values: Decoded) -> Result<Decoded> {
     if !is_spelled(variable)? {
         return variable.encoded(values);
     }
+    let is_latin_1 = variable.is_in_latin_1()?;
     let length = variable.shape().last();
-    let row = DType::fixed_string(to_usize(*length.unwrap_or(&1))?, Encoding::Utf8)?;
-    let rows = values.read_dyn()?.astype_checked(&row).context(|| variable.error_place())?;
-    let shape: Vec<_> = rows.shape().iter().chain(length).copied().collect();
-    DynArray::from_bytes(shape, variable.dtype().clone(), rows.into_bytes()?).map(Decoded::of)
+    let size = to_usize(*length.unwrap_or(&1))?;
+    let mut bytes = Vec::new();
+    for text in values.read::<String>()? {
+        let row =
+            if is_latin_1 { text.chars().map(|c| u8::try_from(c).ok()).collect() } else { Some(text.clone().into()) };
+        let Some(mut row) = row.filter(|row: &Vec<u8>| row.len() <= size) else {
+            bail!(InvalidInput, "{}: {text:?} does not fit {size} bytes of its _Encoding", variable.error_place());
+        };
+        row.resize(size, 0);
+        bytes.extend(row);
+    }
+    let shape: Vec<_> = values.shape().iter().chain(length).copied().collect();
+    DynArray::from_bytes(shape, variable.dtype().clone(), bytes).map(Decoded::of)
 }
 
 /// Makes the dataset as long as its variable, with the values that netCDF shows where nothing is stored.
