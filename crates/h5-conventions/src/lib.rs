@@ -3,6 +3,7 @@
 #![allow(missing_docs, reason = "an internal crate, in which most constants are named after their values")]
 
 pub mod cf;
+pub mod companions;
 pub mod matlab;
 pub mod netcdf;
 pub mod pytables;

@@ -210,13 +210,16 @@ impl<'a> CopyBuilder<'a> {
     ///
     /// What lies outside the source gets the path that it has in its own file, with `_1`, `_2` and so on after it if
     /// that is taken. An equal dimension scale or committed type at that path is used instead.
+    ///
+    /// In a netCDF file the same goes for the variables that CF's attributes name: `coordinates`, `bounds`, `climatology`,
+    /// `grid_mapping`, `cell_measures`, `ancillary_variables` and `formula_terms`. The attributes follow their new names.
     pub fn expand_refs(mut self, expand: bool) -> Self {
         self.scope.expands_references = expand;
         self
     }
 
     /// Whether [`expand_refs`](Self::expand_refs) copies what is referred to even within one file, as libhdf5 does.
-    /// Default: no, so the copy shares it with the original.
+    /// Default: no, so the copy shares it with the original. Like libhdf5's, such a copy does not follow CF's attributes.
     pub fn duplicate_referents(mut self, duplicate: bool) -> Self {
         self.scope.duplicates_referents = duplicate;
         self
@@ -356,7 +359,8 @@ fn copy_object(
     let is_within_file = reuse::is_own(writer, &source);
     let mut manifest = Manifest::new(source, scope, is_within_file, reporter)?;
     let first_id = netcdf::first_free_id(writer, &manifest)?;
-    let netcdf = Netcdf::of(&manifest, request.is_contiguous, first_id);
+    let moves = manifest.scope.brings_companions() && matches!(destination, Destination::Name(_));
+    let netcdf = Netcdf::of(&manifest, request.is_contiguous || moves, first_id);
     let subsystem = PartialSubsystem::plan(&mut manifest, writer, reporter)?;
     referents::add_to(&mut manifest, netcdf.as_ref(), writer, &destination.path(), reporter)?;
     manifest.restore_creation_order()?;

@@ -51,19 +51,24 @@ impl<'a> Destination<'a> {
 
     /// Whether the copy gets this path from the root.
     pub fn is_at(&self, writer: &mut Writer, wanted: &[u8]) -> Result<bool> {
+        Ok(self.whole_path(writer)?.is_some_and(|path| path::names(&path).eq(path::names(wanted))))
+    }
+
+    /// The normal path of the copy from the root, if it gets one.
+    pub fn whole_path(&self, writer: &mut Writer) -> Result<Option<Vec<u8>>> {
         let place = match self {
             Self::Into(group) => group.place(),
             Self::Name(at) => at.place(),
-            Self::Nowhere => return Ok(false),
+            Self::Nowhere => return Ok(None),
         };
-        let Place::Path { base, path } = place else { return Ok(false) };
+        let Place::Path { base, path } = place else { return Ok(None) };
         let above = match base {
             Some(group) if !path.starts_with(b"/") && *group != writer.root() => {
                 writer.view(group)?.path_bytes().into()
             }
             _ => Vec::new(),
         };
-        Ok(path::names(&above).chain(path::names(path)).eq(path::names(wanted)))
+        Ok(Some(Vec::from_iter(path::names(&above).chain(path::names(path))).join(&b'/')))
     }
 
     /// Gives a finished copy its name.

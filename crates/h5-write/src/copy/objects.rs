@@ -102,7 +102,11 @@ impl<'a, 'r> Copier<'a, 'r> {
         }
         destination.name(self.writer, &copy)?;
         std::mem::take(&mut self.attachments).attach(self.writer)?;
-        self.name_outside_items(&outside_copies)?;
+        let mut tops = self.name_outside_items(&outside_copies)?;
+        if !self.amendments.renaming.is_empty() {
+            tops.extend(destination.whole_path(self.writer)?.map(|path| (SOURCE, path)));
+            self.amendments.renaming.apply(self.writer, manifest, tops)?;
+        }
         // netCDF reads a group in creation order, and passes over a variable whose type it has not met yet.
         if manifest.outside_items.iter().any(|outside| matches!(manifest[outside.id].object, Object::Datatype(_))) {
             destination.move_to_end(self.writer, &copy)?;
@@ -118,10 +122,12 @@ impl<'a, 'r> Copier<'a, 'r> {
         self.add_members(id, copy.clone()).map(|()| copy)
     }
 
-    fn name_outside_items(&mut self, copies: &[Handle]) -> Result<()> {
+    /// Returns the path that each item has got.
+    fn name_outside_items(&mut self, copies: &[Handle]) -> Result<Vec<(ItemId, Vec<u8>)>> {
+        let mut named = Vec::new();
         let items = &self.manifest.outside_items;
         let all: HashSet<_> = items.iter().map(|outside| &outside.path[..]).collect();
-        for (OutsideItem { path, .. }, copy) in items.iter().zip(copies) {
+        for (OutsideItem { id, path }, copy) in items.iter().zip(copies) {
             // What lies below another of these items has its name there.
             if path::ancestors(path).skip(1).any(|above| all.contains(above)) {
                 continue;
@@ -133,8 +139,9 @@ impl<'a, 'r> Copier<'a, 'r> {
                     format!(" is taken by something else, so the copy refers to /{}", String::from_utf8_lossy(&name));
                 self.reporter.note(&path::join(b"/", path), &rest)?;
             }
+            named.push((*id, name));
         }
-        Ok(())
+        Ok(named)
     }
 
     /// Makes all that is below a group, depth first. Trees can be too deep for recursion.

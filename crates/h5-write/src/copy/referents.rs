@@ -1,8 +1,9 @@
 //! Adds to a manifest what its objects refer to, and what those refer to in turn.
 
 use array_core::{DynArray, ReadArray, Result};
+use h5_conventions::companions::{self, List};
 use h5_conventions::matlab::{OBJECT_DECODE, SUBSYSTEM};
-use h5_read::{File, Node, Object, path};
+use h5_read::{Dataset, File, Node, Object, path};
 
 use super::blocks::{BlockReader, MemoryLimit};
 use super::event::{CopyEvent, Reporter};
@@ -86,7 +87,44 @@ impl Search<'_, '_> {
             }
         }
         let needed = self.netcdf.map(|netcdf| netcdf.needed_by(object, &attributes));
-        needed.into_iter().flatten().try_for_each(|needed| self.add(needed))
+        needed.into_iter().flatten().try_for_each(|needed| self.add(needed))?;
+        if let (Object::Dataset(variable), Some(netcdf)) = (object, self.netcdf)
+            && self.manifest.scope.brings_companions()
+        {
+            for companion in companions::lists_of(variable).iter().flat_map(List::variables) {
+                self.add_companion(netcdf, companion)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a variable that an attribute names, unless the destination has an equal one on the same dimensions.
+    fn add_companion(&mut self, netcdf: &Netcdf, companion: &Dataset) -> Result<()> {
+        let object = Object::Dataset(companion.clone());
+        if netcdf.is_dimension(companion) {
+            return self.add(object);
+        }
+        let is_cut = self.manifest.scope.cuts(&object);
+        if (shares_originals(self.manifest) && !is_cut) || self.manifest.reused.get(companion).is_some() {
+            return Ok(());
+        }
+        // The source can be one of its dimensions, and then has to be within its reach.
+        let is_near = netcdf.is_dimension(self.manifest.source());
+        let home = if is_near { self.beside_copy(companion) } else { self.within_reach(companion) };
+        if !is_cut && self.manifest.is_new_and_outside(companion) {
+            let mut shared = Vec::new();
+            for scale in netcdf.scales_of(companion) {
+                self.add(Object::Dataset(scale.clone()))?;
+                shared.push(self.manifest.reused.get(scale).map(|reused| reused.handle.clone()));
+            }
+            if let Some(scales) = shared.into_iter().collect::<Option<Vec<_>>>()
+                && let Some(reused) = reuse::equal_variable_at(self.writer, &home, companion, &scales)?
+            {
+                self.manifest.reused.add(companion, reused);
+                return Ok(());
+            }
+        }
+        self.manifest.add_referent(object, home, self.reporter)
     }
 
     fn add_targets(&mut self, file: &File, mut values: DynArray) -> Result<()> {
@@ -130,12 +168,19 @@ impl Search<'_, '_> {
     /// The normal path for an object from outside the source. That is its own, unless it is a netCDF dimension, which a
     /// variable finds only in its own group and those above.
     fn home_of(&self, object: &Node) -> Vec<u8> {
+        let is_dimension = self.netcdf.is_some_and(|netcdf| netcdf.is_dimension(object));
+        if is_dimension { self.within_reach(object) } else { path::relative(object.path_bytes()) }
+    }
+
+    /// The object's own path if that is in the copy's group or above, and otherwise one beside the copy.
+    fn within_reach(&self, object: &Node) -> Vec<u8> {
         let own = path::relative(object.path_bytes());
         let place = path::relative(self.place);
-        let (own_group, name) = path::split(&own);
-        let (group, _) = path::split(&place);
-        let is_hidden =
-            self.netcdf.is_some_and(|netcdf| netcdf.is_dimension(object)) && path::below(group, own_group).is_none();
-        if is_hidden { path::join(group, name) } else { own }
+        let is_above = path::below(path::split(&place).0, path::split(&own).0).is_some();
+        if is_above { own } else { self.beside_copy(object) }
+    }
+
+    fn beside_copy(&self, object: &Node) -> Vec<u8> {
+        path::join(path::split(&path::relative(self.place)).0, path::split(object.path_bytes()).1)
     }
 }

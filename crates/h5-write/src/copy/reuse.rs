@@ -1,17 +1,17 @@
-//! Finds the scales and committed types that the destination has already, so that a copy need not bring its own.
+//! Finds the scales, variables and committed types that the destination has already, so that a copy need not bring its own.
 
-use array_core::{Kind, ReadArray, Result};
+use array_core::{ReadArray, Result};
 use h5_conventions::cf::COORDINATE_MEANING;
+use h5_conventions::companions::{self, have_equal_attributes, have_equal_values, name_equal_variables};
 use h5_conventions::netcdf::{is_bare_scale, stated_id};
 use h5_read::{Dataset, Node, Object};
 
 use crate::{Handle, Writer};
 
-const COMPARED_BYTES: u64 = 1 << 20;
-
 /// An object of the destination that takes the place of one which would have been copied.
 pub struct Reused {
     pub handle: Handle,
+    pub path: Vec<u8>,
     /// Its id as a netCDF dimension, if it states one.
     pub dimension_id: Option<i32>,
 }
@@ -31,7 +31,28 @@ pub fn equal_at(writer: &mut Writer, path: &[u8], original: &Object) -> Result<O
         (Object::Dataset(one), Object::Dataset(other)) => are_equal_scales(one, other)?,
         _ => false,
     };
-    Ok(is_equal.then(|| Reused { handle, dimension_id: stated_id(&found).unwrap_or(None) }))
+    Ok(is_equal.then(|| Reused { handle, path: path.into(), dimension_id: stated_id(&found).unwrap_or(None) }))
+}
+
+/// The variable at `path` in the destination, if it equals `original` and has these `scales` of the destination.
+pub fn equal_variable_at(
+    writer: &mut Writer,
+    path: &[u8],
+    original: &Dataset,
+    scales: &[Handle],
+) -> Result<Option<Reused>> {
+    let Ok(handle) = writer.handle(path) else { return Ok(None) };
+    let Object::Dataset(found) = writer.view(&handle)? else { return Ok(None) };
+    if is_bare_scale(&found) || !companions::are_equal(original, &found)? {
+        return Ok(None);
+    }
+    for (axis, scale) in scales.iter().enumerate() {
+        let scale = writer.view(scale)?.id();
+        if found.scales(axis)?.last().is_none_or(|own| own.id() != scale) {
+            return Ok(None);
+        }
+    }
+    Ok(Some(Reused { handle, path: path.into(), dimension_id: None }))
 }
 
 fn are_equal_scales(one: &Dataset, other: &Dataset) -> Result<bool> {
@@ -43,30 +64,9 @@ fn are_equal_scales(one: &Dataset, other: &Dataset) -> Result<bool> {
         let are_alike = one.max_shape() == other.max_shape() && !one.max_shape().contains(&None);
         return Ok(are_alike && is_bare_scale(one) && is_bare_scale(other));
     }
-    for name in COORDINATE_MEANING {
-        let is_same = match (one.has_attr(name)?, other.has_attr(name)?) {
-            (true, true) => have_equal_values(&one.attr(name)?, &other.attr(name)?)?,
-            (in_one, in_other) => in_one == in_other,
-        };
-        if !is_same {
-            return Ok(false);
-        }
-    }
     // netCDF cannot use a variable that is unlimited where its dimension is not, or the reverse.
-    Ok(one.max_shape() == other.max_shape() && have_equal_values(one, other)?)
-}
-
-fn have_equal_values(one: &impl ReadArray, other: &impl ReadArray) -> Result<bool> {
-    if [one.dtype(), other.dtype()].iter().all(|dtype| matches!(dtype.kind(), Kind::String(_) | Kind::VarString(_))) {
-        return Ok(one.read::<Vec<u8>>()?[..] == other.read::<Vec<u8>>()?[..]);
-    }
-    if one.dtype() != other.dtype() || one.dtype().has_pointers() || one.shape() != other.shape() {
-        return Ok(false);
-    }
-    for part in one.blocks(COMPARED_BYTES).map(|block| block.selection()) {
-        if one.read_slice_dyn(&part)?.as_bytes() != other.read_slice_dyn(&part)?.as_bytes() {
-            return Ok(false);
-        }
-    }
-    Ok(true)
+    Ok(one.max_shape() == other.max_shape()
+        && have_equal_attributes(one, other, COORDINATE_MEANING)?
+        && have_equal_values(one, other)?
+        && name_equal_variables(one, other)?)
 }

@@ -56,6 +56,11 @@ impl Scope {
         Ok(())
     }
 
+    /// Whether the variables that CF's attributes name come along. They do not in a copy that is to equal libhdf5's.
+    pub fn brings_companions(&self) -> bool {
+        self.expands_references && !self.duplicates_referents && !self.omits_attributes
+    }
+
     /// Whether the listing of a group passes over the member at `path`.
     pub fn skips(&self, path: &[u8]) -> bool {
         let holds_items = || [REFS, SUBSYSTEM].iter().any(|group| &group.as_bytes()[1..] == path);

@@ -36,6 +36,10 @@ pub fn to_netcdf(
             Err(error) => return Err(request.blame(error, &node.path)),
         }
     }
+    if let Some(subset) = &subset {
+        import.companions(subset)?;
+        import.take_notes().iter().for_each(|note| context.note(note));
+    }
     drop(import);
     Ok(writer.into_hdf5())
 }

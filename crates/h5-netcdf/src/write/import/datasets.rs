@@ -4,6 +4,7 @@ use std::iter::zip;
 
 use array_core::{Decoded, Kind, ReadArray, Result, Slice};
 use h5_conventions::cf::{self, COORDINATE_MEANING};
+use h5_conventions::companions::name_equal_variables;
 use h5_conventions::netcdf::is_bare_scale;
 use h5_conventions::scales::is_scale;
 use h5_read::{Dataset, Node, path};
@@ -23,7 +24,8 @@ const BLOSC_COMPRESSOR: usize = 6;
 const BLOSC_SNAPPY: u32 = 3;
 
 impl Import<'_> {
-    /// Keeps the scales at and below these paths of the source from coming along. Only their dimensions are made.
+    /// Keeps the scales and companions at and below these paths of the source from coming along. Of scales, the
+    /// dimensions are made.
     pub fn exclude(&mut self, paths: impl IntoIterator<Item = impl AsRef<[u8]>>) {
         self.excluded.extend(paths.into_iter().map(|excluded| path::relative(excluded.as_ref())));
     }
@@ -43,22 +45,37 @@ impl Import<'_> {
             }
             return self.dimension(path, dataset, subset).map(drop);
         }
+        let source = self.source_with_dimensions(&path, dataset, subset)?;
+        self.variable(path, source)
+    }
+
+    /// Makes the dimensions for the scales of a dataset that is to become the variable at `path`.
+    pub(super) fn source_with_dimensions<'d>(
+        &mut self,
+        path: &str,
+        dataset: &'d Dataset,
+        subset: &Subset,
+    ) -> Result<Source<'d>> {
         let part = part_of(dataset, subset)?;
         let mut source = source_of(dataset, subset)?;
         for (axis, &stored_axis) in zip(&mut source.axes, part.axes()).filter(|_| !dataset.is_null()) {
             let fits = |scale: &Dataset| can_be_dimension(scale) && scale.shape()[0] == dataset.shape()[stored_axis];
             if let Some(scale) = dataset.scales(stored_axis)?.into_iter().rfind(fits) {
-                let dimension = self.dimension(self.home_of(&scale, dataset, &path)?, &scale, subset)?;
+                let dimension = self.dimension(self.home_of(&scale, dataset, path)?, &scale, subset)?;
                 axis.is_unlimited = self.writer.books.dimensions[&dimension].length.is_none();
                 axis.dimension = Some(dimension);
             }
         }
-        self.variable(path, source)
+        Ok(source)
+    }
+
+    pub(super) fn is_excluded(&self, dataset: &Dataset) -> bool {
+        path::ancestors(&path::relative(dataset.path_bytes())).any(|above| self.excluded.contains(above))
     }
 
     /// Where the scale of a variable goes. netCDF has it in the variable's group or above, so one from above stays as far
     /// above, and any other comes beside the variable.
-    fn home_of(&self, scale: &Dataset, user: &Dataset, variable: &str) -> Result<String> {
+    pub(super) fn home_of(&self, scale: &Dataset, user: &Dataset, variable: &str) -> Result<String> {
         let (scale_group, name) = path::split(scale.path_bytes());
         let between = path::below(path::split(user.path_bytes()).0, scale_group).unwrap_or_default();
         let group = path::names(between).fold(names::split(variable).0, |group, _| names::split(group).0);
@@ -66,7 +83,7 @@ impl Import<'_> {
     }
 
     /// The path of the dimension that a scale is, which is made at `path` or beside it if it is the first of its kind.
-    fn dimension(&mut self, path: String, scale: &Dataset, subset: &Subset) -> Result<String> {
+    pub(super) fn dimension(&mut self, path: String, scale: &Dataset, subset: &Subset) -> Result<String> {
         let key = (scale.id(), path.clone());
         if let Some(known) = self.dimensions.get(&key) {
             return Ok(known.clone());
@@ -75,8 +92,7 @@ impl Import<'_> {
         let mut source = source_of(scale, subset)?;
         let path = if self.has_equal_coordinate(&path, scale, &part)? { path } else { self.writer.free_path(&path)? };
         source.axes[0].dimension = Some(path.clone());
-        let own_path = path::relative(scale.path_bytes());
-        if is_bare_scale(scale) || path::ancestors(&own_path).any(|above| self.excluded.contains(above)) {
+        if is_bare_scale(scale) || self.is_excluded(scale) {
             self.make_dimensions(&path, &source.axes, part.shape())?;
         } else if !self.writer.books.dimensions.contains_key(&path) {
             self.variable(path.clone(), source)?;
@@ -98,6 +114,7 @@ impl Import<'_> {
         };
         if own.shape() != part.shape()
             || COORDINATE_MEANING.iter().any(|name| meaning(&own, name) != meaning(scale, name))
+            || (part.shape() == scale.shape() && !name_equal_variables(scale, &own)?)
         {
             return Ok(false);
         }
@@ -106,7 +123,7 @@ impl Import<'_> {
     }
 }
 
-fn can_be_dimension(dataset: &Dataset) -> bool {
+pub fn can_be_dimension(dataset: &Dataset) -> bool {
     let is_record = matches!(dataset.dtype().kind(), Kind::Record(_));
     is_scale(dataset) && dataset.shape().len() == 1 && !dataset.is_null() && !is_record
 }

@@ -1,6 +1,7 @@
 //! Brings arrays, datasets and attributes from other formats into a netCDF file, in the forms that netCDF has for them.
 
 mod attributes;
+mod companions;
 mod datasets;
 mod forms;
 mod numbers;
@@ -53,6 +54,8 @@ pub struct Import<'a> {
     run: Box<Run<'a>>,
     /// The dimension that a scale has become, by the scale and the path that it was meant to get.
     dimensions: HashMap<(ObjectId, String), String>,
+    /// The datasets that have become variables at these paths, and whose companions are still to come.
+    imported: Vec<(Dataset, String)>,
     excluded: HashSet<Vec<u8>>,
     notes: Vec<String>,
 }
@@ -84,7 +87,14 @@ impl Writer {
     /// storage and to `create` it.
     pub fn import<'a>(&'a mut self, run: impl FnMut(&[u8], CopyBuilder<'_>) -> Result<Handle> + 'a) -> Import<'a> {
         let run = Box::new(run);
-        Import { writer: self, run, dimensions: HashMap::new(), excluded: HashSet::new(), notes: Vec::new() }
+        Import {
+            writer: self,
+            run,
+            dimensions: HashMap::new(),
+            imported: Vec::new(),
+            excluded: HashSet::new(),
+            notes: Vec::new(),
+        }
     }
 }
 
@@ -156,6 +166,8 @@ impl Import<'_> {
         }
         let dimensions = self.make_dimensions(&path, &source.axes, &shape)?;
         self.writer.add_variable(copy, path.clone(), &dtype, dimensions)?;
+        self.imported
+            .extend(source.dataset.filter(|_| source.owner.is_some()).map(|dataset| (dataset.clone(), path.clone())));
         source.owner.map_or(Ok(()), |owner| self.copy_attributes(&path, owner))?;
         form.attributes.iter().try_for_each(|(name, text)| self.writer.set_attr(&path, name, text))
     }

@@ -7,6 +7,7 @@ use h5_conventions::netcdf::{DIMENSION_ID, IDS_OF_AXES, Model, Variable, stated_
 use h5_read::{Attribute, Dataset, Node, Object};
 
 use super::Netcdf;
+use super::renaming::Renaming;
 use crate::copy::by_object::{ByObject, is_same_file};
 use crate::copy::manifest::{Coverage, Manifest};
 use crate::{Handle, Writer};
@@ -17,6 +18,7 @@ pub struct Amendments {
     ids: ByObject<Ids>,
     /// The shapes to which variables are padded.
     pub shapes: ByObject<Vec<u64>>,
+    pub renaming: Renaming,
     /// The datasets that are shorter or longer than others on one of their unlimited dimensions.
     pub uneven: ByObject<()>,
 }
@@ -70,7 +72,7 @@ struct Lengths {
 impl Amendments {
     /// The dimensions that are copied get ids from `first_id` on.
     pub fn new(netcdf: &Netcdf, manifest: &Manifest, first_id: i32) -> Result<Self> {
-        let mut amendments = Self::default();
+        let mut amendments = Self { renaming: Renaming::new(manifest)?, ..Self::default() };
         amendments.renumber(netcdf, manifest, first_id);
         amendments.keep_lengths(&netcdf.model, manifest)?;
         Ok(amendments)

@@ -1,6 +1,7 @@
 //! Keeps a part of a netCDF-4 file one that netCDF can read and add to.
 
 mod amendments;
+mod renaming;
 
 use std::collections::BTreeSet;
 
@@ -21,11 +22,12 @@ pub struct Netcdf {
 }
 
 impl Netcdf {
-    /// `None` if the source is not in a netCDF file, or the copy cannot harm its dimensions.
-    pub fn of(manifest: &Manifest, becomes_contiguous: bool, first_id: i32) -> Option<Self> {
+    /// `None` if the source is not in a netCDF file, or the copy cannot harm it. `changes_form` is for a copy that gets
+    /// other paths, or loses its chunks.
+    pub fn of(manifest: &Manifest, changes_form: bool, first_id: i32) -> Option<Self> {
         let scope = &manifest.scope;
         let is_cut = manifest.is_partial() && (scope.expands_references || !scope.excluded.is_empty());
-        if scope.omits_attributes || !(is_cut || becomes_contiguous || first_id > 0) {
+        if scope.omits_attributes || !(is_cut || changes_form || first_id > 0) {
             return None;
         }
         let file = manifest.source().file();
@@ -54,6 +56,10 @@ impl Netcdf {
         scales.filter(|scale| matches!(scale, Scale::Coordinate(_))).filter_map(Scale::dataset)
     }
 
+    pub fn scales_of<'a>(&'a self, dataset: &'a Dataset) -> impl Iterator<Item = &'a Dataset> {
+        (0..dataset.shape().len()).filter_map(|axis| self.model.stated_scale(dataset, axis))
+    }
+
     /// What netCDF needs to read an object, beside what references lead to: dimensions, and named types.
     pub fn needed_by(&self, object: &Object, attributes: &[Attribute]) -> Vec<Object> {
         if !is_same_file(object, &self.file) {
@@ -63,8 +69,7 @@ impl Netcdf {
         let mut used: Vec<_> = attributes.iter().map(ReadArray::dtype).collect();
         match object {
             Object::Dataset(dataset) => {
-                let scales = (0..dataset.shape().len()).filter_map(|axis| self.model.stated_scale(dataset, axis));
-                needed.extend(scales.cloned().map(Object::Dataset));
+                needed.extend(self.scales_of(dataset).cloned().map(Object::Dataset));
                 used.push(dataset.dtype());
             }
             Object::Datatype(datatype) => used.extend(datatype.dtype().ok()),
