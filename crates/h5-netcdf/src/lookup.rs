@@ -2,11 +2,11 @@
 
 use std::sync::OnceLock;
 
-use array_core::{ReadArray, Result};
+use array_core::{DType, Kind, ReadArray, Result};
 use h5_conventions::{cf, netcdf};
-use h5_read::Dataset;
+use h5_read::{Attribute, Dataset, Node};
 
-use crate::{File, Variable};
+use crate::{File, Variable, names, types};
 
 /// Tells which datasets of an HDF5 file are netCDF's. It looks at the whole file only once it meets one, and passes
 /// over damaged objects.
@@ -27,6 +27,7 @@ use crate::{File, Variable};
 pub struct Lookup {
     file: h5_read::File,
     is_netcdf: bool,
+    has_root_mark: bool,
     model: OnceLock<File>,
 }
 
@@ -49,8 +50,38 @@ impl Lookup {
     /// on its scales decide, which are all that files from before netCDF 4.4.1 have.
     pub fn new(file: &h5_read::File) -> Self {
         let name = file.filename().to_lowercase();
-        let is_netcdf = name.ends_with(".nc") || name.ends_with(".nc4") || netcdf::has_root_mark(file).unwrap_or(false);
-        Self { file: file.clone(), is_netcdf, model: OnceLock::new() }
+        let has_root_mark = netcdf::has_root_mark(file).unwrap_or(false);
+        let is_netcdf = has_root_mark || name.ends_with(".nc") || name.ends_with(".nc4");
+        Self { file: file.clone(), is_netcdf, has_root_mark, model: OnceLock::new() }
+    }
+
+    /// Whether netCDF wrote all of the file, so that its objects suit another netCDF file as they are stored. The file's
+    /// name does not count. Without a mark on the root, each dataset has to be as netCDF makes them.
+    pub fn is_written_by_netcdf(&self) -> bool {
+        if self.has_root_mark {
+            return true;
+        }
+        // netCDF has always tracked creation order. This spares most other files from being read whole.
+        if !self.file.tracks_link_order() {
+            return false;
+        }
+        let model = netcdf::read_intact(&self.file);
+        let suits =
+            |dtype: &DType| types::stored(dtype).is_ok() && !(types::is_user_defined(dtype) && model.types.is_empty());
+        let suits_attribute = |attribute: &Attribute| {
+            attribute.shape().len() <= 1
+                && (matches!(attribute.dtype().kind(), Kind::String(_)) || suits(attribute.dtype()))
+        };
+        let has_own_attributes =
+            |object: &Node| names::shown_attributes(object).is_ok_and(|all| all.iter().all(suits_attribute));
+        let is_own = |variable: &netcdf::Variable| {
+            !variable.stated_dimensions.contains(&None)
+                && suits(variable.dataset.dtype())
+                && has_own_attributes(&variable.dataset)
+        };
+        (model.is_marked || model.has_netcdfs_scale_names())
+            && model.variables.iter().all(is_own)
+            && model.groups.iter().all(|group| has_own_attributes(&group.stored))
     }
 
     /// The file as netCDF shows it, if its root or its name says that it is netCDF's.

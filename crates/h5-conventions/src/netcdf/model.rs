@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use array_core::ReadArray;
-use h5_read::{Dataset, Datatype, Node, ObjectId};
+use h5_read::{Dataset, Datatype, Node, ObjectId, path};
 
 /// A whole file as netCDF sees it. Its parts refer to each other by their positions in its lists.
 ///
@@ -81,6 +81,16 @@ impl Model {
         };
         let dimensions = dataset.shape().iter().zip(0..).map(dimension).collect();
         Self { dimensions, variables: vec![variable], ..Self::default() }
+    }
+
+    /// Whether each scale is called by the name of its dataset, as in files from before netCDF 4.4.1 that lack all marks.
+    pub fn has_netcdfs_scale_names(&self) -> bool {
+        let has_own_name = |scale: &Dataset| {
+            scale
+                .scale_name()
+                .is_ok_and(|name| name.unwrap_or_default().as_bytes() == path::split(scale.path_bytes()).1)
+        };
+        self.dimensions.iter().filter_map(|dimension| dimension.scale.dataset()).all(has_own_name)
     }
 
     /// The position of the dimension that an object of this file is the scale of.

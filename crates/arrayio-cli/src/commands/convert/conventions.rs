@@ -44,7 +44,13 @@ impl Convention {
 
     /// Whether a copy of `input` has to be translated to follow this convention. Otherwise it stays as it is stored.
     pub fn translates(self, input: &Input) -> Result<bool> {
-        Ok(matches!(self, Self::Netcdf | Self::Matlab) && Self::of_file(&input.file)? != self)
+        Ok(match (self, &input.file) {
+            (Self::Netcdf, File::Hdf5(file)) => {
+                matlab::File::new(file).is_marked()? || !netcdf::Lookup::new(file).is_written_by_netcdf()
+            }
+            (Self::Netcdf | Self::Matlab, file) => Self::of_file(file)? != self,
+            _ => false,
+        })
     }
 
     /// The input as a translation takes it. netCDF keeps plain HDF5's numbers as they are, since it has their attributes.

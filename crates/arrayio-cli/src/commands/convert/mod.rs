@@ -111,7 +111,7 @@ impl Convert {
         }
         let is_to_hdf5 = format == OutputFormat::Hdf5;
         let convention = Convention::of_suffix(&self.output);
-        let translation = if is_to_hdf5 { self.translation(&input, convention)? } else { None };
+        let translation = if is_to_hdf5 { self.translation(&input, convention, replaces_input)? } else { None };
         let is_refused = replaces_input && translation.is_some();
         ensure!(
             !is_refused,
@@ -147,11 +147,13 @@ impl Convert {
     }
 
     /// The convention whose writer gets the input's values, unless the copy stays as it is stored.
-    fn translation(&self, input: &Input, output: Convention) -> Result<Option<Convention>> {
+    fn translation(&self, input: &Input, output: Convention, replaces_input: bool) -> Result<Option<Convention>> {
         if self.decoding.rules.raw {
             return Ok(None);
         }
-        if output.translates(input)? {
+        // A file that is only called netCDF can be repacked as what it is.
+        let is_repacked = replaces_input && Convention::of_file(&input.file)? == output;
+        if !is_repacked && output.translates(input)? {
             return Ok(Some(output));
         }
         let (File::Hdf5(file), Convention::Matlab) = (&input.file, Convention::of_file(&input.file)?) else {

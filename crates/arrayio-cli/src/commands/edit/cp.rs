@@ -52,7 +52,7 @@ impl Cp {
         let convention = if self.rules.raw { Convention::None } else { Convention::of_file(&session.input.file)? };
         let new_path = session.input.exact_path(self.new_path.as_encoded_bytes())?;
         let source = other.unwrap_or_else(|| Input::new(session.input.name.clone(), session.input.file.clone()));
-        let translates = convention.translates(&source)?;
+        let translates = !is_within_file && convention.translates(&source)?;
         let source = match convention {
             Convention::Matlab => context.decode(source, self.rules.into())?,
             _ if translates => convention.decode(context, source, self.rules.into())?,

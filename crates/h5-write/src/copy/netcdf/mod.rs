@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use array_core::{ByteOrder, DType, Kind, ReadArray, Result};
 use h5_conventions::netcdf::{self, DIMENSION_ID, IDS_OF_AXES, Model, Scale};
 use h5_conventions::scales::{DIMENSION_LIST, REFERENCE_LIST, is_scale};
-use h5_read::{Attribute, Dataset, Datatype, File, Node, Object, path};
+use h5_read::{Attribute, Dataset, Datatype, File, Node, Object};
 
 pub use self::amendments::Amendments;
 use super::by_object::is_same_file;
@@ -36,14 +36,8 @@ impl Netcdf {
             return None;
         }
         let model = netcdf::read_intact(&file);
-        // Files from before netCDF 4.4.1 can lack all marks. They track order, and call each scale by its own name.
-        let has_own_name = |scale: &Dataset| {
-            scale
-                .scale_name()
-                .is_ok_and(|name| name.unwrap_or_default().as_bytes() == path::split(scale.path_bytes()).1)
-        };
-        let mut scales = model.dimensions.iter().filter_map(|dimension| dimension.scale.dataset());
-        let is_netcdf = model.is_marked || first_id > 0 || (file.tracks_link_order() && scales.all(has_own_name));
+        let is_netcdf =
+            model.is_marked || first_id > 0 || (file.tracks_link_order() && model.has_netcdfs_scale_names());
         is_netcdf.then_some(Self { file, model })
     }
 

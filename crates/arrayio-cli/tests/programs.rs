@@ -1,0 +1,39 @@
+//! Copies stay fit for netCDF and MATLAB, whatever their input and their flags.
+
+#[allow(dead_code, reason = "the other tests of the command use the rest")]
+#[path = "command/sandbox.rs"]
+mod sandbox;
+
+use arrayio::{DType, ReadArray};
+use sandbox::{Sandbox, array};
+
+#[test]
+fn a_name_does_not_make_a_source_netcdfs() -> arrayio::Result<()> {
+    let sandbox = Sandbox::new();
+    for tracks_order in [false, true] {
+        let mut out = arrayio::h5::Writer::options().track_order(tracks_order).create(sandbox.path("h.nc"))?;
+        out.dataset("flag").write(true)?;
+        out.finish()?;
+        sandbox.ok(&["convert", "-f", "h.nc", "o.nc"]);
+        sandbox.ok(&["cp", "h.nc", "flag", "o.nc", "again"]);
+        for name in ["flag", "again"] {
+            assert_eq!(*sandbox.open_hdf5("o.nc").dataset(name)?.dtype(), DType::of::<i8>());
+        }
+        sandbox.ok(&["convert", "-f", "h.nc", "h.nc"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_old_netcdf_file_without_marks_stays_as_stored() -> arrayio::Result<()> {
+    let sandbox = Sandbox::new();
+    let mut out = arrayio::h5::Writer::options().track_order(true).create(sandbox.path("old.nc"))?;
+    let scale = out.dataset("x").write([1, 2])?;
+    out.make_scale(scale, "x")?;
+    out.dataset("gaps").write([7, u16::MAX])?;
+    out.attach_scale("gaps", 0, "x")?;
+    out.finish()?;
+    sandbox.ok(&["convert", "old.nc", "o.nc"]);
+    assert_eq!(*sandbox.open_hdf5("o.nc").dataset("gaps")?.dtype(), DType::of::<u16>());
+    Ok(())
+}
