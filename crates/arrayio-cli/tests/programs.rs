@@ -37,3 +37,16 @@ fn an_old_netcdf_file_without_marks_stays_as_stored() -> arrayio::Result<()> {
     assert_eq!(*sandbox.open_hdf5("o.nc").dataset("gaps")?.dtype(), DType::of::<u16>());
     Ok(())
 }
+
+#[test]
+fn a_plugins_filter_is_applied_with_a_note_from_any_input() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", array([2, 3], 0..6));
+    for (suffix, flag) in [("nc", "--lzf"), ("nc", "--blosc=snappy"), ("mat", "--zstd=3")] {
+        let [first, second] = ["a", "b"].map(|name| format!("{name}.{suffix}"));
+        sandbox.says(&["convert", "-f", "a.npy", &first, flag], 0, "need that plugin");
+        sandbox.says(&["convert", "-f", &first, &second, flag], 0, "need that plugin");
+        sandbox.says(&["cp", &first, "data", &second, "n", flag], 0, "need that plugin");
+        assert_eq!(sandbox.open_hdf5(&second).dataset("n").unwrap().filters().unwrap().len(), 1);
+    }
+}

@@ -25,7 +25,6 @@ fn text_attr(sandbox: &Sandbox, file: &str, path: &str, name: &str) -> String {
 fn a_mat_file_has_matlabs_names_and_axes() {
     let sandbox = with_archive();
     sandbox.says(&["convert", "a.npz", "a.mat"], 1, "MATLAB does not allow the name \"2flags\"");
-    sandbox.says(&["convert", "a.npz", "a.mat", "m", "--lzf"], 1, "does not come with");
     sandbox.ok(&["convert", "a.npz", "a.mat", "m", "--chunks", "1,3"]);
     let stored = sandbox.open_hdf5("a.mat").dataset("m").unwrap();
     assert_eq!(stored.read::<i32>().unwrap(), array([3, 2], [0, 3, 1, 4, 2, 5]));

@@ -1,12 +1,9 @@
-//! What arrays from other formats have and MATLAB's plain arrays lack: records, enums, times, and plugins' filters.
+//! What arrays from other formats have and MATLAB's plain arrays lack: records, enums and times.
 
-use array_core::internal::{bail, ensure};
+use array_core::internal::bail;
 use array_core::{DType, Decoded, DynArray, Kind, ReadArray, Result, TimeBase};
 
 use crate::storing::check_numbers;
-
-/// The filters that are a part of libhdf5, and so of MATLAB, have ids below this.
-const FIRST_PLUGIN: u16 = 256;
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 /// `datenum(1970, 1, 1)`.
@@ -54,9 +51,4 @@ pub fn as_numbers(array: Decoded) -> Result<Decoded> {
     let counts = array.relabelled(DType::new(dtype.size(), Kind::Int(int))?);
     Ok(counts
         .map(DType::of::<f64>(), move |counts| DynArray::new(Vec::from_iter(counts.read::<i64>()?.iter().map(number)))))
-}
-
-pub fn check_filter(id: u16) -> Result<()> {
-    ensure!(id < FIRST_PLUGIN, Unsupported, "MATLAB does not come with filter {id}; it has deflate");
-    Ok(())
 }

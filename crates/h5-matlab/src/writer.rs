@@ -86,8 +86,7 @@ impl Writer {
     /// Records become a struct with an array for each member.
     ///
     /// # Errors
-    /// As for [`check_array`](Self::check_array), if the name is taken, `run` fails, or it chooses a filter that
-    /// MATLAB lacks.
+    /// As for [`check_array`](Self::check_array), if the name is taken, or `run` fails.
     pub fn copy_array(
         &mut self,
         name: &str,
@@ -123,7 +122,7 @@ impl Writer {
             return self.names.link(&mut self.out, vacancy, &empty);
         }
         let path = self.names.make_structs(&mut self.out, vacancy)?;
-        let stored = run(self.out.copy_array(&path, &elements.transposed()).check_filters(foreign::check_filter))?;
+        let stored = run(self.out.copy_array(&path, &elements.transposed()).for_matlab())?;
         self.store().set_class(&stored, class)?;
         self.names.added(&mut self.out, &path)
     }

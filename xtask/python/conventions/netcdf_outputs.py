@@ -79,7 +79,6 @@ def check_numpy() -> None:
     for array, reason in [(np.array([1], "m8[M]"), "no fixed length"), (np.longdouble(1) / 3, "would change")]:
         np.save("bad.npy", np.asarray(array))
         arrayio("convert", "bad.npy", "bad.nc", refusal=reason)
-    arrayio("convert", "a.npz", "bad.nc", "half", "--lzf", refusal="does not come with")
     assert not Path("bad.nc").exists()
 
 

@@ -48,7 +48,7 @@ impl Editor<'_> {
         }
         // The objects of all variables share one store, which can only be copied whole.
         if h5::path::relative(path).is_empty() && self.out.view("/")?.into_group()?.entries()?.next().is_none() {
-            return run(source, self.out.copy("/", source).expand_refs(true)).map(drop);
+            return run(source, self.out.copy("/", source).expand_refs(true).for_matlab()).map(drop);
         }
         for name in file.names()? {
             let value = file.variable(&name)?;

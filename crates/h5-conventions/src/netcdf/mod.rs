@@ -16,3 +16,6 @@ pub use self::marks::{
 };
 pub use self::model::{Dimension, Group, Model, Scale, Variable};
 pub use self::reading::{next_id, read, read_intact};
+
+/// The filters of libhdf5 itself, and the plugins that come with netCDF-C: bzip2, Blosc and Zstandard.
+pub const FILTERS: [u16; 9] = [1, 2, 3, 4, 5, 6, 307, 32001, 32015];

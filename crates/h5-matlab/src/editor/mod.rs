@@ -141,7 +141,7 @@ impl<'w> Editor<'w> {
         let mut names = Names::default();
         let vacancy = self.locate(path.as_ref(), |out, path| names.vacancy(out, path))?;
         // The source can be a view, which a new field would end, so the copy gets its name last.
-        let copy = run(self.out.copy(h5_write::Unnamed, value.object()).expand_refs(true))?;
+        let copy = run(self.out.copy(h5_write::Unnamed, value.object()).expand_refs(true).for_matlab())?;
         structure::mark_as_value(self.out, &copy, value.class())?;
         names.link(self.out, vacancy, &copy)?;
         names.list_fields(self.out)

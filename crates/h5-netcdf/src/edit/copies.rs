@@ -21,7 +21,7 @@ impl Editor<'_> {
         let path = self.checked(path, self.new_path(path))?;
         let in_place = &<[u8]>::to_vec;
         let before = unmet_needs(self.lookup.model().model(), in_place);
-        run(self.out.copy(format!("/{}", path.trim_start_matches('/')), source).expand_refs(true))?;
+        run(self.out.copy(format!("/{}", path.trim_start_matches('/')), source).expand_refs(true).for_netcdf())?;
         let file = self.out.view("/")?.file();
         let model = netcdf::read_intact(&file);
         if let Some((variable, need)) = unmet_needs(&model, in_place).difference(&before).min() {

@@ -5,14 +5,11 @@ use std::iter::zip;
 use array_core::internal::{Context, ensure};
 use array_core::{DType, DynArray, Kind, Result, ToArray, ToShape};
 use h5_conventions::cf::FILL_VALUE;
-use h5_conventions::netcdf::default_fill;
+use h5_conventions::netcdf::{FILTERS, default_fill};
 use h5_write::{Codec, DatasetBuilder, Handle, Location, ToDatatype, Unnamed};
 
 use super::{Writer, attributes};
 use crate::names;
-
-/// The filters of libhdf5 itself, and the plugins that come with netCDF-C: bzip2, Blosc and Zstandard.
-const FILTERS: [u16; 9] = [1, 2, 3, 4, 5, 6, 307, 32001, 32015];
 
 /// Describes a new variable, as [`DatasetBuilder`] does a dataset. Made by [`Writer::variable`], and ended by
 /// [`write`](Self::write) or [`create`](Self::create), which report any mistake in the description.
@@ -163,7 +160,7 @@ impl Storage {
     }
 }
 
-pub fn check_filter(id: u16) -> Result<()> {
+fn check_filter(id: u16) -> Result<()> {
     ensure!(
         FILTERS.contains(&id),
         Unsupported,

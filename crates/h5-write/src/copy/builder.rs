@@ -18,6 +18,7 @@ use super::manifest::Manifest;
 use super::matlab::partial::PartialSubsystem;
 use super::netcdf::{self, Amendments, Netcdf};
 use super::objects::Copier;
+use super::program::Program;
 use super::request::StorageRequest;
 use super::scope::Scope;
 use super::storage::{self, NewDataset};
@@ -94,8 +95,6 @@ pub struct CopyBuilder<'a> {
     reporter: Reporter<'a>,
     /// Why the argument of `chunks` is no shape. `create` returns it.
     invalid_chunks: Option<Error>,
-    /// Refuses the filters, by their ids, that the file's convention lacks.
-    check_filter: fn(u16) -> Result<()>,
 }
 
 impl Writer {
@@ -156,7 +155,6 @@ impl<'a> CopyBuilder<'a> {
             request: StorageRequest::default(),
             reporter: Reporter::default(),
             invalid_chunks: None,
-            check_filter: |_| Ok(()),
         }
     }
 
@@ -268,9 +266,18 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
-    #[doc(hidden)]
-    pub fn check_filters(self, check_filter: fn(u16) -> Result<()>) -> Self {
-        Self { check_filter, ..self }
+    /// Says that netCDF is to read the copy. A note then names each of the [`filters`](Self::filters) for which it needs a
+    /// plugin.
+    pub fn for_netcdf(mut self) -> Self {
+        self.request.program = Some(Program::Netcdf);
+        self
+    }
+
+    /// Says that MATLAB is to read the copy. A note then names each of the [`filters`](Self::filters) for which it needs a
+    /// plugin.
+    pub fn for_matlab(mut self) -> Self {
+        self.request.program = Some(Program::Matlab);
+        self
     }
 
     #[doc(hidden)]
@@ -324,9 +331,11 @@ impl<'a> CopyBuilder<'a> {
     /// reading or writing fails, or the listener cancels. The copy gets its name last, so none of it is then to be
     /// seen. Only a copy into a group that exists leaves what it has made so far.
     pub fn create(self) -> Result<Handle> {
-        let Self { writer, at, original, scope, request, mut reporter, invalid_chunks, check_filter } = self;
+        let Self { writer, at, original, scope, request, mut reporter, invalid_chunks } = self;
         invalid_chunks.map_or_else(|| request.check(), Err)?;
-        request.codecs.iter().flatten().try_for_each(|codec| check_filter(codec.id()))?;
+        if let (Some(program), Some(codecs)) = (request.program, &request.codecs) {
+            program.note_plugins(codecs, &mut reporter)?;
+        }
         let is_group = matches!(original, Original::Object(Object::Group(_)));
         let names_members = scope.picks.is_some() || !scope.excluded.is_empty() || scope.storage_paths.is_some();
         ensure!(

@@ -22,6 +22,7 @@ mod netcdf;
 mod objects;
 mod other_files;
 mod plan;
+mod program;
 mod references;
 mod referents;
 mod request;

@@ -3,11 +3,12 @@
 use array_core::internal::ensure;
 use array_core::{DType, Result};
 use h5_conventions::pytables;
-use h5_filters::{BloscCompressor, BloscShuffle, Codec, StoredFilter};
+use h5_filters::{Codec, StoredFilter};
 use h5_read::Dataset;
 
 use super::array::SourceArray;
 use super::blocks::MemoryLimit;
+use super::program::{Program, is_snappy};
 
 /// The caller's choice of storage. `None` leaves a dataset what it has.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,6 +17,7 @@ pub struct StorageRequest {
     pub codecs: Option<Vec<Codec>>,
     pub is_contiguous: bool,
     pub keeps_shuffle: bool,
+    pub program: Option<Program>,
     pub memory: MemoryLimit,
 }
 
@@ -90,10 +92,6 @@ impl StorageRequest {
 }
 
 fn is_in_pytables(codec: &Codec) -> bool {
-    let is_snappy = (0..=9).any(|level| {
-        let shuffles = [BloscShuffle::None, BloscShuffle::Byte, BloscShuffle::Bit];
-        shuffles.into_iter().any(|shuffle| *codec == Codec::blosc(BloscCompressor::Snappy, level, shuffle))
-    });
     let filter = StoredFilter::new(codec.id(), []);
-    matches!(filter.name(), "deflate" | "shuffle" | "fletcher32" | "bzip2" | "blosc") && !is_snappy
+    matches!(filter.name(), "deflate" | "shuffle" | "fletcher32" | "bzip2" | "blosc") && !is_snappy(codec)
 }

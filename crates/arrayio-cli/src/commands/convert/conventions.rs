@@ -67,6 +67,15 @@ impl Convention {
         }
     }
 
+    /// Tells a copy which program is to read it.
+    pub fn apply_to(self, copy: h5::CopyBuilder<'_>) -> h5::CopyBuilder<'_> {
+        match self {
+            Self::Netcdf => copy.for_netcdf(),
+            Self::Matlab => copy.for_matlab(),
+            _ => copy,
+        }
+    }
+
     /// For a copy that is not translated, notes if the output's suffix promises a convention that the input lacks.
     pub fn note_if_lacking(self, context: &Context, input: &Input, output: &Path) -> Result<()> {
         let lacking = match self {

@@ -1,5 +1,6 @@
 //! Copies to HDF5. The library makes them, and this shows what it reports.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Error, Result, anyhow, ensure};
@@ -73,11 +74,21 @@ pub struct ToHdf5<'a> {
     has_rank_of_chunks: bool,
     has_used_flags: bool,
     first_refusal: Option<arrayio::Error>,
+    /// A note on the whole file comes with each of its arrays, and is shown once.
+    shown_notes: HashSet<Vec<u8>>,
 }
 
 impl<'a> ToHdf5<'a> {
     pub fn new(context: &'a Context, request: Request<'a>) -> Self {
-        Self { context, request, path: None, has_rank_of_chunks: false, has_used_flags: false, first_refusal: None }
+        Self {
+            context,
+            request,
+            path: None,
+            has_rank_of_chunks: false,
+            has_used_flags: false,
+            first_refusal: None,
+            shown_notes: HashSet::new(),
+        }
     }
 
     /// Runs a copy with the progress bar and notes. An error names the object at which it arose.
@@ -136,7 +147,9 @@ impl<'a> ToHdf5<'a> {
             }
             CopyEvent::Elements { path, bytes, .. } => return self.context.progress.start(path, bytes),
             CopyEvent::Progress(bytes) => return self.context.progress.advance(bytes),
-            CopyEvent::Note(note) => self.context.note(&limits::with_flags(escaped(note.as_bytes()))),
+            CopyEvent::Note(note) if self.shown_notes.insert(note.as_bytes().into()) => {
+                self.context.note(&limits::with_flags(escaped(note.as_bytes())))
+            }
             CopyEvent::Loss(loss) => salvage::report_loss(self.context, loss.as_bytes())?,
             _ => {}
         }

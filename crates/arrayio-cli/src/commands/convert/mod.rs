@@ -198,6 +198,7 @@ impl Convert {
         let mut writer = output.hdf5(self.in_version(h5::Writer::options(), own_format).like(file)?)?;
         let copy = writer.copy("/", file).only(picks.starts.iter().map(|start| &start.path)).exclude(&picks.excluded);
         let copy = copy.expand_refs(true).subset(picks.subset_of(context, file)?).lose_nothing(replaces_input);
+        let copy = if self.decoding.rules.raw { copy } else { Convention::of_suffix(&self.output).apply_to(copy) };
         copier.run(self.storage.apply_below(copy, b"/"))?;
         copier.finish()?;
         Ok(writer.finish()?)

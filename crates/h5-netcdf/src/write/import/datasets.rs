@@ -5,7 +5,7 @@ use std::iter::zip;
 use array_core::{Decoded, Kind, ReadArray, Result, Slice};
 use h5_conventions::cf::{self, COORDINATE_MEANING};
 use h5_conventions::companions::name_equal_variables;
-use h5_conventions::netcdf::is_bare_scale;
+use h5_conventions::netcdf::{FILTERS, is_bare_scale};
 use h5_conventions::scales::is_scale;
 use h5_read::{Dataset, Node, path};
 use h5_write::{Codec, Location, StoredFilter, Subset, written_parts};
@@ -14,7 +14,6 @@ use super::forms::Form;
 use super::numbers::holds_default_fill;
 use super::{Axis, Import, Source};
 use crate::names;
-use crate::write::builder::check_filter;
 
 /// Takes the place of compressors that do not come with netCDF.
 const DEFLATE_LEVEL: u32 = 4;
@@ -175,7 +174,7 @@ pub fn can_stay(dataset: &Dataset, axes: &[Axis], form: &Form) -> Result<bool> {
 /// Blosc is usually built without Snappy.
 fn comes_with_netcdf(filter: &StoredFilter) -> bool {
     let is_snappy = filter.name() == "blosc" && filter.client_values().get(BLOSC_COMPRESSOR) == Some(&BLOSC_SNAPPY);
-    check_filter(filter.id()).is_ok() && !is_snappy
+    FILTERS.contains(&filter.id()) && !is_snappy
 }
 
 /// The dataset's filters as far as they suit any type and come with netCDF, and else deflate.

@@ -19,7 +19,6 @@ use h5_write::{ArrayDefaults, Codec, CopyBuilder, Handle, Location, Unnamed, wri
 
 use self::forms::Form;
 use super::Writer;
-use super::builder::check_filter;
 use crate::names;
 
 /// Gets each copy of elements, with the path of its source, to choose its storage and to `create` it.
@@ -102,8 +101,7 @@ impl Import<'_> {
     /// Makes a variable of any array, with the attributes of `owner`. `source` is the path that `run` gets.
     ///
     /// # Errors
-    /// If the name is taken or not allowed, netCDF has no form for the type or a value, a filter that is asked for does not
-    /// come with netCDF, or reading or writing fails.
+    /// If the name is taken or not allowed, netCDF has no form for the type or a value, or reading or writing fails.
     pub fn array(
         &mut self,
         at: impl Location,
@@ -200,7 +198,7 @@ impl Import<'_> {
             && datasets::can_stay(dataset, &source.axes, form)?
         {
             let copy = self.writer.out.copy(Unnamed, dataset).without_attrs(true);
-            return (self.run)(source.path, copy.check_filters(check_filter));
+            return (self.run)(source.path, copy.for_netcdf());
         }
         let dtype = form.values.dtype();
         let codecs: Vec<Codec> = match source.dataset {
@@ -220,10 +218,7 @@ impl Import<'_> {
             fill_value: form.fill.clone().or(default),
             is_coordinate: source.dataset.is_some_and(datasets::is_coordinate),
         };
-        (self.run)(
-            source.path,
-            self.writer.out.copy_array(Unnamed, &form.values).defaults(defaults).check_filters(check_filter),
-        )
+        (self.run)(source.path, self.writer.out.copy_array(Unnamed, &form.values).defaults(defaults).for_netcdf())
     }
 
     fn make_dimensions(&mut self, variable: &str, axes: &[Axis], shape: &[u64]) -> Result<Vec<String>> {
