@@ -50,3 +50,17 @@ fn a_plugins_filter_is_applied_with_a_note_from_any_input() {
         assert_eq!(sandbox.open_hdf5(&second).dataset("n").unwrap().filters().unwrap().len(), 1);
     }
 }
+
+#[test]
+fn matlabs_values_in_a_plain_file_keep_matlabs_axes() -> arrayio::Result<()> {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", array([2, 3], 0..6));
+    sandbox.ok(&["convert", "a.npy", "a.mat"]);
+    sandbox.write_hdf5("p.h5", |out| out.dataset("p").write([1]).map(drop));
+    sandbox.ok(&["cp", "a.mat", "data", "p.h5", "m"]);
+    sandbox.ok(&["convert", "p.h5", "p.nc"]);
+    sandbox.ok(&["cp", "p.h5", "m[1]", "p.nc", "row"]);
+    assert_eq!(sandbox.open_hdf5("p.nc").dataset("m")?.read::<i32>()?, array([2, 3], 0..6));
+    assert_eq!(sandbox.open_hdf5("p.nc").dataset("row")?.read::<i32>()?[..], [3, 4, 5]);
+    Ok(())
+}

@@ -37,11 +37,14 @@ impl Decoder {
 
     /// Whether names can be others than the stored ones, as in netCDF's and MATLAB's files.
     pub fn can_rename(&self) -> bool {
-        self.netcdf.as_ref().is_none_or(|netcdf| netcdf.file().is_some())
+        self.netcdf.as_ref().is_none_or(|netcdf| self.reach != Reach::Matlab && netcdf.file().is_some())
     }
 
     /// The dataset of the variable that netCDF calls `path`, which can be another than the one of that name.
     pub fn variable_at(&self, path: &[u8]) -> Option<h5::Dataset> {
+        if !self.can_rename() {
+            return None;
+        }
         let variable = self.netcdf.as_ref()?.file()?.variable(str::from_utf8(path).ok()?).ok()?;
         Some(variable.dataset().clone())
     }
@@ -100,6 +103,9 @@ impl Decoder {
             && let Some(value) = matlab.apply(&node, &object)?
         {
             return Ok(Some(value));
+        }
+        if self.reach == Reach::Matlab {
+            return Ok(Some(node));
         }
         if h5::holds_pytables_indexes(&object) {
             return Ok(None);

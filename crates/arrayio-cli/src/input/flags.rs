@@ -39,7 +39,9 @@ impl From<Rules> for Decoding {
 pub enum Reach {
     /// The arrays stay as they are stored. That suits a listing, since some have to be read to be decoded.
     Names,
-    /// The values too, but netCDF's times stay numbers to calculate with.
+    /// Only MATLAB's values. All else stays as it is stored, which suits a copy that keeps the attributes for its meaning.
+    Matlab,
+    /// All values, but netCDF's times stay numbers to calculate with.
     Numbers,
     /// Times are `datetime64` where that has their calendar.
     Values,

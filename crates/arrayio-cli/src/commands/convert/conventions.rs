@@ -11,7 +11,7 @@ use super::netcdf::to_netcdf;
 use super::picks::Picks;
 use crate::context::Context;
 use crate::failure::pointing_to_raw;
-use crate::input::{Decoding, Input, Node};
+use crate::input::{Decoding, Input, Node, Reach};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Convention {
@@ -54,9 +54,10 @@ impl Convention {
     }
 
     /// The input as a translation takes it. netCDF keeps plain HDF5's numbers as they are, since it has their attributes.
+    /// MATLAB's values among them get MATLAB's axes, as in every other output.
     pub fn decode(self, context: &Context, input: Input, flags: Decoding) -> Result<Input> {
         let stays_stored = self == Self::Netcdf && input.is_hdf5() && Self::of_file(&input.file)? != Self::Matlab;
-        if stays_stored { Ok(input) } else { context.decode(input, flags) }
+        if stays_stored { input.decoded(flags, Reach::Matlab) } else { context.decode(input, flags) }
     }
 
     pub fn options(self) -> h5::WriteOptions {

@@ -22,7 +22,7 @@ pub fn to_netcdf(
     let mut import = writer.import(|source, copy| copier.create(request.flags.apply_to_array(copy, source)));
     import.exclude(&picks.excluded);
     let subset = match &picks.input.file {
-        File::Hdf5(file) if !matlab::File::new(file).is_marked()? => Some(picks.subset_of(context, file)?),
+        File::Hdf5(file) if !matlab::File::new(file).is_marked()? => Some(picks.subset_of_stored(context, file)?),
         _ => None,
     };
     let above = if request.keeps_paths { groups_above(picks) } else { Vec::new() };

@@ -75,8 +75,26 @@ impl<'a> Picks<'a> {
 
     /// All cuts and slices, for a copy from HDF5 to HDF5.
     pub fn subset_of(&self, context: &Context, file: &h5::File) -> Result<h5::Subset> {
+        self.subset_with(context, file, self.sliced.iter())
+    }
+
+    /// Like [`subset_of`](Self::subset_of), without the slices of decoded arrays, which [`view_of`](Self::view_of) takes.
+    pub fn subset_of_stored(&self, context: &Context, file: &h5::File) -> Result<h5::Subset> {
+        self.subset_with(
+            context,
+            file,
+            self.sliced.iter().filter(|array| matches!(array.view.array(), AnyArray::Dataset(_))),
+        )
+    }
+
+    fn subset_with<'s>(
+        &self,
+        context: &Context,
+        file: &h5::File,
+        sliced: impl Iterator<Item = &'s SlicedArray>,
+    ) -> Result<h5::Subset> {
         let mut subset = self.subset.clone().unwrap_or_else(|| h5::Subset::new(file));
-        for SlicedArray { path, subscript, view } in &self.sliced {
+        for SlicedArray { path, subscript, view } in sliced {
             let path = escaped(path);
             let (AnyArray::Dataset(dataset), None) = (view.array(), view.member()) else {
                 bail!(WrongCall(format!("{path}: from HDF5 to HDF5, only whole elements of datasets can be sliced")));
