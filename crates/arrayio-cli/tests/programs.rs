@@ -64,3 +64,20 @@ fn matlabs_values_in_a_plain_file_keep_matlabs_axes() -> arrayio::Result<()> {
     assert_eq!(sandbox.open_hdf5("p.nc").dataset("row")?.read::<i32>()?[..], [3, 4, 5]);
     Ok(())
 }
+
+#[test]
+fn record_variables_do_not_become_contiguous() -> arrayio::Result<()> {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| {
+        out.dataset("fixed").deflate(1).write([1, 2])?;
+        out.dataset("records").unlimited(0).deflate(1).write([1, 2]).map(drop)
+    });
+    sandbox.ok(&["convert", "a.h5", "a.nc"]);
+    for input in ["a.h5", "a.nc"] {
+        sandbox.says(&["convert", "-f", input, "b.nc", "--contiguous"], 0, "/records keeps its chunks");
+        let file = sandbox.open_hdf5("b.nc");
+        assert_eq!(file.dataset("records")?.max_shape(), [None]);
+        assert!(file.dataset("records")?.filters()?.is_empty() && file.dataset("fixed")?.chunk_shape().is_none());
+    }
+    Ok(())
+}

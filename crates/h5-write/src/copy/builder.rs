@@ -294,7 +294,8 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
-    /// Stores datasets without chunks or filters, so that they cannot grow.
+    /// Stores datasets without chunks or filters, so that they cannot grow. netCDF's variables on an unlimited dimension
+    /// keep their chunks, with a note.
     pub fn contiguous(mut self) -> Self {
         self.request.is_contiguous = true;
         self
@@ -370,6 +371,8 @@ fn copy_object(
     let first_id = netcdf::first_free_id(writer, &manifest)?;
     let moves = manifest.scope.brings_companions() && matches!(destination, Destination::Name(_));
     let netcdf = Netcdf::of(&manifest, request.is_contiguous || moves, first_id);
+    let program = request.program.or(netcdf.as_ref().map(|_| Program::Netcdf));
+    let request = &StorageRequest { program, ..request.clone() };
     let subsystem = PartialSubsystem::plan(&mut manifest, writer, reporter)?;
     referents::add_to(&mut manifest, netcdf.as_ref(), writer, &destination.path(), reporter)?;
     manifest.restore_creation_order()?;

@@ -266,14 +266,8 @@ impl<'a, 'r> Copier<'a, 'r> {
         if let Some(layout) = IndirectLayout::of(dataset, self.manifest, self.keeps_paths)? {
             return layout.create(new.builder(self.writer, at), dataset).map(Created::plain);
         }
-        let mut request = self.request;
         let unchanged = StorageRequest::default();
-        if !self.targets.contains(dataset) {
-            request = &unchanged;
-        } else if request.is_contiguous && self.amendments.uneven.get(dataset).is_some() {
-            self.reporter.note(path, " keeps its storage, since netCDF needs its dimension to stay unlimited")?;
-            request = &unchanged;
-        }
+        let request = if self.targets.contains(dataset) { self.request } else { &unchanged };
         storage::create(self.writer, at, &new, request, self.reporter)
     }
 

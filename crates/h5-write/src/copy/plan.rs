@@ -84,6 +84,10 @@ impl StoragePlan {
         Self { chunks: self.chunks.as_ref().map(kept), max_shape, filters, ..self.clone() }
     }
 
+    pub fn is_unlimited(&self) -> bool {
+        self.max_shape.contains(&UNLIMITED)
+    }
+
     /// HDF5 cannot cut what has no axis or no room into chunks.
     pub fn can_have_chunks(&self) -> bool {
         !self.max_shape.is_empty() && !self.max_shape.contains(&0)

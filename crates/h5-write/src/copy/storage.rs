@@ -9,6 +9,7 @@ use super::array::SourceArray;
 use super::defaults::ArrayDefaults;
 use super::event::{CopyEvent, Reporter};
 use super::plan::StoragePlan;
+use super::program::Program;
 use super::request::StorageRequest;
 use crate::{DatasetBuilder, Handle, Location, ToDatatype, Writer};
 
@@ -77,6 +78,10 @@ pub fn create(
         let refusal = error!(InvalidInput, "{reason} and `storage_for` does not name it");
         reporter.note(path, &format!(" stays exact, since {refusal}"))?;
         reporter.send(CopyEvent::Storage { path, shape, refusal: Some(&refusal) })?;
+    }
+    if request.is_contiguous && request.program == Some(Program::Netcdf) && own.is_unlimited() {
+        reporter.note(path, " keeps its chunks, since netCDF needs its dimension to stay unlimited")?;
+        request = StorageRequest { is_contiguous: false, codecs: Some(Vec::new()), ..request };
     }
     if request.is_empty() || !own.can_have_chunks() {
         if own.loses_again(&whole, dtype) {

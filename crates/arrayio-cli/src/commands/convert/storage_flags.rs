@@ -16,7 +16,7 @@ pub struct StorageFlags {
     /// The shape of the chunks, for the datasets with as many axes
     #[arg(long, value_name = "A,B,..", value_delimiter = ',', value_parser = value_parser!(u64).range(1..))]
     pub chunks: Vec<u64>,
-    /// Store datasets without chunks or filters, so that they cannot grow
+    /// Store datasets without chunks or filters, so that they cannot grow; netCDF's record variables keep their chunks
     #[arg(long, conflicts_with_all = ["chunks", "scale_offset", "nbit", "shuffle", "fletcher32", "Compressor"])]
     contiguous: bool,
     /// Remove all filters, and keep the chunks; with a compressor, remove the shuffle too

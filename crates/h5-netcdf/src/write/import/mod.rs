@@ -157,8 +157,6 @@ impl Import<'_> {
         self.writer.check_new_variable(&path, &lengths.collect::<Vec<_>>())?;
 
         let copy = self.copy_elements(&source, &form)?;
-        let is_contiguous = self.writer.out.chunk_shape(&copy)?.is_none();
-        source.axes.iter_mut().for_each(|axis| axis.is_unlimited &= !is_contiguous);
         if let Some(fill) = form.fill.clone() {
             self.writer.out.set_attr(&copy, FILL_VALUE, super::attributes::as_list(fill)?)?;
         }

@@ -19,8 +19,6 @@ pub struct Amendments {
     /// The shapes to which variables are padded.
     pub shapes: ByObject<Vec<u64>>,
     pub renaming: Renaming,
-    /// The datasets that are shorter or longer than others on one of their unlimited dimensions.
-    pub uneven: ByObject<()>,
 }
 
 /// The new values of the two attributes with ids. One that is `None` is left out of the copy.
@@ -66,7 +64,6 @@ struct RecordAxis {
 struct Lengths {
     longest: u64,
     longest_copied: u64,
-    shortest_copied: Option<u64>,
 }
 
 impl Amendments {
@@ -113,26 +110,16 @@ impl Amendments {
             let unpadded = manifest.scope.shape_of(dataset);
             let mut shape = unpadded.clone();
             for RecordAxis { axis, dimension } in record_axes(variable) {
-                let Lengths { longest, longest_copied, shortest_copied } = lengths[dimension];
+                let Lengths { longest, longest_copied } = lengths[dimension];
                 let is_scale_copied = model.stated_scale(dataset, axis).is_some_and(|s| manifest.item_of(s).is_some());
                 // A copy within the file that uses the original dimension cannot make that shorter.
                 if longest_copied < longest && (is_scale_copied || !manifest.is_within_file) {
                     shape[axis] = longest;
                 }
-                if shortest_copied != Some(longest) {
-                    self.uneven.add(dataset, ());
-                }
             }
             // Without a fill value the padding would be zeros, which netCDF takes for data.
             if shape != unpadded && (dataset.dtype().has_pointers() || dataset.fill_value()?.is_some()) {
                 self.shapes.add(dataset, shape);
-            }
-        }
-        for (dimension, lengths) in model.dimensions.iter().zip(lengths) {
-            if let (Some(scale), Some(shortest)) = (dimension.scale.dataset(), lengths.shortest_copied)
-                && (shortest != lengths.longest || shortest != manifest.scope.shape_of(scale)[0])
-            {
-                self.uneven.add(scale, ());
             }
         }
         Ok(())
@@ -158,7 +145,6 @@ fn lengths_of_dimensions(model: &Model, manifest: &Manifest) -> Vec<Lengths> {
             lengths.longest = lengths.longest.max(length);
             if is_copied(variable, manifest) {
                 lengths.longest_copied = lengths.longest_copied.max(length);
-                lengths.shortest_copied = Some(lengths.shortest_copied.unwrap_or(length).min(length));
             }
         }
     }
