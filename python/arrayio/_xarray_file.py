@@ -14,13 +14,28 @@ from ._origin import Origin, origin_of
 
 # What the engine netcdf4 gives as the source of a file that is in memory.
 _IN_MEMORY = "<xarray-in-memory-read>"
+# The classic format, and those with offsets and data of 64 bits.
+_NETCDF_3_SIGNATURES = (b"CDF\1", b"CDF\2", b"CDF\5")
+
+
+def _is_netcdf_3(origin: Origin) -> bool:
+    if isinstance(origin, tuple):
+        return False
+    with Path(origin).open("rb") if isinstance(origin, str) else contextlib.nullcontext(origin) as stream:
+        stream.seek(0)
+        return stream.read(4) in _NETCDF_3_SIGNATURES
 
 
 class _Opening:
     """One opening of a file. Its descriptor is closed once neither this nor a running read has it."""
 
     def __init__(self, origin: Origin, locking: bool, fill_missing: bool, mode: str = "r") -> None:
-        self.root = _native.NetcdfGroup(origin, locking, fill_missing)
+        try:
+            self.root = _native.NetcdfGroup(origin, locking, fill_missing)
+        except OSError as error:
+            if error.errno is None and _is_netcdf_3(origin):
+                raise OSError(f"{error}. It is netCDF-3, which `nccopy -k nc4 IN OUT` turns into netCDF-4") from None
+            raise
 
     def close(self) -> None:
         """xarray's cache calls this, and then drops the opening. Another thread may still be about to read."""

@@ -27,6 +27,10 @@ class _Values(BackendArray):
         self._path = variable.path
         self.shape = variable.shape
         self.dtype = self._parts = _dtype_in_memory(variable.dtype)
+        # netCDF takes HDF5's strings of a fixed length for its own strings, unless they are single characters.
+        self._is_fixed_text = self.dtype.kind == "S" and self.dtype.itemsize > 1
+        if self._is_fixed_text:
+            self.dtype = np.dtype(object, metadata={"element_type": str})
         self._has_axis_of_parts = file.finds_complex and _has_axis_of_parts(variable)
         if self._has_axis_of_parts:
             self.shape, self.dtype = self.shape[:-1], np.dtype(f"c{2 * self.dtype.itemsize}")
@@ -39,6 +43,9 @@ class _Values(BackendArray):
     def _read(self, key: tuple[Any, ...]) -> NDArray[Any]:
         with self._file.root() as root:
             values = root.variable(self._path).read(key, self._parts)
+        if self._is_fixed_text:
+            texts = [text.partition(b"\0")[0].decode(errors="replace") for text in values.flat]
+            return np.array(texts, self.dtype).reshape(values.shape)
         if self._has_axis_of_parts:
             return values.view(self.dtype)[..., 0]
         return values.view(self.dtype) if self.dtype.kind == "c" else values

@@ -182,3 +182,19 @@ def test_what_was_opened_can_be_saved(weather):
 
 def test_no_file_is_claimed_unasked(weather):
     assert not xarray.backends.list_engines()["arrayio"].guess_can_open(weather)
+
+
+@pytest.mark.parametrize("decode_cf", [True, False])
+def test_strings_of_a_fixed_length_are_text(decode_cf):
+    with h5py.File("fixed.h5", "w") as file:
+        file["words"] = np.array([[b"ab", "Köln".encode()], [b"", b"a\0b"]])
+        file["word"] = np.bytes_(b"alone")
+    check("fixed.h5", decode_cf=decode_cf)
+
+
+@pytest.mark.parametrize("format", ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"])
+def test_netcdf_3_is_named(format):
+    netCDF4.Dataset("old.nc", "w", format=format).close()
+    for file in "old.nc", Path("old.nc").read_bytes():
+        with pytest.raises(OSError, match=r"netCDF-3.*nccopy"):
+            xarray.open_dataset(file, engine="arrayio")
