@@ -4,7 +4,7 @@
 #[path = "command/sandbox.rs"]
 mod sandbox;
 
-use arrayio::{DType, ReadArray};
+use arrayio::{DType, DynArray, ReadArray};
 use sandbox::{Sandbox, array};
 
 #[test]
@@ -79,5 +79,64 @@ fn record_variables_do_not_become_contiguous() -> arrayio::Result<()> {
         assert_eq!(file.dataset("records")?.max_shape(), [None]);
         assert!(file.dataset("records")?.filters()?.is_empty() && file.dataset("fixed")?.chunk_shape().is_none());
     }
+    Ok(())
+}
+
+#[test]
+fn a_float_that_is_netcdfs_default_fill_is_not_masked() -> arrayio::Result<()> {
+    let sandbox = Sandbox::new();
+    sandbox.save("f.npy", [9.969_21e36f32, 1.0]);
+    sandbox.says(&["convert", "f.npy", "f.nc"], 0, "gets a _FillValue");
+    assert_eq!(sandbox.open_hdf5("f.nc").dataset("data")?.attr("_FillValue")?.read::<f32>()?[..], [-9.969_21e36]);
+    Ok(())
+}
+
+#[test]
+fn a_mat_file_stays_compressed() -> arrayio::Result<()> {
+    let sandbox = Sandbox::new();
+    sandbox.write_hdf5("a.h5", |out| {
+        out.dataset("own").deflate(7).write([1; 64])?;
+        out.dataset("other").filter(arrayio::h5::Codec::lzf()).write([1; 64]).map(drop)
+    });
+    sandbox.ok(&["convert", "a.h5", "a.mat"]);
+    sandbox.ok(&["convert", "a.h5", "b.mat", "--contiguous"]);
+    for name in ["own", "other"] {
+        assert_eq!(
+            sandbox.open_hdf5("a.mat").dataset(name)?.filters()?.last().map(|last| last.name()),
+            Some("deflate")
+        );
+        assert!(sandbox.open_hdf5("b.mat").dataset(name)?.chunk_shape().is_none());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_mat_file_takes_months_and_array_members() -> arrayio::Result<()> {
+    use arrayio::{ByteOrder, IntType, Kind, TimeBase, TimeUnit};
+
+    let sandbox = Sandbox::new();
+    let since_1970 = |count: i64, base| {
+        let kind = Kind::DateTime(IntType::new(true, 64, ByteOrder::Little), TimeUnit::new(1, base));
+        DynArray::from_bytes([1], DType::new(8, kind)?, count.to_le_bytes().to_vec())
+    };
+    let members = [
+        ("month", since_1970(362, TimeBase::Months)?),
+        ("year", since_1970(30, TimeBase::Years)?),
+        ("pos", DynArray::new(array([1, 3], [4, 5, 6]))?),
+    ];
+    sandbox.save("r.npy", DynArray::from_fields([1], members)?);
+    sandbox.ok(&["convert", "r.npy", "r.mat"]);
+    let file = sandbox.open_hdf5("r.mat");
+    assert_eq!(file.dataset("data/year")?.read::<f64>()?[..], [730_486.0]);
+    assert_eq!(file.dataset("data/month")?.read::<f64>()?[..], [730_486.0 + 31.0 + 29.0]);
+    assert_eq!(file.dataset("data/pos")?.read::<i32>()?, array([3, 1], [4, 5, 6]));
+    Ok(())
+}
+
+#[test]
+fn the_refusal_of_a_lone_array_names_its_cause() -> arrayio::Result<()> {
+    let sandbox = Sandbox::new();
+    sandbox.save("s.npy", DynArray::from_bytes([1], DType::fixed_string(1, arrayio::Encoding::Ascii)?, vec![0xff])?);
+    sandbox.says(&["convert", "s.npy", "s.mat"], 1, "the input cannot be copied: MATLAB's text is Unicode");
     Ok(())
 }

@@ -1,9 +1,14 @@
-//! What arrays from other formats have and MATLAB's plain arrays lack: records, enums and times.
+//! What arrays from other formats have and MATLAB's plain arrays lack: records, enums, times, and other compressors.
 
 use array_core::internal::bail;
-use array_core::{DType, Decoded, DynArray, Kind, ReadArray, Result, TimeBase};
+use array_core::{DType, Decoded, DynArray, Kind, ReadArray, Result, TimeBase, TimeUnit};
+use h5_read::Dataset;
+use h5_write::Codec;
 
 use crate::storing::check_numbers;
+
+/// Takes the place of compressors that MATLAB lacks.
+const DEFLATE_LEVEL: u32 = 4;
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 /// `datenum(1970, 1, 1)`.
@@ -30,6 +35,10 @@ pub fn as_numbers(array: Decoded) -> Result<Decoded> {
     let (Kind::DateTime(int, unit) | Kind::TimeDelta(int, unit)) = *dtype.kind() else {
         return Ok(array.relabelled(number_type(&dtype)?));
     };
+    if matches!(dtype.kind(), Kind::DateTime(..)) && matches!(unit.base(), TimeBase::Years | TimeBase::Months) {
+        let days = DType::new(dtype.size(), Kind::DateTime(int, TimeUnit::new(1, TimeBase::Days)))?;
+        return as_numbers(array.relabelled(dtype).map(days.clone(), move |dates| dates.astype_checked(&days)));
+    }
     // A division by a whole number rounds less than a product with its inverse.
     let (seconds, ticks) = match unit.base() {
         TimeBase::Weeks => (7.0 * SECONDS_PER_DAY, 1.0),
@@ -40,7 +49,7 @@ pub fn as_numbers(array: Decoded) -> Result<Decoded> {
         TimeBase::Milliseconds => (1.0, 1e3),
         TimeBase::Microseconds => (1.0, 1e6),
         TimeBase::Nanoseconds => (1.0, 1e9),
-        _ => bail!(Unsupported, "a MAT-file takes times in units from weeks to nanoseconds, unlike {dtype}"),
+        _ => bail!(Unsupported, "a MAT-file takes steps of a fixed length down to nanoseconds, unlike {dtype}"),
     };
     let is_date = matches!(dtype.kind(), Kind::DateTime(..));
     let number = move |&count: &i64| {
@@ -51,4 +60,12 @@ pub fn as_numbers(array: Decoded) -> Result<Decoded> {
     let counts = array.relabelled(DType::new(dtype.size(), Kind::Int(int))?);
     Ok(counts
         .map(DType::of::<f64>(), move |counts| DynArray::new(Vec::from_iter(counts.read::<i64>()?.iter().map(number)))))
+}
+
+pub fn codecs_like(dataset: &Dataset) -> Result<Vec<Codec>> {
+    let filters = dataset.filters()?;
+    if filters.iter().all(|filter| matches!(filter.name(), "shuffle" | "deflate" | "fletcher32")) {
+        return Ok(filters.iter().map(Codec::from).collect());
+    }
+    Ok(vec![Codec::shuffle(), Codec::deflate(DEFLATE_LEVEL)])
 }

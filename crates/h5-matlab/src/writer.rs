@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use array_core::internal::Context;
-use array_core::{Array, DType, Decoded, ReadArray, Result};
+use array_core::{Array, DType, Decoded, Error, ErrorKind, Kind, ReadArray, Result};
 use h5_write::matlab::Items;
-use h5_write::{CopyBuilder, Format, Handle, WriteOptions};
+use h5_write::{Codec, CopyBuilder, Format, Handle, WriteOptions, with_item_axes};
 
 use crate::names::{Names, Vacancy, check_name, check_path};
 use crate::storing::{Store, check, check_numbers, is_text, two_axes, with_two_axes};
@@ -71,6 +71,9 @@ impl Writer {
                 check_name(field.name()).and_then(|()| Self::check_array(name, field.dtype())).context(|| field.name())
             });
         }
+        if let Kind::Array(item, _) = dtype.kind() {
+            return Self::check_array(name, item);
+        }
         if is_text(dtype) { Ok(()) } else { check_numbers(&foreign::number_type(dtype)?) }
     }
 
@@ -80,10 +83,18 @@ impl Writer {
         two_axes(shape).into_iter().rev().collect()
     }
 
+    /// The filters for the copy of a dataset: its own if MATLAB has them, and else deflate.
+    ///
+    /// # Errors
+    /// If the dataset's filters cannot be read.
+    pub fn filters_like(dataset: &h5_read::Dataset) -> Result<Vec<Codec>> {
+        foreign::codecs_like(dataset)
+    }
+
     /// Adds a variable from an array of any size, in bounded memory. `run` gets the copy of its elements, whose axes are in
     /// reverse, to choose its storage and to `create` it. One string becomes a row of characters, and more a cell array.
     /// Floats of 16 bits become `single`, enums their integers, dates `datenum`s, and durations seconds.
-    /// Records become a struct with an array for each member.
+    /// Records become a struct with an array for each member, and elements that are arrays further axes.
     ///
     /// # Errors
     /// As for [`check_array`](Self::check_array), if the name is taken, or `run` fails.
@@ -110,8 +121,16 @@ impl Writer {
                 self.copy_checked(&format!("{name}/{}", field.name()), array.member(field), run)
             });
         }
+        if let Kind::Array(item, shape) = array.dtype().kind() {
+            return self.copy_checked(name, with_item_axes(array.clone(), item, shape)?, run);
+        }
         if is_text(array.dtype()) {
-            let texts = array.read::<String>()?;
+            let texts = array.read::<String>().map_err(|error| match error.kind() {
+                ErrorKind::TypeMismatch => {
+                    Error::new(ErrorKind::Unsupported, "MATLAB's text is Unicode, and a string is not UTF-8")
+                }
+                _ => error,
+            })?;
             let cells = Array::from_shape_vec(texts.shape(), texts.iter().map(|text| Value::text(text)).collect())?;
             return self.write(name, &if texts.shape().is_empty() { cells[0].clone() } else { Value::Cell(cells) });
         }

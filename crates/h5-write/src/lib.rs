@@ -19,7 +19,7 @@ pub use array_core::{
     single_threaded,
 };
 #[doc(hidden)]
-pub use copy::{ArrayDefaults, matlab, written_parts};
+pub use copy::{ArrayDefaults, matlab, with_item_axes, written_parts};
 pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
 #[doc(hidden)]
 pub use engine::TypeChoice;

@@ -8,7 +8,7 @@ use arrayio::h5::{self, CopyBuilder, CopyEvent, Handle, Writer};
 use arrayio::{ErrorKind, ReadArray};
 
 use super::arrays::{contains, for_each_array};
-use super::blame::blame;
+use super::blame::{blame, subject};
 use super::picks::Picks;
 use super::salvage;
 use super::storage_flags::StorageFlags;
@@ -42,7 +42,7 @@ pub struct Replacement<'a> {
 impl Request<'_> {
     /// Names the object that a convention's writer has refused, or failed at.
     pub fn blame(&self, error: Error, path: &[u8]) -> Error {
-        if self.can_exclude { blame(error, path) } else { error.context(format!("{} cannot be copied", escaped(path))) }
+        if self.can_exclude { blame(error, path) } else { error.context(format!("{} cannot be copied", subject(path))) }
     }
 }
 

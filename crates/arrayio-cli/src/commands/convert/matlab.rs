@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use arrayio::h5::{self, CopyBuilder};
 use arrayio::matlab::Writer;
-use arrayio::{File, Kind, Selection, matlab};
+use arrayio::{AnyArray, File, Kind, Selection, matlab};
 
 use super::arrays::for_each_array;
 use super::hdf5::ToHdf5;
@@ -56,7 +56,12 @@ fn copy_array(copier: &mut ToHdf5<'_>, writer: &mut Writer, node: &Node, view: V
     let flags = copier.request.flags;
     let rank = view.shape().len();
     copier.count_rank(rank);
+    let own_filters = match view.stored() {
+        AnyArray::Dataset(dataset) => Writer::filters_like(dataset)?,
+        _ => Vec::new(),
+    };
     let run = |copy: CopyBuilder<'_>| {
+        let copy = if own_filters.is_empty() { copy } else { copy.filters(own_filters.clone()) };
         let copy = flags.apply_to_array(copy, &node.path);
         let has_chunks = flags.concern(&node.path) && flags.chunks.len() == rank && rank > 0;
         copier.create(if has_chunks { copy.chunks(Writer::stored_chunks(&flags.chunks)) } else { copy })

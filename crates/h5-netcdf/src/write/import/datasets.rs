@@ -5,7 +5,7 @@ use std::iter::zip;
 use array_core::{Decoded, Kind, ReadArray, Result, Slice};
 use h5_conventions::cf::{self, COORDINATE_MEANING};
 use h5_conventions::companions::name_equal_variables;
-use h5_conventions::netcdf::{FILTERS, is_bare_scale};
+use h5_conventions::netcdf::{FILTERS, default_fill, is_bare_scale, is_marked};
 use h5_conventions::scales::is_scale;
 use h5_read::{Dataset, Node, path};
 use h5_write::{Codec, Location, StoredFilter, Subset, written_parts};
@@ -125,6 +125,15 @@ impl Import<'_> {
 pub fn can_be_dimension(dataset: &Dataset) -> bool {
     let is_record = matches!(dataset.dtype().kind(), Kind::Record(_));
     is_scale(dataset) && dataset.shape().len() == 1 && !dataset.is_null() && !is_record
+}
+
+/// Whether netCDF's default fill value stands for "missing" in the dataset, as it does in one that netCDF has written.
+pub fn means_default_fill(dataset: &Dataset) -> bool {
+    let states_default = || {
+        let own = dataset.fill_value().ok()??;
+        Some(default_fill(own.dtype()).ok()??.astype(own.dtype()).ok()?.is_identical(&own))
+    };
+    is_marked(dataset) || states_default() == Some(true)
 }
 
 /// Whether a lossy filter spares the dataset.

@@ -1,8 +1,9 @@
 //! The form that an array of any type takes in netCDF.
 
-use array_core::internal::{Backend, Plan, bail, ensure, read_dyn};
+use array_core::internal::{bail, ensure};
 use array_core::{ByteOrder, DType, Decoded, DynArray, Encoding, Field, Kind, ReadArray, Result, Value};
 use h5_conventions::cf::ENCODING;
+use h5_write::with_item_axes;
 
 use super::{numbers, times};
 use crate::types;
@@ -29,7 +30,7 @@ impl Form {
                 let bytes = DType::array(DType::of::<u8>(), [dtype.size()])?;
                 Self::of(values.relabelled(bytes), is_classic_model)?
             }
-            Kind::Array(base, shape) => Self::of(with_axes(values, base, shape)?, is_classic_model)?,
+            Kind::Array(base, shape) => Self::of(with_item_axes(values, base, shape)?, is_classic_model)?,
             Kind::Record(_) => {
                 let stored = compound(&dtype, &|size| DType::array(types::text(1)?, [size]))?;
                 let readable = compound(&dtype, &|size| DType::fixed_string(size, Encoding::Utf8))?;
@@ -119,22 +120,6 @@ fn text_form(values: Decoded, is_classic_model: bool) -> Result<Form> {
     }
     let character = types::text(1)?;
     let padded = converted(values, DType::fixed_string(width, Encoding::Utf8)?);
-    let form = Form::plain(with_axes(padded, &character, &[width as u64])?);
+    let form = Form::plain(with_item_axes(padded, &character, &[width as u64])?);
     Ok(if is_utf8 { form.with(ENCODING, "utf-8") } else { form })
-}
-
-/// Each element is a block of `item`s with the shape `inner`, whose axes come after the array's own.
-fn with_axes(values: Decoded, item: &DType, inner: &[u64]) -> Result<Decoded> {
-    ensure!(!item.has_pointers(), Unsupported, "netCDF has no type for {}", values.dtype());
-    let shape = [values.shape(), inner].concat();
-    let (item, inner) = (item.clone(), inner.to_vec());
-    Ok(Decoded::computed(&shape, item.clone(), *values.read_limits(), values.error_place(), move |plan| {
-        // Copies and scans read boxes, never lists of points.
-        let (outer_axes, inner_axes) = plan.axes().split_at(values.shape().len());
-        let outer = Plan::from_axes(values.shape(), outer_axes.iter().cloned())?;
-        let extent = [&[outer.len()], &inner[..]].concat();
-        let items = DynArray::from_bytes(&extent[..], item.clone(), read_dyn(&values, &outer)?.into_bytes()?)?;
-        let all_elements = array_core::internal::Axis::whole(outer.len());
-        read_dyn(&items, &Plan::from_axes(&extent, std::iter::once(all_elements).chain(inner_axes.iter().cloned()))?)
-    }))
 }

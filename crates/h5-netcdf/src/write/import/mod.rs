@@ -29,7 +29,7 @@ type Run<'a> = dyn FnMut(&[u8], CopyBuilder<'_>) -> Result<Handle> + 'a;
 /// | source | variable |
 /// | --- | --- |
 /// | numbers of other widths, such as `float16` | the next wider type; a value that would change is an error |
-/// | integers among which is netCDF's default fill value | a wider type, or another `_FillValue`, so that none is masked |
+/// | numbers among which is netCDF's default fill value | a wider type, or another `_FillValue`, so that none is masked |
 /// | `bool` | bytes with the attribute `dtype = "bool"`, as xarray writes them |
 /// | dates and durations | `int64` with CF's `units`; "not a time" is the `_FillValue` |
 /// | text | strings; characters along a further axis if it is not UTF-8, or the file is in the classic model |
@@ -140,7 +140,10 @@ impl Import<'_> {
         }
         let mut form = Form::of(values, self.writer.books.is_classic_model)?;
         form.fill = form.fill.or(source.owner.and_then(|owner| attributes::fill_value(owner, form.values.dtype())));
-        if form.fill.is_none() && !source.owner.is_some_and(attributes::has_packing) {
+        if form.fill.is_none()
+            && !source.owner.is_some_and(attributes::has_packing)
+            && !source.dataset.is_some_and(datasets::means_default_fill)
+        {
             let written = source.dataset.filter(|_| source.is_as_stored).map(written_parts).transpose()?.flatten();
             self.notes.extend(
                 numbers::avoid_default_fill(&mut form, written.as_deref())?.map(|note| format!("{path} {note}")),

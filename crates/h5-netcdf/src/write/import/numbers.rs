@@ -4,12 +4,12 @@ use array_core::internal::bail;
 use array_core::{
     Block, ByteOrder, DType, Decoded, DynArray, Element, FloatFormat, FloatType, Kind, ReadArray, Result, Slice,
 };
-use h5_conventions::netcdf::default_fill;
+use h5_conventions::netcdf::{DEFAULT_FLOAT_FILL, default_fill};
 
 use super::forms::{Form, converted, scan};
 use crate::types;
 
-/// So many values are tried as the `_FillValue` of 64-bit integers, each with a pass over the array.
+/// So many values are tried as the `_FillValue` of floats and 64-bit integers, each with a pass over the array.
 const FILL_TRIES: u8 = 8;
 
 /// The narrowest of netCDF's types that holds all values of `dtype`, or else the widest of their kind. Anything that is no
@@ -43,12 +43,15 @@ fn integer(is_signed: bool, bits: u32) -> DType {
     if is_signed { signed } else { unsigned }
 }
 
-/// Without a `_FillValue`, netCDF takes one value of each type for missing, such as 65535 in `uint16`. If the integers have
-/// that value, this widens them or gives them a fill value that they lack, and returns the end of a note. If the
+/// Without a `_FillValue`, netCDF takes one value of each type for missing, such as 65535 in `uint16`. If the numbers have
+/// that value, this widens integers or gives them a fill value that they lack, and returns the end of a note. If the
 /// `written` parts of a sparse dataset are known, only those are searched.
 pub fn avoid_default_fill(form: &mut Form, written: Option<&[Block]>) -> Result<Option<String>> {
     let values = &form.values;
     let dtype = values.dtype();
+    if matches!(dtype.kind(), Kind::Float(_)) {
+        return avoid_default_float(form, written);
+    }
     let (Kind::Int(int), Some(default)) = (dtype.kind(), default_fill(dtype)?) else { return Ok(None) };
     if dtype.size() == 1 || !holds_default_fill(values, written)? {
         return Ok(None);
@@ -67,6 +70,28 @@ pub fn avoid_default_fill(form: &mut Form, written: Option<&[Block]>) -> Result<
         }?;
         if !contains::<i128>(values, None, &fill)? {
             form.fill = Some(fill.astype(dtype)?);
+            return Ok(Some(format!("gets a _FillValue that it does not hold, {reason}")));
+        }
+    }
+    bail!(Unsupported, "no fill value is free for it, and it needs one {reason}")
+}
+
+/// A wider float would not help, since both have the same default. NaN is no choice, since it can be among the values.
+fn avoid_default_float(form: &mut Form, written: Option<&[Block]>) -> Result<Option<String>> {
+    let values = &form.values;
+    let holds = |number: &DynArray| match values.dtype().size() {
+        4 => contains::<f32>(values, written, number),
+        _ => contains::<f64>(values, written, number),
+    };
+    let in_own_type = |number: f64| DynArray::new(number)?.astype(values.dtype());
+    if !holds(&in_own_type(DEFAULT_FLOAT_FILL)?)? {
+        return Ok(None);
+    }
+    let reason = format!("since netCDF would take its value {DEFAULT_FLOAT_FILL:.5e} for missing");
+    for step in 1..=FILL_TRIES {
+        let fill = in_own_type(-DEFAULT_FLOAT_FILL * f64::from(step))?;
+        if !holds(&fill)? {
+            form.fill = Some(fill);
             return Ok(Some(format!("gets a _FillValue that it does not hold, {reason}")));
         }
     }
