@@ -57,25 +57,26 @@ fn they_come_along_cut_alike_unless_excluded() -> Result<()> {
 }
 
 #[test]
-fn equal_ones_are_shared_and_others_renamed() -> Result<()> {
+fn others_of_the_same_name_are_renamed() -> Result<()> {
     let sandbox = with_weather()?;
     write_weather(&sandbox, "b.nc", 2020, [50, 60], 1)?;
     sandbox.ok(&["cp", "a.nc", "t", "b.nc", "u"]);
     assert_eq!(text(&sandbox, "u", "coordinates")?, "lat_1  time_1");
     assert_eq!(text(&sandbox, "u", "grid_mapping")?, "crs_1: lat_1");
-    assert_eq!(text(&sandbox, "u", "cell_measures")?, "area: cell");
+    assert_eq!(text(&sandbox, "u", "cell_measures")?, "area: cell_1");
     assert_eq!(text(&sandbox, "time_1", "bounds")?, "tb_1");
     assert_eq!([values(&sandbox, "lat")?, values(&sandbox, "lat_1")?], [[50, 60], [1, 2]]);
-    assert!(!names(&sandbox)?.contains("cell_1"));
+    assert_eq!(netcdf::File::open(sandbox.path("b.nc"))?.variable("u")?.dimensions()[1].name(), "x_1");
     Ok(())
 }
 
 #[test]
-fn equal_times_with_other_bounds_are_not_shared() -> Result<()> {
+fn equal_ones_are_shared_but_not_times_with_other_bounds() -> Result<()> {
     let sandbox = with_weather()?;
     write_weather(&sandbox, "b.nc", 2000, [1, 2], 30)?;
     sandbox.ok(&["cp", "a.nc", "t", "b.nc", "u"]);
     assert_eq!(text(&sandbox, "u", "coordinates")?, "lat  time_1");
+    assert_eq!(names(&sandbox)?, "area cell crs lat nv t tb tb_1 time time_1 u x");
     assert_eq!(values(&sandbox, &text(&sandbox, "time_1", "bounds")?)?, [0, 1]);
     Ok(())
 }

@@ -9,9 +9,10 @@ use h5_read::{Dataset, path};
 
 use crate::netcdf::{self, NOT_A_COORDINATE, is_bare_scale};
 
+const COORDINATES: &str = "coordinates";
 const GRID_MAPPING: &str = "grid_mapping";
 const ATTRIBUTES: [&str; 7] =
-    ["ancillary_variables", "bounds", "cell_measures", "climatology", "coordinates", "formula_terms", GRID_MAPPING];
+    ["ancillary_variables", "bounds", "cell_measures", "climatology", COORDINATES, "formula_terms", GRID_MAPPING];
 /// These attributes do not change what a variable's values mean.
 const DESCRIPTIONS: [&str; 4] = ["actual_range", "comment", "history", "long_name"];
 const COMPARED_BYTES: u64 = 1 << 20;
@@ -28,6 +29,11 @@ pub struct List {
 /// The lists among the attributes of a dataset. One that is not a single text names nothing.
 pub fn lists_of(owner: &Dataset) -> Vec<List> {
     ATTRIBUTES.into_iter().filter_map(|attribute| List::of(owner, attribute)).collect()
+}
+
+/// The variables that a dataset calls its coordinates.
+pub fn coordinates_of(owner: &Dataset) -> Vec<Dataset> {
+    List::of(owner, COORDINATES).iter().flat_map(List::variables).cloned().collect()
 }
 
 impl List {

@@ -1,11 +1,14 @@
 //! Adds to a manifest what its objects refer to, and what those refer to in turn.
 
+use std::collections::HashSet;
+
 use array_core::{DynArray, ReadArray, Result};
 use h5_conventions::companions::{self, List};
 use h5_conventions::matlab::{OBJECT_DECODE, SUBSYSTEM};
 use h5_read::{Dataset, File, Node, Object, path};
 
 use super::blocks::{BlockReader, MemoryLimit};
+use super::by_object::ByObject;
 use super::event::{CopyEvent, Reporter};
 use super::manifest::{Coverage, Manifest};
 use super::matlab::partial::remaining_fields;
@@ -35,7 +38,8 @@ pub fn add_to(
     if !manifest.is_partial() || (netcdf.is_none() && !manifest.scope.expands_references) {
         return Ok(());
     }
-    let mut search = Search { manifest, netcdf, writer, place, reporter };
+    let mut search = Search { manifest, netcdf, writer, place, reporter, unshared: ByObject::default() };
+    search.find_unshared_dimensions()?;
     let mut next = 0;
     while let Some(item) = search.manifest.items().get(next) {
         if item.coverage != Coverage::BareDimension {
@@ -57,9 +61,30 @@ struct Search<'a, 'r> {
     writer: &'a mut Writer,
     place: &'a [u8],
     reporter: &'a mut Reporter<'r>,
+    /// The dimensions that are copied even if the destination has equal ones.
+    unshared: ByObject<()>,
 }
 
 impl Search<'_, '_> {
+    /// A dimension along which the destination has other coordinates is another one, however long it is. If it were
+    /// shared, xarray would give the copy those coordinates too.
+    fn find_unshared_dimensions(&mut self) -> Result<()> {
+        let Some(netcdf) = self.netcdf.filter(|_| self.manifest.scope.brings_companions()) else { return Ok(()) };
+        let mut seen = HashSet::new();
+        for item in self.manifest.items() {
+            let Object::Dataset(variable) = &item.object else { continue };
+            for coordinate in companions::coordinates_of(variable) {
+                if seen.insert(coordinate.id())
+                    && self.manifest.is_new_and_outside(&coordinate)
+                    && reuse::differs_at(self.writer, &self.within_reach(&coordinate), &coordinate)?
+                {
+                    netcdf.scales_of(&coordinate).for_each(|scale| self.unshared.add(scale, ()));
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn add_referents_of(&mut self, object: &Object) -> Result<()> {
         self.reporter.send(CopyEvent::At(object.path_bytes()))?;
         let file = object.file();
@@ -153,6 +178,7 @@ impl Search<'_, '_> {
         } else if self.manifest.scope.expands_references && self.manifest.reused.get(&object).is_none() {
             let home = self.home_of(&object);
             if !is_cut
+                && self.unshared.get(&object).is_none()
                 && self.manifest.is_new_and_outside(&object)
                 && let Some(reused) = reuse::equal_at(self.writer, &home, &object)?
             {

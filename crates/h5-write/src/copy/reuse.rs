@@ -55,6 +55,13 @@ pub fn equal_variable_at(
     Ok(Some(Reused { handle, path: path.into(), dimension_id: None }))
 }
 
+/// Whether the destination has a dataset at `path` with other values than `original`.
+pub fn differs_at(writer: &mut Writer, path: &[u8], original: &Dataset) -> Result<bool> {
+    let Ok(handle) = writer.handle(path) else { return Ok(false) };
+    let Object::Dataset(found) = writer.view(&handle)? else { return Ok(false) };
+    Ok(!have_equal_values(original, &found)?)
+}
+
 fn are_equal_scales(one: &Dataset, other: &Dataset) -> Result<bool> {
     if one.scale_name()?.is_none() || other.scale_name()?.is_none() || one.shape() != other.shape() {
         return Ok(false);

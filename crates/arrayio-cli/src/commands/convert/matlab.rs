@@ -33,7 +33,7 @@ pub fn to_matlab(
             Kind::Enum(..) => "the names of its values are left out",
             _ => return Ok(()),
         };
-        context.note(&format!("{}: {form}", escaped(&node.path)));
+        context.note(&format!("{}: {form}", escaped(&name)));
         Ok(())
     })?;
     Ok(writer.into_hdf5()?)
