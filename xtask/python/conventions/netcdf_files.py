@@ -136,6 +136,20 @@ def stored_path(original: Path, name: str) -> str:
         return clash if (clash := f"{group}{slash}_nc4_non_coord_{last}") in file else name
 
 
+def as_copied(variable: Any) -> Any:
+    """The values and attributes. A coordinate counts by its values, since it is renamed where its name is taken."""
+    _, values, attributes = content(variable)
+    if "coordinates" in attributes:
+        beside = {name.rpartition("/")[2]: other for name, other in variables(root_of(variable.group()))}
+        named = variable.coordinates.split()
+        attributes["coordinates"] = [content(beside[name])[1] if name in beside else name for name in named]
+    return values, attributes
+
+
+def root_of(group: Any) -> Any:
+    return root_of(group.parent) if group.parent else group
+
+
 def check_copies(original: Path, name: str, scratch: Path) -> None:
     """Copies the variable within its file, into a new one and into another netCDF file, and removes the first copy."""
     within, fresh, other = scratch / "within.nc", scratch / "fresh.nc", scratch / "other.nc"
@@ -146,8 +160,7 @@ def check_copies(original: Path, name: str, scratch: Path) -> None:
     for source, target, new in (within, within, again), (original, fresh, "copy"), (original, other, "new/copy"):
         run("cp", source, path, target, new)
         with netCDF4.Dataset(original) as before, netCDF4.Dataset(target) as after:
-            _, values, attributes = content(before[name])
-            assert content(after[new])[1:] == (values, attributes), f"the copy in {target.name} differs"
+            assert as_copied(after[new]) == as_copied(before[name]), f"the copy in {target.name} differs"
         if target != within:
             add_to(target, new)
     run("rm", within, again)
