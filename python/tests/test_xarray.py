@@ -198,3 +198,9 @@ def test_netcdf_3_is_named(format):
     for file in "old.nc", Path("old.nc").read_bytes():
         with pytest.raises(OSError, match=r"netCDF-3.*nccopy"):
             xarray.open_dataset(file, engine="arrayio")
+
+
+def test_the_text_of_an_attribute_goes_on_after_a_zero():
+    with netCDF4.Dataset("zero.nc", "w") as file:
+        file.note = "a\0b"
+    check("zero.nc")

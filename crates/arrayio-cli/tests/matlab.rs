@@ -113,5 +113,8 @@ fn a_slice_into_a_mat_file_has_matlabs_axes_and_cuts_no_handle() {
     sandbox.ok(&["convert", "m.npy", "m.mat"]);
     sandbox.ok(&["convert", "m.mat", "row.mat", "data[:1, 1:]"]);
     assert_eq!(sandbox.ok(&["cat", "--csv", "row.mat"]), "1,2\n");
+    sandbox.write_hdf5("plain.h5", |_| Ok(()));
+    sandbox.ok(&["cp", "m.mat", "data[:1, 1:]", "plain.h5", "row"]);
+    assert_eq!(sandbox.ok(&["cat", "--csv", "plain.h5"]), "1,2\n");
     sandbox.says(&["convert", OBJECTS, "part.mat", "log[:1]"], 1, "copied whole");
 }

@@ -1,6 +1,6 @@
 //! netCDF's groups and variables, for the engine of xarray.
 
-use arrayio::{ReadArray, h5, netcdf};
+use arrayio::{DType, DynArray, Kind, ReadArray, h5, netcdf};
 use pyo3::exceptions::{PyKeyError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -147,7 +147,18 @@ fn read_attributes<'py>(
     threads: Threads,
     list: impl FnOnce() -> arrayio::Result<Vec<h5::Attribute>> + Send,
 ) -> PyResult<Attributes<'py>> {
-    let read = |attribute: &h5::Attribute| Ok((attribute.name().to_owned(), attribute.read_dyn()?));
+    let read = |attribute: &h5::Attribute| Ok((attribute.name().to_owned(), with_inner_zeros(attribute.read_dyn()?)?));
     let all: Vec<_> = threads.run::<PyOSError, _>(py, || list()?.iter().map(read).collect())?;
     all.into_iter().map(|(name, values)| Ok((name, to_array(py, &values, Strings::Text)?))).collect()
+}
+
+/// netCDF takes one fixed string for a list of characters, which goes on after a zero.
+fn with_inner_zeros(values: DynArray) -> arrayio::Result<DynArray> {
+    match values.dtype().kind() {
+        Kind::String(text) if values.values().len() == 1 => {
+            let padded = DType::fixed_string(values.dtype().size(), text.encoding())?;
+            DynArray::from_bytes(values.shape().to_vec(), padded, values.into_bytes()?)
+        }
+        _ => Ok(values),
+    }
 }

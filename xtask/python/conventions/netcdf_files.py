@@ -158,7 +158,11 @@ def check_copies(original: Path, name: str, scratch: Path) -> None:
     fresh.unlink(missing_ok=True)
     path, again = stored_path(original, name), f"{name}_again"
     for source, target, new in (within, within, again), (original, fresh, "copy"), (original, other, "new/copy"):
-        run("cp", source, path, target, new)
+        done = run("cp", source, path, target, new, status=None)
+        # A second coordinate would be a second unlimited dimension.
+        if target == within and "classic model has one unlimited" in done.stderr:
+            return
+        assert done.returncode == 0, done.stderr
         with netCDF4.Dataset(original) as before, netCDF4.Dataset(target) as after:
             assert as_copied(after[new]) == as_copied(before[name]), f"the copy in {target.name} differs"
         if target != within:

@@ -53,10 +53,12 @@ impl Cp {
         let new_path = session.input.exact_path(self.new_path.as_encoded_bytes())?;
         let source = other.unwrap_or_else(|| Input::new(session.input.name.clone(), session.input.file.clone()));
         let translates = !is_within_file && convention.translates(&source)?;
+        let is_from_matlab = !self.rules.raw && Convention::of_file(&source.file)? == Convention::Matlab;
         let source = match convention {
             Convention::Matlab => context.decode(source, self.rules.into())?,
             _ if translates => convention.decode(context, source, self.rules.into())?,
             Convention::Netcdf => source.decoded(self.rules.into(), Reach::Names)?,
+            _ if is_from_matlab => context.decode(source, self.rules.into())?,
             _ => source,
         };
         let picks = Picks::new(&source, std::slice::from_ref(&self.path), &[])?;
@@ -67,10 +69,10 @@ impl Cp {
         let request = Request { flags, memory: None, can_exclude: false, keeps_paths: false, replacement: None };
         let mut copier = ToHdf5::new(context, request);
         // A slice of MATLAB's array is taken along MATLAB's axes.
-        let needs_values = translates || (convention == Convention::Matlab && picks.is_sliced(start));
+        let needs_values = translates || (is_from_matlab && picks.is_sliced(start));
         match stored_object(&source, start).filter(|_| !needs_values) {
             Some(object) => {
-                if convention != Convention::Matlab {
+                if !is_from_matlab {
                     start.check()?;
                 }
                 let subset = picks.subset_of(context, &object.file())?;
