@@ -83,6 +83,14 @@ impl FileLike {
         self.call(|file| read(file, &mut []).map(drop))
     }
 
+    /// An object that is closed has flushed itself.
+    pub fn flush_unless_closed(&self) -> io::Result<()> {
+        self.call(|file| match file.getattr_opt("closed")? {
+            Some(closed) if closed.is_truthy()? => Ok(()),
+            _ => flush(file),
+        })
+    }
+
     pub fn into_stream(self) -> Stream {
         Stream(self.object)
     }

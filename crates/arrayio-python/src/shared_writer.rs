@@ -169,7 +169,9 @@ impl SharedWriter {
     fn finish_in_turn(&self) -> Result<()> {
         self.locked(|writer| {
             self.is_finished.store(true, Ordering::Release);
-            writer.take().map_or(Ok(()), h5::Writer::finish)
+            writer.take().map_or(Ok(()), h5::Writer::finish)?;
+            // The library does not sync a new file that was never flushed, so its end may wait in the object's buffer.
+            self.stream.as_ref().map_or(Ok(()), |stream| Ok(stream.flush_unless_closed()?))
         })
     }
 

@@ -49,10 +49,6 @@ impl Buffered {
         Self::new(Medium::Memory(Vec::new()), 0)
     }
 
-    pub fn is_programs_own(&self) -> bool {
-        matches!(self.medium, Medium::Other(_))
-    }
-
     pub fn stored_len(&self) -> u64 {
         self.len
     }

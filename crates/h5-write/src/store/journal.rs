@@ -248,9 +248,7 @@ impl Journal {
         self.stored_superblock = encoded(disk.sizes(), |e| disk.superblock.encode(e));
         disk.contents.output(|output| {
             output.write(disk.superblock.base, &self.stored_superblock)?;
-            // A program's own storage may buffer, as Python's files do, and learns only from a sync that this was all.
-            let is_synced = !disk.is_finishing() || output.is_programs_own();
-            output.publish(self.syncs && is_synced)
+            output.publish(self.syncs && !disk.is_finishing())
         })?;
         disk.space.free_retired()?;
         disk.start_epoch();
