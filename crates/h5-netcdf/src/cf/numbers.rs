@@ -177,6 +177,10 @@ impl Numbers {
         let decode = |number| finish(self.decode_one(number)?);
         match values.dtype().kind() {
             Kind::Float(_) => map_runs(values, |run, results| push_each(run, results, |x| decode(Number::Float(x)))),
+            // The converter widens to 64 bits much faster than to 128.
+            Kind::Int(int) if int.precision() - u32::from(int.is_signed()) < i64::BITS => {
+                map_runs(values, |run, results| push_each(run, results, |x: i64| decode(Number::Int(x.into()))))
+            }
             _ => map_runs(values, |run, results| push_each(run, results, |x| decode(Number::Int(x)))),
         }
     }
