@@ -67,7 +67,11 @@ fn long_integers_are_never_rounded() {
     };
     let exact = write([(1 << 53) + 1, 0]).unwrap();
     assert_eq!(exact.ok(&["cat", "--csv", "w.nc", "id"]), "9007199254740993\n0\n");
-    write([(1 << 53) + 1, i64::MIN + 2]).unwrap().says(&["cat", "w.nc", "id"], 1, "9007199254740993");
+    assert!(exact.ok(&["stats", "w.nc"]).contains("9007199254740993"));
+    assert_eq!(exact.ok(&["diff", "w.nc", "w.nc"]), "");
+    let masked = write([(1 << 53) + 1, i64::MIN + 2]).unwrap();
+    masked.says(&["cat", "w.nc", "id"], 1, "9007199254740993");
+    assert_eq!(masked.ok(&["cat", "w.nc", "id[0]"]), "9007199254740993\n");
 }
 
 #[test]

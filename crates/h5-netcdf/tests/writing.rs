@@ -91,3 +91,24 @@ fn types_and_positions_can_be_borrowed() -> Result<()> {
     assert_eq!(view(&mut out)?.variable("t")?.read::<i16>()?[..], [-1, 581]);
     Ok(())
 }
+
+#[test]
+fn a_long_variable_is_masked_and_unpacked_to_its_end() -> Result<()> {
+    let count = 100_003;
+    let stored: Vec<i16> = (0..count).map(|at| (at % 1000) as i16).collect();
+    let mut out = Writer::in_memory();
+    out.add_dimension("x", Some(count))?;
+    for marks in [1, 20] {
+        let name = format!("v{marks}");
+        let variable = out.variable(&name, &["x"]).write(&stored)?;
+        out.set_attr(&variable, "missing_value", Vec::from_iter(1..=marks))?;
+        out.set_attr(&variable, "valid_max", 990i16)?;
+        out.set_attr(&variable, "scale_factor", 0.5f32)?;
+        let decoded = view(&mut out)?.variable(&name)?.decoded()?.read::<f32>()?;
+        for (&stored, &decoded) in stored.iter().zip(decoded.iter()) {
+            let is_masked = (1..=marks).contains(&stored) || stored > 990;
+            assert!(if is_masked { decoded.is_nan() } else { decoded == f32::from(stored) / 2.0 }, "{stored}");
+        }
+    }
+    Ok(())
+}

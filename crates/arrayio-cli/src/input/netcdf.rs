@@ -28,12 +28,12 @@ pub fn with_meant_values(node: Node, variable: Variable, reach: Reach) -> arrayi
 
 fn meant_values(variable: &Variable, reach: Reach) -> arrayio::Result<Decoded> {
     if reach == Reach::Numbers {
-        return variable.decoded();
+        return variable.decoded_lazily();
     }
     match variable.times()? {
         Some(Times::Dates(dates)) => Ok(dates),
         Some(Times::Numbers { values, .. }) if reach == Reach::Text => Ok(variable.dates_as_text()?.unwrap_or(values)),
         Some(Times::Numbers { values, .. }) => Ok(values),
-        _ => variable.decoded(),
+        _ => variable.decoded_lazily(),
     }
 }

@@ -1,8 +1,12 @@
 //! The numbers that stand for missing data (CF Conventions, section 2.5.1).
 
 use std::cmp::Ordering;
+use std::iter::zip;
 
 use h5_conventions::cf::{VALID_MAX, VALID_MIN, VALID_RANGE, ValidRange};
+
+/// Up to so many marks, a pass for each is faster than a search for each number.
+const FEW_MARKS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mask<T> {
@@ -43,6 +47,25 @@ impl<T: Copy + PartialOrd> Mask<T> {
     #[inline]
     pub fn covers(&self, number: T) -> bool {
         self.is_invalid(number) | self.is_mark(number)
+    }
+
+    /// Says for each of the `numbers` whether it is covered, in passes that the compiler can vectorise.
+    pub fn find_covered(&self, numbers: &[T], is_covered: &mut [bool]) {
+        fn flag<T: Copy>(numbers: &[T], flags: &mut [bool], test: impl Fn(T) -> bool) {
+            zip(flags, numbers).for_each(|(flag, &number)| *flag |= test(number));
+        }
+        is_covered.fill(false);
+        if let Some(min) = self.valid.min {
+            flag(numbers, is_covered, |number| number < min);
+        }
+        if let Some(max) = self.valid.max {
+            flag(numbers, is_covered, |number| number > max);
+        }
+        if self.missing.len() > FEW_MARKS {
+            flag(numbers, is_covered, |number| self.is_mark(number));
+        } else {
+            self.missing.iter().for_each(|&mark| flag(numbers, is_covered, |number| number == mark));
+        }
     }
 
     #[inline]

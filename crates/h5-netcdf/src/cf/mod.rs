@@ -1,6 +1,7 @@
 //! What a variable's attributes say about its values (CF Conventions, sections 2.2, 2.5.1, 4.4 and 8.1). Where those
 //! leave a choice, it is that of the Python package netCDF4.
 
+mod bulk;
 pub(crate) mod calendar;
 pub(crate) mod mask;
 pub(crate) mod numbers;
@@ -29,8 +30,21 @@ impl Variable {
     /// If an attribute is malformed, which the error names. Reading fails at a value that one of the
     /// [`unusable_attrs`](Self::unusable_attrs) would mask, since programs disagree on whether it is missing.
     pub fn decoded(&self) -> Result<Decoded> {
+        self.decoded_by(Numbers::decode)
+    }
+
+    /// As [`decoded`](Self::decoded), but 64-bit integers that could be masked become floats like any others, so this
+    /// call reads no values. Reading fails at one that no float holds; [`integers`](Self::integers) gives those.
+    ///
+    /// # Errors
+    /// As for `decoded`.
+    pub fn decoded_lazily(&self) -> Result<Decoded> {
+        self.decoded_by(|numbers, stored| Ok(numbers.floats(stored)))
+    }
+
+    fn decoded_by(&self, decode_numbers: fn(Numbers, Decoded) -> Result<Decoded>) -> Result<Decoded> {
         let decode = || match Numbers::of(self)? {
-            Some(numbers) => numbers.decode(self.padded()?),
+            Some(numbers) => decode_numbers(numbers, self.padded()?),
             None if types::is_char(self.dtype()) && self.dataset().has_attr(ENCODING)? => self.strings(),
             None => self.padded(),
         };

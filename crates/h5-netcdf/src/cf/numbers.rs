@@ -6,12 +6,11 @@ use h5_conventions::cf::{self, ADD_OFFSET, FILL_VALUE, MISSING_VALUE, SCALE_FACT
 use h5_conventions::netcdf::default_fill;
 use h5_read::Dataset;
 
+use super::bulk::{RUN, Unpacking, is_any_masked};
 use super::is_unsigned;
 use super::mask::Mask;
 use crate::Variable;
 
-/// So many values are widened at a time.
-const STEP: usize = 1 << 14;
 const SCAN_BYTES: u64 = 16 << 20;
 
 /// A number, exactly. The stored ones of one variable are all of one kind.
@@ -28,6 +27,14 @@ impl Number {
             Value::UInt(value) => value.try_into().ok().map(Self::Int),
             Value::Float(value) => Some(Self::Float(value)),
             _ => None,
+        }
+    }
+
+    /// Truncates a float.
+    fn to_i128(self) -> i128 {
+        match self {
+            Self::Int(value) => value,
+            Self::Float(value) => value as i128,
         }
     }
 
@@ -176,30 +183,48 @@ impl Numbers {
     pub fn decode_with<T>(&self, values: DynArray, finish: impl Fn(Option<Number>) -> Result<T>) -> Result<Vec<T>> {
         let decode = |number| finish(self.decode_one(number)?);
         match values.dtype().kind() {
-            Kind::Float(_) => map_runs(values, |run, results| push_each(run, results, |x| decode(Number::Float(x)))),
+            Kind::Float(_) => map_each(values, |x| decode(Number::Float(x))),
             // The converter widens to 64 bits much faster than to 128.
             Kind::Int(int) if int.precision() - u32::from(int.is_signed()) < i64::BITS => {
-                map_runs(values, |run, results| push_each(run, results, |x: i64| decode(Number::Int(x.into()))))
+                map_each(values, |x: i64| decode(Number::Int(x.into())))
             }
-            _ => map_runs(values, |run, results| push_each(run, results, |x| decode(Number::Int(x)))),
+            _ => map_each(values, |x| decode(Number::Int(x))),
         }
     }
 
-    /// The array as floats with NaN for masked values, or as it is if nothing could change.
+    /// As [`floats`](Self::floats), but 64-bit integers stay such if none is masked.
     pub fn decode(self, stored: Decoded) -> Result<Decoded> {
+        let integers = if is_long(stored.dtype()) { self.integers(stored.clone(), &sel![])? } else { None };
+        Ok(integers.unwrap_or_else(|| self.floats(stored)))
+    }
+
+    /// The array as floats with NaN for masked values, or as it is if nothing could change.
+    pub fn floats(self, stored: Decoded) -> Decoded {
         if self.changes_nothing() && self.wrap == 0 {
-            return Ok(stored);
+            return stored;
         }
-        let is_long = stored.dtype().size() == size_of::<i64>() && !matches!(stored.dtype().kind(), Kind::Float(_));
-        if is_long && let Some(integers) = self.integers(stored.clone(), &sel![])? {
-            return Ok(integers);
-        }
-        Ok(match (is_long || !self.unusable.is_empty(), self.is_single) {
+        let can_fail = is_long(stored.dtype()) || !self.unusable.is_empty();
+        match (can_fail, self.is_single) {
             (true, true) => self.mapped(stored, |number| Ok(to_float(number)? as f32)),
             (true, false) => self.mapped(stored, to_float),
-            (false, true) => self.mapped_in_doubles(stored, |float| float as f32),
-            (false, false) => self.mapped_in_doubles(stored, |float| float),
-        })
+            (false, true) => {
+                let unpacking = self.unpacking(|double| double as f32);
+                stored.map(DType::of::<f32>(), move |values| unpacking.apply(values))
+            }
+            (false, false) => {
+                let unpacking = self.unpacking(|double| double);
+                stored.map(DType::of::<f64>(), move |values| unpacking.apply(values))
+            }
+        }
+    }
+
+    fn unpacking<F>(&self, narrow: fn(f64) -> F) -> Unpacking<F> {
+        Unpacking {
+            mask: self.mask.map(|number| narrow(number.to_f64())),
+            wrap: (self.wrap != 0).then(|| narrow(self.wrap as f64)),
+            factors: self.is_scaled().then(|| (narrow(self.scale.unwrap_or(1.0)), narrow(self.offset.unwrap_or(0.0)))),
+            nan: narrow(f64::NAN),
+        }
     }
 
     fn changes_nothing(&self) -> bool {
@@ -208,18 +233,33 @@ impl Numbers {
 
     /// The array as integers, if it holds unscaled ones and none of `part` is masked.
     pub fn integers(&self, stored: Decoded, part: &Selection) -> Result<Option<Decoded>> {
-        let is_float = matches!(stored.dtype().kind(), Kind::Float(_));
-        if is_float || self.is_scaled() || (!self.changes_nothing() && self.any(&stored, part, |n| n.is_none())?) {
+        if matches!(stored.dtype().kind(), Kind::Float(_)) || self.is_scaled() {
             return Ok(None);
         }
-        Ok(Some(match *stored.dtype().kind() {
+        let integers = match *stored.dtype().kind() {
             Kind::Int(int) if self.wrap > 0 => {
                 let unsigned = array_core::IntType::new(false, int.precision(), int.order());
                 let dtype = DType::new(stored.dtype().size(), Kind::Int(unsigned))?;
                 stored.relabelled(dtype)
             }
             _ => stored,
-        }))
+        };
+        let has_masked = !self.changes_nothing() && self.masks_any(&integers, part)?;
+        Ok((!has_masked).then_some(integers))
+    }
+
+    fn masks_any(&self, integers: &Decoded, part: &Selection) -> Result<bool> {
+        match integers.dtype().kind() {
+            Kind::Int(int) if self.unusable.is_empty() && int.is_signed() => {
+                let mask = self.mask.map(|number| number.to_i128() as i64);
+                any_block(integers, part, |block| is_any_masked(block, &mask))
+            }
+            Kind::Int(_) if self.unusable.is_empty() => {
+                let mask = self.mask.map(|number| number.to_i128() as u64);
+                any_block(integers, part, |block| is_any_masked(block, &mask))
+            }
+            _ => self.any(integers, part, |number| number.is_none()),
+        }
     }
 
     pub fn mapped<T: Element>(
@@ -233,54 +273,37 @@ impl Numbers {
         stored.map(DType::of::<T>(), move |values| DynArray::new(self.decode_with(values, &finish)?))
     }
 
-    /// The usual case, in a loop that cannot fail: doubles hold all stored numbers of up to 32 bits exactly.
-    fn mapped_in_doubles<T: Element>(
-        self,
-        stored: Decoded,
-        finish: impl Fn(f64) -> T + Send + Sync + 'static,
-    ) -> Decoded
-    where
-        Vec<T>: array_core::ToArray,
-    {
-        let mask = self.mask.map(Number::to_f64);
-        let wrap = self.wrap as f64;
-        let decode = move |stored: f64| {
-            let number = if stored < 0.0 { stored + wrap } else { stored };
-            finish(if mask.covers(number) { f64::NAN } else { self.unpacked(number) })
-        };
-        stored.map(DType::of::<T>(), move |values| {
-            DynArray::new(map_runs(values, |run: Vec<f64>, results| {
-                results.extend(run.into_iter().map(&decode));
-                Ok(())
-            })?)
-        })
-    }
-
     /// Whether any decoded value of `part` passes the test.
     pub fn any(&self, stored: &Decoded, part: &Selection, test: impl Fn(Option<Number>) -> bool) -> Result<bool> {
-        let part = array_core::Slice::new(stored.clone(), part)?;
-        for block in part.blocks(SCAN_BYTES) {
-            if self.decode_with(part.read_slice_dyn(block.selection())?, |number| Ok(test(number)))?.contains(&true) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        any_block(stored, part, |block| Ok(self.decode_with(block, |number| Ok(test(number)))?.contains(&true)))
     }
 }
 
-/// Hands `values` to `convert` as `S`, in runs that stay in the cache, and gives all that it has added to the results.
-fn map_runs<S: Element, T>(values: DynArray, convert: impl Fn(Vec<S>, &mut Vec<T>) -> Result<()>) -> Result<Vec<T>> {
+fn is_long(dtype: &DType) -> bool {
+    dtype.size() == size_of::<i64>() && !matches!(dtype.kind(), Kind::Float(_))
+}
+
+fn any_block(stored: &Decoded, part: &Selection, test: impl Fn(DynArray) -> Result<bool>) -> Result<bool> {
+    let part = array_core::Slice::new(stored.clone(), part)?;
+    for block in part.blocks(SCAN_BYTES) {
+        if test(part.read_slice_dyn(block.selection())?)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Hands each of the `values` to `convert` as an `S`.
+fn map_each<S: Element, T>(values: DynArray, convert: impl Fn(S) -> Result<T>) -> Result<Vec<T>> {
     let count = values.values().len();
     let values = values.reshape([count])?;
     let mut results = with_capacity(count as u64)?;
-    for start in (0..count).step_by(STEP) {
-        convert(values.cast().read_slice(sel![start..count.min(start + STEP)])?.into_vec(), &mut results)?;
+    for start in (0..count).step_by(RUN) {
+        for value in values.cast().read_slice(sel![start..count.min(start + RUN)])? {
+            results.push(convert(value)?);
+        }
     }
     Ok(results)
-}
-
-fn push_each<S, T>(run: Vec<S>, results: &mut Vec<T>, convert: impl Fn(S) -> Result<T>) -> Result<()> {
-    run.into_iter().try_for_each(|value| convert(value).map(|result| results.push(result)))
 }
 
 pub fn to_float(number: Option<Number>) -> Result<f64> {

@@ -96,7 +96,9 @@ impl Diff {
     fn compare(&self, report: &mut Report<'_>, a: &Node, b: &Node, both_hdf5: bool) -> Result<()> {
         a.check().and(b.check())?;
         match (a.view(), b.view()) {
-            (Some(view_a), Some(view_b)) => report.arrays(&a.path, view_a, view_b)?,
+            (Some(view_a), Some(view_b)) => {
+                report.arrays(&a.path, &view_a.clone().with_integers_kept()?, &view_b.clone().with_integers_kept()?)?;
+            }
             _ => report.objects(a, b)?,
         }
         if self.no_attrs || !both_hdf5 {

@@ -58,7 +58,8 @@ impl Stats {
             for node in input.walk(start) {
                 context.go_on_after(node.check())?;
                 if let Some(view) = node.view().filter(|view| !Column::all_in(view.dtype()).is_empty()) {
-                    context.go_on_after(report(&node.path, view))?;
+                    context
+                        .go_on_after(view.clone().with_integers_kept().and_then(|view| report(&node.path, &view)))?;
                 }
             }
         }
