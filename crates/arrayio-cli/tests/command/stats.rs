@@ -29,3 +29,16 @@ fn a_slice_or_a_member_is_summarized() {
     );
     sandbox.says(&["stats", CLIMATE, "stations['name']"], 1, "no real numbers");
 }
+
+#[test]
+fn many_runs_are_joined() {
+    let sandbox = Sandbox::new();
+    let count = 100_001;
+    let numbers = (0..count).map(f64::from);
+    sandbox.save("a.npy", Vec::from_iter(std::iter::repeat_n(f64::NAN, 20_000).chain(numbers)));
+    let row = squeezed(&sandbox.ok(&["stats", "--std", "a.npy"])).remove(1);
+    let (others, deviation) = row.rsplit_once(' ').unwrap();
+    assert_eq!(others, "/ 120001 0.0 100000.0 50000.0 20000");
+    let expected = ((f64::from(count).powi(2) - 1.0) / 12.0).sqrt();
+    assert!((deviation.parse::<f64>().unwrap() / expected - 1.0).abs() < 1e-13);
+}

@@ -1,5 +1,6 @@
 //! `arrayio stats`: a summary of the numbers in arrays of any size.
 
+mod moments;
 mod summary;
 
 use std::ffi::OsString;

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use arrayio::netcdf::TimeUnits;
-use arrayio::{DType, DynArray, Element, Kind, TimeUnit, Value};
+use arrayio::{DType, DynArray, Kind, TimeUnit, Value};
 
-use crate::numbers::for_each_run;
+use super::moments::Moments;
 use crate::text::{number, number_of};
 
 const NOT_A_TIME: i64 = i64::MIN;
@@ -22,16 +22,6 @@ enum Extremes {
     Wide(Option<(i128, i128)>),
     WideUnsigned(Option<(u128, u128)>),
     Dates(Option<(i64, i64)>, TimeUnit),
-}
-
-#[derive(Default)]
-struct Moments {
-    /// How many numbers there are that are not NaN.
-    count: u64,
-    nans: u64,
-    sum: f64,
-    /// The sum of the squared distances from the mean, if it is wanted.
-    squares: Option<f64>,
 }
 
 impl Summary {
@@ -53,14 +43,14 @@ impl Summary {
     pub fn add(&mut self, values: &DynArray) -> Result<()> {
         let moments = &mut self.moments;
         match &mut self.extremes {
-            Extremes::Float(range) => for_each_run(values, |run| moments.add(run, range, |value| value)),
-            Extremes::Narrow(range) => for_each_run(values, |run| moments.add(run, range, |value| value as f64)),
+            Extremes::Float(range) => moments.add(values, range, |value| value),
+            Extremes::Narrow(range) => moments.add(values, range, |value| value as f64),
             Extremes::Dates(range, _) => {
                 let to_float = |ticks| if ticks == NOT_A_TIME { f64::NAN } else { ticks as f64 };
-                for_each_run(values, |run| moments.add(run, range, to_float))
+                moments.add(values, range, to_float)
             }
-            Extremes::Wide(range) => for_each_run(values, |run| moments.add(run, range, |value| value as f64)),
-            Extremes::WideUnsigned(range) => for_each_run(values, |run| moments.add(run, range, |value| value as f64)),
+            Extremes::Wide(range) => moments.add(values, range, |value| value as f64),
+            Extremes::WideUnsigned(range) => moments.add(values, range, |value| value as f64),
         }
     }
 
@@ -108,40 +98,5 @@ impl Extremes {
             Self::Wide(range) => range.map(|(min, max)| (min as f64, max as f64)),
             Self::WideUnsigned(range) => range.map(|(min, max)| (min as f64, max as f64)),
         }
-    }
-}
-
-impl Moments {
-    /// Each run is summed on its own, which keeps the rounding error of a long array small.
-    fn add<T: Element + Copy + PartialOrd>(
-        &mut self,
-        run: &[T],
-        range: &mut Option<(T, T)>,
-        to_float: impl Fn(T) -> f64,
-    ) {
-        let numbers = || run.iter().copied().filter(|&value| !to_float(value).is_nan());
-        let mut count = 0;
-        let mut sum = 0.0;
-        for value in numbers() {
-            count += 1;
-            sum += to_float(value);
-            let (min, max) = range.unwrap_or((value, value));
-            *range = Some((if value < min { value } else { min }, if value > max { value } else { max }));
-        }
-        if let Some(squares) = &mut self.squares
-            && count > 0
-        {
-            // Squares of the values themselves would cancel where the mean is far larger than the deviation.
-            let old = self.count as f64;
-            let new = count as f64;
-            let mean = sum / count as f64;
-            *squares += numbers().map(|value| (to_float(value) - mean).powi(2)).sum::<f64>();
-            if self.count > 0 {
-                *squares += (mean - self.sum / old).powi(2) * old * new / (old + new);
-            }
-        }
-        self.nans += run.len() as u64 - count;
-        self.count += count;
-        self.sum += sum;
     }
 }
