@@ -10,7 +10,11 @@ use crate::references::{Target, Targets};
 
 /// Bytes that are not UTF-8 become U+FFFD.
 pub fn write_string(out: &mut impl Write, bytes: impl AsRef<[u8]>) -> io::Result<()> {
-    let json = serde_json::to_string(&String::from_utf8_lossy(bytes.as_ref()))?;
+    let text = String::from_utf8_lossy(bytes.as_ref());
+    if !text.contains(char::is_control) {
+        return Ok(serde_json::to_writer(out, &text)?);
+    }
+    let json = serde_json::to_string(&text)?;
     // JSON allows DEL and the C1 controls as they are, but a terminal obeys them.
     for piece in json.split_inclusive(char::is_control) {
         match piece.char_indices().next_back() {
@@ -24,9 +28,9 @@ pub fn write_string(out: &mut impl Write, bytes: impl AsRef<[u8]>) -> io::Result
 pub fn write_value(out: &mut impl Write, value: Value<'_>, dtype: &DType, targets: &Targets) -> Result<()> {
     match value {
         Value::Bool(value) => write!(out, "{value}")?,
-        Value::Int(value) | Value::Enum(value, _) => write!(out, "{value}")?,
-        Value::UInt(value) => write!(out, "{value}")?,
-        Value::DateTime(ticks, _) | Value::TimeDelta(ticks, _) => write!(out, "{ticks}")?,
+        Value::Int(value) | Value::Enum(value, _) => serde_json::to_writer(out, &value)?,
+        Value::UInt(value) => serde_json::to_writer(out, &value)?,
+        Value::DateTime(ticks, _) | Value::TimeDelta(ticks, _) => serde_json::to_writer(out, &ticks)?,
         Value::Float(value) => write_float(out, value)?,
         Value::Complex(real, imaginary) => {
             write_all(out, *b"[]", [real, imaginary], |out, part| Ok(write_float(out, part)?))?

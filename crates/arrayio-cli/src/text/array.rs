@@ -44,7 +44,11 @@ pub fn print(out: &mut dyn Write, view: &View, threshold: u64, indent: &str) -> 
             let mut formatter = Formatter::new(view.dtype(), view.targets());
             shown.for_each_value(|value| formatter.observe(&value))?;
             let mut grid = Grid::new(out, shown.shape(), &gaps, indent);
-            shown.for_each_value(|value| Ok(grid.push(&formatter.render(&value)?)?))
+            let mut word = String::new();
+            shown.for_each_value(|value| {
+                formatter.render(&mut word, &value)?;
+                Ok(grid.push(&word)?)
+            })
         }
     }
 }

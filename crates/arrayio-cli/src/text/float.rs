@@ -1,11 +1,17 @@
 //! Floats with the fewest digits that identify them, alone or aligned as in NumPy's arrays.
 
+use std::iter::repeat_n;
+
 use arrayio::{DType, FloatFormat, Kind};
+
+use super::decimal::Decimal;
 
 /// NumPy's `precision`: the most digits after the point within an array.
 const MOST_DECIMALS: usize = 8;
 /// Anything smaller is printed with an exponent.
 const SMALLEST_PLAIN: f64 = 1e-4;
+/// An exponent has at least so many digits.
+const EXPONENT_DIGITS: usize = 2;
 
 /// The precision at which a value has to be told from its neighbours.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,16 +46,16 @@ impl Precision {
         }
     }
 
-    /// The double that prints as the shortest decimal which rounds to `value`.
-    fn shortest(self, value: f64) -> f64 {
-        let found = match self {
-            Self::Half => (0..5)
-                .filter_map(|decimals| format!("{value:.decimals$e}").parse().ok())
-                .find(|&decimal| self.round(decimal) == value),
-            Self::Single => format!("{:e}", value as f32).parse().ok(),
-            Self::Double => None,
-        };
-        found.unwrap_or(value)
+    /// The shortest decimal that rounds to `value`, which is finite.
+    fn shortest(self, value: f64) -> Decimal {
+        match self {
+            Self::Half => {
+                let mut candidates = (0..5).filter_map(|decimals| format!("{value:.decimals$e}").parse().ok());
+                Decimal::shortest(candidates.find(|&decimal| self.round(decimal) == value).unwrap_or(value))
+            }
+            Self::Single if (value as f32).is_finite() => Decimal::shortest(value as f32),
+            Self::Single | Self::Double => Decimal::shortest(value),
+        }
     }
 
     /// From here on, numbers get an exponent. `double` is the bound for the widest precision.
@@ -64,48 +70,39 @@ impl Precision {
 
 /// A double on its own, as Python prints it.
 pub fn number(value: f64) -> String {
-    lone(value, Precision::Double)
+    number_of(value, &DType::of::<f64>())
 }
 
 /// A float of type `dtype` on its own, as NumPy prints a scalar.
 pub fn number_of(value: f64, dtype: &DType) -> String {
-    lone(value, Precision::of(dtype))
+    let mut text = String::new();
+    write_number(&mut text, value, Precision::of(dtype));
+    text
 }
 
-fn lone(value: f64, precision: Precision) -> String {
+/// Appends what [`number_of`] gives.
+pub fn write_number(out: &mut String, value: f64, precision: Precision) {
     if !value.is_finite() {
-        return value.to_string().to_lowercase();
+        return out.push_str(word_for(value));
     }
     let shortest = precision.shortest(value);
     if value == 0.0 || (SMALLEST_PLAIN..precision.largest_plain(1e16)).contains(&value.abs()) {
-        return format!("{shortest}{}", if shortest.fract() == 0.0 { ".0" } else { "" });
-    }
-    let Digits { whole, decimals, exponent } = Digits::parse(&format!("{shortest:e}"));
-    format!("{whole}{}{decimals}e{exponent:+03}", if decimals.is_empty() { "" } else { "." })
-}
-
-/// A decimal number in pieces. `whole` includes the sign.
-struct Digits {
-    whole: String,
-    decimals: String,
-    exponent: i32,
-}
-
-impl Digits {
-    fn parse(text: &str) -> Self {
-        let (mantissa, exponent) = text.split_once('e').unwrap_or((text, ""));
-        let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        Self { whole: whole.into(), decimals: decimals.into(), exponent: exponent.parse().unwrap_or(0) }
-    }
-
-    /// `shortest`, or `rounded` without its trailing zeros if that has too many decimals.
-    fn capped(shortest: String, rounded: impl FnOnce() -> String) -> Self {
-        let digits = Self::parse(&shortest);
-        if digits.decimals.len() <= MOST_DECIMALS {
-            return digits;
+        shortest.write(out);
+        if shortest.decimals() == 0 {
+            out.push_str(".0");
         }
-        let digits = Self::parse(&rounded());
-        Self { decimals: digits.decimals.trim_end_matches('0').into(), ..digits }
+    } else {
+        shortest.mantissa().write(out);
+        shortest.write_exponent(out, EXPONENT_DIGITS);
+    }
+}
+
+/// For a value that is not finite.
+fn word_for(value: f64) -> &'static str {
+    match value {
+        f64::INFINITY => "inf",
+        f64::NEG_INFINITY => "-inf",
+        _ => "nan",
     }
 }
 
@@ -138,36 +135,55 @@ impl FloatFormatter {
 
     pub fn observe(&mut self, value: f64) {
         if !value.is_finite() {
-            self.word = self.word.max(self.signed(&number(value)).len());
+            self.word = self.word.max(self.plus_before(value == f64::NEG_INFINITY).len() + word_for(value).len());
             return;
         }
         if value != 0.0 {
             self.smallest = self.smallest.min(value.abs());
             self.largest = self.largest.max(value.abs());
         }
-        self.scientific = self.widen(self.scientific, &self.scientific_digits(value));
+        let shortest = self.precision.shortest(value);
+        let digits = scientific_digits(value, shortest);
+        self.scientific = self.widen(self.scientific, digits.mantissa(), digits.exponent());
         if !self.is_scientific() {
-            self.plain = self.widen(self.plain, &self.plain_digits(value));
+            self.plain = self.widen(self.plain, plain_digits(value, shortest), 0);
         }
     }
 
-    pub fn render(&self, value: f64) -> String {
-        let text = if !value.is_finite() {
-            number(value)
+    /// Appends [`width`](Self::width) characters.
+    pub fn render(&self, out: &mut String, value: f64) {
+        if !value.is_finite() {
+            let word = [self.plus_before(value == f64::NEG_INFINITY), word_for(value)].concat();
+            out.extend(repeat_n(' ', self.width().saturating_sub(word.len())));
+            out.push_str(&word);
         } else if self.is_scientific() {
-            let Widths { decimals, exponent, .. } = self.scientific;
-            let digits = Digits::parse(&format!("{value:.decimals$e}"));
-            format!("{}.{}e{:+0width$}", digits.whole, digits.decimals, digits.exponent, width = exponent + 1)
+            let digits = Decimal::rounded(value, self.scientific.decimals);
+            self.write_padded(out, digits.mantissa(), self.scientific, '0');
+            digits.write_exponent(out, self.scientific.exponent);
         } else {
-            let digits = self.plain_digits(value);
-            format!("{}.{:<2$}", digits.whole, digits.decimals, self.plain.decimals)
-        };
-        format!("{:>1$}", self.signed(&text), self.width())
+            self.write_padded(out, plain_digits(value, self.precision.shortest(value)), self.plain, ' ');
+        }
+    }
+
+    /// Puts the point in the same column for all values, and `filler` after the last digit.
+    fn write_padded(&self, out: &mut String, digits: Decimal, widths: Widths, filler: char) {
+        let whole = widths.whole + self.word.saturating_sub(self.width_of_numbers());
+        out.extend(repeat_n(' ', whole.saturating_sub(self.whole_width(digits))));
+        out.push_str(self.plus_before(digits.is_negative()));
+        digits.write(out);
+        if digits.decimals() == 0 {
+            out.push('.');
+        }
+        out.extend(repeat_n(filler, widths.decimals.saturating_sub(digits.decimals())));
     }
 
     pub fn width(&self) -> usize {
+        self.word.max(self.width_of_numbers())
+    }
+
+    fn width_of_numbers(&self) -> usize {
         let Widths { whole, decimals, exponent } = if self.is_scientific() { self.scientific } else { self.plain };
-        self.word.max(whole + ".".len() + decimals + if self.is_scientific() { "e+".len() + exponent } else { 0 })
+        whole + ".".len() + decimals + if self.is_scientific() { "e+".len() + exponent } else { 0 }
     }
 
     fn is_scientific(&self) -> bool {
@@ -176,23 +192,33 @@ impl FloatFormatter {
             || self.precision.round(self.largest / self.smallest) > 1e3
     }
 
-    fn plain_digits(&self, value: f64) -> Digits {
-        Digits::capped(self.precision.shortest(value).to_string(), || format!("{value:.MOST_DECIMALS$}"))
-    }
-
-    fn scientific_digits(&self, value: f64) -> Digits {
-        Digits::capped(format!("{:e}", self.precision.shortest(value)), || format!("{value:.MOST_DECIMALS$e}"))
-    }
-
-    fn widen(&self, widths: Widths, digits: &Digits) -> Widths {
+    fn widen(&self, widths: Widths, digits: Decimal, exponent: i32) -> Widths {
         Widths {
-            whole: widths.whole.max(self.signed(&digits.whole).len()),
-            decimals: widths.decimals.max(digits.decimals.len()),
-            exponent: widths.exponent.max(if digits.exponent.abs() < 100 { 2 } else { 3 }),
+            whole: widths.whole.max(self.whole_width(digits)),
+            decimals: widths.decimals.max(digits.decimals()),
+            exponent: widths.exponent.max(EXPONENT_DIGITS + usize::from(exponent.abs() >= 100)),
         }
     }
 
-    fn signed(&self, text: &str) -> String {
-        format!("{}{text}", if text.starts_with('-') { "" } else { self.plus })
+    /// The characters before the point, with the sign.
+    fn whole_width(&self, digits: Decimal) -> usize {
+        digits.whole_digits() + if digits.is_negative() { "-".len() } else { self.plus.len() }
     }
+
+    fn plus_before(&self, is_negative: bool) -> &'static str {
+        if is_negative { "" } else { self.plus }
+    }
+}
+
+/// The `shortest` digits of `value`, or fewer if too many would follow the point.
+fn plain_digits(value: f64, shortest: Decimal) -> Decimal {
+    if shortest.decimals() <= MOST_DECIMALS {
+        return shortest;
+    }
+    Decimal::rounded(value, MOST_DECIMALS.saturating_add_signed(shortest.exponent() as isize))
+}
+
+/// As [`plain_digits`], with the point after the first digit.
+fn scientific_digits(value: f64, shortest: Decimal) -> Decimal {
+    if shortest.mantissa().decimals() <= MOST_DECIMALS { shortest } else { Decimal::rounded(value, MOST_DECIMALS) }
 }

@@ -1,11 +1,13 @@
 //! The elements of one array in a common format: each is observed first, and then rendered.
 
+use std::iter::repeat_n;
+
 use anyhow::Result;
 use arrayio::{DType, Kind, Value};
 use console::measure_text_width;
 
 use super::float::{FloatFormatter, Precision};
-use super::inline::inline;
+use super::inline::write_inline;
 use crate::references::Targets;
 
 pub struct Formatter<'a> {
@@ -15,6 +17,7 @@ pub struct Formatter<'a> {
     imaginary: FloatFormatter,
     /// The width of the widest value that is no float.
     width: usize,
+    scratch: String,
 }
 
 impl<'a> Formatter<'a> {
@@ -27,6 +30,7 @@ impl<'a> Formatter<'a> {
             real: FloatFormatter::new(precision, ""),
             imaginary: FloatFormatter::new(precision, "+"),
             width,
+            scratch: String::new(),
         }
     }
 
@@ -37,23 +41,38 @@ impl<'a> Formatter<'a> {
                 self.real.observe(real);
                 self.imaginary.observe(imaginary);
             }
-            _ => self.width = self.width.max(measure_text_width(&inline(value, self.dtype, self.targets)?)),
+            _ => {
+                self.spell(value)?;
+                self.width = self.width.max(measure_text_width(&self.scratch));
+            }
         }
         Ok(())
     }
 
-    /// Numbers are padded to a common width, and nothing else is.
-    pub fn render(&self, value: &Value<'_>) -> Result<String> {
-        Ok(match *value {
-            Value::Float(value) => self.real.render(value),
+    /// Replaces `word` by the value. Numbers are padded to a common width, and nothing else is.
+    pub fn render(&mut self, word: &mut String, value: &Value<'_>) -> Result<()> {
+        word.clear();
+        match *value {
+            Value::Float(value) => self.real.render(word, value),
             Value::Complex(real, imaginary) => {
-                let imaginary = self.imaginary.render(imaginary);
-                let (digits, padding) = imaginary.split_at(imaginary.trim_end().len());
-                format!("{}{digits}j{padding}", self.real.render(real))
+                self.real.render(word, real);
+                self.imaginary.render(word, imaginary);
+                word.insert(word.trim_end().len(), 'j');
             }
-            _ if self.is_numeric() => format!("{:>1$}", inline(value, self.dtype, self.targets)?, self.width),
-            _ => inline(value, self.dtype, self.targets)?,
-        })
+            _ => {
+                self.spell(value)?;
+                if self.is_numeric() {
+                    word.extend(repeat_n(' ', self.width.saturating_sub(self.scratch.len())));
+                }
+                word.push_str(&self.scratch);
+            }
+        }
+        Ok(())
+    }
+
+    fn spell(&mut self, value: &Value<'_>) -> Result<()> {
+        self.scratch.clear();
+        write_inline(&mut self.scratch, value, self.dtype, self.targets)
     }
 
     pub fn is_numeric(&self) -> bool {

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use arrayio::{DType, Kind, Value};
 
-use super::float::number_of;
+use super::float::{Precision, number_of, write_number};
 use crate::escape::{escaped, hex, quoted, tuple};
 use crate::part::View;
 use crate::references::Targets;
@@ -16,11 +16,25 @@ const GLIMPSED_VALUES: u64 = 8;
 const NOT_A_TIME: i64 = i64::MIN;
 
 pub fn inline(value: &Value<'_>, dtype: &DType, targets: &Targets) -> Result<String> {
+    let mut text = String::new();
+    write_inline(&mut text, value, dtype, targets)?;
+    Ok(text)
+}
+
+/// Appends what [`inline`] gives. Numbers, of which there can be billions, need no memory of their own.
+pub fn write_inline(out: &mut String, value: &Value<'_>, dtype: &DType, targets: &Targets) -> Result<()> {
+    match *value {
+        Value::Bool(value) => out.push_str(if value { "True" } else { "False" }),
+        Value::Int(value) | Value::Enum(value, None) => out.push_str(itoa::Buffer::new().format(value)),
+        Value::UInt(value) => out.push_str(itoa::Buffer::new().format(value)),
+        Value::Float(value) => write_number(out, value, Precision::of(dtype)),
+        _ => out.push_str(&other_than_number(value, dtype, targets)?),
+    }
+    Ok(())
+}
+
+fn other_than_number(value: &Value<'_>, dtype: &DType, targets: &Targets) -> Result<String> {
     Ok(match value {
-        Value::Bool(value) => if *value { "True" } else { "False" }.into(),
-        Value::Int(value) | Value::Enum(value, None) => value.to_string(),
-        Value::UInt(value) => value.to_string(),
-        Value::Float(value) => number_of(*value, dtype),
         Value::Complex(real, imaginary) => {
             let [real, imaginary] = [real, imaginary].map(|part| number_of(*part, dtype));
             let plus = if imaginary.starts_with('-') { "" } else { "+" };

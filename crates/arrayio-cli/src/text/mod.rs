@@ -1,6 +1,7 @@
 //! Values as text for people, laid out as NumPy prints them.
 
 mod array;
+mod decimal;
 mod float;
 mod formatter;
 mod grid;
@@ -10,7 +11,7 @@ pub mod table;
 
 pub use self::array::print;
 pub use self::float::{number, number_of};
-pub use self::inline::{THRESHOLD, glimpse, inline, print_rows};
+pub use self::inline::{THRESHOLD, glimpse, inline, print_rows, write_inline};
 use crate::escape::tuple;
 use crate::part::View;
 

@@ -32,13 +32,14 @@ pub fn print(out: &mut dyn Write, view: &View, gaps: &[Option<u64>], indent: &st
 
     let origin = vec![0; view.shape().len()];
     let mut number = 0;
+    let mut cells = vec![String::new(); heading.len()];
     view.for_each_value(|record| {
         if follows_gap(number, view.shape(), gaps) {
             write(&["...".into()])?;
         }
-        let mut cells = vec![style(label(view.coordinates(&origin, view.shape(), number))).dim().to_string()];
-        for (column, value) in iter::zip(&columns, members(record)) {
-            cells.push(column.render(&value)?);
+        cells[0] = style(label(view.coordinates(&origin, view.shape(), number))).dim().to_string();
+        for ((column, cell), value) in iter::zip(&mut columns, &mut cells[1..]).zip(members(record)) {
+            column.render(cell, &value)?;
         }
         number += 1;
         Ok(write(&cells)?)

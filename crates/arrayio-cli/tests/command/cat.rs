@@ -16,6 +16,8 @@ fn floats_share_one_notation() {
     assert_eq!(printed([0.1f32, f32::NAN, f32::NEG_INFINITY], "[:]"), "[ 0.1  nan -inf]");
     assert_eq!(printed([1.0 / 3.0, 1e-5], "[:]"), "[3.33333333e-01 1.00000000e-05]");
     assert_eq!(printed([1e100, -1.5], "[:]"), "[ 1.0e+100 -1.5e+000]");
+    // Both neighbours identify it, and NumPy takes the even one.
+    assert_eq!(printed([58.0f32 + 89.0 / 128.0], "[:]"), "[58.695312]");
     assert_eq!(printed([0.1f32, 1e20], "[0]"), "0.1");
     assert_eq!(printed([0.1f32, 1e20], "[1]"), "1e+20");
 }

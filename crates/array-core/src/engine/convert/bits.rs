@@ -20,6 +20,15 @@ pub(super) fn mask(count: u32) -> u128 {
 
 /// The value of a field of 1 to 128 bits.
 pub(super) fn get(element: &[u8], order: ByteOrder, field: Range<u32>) -> u128 {
+    // Ordinary integers need no loop.
+    if order == ByteOrder::Little && field == (0..8 * element.len() as u32) {
+        match *element {
+            [a, b] => return u16::from_le_bytes([a, b]).into(),
+            [a, b, c, d] => return u32::from_le_bytes([a, b, c, d]).into(),
+            [a, b, c, d, e, f, g, h] => return u64::from_le_bytes([a, b, c, d, e, f, g, h]).into(),
+            _ => {}
+        }
+    }
     let bytes = (field.start / 8..field.end.div_ceil(8)).map(|index| {
         let byte = u128::from(element[place(index as usize, element.len(), order)]);
         if index * 8 < field.start { byte >> (field.start % 8) } else { byte << (index * 8 - field.start) }

@@ -60,8 +60,13 @@ pub fn write_members(
     }
     sheet.for_each_value(view, |sheet, record| {
         if let Value::Record(record) = record {
-            let values: Vec<_> = record.iter().map(|(_, value)| value).collect();
-            members.iter().try_for_each(|&at| sheet.cells(values[at].clone(), fields[at].dtype(), view))?;
+            for &at in members {
+                record
+                    .member(at)
+                    .into_iter()
+                    .flatten()
+                    .try_for_each(|value| sheet.cells(value, fields[at].dtype(), view))?;
+            }
         }
         sheet.end_row()
     })?;

@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::escape::escaped;
 use crate::numbers::Column;
 use crate::part::View;
-use crate::text::inline;
+use crate::text::write_inline;
 
 /// A spreadsheet can take a cell that starts with one of these for a formula.
 const FORMULA_STARTS: &[u8] = b"=+-@\t\r\n";
@@ -28,6 +28,7 @@ pub struct Sheet<'a> {
     writer: csv::Writer<&'a mut dyn Write>,
     style: CsvStyle,
     guarded: u64,
+    word: String,
 }
 
 impl<'a> Sheet<'a> {
@@ -40,7 +41,7 @@ impl<'a> Sheet<'a> {
     ) -> Result<Self> {
         views.iter().for_each(|view| context.note_caveats(view));
         context.progress.start(path, views.iter().map(|view| view.bytes()).fold(0, u64::saturating_add))?;
-        Ok(Self { context, writer: csv::Writer::from_writer(out), style, guarded: 0 })
+        Ok(Self { context, writer: csv::Writer::from_writer(out), style, guarded: 0, word: String::new() })
     }
 
     pub fn for_each_value(
@@ -94,8 +95,12 @@ impl<'a> Sheet<'a> {
             }
             (Value::String(text), _) => self.text(&text),
             (Value::Enum(_, Some(name)), _) => self.text(name.as_bytes()),
-            // Only dates come in quotes.
-            (value, _) => self.cell(inline(&value, dtype, view.targets())?.trim_matches('\'').as_bytes()),
+            (value, _) => {
+                self.word.clear();
+                write_inline(&mut self.word, &value, dtype, view.targets())?;
+                // Only dates come in quotes.
+                self.writer.write_field(self.word.trim_matches('\'')).map_err(unwrapped)
+            }
         }
     }
 
