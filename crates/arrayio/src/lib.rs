@@ -56,9 +56,9 @@ pub mod h5 {
         Times, VirtualMapping, Walk, path,
     };
     pub use h5_write::{
-        CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle,
-        Location, Locking, MaxExtent, Place, RepairOptions, Repairs, Storage, Subset, ToDatatype, Unnamed,
-        VirtualSource, WriteOptions, Writer,
+        ChunkEncoder, CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, EncodedChunks,
+        Format, GroupBuilder, Handle, Locality, Location, Locking, MaxExtent, Place, RepairOptions, Repairs,
+        Reservation, Storage, Subset, ToDatatype, Unnamed, VirtualSource, WriteOptions, Writer,
     };
 
     /// For the authors of filters: implement [`Filter`](filter::Filter) and add it to a [`Registry`]. A

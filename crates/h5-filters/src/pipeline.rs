@@ -122,6 +122,12 @@ impl Pipeline {
         self.chunk.missing = missing;
     }
 
+    /// The numbers that its lossy filters keep as they are.
+    #[doc(hidden)]
+    pub fn missing_values(&self) -> &MissingValues {
+        &self.chunk.missing
+    }
+
     /// The filters, in the order in which they are applied.
     pub fn filters(&self) -> impl ExactSizeIterator<Item = &StoredFilter> {
         self.stages.iter().map(|stage| &stage.stored)

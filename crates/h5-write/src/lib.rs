@@ -23,7 +23,7 @@ pub use copy::{ArrayDefaults, matlab, with_item_axes, written_parts};
 pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
 #[doc(hidden)]
 pub use engine::TypeChoice;
-pub use engine::dataset::VirtualSource;
+pub use engine::dataset::{ChunkEncoder, EncodedChunks, VirtualSource};
 pub use engine::{Handle, Place};
 pub use h5_filters::filter;
 pub use h5_filters::{
@@ -31,7 +31,7 @@ pub use h5_filters::{
 };
 pub use h5_format::StoredType;
 pub use h5_read::{Dataset, Datatype, File, FillTime, Group, Node, Object, OpenOptions, Times, VirtualMapping};
-pub use store::{Format, Storage};
+pub use store::{Format, Locality, Reservation, Storage};
 pub use writer::{
     DatasetBuilder, DatatypeBuilder, GroupBuilder, Location, MaxExtent, RepairOptions, Repairs, ToDatatype, Unnamed,
     WriteOptions, Writer,

@@ -42,6 +42,7 @@ pub struct WriterFile {
     locking: Locking,
     admits_readers: bool,
     is_name_synced: bool,
+    spares_open_file: bool,
 }
 
 impl WriterFile {
@@ -129,7 +130,25 @@ impl WriterFile {
 
     fn named(file: File, path: PathBuf, locking: Locking) -> Self {
         let file = LockedFile::unlocked(file);
-        Self { file, temporary: None, path, locking, admits_readers: false, is_name_synced: false }
+        Self {
+            file,
+            temporary: None,
+            path,
+            locking,
+            admits_readers: false,
+            is_name_synced: false,
+            spares_open_file: false,
+        }
+    }
+
+    /// Whether a file that the program has open is renamed over, instead of being given the new contents.
+    pub fn spare_open_file(&mut self, spare: bool) {
+        self.spares_open_file = spare;
+    }
+
+    /// The absolute path at which other processes find it now.
+    pub fn present_path(&self) -> &Path {
+        self.temporary.as_ref().map_or(&self.path, |(temporary, _)| temporary.path())
     }
 
     /// Keeps out all who lock, until this is dropped. A new file needs that if it is written after it has its name.
@@ -198,6 +217,7 @@ impl WriterFile {
             if syncing == Syncing::IfReplacing {
                 self.file.sync_data()?;
             }
+            let old = old.spared_if_open(self.spares_open_file);
             if let Some(overwritten) = old.replace(&self.path, &self.file, temporary, syncing != Syncing::Never)? {
                 if std::mem::replace(&mut self.file, overwritten).counts_changes() {
                     self.file.count_changes();

@@ -25,6 +25,9 @@ pub fn compact(objects: &mut Objects, file: &mut File) -> Result<bool> {
     if space.released_bytes() < least || space.unused_bytes() < least || file.disk.is_followed() {
         return Ok(false);
     }
+    if file.disk.has_foreign_elements() {
+        return Ok(false);
+    }
     let mut allowance = space.allocated_bytes();
     hole_list::adopt_all(&mut file.disk);
     let mut end = file.disk.space().end();

@@ -17,7 +17,7 @@ use super::paths::Paths;
 use super::scales::ScaleLists;
 use super::types::Types;
 use super::{File, Handle, Outline, Place, SlotId, Staging, audit, compaction, freeing, missing_values};
-use crate::store::{Disk, Format, Journal};
+use crate::store::{Disk, Format, Journal, Locality, Reservation};
 
 /// Removed objects are freed in batches: after so many removals, or once this many bytes have been allocated.
 const MAX_REMOVALS: usize = 4096;
@@ -354,8 +354,25 @@ impl Engine {
         self.file.disk.admit_followers()
     }
 
+    pub fn reserve(&mut self, len: u64, locality: Locality) -> Result<Option<Reservation>> {
+        self.journal.reserve(len, locality, &mut self.file.disk)
+    }
+
+    pub fn cancel_reservation(&mut self, reservation: &Reservation) -> Result<()> {
+        self.file.disk.cancel_reservation(reservation.token)
+    }
+
     /// The bytes of a finished file that is in memory.
     pub fn into_bytes(mut self) -> Vec<u8> {
         self.file.disk.take_bytes()
+    }
+}
+
+/// The disk drops what is not flushed by itself, but only the journal can take back an end that was raised for workers.
+impl Drop for Engine {
+    fn drop(&mut self) {
+        if self.journal.has_raised_end(&self.file.disk) && self.file.disk.is_in_own_process() {
+            self.journal.roll_back(&mut self.file.disk);
+        }
     }
 }

@@ -174,6 +174,18 @@ impl Buffered {
         if len > self.exact_len()? { self.resize(len) } else { Ok(()) }
     }
 
+    /// Comes before other processes write below the offset `end`, where no gap may then be filled with zeros.
+    pub fn share_up_to(&mut self, end: u64) -> io::Result<()> {
+        self.extend_to(end)?;
+        self.tail_start = self.tail_start.max(end);
+        Ok(())
+    }
+
+    /// Has the next sync cover what another process has written.
+    pub fn note_foreign_write(&mut self) {
+        self.has_unsynced = true;
+    }
+
     fn resize(&mut self, len: u64) -> io::Result<()> {
         self.has_unsynced |= len > self.len;
         self.medium.storage_mut().set_len(len).inspect_err(|_| self.may_be_longer = true)?;

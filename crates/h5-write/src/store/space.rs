@@ -426,6 +426,16 @@ impl Space {
         }
     }
 
+    /// Follows a rollback, and makes a block that it has cut off a lasting part of the file, after a hole.
+    pub fn keep_beyond_end(&mut self, block: Range<u64>) {
+        if self.end < block.start {
+            self.holes[LARGE].insert(self.end..block.start);
+            self.mark_stale(self.end..block.start);
+        }
+        self.end = block.end;
+        self.flushed_end = block.end;
+    }
+
     /// The size of the hole at the end, if there is one.
     pub fn free_at_end(&self) -> u64 {
         self.holes[LARGE].ending_at(self.end).map_or(0, |hole| hole.end - hole.start)

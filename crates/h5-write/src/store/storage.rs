@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
+use std::path::Path;
 
 use array_core::internal::{WriterFile, punch_hole, read_exact_at, reserve, to_usize, write_all_at};
 
@@ -87,6 +88,11 @@ impl Medium {
 
     pub(super) fn as_vec(&mut self) -> Option<&mut Vec<u8>> {
         if let Self::Memory(bytes) = self { Some(bytes) } else { None }
+    }
+
+    /// Where other processes find the file now, if they can.
+    pub(super) fn path(&self) -> Option<&Path> {
+        if let Self::Disk(OnDisk::Named { file, .. }) = self { Some(file.present_path()) } else { None }
     }
 
     /// Makes `range`, which lies within the length, read as zeros. A file gives the blocks of a large one back.

@@ -140,7 +140,7 @@ impl Writer {
         self.locate_error(outline, at.place())
     }
 
-    fn change_dataset<T>(
+    pub(super) fn change_dataset<T>(
         &mut self,
         at: impl Location,
         change: impl FnOnce(&mut Dataset, &mut File) -> Result<T>,

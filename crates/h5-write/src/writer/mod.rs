@@ -8,6 +8,7 @@ mod location;
 mod objects;
 mod options;
 mod repair;
+mod workers;
 
 use std::fmt;
 use std::path::Path;

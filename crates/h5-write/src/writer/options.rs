@@ -37,6 +37,7 @@ pub struct WriteOptions {
     name: String,
     syncs: Option<bool>,
     is_in_place: bool,
+    spares_open_file: bool,
     user_block: Vec<u8>,
     locking: Locking,
     alignment: Option<Alignment>,
@@ -66,6 +67,7 @@ impl Default for WriteOptions {
             name: String::new(),
             syncs: None,
             is_in_place: false,
+            spares_open_file: false,
             user_block: Vec::new(),
             locking: Locking::default(),
             alignment: None,
@@ -184,6 +186,14 @@ impl WriteOptions {
         Self { is_in_place, ..self }
     }
 
+    /// Whether a file that the program has open by other means is replaced by renaming, like any other, so that its
+    /// descriptors keep the old contents. Default: no, the new contents are [copied](crate::OutputFile::create) into it.
+    ///
+    /// It is for saving over a file that another library is still reading.
+    pub fn spare_open_file(self, spare: bool) -> Self {
+        Self { spares_open_file: spare, ..self }
+    }
+
     /// Starts a file as [`Writer::create`] does.
     ///
     /// # Errors
@@ -206,6 +216,7 @@ impl WriteOptions {
             return self.start_on_disk(WriterFile::start_in_place(path, existing, locking)?, path, Start::New);
         }
         let mut file = WriterFile::start(path, existing, locking)?;
+        file.spare_open_file(self.spares_open_file);
         file.lock()?;
         file.admit_readers()?;
         self.start_on_disk(file, path, Start::New)

@@ -17,6 +17,7 @@ use crate::model::{Result, ensure};
 pub(super) struct OldFile {
     file: LockedFile,
     locking: Locking,
+    is_spared_if_open: bool,
 }
 
 impl OldFile {
@@ -32,7 +33,12 @@ impl OldFile {
             opened => LockedFile::unlocked(opened?.0),
         };
         file.keep_writers_out(locking)?;
-        Ok(Some(Self { file, locking }))
+        Ok(Some(Self { file, locking, is_spared_if_open: false }))
+    }
+
+    /// Whether the program's descriptors of it keep the old contents.
+    pub fn spared_if_open(self, is_spared_if_open: bool) -> Self {
+        Self { is_spared_if_open, ..self }
     }
 
     /// Starts the new file in `folder`, or else in the system's folder for temporary files.
@@ -54,7 +60,8 @@ impl OldFile {
     /// Puts `new` at `path`. If that takes a copy, the result is the old file with the new contents, locked as by an
     /// editor. `syncs` is for that copy.
     pub fn replace(mut self, path: &Path, new: &File, name: &Temporary, syncs: bool) -> Result<Option<LockedFile>> {
-        let is_shared = rights::has_other_names(&self.file)? || holders_of(&self.file)?.program;
+        let is_shared =
+            rights::has_other_names(&self.file)? || (!self.is_spared_if_open && holders_of(&self.file)?.program);
         if !is_shared && name.path().parent() == path.parent() && rights::copy(&self.file, new).is_ok() {
             match name.rename_over(path) {
                 Err(error) if forbids_changing_names(&error) => {}

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use array_core::Result;
 use array_core::internal::{Dims, Plan, Tiling, bail, byte_count, ensure};
 use chunked::Chunked;
+pub use chunked::{ChunkEncoder, EncodedChunks};
 use contiguous::Contiguous;
 use elements::Elements;
 use external::External;

@@ -170,7 +170,9 @@ impl Disk {
         let end = self.space.end();
         let len = self.flushed_len.unwrap_or(0).max(self.superblock.base + end);
         self.space.take_stale(end..u64::MAX);
-        let mut result = self.contents.output(|output| output.truncate(len));
+        // A file whose stated end was raised for workers is longer than its space.
+        let beyond = self.superblock.base + end..len;
+        let mut result = self.contents.output(|output| output.truncate(len).and_then(|()| output.zero(beyond)));
         for stale in self.space.take_stale(0..end) {
             if let Err(error) = self.zero(Extent::of(stale.clone())) {
                 self.space.mark_stale(stale);

@@ -3,6 +3,7 @@
 mod allocation;
 mod overwriting;
 mod recovery;
+mod reservations;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +18,7 @@ use h5_format::superblock::Superblock;
 use h5_format::{Address, Decoder, Encoder, Sizes};
 use h5_read::editing::{Indexes, Readers, Snapshot};
 
+use self::reservations::Reservations;
 use super::contents::{Contents, Layers};
 use super::copies::hull;
 use super::hole_list::HoleList;
@@ -61,6 +63,7 @@ pub struct Disk {
     /// Those that a rollback has dropped. No other object gets their addresses, so that their references fail.
     revoked_referents: BTreeSet<Address>,
     growth_mark: Option<Extent>,
+    reservations: Reservations,
     /// Until the storage has failed, no call needs to look for writes that wait.
     has_storage_failed: bool,
     flushed_superblock: Superblock,
@@ -91,6 +94,7 @@ impl Disk {
             stand_ins: None,
             spares: BTreeMap::new(),
             growth_mark: None,
+            reservations: Reservations::default(),
             has_storage_failed: false,
             fresh_referents: BTreeSet::new(),
             revoked_referents: BTreeSet::new(),

@@ -9,7 +9,7 @@ use array_core::internal::error;
 use array_core::{Error, ErrorKind, Result};
 use h5_format::Address;
 
-use super::{Disk, process_id};
+use super::Disk;
 use crate::store::{Extent, Medium};
 
 /// With more than this waiting for the storage, every call tries to store it, and not only those that write elements.
@@ -138,6 +138,7 @@ impl Disk {
             self.space.abandon(Extent::new(address, size));
         }
         self.space.roll_back();
+        self.keep_reservations();
         self.give_back();
     }
 }
@@ -147,7 +148,7 @@ impl Drop for Disk {
     fn drop(&mut self) {
         self.fail(&error!(InvalidInput, "the writer of this view has ended"));
         // Nothing points to what was added since the last flush, and it may be what has filled the disk.
-        if self.flushed_len.is_some() && self.space.has_fresh_blocks() && self.process == process_id() {
+        if self.flushed_len.is_some() && self.space.has_fresh_blocks() && self.is_in_own_process() {
             self.drop_fresh_blocks();
         }
         self.contents.take_output();

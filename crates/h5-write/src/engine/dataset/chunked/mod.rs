@@ -1,6 +1,8 @@
 //! Chunked storage: gathers elements into chunks, and encodes them on all cores in a fixed order.
 
 mod cache;
+mod encoded;
+mod encoder;
 mod partial;
 mod resize;
 mod store;
@@ -16,6 +18,8 @@ use h5_format::message::Dataspace;
 use h5_format::message::layout::Chunking;
 
 use self::cache::ChunkCache;
+pub use self::encoded::EncodedChunks;
+pub use self::encoder::ChunkEncoder;
 use self::store::ChunkStore;
 pub use self::store::positions_in;
 use super::Elements;

@@ -126,7 +126,7 @@ impl ChunkStore {
 
     /// Writes a chunk to a new place.
     pub fn put(&mut self, at: Dims, bytes: &[u8], filter_mask: u32, disk: &mut Disk) -> Result<()> {
-        self.check_size(bytes)?;
+        self.check_size(bytes.len() as u64)?;
         // The old one goes first, so that the new one can take its place. Without room for that, the chunk is lost.
         let old = self.pending.get_mut(&at).and_then(Option::take);
         let entry = old
@@ -135,8 +135,7 @@ impl ChunkStore {
         self.adopt(at, entry.inspect_err(|error| disk.fail(error))?, disk)
     }
 
-    fn check_size(&self, bytes: &[u8]) -> Result<()> {
-        let size = bytes.len() as u64;
+    pub fn check_size(&self, size: u64) -> Result<()> {
         let most = self.grid.format.max_stored_size().min(u32::MAX.into());
         ensure!((1..=most).contains(&size), InvalidInput, "a stored chunk has 1 to {most} bytes here, not {size}");
         Ok(())
@@ -144,7 +143,7 @@ impl ChunkStore {
 
     /// Writes a chunk to a new place, but leaves the old one in force until the entry is [adopted](Self::adopt).
     pub fn write_aside(&self, at: &[u64], bytes: &[u8], filter_mask: u32, disk: &mut Disk) -> Result<ChunkEntry> {
-        self.check_size(bytes)?;
+        self.check_size(bytes.len() as u64)?;
         let size = bytes.len() as u64;
         // Nothing is freed while readers follow the file, so an unfiltered chunk takes turns between two places.
         let takes_turns = disk.is_followed() && !self.grid.format.is_filtered();

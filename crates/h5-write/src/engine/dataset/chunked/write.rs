@@ -179,7 +179,7 @@ fn reaches_into(plan: &Plan, extent: &[u64]) -> bool {
 }
 
 /// The whole chunk that `piece` covers: a part of `data` where it lies so there, or else a copy in `buffer`.
-fn gather<'a>(
+pub(super) fn gather<'a>(
     piece: &Piece<'_>,
     data: &'a [u8],
     elements: &Elements,

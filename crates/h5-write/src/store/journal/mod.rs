@@ -1,5 +1,7 @@
 //! The order of writes and syncs that makes a flush happen wholly or not at all (docs/hdf5-editing.md).
 
+mod reserving;
+
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -10,6 +12,7 @@ use h5_format::cache_image::BlockKind;
 use h5_format::message::CacheImage;
 use h5_format::superblock::Superblock;
 
+use self::reserving::Unraised;
 use super::contents::Layers;
 use super::extension::Extension;
 use super::image::{self, StandIns};
@@ -28,6 +31,7 @@ pub struct Journal {
     stored_superblock: Vec<u8>,
     /// What is left of a commit that can no longer be taken back. Each step can be repeated after a failure.
     unfinished: Option<Step>,
+    unraised: Option<Unraised>,
 }
 
 enum Step {
@@ -45,7 +49,7 @@ impl Journal {
     pub(super) fn new(extension: Extension, syncs: bool, disk: &Disk) -> Self {
         tell_readers(disk, WriterFile::count_changes);
         let stored_superblock = encoded(disk.sizes(), |e| disk.superblock.encode(e));
-        Self { extension, flushed_extension: None, syncs, stored_superblock, unfinished: None }
+        Self { extension, flushed_extension: None, syncs, stored_superblock, unfinished: None, unraised: None }
     }
 
     /// Puts a file right that was left with a cache image, or with managers that libhdf5 fails on.
@@ -110,11 +114,14 @@ impl Journal {
         if let Some(extension) = self.flushed_extension.take() {
             self.extension = extension;
         }
+        // A file whose end stays raised is only longer than it has to be.
+        _ = self.lower_end(disk);
         disk.roll_back();
     }
 
     /// Follows the last commit, and leaves a record of the free space.
     pub fn close(&mut self, disk: &mut Disk) -> Result<()> {
+        self.lower_end(disk)?;
         disk.drop_growth_mark()?;
         disk.space.trim_fresh();
         if self.extension.save_managers(disk)? {
@@ -173,7 +180,12 @@ impl Journal {
         if !disk.is_finishing() {
             disk.report_deferred()?;
         }
-        disk.contents.output(|output| output.extend_to(end_of_file(disk)))?;
+        self.settle_length(end_of_file(disk), disk)
+    }
+
+    /// Makes the storage at least this long, and all that was written to it durable.
+    fn settle_length(&self, len: u64, disk: &Disk) -> Result<()> {
+        disk.contents.output(|output| output.extend_to(len))?;
         self.sync(disk).inspect_err(|error| {
             // The system may have dropped the pages that it could not write, and a second sync would not tell.
             if matches!(disk.contents.layers().output.medium, Medium::Disk(_)) {
