@@ -103,6 +103,8 @@ struct Creation {
     meta_block_size: u64,
     page_size: Option<u64>,
     keeps_free_space: bool,
+    /// Whether a new file gets its name only at its first flush.
+    appears_whole: bool,
 }
 
 #[pyclass(frozen, weakref, module = "arrayio._native")]
@@ -122,8 +124,8 @@ impl Writer {
 
 #[pymethods]
 impl Writer {
-    /// `mode` is `w`, `x`, `r+`, or for a file that was missing or empty `a`. A file at a path exists when this returns.
-    /// `stream` is the program's own file-like object, which `origin` may only wrap.
+    /// `mode` is `w`, `x`, `r+`, or for a file that was missing or empty `a`. A file at a path exists when this returns,
+    /// unless it `appears_whole`. `stream` is the program's own file-like object, which `origin` may only wrap.
     #[new]
     fn open(
         py: Python<'_>,
@@ -134,7 +136,8 @@ impl Writer {
         creation: Creation,
     ) -> PyResult<Self> {
         let mut options = h5::Writer::options()
-            .in_place(true)
+            .in_place(!creation.appears_whole)
+            .spare_open_file(true)
             .reading(access.options())
             .locking(access.locking())
             .chunk_cache(access.cache_bytes())
@@ -148,7 +151,7 @@ impl Writer {
             // The `sync` of a file-like object is its `flush`, which is always wanted.
             (Origin::Object(_), _) => options.sync(true),
             (_, Some(sync)) => options.sync(sync),
-            (_, None) if mode == "r+" => options,
+            (_, None) if mode == "r+" || creation.appears_whole => options,
             // A power cut cannot cost a new file anything that it held before.
             (_, None) => options.sync(false),
         };
@@ -177,7 +180,7 @@ impl Writer {
                 (Origin::Object(object), _) => return options.name(object.name()).create_on(object),
                 (Origin::Url(..), _) => Err(invalid("a URL can only be read")),
             }?;
-            writer.flush().map(|()| writer)
+            if creation.appears_whole { Ok(writer) } else { writer.flush().map(|()| writer) }
         })?;
         let stream = stream.as_ref().map(FileLike::new).transpose()?;
         let shared = Arc::new(SharedWriter::new(writer, threads, raised, stream));
@@ -216,6 +219,11 @@ impl Writer {
             openings.iter().for_each(|opening| opening.notice_rollback(writer));
             Ok(())
         })
+    }
+
+    /// Ends the writer without a flush.
+    fn discard(&self, py: Python<'_>) -> PyResult<()> {
+        self.shared.discard(py)
     }
 
     /// A failure is printed, and makes the exit status 1.

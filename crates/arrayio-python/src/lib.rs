@@ -24,6 +24,7 @@ mod signals;
 mod spaces;
 mod turns;
 mod values;
+mod workers;
 
 use pyo3::prelude::*;
 
@@ -46,6 +47,7 @@ mod native {
         references::{Reference, RegionReference},
         spaces::Space,
         values::cast,
+        workers::{EncodedChunks, encode_chunks},
     };
 
     #[pymodule_export]

@@ -175,6 +175,16 @@ impl SharedWriter {
         })
     }
 
+    /// Drops all changes since the last flush, and ends the writer.
+    pub fn discard(&self, py: Python<'_>) -> PyResult<()> {
+        let _turn = self.turns.take(py);
+        if self.is_done() {
+            return Ok(());
+        }
+        self.is_finished.store(true, Ordering::Release);
+        self.threads.run::<PyOSError, _>(py, || self.locked(|writer| Ok(writer.take())).map(drop))
+    }
+
     /// Finishes a file that the program has not closed. There is no call to raise an error from, so it is printed.
     pub fn finish_unasked(&self, py: Python<'_>) {
         if let Err(error) = self.finish(py) {

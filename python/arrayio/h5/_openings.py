@@ -51,6 +51,8 @@ class Creation:
     meta_block_size: int = 0
     page_size: int | None = None
     keeps_free_space: bool = False
+    # Whether a new file gets its name only at its first flush.
+    appears_whole: bool = False
 
 
 @dataclasses.dataclass(eq=False)
@@ -137,7 +139,7 @@ def open_file(origin: Origin, filename: str, mode: str, access: Access, creation
         creation = creation or Creation()
         if mode != "r+" and creation.format is None:
             creation = dataclasses.replace(creation, format=0)
-        writer = _start_writer(origin, mode, size, access, creation)
+        writer = start_writer(origin, mode, size, access, creation)
         _finish_with_worker()
         key, _ = _look_at(origin)
         writing = _writings[key] = Writing(writer, key, access, isinstance(origin, str))
@@ -156,7 +158,8 @@ def _start_reader(origin: Origin, state: OpenFile) -> Node:
     return _native.open_reader(origin, dataclasses.replace(state.access, locking=NO_LOCKS), state)
 
 
-def _start_writer(origin: Origin, mode: str, size: int | None, access: Access, creation: Creation) -> _native.Writer:
+def start_writer(origin: Origin, mode: str, size: int | None, access: Access, creation: Creation) -> _native.Writer:
+    """A writer that no other opening knows of yet. `size` is that of a file-like object."""
     stream = None
     if not isinstance(origin, str | tuple):
         stream = origin

@@ -9,6 +9,7 @@ mod group;
 mod scales;
 mod sources;
 mod storage;
+mod workers;
 
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
