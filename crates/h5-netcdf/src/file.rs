@@ -48,6 +48,14 @@ impl File {
         self.catalog.model.is_marked
     }
 
+    /// Whether it keeps to netCDF's classic model.
+    ///
+    /// # Errors
+    /// If the attributes of its root are damaged.
+    pub fn is_classic_model(&self) -> Result<bool> {
+        self.entry().stored.has_attr(netcdf::CLASSIC_MODEL)
+    }
+
     /// The root and all groups below it, each after its parent.
     pub fn all_groups(&self) -> Vec<Group> {
         (0..self.catalog.model.groups.len()).map(|position| Group { catalog: self.catalog.clone(), position }).collect()

@@ -150,3 +150,15 @@ fn a_file_that_has_changed_is_not_read() -> Result<()> {
     assert!(joined.variable("time")?.read::<f64>().unwrap_err().to_string().contains("has changed"));
     Ok(())
 }
+
+#[test]
+fn one_group_is_joined_and_each_file_inspected() -> Result<()> {
+    let more = |out: &mut Writer| out.variable("inner/count", &["time"]).write([7]).map(drop);
+    let files = [month("K", &[1.0], 1, more), month("m", &[0.0], 0, more)];
+    let options = Joined::options().group("inner").exclude(["absent"]).allow_absent(true);
+    let first_of_grid = |file: &File| Ok(file.variable("grid")?.read::<i32>()?[0]);
+    let (joined, found) = options.open_and_inspect(files, "time", |file| Ok(file.clone()), first_of_grid)?;
+    assert_eq!(Vec::from_iter(joined.variables().iter().map(|variable| variable.path())), ["/inner/count"]);
+    assert_eq!(found, [1, 0]);
+    Ok(())
+}

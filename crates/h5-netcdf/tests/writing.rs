@@ -91,3 +91,18 @@ fn types_and_positions_can_be_borrowed() -> Result<()> {
     assert_eq!(view(&mut out)?.variable("t")?.read::<i16>()?[..], [-1, 581]);
     Ok(())
 }
+
+#[test]
+fn a_borrowed_writer_comes_back_after_an_error() -> Result<()> {
+    let mut out = Writer::options().in_memory()?;
+    let stored = Writer::within(&mut out, |out| {
+        out.keep_to_classic_model()?;
+        out.add_dimension("x", Some(2))?;
+        out.variable("x", &[]).write(1.5)?;
+        out.hdf5_path("x")
+    })?;
+    assert!(Writer::within(&mut out, |out| out.group("inner").create()).is_err());
+    assert_eq!(stored, "/_nc4_non_coord_x");
+    assert!(File::new(&out.view("/")?.file())?.is_classic_model()?);
+    Ok(())
+}

@@ -1,6 +1,7 @@
 //! The choices for joining files, and the steps from files to a [`Joined`].
 
 use std::path::{self, Path};
+use std::slice;
 use std::sync::Arc;
 
 use array_core::internal::{Context, ensure, error, parallel};
@@ -11,7 +12,7 @@ use super::layout::{Layout, Role, check_dimension};
 use super::order::{self, Span};
 use super::survey::{Share, Survey, is_named};
 use super::{Joined, JoinedVariable};
-use crate::{Dimension, File, Variable, names};
+use crate::{Dimension, File, Group, Variable, names};
 
 /// The choices for joining files, from [`Joined::options`].
 #[derive(Clone, Debug, Default)]
@@ -19,6 +20,8 @@ use crate::{Dimension, File, Variable, names};
 pub struct JoinOptions {
     keeps_order: bool,
     excluded: Vec<String>,
+    group: Option<String>,
+    allows_absent: bool,
 }
 
 /// What joining needs to know of one file.
@@ -44,6 +47,16 @@ impl JoinOptions {
         self
     }
 
+    /// Whether a path that is [excluded](Self::exclude) may be one that no file has. Default: no.
+    pub fn allow_absent(self, allow: bool) -> Self {
+        Self { allows_absent: allow, ..self }
+    }
+
+    /// Joins only the variables that are in this group itself. Default: those of all groups.
+    pub fn group(self, path: &str) -> Self {
+        Self { group: Some(names::absolute(path)), ..self }
+    }
+
     /// As [`Joined::open`].
     ///
     /// # Errors
@@ -66,6 +79,21 @@ impl JoinOptions {
         dimension: &str,
         open: impl Fn(&S) -> Result<h5_read::File> + Send + Sync + 'static,
     ) -> Result<Joined> {
+        self.open_and_inspect(sources, dimension, open, |_| Ok(())).map(|(joined, _)| joined)
+    }
+
+    /// Like [`open_with`](Self::open_with), and gives what `inspect` finds in each file, in the order of `sources`. That
+    /// saves opening them all again.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open), and those of `inspect`.
+    pub fn open_and_inspect<S: Send + Sync + 'static, T: Send>(
+        &self,
+        sources: impl IntoIterator<Item = S>,
+        dimension: &str,
+        open: impl Fn(&S) -> Result<h5_read::File> + Send + Sync + 'static,
+        inspect: impl Fn(&File) -> Result<T> + Sync,
+    ) -> Result<(Joined, Vec<T>)> {
         let sources = Vec::from_iter(sources);
         let mut outlines = Vec::from_iter(sources.iter().map(|_| None));
         let files = Files::new(move |source| open(&sources[source]));
@@ -75,22 +103,23 @@ impl JoinOptions {
             workers,
             || (),
             |(), (source, outline)| {
-                *outline = Some(self.outline(source, &files.open(source)?, dimension)?);
+                let file = files.open(source)?;
+                *outline = Some((self.outline(source, &file, dimension)?, inspect(&file)?));
                 Ok(())
             },
         )?;
-        let mut outlines = Vec::from_iter(outlines.into_iter().flatten());
+        let (mut outlines, findings): (Vec<_>, Vec<_>) = outlines.into_iter().flatten().unzip();
         ensure!(!outlines.is_empty(), InvalidInput, "there are no files to join");
         for (at, path) in self.excluded.iter().enumerate() {
             let exists = outlines.iter().any(|outline| outline.has_excluded[at]);
-            ensure!(exists, NotFound, "no file has a variable {path} to leave out");
+            ensure!(exists || self.allows_absent, NotFound, "no file has a variable {path} to leave out");
         }
         outlines.iter().try_for_each(|outline| check_dimension(&outline.survey, dimension))?;
         let sorted =
             if self.keeps_order { Ok(()) } else { order::sort(&mut outlines, |outline| outline.span.as_ref()) };
         // Files that do not fit together can seem to overlap, so that is reported last.
         let joined = assemble(files, outlines, dimension)?;
-        sorted.map(|()| joined)
+        sorted.map(|()| (joined, findings))
     }
 
     fn outline(&self, source: usize, file: &File, along: &str) -> Result<Outline> {
@@ -98,7 +127,8 @@ impl JoinOptions {
         let mut survey = Survey::new(file.hdf5().filename());
         let mut has_excluded = vec![false; self.excluded.len()];
         let mut span = None;
-        for variable in groups.iter().flat_map(|group| group.variables()) {
+        let chosen = self.group.as_ref().map(|path| file.group(path)).transpose()?;
+        for variable in chosen.as_ref().map_or(&groups[..], slice::from_ref).iter().flat_map(Group::variables) {
             let is_coordinate = variable.coordinate(0).is_some_and(|coordinate| coordinate.path() == variable.path());
             if span.is_none() && is_coordinate && is_named(variable.path(), along) && !self.keeps_order {
                 span = Span::of(&variable)?;

@@ -83,7 +83,7 @@ impl Writer {
     }
 
     /// The path of the HDF5 object that has the attributes of a variable or group.
-    fn stored_path(&self, path: &str) -> Result<String> {
+    pub(super) fn stored_path(&self, path: &str) -> Result<String> {
         Ok(match self.books.variables.get(path) {
             Some(variable) => variable.stored.clone(),
             None if path.is_empty() => "/".into(),

@@ -10,12 +10,12 @@ mod import;
 mod named_types;
 
 use std::collections::HashMap;
-use std::fmt;
 use std::path::Path;
+use std::{fmt, mem};
 
 use array_core::Result;
 use array_core::internal::{ensure, error};
-use h5_conventions::netcdf::{NOT_A_COORDINATE, PROPERTIES};
+use h5_conventions::netcdf::{CLASSIC_MODEL, NOT_A_COORDINATE, PROPERTIES};
 use h5_write::{Handle, Location, Place, WriteOptions};
 
 pub(crate) use self::attributes::text;
@@ -25,7 +25,7 @@ pub(crate) use self::dimensions::create_bare_scale;
 pub use self::groups::GroupBuilder;
 pub use self::import::Import;
 pub use self::named_types::DatatypeBuilder;
-use crate::names;
+use crate::{File, names};
 
 /// Makes or edits a netCDF-4 file, with the calls of [`h5_write::Writer`] and its promises: nothing counts until
 /// [`flush`](Self::flush) or [`finish`](Self::finish).
@@ -72,6 +72,33 @@ impl Writer {
     pub fn new(mut out: h5_write::Writer) -> Result<Self> {
         let books = open_books(&mut out)?;
         Ok(Self { out, books, paths: HashMap::new() })
+    }
+
+    /// Makes `changes` by netCDF's rules with a writer that its owner keeps, and flushes or finishes later.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), and those of `changes`.
+    pub fn within<T>(out: &mut h5_write::Writer, changes: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let books = open_books(out)?;
+        let mut writer = Self { out: mem::replace(out, h5_write::Writer::in_memory()), books, paths: HashMap::new() };
+        let outcome = changes(&mut writer);
+        *out = writer.out;
+        outcome
+    }
+
+    /// Makes the file keep to netCDF's classic model: no groups, few types and one unlimited dimension.
+    ///
+    /// # Errors
+    /// If it has contents already, and is not in that model.
+    pub fn keep_to_classic_model(&mut self) -> Result<()> {
+        if !self.books.is_classic_model {
+            let file = File::new(&self.out.view("/")?.file())?;
+            let is_empty = file.groups().is_empty() && file.dimensions().is_empty() && file.variables().is_empty();
+            ensure!(is_empty, InvalidInput, "the file is not in netCDF's classic model");
+            self.out.set_attr("/", CLASSIC_MODEL, 1_i32)?;
+            self.books.is_classic_model = true;
+        }
+        Ok(())
     }
 
     /// The root group.
@@ -129,6 +156,14 @@ impl Writer {
     /// The writer of the HDF5 file, for views and for what netCDF does not concern. It takes the same handles.
     pub fn hdf5(&mut self) -> &mut h5_write::Writer {
         &mut self.out
+    }
+
+    /// The path of a variable or group in the [HDF5 file](Self::hdf5), which can differ from the one that netCDF shows.
+    ///
+    /// # Errors
+    /// If there is no such object.
+    pub fn hdf5_path(&self, object: impl Location) -> Result<String> {
+        self.stored_path(&self.path_of(object)?)
     }
 
     /// Gives the writer of the HDF5 file back, with all that is not flushed yet.
