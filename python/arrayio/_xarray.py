@@ -12,7 +12,7 @@ from ._xarray_file import Closer, File
 from ._xarray_variables import to_attributes, to_variable
 
 # The options that go to xarray's decoding. All others but `group` are those of `File`.
-_DECODING = (
+DECODING = (
     "mask_and_scale",
     "decode_times",
     "concat_characters",
@@ -34,7 +34,8 @@ class _Store(AbstractDataStore):
 
     def get_encoding(self) -> dict[str, Any]:
         with self._file.root() as root:
-            return {"unlimited_dims": set(root.group(self._path).unlimited_dimensions())}
+            dimensions = root.group(self._path).dimensions()
+        return {"unlimited_dims": {name for name, _, is_unlimited in dimensions if is_unlimited}}
 
     def get_variables(self) -> dict[str, xarray.Variable]:
         with self._file.root() as root:
@@ -54,7 +55,7 @@ class Engine(BackendEntrypoint):
 
     description = "Opens netCDF-4 files with arrayio, from paths and URLs"
     supports_groups = True
-    open_dataset_parameters = ("filename_or_obj", "group", *_DECODING)
+    open_dataset_parameters = ("filename_or_obj", "group", *DECODING)
 
     def open_dataset(self, filename_or_obj: Any, *, group: str | None = None, **options: Any) -> xarray.Dataset:
         decoding = _take_decoding(options)
@@ -78,7 +79,7 @@ class Engine(BackendEntrypoint):
 
 
 def _take_decoding(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: options.pop(name) for name in _DECODING if name in options}
+    return {name: options.pop(name) for name in DECODING if name in options}
 
 
 def _groups_from(group: _native.NetcdfGroup) -> Iterator[str]:
@@ -89,7 +90,7 @@ def _groups_from(group: _native.NetcdfGroup) -> Iterator[str]:
 
 def _open(file: File, group: str, decoding: dict[str, Any]) -> xarray.Dataset:
     dataset = StoreBackendEntrypoint().open_dataset(_Store(file, group), **decoding)
-    dataset.set_close(Closer(file))
+    dataset.set_close(Closer(file.close))
     # xarray would put the whole URL here, with any signature in it.
     if file.is_remote:
         dataset.encoding["source"] = file.source

@@ -3,7 +3,7 @@
 import contextlib
 import io
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -112,14 +112,14 @@ class File:
 
 
 class Closer:
-    """Closes a dataset's file. Once the values are loaded nothing else leads there, so its pickle has no keys."""
+    """Closes a dataset's files. Once the values are loaded nothing else leads there, so its pickle has no keys."""
 
-    def __init__(self, file: File | None = None) -> None:
-        self._file = file
+    def __init__(self, *closers: Callable[[], object]) -> None:
+        self._closers = closers
 
     def __call__(self) -> None:
-        if self._file:
-            self._file.close()
+        for close in self._closers:
+            close()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Closer, ()

@@ -12,9 +12,11 @@ from xarray.core import indexing
 from . import _native
 from ._xarray_file import File
 
-_DEFLATE, _SHUFFLE, _FLETCHER32, _SZIP, _BZIP2, _BLOSC, _ZSTD = 1, 2, 3, 4, 307, 32001, 32015
+# The attributes by which xarray masks and scales numbers.
+PACKING = ("scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned")
+DEFLATE, SHUFFLE, FLETCHER32, SZIP, BZIP2, BLOSC, ZSTD = 1, 2, 3, 4, 307, 32001, 32015
 _SZIP_NEAREST_NEIGHBOUR = 32
-_BLOSC_COMPRESSORS = ["blosc_lz", "blosc_lz4", "blosc_lz4hc", "blosc_snappy", "blosc_zlib", "blosc_zstd"]
+BLOSC_COMPRESSORS = ["blosc_lz", "blosc_lz4", "blosc_lz4hc", "blosc_snappy", "blosc_zlib", "blosc_zstd"]
 # Blosc's level, shuffle and compressor follow four other values, and have these defaults.
 _BLOSC_CHOICES, _BLOSC_DEFAULTS = 4, [5, 1, 0]
 # With `auto_complex`, a last dimension of length 2 with one of these names holds the parts of complex numbers.
@@ -97,24 +99,24 @@ def _encoded_dtype(variable: _native.NetcdfVariable, in_memory: np.dtype[Any]) -
 def _filters(variable: _native.NetcdfVariable) -> dict[str, Any]:
     """As netCDF4's `Variable.filters()` gives them."""
     filters = dict(variable.filters())
-    levels = (level for id in (_BZIP2, _ZSTD, _DEFLATE) for level in filters.get(id, [])[:1])
+    levels = (level for id in (BZIP2, ZSTD, DEFLATE) for level in filters.get(id, [])[:1])
     found: dict[str, Any] = {
-        "zlib": _DEFLATE in filters,
+        "zlib": DEFLATE in filters,
         "szip": False,
-        "zstd": _ZSTD in filters,
-        "bzip2": _BZIP2 in filters,
+        "zstd": ZSTD in filters,
+        "bzip2": BZIP2 in filters,
         "blosc": False,
-        "shuffle": _SHUFFLE in filters,
+        "shuffle": SHUFFLE in filters,
         # Zstandard has negative levels.
         "complevel": int(np.uint32(next(levels, 0)).view("i4")),
-        "fletcher32": _FLETCHER32 in filters,
+        "fletcher32": FLETCHER32 in filters,
     }
-    if len(szip := filters.get(_SZIP, [])) >= 2:
+    if len(szip := filters.get(SZIP, [])) >= 2:
         found["szip"] = {"coding": "nn" if szip[0] & _SZIP_NEAREST_NEIGHBOUR else "ec", "pixels_per_block": szip[1]}
-    if _BLOSC in filters:
-        stated = filters[_BLOSC][_BLOSC_CHOICES:]
+    if BLOSC in filters:
+        stated = filters[BLOSC][_BLOSC_CHOICES:]
         found["complevel"], shuffle, compressor = (stated + _BLOSC_DEFAULTS[len(stated) :])[:3]
-        found["blosc"] = {"compressor": dict(enumerate(_BLOSC_COMPRESSORS)).get(compressor), "shuffle": shuffle}
+        found["blosc"] = {"compressor": dict(enumerate(BLOSC_COMPRESSORS)).get(compressor), "shuffle": shuffle}
     return found
 
 

@@ -11,12 +11,13 @@ use pyo3::prelude::*;
 use crate::fork::{Inside, without_gil};
 
 /// What the library's messages recommend, and the options for that here.
-const OPTIONS: [(&str, &str); 3] = [
+const OPTIONS: [(&str, &str); 4] = [
     (
         "OpenOptions::other_files",
         "the option `other_files` of File or of install(), or the variable ARRAYIO_OTHER_FILES",
     ),
     ("OpenOptions::fill_missing", "fill_missing=True"),
+    ("JoinOptions::keep_order", "combine=\"nested\""),
     ("Locking::Off", "locking=False"),
 ];
 

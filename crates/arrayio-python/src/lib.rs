@@ -12,6 +12,7 @@ mod files;
 mod fork;
 mod index;
 mod netcdf;
+mod netcdf_join;
 mod node;
 mod numpy_files;
 mod opening;
@@ -42,6 +43,7 @@ mod native {
         fork::{after_fork_in_child, after_fork_in_parent, before_fork},
         index::Part,
         netcdf::{NetcdfGroup, NetcdfVariable},
+        netcdf_join::join_netcdf,
         node::{Node, SourceWriter},
         numpy_files::{Archive, Array, load_next, open_any, open_archive_at, save, save_archive},
         references::{Reference, RegionReference},

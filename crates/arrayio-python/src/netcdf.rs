@@ -13,11 +13,13 @@ use crate::origin::Origin;
 use crate::signals::interruptible;
 use crate::values::{Strings, to_array, tuple};
 
-type Attributes<'py> = Vec<(String, NdArray<'py>)>;
+pub type Attributes<'py> = Vec<(String, NdArray<'py>)>;
 
 #[pyclass(frozen, module = "arrayio._native")]
 pub struct NetcdfGroup {
     group: netcdf::Group,
+    #[pyo3(get)]
+    is_classic_model: bool,
     threads: Threads,
 }
 
@@ -26,12 +28,12 @@ impl NetcdfGroup {
     /// The root of a file.
     #[new]
     fn open(py: Python<'_>, origin: Origin, locking: bool, fill_missing: bool) -> PyResult<Self> {
-        let options = h5::File::options().fill_missing(fill_missing);
-        let options = if locking { options } else { options.locking(h5::Locking::Off) };
+        let options = open_options(locking, fill_missing);
         let threads = origin.threads();
         threads.run::<PyOSError, _>(py, || {
             let file = origin.open(|path| options.open(path), |source, name| options.open_source(source, name))?;
-            Ok(Self { group: netcdf::Group::clone(&*netcdf::File::new(&file)?), threads })
+            let file = netcdf::File::new(&file)?;
+            Ok(Self { group: netcdf::Group::clone(&file), is_classic_model: file.is_classic_model()?, threads })
         })
     }
 
@@ -59,13 +61,9 @@ impl NetcdfGroup {
         self.group.variables().into_iter().map(|variable| NetcdfVariable { variable, threads: self.threads }).collect()
     }
 
-    fn unlimited_dimensions(&self) -> Vec<&str> {
-        self.group
-            .dimensions()
-            .into_iter()
-            .filter(|dimension| dimension.is_unlimited())
-            .map(netcdf::Dimension::name)
-            .collect()
+    /// The name and the length of each, and whether it is unlimited.
+    fn dimensions(&self) -> Vec<(&str, u64, bool)> {
+        self.group.dimensions().into_iter().map(|own| (own.name(), own.length(), own.is_unlimited())).collect()
     }
 
     fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Attributes<'py>> {
@@ -142,13 +140,24 @@ impl NetcdfVariable {
     }
 }
 
+pub fn open_options(locking: bool, fill_missing: bool) -> h5::OpenOptions {
+    let options = h5::File::options().fill_missing(fill_missing);
+    if locking { options } else { options.locking(h5::Locking::Off) }
+}
+
 fn read_attributes<'py>(
     py: Python<'py>,
     threads: Threads,
     list: impl FnOnce() -> arrayio::Result<Vec<h5::Attribute>> + Send,
 ) -> PyResult<Attributes<'py>> {
-    let read = |attribute: &h5::Attribute| Ok((attribute.name().to_owned(), with_inner_zeros(attribute.read_dyn()?)?));
-    let all: Vec<_> = threads.run::<PyOSError, _>(py, || list()?.iter().map(read).collect())?;
+    attributes_to_python(py, threads.run::<PyOSError, _>(py, || list()?.iter().map(read_attribute).collect())?)
+}
+
+pub fn read_attribute(attribute: &h5::Attribute) -> arrayio::Result<(String, DynArray)> {
+    Ok((attribute.name().to_owned(), with_inner_zeros(attribute.read_dyn()?)?))
+}
+
+pub fn attributes_to_python(py: Python<'_>, all: Vec<(String, DynArray)>) -> PyResult<Attributes<'_>> {
     all.into_iter().map(|(name, values)| Ok((name, to_array(py, &values, Strings::Text)?))).collect()
 }
 

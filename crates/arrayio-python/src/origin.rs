@@ -58,3 +58,19 @@ impl Origin {
         }
     }
 }
+
+/// A path or a URL, which any thread can open any number of times.
+#[derive(Clone, FromPyObject)]
+pub enum Address {
+    Path(PathBuf),
+    Url(String, HashMap<String, String>),
+}
+
+impl From<Address> for Origin {
+    fn from(address: Address) -> Self {
+        match address {
+            Address::Path(path) => Self::Path(path),
+            Address::Url(url, settings) => Self::Url(url, settings),
+        }
+    }
+}

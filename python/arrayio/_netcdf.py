@@ -1,0 +1,72 @@
+"""The calls for xarray's datasets. They import xarray only when they are used."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import xarray
+
+
+def open_mfdataset(paths: Any, *, concat_dim: Any = None, chunks: Any = None, **options: Any) -> "xarray.Dataset":
+    """Opens many netCDF-4 files as one lazy dataset, as `xarray.open_mfdataset` does.
+
+    `paths` is a pattern, or a list of paths, patterns and URLs. The files are joined along `concat_dim`, or else along
+    the coordinate in which they differ. They are put in the order of that coordinate and must not overlap, unless
+    `combine="nested"` keeps the order given.
+
+    The other options are xarray's, with `storage_options` for URLs. These defaults differ:
+
+    - `data_vars=None`: a variable without the dimension does not get it, unless it is a scalar that differs.
+    - `join="exact"`: other coordinates must be the same in all files.
+    - `parallel=True`, which uses threads and no Dask.
+
+    Files that do not fit together are a `ValueError` that names the file and the cause. xarray itself combines the
+    files, at its own speed, for `preprocess`, file-like objects, several or new dimensions, files of different
+    variables, and other values of `data_vars`, `coords`, `compat`, `join`, `combine_attrs` and `errors`.
+    """
+    from ._xarray_many import open_many
+
+    return open_many(paths, concat_dim, chunks, options)
+
+
+def to_netcdf(
+    dataset: "xarray.Dataset | xarray.DataArray | xarray.DataTree",
+    path: str | os.PathLike[str],
+    mode: Literal["w", "w-", "x", "a"] | None = None,
+    *,
+    format: Literal["NETCDF4", "NETCDF4_CLASSIC"] | None = None,
+    group: str | None = None,
+    encoding: Mapping[Any, Mapping[Any, Any]] | None = None,
+    unlimited_dims: Iterable[Hashable] | Mapping[str, Iterable[Hashable]] | None = None,
+    append_dim: str | None = None,
+    compute: bool = True,
+    auto_complex: bool = False,
+) -> Any:
+    """Saves as xarray's `to_netcdf` does with the engine netcdf4, on any of Dask's schedulers.
+
+    The change appears whole or not at all, so `path` may be the file that `dataset` is lazily read from. Mode `w`
+    replaces the file, `w-` and `x` refuse to, and `a` adds variables to it and overwrites those that it has.
+
+    `append_dim` adds the values after the file's own, along a dimension that is unlimited there. The dataset must have
+    all variables that have this dimension. Its other variables must be new, or equal to the file's.
+
+    A variable that the file has keeps its type, units, calendar, packing and fill value. A value that these cannot hold
+    is a `ValueError`.
+
+    With `compute=False` it returns a `Delayed`, and the file changes when that is computed.
+    """
+    from ._xarray_save import save
+
+    return save(
+        dataset,
+        path,
+        mode,
+        format=format,
+        group=group,
+        encoding=encoding,
+        unlimited_dims=unlimited_dims,
+        append_dim=append_dim,
+        compute=compute,
+        auto_complex=auto_complex,
+    )

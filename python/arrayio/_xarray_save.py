@@ -1,0 +1,162 @@
+"""`to_netcdf`: xarray encodes, the library makes the variables, and a transaction stores their values."""
+
+import contextlib
+import copy
+import os
+import posixpath
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import xarray
+from xarray import conventions
+from xarray.backends import api, writers
+
+from . import _native
+from ._origin import origin_of
+from ._transaction import Region, Transaction
+from ._xarray_file import File
+from ._xarray_plan import GroupPlan
+from ._xarray_store import Contents, Dimension, Store
+from ._xarray_variables import to_variable
+
+_FORMATS = ("NETCDF4", "NETCDF4_CLASSIC")
+
+
+class _Group(NamedTuple):
+    path: str
+    dataset: xarray.Dataset
+    encoding: Any
+    unlimited_dims: Any
+
+
+def save(
+    data: Any,
+    path: str | os.PathLike[str],
+    mode: str | None,
+    *,
+    format: str | None,
+    group: str | None,
+    encoding: Any,
+    unlimited_dims: Any,
+    append_dim: str | None,
+    compute: bool,
+    auto_complex: bool,
+) -> Any:
+    if mode not in ((None, "w", "w-", "x", "a") if append_dim is None else (None, "a")):
+        raise ValueError(f"mode cannot be {mode!r}" + ("" if append_dim is None else " with append_dim"))
+    if format is not None and (format := format.upper()) not in _FORMATS:
+        raise ValueError(f"format must be {' or '.join(_FORMATS)}, not {format!r}")
+    groups = list(_groups_of(data, group or "/", encoding or {}, unlimited_dims))
+    if not isinstance(origin_of(path), str):
+        raise ValueError("to_netcdf writes to a local path, not to a URL or a file-like object")
+    path = str(Path(path).expanduser())
+    with Transaction(path, (mode or "w") if append_dim is None else "r+", track_order=True) as out:
+        with contextlib.ExitStack() as stack:
+            if out.is_new:
+                contents = Contents(format or "NETCDF4")
+            else:
+                # The transaction has the lock, and has changed nothing yet.
+                file = stack.enter_context(contextlib.closing(File(path, locking=False, auto_complex=auto_complex)))
+                contents = _contents_of(file)
+            if format not in (None, contents.format):
+                raise ValueError(f"{path} has the format {contents.format}, not {format}")
+            plans = _plans(groups, contents, append_dim, auto_complex)
+        datasets = out.file._node.define_netcdf(plans, contents.format != "NETCDF4")
+        variables = [variable for plan in plans for variable in plan.variables]
+        regions = [
+            Region(variable.values, out.file[dataset], variable.offset)
+            for variable, dataset in zip(variables, datasets, strict=True)
+            if variable.values.size
+        ]
+        return out.store(regions) if compute else out.store_later(regions)
+
+
+def _groups_of(data: Any, group: str, encoding: Mapping[Any, Any], unlimited_dims: Any) -> Iterator[_Group]:
+    """For a tree, `encoding` and `unlimited_dims` have an entry for each group, as in xarray."""
+    if not isinstance(group, str):
+        raise ValueError("group must be a string or None")
+    if isinstance(data, xarray.DataTree):
+        if not isinstance(unlimited_dims, Mapping | None):
+            raise TypeError("for a DataTree, unlimited_dims maps the paths of groups to their dimensions")
+        unlimited_dims = unlimited_dims or {}
+        if unknown := {*encoding, *unlimited_dims} - set(data.groups):
+            raise ValueError(f"unexpected encoding group name(s) provided: {unknown}")
+        for node in data.subtree:
+            path = group if node is data else f"{group}/{node.relative_to(data)}"
+            dataset = node.to_dataset(inherit=node is data)
+            dataset.encoding = {"unlimited_dims": set(node.encoding.get("unlimited_dims", ())) & set(dataset.dims)}
+            yield from _groups_of(dataset, path, encoding.get(node.path, {}), unlimited_dims.get(node.path))
+        return
+    dataset = _as_dataset(data)
+    writers._validate_dataset_names(dataset)
+    writers._validate_attrs(dataset, "netcdf4")  # type: ignore[no-untyped-call]
+    unlimited = writers._sanitize_unlimited_dims(dataset, unlimited_dims) or ()  # type: ignore[no-untyped-call]
+    path = "/" + "/".join(name for name in group.split("/") if name)
+    # xarray's encoders change the encodings that they get.
+    own_encoding = {name: copy.copy(entries) for name, entries in encoding.items()}
+    yield _Group(path, dataset, own_encoding, [name for name in dataset.dims if name in unlimited])
+
+
+def _as_dataset(data: Any) -> xarray.Dataset:
+    """An array gets the name under which `open_dataarray` restores it."""
+    if isinstance(data, xarray.Dataset):
+        return data
+    if not isinstance(data, xarray.DataArray):
+        raise TypeError(f"to_netcdf takes a Dataset, a DataArray or a DataTree, not {type(data).__name__}")
+    if data.name is not None and data.name not in (*data.coords, *data.dims):
+        return data.to_dataset()
+    dataset = data.to_dataset(name=api.DATAARRAY_VARIABLE)
+    return dataset if data.name is None else dataset.assign_attrs({api.DATAARRAY_NAME: data.name})
+
+
+def _contents_of(file: File) -> Contents:
+    def add(group: _native.NetcdfGroup) -> None:
+        for name, length, is_unlimited in group.dimensions():
+            contents.dimensions[posixpath.join(group.path, name)] = Dimension(length, is_unlimited)
+        variables = {variable.name: to_variable(file, variable) for variable in group.variables()}
+        conventions._update_bounds_attributes(variables)
+        for name, variable in variables.items():
+            contents.variables[posixpath.join(group.path, name)] = variable
+            if "enum_name" in (marks := getattr(variable.encoding["dtype"], "metadata", None) or {}):
+                contents.enums[posixpath.join(group.path, marks["enum_name"])] = marks["enum"]
+        for member in group.groups():
+            add(member)
+
+    with file.root() as root:
+        contents = Contents(_FORMATS[root.is_classic_model])
+        add(root)
+    return contents
+
+
+def _plans(groups: list[_Group], contents: Contents, append_dim: str | None, auto_complex: bool) -> list[GroupPlan]:
+    if append_dim is not None:
+        _check_append_dim(groups, contents, append_dim)
+    plans = []
+    for group in groups:
+        store = Store(contents, group.path, append_dim, auto_complex)
+        writers.dump_to_store(group.dataset, store, encoding=group.encoding, unlimited_dims=group.unlimited_dims)  # type: ignore[no-untyped-call]
+        plans.append(store.plan)
+    return plans
+
+
+def _check_append_dim(groups: list[_Group], contents: Contents, name: str) -> None:
+    """The dimension must be able to grow, and all its variables must grow with it."""
+    users = [group for group in groups if name in group.dataset.dims]
+    if not users:
+        raise ValueError(f"append_dim={name!r} is none of the dataset's dimensions")
+    growing = set()
+    for group in users:
+        if (dimension := contents.visible_from(group.path).get(name)) is None:
+            raise ValueError(f"append_dim={name!r} is none of the file's dimensions in {group.path}")
+        if not contents.dimensions[dimension].is_unlimited:
+            raise ValueError(f"{name} has a fixed length in the file. Write the file with unlimited_dims=[{name!r}]")
+        growing.add(dimension)
+    given = {posixpath.join(group.path, str(variable)) for group in users for variable in group.dataset.variables}
+    for path, variable in contents.variables.items():
+        if (
+            name in variable.dims
+            and path not in given
+            and contents.visible_from(posixpath.dirname(path))[name] in growing
+        ):
+            raise ValueError(f"the dataset lacks {path}, which has the dimension {name} in the file")

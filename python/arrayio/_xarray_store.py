@@ -1,0 +1,173 @@
+"""The store that xarray encodes a dataset for. It writes nothing itself, and makes a plan for the extension."""
+
+import dataclasses
+import posixpath
+import unicodedata
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import xarray
+from xarray import conventions
+from xarray.backends import netcdf3, netCDF4_
+from xarray.backends.common import WritableCFDataStore, _encode_variable_name
+
+from ._xarray_guards import guarded
+from ._xarray_new_variables import plan_new
+from ._xarray_plan import GroupPlan, VariablePlan, attribute
+from ._xarray_stored_variables import are_equal, encoded_like
+from ._xarray_variables import PACKING
+
+
+@dataclasses.dataclass
+class Dimension:
+    """Its length is the one before anything is appended."""
+
+    length: int
+    is_unlimited: bool
+
+
+@dataclasses.dataclass
+class Contents:
+    """What a file holds, and the dimensions and enums that are planned. All keys are paths."""
+
+    format: str
+    dimensions: dict[str, Dimension] = dataclasses.field(default_factory=dict)
+    # They are lazy and not decoded.
+    variables: dict[str, xarray.Variable] = dataclasses.field(default_factory=dict)
+    enums: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+    def visible_from(self, group: str) -> dict[str, str]:
+        """The path of the dimension that each name means in a group."""
+        above = [path for path in self.dimensions if f"{group}/".startswith(posixpath.dirname(path).rstrip("/") + "/")]
+        return {posixpath.basename(path): path for path in sorted(above, key=lambda path: path.count("/"))}
+
+
+class Store(WritableCFDataStore):
+    """One group. With an `append_dim`, values go after those that the file has."""
+
+    def __init__(self, contents: Contents, group: str, append_dim: str | None, auto_complex: bool) -> None:
+        self.plan = GroupPlan(group)
+        self._contents = contents
+        self._append_dim = append_dim
+        self._auto_complex = auto_complex
+        self._is_classic_model = contents.format != "NETCDF4"
+
+    def store(
+        self,
+        variables: Any,
+        attributes: Any,
+        check_encoding_set: Any = frozenset(),
+        writer: Any = None,
+        unlimited_dims: Any = None,
+    ) -> None:
+        variables = {_encode_variable_name(name): variable for name, variable in variables.items()}  # type: ignore[no-untyped-call]
+        for name in {*variables, *(dimension for variable in variables.values() for dimension in variable.dims)}:
+            if not isinstance(name, str):
+                raise TypeError(f"the name {name!r} must be a string")
+            netCDF4_._ensure_no_forward_slash_in_name(name)  # type: ignore[no-untyped-call]
+        stored = {name: variable for name in variables if (variable := self._stored(name)) is not None}
+        new = {name: guarded(name, variable) for name, variable in variables.items() if name not in stored}
+        for name, variable in new.items():
+            if self._append_dim in variable.dims:
+                raise ValueError(f"{name} cannot be appended, since the file does not have it")
+        new, attributes = self.encode(new, attributes)  # type: ignore[no-untyped-call]
+        self.set_attributes(attributes)  # type: ignore[no-untyped-call]
+        used = {dimension for variable in new.values() for dimension in variable.dims}
+        self.set_dimensions(new, [name for name in unlimited_dims or () if name in used])  # type: ignore[no-untyped-call]
+        dimensions = self._dimensions()
+        for name in unlimited_dims or ():
+            if name in self.get_dimensions() and not dimensions[name].is_unlimited:
+                raise ValueError(f"the dimension {name} has a fixed length in the file")
+        unlimited = [name for name, dimension in dimensions.items() if dimension.is_unlimited]
+        for name, variable in new.items():
+            try:
+                self._add(plan_new(name, variable, name in check_encoding_set, unlimited, self._contents.format))
+            except Exception as error:
+                error.add_note(f"Raised for the variable {name!r}")
+                raise
+        for name in check_encoding_set & stored.keys():
+            _check_encoding(name, variables[name].encoding, stored[name])
+        conventions._update_bounds_attributes(variables)
+        for name, variable in stored.items():
+            self.plan.variables += self._plan_stored(name, variables[name], variable)
+
+    def _stored(self, name: str) -> xarray.Variable | None:
+        return self._contents.variables.get(posixpath.join(self.plan.path, unicodedata.normalize("NFC", name)))
+
+    def _add(self, plan: VariablePlan) -> None:
+        assert plan.definition
+        dtype = plan.definition.dtype
+        if dtype.kind == "c" and not self._auto_complex:
+            raise ValueError("netCDF has no complex numbers; auto_complex=True stores them as records")
+        if plan.definition.type_name and dtype.metadata:
+            path = posixpath.join(self.plan.path, plan.definition.type_name)
+            if self._contents.enums.setdefault(path, dtype.metadata["enum"]) != dtype.metadata["enum"]:
+                raise ValueError(
+                    f"Cannot save variable `{plan.name}` because an enum `{plan.definition.type_name}` already exists "
+                    "in the Dataset but has a different definition."
+                )
+        self.plan.variables.append(plan)
+
+    def _plan_stored(self, name: str, variable: xarray.Variable, stored: xarray.Variable) -> Iterator[VariablePlan]:
+        """Appending leaves the attributes and the variables without its dimension alone. Else they are overwritten."""
+        values = encoded_like(name, variable, stored, lambda text: self.encode({name: text}, {})[0][name])  # type: ignore[no-untyped-call]
+        if variable.dims != stored.dims[: variable.ndim] or values.ndim != stored.ndim:
+            raise ValueError(f"{name} has the dimensions {variable.dims}, but {stored.dims} in the file")
+        for dimension, ours, theirs in zip(stored.dims, values.shape, stored.shape, strict=True):
+            if ours != theirs and dimension != self._append_dim:
+                raise ValueError(
+                    f"Unable to update size for existing dimension {dimension!r} of {name} ({ours} != {theirs})"
+                )
+        if self._append_dim is None:
+            others = {key: value for key, value in variable.attrs.items() if key not in PACKING}
+            yield VariablePlan(name, stored.shape, [self._attribute(*item) for item in others.items()], values)
+        elif self._append_dim in stored.dims:
+            if stored.dims.count(self._append_dim) > 1:
+                raise ValueError(f"{name} cannot be appended, since it has the dimension {self._append_dim} twice")
+            offset = tuple(stored.sizes[dimension] if dimension == self._append_dim else 0 for dimension in stored.dims)
+            yield VariablePlan(name, tuple(map(int, np.add(offset, values.shape))), [], values, offset=offset)
+        elif not are_equal(np.asarray(values), stored.values):
+            raise ValueError(f"{name} lacks the dimension {self._append_dim}, and has other values than in the file")
+
+    def _dimensions(self) -> dict[str, Dimension]:
+        contents = self._contents
+        return {name: contents.dimensions[path] for name, path in contents.visible_from(self.plan.path).items()}
+
+    def get_dimensions(self) -> dict[str, int]:
+        lengths = self.get_parent_dimensions().items()
+        return {name: n for name, n in lengths if posixpath.join(self.plan.path, name) in self._contents.dimensions}
+
+    def get_parent_dimensions(self) -> dict[str, int]:
+        return {name: dimension.length for name, dimension in self._dimensions().items()}
+
+    def set_dimension(self, dim: str, length: int, is_unlimited: bool = False) -> None:
+        # netCDF has no fixed dimension that is empty.
+        is_unlimited = is_unlimited or not length
+        self._contents.dimensions[posixpath.join(self.plan.path, dim)] = Dimension(length, is_unlimited)
+        self.plan.dimensions.append((dim, None if is_unlimited else length))
+
+    def set_attribute(self, k: str, v: Any) -> None:
+        self.plan.attributes.append(self._attribute(k, v))
+
+    def _attribute(self, name: str, value: Any) -> tuple[str, Any]:
+        value = netcdf3.encode_nc3_attr_value(value) if self._is_classic_model else value  # type: ignore[no-untyped-call]
+        return attribute(name, value, self._is_classic_model)
+
+    def encode_variable(self, v: xarray.Variable, name: Any = None) -> Any:
+        encode: Any = netcdf3.encode_nc3_variable if self._is_classic_model else netCDF4_._encode_nc4_variable
+        return encode(netCDF4_._force_native_endianness(v), name=name)  # type: ignore[no-untyped-call]
+
+
+def _check_encoding(name: str, stated: Mapping[str, Any], stored: xarray.Variable) -> None:
+    """A loop may state in each call the encoding with which it made the file."""
+    own = {**stored.attrs, **stored.encoding}
+    for key, value in stated.items():
+        if key == "dtype":
+            is_same = np.dtype(value) == np.dtype(own[key])
+        elif key == "compression" and value:
+            is_same = bool(own.get(value)) or (own["blosc"] or {}).get("compressor") == value
+        else:
+            is_same = are_equal(np.ravel(np.asarray(value)), np.ravel(np.asarray(own.get(key))))
+        if not is_same:
+            raise ValueError(f"{name} is in the file already, so its {key} cannot become {value!r}")

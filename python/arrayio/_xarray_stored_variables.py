@@ -1,0 +1,139 @@
+"""Encodes values for a variable that the file has, by that variable's own units, calendar, packing and fill value.
+
+xarray's encoders change the units or wrap around where values do not fit. So the result is decoded again, and refused
+unless it gives the values back.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import xarray
+from numpy.typing import NDArray
+from xarray import conventions
+from xarray.coders import CFDatetimeCoder
+from xarray.core.common import contains_cftime_datetimes
+
+from ._xarray_guards import by_blocks, only_members
+from ._xarray_variables import PACKING
+
+_TIME = ("units", "calendar")
+# Values of another kind of quantity do not belong in the variable.
+_MEANING = (*_TIME, "flag_values", "flag_masks", "flag_meanings")
+# How far a time may move by being stored as a float.
+_TIME_TOLERANCE = np.timedelta64(1, "ms")
+
+
+def encoded_like(
+    name: str, variable: xarray.Variable, stored: xarray.Variable, encode: Callable[[xarray.Variable], xarray.Variable]
+) -> Any:
+    """`stored` is not decoded, and has its coordinate's units if it is bounds. `encode` is the store's, for text."""
+    if stored.dtype.kind in "SO":
+        return _text(name, variable, stored, encode)
+    is_time = variable.dtype.kind in "mM" or contains_cftime_datetimes(variable)
+    if not is_time and variable.dtype.kind not in "biufc":
+        raise ValueError(f"{name} holds {stored.dtype} in the file, not {variable.dtype}")
+    if (stored.attrs.get("dtype") == "bool") != (variable.dtype.kind == "b" or variable.attrs.get("dtype") == "bool"):
+        raise ValueError(f"{name} cannot be stored, since it is of bools only in the dataset or only in the file")
+    units = str(stored.attrs.get("units", ""))
+    if is_time and (not units or (" since " in units) == (variable.dtype.kind == "m")):
+        raise ValueError(f"{name} has {variable.dtype}, but its units in the file are {units!r}")
+    if not is_time and " since " in units and "units" not in variable.attrs:
+        raise ValueError(f"{name} has plain numbers, but its units in the file are {units!r}")
+    is_packed = any(key in variable.attrs for key in PACKING)
+    factors = [key for key in ("scale_factor", "add_offset", "_Unsigned") if is_packed and key in stored.attrs]
+    for key in [*factors, *(key for key in PACKING if key in variable.attrs)]:
+        _check_attribute(name, key, variable, stored)
+    for key in variable.attrs.keys() & stored.attrs.keys() & set(_MEANING):
+        _check_attribute(name, key, variable, stored)
+    keys = [*(key for key in PACKING if key not in variable.attrs), *(_TIME if is_time else ())]
+    coding = {key: stored.attrs[key] for key in keys if key in stored.attrs}
+    if variable.dtype.kind in "MO":
+        coding.setdefault("calendar", "standard")
+    dtype = np.dtype(stored.dtype.str)
+    values = by_blocks(_numbers, variable.data, dtype, name=name, coding=coding, dtype=dtype)
+    return only_members(name, values, stored.encoding["dtype"], stored.attrs.get("_FillValue"))
+
+
+def _check_attribute(name: str, key: str, variable: xarray.Variable, stored: xarray.Variable) -> None:
+    ours, theirs = variable.attrs.get(key), stored.attrs.get(key)
+    if not are_equal(np.ravel(np.asarray(ours)), np.ravel(np.asarray(theirs))):
+        raise ValueError(f"the attribute {key} of {name} is {ours!r}, but {theirs!r} in the file")
+
+
+def are_equal(ours: NDArray[Any], theirs: NDArray[Any]) -> bool:
+    """NaN is equal to itself."""
+    return ours.shape == theirs.shape and bool(np.all((ours == theirs) | ((ours != ours) & (theirs != theirs))))
+
+
+def _text(
+    name: str, variable: xarray.Variable, stored: xarray.Variable, encode: Callable[[xarray.Variable], xarray.Variable]
+) -> NDArray[Any]:
+    is_characters = stored.dtype.kind == "S"
+    if variable.dtype.kind not in "SUOT":
+        raise ValueError(f"{name} holds text in the file, not {variable.dtype}")
+    if is_characters and variable.dtype == "S1" and variable.ndim == stored.ndim:
+        return variable.values
+    encoding = {key: stored.attrs[key] for key in ("_Encoding",) if key in stored.attrs}
+    encoding |= {"dtype": "S1"} if is_characters else {}
+    values = encode(xarray.Variable(variable.dims, variable.values, encoding=encoding)).values
+    if (values.dtype.kind == "S") != is_characters or values.dtype.kind not in "SUO":
+        raise ValueError(
+            f"{name} holds {'characters' if is_characters else 'strings'} in the file, not {variable.dtype}"
+        )
+    if not is_characters:
+        return values
+    width = stored.shape[-1]
+    if np.any(values[..., width:] != b""):
+        raise ValueError(f"{name} has text that is longer than the {width} bytes that it has room for in the file")
+    padded = np.zeros((*values.shape[:-1], width), "S1")
+    padded[..., : values.shape[-1]] = values[..., :width]
+    return padded
+
+
+def _numbers(values: NDArray[Any], name: str, coding: dict[str, Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    is_plain = all(key == "_FillValue" and value != value for key, value in coding.items())
+    if values.size == 0 or (values.dtype == dtype and is_plain):
+        return values.astype(dtype, copy=False)
+    given = values.astype("i1").ravel() if values.dtype.kind == "b" else values.ravel()
+    encoding = {"_FillValue": None, "dtype": dtype} | coding
+    # xarray refuses two marks that differ, though it decodes both.
+    if "_FillValue" in coding:
+        encoding.pop("missing_value", None)
+    elif "missing_value" in coding:
+        encoding["missing_value"] = np.ravel(coding["missing_value"])[0]
+    refusal = f"{name} cannot be stored as {dtype} with {coding or 'no packing'}"
+    with np.errstate(all="ignore"):
+        try:
+            encoded = conventions.encode_cf_variable(xarray.Variable("all", given, encoding=encoding), name=name)
+            stored = np.asarray(encoded.values).astype(dtype)
+            is_kept = _is_kept(given, _decoded(name, stored, coding, given.dtype), coding, dtype)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"{refusal}: {error}") from error
+    if not is_kept.all():
+        raise ValueError(f"{refusal}: the value {given[~is_kept][0]} would change")
+    return stored.reshape(values.shape)
+
+
+def _decoded(name: str, stored: NDArray[Any], coding: dict[str, Any], given: np.dtype[Any]) -> NDArray[Any]:
+    unit: Any = np.datetime_data(given)[0] if given.kind == "M" else "ns"
+    times = given.kind in "MO" and CFDatetimeCoder(use_cftime=given.kind == "O", time_unit=unit)
+    variable = xarray.Variable("all", stored, coding)
+    return conventions.decode_cf_variable(name, variable, decode_times=times, decode_timedelta=given.kind == "m").values
+
+
+def _is_kept(
+    given: NDArray[Any], found: NDArray[Any], coding: dict[str, Any], dtype: np.dtype[Any]
+) -> NDArray[np.bool_]:
+    """Packing and narrower floats may round, as they did the values that the file has."""
+    is_kept: NDArray[np.bool_] = (given == found) | ((given != given) & (found != found))
+    if given.dtype.kind in "mMO":
+        if dtype.kind == "f":
+            is_kept |= abs(given - found) <= (_TIME_TOLERANCE.item() if given.dtype.kind == "O" else _TIME_TOLERANCE)
+    elif "scale_factor" in coding or "add_offset" in coding:
+        step = abs(coding.get("scale_factor", 1)) if dtype.kind in "iu" else 0
+        noise = 4 * np.finfo("f4").eps * (abs(given) + abs(coding.get("add_offset", 0)))
+        is_kept |= np.isfinite(given) & (abs(given - found) <= step + noise)
+    elif dtype.kind in "fc" and given.dtype.kind in "fc":
+        is_kept |= np.isfinite(found)
+    return is_kept
