@@ -12,7 +12,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const USABLE_ALONE: [&str; 7] = ["npy-core", "npz", "h5-read", "h5-write", "h5-filters", "h5-netcdf", "h5-matlab"];
 
 /// The facade's examples, with the fixtures or new files that they take.
-const EXAMPLES: [(&str, &[&str]); 7] = [
+const EXAMPLES: [(&str, &[&str]); 8] = [
+    ("many_processes", &[]),
     ("tour", &[]),
     ("training_loader", &["c_order.npy", "labels.npy"]),
     ("keras_weights", &["keras_weights.h5"]),

@@ -21,6 +21,7 @@ mod space;
 mod structures;
 mod transactions;
 mod views;
+mod workers;
 
 use h5_read::File;
 use h5_write::{Element, Format, MemorySource, ReadArray, Result, WriteOptions, Writer};
