@@ -54,7 +54,8 @@ def to_hdf5(
 
     The options are `dtype` and those of `Group.create_dataset` but `external`, and hold for every array. Scalars have
     no chunks or filters. By default a Dask array gets chunks of at most 4 MiB into which its own divide. Other chunks
-    cost a rechunking, and `chunks=None` without filters makes it contiguous, which sends all values through this process.
+    cost a rechunking, and `chunks=None` without filters makes it contiguous, so that all values pass through
+    this process.
 
     With `compute=False`, the result is a `dask.delayed.Delayed` that stores the Dask arrays and commits. This process
     keeps the file until that has succeeded, the program ends, or the path is saved to again.

@@ -2,7 +2,6 @@
 
 import collections
 import io
-import os
 import tracemalloc
 from pathlib import Path
 
@@ -153,6 +152,7 @@ def interrupt(_block):
     [
         (da.arange(9, chunks=3).map_blocks(interrupt, meta=np.arange(0)), {}, KeyboardInterrupt, None),
         (da.arange(9, chunks=3).map_blocks(lambda block: block[:1]), {}, ValueError, "its chunks say"),
+        (da.arange(9).map_blocks(lambda block: block / 2, dtype="i8"), {}, ValueError, "cannot hold"),
         (da.arange(9)[da.arange(9) > 3], {}, ValueError, "compute_chunk_sizes"),
         (da.from_array(np.array([1, None]), 1), {}, TypeError, None),
         (dask.delayed(1), {}, TypeError, "only arrays"),
@@ -163,7 +163,7 @@ def interrupt(_block):
 def test_a_failure_leaves_the_file_as_it_was(old, mode, source, options, error, words):
     with pytest.raises(error, match=words), dask.config.set(scheduler="synchronous"):
         arrayio.to_hdf5("out.h5", {"first": np.arange(9), "x": source}, mode, **options)
-    assert Path("out.h5").read_bytes() == old and os.listdir() == ["out.h5"]
+    assert Path("out.h5").read_bytes() == old and [*Path().iterdir()] == [Path("out.h5")]
 
 
 def test_a_name_that_exists_is_refused(old):
@@ -175,12 +175,12 @@ def test_a_name_that_exists_is_refused(old):
 @pytest.mark.parametrize("mode", ["w", "a"])
 def test_a_job_that_is_never_computed_changes_nothing(old, mode, run_python):
     run_python(f"import arrayio; arrayio.to_hdf5('out.h5', dict(x=[1]), {mode!r}, compute=False)")
-    assert Path("out.h5").read_bytes() == old and os.listdir() == ["out.h5"]
+    assert Path("out.h5").read_bytes() == old and [*Path().iterdir()] == [Path("out.h5")]
     earlier = arrayio.to_hdf5("out.h5", {"x": da.arange(3)}, mode, compute=False)
     arrayio.to_hdf5("out.h5", {"x": [7]}, mode)
     with pytest.raises(OSError, match="gave way to a later one"):
         earlier.compute()
-    assert read("x") == [7] and os.listdir() == ["out.h5"]
+    assert read("x") == [7] and [*Path().iterdir()] == [Path("out.h5")]
 
 
 def test_dask_is_optional(run_python):

@@ -73,7 +73,9 @@ class Job:
             # Dask would choose its peer-to-peer method whenever there is a client, even one that is not in use.
             source = source.rechunk(blocks, method=None if self._client else "tasks")
         encoder = dataset._node.chunk_encoder()
-        storer = tasks.BlockStorer(self._address, number, dataset.dtype, dataset.shape, chunk, region.origin, encoder)
+        storer = tasks.BlockStorer(
+            self._address, number, source.dtype, dataset.dtype, dataset.shape, chunk, region.origin, encoder
+        )
         axes = tuple(range(source.ndim))
         return dask.array.blockwise(
             storer,

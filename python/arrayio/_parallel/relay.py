@@ -1,4 +1,4 @@
-"""Calls from other machines. They pass through the distributed scheduler, since workers often cannot reach the client."""
+"""Calls from other machines. They pass through Dask's scheduler, since workers often cannot reach the client."""
 
 import contextlib
 import functools

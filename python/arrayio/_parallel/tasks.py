@@ -115,6 +115,7 @@ class BlockStorer:
     address: Address
     # The dataset's number in the job.
     dataset: int
+    source_dtype: np.dtype[Any]
     dtype: np.dtype[Any]
     extent: Shape
     chunk: Shape | None
@@ -125,8 +126,7 @@ class BlockStorer:
     def __call__(self, block: Any, part: tuple[slice, ...]) -> NDArray[np.bool_]:
         """`part` is the block's index in the source. The result is a block of one element."""
         values = np.asarray(block)
-        if values.shape != (stated := tuple(axis.stop - axis.start for axis in part)):
-            raise ValueError(f"A block of a Dask array has the shape {values.shape}, but its chunks say {stated}")
+        self._check(values, tuple(axis.stop - axis.start for axis in part))
         origin = moved(part, self.offset)
         if self.encoder is not None and self._is_whole_chunks(origin, values.shape):
             values = np.ascontiguousarray(convert(as_array(values, self.dtype), self.dtype))
@@ -137,6 +137,15 @@ class BlockStorer:
             with _writer_at(self.address) as writer:
                 writer.call("write", self.dataset, origin, values)
         return np.ones((1,) * len(part), bool)
+
+    def _check(self, values: NDArray[Any], shape: Shape) -> None:
+        """Dask does not hold blocks to what their array states, but the dataset was made from that."""
+        if values.shape != shape:
+            raise ValueError(f"A block of a Dask array has the shape {values.shape}, but its chunks say {shape}")
+        dtype = self.source_dtype
+        may_be_cut = values.dtype != dtype and dtype == self.dtype and dtype.kind in "biuS"
+        if may_be_cut and values.dtype.kind in "biufS" and not np.array_equal(values, convert(values, dtype)):
+            raise ValueError(f"A block of a Dask array has values of {values.dtype} that its dtype {dtype} cannot hold")
 
     def _is_whole_chunks(self, origin: Shape, shape: Shape) -> bool:
         return all(

@@ -170,7 +170,7 @@ fn a_late_worker_harms_nothing_however_the_job_has_ended() -> Result<()> {
 
         let mut next = Writer::edit(&path)?;
         for number in 0..30 {
-            next.dataset(&format!("next/{number}")).write(counting(COUNT))?;
+            next.dataset(format!("next/{number}")).write(counting(COUNT))?;
         }
         next.finish()?;
         assert!(late.place(&reservation)?.is_some());
