@@ -47,7 +47,7 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 /// Installs the package into a folder of its own, so that the environment of the references stays free of it.
-fn install_package() -> Result<PathBuf> {
+pub fn install_package() -> Result<PathBuf> {
     let folder = workspace::path("target/bench-package");
     let mut pip = python::module("pip")?;
     pip.args(["install", "--quiet", "--no-deps", "--upgrade", "--target"]).arg(&folder).arg(workspace::path("."));

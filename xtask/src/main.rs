@@ -8,6 +8,7 @@ mod fixtures;
 mod fuzz;
 mod hdf5;
 mod json;
+mod parallel;
 mod process;
 mod python;
 mod workspace;
@@ -25,6 +26,8 @@ enum Task {
     Diff(diff::Options),
     /// Compare speed and memory with h5py, NumPy and other Rust crates
     Bench(bench::Options),
+    /// Compare saving from Dask's workers with xarray's `to_netcdf` and `to_zarr`
+    BenchParallel(parallel::BenchOptions),
     /// Run the coverage-guided fuzz targets
     Fuzz(fuzz::Options),
     /// Run one of the slow checks
@@ -39,6 +42,7 @@ fn main() -> Result<()> {
         Task::Fixtures(options) => fixtures::run(&options),
         Task::Diff(options) => diff::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::BenchParallel(options) => parallel::bench(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Check(check) => check::run(check),
         Task::Python => python::environment().map(|folder| println!("{}", folder.display())),

@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::{editing, process, python, workspace};
+use crate::{editing, parallel, process, python, workspace};
 
 #[derive(Subcommand)]
 pub enum Check {
@@ -49,6 +49,8 @@ pub enum Check {
     /// The child process of `kills`
     #[command(hide = true)]
     EditUntilKilled(editing::kills::Editor),
+    /// Kill and stall Dask's workers and client during `to_hdf5`; libhdf5 has to find the old or the new file
+    Workers(parallel::CheckOptions),
     /// Read files while another process writes them, with libhdf5 on either side
     Live(live::Options),
     /// The child process of `live`
@@ -97,6 +99,7 @@ pub fn run(check: Check) -> Result<()> {
         Check::Crashes(options) => editing::crashes::run(&options),
         Check::Kills(options) => editing::kills::run(&options),
         Check::EditUntilKilled(editor) => editing::kills::edit_until_killed(&editor),
+        Check::Workers(options) => parallel::check(&options),
         Check::Live(options) => live::run(&options),
         Check::WriteLive(options) => live::writer::run(options),
         Check::Conventions(options) => conventions::run(&options),
