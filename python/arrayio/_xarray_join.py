@@ -154,7 +154,7 @@ class Joiner:
         for length in set(self._join["lengths"]):
             shape = values.with_joined(values.shape, length)
             previous = tuple(own or extent for own, extent in zip(stored, shape, strict=True))
-            by_length[length] = normalize_chunks(asked, shape, dtype=dtype, previous_chunks=previous)  # type: ignore[no-untyped-call]
+            by_length[length] = normalize_chunks(asked, shape, dtype=dtype, previous_chunks=previous)
         joined = tuple(size for length in self._join["lengths"] if length for size in by_length[length][values.axis])
         return dict(zip(variable.dims, values.with_joined(by_length[max(by_length)], joined or (0,)), strict=True))
 

@@ -27,7 +27,9 @@ class _Group(NamedTuple):
     path: str
     dataset: xarray.Dataset
     encoding: Any
-    unlimited_dims: Any
+    unlimited_dims: list[Any]
+    # Whether those are from the call, and not from the dataset's encoding.
+    states_unlimited_dims: bool
 
 
 def save(
@@ -95,7 +97,9 @@ def _groups_of(data: Any, group: str, encoding: Mapping[Any, Any], unlimited_dim
     path = "/" + "/".join(name for name in group.split("/") if name)
     # xarray's encoders change the encodings that they get.
     own_encoding = {name: copy.copy(entries) for name, entries in encoding.items()}
-    yield _Group(path, dataset, own_encoding, [name for name in dataset.dims if name in unlimited])
+    yield _Group(
+        path, dataset, own_encoding, [name for name in dataset.dims if name in unlimited], unlimited_dims is not None
+    )
 
 
 def _as_dataset(data: Any) -> xarray.Dataset:
@@ -134,6 +138,10 @@ def _plans(groups: list[_Group], contents: Contents, append_dim: str | None, aut
         _check_append_dim(groups, contents, append_dim)
     plans = []
     for group in groups:
+        for name in group.unlimited_dims if group.states_unlimited_dims else ():
+            dimension = contents.dimensions.get(posixpath.join(group.path, name))
+            if dimension and not dimension.is_unlimited:
+                raise ValueError(f"the dimension {name} has a fixed length in the file")
         store = Store(contents, group.path, append_dim, auto_complex)
         writers.dump_to_store(group.dataset, store, encoding=group.encoding, unlimited_dims=group.unlimited_dims)  # type: ignore[no-untyped-call]
         plans.append(store.plan)

@@ -75,11 +75,7 @@ class Store(WritableCFDataStore):
         self.set_attributes(attributes)  # type: ignore[no-untyped-call]
         used = {dimension for variable in new.values() for dimension in variable.dims}
         self.set_dimensions(new, [name for name in unlimited_dims or () if name in used])  # type: ignore[no-untyped-call]
-        dimensions = self._dimensions()
-        for name in unlimited_dims or ():
-            if name in self.get_dimensions() and not dimensions[name].is_unlimited:
-                raise ValueError(f"the dimension {name} has a fixed length in the file")
-        unlimited = [name for name, dimension in dimensions.items() if dimension.is_unlimited]
+        unlimited = [name for name, dimension in self._dimensions().items() if dimension.is_unlimited]
         for name, variable in new.items():
             try:
                 self._add(plan_new(name, variable, name in check_encoding_set, unlimited, self._contents.format))

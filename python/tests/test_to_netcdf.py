@@ -147,6 +147,13 @@ def test_saving_over_the_source(engine, chunks):
     xarray.testing.assert_equal(load("file.nc"), weather().assign(u=weather().t + 1))
 
 
+def test_a_dataset_from_a_growing_file_is_added_to_a_fixed_one():
+    arrayio.to_netcdf(weather(), "growing.nc", unlimited_dims="time")
+    arrayio.to_netcdf(weather().drop_vars("t"), "fixed.nc")
+    arrayio.to_netcdf(load("growing.nc"), "fixed.nc", "a")
+    xarray.testing.assert_equal(load("fixed.nc"), weather())
+
+
 def test_adding_to_the_source():
     weather().to_netcdf("file.nc", engine="netcdf4")
     with xarray.open_dataset("file.nc", engine="arrayio", chunks={}) as source:

@@ -9,6 +9,9 @@ from xarray.tests.conftest import create_test_datatree, simple_datatree, time_un
 
 import arrayio
 
+# Importing its tests turns this on for all others too.
+xarray.set_options(warn_for_unclosed_files=False)
+
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 

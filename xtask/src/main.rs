@@ -28,6 +28,8 @@ enum Task {
     Bench(bench::Options),
     /// Compare saving from Dask's workers with xarray's `to_netcdf` and `to_zarr`
     BenchParallel(parallel::BenchOptions),
+    /// Compare opening 500 files with xarray's `open_mfdataset`
+    BenchManyFiles(parallel::Interpreter),
     /// Run the coverage-guided fuzz targets
     Fuzz(fuzz::Options),
     /// Run one of the slow checks
@@ -43,6 +45,7 @@ fn main() -> Result<()> {
         Task::Diff(options) => diff::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::BenchParallel(options) => parallel::bench(&options),
+        Task::BenchManyFiles(interpreter) => process::run(&mut interpreter.module("bench.many_files")?),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Check(check) => check::run(check),
         Task::Python => python::environment().map(|folder| println!("{}", folder.display())),

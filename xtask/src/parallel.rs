@@ -48,7 +48,7 @@ pub fn bench(options: &BenchOptions) -> Result<()> {
 
 impl Interpreter {
     /// A command that runs the module `name` of `xtask/python`.
-    fn module(&self, name: &str) -> Result<Command> {
+    pub fn module(&self, name: &str) -> Result<Command> {
         let mut folders = vec![workspace::path("xtask/python")];
         let python = match &self.python {
             Some(python) => python.clone(),
