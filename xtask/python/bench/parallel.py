@@ -12,6 +12,7 @@ from typing import Any
 import dask.array
 import distributed
 import h5py
+import numcodecs
 import numpy as np
 import xarray
 import zarr
@@ -65,7 +66,7 @@ def save_with_netcdf4(fields: xarray.Dataset, path: Path) -> None:
 
 def save_with_zarr(fields: xarray.Dataset, path: Path) -> None:
     """Format 2 has the very codecs of HDF5."""
-    codecs = {"filters": [{"id": "shuffle", "elementsize": 4}], "compressors": [{"id": "zlib", "level": LEVEL}]}
+    codecs = {"filters": [numcodecs.Shuffle(4)], "compressors": [numcodecs.Zlib(LEVEL)]}
     fields.to_zarr(path, zarr_format=2, encoding={name: {"chunks": CHUNKS, **codecs} for name in FIELDS})
 
 
