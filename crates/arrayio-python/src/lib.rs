@@ -12,6 +12,7 @@ mod files;
 mod fork;
 mod index;
 mod netcdf;
+mod netcdf_join;
 mod node;
 mod numpy_files;
 mod opening;
@@ -24,6 +25,7 @@ mod signals;
 mod spaces;
 mod turns;
 mod values;
+mod workers;
 
 use pyo3::prelude::*;
 
@@ -41,11 +43,13 @@ mod native {
         fork::{after_fork_in_child, after_fork_in_parent, before_fork},
         index::Part,
         netcdf::{NetcdfGroup, NetcdfVariable},
+        netcdf_join::join_netcdf,
         node::{Node, SourceWriter},
         numpy_files::{Archive, Array, load_next, open_any, open_archive_at, save, save_archive},
         references::{Reference, RegionReference},
         spaces::Space,
         values::cast,
+        workers::{EncodedChunks, encode_chunks},
     };
 
     #[pymodule_export]

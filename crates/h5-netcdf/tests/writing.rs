@@ -112,3 +112,18 @@ fn a_long_variable_is_masked_and_unpacked_to_its_end() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_borrowed_writer_comes_back_after_an_error() -> Result<()> {
+    let mut out = Writer::options().in_memory()?;
+    let stored = Writer::within(&mut out, |out| {
+        out.keep_to_classic_model()?;
+        out.add_dimension("x", Some(2))?;
+        out.variable("x", &[]).write(1.5)?;
+        out.hdf5_path("x")
+    })?;
+    assert!(Writer::within(&mut out, |out| out.group("inner").create()).is_err());
+    assert_eq!(stored, "/_nc4_non_coord_x");
+    assert!(File::new(&out.view("/")?.file())?.is_classic_model()?);
+    Ok(())
+}

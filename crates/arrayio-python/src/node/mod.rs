@@ -6,9 +6,11 @@ mod elements;
 mod errors;
 mod facts;
 mod group;
+mod netcdf;
 mod scales;
 mod sources;
 mod storage;
+mod workers;
 
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
