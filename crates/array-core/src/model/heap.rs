@@ -3,8 +3,12 @@
 //! An element keeps the size and layout that its file gives it, but each pointer in it is replaced by a little-endian
 //! index into a [`Heap`], with zero for null. [`Resolve`] makes that replacement, and [`Store`] undoes it.
 
+use std::slice::ChunksExact;
+
 use super::raw::clear_gaps;
-use crate::model::{DType, Kind, Limit, Limits, Reference, ReferenceKind, Result, copied, ensure, reserve};
+use crate::model::{
+    DType, Kind, Limit, Limits, Reference, ReferenceKind, Result, copied, ensure, reserve, with_capacity,
+};
 
 /// What the pointers of an array in memory point to.
 #[derive(Clone, Debug)]
@@ -31,13 +35,18 @@ pub trait Resolve {
     fn string(&mut self, pointer: &[u8], out: &mut Vec<u8>) -> Result<bool> {
         let start = out.len();
         let exists = self.sequence(pointer, 1, out)?;
-        if let Some(length) = out[start..].iter().position(|&byte| byte == 0) {
+        if let Some(length) = memchr::memchr(0, &out[start..]) {
             out.truncate(start + length);
         }
         Ok(exists)
     }
 
     fn reference(&mut self, pointer: &[u8], kind: ReferenceKind) -> Result<Reference>;
+
+    /// About how many bytes these pointers to strings or sequences lead to, if that is cheap to tell.
+    fn expected_bytes(&self, _pointers: ChunksExact<'_, u8>, _item_size: usize) -> u64 {
+        0
+    }
 }
 
 /// Makes pointers for elements that are about to be stored. Null ones are set to zero bytes without it.
@@ -147,9 +156,12 @@ impl Heap {
         used
     }
 
+    #[inline]
     fn close_entry(&mut self, pointer: &mut [u8]) -> Result<()> {
         let used = self.cleared_bytes + self.used_bytes() as u64;
-        Limits::DEFAULT.with(Limit::ReadBytes, self.most_bytes).check(Limit::ReadBytes, used)?;
+        if used > self.most_bytes {
+            Limits::DEFAULT.with(Limit::ReadBytes, self.most_bytes).check(Limit::ReadBytes, used)?;
+        }
         reserve(&mut self.ends, 1)?;
         self.ends.push(self.bytes.len());
         set_index(pointer, self.ends.len())
@@ -164,10 +176,27 @@ impl Heap {
         set_index(pointer, self.references.len())
     }
 
+    /// Allocates for many strings or sequences at once, which gets huge pages where growing would not. A failure is left
+    /// to the growth, since the pointers may be wrong.
+    fn make_room_for(&mut self, dtype: &DType, elements: &[u8], file: &dyn Resolve) {
+        const LEAST_BYTES: usize = 1 << 20;
+
+        let item_size = match dtype.kind() {
+            _ if elements.len() < LEAST_BYTES || !self.ends.is_empty() => return,
+            Kind::VarString(_) => 1,
+            Kind::Sequence(base) => base.size(),
+            _ => return,
+        };
+        let pointers = elements.chunks_exact(dtype.size());
+        self.ends = with_capacity(pointers.len() as u64).unwrap_or_default();
+        self.bytes = with_capacity(file.expected_bytes(pointers, item_size).min(self.most_bytes)).unwrap_or_default();
+    }
+
     /// Replaces the stored pointers in `elements` by pointers into this heap.
     pub(crate) fn resolve(&mut self, dtype: &DType, elements: &mut [u8], file: &mut dyn Resolve) -> Result<()> {
+        self.make_room_for(dtype, elements, file);
         for_each_pointer(dtype, elements, &mut |kind, pointer| match kind {
-            _ if pointer.iter().all(|&byte| byte == 0) => Ok(()),
+            _ if index_in(pointer) == 0 && pointer.iter().all(|&byte| byte == 0) => Ok(()),
             Kind::Reference(kind) => self.push_reference(file.reference(pointer, *kind)?, pointer),
             Kind::Sequence(base) if base.has_pointers() => {
                 let mut items = Vec::new();
@@ -253,6 +282,11 @@ fn index_in(pointer: &[u8]) -> usize {
 #[inline]
 fn set_index(pointer: &mut [u8], index: usize) -> Result<()> {
     let word = (index as u64).to_le_bytes();
+    // This is the usual size of a pointer, and with the size known it takes one move.
+    if let Ok(whole) = <&mut [u8; 16]>::try_from(&mut *pointer) {
+        *whole = (index as u128).to_le_bytes();
+        return Ok(());
+    }
     pointer.fill(0);
     match pointer.first_chunk_mut() {
         Some(start) => *start = word,

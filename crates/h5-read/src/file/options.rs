@@ -8,7 +8,7 @@ use array_core::{FileSource, Limits, Locking, Result, Source};
 use h5_filters::Registry;
 
 use super::session::{Session, Settings};
-use crate::store::{Cache, Resources};
+use crate::store::{Cache, Nearby, Resources};
 use crate::{File, OtherFiles};
 
 /// Holds 32 MiB of chunks with the cache's own accounts, if they have 1 KiB or more.
@@ -114,6 +114,8 @@ impl OpenOptions {
 
     /// The bytes kept, for all datasets together, of decoded chunks that were read in part and of variable-length
     /// data. By default 36 MiB. A single larger chunk is kept until the next one; zero keeps nothing.
+    ///
+    /// Unless it is zero, up to 6 MiB more hold the bytes around and ahead of small reads.
     pub fn chunk_cache(self, bytes: usize) -> Self {
         Self { chunk_cache: bytes, ..self }
     }
@@ -177,6 +179,7 @@ impl OpenOptions {
             registry: self.registry.clone(),
             metadata: Cache::new(self.metadata_cache),
             data: Cache::new(self.chunk_cache),
+            nearby: Nearby::default(),
         });
         let first_file = path.or(self.location.as_deref()).and_then(|path| std::path::absolute(path).ok());
         let locator = self.other_files.clone().unwrap_or_else(OtherFiles::from_environment).locator(first_file);

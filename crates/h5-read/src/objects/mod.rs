@@ -5,6 +5,7 @@
 
 mod attribute;
 mod container;
+mod counts;
 mod dataset;
 mod dataspace;
 mod datatype;

@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::ops::Deref;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use array_core::internal::{Context, error};
 use array_core::{Error, Result};
+use foldhash::HashMap;
 use h5_format::Address;
 use h5_format::message::MessageType;
 
@@ -126,6 +128,18 @@ struct Inner {
     header: Header,
     /// The path is searched for on demand if the object was opened by its address.
     path: OnceLock<Name>,
+    notes: OnceLock<Box<Notes>>,
+}
+
+/// What is worked out once for an object, so that a loop of calls on it is not quadratic.
+#[derive(Default)]
+pub(super) struct Notes {
+    pub link_count: OnceLock<u64>,
+    pub attr_count: OnceLock<u64>,
+    /// Whether an attribute has been looked up. One look-up is quicker without an index.
+    pub was_searched: AtomicBool,
+    /// Which of the header's frames has the attribute of each name. `None` if any name is damaged or repeats.
+    pub attr_frames: OnceLock<Option<HashMap<Box<[u8]>, usize>>>,
 }
 
 impl Node {
@@ -144,7 +158,8 @@ impl Node {
     }
 
     pub(super) fn new(container: Arc<Container>, header: Header, path: Option<Name>) -> Self {
-        Self(Arc::new(Inner { container, header, path: path.map_or_else(OnceLock::new, OnceLock::from) }))
+        let path = path.map_or_else(OnceLock::new, OnceLock::from);
+        Self(Arc::new(Inner { container, header, path, notes: OnceLock::new() }))
     }
 
     /// The path by which it was opened, with U+FFFD for bytes that are not UTF-8.
@@ -198,6 +213,10 @@ impl Node {
 
     pub(crate) fn header(&self) -> &Header {
         &self.0.header
+    }
+
+    pub(super) fn notes(&self) -> &Notes {
+        self.0.notes.get_or_init(Box::default)
     }
 
     /// See [`Container::while_current`].

@@ -1,5 +1,6 @@
 //! Follows the pointers in elements: to variable-length data in the global heap, and references.
 
+use std::slice::ChunksExact;
 use std::sync::Arc;
 
 use array_core::internal::{Referent, Resolve, copied, ensure, for_each_pointer, reserve};
@@ -108,6 +109,12 @@ impl Resolve for Pointers<'_> {
             count_copy(&mut self.copied, len, self.file.store())?;
         }
         Ok(true)
+    }
+
+    /// A pointer starts with its count of items. Pointers that share no target lead to no more than the file has.
+    fn expected_bytes(&self, pointers: ChunksExact<'_, u8>, item_size: usize) -> u64 {
+        let counts = pointers.filter_map(<[u8]>::first_chunk).map(|count| u64::from(u32::from_le_bytes(*count)));
+        counts.fold(0, u64::saturating_add).saturating_mul(item_size as u64).min(self.file.store().size())
     }
 
     fn reference(&mut self, pointer: &[u8], kind: ReferenceKind) -> Result<Reference> {

@@ -52,6 +52,10 @@ impl Cache {
         Self { shards: Default::default(), hasher: RandomState::default(), capacity, weight: 0.into(), clock: 0.into() }
     }
 
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     pub fn is_enabled(&self) -> bool {
         self.capacity > 0
     }

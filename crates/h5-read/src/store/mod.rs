@@ -7,13 +7,14 @@ mod budget;
 mod cache;
 mod image;
 mod monitor;
+mod nearby;
 mod reach;
 mod state;
 
 use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use array_core::internal::{Context, Input, ensure, owned};
 use array_core::{Limit, Limits, Result, Source};
@@ -23,6 +24,8 @@ use h5_filters::Registry;
 use h5_format::{Address, Decoder, Sizes};
 use image::Image;
 pub(crate) use monitor::Monitor;
+use nearby::NearbySource;
+pub(crate) use nearby::{LARGEST_STEP, Nearby};
 pub(crate) use reach::Part;
 use reach::Reach;
 pub(crate) use state::State;
@@ -50,6 +53,7 @@ pub(crate) struct Resources {
     pub metadata: Cache,
     /// Decoded chunks and global heap collections.
     pub data: Cache,
+    pub nearby: Nearby,
 }
 
 /// An input whose bytes can be rewritten, and which knows when they are.
@@ -63,6 +67,10 @@ pub(crate) struct Store {
     /// Where `input` has bytes of the file.
     reach: Reach,
     rewritable: Option<Arc<dyn Rewritable>>,
+    /// The moment of the file that it shows, if others may write to that.
+    state: Option<Arc<State>>,
+    /// `input` behind [`Nearby`].
+    nearby: OnceLock<Input<'static>>,
     resources: Arc<Resources>,
     sizes: Sizes,
     base: u64,
@@ -85,6 +93,8 @@ impl Store {
             page_size: input.merge_gap().clamp(MIN_PAGE_SIZE, MAX_PAGE_SIZE).next_power_of_two(),
             input,
             rewritable: None,
+            state: None,
+            nearby: OnceLock::new(),
             resources,
             sizes: Sizes::STANDARD,
             base: 0,
@@ -96,7 +106,7 @@ impl Store {
     /// Reads the file as it is in `state`.
     pub fn of_state(state: &Arc<State>, resources: Arc<Resources>) -> Self {
         let is_growing = state.is_growing();
-        let store = Self::new(state.input(is_growing), resources);
+        let store = Self { state: Some(state.clone()), ..Self::new(state.input(is_growing), resources) };
         if is_growing { Self { reach: Reach::Growing(state.clone()), ..store } } else { store }
     }
 
@@ -117,6 +127,31 @@ impl Store {
 
     pub fn input(&self) -> &Input<'static> {
         &self.input
+    }
+
+    /// Whether elements can be read ahead and kept: the source is local, and any change to them would be noticed.
+    #[inline]
+    pub fn may_read_ahead(&self) -> bool {
+        self.resources.data.is_enabled()
+            && matches!(self.reach, Reach::Whole(_))
+            && self.state.as_ref().is_none_or(|state| state.would_show_any_write())
+            && !self.input.is_distant()
+    }
+
+    /// The input for a step of a loop, where it [may read ahead](Self::may_read_ahead).
+    #[inline]
+    pub fn input_for_steps(&self) -> &Input<'static> {
+        // A writer tells only of changes to objects, and the bytes beside one belong to another.
+        if self.state.is_some() { self.nearby.get_or_init(|| self.nearby_input()) } else { &self.input }
+    }
+
+    fn nearby_input(&self) -> Input<'static> {
+        let input = self.input.clone();
+        if input.as_bytes().is_some() {
+            return input;
+        }
+        let source = NearbySource { input, store: self.number, resources: self.resources.clone() };
+        Input::with_len(Arc::new(source), self.input.len())
     }
 
     pub fn resources(&self) -> &Arc<Resources> {

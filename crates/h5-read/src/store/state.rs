@@ -180,6 +180,16 @@ impl State {
         self.is_outdated.load(Relaxed)
     }
 
+    /// Whether bytes that are read from now on can be kept: the tick of the clock has passed in which another write
+    /// would leave the stamp as it is.
+    #[inline]
+    pub(super) fn would_show_any_write(&self) -> bool {
+        match (&self.evidence, &self.stamp) {
+            (Evidence::Stamp { is_recent: true }, Some((stamp, _))) => !stamp.may_hide_next_write(),
+            _ => true,
+        }
+    }
+
     /// Whether a change to the file would be noticed.
     pub fn is_watched(&self) -> bool {
         self.stamp.is_some() || self.is_outdated()

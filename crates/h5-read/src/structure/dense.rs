@@ -23,6 +23,13 @@ impl Dense {
         Ok(Self { heap, names: Tree::open_of_kind(store, storage.name_index, kind)? })
     }
 
+    /// The number of items that the index states.
+    pub fn count(&self, store: &Store) -> Result<u64> {
+        let header = &self.names.header;
+        let count = header.root.map_or(0, |root| root.total_records);
+        store.budget().spend(count.saturating_mul(header.record_size.into())).map(|()| count)
+    }
+
     /// Finds the item called `name`. Only records with the hash of that name are loaded.
     pub fn find<T>(
         &self,

@@ -124,6 +124,25 @@ fn reading_plane_by_plane_decodes_each_chunk_once() {
 }
 
 #[test]
+fn a_loop_over_small_rows_makes_few_requests() {
+    let table = Array::from_shape_vec([10_000, 4], (0..40_000_u32).collect()).unwrap();
+    let bytes = written(|out| {
+        out.dataset("contiguous").write(&table)?;
+        out.dataset("chunked").chunks([100, 4]).write(&table)?;
+        out.dataset("deflated").chunks([1, 4]).deflate(1).write(&table).map(drop)
+    });
+    let (file, source) = Counting::open(bytes, LOCAL, File::options());
+    for name in ["contiguous", "chunked", "deflated"] {
+        let dataset = file.dataset(name).unwrap();
+        for row in 0..10_000_u32 {
+            assert_eq!(dataset.read_slice::<u32>(sel![row]).unwrap()[..], [0, 1, 2, 3].map(|at| 4 * row + at));
+        }
+        let requests = source.take().len();
+        assert!(requests < 500, "{name}: {requests}");
+    }
+}
+
+#[test]
 fn neighbouring_chunks_share_a_request() {
     let (file, source) = Counting::open(crate::fixtures::bytes("index_btree1.h5"), 1 << 18, File::options());
     for dataset in crate::fixtures::datasets(&file) {

@@ -1,14 +1,18 @@
 //! Reads from an array that is stored in one stretch in C order, as a grid of slabs or in one share for each thread.
 
 use super::Piece;
+use crate::engine::this_thread::check_cancelled;
 use crate::engine::{Input, Target, parallel};
-use crate::model::{Plan, Result, byte_count, scratch_bytes, slab_shape, strides};
+use crate::model::{Axis, Plan, Result, byte_count, scratch_bytes, slab_shape, strides};
 
 /// A slab is two huge pages, so that workers seldom fault on the same one.
 const SLAB_BYTES: u64 = 4 << 20;
 
 /// The most that one worker reads straight into the result. The kernel reads ahead best for a few long streams.
 const MAX_SHARE_BYTES: usize = 64 << 20;
+
+/// A smaller share is read before another thread has woken up for it.
+const MIN_SHARE_BYTES: usize = 512 << 10;
 
 /// A stream is read by one thread, so its slabs can stay in that core's cache.
 const STREAM_SLAB_BYTES: u64 = 256 << 10;
@@ -22,17 +26,24 @@ pub type ReadForward<'a> = dyn FnMut(u64, &mut [u8]) -> Result<()> + 'a;
 impl Target<'_> {
     /// Fills the result from the array that starts at `offset`, on all cores if it is large.
     pub fn read_contiguous(&mut self, plan: &Plan, input: &Input<'_>, offset: u64) -> Result<()> {
-        let cost = plan.len().saturating_mul(self.stored_size().max(LEAST_ELEMENT_COST));
-        let workers = if cost < SLAB_BYTES { 1 } else { usize::MAX };
+        let copying = plan.len().saturating_mul(self.stored_size().max(LEAST_ELEMENT_COST));
+        // Each run costs a request, or else the gap before it, which is at most as dear.
+        let requests = || (plan.len() / run_length(plan).max(1)).saturating_mul(input.merge_gap());
+        let is_small = copying < SLAB_BYTES && (input.is_distant() || requests() < parallel::WORTHWHILE_BYTES);
+        let workers = if is_small { 1 } else { usize::MAX };
         self.read_slabs(plan, input, offset, workers)
     }
 
     pub(super) fn read_slabs(&mut self, plan: &Plan, input: &Input<'_>, offset: u64, workers: usize) -> Result<()> {
         let size = self.stored_size();
         input.check(offset, byte_count(plan.extent(), size as usize)?)?;
-        match self.as_whole_array(plan) {
-            Some(result) if result.len() as u64 <= SLAB_BYTES => return input.read_exact(offset, result),
-            Some(result) if !input.is_distant() => return read_in_shares(input, offset, result, workers),
+        match self.as_stretch().filter(|_| !plan.is_empty() && run_length(plan) == plan.len()) {
+            Some(result) if !input.is_distant() => {
+                return read_in_shares(input, offset + first_selected(plan) * size, result, workers);
+            }
+            Some(result) if plan.is_whole() && result.len() as u64 <= SLAB_BYTES => {
+                return input.read_exact(offset, result);
+            }
             _ => {}
         }
         let budget = SLAB_BYTES.checked_div(size).unwrap_or(u64::MAX);
@@ -73,10 +84,34 @@ impl Target<'_> {
 
 /// Reads one stretch in equal parts, as many for each thread.
 fn read_in_shares(input: &Input<'_>, offset: u64, result: &mut [u8], workers: usize) -> Result<()> {
+    if workers < 2 || result.len() < 2 * MIN_SHARE_BYTES {
+        return check_cancelled().and_then(|()| input.read_exact(offset, result));
+    }
     let count = result.len().div_ceil(MAX_SHARE_BYTES).next_multiple_of(parallel::threads());
-    let share = result.len().div_ceil(count).max(SLAB_BYTES as usize);
+    let share = result.len().div_ceil(count).max(MIN_SHARE_BYTES);
+    let workers = workers.min(result.len().div_ceil(share));
     let shares = result.chunks_mut(share).zip((offset..).step_by(share));
-    parallel::for_each(shares, workers.min(count), || (), |(), (share, offset)| input.read_exact(offset, share))
+    parallel::for_each(shares, workers, || (), |(), (share, offset)| input.read_exact(offset, share))
+}
+
+/// How many of the selected elements at a time lie side by side. It is zero for a list of points.
+#[inline]
+fn run_length(plan: &Plan) -> u64 {
+    let mut length = u64::from(plan.points().is_none());
+    for (axis, &extent) in plan.axes().iter().zip(plan.extent()).rev() {
+        let &(Axis::Stride { step: 1, count, .. } | Axis::Stride { count: count @ 1, .. }) = axis else { break };
+        length = length.saturating_mul(count);
+        if count < extent {
+            break;
+        }
+    }
+    length
+}
+
+/// Where in C order the first element of a plan lies that is neither empty nor a list of points.
+#[inline]
+fn first_selected(plan: &Plan) -> u64 {
+    plan.axes().iter().zip(plan.extent()).fold(0, |first, (axis, extent)| first * extent + axis.at(0))
 }
 
 fn first_element(slab: &Piece<'_>, plan: &Plan) -> u64 {

@@ -120,15 +120,22 @@ impl<'a> Values<'a> {
     }
 
     /// The `index`th of the elements that are left.
+    #[inline]
     pub fn get(&self, index: usize) -> Option<Value<'a>> {
         let size = self.dtype.size();
-        (index < self.count).then(|| Value::new(self.dtype, &self.bytes[index * size..][..size], self.heap))
+        let bytes = (index < self.count).then(|| &self.bytes[index * size..][..size])?;
+        // Loops over many strings are common, and the call would cost more than the look-up.
+        Some(match self.dtype.kind() {
+            Kind::VarString(_) => Value::String(self.heap.bytes(bytes).into()),
+            _ => Value::new(self.dtype, bytes, self.heap),
+        })
     }
 }
 
 impl<'a> Iterator for Values<'a> {
     type Item = Value<'a>;
 
+    #[inline]
     fn next(&mut self) -> Option<Value<'a>> {
         let value = self.get(0)?;
         self.bytes = &self.bytes[self.dtype.size()..];

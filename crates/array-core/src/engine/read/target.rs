@@ -76,6 +76,12 @@ impl<'a> Target<'a> {
         Tiles::new(plan, chunk, &self.converter, self.bytes)
     }
 
+    /// Sets all elements, from stored ones that are in the order of the result.
+    pub fn copy_selected(&mut self, stored: &[u8]) -> Result<()> {
+        let count = stored.len().checked_div(self.converter.from_size()).unwrap_or(0);
+        self.converter.run(stored, self.bytes, count, &mut Heap::new())
+    }
+
     /// Sets every element to `element`. An empty one stands for zero bytes.
     pub fn fill(&mut self, element: &[u8]) -> Result<()> {
         if !self.bytes.is_empty() {

@@ -8,6 +8,8 @@ use std::{fmt, io};
 use super::{LOCAL_MERGE_GAP, Source};
 use crate::model::{Context, Result, bail, ensure, scratch_bytes, zeroed_bytes};
 
+const READ_TOO_MUCH: &str = "the source read more than it was asked for";
+
 /// What the format crates read from. Offsets count from the window's start.
 #[derive(Clone)]
 #[doc(hidden)]
@@ -62,6 +64,15 @@ impl<'a> Input<'a> {
         self.source.as_bytes()?.get(self.start as usize..(self.start + self.len) as usize)
     }
 
+    /// Makes one request, as [`Source::read_at`] does. It reads nothing beyond the window.
+    pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let wanted = self.len.saturating_sub(offset).min(buffer.len() as u64) as usize;
+        match self.source.read_at(&mut buffer[..wanted], self.start + offset.min(self.len))? {
+            count if count > wanted => Err(io::Error::other(READ_TOO_MUCH)),
+            count => Ok(count),
+        }
+    }
+
     /// Fills `buffer` from `offset`.
     pub fn read_exact(&self, offset: u64, mut buffer: &mut [u8]) -> Result<()> {
         self.check(offset, buffer.len() as u64)?;
@@ -69,7 +80,7 @@ impl<'a> Input<'a> {
         while !buffer.is_empty() {
             match self.source.read_at(buffer, at) {
                 Ok(0) => bail!(Io, "the file ends at offset {at}: it shrank while it was open"),
-                Ok(count) if count > buffer.len() => bail!(Io, "the source read more than it was asked for"),
+                Ok(count) if count > buffer.len() => bail!(Io, "{READ_TOO_MUCH}"),
                 Ok(count) => {
                     buffer = &mut buffer[count..];
                     at += count as u64;

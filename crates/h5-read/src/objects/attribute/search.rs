@@ -1,7 +1,10 @@
 //! Finds and lists the attributes of an object.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use array_core::Result;
 use array_core::internal::{Context, error};
+use foldhash::HashMap;
 use h5_format::Decoder;
 use h5_format::btree2::Kind;
 use h5_format::btree2::record::{AttributeName, AttributeOrder};
@@ -15,6 +18,8 @@ use crate::structure::{Damage, Dense, FractalHeap};
 const KIND: MessageType = MessageType::ATTRIBUTE;
 /// A listing fails after this many messages that its heap cannot supply, since each attempt can read a large block.
 const MAX_LOST: usize = 2048;
+/// In a header with more messages, attributes are looked up by an index.
+const MOST_FRAMES_TO_SCAN: usize = 32;
 
 impl Node {
     /// The attribute with this name.
@@ -122,7 +127,12 @@ impl Node {
     /// Searches the header's own attributes. Damage counts only if no sound attribute has the name.
     fn find_compact_attr(&self, name: &[u8]) -> Result<Option<Attribute>> {
         let mut damage = self.header().damage.clone();
-        for frame in self.header().all(KIND) {
+        let frames = &self.header().frames[..];
+        let candidates = match self.attr_frames() {
+            Some(positions) => positions.get(name).map_or(&[][..], |&position| &frames[position..=position]),
+            None => frames,
+        };
+        for frame in candidates.iter().filter(|frame| frame.kind == KIND) {
             match self.compact_attr(frame, Some(name)) {
                 Ok(None) => {}
                 Ok(found) => return Ok(found),
@@ -130,6 +140,40 @@ impl Node {
             }
         }
         damage.map_or(Ok(None), Err)
+    }
+
+    /// The index of a long header's attributes. The oldest format has no dense storage, however many there are.
+    fn attr_frames(&self) -> Option<&HashMap<Box<[u8]>, usize>> {
+        let header = self.header();
+        if header.frames.len() <= MOST_FRAMES_TO_SCAN || !self.notes().was_searched.swap(true, Relaxed) {
+            return None;
+        }
+        let index = || {
+            let mut positions = HashMap::with_capacity_and_hasher(header.frames.len(), Default::default());
+            let mut weight = 0;
+            for (position, frame) in header.frames.iter().enumerate().filter(|(_, frame)| frame.kind == KIND) {
+                let name_of = |d: &mut Decoder| Ok(Box::<[u8]>::from(message::Attribute::decode(d)?.name));
+                let name = self.container().decode_part(header.part(frame), KIND, name_of).ok()?;
+                weight += name.len() as u64;
+                if positions.insert(name, position).is_some() || self.store().check_listing(weight).is_err() {
+                    return None;
+                }
+            }
+            Some(positions)
+        };
+        // It is made outside the cell, where no thread then waits for a read of a shared message.
+        let known = &self.notes().attr_frames;
+        if known.get().is_none() {
+            _ = known.set(index());
+        }
+        known.get()?.as_ref()
+    }
+
+    pub(crate) fn count_attrs(&self) -> Result<u64> {
+        match self.dense_attrs()? {
+            Some(dense) => dense.count(self.store()),
+            None => Ok(self.header().all(KIND).count() as u64),
+        }
     }
 
     pub(crate) fn list_attrs(&self, damage: &Damage) -> Result<Vec<Attribute>> {

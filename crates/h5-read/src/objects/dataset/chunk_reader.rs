@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use array_core::Result;
 use array_core::internal::parallel::{self, WORTHWHILE_BYTES};
-use array_core::internal::{Context, Plan, Target, Tile, Tiles, scratch_bytes, zeroed_bytes};
+use array_core::internal::{Context, Input, Plan, Target, Tile, Tiles, scratch_bytes, zeroed_bytes};
 use h5_filters::Scratch;
 use h5_format::chunk_entry::ChunkEntry;
 use smallvec::SmallVec;
@@ -28,6 +28,9 @@ const FILTER_COST: u64 = 4;
 
 /// The elements that a row of a chunk needs for unshuffling it straight into the result to pay.
 const MIN_UNSHUFFLED_ROW: u64 = 32;
+
+/// The id of that filter.
+const DEFLATE: u16 = 1;
 
 /// A chunk with its filters undone.
 struct CachedChunk(Vec<u8>);
@@ -65,15 +68,19 @@ struct Decoding {
 struct Reader<'a> {
     chunked: &'a Chunked,
     store: &'a Store,
+    /// The store's bytes.
+    input: &'a Input<'a>,
     fill: &'a [u8],
     element_size: u64,
     gap: u64,
     /// A distant source is asked for whole chunks even without filters, if they are small, and they are kept.
     keeps_unfiltered: bool,
+    /// Whether even a chunk that is read whole is kept.
+    keeps_whole: bool,
 }
 
 impl Chunked {
-    pub fn fill(&self, store: &Store, fill: &[u8], plan: &Plan, target: &mut Target) -> Result<()> {
+    pub fn fill(&self, store: &Store, input: &Input, fill: &[u8], plan: &Plan, target: &mut Target) -> Result<()> {
         if self.index.is_empty() {
             return target.fill(fill);
         }
@@ -81,8 +88,13 @@ impl Chunked {
         let is_distant = store.input().is_distant();
         let element_size = self.element_size();
         let keeps_unfiltered = is_distant && self.chunk_bytes() <= gap;
-        let reader = Reader { chunked: self, store, fill, element_size, gap, keeps_unfiltered };
         let tiles = target.tiles(plan, self.shape())?;
+        // Samples that are drawn one by one are drawn again, and inflating one costs many times as much as keeping it.
+        let keeps_whole = tiles.tiling().len() == 1
+            && !plan.is_whole()
+            && self.chunk_bytes() <= REQUEST_BYTES
+            && self.pipeline.filters().any(|filter| filter.id() == DEFLATE);
+        let reader = Reader { chunked: self, store, input, fill, element_size, gap, keeps_unfiltered, keeps_whole };
         let is_large = plan.len().saturating_mul(element_size) >= WORTHWHILE_BYTES || tiles.tiling().len() > MAX_BATCH;
         if is_large && !is_distant { reader.read_in_batches(&tiles) } else { reader.read_in_windows(&tiles) }
     }
@@ -193,7 +205,7 @@ impl Reader<'_> {
     }
 
     fn serve(&self, request: &mut [Job], buffers: &mut Buffers) -> Result<()> {
-        let input = self.store.input();
+        let input = self.input;
         if let [Job { tile, entry, is_decoded: false, .. }] = request {
             let read = tile.read_from(input, self.store.base() + entry.address.0, &mut buffers.stored);
             return read.context(|| self.chunked.place(tile.coordinates(), entry));
@@ -227,7 +239,7 @@ impl Reader<'_> {
         let cache = &self.store.resources().data;
         let mask = entry.filter_mask;
         // A chunk that is read whole is seldom read again.
-        if cache.is_enabled() && !tile.covers_chunk() {
+        if cache.is_enabled() && (self.keeps_whole || !tile.covers_chunk()) {
             let mut bytes = zeroed_bytes(self.chunked.chunk_bytes())?;
             pipeline.decode_into(stored, mask, &mut bytes, scratch)?;
             let weight = bytes.len();

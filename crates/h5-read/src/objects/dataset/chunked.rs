@@ -10,6 +10,7 @@ use h5_format::chunk_entry::ChunkEntry;
 use h5_format::message::layout::Chunking;
 
 use super::Dataset;
+use super::read_ahead::Progress;
 use super::short_chunk::Edges;
 use crate::store::Store;
 use crate::structure::{ChunkIndex, Cursor, Visit};
@@ -20,6 +21,7 @@ pub(crate) struct Chunked {
     pub extent: Dims,
     /// Tells this dataset's chunks in the cache from those of another that points to the same bytes.
     pub owner: Address,
+    pub(super) progress: Progress,
     /// The mask of a chunk that skips every filter.
     no_filters: u32,
     unfiltered_edges: bool,
@@ -43,6 +45,7 @@ impl Chunked {
         let no_filters = ((1_u64 << pipeline.filters().len()) - 1) as u32;
         Ok(Self {
             index: ChunkIndex::open(store, chunking, space, chunk_bytes)?,
+            progress: Progress::default(),
             no_filters,
             pipeline,
             extent: space.shape.clone(),

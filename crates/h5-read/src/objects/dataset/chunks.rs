@@ -46,6 +46,9 @@ impl Chunk {
     }
 }
 
+/// All stored chunks of a dataset, in C order.
+pub(super) struct KeptChunks(Vec<Chunk>);
+
 impl Dataset {
     /// The chunks that are stored, in C order; none unless it is chunked.
     ///
@@ -56,6 +59,52 @@ impl Dataset {
         let mut chunks = self.list_chunks().context(|| self.place())?;
         chunks.sort_unstable_by(|a, b| a.origin().cmp(b.origin()));
         Ok(chunks)
+    }
+
+    /// The number of [`chunks`](Self::chunks). The first call lists them, and later ones use that list.
+    ///
+    /// # Errors
+    /// If its index is damaged.
+    pub fn chunk_count(&self) -> Result<usize> {
+        Ok(self.kept_chunks()?.0.len())
+    }
+
+    /// One of its [`chunks`](Self::chunks), or `None` after the last. The first call lists them, and later ones use
+    /// that list.
+    ///
+    /// ```
+    /// # std::env::set_current_dir("../../fixtures/hdf5")?;
+    /// let temperature = h5_read::File::open("climate.h5")?.dataset("surface/temperature")?;
+    /// assert_eq!(temperature.chunk_count()?, 4);
+    /// assert_eq!(temperature.nth_chunk(1)?.expect("there are four").origin(), [3, 0, 0]);
+    /// # Ok::<(), h5_read::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If its index is damaged.
+    pub fn nth_chunk(&self, index: usize) -> Result<Option<Chunk>> {
+        Ok(self.kept_chunks()?.0.get(index).cloned())
+    }
+
+    /// The list stays with this handle, however long it is, and in the cache for other handles.
+    fn kept_chunks(&self) -> Result<Arc<KeptChunks>> {
+        self.note_located();
+        let list = || self.chunks().map(KeptChunks);
+        let kept = self.container().attempt(self.header().address, || {
+            if let Some(kept) = self.0.kept_chunks.get() {
+                return Ok(kept.clone());
+            }
+            let store = self.store();
+            let weighed = || {
+                let kept = list()?;
+                let weight = size_of_val(&kept.0[..]);
+                Ok((kept, weight))
+            };
+            let kept = store.resources().data.get_or_load(store.key(self.header().address, 0), weighed)?;
+            Ok(self.0.kept_chunks.get_or_init(|| kept).clone())
+        });
+        // Beside a writer, no list stays true.
+        kept.unwrap_or_else(|| list().map(Arc::new))
     }
 
     /// Visits the stored chunks in the order of their index, without a list of them, until `visit` breaks. This is

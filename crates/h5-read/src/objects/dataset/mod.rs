@@ -5,6 +5,7 @@ pub(crate) mod chunked;
 mod chunks;
 mod external;
 mod filling;
+mod read_ahead;
 mod refresh;
 mod scales;
 pub(crate) mod short_chunk;
@@ -20,6 +21,7 @@ use array_core::internal::{Backend, Context, Dims, Plan, StoredOrder, Target, er
 use array_core::{DType, DynArray, Limits, ReadArray, Result};
 use chunked::Chunked;
 pub use chunks::Chunk;
+use chunks::KeptChunks;
 pub use external::ExternalFile;
 pub use filling::{AllocationTime, FillTime};
 use h5_filters::StoredFilter;
@@ -86,6 +88,7 @@ struct Inner {
     /// Read with the header, since the mappings decide the shape.
     mappings: Option<Box<Result<Virtual>>>,
     stored: OnceLock<Stored>,
+    kept_chunks: OnceLock<Arc<KeptChunks>>,
     /// The same dataset in the snapshot that was taken after a writer paused, so that its index is opened only once.
     successor: Mutex<Option<Dataset>>,
 }
@@ -109,6 +112,7 @@ impl Dataset {
             chunk_shape,
             mappings,
             stored: OnceLock::new(),
+            kept_chunks: OnceLock::new(),
             successor: Mutex::default(),
         })))
     }
@@ -244,7 +248,9 @@ impl Dataset {
         &self.0.element
     }
 
-    pub(crate) fn is_virtual(&self) -> bool {
+    /// Whether its [`layout`](Self::layout) is virtual.
+    #[doc(hidden)]
+    pub fn is_virtual(&self) -> bool {
         self.0.mappings.is_some()
     }
 

@@ -8,8 +8,8 @@ use h5_format::{Address, Decoder};
 use super::chunked::Chunked;
 use super::external::External;
 use super::{Dataset, layout_of};
-use crate::objects::{Descent, Pointers, elements};
-use crate::store::{Place, Store};
+use crate::objects::{Descent, Mode, Pointers, elements};
+use crate::store::{LARGEST_STEP, Place, Store};
 
 pub(crate) struct Stored {
     pub storage: Storage,
@@ -141,10 +141,38 @@ impl Dataset {
             Storage::Contiguous { address, size, .. } if store.is_small(size) => {
                 store.with_bytes(address, size, |bytes| elements::copy(bytes, plan, target))
             }
-            Storage::Contiguous { offset, .. } => target.read_contiguous(plan, store.input(), offset),
+            Storage::Contiguous { offset, .. } => target.read_contiguous(plan, self.input_for(plan), offset),
             Storage::Partial(ref partial) => target.read_contiguous(plan, &partial.input(store, fill)?, 0),
             Storage::External(ref external) => target.read_contiguous(plan, &external.input(self.container())?, 0),
-            Storage::Chunked(ref chunked) => chunked.fill(store, fill, plan, target),
+            Storage::Chunked(ref chunked) => {
+                if self.may_read_ahead() && chunked.fill_from_ahead(store, fill, plan, target)? {
+                    return Ok(());
+                }
+                chunked.fill(store, self.input_for(plan), fill, plan, target)
+            }
         }
+    }
+
+    /// Whether what was read from it, after an earlier call had said so too, is what a new read would give. A caller
+    /// that reads ahead asks before each use. Like a read from the caches, it looks at the file only now and then.
+    #[doc(hidden)]
+    pub fn is_unchanged(&self) -> bool {
+        !self.is_virtual() && self.may_read_ahead() && self.container().state().is_some_and(|state| state.holds())
+    }
+
+    /// A salvage reads no more than it needs, since the bytes beside those may be the ones that fail. The reader for a
+    /// writer's own look-ups outlasts changes.
+    #[inline]
+    fn may_read_ahead(&self) -> bool {
+        let file = self.container();
+        file.salvage().is_none()
+            && !matches!(file.mode(), Mode::View(watch) if watch.origin().is_none())
+            && file.store().may_read_ahead()
+    }
+
+    #[inline]
+    fn input_for(&self, plan: &Plan) -> &Input<'static> {
+        let is_step = plan.len().saturating_mul(self.dtype().size() as u64) <= LARGEST_STEP && self.may_read_ahead();
+        if is_step { self.store().input_for_steps() } else { self.store().input() }
     }
 }

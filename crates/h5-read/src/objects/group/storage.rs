@@ -60,6 +60,14 @@ impl<'a> Links<'a> {
         }
     }
 
+    pub fn count(&self) -> Result<u64> {
+        match &self.storage {
+            LinkStorage::Table(table) => table.count(self.file.store()),
+            LinkStorage::Compact(header) => Ok(header.all(MessageType::LINK).count() as u64),
+            LinkStorage::Dense(dense) => dense.count(self.file.store()),
+        }
+    }
+
     /// All links, in the byte order of their names.
     pub fn list(&self) -> Result<Vec<NamedLink>> {
         self.list_intact(&Damage::refused())

@@ -16,6 +16,8 @@ use crate::store::{Place, Store};
 use crate::structure::btree1::Tree;
 use crate::structure::{Damage, LocalHeap, partition_point};
 
+const NODE: &str = "symbol table node";
+
 pub(super) struct SymbolTable {
     tree: Tree,
     heap: LocalHeap,
@@ -40,6 +42,18 @@ impl SymbolTable {
         let position = partition_point(entries.len(), |index| is_before(entries[index].name_offset))?;
         let link = |entry| link(entry, |offset| self.heap.string(store, offset).map(Cow::from));
         Ok(entries.get(position).map(link).transpose()?.filter(|link| *link.name == *name))
+    }
+
+    pub fn count(&self, store: &Store) -> Result<u64> {
+        let mut total = 0;
+        self.tree.for_each_leaf(store, &Damage::refused(), &mut |leaf, budget| {
+            (0..leaf.children()).try_for_each(|index| {
+                let count = entry_count(store, leaf.child(index)?)?;
+                total += count as u64;
+                budget.spend(Node::size(count, store.sizes()) as u64)
+            })
+        })?;
+        Ok(total)
     }
 
     pub fn for_each(
@@ -70,11 +84,14 @@ impl SymbolTable {
     }
 }
 
+fn entry_count(store: &Store, node: Address) -> Result<usize> {
+    store.decode(Place(NODE, node), Node::PREFIX_SIZE as u64, Node::decode_count)
+}
+
 fn entries(file: &Container, address: Address) -> Result<Vec<Entry>> {
     let store = file.store();
-    let place = Place("symbol table node", address);
-    let count = store.decode(place, Node::PREFIX_SIZE as u64, Node::decode_count)?;
-    let entries = store.decode(place, Node::size(count, store.sizes()) as u64, Node::decode)?.entries;
+    let size = Node::size(entry_count(store, address)?, store.sizes());
+    let entries = store.decode(Place(NODE, address), size as u64, Node::decode)?.entries;
     if let Some(salvage) = file.salvage() {
         for entry in &entries {
             if let (Some(group), ScratchPad::Group { btree: Some(btree), heap: Some(heap) }) =
