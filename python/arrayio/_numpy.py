@@ -139,6 +139,9 @@ def load(
             return NpzFile(_native.open_archive_at(origin, origin.tell()), max_header_size)
         values, is_transposed = _native.load_next(origin, functools.partial(_checked_dtype, max_header_size))
         return values.T if is_transposed else values
+    is_usual = isinstance(origin, str) and not mmap_mode and max_header_size is None and not origin.endswith(".npz")
+    if is_usual and (plain := _native.load_plain(str(origin))) is not None:
+        return plain
     opened = _native.open_any(origin)
     if opened is None:
         raise ValueError("This is an HDF5 file: use arrayio.open or arrayio.h5.File")

@@ -12,8 +12,10 @@ use numpy::{
     PyUntypedArrayMethods,
 };
 use pyo3::exceptions::{PyMemoryError, PyTypeError};
+use pyo3::ffi::{Py_XDECREF, PyObject};
 use pyo3::intern;
 use pyo3::prelude::*;
+use smallvec::SmallVec;
 
 use crate::recycling;
 
@@ -31,8 +33,8 @@ pub fn filled<'py>(
     fill: impl FnOnce(&mut [u8]) -> PyResult<()>,
 ) -> PyResult<NdArray<'py>> {
     let size = shape.iter().fold(descr.itemsize() as u64, |size, &extent| size.saturating_mul(extent));
-    // Records need zeros, since nothing overwrites their gaps.
-    let array = if recycling::WORTHWHILE_BYTES.contains(&size) && !descr.base().has_fields() {
+    // Nothing overwrites the gaps of records, so those need zeros.
+    let array = if recycling::WORTHWHILE_BYTES.contains(&size) && !has_gaps(descr) {
         recycling::with_initialised_memory(descr.py(), || allocate(shape, descr, Initial::Any))?
     } else {
         zeros(shape, descr)?
@@ -42,6 +44,49 @@ pub fn filled<'py>(
     // are valid in it.
     fill(unsafe { std::slice::from_raw_parts_mut(start, len) })?;
     Ok(array)
+}
+
+/// Whether records may have bytes that belong to no member. Only the one member of `dataset[name]` is looked into.
+fn has_gaps(descr: &Descr<'_>) -> bool {
+    let base = descr.base();
+    let is_whole = |name: &str| {
+        base.get_field(name).is_ok_and(|(member, _)| member.itemsize() == base.itemsize() && !has_gaps(&member))
+    };
+    base.has_fields() && !matches!(base.names().as_deref(), Some([name]) if is_whole(name))
+}
+
+/// A new array of objects in C order, which are the first of `objects`.
+pub fn of_objects<'py>(
+    shape: &[u64],
+    descr: &Descr<'py>,
+    objects: impl Iterator<Item = PyResult<Bound<'py, PyAny>>>,
+) -> PyResult<NdArray<'py>> {
+    if descr.kind() != b'O' {
+        return Err(PyTypeError::new_err("the array must hold objects"));
+    }
+    let array = allocate(shape, descr, Initial::Any)?;
+    for (index, object) in (0..array.len()).zip(objects) {
+        // SAFETY: the array is in C order, and has an object at this index. It owns a reference to each, which is
+        // traded for the new one.
+        unsafe {
+            let place = start_of(&array).cast::<*mut PyObject>().add(index);
+            Py_XDECREF(place.replace(object?.into_ptr()));
+        }
+    }
+    Ok(array)
+}
+
+/// The one element of an array without axes, and any other array as it is.
+pub fn unwrap_scalar(array: NdArray<'_>) -> PyResult<Bound<'_, PyAny>> {
+    let py = array.py();
+    // SAFETY: the function takes over the reference to an array, and returns a new one, or null with an exception set.
+    unsafe { Bound::from_owned_ptr_or_err(py, PY_ARRAY_API.PyArray_Return(py, array.into_ptr().cast())) }
+}
+
+/// The address of an array's first element.
+pub fn start_of(array: &NdArray<'_>) -> *mut u8 {
+    // SAFETY: the pointer is that of a live array.
+    unsafe { (*array.as_array_ptr()).fields.data.cast() }
 }
 
 /// The bytes of a program's own array in C order. rust-numpy refuses to lend any of them twice.
@@ -67,7 +112,7 @@ enum Initial {
 
 fn allocate<'py>(shape: &[u64], descr: &Descr<'py>, initial: Initial) -> PyResult<NdArray<'py>> {
     let py = descr.py();
-    let dims: Result<Vec<npy_intp>, _> = shape.iter().map(|&extent| extent.try_into()).collect();
+    let dims: Result<SmallVec<[npy_intp; 4]>, _> = shape.iter().map(|&extent| extent.try_into()).collect();
     let mut dims = dims.map_err(|_| PyMemoryError::new_err(format!("shape {shape:?} is too large")))?;
     let rank = dims.len() as c_int;
     let owned_descr = descr.clone().into_dtype_ptr();
@@ -102,10 +147,8 @@ fn memory_of(array: &NdArray<'_>) -> PyResult<(*mut u8, usize)> {
     if !array.is_c_contiguous() || descr.has_object() {
         return Err(PyTypeError::new_err("the array must be C-contiguous and hold no objects"));
     }
-    // SAFETY: the pointer is that of a live array.
-    let fields = unsafe { &(*array.as_array_ptr()).fields };
     let len = array.len() * descr.itemsize();
-    let start = if len == 0 { std::ptr::dangling_mut() } else { fields.data.cast() };
+    let start = if len == 0 { std::ptr::dangling_mut() } else { start_of(array) };
     Ok((start, len))
 }
 

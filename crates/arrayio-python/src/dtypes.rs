@@ -87,6 +87,9 @@ fn no_equivalent(dtype: &DType) -> Error {
 
 /// The dtype that h5py gives to elements of `stored`. Without pointers, it has the layout of [`in_memory`].
 pub fn to_numpy<'py>(py: Python<'py>, stored: &DType) -> PyResult<Descr<'py>> {
+    if let Some(descr) = native_number(py, stored) {
+        return Ok(descr);
+    }
     let dtype = in_memory(stored).or_raise::<PyTypeError>(py)?;
     let spelled =
         |dtype: &DType| npy::type_string(dtype).ok_or_else(|| no_equivalent(dtype)).or_raise::<PyTypeError>(py);
@@ -117,6 +120,26 @@ pub fn to_numpy<'py>(py: Python<'py>, stored: &DType) -> PyResult<Descr<'py>> {
         Kind::Record(_) => record_to_numpy(py, &dtype),
         _ => PyArrayDescr::new(py, spelled(&dtype)?),
     }
+}
+
+/// NumPy's own dtype for the usual numbers, which saves spelling and parsing one.
+pub fn native_number<'py>(py: Python<'py>, dtype: &DType) -> Option<Descr<'py>> {
+    Some(match (dtype.kind(), dtype.size()) {
+        _ if !dtype.is_plain_number() => return None,
+        (Kind::Int(int), size) if int.order() == ByteOrder::NATIVE => match (int.is_signed(), size) {
+            (true, 1) => numpy::dtype::<i8>(py),
+            (true, 2) => numpy::dtype::<i16>(py),
+            (true, 4) => numpy::dtype::<i32>(py),
+            (true, _) => numpy::dtype::<i64>(py),
+            (false, 1) => numpy::dtype::<u8>(py),
+            (false, 2) => numpy::dtype::<u16>(py),
+            (false, 4) => numpy::dtype::<u32>(py),
+            (false, _) => numpy::dtype::<u64>(py),
+        },
+        (Kind::Float(float), 4) if float.order() == ByteOrder::NATIVE => numpy::dtype::<f32>(py),
+        (Kind::Float(float), 8) if float.order() == ByteOrder::NATIVE => numpy::dtype::<f64>(py),
+        _ => return None,
+    })
 }
 
 fn annotated<'py>(py: Python<'py>, base: &str, key: &str, value: impl IntoPyObject<'py>) -> PyResult<Descr<'py>> {

@@ -7,8 +7,9 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak};
 
 use arrayio::{Source, h5};
 use pyo3::exceptions::PyOSError;
+use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyString, PyWeakrefReference};
+use pyo3::types::{PyByteArray, PyBytes, PyCFunction, PyString, PyWeakrefReference};
 
 use crate::calls::{Threads, in_python};
 use crate::raised::Raised;
@@ -164,22 +165,43 @@ fn length(file: &Bound<'_, PyAny>) -> PyResult<u64> {
     file.call_method0(&IO.wait().tell)?.extract()
 }
 
+#[allow(unsafe_code, reason = "it saves two copies of all that is read")]
 fn read(file: &Bound<'_, PyAny>, buffer: &mut [u8]) -> PyResult<usize> {
     let py = file.py();
     let wanted = buffer.len().min(MAX_TRANSFER);
-    let bytes = match file.getattr_opt(&IO.wait().read_into)? {
+    let too_much = || PyOSError::new_err("the file gave more than it was asked for");
+    let (bytes, count) = match file.getattr_opt(&IO.wait().read_into)? {
+        Some(read_into) if read_into.is_instance_of::<PyCFunction>() && threads_for(file)? == Threads::All => {
+            // SAFETY: it is a method of one of Python's own files or buffers, which keep nothing that they are given.
+            let count = unsafe { lend(buffer, &read_into) }?.extract()?;
+            return if count <= buffer.len() { Ok(count) } else { Err(too_much()) };
+        }
         Some(read_into) => {
             let bytes = PyByteArray::new_with(py, wanted, |_| Ok(()))?;
             let count = read_into.call1((&bytes,))?.extract()?;
-            let mut bytes = bytes.to_vec();
-            bytes.truncate(count);
-            bytes
+            (bytes, count)
         }
-        None => PyByteArray::from(&file.call_method1("read", (wanted,))?)?.to_vec(),
+        None => (PyByteArray::from(&file.call_method1("read", (wanted,))?)?, usize::MAX),
     };
-    let target = buffer.get_mut(..bytes.len());
-    target.ok_or_else(|| PyOSError::new_err("the file gave more than it was asked for"))?.copy_from_slice(&bytes);
+    // SAFETY: no Python code runs while the bytes are borrowed.
+    let bytes = unsafe { bytes.as_bytes() };
+    let bytes = &bytes[..count.min(bytes.len())];
+    buffer.get_mut(..bytes.len()).ok_or_else(too_much)?.copy_from_slice(bytes);
     Ok(bytes.len())
+}
+
+/// Calls `function` with a `memoryview` through which it can fill `buffer`.
+///
+/// # Safety
+/// `function` must keep no other view of those bytes.
+#[allow(unsafe_code, reason = "PyO3 has no view of memory that no object owns")]
+unsafe fn lend<'py>(buffer: &mut [u8], function: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    // SAFETY: the pointer and the length are those of a slice that outlives the view.
+    let view = unsafe {
+        let view = ffi::PyMemoryView_FromMemory(buffer.as_mut_ptr().cast(), buffer.len() as isize, ffi::PyBUF_WRITE);
+        Bound::from_owned_ptr_or_err(function.py(), view)?
+    };
+    function.call1((view,))
 }
 
 fn write_all(file: &Bound<'_, PyAny>, mut bytes: &[u8]) -> PyResult<()> {

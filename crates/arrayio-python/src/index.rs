@@ -1,13 +1,15 @@
 //! What stands between Python's square brackets, as a selection. The exceptions are those of h5py.
 
 use arrayio::{Selection, Selector};
-use numpy::{PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PySlice, PyString, PyTuple};
+use pyo3::types::{PyInt, PyList, PySlice, PyString, PyTuple};
+use smallvec::{SmallVec, smallvec};
 
-use crate::buffers::{NdArray, contiguous, numpy, shape_of};
+use crate::buffers::{self, NdArray, contiguous, numpy, shape_of};
+use crate::masks;
 use crate::values::tuple;
 
 /// As the end of a slice of a virtual dataset or its source, it lets the mapping grow.
@@ -46,7 +48,8 @@ impl Part {
 
 impl Part {
     pub fn new(key: &Bound<'_, PyAny>, extent: &[u64], slices: Slices) -> PyResult<Self> {
-        let items = key.cast::<PyTuple>().map_or_else(|_| vec![key.clone()], |items| items.iter().collect());
+        let items: SmallVec<[_; 4]> =
+            key.cast::<PyTuple>().map_or_else(|_| smallvec![key.clone()], |items| items.iter().collect());
         let ellipsis = key.py().Ellipsis();
         let named = items.iter().filter(|item| !item.is(&ellipsis)).count();
         if items.iter().any(|item| item.is_instance_of::<PyString>()) {
@@ -62,13 +65,13 @@ impl Part {
             }));
         }
         if let [item] = &items[..]
-            && let Ok(mask) = item.cast::<numpy::PyUntypedArray>()
+            && let Ok(mask) = item.cast::<PyUntypedArray>()
             && mask.ndim() > 1
             && mask.dtype().kind() == b'b'
         {
             return Self::of_mask(mask, extent);
         }
-        let mut selectors = Vec::new();
+        let mut selectors = Vec::with_capacity(extent.len());
         let mut shape = Vec::new();
         let mut lists = 0;
         let mut unlimited_axis = None;
@@ -94,23 +97,19 @@ impl Part {
         }
         let rest = &extent[selectors.len()..];
         shape.extend(rest);
-        Ok(Self {
-            selection: selectors.into_iter().chain(rest.iter().map(|&length| (0..length).into())).collect(),
-            shape,
-            unlimited_axis,
-        })
+        selectors.extend(rest.iter().map(|&length| Selector::from(0..length)));
+        Ok(Self { selection: selectors.into_iter().collect(), shape, unlimited_axis })
     }
 
     fn of_mask(mask: &NdArray<'_>, extent: &[u64]) -> PyResult<Self> {
         if shape_of(mask) != extent {
             return Err(mask_mismatch());
         }
-        let points: Vec<i64> = values_of(&numpy(mask.py())?.call_method1("argwhere", (mask,))?)?;
-        Ok(Self {
-            selection: Selection::points(points.chunks(extent.len())),
-            shape: vec![(points.len() / extent.len()) as u64],
-            unlimited_axis: None,
-        })
+        let mask = contiguous(mask)?;
+        let mut count = 0;
+        let positions = masks::positions(buffers::bytes(&mask)?).inspect(|_| count += 1);
+        let selection = Selection::points(positions.map(|position| masks::coordinates(position, extent)));
+        Ok(Self { selection, shape: vec![count], unlimited_axis: None })
     }
 
     pub fn len(&self) -> u64 {
@@ -124,6 +123,12 @@ fn axis(item: &Bound<'_, PyAny>, length: u64, slices: Slices, lists: &mut u32) -
     if let Ok(slice) = item.cast::<PySlice>() {
         return range(slice, length, slices).map(|(selector, count)| (selector, Some(count)));
     }
+    // An array would raise an exception here, which takes longer than a small read.
+    let is_list = item.is_exact_instance_of::<PyList>()
+        || (!item.is_instance_of::<PyInt>() && item.cast_exact::<PyUntypedArray>().is_ok_and(|array| array.ndim() > 0));
+    if is_list {
+        return listed(item, length, lists);
+    }
     let index = match item.extract::<i64>() {
         Ok(index) => Some(i128::from(index)),
         Err(_) => item.is_instance_of::<PyInt>().then(|| item.extract().unwrap_or(i128::MAX)),
@@ -136,6 +141,10 @@ fn axis(item: &Bound<'_, PyAny>, length: u64, slices: Slices, lists: &mut u32) -
         let end = start + count.saturating_sub(1) * stride + block;
         return Ok((Selector::from(start..end).step_by(stride).blocks_of(block), Some(count.saturating_mul(block))));
     }
+    listed(item, length, lists)
+}
+
+fn listed(item: &Bound<'_, PyAny>, length: u64, lists: &mut u32) -> PyResult<(Selector, Option<u64>)> {
     *lists += 1;
     list(item, length).map(|positions| (Selector::from(&positions), Some(positions.len() as u64)))
 }
@@ -159,13 +168,17 @@ fn range(slice: &Bound<'_, PySlice>, length: u64, slices: Slices) -> PyResult<(S
 }
 
 fn list(item: &Bound<'_, PyAny>, length: u64) -> PyResult<Vec<u64>> {
-    let numpy = numpy(item.py())?;
-    let array: NdArray<'_> = numpy.call_method1(intern!(item.py(), "asarray"), (item,))?.cast_into()?;
+    let array: NdArray<'_> = match item.cast_exact() {
+        Ok(array) => array.clone(),
+        Err(_) => numpy(item.py())?.call_method1(intern!(item.py(), "asarray"), (item,))?.cast_into()?,
+    };
     let positions =
         |indices: &mut dyn Iterator<Item = i128>| indices.map(|at| position(at, length, "Fancy index")).collect();
     match (array.ndim(), array.dtype().kind()) {
         (0, _) => Err(PyTypeError::new_err(format!("Selection can't process {item:?}"))),
-        (1, b'b') if array.len() as u64 == length => values_of(&numpy.call_method1("flatnonzero", (array,))?),
+        (1, b'b') if array.len() as u64 == length => {
+            Ok(masks::positions(buffers::bytes(&contiguous(&array)?)?).collect())
+        }
         (_, b'b') => Err(mask_mismatch()),
         (1, _) if array.is_empty() => Ok(Vec::new()),
         (1, b'i') => positions(&mut values_of::<i64>(&array)?.into_iter().map(i128::from)),

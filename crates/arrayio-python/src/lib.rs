@@ -11,8 +11,10 @@ mod file_like;
 mod files;
 mod fork;
 mod index;
+mod masks;
 mod netcdf;
 mod node;
+mod numpy_api;
 mod numpy_files;
 mod opening;
 mod origin;
@@ -22,6 +24,7 @@ mod references;
 mod shared_writer;
 mod signals;
 mod spaces;
+mod text;
 mod turns;
 mod values;
 
@@ -41,8 +44,8 @@ mod native {
         fork::{after_fork_in_child, after_fork_in_parent, before_fork},
         index::Part,
         netcdf::{NetcdfGroup, NetcdfVariable},
-        node::{Node, SourceWriter},
-        numpy_files::{Archive, Array, load_next, open_any, open_archive_at, save, save_archive},
+        node::{Node, Rows, SourceWriter},
+        numpy_files::{Archive, Array, load_next, load_plain, open_any, open_archive_at, save, save_archive},
         references::{Reference, RegionReference},
         spaces::Space,
         values::cast,
@@ -55,6 +58,7 @@ mod native {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::exit::watch(module.py());
         crate::file_like::prepare(module.py())?;
+        crate::numpy_api::prepare(module.py())?;
         crate::recycling::prepare(module.py())?;
         crate::signals::prepare(module.py())
     }

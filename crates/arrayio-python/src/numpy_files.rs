@@ -1,6 +1,7 @@
 //! `.npy` and `.npz` files. Types travel as the text of a header's `descr`, which NumPy and the library both know.
 
 use std::io::Read;
+use std::path::PathBuf;
 
 use arrayio::{AnyArray, DynArrayView, File, ReadArray, Selection, npy, npz};
 use pyo3::IntoPyObjectExt;
@@ -10,6 +11,7 @@ use pyo3::types::{PyBytes, PyTuple};
 
 use crate::buffers::{self, Descr, NdArray, filled, shape_of};
 use crate::calls::{OrRaise, Threads, invalid};
+use crate::dtypes::native_number;
 use crate::file_like::FileLike;
 use crate::index::{Part, Slices};
 use crate::origin::Origin;
@@ -28,6 +30,19 @@ pub fn open_any(py: Python<'_>, origin: Origin) -> PyResult<Py<PyAny>> {
         File::Npz(file) => Archive { file, threads }.into_py_any(py),
         _ => Ok(py.None()),
     }
+}
+
+/// The array of an `.npy` file at `path` in one call, if it holds plain numbers in C order. Anything else, and every
+/// error of opening, is left to [`open_any`].
+#[pyfunction]
+pub fn load_plain(py: Python<'_>, path: PathBuf) -> PyResult<Option<NdArray<'_>>> {
+    let file = Threads::All.run::<PyValueError, _>(py, || Ok(npy::File::open(path).ok()))?;
+    let Some(file) = file.filter(|file| !file.header().fortran_order()) else { return Ok(None) };
+    let read = |bytes: &mut [u8]| {
+        let read = || file.read_slice_into_bytes(Selection::default(), file.dtype(), bytes);
+        Threads::All.run::<PyOSError, _>(py, || interruptible(read))
+    };
+    native_number(py, file.dtype()).map(|descr| filled(file.shape(), &descr, read)).transpose()
 }
 
 /// The archive that starts at `position` in a stream.

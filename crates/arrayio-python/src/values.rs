@@ -1,16 +1,19 @@
 //! The library's arrays as NumPy's and back. Types with pointers travel column by column, as arrays of objects.
 
+use std::io::Write;
+
 use arrayio::{DType, DynArray, DynArrayView, Encoding, Kind, ReadArray, ReferenceKind, Selection, Value, Values};
-use numpy::{PyArray1, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::PyUntypedArrayMethods;
 use pyo3::exceptions::{PyOSError, PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 
-use crate::buffers::{self, Descr, NdArray, contiguous, filled, numpy, shape_of};
+use crate::buffers::{self, Descr, NdArray, contiguous, filled, numpy, shape_of, unwrap_scalar};
 use crate::calls::{OrRaise, Threads};
 use crate::dtypes::{from_numpy, in_memory, to_numpy};
 use crate::references::{self, Reference};
+use crate::text;
 
 /// What strings of any length become. h5py gives text for attributes, and bytes for all else.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,79 +23,88 @@ pub enum Strings {
 }
 
 pub fn to_array<'py>(py: Python<'py>, data: &DynArray, strings: Strings) -> PyResult<NdArray<'py>> {
-    let descr = to_numpy(py, data.dtype())?;
-    let flat = gather(data.dtype(), &descr, &[data.values()], strings)?;
-    reshaped(&flat, [data.shape(), &shape_of(&flat)[1..]].concat())
+    gather(data.dtype(), &to_numpy(py, data.dtype())?, &[data.values()], data.shape(), strings)
 }
 
-/// The one element of an array without axes, and any other array as it is.
-pub fn unwrap_scalar(array: NdArray<'_>) -> PyResult<Bound<'_, PyAny>> {
-    if array.ndim() == 0 { array.get_item(()) } else { Ok(array.into_any()) }
-}
-
-fn reshaped<'py>(array: &NdArray<'py>, shape: Vec<u64>) -> PyResult<NdArray<'py>> {
-    Ok(array.call_method1(intern!(array.py(), "reshape"), (shape,))?.cast_into()?)
-}
-
-/// The elements of all `runs` along one axis. `descr` is what [`to_numpy`] gives for `dtype`.
-fn gather<'py>(dtype: &DType, descr: &Descr<'py>, runs: &[Values<'_>], strings: Strings) -> PyResult<NdArray<'py>> {
-    let py = descr.py();
-    let count = runs.iter().map(|run| run.len() as u64).sum();
-    if !dtype.has_pointers() {
-        return copy_plain(dtype, runs, count, descr);
+/// Like [`to_array`], but gives the one element of an array without axes.
+pub fn to_value<'py>(py: Python<'py>, data: &DynArray, strings: Strings) -> PyResult<Bound<'py, PyAny>> {
+    if data.shape().is_empty()
+        && let Kind::VarString(_) = data.dtype().kind()
+        && let Some(Value::String(text)) = data.values().next()
+    {
+        return string(py, &text, strings);
     }
-    let out = buffers::zeros(&[count], descr)?;
+    unwrap_scalar(to_array(py, data, strings)?)
+}
+
+/// The elements of all `runs`, which fill `shape`. `descr` is what [`to_numpy`] gives for `dtype`.
+fn gather<'py>(
+    dtype: &DType,
+    descr: &Descr<'py>,
+    runs: &[Values<'_>],
+    shape: &[u64],
+    strings: Strings,
+) -> PyResult<NdArray<'py>> {
+    let py = descr.py();
+    if !dtype.has_pointers() {
+        return copy_plain(dtype, runs, shape, descr);
+    }
     let values = || runs.iter().cloned().flatten();
     match dtype.kind() {
         Kind::Record(fields) => {
+            let out = buffers::zeros(shape, descr)?;
             for (index, field) in fields.iter().enumerate() {
                 let member = |value| if let Value::Record(record) = value { record.member(index) } else { None };
                 let column: Vec<_> = values().filter_map(member).collect();
                 let descr = to_numpy(py, field.dtype())?;
-                out.set_item(field.name(), gather(field.dtype(), &descr, &column, Strings::Bytes)?)?;
+                out.set_item(field.name(), gather(field.dtype(), &descr, &column, shape, Strings::Bytes)?)?;
             }
+            Ok(out)
         }
-        Kind::Array(base, _) => {
+        Kind::Array(base, axes) => {
             let items: Vec<_> =
                 values().filter_map(|value| if let Value::List(items) = value { Some(items) } else { None }).collect();
-            return reshaped(&gather(base, &to_numpy(py, base)?, &items, strings)?, shape_of(&out));
+            gather(base, &to_numpy(py, base)?, &items, &[shape, axes].concat(), strings)
+        }
+        Kind::VarString(_) => {
+            let objects = runs.iter().flat_map(text::strings_of).map(|bytes| string(py, bytes, strings));
+            buffers::of_objects(shape, descr, objects)
         }
         kind => {
             let base = if let Kind::Sequence(base) = kind { Some(to_numpy(py, base)?) } else { None };
-            let mut objects = out.cast::<PyArray1<Py<PyAny>>>()?.try_readwrite()?;
-            for (place, value) in objects.as_slice_mut()?.iter_mut().zip(values()) {
-                *place = match (value, &base) {
-                    (Value::String(text), _) if strings == Strings::Text => decode(py, &text)?.into_any().unbind(),
-                    (Value::String(text), _) => PyBytes::new(py, &text).into_any().unbind(),
-                    (Value::List(items), Some(base)) => {
-                        gather(items.dtype(), base, &[items], Strings::Bytes)?.into_any().unbind()
-                    }
-                    (Value::Reference(reference), _) => {
-                        let is_region = reference.is_region() || *kind == Kind::Reference(ReferenceKind::Region);
-                        references::to_python(py, reference, is_region)?
-                    }
-                    _ => return Err(PyTypeError::new_err(format!("NumPy has no equivalent of {dtype}"))),
-                };
-            }
+            let object = |value| match (value, &base) {
+                (Value::List(items), Some(base)) => {
+                    let len = items.len() as u64;
+                    gather(items.dtype(), base, &[items], &[len], Strings::Bytes).map(Bound::into_any)
+                }
+                (Value::Reference(reference), _) => {
+                    let is_region = reference.is_region() || *kind == Kind::Reference(ReferenceKind::Region);
+                    Ok(references::to_python(py, reference, is_region)?.into_bound(py))
+                }
+                _ => Err(PyTypeError::new_err(format!("NumPy has no equivalent of {dtype}"))),
+            };
+            buffers::of_objects(shape, descr, values().map(object))
         }
     }
-    Ok(out)
 }
 
-fn copy_plain<'py>(dtype: &DType, runs: &[Values<'_>], count: u64, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
-    let stored = runs.iter().filter_map(Values::as_bytes).collect::<Vec<_>>().concat();
-    let convert = |bytes: &mut [u8]| {
-        let stored = DynArray::from_bytes([count], dtype.clone(), stored)?;
+fn copy_plain<'py>(dtype: &DType, runs: &[Values<'_>], shape: &[u64], descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
+    let mut stored = runs.iter().filter_map(Values::as_bytes);
+    let fill = |mut bytes: &mut [u8]| {
+        if dtype.is_plain_number() {
+            return Ok(stored.try_for_each(|run| bytes.write_all(run))?);
+        }
+        let stored = DynArray::from_bytes(shape, dtype.clone(), stored.collect::<Vec<_>>().concat())?;
         stored.cast().read_slice_into_bytes(Selection::default(), &in_memory(dtype)?, bytes)
     };
-    filled(&[count], descr, |bytes| convert(bytes).or_raise::<PyOSError>(descr.py()))
+    filled(shape, descr, |bytes| fill(bytes).or_raise::<PyOSError>(descr.py()))
 }
 
-/// Bytes that are not UTF-8 become lone surrogates, as in h5py.
-fn decode<'py>(py: Python<'py>, text: &[u8]) -> PyResult<Bound<'py, PyString>> {
-    match str::from_utf8(text) {
-        Ok(text) => Ok(PyString::new(py, text)),
-        Err(_) => PyString::from_encoded_object(&PyBytes::new(py, text), Some(c"utf-8"), Some(c"surrogateescape")),
+/// In text, bytes that are not UTF-8 become lone surrogates, as in h5py.
+fn string<'py>(py: Python<'py>, bytes: &[u8], strings: Strings) -> PyResult<Bound<'py, PyAny>> {
+    match strings {
+        Strings::Bytes => Ok(PyBytes::new(py, bytes).into_any()),
+        Strings::Text => text::decode(py, bytes, None, c"surrogateescape"),
     }
 }
 

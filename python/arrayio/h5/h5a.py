@@ -167,7 +167,7 @@ def delete(loc: ObjectID, name: bytes | None = None, index: int = -1, **options:
 
 def get_num_attrs(loc: ObjectID) -> int:
     """The number of the object's attributes."""
-    return len(loc._node.attr_names())
+    return loc._node.attr_count()
 
 
 def get_info(loc: ObjectID | AttrID, name: bytes | None = None, index: int = -1, **options: Any) -> AttrInfo:

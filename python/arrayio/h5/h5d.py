@@ -1,6 +1,7 @@
 """Datasets, and direct access to their chunks."""
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -170,14 +171,13 @@ class DatasetID(ObjectID):
 
     def get_num_chunks(self) -> int:
         """The number of chunks that are stored."""
-        return len(self._node.chunks())
+        return self._node.chunk_count()
 
     def get_chunk_info(self, index: int) -> StoreInfo:
-        """One of the stored chunks, in C order. For all of them, `chunk_iter` is much faster."""
-        chunks = self._node.chunks()
-        if not 0 <= index < len(chunks):
+        """One of the stored chunks, in C order."""
+        if not 0 <= index <= sys.maxsize or (chunk := self._node.nth_chunk(index)) is None:
             raise ValueError("Chunk index is out of range")
-        return _info(chunks[index])
+        return _info(chunk)
 
     def get_chunk_info_by_coord(self, chunk_offset: Sequence[int]) -> StoreInfo:
         """The chunk that starts at this position."""

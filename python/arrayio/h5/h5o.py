@@ -55,7 +55,7 @@ def _node_at(loc: ObjectID, name: bytes) -> Node:
 
 
 def _info_of(node: Node) -> ObjInfo:
-    return ObjInfo(node.state.key, node.address, node.kind, *node.times(), node.link_count(), len(node.attr_names()))
+    return ObjInfo(node.state.key, node.address, node.kind, *node.times(), node.link_count(), node.attr_count())
 
 
 def open(loc: ObjectID, name: bytes, lapl: None = None) -> Any:

@@ -12,7 +12,7 @@ use super::{Name, Node, name_to_python, shape_or_null};
 use crate::buffers::{NdArray, contiguous};
 use crate::calls::OrRaise;
 use crate::opening::Target;
-use crate::values::{Elements, Strings, elements, to_array, unwrap_scalar, with_elements};
+use crate::values::{Elements, Strings, elements, to_array, to_value, with_elements};
 
 type AttributeFacts<'py> = (Option<Vec<u64>>, Bound<'py, PyAny>, Option<u32>);
 
@@ -26,7 +26,7 @@ impl Node {
         self.check_open::<PyKeyError>(NOT_OPENED)?;
         let value = self.view::<PyKeyError, _>(py, |object| object.attr(name.0)?.read_dyn());
         let value = value.map_err(|error| with_first_words(py, NOT_OPENED, error))?;
-        if value.is_null() { Ok(None) } else { unwrap_scalar(to_array(py, &value, Strings::Text)?).map(Some) }
+        if value.is_null() { Ok(None) } else { to_value(py, &value, Strings::Text).map(Some) }
     }
 
     /// Its elements as a dataset would give them.
@@ -48,6 +48,11 @@ impl Node {
             Target::Read(_) => self.view::<PyRuntimeError, _>(py, |object| object.has_attr(name.0)),
             Target::Write(..) => self.edit::<PyRuntimeError, _>(py, |writer, object| writer.has_attr(object, name.0)),
         }
+    }
+
+    fn attr_count(&self, py: Python<'_>) -> PyResult<u64> {
+        self.check_open::<PyValueError>("Invalid location identifier")?;
+        self.view::<PyRuntimeError, _>(py, |object| object.attr_count())
     }
 
     fn attr_names<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {

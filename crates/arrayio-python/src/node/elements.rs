@@ -1,23 +1,23 @@
 //! A dataset's shape and elements.
 
-use arrayio::h5::{Dataset, Layout, Object};
-use arrayio::{Block, DType, ReadArray, Selection, Slice};
+use std::sync::atomic::Ordering::Relaxed;
+
+use arrayio::h5::{Dataset, Object};
+use arrayio::{Block, ReadArray, Selection, Slice};
 use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyException, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PySlice, PyTuple};
 
 use super::{Node, dataset, shape_or_null};
-use crate::buffers::{self, Descr, NdArray, contiguous, filled, numpy, shape_of};
+use crate::buffers::{NdArray, contiguous, numpy, shape_of};
 use crate::calls::{OrRaise, invalid};
-use crate::dtypes::from_numpy;
-use crate::file_like::FileLike;
 use crate::index::{Part, Slices};
 use crate::opening::Target;
 use crate::references::{self, Reference};
-use crate::signals::{check_for_ctrl_c, interruptible};
+use crate::signals::check_for_ctrl_c;
 use crate::spaces::Space;
-use crate::values::{Strings, elements, to_array, tuple, unwrap_scalar, with_elements};
+use crate::values::{Strings, elements, to_array, tuple, with_elements};
 
 /// Data that has to be broadcast or brought into C order is written in blocks of this size.
 const BLOCK_BYTES: u64 = 32 << 20;
@@ -29,21 +29,6 @@ impl Node {
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
         self.with_sources(py, || self.extent(py))?.map(|shape| tuple(py, &shape)).transpose()
-    }
-
-    /// Returns `None` for a null dataspace. A stated `dtype` must hold no objects.
-    #[pyo3(signature = (key, dtype=None))]
-    fn read<'py>(&self, key: &Bound<'py, PyAny>, dtype: Option<Descr<'py>>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.with_sources(key.py(), || self.read_part(key, dtype))
-    }
-
-    /// Fills `out`, which is in C order, holds no objects and has as many elements.
-    fn read_into(&self, key: &Bound<'_, PyAny>, out: NdArray<'_>) -> PyResult<()> {
-        let py = key.py();
-        let _turn = self.opening.turn(py);
-        let part = self.part(key, &self.extent(py)?.unwrap_or_default())?;
-        self.check_stream(py, FileLike::check_readable)?;
-        self.read_bytes(py, &part, &from_numpy(&out.dtype())?, buffers::borrow_mut(&out)?.as_slice_mut()?)
     }
 
     fn shape_of<'py>(&self, key: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
@@ -101,6 +86,7 @@ impl Node {
             let fresh =
                 Target::Read(Object::Dataset(self.view::<PyRuntimeError, _>(py, |object| dataset(object)?.refresh())?));
             let stale = self.with_slot(|slot| std::mem::replace(&mut slot.target, fresh));
+            self.refreshes.fetch_add(1, Relaxed);
             drop(stale);
         }
         Ok(())
@@ -177,43 +163,6 @@ impl Node {
         })
     }
 
-    fn read_part<'py>(
-        &self,
-        key: &Bound<'py, PyAny>,
-        dtype: Option<Descr<'py>>,
-    ) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let py = key.py();
-        let Some(extent) = self.extent(py)? else {
-            let whole = Part::new(key, &[], Slices::Forward);
-            return whole.map(|_| None).map_err(|_| PyValueError::new_err("Empty datasets cannot be sliced"));
-        };
-        let part = self.part(key, &extent)?;
-        let types = self.types(py)?;
-        self.check_stream(py, FileLike::check_readable)?;
-        let out = match dtype {
-            Some(descr) => self.read_new(&part, &from_numpy(&descr)?, &descr),
-            None if types.stored.has_pointers() => {
-                let read = |object: &Object| {
-                    interruptible(|| dataset(object)?.read_slice_dyn(&part.selection)?.reshape(&part.shape))
-                };
-                to_array(py, &self.view::<PyOSError, _>(py, read)?, Strings::Bytes)
-            }
-            None => self.read_new(&part, &types.in_memory, types.descr.bind(py)),
-        }?;
-        let is_empty_tuple = key.cast::<PyTuple>().is_ok_and(|key| key.is_empty());
-        Ok(Some(if extent.is_empty() && !is_empty_tuple { out.into_any() } else { unwrap_scalar(out)? }))
-    }
-
-    fn read_new<'py>(&self, part: &Part, dtype: &DType, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
-        filled(&part.shape, descr, |bytes| self.read_bytes(descr.py(), part, dtype, bytes))
-    }
-
-    fn read_bytes(&self, py: Python<'_>, part: &Part, dtype: &DType, bytes: &mut [u8]) -> PyResult<()> {
-        self.view::<PyOSError, _>(py, |object| {
-            interruptible(|| dataset(object)?.cast().read_slice_into_bytes(&part.selection, dtype, bytes))
-        })
-    }
-
     fn write_part(&self, selection: &Selection, shape: &[u64], value: &NdArray<'_>) -> PyResult<()> {
         let py = value.py();
         let data = elements(value, &self.types(py)?.stored, shape)?;
@@ -251,6 +200,6 @@ fn write_whole(
     outcome
 }
 
-fn is_growing_view(dataset: &Dataset) -> bool {
-    matches!(dataset.layout(), Ok(Layout::Virtual)) && dataset.max_shape().contains(&None)
+pub(super) fn is_growing_view(dataset: &Dataset) -> bool {
+    dataset.is_virtual() && dataset.max_shape().contains(&None)
 }

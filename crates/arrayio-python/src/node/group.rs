@@ -89,9 +89,9 @@ impl Node {
         })
     }
 
-    fn count(&self, py: Python<'_>) -> PyResult<usize> {
+    fn count(&self, py: Python<'_>) -> PyResult<u64> {
         self.check_open::<PyValueError>(NO_GROUP)?;
-        self.view::<PyValueError, _>(py, |object| Ok(group(object)?.entries()?.len()))
+        self.view::<PyValueError, _>(py, |object| group(object)?.entry_count())
     }
 
     /// The names of the links, in the order of their creation if that is tracked.

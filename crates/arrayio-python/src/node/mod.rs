@@ -6,10 +6,13 @@ mod elements;
 mod errors;
 mod facts;
 mod group;
+mod reading;
+mod rows;
 mod scales;
 mod sources;
 mod storage;
 
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use arrayio::h5::{self, Handle, Link, Object};
@@ -21,6 +24,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
 use self::errors::{closed_file, gone};
+pub use self::rows::Rows;
 pub use self::sources::SourceWriter;
 use crate::buffers::Descr;
 use crate::calls::OrRaise;
@@ -62,6 +66,8 @@ pub struct Node {
     kind: NodeKind,
     address: OnceLock<u64>,
     types: OnceLock<Types>,
+    /// How often a dataset has been opened anew.
+    refreshes: AtomicU64,
     /// Only calls that hold the GIL take this lock.
     source_writers: Mutex<Vec<Weak<SharedWriter>>>,
 }
@@ -74,7 +80,15 @@ impl Node {
     }
 
     fn in_slot(opening: Arc<Opening>, slot: usize, kind: NodeKind) -> Self {
-        Self { opening, slot, kind, address: OnceLock::new(), types: OnceLock::new(), source_writers: Mutex::default() }
+        Self {
+            opening,
+            slot,
+            kind,
+            address: OnceLock::new(),
+            types: OnceLock::new(),
+            refreshes: AtomicU64::new(0),
+            source_writers: Mutex::default(),
+        }
     }
 
     pub fn root_of(opening: &Arc<Opening>) -> PyResult<Self> {

@@ -88,6 +88,14 @@ impl Node {
         Ok(self.stored(py, Dataset::chunks)?.iter().map(facts).collect())
     }
 
+    fn chunk_count(&self, py: Python<'_>) -> PyResult<usize> {
+        self.stored(py, Dataset::chunk_count)
+    }
+
+    fn nth_chunk(&self, py: Python<'_>, index: usize) -> PyResult<Option<ChunkFacts>> {
+        Ok(self.stored(py, |dataset| dataset.nth_chunk(index))?.as_ref().map(facts))
+    }
+
     fn chunk_at(&self, py: Python<'_>, position: Vec<u64>) -> PyResult<Option<ChunkFacts>> {
         Ok(self.stored(py, |dataset| dataset.chunk_at(&position))?.as_ref().map(facts))
     }

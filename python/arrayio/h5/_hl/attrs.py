@@ -78,7 +78,7 @@ class AttributeManager(MutableMappingHDF5):
             attribute.write(values)
 
     def __len__(self) -> int:
-        return len(self._node.attr_names())
+        return self._node.attr_count()
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._node.attr_names())

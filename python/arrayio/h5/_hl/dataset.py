@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ..._native import Rows
 from .. import _elements, _openings, h5d
 from .._convert import as_array, as_rows, broadcast, convert, converts_in_place, has_all_members, item_dtype, plain
 from .._dtypes import check_string_dtype
@@ -220,7 +221,12 @@ class Dataset(HLObject):
     def __iter__(self) -> Iterator[Any]:
         if not self._node.shape:
             raise TypeError("Can't iterate over a scalar dataset")
-        return map(self.__getitem__, range(self.len()))
+        indices = range(self.len())
+        # A subclass may read in a way of its own.
+        if type(self).__getitem__ is not Dataset.__getitem__:
+            return map(self.__getitem__, indices)
+        ahead = Rows(self._node).get
+        return (self[index] if (row := ahead(index)) is None else row for index in indices)
 
     def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
         """The part of each chunk that lies within a box, by default the whole dataset, as slices."""
@@ -236,18 +242,33 @@ class Dataset(HLObject):
     def __getitem__(self, args: Any, new_dtype: np.dtype[Any] | None = None) -> Any:
         if self._may_be_virtual:
             self._catch_up_with_sources()
-        if _has_names(args):
+        if new_dtype is None:
+            # The extension refuses names, which is quicker than a search for them in every index.
+            try:
+                values = self._node.read(args)
+            except ValueError:
+                if not _has_names(args):
+                    raise
+            else:
+                return Empty(self.dtype) if values is None else values
+        if new_dtype is None or _has_names(args):
             names, args = _split_names(args)
             records = self.dtype if new_dtype is None else new_dtype
             return FieldsView(self, records, names[0] if len(names) == 1 else names)[args]
-        if new_dtype is None:
-            values = self._node.read(args)
-        elif converts_in_place(self.dtype, new_dtype):
+        if converts_in_place(self.dtype, new_dtype):
             values = self._node.read(args, new_dtype if new_dtype.names else plain(new_dtype))
+        elif new_dtype.kind == "T" and check_string_dtype(self.dtype):
+            values = self._node.read_text(args, new_dtype)
         elif isinstance(values := self._node.read(args), np.ndarray):
             values = convert(values, new_dtype)
         elif values is not None:
             values = convert(np.asarray(values, self.dtype), new_dtype)[()]
+        return Empty(self.dtype) if values is None else values
+
+    def _read_text(self, key: Any, encoding: str, errors: str) -> Any:
+        if self._may_be_virtual:
+            self._catch_up_with_sources()
+        values = self._node.read_text(key, (encoding, errors))
         return Empty(self.dtype) if values is None else values
 
     def __setitem__(self, args: Any, val: Any) -> None:
@@ -295,16 +316,19 @@ class Dataset(HLObject):
         needs_writers = self._may_be_virtual and self._catch_up_with_sources()
         if self._node.shape is None:
             raise TypeError("Empty datasets have no numpy representation")
-        if not dest.flags.c_contiguous or not dest.flags.writeable:
+        if not (flags := dest.flags).c_contiguous or not flags.writeable:
             raise TypeError("Array must be C-contiguous and writable")
-        source_sel, dest_sel = (... if key is None else key for key in (source_sel, dest_sel))
-        part = dest[dest_sel]
-        is_view = isinstance(part, np.ndarray) and part.flags.c_contiguous and np.may_share_memory(part, dest)
-        if is_view and not needs_writers and converts_in_place(self.dtype, dest.dtype):
-            with self._node:
-                if part.shape == self._node.shape_of(source_sel):
-                    self._node.read_into(source_sel, part if dest.dtype.names else part.view(plain(dest.dtype)))
-                    return
+        source_sel = ... if source_sel is None else source_sel
+        dest_sel = ... if dest_sel is None else dest_sel
+        part = dest if dest_sel is ... else dest[dest_sel]
+        is_view = part is dest or (
+            isinstance(part, np.ndarray) and part.flags.c_contiguous and np.may_share_memory(part, dest)
+        )
+        dtype = dest.dtype
+        if is_view and not needs_writers and converts_in_place(self.dtype, dtype):
+            out = part.view(plain(dtype)) if dtype.metadata and not dtype.names else part
+            if self._node.read_into(source_sel, out, True):
+                return
         values = self.__getitem__(source_sel, dest.dtype)
         dest[dest_sel] = broadcast(np.asarray(values, dest.dtype), np.shape(part))
 

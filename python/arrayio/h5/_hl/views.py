@@ -76,11 +76,7 @@ class AsStrView(AbstractView):
         self.errors = errors
 
     def __getitem__(self, idx: Any) -> Any:
-        stored = self._dset[idx]
-        if isinstance(stored, bytes):
-            return stored.decode(self.encoding, self.errors)
-        texts = [text.decode(self.encoding, self.errors) for text in stored.ravel().tolist()]
-        return np.array(texts, object).reshape(stored.shape)
+        return self._dset._read_text(idx, self.encoding, self.errors)
 
 
 class FieldsView(AbstractView):
