@@ -11,9 +11,11 @@ mod file_like;
 mod files;
 mod fork;
 mod index;
+mod masks;
 mod netcdf;
 mod netcdf_join;
 mod node;
+mod numpy_api;
 mod numpy_files;
 mod opening;
 mod origin;
@@ -23,6 +25,7 @@ mod references;
 mod shared_writer;
 mod signals;
 mod spaces;
+mod text;
 mod turns;
 mod values;
 mod workers;
@@ -44,8 +47,8 @@ mod native {
         index::Part,
         netcdf::{NetcdfGroup, NetcdfVariable},
         netcdf_join::join_netcdf,
-        node::{Node, SourceWriter},
-        numpy_files::{Archive, Array, load_next, open_any, open_archive_at, save, save_archive},
+        node::{Node, Rows, SourceWriter},
+        numpy_files::{Archive, Array, load_next, load_plain, open_any, open_archive_at, save, save_archive},
         references::{Reference, RegionReference},
         spaces::Space,
         values::cast,
@@ -59,6 +62,7 @@ mod native {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::exit::watch(module.py());
         crate::file_like::prepare(module.py())?;
+        crate::numpy_api::prepare(module.py())?;
         crate::recycling::prepare(module.py())?;
         crate::signals::prepare(module.py())
     }
