@@ -21,9 +21,9 @@ def open_mfdataset(paths: Any, *, concat_dim: Any = None, chunks: Any = None, **
     - `join="exact"`: other coordinates must be the same in all files.
     - `parallel=True`, which uses threads and no Dask.
 
-    Files that do not fit together are a `ValueError` that names the file and the cause. xarray itself combines the
-    files, at its own speed, for `preprocess`, file-like objects, several or new dimensions, files of different
-    variables, and other values of `data_vars`, `coords`, `compat`, `join`, `combine_attrs` and `errors`.
+    xarray itself combines the files, at its own speed, for `preprocess`, file-like objects, several or new dimensions,
+    files of different variables, and other values of `data_vars`, `coords`, `compat`, `join`, `combine_attrs` and
+    `errors`. Either way, files that do not fit together are a `ValueError` that names the file and the cause.
     """
     from ._xarray_many import open_many
 
@@ -37,16 +37,19 @@ def to_netcdf(
     *,
     format: Literal["NETCDF4", "NETCDF4_CLASSIC"] | None = None,
     group: str | None = None,
+    engine: Literal["arrayio", "netcdf4"] | None = None,
     encoding: Mapping[Any, Mapping[Any, Any]] | None = None,
     unlimited_dims: Iterable[Hashable] | Mapping[str, Iterable[Hashable]] | None = None,
     append_dim: str | None = None,
     compute: bool = True,
     auto_complex: bool = False,
+    write_inherited_coords: bool = False,
 ) -> Any:
     """Saves as xarray's `to_netcdf` does with the engine netcdf4, on any of Dask's schedulers.
 
     The change appears whole or not at all, so `path` may be the file that `dataset` is lazily read from. Mode `w`
     replaces the file, `w-` and `x` refuse to, and `a` adds variables to it and overwrites those that it has.
+    Large lazy variables are read in parts, with or without Dask.
 
     `append_dim` adds the values after the file's own, along a dimension that is unlimited there. The dataset must have
     all variables that have this dimension. Its other variables must be new, or equal to the file's.
@@ -64,9 +67,11 @@ def to_netcdf(
         mode,
         format=format,
         group=group,
+        engine=engine,
         encoding=encoding,
         unlimited_dims=unlimited_dims,
         append_dim=append_dim,
         compute=compute,
         auto_complex=auto_complex,
+        write_inherited_coords=write_inherited_coords,
     )

@@ -21,6 +21,8 @@ DECODING = (
     "use_cftime",
     "decode_timedelta",
 )
+# What the option `engine` of `open_mfdataset` and `to_netcdf` may be. They give the results of the engine netcdf4.
+ENGINES = (None, "arrayio", "netcdf4")
 
 
 class _Store(AbstractDataStore):

@@ -20,9 +20,9 @@ _COMPLEX_TYPES = {8: "_PFNC_FLOAT_COMPLEX_TYPE", 16: "_PFNC_DOUBLE_COMPLEX_TYPE"
 
 
 def plan_new(
-    name: str, variable: xarray.Variable, is_stated: bool, unlimited: Collection[Any], format: str
+    name: str, variable: xarray.Variable, values: Any, is_stated: bool, unlimited: Collection[Any], format: str
 ) -> VariablePlan:
-    """`variable` is encoded. A mistake in its encoding is an error only if that `is_stated` in the call."""
+    """`variable` and its `values` are encoded. A mistake in the encoding is an error only if that `is_stated`."""
     datatype: Any = netCDF4_._get_datatype(variable, format, raise_on_invalid_encoding=is_stated)
     encoding = netCDF4_._extract_nc4_variable_encoding(variable, raise_on_invalid=is_stated, unlimited_dims=unlimited)
     if encoding.get("significant_digits") is not None:
@@ -32,7 +32,7 @@ def plan_new(
     attributes = dict(variable.attrs)
     if (fill := attributes.pop("_FillValue", None)) is not None:
         definition.fill = np.array(fill, dtype)
-    values = only_members(name, variable.data, dtype, fill)
+    values = only_members(name, values, dtype, fill)
     if dtype.kind == "c":
         definition.type_name = _COMPLEX_TYPES.get(dtype.itemsize)
     elif dtype.metadata and "enum" in dtype.metadata:

@@ -9,18 +9,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import xarray
-from xarray import conventions
 from xarray.backends import api, writers
 
-from . import _native
 from ._origin import origin_of
 from ._transaction import Region, Transaction
+from ._xarray import ENGINES
+from ._xarray_contents import FORMATS, Contents, contents_of
 from ._xarray_file import File
 from ._xarray_plan import GroupPlan
-from ._xarray_store import Contents, Dimension, Store
-from ._xarray_variables import to_variable
-
-_FORMATS = ("NETCDF4", "NETCDF4_CLASSIC")
+from ._xarray_store import Store
 
 
 class _Group(NamedTuple):
@@ -39,17 +36,21 @@ def save(
     *,
     format: str | None,
     group: str | None,
+    engine: str | None,
     encoding: Any,
     unlimited_dims: Any,
     append_dim: str | None,
     compute: bool,
     auto_complex: bool,
+    write_inherited_coords: bool,
 ) -> Any:
+    if engine not in ENGINES:
+        raise ValueError(f"arrayio writes the file itself, as netcdf4 would, so engine cannot be {engine!r}")
     if mode not in ((None, "w", "w-", "x", "a") if append_dim is None else (None, "a")):
         raise ValueError(f"mode cannot be {mode!r}" + ("" if append_dim is None else " with append_dim"))
-    if format is not None and (format := format.upper()) not in _FORMATS:
-        raise ValueError(f"format must be {' or '.join(_FORMATS)}, not {format!r}")
-    groups = list(_groups_of(data, group or "/", encoding or {}, unlimited_dims))
+    if format is not None and (format := format.upper()) not in FORMATS:
+        raise ValueError(f"format must be {' or '.join(FORMATS)}, not {format!r}")
+    groups = list(_groups_of(data, group or "/", encoding or {}, unlimited_dims, write_inherited_coords))
     if not isinstance(origin_of(path), str):
         raise ValueError("to_netcdf writes to a local path, not to a URL or a file-like object")
     path = str(Path(path).expanduser())
@@ -60,7 +61,7 @@ def save(
             else:
                 # The transaction has the lock, and has changed nothing yet.
                 file = stack.enter_context(contextlib.closing(File(path, locking=False, auto_complex=auto_complex)))
-                contents = _contents_of(file)
+                contents = contents_of(file)
             if format not in (None, contents.format):
                 raise ValueError(f"{path} has the format {contents.format}, not {format}")
             plans = _plans(groups, contents, append_dim, auto_complex)
@@ -74,7 +75,9 @@ def save(
         return out.store(regions) if compute else out.store_later(regions)
 
 
-def _groups_of(data: Any, group: str, encoding: Mapping[Any, Any], unlimited_dims: Any) -> Iterator[_Group]:
+def _groups_of(
+    data: Any, group: str, encoding: Mapping[Any, Any], unlimited_dims: Any, inherits: bool = False
+) -> Iterator[_Group]:
     """For a tree, `encoding` and `unlimited_dims` have an entry for each group, as in xarray."""
     if not isinstance(group, str):
         raise ValueError("group must be a string or None")
@@ -86,7 +89,7 @@ def _groups_of(data: Any, group: str, encoding: Mapping[Any, Any], unlimited_dim
             raise ValueError(f"unexpected encoding group name(s) provided: {unknown}")
         for node in data.subtree:
             path = group if node is data else f"{group}/{node.relative_to(data)}"
-            dataset = node.to_dataset(inherit=node is data)
+            dataset = node.to_dataset(inherit=inherits or node is data)
             dataset.encoding = {"unlimited_dims": set(node.encoding.get("unlimited_dims", ())) & set(dataset.dims)}
             yield from _groups_of(dataset, path, encoding.get(node.path, {}), unlimited_dims.get(node.path))
         return
@@ -95,6 +98,8 @@ def _groups_of(data: Any, group: str, encoding: Mapping[Any, Any], unlimited_dim
     writers._validate_attrs(dataset, "netcdf4")  # type: ignore[no-untyped-call]
     unlimited = writers._sanitize_unlimited_dims(dataset, unlimited_dims) or ()  # type: ignore[no-untyped-call]
     path = "/" + "/".join(name for name in group.split("/") if name)
+    if unknown := encoding.keys() - dataset.variables.keys():
+        raise KeyError(f"encoding names variables that the dataset lacks: {unknown}")
     # xarray's encoders change the encodings that they get.
     own_encoding = {name: copy.copy(entries) for name, entries in encoding.items()}
     yield _Group(
@@ -112,25 +117,6 @@ def _as_dataset(data: Any) -> xarray.Dataset:
         return data.to_dataset()
     dataset = data.to_dataset(name=api.DATAARRAY_VARIABLE)
     return dataset if data.name is None else dataset.assign_attrs({api.DATAARRAY_NAME: data.name})
-
-
-def _contents_of(file: File) -> Contents:
-    def add(group: _native.NetcdfGroup) -> None:
-        for name, length, is_unlimited in group.dimensions():
-            contents.dimensions[posixpath.join(group.path, name)] = Dimension(length, is_unlimited)
-        variables = {variable.name: to_variable(file, variable) for variable in group.variables()}
-        conventions._update_bounds_attributes(variables)
-        for name, variable in variables.items():
-            contents.variables[posixpath.join(group.path, name)] = variable
-            if "enum_name" in (marks := getattr(variable.encoding["dtype"], "metadata", None) or {}):
-                contents.enums[posixpath.join(group.path, marks["enum_name"])] = marks["enum"]
-        for member in group.groups():
-            add(member)
-
-    with file.root() as root:
-        contents = Contents(_FORMATS[root.is_classic_model])
-        add(root)
-    return contents
 
 
 def _plans(groups: list[_Group], contents: Contents, append_dim: str | None, auto_complex: bool) -> list[GroupPlan]:
@@ -161,10 +147,5 @@ def _check_append_dim(groups: list[_Group], contents: Contents, name: str) -> No
             raise ValueError(f"{name} has a fixed length in the file. Write the file with unlimited_dims=[{name!r}]")
         growing.add(dimension)
     given = {posixpath.join(group.path, str(variable)) for group in users for variable in group.dataset.variables}
-    for path, variable in contents.variables.items():
-        if (
-            name in variable.dims
-            and path not in given
-            and contents.visible_from(posixpath.dirname(path))[name] in growing
-        ):
-            raise ValueError(f"the dataset lacks {path}, which has the dimension {name} in the file")
+    if lacking := {path for dimension in growing for path in contents.users_of(dimension)} - given:
+        raise ValueError(f"the dataset lacks {min(lacking)}, which has the dimension {name} in the file")

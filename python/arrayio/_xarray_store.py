@@ -1,9 +1,9 @@
 """The store that xarray encodes a dataset for. It writes nothing itself, and makes a plan for the extension."""
 
-import dataclasses
+import functools
 import posixpath
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,35 +12,13 @@ from xarray import conventions
 from xarray.backends import netcdf3, netCDF4_
 from xarray.backends.common import WritableCFDataStore, _encode_variable_name
 
+from ._xarray_contents import Contents, Dimension
 from ._xarray_guards import guarded
+from ._xarray_lazy import encoded_in_parts, is_read_in_parts, sample_of
 from ._xarray_new_variables import plan_new
 from ._xarray_plan import GroupPlan, VariablePlan, attribute
-from ._xarray_stored_variables import are_equal, encoded_like
+from ._xarray_stored_variables import check_encoding, encoded_like, holds
 from ._xarray_variables import PACKING
-
-
-@dataclasses.dataclass
-class Dimension:
-    """Its length is the one before anything is appended."""
-
-    length: int
-    is_unlimited: bool
-
-
-@dataclasses.dataclass
-class Contents:
-    """What a file holds, and the dimensions and enums that are planned. All keys are paths."""
-
-    format: str
-    dimensions: dict[str, Dimension] = dataclasses.field(default_factory=dict)
-    # They are lazy and not decoded.
-    variables: dict[str, xarray.Variable] = dataclasses.field(default_factory=dict)
-    enums: dict[str, Any] = dataclasses.field(default_factory=dict)
-
-    def visible_from(self, group: str) -> dict[str, str]:
-        """The path of the dimension that each name means in a group."""
-        above = [path for path in self.dimensions if f"{group}/".startswith(posixpath.dirname(path).rstrip("/") + "/")]
-        return {posixpath.basename(path): path for path in sorted(above, key=lambda path: path.count("/"))}
 
 
 class Store(WritableCFDataStore):
@@ -67,26 +45,45 @@ class Store(WritableCFDataStore):
                 raise TypeError(f"the name {name!r} must be a string")
             netCDF4_._ensure_no_forward_slash_in_name(name)  # type: ignore[no-untyped-call]
         stored = {name: variable for name in variables if (variable := self._stored(name)) is not None}
-        new = {name: guarded(name, variable) for name, variable in variables.items() if name not in stored}
-        for name, variable in new.items():
+        new = {name: variable for name, variable in variables.items() if name not in stored}
+        self._plan_new(new, attributes, check_encoding_set, unlimited_dims or ())
+        for name in check_encoding_set & stored.keys():
+            check_encoding(name, variables[name].encoding, stored[name])
+        conventions._update_bounds_attributes(variables)
+        for name, variable in stored.items():
+            self.plan.variables += self._plan_stored(name, variables[name], variable, variables)
+
+    def _plan_new(
+        self, variables: dict[str, xarray.Variable], attributes: Any, stated: Collection[str], unlimited: Iterable[Any]
+    ) -> None:
+        """The encodings of the variables that are `stated` come from the call."""
+        for name, variable in variables.items():
             if self._append_dim in variable.dims:
                 raise ValueError(f"{name} cannot be appended, since the file does not have it")
-        new, attributes = self.encode(new, attributes)  # type: ignore[no-untyped-call]
+        large = {name: variable for name, variable in variables.items() if is_read_in_parts(variable)}
+        samples = {name: sample_of(variable) for name, variable in large.items()}
+        checked = {name: guarded(name, variable) for name, variable in (variables | samples).items()}
+        encoded, attributes = self.encode(checked, attributes)  # type: ignore[no-untyped-call]
+        values = {name: variable.data for name, variable in encoded.items()}
+        for name, variable in large.items():
+            values[name] = encoded_in_parts(name, variable, functools.partial(self._encode_one, name))
+            sample = encoded[name]
+            stand_in = np.broadcast_to(sample.values, values[name].shape)
+            encoded[name] = xarray.Variable(sample.dims, stand_in, sample.attrs, sample.encoding)
         self.set_attributes(attributes)  # type: ignore[no-untyped-call]
-        used = {dimension for variable in new.values() for dimension in variable.dims}
-        self.set_dimensions(new, [name for name in unlimited_dims or () if name in used])  # type: ignore[no-untyped-call]
+        used = {dimension for variable in encoded.values() for dimension in variable.dims}
+        self.set_dimensions(encoded, [name for name in unlimited if name in used])  # type: ignore[no-untyped-call]
         unlimited = [name for name, dimension in self._dimensions().items() if dimension.is_unlimited]
-        for name, variable in new.items():
+        for name, variable in encoded.items():
             try:
-                self._add(plan_new(name, variable, name in check_encoding_set, unlimited, self._contents.format))
+                self._add(plan_new(name, variable, values[name], name in stated, unlimited, self._contents.format))
             except Exception as error:
                 error.add_note(f"Raised for the variable {name!r}")
                 raise
-        for name in check_encoding_set & stored.keys():
-            _check_encoding(name, variables[name].encoding, stored[name])
-        conventions._update_bounds_attributes(variables)
-        for name, variable in stored.items():
-            self.plan.variables += self._plan_stored(name, variables[name], variable)
+
+    def _encode_one(self, name: str, variable: xarray.Variable) -> xarray.Variable:
+        encoded: xarray.Variable = self.encode({name: guarded(name, variable)}, {})[0][name]  # type: ignore[no-untyped-call]
+        return encoded
 
     def _stored(self, name: str) -> xarray.Variable | None:
         return self._contents.variables.get(posixpath.join(self.plan.path, unicodedata.normalize("NFC", name)))
@@ -105,9 +102,11 @@ class Store(WritableCFDataStore):
                 )
         self.plan.variables.append(plan)
 
-    def _plan_stored(self, name: str, variable: xarray.Variable, stored: xarray.Variable) -> Iterator[VariablePlan]:
+    def _plan_stored(
+        self, name: str, variable: xarray.Variable, stored: xarray.Variable, given: Mapping[str, xarray.Variable]
+    ) -> Iterator[VariablePlan]:
         """Appending leaves the attributes and the variables without its dimension alone. Else they are overwritten."""
-        values = encoded_like(name, variable, stored, lambda text: self.encode({name: text}, {})[0][name])  # type: ignore[no-untyped-call]
+        values = encoded_like(name, variable, stored, functools.partial(self._encode_one, name))
         if variable.dims != stored.dims[: variable.ndim] or values.ndim != stored.ndim:
             raise ValueError(f"{name} has the dimensions {variable.dims}, but {stored.dims} in the file")
         for dimension, ours, theirs in zip(stored.dims, values.shape, stored.shape, strict=True):
@@ -116,6 +115,8 @@ class Store(WritableCFDataStore):
                     f"Unable to update size for existing dimension {dimension!r} of {name} ({ours} != {theirs})"
                 )
         if self._append_dim is None:
+            if variable.dims == (name,) and not holds(stored, values):
+                self._check_relabelling(name, given)
             others = {key: value for key, value in variable.attrs.items() if key not in PACKING}
             yield VariablePlan(name, stored.shape, [self._attribute(*item) for item in others.items()], values)
         elif self._append_dim in stored.dims:
@@ -123,8 +124,20 @@ class Store(WritableCFDataStore):
                 raise ValueError(f"{name} cannot be appended, since it has the dimension {self._append_dim} twice")
             offset = tuple(stored.sizes[dimension] if dimension == self._append_dim else 0 for dimension in stored.dims)
             yield VariablePlan(name, tuple(map(int, np.add(offset, values.shape))), [], values, offset=offset)
-        elif not are_equal(np.asarray(values), stored.values):
+        elif not holds(stored, values):
             raise ValueError(f"{name} lacks the dimension {self._append_dim}, and has other values than in the file")
+
+    def _check_relabelling(self, dimension: str, given: Mapping[str, xarray.Variable]) -> None:
+        """A coordinate may be corrected. But values on another grid must not bring theirs to those in the file."""
+        bounds = {str(variable.attrs.get("bounds", variable.encoding.get("bounds"))) for variable in given.values()}
+        users = {name for name, variable in given.items() if dimension in variable.dims} - {dimension, *bounds}
+        paths = {posixpath.join(self.plan.path, name) for name in given}
+        others = self._contents.users_of(self._contents.visible_from(self.plan.path)[dimension]) - paths
+        if users and others:
+            raise ValueError(
+                f"{dimension} has other values than in the file, where they belong to {min(others)}. "
+                "Use append_dim to add records, or save the coordinate alone to correct it"
+            )
 
     def _dimensions(self) -> dict[str, Dimension]:
         contents = self._contents
@@ -153,17 +166,3 @@ class Store(WritableCFDataStore):
     def encode_variable(self, v: xarray.Variable, name: Any = None) -> Any:
         encode: Any = netcdf3.encode_nc3_variable if self._is_classic_model else netCDF4_._encode_nc4_variable
         return encode(netCDF4_._force_native_endianness(v), name=name)  # type: ignore[no-untyped-call]
-
-
-def _check_encoding(name: str, stated: Mapping[str, Any], stored: xarray.Variable) -> None:
-    """A loop may state in each call the encoding with which it made the file."""
-    own = {**stored.attrs, **stored.encoding}
-    for key, value in stated.items():
-        if key == "dtype":
-            is_same = np.dtype(value) == np.dtype(own[key])
-        elif key == "compression" and value:
-            is_same = bool(own.get(value)) or (own["blosc"] or {}).get("compressor") == value
-        else:
-            is_same = are_equal(np.ravel(np.asarray(value)), np.ravel(np.asarray(own.get(key))))
-        if not is_same:
-            raise ValueError(f"{name} is in the file already, so its {key} cannot become {value!r}")

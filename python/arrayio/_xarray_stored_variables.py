@@ -4,7 +4,7 @@ xarray's encoders change the units or wrap around where values do not fit. So th
 unless it gives the values back.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,15 @@ import xarray
 from numpy.typing import NDArray
 from xarray import conventions
 from xarray.coders import CFDatetimeCoder
-from xarray.core.common import contains_cftime_datetimes
+from xarray.coding.times import _STANDARD_CALENDARS, infer_calendar_name
 
+from ._blocks import slabs
 from ._xarray_guards import by_blocks, only_members
-from ._xarray_variables import PACKING
+from ._xarray_lazy import is_time, values_of
+from ._xarray_variables import MEANING, PACKING, are_equal
 
 _TIME = ("units", "calendar")
-# Values of another kind of quantity do not belong in the variable.
-_MEANING = (*_TIME, "flag_values", "flag_masks", "flag_meanings")
+_CALENDAR_ALIASES = {"365_day": "noleap", "366_day": "all_leap"}
 # How far a time may move by being stored as a float.
 _TIME_TOLERANCE = np.timedelta64(1, "ms")
 
@@ -30,40 +31,35 @@ def encoded_like(
     """`stored` is not decoded, and has its coordinate's units if it is bounds. `encode` is the store's, for text."""
     if stored.dtype.kind in "SO":
         return _text(name, variable, stored, encode)
-    is_time = variable.dtype.kind in "mM" or contains_cftime_datetimes(variable)
-    if not is_time and variable.dtype.kind not in "biufc":
+    has_times = is_time(variable)
+    if not has_times and variable.dtype.kind not in "biufc":
         raise ValueError(f"{name} holds {stored.dtype} in the file, not {variable.dtype}")
     if (stored.attrs.get("dtype") == "bool") != (variable.dtype.kind == "b" or variable.attrs.get("dtype") == "bool"):
         raise ValueError(f"{name} cannot be stored, since it is of bools only in the dataset or only in the file")
     units = str(stored.attrs.get("units", ""))
-    if is_time and (not units or (" since " in units) == (variable.dtype.kind == "m")):
+    if has_times and (not units or (" since " in units) == (variable.dtype.kind == "m")):
         raise ValueError(f"{name} has {variable.dtype}, but its units in the file are {units!r}")
-    if not is_time and " since " in units and "units" not in variable.attrs:
+    if not has_times and " since " in units and "units" not in variable.attrs:
         raise ValueError(f"{name} has plain numbers, but its units in the file are {units!r}")
     is_packed = any(key in variable.attrs for key in PACKING)
     factors = [key for key in ("scale_factor", "add_offset", "_Unsigned") if is_packed and key in stored.attrs]
     for key in [*factors, *(key for key in PACKING if key in variable.attrs)]:
         _check_attribute(name, key, variable, stored)
-    for key in variable.attrs.keys() & stored.attrs.keys() & set(_MEANING):
+    for key in variable.attrs.keys() & stored.attrs.keys() & set(MEANING):
         _check_attribute(name, key, variable, stored)
-    keys = [*(key for key in PACKING if key not in variable.attrs), *(_TIME if is_time else ())]
+    keys = [*(key for key in PACKING if key not in variable.attrs), *(_TIME if has_times else ())]
     coding = {key: stored.attrs[key] for key in keys if key in stored.attrs}
     if variable.dtype.kind in "MO":
         coding.setdefault("calendar", "standard")
     dtype = np.dtype(stored.dtype.str)
-    values = by_blocks(_numbers, variable.data, dtype, name=name, coding=coding, dtype=dtype)
+    values = by_blocks(_numbers, values_of(variable), dtype, name=name, coding=coding, dtype=dtype)
     return only_members(name, values, stored.encoding["dtype"], stored.attrs.get("_FillValue"))
 
 
 def _check_attribute(name: str, key: str, variable: xarray.Variable, stored: xarray.Variable) -> None:
     ours, theirs = variable.attrs.get(key), stored.attrs.get(key)
-    if not are_equal(np.ravel(np.asarray(ours)), np.ravel(np.asarray(theirs))):
+    if not are_equal(ours, theirs):
         raise ValueError(f"the attribute {key} of {name} is {ours!r}, but {theirs!r} in the file")
-
-
-def are_equal(ours: NDArray[Any], theirs: NDArray[Any]) -> bool:
-    """NaN is equal to itself."""
-    return ours.shape == theirs.shape and bool(np.all((ours == theirs) | ((ours != ours) & (theirs != theirs))))
 
 
 def _text(
@@ -103,6 +99,8 @@ def _numbers(values: NDArray[Any], name: str, coding: dict[str, Any], dtype: np.
     elif "missing_value" in coding:
         encoding["missing_value"] = np.ravel(coding["missing_value"])[0]
     refusal = f"{name} cannot be stored as {dtype} with {coding or 'no packing'}"
+    if given.dtype.kind in "MO":
+        _check_calendar(name, given, coding["calendar"])
     with np.errstate(all="ignore"):
         try:
             encoded = conventions.encode_cf_variable(xarray.Variable("all", given, encoding=encoding), name=name)
@@ -111,8 +109,18 @@ def _numbers(values: NDArray[Any], name: str, coding: dict[str, Any], dtype: np.
         except (TypeError, ValueError, OverflowError) as error:
             raise ValueError(f"{refusal}: {error}") from error
     if not is_kept.all():
-        raise ValueError(f"{refusal}: the value {given[~is_kept][0]} would change")
+        advice = "finer units or floats" if "units" in coding else "a wider type or range"
+        raise ValueError(
+            f"{refusal}: the value {given[~is_kept][0]} would change. Write the file with {advice} in its encoding"
+        )
     return stored.reshape(values.shape)
+
+
+def _check_calendar(name: str, dates: NDArray[Any], calendar: str) -> None:
+    """Between the Gregorian calendars, the dates themselves show whether they fit."""
+    ours, theirs = infer_calendar_name(dates), _CALENDAR_ALIASES.get(calendar.lower(), calendar.lower())
+    if ours != theirs and not {ours, theirs} <= _STANDARD_CALENDARS:
+        raise ValueError(f"{name} has the calendar {ours}, but {calendar} in the file")
 
 
 def _decoded(name: str, stored: NDArray[Any], coding: dict[str, Any], given: np.dtype[Any]) -> NDArray[Any]:
@@ -137,3 +145,26 @@ def _is_kept(
     elif dtype.kind in "fc" and given.dtype.kind in "fc":
         is_kept |= np.isfinite(found)
     return is_kept
+
+
+def holds(stored: xarray.Variable, values: Any) -> bool:
+    """Compares in parts, since either may be larger than memory."""
+    if not stored.size:
+        return True
+    chunks = stored.encoding["chunksizes"] or (1,) * stored.ndim
+    parts = slabs(stored.shape, (0,) * stored.ndim, stored.shape, chunks, stored.dtype.itemsize)
+    return all(are_equal(np.asarray(values[part]), stored[part].values) for part in parts)
+
+
+def check_encoding(name: str, stated: Mapping[str, Any], stored: xarray.Variable) -> None:
+    """A loop may state in each call the encoding with which it made the file."""
+    own = {**stored.attrs, **stored.encoding}
+    for key, value in stated.items():
+        if key == "dtype":
+            is_same = np.dtype(value) == np.dtype(own[key])
+        elif key == "compression" and value:
+            is_same = bool(own.get(value)) or (own["blosc"] or {}).get("compressor") == value
+        else:
+            is_same = are_equal(value, own.get(key))
+        if not is_same:
+            raise ValueError(f"{name} is in the file already, so its {key} cannot become {value!r}")

@@ -14,6 +14,8 @@ from ._xarray_file import File
 
 # The attributes by which xarray masks and scales numbers.
 PACKING = ("scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned")
+# Values that differ in one of these attributes are of different kinds, and do not belong in one variable.
+MEANING = ("units", "calendar", "flag_values", "flag_masks", "flag_meanings")
 DEFLATE, SHUFFLE, FLETCHER32, SZIP, BZIP2, BLOSC, ZSTD = 1, 2, 3, 4, 307, 32001, 32015
 _SZIP_NEAREST_NEIGHBOUR = 32
 BLOSC_COMPRESSORS = ["blosc_lz", "blosc_lz4", "blosc_lz4hc", "blosc_snappy", "blosc_zlib", "blosc_zstd"]
@@ -138,6 +140,18 @@ def to_variable(file: File, variable: _native.NetcdfVariable) -> xarray.Variable
     if "least_significant_digit" in attributes:
         encoding["least_significant_digit"] = attributes.pop("least_significant_digit")
     return xarray.Variable(dimensions, indexing.LazilyIndexedArray(values), attributes, encoding)
+
+
+def unpacked(encoding: Mapping[Any, Any], are_whole: bool) -> dict[Any, Any]:
+    """An encoding for the values of files that store them differently. Times that `are_whole` in all stay integers."""
+    kept = {key: value for key, value in encoding.items() if key not in (*PACKING, "dtype")}
+    return kept | {"dtype": np.dtype("i8" if are_whole else "f8")} if "units" in encoding else kept
+
+
+def are_equal(ours: Any, theirs: Any) -> bool:
+    """For arrays and attributes, whatever their shapes. NaN is equal to itself."""
+    ours, theirs = np.ravel(ours), np.ravel(theirs)
+    return ours.size == theirs.size and bool(np.all((ours == theirs) | ((ours != ours) & (theirs != theirs))))
 
 
 def to_attributes(stored: Iterable[tuple[str, NDArray[Any]]]) -> dict[str, Any]:

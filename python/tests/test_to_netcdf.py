@@ -228,7 +228,7 @@ def test_appending_undecoded_values_trees_and_the_same_encoding():
         (lambda new: new.assign(place=new.wait), "place holds text"),
         (lambda new: new.assign(time=new.time + pd.Timedelta("1min")), "time cannot be stored"),
         (lambda new: new.assign(time=range(5)), "time has plain numbers"),
-        (lambda new: weather(calendar="noleap"), "cannot be stored"),
+        (lambda new: weather(calendar="noleap"), "has the calendar noleap, but proleptic_gregorian"),
         (lambda new: new.assign(x=[1.0, 2, 4]), "x lacks the dimension"),
         (lambda new: new.isel(x=[0]), "size for existing dimension 'x'"),
         (lambda new: new.drop_vars("wet"), "lacks /wet"),
@@ -346,3 +346,35 @@ def test_workers_read_many_files_and_write_strings_and_times(client):
     xarray.testing.assert_equal(load("0.nc"), joined(*parts))
     with h5py.File("0.nc") as stored:
         assert stored["place"].asstr()[:].tolist() == joined(*parts).place.values.tolist()
+
+
+@pytest.mark.parametrize("chunks", [None, 2])
+def test_a_value_that_packs_to_the_fill_value_is_refused(chunks):
+    dataset = xarray.Dataset({"t": ("x", [0, np.nan, 20.3, 300])})
+    dataset = dataset.chunk(chunks) if chunks else dataset
+    with pytest.raises(ValueError, match=r"t has the value 20\.3.*-999, the mark of missing"):
+        arrayio.to_netcdf(dataset, "out.nc", encoding={"t": PACKED})
+    arrayio.to_netcdf(dataset.where(dataset.t != 20.3, 20.5), "out.nc", encoding={"t": PACKED})
+    np.testing.assert_array_equal(xarray.load_dataset("out.nc").t, [0, np.nan, 20.5, 300])
+
+
+def test_adding_a_variable_on_another_grid_does_not_relabel_the_others():
+    dataset = xarray.Dataset({"t": ("x", [5, 6])}, {"x": [1.0, 2.0]})
+    arrayio.to_netcdf(dataset, "out.nc")
+    with pytest.raises(ValueError, match=r"x has other values .* /t"):
+        arrayio.to_netcdf(dataset.rename(t="u").isel(x=[1, 0]), "out.nc", "a")
+    xarray.testing.assert_identical(xarray.load_dataset("out.nc"), dataset)
+    arrayio.to_netcdf(xarray.Dataset(coords={"x": [3.0, 4.0]}), "out.nc", "a")
+    xarray.testing.assert_identical(xarray.load_dataset("out.nc"), dataset.assign_coords(x=[3.0, 4.0]))
+
+
+def test_the_engine_and_inherited_coordinates_are_xarrays_options():
+    tree = xarray.DataTree.from_dict(
+        {"/": xarray.Dataset(coords={"x": [1, 2]}), "a": xarray.Dataset({"t": ("x", [3, 4])})}
+    )
+    options = {"engine": "netcdf4", "write_inherited_coords": True}
+    tree.to_netcdf("theirs.nc", **options)
+    arrayio.to_netcdf(tree, "ours.nc", **options)
+    assert described("ours.nc") == described("theirs.nc")
+    with pytest.raises(ValueError, match="engine cannot be 'scipy'"):
+        arrayio.to_netcdf(tree, "ours.nc", engine="scipy")
