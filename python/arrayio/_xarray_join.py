@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from xarray.core import indexing
 
 from ._xarray_joined_values import Files, JoinedValues, check_dates, decode_values
-from ._xarray_variables import PACKING, to_attributes
+from ._xarray_variables import PACKING, to_attributes, unpacked
 
 if TYPE_CHECKING:
     from ._native import Join
@@ -136,11 +136,8 @@ class Joiner:
             return encoding | {"dtype": str}
         if len({coding.key() for coding in codings}) == 1:
             return encoding
-        unpacked = {key: value for key, value in encoding.items() if key not in (*PACKING, "dtype")}
-        if "units" in encoding:
-            are_whole = all(coding.dtype.kind == "i" and coding.values.keys().isdisjoint(PACKING) for coding in codings)
-            unpacked["dtype"] = np.dtype("i8" if are_whole else "f8")
-        return unpacked
+        are_whole = all(coding.dtype.kind == "i" and coding.values.keys().isdisjoint(PACKING) for coding in codings)
+        return unpacked(encoding, are_whole)
 
     def _chunks_of(self, variable: xarray.Variable, values: JoinedValues) -> dict[Hashable, tuple[int, ...]]:
         from dask.array.core import normalize_chunks

@@ -12,7 +12,8 @@ import xarray
 
 from . import _native
 from ._origin import origin_of
-from ._xarray import DECODING, Engine
+from ._xarray import DECODING, ENGINES, Engine
+from ._xarray_combine import combined
 from ._xarray_file import Closer
 from ._xarray_join import CODING, Joiner
 from ._xarray_joined_values import Files
@@ -48,13 +49,13 @@ class Request:
 
 
 def open_many(paths: Any, dimension: Any, chunks: Any, options: dict[str, Any]) -> xarray.Dataset:
-    if (engine := options.pop("engine", None)) not in (None, "arrayio"):
-        raise ValueError(f"arrayio reads the files itself, so engine cannot be {engine!r}")
+    if (engine := options.pop("engine", None)) not in ENGINES:
+        raise ValueError(f"arrayio reads the files itself, as netcdf4 would, so engine cannot be {engine!r}")
     options |= options.pop("backend_kwargs", None) or {}
     if isinstance(options.get("drop_variables"), Iterator):
         options["drop_variables"] = list(options["drop_variables"])
     sources = _expanded(paths)
-    if isinstance(dimension, list | tuple) and len(dimension) == 1:
+    if isinstance(dimension, list | tuple) and len(dimension) == 1 and isinstance(dimension[0], str | None):
         (dimension,) = dimension
     if options.get("combine", "nested") not in _JOINABLE["combine"]:
         raise ValueError(f"combine must be 'by_coords' or 'nested', not {options['combine']!r}")
@@ -62,13 +63,13 @@ def open_many(paths: Any, dimension: Any, chunks: Any, options: dict[str, Any]) 
         raise ValueError("concat_dim must be one name unless combine is 'nested'")
     is_joinable = all(name in (*_OPENING, "attrs_file") or _is_joinable(name, value) for name, value in options.items())
     if not (is_joinable and all(isinstance(source, str) for source in sources) and isinstance(dimension, str | None)):
-        return _combined(sources, dimension, chunks, options)
+        return combined(sources, dimension, chunks, options)
     with _open_one(sources[0], None, options) as first:
         if dimension is None and options.get("combine") != "nested":
             return _along_what_differs(sources, first, chunks, options)
         if dimension is not None and dimension in first.dims:
             return _joined(sources, first, dimension, chunks, options)
-    return _combined(sources, dimension, chunks, options)
+    return combined(sources, dimension, chunks, options)
 
 
 def _is_joinable(name: str, value: Any) -> bool:
@@ -117,7 +118,7 @@ def _along_what_differs(
     if len(differing) == 1 and has_same_variables and first[differing[0]].dtype.kind not in "SU":
         return _joined(sources, first, differing[0], chunks, options)
     try:
-        return _combined(sources, None, chunks, options)
+        return combined(sources, None, chunks, options)
     except ValueError:
         # The library's refusal names the file that does not fit.
         if differing:
@@ -138,7 +139,13 @@ def _joined(
         locking=options.get("locking", True),
         fill_missing=options.get("fill_missing", False),
     )
-    join = _native.join_netcdf([origin_of(source, options.get("storage_options")) for source in sources], request)
+    try:
+        join = _native.join_netcdf([origin_of(source, options.get("storage_options")) for source in sources], request)
+    except ValueError as error:
+        # xarray can transpose a variable, and widen text.
+        if "differ: the dimensions are" not in str(error):
+            raise
+        return combined(sources, dimension, chunks, options)
     ordered = [sources[source] for source in join["sources"]]
     file_options = {name: value for name, value in options.items() if name in _FILE_OPTIONS}
     files = Files(ordered, request.group, file_options, _decoding(options))
@@ -171,22 +178,3 @@ def _decoding(options: dict[str, Any]) -> dict[str, Any]:
     if options.get("decode_cf") is False:
         return dict.fromkeys(DECODING, False)
     return {name: options[name] for name in DECODING if options.get(name) is not None}
-
-
-def _combined(sources: list[Any], dimension: Any, chunks: Any, options: dict[str, Any]) -> xarray.Dataset:
-    """xarray's own combining, with defaults that neither fill gaps nor overlook differences."""
-    defaults = {"data_vars": None, "compat": "equals", "join": "exact"}
-    defaults["coords"] = "minimal" if options.get("compat") == "override" else "different"
-    is_sorted = isinstance(dimension, str) and options.get("combine") != "nested"
-    options = {**defaults, **options} | ({} if dimension is None else {"combine": "nested"})
-    dataset = xarray.open_mfdataset(sources, chunks, dimension, engine=Engine, **options)
-    if not is_sorted or dimension not in dataset.indexes:
-        return dataset
-    index = dataset.indexes[dimension]
-    if not index.is_unique:
-        raise ValueError(f'the files overlap at {dimension} {index[index.duplicated()][0]}; combine="nested" allows it')
-    if index.is_monotonic_increasing or index.is_monotonic_decreasing:
-        return dataset
-    in_order = dataset.sortby(dimension)
-    in_order.set_close(dataset.close)
-    return in_order
