@@ -175,7 +175,7 @@ impl Piece<'_> {
     ///
     /// Whole rows of a chunk that is as wide as the result become one run, with no axis left. If the result is wider,
     /// the run is one row, and the axis of the rows is left.
-    pub(super) fn inner_run(&self) -> (usize, Run) {
+    pub fn inner_run(&self) -> (usize, Run) {
         let mut run = Run { stored: 0, result: 0, count: 1, step: 1 };
         for (axis, cut) in self.cuts.iter().enumerate().rev() {
             let stored_stride = self.tiling.chunk_strides[axis];

@@ -129,7 +129,7 @@ impl Tile<'_> {
     }
 
     /// Copies from just the elements that are taken, side by side in the order of the runs.
-    pub(super) fn copy_from_packed(&mut self, packed: &[u8]) -> Result<()> {
+    pub fn copy_from_packed(&mut self, packed: &[u8]) -> Result<()> {
         self.provide_pages();
         let mut stored = 0;
         self.piece.for_each_run(|run| {
