@@ -4,10 +4,11 @@ use std::any::Any;
 use std::fmt;
 
 use array_core::Result;
-use array_core::internal::{bail, error};
+use array_core::internal::{Input, bail, error};
 
 use crate::ChunkInfo;
-use crate::workers::Workers;
+use crate::blocks::Blocks;
+use crate::states::States;
 
 /// A transformation of a chunk's bytes. Add your own with [`Registry::with`](crate::Registry::with).
 ///
@@ -75,6 +76,19 @@ pub trait Filter: Send + Sync + 'static {
         let _ = client_values;
         usual_encoded_len(len)
     }
+
+    /// The blocks of a `stored` chunk, if each can be decoded by itself and they hold exactly `chunk_len` bytes. Only
+    /// this crate's filters can name the result's type.
+    #[doc(hidden)]
+    fn open_blocks(
+        &self,
+        stored: &Input<'_>,
+        chunk_len: usize,
+        client_values: &[u32],
+    ) -> Result<Option<Box<dyn Blocks>>> {
+        let _ = (stored, chunk_len, client_values);
+        Ok(None)
+    }
 }
 
 pub(crate) fn usual_encoded_len(len: usize) -> usize {
@@ -86,14 +100,6 @@ pub(crate) fn usual_encoded_len(len: usize) -> usize {
 pub(crate) fn claim(output: &mut [u8], len: usize) -> Result<&mut [u8]> {
     let bound = output.len();
     output.get_mut(..len).ok_or_else(|| error!(Corrupt, "the data decodes to {len} bytes, but at most {bound} fit"))
-}
-
-/// What filters keep on one thread.
-#[derive(Default)]
-pub(crate) struct States {
-    /// The values of [`Call::state`], at most one of each type.
-    values: Vec<Box<dyn Any + Send>>,
-    pub(crate) workers: Workers,
 }
 
 /// Where the bytes that are to be encoded come from.
@@ -139,10 +145,7 @@ impl<'a> Call<'a> {
     /// A value that stays in the [`Scratch`](crate::Scratch) between calls, such as a codec's tables. There is one of
     /// each type, shared by all datasets.
     pub fn state<T: Any + Default + Send>(&mut self) -> &mut T {
-        if !self.states.values.iter().any(|state| state.is::<T>()) {
-            self.states.values.push(Box::new(T::default()));
-        }
-        self.states.values.iter_mut().find_map(|state| state.downcast_mut()).expect("the state was just added")
+        self.states.get()
     }
 
     /// Skips a filter that made `len` bytes of `input` in vain. Only for filters whose plugins do the same: libhdf5 keeps

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(not(feature = "zfp-sys"), forbid(unsafe_code))]
 
+mod blocks;
 mod buffer;
 mod chunk;
 mod codec;
@@ -9,11 +10,14 @@ pub mod filter;
 mod id;
 mod missing;
 mod options;
+mod partial;
 mod pipeline;
 mod planes;
 mod registry;
+mod scratch;
 mod settings;
 mod stage;
+mod states;
 mod stored;
 mod transpose;
 mod workers;
@@ -26,9 +30,12 @@ pub use chunk::ChunkInfo;
 pub use codec::Codec;
 #[doc(hidden)]
 pub use missing::MissingValues;
-pub use pipeline::{Pipeline, Scratch};
+#[doc(hidden)]
+pub use partial::PartialChunk;
+pub use pipeline::Pipeline;
 #[doc(hidden)]
 pub use planes::Planes;
 pub use registry::{Backend, Registry};
+pub use scratch::Scratch;
 pub use settings::{Bitshuffle, BloscCompressor, BloscShuffle, Zfp};
 pub use stored::StoredFilter;

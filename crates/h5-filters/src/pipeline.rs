@@ -1,58 +1,20 @@
 //! A dataset's filters, run forwards or backwards over one chunk at a time.
 
-use std::{fmt, mem};
+use std::mem;
 
 use array_core::Result;
-use array_core::internal::{Context, Dims, ensure};
+use array_core::internal::{Context, Dims, Input, ensure};
 
-use crate::buffer::Buffer;
 use crate::codecs::fletcher32;
-use crate::filter::{Place, States};
+use crate::filter::Place;
 use crate::registry::Action;
+use crate::scratch::Buffers;
 use crate::stage::Stage;
-use crate::{ChunkInfo, Codec, MissingValues, Planes, Registry, StoredFilter, id};
+use crate::states::States;
+use crate::{ChunkInfo, Codec, MissingValues, PartialChunk, Planes, Registry, Scratch, StoredFilter, id};
 
 /// A chunk's filter mask has one bit for each filter.
 const MAX_FILTERS: usize = 32;
-
-/// The buffers and codec state of one thread. It allocates nothing until it is used, and serves any [`Pipeline`].
-///
-/// ```
-/// use h5_filters::{ChunkInfo, Codec, DType, Pipeline, Registry, Scratch};
-///
-/// let chunk = ChunkInfo::new([2], DType::of::<u16>())?;
-/// let pipeline = Pipeline::for_writing(&[Codec::shuffle()], chunk, &Registry::default())?;
-/// let mut scratch = Scratch::default();
-/// assert_eq!(pipeline.encode(&[1, 2, 3, 4], &mut scratch)?.0, [1, 3, 2, 4]);
-/// assert_eq!(pipeline.encode(&[5, 6, 7, 8], &mut scratch)?.0, [5, 7, 6, 8]);
-/// # Ok::<(), h5_filters::Error>(())
-/// ```
-#[derive(Default)]
-pub struct Scratch {
-    buffers: Buffers,
-    states: States,
-}
-
-impl Scratch {
-    /// Says whether the pool's other threads are idle, so that they can help with the blocks of a large chunk.
-    #[doc(hidden)]
-    pub fn set_pool_idle(&mut self, is_idle: bool) {
-        self.states.workers.are_idle = is_idle;
-    }
-}
-
-impl fmt::Debug for Scratch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scratch").finish_non_exhaustive()
-    }
-}
-
-/// Each filter reads `latest` and writes `spare`, and then the two change places.
-#[derive(Default)]
-struct Buffers {
-    latest: Buffer,
-    spare: Buffer,
-}
 
 /// The filters of one dataset, bound once and shared by all threads.
 ///
@@ -176,7 +138,7 @@ impl Pipeline {
 
     fn apply<'a>(&self, chunk: &'a [u8], inside: Option<&[u64]>, scratch: &'a mut Scratch) -> Result<(&'a [u8], u32)> {
         self.check_argument(chunk)?;
-        let Scratch { buffers: Buffers { latest, spare }, states } = scratch;
+        let Scratch { buffers: Buffers { latest, spare }, states, .. } = scratch;
         let mut latest_len = None;
         let mut mask = 0;
         for (index, stage) in self.stages.iter().enumerate() {
@@ -248,6 +210,25 @@ impl Pipeline {
         let bytes = self.undo_from(first, stored, mask, &mut scratch.buffers, &mut scratch.states)?;
         self.check_result(bytes.len())?;
         Ok(Planes::new(bytes, size, shuffle.is_some()))
+    }
+
+    /// Reads the header of a `stored` chunk, so that its blocks can be decoded one by one. Returns nothing unless the
+    /// chunk went through one filter that has such blocks, and after that through a checksum at most.
+    ///
+    /// # Errors
+    ///
+    /// If the header cannot be read or is damaged.
+    #[doc(hidden)]
+    pub fn open_blocks(&self, stored: &Input<'_>, mask: u32) -> Result<Option<PartialChunk>> {
+        let mut stages = self.applied(mask).map(|(_, stage)| stage);
+        let (stage, has_checksum) = match (stages.next(), stages.next(), stages.next()) {
+            (Some(stage), None, _) => (stage, false),
+            (Some(stage), Some(last), None) if last.action == Action::Checksum => (stage, true),
+            _ => return Ok(None),
+        };
+        let len = stored.len().saturating_sub(if has_checksum { fletcher32::LEN as u64 } else { 0 });
+        let blocks = stage.open_blocks(&stored.window(0, len)?, self.chunk.byte_len())?;
+        Ok(blocks.and_then(|blocks| PartialChunk::new(blocks, self.chunk.byte_len(), has_checksum)))
     }
 
     fn applied(&self, mask: u32) -> impl DoubleEndedIterator<Item = (usize, &Stage)> {

@@ -4,11 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use array_core::Result;
-use array_core::internal::{Context, ensure};
+use array_core::internal::{Context, Input, ensure};
 
+use crate::blocks::Blocks;
 use crate::buffer::Buffer;
-use crate::filter::{Call, Filter, Place, States, usual_encoded_len};
+use crate::filter::{Call, Filter, Place, usual_encoded_len};
 use crate::registry::{Action, missing};
+use crate::states::States;
 use crate::{ChunkInfo, Registry, StoredFilter, id};
 
 #[derive(Clone)]
@@ -43,6 +45,10 @@ impl Stage {
     ) -> Result<usize> {
         let written = self.filter()?.decode(input, output, &mut self.call(chunk, Place::default(), states));
         self.checked(written, output.len())
+    }
+
+    pub(crate) fn open_blocks(&self, stored: &Input<'_>, chunk_len: usize) -> Result<Option<Box<dyn Blocks>>> {
+        self.filter()?.open_blocks(stored, chunk_len, self.stored.client_values()).context(|| &self.stored)
     }
 
     /// The length of the result in `buffer`, or nothing if the filter is better skipped.

@@ -6,6 +6,9 @@ use multiversion::multiversion;
 
 use crate::filter::{Call, Filter, claim};
 
+/// The bytes of the checksum.
+pub(crate) const LEN: usize = 4;
+
 pub(super) struct Fletcher32;
 
 impl Filter for Fletcher32 {
@@ -23,7 +26,7 @@ impl Filter for Fletcher32 {
     }
 
     fn max_encoded_len(&self, len: usize, _: &[u32]) -> usize {
-        len.saturating_add(4)
+        len.saturating_add(LEN)
     }
 }
 

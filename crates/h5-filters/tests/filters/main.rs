@@ -9,6 +9,8 @@ mod deflate;
 mod fixtures;
 mod json;
 mod packing;
+#[cfg(all(feature = "bitshuffle", feature = "blosc"))]
+mod partial;
 mod pipeline;
 mod quantised;
 mod round_trips;

@@ -3,12 +3,15 @@
 //! The client values are two version numbers, the element size, the elements in a block (0 for the default), the
 //! compressor and its level. The elements after the last multiple of eight are stored as they are, at the end.
 
+mod blocks;
+
 use array_core::Result;
-use array_core::internal::{bail, ensure};
+use array_core::internal::{Input, bail, ensure};
 
 use super::cursor::Cursor;
 use super::{lz4, zstd};
 use crate::ChunkInfo;
+use crate::blocks::Blocks;
 use crate::buffer::Buffer;
 use crate::filter::{Call, Filter, claim, usual_encoded_len};
 use crate::options::bitshuffle::{LZ4, PLAIN, PREFIX_LEN, ZSTD};
@@ -39,9 +42,11 @@ struct State {
 }
 
 impl State {
+    /// Fills `output`, which starts with a block, and ends with one or with the chunk's tail.
     fn decode(&mut self, mut input: Cursor<'_>, output: &mut [u8], settings: Settings) -> Result<()> {
         let Self { planes, spare, zstd } = self;
-        for block in output.chunks_mut(settings.block_len) {
+        let (blocks, tail) = output.split_at_mut(blocked_len(output.len(), settings.size));
+        for block in blocks.chunks_mut(settings.block_len) {
             let stored = settings.take_block(&mut input, block.len())?;
             let planes = planes.room(block.len())?;
             let shuffled = match settings.compressor {
@@ -51,21 +56,17 @@ impl State {
             };
             bits::unshuffle(shuffled, settings.size, block, spare.room(block.len())?);
         }
+        tail.copy_from_slice(input.take(tail.len())?);
         Ok(())
     }
 }
 
 impl Filter for Bitshuffle {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
-        let mut settings = Settings::parse(call.client_values())?;
+        let stored_len = input.len();
         let mut input = Cursor(input);
-        let output = if settings.compressor == Compressor::None {
-            claim(output, input.0.len())?
-        } else {
-            let (output, stored_len) = lz4::read_header(&mut input, output)?;
-            settings.block_len = checked_block_len(settings.size, stored_len / settings.size)?;
-            output
-        };
+        let (settings, len) = Settings::read(call.client_values(), &mut input, stored_len)?;
+        let output = claim(output, len)?;
         let len = blocked_len(output.len(), settings.size);
         let workers = call.states.workers;
         let (blocks, tail) = output.split_at_mut(len);
@@ -124,6 +125,10 @@ impl Filter for Bitshuffle {
         Ok(values)
     }
 
+    fn open_blocks(&self, stored: &Input<'_>, chunk_len: usize, values: &[u32]) -> Result<Option<Box<dyn Blocks>>> {
+        blocks::open(stored, chunk_len, values)
+    }
+
     fn max_encoded_len(&self, len: usize, values: &[u32]) -> usize {
         let blocks = Settings::parse(values).map_or(0, |settings| len / settings.block_len);
         usual_encoded_len(len).saturating_add(blocks.saturating_mul(32))
@@ -157,6 +162,16 @@ impl Settings {
             other => bail!(Unsupported, "compressor {other} is unknown"),
         };
         Ok(Self { size, block_len: checked_block_len(size, value(BLOCK_ELEMENTS_AT) as usize)?, compressor })
+    }
+
+    /// The settings of a chunk of `stored_len` bytes, and its decoded length. If it is compressed, it has a header.
+    fn read(values: &[u32], input: &mut Cursor<'_>, stored_len: usize) -> Result<(Self, usize)> {
+        let settings = Self::parse(values)?;
+        if settings.compressor == Compressor::None {
+            return Ok((settings, stored_len));
+        }
+        let (len, block_len) = lz4::read_header(input)?;
+        Ok((Self { block_len: checked_block_len(settings.size, block_len / settings.size)?, ..settings }, len))
     }
 
     /// What is stored for a block of `len` bytes.

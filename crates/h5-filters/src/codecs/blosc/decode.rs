@@ -1,15 +1,14 @@
 //! Decoding a Blosc chunk: a header, the offset of each block, and each block's streams.
 
 use std::mem;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use array_core::Result;
 use array_core::internal::{bail, ensure};
 
-use super::Workspace;
 use super::compressors::Compressors;
 use super::header::{BLOSC1, Header};
 use super::transform::Transform;
+use super::{Workspace, table};
 use crate::codecs::cursor::Cursor;
 use crate::filter::claim;
 
@@ -27,10 +26,9 @@ pub(super) fn chunk(
     match header.special() {
         0 if header.is_copied() => output.copy_from_slice(body.take(output.len())?),
         0 => {
-            let transforms = header.transforms(item_size.unwrap_or(header.type_size))?;
-            let offsets = body.take(output.len().div_ceil(header.block_len).saturating_mul(4))?.as_chunks().0;
-            Blocks { header, transforms, stored, unread: stored.len().into() }
-                .decode_all(offsets, output, workspace)?;
+            let decoder = BlockDecoder::new(header, item_size)?;
+            let ranges = table::ranges(&header, body.take(table::len(&header))?)?;
+            decoder.decode_all(ranges.into_iter().map(|range| &stored[range]), output, workspace)?;
         }
         code => fill_special(code, header.type_size, body.0, output)?,
     }
@@ -54,25 +52,37 @@ pub(super) fn fill_special(code: u8, type_size: usize, value: &[u8], output: &mu
     Ok(())
 }
 
-struct Blocks<'a> {
-    header: Header,
+/// Decodes the blocks of one chunk.
+pub(super) struct BlockDecoder {
+    pub(super) header: Header,
     transforms: Vec<Transform>,
-    stored: &'a [u8],
-    /// Blocks that shared their streams could take time out of all proportion.
-    unread: AtomicUsize,
 }
 
-impl Blocks<'_> {
-    fn decode_all(&self, offsets: &[[u8; 4]], output: &mut [u8], workspace: &mut Workspace) -> Result<()> {
+impl BlockDecoder {
+    /// `item_size` is that of the frame, if the chunk is in one.
+    pub(super) fn new(header: Header, item_size: Option<usize>) -> Result<Self> {
+        Ok(Self { header, transforms: header.transforms(item_size.unwrap_or(header.type_size))? })
+    }
+
+    pub(super) fn needs_first_block(&self) -> bool {
+        self.transforms.iter().any(|transform| matches!(transform, Transform::Delta(_)))
+    }
+
+    fn decode_all<'a>(
+        &self,
+        stored: impl Iterator<Item = &'a [u8]> + Send,
+        output: &mut [u8],
+        workspace: &mut Workspace,
+    ) -> Result<()> {
         let len = output.len();
         let backend = workspace.backend;
         let workers = workspace.workers;
-        let mut blocks = offsets.iter().zip(output.chunks_mut(self.header.block_len));
+        let mut blocks = stored.zip(output.chunks_mut(self.header.block_len));
         let mut first_block = &[][..];
-        if self.transforms.iter().any(|transform| matches!(transform, Transform::Delta(_)))
-            && let Some((offset, block)) = blocks.next()
+        if self.needs_first_block()
+            && let Some((stored, block)) = blocks.next()
         {
-            self.decode(*offset, block, &[], workspace)?;
+            self.decode(stored, block, &[], workspace)?;
             first_block = block;
         }
         let fresh = || {
@@ -80,12 +90,18 @@ impl Blocks<'_> {
             workspace.prepare(backend, workers);
             workspace
         };
-        workers.share(len, blocks, (workspace, fresh), |workspace, (offset, block)| {
-            self.decode(*offset, block, first_block, workspace)
+        workers.share(len, blocks, (workspace, fresh), |workspace, (stored, block)| {
+            self.decode(stored, block, first_block, workspace)
         })
     }
 
-    fn decode(&self, offset: [u8; 4], output: &mut [u8], first_block: &[u8], workspace: &mut Workspace) -> Result<()> {
+    pub(super) fn decode(
+        &self,
+        stored: &[u8],
+        output: &mut [u8],
+        first_block: &[u8],
+        workspace: &mut Workspace,
+    ) -> Result<()> {
         // Each transform moves the block across, and the last must leave it in the output.
         let len = output.len();
         let mut here = output;
@@ -93,9 +109,7 @@ impl Blocks<'_> {
         if self.transforms.len() % 2 == 1 {
             mem::swap(&mut here, &mut there);
         }
-        let streams = self.stored.get(u32::from_le_bytes(offset) as usize..).unwrap_or_default();
-        let read = block(&self.header, streams, here, &mut workspace.compressors)?;
-        ensure!(self.unread.fetch_sub(read, Ordering::Relaxed) >= read, Corrupt, "the chunk's blocks overlap");
+        block(&self.header, stored, here, &mut workspace.compressors)?;
         for transform in self.transforms.iter().rev() {
             transform.undo(here, there, workspace.spare.room(len)?, first_block);
             mem::swap(&mut here, &mut there);
@@ -104,8 +118,7 @@ impl Blocks<'_> {
     }
 }
 
-/// Returns the number of bytes read.
-fn block(header: &Header, streams: &[u8], output: &mut [u8], compressors: &mut Compressors) -> Result<usize> {
+fn block(header: &Header, streams: &[u8], output: &mut [u8], compressors: &mut Compressors) -> Result<()> {
     let count = header.streams(output.len());
     ensure!(output.len().is_multiple_of(count), Corrupt, "{} bytes do not split into {count} streams", output.len());
     let mut input = Cursor(streams);
@@ -118,5 +131,6 @@ fn block(header: &Header, streams: &[u8], output: &mut [u8], compressors: &mut C
             len => compressors.decompress(header.compressor()?, input.take(len as usize)?, stream)?,
         }
     }
-    Ok(streams.len() - input.0.len())
+    ensure!(input.0.is_empty(), Corrupt, "a block ends {} bytes before the next one starts", input.0.len());
+    Ok(())
 }

@@ -10,6 +10,7 @@ use crate::BloscCompressor::{BloscLz, Lz4, Lz4Hc, Snappy, Zlib, Zstd};
 use crate::codecs::cursor::Cursor;
 
 const LEN: usize = 16;
+pub(super) const MAX_LEN: usize = 2 * LEN;
 /// The format version of Blosc 1. Those of Blosc2 follow.
 pub(super) const BLOSC1: u8 = 2;
 /// The version that every stable release of c-blosc2 reads.

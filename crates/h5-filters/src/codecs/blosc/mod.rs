@@ -3,23 +3,29 @@
 //! The formats are described by `README_CHUNK_FORMAT.rst`, `README_CFRAME_FORMAT.rst` and `README_B2ND_METALAYER.rst` of
 //! c-blosc2. Everything needed to decode is in the chunk.
 
+mod blocks;
 mod compressors;
 mod decode;
 mod encode;
 mod frame;
 mod header;
 mod settings;
+mod table;
 mod tiles;
 mod transform;
 
 use array_core::Result;
+use array_core::internal::{Input, to_usize};
 use array_deflate::Backend;
 
 use crate::ChunkInfo;
+use crate::blocks::Blocks;
 use crate::buffer::Buffer;
 use crate::filter::{Call, Filter};
 use crate::options::blosc::RANK_AT;
+use crate::states::States;
 use crate::workers::Workers;
+use blocks::BloscBlocks;
 use compressors::Compressors;
 use settings::{Generation, Settings};
 
@@ -52,41 +58,55 @@ struct State {
     index: Buffer,
 }
 
-fn state<'a>(call: &'a mut Call<'_>, backend: Backend) -> &'a mut State {
-    let workers = call.states.workers;
-    let state = call.state::<State>();
+fn state(states: &mut States, backend: Backend) -> &mut State {
+    let workers = states.workers;
+    let state = states.get::<State>();
     state.workspace.prepare(backend, workers);
     state
 }
 
 impl Filter for Blosc {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
-        decode::chunk(input, output, None, &mut state(call, self.0).workspace)
+        decode::chunk(input, output, None, &mut state(call.states, self.0).workspace)
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
         let settings = Settings::parse(call.client_values(), Generation::One)?;
         let block_len = settings.block_len(input.len());
-        let len = encode::chunk(input, output, (&settings, block_len), &mut state(call, self.0).workspace)?;
+        let len = encode::chunk(input, output, (&settings, block_len), &mut state(call.states, self.0).workspace)?;
         Ok(len.and_then(|len| call.if_smaller(len, input)))
     }
 
     fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {
         settings::client_values(given, chunk, Generation::One)
     }
+
+    fn open_blocks(&self, stored: &Input<'_>, chunk_len: usize, _: &[u32]) -> Result<Option<Box<dyn Blocks>>> {
+        let blocks = BloscBlocks::open(stored, 0..to_usize(stored.len())?, None, self.0)?;
+        Ok(blocks.filter(|blocks| blocks.decoded_len() == chunk_len).map(|blocks| Box::new(blocks) as _))
+    }
 }
 
 impl Filter for Blosc2 {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
-        frame::decode(input, output, state(call, self.0))
+        frame::decode(input, output, state(call.states, self.0))
     }
 
     fn encode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<Option<usize>> {
-        frame::encode(input, output, &Settings::parse(call.client_values(), Generation::Two)?, state(call, self.0))
+        frame::encode(
+            input,
+            output,
+            &Settings::parse(call.client_values(), Generation::Two)?,
+            state(call.states, self.0),
+        )
     }
 
     fn configure(&self, given: &[u32], chunk: &ChunkInfo) -> Result<Vec<u32>> {
         settings::client_values(given, chunk, Generation::Two)
+    }
+
+    fn open_blocks(&self, stored: &Input<'_>, chunk_len: usize, _: &[u32]) -> Result<Option<Box<dyn Blocks>>> {
+        Ok(frame::open_blocks(stored, chunk_len, self.0)?.map(|blocks| Box::new(blocks) as _))
     }
 
     /// Tiles pad each axis to less than twice its length.

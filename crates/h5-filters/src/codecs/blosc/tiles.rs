@@ -70,6 +70,10 @@ impl Tiles {
         self.outer.iter().map(&factor).fold(factor(&self.row), usize::saturating_mul)
     }
 
+    fn tile_bytes(&self) -> usize {
+        self.product(|axis| axis.tile_len)
+    }
+
     pub(super) fn array_len(&self) -> usize {
         self.product(|axis| axis.len)
     }
@@ -98,28 +102,69 @@ impl Tiles {
         };
         let columns = next_range(&self.row);
         let ranges: Vec<_> = self.outer.iter().rev().map(next_range).collect();
-        let tile_bytes = self.product(|axis| axis.tile_len);
         for mut index in 0..ranges.iter().map(Range::len).product() {
             let mut in_array = columns.start;
             let mut array_stride = self.row.len;
-            let mut in_chunk = 0;
-            let mut row_stride = self.row.tile_len;
-            let mut tile_stride = tile_bytes * self.row.tiles();
-            for (axis, range) in self.outer.iter().rev().zip(&ranges) {
+            let positions = self.outer.iter().rev().zip(&ranges).map(|(axis, range)| {
                 let position = index % range.len();
                 in_array += (range.start + position) * array_stride;
-                in_chunk += position / axis.tile_len * tile_stride + position % axis.tile_len * row_stride;
                 index /= range.len();
                 array_stride *= axis.len;
-                row_stride *= axis.tile_len;
-                tile_stride *= axis.tiles();
-            }
-            for column in (0..columns.len()).step_by(self.row.tile_len) {
-                let len = self.row.tile_len.min(columns.len() - column);
-                copy(in_array + column..in_array + column + len, in_chunk..in_chunk + len);
-                in_chunk += tile_bytes;
+                position
+            });
+            let row_start = self.row_start(positions);
+            for place in self.places(row_start, 0..columns.len()) {
+                copy(in_array..in_array + place.len(), place.clone());
+                in_array += place.len();
             }
         }
+    }
+
+    /// Visits the places in the only chunk that hold the array's `bytes`, in the order of those.
+    pub(super) fn for_each_place(&self, mut bytes: Range<usize>, visit: &mut dyn FnMut(Range<usize>)) {
+        while !bytes.is_empty() {
+            let mut index = bytes.start / self.row.len;
+            let start = bytes.start % self.row.len;
+            let columns = start..self.row.len.min(start + bytes.len());
+            bytes.start += columns.len();
+            let positions = self.outer.iter().rev().map(|axis| {
+                let position = index % axis.len;
+                index /= axis.len;
+                position
+            });
+            self.places(self.row_start(positions), columns).for_each(&mut *visit);
+        }
+    }
+
+    /// Where a row starts in its chunk. Its `positions` in the chunk begin with that on the last of the outer axes.
+    #[inline]
+    fn row_start(&self, positions: impl Iterator<Item = usize>) -> usize {
+        let mut start = 0;
+        let mut row_stride = self.row.tile_len;
+        let mut tile_stride = self.tile_bytes() * self.row.tiles();
+        for (axis, position) in self.outer.iter().rev().zip(positions) {
+            start += position / axis.tile_len * tile_stride + position % axis.tile_len * row_stride;
+            row_stride *= axis.tile_len;
+            tile_stride *= axis.tiles();
+        }
+        start
+    }
+
+    /// Where a chunk has the `columns` of the row that begins at `row_start`: one place for each tile.
+    #[inline]
+    fn places(&self, mut row_start: usize, mut columns: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let tile_bytes = self.tile_bytes();
+        let width = self.row.tile_len;
+        row_start += columns.start / width * tile_bytes;
+        let mut skipped = columns.start % width;
+        std::iter::from_fn(move || {
+            let len = columns.len().min(width - skipped);
+            let start = row_start + skipped;
+            columns.start += len;
+            row_start += tile_bytes;
+            skipped = 0;
+            (len > 0).then_some(start..start + len)
+        })
     }
 }
 

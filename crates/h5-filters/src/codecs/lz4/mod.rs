@@ -15,6 +15,7 @@ use super::cursor::Cursor;
 use crate::filter::{Call, Filter, claim, usual_encoded_len};
 pub(super) use library::{compress, decompress};
 
+pub(super) const HEADER_LEN: usize = 12;
 const MAX_BLOCK_LEN: usize = 1 << 30;
 
 pub(super) struct Lz4;
@@ -39,7 +40,8 @@ impl Mode {
 impl Filter for Lz4 {
     fn decode(&self, input: &[u8], output: &mut [u8], _: &mut Call<'_>) -> Result<usize> {
         let mut input = Cursor(input);
-        let (output, block_len) = read_header(&mut input, output)?;
+        let (len, block_len) = read_header(&mut input)?;
+        let output = claim(output, len)?;
         ensure!(block_len > 0, Corrupt, "the block size is 0");
         for block in output.chunks_mut(block_len) {
             match read_block(&mut input)? {
@@ -69,10 +71,10 @@ fn block_len(values: &[u32]) -> usize {
     values.first().filter(|&&len| len > 0).map_or(MAX_BLOCK_LEN, |&len| MAX_BLOCK_LEN.min(len as usize))
 }
 
-/// The part of `output` that the chunk fills, and the block size.
-pub(super) fn read_header<'a>(input: &mut Cursor<'_>, output: &'a mut [u8]) -> Result<(&'a mut [u8], usize)> {
+/// The chunk's decoded length, and the block size.
+pub(super) fn read_header(input: &mut Cursor<'_>) -> Result<(usize, usize)> {
     let len = u64::from_be_bytes(input.array()?).try_into().unwrap_or(usize::MAX);
-    Ok((claim(output, len)?, u32::from_be_bytes(input.array()?) as usize))
+    Ok((len, u32::from_be_bytes(input.array()?) as usize))
 }
 
 pub(super) fn read_block<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
@@ -88,8 +90,8 @@ pub(super) fn check_block(written: usize, block: &[u8]) -> Result<()> {
 
 pub(super) fn write_header(len: usize, block_len: usize, output: &mut [u8]) -> usize {
     output[..8].copy_from_slice(&(len as u64).to_be_bytes());
-    output[8..12].copy_from_slice(&(block_len as u32).to_be_bytes());
-    12
+    output[8..HEADER_LEN].copy_from_slice(&(block_len as u32).to_be_bytes());
+    HEADER_LEN
 }
 
 pub(super) fn write_block(output: &mut [u8], fill: impl FnOnce(&mut [u8]) -> Result<usize>) -> Result<usize> {

@@ -9,6 +9,7 @@ use h5_filters::Scratch;
 use h5_format::chunk_entry::ChunkEntry;
 use smallvec::SmallVec;
 
+use super::chunk_blocks::{ChunkBlocks, Outcome};
 use super::chunked::Chunked;
 use crate::store::{Key, Store};
 use crate::structure::Cursor;
@@ -153,7 +154,7 @@ impl Reader<'_> {
                 keep(Job { tile, entry, range, is_decoded });
             } else if let Some(chunk) = self.store.resources().data.get::<CachedChunk>(self.key(&entry)) {
                 tile.copy_from(&chunk.0)?;
-            } else {
+            } else if !self.blocks(&tile, &entry).map_or(Ok(false), |blocks| blocks.copy_cached(&mut tile))? {
                 keep(Job { tile, entry, range: start..start + entry.size, is_decoded });
             }
         }
@@ -198,6 +199,15 @@ impl Reader<'_> {
             let read = tile.read_from(input, self.store.base() + entry.address.0, &mut buffers.stored);
             return read.context(|| self.chunked.place(tile.coordinates(), entry));
         }
+        if let [Job { tile, entry, .. }] = request
+            && let Some(blocks) = self.blocks(tile, entry)
+        {
+            match blocks.read(tile, &mut buffers.decoding.filters)? {
+                Outcome::Filled => return Ok(()),
+                Outcome::Whole(bytes) => return self.keep_and_copy(bytes, tile, entry),
+                Outcome::Declined => {}
+            }
+        }
         let Range { start, end } = span(request);
         let place = |job: &Job| self.chunked.place(job.tile.coordinates(), &job.entry);
         let bytes = input.read_in(start, end - start, &mut buffers.stored).context(|| place(&request[0]))?;
@@ -216,9 +226,7 @@ impl Reader<'_> {
         let Err(error) = self.decode_whole(job, stored, room) else { return Ok(()) };
         let Job { tile, entry, .. } = job;
         let short = self.chunked.edges().decode_short(tile.coordinates(), stored, entry.filter_mask, &mut room.filters);
-        let bytes = short.map_err(|_| error)?;
-        let weight = bytes.len();
-        tile.copy_from(&self.store.resources().data.insert(self.key(entry), CachedChunk(bytes), weight).0)
+        self.keep_and_copy(short.map_err(|_| error)?, tile, entry)
     }
 
     fn decode_whole(&self, Job { tile, entry, .. }: &mut Job, stored: &[u8], room: &mut Decoding) -> Result<()> {
@@ -230,8 +238,7 @@ impl Reader<'_> {
         if cache.is_enabled() && !tile.covers_chunk() {
             let mut bytes = zeroed_bytes(self.chunked.chunk_bytes())?;
             pipeline.decode_into(stored, mask, &mut bytes, scratch)?;
-            let weight = bytes.len();
-            return tile.copy_from(&cache.insert(self.key(entry), CachedChunk(bytes), weight).0);
+            return self.keep_and_copy(bytes, tile, entry);
         }
         if let Some((0, result)) = tile.as_stretch().filter(|(_, result)| result.len() == pipeline.chunk().byte_len()) {
             return pipeline.decode_into(stored, mask, result, scratch);
@@ -248,6 +255,15 @@ impl Reader<'_> {
         let bytes = scratch_bytes(unshuffled, self.chunked.chunk_bytes())?;
         planes.copy_to(0, bytes);
         tile.copy_from(bytes)
+    }
+
+    fn keep_and_copy(&self, chunk: Vec<u8>, tile: &mut Tile, entry: &ChunkEntry) -> Result<()> {
+        let weight = chunk.len();
+        tile.copy_from(&self.store.resources().data.insert(self.key(entry), CachedChunk(chunk), weight).0)
+    }
+
+    fn blocks<'b>(&'b self, tile: &Tile, entry: &'b ChunkEntry) -> Option<ChunkBlocks<'b>> {
+        ChunkBlocks::of(self.chunked, self.store, entry, tile)
     }
 
     fn key(&self, entry: &ChunkEntry) -> Key {

@@ -1,5 +1,6 @@
 //! Datasets: arrays that are read on demand.
 
+mod chunk_blocks;
 mod chunk_reader;
 pub(crate) mod chunked;
 mod chunks;

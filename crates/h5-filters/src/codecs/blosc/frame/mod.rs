@@ -2,9 +2,12 @@
 //!
 //! The HDF5 filter puts one chunk in a frame. Programs that store their own frames directly may use several.
 
+mod blocks;
 mod decode;
 mod encode;
+mod layout;
 
+pub(super) use blocks::open_blocks;
 pub(super) use decode::decode;
 pub(super) use encode::encode;
 
