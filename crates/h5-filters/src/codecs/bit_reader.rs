@@ -31,9 +31,20 @@ impl<'a> BitReader<'a> {
     /// A number of up to 32 bits.
     #[inline(always)]
     pub(super) fn take(&mut self, count: u32) -> u32 {
-        let value = self.window() >> 32 >> (32 - count);
+        let value = self.peek(count);
+        self.skip(count);
+        value
+    }
+
+    /// The number that [`take`](Self::take) would give.
+    #[inline(always)]
+    pub(super) fn peek(&self, count: u32) -> u32 {
+        (self.window() >> 32 >> (32 - count)) as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn skip(&mut self, count: u32) {
         self.position += u64::from(count);
-        value as u32
     }
 
     /// Fills `numbers` with numbers of up to 64 `bits` each.

@@ -3,6 +3,8 @@
 
 #[cfg(feature = "blosc")]
 mod blosc;
+#[cfg(feature = "bzip2")]
+mod bzip2;
 mod damage;
 #[cfg(feature = "deflate")]
 mod deflate;
