@@ -65,7 +65,8 @@ pub(super) const FIXED_MAIN: [u8; 288] = {
 /// How many codes there are of each length, but for length zero.
 pub(super) fn count_lengths(lengths: &[u8]) -> [u16; MAX_CODE_BITS + 1] {
     let mut counts = [0; MAX_CODE_BITS + 1];
-    lengths.iter().filter(|&&length| length > 0).for_each(|&length| counts[usize::from(length)] += 1);
+    lengths.iter().for_each(|&length| counts[usize::from(length)] += 1);
+    counts[0] = 0;
     counts
 }
 
@@ -81,5 +82,15 @@ pub(super) fn first_codes(counts: &[u16; MAX_CODE_BITS + 1]) -> [u32; MAX_CODE_B
 /// A code is written from its highest bit down, and all else from the lowest up.
 #[inline]
 pub(super) fn reversed(code: u32, bits: usize) -> u16 {
-    (code as u16).reverse_bits() >> (16 - bits)
+    // x86 has no instruction for this, and two look-ups are quicker than the dozen that stand in for one.
+    const BYTES: [u8; 256] = {
+        let mut bytes = [0; 256];
+        let mut byte = 0;
+        while byte < bytes.len() {
+            bytes[byte] = (byte as u8).reverse_bits();
+            byte += 1;
+        }
+        bytes
+    };
+    u16::from_be_bytes((code as u16).to_le_bytes().map(|byte| BYTES[usize::from(byte)])) >> (16 - bits)
 }

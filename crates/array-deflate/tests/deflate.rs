@@ -42,6 +42,28 @@ fn numbers(rng: &mut Rng) -> Vec<u8> {
     (0..10_000).flat_map(next).collect()
 }
 
+/// Bytes that are nearly all literals, with a few matches. The last kind has words of nearly one length, with which a
+/// decoder that starts within a word seldom falls into step.
+fn noisy(rng: &mut Rng) -> Vec<u8> {
+    let mut bytes: Vec<u8> = Vec::new();
+    for _ in 0..rng.usize(1..4) {
+        let kind = rng.u8(..3);
+        let between_matches = 1 << rng.usize(5..12);
+        for _ in 0..rng.usize(1000..40_000) {
+            bytes.push(match kind {
+                0 => (0..4).map(|_| rng.u8(..40)).sum(),
+                1 => (rng.u32(..).leading_zeros() as u8) << 3 | rng.u8(..8) | u8::from(rng.u8(..) == 0) << 7,
+                _ => rng.u8(..128),
+            });
+            if rng.usize(..between_matches) == 0 {
+                let start = bytes.len().saturating_sub(rng.usize(1..2000));
+                (start..start + rng.usize(3..300)).for_each(|at| bytes.push(bytes[at]));
+            }
+        }
+    }
+    bytes
+}
+
 fn deflate(encoder: &mut Encoder, part: Part<'_>, level: u32) -> Vec<u8> {
     let mut output = vec![0; bound(part.bytes.len() - part.start)];
     let len = encoder.encode(part, level, &mut output);
@@ -125,7 +147,11 @@ proptest! {
     #[test]
     fn zlibs_streams_are_read_in_steps_of_any_size(seed: u64, level in 0..=7i32) {
         let rng = &mut Rng::with_seed(seed);
-        let bytes = if seed % 2 == 0 { sample(rng) } else { [numbers(rng), sample(rng), numbers(rng)].concat() };
+        let bytes = match seed % 3 {
+            0 => sample(rng),
+            1 => noisy(rng),
+            _ => [numbers(rng), sample(rng), numbers(rng)].concat(),
+        };
         let stream = zlib_deflate(&bytes, level);
         let step = 2 << rng.usize(..17);
         let mut decoder = Decoder::default();
@@ -175,6 +201,22 @@ proptest! {
             let ours = inflate(&stream, 100_000).ok().filter(|(stop, _)| *stop == Stop::Finished);
             prop_assert!(ours.map(|(_, bytes)| bytes) == zlib_inflate(&stream, 100_000));
         }
+    }
+
+    #[test]
+    fn long_blocks_of_literals_are_read_as_zlib_reads_them(seed: u64, level in 2..=6i32) {
+        let rng = &mut Rng::with_seed(seed);
+        let bytes = noisy(rng);
+        let intact = zlib_deflate(&bytes, level);
+        prop_assert!(inflate(&intact, bytes.len()) == Ok((Stop::Finished, bytes.clone())));
+        let (stop, start) = inflate(&intact[..rng.usize(..intact.len())], bytes.len()).unwrap();
+        prop_assert!(stop == Stop::NeedsInput && bytes.starts_with(&start));
+        let mut stream = intact;
+        let place = rng.usize(..stream.len());
+        stream[place] ^= 1 << rng.u8(..8);
+        let room = 2 * bytes.len();
+        let ours = inflate(&stream, room).ok().filter(|(stop, _)| *stop == Stop::Finished);
+        prop_assert!(ours.map(|(_, bytes)| bytes) == zlib_inflate(&stream, room));
     }
 }
 

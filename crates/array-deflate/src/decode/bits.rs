@@ -17,10 +17,9 @@ impl<'a> Bits<'a> {
         Some(u64::from_le_bytes(*self.bytes.get(start..start + 8)?.first_chunk()?) >> (self.position % 8))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self) -> u64 {
-        let last_bytes = || self.rest().iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
-        self.word().unwrap_or_else(|| last_bytes() >> (self.position % 8))
+        self.word().unwrap_or_else(|| last_bits(self.rest(), self.position % 8))
     }
 
     #[inline]
@@ -47,6 +46,12 @@ impl<'a> Bits<'a> {
     pub fn is_past_end(&self) -> bool {
         self.position > 8 * self.bytes.len() as u64
     }
+}
+
+#[cold]
+#[inline(never)]
+fn last_bits(bytes: &[u8], skipped: u64) -> u64 {
+    bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)) >> skipped
 }
 
 /// The next bits, held in a register for the inner loops. Where a refill loads from is known since the refill before,

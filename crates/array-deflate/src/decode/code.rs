@@ -2,11 +2,13 @@
 
 use super::Damage;
 use super::bits::Bits;
-use crate::alphabet::{FIXED_MAIN, MAX_CODE_BITS, count_lengths, first_codes, reversed};
+use crate::alphabet::{END_OF_BLOCK, FIXED_MAIN, MAX_CODE_BITS, count_lengths, first_codes, reversed};
 
 pub(super) struct Code {
     counts: [u16; MAX_CODE_BITS + 1],
     firsts: [u32; MAX_CODE_BITS + 1],
+    /// For each length, the first code after its own, padded to 16 bits.
+    ends: [u32; MAX_CODE_BITS + 1],
     /// Where the symbols of each length start in `symbols`.
     starts: [u16; MAX_CODE_BITS + 1],
     /// The symbols, in the order of their codes.
@@ -23,7 +25,7 @@ pub(super) struct Word {
 }
 
 impl Code {
-    pub const EMPTY: Self = Self { counts: [0; _], firsts: [0; _], starts: [0; _], symbols: [0; _] };
+    pub const EMPTY: Self = Self { counts: [0; _], firsts: [0; _], ends: [0; _], starts: [0; _], symbols: [0; _] };
 
     /// Like zlib, this accepts unused bit patterns only in a code of one symbol or none.
     pub fn new(lengths: &[u8]) -> Result<Self, Damage> {
@@ -35,9 +37,12 @@ impl Code {
         }
         for length in 1..=MAX_CODE_BITS {
             code.starts[length] = code.starts[length - 1] + counts[length - 1];
+            code.ends[length] = (code.firsts[length] + u32::from(counts[length])) << (16 - length);
         }
         let mut next = code.starts;
-        for (symbol, &length) in lengths.iter().enumerate().filter(|(_, length)| **length > 0) {
+        // Unused symbols go to the end, which spares a branch that is hard to guess.
+        next[0] = code.starts[MAX_CODE_BITS] + counts[MAX_CODE_BITS];
+        for (symbol, &length) in lengths.iter().enumerate() {
             code.symbols[usize::from(next[usize::from(length)])] = symbol as u16;
             next[usize::from(length)] += 1;
         }
@@ -48,28 +53,45 @@ impl Code {
     #[inline]
     pub fn take(&self, bits: &mut Bits<'_>) -> Result<usize, Damage> {
         let ahead = u32::from(reversed(bits.peek() as u32, 16));
-        for length in 1..=MAX_CODE_BITS {
-            let rank = (ahead >> (16 - length)).wrapping_sub(self.firsts[length]);
-            if rank < self.counts[length].into() {
-                bits.position += length as u64;
-                return Ok(self.symbols[usize::from(self.starts[length]) + rank as usize].into());
-            }
+        // The codes of each length follow those of the shorter ones. Counting is quicker than a search that branches.
+        let length = 1 + self.ends[1..].iter().map(|&end| usize::from(ahead >= end)).sum::<usize>();
+        if length > MAX_CODE_BITS {
+            bits.position += 1;
+            return Err(Damage("a code stands for no symbol"));
         }
-        bits.position += 1;
-        Err(Damage("a code stands for no symbol"))
+        bits.position += length as u64;
+        let rank = (ahead >> (16 - length)) - self.firsts[length];
+        Ok(self.symbols[usize::from(self.starts[length]) + rank as usize].into())
     }
 
-    /// The words of up to `max_bits`.
-    #[inline]
-    pub fn words(&self, max_bits: u8) -> impl Iterator<Item = Word> {
-        (1..max_bits + 1).flat_map(|bits| self.words_of(bits))
+    /// How many patterns of `index_bits` start with a literal. A symbol is about as frequent as its patterns.
+    pub fn literal_patterns(&self, index_bits: u8) -> usize {
+        (1..=index_bits).map(|bits| self.count_below(END_OF_BLOCK, bits) << (index_bits - bits)).sum()
     }
 
+    /// How many symbols below `end` have words of that many `bits`.
     #[inline]
-    fn words_of(&self, bits: u8) -> impl Iterator<Item = Word> {
+    fn count_below(&self, end: usize, bits: u8) -> usize {
+        self.symbols_of(bits).iter().rposition(|&symbol| usize::from(symbol) < end).map_or(0, |last| last + 1)
+    }
+
+    /// The symbols whose words have that many `bits`. They ascend.
+    #[inline]
+    fn symbols_of(&self, bits: u8) -> &[u16] {
+        &self.symbols[self.starts[usize::from(bits)].into()..][..self.counts[usize::from(bits)].into()]
+    }
+
+    /// The words of up to `max_bits` whose symbols are `first` or above.
+    #[inline]
+    pub fn words_from(&self, first: usize, max_bits: u8) -> impl Iterator<Item = Word> {
+        (1..max_bits + 1).flat_map(move |bits| self.words_of(bits, self.count_below(first, bits)))
+    }
+
+    /// The words of that many `bits`, but for the first `skipped`.
+    #[inline]
+    fn words_of(&self, bits: u8, skipped: usize) -> impl Iterator<Item = Word> {
         let length = usize::from(bits);
-        let symbols = &self.symbols[self.starts[length].into()..][..self.counts[length].into()];
-        let codes = (self.firsts[length]..).zip(symbols);
+        let codes = (self.firsts[length] + skipped as u32..).zip(&self.symbols_of(bits)[skipped..]);
         codes.map(move |(code, &symbol)| Word { symbol: symbol.into(), bits, pattern: reversed(code, length).into() })
     }
 
@@ -81,7 +103,7 @@ impl Code {
         for bits in 1..=N.ilog2() as u8 {
             // One more bit of index changes nothing for the shorter codes.
             table.copy_within(..1 << (bits - 1), 1 << (bits - 1));
-            self.words_of(bits).for_each(|word| table[word.pattern] = entry(word.symbol, bits));
+            self.words_of(bits, 0).for_each(|word| table[word.pattern] = entry(word.symbol, bits));
         }
     }
 }

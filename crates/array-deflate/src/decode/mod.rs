@@ -3,12 +3,16 @@
 mod bits;
 mod code;
 mod header;
+mod lanes;
+mod literals;
 mod room;
 mod steps;
 mod symbols;
 
 use self::bits::Bits;
 use self::code::Code;
+use self::lanes::Lanes;
+use self::room::Room;
 use self::steps::Steps;
 use self::symbols::{Symbol, Tables};
 use super::alphabet::{DYNAMIC, FIXED, FIXED_DISTANCE, FIXED_MAIN, STORED};
@@ -37,6 +41,34 @@ pub struct Output<'a> {
     pub position: usize,
 }
 
+impl Output<'_> {
+    /// Writes a literal or a match. Returns false if it does not fit, or is the end.
+    #[inline(always)]
+    fn put(&mut self, symbol: Symbol) -> Result<bool, Damage> {
+        if let Symbol::Match { length, distance } = symbol
+            && Room::of(self).is_some_and(|room| room.put_match(distance, length))
+        {
+            return Ok(true);
+        }
+        let room = self.bytes.len() - self.position;
+        self.position += match symbol {
+            Symbol::Match { distance, .. } if distance > self.position => {
+                return Err(Damage("a match reaches back before the start"));
+            }
+            Symbol::Match { length, distance } if length <= room => {
+                repeat(&mut self.bytes[self.position - distance..], distance, length);
+                length
+            }
+            Symbol::Literal(byte) if room > 0 => {
+                self.bytes[self.position] = byte;
+                1
+            }
+            _ => return Ok(false),
+        };
+        Ok(true)
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 enum Block {
     #[default]
@@ -45,6 +77,14 @@ enum Block {
         left: usize,
     },
     Coded,
+}
+
+/// The loop that suits a block's codes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Loop {
+    Usual,
+    Steps,
+    Lanes,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -60,15 +100,24 @@ struct Place {
 pub struct Decoder {
     place: Place,
     tables: Box<Tables>,
-    /// The table of steps, which is built only for a block that suits it.
+    inner_loop: Loop,
+    /// Each of these two is made for the first block that suits it, and kept.
     steps: Option<Box<Steps>>,
+    lanes: Option<Box<Lanes>>,
     /// A fixed block can be ten bits long, which does not pay for new tables.
     has_fixed_codes: bool,
 }
 
 impl Default for Decoder {
     fn default() -> Self {
-        Self { place: Place::default(), tables: Tables::new(), steps: None, has_fixed_codes: false }
+        Self {
+            place: Place::default(),
+            tables: Tables::new(),
+            steps: None,
+            lanes: None,
+            inner_loop: Loop::Usual,
+            has_fixed_codes: false,
+        }
     }
 }
 
@@ -130,17 +179,29 @@ impl Decoder {
             FIXED => {
                 self.tables.set([Code::new(&FIXED_MAIN)?, Code::new(&FIXED_DISTANCE)?]);
                 self.has_fixed_codes = true;
-                self.steps = None;
+                self.inner_loop = Loop::Usual;
             }
             DYNAMIC => {
-                let codes = header::take_codes(bits)?;
-                self.steps = Steps::of(&codes, bits.rest().len());
-                self.tables.set(codes);
+                self.tables.set(header::take_codes(bits)?);
+                self.inner_loop = self.prepare_loop(bits.rest().len());
                 self.has_fixed_codes = false;
             }
             _ => return Err(Damage("a block has an unknown type")),
         }
         Ok(Block::Coded)
+    }
+
+    fn prepare_loop(&mut self, input_len: usize) -> Loop {
+        let codes = &self.tables.codes;
+        if Lanes::suit(&codes[0], input_len) {
+            self.lanes.get_or_insert_with(Lanes::new).set(&self.tables);
+            Loop::Lanes
+        } else if Steps::suit(codes, input_len) {
+            self.steps.get_or_insert_with(Steps::new).set(&self.tables);
+            Loop::Steps
+        } else {
+            Loop::Usual
+        }
     }
 
     fn copy_stored(&mut self, left: usize, bits: &mut Bits<'_>, output: &mut Output<'_>) -> Option<Stop> {
@@ -155,36 +216,35 @@ impl Decoder {
     }
 
     fn decode_symbols(&mut self, bits: &mut Bits<'_>, output: &mut Output<'_>) -> Result<Option<Stop>, Damage> {
+        if let (Loop::Lanes, Some(lanes)) = (self.inner_loop, &mut self.lanes) {
+            lanes.take_many(&self.tables, bits, output);
+        }
+        let start = bits.position;
+        let mut exits = 0;
         loop {
-            match &self.steps {
-                Some(steps) => steps::take_many(steps, bits, output),
-                None => symbols::take_many(&self.tables, bits, output),
+            // The codes cannot tell how often a symbol is no step.
+            exits += 1;
+            if self.inner_loop == Loop::Steps && !Steps::keep_up(exits, bits.position - start) {
+                self.inner_loop = Loop::Usual;
+            }
+            match (self.inner_loop, &self.steps) {
+                (Loop::Steps, Some(steps)) => steps.take_many(bits, output),
+                _ => symbols::take_many(&self.tables, bits, output),
             }
             let mut ahead = *bits;
             let symbol = self.tables.take_one(&mut ahead);
             if ahead.is_past_end() {
                 return Ok(Some(Stop::NeedsInput));
             }
-            let room = output.bytes.len() - output.position;
-            output.position += match symbol? {
-                Symbol::End => {
-                    *bits = ahead;
-                    self.place.block = Block::None;
-                    return Ok(None);
-                }
-                Symbol::Match { distance, .. } if distance > output.position => {
-                    return Err(Damage("a match reaches back before the start"));
-                }
-                Symbol::Match { length, distance } if length <= room => {
-                    repeat(&mut output.bytes[output.position - distance..], distance, length);
-                    length
-                }
-                Symbol::Literal(byte) if room > 0 => {
-                    output.bytes[output.position] = byte;
-                    1
-                }
-                _ => return Ok(Some(Stop::NeedsRoom)),
-            };
+            let symbol = symbol?;
+            if let Symbol::End = symbol {
+                *bits = ahead;
+                self.place.block = Block::None;
+                return Ok(None);
+            }
+            if !output.put(symbol)? {
+                return Ok(Some(Stop::NeedsRoom));
+            }
             *bits = ahead;
         }
     }

@@ -61,18 +61,34 @@ impl<'r, 'a> Room<'r, 'a> {
         true
     }
 
-    /// Writes `literal`, and copies [`SHORT`] bytes to `literal_count` bytes after it. Of all that, `length` bytes count.
-    /// The `distance` is from the literal. Returns false, and writes nothing, if it reaches back before the start.
+    /// Writes a `leading` literal, which counts if its flag is set. Then it writes `literal`, and copies [`SHORT`] bytes
+    /// to `literal_count` bytes after that; of these, `length` bytes count. The `distance` is from `literal`, and the
+    /// copy has the bytes that were there before this call. Returns false, and writes nothing, if it reaches back before
+    /// the start.
     #[inline(always)]
-    pub fn put_step(mut self, literal: u8, literal_count: u8, distance: usize, length: u8) -> bool {
-        let to = self.output.position + usize::from(literal_count);
-        let Some(from) = self.output.position.checked_sub(distance) else { return false };
-        // SAFETY: the room has space for its literals, any `u8` and `SHORT` more, and the source is no further on than the copy.
+    pub fn put_step(
+        mut self,
+        leading: Option<(u8, bool)>,
+        literal: u8,
+        literal_count: u8,
+        distance: usize,
+        length: u8,
+    ) -> bool {
+        let start = self.output.position + leading.map_or(0, |(_, counts)| usize::from(counts));
+        let Some(from) = start.checked_sub(distance) else { return false };
+        // SAFETY: the room has space for its literals, one more, any `u8` and `SHORT` more, and the source is no further
+        // on than the copy.
         unsafe {
-            self.store(self.output.position, [literal]);
-            self.store(to, self.load::<SHORT>(from));
+            // The source is often the end of the last match. A load of just what one store wrote gets its bytes at
+            // once. With a literal stored on top of them, it would wait until all are in the cache.
+            let source = u128::from_ne_bytes(self.load(from));
+            if let Some((leading, _)) = leading {
+                self.store(self.output.position, [leading]);
+            }
+            self.store(start, [literal]);
+            self.store(start + usize::from(literal_count), source.to_ne_bytes());
         }
-        self.output.position += usize::from(length);
+        self.output.position = start + usize::from(length);
         true
     }
 

@@ -8,7 +8,7 @@ use super::room::{self, Room};
 use super::{Damage, Output};
 use crate::alphabet::{DISTANCES, END_OF_BLOCK, FIRST_LENGTH, LENGTHS, Span};
 
-const MAIN_BITS: usize = 11;
+pub(super) const MAIN_BITS: usize = 11;
 const DISTANCE_BITS: usize = 9;
 
 // A word holds a run of literals or a match, with its 5 and 13 extra bits, and then the next look-up.
@@ -48,11 +48,6 @@ impl Entry {
         self.0 & 0xff00 == 0
     }
 
-    fn take(self, bits: &mut Bits<'_>) -> usize {
-        let word = bits.take(self.all_bits());
-        if self.is_literal() { self.base() } else { self.value(word) }
-    }
-
     #[inline(always)]
     fn value(self, word: u64) -> usize {
         self.base() + low_bits(word, self.all_bits()).wrapping_shr(self.0 >> 8) as usize
@@ -68,9 +63,10 @@ impl Entry {
 pub(super) struct Tables {
     main: [Entry; 1 << MAIN_BITS],
     distances: [Entry; 1 << DISTANCE_BITS],
-    codes: [Code; 2],
+    pub codes: [Code; 2],
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Symbol {
     Literal(u8),
     Match { length: usize, distance: usize },
@@ -93,25 +89,41 @@ impl Tables {
         self.codes = codes;
     }
 
+    /// The literal that `pattern` starts with and its bits, or any byte and nothing.
+    #[inline(always)]
+    pub fn literal(&self, pattern: usize) -> (u8, Option<u8>) {
+        let entry = self.main[pattern];
+        (entry.base() as u8, entry.is_literal().then_some(entry.all_bits()))
+    }
+
     /// Takes any symbol, from anywhere in the input.
-    #[inline]
+    #[inline(always)]
     pub fn take_one(&self, bits: &mut Bits<'_>) -> Result<Symbol, Damage> {
+        let word = bits.peek();
+        let entry = look_up(&self.main, word);
+        let rest = entry.skip(word);
+        let far = look_up(&self.distances, rest);
+        if entry.is_literal() {
+            bits.position += u64::from(entry.all_bits());
+            Ok(Symbol::Literal(entry.base() as u8))
+        } else if entry.all_bits() > 0 && far.all_bits() > 0 {
+            bits.position += u64::from(entry.all_bits() + far.all_bits());
+            Ok(Symbol::Match { length: entry.value(word), distance: far.value(rest) })
+        } else {
+            self.take_rare(bits)
+        }
+    }
+
+    /// Takes a symbol without the tables.
+    fn take_rare(&self, bits: &mut Bits<'_>) -> Result<Symbol, Damage> {
         let [main, distances] = &self.codes;
-        let length = match look_up(&self.main, bits.peek()) {
-            entry if entry.is_literal() => return Ok(Symbol::Literal(entry.take(bits) as u8)),
-            entry if entry.all_bits() > 0 => entry.take(bits),
-            _ => match main.take(bits)? {
-                literal @ ..END_OF_BLOCK => return Ok(Symbol::Literal(literal as u8)),
-                END_OF_BLOCK => return Ok(Symbol::End),
-                symbol => bits.take_span(*LENGTHS.get(symbol - FIRST_LENGTH).ok_or(Damage("a length is invalid"))?),
-            },
+        let length = match main.take(bits)? {
+            literal @ ..END_OF_BLOCK => return Ok(Symbol::Literal(literal as u8)),
+            END_OF_BLOCK => return Ok(Symbol::End),
+            symbol => bits.take_span(*LENGTHS.get(symbol - FIRST_LENGTH).ok_or(Damage("a length is invalid"))?),
         };
-        let distance = match look_up(&self.distances, bits.peek()) {
-            entry if entry.all_bits() > 0 => entry.take(bits),
-            _ => distances.take(bits).and_then(|symbol| {
-                Ok(bits.take_span(*DISTANCES.get(symbol).ok_or(Damage("a distance is invalid"))?))
-            })?,
-        };
+        let symbol = distances.take(bits)?;
+        let distance = bits.take_span(*DISTANCES.get(symbol).ok_or(Damage("a distance is invalid"))?);
         Ok(Symbol::Match { length, distance })
     }
 }
