@@ -5,6 +5,7 @@ mod code;
 mod header;
 mod lanes;
 mod literals;
+mod put;
 mod room;
 mod steps;
 mod symbols;
@@ -12,7 +13,6 @@ mod symbols;
 use self::bits::Bits;
 use self::code::Code;
 use self::lanes::Lanes;
-use self::room::Room;
 use self::steps::Steps;
 use self::symbols::{Symbol, Tables};
 use super::alphabet::{DYNAMIC, FIXED, FIXED_DISTANCE, FIXED_MAIN, STORED};
@@ -39,34 +39,6 @@ pub struct Output<'a> {
     pub bytes: &'a mut [u8],
     /// Where the room starts.
     pub position: usize,
-}
-
-impl Output<'_> {
-    /// Writes a literal or a match. Returns false if it does not fit, or is the end.
-    #[inline(always)]
-    fn put(&mut self, symbol: Symbol) -> Result<bool, Damage> {
-        if let Symbol::Match { length, distance } = symbol
-            && Room::of(self).is_some_and(|room| room.put_match(distance, length))
-        {
-            return Ok(true);
-        }
-        let room = self.bytes.len() - self.position;
-        self.position += match symbol {
-            Symbol::Match { distance, .. } if distance > self.position => {
-                return Err(Damage("a match reaches back before the start"));
-            }
-            Symbol::Match { length, distance } if length <= room => {
-                repeat(&mut self.bytes[self.position - distance..], distance, length);
-                length
-            }
-            Symbol::Literal(byte) if room > 0 => {
-                self.bytes[self.position] = byte;
-                1
-            }
-            _ => return Ok(false),
-        };
-        Ok(true)
-    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -247,16 +219,5 @@ impl Decoder {
             }
             *bits = ahead;
         }
-    }
-}
-
-/// Extends the first `period` bytes of `span` by `length`, and writes nothing after that.
-fn repeat(span: &mut [u8], period: usize, length: usize) {
-    let mut done = period;
-    let end = period + length;
-    while done < end {
-        let count = done.min(end - done);
-        span.copy_within(..count, done);
-        done += count;
     }
 }

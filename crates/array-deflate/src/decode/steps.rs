@@ -200,22 +200,28 @@ fn take_alone(steps: &Steps, input: &mut Bits<'_>, output: &mut Output<'_>) {
 fn take_after_literals(steps: &Steps, input: &mut Bits<'_>, output: &mut Output<'_>) {
     let Some(mut bits) = Held::of(input) else { return };
     let mut written = Output { bytes: output.bytes, position: output.position };
-    while let Some(room) = Room::of(&mut written) {
-        // This look-up uses what is left of the last word, so that it need not wait for the refill.
-        let (literal, width) = steps.literals.look_up(bits.word);
-        if !bits.refill() {
-            break;
-        }
+    let (mut literal, mut width) = steps.literals.look_up(bits.word);
+    let mut unused_bits = 0;
+    while let Some(room) = Room::of(&mut written)
+        && bits.refill()
+    {
         bits.skip(width);
-        let (step, step_bits) = steps.at(bits.word);
-        if !step.put(bits.word, Some((literal, width < NONE)), room) {
+        let word = bits.word;
+        let (step, step_bits) = steps.at(word);
+        bits.skip(step_bits);
+        // The processor runs the oldest work first, so the look-up that all else waits for comes before the writing.
+        let next = steps.literals.look_up(bits.word);
+        if !step.put(word, Some((literal, width < NONE)), room) {
+            // Without this use, the compiler moves the look-up behind the writing, which costs a tenth of the speed.
+            std::hint::black_box(next.1);
             if let Some(mut room) = Room::of(&mut written).filter(|_| width < NONE) {
                 room.put_literal(literal);
             }
+            unused_bits = step_bits;
             break;
         }
-        bits.skip(step_bits);
+        (literal, width) = next;
     }
-    input.position = bits.position();
+    input.position = bits.position() - u64::from(unused_bits);
     output.position = written.position;
 }
