@@ -98,9 +98,27 @@ fn split_any(elements: &[u8], size: usize, planes: &mut [u8]) {
 }
 
 fn join_any(planes: &[u8], size: usize, first: usize, elements: &mut [u8]) {
+    let plane_len = planes.len() / size;
     for (index, tile) in elements.chunks_mut(size.saturating_mul(TILE)).enumerate() {
-        for (byte, plane) in planes.chunks_exact(planes.len() / size).enumerate() {
-            tile.chunks_exact_mut(size).zip(&plane[first + index * TILE..]).for_each(|(to, from)| to[byte] = *from);
+        let first = first + index * TILE;
+        let mut byte = 0;
+        while byte < size {
+            let join_field = match size - byte {
+                8.. => join_field::<8>,
+                4.. => join_field::<4>,
+                2.. => join_field::<2>,
+                _ => join_field::<1>,
+            };
+            byte += join_field(&planes[byte * plane_len..], plane_len, first, &mut tile[byte..], size);
         }
     }
+}
+
+/// Joins the first `SIZE` of the `planes` as if they were numbers, which is quick, and moves each to the start of an
+/// element of the `tile`. Returns `SIZE`.
+fn join_field<const SIZE: usize>(planes: &[u8], plane_len: usize, first: usize, tile: &mut [u8], size: usize) -> usize {
+    let fields = &mut [[0; SIZE]; TILE][..tile.len().div_ceil(size)];
+    join_planes(&planes[..SIZE * plane_len], SIZE, first, fields.as_flattened_mut());
+    tile.chunks_mut(size).zip(fields).for_each(|(element, field)| element[..SIZE].copy_from_slice(field));
+    SIZE
 }
