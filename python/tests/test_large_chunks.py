@@ -1,5 +1,9 @@
 """Small reads from large chunks, of which only some blocks are decoded."""
 
+import sys
+from pathlib import Path
+
+import blosc2
 import h5py
 import hdf5plugin
 import numpy as np
@@ -97,3 +101,29 @@ def test_a_row_is_read_anew_after_a_write(tmp_path, plugin):
             file["x"][3, 7] = value
             file.flush()
             np.testing.assert_array_equal(file["x"][3, 7], value)
+
+
+def bytes_read_so_far():
+    return int(Path("/proc/self/io").read_text().split()[1])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts the bytes that a process reads")
+@pytest.mark.parametrize("plugin", ["blosc2", "blosc"])
+def test_one_row_reads_a_small_part_of_its_chunk(tmp_path, plugin):
+    values = np.tile(VALUES, (4, 1, 1))
+    write(tmp_path / "a.h5", values, values.shape, **PLUGINS[plugin])
+    with h5.File(tmp_path / "a.h5") as file:
+        data = file["x"]
+        before = bytes_read_so_far()
+        row = data[33, 7]
+        assert bytes_read_so_far() - before < (tmp_path / "a.h5").stat().st_size / 5
+    np.testing.assert_array_equal(row, values[33, 7])
+
+
+def test_parts_of_frames_that_blosc2_itself_wrote(tmp_path):
+    for chunks, blocks in [(VALUES.shape, (7, 30, 33)), (VALUES.shape, (2, 110, 140)), ((16, 110, 100), (8, 20, 20))]:
+        frame = blosc2.asarray(VALUES, chunks=chunks, blocks=blocks, cparams={"nthreads": 2, "clevel": 1}).to_cframe()
+        with h5py.File(tmp_path / "a.h5", "w") as file:
+            data = file.create_dataset("x", VALUES.shape, VALUES.dtype, chunks=VALUES.shape, **hdf5plugin.Blosc2())
+            data.id.write_direct_chunk((0, 0, 0), frame)
+        check(tmp_path / "a.h5")

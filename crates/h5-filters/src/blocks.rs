@@ -30,4 +30,15 @@ pub trait Blocks: Send + Sync {
     fn for_each_place(&self, bytes: Range<usize>, visit: &mut dyn FnMut(Range<usize>)) {
         visit(bytes);
     }
+
+    /// Visits the stretches of the chunk that a block holds, each with where it starts in the block.
+    fn for_each_stretch(&self, block: usize, visit: &mut dyn FnMut(Range<usize>, usize)) {
+        visit(self.range_of(block), 0);
+    }
+
+    /// Where a block is among the blocks side by side.
+    fn range_of(&self, block: usize) -> Range<usize> {
+        let start = block * self.block_len();
+        start..self.decoded_len().min(start + self.block_len())
+    }
 }

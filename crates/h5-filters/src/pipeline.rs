@@ -7,6 +7,7 @@ use array_core::internal::{Context, Dims, Input, ensure};
 
 use crate::codecs::fletcher32;
 use crate::filter::Place;
+use crate::partial::Verify;
 use crate::registry::Action;
 use crate::scratch::Buffers;
 use crate::stage::Stage;
@@ -138,7 +139,7 @@ impl Pipeline {
 
     fn apply<'a>(&self, chunk: &'a [u8], inside: Option<&[u64]>, scratch: &'a mut Scratch) -> Result<(&'a [u8], u32)> {
         self.check_argument(chunk)?;
-        let Scratch { buffers: Buffers { latest, spare }, states, .. } = scratch;
+        let Scratch { buffers: Buffers { latest, spare }, states } = scratch;
         let mut latest_len = None;
         let mut mask = 0;
         for (index, stage) in self.stages.iter().enumerate() {
@@ -228,7 +229,8 @@ impl Pipeline {
         };
         let len = stored.len().saturating_sub(if has_checksum { fletcher32::LEN as u64 } else { 0 });
         let blocks = stage.open_blocks(&stored.window(0, len)?, self.chunk.byte_len())?;
-        Ok(blocks.and_then(|blocks| PartialChunk::new(blocks, self.chunk.byte_len(), has_checksum)))
+        let verify = has_checksum.then_some(fletcher32::verified as Verify);
+        Ok(blocks.and_then(|blocks| PartialChunk::new(blocks, self.chunk.byte_len(), verify)))
     }
 
     fn applied(&self, mask: u32) -> impl DoubleEndedIterator<Item = (usize, &Stage)> {

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use array_core::Result;
-
 use crate::buffer::Buffer;
 use crate::states::States;
 
@@ -23,8 +21,6 @@ use crate::states::States;
 pub struct Scratch {
     pub(crate) buffers: Buffers,
     pub(crate) states: States,
-    /// The stored bytes of one block of a [`PartialChunk`](crate::PartialChunk).
-    pub(crate) stored_block: Vec<u8>,
 }
 
 impl Scratch {
@@ -32,16 +28,6 @@ impl Scratch {
     #[doc(hidden)]
     pub fn set_pool_idle(&mut self, is_idle: bool) {
         self.states.workers.are_idle = is_idle;
-    }
-
-    /// Does the `work` for parts that decode to `len` bytes in all, on idle threads too.
-    pub(crate) fn share<T>(
-        &mut self,
-        len: usize,
-        parts: impl Iterator<Item = T> + Send,
-        work: impl Fn(&mut Self, T) -> Result<()> + Sync,
-    ) -> Result<()> {
-        self.states.workers.share(len, parts, (self, Self::default), work)
     }
 }
 

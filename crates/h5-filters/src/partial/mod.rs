@@ -1,15 +1,21 @@
 //! A chunk of which only the blocks that are asked for are read and decoded.
 
-use std::fmt;
-use std::ops::Range;
-use std::sync::OnceLock;
+mod table;
 
-use array_core::internal::{Input, owned, zeroed_bytes};
-use array_core::{MemorySource, Result};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock};
+use std::{fmt, mem};
+
+use array_core::Result;
+use array_core::internal::parallel::lock;
+use array_core::internal::{Input, scratch_bytes, zeroed_bytes};
 
 use crate::Scratch;
 use crate::blocks::Blocks;
-use crate::codecs::fletcher32;
+use crate::states::States;
+pub(crate) use table::Verify;
+use table::{Stored, Table};
 
 /// With smaller blocks, a read and an allocation for each cost more than they save.
 const MIN_BLOCK_LEN: usize = 2048;
@@ -22,31 +28,21 @@ pub struct PartialChunk {
     blocks: Box<dyn Blocks>,
     block_len: usize,
     chunk_len: usize,
-    has_checksum: bool,
+    verify: Option<Verify>,
     table: OnceLock<Table>,
     decoded: Vec<OnceLock<Vec<u8>>>,
 }
 
-/// Where the stored blocks are.
-struct Table {
-    /// A copy of a stored chunk that has a checksum, so that only bytes that were verified are decoded.
-    verified: Option<Input<'static>>,
-    ranges: Vec<Range<usize>>,
-}
-
-impl Table {
-    fn read<'a>(&'a self, stored: &'a Input<'_>, block: usize, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-        let range = &self.ranges[block];
-        self.verified.as_ref().unwrap_or(stored).read_in(range.start as u64, range.len() as u64, buffer)
-    }
-}
+/// The memory for a block that is not kept.
+#[derive(Default)]
+struct Passing(Vec<u8>);
 
 impl PartialChunk {
-    pub(crate) fn new(blocks: Box<dyn Blocks>, chunk_len: usize, has_checksum: bool) -> Option<Self> {
+    pub(crate) fn new(blocks: Box<dyn Blocks>, chunk_len: usize, verify: Option<Verify>) -> Option<Self> {
         let block_len = blocks.block_len();
         (MIN_BLOCK_LEN..blocks.decoded_len()).contains(&block_len).then(|| {
             let decoded = vec![OnceLock::new(); blocks.decoded_len().div_ceil(block_len)];
-            Self { blocks, block_len, chunk_len, has_checksum, table: OnceLock::new(), decoded }
+            Self { blocks, block_len, chunk_len, verify, table: OnceLock::new(), decoded }
         })
     }
 
@@ -55,12 +51,7 @@ impl PartialChunk {
         self.decoded.len()
     }
 
-    /// The bytes that a block decodes to.
-    pub fn block_len(&self) -> usize {
-        self.block_len
-    }
-
-    /// Whether no block has been decoded yet.
+    /// Whether nothing has been read from it yet.
     pub fn is_untouched(&self) -> bool {
         self.table.get().is_none()
     }
@@ -68,7 +59,7 @@ impl PartialChunk {
     /// About the bytes of memory that it holds.
     pub fn weight(&self) -> usize {
         let decoded: usize = self.decoded.iter().filter_map(OnceLock::get).map(Vec::len).sum();
-        let copy = self.table.get().and_then(|table| table.verified.as_ref()).map_or(0, |copy| copy.len() as usize);
+        let copy = self.table.get().map_or(0, Table::copied_len);
         decoded + copy + self.block_count() * size_of::<(OnceLock<Vec<u8>>, Range<usize>)>()
     }
 
@@ -95,57 +86,110 @@ impl PartialChunk {
     ///
     /// If the chunk cannot be read, its checksum differs, or the table of its blocks or one of these is damaged.
     pub fn decode(&self, stored: &Input<'_>, flags: &[bool], scratch: &mut Scratch) -> Result<()> {
-        let table = self.table(stored)?;
+        let source = self.locate(stored)?;
         let is_missing = |&block: &usize| flags[block] && self.decoded[block].get().is_none();
         let missing: Vec<_> = (0..self.block_count()).filter(is_missing).collect();
-        scratch.share(missing.len() * self.block_len, missing.into_iter(), |scratch, block| {
-            let len = self.block_len.min(self.blocks.decoded_len() - block * self.block_len);
-            let mut bytes = zeroed_bytes(len as u64)?;
-            self.blocks.decode(
-                table.read(stored, block, &mut scratch.stored_block)?,
-                &mut bytes,
-                &mut scratch.states,
-            )?;
+        self.share(missing.into_iter(), &mut scratch.states, |states, block| {
+            let mut bytes = zeroed_bytes(self.blocks.range_of(block).len() as u64)?;
+            source.decode(block, &mut bytes, states)?;
             // Another thread may have been quicker, with the same bytes.
             _ = self.decoded[block].set(bytes);
             Ok(())
         })
     }
 
-    /// The whole chunk. No block is decoded a second time.
+    /// The chunk's bytes in these `stretches`, side by side. It keeps no block, which spares it fresh memory for each.
+    ///
+    /// # Errors
+    ///
+    /// As for [`decode`](Self::decode).
+    pub fn read_once(&self, stored: &Input<'_>, stretches: &[Range<usize>], scratch: &mut Scratch) -> Result<Vec<u8>> {
+        let source = self.locate(stored)?;
+        let mut packed = zeroed_bytes(stretches.iter().map(|stretch| stretch.len() as u64).sum())?;
+        let mut rest = &mut packed[..];
+        let mut by_block = BTreeMap::<_, Vec<_>>::new();
+        for stretch in stretches {
+            self.for_each_part(stretch.clone(), |block, part| {
+                by_block.entry(block).or_default().extend(rest.split_off_mut(..part.len()).map(|to| (part, to)));
+            });
+        }
+        self.share(by_block.into_iter(), &mut scratch.states, |states, (block, parts)| {
+            self.with_block(source, block, states, |bytes| {
+                parts.into_iter().for_each(|(part, output)| output.copy_from_slice(&bytes[part]));
+            })
+        })?;
+        Ok(packed)
+    }
+
+    /// The whole chunk. The blocks that it has kept are not decoded again.
     ///
     /// # Errors
     ///
     /// As for [`decode`](Self::decode).
     pub fn to_whole(&self, stored: &Input<'_>, scratch: &mut Scratch) -> Result<Vec<u8>> {
         let mut whole = zeroed_bytes(self.chunk_len as u64)?;
-        if !self.blocks.are_in_order() {
-            self.decode(stored, &vec![true; self.block_count()], scratch)?;
-            assert!(self.copy_to(0, &mut whole), "every block was just decoded");
-            return Ok(whole);
-        }
-        let table = self.table(stored)?;
-        scratch.share(self.chunk_len, whole.chunks_mut(self.block_len).enumerate(), |scratch, (block, output)| {
-            match self.decoded[block].get() {
-                Some(bytes) => output.copy_from_slice(bytes),
-                None => self.blocks.decode(
-                    table.read(stored, block, &mut scratch.stored_block)?,
-                    output,
-                    &mut scratch.states,
-                )?,
-            }
-            Ok(())
-        })?;
-        Ok(whole)
+        self.fill_whole(stored, &mut whole, &mut scratch.states).map(|()| whole)
     }
 
-    fn table(&self, stored: &Input<'_>) -> Result<&Table> {
-        if let Some(table) = self.table.get() {
-            return Ok(table);
+    pub(crate) fn fill_whole(&self, stored: &Input<'_>, whole: &mut [u8], states: &mut States) -> Result<()> {
+        let source = self.locate(stored)?;
+        if self.blocks.are_in_order() {
+            return self.share(whole.chunks_mut(self.block_len).enumerate(), states, |states, (block, output)| {
+                match self.decoded[block].get() {
+                    Some(bytes) => output.copy_from_slice(bytes),
+                    None => source.decode(block, output, states)?,
+                }
+                Ok(())
+            });
         }
-        let verified = self.has_checksum.then(|| verified_copy(stored)).transpose()?;
-        let ranges = self.blocks.locate(verified.as_ref().unwrap_or(stored))?;
-        Ok(self.table.get_or_init(|| Table { verified, ranges }))
+        // The rows of different tiles alternate, so the threads take turns at copying them.
+        let whole = Mutex::new(whole);
+        self.share(0..self.block_count(), states, |states, block| {
+            self.with_block(source, block, states, |bytes| {
+                let mut whole = lock(&whole);
+                self.blocks.for_each_stretch(block, &mut |stretch, start| {
+                    whole[stretch.clone()].copy_from_slice(&bytes[start..][..stretch.len()]);
+                });
+            })
+        })
+    }
+
+    /// Does the `work` for some blocks, on idle threads too.
+    fn share<T>(
+        &self,
+        blocks: impl ExactSizeIterator<Item = T> + Send,
+        states: &mut States,
+        work: impl Fn(&mut States, T) -> Result<()> + Sync,
+    ) -> Result<()> {
+        states.workers.share(blocks.len() * self.block_len, blocks, (states, States::default), work)
+    }
+
+    /// Lends `visit` a block, which is decoded just for that unless it was kept.
+    fn with_block(
+        &self,
+        source: Stored<'_>,
+        block: usize,
+        states: &mut States,
+        visit: impl FnOnce(&[u8]),
+    ) -> Result<()> {
+        if let Some(bytes) = self.decoded[block].get() {
+            visit(bytes);
+            return Ok(());
+        }
+        let mut buffer = mem::take(&mut states.get::<Passing>().0);
+        let bytes = scratch_bytes(&mut buffer, self.blocks.range_of(block).len() as u64)?;
+        source.decode(block, bytes, states)?;
+        visit(bytes);
+        states.get::<Passing>().0 = buffer;
+        Ok(())
+    }
+
+    fn locate<'a>(&'a self, stored: &'a Input<'a>) -> Result<Stored<'a>> {
+        let table = match self.table.get() {
+            Some(table) => table,
+            None => Table::read(&*self.blocks, stored, self.verify).map(|table| self.table.get_or_init(|| table))?,
+        };
+        Ok(table.over(&*self.blocks, stored))
     }
 
     /// Visits the blocks that hold the chunk's `bytes`, each with the part of it that does.
@@ -160,13 +204,6 @@ impl PartialChunk {
             }
         });
     }
-}
-
-/// The `stored` bytes without their checksum, if that is right.
-fn verified_copy(stored: &Input<'_>) -> Result<Input<'static>> {
-    let mut bytes = owned(stored.read(0, stored.len())?)?;
-    bytes.truncate(fletcher32::verified(&bytes)?.len());
-    Input::new(MemorySource::new(bytes))
 }
 
 impl fmt::Debug for PartialChunk {

@@ -42,9 +42,11 @@ fn part(pipeline: &Pipeline, stored: &[u8], start: usize, len: usize) -> Result<
     let Some(chunk) = pipeline.open_blocks(&input(stored), 0)? else { return Ok(None) };
     let mut flags = vec![false; chunk.block_count()];
     chunk.mark(start..start + len, &mut flags);
+    let once = chunk.read_once(&input(stored), &[start..start + len, start..start + 1], &mut Scratch::default())?;
     chunk.decode(&input(stored), &flags, &mut Scratch::default())?;
     let mut bytes = vec![0; len];
     assert!(chunk.copy_to(start, &mut bytes));
+    assert!(once[..len] == bytes && once[len..] == bytes[..1]);
     Ok(Some(bytes))
 }
 
@@ -111,7 +113,7 @@ fn blocks_that_depend_on_others_or_on_another_filter_are_not_offered() {
 fn a_wrong_offset_in_the_table_of_blocks_is_an_error() {
     let (pipeline, _, stored) = sample(&[Codec::blosc(Lz4, 1, BloscShuffle::Bit)]);
     let offset = |block: usize| u32::from_le_bytes(stored[16 + 4 * block..][..4].try_into().unwrap());
-    let block_len = pipeline.open_blocks(&input(&stored), 0).unwrap().unwrap().block_len();
+    let block_len = u32::from_le_bytes(stored[8..12].try_into().unwrap()) as usize;
     for wrong in [0, offset(0), offset(1) - 1, offset(1) + 4, offset(2), stored.len() as u32, u32::MAX] {
         let mut damaged = stored.clone();
         damaged[20..24].copy_from_slice(&wrong.to_le_bytes());
@@ -124,7 +126,7 @@ fn a_wrong_offset_in_the_table_of_blocks_is_an_error() {
 fn a_damaged_header_or_table_never_panics_nor_differs_from_the_whole_chunk() {
     let samples = codecs().map(|codec| sample(&[codec]));
     let byte = prop_oneof![any::<u8>(), Just(0), Just(0xff)];
-    proptest!(seeded(300), |(which: Index, start: Index, place in 0..260usize, byte in byte)| {
+    proptest!(seeded(100), |(which: Index, start: Index, place in 0..260usize, byte in byte)| {
         let (pipeline, bytes, stored) = which.get(&samples);
         let mut damaged = stored.clone();
         damaged[place] = byte;

@@ -42,9 +42,10 @@ impl BloscBlocks {
         Ok((!decoder.needs_first_block()).then_some(Self { start: within.start, decoder, tiles: None, backend }))
     }
 
-    /// Says that the chunk is the only one of an array, if that has `tiles`.
-    pub(super) fn holding(self, tiles: Option<Tiles>) -> Self {
-        Self { tiles: tiles.filter(|tiles| !tiles.are_in_order()), ..self }
+    /// Says that the chunk is the only one of an array, if that has `tiles`. Returns nothing unless those are its blocks.
+    pub(super) fn holding(self, tiles: Option<Tiles>) -> Option<Self> {
+        let tiles = tiles.filter(|tiles| !tiles.are_in_order());
+        tiles.as_ref().is_none_or(|tiles| tiles.tile_bytes() == self.block_len()).then_some(Self { tiles, ..self })
     }
 }
 
@@ -89,6 +90,13 @@ impl Blocks for BloscBlocks {
         match &self.tiles {
             Some(tiles) => tiles.for_each_place(bytes, visit),
             None => visit(bytes),
+        }
+    }
+
+    fn for_each_stretch(&self, block: usize, visit: &mut dyn FnMut(Range<usize>, usize)) {
+        match &self.tiles {
+            Some(tiles) => tiles.for_each_row(0, block, visit),
+            None => visit(self.range_of(block), 0),
         }
     }
 }

@@ -111,7 +111,8 @@ impl BlockDecoder {
         }
         block(&self.header, stored, here, &mut workspace.compressors)?;
         for transform in self.transforms.iter().rev() {
-            transform.undo(here, there, workspace.spare.room(len)?, first_block);
+            let spare = workspace.spare.room(if matches!(transform, Transform::Bits { .. }) { len } else { 0 })?;
+            transform.undo(here, there, spare, first_block);
             mem::swap(&mut here, &mut there);
         }
         Ok(())

@@ -14,17 +14,17 @@ mod table;
 mod tiles;
 mod transform;
 
-use array_core::Result;
 use array_core::internal::{Input, to_usize};
+use array_core::{MemorySource, Result};
 use array_deflate::Backend;
 
-use crate::ChunkInfo;
 use crate::blocks::Blocks;
 use crate::buffer::Buffer;
 use crate::filter::{Call, Filter};
 use crate::options::blosc::RANK_AT;
 use crate::states::States;
 use crate::workers::Workers;
+use crate::{ChunkInfo, PartialChunk};
 use blocks::BloscBlocks;
 use compressors::Compressors;
 use settings::{Generation, Settings};
@@ -89,6 +89,14 @@ impl Filter for Blosc {
 
 impl Filter for Blosc2 {
     fn decode(&self, input: &[u8], output: &mut [u8], call: &mut Call<'_>) -> Result<usize> {
+        // Tiles go to their places one by one, while they are in the cache. Any other frame takes the general way.
+        let stored = Input::new(MemorySource::new(input))?;
+        if let Ok(Some(blocks)) = frame::open_blocks(&stored, output.len(), self.0)
+            && !blocks.are_in_order()
+            && let Some(chunk) = PartialChunk::new(Box::new(blocks), output.len(), None)
+        {
+            return chunk.fill_whole(&stored, output, call.states).map(|()| output.len());
+        }
         frame::decode(input, output, state(call.states, self.0))
     }
 

@@ -70,7 +70,7 @@ impl Tiles {
         self.outer.iter().map(&factor).fold(factor(&self.row), usize::saturating_mul)
     }
 
-    fn tile_bytes(&self) -> usize {
+    pub(super) fn tile_bytes(&self) -> usize {
         self.product(|axis| axis.tile_len)
     }
 
@@ -93,30 +93,37 @@ impl Tiles {
     }
 
     /// Gives `copy` each row of each tile of a chunk, without padding: where it is in the array, and where in the chunk.
-    pub(super) fn for_each_piece(&self, mut chunk: usize, mut copy: impl FnMut(Range<usize>, Range<usize>)) {
-        let mut next_range = |axis: &Axis| {
-            let chunks = axis.len.div_ceil(axis.chunk_len);
-            let start = chunk % chunks * axis.chunk_len;
-            chunk /= chunks;
-            start..axis.len.min(start + axis.chunk_len)
-        };
-        let columns = next_range(&self.row);
-        let ranges: Vec<_> = self.outer.iter().rev().map(next_range).collect();
-        for mut index in 0..ranges.iter().map(Range::len).product() {
-            let mut in_array = columns.start;
-            let mut array_stride = self.row.len;
-            let positions = self.outer.iter().rev().zip(&ranges).map(|(axis, range)| {
-                let position = index % range.len();
-                in_array += (range.start + position) * array_stride;
-                index /= range.len();
-                array_stride *= axis.len;
-                position
+    pub(super) fn for_each_piece(&self, chunk: usize, mut copy: impl FnMut(Range<usize>, Range<usize>)) {
+        let tile_bytes = self.tile_bytes();
+        for tile in 0..self.product(|axis| axis.tiles()) {
+            self.for_each_row(chunk, tile, |in_array, in_tile| {
+                let start = tile * tile_bytes + in_tile;
+                copy(in_array.clone(), start..start + in_array.len());
             });
-            let row_start = self.row_start(positions);
-            for place in self.places(row_start, 0..columns.len()) {
-                copy(in_array..in_array + place.len(), place.clone());
-                in_array += place.len();
-            }
+        }
+    }
+
+    /// Gives `copy` each row of one tile, without padding: where it is in the array, and where it starts in the tile.
+    pub(super) fn for_each_row(&self, mut chunk: usize, mut tile: usize, mut copy: impl FnMut(Range<usize>, usize)) {
+        let mut strides = Offsets { in_array: 1, in_tile: 1 };
+        let mut first = 0;
+        let extent_on = |axis: &Axis| {
+            let chunks = axis.len.div_ceil(axis.chunk_len);
+            let chunk_start = chunk % chunks * axis.chunk_len;
+            let start = chunk_start + tile % axis.tiles() * axis.tile_len;
+            let end = axis.len.min(chunk_start + axis.chunk_len).min(start + axis.tile_len);
+            let extent = (end.saturating_sub(start), strides);
+            first += start.min(axis.len) * strides.in_array;
+            chunk /= chunks;
+            tile /= axis.tiles();
+            strides = Offsets { in_array: strides.in_array * axis.len, in_tile: strides.in_tile * axis.tile_len };
+            extent
+        };
+        let extents: Vec<_> = std::iter::once(&self.row).chain(self.outer.iter().rev()).map(extent_on).collect();
+        if extents.iter().all(|&(count, _)| count > 0) {
+            let (width, _) = extents[0];
+            let mut copy_row = |at: Offsets| copy(at.in_array..at.in_array + width, at.in_tile);
+            repeat(&extents[1..], Offsets { in_array: first, in_tile: 0 }, &mut copy_row);
         }
     }
 
@@ -165,6 +172,23 @@ impl Tiles {
             skipped = 0;
             (len > 0).then_some(start..start + len)
         })
+    }
+}
+
+/// A place, or a step along an axis, in bytes.
+#[derive(Clone, Copy)]
+struct Offsets {
+    in_array: usize,
+    in_tile: usize,
+}
+
+/// Visits each combination of positions on the `axes`, which have a count and a step each. The last is the outermost.
+fn repeat(axes: &[(usize, Offsets)], start: Offsets, visit: &mut impl FnMut(Offsets)) {
+    let Some((&(count, step), inner)) = axes.split_last() else { return visit(start) };
+    for index in 0..count {
+        let at =
+            Offsets { in_array: start.in_array + index * step.in_array, in_tile: start.in_tile + index * step.in_tile };
+        if inner.is_empty() { visit(at) } else { repeat(inner, at, visit) }
     }
 }
 

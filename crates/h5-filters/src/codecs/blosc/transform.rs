@@ -35,7 +35,7 @@ impl Transform {
         }
     }
 
-    /// The inverse of [`apply`](Self::apply).
+    /// The inverse of [`apply`](Self::apply). Only bit planes need the `spare` bytes.
     pub(super) fn undo(self, input: &[u8], output: &mut [u8], spare: &mut [u8], first_block: &[u8]) {
         match self {
             Self::Bytes(size) => transpose::unshuffle(input, size, output),

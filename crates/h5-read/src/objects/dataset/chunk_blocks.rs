@@ -1,6 +1,6 @@
 //! Small reads from a large Blosc, Blosc2 or bitshuffle chunk, which decode only the blocks that they need.
 //!
-//! The blocks stay in the cache. Copying from them is slower than from a whole chunk, and they are decoded on fewer
+//! From the second read on, the blocks stay in the cache. Copying from them is slower than from a whole chunk, and they are decoded on fewer
 //! threads. So once a program walks through a chunk, or has made many reads from it, the rest is decoded too.
 
 use std::ops::Range;
@@ -18,6 +18,12 @@ use crate::store::{Key, Store};
 
 /// A smaller chunk is decoded in less time than it takes to find its blocks and to keep them.
 const MIN_CHUNK_BYTES: u64 = 256 << 10;
+
+/// A read that needs more than this share of the blocks decodes all of them.
+const MAX_SHARE: f32 = 0.75;
+
+/// The first read from a chunk keeps no blocks if it needs at most this share of them.
+const MAX_UNKEPT_SHARE: f32 = 0.125;
 
 /// Finding a stretch of elements among the blocks costs about as much as decoding this many bytes.
 const STRETCH_COST: u64 = 64;
@@ -82,9 +88,19 @@ impl<'a> ChunkBlocks<'a> {
         let Some(opened) = self.cached().or_else(|| self.open(&stored)) else { return Ok(Outcome::Declined) };
         let cache = &self.store.resources().data;
         let chunk = &opened.chunk;
+        let keep = || cache.insert(self.key, CachedBlocks(Some(opened.clone())), chunk.weight());
         match self.needed_blocks(chunk, tile)?.filter(|_| !self.is_in_demand(&opened)) {
+            // Often no other read follows, and keeping the blocks would make this one a third slower.
+            Some(needed) if chunk.is_untouched() && share(&needed) <= MAX_UNKEPT_SHARE => {
+                let mut stretches = Vec::new();
+                self.for_each_stretch(tile, |bytes| stretches.push(bytes))?;
+                let Ok(packed) = chunk.read_once(&stored, &stretches, scratch) else { return Ok(Outcome::Declined) };
+                keep();
+                self.note_read(&opened, tile);
+                tile.copy_from_packed(&packed).map(|()| Outcome::Filled)
+            }
             Some(needed) if chunk.decode(&stored, &needed, scratch).is_ok() => {
-                cache.insert(self.key, CachedBlocks(Some(opened.clone())), chunk.weight());
+                keep();
                 Ok(if self.copy(&opened, tile)? { Outcome::Filled } else { Outcome::Declined })
             }
             None if !chunk.is_untouched() => {
@@ -115,8 +131,7 @@ impl<'a> ChunkBlocks<'a> {
         }
         let mut flags = vec![false; chunk.block_count()];
         self.for_each_stretch(piece, |bytes| chunk.mark(bytes, &mut flags))?;
-        let needed = flags.iter().filter(|&&is_needed| is_needed).count();
-        Ok((4 * needed <= 3 * flags.len()).then_some(flags))
+        Ok((share(&flags) <= MAX_SHARE).then_some(flags))
     }
 
     fn has_few_stretches(&self, piece: &Piece) -> bool {
@@ -143,12 +158,16 @@ impl<'a> ChunkBlocks<'a> {
             }
         }
         if has_all {
-            let span = tile.span();
-            let goes_on = opened.last_end.swap(span.end, Relaxed).abs_diff(span.start) < span.end - span.start;
-            let walked = if goes_on { tile.count() * size } else { 0 };
-            opened.demand.fetch_add(stretch_count(tile) * STRETCH_COST + walked, Relaxed);
+            self.note_read(opened, tile);
         }
         Ok(has_all)
+    }
+
+    fn note_read(&self, opened: &Opened, piece: &Piece) {
+        let span = piece.span();
+        let goes_on = opened.last_end.swap(span.end, Relaxed).abs_diff(span.start) < span.end - span.start;
+        let walked = if goes_on { piece.count() * self.chunked.element_size() } else { 0 };
+        opened.demand.fetch_add(stretch_count(piece) * STRETCH_COST + walked, Relaxed);
     }
 
     /// Visits the bytes of the chunk that `piece` takes, in the order of its runs.
@@ -161,6 +180,11 @@ impl<'a> ChunkBlocks<'a> {
             Ok(())
         })
     }
+}
+
+/// The share of the blocks whose flag is set.
+fn share(flags: &[bool]) -> f32 {
+    flags.iter().filter(|&&is_set| is_set).count() as f32 / flags.len() as f32
 }
 
 /// How many stretches of adjacent elements `piece` takes from its chunk.

@@ -30,5 +30,7 @@ pub(in crate::codecs::blosc) fn open_blocks(
         return Ok(None);
     }
     let blocks = BloscBlocks::open(stored, layout.chunks, Some(layout.item_size), backend)?;
-    Ok(blocks.filter(|blocks| blocks.decoded_len() == layout.decoded_len).map(|blocks| blocks.holding(layout.tiles)))
+    Ok(blocks
+        .filter(|blocks| blocks.decoded_len() == layout.decoded_len)
+        .and_then(|blocks| blocks.holding(layout.tiles)))
 }
