@@ -14,7 +14,7 @@ pub struct Options {
     /// Print one JSON line for each workload and implementation
     #[arg(long)]
     json: bool,
-    /// Leave out the other Rust crates, which need libhdf5, CMake and libclang
+    /// Leave out b2h5py, and the other Rust crates, which need libhdf5, CMake and libclang
     #[arg(long)]
     no_peers: bool,
     /// Leave out the Python package, which takes minutes to build
@@ -35,6 +35,8 @@ pub fn run(options: &Options) -> Result<()> {
     command.arg("--arrayio").arg(build("benches", "target", "workloads")?);
     if !options.no_peers {
         command.arg("--peers").arg(build("benches/peers", "target/peers", "peers")?);
+        command.arg("--hidefix").arg(build("benches/hidefix", "target/peers", "peer-hidefix")?);
+        python::environment_with("requirements-bench.txt")?;
     }
     if !options.no_python {
         let folders = [workspace::path("xtask/python"), install_package()?];

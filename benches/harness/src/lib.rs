@@ -48,6 +48,7 @@ impl Task {
     /// The rows that this operation reads from a dataset of `rows`.
     pub fn rows(&self, rows: usize) -> Vec<usize> {
         let count = match self.operation.as_str() {
+            "kind-lines" => 50,
             "kind-rows" => 300,
             "h5-row-list" => 10_000,
             "h5-rows-threads" => 40_000,

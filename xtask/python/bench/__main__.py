@@ -11,7 +11,7 @@ from typing import Any
 
 from . import inputs, reference, report
 from .report import Comparison, Measurement
-from .workloads import KIND_WORKLOADS, PEERS, SERDE_WAYS, WORKLOADS, Workload
+from .workloads import KIND_WORKLOADS, PEERS, ROW_WORKLOADS, SERDE_WAYS, SPECIALISTS, WORKLOADS, Workload
 
 PEER_TIMEOUT_S = 30
 
@@ -39,7 +39,11 @@ def runners_for(workload: Workload, options: argparse.Namespace) -> dict[str, li
         runners["bare"] = [options.arrayio]
     if workload.has_serde:
         runners |= {way: [options.arrayio] for way in SERDE_WAYS}
-    if workload not in KIND_WORKLOADS:
+    if workload.specialist == "b2h5py" and options.peers:
+        runners["b2h5py"] = in_python
+    if workload.specialist == "hidefix" and options.hidefix:
+        runners["hidefix"] = [options.hidefix]
+    if workload in WORKLOADS:
         runners |= {peer: [options.peers] for peer in PEERS if options.peers}
     elif options.python and not workload.one_thread:
         runners["python"] = in_python
@@ -57,7 +61,8 @@ def compare(workload: Workload, runners: dict[str, list[str]], folder: Path, sca
         access = f"-{workload.access}" if workload.access and name == "arrayio" else ""
         command = [*runner, name, workload.operation + access, *task]
         label = f"{workload.name}: {name}"
-        answer = run_peer(label, command, environment, scale) if name in PEERS else run(command, environment)
+        is_peer = name in PEERS + SPECIALISTS
+        answer = run_peer(label, command, environment, scale) if is_peer else run(command, environment)
         if answer is None:
             output.unlink(missing_ok=True)
             continue
@@ -66,7 +71,7 @@ def compare(workload: Workload, runners: dict[str, list[str]], folder: Path, sca
         output.unlink(missing_ok=True)
         if digests[name] == digests["reference"]:
             measurements[name] = Measurement(answer["best_s"], answer["peak_mib"], size, answer.get("io_bytes"))
-        elif name in PEERS:
+        elif is_peer:
             print(f"{label} gave other values than the reference, and is left out", file=sys.stderr)
         else:
             sys.exit(f"{label} gave other values than the reference")
@@ -78,13 +83,14 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, required=True)
     parser.add_argument("--arrayio", required=True)
     parser.add_argument("--peers")
+    parser.add_argument("--hidefix")
     parser.add_argument("--python", action="store_true")
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--docs", type=Path)
     parser.add_argument("names", nargs="*")
     options = parser.parse_args()
-    known = {workload.name: workload for workload in WORKLOADS + KIND_WORKLOADS}
+    known = {workload.name: workload for workload in WORKLOADS + KIND_WORKLOADS + ROW_WORKLOADS}
     if unknown := set(options.names) - known.keys():
         sys.exit(f"no workload is named {', '.join(unknown)}; there are {', '.join(known)}")
     workloads = [known[name] for name in options.names or known]

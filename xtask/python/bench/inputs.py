@@ -11,7 +11,7 @@ import hdf5plugin
 import numpy as np
 
 from . import checkpoint, editing, live
-from .kinds import KINDS, Kind, frames
+from .kinds import KINDS, LARGE_CHUNKS, Kind, frames
 
 CHUNKED: dict[str, Any] = {"chunks": (16, 128, 128)}
 UNSHUFFLED = CHUNKED | {"compression": "gzip", "compression_opts": 4}
@@ -80,6 +80,7 @@ def writers(scale: int) -> dict[str, Callable[[Path], None]]:
 
     return {
         **{f"{name}.h5": partial(save_kind, kind, scale) for name, kind in KINDS.items()},
+        **{f"large-{name}.h5": partial(save_kind, kind, scale) for name, kind in LARGE_CHUNKS.items()},
         "field.npy": lambda path: np.save(path, field()),
         "big_endian.npy": lambda path: np.save(path, field().astype(">f4")),
         "fortran.npy": lambda path: np.save(path, np.asfortranarray(field())),

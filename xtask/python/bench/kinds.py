@@ -49,6 +49,10 @@ def events() -> np.ndarray:
     return rows
 
 
+def measurements() -> np.ndarray:
+    return np.random.default_rng(7).normal(size=(64, 512, 512)).astype("<f4").round(1)
+
+
 class Kind(NamedTuple):
     make: Callable[[], np.ndarray]
     layout: dict[str, Any]
@@ -73,4 +77,12 @@ KINDS = {
     "sparse-indices": Kind(sparse_indices, {"chunks": (11_000,), "compression": 4}),
     "embeddings": Kind(embeddings, {"chunks": (500, 8), "compression": 4}),
     "events": Kind(events, {"chunks": (2048,), "compression": 5, "shuffle": True}),
+}
+
+# Chunks of 8 MiB, in the filters whose blocks can be decoded one by one.
+LARGE = {"chunks": (32, 256, 256)}
+LARGE_CHUNKS = {
+    "blosc2": Kind(measurements, {**LARGE, **hdf5plugin.Blosc2("zstd", 3, hdf5plugin.Blosc2.SHUFFLE)}),
+    "blosc": Kind(measurements, {**LARGE, **hdf5plugin.Blosc("zstd", 3, hdf5plugin.Blosc.SHUFFLE)}),
+    "bitshuffle": Kind(measurements, {**LARGE, **hdf5plugin.Bitshuffle()}),
 }

@@ -1,6 +1,7 @@
 """The operations in h5py and NumPy. It is called, and answers, as benches/harness describes.
 
-The implementation `python` runs the operations on kinds of data with the stand-in in place of h5py.
+The implementation `python` runs the operations on kinds of data with the stand-in in place of h5py, and `b2h5py`
+runs them in an h5py that b2h5py has patched.
 """
 
 import importlib
@@ -70,6 +71,12 @@ def first_bytes_of_rows(data: Any, count: int) -> list[np.ndarray]:
     return [data[row].reshape(-1).view("u1")[:64].copy() for row in scattered_rows(count, len(data))]
 
 
+def take_lines(data: Any, count: int) -> list[np.ndarray]:
+    """Scattered rows of the planes of a volume."""
+    planes, rows, _ = data.shape
+    return [data[divmod(line, rows)] for line in scattered_rows(count, planes * rows)]
+
+
 def prepare(operation: str, path: Path, output: Path, scale: int, h5: Any = h5py) -> Callable[[], Any]:
     if operation in editing.OVERWRITES:
         return editing.prepare_overwrite(operation, output)
@@ -108,6 +115,8 @@ def prepare(operation: str, path: Path, output: Path, scale: int, h5: Any = h5py
         "h5-write-tree": lambda: inputs.save_tree(output, scale),
         "kind-read": lambda: from_dataset(lambda data: data[...]),
         "kind-rows": lambda: from_dataset(lambda data: first_bytes_of_rows(data, 300 * scale)),
+        "kind-row": lambda: from_dataset(lambda data: data[3, 7]),
+        "kind-lines": lambda: from_dataset(lambda data: take_lines(data, 50 * scale)),
         "kind-write": lambda: inputs.save_dataset(output, values, KINDS[path.stem].layout, h5),
     }
     operations |= {f"h5-read-{name}": lambda: from_dataset(lambda data: data[...]) for name in ("f64", "i16", "u8")}
@@ -158,6 +167,8 @@ def main() -> None:
     implementation, operation, source, destination, scale, cache = sys.argv[1:]
     path, output = Path(source), Path(destination)
     h5 = importlib.import_module("arrayio.h5") if implementation == "python" else h5py
+    if implementation == "b2h5py":
+        importlib.import_module("b2h5py.auto")
     run = prepare(operation, path, output, int(scale), h5)
     times: list[float] = []
     while len(times) < RUNS and sum(times) < PATIENCE_S:

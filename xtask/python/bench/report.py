@@ -98,6 +98,16 @@ def floors_table(comparisons: list[Comparison]) -> str:
     return "\n".join(lines)
 
 
+def specialists_table(comparisons: list[Comparison]) -> str:
+    header = row("line", "h5py, ms", "Rust, ms", "Python, ms", "the other, ms", "the other")
+    lines = [header, row("---", *["---:"] * 4, "---")]
+    for comparison in comparisons:
+        other = comparison.workload.specialist or ""
+        found = (comparison.by_implementation.get(name) for name in ("reference", "arrayio", "python", other))
+        lines.append(row(comparison.workload.name, *(milliseconds(one) if one else "" for one in found), other))
+    return "\n".join(lines)
+
+
 def loops_table(comparisons: list[Comparison]) -> str:
     lines = [row("loop", "h5py, ms", "arrayio, ms", "h5py, KiB", "arrayio, KiB"), row("---", *["---:"] * 4)]
     for comparison in comparisons:
@@ -122,7 +132,9 @@ def further_tables(comparisons: list[Comparison]) -> list[str]:
     floors = [comparison for comparison in comparisons if comparison.workload.has_floor]
     loops = [comparison for comparison in comparisons if comparison.workload.operation in LOOPS]
     serde = [comparison for comparison in comparisons if comparison.workload.has_serde]
-    tables = (kinds_table, kinds), (floors_table, floors), (loops_table, loops), (serde_table, serde)
+    rivalled = [comparison for comparison in comparisons if comparison.workload.specialist]
+    tables = [(kinds_table, kinds), (specialists_table, rivalled), (floors_table, floors)]
+    tables += [(loops_table, loops), (serde_table, serde)]
     return [make(chosen) for make, chosen in tables if chosen]
 
 

@@ -1,12 +1,14 @@
 """What is measured. Each implementation has the operations; a workload applies one to a file."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from .kinds import KINDS
+from .kinds import KINDS, LARGE_CHUNKS
 from .loops import LOOPS
 
 PEERS = ["hdf5-metno", "rust-hdf5", "hdf5-reader", "ndarray-npy"]
+# Readers that are made for one kind of data, and run only on the workloads that name them.
+SPECIALISTS = ["hidefix", "b2h5py"]
 # Through serde, with tensors of the type `Array<f32>` and of the type `Vec<f32>`.
 SERDE_WAYS = {"serde": "`Array`", "serde-vec": "`Vec`"}
 
@@ -28,13 +30,17 @@ class Workload:
     has_floor: bool = False
     # Whether it also runs in the ways of `SERDE_WAYS`.
     has_serde: bool = False
+    # One of `SPECIALISTS`.
+    specialist: str | None = None
 
 
 def on_kind(kind: str, action: str, one_thread: bool = False) -> Workload:
     name = f"{kind}-{action}{'-one-thread' * one_thread}"
     output = ".h5" if action == "write" else None
     has_floor = name == "embeddings-read"
-    return Workload(name, f"kind-{action}", f"{kind}.h5", output=output, one_thread=one_thread, has_floor=has_floor)
+    specialist = "hidefix" if action == "read" and kind in ("sparse-indices", "embeddings") else None
+    settings: dict[str, Any] = {"one_thread": one_thread, "has_floor": has_floor, "specialist": specialist}
+    return Workload(name, f"kind-{action}", f"{kind}.h5", output=output, **settings)
 
 
 # These run from Python too, and not on the peers.
@@ -43,13 +49,20 @@ KIND_WORKLOADS = [
     *(on_kind(kind, "rows", alone) for kind in ("frames-bitshuffle", "embeddings") for alone in (False, True)),
 ]
 
+# These run from Python too. b2h5py leaves all but Blosc2 to h5py.
+ROW_WORKLOADS = [
+    Workload(f"{name}-{action}", f"kind-{action}", f"large-{name}.h5", specialist="b2h5py")
+    for name in LARGE_CHUNKS
+    for action in ("row", "lines")
+]
+
 WORKLOADS = [
     Workload("npy-read", "npy-read", "field.npy", 1.3),
     Workload("npz-read", "npz-read", "field.npz", 4, has_floor=True),
     Workload("npz-write", "npz-write", "field.npy", 10, ".npz"),
     Workload("h5-contiguous-read", "h5-read-f32", "contiguous.h5", 1.3),
-    Workload("h5-deflate-read", "h5-read-f32", "deflate.h5", 8),
-    Workload("h5-unshuffled-read", "h5-read-f32", "unshuffled.h5", 2.5),
+    Workload("h5-deflate-read", "h5-read-f32", "deflate.h5", 8, specialist="hidefix"),
+    Workload("h5-unshuffled-read", "h5-read-f32", "unshuffled.h5", 2.5, specialist="hidefix"),
     Workload("h5-zfp-read", "h5-read-f32", "zfp.h5", 3.8),
     Workload("h5-small-chunks-read", "h5-read-f32", "small_chunks.h5", 15),
     Workload("h5-random-rows", "h5-rows", "rows.h5", 6, has_floor=True),
