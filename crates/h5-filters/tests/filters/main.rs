@@ -3,12 +3,16 @@
 
 #[cfg(feature = "blosc")]
 mod blosc;
+#[cfg(feature = "bzip2")]
+mod bzip2;
 mod damage;
 #[cfg(feature = "deflate")]
 mod deflate;
 mod fixtures;
 mod json;
 mod packing;
+#[cfg(all(feature = "bitshuffle", feature = "blosc"))]
+mod partial;
 mod pipeline;
 mod quantised;
 mod round_trips;

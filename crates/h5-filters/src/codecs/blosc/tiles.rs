@@ -70,6 +70,10 @@ impl Tiles {
         self.outer.iter().map(&factor).fold(factor(&self.row), usize::saturating_mul)
     }
 
+    pub(super) fn tile_bytes(&self) -> usize {
+        self.product(|axis| axis.tile_len)
+    }
+
     pub(super) fn array_len(&self) -> usize {
         self.product(|axis| axis.len)
     }
@@ -89,37 +93,102 @@ impl Tiles {
     }
 
     /// Gives `copy` each row of each tile of a chunk, without padding: where it is in the array, and where in the chunk.
-    pub(super) fn for_each_piece(&self, mut chunk: usize, mut copy: impl FnMut(Range<usize>, Range<usize>)) {
-        let mut next_range = |axis: &Axis| {
-            let chunks = axis.len.div_ceil(axis.chunk_len);
-            let start = chunk % chunks * axis.chunk_len;
-            chunk /= chunks;
-            start..axis.len.min(start + axis.chunk_len)
-        };
-        let columns = next_range(&self.row);
-        let ranges: Vec<_> = self.outer.iter().rev().map(next_range).collect();
-        let tile_bytes = self.product(|axis| axis.tile_len);
-        for mut index in 0..ranges.iter().map(Range::len).product() {
-            let mut in_array = columns.start;
-            let mut array_stride = self.row.len;
-            let mut in_chunk = 0;
-            let mut row_stride = self.row.tile_len;
-            let mut tile_stride = tile_bytes * self.row.tiles();
-            for (axis, range) in self.outer.iter().rev().zip(&ranges) {
-                let position = index % range.len();
-                in_array += (range.start + position) * array_stride;
-                in_chunk += position / axis.tile_len * tile_stride + position % axis.tile_len * row_stride;
-                index /= range.len();
-                array_stride *= axis.len;
-                row_stride *= axis.tile_len;
-                tile_stride *= axis.tiles();
-            }
-            for column in (0..columns.len()).step_by(self.row.tile_len) {
-                let len = self.row.tile_len.min(columns.len() - column);
-                copy(in_array + column..in_array + column + len, in_chunk..in_chunk + len);
-                in_chunk += tile_bytes;
-            }
+    pub(super) fn for_each_piece(&self, chunk: usize, mut copy: impl FnMut(Range<usize>, Range<usize>)) {
+        let tile_bytes = self.tile_bytes();
+        for tile in 0..self.product(|axis| axis.tiles()) {
+            self.for_each_row(chunk, tile, |in_array, in_tile| {
+                let start = tile * tile_bytes + in_tile;
+                copy(in_array.clone(), start..start + in_array.len());
+            });
         }
+    }
+
+    /// Gives `copy` each row of one tile, without padding: where it is in the array, and where it starts in the tile.
+    pub(super) fn for_each_row(&self, mut chunk: usize, mut tile: usize, mut copy: impl FnMut(Range<usize>, usize)) {
+        let mut strides = Offsets { in_array: 1, in_tile: 1 };
+        let mut first = 0;
+        let extent_on = |axis: &Axis| {
+            let chunks = axis.len.div_ceil(axis.chunk_len);
+            let chunk_start = chunk % chunks * axis.chunk_len;
+            let start = chunk_start + tile % axis.tiles() * axis.tile_len;
+            let end = axis.len.min(chunk_start + axis.chunk_len).min(start + axis.tile_len);
+            let extent = (end.saturating_sub(start), strides);
+            first += start.min(axis.len) * strides.in_array;
+            chunk /= chunks;
+            tile /= axis.tiles();
+            strides = Offsets { in_array: strides.in_array * axis.len, in_tile: strides.in_tile * axis.tile_len };
+            extent
+        };
+        let extents: Vec<_> = std::iter::once(&self.row).chain(self.outer.iter().rev()).map(extent_on).collect();
+        if extents.iter().all(|&(count, _)| count > 0) {
+            let (width, _) = extents[0];
+            let mut copy_row = |at: Offsets| copy(at.in_array..at.in_array + width, at.in_tile);
+            repeat(&extents[1..], Offsets { in_array: first, in_tile: 0 }, &mut copy_row);
+        }
+    }
+
+    /// Visits the places in the only chunk that hold the array's `bytes`, in the order of those.
+    pub(super) fn for_each_place(&self, mut bytes: Range<usize>, visit: &mut dyn FnMut(Range<usize>)) {
+        while !bytes.is_empty() {
+            let mut index = bytes.start / self.row.len;
+            let start = bytes.start % self.row.len;
+            let columns = start..self.row.len.min(start + bytes.len());
+            bytes.start += columns.len();
+            let positions = self.outer.iter().rev().map(|axis| {
+                let position = index % axis.len;
+                index /= axis.len;
+                position
+            });
+            self.places(self.row_start(positions), columns).for_each(&mut *visit);
+        }
+    }
+
+    /// Where a row starts in its chunk. Its `positions` in the chunk begin with that on the last of the outer axes.
+    #[inline]
+    fn row_start(&self, positions: impl Iterator<Item = usize>) -> usize {
+        let mut start = 0;
+        let mut row_stride = self.row.tile_len;
+        let mut tile_stride = self.tile_bytes() * self.row.tiles();
+        for (axis, position) in self.outer.iter().rev().zip(positions) {
+            start += position / axis.tile_len * tile_stride + position % axis.tile_len * row_stride;
+            row_stride *= axis.tile_len;
+            tile_stride *= axis.tiles();
+        }
+        start
+    }
+
+    /// Where a chunk has the `columns` of the row that begins at `row_start`: one place for each tile.
+    #[inline]
+    fn places(&self, mut row_start: usize, mut columns: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let tile_bytes = self.tile_bytes();
+        let width = self.row.tile_len;
+        row_start += columns.start / width * tile_bytes;
+        let mut skipped = columns.start % width;
+        std::iter::from_fn(move || {
+            let len = columns.len().min(width - skipped);
+            let start = row_start + skipped;
+            columns.start += len;
+            row_start += tile_bytes;
+            skipped = 0;
+            (len > 0).then_some(start..start + len)
+        })
+    }
+}
+
+/// A place, or a step along an axis, in bytes.
+#[derive(Clone, Copy)]
+struct Offsets {
+    in_array: usize,
+    in_tile: usize,
+}
+
+/// Visits each combination of positions on the `axes`, which have a count and a step each. The last is the outermost.
+fn repeat(axes: &[(usize, Offsets)], start: Offsets, visit: &mut impl FnMut(Offsets)) {
+    let Some((&(count, step), inner)) = axes.split_last() else { return visit(start) };
+    for index in 0..count {
+        let at =
+            Offsets { in_array: start.in_array + index * step.in_array, in_tile: start.in_tile + index * step.in_tile };
+        if inner.is_empty() { visit(at) } else { repeat(inner, at, visit) }
     }
 }
 
