@@ -82,16 +82,16 @@ fn lossy_chunks_are_copied_as_stored() {
 }
 
 #[test]
-fn unused_fill_values_are_named() {
+fn unused_fill_values_are_kept() {
     let sandbox = Sandbox::new();
-    let mut out = h5::Writer::options().format(h5::Format::Classic).in_memory().unwrap();
-    out.dataset("data").shape([2]).fill_value(u32::from_ne_bytes(*b"fill")).create::<u32>().unwrap();
-    let mut bytes = out.into_bytes().unwrap();
-    // In a version 2 fill value message, the fill time is six bytes before the value, and 1 is "never".
-    let value = bytes.windows(4).position(|window| window == b"fill").unwrap();
-    bytes[value - 6] = 1;
-    fs::write(sandbox.path("never.h5"), bytes).unwrap();
-    sandbox.says(&["convert", "never.h5", "b.h5"], 0, "never to be written");
+    sandbox.write_hdf5("never.h5", |out| {
+        out.dataset("data").shape([2]).fill_value(7).fill_time(h5::FillTime::Never).create::<u32>().map(drop)
+    });
+    sandbox.ok(&["convert", "never.h5", "b.h5"]);
+    let copy = h5::File::open(sandbox.path("b.h5")).unwrap().dataset("data").unwrap();
+    assert_eq!(copy.fill_time().unwrap(), h5::FillTime::Never);
+    assert_eq!(copy.stated_fill_value().unwrap().unwrap().read::<u32>().unwrap()[0], 7);
+    assert_eq!(copy.read::<u32>().unwrap()[..], [0, 0]);
 }
 
 #[test]

@@ -14,6 +14,7 @@ use super::defaults::ArrayDefaults;
 use super::destination::Destination;
 use super::elements::Transfer;
 use super::event::{CopyEvent, Reporter};
+use super::fill::Fill;
 use super::manifest::Manifest;
 use super::matlab::partial::PartialSubsystem;
 use super::netcdf::{self, Amendments, Netcdf};
@@ -396,17 +397,9 @@ fn copy_array(
     let reason =
         if defaults.is_coordinate { Some(targets::HOLDS_COORDINATES) } else { targets::reason_to_spare(dtype) };
     let spared = reason.filter(|_| scope.rounds_all == Some(false));
-    let fill_value = defaults.fill_value.clone();
-    let new = NewDataset {
-        path: &path,
-        array,
-        original: None,
-        part: None,
-        defaults: Some(defaults),
-        dtype,
-        fill_value,
-        spared,
-    };
+    let fill = Fill { value: defaults.fill_value.clone(), ..Fill::default() };
+    let new =
+        NewDataset { path: &path, array, original: None, part: None, defaults: Some(defaults), dtype, fill, spared };
     let created = storage::create(writer, &Unnamed, &new, request, reporter)?;
     let transfer = Transfer { path: &path, array, written_parts: None, copy: &created.handle, memory: request.memory };
     let copied =

@@ -14,6 +14,7 @@ mod defaults;
 mod destination;
 mod elements;
 mod event;
+mod fill;
 mod indirect;
 mod item_axes;
 mod losses;

@@ -7,11 +7,12 @@ use array_core::{DynArray, ReadArray, Result, Selection};
 use h5_conventions::matlab::REFS;
 use h5_conventions::pytables;
 use h5_conventions::scales::DIMENSION_LIST;
-use h5_read::{Attribute, Dataset, Datatype, Link, Node, Object, StoredType, Times, path};
+use h5_read::{Attribute, Dataset, Datatype, FillTime, Link, Node, Object, StoredType, Times, path};
 
 use super::destination::{self, Destination};
 use super::elements::Transfer;
 use super::event::{CopyEvent, Reporter};
+use super::fill::Fill;
 use super::indirect::IndirectLayout;
 use super::manifest::{Coverage, Item, ItemId, Manifest, Member, OutsideItem, SOURCE};
 use super::netcdf::{self, Amendments};
@@ -235,11 +236,12 @@ impl<'a, 'r> Copier<'a, 'r> {
     fn create_dataset(&mut self, at: &dyn Location, dataset: &Dataset) -> Result<Created> {
         let path = dataset.path_bytes();
         let dtype = self.type_of(dataset, dataset.stored_type()?, dataset.committed_type()?, || path.into())?;
-        if dataset.has_unused_fill_value()? {
-            self.reporter.lack(path, ": its fill value is set never to be written, and is left out")?;
+        let indirect = IndirectLayout::of(dataset, self.manifest, self.keeps_paths)?;
+        let mut fill = Fill::of(dataset, matches!(indirect, Some(IndirectLayout::Virtual(_))))?;
+        if fill.time != FillTime::Never && dataset.has_unused_fill_value()? {
+            self.reporter.lack(path, ": its fill value is left out, since the copy would have to write it")?;
         }
-        let mut fill_value = dataset.fill_value()?;
-        if let Some(value) = &mut fill_value {
+        if let Some(value) = &mut fill.value {
             self.add_targets_of_fill(dataset, value)?;
             self.copies.retarget(self.writer, self.reporter, dataset, value, || path.into())?;
         }
@@ -253,17 +255,9 @@ impl<'a, 'r> Copier<'a, 'r> {
         }
         let would_round = self.request.codecs.iter().flatten().any(|codec| codec.rounds(dataset.dtype()));
         let spared = if would_round { self.targets.reason_to_spare(dataset) } else { None };
-        let new = NewDataset {
-            path,
-            array,
-            original: Some(dataset),
-            part,
-            defaults: None,
-            dtype: &*dtype,
-            fill_value,
-            spared,
-        };
-        if let Some(layout) = IndirectLayout::of(dataset, self.manifest, self.keeps_paths)? {
+        let new =
+            NewDataset { path, array, original: Some(dataset), part, defaults: None, dtype: &*dtype, fill, spared };
+        if let Some(layout) = indirect {
             return layout.create(new.builder(self.writer, at), dataset).map(Created::plain);
         }
         let unchanged = StorageRequest::default();

@@ -1,13 +1,14 @@
 //! Makes the copy of a dataset: stored as the caller asks where that suits it, and otherwise as the original is.
 
 use array_core::internal::error;
-use array_core::{DynArray, Error, ErrorKind, Kind, Result, Slice};
+use array_core::{Error, ErrorKind, Kind, Result, Slice};
 use h5_filters::Codec;
 use h5_read::Dataset;
 
 use super::array::SourceArray;
 use super::defaults::ArrayDefaults;
 use super::event::{CopyEvent, Reporter};
+use super::fill::Fill;
 use super::plan::StoragePlan;
 use super::program::Program;
 use super::request::StorageRequest;
@@ -26,7 +27,7 @@ pub struct NewDataset<'a> {
     /// What an array without an original starts from.
     pub defaults: Option<&'a ArrayDefaults>,
     pub dtype: &'a dyn ToDatatype,
-    pub fill_value: Option<DynArray>,
+    pub fill: Fill,
     /// Why no lossy filter is to be added, if none is.
     pub spared: Option<&'static str>,
 }
@@ -107,7 +108,7 @@ pub fn create(
         _ if has_tolerance && matches!(dtype.kind(), Kind::Int(_)) => {
             Err(Error::new(ErrorKind::Unsupported, "ZFP keeps an accuracy only for floats"))
         }
-        Some(dtype) => NewDataset { dtype, fill_value: new.fill_value.clone(), ..*new }.create(writer, at, &asked),
+        Some(dtype) => NewDataset { dtype, fill: new.fill.clone(), ..*new }.create(writer, at, &asked),
         None => new.create(writer, at, &asked),
     };
     if let Err(refusal) = &created
@@ -135,7 +136,8 @@ pub fn create(
 impl NewDataset<'_> {
     /// A builder that lacks only the shape and the storage.
     pub fn builder<'w>(&self, writer: &'w mut Writer, at: &dyn Location) -> DatasetBuilder<'w> {
-        let mut builder = self.fill_value.iter().fold(writer.dataset(at).dtype(self.dtype), DatasetBuilder::fill_value);
+        let builder = writer.dataset(at).dtype(self.dtype).fill_time(self.fill.time);
+        let mut builder = self.fill.value.iter().fold(builder, DatasetBuilder::fill_value);
         if let Some(original) = self.original {
             builder = builder.track_order(original.tracks_attr_order());
         }
