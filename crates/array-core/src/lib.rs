@@ -10,8 +10,8 @@ mod os;
 pub use array_derive::Element;
 pub use engine::fork::generation as fork_generation;
 pub use engine::{
-    Block, Blocks, Columns, Decoded, DynArray, MemorySource, Projection, ReadArray, Rechunked, Record, Slice, Source,
-    Value, Values, cancellable, single_threaded,
+    Block, Blocks, Columns, Decoded, DynArray, MemorySource, Projection, ReadArray, Rechunked, Record, Rows, Slice,
+    Source, Value, Values, cancellable, single_threaded,
 };
 pub use model::{
     Array, ArrayView, ByteOrder, DType, DynArrayView, Element, Encoding, Error, ErrorKind, Field, FloatFormat,
@@ -41,6 +41,7 @@ pub mod internal {
         slab_shape, strides, to_usize, typestr, with_capacity, write_escaped, zeroed_bytes,
     };
     pub use crate::os::{
+        bulk::BulkWriter,
         lock::{
             ChangeCount, ask_writer_to_wait, has_our_writer, is_open_for_writing, refuse_foreign_writer,
             refuse_unready_file,
@@ -74,6 +75,6 @@ pub mod internal {
     }
 
     pub mod parallel {
-        pub use crate::engine::parallel::{WORTHWHILE_BYTES, for_each, lock, map_in_order, threads};
+        pub use crate::engine::parallel::{WORTHWHILE_BYTES, for_each, lock, map_in_order, spawn, threads};
     }
 }

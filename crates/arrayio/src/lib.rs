@@ -14,8 +14,8 @@ pub use array_core::{
     Array, ArrayView, Block, Blocks, ByteOrder, Columns, DType, Decoded, DynArray, DynArrayView, Encoding, Error,
     ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
     MemorySource, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind, Result,
-    Selection, Selector, Slice, Source, Storable, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value, Values,
-    Variant, cancellable, check_close, fork_generation, sel, single_threaded,
+    Rows, Selection, Selector, Slice, Source, Storable, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value,
+    Values, Variant, cancellable, check_close, fork_generation, sel, single_threaded,
 };
 
 pub use crate::any_array::AnyArray;
@@ -57,7 +57,7 @@ pub mod h5 {
     };
     pub use h5_write::{
         CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, Format, GroupBuilder, Handle,
-        Location, Locking, MaxExtent, Place, RepairOptions, Repairs, Storage, Subset, ToDatatype, Unnamed,
+        Location, Locking, MaxExtent, ObjectKind, Place, RepairOptions, Repairs, Storage, Subset, ToDatatype, Unnamed,
         VirtualSource, WriteOptions, Writer,
     };
 

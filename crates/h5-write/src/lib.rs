@@ -24,7 +24,7 @@ pub use copy::{CopyBuilder, CopyEvent, CopyNote, CopySource, Subset};
 #[doc(hidden)]
 pub use engine::TypeChoice;
 pub use engine::dataset::VirtualSource;
-pub use engine::{Handle, Place};
+pub use engine::{Handle, ObjectKind, Place};
 pub use h5_filters::filter;
 pub use h5_filters::{
     Backend, Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Codec, Registry, StoredFilter, Zfp,

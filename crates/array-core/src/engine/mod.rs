@@ -19,6 +19,7 @@ pub(crate) use convert::time::Rescaling;
 pub use copy::strided::repeat;
 pub use copy::{Piece, ReadForward, Run, Tile, Tiles, Tiling, transpose};
 pub use dynamic::DynArray;
+pub use dynamic::rows::Rows;
 pub use dynamic::value::{Record, Value, Values};
 pub use per_process::PerProcess;
 pub use read::backend::{Backend, StoredOrder, read_dyn};

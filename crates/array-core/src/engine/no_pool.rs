@@ -5,6 +5,11 @@ pub fn threads() -> usize {
     1
 }
 
+/// Runs `work` at once.
+pub fn spawn(work: impl FnOnce() + Send + 'static) {
+    work();
+}
+
 pub(super) fn run_on(_: usize, worker: &(dyn Fn() + Sync)) {
     worker();
 }

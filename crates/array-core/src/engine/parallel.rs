@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::pool::run_on;
-pub use super::pool::threads;
+pub use super::pool::{spawn, threads};
 use super::this_thread::check_cancelled;
 use crate::model::{Error, Result};
 

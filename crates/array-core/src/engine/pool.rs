@@ -14,6 +14,16 @@ pub fn threads() -> usize {
     }
 }
 
+/// Has a thread of the pool run `work`, without waiting for that. All of them may be busy, so whoever needs the outcome
+/// must be able to do the work instead.
+pub fn spawn(work: impl FnOnce() + Send + 'static) {
+    match pool() {
+        Pool::Callers => rayon_core::spawn(work),
+        Pool::Own(pool) => pool.spawn(work),
+        Pool::None => work(),
+    }
+}
+
 /// Runs `worker` on this thread, and on others up to `workers` in all.
 pub(super) fn run_on(workers: usize, worker: &(dyn Fn() + Sync)) {
     let helpers = workers.min(threads()).saturating_sub(1);

@@ -4,7 +4,9 @@
 //! index into a [`Heap`], with zero for null. [`Resolve`] makes that replacement, and [`Store`] undoes it.
 
 use super::raw::clear_gaps;
-use crate::model::{DType, Kind, Limit, Limits, Reference, ReferenceKind, Result, copied, ensure, reserve};
+use crate::model::{
+    DType, Kind, Limit, Limits, Reference, ReferenceKind, Result, copied, ensure, reserve, with_capacity,
+};
 
 /// What the pointers of an array in memory point to.
 #[derive(Clone, Debug)]
@@ -65,6 +67,16 @@ impl Heap {
             most_bytes: u64::MAX,
             cleared_bytes: 0,
         }
+    }
+
+    /// With room for `count` short strings or sequences.
+    pub(crate) fn with_capacity(count: u64) -> Result<Self> {
+        const USUAL_BYTES: u64 = 32;
+        Ok(Self {
+            bytes: with_capacity(count.saturating_mul(USUAL_BYTES))?,
+            ends: with_capacity(count)?,
+            ..Self::new()
+        })
     }
 
     pub(crate) fn within(limits: &Limits) -> Self {

@@ -91,7 +91,11 @@ pub fn copied(bytes: &[u8]) -> Result<Vec<u8>> {
 /// Like [`Cow::into_owned`], with an error where that would abort.
 pub fn owned(bytes: Cow<'_, [u8]>) -> Result<Vec<u8>> {
     match bytes {
-        Cow::Borrowed(bytes) => copied(bytes),
+        Cow::Borrowed(bytes) => {
+            let mut copy = with_capacity(bytes.len() as u64)?;
+            copy.extend_from_slice(bytes);
+            Ok(copy)
+        }
         Cow::Owned(bytes) => Ok(bytes),
     }
 }

@@ -1,6 +1,7 @@
 //! What needs an operating system: files, mappings, locks and atomic output. In WebAssembly, which has none, every
 //! call that takes a path is an error.
 
+pub(crate) mod bulk;
 pub(crate) mod close;
 mod descriptors;
 #[cfg(target_os = "linux")]

@@ -3,7 +3,9 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use super::bulk::BulkWriter;
 use super::close::check_close;
 use super::descriptors::holders_of;
 use super::identity::identity;
@@ -42,6 +44,7 @@ pub struct WriterFile {
     locking: Locking,
     admits_readers: bool,
     is_name_synced: bool,
+    bulk_writer: OnceLock<BulkWriter>,
 }
 
 impl WriterFile {
@@ -129,7 +132,15 @@ impl WriterFile {
 
     fn named(file: File, path: PathBuf, locking: Locking) -> Self {
         let file = LockedFile::unlocked(file);
-        Self { file, temporary: None, path, locking, admits_readers: false, is_name_synced: false }
+        Self {
+            file,
+            temporary: None,
+            path,
+            locking,
+            admits_readers: false,
+            is_name_synced: false,
+            bulk_writer: OnceLock::new(),
+        }
     }
 
     /// Keeps out all who lock, until this is dropped. A new file needs that if it is written after it has its name.
@@ -161,6 +172,11 @@ impl WriterFile {
     /// The open file. Publishing can make it another one, with the same contents.
     pub fn file(&self) -> &File {
         &self.file
+    }
+
+    /// The way to write large parts of the [`file`](Self::file).
+    pub fn bulk_writer(&self) -> &BulkWriter {
+        self.bulk_writer.get_or_init(|| BulkWriter::new(self.file.shared()))
     }
 
     /// Publishes the file, after which nothing more is written to it.
@@ -202,6 +218,7 @@ impl WriterFile {
                 if std::mem::replace(&mut self.file, overwritten).counts_changes() {
                     self.file.count_changes();
                 }
+                self.bulk_writer.take();
                 self.is_name_synced = true;
                 if self.admits_readers {
                     self.file.admit_readers()?;
@@ -242,6 +259,9 @@ fn folder_of(path: &Path) -> &Path {
 
 impl Write for WriterFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if BulkWriter::suits(bytes.len()) {
+            self.bulk_writer().announce(self.file().stream_position()?, bytes.len());
+        }
         self.file().write(bytes)
     }
 

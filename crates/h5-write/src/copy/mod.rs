@@ -12,6 +12,7 @@ mod by_object;
 mod chunks;
 mod defaults;
 mod destination;
+mod duplicate;
 mod elements;
 mod event;
 mod fill;

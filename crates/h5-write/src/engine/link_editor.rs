@@ -76,7 +76,7 @@ impl<'a> LinkEditor<'a> {
         if let Target::Hard(object) = target {
             self.objects.drop_link_to(object, self.disk)?;
         }
-        self.change(group, |links, disk| links.remove(name, disk))
+        self.take_name(group, name)
     }
 
     pub fn rename(&mut self, old: Place<'_>, new: Place<'_>) -> Result<()> {
@@ -94,8 +94,8 @@ impl<'a> LinkEditor<'a> {
         let group = self.objects.open(group, self.disk);
         self.prepare(group)?;
         let (new_group, new_name) = self.make_parents(vacancy)?;
-        self.change(group, |links, disk| links.remove(name, disk))?;
-        self.change(new_group, |links, disk| links.insert(new_name, target, disk))
+        self.take_name(group, name)?;
+        self.add_name(new_group, new_name, target)
     }
 
     fn paths(&self) -> Paths<'_> {
@@ -122,7 +122,19 @@ impl<'a> LinkEditor<'a> {
         if let Target::Hard(Found::Known(object)) = target {
             self.objects.count_link(object, self.disk)?;
         }
-        self.change(group, |links, disk| links.insert(name, target, disk))
+        self.add_name(group, name, target)
+    }
+
+    fn add_name(&mut self, group: SlotId, name: &[u8], target: Target) -> Result<()> {
+        self.change(group, |links, disk| links.insert(name, target, disk))?;
+        self.objects.note_members(group, 1);
+        Ok(())
+    }
+
+    fn take_name(&mut self, group: SlotId, name: &[u8]) -> Result<()> {
+        self.change(group, |links, disk| links.remove(name, disk))?;
+        self.objects.note_members(group, -1);
+        Ok(())
     }
 
     /// Loads a group's links, so that the next change to them cannot fail.

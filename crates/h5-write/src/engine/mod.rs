@@ -26,7 +26,7 @@ mod types;
 pub use file::File;
 pub use handle::{Handle, Place, SlotId};
 pub use objects::{Defaults, Found, Target, Tracking};
-pub use outline::Outline;
+pub use outline::{ObjectKind, Outline};
 pub use state::Engine;
 pub use types::TypeChoice;
 

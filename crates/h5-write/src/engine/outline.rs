@@ -1,11 +1,36 @@
-//! What can be told of a dataset without staging it.
+//! What can be told of an object without staging it.
 
 use array_core::internal::{Dims, bail};
 use array_core::{ReadArray, Result};
 use h5_read::{Layout, Object};
 
-use super::objects::{Found, Objects};
+use super::objects::{Body, Found, Objects};
 use crate::store::Disk;
+
+/// What an object of a file is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectKind {
+    /// It holds links.
+    Group,
+    /// It holds elements.
+    Dataset,
+    /// It is a committed datatype.
+    Datatype,
+}
+
+impl ObjectKind {
+    pub(super) fn of(object: Found, objects: &Objects, disk: &Disk) -> Result<Self> {
+        Ok(match objects.pending(object).map(|draft| &draft.body) {
+            _ if objects.loaded_dataset(object).is_some() => Self::Dataset,
+            Some(Body::Group(_)) => Self::Group,
+            _ => match objects.stored(object, disk)? {
+                Some(Object::Group(_)) => Self::Group,
+                Some(Object::Dataset(_)) => Self::Dataset,
+                _ => Self::Datatype,
+            },
+        })
+    }
+}
 
 pub struct Outline {
     /// Empty for a null dataspace.

@@ -16,7 +16,7 @@ use super::objects::{Defaults, Draft, Found, Objects, describe_copies};
 use super::paths::Paths;
 use super::scales::ScaleLists;
 use super::types::Types;
-use super::{File, Handle, Outline, Place, SlotId, Staging, audit, compaction, freeing, missing_values};
+use super::{File, Handle, ObjectKind, Outline, Place, SlotId, Staging, audit, compaction, freeing, missing_values};
 use crate::store::{Disk, Format, Journal};
 
 /// Removed objects are freed in batches: after so many removals, or once this many bytes have been allocated.
@@ -137,6 +137,21 @@ impl Engine {
         Outline::of(object, &self.objects, &self.file.disk)
     }
 
+    pub fn kind(&self, place: Place<'_>) -> Result<ObjectKind> {
+        ObjectKind::of(self.paths().find(place)?, &self.objects, &self.file.disk)
+    }
+
+    pub fn count_members(&mut self, place: Place<'_>) -> Result<usize> {
+        let group = self.open(place)?;
+        self.objects.count_members(group, &self.file.disk)
+    }
+
+    pub fn count_attributes(&mut self, place: Place<'_>) -> Result<usize> {
+        self.stage_scale_lists()?;
+        let object = self.open(place)?;
+        self.objects.count_attributes(object, &self.file.disk)
+    }
+
     /// Comes before a call that reads or changes the attribute `name` itself.
     pub fn prepare_attribute(&mut self, name: &[u8]) -> Result<()> {
         if ScaleLists::holds_back(name) { self.stage_scale_lists() } else { Ok(()) }
@@ -173,11 +188,20 @@ impl Engine {
     /// An object with all pending changes. It knows its path if the handle's label still leads to it.
     pub fn view(&mut self, handle: &Handle) -> Result<Object> {
         let object = Found::Known(self.objects.id_of(handle)?);
-        let snapshot = self.latest_view()?;
+        self.stage(Staging::View)?;
         let path = &handle.label[..];
         let is_there = path.starts_with(b"/")
             && self.paths().find(Place::Path { base: None, path }).is_ok_and(|found| found == object);
-        snapshot.object(self.objects.placed_address(object), is_there.then(|| path.to_vec()))
+        self.objects.latest_view_of(object, is_there.then(|| path.to_vec()), &self.file.disk)
+    }
+
+    /// An object as the file has it, unless it has pending changes. Other objects may have changed, and it does not
+    /// notice later changes, so it is only for immediate use.
+    pub fn unchanged(&mut self, handle: &Handle) -> Result<Option<Object>> {
+        self.stage_scale_lists()?;
+        let object = Found::Known(self.objects.id_of(handle)?);
+        let open = || self.file.disk.object(self.objects.placed_address(object), Some(handle.label.to_vec()));
+        self.objects.is_settled(object).then(open).transpose()
     }
 
     /// The whole file with all pending changes.

@@ -175,6 +175,11 @@ impl BTree2 {
 }
 
 /// Adds the blocks of a stored tree to `listed`, and visits its records.
+pub fn count_records(address: Address, disk: &Disk) -> Result<u64> {
+    let header = disk.decode("B-tree", header_block(address, disk.sizes()), Header::decode)?;
+    Ok(header.root.map_or(0, |root| root.total_records))
+}
+
 pub fn list_blocks(address: Address, disk: &Disk, listed: &mut BlockList, visit: &mut dyn FnMut(Record)) -> Result<()> {
     let BTree2 { tree, header, .. } = BTree2::open(address, disk)?;
     listed.add(header_block(address, disk.sizes()))?;

@@ -67,6 +67,11 @@ impl Dense {
         stored.map_or_else(|| Ok(Self::new(kind, indexes_order, disk)), |stored| Self::open(kind, stored, disk))
     }
 
+    /// How many links or attributes are stored there.
+    pub fn count(storage: DenseStorage, disk: &Disk) -> Result<u64> {
+        btree2::count_records(storage.name_index, disk)
+    }
+
     fn new(kind: DenseKind, indexes_order: bool, disk: &Disk) -> Self {
         // The heaps have libhdf5's parameters, as far as the file's lengths can state them.
         let (id_size, start_block_size, offset_bits) = match kind {

@@ -142,6 +142,10 @@ impl GlobalHeap {
             self.write_open(disk)?;
             self.remove(objects, disk)?;
         }
+        if !discarded.is_empty() {
+            // The objects that stay have moved, so what readers have cached of a collection no longer fits the rest.
+            disk.refresh_readers();
+        }
         self.last_read = None;
         Ok(())
     }

@@ -4,23 +4,35 @@ use std::collections::VecDeque;
 use std::io;
 use std::ops::Range;
 
+use array_core::internal::{BulkWriter, parallel};
+
+use super::write_behind::WriteBehind;
 use super::{Medium, Storage};
 
-const CAPACITY: u64 = 512 << 10;
+/// The tail goes to the storage in parts that end at a multiple of this, which lets the kernel cache them in large pages.
+const CAPACITY: u64 = 1 << 20;
 /// A write or a gap of this size is not worth a copy.
 const LARGE: u64 = 128 << 10;
+/// If another thread stores the tail meanwhile, the copy pays up to this size.
+const MAX_COPIED: u64 = 512 << 10;
 
 pub struct Buffered {
+    /// The part before the tail that is on its way to the storage. It has to be dropped before the medium's lock is.
+    behind: Option<WriteBehind>,
     pub medium: Medium,
     /// The length of the storage.
     len: u64,
     /// Nothing from here on was ever written to the storage, so gaps in `tail` are rightly zero.
     tail_start: u64,
     tail: Vec<u8>,
+    /// The memory of an earlier part that went behind, for the next tail.
+    spare: Vec<u8>,
+    /// Why such a part is in the backlog, until a write has reported it.
+    unreported: Option<io::Error>,
     has_unsynced: bool,
     /// The writes that wait for the storage to work again, oldest first, each with its offset.
     backlog: VecDeque<(u64, Vec<u8>)>,
-    /// A write that failed may have made the storage longer than `len`.
+    /// A write that failed, or the preparation for one, may have made the storage longer than `len`.
     may_be_longer: bool,
 }
 
@@ -39,6 +51,9 @@ impl Buffered {
             len,
             tail_start: len,
             tail: Vec::new(),
+            behind: None,
+            spare: Vec::new(),
+            unreported: None,
             has_unsynced: false,
             backlog: VecDeque::new(),
             may_be_longer: false,
@@ -67,12 +82,18 @@ impl Buffered {
 
     /// Reads see the bytes even after an error, and [`drain`](Self::drain) tries again to store them.
     pub fn write(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        let end = offset + bytes.len() as u64;
+        let written = self.gather_or_store(offset, bytes);
+        self.unreported.take().map_or(written, Err)
+    }
+
+    fn gather_or_store(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let len = bytes.len() as u64;
+        let end = offset + len;
         if end <= self.tail_start {
             return self.write_through(offset, bytes);
         }
-        let is_small = (bytes.len() as u64) < LARGE;
-        let is_near = (self.tail_start..self.tail_end() + LARGE).contains(&offset) && end <= self.tail_start + CAPACITY;
+        let is_small = len < LARGE || (len <= MAX_COPIED && self.file_to_write_behind().is_some());
+        let is_near = (self.tail_start..self.tail_end() + LARGE).contains(&offset);
         let mut pushed = Ok(());
         if !(is_small && is_near) {
             pushed = self.push_tail();
@@ -82,10 +103,53 @@ impl Buffered {
             }
             self.tail_start = offset;
         }
-        pushed.and(self.tail.write_at(bytes, offset - self.tail_start))
+        let boundary = (self.tail_start + 1).next_multiple_of(CAPACITY);
+        if end <= boundary {
+            return pushed.and(self.tail.write_at(bytes, offset - self.tail_start));
+        }
+        let (before, after) = bytes.split_at(boundary.saturating_sub(offset) as usize);
+        self.tail.write_at(before, offset.min(boundary) - self.tail_start)?;
+        pushed = pushed.and(self.push_full_tail());
+        pushed.and(self.gather_or_store(offset.max(boundary), after))
+    }
+
+    fn file_to_write_behind(&self) -> Option<&BulkWriter> {
+        self.medium.bulk_writer().filter(|_| !self.has_backlog() && parallel::threads() > 1)
+    }
+
+    /// More is likely to follow, so another thread stores this part if one can.
+    fn push_full_tail(&mut self) -> io::Result<()> {
+        self.await_behind();
+        let is_worthwhile = BulkWriter::suits(self.tail.len());
+        let Some(file) = is_worthwhile.then(|| self.file_to_write_behind().cloned()).flatten() else {
+            return self.push_tail();
+        };
+        let full = std::mem::replace(&mut self.tail, std::mem::take(&mut self.spare));
+        let offset = self.tail_start;
+        self.tail_start += full.len() as u64;
+        self.behind = Some(WriteBehind::start(file, offset, full));
+        Ok(())
+    }
+
+    /// Comes before anything else is done to the storage.
+    fn await_behind(&mut self) {
+        let Some(behind) = self.behind.take() else { return };
+        let offset = behind.offset;
+        let (mut bytes, outcome) = behind.finish();
+        match self.note_write(offset + bytes.len() as u64, outcome) {
+            Ok(()) => {
+                bytes.clear();
+                self.spare = bytes;
+            }
+            Err(error) => {
+                self.backlog.push_back((offset, bytes));
+                self.unreported = Some(error);
+            }
+        }
     }
 
     fn write_through(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.await_behind();
         if bytes.is_empty() {
             return Ok(());
         }
@@ -98,10 +162,26 @@ impl Buffered {
     }
 
     fn store(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let end = offset + bytes.len() as u64;
+        let is_bulk = end > self.len && BulkWriter::suits(bytes.len());
+        let outcome = match is_bulk.then(|| self.medium.bulk_writer()).flatten() {
+            Some(file) => file.write_at(bytes, offset),
+            None => self.medium.storage_mut().write_at(bytes, offset),
+        };
+        self.note_write(end, outcome)
+    }
+
+    fn note_write(&mut self, end: u64, outcome: io::Result<()>) -> io::Result<()> {
         self.has_unsynced = true;
-        self.medium.storage_mut().write_at(bytes, offset).inspect_err(|_| self.may_be_longer = true)?;
-        self.len = self.len.max(offset + bytes.len() as u64);
+        outcome.inspect_err(|_| self.may_be_longer = true)?;
+        self.len = self.len.max(end);
         Ok(())
+    }
+
+    /// See [`Storage::prepare_growth`].
+    pub fn prepare_growth(&mut self, len: u64) -> io::Result<()> {
+        self.may_be_longer |= matches!(self.medium, Medium::Other(_));
+        self.medium.storage_mut().prepare_growth(len)
     }
 
     fn push_tail(&mut self) -> io::Result<()> {
@@ -115,6 +195,8 @@ impl Buffered {
 
     /// Hands everything to the storage.
     pub fn drain(&mut self) -> io::Result<()> {
+        self.await_behind();
+        self.unreported = None;
         while let Some((offset, bytes)) = self.backlog.pop_front() {
             self.store(offset, &bytes).inspect_err(|_| self.backlog.push_front((offset, bytes.clone())))?;
         }
@@ -123,6 +205,7 @@ impl Buffered {
 
     /// Forgets the writes to `range` that have not reached the storage.
     fn cancel(&mut self, range: &Range<u64>) {
+        self.await_behind();
         for (offset, mut bytes) in std::mem::take(&mut self.backlog) {
             let position = |bound: u64| bound.saturating_sub(offset).min(bytes.len() as u64) as usize;
             let cancelled = position(range.start)..position(range.end);
@@ -133,6 +216,9 @@ impl Buffered {
             let after = (offset + cancelled.end as u64, bytes.split_off(cancelled.end));
             bytes.truncate(cancelled.start);
             self.backlog.extend([(offset, bytes), after].into_iter().filter(|(_, bytes)| !bytes.is_empty()));
+        }
+        if !self.has_backlog() {
+            self.unreported = None;
         }
         let position = |bound: u64| bound.saturating_sub(self.tail_start).min(self.tail.len() as u64) as usize;
         let cancelled = position(range.start)..position(range.end);
@@ -189,6 +275,7 @@ impl Buffered {
             self.medium.storage().read_at(stored, offset)?;
         }
         rest.fill(0);
+        self.behind.iter().for_each(|part| lay_over(part.offset, part.bytes(), offset, bytes));
         self.backlog.iter().for_each(|(start, part)| lay_over(*start, part, offset, bytes));
         lay_over(self.tail_start, &self.tail, offset, bytes);
         Ok(())

@@ -41,6 +41,21 @@ enum Step {
     Conclude,
 }
 
+struct NextSuperblock {
+    bytes: Vec<u8>,
+    has_changed: bool,
+}
+
+impl NextSuperblock {
+    fn write_if_changed(&self, disk: &Disk) -> Result<()> {
+        if self.has_changed {
+            disk.contents.output(|output| output.write(disk.superblock.base, &self.bytes))
+        } else {
+            Ok(())
+        }
+    }
+}
+
 impl Journal {
     pub(super) fn new(extension: Extension, syncs: bool, disk: &Disk) -> Self {
         tell_readers(disk, WriterFile::count_changes);
@@ -196,7 +211,6 @@ impl Journal {
             Step::Publish => return self.publish(disk).map(|()| None),
             Step::Conclude => return self.conclude(disk).map(|()| None),
             Step::WriteInPlace => {
-                self.write_superblock(disk.superblock.clone(), disk)?;
                 self.write_in_place(disk)?;
                 release_copies(false, disk)?;
             }
@@ -228,7 +242,7 @@ impl Journal {
         Ok(Some(Step::Conclude))
     }
 
-    fn write_in_place(&self, disk: &Disk) -> Result<()> {
+    fn write_in_place(&mut self, disk: &Disk) -> Result<()> {
         let write_rank = |rank| {
             if rank == 0 {
                 bring_copies_home(disk)?;
@@ -237,8 +251,15 @@ impl Journal {
         };
         if !self.syncs {
             // Telling readers takes more system calls than the writes do.
-            return replace_visibly(disk, || (0..=LAST_RANK).try_for_each(write_rank));
+            let superblock = self.next_superblock(disk.superblock.clone(), disk);
+            replace_visibly(disk, || {
+                superblock.write_if_changed(disk)?;
+                (0..=LAST_RANK).try_for_each(write_rank)
+            })?;
+            self.stored_superblock = superblock.bytes;
+            return Ok(());
         }
+        self.write_superblock(disk.superblock.clone(), disk)?;
         (0..=LAST_RANK).try_for_each(|rank| replace_visibly(disk, || write_rank(rank)).and_then(|()| self.sync(disk)))
     }
 
@@ -273,15 +294,21 @@ impl Journal {
     }
 
     /// A superblock lies within one sector, so it is replaced whole or not at all.
-    fn write_superblock(&mut self, mut superblock: Superblock, disk: &mut Disk) -> Result<()> {
-        superblock.end_of_file = end_of_file(disk);
-        let bytes = encoded(disk.sizes(), |e| superblock.encode(e));
-        if bytes != std::mem::take(&mut self.stored_superblock) {
-            replace_visibly(disk, || disk.contents.output(|output| output.write(superblock.base, &bytes)))?;
+    fn write_superblock(&mut self, superblock: Superblock, disk: &Disk) -> Result<()> {
+        let superblock = self.next_superblock(superblock, disk);
+        if superblock.has_changed {
+            replace_visibly(disk, || superblock.write_if_changed(disk))?;
         }
         self.sync(disk)?;
-        self.stored_superblock = bytes;
+        self.stored_superblock = superblock.bytes;
         Ok(())
+    }
+
+    /// Until the caller has stored the result, no superblock counts as stored.
+    fn next_superblock(&mut self, mut superblock: Superblock, disk: &Disk) -> NextSuperblock {
+        superblock.end_of_file = end_of_file(disk);
+        let bytes = encoded(disk.sizes(), |e| superblock.encode(e));
+        NextSuperblock { has_changed: bytes != std::mem::take(&mut self.stored_superblock), bytes }
     }
 
     fn sync(&self, disk: &Disk) -> Result<()> {

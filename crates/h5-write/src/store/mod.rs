@@ -15,12 +15,15 @@ mod journal;
 mod manager;
 mod messages;
 pub mod open;
+mod opened;
 mod overlay;
 mod ranges;
 mod saved_space;
 mod space;
+mod spare_memory;
 mod storage;
 mod window;
+mod write_behind;
 
 use array_core::{ErrorKind, Result};
 pub use block_list::BlockList;
@@ -33,6 +36,7 @@ pub use manager::Manager;
 pub use messages::{Messages, blocks_of, first_message};
 pub use ranges::Ranges;
 pub use space::{Alignment, Content, Extent, HoleKind};
+pub use spare_memory::SpareMemory;
 pub use storage::{Medium, OnDisk, Storage};
 pub use window::History;
 

@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 
-use array_core::internal::{WriterFile, punch_hole, read_exact_at, reserve, to_usize, write_all_at};
+use array_core::internal::{
+    BulkWriter, WriterFile, punch_hole, read_exact_at, reserve, to_usize, with_capacity, write_all_at,
+};
 
 /// Writing a few zeros is quicker than having the file system free their blocks.
 const MIN_PUNCHED: u64 = 128 << 10;
@@ -59,6 +61,13 @@ pub trait Storage: Send + Sync {
 
     /// Makes all earlier changes survive a power cut. The crash promise rests on this.
     fn sync(&mut self) -> io::Result<()>;
+
+    /// Is told that large writes are about to make it `len` bytes long, and may add zeros up to there. By default it
+    /// does nothing.
+    fn prepare_growth(&mut self, len: u64) -> io::Result<()> {
+        _ = len;
+        Ok(())
+    }
 }
 
 /// What a file is stored on.
@@ -87,6 +96,11 @@ impl Medium {
 
     pub(super) fn as_vec(&mut self) -> Option<&mut Vec<u8>> {
         if let Self::Memory(bytes) = self { Some(bytes) } else { None }
+    }
+
+    /// `None` unless it is a file with a path.
+    pub(super) fn bulk_writer(&self) -> Option<&BulkWriter> {
+        if let Self::Disk(OnDisk::Named { file, .. }) = self { Some(file.bulk_writer()) } else { None }
     }
 
     /// Makes `range`, which lies within the length, read as zeros. A file gives the blocks of a large one back.
@@ -202,6 +216,17 @@ impl Storage for Vec<u8> {
     }
 
     fn sync(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// A new block gets huge pages, and one that grows does not.
+    fn prepare_growth(&mut self, len: u64) -> io::Result<()> {
+        if len / 2 > self.capacity() as u64 {
+            // The metadata that follows should not make it move.
+            let mut larger = with_capacity(len + len / 16)?;
+            larger.extend_from_slice(self);
+            *self = larger;
+        }
         Ok(())
     }
 }

@@ -8,10 +8,11 @@ use array_core::internal::parallel::lock;
 use array_core::{Result, Source};
 use foldhash::HashMap;
 use h5_format::Address;
-use h5_read::editing::{Snapshot, ViewOrigin, Watch};
+use h5_read::editing::{ViewOrigin, Watch};
 
 use super::Disk;
 use super::contents::Contents;
+use super::opened::Opener;
 
 /// When each object was last changed and freed. The times count views, and so start at 1.
 type Changes = Mutex<HashMap<Address, Change>>;
@@ -31,7 +32,7 @@ pub struct History {
     /// The time of the last view before a rollback.
     rolled_back: u64,
     /// The reader of the latest views, until something changes.
-    latest: Option<Snapshot>,
+    latest: Option<Opener>,
 }
 
 /// A view's place in the [`History`].
@@ -43,13 +44,15 @@ pub struct Moment {
 
 impl History {
     /// Follows a staging.
-    pub fn latest_view(&mut self, writer: u64, disk: &Disk) -> Result<Snapshot> {
-        if let Some(latest) = &self.latest {
-            return Ok(latest.clone());
-        }
-        self.now += 1;
-        let moment = Moment { changes: self.changes.clone(), writer, time: self.now };
-        Ok(self.latest.insert(disk.open_reader(Some(moment))?).clone())
+    pub fn latest_view(&mut self, writer: u64, disk: &Disk) -> Result<&Opener> {
+        let latest = match self.latest.take() {
+            Some(latest) => latest,
+            None => {
+                self.now += 1;
+                Opener::new(disk.open_reader(Some(Moment { changes: self.changes.clone(), writer, time: self.now }))?)
+            }
+        };
+        Ok(self.latest.insert(latest))
     }
 
     pub fn forget_latest_view(&mut self) {

@@ -88,6 +88,14 @@ impl Writer {
         })
     }
 
+    /// How many attributes an object has.
+    ///
+    /// # Errors
+    /// If there is no such object, or it is damaged.
+    pub fn attr_count(&mut self, object: impl Location) -> Result<usize> {
+        self.attempt(object.place(), |engine| engine.count_attributes(object.place()))
+    }
+
     /// Makes a dataset a dimension scale: the coordinates along an axis of other datasets.
     ///
     /// ```

@@ -4,11 +4,11 @@ use std::borrow::Borrow;
 
 use array_core::internal::{Plan, Referent};
 use array_core::{Reference, Result, Selection};
-use h5_format::selection;
+use h5_format::{Address, selection};
 use h5_read::{Object, path};
 
 use super::{DatasetBuilder, DatatypeBuilder, GroupBuilder, Location, Writer};
-use crate::engine::{Found, Handle, Place, Target, scales};
+use crate::engine::{Found, Handle, ObjectKind, Place, Target, scales};
 use crate::store::encoded;
 
 impl Writer {
@@ -165,6 +165,32 @@ impl Writer {
         self.locate_error(self.engine.paths().has_name(path.place()), path.place())
     }
 
+    /// What an object is. Unlike a look through a [view](Self::view), this costs nothing more when there are pending
+    /// changes.
+    ///
+    /// # Errors
+    /// If there is no such object in this file, or its header is damaged.
+    pub fn kind(&self, object: impl Location) -> Result<ObjectKind> {
+        self.locate_error(self.engine.kind(object.place()), object.place())
+    }
+
+    /// How many names a group has. It is listed at most once, so the question can come after each change.
+    ///
+    /// ```
+    /// let mut out = h5_write::Writer::in_memory();
+    /// out.dataset("runs/0").write([1, 2, 3])?;
+    /// let next = out.member_count("runs")?;
+    /// out.dataset(format!("runs/{next}")).write([4, 5])?;
+    /// assert_eq!(out.shape("runs/1")?, [2]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such group, or it is damaged.
+    pub fn member_count(&mut self, group: impl Location) -> Result<usize> {
+        self.attempt(group.place(), |engine| engine.count_members(group.place()))
+    }
+
     /// Checks that a new object or link can get this name, and changes nothing.
     ///
     /// # Errors
@@ -204,6 +230,16 @@ impl Writer {
             _ if path::names(path).next().is_none() => Ok(start),
             _ => start.into_group()?.get(path),
         }
+    }
+
+    /// See [`Engine::unchanged`](crate::engine::Engine::unchanged).
+    pub(crate) fn unchanged(&mut self, object: &Handle) -> Result<Option<Object>> {
+        self.attempt(object.place(), |engine| engine.unchanged(object))
+    }
+
+    /// Whether an object that was reached from an [unchanged](Self::unchanged) one is so too.
+    pub(crate) fn is_unchanged(&self, object: &Object) -> bool {
+        self.engine.objects().is_settled(Found::Stored(Address(object.id().address())))
     }
 
     /// A reference to an object, which can be written like any value.

@@ -9,6 +9,7 @@ mod crashes;
 mod editing;
 mod elements;
 mod foreign;
+mod held;
 #[cfg(unix)]
 mod locks;
 mod mistakes;

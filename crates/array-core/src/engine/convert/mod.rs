@@ -1,6 +1,7 @@
 //! Conversion between element types: planned once for a pair of types, then run over many elements.
 
 mod bits;
+mod bulk;
 mod float;
 mod native;
 pub(crate) mod number;

@@ -27,6 +27,15 @@ impl Run {
         self.stored + (self.count - 1) * self.step + 1
     }
 
+    /// Copies its elements from `data`, which has the shape of the result, to their places in `chunk`.
+    #[inline]
+    pub fn gather(&self, data: &[u8], chunk: &mut [u8], element_size: usize) {
+        let strides = Strides { from: element_size, to: self.step as usize * element_size };
+        let from = &data[self.result as usize * element_size..];
+        let to = &mut chunk[self.stored as usize * element_size..];
+        strided::copy(from, to, strides, element_size, self.count as usize);
+    }
+
     /// The same elements in runs of at most `most`.
     pub fn split(self, most: u64) -> impl Iterator<Item = Self> {
         (0..self.count).step_by(most.try_into().unwrap_or(usize::MAX)).map(move |skipped| Self {
@@ -135,6 +144,11 @@ impl Piece<'_> {
         (outer_axes == 0 && self.points.is_none()).then_some(run)
     }
 
+    /// The number of elements in each of its runs.
+    pub fn run_length(&self) -> u64 {
+        self.inner_run().1.count
+    }
+
     /// Visits the runs in C order of the chunk. A position that a list repeats is visited again, so a run can start before
     /// the end of the last one.
     #[inline]
@@ -236,12 +250,8 @@ impl Piece<'_> {
     pub fn gather(&self, data: &[u8], chunk: &mut [u8], element_size: usize) -> Result<()> {
         let mut ahead = RowsAhead::default();
         self.for_each_run(|run| {
-            let from = run.result as usize * element_size;
-            let to = run.stored as usize * element_size;
-            let strides = Strides { from: element_size, to: run.step as usize * element_size };
-            let row = &data[from..][..run.count as usize * element_size];
-            ahead.fetch_after(row);
-            strided::copy(row, &mut chunk[to..], strides, element_size, run.count as usize);
+            ahead.fetch_after(&data[run.result as usize * element_size..][..run.count as usize * element_size]);
+            run.gather(data, chunk, element_size);
             Ok(())
         })
     }

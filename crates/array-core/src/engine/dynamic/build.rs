@@ -113,7 +113,7 @@ impl DynArray {
         Ok(())
     }
 
-    fn assemble(shape: Dims, dtype: DType, bytes: Vec<u8>, heap: Heap) -> Self {
+    pub(super) fn assemble(shape: Dims, dtype: DType, bytes: Vec<u8>, heap: Heap) -> Self {
         Self(RawArray { shape, is_null: false, dtype, bytes: Cow::Owned(bytes), heap: Cow::Owned(heap) })
     }
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod display;
+pub(super) mod rows;
 pub(super) mod value;
 
 use std::borrow::Cow;

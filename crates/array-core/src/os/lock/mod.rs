@@ -15,6 +15,7 @@ mod swmr;
 
 use std::fs::{File, TryLockError};
 use std::ops::Deref;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{io, thread};
 
@@ -71,7 +72,7 @@ impl Locking {
 /// An open file, with any lock on it, which is held until this is dropped.
 #[derive(Debug)]
 pub struct LockedFile {
-    file: File,
+    file: Arc<File>,
     /// The [generation](fork::generation) of the process that has locked it.
     locked_in: Option<usize>,
     /// Whether it has been locked as a writer's. A reader has no marks to clear.
@@ -83,7 +84,12 @@ pub struct LockedFile {
 impl LockedFile {
     /// Holds no lock yet.
     pub fn unlocked(file: File) -> Self {
-        Self { file, locked_in: None, is_marked: false, counter: None }
+        Self { file: Arc::new(file), locked_in: None, is_marked: false, counter: None }
+    }
+
+    /// The same open file, for another thread. The lock does not last with it.
+    pub(super) fn shared(&self) -> Arc<File> {
+        self.file.clone()
     }
 
     pub(super) fn is_locked(&self) -> bool {

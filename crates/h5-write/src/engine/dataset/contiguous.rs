@@ -4,25 +4,41 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use array_core::Result;
-use array_core::internal::{Plan, scratch_bytes};
+use array_core::internal::{Plan, Tiling, scratch_bytes};
 use h5_format::Address;
 
 use super::Elements;
 use super::linear::{self, Linear, SLAB_BYTES};
+use super::scattered::{self, Scattered};
 use super::stretches::Stretches;
 use crate::engine::File;
-use crate::store::{Content, Extent};
+use crate::store::{Content, Disk, Extent};
+
+/// A file system allocates in blocks of at least this size.
+const PAGE_BYTES: u64 = 4 << 10;
 
 pub struct Contiguous {
     pub size: u64,
     pub address: Option<Address>,
     /// The bytes from this offset on have never been written, and are zeros.
     unwritten_from: u64,
+    /// Up to this offset, every page of elements that no flush shows has been written, and so has its room on the disk.
+    backed_to: u64,
+    held: Option<Box<Held>>,
+}
+
+/// The writes that wait in memory.
+struct Held {
+    writes: Scattered,
+    /// What the budget has been charged for them.
+    weight: usize,
+    /// The offset up to which that includes the room that they will need on the disk.
+    charged_to: u64,
 }
 
 impl Contiguous {
     pub fn new(size: u64, address: Option<Address>) -> Self {
-        Self { size, address, unwritten_from: size }
+        Self { size, address, unwritten_from: size, backed_to: 0, held: None }
     }
 
     pub fn extent(&self) -> Option<Extent> {
@@ -39,13 +55,19 @@ impl Contiguous {
         if is_whole && self.size <= SLAB_BYTES {
             self.address = Some(file.disk.store(data, Content::RawData)?.address);
             self.unwritten_from = self.size;
+            self.backed_to = self.size;
             return Ok(());
         }
         let address = if is_whole { file.disk.allocate_raw(self.size) } else { file.disk.allocate_zeroed(self.size) }?;
         let extent = Extent::new(address, self.size);
         self.unwritten_from = 0;
-        let filled = if is_whole || elements.fill.is_zero() { Ok(()) } else { self.fill(extent, elements, file) };
-        filled
+        self.backed_to = 0;
+        let prepared = match is_whole {
+            true => file.disk.announce(extent),
+            false if elements.fill.is_zero() => Ok(()),
+            false => self.fill(extent, elements, file),
+        };
+        prepared
             .and_then(|()| self.overwrite(address, plan, data, elements, file))
             .inspect_err(|_| _ = file.disk.release_as(extent, Content::RawData))?;
         self.address = Some(address);
@@ -61,6 +83,48 @@ impl Contiguous {
             file.disk.report_deferred()?;
         }
         self.unwritten_from = self.size;
+        self.backed_to = self.size;
+        Ok(())
+    }
+
+    /// Keeps a write in memory if others may share its pages, and tells whether it has.
+    ///
+    /// A staging cannot stop for a full disk. So flushed elements must have their copies already, and the room that
+    /// others have yet to get counts against the budget as if it were memory.
+    fn hold(&mut self, address: Address, plan: &Plan, data: &[u8], size: usize, disk: &mut Disk) -> Result<bool> {
+        let tiling = Tiling::new(plan, plan.extent())?;
+        let piece = tiling.piece(0);
+        let span = piece.span().start * size as u64..piece.span().end * size as u64;
+        let is_flushed = !disk.space().is_fresh(address);
+        // A write that continues the last one is gathered by the store.
+        let continues = !is_flushed && span.start >= self.unwritten_from && span.start <= self.backed_to;
+        let is_one_part = piece.single_run().is_some_and(|run| run.step == 1);
+        if is_one_part && (data.len() as u64 > PAGE_BYTES || (continues && self.held.is_none())) {
+            return Ok(false);
+        }
+        let charged_to = self.held.as_ref().map_or(self.backed_to, |held| held.charged_to);
+        let room = if is_flushed { 0 } else { span.end.saturating_sub(charged_to) };
+        let weight = room.saturating_add(Scattered::weight_of(&piece, size) as u64);
+        let extent = Extent::new(address.plus(span.start), span.end - span.start);
+        if weight > disk.budget().room_for(2) as u64 || (is_flushed && !disk.is_copied(extent)) {
+            return Ok(false);
+        }
+        let held =
+            self.held.get_or_insert_with(|| Box::new(Held { writes: Scattered::new(size), weight: 0, charged_to }));
+        held.writes.add(&piece, data)?;
+        held.weight += weight as usize;
+        held.charged_to = charged_to.max(span.end);
+        disk.budget_mut().charge(weight as usize);
+        self.unwritten_from = self.unwritten_from.max(span.end);
+        Ok(true)
+    }
+
+    /// Brings the file up to date with the writes that wait in memory.
+    pub fn write_held(&mut self, disk: &mut Disk) -> Result<()> {
+        let (Some(held), Some(address)) = (&mut self.held, self.address) else { return Ok(()) };
+        held.writes.write_to(&mut Prepared { address, backed_to: &mut self.backed_to, disk })?;
+        disk.budget_mut().refund(held.weight);
+        self.held = None;
         Ok(())
     }
 
@@ -72,11 +136,24 @@ impl Contiguous {
         elements: &Elements,
         file: &mut File,
     ) -> Result<()> {
+        let may_wait = !plan.is_whole() && !elements.has_pointers() && !file.disk.is_followed();
+        if may_wait && self.hold(address, plan, data, elements.size, &mut file.disk)? {
+            return Ok(());
+        }
+        self.write_held(&mut file.disk)?;
         let is_flushed = !file.disk.space().is_fresh(address);
         let stretches = is_flushed.then(|| Stretches::new(address, plan.extent(), elements.size as u64));
         let unwritten_from = if is_flushed { self.size } else { self.unwritten_from };
-        let mut target =
-            InFile { address, stretches, unwritten_from, written_to: 0, elements, file, undo: Undo::default() };
+        let mut target = InFile {
+            address,
+            stretches,
+            unwritten_from,
+            written_to: 0,
+            backed_to: self.backed_to,
+            elements,
+            file,
+            undo: Undo::default(),
+        };
         let whole = Extent::new(address, data.len() as u64);
         if is_flushed && plan.is_whole() && !elements.has_pointers() && target.file.disk.copies_within(whole).is_empty()
         {
@@ -89,6 +166,7 @@ impl Contiguous {
             return Err(error);
         }
         self.unwritten_from = unwritten_from.max(target.written_to);
+        self.backed_to = target.backed_to;
         if is_flushed && file.disk.is_followed() {
             // One write puts one copy in place whole, but a reader could still meet half of a pointer.
             if elements.has_pointers() || file.disk.copies_within(Extent::new(address, self.size)).len() > 1 {
@@ -96,6 +174,33 @@ impl Contiguous {
             }
         }
         Ok(())
+    }
+}
+
+/// The offset up to which every page has been written, after a write to `written`.
+fn backed_after(backed_to: u64, written: Range<u64>) -> u64 {
+    if written.start < backed_to + PAGE_BYTES { backed_to.max(written.end) } else { backed_to }
+}
+
+/// Elements that can be overwritten as they are, since no flush shows them or they have their copies.
+struct Prepared<'a> {
+    address: Address,
+    backed_to: &'a mut u64,
+    disk: &'a mut Disk,
+}
+
+impl scattered::Stored for Prepared<'_> {
+    fn read(&mut self, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        self.disk.read_into(self.address.plus(offset), bytes)
+    }
+
+    fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+        self.disk.check_backlog()?;
+        *self.backed_to = backed_after(*self.backed_to, offset..offset + bytes.len() as u64);
+        match self.disk.space().is_fresh(self.address) {
+            true => self.disk.write(self.address.plus(offset), bytes),
+            false => self.disk.overwrite(self.address.plus(offset), bytes),
+        }
     }
 }
 
@@ -118,6 +223,7 @@ struct InFile<'a> {
     unwritten_from: u64,
     /// The greatest offset that the call has reached.
     written_to: u64,
+    backed_to: u64,
     elements: &'a Elements,
     file: &'a mut File,
     undo: Undo,
@@ -176,6 +282,7 @@ impl Linear for InFile<'_> {
             self.add_copy(home, size, is_replaced)?;
         }
         self.written_to = self.written_to.max(offset + extent.size);
+        self.backed_to = backed_after(self.backed_to, offset..offset + extent.size);
         match self.stretches {
             Some(_) => self.file.disk.overwrite(extent.address, bytes),
             None => self.file.disk.write(extent.address, bytes),

@@ -9,6 +9,7 @@ mod fill;
 mod linear;
 mod mappings;
 mod moving;
+mod scattered;
 mod settings;
 mod stored;
 mod stretches;
@@ -191,7 +192,11 @@ impl Dataset {
 
     /// Brings the stored elements and their index up to date.
     pub fn stage(&mut self, staging: Staging, disk: &mut Disk) -> Result<()> {
-        if let ElementStorage::Chunked(chunked) = &mut self.storage { chunked.stage(staging, disk) } else { Ok(()) }
+        match &mut self.storage {
+            ElementStorage::Chunked(chunked) => chunked.stage(staging, disk),
+            ElementStorage::Contiguous(contiguous) => contiguous.write_held(disk),
+            _ => Ok(()),
+        }
     }
 
     pub fn changing_messages(&self, sizes: Sizes) -> ChangingMessages {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use array_core::internal::{Context, Dims, bail, ensure};
+use array_core::internal::{Context, Dims, bail, ensure, to_usize};
 use array_core::{DType, Result};
 use h5_format::message::{
     Attribute, AttributeInfo, Dataspace, Datatype, GroupInfo, MessageFlags, MessageType, Part, Shared,
@@ -65,6 +65,11 @@ impl Attributes {
 
     pub fn find(&self, name: &[u8], disk: &Disk) -> Result<Option<StoredAttribute>> {
         self.added.get(name).cloned().map_or_else(|| self.find_dense(name, disk), |added| Ok(Some(added)))
+    }
+
+    pub fn count(&self, disk: &Disk) -> Result<usize> {
+        let dense = self.info.dense.map_or(Ok(0), |dense| Dense::count(dense, disk))?;
+        Ok(to_usize(dense)?.saturating_sub(self.removed.len()) + self.added.len())
     }
 
     /// Those that are pending or in the header.

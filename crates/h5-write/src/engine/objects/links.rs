@@ -148,13 +148,22 @@ impl Links {
         if let Some((target, _)) = self.added.get(name) {
             return Ok(Some(target.clone()));
         }
-        let has_index = matches!(self.style, Style::Table(Some(_)) | Style::Messages(LinkInfo { dense: Some(_), .. }));
         match stored {
-            Some(group) if has_index && !self.removed.contains(name) => {
+            Some(group) if self.has_index() && !self.removed.contains(name) => {
                 Self::find_stored(group, name, disk).unwrap_or(Ok(None))
             }
             _ => Ok(None),
         }
+    }
+
+    fn has_index(&self) -> bool {
+        matches!(self.style, Style::Table(Some(_)) | Style::Messages(LinkInfo { dense: Some(_), .. }))
+    }
+
+    /// `count_stored` tells how many links the file has for the group.
+    pub fn count(&self, count_stored: impl FnOnce() -> Result<usize>) -> Result<usize> {
+        let indexed = if self.has_index() { count_stored()? } else { 0 };
+        Ok(indexed.saturating_sub(self.removed.len()) + self.added.len())
     }
 
     /// `name` is valid and new.

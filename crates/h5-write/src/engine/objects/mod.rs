@@ -3,6 +3,7 @@
 //! All others are only in the file, and are known by the address of their header.
 
 mod attributes;
+mod counts;
 mod draft;
 mod header;
 mod links;
@@ -16,6 +17,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use array_core::Result;
 use array_core::internal::{bail, ensure};
 pub use attributes::{Attributes, StoredAttribute, Values, attribute_info};
+use counts::Counts;
 pub use draft::{Body, Defaults, Draft, Tracking, describe_copies};
 use foldhash::HashMap;
 use h5_format::Address;
@@ -58,6 +60,7 @@ struct Slot {
     draft: Option<Box<Draft>>,
     /// It outlasts a staging, for the sake of its open chunks.
     dataset: Option<Box<Dataset>>,
+    counts: Counts,
 }
 
 impl Slot {
@@ -238,7 +241,13 @@ impl Objects {
 
     /// The whole file as it was last staged. Views share one until something changes, and so share what it has cached.
     pub fn latest_view(&mut self, disk: &Disk) -> Result<Snapshot> {
-        self.history.latest_view(self.serial, disk)
+        self.history.latest_view(self.serial, disk).map(|latest| latest.snapshot.clone())
+    }
+
+    /// An object of the latest view.
+    pub fn latest_view_of(&mut self, object: Found, path: Option<Vec<u8>>, disk: &Disk) -> Result<Object> {
+        let address = self.placed_address(object);
+        self.history.latest_view(self.serial, disk)?.object(address, path)
     }
 
     pub fn has_views(&mut self) -> bool {
@@ -254,12 +263,18 @@ impl Objects {
         self.pending(object).is_some_and(|draft| draft.header.stored().is_none())
     }
 
+    /// Whether the file has all of an object, as a flush would store it.
+    pub fn is_settled(&self, object: Found) -> bool {
+        let object = self.normalize(object);
+        self.pending(object).is_none() && !self.loaded_dataset(object).is_some_and(Dataset::holds_chunks)
+    }
+
     /// The object as the file has it. `None` for a new one.
     pub fn stored(&self, object: Found, disk: &Disk) -> Result<Option<Object>> {
         if self.is_new(object) {
             return Ok(None);
         }
-        disk.snapshot()?.object(self.placed_address(object), None).map(Some)
+        disk.object(self.placed_address(object), None).map(Some)
     }
 
     pub fn find_attribute(&self, object: Found, name: &[u8], disk: &Disk) -> Result<Option<StoredAttribute>> {
@@ -317,6 +332,7 @@ impl Objects {
         if let Some(address) = self.slots[id].address {
             self.history.note_change(address);
         }
+        self.slots[id].counts.forget_attributes();
         self.draft(id, disk)
     }
 

@@ -1,6 +1,6 @@
 //! Returns the table of objects to the last flush, so that the handles of the objects that it has stay valid.
 
-use super::{Draft, Naming, Objects, Slot};
+use super::{Counts, Draft, Naming, Objects, Slot};
 use crate::engine::SlotId;
 use crate::store::Disk;
 
@@ -29,6 +29,7 @@ impl Objects {
             let slot = &mut self.slots[id];
             let is_used = slot.draft.take().is_some() || slot.address.is_some();
             slot.dataset = None;
+            slot.counts = Counts::default();
             match slot.address {
                 Some(address) if !disk.space().is_fresh(address) => {
                     let Some(naming) = self.flushed_naming.get(&address) else { continue };

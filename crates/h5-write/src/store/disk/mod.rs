@@ -15,17 +15,20 @@ use array_core::internal::{Context, error, scratch_bytes, zeroed_bytes};
 use h5_format::cache_image::BlockKind;
 use h5_format::superblock::Superblock;
 use h5_format::{Address, Decoder, Encoder, Sizes};
+use h5_read::Object;
 use h5_read::editing::{Indexes, Readers, Snapshot};
 
 use super::contents::{Contents, Layers};
 use super::copies::hull;
 use super::hole_list::HoleList;
 use super::image::StandIns;
+use super::opened::Opener;
 use super::space::Space;
 use super::window::{Moment, Window};
-use super::{Budget, Content, Extent, encoded, is_zero};
+use super::{Budget, Content, Extent, SpareMemory, encoded, is_zero};
 
 const COPIED_AT_ONCE: u64 = 256 << 10;
+const MIN_ANNOUNCED: u64 = 4 << 20;
 
 /// Counts flushes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -72,9 +75,10 @@ pub struct Disk {
     needs_journal: bool,
     /// The length of the storage at the last flush, unless there was none or another is under way.
     flushed_len: Option<u64>,
-    snapshot: OnceLock<Snapshot>,
+    snapshot: OnceLock<Opener>,
     indexes: OnceLock<Indexes>,
     scratch: Vec<u8>,
+    spare_memory: Arc<SpareMemory>,
     /// A forked child has a copy of the writer, which must leave the file alone.
     process: u32,
 }
@@ -97,6 +101,7 @@ impl Disk {
             spares_in_use: BTreeMap::new(),
             contents: Arc::new(contents),
             readers,
+            spare_memory: Arc::new(SpareMemory::new(budget.chunk_cache() / 2)),
             budget,
             phase: Phase::Editing,
             epoch: Epoch::default(),
@@ -137,6 +142,10 @@ impl Disk {
 
     pub fn budget_mut(&mut self) -> &mut Budget {
         &mut self.budget
+    }
+
+    pub fn spare_memory(&self) -> &Arc<SpareMemory> {
+        &self.spare_memory
     }
 
     pub fn sizes(&self) -> Sizes {
@@ -209,9 +218,18 @@ impl Disk {
 
     /// The reader for look-ups in what has been staged.
     pub fn snapshot(&self) -> Result<&Snapshot> {
+        self.opener().map(|opener| &opener.snapshot)
+    }
+
+    /// An object of the [`snapshot`](Self::snapshot).
+    pub fn object(&self, address: Address, path: Option<Vec<u8>>) -> Result<Object> {
+        self.opener()?.object(address, path)
+    }
+
+    fn opener(&self) -> Result<&Opener> {
         match self.snapshot.get() {
             Some(snapshot) => Ok(snapshot),
-            None => self.open_reader(None).map(|snapshot| self.snapshot.get_or_init(|| snapshot)),
+            None => self.open_reader(None).map(|snapshot| self.snapshot.get_or_init(|| Opener::new(snapshot))),
         }
     }
 
@@ -271,6 +289,14 @@ impl Disk {
         Ok(())
     }
 
+    /// Comes before all of `extent` is written. It may reach beyond the end.
+    pub fn announce(&mut self, extent: Extent) -> Result<()> {
+        if extent.size < MIN_ANNOUNCED {
+            return Ok(());
+        }
+        self.contents.output(|output| output.prepare_growth(self.superblock.base + extent.range().end))
+    }
+
     pub fn zero(&mut self, extent: Extent) -> Result<()> {
         let start = self.superblock.base + extent.address.0;
         self.contents.output(|output| output.zero(start..start + extent.size))
@@ -313,12 +339,8 @@ impl Disk {
         if self.space.is_fresh(block.address) {
             return self.write(block.address, &whole);
         }
-        let old = self.read(block)?;
-        let pairs = || old.iter().zip(whole.iter());
-        let (Some(first), Some(last)) = (pairs().position(|(a, b)| a != b), pairs().rposition(|(a, b)| a != b)) else {
-            return Ok(());
-        };
-        self.hold(Some(kind), block.address, &whole, first as u64..last as u64 + 1)
+        let Some(changed) = difference(&self.read(block)?, &whole) else { return Ok(()) };
+        self.hold(Some(kind), block.address, &whole, changed.start as u64..changed.end as u64)
     }
 
     /// Writes the `changed` bytes of a flushed chunk, which lie beyond its dataset's flushed shape, with the next commit.
@@ -359,6 +381,17 @@ impl Disk {
         self.scratch = bytes;
         result
     }
+}
+
+/// From the first byte in which two blocks of one length differ to the last. Most of a block stays the same, and whole
+/// parts are compared much faster than bytes.
+fn difference(old: &[u8], new: &[u8]) -> Option<Range<usize>> {
+    const PART: usize = 128;
+    let parts = || old.chunks(PART).zip(new.chunks(PART));
+    let start = parts().position(|(a, b)| a != b)? * PART;
+    let end = old.len().min((parts().rposition(|(a, b)| a != b)? + 1) * PART);
+    let differs = |&at: &usize| old[at] != new[at];
+    Some((start..end).find(differs)?..(start..end).rfind(differs)? + 1)
 }
 
 /// In WebAssembly there is one process, and asking for its id panics.

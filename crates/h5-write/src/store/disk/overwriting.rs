@@ -19,6 +19,12 @@ impl Disk {
         self.contents.shared_layers().copies.containing(address).cloned()
     }
 
+    /// Whether all of `extent` has copies.
+    pub fn is_copied(&self, extent: Extent) -> bool {
+        let copies = &self.contents.shared_layers().copies;
+        copies.resolve(extent).all(|(part, place)| place != extent.address.plus(part.start as u64))
+    }
+
     /// From now on, the elements at `home` are read from and written to a block of `size` bytes. It starts with their
     /// values, unless they are all about to be replaced.
     pub fn add_copy(&mut self, home: Extent, size: u64, is_replaced: bool) -> Result<()> {

@@ -58,6 +58,14 @@ impl Disk {
         if is_much { self.catch_up() } else { Ok(()) }
     }
 
+    /// For a step that writes far more than it holds in memory, and cannot wait for the storage to work again.
+    pub fn check_backlog(&self) -> Result<()> {
+        if self.has_storage_failed && self.contents.shared_layers().output.backlog_bytes() > 2 * MAX_BACKLOG {
+            return self.contents.output(|output| output.drain());
+        }
+        Ok(())
+    }
+
     /// Fails unless the storage has taken all that it refused before.
     pub fn catch_up(&mut self) -> Result<()> {
         if !self.has_storage_failed || !self.contents.shared_layers().output.has_backlog() {

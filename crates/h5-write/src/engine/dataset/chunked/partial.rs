@@ -12,7 +12,7 @@ use super::cache::OpenChunk;
 use super::resize::clear_from;
 use super::{Chunked, Elements, capacity};
 use crate::engine::File;
-use crate::store::{Disk, Extent};
+use crate::store::{Disk, Extent, SpareMemory};
 
 /// A parked chunk goes again, so it gets a gap of this fraction of its size before it, for what stays.
 const PARKED_GAP_DIVISOR: u64 = 16;
@@ -33,15 +33,22 @@ pub(super) fn encode<'a>(
     skips: Option<u32>,
     pipeline: &Pipeline,
     scratch: &mut Scratch,
+    memory: &SpareMemory,
 ) -> Result<Encoded<'a>> {
     if let Some(mask) = skips {
         return Ok(Encoded { at, chunk, bytes: Cow::Borrowed(&chunk.bytes), mask, is_plain: true });
     }
     let (bytes, mask) = pipeline.encode_at(at, &chunk.bytes, scratch)?;
-    Ok(Encoded { at, chunk, bytes: Cow::Owned(bytes.to_vec()), mask, is_plain: false })
+    Ok(Encoded { at, chunk, bytes: Cow::Owned(memory.copy_of(bytes)?), mask, is_plain: false })
 }
 
 impl Encoded<'_> {
+    pub fn give_back(self, memory: &SpareMemory) {
+        if let Cow::Owned(bytes) = self.bytes {
+            memory.keep(bytes);
+        }
+    }
+
     /// How many elements it lacks, if it is stored without its filters only for the time being.
     pub fn parked(&self) -> Option<u64> {
         (self.is_plain && self.mask != 0).then_some(self.chunk.missing)
@@ -60,6 +67,16 @@ impl Chunked {
         if chunk.write(piece, data, elements, file)? {
             self.cache.complete.push(piece.coordinates().into());
         }
+        Ok(())
+    }
+
+    /// Takes all elements of a chunk, so that the old ones need not be read.
+    pub(super) fn replace_in_cache(&mut self, at: &[u64], data: &[u8], disk: &Disk) -> Result<()> {
+        let bytes = disk.spare_memory().copy_of(data)?;
+        if self.cache.chunks.remove(at).is_none_or(|old| old.missing > 0) {
+            self.cache.complete.push(at.into());
+        }
+        self.cache.insert_as_latest(at, OpenChunk { unsaved: Some(0..bytes.len()), bytes, missing: 0, last_use: 0 });
         Ok(())
     }
 
@@ -119,7 +136,7 @@ impl Chunked {
         let (mut bytes, is_short) = match self.store.find(at, &file.disk)? {
             Some(entry) => self.decode(at, entry, &file.disk)?,
             None => {
-                let mut bytes = zeroed_bytes(self.chunk_bytes() as u64)?;
+                let mut bytes = file.disk.spare_memory().zeros(self.chunk_bytes())?;
                 if !elements.fill.is_zero() {
                     elements.fill.apply(&mut bytes, file)?;
                 }
@@ -155,7 +172,8 @@ impl Chunked {
         let only_grows =
             !self.since_flush.has_overwritten && !self.pipeline.chunk().dtype().has_pointers() && !is_filtered;
         let Self { pipeline, store, parked, .. } = self;
-        let encode = |scratch: &mut Scratch, (at, chunk, skips)| encode(at, chunk, skips, pipeline, scratch);
+        let memory = disk.spare_memory().clone();
+        let encode = |scratch: &mut Scratch, (at, chunk, skips)| encode(at, chunk, skips, pipeline, scratch, &memory);
         let put = |encoded: Encoded<'_>| {
             let Encoded { at, chunk, ref bytes, mask, is_plain } = encoded;
             // Only these are known to lie in the file as they lie in the cache.
@@ -167,7 +185,9 @@ impl Chunked {
             match chunk.unsaved.clone() {
                 Some(changed) if is_plain && was_plain => store.put_plain(at, bytes, changed, mask, only_grows, disk),
                 _ => store.put(at.clone(), bytes, mask, disk),
-            }
+            }?;
+            encoded.give_back(&memory);
+            Ok(())
         };
         parallel::map_in_order(due.into_iter(), backlog, Scratch::default, encode, put)
     }
@@ -175,7 +195,9 @@ impl Chunked {
     /// Saves chunks, and takes them out of the cache.
     pub(super) fn close(&mut self, positions: &[Dims], disk: &mut Disk) -> Result<()> {
         self.save(positions, self.parks(disk), disk)?;
-        positions.iter().for_each(|at| drop(self.cache.chunks.remove(at)));
+        for chunk in positions.iter().filter_map(|at| self.cache.chunks.remove(at)) {
+            disk.spare_memory().keep(chunk.bytes);
+        }
         Ok(())
     }
 

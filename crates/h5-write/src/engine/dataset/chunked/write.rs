@@ -6,12 +6,13 @@
 use array_core::Result;
 use array_core::internal::{Axis, Dims, Piece, Plan, Tiling, parallel, scratch_bytes};
 use h5_filters::Scratch;
+use h5_format::Address;
 use h5_format::chunk_entry::ChunkEntry;
 
 use super::partial::{Encoded, encode};
 use super::{Chunked, Elements, PIPELINE_BYTES, capacity};
 use crate::engine::File;
-use crate::store::Disk;
+use crate::store::{Disk, Extent};
 
 /// The chunks that a call has written aside.
 #[derive(Default)]
@@ -43,7 +44,11 @@ impl Chunked {
             && let piece = tiling.piece(0)
             && !is_whole(&piece)
         {
-            self.write_to_cache(&piece, data, elements, file)?;
+            let replaces_chunk = piece.covers_chunk() && data.len() == self.chunk_bytes() && !elements.has_pointers();
+            match replaces_chunk {
+                true => self.replace_in_cache(piece.coordinates(), data, &file.disk),
+                false => self.write_to_cache(&piece, data, elements, file),
+            }?;
             return self.trim_cache(&mut file.disk);
         }
 
@@ -119,6 +124,7 @@ impl Chunked {
         file: &mut File,
     ) -> Result<()> {
         let parks = self.parks(&file.disk);
+        let memory = file.disk.spare_memory().clone();
         loop {
             let mut batch = Vec::new();
             for piece in pieces.by_ref().take((PIPELINE_BYTES / self.cache.chunk_weight()).max(1)) {
@@ -130,10 +136,12 @@ impl Chunked {
                 return Ok(());
             }
             let chunks = batch.iter().map(|(at, chunk)| (at, chunk, self.skips(at, chunk, parks)));
-            let encode = |scratch: &mut Scratch, (at, chunk, skips)| encode(at, chunk, skips, &self.pipeline, scratch);
+            let encode =
+                |scratch: &mut Scratch, (at, chunk, skips)| encode(at, chunk, skips, &self.pipeline, scratch, &memory);
             let put = |encoded: Encoded<'_>| {
                 let entry = self.store.write_aside(encoded.at, &encoded.bytes, encoded.mask, &mut file.disk)?;
                 aside.changed.push((encoded.at.clone(), entry, encoded.parked()));
+                encoded.give_back(&memory);
                 file.disk.report_deferred()
             };
             parallel::map_in_order(chunks, self.backlog(batch.len()), Scratch::default, encode, put)?;
@@ -152,6 +160,10 @@ impl Chunked {
     ) -> Result<()> {
         let mut pieces = pieces.take(count);
         let len = self.chunk_bytes();
+        if !self.is_filtered() {
+            disk.announce(Extent::new(Address(disk.space().end()), count as u64 * len as u64))?;
+        }
+        let memory = disk.spare_memory().clone();
         let mut put = |at: &[u64], bytes: &[u8], mask| {
             aside.whole.push(self.store.write_aside(at, bytes, mask, disk)?);
             disk.report_deferred()
@@ -164,9 +176,9 @@ impl Chunked {
         let encode = |(buffer, scratch): &mut (Vec<u8>, Scratch), piece: Piece<'_>| {
             let (bytes, mask) =
                 self.pipeline.encode_at(piece.coordinates(), gather(&piece, data, elements, len, buffer)?, scratch)?;
-            Ok((Dims::from_slice(piece.coordinates()), bytes.to_vec(), mask))
+            Ok((Dims::from_slice(piece.coordinates()), memory.copy_of(bytes)?, mask))
         };
-        let put = |(at, bytes, mask): (Dims, Vec<u8>, u32)| put(&at, &bytes, mask);
+        let put = |(at, bytes, mask): (Dims, Vec<u8>, u32)| put(&at, &bytes, mask).map(|()| memory.keep(bytes));
         parallel::map_in_order(pieces, self.backlog(count), Default::default, encode, put)
     }
 }
