@@ -185,7 +185,10 @@ fn read(file: &Bound<'_, PyAny>, buffer: &mut [u8]) -> PyResult<usize> {
 fn write_all(file: &Bound<'_, PyAny>, mut bytes: &[u8]) -> PyResult<()> {
     while !bytes.is_empty() {
         let piece = &bytes[..bytes.len().min(MAX_TRANSFER)];
-        let count = file.call_method1(&IO.wait().write, (PyBytes::new(file.py(), piece),))?;
+        let count = match threads_for(file)? {
+            Threads::All => crate::bytes_io::write_without_copy(file, piece),
+            Threads::CallerOnly => file.call_method1(&IO.wait().write, (PyBytes::new(file.py(), piece),)),
+        }?;
         // Many file-like objects return nothing.
         match count.extract::<Option<usize>>()?.unwrap_or(piece.len()).min(piece.len()) {
             0 => return Err(PyOSError::new_err("the file takes no more bytes")),
@@ -243,6 +246,13 @@ impl h5::Storage for FileLike {
 
     fn sync(&mut self) -> io::Result<()> {
         self.call(flush)
+    }
+
+    fn prepare_growth(&mut self, len: u64) -> io::Result<()> {
+        let [bytes_io, _] = &IO.wait().raw_classes;
+        self.call(
+            |file| if file.get_type().is(bytes_io) { crate::bytes_io::grow_in_huge_pages(file, len) } else { Ok(()) },
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 //! It translates indices, types, values and errors. h5py's classes and options are in Python, on top of it.
 
 mod buffers;
+mod bytes_io;
 mod calls;
 mod descriptions;
 mod dtypes;
@@ -10,6 +11,7 @@ mod exit;
 mod file_like;
 mod files;
 mod fork;
+mod given;
 mod index;
 mod netcdf;
 mod node;
@@ -19,6 +21,7 @@ mod origin;
 mod raised;
 mod recycling;
 mod references;
+mod rows;
 mod shared_writer;
 mod signals;
 mod spaces;

@@ -9,7 +9,7 @@ use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 
 use crate::buffers::{self, Descr, NdArray, contiguous, filled, numpy, shape_of};
 use crate::calls::{OrRaise, Threads};
-use crate::dtypes::{from_numpy, in_memory, to_numpy};
+use crate::dtypes::{in_memory, to_numpy};
 use crate::references::{self, Reference};
 
 /// What strings of any length become. h5py gives text for attributes, and bytes for all else.
@@ -145,6 +145,9 @@ pub fn build(array: &NdArray<'_>, dtype: &DType) -> PyResult<DynArray> {
             DynArray::from_fields([array.len()], columns)
         }
         Kind::Array(base, shape) => blocks_of(build(array, base)?, shape),
+        Kind::Sequence(base) if base.is_plain_number() => {
+            return crate::rows::of_plain_items(array, dtype, &to_numpy(py, base)?);
+        }
         Kind::Sequence(base) => {
             let descr = to_numpy(py, base)?;
             let as_array = numpy(py)?.getattr(intern!(py, "asarray"))?;
@@ -156,9 +159,9 @@ pub fn build(array: &NdArray<'_>, dtype: &DType) -> PyResult<DynArray> {
             DynArray::from_sequences(base, objects()?.iter().map(row).collect::<PyResult<Vec<_>>>()?)
         }
         Kind::VarString(text) => {
-            let objects: Vec<_> = objects()?.iter().collect();
-            let rows = objects.iter().map(|object| encode(object, text.encoding()));
-            DynArray::from_sequences(&DType::of::<u8>(), rows.collect::<PyResult<Vec<_>>>()?)
+            return crate::rows::collect(array, dtype, |object, rows| {
+                rows.push(encode(object, text.encoding())?).or_raise::<PyTypeError>(py)
+            });
         }
         kind => DynArray::new(objects()?.iter().map(|object| reference(&object, kind)).collect::<PyResult<Vec<_>>>()?),
     };
@@ -179,16 +182,16 @@ fn blocks_of(items: DynArray, shape: &[u64]) -> arrayio::Result<DynArray> {
 }
 
 fn encode<'a>(object: &'a Bound<'_, PyAny>, encoding: Encoding) -> PyResult<&'a [u8]> {
-    let bytes = match (object.cast::<PyBytes>(), object.cast::<PyString>()) {
-        (Ok(bytes), _) => bytes.as_bytes(),
-        (_, Ok(text)) => {
-            if encoding == Encoding::Ascii && !text.to_str()?.is_ascii() {
-                // This raises the UnicodeEncodeError.
-                text.call_method1("encode", ("ascii",))?;
-            }
-            text.to_str()?.as_bytes()
+    let bytes = if let Ok(text) = object.cast::<PyString>() {
+        let bytes = text.to_str()?.as_bytes();
+        if encoding == Encoding::Ascii && !bytes.is_ascii() {
+            // This raises the UnicodeEncodeError.
+            text.call_method1("encode", ("ascii",))?;
         }
-        _ => return Err(PyTypeError::new_err("Can't implicitly convert non-string objects to strings")),
+        bytes
+    } else {
+        let refusal = |_| PyTypeError::new_err("Can't implicitly convert non-string objects to strings");
+        object.cast::<PyBytes>().map_err(refusal)?.as_bytes()
     };
     if bytes.contains(&0) {
         Err(PyValueError::new_err("VLEN strings do not support embedded NULLs"))
@@ -213,20 +216,13 @@ fn reference(object: &Bound<'_, PyAny>, kind: &Kind) -> PyResult<arrayio::Refere
 /// Converts numbers as libhdf5 does: what does not fit becomes the nearest value that does, where NumPy would wrap.
 #[pyfunction]
 pub fn cast<'py>(array: &NdArray<'py>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
-    /// The library converts only arrays that it owns, so this many elements are copied at a time.
-    const STRETCH: usize = 1 << 15;
-
-    let from = from_numpy(&array.dtype())?;
-    let to = from_numpy(descr)?;
+    let py = array.py();
+    let to = crate::given::type_of(descr)?;
     let source = contiguous(array)?;
-    let stretches = buffers::bytes(&source)?.chunks(STRETCH * from.size());
-    let convert = |(source, target): (&[u8], &mut [u8])| {
-        let source = DynArray::from_bytes([source.len() / from.size()], from.clone(), source.to_vec())?;
-        source.cast().read_slice_into_bytes(Selection::default(), &to, target)
-    };
+    let source = DynArrayView::new([array.len()], crate::given::type_of(&array.dtype())?, buffers::bytes(&source)?);
+    let source = source.or_raise::<PyOSError>(py)?;
     filled(&shape_of(array), descr, |target| {
-        let mut pairs = stretches.zip(target.chunks_mut(STRETCH * to.size()));
-        Threads::All.run_beside_forks::<PyOSError, _>(array.py(), || pairs.try_for_each(convert))
+        Threads::All.run::<PyOSError, _>(py, || source.cast_into_bytes(&to, target))
     })
 }
 

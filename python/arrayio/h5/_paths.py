@@ -131,6 +131,14 @@ def copy(source: Node, group: Node, path: str | bytes, options: dict[str, bool])
         warnings.warn(note, H5pyWarning, 3)
 
 
+def duplicate(start: Node, source: str | None, group: Node, path: str) -> bool:
+    """A quicker `copy` within one file, for objects that stand alone. It tells whether it has made the copy."""
+    notes = start.try_duplicate(source, group, path)
+    for note in notes or ():
+        warnings.warn(note, H5pyWarning, 3)
+    return notes is not None
+
+
 def _cross_links(
     node: Node, path: str | bytes, follow_last: bool, mode: str | None = None, **access: Any
 ) -> tuple[Node, bytes] | None:

@@ -5,13 +5,14 @@ use arrayio::h5::{
     Codec, DatasetBuilder, FillTime, Handle, Registry, StoredFilter, StoredType, Unnamed, VirtualMapping, VirtualSource,
 };
 use arrayio::{DType, DynArray, Result};
-use pyo3::exceptions::{PyKeyError, PyValueError};
+use pyo3::exceptions::{PyKeyError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 use super::{Name, Node, NodeKind};
 use crate::buffers::{NdArray, contiguous};
 use crate::descriptions::from_description;
-use crate::dtypes::from_numpy;
+use crate::file_like::FileLike;
+use crate::given;
 use crate::index::Part;
 use crate::spaces::Space;
 use crate::values::{Elements, elements, with_elements};
@@ -197,6 +198,36 @@ impl Node {
         self.child(handle, path, NodeKind::Dataset)
     }
 
+    /// Like `create_dataset` without options, if `data` is [common](given::elements). Otherwise it returns `None`.
+    fn create_common_dataset(
+        &self,
+        path: Option<Name<'_>>,
+        data: &Bound<'_, PyAny>,
+        track_order: bool,
+    ) -> PyResult<Option<Self>> {
+        let (Some(Name(path)), true) = (path, self.is_writable()) else { return Ok(None) };
+        let Some(elements) = given::elements(data)? else { return Ok(None) };
+        match &elements {
+            Elements::Converted(scalar) => self.check_stream_takes(data.py(), scalar.dtype()),
+            Elements::Borrowed(_) => self.check_stream(data.py(), FileLike::check_writable),
+        }?;
+        let handle = self.edit::<PyValueError, _>(data.py(), |writer, group| {
+            let builder = writer.dataset((group, path)).track_order(track_order).track_times(false);
+            with_elements!(elements, elements => builder.write(elements))
+        })?;
+        self.child(handle, Some(path), NodeKind::Dataset).map(Some)
+    }
+
+    /// Like `set_attr`, if `value` is [common](given::elements). It tells whether that is so.
+    fn set_common_attr(&self, name: Name<'_>, value: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let Some(elements) = given::elements(value)?.filter(|_| self.is_writable()) else { return Ok(false) };
+        self.edit::<PyOSError, _>(
+            value.py(),
+            |writer, object| with_elements!(elements, elements => writer.set_attr(object, name.0, elements)),
+        )?;
+        Ok(true)
+    }
+
     fn create_datatype(&self, path: Name<'_>, dtype: &Bound<'_, PyAny>) -> PyResult<Self> {
         let stored = self.file_type(dtype)?.dtype().clone();
         let create = |writer: &mut arrayio::h5::Writer, group: &Handle| {
@@ -207,10 +238,14 @@ impl Node {
 }
 
 impl Node {
+    pub(super) fn is_writable(&self) -> bool {
+        self.opening.turns.is_some() && self.is_open()
+    }
+
     /// The type that a dtype, a description or a committed datatype stands for. The latter is shared if it is in this file.
     pub(super) fn file_type(&self, dtype: &Bound<'_, PyAny>) -> PyResult<FileType> {
         let Ok(committed) = dtype.cast::<Self>().map(Bound::get) else {
-            let described = dtype.cast().map_or_else(|_| from_description(dtype), from_numpy);
+            let described = dtype.cast().map_or_else(|_| from_description(dtype), given::type_of);
             return described.map(FileType::Described);
         };
         let stored = committed.types(dtype.py())?.stored.clone();

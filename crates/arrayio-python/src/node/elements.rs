@@ -77,6 +77,14 @@ impl Node {
         {
             return self.write_part(&part.selection, &part.shape, &value);
         }
+        if value.is_c_contiguous() && bytes <= BLOCK_BYTES && !types.stored.has_pointers() && element_shape.is_empty() {
+            let given =
+                with_elements!(elements(&value, &types.stored, &given)?, given => arrayio::DynArray::new(given));
+            return self.edit::<PyOSError, _>(py, |writer, dataset| match bytes {
+                0 => Ok(()),
+                _ => writer.write_slice(dataset, &part.selection, given?.broadcast_to(&part.shape)?),
+            });
+        }
         let value = value.call_method1("reshape", (&given[surplus..],))?;
         let value = numpy(py)?.call_method1("broadcast_to", (value, wanted))?;
         let slice = || self.view::<PyOSError, _>(py, |object| Ok(Slice::new(dataset(object)?, &part.selection).ok()));

@@ -6,6 +6,7 @@ mod elements;
 mod errors;
 mod facts;
 mod group;
+mod pending;
 mod scales;
 mod sources;
 mod storage;

@@ -43,6 +43,8 @@ class AttributeManager(MutableMappingHDF5):
 
         It has the `shape` and `dtype` of `data`, unless they are given. A shape must hold as many elements.
         """
+        if shape is None and dtype is None and self._node.set_common_attr(name, data):
+            return
         if dtype is None and not isinstance(data, Empty):
             data = as_array(data)
         dtype, file_type = chosen_type(data.dtype if dtype is None else dtype)

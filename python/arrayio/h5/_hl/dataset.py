@@ -186,8 +186,9 @@ class Dataset(HLObject):
         It has to be chunked, and to stay within `maxshape`. Elements keep their positions, and new ones read as the
         fill value.
         """
-        with self._node:
-            self._resize(size, axis)
+        if not self._node.resize_if_plain(size, axis):
+            with self._node:
+                self._resize(size, axis)
 
     def _resize(self, size: Any, axis: int | None) -> None:
         if not self._node.is_open and not self._node.is_gone:
@@ -255,7 +256,12 @@ class Dataset(HLObject):
         if _has_names(args):
             self._set_members(*_split_names(args), val)
             return
-        values = as_rows(val, dtype) if dtype.metadata and item_dtype(dtype) is not None else as_array(val, dtype)
+        if dtype.kind in "biuf" and type(val) in (int, float):
+            values = np.asarray(val, dtype)
+        elif dtype.metadata and item_dtype(dtype) is not None:
+            values = as_rows(val, dtype)
+        else:
+            values = val if type(val) is np.ndarray and val.dtype is dtype else as_array(val, dtype)
         if values.dtype == dtype.base:
             _elements.write(self._node, args, values)
         elif values.dtype.names and dtype.names and not has_all_members(values.dtype, dtype):

@@ -140,7 +140,7 @@ class Group(HLObject, MutableMappingHDF5):
     def __reversed__(self) -> Iterator[Any]:
         return iter(self._node.names()[::-1])
 
-    def _create(self, kind: str, call: Callable[..., Node], name: Name | None, *arguments: Any) -> Node:
+    def _create(self, kind: str, call: Callable[..., _T], name: Name | None, *arguments: Any) -> _T:
         try:
             return call_at(self._node, call, name, *arguments)
         except ValueError:
@@ -193,6 +193,10 @@ class Group(HLObject, MutableMappingHDF5):
         - `allow_unknown_filter` admits any filter, for chunks that `id.write_direct_chunk` stores.
         - `dcpl` adds the properties of a list from `h5p`.
         """
+        if shape is None and dtype is None and not kwds:
+            common = self._create("dataset", Node.create_common_dataset, name, data, tracks_order(None))
+            if common is not None:
+                return Dataset._of(common)
         shape = None if shape is None else as_shape(shape)
         if dtype is None and data is None:
             if shape is None:
@@ -289,6 +293,10 @@ class Group(HLObject, MutableMappingHDF5):
         `shallow` copies only a group's own members, and `without_attrs` no attributes. The `expand` options copy what
         soft links, external links and references lead to. What the copy loses is warned of.
         """
+        is_plain = not (shallow or expand_soft or expand_external or expand_refs or without_attrs)
+        has_paths = type(source) is str and type(dest) is str
+        if is_plain and has_paths and _paths.duplicate(self._node, source, self._node, dest):
+            return
         try:
             original = source if isinstance(source, HLObject) else self[source]
         except KeyError as error:
@@ -300,6 +308,13 @@ class Group(HLObject, MutableMappingHDF5):
         else:
             name = dest
             dest = self
+        if (
+            is_plain
+            and not has_paths
+            and type(name) is str
+            and _paths.duplicate(original._node, None, dest._node, name)
+        ):
+            return
         options = {
             "shallow": shallow,
             "expand_soft": expand_soft,
