@@ -76,6 +76,16 @@ impl Heap {
         }
     }
 
+    /// With room for `count` short strings or sequences.
+    pub(crate) fn with_capacity(count: u64) -> Result<Self> {
+        const USUAL_BYTES: u64 = 32;
+        Ok(Self {
+            bytes: with_capacity(count.saturating_mul(USUAL_BYTES))?,
+            ends: with_capacity(count)?,
+            ..Self::new()
+        })
+    }
+
     pub(crate) fn within(limits: &Limits) -> Self {
         Self { most_bytes: limits.get(Limit::ReadBytes), ..Self::new() }
     }

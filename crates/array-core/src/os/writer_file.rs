@@ -3,7 +3,9 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use super::bulk::BulkWriter;
 use super::close::check_close;
 use super::descriptors::holders_of;
 use super::identity::identity;
@@ -43,6 +45,7 @@ pub struct WriterFile {
     admits_readers: bool,
     is_name_synced: bool,
     spares_open_file: bool,
+    bulk_writer: OnceLock<BulkWriter>,
 }
 
 impl WriterFile {
@@ -138,6 +141,7 @@ impl WriterFile {
             admits_readers: false,
             is_name_synced: false,
             spares_open_file: false,
+            bulk_writer: OnceLock::new(),
         }
     }
 
@@ -182,6 +186,11 @@ impl WriterFile {
         &self.file
     }
 
+    /// The way to write large parts of the [`file`](Self::file).
+    pub fn bulk_writer(&self) -> &BulkWriter {
+        self.bulk_writer.get_or_init(|| BulkWriter::new(self.file.shared()))
+    }
+
     /// Publishes the file, after which nothing more is written to it.
     pub fn finish(&mut self) -> Result<()> {
         match self.temporary {
@@ -222,6 +231,7 @@ impl WriterFile {
                 if std::mem::replace(&mut self.file, overwritten).counts_changes() {
                     self.file.count_changes();
                 }
+                self.bulk_writer.take();
                 self.is_name_synced = true;
                 if self.admits_readers {
                     self.file.admit_readers()?;
@@ -262,6 +272,9 @@ fn folder_of(path: &Path) -> &Path {
 
 impl Write for WriterFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if BulkWriter::suits(bytes.len()) {
+            self.bulk_writer().announce(self.file().stream_position()?, bytes.len());
+        }
         self.file().write(bytes)
     }
 

@@ -7,6 +7,7 @@ mod errors;
 mod facts;
 mod group;
 mod netcdf;
+mod pending;
 mod reading;
 mod rows;
 mod scales;

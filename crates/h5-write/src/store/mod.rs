@@ -16,13 +16,16 @@ mod journal;
 mod manager;
 mod messages;
 pub mod open;
+mod opened;
 mod overlay;
 mod ranges;
 mod reservation;
 mod saved_space;
 mod space;
+mod spare_memory;
 mod storage;
 mod window;
+mod write_behind;
 
 use array_core::{ErrorKind, Result};
 pub use block_list::BlockList;
@@ -36,6 +39,7 @@ pub use messages::{Messages, blocks_of, first_message};
 pub use ranges::Ranges;
 pub use reservation::{Locality, Reservation, Token};
 pub use space::{Alignment, Content, Extent, HoleKind};
+pub use spare_memory::SpareMemory;
 pub use storage::{Medium, OnDisk, Storage};
 pub use window::History;
 
