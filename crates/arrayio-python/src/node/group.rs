@@ -217,14 +217,7 @@ impl Node {
 
 impl Node {
     fn find(&self, py: Python<'_>, path: &[u8]) -> PyResult<Self> {
-        let Target::Read(start) = self.target::<PyKeyError>()? else {
-            let _turn = self.opening.turn(py);
-            let (handle, kind) = self.edit::<PyKeyError, _>(py, |writer, group| {
-                let handle = writer.handle((group, path))?;
-                writer.view(&handle).map(|object| (handle, NodeKind::of(&object)))
-            })?;
-            return self.child(handle, Some(path), kind);
-        };
+        let Target::Read(start) = self.target::<PyKeyError>()? else { return self.find_pending(py, path) };
         let found = self.opening.threads.run::<PyKeyError, _>(py, || match group(&start)?.get(path)? {
             found if found.file().filename() == start.file().filename() => Ok(found),
             _ => Err(Error::new(ErrorKind::Unsupported, "the object is in another file")),

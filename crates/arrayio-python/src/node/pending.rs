@@ -1,11 +1,11 @@
 //! What a writer knows of an object without a view, which would make it encode all that it holds back.
 
 use arrayio::ErrorKind;
-use arrayio::h5::CopyEvent;
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use arrayio::h5::{CopyEvent, ObjectKind};
+use pyo3::exceptions::{PyKeyError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
-use super::{Name, Node};
+use super::{Name, Node, NodeKind};
 
 #[pymethods]
 impl Node {
@@ -84,4 +84,21 @@ impl Node {
 enum Resizing {
     All(Vec<u64>),
     Axis(usize, u64),
+}
+
+impl Node {
+    /// The object at `path` from this group, in a file that is being written.
+    pub(super) fn find_pending(&self, py: Python<'_>, path: &[u8]) -> PyResult<Self> {
+        let _turn = self.opening.turn(py);
+        let (handle, kind) = self.edit::<PyKeyError, _>(py, |writer, group| {
+            let handle = writer.handle((group, path))?;
+            writer.kind(&handle).map(|kind| (handle, kind))
+        })?;
+        let kind = match kind {
+            ObjectKind::Group => NodeKind::Group,
+            ObjectKind::Dataset => NodeKind::Dataset,
+            ObjectKind::Datatype => NodeKind::Datatype,
+        };
+        self.child(handle, Some(path), kind)
+    }
 }

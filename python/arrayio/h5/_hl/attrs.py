@@ -80,7 +80,8 @@ class AttributeManager(MutableMappingHDF5):
             attribute.write(values)
 
     def __len__(self) -> int:
-        return self._node.attr_count()
+        count = self._node.pending_attr_count()
+        return self._node.attr_count() if count is None else count
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._node.attr_names())

@@ -132,7 +132,8 @@ class Group(HLObject, MutableMappingHDF5):
         return contains(self._node, name)
 
     def __len__(self) -> int:
-        return self._node.count()
+        count = self._node.pending_member_count()
+        return self._node.count() if count is None else count
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._node.names())

@@ -1,11 +1,9 @@
 //! Reads the structures of a file by address, as they are stored.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use array_core::Result;
 use array_core::internal::copied;
-use array_core::internal::parallel::lock;
 use h5_format::btree2::Kind;
 use h5_format::btree2::record::{AttributeName, AttributeOrder};
 use h5_format::message::{self, DenseStorage, MessageType, Part, Shared, SymbolTable};
@@ -13,7 +11,7 @@ use h5_format::superblock::Superblock;
 use h5_format::{Address, Decoder, StoredType};
 
 use crate::objects::{
-    Container, ElementType, Link, Links, Mode, Name, Node, Object, decode_dense, shared_id, symbol_table_of,
+    Container, ElementType, Link, Links, Name, Node, Object, decode_dense, shared_id, symbol_table_of,
 };
 use crate::structure::{Dense, FractalHeap, Header, LocalHeap};
 
@@ -27,21 +25,9 @@ pub struct StoredAttribute {
 
 /// One state of a file.
 #[derive(Clone)]
-pub struct Snapshot(Arc<Container>, Arc<Mutex<VecDeque<Opened>>>);
-
-/// A loop asks for the same few objects again and again, so a view keeps the last ones open.
-const MOST_OPENED: usize = 4;
-
-struct Opened {
-    path: Option<Vec<u8>>,
-    object: Object,
-}
+pub struct Snapshot(pub(crate) Arc<Container>);
 
 impl Snapshot {
-    pub(crate) fn new(container: Arc<Container>) -> Self {
-        Self(container, Arc::default())
-    }
-
     pub fn superblock(&self) -> &Superblock {
         self.0.superblock()
     }
@@ -61,24 +47,7 @@ impl Snapshot {
 
     /// Opens an object. Without a `path`, it searches for one when it is asked.
     pub fn object(&self, address: Address, path: Option<Vec<u8>>) -> Result<Object> {
-        let open = |path: Option<Vec<u8>>| Node::open(&self.0, address, path.map(Name::new))?.into_object();
-        // The reader for the writer's own look-ups outlasts changes.
-        if !matches!(self.0.mode(), Mode::View(watch) if watch.origin().is_some()) {
-            return open(path);
-        }
-        let is_wanted = |opened: &&Opened| opened.object.header().address == address && opened.path == path;
-        let known = lock(&self.1).iter().find(is_wanted).map(|opened| opened.object.clone());
-        if let Some(object) = known {
-            return self.0.while_current(address, || Ok(object));
-        }
-        let object = open(path.clone())?;
-        // A virtual dataset takes its shape from its sources, which may be in other files.
-        if !matches!(&object, Object::Dataset(dataset) if dataset.is_virtual()) {
-            let mut opened = lock(&self.1);
-            opened.truncate(MOST_OPENED - 1);
-            opened.push_front(Opened { path, object: object.clone() });
-        }
-        Ok(object)
+        Node::open(&self.0, address, path.map(Name::new))?.into_object()
     }
 
     /// Decodes a message, wherever it is kept.
