@@ -1,6 +1,7 @@
 //! The names of unfinished files. The process keeps a list of them, to remove them before a signal ends it.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,9 @@ use tempfile::TempPath;
 
 use crate::engine::PerProcess;
 use crate::engine::parallel::lock;
+
+/// With the rest of a temporary name, this fits the 143 bytes that eCryptfs allows.
+const MAX_LABEL_BYTES: usize = 120;
 
 #[derive(Default)]
 struct Unfinished {
@@ -46,11 +50,17 @@ pub(super) struct Temporary {
 }
 
 impl Temporary {
-    /// `directory` is absolute.
-    pub(super) fn create_in(directory: &Path, mut options: OpenOptions) -> io::Result<(File, Self)> {
+    /// `directory` is absolute. The name includes that of `destination`, to tell whose file a killed program has left.
+    pub(super) fn create_in(
+        directory: &Path,
+        destination: &Path,
+        mut options: OpenOptions,
+    ) -> io::Result<(File, Self)> {
         let _not_while_discarding = delay_discarding()?;
         let open = |path: &Path| options.read(true).write(true).create_new(true).open(path);
-        let (file, path) = tempfile::Builder::new().prefix(".arrayio-").make_in(directory, open)?.keep()?;
+        let label = destination.file_name().and_then(OsStr::to_str).filter(|name| name.len() <= MAX_LABEL_BYTES);
+        let prefix = format!(".arrayio-{}-", label.unwrap_or_default());
+        let (file, path) = tempfile::Builder::new().prefix(&prefix).make_in(directory, open)?.keep()?;
         lock(&unfinished().paths).insert(path.clone());
         Ok((file, Self { path }))
     }

@@ -69,8 +69,8 @@ impl WriterFile {
                 path = follow_links(path)?;
             }
             let (file, temporary) = match old {
-                Some(old) => old.start_successor(folder_of(&path))?,
-                None => Temporary::create_in(folder_of(&path), File::options())?,
+                Some(old) => old.start_successor(folder_of(&path), &path)?,
+                None => Temporary::create_in(folder_of(&path), &path, File::options())?,
             };
             Ok(Self { temporary: Some((temporary, existing)), ..Self::named(file, path, locking) })
         };

@@ -42,11 +42,11 @@ impl OldFile {
     }
 
     /// Starts the new file in `folder`, or else in the system's folder for temporary files.
-    pub fn start_successor(&self, folder: &Path) -> Result<(File, Temporary)> {
+    pub fn start_successor(&self, folder: &Path, destination: &Path) -> Result<(File, Temporary)> {
         let options = rights::private_like(&self.file)?;
-        match Temporary::create_in(folder, options.clone()) {
+        match Temporary::create_in(folder, destination, options.clone()) {
             Err(error) if forbids_changing_names(&error) => {
-                Ok(Temporary::create_in(&std::path::absolute(std::env::temp_dir())?, options)?)
+                Ok(Temporary::create_in(&std::path::absolute(std::env::temp_dir())?, destination, options)?)
             }
             created => {
                 let (file, temporary) = created?;
