@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._blocks import Shape, slabs
+from ._values import BlockValues
 from .h5 import Dataset
 
 
@@ -27,21 +28,24 @@ class Region(NamedTuple):
         extent = self.dataset.shape
         spans = zip(self.origin, shape, extent, strict=False)
         is_inside = all(0 <= start <= end - length for start, length, end in spans)
-        if not (is_inside and len(shape) == len(self.origin) == len(extent)) or self.dataset.dtype.shape:
+        if self.dataset.dtype.shape:
+            raise TypeError(f"The dtype {self.dataset.dtype} has a shape; store its base type, with more axes")
+        if not (is_inside and len(shape) == len(self.origin) == len(extent)):
             raise ValueError(f"An array of shape {shape} at {self.origin} does not fit {self.dataset}")
 
     def copy(self) -> None:
         """Stores a source that is no Dask array, without holding all of a lazy one in memory."""
         dataset = self.dataset
-        shape = shape_of(self.source)
-        if not shape:
-            dataset[()] = self.source[()] if hasattr(self.source, "shape") else self.source
-            return
         source = self.source if hasattr(self.source, "shape") else np.asarray(self.source)
+        shape = shape_of(source)
+        values = BlockValues.of(source.dtype, dataset)
+        if not shape:
+            dataset[()] = values.unmasked(source[()])
+            return
         chunk = dataset.chunks or (1,) * len(shape)
         for part in slabs(shape, self.origin, dataset.shape, chunk, dataset.dtype.itemsize):
-            values = np.asarray(source[part])
-            dataset[box(moved(part, self.origin), values.shape)] = values
+            block = values.checked(source[part], part)
+            dataset[box(moved(part, self.origin), block.shape)] = block
 
 
 def moved(part: tuple[slice, ...], offset: Shape) -> Shape:

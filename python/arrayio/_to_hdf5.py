@@ -47,6 +47,7 @@ def to_hdf5(
 
     Dask arrays are computed together on the current scheduler, and its workers compress and write the chunks. Anything
     else that NumPy takes or that can be sliced is stored by this process. Text becomes UTF-8 of variable length.
+    Masked elements become the `fillvalue`, and are an error without one.
 
     `mode` is `w` to create or replace, `x` to create only, `a` to add to a file or create it, or `r+` to add only. In
     mode `w` the old file stays until the new one is whole, so the arrays may be read from it. A name that the file has
@@ -58,14 +59,24 @@ def to_hdf5(
     this process.
 
     With `compute=False`, the result is a `dask.delayed.Delayed` that stores the Dask arrays and commits. This process
-    keeps the file until that has succeeded, the program ends, or the path is saved to again.
+    keeps the file until that has succeeded or failed, the `Delayed` is dropped, or the path is saved to again.
     """
     if not isinstance(arrays, Mapping):
         raise TypeError(f"The arrays have to be a mapping such as {{'x': array}}, not {type(arrays).__name__}")
+    if unknown := options.keys() - _Options.__optional_keys__:
+        raise TypeError(f"to_hdf5() got an unexpected keyword argument {min(unknown)!r}")
+    if None in arrays:
+        raise TypeError("Each array needs a name, not None")
     if options.get("external"):
         raise ValueError("The option `external` is not supported, since raw files cannot be replaced as a whole")
     with Transaction(path, mode) as out:
-        regions = [_create(out.file, name, _as_source(array), dict(options)) for name, array in arrays.items()]
+        regions = []
+        for name, array in arrays.items():
+            try:
+                regions.append(_create(out.file, name, _as_source(array), dict(options)))
+            except Exception as error:
+                error.add_note(f"This concerns the array {name!r}.")
+                raise
         if not compute:
             return out.store_later(regions)
         out.store(regions)
@@ -79,6 +90,8 @@ def _as_source(array: Any) -> Any:
         if not is_dask_array(getattr(array, "data", None)):
             raise TypeError(f"Of Dask's collections only arrays can be stored, not a {type(array).__name__}")
         return array.data
+    if np.ma.isMaskedArray(array):
+        return array
     is_lazy = isinstance(getattr(array, "dtype", None), np.dtype) and hasattr(array, "__getitem__")
     return array if is_lazy and not isinstance(array, np.ndarray | np.generic) else as_array(array)
 

@@ -1,11 +1,13 @@
 """A file whose changes, those from Dask's workers included, appear whole or not at all."""
 
 import os
+import threading
 import weakref
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from ._leftovers import remove_leftovers
 from ._origin import PathLike, anchored, origin_of
 from ._region import Region, is_dask_array, shape_of
 from .h5 import File, _openings
@@ -20,8 +22,8 @@ __all__ = ["Region", "Transaction"]
 
 _MODES = {"w": "w", "w-": "x", "x": "x", "a": "a", "r+": "r+"}
 
-# The transactions that a `Delayed` is to commit, by the real path of their files. Nothing tells us that such a one has
-# failed or was dropped, so it ends with the program or with the next transaction on its file.
+# The transactions that a `Delayed` is to commit, by the real path of their files. Each gives way to the next one on its
+# file, since a notebook's cell that is run again still has its earlier `Delayed`.
 _deferred: dict[str, "Transaction"] = {}
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_deferred.clear)
@@ -43,8 +45,11 @@ class Transaction:
             raise ValueError(f"Invalid mode {mode!r}; must be one of {', '.join(_MODES)}")
         self._real_path = os.path.realpath(origin)
         self._job: Job | None = None
+        # A task can commit while another thread discards.
+        self._ending = threading.RLock()
         if earlier := _deferred.get(self._real_path):
             earlier._discard()
+        remove_leftovers(Path(self._real_path))
         mode = _MODES[mode]
         self.is_new = mode in ("w", "x") or (
             mode == "a" and not (Path(origin).exists() and Path(origin).stat().st_size)
@@ -84,26 +89,34 @@ class Transaction:
 
         self._job = Job(_copy_all_but_dask_arrays(regions), self._commit)
         _deferred[self._real_path] = self
-        return self._job.committed()
+        return self._job.committed(self._discard)
 
     def _commit(self) -> None:
-        try:
-            self._end_job()
-            self.file.close()
-        finally:
-            self._end_writer()
+        with self._ending:
+            if not self._end_writer.alive:
+                raise OSError(f"The changes to {self._real_path} have been discarded")
+            try:
+                self._close_job()
+                self.file.close()
+            finally:
+                self._end()
 
     def _discard(self) -> None:
-        try:
-            self._end_job()
-        finally:
-            self._end_writer()
-            self.file.close()
+        with self._ending:
+            try:
+                self._close_job()
+            finally:
+                self._end()
+                self.file.close()
 
-    def _end_job(self) -> None:
+    def _close_job(self) -> None:
         if self._job is not None:
-            _deferred.pop(self._real_path, None)
             self._job.close()
+
+    def _end(self) -> None:
+        self._end_writer()
+        if _deferred.get(self._real_path) is self:
+            del _deferred[self._real_path]
 
 
 def _copy_all_but_dask_arrays(regions: Iterable[Region]) -> list[Region]:

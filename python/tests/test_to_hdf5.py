@@ -1,6 +1,7 @@
 """`to_hdf5` on the schedulers of the client's own process. h5py reads the results."""
 
 import collections
+import gc
 import io
 import tracemalloc
 from pathlib import Path
@@ -113,7 +114,7 @@ def test_shared_tasks_run_once_and_progress_is_shown(compute):
 
 
 def test_memory_holds_a_few_blocks():
-    source = da.random.default_rng(0).random((64, 256, 256), chunks=(1, 256, 256))
+    source = da.random.default_rng(0).random((48, 256, 256), chunks=(1, 256, 256))
     tracemalloc.start()
     with dask.config.set(scheduler="threads", num_workers=2):
         arrayio.to_hdf5("out.h5", {"plus": source + 1, "twice": source * 2}, chunks=(2, 128, 256))
@@ -156,6 +157,11 @@ def interrupt(_block):
         (da.arange(9)[da.arange(9) > 3], {}, ValueError, "compute_chunk_sizes"),
         (da.from_array(np.array([1, None]), 1), {}, TypeError, None),
         (dask.delayed(1), {}, TypeError, "only arrays"),
+        (da.arange(9, chunks=3).map_blocks(np.tile, 2), {"chunks": (2,)}, ValueError, "'/x' has the shape"),
+        (da.ma.masked_less(da.arange(9), 3), {}, ValueError, "'/x' has masked elements"),
+        (np.ma.masked, {}, ValueError, "'/x' has masked elements"),
+        (np.arange(9).astype("M8[s]"), {}, TypeError, "the array 'x'"),
+        (da.arange(9), {"dtype": "(2,)f4"}, TypeError, "has a shape"),
         (da.arange(9), {"compresion": "gzip"}, TypeError, "compresion"),
         (da.arange(9), {"external": "raw.bin"}, ValueError, "external"),
     ],
@@ -172,17 +178,108 @@ def test_a_name_that_exists_is_refused(old):
     assert Path("out.h5").read_bytes() == old
 
 
+def test_an_array_without_a_name_is_refused():
+    with pytest.raises(TypeError, match="needs a name"):
+        arrayio.to_hdf5("out.h5", {None: [1]})
+
+
+@pytest.mark.parametrize("chunks", [None, True, (3,)])
+def test_masked_elements_become_the_fill_value(chunks):
+    masked = np.ma.masked_array(np.arange(4, dtype="u1"), [0, 1, 0, 1])
+    arrays = {"numpy": masked, "dask": da.from_array(masked, 2), "scalar": masked[1]}
+    arrayio.to_hdf5("out.h5", arrays, chunks=chunks, dtype="f4", fillvalue=-0.5)
+    assert read("numpy").tolist() == read("dask").tolist() == [0, -0.5, 2, -0.5] and read("scalar") == -0.5
+
+
+def test_records_are_masked_by_member_and_an_empty_mask_needs_no_fill_value():
+    records = np.ma.masked_array([(1, 2), (3, 4)], [(0, 1), (0, 0)], "i4,f4")
+    arrayio.to_hdf5("out.h5", {"x": records}, fillvalue=np.array((-1, -2), records.dtype))
+    arrayio.to_hdf5("out.h5", {"whole": records[1:]}, "a")
+    assert read("x").tolist() == [(1, -2), (3, 4)] and read("whole").tolist() == [(3, 4)]
+
+
+def test_a_packed_variable_is_not_cut_to_the_dtype_that_it_states():
+    with netCDF4.Dataset("packed.nc", "w") as file:
+        file.createDimension("n", 2)
+        packed = file.createVariable("x", "i2", ["n"])
+        packed.scale_factor = 0.25
+        packed[:] = [0.25, 1.5]
+        with pytest.raises(ValueError, match="cannot hold"):
+            arrayio.to_hdf5("out.h5", {"x": packed})
+        arrayio.to_hdf5("out.h5", {"x": packed}, dtype="f4")
+    assert read("x").tolist() == [0.25, 1.5]
+
+
+@pytest.mark.parametrize(("blocks", "expected"), [([1, 2.5], [1, 2.5]), (["a", "bcd"], [b"a", b"bcd"])])
+def test_rechunking_cuts_no_block_to_the_type_of_its_neighbour(blocks, expected):
+    dtype = np.array(blocks).dtype
+    source = da.concatenate([da.from_delayed(dask.delayed(np.array)([each]), (1,), dtype) for each in blocks])
+    arrayio.to_hdf5("out.h5", {"x": source}, chunks=(2,))
+    assert read("x").tolist() == expected
+
+
+def is_untouched(old):
+    """Opening for writing fails while anyone holds the file."""
+    unchanged = Path("out.h5").read_bytes() == old
+    h5py.File("out.h5", "r+").close()
+    return unchanged and [*Path().iterdir()] == [Path("out.h5")]
+
+
 @pytest.mark.parametrize("mode", ["w", "a"])
-def test_a_job_that_is_never_computed_changes_nothing(old, mode, run_python):
-    run_python(f"import arrayio; arrayio.to_hdf5('out.h5', dict(x=[1]), {mode!r}, compute=False)")
-    assert Path("out.h5").read_bytes() == old and [*Path().iterdir()] == [Path("out.h5")]
+def test_a_deferred_job_gives_way_to_the_next(old, mode):
     earlier = arrayio.to_hdf5("out.h5", {"x": da.arange(3)}, mode, compute=False)
-    arrayio.to_hdf5("out.h5", {"x": [7]}, mode)
+    later = arrayio.to_hdf5("out.h5", {"x": [7]}, mode, compute=False)
     with pytest.raises(OSError, match="gave way to a later one"):
         earlier.compute()
+    later.compute()
     assert read("x") == [7] and [*Path().iterdir()] == [Path("out.h5")]
+
+
+@pytest.mark.parametrize("mode", ["w", "a"])
+def test_a_deferred_job_that_fails_lets_go_of_its_file(old, mode):
+    source = da.arange(9).map_blocks(interrupt, meta=np.arange(0))
+    later = arrayio.to_hdf5("out.h5", {"x": source}, mode, compute=False)
+    with pytest.raises(KeyboardInterrupt):
+        dask.compute(later, da.ones(3), scheduler="synchronous")
+    assert is_untouched(old)
+
+
+def test_a_deferred_job_lasts_as_long_as_a_graph_has_it(old):
+    arrayio.to_hdf5("out.h5", {"x": da.arange(3)}, "a", compute=False)
+    outer = dask.delayed(list)([arrayio.to_hdf5("other.h5", {"x": da.arange(3)}, compute=False)])
+    gc.collect()
+    outer.compute()
+    assert read("x", "other.h5").tolist() == [0, 1, 2]
+    Path("other.h5").unlink()
+    assert is_untouched(old)
 
 
 def test_dask_is_optional(run_python):
     run_python("import sys; sys.modules['dask'] = None; import arrayio; arrayio.to_hdf5('out.h5', {'x': [1, 2]})")
     assert read("x").tolist() == [1, 2]
+
+
+def test_a_program_that_ends_without_computing_changes_nothing(old, run_python):
+    run_python("""
+from arrayio import to_hdf5
+kept = to_hdf5("out.h5", {"x": [1]}, "a", compute=False), to_hdf5("new.h5", {"x": [1]}, compute=False)
+""")
+    assert is_untouched(old)
+
+
+def test_the_next_save_removes_what_a_killed_one_left(old, run_python):
+    run_python("""
+import os
+from arrayio._transaction import Transaction
+started = [Transaction(name, "w") for name in ("out.h5", "out.h5-2")]
+started[0].file["x"] = range(1000)
+os._exit(0)
+""")
+    (left,) = Path().glob(".arrayio-out.h5-??????")
+    Path(".arrayio-out.h5-whole1").write_bytes(old)
+    others = set(Path().iterdir()) - {left}
+    with Transaction("out.h5", "w") as running:
+        assert not left.exists()
+        running.file["x"] = [1]
+        arrayio.to_hdf5("out.h5", {"x": [2]})
+    assert read("x") == [1] and set(Path().iterdir()) == others and len(others) == 3

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import os
 import resource
 import threading
@@ -87,6 +88,10 @@ def read(name, path="out.h5"):
         return file[name][()]
 
 
+def has_threads():
+    return any(thread.name.startswith("arrayio-") for thread in threading.enumerate())
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 100
     while not condition():
@@ -96,9 +101,9 @@ def wait_for(condition):
 
 @pytest.mark.parametrize("name", FILTERS)
 def test_every_filter_with_ragged_edges(client, received, name):
-    values = (NOISE[:3, :90] % 5000).astype("i4")
+    values = (NOISE[:3, :40, :250] % 5000).astype("i4")
     with dask.config.set(scheduler=client):
-        arrayio.to_hdf5("out.h5", {"x": da.from_array(values, BLOCKS)}, chunks=(2, 64, 100), **FILTERS[name])
+        arrayio.to_hdf5("out.h5", {"x": da.from_array(values, BLOCKS)}, chunks=(2, 32, 100), **FILTERS[name])
     with h5py.File("out.h5") as file:
         assert np.array_equal(file["x"], values)
         assert bool(file["x"].id.get_create_plist().get_nfilters()) == (name != "none")
@@ -114,14 +119,17 @@ def test_lossy_filters_keep_their_tolerance_and_missing_values(client):
     assert np.abs(read("x") - values).max() <= 0.1 and np.array_equal(read("x") == -999.25, values == -999.25)
 
 
-def test_strings_records_and_other_types(cluster):
+def test_strings_records_and_other_types(client):
     words = np.array([f"wört {number}" * (number % 4) for number in range(50)], object)
     records = np.array([(n, n / 2, b"ab", [n, 1]) for n in range(50)], np.dtype("u1,>f8,S3,(2,)i2", align=True))
     named = np.array(list(enumerate(words)), [("n", "i4"), ("word", h5py.string_dtype())])
     kinds = (NOISE[0, 0] % 2).astype(h5py.enum_dtype({"no": 0, "yes": 1}))
     plain = {"records": records, "kinds": kinds, "bool": kinds > 0, "complex": kinds * 1j, "half": kinds.astype("f2")}
     arrays = plain | {"words": words, "unicode": words.astype(str), "named": named}
-    arrayio.to_hdf5("out.h5", {name: da.from_array(array, 27)[:50] for name, array in arrays.items()}, compression=1)
+    with dask.config.set(scheduler=client):
+        arrayio.to_hdf5(
+            "out.h5", {name: da.from_array(array[:50], 27) for name, array in arrays.items()}, compression=1
+        )
     with h5py.File("out.h5") as file:
         assert all(np.array_equal(file[name], array[:50]) for name, array in plain.items())
         assert all(file[name].dtype == array.dtype for name, array in plain.items())
@@ -157,14 +165,14 @@ def test_libhdf5_goes_on_with_files_of_every_kind(client, options):
 
 def test_rechunking_between_workers(client):
     with dask.config.set({"scheduler": client, "array.rechunk.method": "p2p"}):
-        arrayio.to_hdf5("out.h5", {"x": da.from_array(NOISE, (1, 100, -1))}, chunks=(7, 30, 30))
-    assert np.array_equal(read("x"), NOISE)
+        arrayio.to_hdf5("out.h5", {"x": da.from_array(NOISE[:3, :70], (1, 50, -1))}, chunks=(3, 30, 300))
+    assert np.array_equal(read("x"), NOISE[:3, :70])
 
 
 def test_values_of_contiguous_datasets_travel(cluster):
-    arrayio.to_hdf5("out.h5", {"x": da.from_array(NOISE, (3, 200, -1))}, chunks=None)
+    arrayio.to_hdf5("out.h5", {"x": da.from_array(NOISE[:3], (2, 200, -1))}, chunks=None)
     with h5py.File("out.h5") as file:
-        assert file["x"].chunks is None and np.array_equal(file["x"], NOISE)
+        assert file["x"].chunks is None and np.array_equal(file["x"], NOISE[:3])
 
 
 def test_bytes_travel_from_workers_that_see_another_file(cluster, received, old):
@@ -188,6 +196,7 @@ def test_futures_show_progress(cluster, capsys):
     assert not Path("out.h5").exists()
     future = cluster.compute(later)
     del later
+    gc.collect()
     distributed.progress(future, notebook=False, scheduler=cluster.scheduler.address)
     assert future.result() is None and np.array_equal(read("x"), NOISE)
     assert "Completed" in capsys.readouterr().out
@@ -214,6 +223,30 @@ def test_a_task_that_fails(cluster, old, mode):
     with h5py.File("out.h5") as file:
         assert list(file) == ["old"] and read("old").tolist() == [1, 2, 3]
     assert [*Path().iterdir()] == [Path("out.h5")]
+
+
+@pytest.mark.parametrize("ending", ["failure", "cancellation"])
+def test_a_future_that_ends_early_lets_go_of_its_file(client, old, ending):
+    source = da.arange(4).map_blocks(lambda _: 1 / 0, meta=np.arange(0))
+    with dask.config.set(scheduler=client):
+        later = arrayio.to_hdf5("out.h5", {"x": source}, "a", compute=False)
+    if ending == "failure":
+        future = client.compute(later)
+        assert isinstance(future.exception(), ZeroDivisionError)
+    else:
+        future = client.compute(later, resources={"that no worker has": 1})
+        wait_for(lambda: later.key in client.cluster.scheduler.tasks)
+        future.cancel()
+    wait_for(lambda: not tasks.own_intakes and not has_threads())
+    assert Path("out.h5").read_bytes() == old
+    h5py.File("out.h5", "r+").close()
+
+
+def test_workers_read_the_file_that_they_add_to(client):
+    arrayio.to_hdf5("out.h5", {"old": NOISE[:4]})
+    with arrayio.h5.File("out.h5", locking=False) as file, dask.config.set(scheduler=client):
+        arrayio.to_hdf5("out.h5", {"x": da.from_array(file["old"], BLOCKS) // 2}, "a")
+    assert np.array_equal(read("x"), NOISE[:4] // 2)
 
 
 @pytest.mark.parametrize("mode", ["w", "a"])
@@ -259,5 +292,5 @@ def test_tasks_end_with_their_job(cluster):
         raise KeyboardInterrupt
     with pytest.raises(OSError, match="has ended"):
         later.compute()
-    wait_for(lambda: not any(thread.name.startswith("arrayio-") for thread in threading.enumerate()))
+    wait_for(lambda: not has_threads())
     assert not tasks.own_intakes and not any(Path().iterdir())

@@ -213,9 +213,6 @@ def main(folder: Path, runs: int) -> None:
                 error.add_note(str(plan))
                 raise
             tally.update(event for _, event in plan.events)
-            # A client that is killed cannot remove its unfinished file.
-            for unfinished in folder.glob(".arrayio-*"):
-                unfinished.unlink()
     print(
         f"workers: {runs} jobs with {tally['kill worker']} workers killed, {tally['stall worker']} stalled and "
         f"{tally['kill client']} clients killed left {tally['new']} whole new files and {tally['old']} old ones"

@@ -1,7 +1,6 @@
 """The Dask graph that stores some regions, and the services that its tasks call."""
 
 import contextlib
-import functools
 import sys
 import uuid
 from collections.abc import Callable, Sequence
@@ -15,9 +14,11 @@ from dask.layers import ArraySliceDep
 
 from .._blocks import aligned
 from .._region import Region
+from .._values import BlockValues
 from . import tasks
 from .intake import Intake
 from .sockets import SocketServer
+from .watch import CommitTask, Watch
 
 
 class Job:
@@ -58,35 +59,44 @@ class Job:
         each = [self._stored(number, region).all() for number, region in enumerate(self._regions)]
         return dask.array.stack(each).all()
 
-    def committed(self) -> Delayed:
-        """Stores all blocks, and commits."""
+    def committed(self, abandon: Callable[[], None]) -> Delayed:
+        """Stores all blocks, and commits. `abandon` is called if that fails, or the result is dropped uncomputed."""
         stored = [self.stored().to_delayed().item()] if self._regions else []
-        commit = delayed(functools.partial(tasks.commit, self._address), name="commit", pure=False)
-        committed: Delayed = commit(*stored, dask_key_name=f"commit-hdf5-{uuid.uuid4().hex}")
+        watch = Watch(abandon, self._client)
+        self._services.callback(watch.close)
+        commit = delayed(CommitTask(self._address, watch.key), name="commit", pure=False)
+        committed: Delayed = commit(*stored, dask_key_name=watch.key)
         return committed
 
     def _stored(self, number: int, region: Region) -> Any:
         source, dataset, _ = region
+        values = BlockValues.of(source.dtype, dataset)
         chunk = dataset.chunks
-        if chunk is not None:
-            blocks = aligned(source.chunks, region.origin, dataset.shape, chunk, source.dtype.itemsize)
+        blocks = chunk and aligned(source.chunks, region.origin, dataset.shape, chunk, source.dtype.itemsize)
+        if blocks and blocks != source.chunks:
+            # Rechunking would silently cut a block that is larger than stated, or of a wider type than its neighbour.
+            source = _map_blocks(values.converted, source, "check-hdf5", dataset.dtype)
             # Dask would choose its peer-to-peer method whenever there is a client, even one that is not in use.
             source = source.rechunk(blocks, method=None if self._client else "tasks")
         encoder = dataset._node.chunk_encoder()
-        storer = tasks.BlockStorer(
-            self._address, number, source.dtype, dataset.dtype, dataset.shape, chunk, region.origin, encoder
-        )
-        axes = tuple(range(source.ndim))
-        return dask.array.blockwise(
-            storer,
-            axes,
-            *(source, axes),
-            *(ArraySliceDep(source.chunks), axes),
-            name=f"store-hdf5-{uuid.uuid4().hex}",
-            adjust_chunks=dict.fromkeys(axes, 1),
-            align_arrays=False,
-            meta=np.empty((0,) * source.ndim, bool),
-        )
+        storer = tasks.BlockStorer(self._address, number, values, dataset.shape, chunk, region.origin, encoder)
+        one_element = dict.fromkeys(range(source.ndim), 1)
+        return _map_blocks(storer, source, "store-hdf5", np.dtype(bool), adjust_chunks=one_element)
+
+
+def _map_blocks(function: Callable[..., Any], source: Any, label: str, dtype: np.dtype[Any], **options: Any) -> Any:
+    """Calls `function` with each block and its index. Dask's own `map_blocks` lists the indices of all in advance."""
+    axes = tuple(range(source.ndim))
+    return dask.array.blockwise(
+        function,
+        axes,
+        *(source, axes),
+        *(ArraySliceDep(source.chunks), axes),
+        name=f"{label}-{uuid.uuid4().hex}",
+        align_arrays=False,
+        meta=np.empty((0,) * source.ndim, dtype),
+        **options,
+    )
 
 
 def _distributed_client() -> Any:

@@ -11,6 +11,8 @@ from .intake import Caller, Intake, JobEndedError
 
 # A task that waits for a reply looks this often whether there still is a writer.
 _POLL_SECONDS = 2
+# Closing waits at most this long for a scheduler that does not answer.
+_CLOSE_SECONDS = 5
 
 
 @functools.lru_cache
@@ -62,12 +64,16 @@ class RelayServer:
         self._sign_of_life = Lock(self.name, scheduler_rpc=client.scheduler, loop=client.loop)
         self._sign_of_life.acquire()
         self._requests = Queue(self.name, client)
-        threading.Thread(target=self._serve, name="arrayio-relay", daemon=True).start()
+        self._thread = threading.Thread(target=self._serve, name="arrayio-relay", daemon=True)
+        self._thread.start()
 
     def close(self) -> None:
         """Ends once the calls that wait now are answered."""
         with self._unless_disconnected():
             self._requests.put(None)
+        # The program may close its client next, which the thread still needs.
+        if threading.current_thread() is not self._thread:
+            self._thread.join(_CLOSE_SECONDS)
 
     def _serve(self) -> None:
         with self._unless_disconnected():
@@ -77,8 +83,13 @@ class RelayServer:
                     answer = self._intake.answer(Caller(caller, is_local=False), request)
                     Variable(reply, self._client).set(answer)
             finally:
-                self._sign_of_life.release()
-                self._requests.close()
+                # Dask logs an error if a client that is closing releases a lock.
+                if self._client.status == "running":
+                    self._sign_of_life.release()
+                    self._requests.close()
+                    # Dask never stops the timer that renews a lock, and has none if locks do not expire.
+                    if timer := getattr(self._sign_of_life, "refresh_callback", None):
+                        self._client.loop.add_callback(timer.stop)
 
     @staticmethod
     def _unless_disconnected() -> contextlib.suppress:

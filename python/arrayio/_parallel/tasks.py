@@ -14,13 +14,16 @@ from numpy.typing import NDArray
 from .. import _native
 from .._blocks import Shape
 from .._region import moved
-from ..h5._convert import as_array, convert
+from .._values import BlockValues
 from .intake import Caller, Intake, JobEndedError
 from .sockets import SocketAddress, SocketLine
 
 # Fewer bytes travel to the writer: asking for a range takes longer, and one for another machine is padded to pages.
 _MIN_PLACED_LOCALLY = 64 << 10
 _MIN_PLACED_REMOTELY = 1 << 20
+
+# The start of the key of a task that commits.
+COMMIT_PREFIX = "commit-hdf5-"
 
 # The jobs whose writers are in this process.
 own_intakes: dict["Address", Intake] = {}
@@ -115,8 +118,7 @@ class BlockStorer:
     address: Address
     # The dataset's number in the job.
     dataset: int
-    source_dtype: np.dtype[Any]
-    dtype: np.dtype[Any]
+    values: BlockValues
     extent: Shape
     chunk: Shape | None
     offset: Shape
@@ -125,27 +127,16 @@ class BlockStorer:
 
     def __call__(self, block: Any, part: tuple[slice, ...]) -> NDArray[np.bool_]:
         """`part` is the block's index in the source. The result is a block of one element."""
-        values = np.asarray(block)
-        self._check(values, tuple(axis.stop - axis.start for axis in part))
+        values = self.values.converted(block, part)
         origin = moved(part, self.offset)
         if self.encoder is not None and self._is_whole_chunks(origin, values.shape):
-            values = np.ascontiguousarray(convert(as_array(values, self.dtype), self.dtype))
-            chunks = _native.encode_chunks(self.encoder, origin, values)
+            chunks = _native.encode_chunks(self.encoder, origin, np.ascontiguousarray(values))
             with _writer_at(self.address) as writer:
                 writer.deliver(self.dataset, chunks)
         elif values.size:
             with _writer_at(self.address) as writer:
                 writer.call("write", self.dataset, origin, values)
         return np.ones((1,) * len(part), bool)
-
-    def _check(self, values: NDArray[Any], shape: Shape) -> None:
-        """Dask does not hold blocks to what their array states, but the dataset was made from that."""
-        if values.shape != shape:
-            raise ValueError(f"A block of a Dask array has the shape {values.shape}, but its chunks say {shape}")
-        dtype = self.source_dtype
-        may_be_cut = values.dtype != dtype and dtype == self.dtype and dtype.kind in "biuS"
-        if may_be_cut and values.dtype.kind in "biufS" and not np.array_equal(values, convert(values, dtype)):
-            raise ValueError(f"A block of a Dask array has values of {values.dtype} that its dtype {dtype} cannot hold")
 
     def _is_whole_chunks(self, origin: Shape, shape: Shape) -> bool:
         return all(
