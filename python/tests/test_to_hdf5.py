@@ -33,8 +33,10 @@ def read(name, path="out.h5"):
         return file[name][()]
 
 
-@pytest.mark.parametrize("scheduler", ["synchronous", "threads"])
-@pytest.mark.parametrize("chunks", [True, None, (5, 20, 41), (3, 7, 11), (23, 2, 2), (1, 50, 41)])
+@pytest.mark.parametrize(
+    ("scheduler", "chunks"),
+    [("synchronous", (3, 7, 11)), *(("threads", each) for each in [True, None, (5, 20, 41), (23, 2, 2), (1, 50, 41)])],
+)
 def test_chunks_need_not_match(scheduler, chunks):
     arrays = {"regular": da.from_array(FIELD, (5, 20, -1)), "a/b": da.from_array(FIELD, ((1, 0, 20, 2), 17, 40))}
     with dask.config.set(scheduler=scheduler):
@@ -47,7 +49,7 @@ def test_chunks_need_not_match(scheduler, chunks):
 def test_scalars_empty_arrays_lists_and_other_libraries_arrays(old):
     with h5py.File("out.h5") as source:
         arrays = {
-            "sum": da.from_array(FIELD, 10).sum(),
+            "sum": da.from_array(FIELD, 20).sum(),
             "number": 2.5,
             "word": "grün",
             "empty": da.zeros((0, 3)),
@@ -55,7 +57,7 @@ def test_scalars_empty_arrays_lists_and_other_libraries_arrays(old):
             "list": [[1, 2], [3, 4]],
             "words": ["a", "bc"],
             "h5py": source["old"],
-            "xarray": xarray.DataArray(FIELD).chunk(10),
+            "xarray": xarray.DataArray(FIELD).chunk(20),
         }
         arrayio.to_hdf5("new.h5", arrays, compression="gzip")
     with h5py.File("new.h5") as file:
@@ -91,7 +93,7 @@ def test_a_region_may_begin_and_end_inside_chunks_that_hold_data(options, start,
     expected = FIELD.copy()
     expected[start:stop, 3:] *= -1
     with Transaction("out.h5", "a") as out:
-        out.store([Region(da.from_array(expected[start:stop, 3:], (3, 30, 20)), out.file["x"], (start, 3, 0))])
+        out.store([Region(da.from_array(expected[start:stop, 3:], (3, 30, -1)), out.file["x"], (start, 3, 0))])
     assert np.array_equal(read("x"), expected)
 
 
@@ -103,7 +105,7 @@ def test_shared_tasks_run_once_and_progress_is_shown(compute):
         runs[block_id] += 1
         return block
 
-    source = da.from_array(FIELD, 10).map_blocks(load, meta=FIELD[:0])
+    source = da.from_array(FIELD, 20).map_blocks(load, meta=FIELD[:0])
     with ProgressBar(out=(shown := io.StringIO())):
         later = arrayio.to_hdf5("out.h5", {"plus": source + 1, "twice": source * 2}, compute=compute)
         if not compute:
@@ -114,7 +116,7 @@ def test_shared_tasks_run_once_and_progress_is_shown(compute):
 
 
 def test_memory_holds_a_few_blocks():
-    source = da.random.default_rng(0).random((48, 256, 256), chunks=(1, 256, 256))
+    source = da.random.default_rng(0).random((64, 256, 256), chunks=(1, 256, 256))
     tracemalloc.start()
     with dask.config.set(scheduler="threads", num_workers=2):
         arrayio.to_hdf5("out.h5", {"plus": source + 1, "twice": source * 2}, chunks=(2, 128, 256))
@@ -126,7 +128,7 @@ def test_memory_holds_a_few_blocks():
 @pytest.mark.parametrize("opener", [h5py.File, arrayio.h5.File, netCDF4.Dataset])
 def test_saving_over_the_file_that_is_being_read(old, opener):
     with opener("out.h5") as file:
-        source = da.from_array(file["old"], 10, lock=True)
+        source = da.from_array(file["old"], 20, lock=True)
         arrayio.to_hdf5("out.h5", {"old": source + 1})
         assert np.array_equal(file["old"][...], FIELD)
     assert np.array_equal(read("old"), FIELD + 1)

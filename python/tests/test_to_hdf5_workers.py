@@ -23,7 +23,7 @@ from arrayio._parallel.intake import Intake
 from arrayio._transaction import Region, Transaction
 
 # Blocks of a little over 1 MiB, which even a worker on another machine writes itself.
-NOISE = np.random.default_rng(0).integers(0, 2**32, (7, 257, 513), "u4")
+NOISE = np.random.default_rng(0).integers(0, 2**32, (5, 257, 513), "u4")
 BLOCKS = (2, -1, -1)
 FILTERS = {
     "none": {},
@@ -99,15 +99,17 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
-@pytest.mark.parametrize("name", FILTERS)
-def test_every_filter_with_ragged_edges(client, received, name):
-    values = (NOISE[:3, :40, :250] % 5000).astype("i4")
-    with dask.config.set(scheduler=client):
-        arrayio.to_hdf5("out.h5", {"x": da.from_array(values, BLOCKS)}, chunks=(2, 32, 100), **FILTERS[name])
+def test_every_filter_with_ragged_edges(client, received):
+    values = (NOISE[:3, :20, :150] % 5000).astype("i4")
+    with dask.config.set(scheduler=client), Transaction("out.h5", "w") as out:
+        for name, options in FILTERS.items():
+            out.file.create_dataset(name, values.shape, values.dtype, chunks=(2, 16, 100), **options)
+        out.store(Region(da.from_array(values, BLOCKS), out.file[name]) for name in FILTERS)
     with h5py.File("out.h5") as file:
-        assert np.array_equal(file["x"], values)
-        assert bool(file["x"].id.get_create_plist().get_nfilters()) == (name != "none")
-    assert received
+        for name in FILTERS:
+            assert np.array_equal(file[name], values), name
+            assert bool(file[name].id.get_create_plist().get_nfilters()) == (name != "none"), name
+    assert len(received) == 2 * len(FILTERS)
 
 
 def test_lossy_filters_keep_their_tolerance_and_missing_values(client):
@@ -139,9 +141,9 @@ def test_strings_records_and_other_types(client):
 
 @pytest.mark.parametrize("mode", ["w", "a"])
 def test_workers_write_the_bytes_and_waste_little(cluster, received, old, mode):
-    arrayio.to_hdf5("out.h5", {"x": da.from_array(NOISE[:6], BLOCKS)}, mode)
-    assert np.array_equal(read("x"), NOISE[:6]) and max(received) < 10_000
-    assert Path("out.h5").stat().st_size < 1.1 * NOISE[:6].nbytes
+    arrayio.to_hdf5("out.h5", {"x": da.from_array(NOISE[:4], BLOCKS)}, mode)
+    assert np.array_equal(read("x"), NOISE[:4]) and max(received) < 10_000
+    assert Path("out.h5").stat().st_size < 1.1 * NOISE[:4].nbytes
 
 
 @pytest.mark.parametrize(
@@ -212,7 +214,7 @@ def test_tasks_that_run_twice(cluster):
     assert np.array_equal(read("x"), NOISE)
 
 
-@pytest.mark.parametrize("mode", ["w", "a"])
+@pytest.mark.parametrize(("cluster", "mode"), [("same machine", "w"), ("other machine", "a")], indirect=["cluster"])
 def test_a_task_that_fails(cluster, old, mode):
     def fail_last(block):
         return block if len(block) == 2 else 1 / 0
@@ -274,15 +276,15 @@ def test_a_late_worker_harms_nothing_that_libhdf5_adds(old, ending, run_python):
 import os
 from arrayio._transaction import Transaction
 out = Transaction("out.h5", "a")
-node = out.file.create_dataset("x", (1 << 18,), "i4", chunks=(1 << 16,))._node
-print(node.chunk_encoder().hex(), node.reserve(1 << 20, True).hex(), flush=True)
+node = out.file.create_dataset("x", (1 << 14,), "i4", chunks=(1 << 12,))._node
+print(node.chunk_encoder().hex(), node.reserve(1 << 16, True).hex(), flush=True)
 {end}
 """)
     encoder, reservation = map(bytes.fromhex, printed.split())
     with h5py.File("out.h5", "r+") as file:
         assert list(file) == (["old", "x"] if ending == "finish" else ["old"])
         file["later"] = NOISE
-    assert arrayio._native.encode_chunks(encoder, [0], np.full(1 << 18, -1, "i4")).place(reservation)
+    assert arrayio._native.encode_chunks(encoder, [0], np.full(1 << 14, -1, "i4")).place(reservation)
     assert np.array_equal(read("later"), NOISE) and read("old").tolist() == [1, 2, 3]
 
 

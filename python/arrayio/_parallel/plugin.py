@@ -7,7 +7,7 @@ from distributed import Scheduler, SchedulerPlugin
 from .tasks import COMMIT_PREFIX
 
 
-class CommitReporter(SchedulerPlugin):
+class CommitReporter(SchedulerPlugin):  # type: ignore[misc]
     """Tells when the scheduler gives up the last task of a job. The event's topic is the task's key."""
 
     name = "arrayio-commits"

@@ -24,7 +24,7 @@ class Watch:
     def __init__(self, abandon: Callable[[], None], client: Any) -> None:
         self.key = f"{tasks.COMMIT_PREFIX}{uuid.uuid4().hex}"
         self._client = client
-        Callback(finish=_after_local_computation).register()  # type: ignore[no-untyped-call]
+        Callback(finish=_after_local_computation).register()
         if client is None:
             _abandoners[self.key] = abandon
             return
