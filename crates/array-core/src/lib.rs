@@ -8,6 +8,7 @@ mod os;
 
 #[cfg(feature = "derive")]
 pub use array_derive::Element;
+pub use engine::foreign;
 pub use engine::fork::generation as fork_generation;
 pub use engine::{
     Block, Blocks, Columns, Decoded, DynArray, MemorySource, Projection, ReadArray, Rechunked, Record, Slice, Source,

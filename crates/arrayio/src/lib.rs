@@ -47,6 +47,7 @@ pub mod npz {
 /// HDF5 files, which hold a tree of groups, datasets and attributes: [`File`](h5::File) reads them, and
 /// [`Writer`](h5::Writer) writes them.
 pub mod h5 {
+    pub use array_core::foreign;
     pub use h5_conventions::pytables::holds_indexes as holds_pytables_indexes;
     pub use h5_filters::{Backend, Bitshuffle, BloscCompressor, BloscShuffle, Codec, Registry, StoredFilter, Zfp};
     pub use h5_read::{AllocationTime, Combine, Dataspace, FillTime, SourcePart};

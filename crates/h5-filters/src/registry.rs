@@ -47,7 +47,10 @@ pub(crate) enum Action {
 pub struct Registry {
     added: Vec<(u16, Arc<dyn Filter>)>,
     shared: codecs::Shared,
+    fallback: Option<Fallback>,
 }
+
+type Fallback = fn(u16) -> Option<Arc<dyn Filter>>;
 
 impl Registry {
     /// Serves `id` with `filter`, in place of any filter that served it before.
@@ -56,6 +59,12 @@ impl Registry {
         self.added.retain(|(known, _)| *known != id);
         self.added.push((id, Arc::new(filter)));
         self
+    }
+
+    /// Asks `find` for any id that nothing else serves, each time that a dataset needs it. That suits plugins.
+    #[must_use]
+    pub fn or_else(self, find: fn(u16) -> Option<Arc<dyn Filter>>) -> Self {
+        Self { fallback: Some(find), ..self }
     }
 
     /// Runs a codec on another back end than the default.
@@ -70,6 +79,7 @@ impl Registry {
             Backend::Flate2 => Self {
                 added: self.added.into_iter().filter(|(known, _)| *known != id::DEFLATE).collect(),
                 shared: codecs::Shared { deflate: array_deflate::Backend::Flate2 },
+                ..self
             },
         }
     }
@@ -92,7 +102,7 @@ impl Registry {
             id::FLETCHER32 => Action::Checksum,
             _ => Action::Transform,
         };
-        Some((codecs::built_in(id, self.shared)?, action))
+        Some((codecs::built_in(id, self.shared).or_else(|| self.fallback?(id))?, action))
     }
 }
 

@@ -30,6 +30,23 @@ impl StoredType {
         self.datatype().contains(&|class| matches!(class, Class::Complex(_)))
     }
 
+    /// The type as libhdf5 shows it. Unlike [`dtype`](Self::dtype), it does not take h5py's enum for a bool, nor its
+    /// record for a complex number. The bytes of elements are the same.
+    ///
+    /// # Errors
+    /// As for [`dtype`](Self::dtype).
+    pub fn literal(&self) -> Result<DType> {
+        self.datatype().to_literal_dtype()
+    }
+
+    /// The reverse of [`literal`](Self::literal): a type with exactly this layout, for a writer.
+    ///
+    /// # Errors
+    /// If HDF5 has no such type, or it has HDF5's own class of complex numbers, which cannot be written.
+    pub fn from_literal(dtype: &DType) -> Result<Self> {
+        Datatype::from_literal_dtype(dtype).map(Self::new)
+    }
+
     #[doc(hidden)]
     pub fn new(datatype: Datatype) -> Self {
         let dtype = datatype.to_dtype();

@@ -3,6 +3,7 @@
 mod convert;
 mod copy;
 mod dynamic;
+pub mod foreign;
 pub(crate) mod fork;
 pub(crate) mod parallel;
 mod per_process;

@@ -78,6 +78,21 @@ impl Reference {
         self.referent()?.attribute.as_deref()
     }
 
+    /// A reference to the object whose header lies at `address`, which is how C keeps one. It fits any file.
+    pub fn from_address(address: u64) -> Self {
+        Self::to(Referent { address, ..Referent::default() })
+    }
+
+    /// The address of the header of the object that it points to.
+    pub fn address(&self) -> Option<u64> {
+        self.referent().map(|referent| referent.address)
+    }
+
+    /// The name of the file that it points into, if that is another than its own.
+    pub fn file_name(&self) -> Option<&[u8]> {
+        self.referent()?.file.as_deref()
+    }
+
     #[doc(hidden)]
     pub fn to(referent: Referent) -> Self {
         Self(Some(Arc::new(referent)))

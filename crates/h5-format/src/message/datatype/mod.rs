@@ -3,6 +3,7 @@
 mod decode;
 mod encode;
 mod from_dtype;
+mod literal;
 mod relocate;
 mod to_dtype;
 mod versions;

@@ -49,12 +49,16 @@ impl Datatype {
     }
 }
 
-fn enum_kind(base: &Datatype, names: &[Vec<u8>], values: &[u8]) -> Result<Kind> {
+pub(super) fn enum_parts(base: &Datatype, names: &[Vec<u8>], values: &[u8]) -> Result<(IntType, Vec<Variant>)> {
     let (Kind::Int(int) | Kind::Bitfield(int)) = *base.to_dtype()?.kind() else {
         bail!(Unsupported, "the base type of an enum is not an integer");
     };
     let variant = |(name, bytes): (&Vec<u8>, _)| Variant::new(String::from_utf8_lossy(name), enum_value(bytes, int));
-    let variants: Vec<Variant> = names.iter().zip(values.chunks(base.size as usize)).map(variant).collect();
+    Ok((int, names.iter().zip(values.chunks(base.size as usize)).map(variant).collect()))
+}
+
+fn enum_kind(base: &Datatype, names: &[Vec<u8>], values: &[u8]) -> Result<Kind> {
+    let (int, variants) = enum_parts(base, names, values)?;
     let has = |name, value| variants.iter().any(|variant| (variant.name(), variant.value()) == (name, value));
     if (base.size, int.precision(), variants.len()) == (1, 8, 2) && has("FALSE", 0) && has("TRUE", 1) {
         return Ok(Kind::Bool);

@@ -88,6 +88,15 @@ impl Node {
         Ok(attributes)
     }
 
+    /// Its attributes in the order in which the file stores them. libhdf5 takes that for the order of their creation
+    /// where that is not [tracked](Self::tracks_attr_order).
+    ///
+    /// # Errors
+    /// As for [`attrs`](Self::attrs).
+    pub fn attrs_as_stored(&self) -> Result<Vec<Attribute>> {
+        self.while_current(|| self.list_attrs(&self.container().damage())).context(|| self.place())
+    }
+
     /// Whether the file records the order in which its attributes were made.
     pub fn tracks_attr_order(&self) -> bool {
         self.header().prefix.format.tracks_attribute_order()

@@ -1,0 +1,137 @@
+//! An open file. All its openings in this process share it, so that it has one writer.
+
+use std::collections::HashMap;
+use std::mem;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use arrayio::h5::{self, Handle, Object, Writer};
+use arrayio::{Result, fork_generation};
+
+use crate::c::Image;
+use crate::failure::{ensure, error, fail_late};
+
+/// Programs use few objects at a time.
+const MAX_VIEWS: usize = 256;
+
+pub enum Home {
+    /// The path is absolute.
+    Disk(PathBuf),
+    Memory(Image),
+}
+
+pub struct File {
+    pub mode: Mode,
+    pub home: Home,
+    /// Tells it from all other files of this process.
+    pub number: u64,
+    /// Counts the changes, so that listings know when they are out of date.
+    revision: AtomicU64,
+    generation: usize,
+    /// Whatever has to outlast the finishing of the file.
+    pub(super) guard: Option<Box<dyn Send + Sync>>,
+}
+
+pub enum Mode {
+    Read(h5::File),
+    /// `None` once it is finished.
+    Write(Box<Mutex<Option<Writing>>>),
+}
+
+impl From<Writer> for Mode {
+    fn from(writer: Writer) -> Self {
+        Self::Write(Box::new(Mutex::new(Some(Writing { views: HashMap::new(), writer }))))
+    }
+}
+
+pub struct Writing {
+    /// The views that were taken since the last change.
+    views: HashMap<Handle, Object>,
+    pub writer: Writer,
+}
+
+impl Writing {
+    pub fn view(&mut self, handle: &Handle) -> Result<&Object> {
+        if !self.views.contains_key(handle) {
+            if self.views.len() == MAX_VIEWS {
+                self.views.clear();
+            }
+            self.views.insert(handle.clone(), self.writer.view(handle)?);
+        }
+        Ok(&self.views[handle])
+    }
+}
+
+impl File {
+    pub(super) fn new(mode: Mode, home: Home) -> Self {
+        static FILES: AtomicU64 = AtomicU64::new(1);
+        let number = FILES.fetch_add(1, Ordering::Relaxed);
+        Self { mode, home, number, revision: AtomicU64::new(0), generation: fork_generation(), guard: None }
+    }
+
+    pub fn is_writable(&self) -> bool {
+        matches!(self.mode, Mode::Write(_))
+    }
+
+    /// Whether it is being written by the parent of this process.
+    pub fn is_inherited(&self) -> bool {
+        self.is_writable() && self.generation != fork_generation()
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision.load(Ordering::Acquire)
+    }
+
+    fn lock(&self) -> Result<MutexGuard<'_, Option<Writing>>> {
+        let Mode::Write(writing) = &self.mode else {
+            return Err(error!(InvalidInput, "the file was opened only for reading (no write intent on file)"));
+        };
+        ensure!(!self.is_inherited(), Io, "a file that is open for writing cannot be used after a fork");
+        writing.lock().map_err(|_| error!(Io, "the writer has failed; the last flush is intact"))
+    }
+
+    /// Runs a call of the writer that changes nothing.
+    pub fn inspect<T>(&self, call: impl FnOnce(&mut Writing) -> Result<T>) -> Result<T> {
+        call(self.lock()?.as_mut().ok_or_else(|| error!(InvalidInput, "the file is closed"))?)
+    }
+
+    pub fn edit<T>(&self, change: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
+        self.inspect(|writing| {
+            writing.views.clear();
+            self.revision.fetch_add(1, Ordering::AcqRel);
+            change(&mut writing.writer)
+        })
+    }
+
+    fn is_own_writer(&self) -> bool {
+        self.is_writable() && !self.is_inherited()
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        if self.is_own_writer() { self.edit(Writer::flush) } else { Ok(()) }
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        if !self.is_own_writer() {
+            return Ok(());
+        }
+        let Some(Writing { views, writer }) = self.lock()?.take() else { return Ok(()) };
+        drop(views);
+        writer.finish()
+    }
+}
+
+impl Drop for File {
+    fn drop(&mut self) {
+        if let Err(error) = self.finish() {
+            fail_late(error);
+        }
+        // A forked child leaves the file and its lock to the parent.
+        if self.is_inherited()
+            && let Mode::Write(writing) = &mut self.mode
+        {
+            mem::forget(writing.get_mut().unwrap_or_else(PoisonError::into_inner).take());
+        }
+    }
+}
