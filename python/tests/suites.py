@@ -1,4 +1,4 @@
-"""Runs another project's tests on the stand-in, and fails if too few pass: `suites.py RUNNER SUITE`."""
+"""Runs another project's tests on the stand-in, and fails if too few pass: `suites.py RUNNER ARGUMENT...`."""
 
 import re
 import subprocess
@@ -6,8 +6,8 @@ import sys
 
 LEAST_SHARE = 0.98
 
-runner, suite = sys.argv[1:]
-command = [sys.executable, runner, suite, "--cache", "target/suites"]
+runner, *arguments = sys.argv[1:]
+command = [sys.executable, runner, "--cache", "target/suites", *arguments]
 output = subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
 print(output, end="")
 counts = re.search(r"^(\d+) of (\d+) passed", output, re.MULTILINE)

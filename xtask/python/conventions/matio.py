@@ -1,12 +1,14 @@
 """Compares MAT-files, as Debian's libmatio reads them, with their descriptions: `matio rewrite|read EXPECTED.json`.
 
-`rewrite` also has matio write each file's variables into another, with the suffix `.matio`.
+`rewrite` also has matio write each file's variables into another, with the suffix `.matio`. The variable
+`MATIO_LIBRARY` names another libmatio.
 """
 
 import ctypes as c
 import ctypes.util
 import json
 import math
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -42,7 +44,7 @@ class Sparse(c.Structure):
     )
 
 
-matio = c.CDLL(ctypes.util.find_library("matio"))
+matio = c.CDLL(os.environ.get("MATIO_LIBRARY") or ctypes.util.find_library("matio"))
 matio.Mat_Open.restype = matio.Mat_CreateVer.restype = c.c_void_p
 matio.Mat_VarRead.restype = c.POINTER(Variable)
 matio.Mat_VarGetStructFieldnames.restype = c.POINTER(c.c_char_p)

@@ -1,5 +1,6 @@
 //! `cargo xtask check`: checks that are too slow for `cargo test`, or need the reference libraries.
 
+mod c_interface;
 mod conventions;
 mod damage;
 mod filters;
@@ -56,6 +57,13 @@ pub enum Check {
     WriteLive(live::writer::Options),
     /// Exchange, edit and copy the files of netCDF4, pandas and matio
     Conventions(conventions::Options),
+    /// Run C, netCDF's tools, matio and a killed logger on the stand-in for libhdf5; needs micromamba
+    CInterface(c_interface::Options),
+    /// Time netCDF4, nccopy and pandas on libhdf5 and on the stand-in for it; needs micromamba
+    CSpeed {
+        /// The workloads to run [default: all]
+        names: Vec<String>,
+    },
     /// Have h5py and NumPy read everyday Rust types, and count the compiler's errors for types that are no elements
     RustTypes,
     /// Have h5py and NumPy read each form in which serde values are saved
@@ -100,6 +108,8 @@ pub fn run(check: Check) -> Result<()> {
         Check::Live(options) => live::run(&options),
         Check::WriteLive(options) => live::writer::run(options),
         Check::Conventions(options) => conventions::run(&options),
+        Check::CInterface(options) => c_interface::run(&options),
+        Check::CSpeed { names } => c_interface::compare_speed(&names),
         Check::RustTypes => rust_types::run(),
         Check::Serde => serde_forms::run(),
         Check::Scale => scale::run(),

@@ -1,7 +1,8 @@
 //! The error stack of each thread, and those that a program has made.
 
 use std::cell::RefCell;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
+use std::sync::Arc;
 
 use arrayio::{Error, ErrorKind, Result};
 
@@ -31,10 +32,10 @@ pub fn push(stack: Id, record: ErrorRecord) -> Result<()> {
     with(stack, |records| records.extend((records.len() < MAX_RECORDS).then_some(record)))
 }
 
-pub fn c_text(text: impl Into<Vec<u8>>) -> CString {
+pub fn c_text(text: impl Into<Vec<u8>>) -> Arc<CStr> {
     let mut text = text.into();
     text.retain(|&byte| byte != 0);
-    CString::new(text).unwrap_or_default()
+    CString::new(text).unwrap_or_default().into()
 }
 
 /// The record for a failure of one of our functions.

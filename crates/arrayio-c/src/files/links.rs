@@ -85,19 +85,13 @@ impl Node {
         }
     }
 
-    /// Whether the last name of `path` exists, whatever it leads to.
+    /// Whether the last name of `path` exists, whatever it leads to. As in libhdf5, those before it have to.
     pub fn has_link(self: &Arc<Self>, path: &[u8]) -> Result<bool> {
         if path::names(path).next().is_none() {
             return Ok(true);
         }
-        match self.parent_of(path) {
-            Ok((parent, name)) => parent.ask(
-                |writer, group| writer.contains((group, name)),
-                |group| group.clone().into_group()?.contains(name),
-            ),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-            Err(error) => Err(error),
-        }
+        let (parent, name) = self.parent_of(path)?;
+        parent.ask(|writer, group| writer.contains((group, name)), |group| group.clone().into_group()?.contains(name))
     }
 
     /// The last link of `path`, which is not followed.

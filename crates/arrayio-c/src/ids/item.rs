@@ -1,6 +1,6 @@
 //! What an identifier can stand for.
 
-use std::ffi::CString;
+use std::ffi::CStr;
 use std::sync::{Arc, Mutex};
 
 use arrayio::Reference;
@@ -39,15 +39,16 @@ pub struct Label {
     pub is_major: bool,
 }
 
+/// Clones share the texts, since programs keep pointers to those for as long as the record is on its stack.
 #[derive(Clone)]
 pub struct ErrorRecord {
     pub class: Id,
     pub major: Id,
     pub minor: Id,
-    pub file: CString,
+    pub file: Arc<CStr>,
     pub line: u32,
-    pub function: CString,
-    pub description: CString,
+    pub function: Arc<CStr>,
+    pub description: Arc<CStr>,
 }
 
 impl Item {

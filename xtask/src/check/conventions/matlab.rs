@@ -18,29 +18,41 @@ type Listing = Map<String, serde_json::Value>;
 
 pub fn run(options: &Options) -> Result<()> {
     let folder = workspace::empty_folder("target/xtask/matlab")?;
+    let others = compare_with_matio(&folder, options.seeds, options.files.as_deref(), &[])?;
+    python::environment_with("requirements-matlab.txt")?;
+    let mut command = python::module("conventions.matlab_command")?;
+    command.arg(&options.arrayio).arg(&folder).arg(options.seeds.to_string());
+    process::run(command.args(&others))
+}
+
+/// Runs matio with these `variables` in its environment. Returns the MAT-files that were found below `files`.
+pub fn compare_with_matio(
+    folder: &Path,
+    seeds: u64,
+    files: Option<&Path>,
+    variables: &[(&str, &Path)],
+) -> Result<Vec<PathBuf>> {
     let compare = |task: &str, files: Listing| {
         fs::write(folder.join("expected.json"), serde_json::to_vec(&files)?)?;
-        process::run(python::module("conventions.matio")?.arg(task).arg(folder.join("expected.json")))
+        let mut matio = python::module("conventions.matio")?;
+        process::run(matio.envs(variables.iter().copied()).arg(task).arg(folder.join("expected.json")))
     };
     let mut written = Listing::new();
     let mut others = Vec::new();
-    for seed in 0..options.seeds {
+    for seed in 0..seeds {
         let path = folder.join(format!("{seed}.mat"));
         written.insert(path.display().to_string(), write_random(&path, &mut Rng::with_seed(seed))?.into());
         others.push(path.with_extension("matio"));
     }
     compare("rewrite", written)?;
-    if let Some(folder) = &options.files {
+    if let Some(folder) = files {
         others.extend(workspace::files_below(folder, &["mat"])?);
     }
     let read = |path: &PathBuf| {
         Ok((path.display().to_string(), read_all(path).with_context(|| path.display().to_string())?.into()))
     };
     compare("read", others.iter().map(read).collect::<Result<_>>()?)?;
-    python::environment_with("requirements-matlab.txt")?;
-    let mut command = python::module("conventions.matlab_command")?;
-    command.arg(&options.arrayio).arg(&folder).arg(options.seeds.to_string());
-    process::run(command.args(&others[options.seeds as usize..]))
+    Ok(others.split_off(seeds as usize))
 }
 
 fn write_random(path: &Path, rng: &mut Rng) -> Result<Listing> {

@@ -2,7 +2,7 @@
 
 mod applications;
 mod joining;
-mod matlab;
+pub mod matlab;
 mod netcdf;
 mod netcdf_types;
 

@@ -41,10 +41,7 @@ export!(
     }
 
     fn H5Tget_member_class(record: Id, index: u32) -> Result<i32> {
-        // Here libhdf5 tells that a string of any length is a sequence.
-        let member = field(record, index)?;
-        let is_sequence = matches!(member.dtype().kind(), Kind::VarString(_));
-        Ok(if is_sequence { TypeClass::Sequence } else { TypeClass::of(member.dtype()) } as i32)
+        Ok(TypeClass::of(field(record, index)?.dtype()) as i32)
     }
 
     fn H5Tget_member_type(record: Id, index: u32) -> Result<Id> {

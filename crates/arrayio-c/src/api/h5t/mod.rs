@@ -195,9 +195,6 @@ export!(
     fn H5Tregister() -> Result<()> {
         let advice = "conversion callbacks are not supported, so the real h5py cannot run on libarrayio_hdf5; use \
                       arrayio's stand-in for it: `python -m arrayio.h5 PROGRAM`, or `import arrayio.h5 as h5py`";
-        // h5py does not look at the result of each call.
-        static ONCE: std::sync::Once = std::sync::Once::new();
-        ONCE.call_once(|| eprintln!("arrayio: {advice}"));
         Err(error!(Unsupported, "{advice}"))
     }
 );

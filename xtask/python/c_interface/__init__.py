@@ -1,0 +1,1 @@
+"""Checks of the library that stands in for libhdf5, against libhdf5 itself."""
