@@ -8,7 +8,8 @@ static hid_t string(size_t size, H5T_str_t padding) {
 }
 
 static void test_numbers(hid_t file) {
-    hid_t dataset = new_list(file, "numbers", H5T_NATIVE_DOUBLE, 6, P0, (double[]){-1e300, -200.9, -0.9, 2.9, 7e4, 1e300});
+    double doubles[] = {-1e300, -200.9, -0.9, 2.9, 7e4, 1e300};
+    hid_t dataset = new_list(file, "numbers", H5T_NATIVE_DOUBLE, 6, P0, doubles);
     signed char bytes[6];
     unsigned short shorts[6];
     float floats[6];
@@ -62,7 +63,8 @@ typedef struct {
 
 static void test_records(hid_t file) {
     hid_t text = string(H5T_VARIABLE, 0), list = OK(H5Tvlen_create(H5T_NATIVE_INT));
-    hid_t pair = OK(H5Tarray_create2(H5T_NATIVE_SHORT, 1, LIST(2))), record = OK(H5Tcreate(H5T_COMPOUND, sizeof(Record)));
+    hid_t pair = OK(H5Tarray_create2(H5T_NATIVE_SHORT, 1, LIST(2)));
+    hid_t record = OK(H5Tcreate(H5T_COMPOUND, sizeof(Record)));
     OK(H5Tinsert(record, "flag", HOFFSET(Record, flag), H5T_NATIVE_CHAR));
     OK(H5Tinsert(record, "name", HOFFSET(Record, name), text));
     OK(H5Tinsert(record, "list", HOFFSET(Record, list), list));

@@ -2,7 +2,8 @@
 #include "show.h"
 
 static void test_selections(hid_t file) {
-    hid_t space = OK(H5Screate_simple(2, LIST(4, 6), LIST(H5S_UNLIMITED, 6))), memory = OK(H5Screate_simple(1, LIST(24), NULL));
+    hid_t space = OK(H5Screate_simple(2, LIST(4, 6), LIST(H5S_UNLIMITED, 6)));
+    hid_t memory = OK(H5Screate_simple(1, LIST(24), NULL));
     hid_t creation = OK(H5Pcreate(H5P_DATASET_CREATE));
     FAILS(H5Dcreate2(file, "grid", H5T_STD_I32BE, space, P0, creation, P0));
     OK(H5Pset_chunk(creation, 2, LIST(3, 4)) | H5Pset_shuffle(creation) | H5Pset_deflate(creation, 4));
@@ -20,7 +21,8 @@ static void test_selections(hid_t file) {
     read_all(dataset, H5T_NATIVE_INT, all);
     SHOW_ALL(all);
 
-    OK(H5Sselect_elements(space, H5S_SELECT_SET, 2, LIST(2, 4, 0, 0)) | H5Sselect_elements(space, H5S_SELECT_PREPEND, 1, LIST(1, 1)));
+    OK(H5Sselect_elements(space, H5S_SELECT_SET, 2, LIST(2, 4, 0, 0)));
+    OK(H5Sselect_elements(space, H5S_SELECT_PREPEND, 1, LIST(1, 1)));
     OK(H5Sselect_elements(memory, H5S_SELECT_SET, 3, LIST(23, 0, 5)));
     OK(H5Dread(dataset, H5T_NATIVE_INT, memory, space, P0, values));
     SHOW_ALL(values);

@@ -45,7 +45,8 @@ static void test_links(hid_t file, hid_t group) {
     int values[2];
     OK(H5LTread_dataset_int(group, "away/part", values) | H5LTmake_dataset_int(group, "away/new", 1, LIST(2), values));
     SHOW_ALL(values);
-    OK(H5Ocopy(group, "away/new", file, "copy", P0, P0) | H5Ovisit3(file, H5_INDEX_NAME, H5_ITER_INC, show_object, NULL, H5O_INFO_ALL));
+    OK(H5Ocopy(group, "away/new", file, "copy", P0, P0));
+    OK(H5Ovisit3(file, H5_INDEX_NAME, H5_ITER_INC, show_object, NULL, H5O_INFO_ALL));
     OK(H5Gclose(deep) | H5Pclose(parents));
 }
 
@@ -69,7 +70,8 @@ static void test_references(hid_t file) {
     hobj_ref_t object;
     hdset_reg_ref_t region;
     H5R_ref_t any;
-    OK(H5Rcreate(&object, file, "ordered", H5R_OBJECT, -1) | H5Rcreate(&region, file, "copy", H5R_DATASET_REGION, part));
+    OK(H5Rcreate(&object, file, "ordered", H5R_OBJECT, -1));
+    OK(H5Rcreate(&region, file, "copy", H5R_DATASET_REGION, part));
     OK(H5Rcreate_object(file, "copy", P0, &any));
     hid_t objects = new_list(file, "objects", H5T_STD_REF_OBJ, 1, P0, &object);
     hid_t regions = new_list(file, "regions", H5T_STD_REF_DSETREG, 1, P0, &region);

@@ -128,7 +128,9 @@ def measure(workload: str, folder: str) -> None:
 
 def main(library: str, folder: str, nccopy: str, *workloads: str) -> None:
     sides = [{}, {"LD_PRELOAD": library, "ARRAYIO_SYNC": "0"}, {"LD_PRELOAD": library, "ARRAYIO_SYNC": "1"}]
-    print("| workload | libhdf5, ms | arrayio, ms | times as fast | with syncs, ms |\n| --- | ---: | ---: | ---: | ---: |")
+    print(
+        "| workload | libhdf5, ms | arrayio, ms | times as fast | with syncs, ms |\n| --- | ---: | ---: | ---: | ---: |"
+    )
     for workload in workloads or WORKLOADS:
         kind, task = workload.split("-")
         source = "plain" if kind == "nccopy" else kind
@@ -137,11 +139,19 @@ def main(library: str, folder: str, nccopy: str, *workloads: str) -> None:
         times = []
         for variables in sides if task == "write" else sides[:2]:
             command = [sys.executable, "-m", __spec__.name, "measure", workload, folder]
-            times.append(1000 * float(subprocess.check_output(command, env=os.environ | variables | {"NCCOPY": nccopy})))
+            times.append(
+                1000 * float(subprocess.check_output(command, env=os.environ | variables | {"NCCOPY": nccopy}))
+            )
             _, read, content = KINDS[kind]
             assert task == "read" or np.array_equal(read(Path(folder, "output")), content()), f"{workload} is wrong"
         theirs, ours, *synced = times
-        cells = [workload, f"{theirs:.1f}", f"{ours:.1f}", f"{theirs / ours:.1f}", "".join(f"{ms:.1f}" for ms in synced)]
+        cells = [
+            workload,
+            f"{theirs:.1f}",
+            f"{ours:.1f}",
+            f"{theirs / ours:.1f}",
+            "".join(f"{ms:.1f}" for ms in synced),
+        ]
         print("|", " | ".join(cells), "|", flush=True)
 
 

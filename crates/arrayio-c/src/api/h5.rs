@@ -19,6 +19,28 @@ static H5_libinit_g: bool = true;
 #[unsafe(no_mangle)]
 static H5_libterm_g: bool = false;
 
+/// Like libhdf5, this ends a program for another interface, since the macros that check it ignore the result.
+fn refuse_program(version: &str) -> ! {
+    eprintln!(
+        "arrayio: this program was built for {version}, but libarrayio_hdf5 has the interface of 1.14 and 2.x. \
+         Rebuild the program for one of those, or run it without this library."
+    );
+    std::process::exit(1)
+}
+
+/// Only the older versions have functions with these names, and not every program for them checks its version.
+macro_rules! outdated {
+    ($($name:ident)*) => {
+        export!($(fn $name() -> Result<()> { refuse_program("HDF5 1.10 or earlier") })*);
+    };
+}
+
+outdated! {
+    H5Fget_info H5Lget_info H5Lget_info_by_idx H5Literate H5Literate_by_name H5Lvisit H5Lvisit_by_name H5Oget_info
+    H5Oget_info_by_idx H5Oget_info_by_name H5Ovisit H5Ovisit_by_name H5Pencode H5Rdereference H5Sencode
+    H5get_alloc_stats
+}
+
 export!(
     fn H5open() -> Result<()> {
         Ok(())
@@ -39,14 +61,9 @@ export!(
         Ok(())
     }
 
-    /// Like libhdf5, it ends a program for another interface, since the macros that call it ignore its result.
     fn H5check_version(major: u32, minor: u32, release: u32) -> Result<()> {
         if !matches!((major, minor), (1, 14) | (2, _)) {
-            eprintln!(
-                "arrayio: this program was built for HDF5 {major}.{minor}.{release}, but libarrayio_hdf5 has the \
-                 interface of 1.14 and 2.x. Rebuild the program for one of those, or run it without this library."
-            );
-            std::process::exit(1);
+            refuse_program(&format!("HDF5 {major}.{minor}.{release}"));
         }
         *lock(&VERSION) = [major, minor, release];
         Ok(())

@@ -98,13 +98,18 @@ pub fn walk(
 
 /// Exports the functions that exist for each version of the structure.
 macro_rules! versions {
-    ($($words:literal: $info:ident $info_by_index:ident $iterate:ident $iterate_by_name:ident $visit:ident $visit_by_name:ident;)*) => {$(
+    ($(
+        $words:literal: $info:ident $info_by_index:ident $iterate:ident $iterate_by_name:ident
+        $visit:ident $visit_by_name:ident;
+    )*) => {$(
         export!(
             fn $info(location: Id, path: Text, info: Out<Info<$words>>) -> Result<()> {
                 Info::at(location, &path).map(|found| info.set(found))
             }
 
-            fn $info_by_index(at: Id, path: Text, index: i32, order: i32, n: u64, info: Out<Info<$words>>) -> Result<()> {
+            fn $info_by_index(
+                at: Id, path: Text, index: i32, order: i32, n: u64, info: Out<Info<$words>>,
+            ) -> Result<()> {
                 Info::new(&nth_link(at, &path, index, order, n)?.1).map(|found| info.set(found))
             }
 

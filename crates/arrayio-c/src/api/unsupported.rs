@@ -33,9 +33,9 @@ unsupported! {
     H5Dwrite_multi_async H5EScancel H5ESclose H5EScreate H5ESfree_err_info H5ESget_count H5ESget_err_count
     H5ESget_err_info H5ESget_err_status H5ESget_op_counter H5ESget_requests H5ESinsert_request
     H5ESregister_complete_func H5ESregister_insert_func H5ESwait H5Eis_paused H5Epause_stack H5Eresume_stack
-    H5FD_mpio_init H5FDalloc H5FDclose H5FDcmp H5FDctl H5FDdelete H5FDdriver_query H5FDflush H5FDfree H5FDget_eoa
-    H5FDget_eof H5FDget_vfd_handle H5FDis_driver_registered_by_name H5FDis_driver_registered_by_value H5FDlock
-    H5FDonion_get_revision_count H5FDquery H5FDread H5FDread_from_selection H5FDread_selection H5FDread_vector
+    H5FD_hdfs_init H5FD_mpio_init H5FDalloc H5FDclose H5FDcmp H5FDctl H5FDdelete H5FDdriver_query H5FDflush H5FDfree
+    H5FDget_eoa H5FDget_eof H5FDget_vfd_handle H5FDis_driver_registered_by_name H5FDis_driver_registered_by_value
+    H5FDlock H5FDonion_get_revision_count H5FDquery H5FDread H5FDread_from_selection H5FDread_selection H5FDread_vector
     H5FDread_vector_from_selection H5FDset_eoa H5FDtruncate H5FDunlock H5FDwrite H5FDwrite_from_selection
     H5FDwrite_selection H5FDwrite_vector H5FDwrite_vector_from_selection H5Fclose_async H5Fcreate_async H5Fflush_async
     H5Fformat_convert H5Fget_dset_no_attrs_hint H5Fget_eoa H5Fget_free_sections H5Fget_info1 H5Fget_mdc_hit_rate
@@ -52,9 +52,9 @@ unsupported! {
     H5Orefresh_async H5Padd_merge_committed_dtype_path H5Pcopy_prop H5Pcreate_class H5Pdecode H5Pencode1 H5Pencode2
     H5Pexist H5Pfree_merge_committed_dtype_paths H5Pget H5Pget_actual_selection_io_mode H5Pget_all_coll_metadata_ops
     H5Pget_chunk_opts H5Pget_coll_metadata_write H5Pget_data_transform H5Pget_driver_config_str H5Pget_dxpl_mpio
-    H5Pget_edc_check H5Pget_efile_prefix H5Pget_elink_acc_flags H5Pget_elink_cb H5Pget_elink_fapl H5Pget_elink_prefix
-    H5Pget_family_offset H5Pget_fapl_direct H5Pget_fapl_family H5Pget_fapl_mpio H5Pget_fapl_multi H5Pget_fapl_onion
-    H5Pget_fapl_ros3 H5Pget_fapl_ros3_block_caching H5Pget_fapl_ros3_endpoint H5Pget_fapl_ros3_token
+    H5Pget_efile_prefix H5Pget_elink_acc_flags H5Pget_elink_cb H5Pget_elink_fapl H5Pget_elink_prefix
+    H5Pget_family_offset H5Pget_fapl_direct H5Pget_fapl_family H5Pget_fapl_hdfs H5Pget_fapl_mpio H5Pget_fapl_multi
+    H5Pget_fapl_onion H5Pget_fapl_ros3 H5Pget_fapl_ros3_block_caching H5Pget_fapl_ros3_endpoint H5Pget_fapl_ros3_token
     H5Pget_fapl_splitter H5Pget_file_image H5Pget_file_image_callbacks H5Pget_file_space H5Pget_mcdt_search_cb
     H5Pget_mdc_image_config H5Pget_mdc_log_options H5Pget_modify_write_buf H5Pget_mpi_params H5Pget_multi_type
     H5Pget_nlinks H5Pget_no_selection_io_cause H5Pget_nprops H5Pget_object_flush_cb H5Pget_preserve
@@ -63,8 +63,8 @@ unsupported! {
     H5Pget_vlen_mem_manager H5Pget_vol_cap_flags H5Pget_vol_info H5Pinsert1 H5Pinsert2 H5Piterate H5Pregister1
     H5Pregister2 H5Premove H5Pset H5Pset_all_coll_metadata_ops H5Pset_append_flush H5Pset_chunk_opts
     H5Pset_coll_metadata_write H5Pset_data_transform H5Pset_dataset_io_hyperslab_selection H5Pset_driver_by_name
-    H5Pset_driver_by_value H5Pset_dxpl_mpio H5Pset_edc_check H5Pset_efile_prefix H5Pset_elink_acc_flags H5Pset_elink_cb
-    H5Pset_elink_fapl H5Pset_elink_prefix H5Pset_family_offset H5Pset_fapl_direct H5Pset_fapl_family H5Pset_fapl_log
+    H5Pset_driver_by_value H5Pset_dxpl_mpio H5Pset_efile_prefix H5Pset_elink_acc_flags H5Pset_elink_cb H5Pset_elink_fapl
+    H5Pset_elink_prefix H5Pset_family_offset H5Pset_fapl_direct H5Pset_fapl_family H5Pset_fapl_hdfs H5Pset_fapl_log
     H5Pset_fapl_mpio H5Pset_fapl_multi H5Pset_fapl_onion H5Pset_fapl_ros3 H5Pset_fapl_ros3_block_caching
     H5Pset_fapl_ros3_endpoint H5Pset_fapl_ros3_token H5Pset_fapl_split H5Pset_fapl_splitter H5Pset_file_space
     H5Pset_filter_callback H5Pset_mcdt_search_cb H5Pset_mdc_image_config H5Pset_mdc_log_options H5Pset_modify_write_buf

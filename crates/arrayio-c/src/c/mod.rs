@@ -1,9 +1,9 @@
 //! Turns C's arguments into Rust's, and back. All `unsafe` code of the crate is here.
 //!
 //! # Safety
-//! The types for pointers have no constructors, so each value comes from a C caller. That caller promises what libhdf5's
-//! reference manual asks of the function: a pointer is null, or valid during the call for as many items as the other
-//! arguments say. The exported functions pass on just those numbers as lengths.
+//! The types for pointers have no constructors, so each value comes from a C caller. That caller promises what
+//! libhdf5's reference manual asks of the function: a pointer is null, or valid during the call for as many items as
+//! the other arguments say. The exported functions pass on just those numbers as lengths.
 
 mod arguments;
 mod filter;

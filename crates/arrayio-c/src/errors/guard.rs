@@ -36,7 +36,7 @@ pub fn call<R: Returned>(function: &'static str, body: impl FnOnce() -> R) -> R:
     }
 }
 
-/// A call forgets the errors of the one before. The functions for errors do not, nor those that the headers' macros call.
+/// A call forgets the errors of the one before. The functions for errors do not, nor those that macros call.
 fn enter(function: &str) {
     if !matches!(function.as_bytes()[2], b'E' | b'a'..=b'z') {
         _ = stack::with(Id::DEFAULT, Vec::clear);

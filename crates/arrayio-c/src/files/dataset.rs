@@ -135,6 +135,7 @@ impl Node {
     /// A creation list with what all objects have.
     pub fn creation(&self, class: Class) -> Result<Properties> {
         let mut creation = Properties::new(class);
+        creation.is_from_file = true;
         let flags = |is_kept| [if is_kept { ORDER_KEPT } else { 0 }];
         self.view(|object| {
             let times = object.times()?;

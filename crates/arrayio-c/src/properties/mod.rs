@@ -21,13 +21,21 @@ pub struct Properties {
     pub class: Class,
     pub storage: Storage,
     pub access: Access,
+    /// Whether it describes an object in a file, of which the reader does not tell every setting.
+    pub is_from_file: bool,
     /// The settings that are plain numbers, where they were set.
     numbers: BTreeMap<&'static str, Vec<u64>>,
 }
 
 impl Properties {
     pub fn new(class: Class) -> Self {
-        Self { class, storage: Storage::default(), access: Access::default(), numbers: BTreeMap::new() }
+        Self {
+            class,
+            storage: Storage::default(),
+            access: Access::default(),
+            is_from_file: false,
+            numbers: BTreeMap::new(),
+        }
     }
 
     pub fn get<const N: usize>(&self, setting: &Setting<N>) -> [u64; N] {
@@ -36,6 +44,13 @@ impl Properties {
 
     pub fn stated<const N: usize>(&self, setting: &Setting<N>) -> Option<[u64; N]> {
         self.numbers.get(setting.name)?[..].try_into().ok()
+    }
+
+    /// Like [`get`](Self::get), for a program, which must not take a default for what a file has.
+    pub fn tell<const N: usize>(&self, setting: &Setting<N>) -> Result<[u64; N]> {
+        let is_known = !self.is_from_file || self.stated(setting).is_some();
+        ensure!(is_known, Unsupported, "what the file has for {} is not known", setting.name);
+        Ok(self.get(setting))
     }
 
     pub fn is_on(&self, setting: &Setting<1>) -> bool {

@@ -50,7 +50,7 @@ macro_rules! accessors {
 
             fn $get(list: Id, $($name: Out<$type>),+) -> Result<()> {
                 let setting = $setting;
-                let mut values = ids::properties(list, setting.class)?.get(&setting).into_iter();
+                let mut values = ids::properties(list, setting.class)?.tell(&setting)?.into_iter();
                 $($name.set_all(values.next().map(Number::from_bits));)+
                 Ok(())
             }
@@ -76,6 +76,9 @@ accessors! {
     H5Pset_cache H5Pget_cache(unused: i32, slots: usize, bytes: usize, preemption: f64) = CACHE;
 }
 
+/// `H5Z_ENABLE_EDC`.
+const CHECKS_SUMS: i32 = 1;
+
 /// Its default says that the file's setting holds.
 const CHUNK_CACHE: Setting<3> = Setting::new("a chunk cache", DatasetAccess, [u64::MAX, u64::MAX, (-1f64).to_bits()]);
 
@@ -88,7 +91,8 @@ accessors! {
         Setting::new("a buffer of pages", FileAccess, [0, 0, 0]);
     H5Pset_evict_on_close H5Pget_evict_on_close(evicts: u8) = Setting::new("eviction", FileAccess, [0]);
     H5Pset_gc_references H5Pget_gc_references(collects: u32) = Setting::new("collection", FileAccess, [0]);
-    H5Pset_elink_file_cache_size H5Pget_elink_file_cache_size(size: u32) = Setting::new("linked files", FileAccess, [0]);
+    H5Pset_elink_file_cache_size H5Pget_elink_file_cache_size(size: u32) =
+        Setting::new("linked files", FileAccess, [0]);
     H5Pset_metadata_read_attempts H5Pget_metadata_read_attempts(count: u32) = Setting::new("attempts", FileAccess, [1]);
     H5Pset_core_write_tracking H5Pget_core_write_tracking(tracks: u8, page: usize) =
         Setting::new("the tracking of writes", FileAccess, [0, 512 << 10]);
@@ -98,7 +102,8 @@ accessors! {
         Setting::new("dense attributes", ObjectCreate, [8, 6]);
     H5Pset_link_phase_change H5Pget_link_phase_change(most_compact: u32, least_dense: u32) =
         Setting::new("dense links", GroupCreate, [8, 6]);
-    H5Pset_est_link_info H5Pget_est_link_info(count: u32, name_len: u32) = Setting::new("an estimate", GroupCreate, [4, 8]);
+    H5Pset_est_link_info H5Pget_est_link_info(count: u32, name_len: u32) =
+        Setting::new("an estimate", GroupCreate, [4, 8]);
     H5Pset_local_heap_size_hint H5Pget_local_heap_size_hint(size: usize) = Setting::new("a heap", GroupCreate, [0]);
     H5Pset_dset_no_attrs_hint H5Pget_dset_no_attrs_hint(is_small: u8) = Setting::new("a header", DatasetCreate, [0]);
     H5Pset_hyper_vector_size H5Pget_hyper_vector_size(size: usize) = Setting::new("a vector", DataTransfer, [1024]);
@@ -112,7 +117,7 @@ accessors! {
 // These would change results, so only what the engine does anyway is accepted.
 accessors! {
     H5Pset_sizes H5Pget_sizes(address: usize, length: usize) =
-        Setting::new("the sizes of addresses", FileCreate, [8, 8]).only(|sizes| sizes.iter().all(|size| matches!(size, 0 | 8)));
+        Setting::new("the sizes of addresses", FileCreate, [8, 8]).only(|sizes| sizes == [8, 8]);
     H5Pset_virtual_view H5Pget_virtual_view(view: i32) =
         Setting::new("the view of a virtual dataset", DatasetAccess, [1]).only(|view| view == [1]);
     H5Pset_virtual_printf_gap H5Pget_virtual_printf_gap(gap: u64) =
@@ -143,6 +148,16 @@ export!(
             ([0], _) => 3,
             ([time], _) => time as i32,
         })
+    }
+
+    /// Checksums are always compared.
+    fn H5Pset_edc_check(list: Id, check: i32) -> Result<()> {
+        ensure!(check == CHECKS_SUMS, Unsupported, "checksums cannot be ignored");
+        ids::properties(list, DataTransfer).map(drop)
+    }
+
+    fn H5Pget_edc_check(list: Id) -> Result<i32> {
+        ids::properties(list, DataTransfer).map(|_| CHECKS_SUMS)
     }
 
     fn H5Pget_version(
