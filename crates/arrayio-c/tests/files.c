@@ -26,6 +26,12 @@ static void test_sharing(void) {
     OK(H5Fclose(reader));
 }
 
+static void test_empty_file(void) {
+    fclose(fopen("empty.h5", "w"));
+    FAILS(H5Fopen("empty.h5", H5F_ACC_RDONLY, P0));
+    OK(H5Fclose(OK(H5Fopen("empty.h5", H5F_ACC_RDWR, P0))));
+}
+
 static void test_degrees(void) {
     hid_t access = OK(H5Pcreate(H5P_FILE_ACCESS));
     for (int degree = H5F_CLOSE_SEMI; degree <= H5F_CLOSE_STRONG; degree++) {
@@ -60,6 +66,7 @@ static void test_images(void) {
 
 void test_files(void) {
     test_sharing();
+    test_empty_file();
     test_degrees();
     test_images();
 }

@@ -17,17 +17,14 @@ import netCDF4
 import numpy as np
 import pandas as pd
 
-SHAPE, CHUNK = (32, 512, 512), (1, 256, 512)
+CHUNK = (16, 128, 128)
 ROWS, RECORDS, VARIABLES = 1_000_000, 1_000, 200
 ROUNDS = int(os.environ.get("ROUNDS", 3))
 
 
 @cache
 def field() -> np.ndarray:
-    """Smooth, with noise in the last digits, as measured fields are."""
-    t, y, x = np.ogrid[: SHAPE[0], : SHAPE[1], : SHAPE[2]]
-    noise = np.random.default_rng(1).standard_normal(SHAPE, "f4")
-    return np.asarray(np.round(280 + 20 * np.sin(x / 80 + t / 9) * np.cos(y / 60) + 0.05 * noise, 2), "f4")
+    return np.asarray(np.load(Path(os.environ["FOLDER"], "field.npy")))
 
 
 @cache
@@ -39,7 +36,7 @@ def frame() -> Any:
 
 def write_field(path: Path, level: int = 4) -> None:
     with netCDF4.Dataset(path, "w") as file:
-        axes = [file.createDimension(name, size) for name, size in zip("tyx", SHAPE, strict=True)]
+        axes = [file.createDimension(name, size) for name, size in zip("tyx", field().shape, strict=True)]
         file.createVariable("field", "f4", axes, zlib=level > 0, complevel=level, chunksizes=CHUNK)[:] = field()  # type: ignore[call-overload]
 
 
@@ -127,6 +124,12 @@ def measure(workload: str, folder: str) -> None:
 
 
 def main(library: str, folder: str, nccopy: str, *workloads: str) -> None:
+    # It imports h5py, which the measuring processes must not.
+    from .inputs import temperatures
+
+    os.environ |= {"FOLDER": folder, "NCCOPY": nccopy}
+    if not Path(folder, "field.npy").exists():
+        np.save(Path(folder, "field.npy"), temperatures(1))
     sides = [{}, {"LD_PRELOAD": library, "ARRAYIO_SYNC": "0"}, {"LD_PRELOAD": library, "ARRAYIO_SYNC": "1"}]
     print(
         "| workload | libhdf5, ms | arrayio, ms | times as fast | with syncs, ms |\n| --- | ---: | ---: | ---: | ---: |"
@@ -140,7 +143,7 @@ def main(library: str, folder: str, nccopy: str, *workloads: str) -> None:
         for variables in sides if task == "write" else sides[:2]:
             command = [sys.executable, "-m", __spec__.name, "measure", workload, folder]
             times.append(
-                1000 * float(subprocess.check_output(command, env=os.environ | variables | {"NCCOPY": nccopy}))
+                1000 * float(subprocess.check_output(command, env=os.environ | variables))
             )
             _, read, content = KINDS[kind]
             assert task == "read" or np.array_equal(read(Path(folder, "output")), content()), f"{workload} is wrong"

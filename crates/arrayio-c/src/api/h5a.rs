@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::callbacks::{required, resume};
 use super::places::object_at;
 use super::prelude::*;
-use crate::files::listing::{ListedAttribute, Order, nth};
+use crate::files::facts::ListedAttribute;
+use crate::files::listing::{Order, nth};
 use crate::files::{Attribute, NewType, Node, attribute};
 use crate::transfer;
 
@@ -48,10 +49,6 @@ fn nth_of(location: Id, path: &Text, index: i32, order: i32, n: u64) -> Result<(
     let owner = object_at(location, path)?;
     let listed = nth(&owner.attributes(Order::new(index, order)?)?, n)?;
     Ok((owner, listed))
-}
-
-fn remove(owner: &Node, name: &[u8]) -> Result<()> {
-    owner.edit(|writer, object| writer.remove_attr(object, name))
 }
 
 fn rename(owner: &Node, old: &Text, new: &Text) -> Result<()> {
@@ -121,16 +118,16 @@ export!(
     }
 
     fn H5Adelete(owner: Id, name: Text) -> Result<()> {
-        remove(&*ids::location(owner)?, name.name()?)
+        attribute::remove(&*ids::location(owner)?, name.name()?)
     }
 
     fn H5Adelete_by_name(location: Id, path: Text, name: Text) -> Result<()> {
-        remove(&*object_at(location, &path)?, name.name()?)
+        attribute::remove(&*object_at(location, &path)?, name.name()?)
     }
 
     fn H5Adelete_by_idx(location: Id, path: Text, index: i32, order: i32, n: u64) -> Result<()> {
         let (owner, listed) = nth_of(location, &path, index, order, n)?;
-        remove(&owner, listed.name.as_bytes())
+        attribute::remove(&owner, listed.name.as_bytes())
     }
 
     fn H5Arename(owner: Id, old: Text, new: Text) -> Result<()> {
@@ -171,8 +168,7 @@ export!(
     }
 
     fn H5Aget_storage_size(attribute: Id) -> Result<Size> {
-        let attribute = ids::attribute(attribute)?;
-        Ok(Size(attribute.space.len() * attribute.element.in_file.size() as u64))
+        Ok(Size(ids::attribute(attribute)?.size()))
     }
 
     fn H5Aget_info(attribute: Id, info: Out<Info>) -> Result<()> {

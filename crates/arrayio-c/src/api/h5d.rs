@@ -51,7 +51,7 @@ fn write(dataset: Id, datatype: Id, [memory_space, file_space]: [Id; 2], options
 
 fn resize(dataset: Id, shape: &In<u64>, new_extent: fn(u64, u64) -> u64) -> Result<()> {
     let dataset = ids::dataset(dataset)?;
-    dataset.node.edit(|writer, dataset| {
+    dataset.node.amend(|writer, dataset, _| {
         let old = writer.shape(dataset)?;
         let new: Vec<u64> = old.iter().zip(shape.items(old.len())?).map(|(&old, &new)| new_extent(old, new)).collect();
         writer.resize(dataset, new)

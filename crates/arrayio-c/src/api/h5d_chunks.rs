@@ -69,7 +69,7 @@ export!(
     }
 
     fn H5Dwrite_chunk(dataset: Id, _options: Id, mask: u32, origin: In<u64>, size: usize, bytes: In<u8>) -> Result<()> {
-        ids::dataset(dataset)?.node.edit(|writer, dataset| {
+        ids::dataset(dataset)?.node.amend(|writer, dataset, _| {
             let origin = origin.items(writer.shape(dataset)?.len())?;
             writer.write_chunk(dataset, origin, bytes.items(size)?, mask)
         })

@@ -145,7 +145,7 @@ export!(
             return Ok(());
         }
         let Info2 { file, token, kind, link_count, times: [_, _, changed, _], .. } =
-            Info2::new(&*start.open(path.name()?)?, Info2::BASIC | Info2::TIMES)?;
+            Info2::new(&*start.open(path.name()?)?, 0)?;
         status.set(Status {
             file: [file, 0],
             address: [token.address(), 0],

@@ -10,7 +10,8 @@ use super::callbacks::{required, resume};
 use super::h5l::value_of;
 use super::places::{nth_link, object_at};
 use super::prelude::*;
-use crate::files::listing::{ListedLink, Order, c_name};
+use crate::files::facts::{ListedLink, c_name};
+use crate::files::listing::Order;
 use crate::files::{Node, NodeKind};
 
 /// `H5L_info1_t` with one word for the address or the size of the value, and `H5L_info2_t` with two.
@@ -45,7 +46,7 @@ impl<const WORDS: usize> Info<WORDS> {
 
     fn at(location: Id, path: &Text) -> Result<Self> {
         let (group, name) = ids::location(location)?.parent_of(path.name()?)?;
-        Self::new(&group.listed_link(name)?)
+        Self::new(&group.listed_link(name, true)?)
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::ffi::c_char;
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::callbacks::required;
 use super::h5l_listing::walk;
 use super::places::{nth_link, object_at};
 use super::prelude::*;
+use crate::files::facts::Status;
 use crate::files::listing::Order;
 use crate::files::{Node, NodeKind};
 
@@ -31,7 +31,6 @@ impl Token {
 static H5O_TOKEN_UNDEF_g: Token = Token([0xff; 16]);
 
 /// `H5O_info2_t`.
-#[derive(Default)]
 #[repr(C)]
 pub struct Info2 {
     pub file: u64,
@@ -56,29 +55,17 @@ pub struct Info1 {
 }
 
 impl Info2 {
-    // The flags `H5O_INFO_*`.
-    pub const BASIC: u32 = 1;
-    pub const TIMES: u32 = 2;
+    // The flags `H5O_INFO_*`. All else is always filled in.
     const ATTRIBUTES: u32 = 4;
     const ALL: u32 = 7;
 
     pub fn new(node: &Node, fields: u32) -> Result<Self> {
-        let mut info = Self { file: node.file().number, kind: node.kind as i32, ..Self::default() };
-        node.view(|object| {
-            info.token = Token::new(object.id().address());
-            info.link_count = object.link_count()?;
-            if fields & Self::TIMES != 0 {
-                let times = object.times()?;
-                let seconds = |time: Option<SystemTime>| Some(time?.duration_since(UNIX_EPOCH).ok()?.as_secs() as i64);
-                let all = [times.accessed(), times.modified(), times.changed(), times.created()];
-                info.times = all.map(|time| seconds(time).unwrap_or(0));
-            }
-            Ok(())
-        })?;
-        if fields & Self::ATTRIBUTES != 0 {
-            info.attribute_count = node.attributes(Order::BY_CREATION)?.len() as u64;
-        }
-        Ok(info)
+        let Status { address, link_count, times } = node.status()?;
+        let attribute_count =
+            if fields & Self::ATTRIBUTES == 0 { 0 } else { node.attributes(Order::BY_CREATION)?.len() };
+        let attribute_count = attribute_count as u64;
+        let token = Token::new(address);
+        Ok(Self { file: node.file().number, token, kind: node.kind as i32, link_count, times, attribute_count })
     }
 }
 

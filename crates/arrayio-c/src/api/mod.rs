@@ -6,6 +6,7 @@ mod h5;
 mod h5a;
 mod h5d;
 mod h5d_chunks;
+mod h5ds;
 mod h5e;
 mod h5f;
 mod h5f_facts;

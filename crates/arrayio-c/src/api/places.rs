@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::prelude::*;
 use crate::files::Node;
-use crate::files::listing::{ListedLink, Order, nth};
+use crate::files::facts::ListedLink;
+use crate::files::listing::{Order, nth};
 use crate::properties::settings::MAKES_PARENTS;
 
 pub fn object_at(location: Id, path: &Text) -> Result<Arc<Node>> {

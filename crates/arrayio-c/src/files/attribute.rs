@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrayio::h5::{self, Object};
 use arrayio::{DynArray, Result, ToArray};
 
+use super::facts::{ListedAttribute, c_name};
 use super::{NewType, Node};
 use crate::failure::{ensure, shown};
 use crate::space::{Space, SpaceClass};
@@ -23,6 +24,16 @@ pub struct Attribute {
 
 pub fn exists(owner: &Node, name: &[u8]) -> Result<bool> {
     owner.ask(|writer, object| writer.has_attr(object, name), |object| object.has_attr(name))
+}
+
+pub fn remove(owner: &Node, name: &[u8]) -> Result<()> {
+    owner.amend(|writer, object, known| {
+        writer.remove_attr(object, name)?;
+        if let Some(listed) = known.attributes.0.get_mut(object) {
+            listed.retain(|attribute| attribute.name.as_bytes() != name);
+        }
+        Ok(())
+    })
 }
 
 impl Attribute {
@@ -53,6 +64,11 @@ impl Attribute {
         attribute.set(&zeros, false).map(|()| attribute)
     }
 
+    /// The bytes that its elements take in the file.
+    pub fn size(&self) -> u64 {
+        self.space.len() * self.element.in_file.size() as u64
+    }
+
     pub fn view<T>(&self, read: impl FnOnce(&h5::Attribute) -> Result<T>) -> Result<T> {
         match &self.stored {
             Some(attribute) => read(attribute),
@@ -66,14 +82,22 @@ impl Attribute {
 
     fn set(&self, value: impl ToArray, should_exist: bool) -> Result<()> {
         let name = &self.name;
-        self.owner.edit(|writer, object| {
+        self.owner.amend(|writer, object, known| {
             let exists = writer.has_attr(object, name)?;
             ensure!(exists || !should_exist, NotFound, "the attribute {} was removed or renamed", shown(name));
             ensure!(should_exist || !exists, InvalidInput, "the attribute {} already exists", shown(name));
             match &self.committed {
                 Some(committed) => writer.set_attr_as(object, name, value, self.owner.handle_of(committed)?),
                 None => writer.set_attr_as(object, name, value, &self.element.stored),
+            }?;
+            if let Some(listed) = known.attributes.0.get_mut(object) {
+                let new = ListedAttribute { name: c_name(name)?, creation_order: None, size: self.size() };
+                match listed.iter_mut().find(|old| old.name == new.name) {
+                    Some(old) => *old = new,
+                    None => listed.push(new),
+                }
             }
+            Ok(())
         })
     }
 }

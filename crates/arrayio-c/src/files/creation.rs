@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrayio::h5::filter::{ChunkInfo, Pipeline};
-use arrayio::h5::{Codec, DatasetBuilder, FillTime, Handle, Location, Place, Registry, StoredFilter, Unnamed};
+use arrayio::h5::{Codec, DatasetBuilder, FillTime, Handle, Location, Place, Registry, StoredFilter, Unnamed, Writer};
 use arrayio::{DynArray, Result};
 
 use super::{Dataset, Node, NodeKind};
@@ -51,8 +51,22 @@ pub struct NewDataset {
 }
 
 impl Node {
+    fn create(
+        &self,
+        creation: &Properties,
+        make: impl FnOnce(&mut Writer, &Handle) -> Result<Handle>,
+    ) -> Result<Handle> {
+        self.amend(|writer, parent, known| {
+            let handle = make(writer, parent)?;
+            if !creation.is_on(&ATTRIBUTE_ORDER) {
+                known.attributes.insert(handle.clone(), Vec::new());
+            }
+            Ok(handle)
+        })
+    }
+
     pub fn create_group(&self, name: Option<&[u8]>, creation: &Properties) -> Result<Arc<Self>> {
-        let handle = self.edit(|writer, parent| {
+        let handle = self.create(creation, |writer, parent| {
             let group = writer.group(at(parent, name)).track_order(creation.is_on(&LINK_ORDER));
             group.track_attr_order(creation.is_on(&ATTRIBUTE_ORDER)).track_times(creation.is_on(&TRACKS_TIMES)).create()
         })?;
@@ -60,7 +74,7 @@ impl Node {
     }
 
     pub fn commit_type(&self, name: Option<&[u8]>, datatype: &Type, creation: &Properties) -> Result<Arc<Self>> {
-        let handle = self.edit(|writer, parent| {
+        let handle = self.create(creation, |writer, parent| {
             let builder = writer.datatype(at(parent, name)).track_order(creation.is_on(&ATTRIBUTE_ORDER));
             builder.track_times(creation.is_on(&TRACKS_TIMES)).create(datatype.stored()?)
         })?;
@@ -74,7 +88,7 @@ impl Node {
         check_layout(storage, &new.space)?;
         let fill = stored_fill(storage, element)?;
         configure_filters(storage, element, fill.as_ref())?;
-        let handle = self.edit(|writer, parent| {
+        let handle = self.create(&new.creation, |writer, parent| {
             let storage = &new.creation.storage;
             let sources = storage.mappings.iter().map(|mapping| mapping.file_name_bytes());
             sources.chain(storage.external.iter().map(|part| &part.file[..])).for_each(|n| writer.allow_other_file(n));

@@ -109,7 +109,7 @@ impl Dataset {
     fn store_chunks(&self) -> Result<()> {
         let file = self.node.file();
         if self.node.handle().is_ok() && self.stored_at.load(Ordering::Relaxed) != file.revision() {
-            self.node.edit(|writer, dataset| {
+            self.node.amend(|writer, dataset, _| {
                 writer.store_chunks(dataset).map(|()| self.stored_at.store(file.revision(), Ordering::Relaxed))
             })?;
         }

@@ -1,6 +1,5 @@
 //! An open file. All its openings in this process share it, so that it has one writer.
 
-use std::collections::HashMap;
 use std::mem;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,11 +8,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use arrayio::h5::{self, Handle, Object, Writer};
 use arrayio::{Result, fork_generation};
 
+use super::facts::{Known, Memo};
 use crate::c::Image;
 use crate::failure::{ensure, error, fail_late};
-
-/// Programs use few objects at a time.
-const MAX_VIEWS: usize = 256;
 
 pub enum Home {
     /// The path is absolute.
@@ -41,25 +38,23 @@ pub enum Mode {
 
 impl From<Writer> for Mode {
     fn from(writer: Writer) -> Self {
-        Self::Write(Box::new(Mutex::new(Some(Writing { views: HashMap::new(), writer }))))
+        Self::Write(Box::new(Mutex::new(Some(Writing { views: Memo::default(), known: Known::default(), writer }))))
     }
 }
 
 pub struct Writing {
     /// The views that were taken since the last change.
-    views: HashMap<Handle, Object>,
+    views: Memo<Handle, Object>,
+    pub known: Known,
     pub writer: Writer,
 }
 
 impl Writing {
     pub fn view(&mut self, handle: &Handle) -> Result<&Object> {
-        if !self.views.contains_key(handle) {
-            if self.views.len() == MAX_VIEWS {
-                self.views.clear();
-            }
+        if !self.views.0.contains_key(handle) {
             self.views.insert(handle.clone(), self.writer.view(handle)?);
         }
-        Ok(&self.views[handle])
+        Ok(&self.views.0[handle])
     }
 }
 
@@ -96,11 +91,20 @@ impl File {
         call(self.lock()?.as_mut().ok_or_else(|| error!(InvalidInput, "the file is closed"))?)
     }
 
-    pub fn edit<T>(&self, change: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
+    /// Runs a change that leaves what is known true, or keeps it up.
+    pub fn amend<T>(&self, change: impl FnOnce(&mut Writer, &mut Known) -> Result<T>) -> Result<T> {
         self.inspect(|writing| {
-            writing.views.clear();
+            writing.views.0.clear();
             self.revision.fetch_add(1, Ordering::AcqRel);
-            change(&mut writing.writer)
+            change(&mut writing.writer, &mut writing.known)
+        })
+    }
+
+    /// Runs any change.
+    pub fn edit<T>(&self, change: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
+        self.amend(|writer, known| {
+            *known = Known::default();
+            change(writer)
         })
     }
 
@@ -109,15 +113,15 @@ impl File {
     }
 
     pub fn flush(&self) -> Result<()> {
-        if self.is_own_writer() { self.edit(Writer::flush) } else { Ok(()) }
+        if self.is_own_writer() { self.amend(|writer, _| writer.flush()) } else { Ok(()) }
     }
 
     pub fn finish(&self) -> Result<()> {
         if !self.is_own_writer() {
             return Ok(());
         }
-        let Some(Writing { views, writer }) = self.lock()?.take() else { return Ok(()) };
-        drop(views);
+        let Some(Writing { views, known, writer }) = self.lock()?.take() else { return Ok(()) };
+        drop((views, known));
         writer.finish()
     }
 }

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 use arrayio::h5::{Group, Link, Object, OtherFiles, path};
 use arrayio::{ErrorKind, Result};
 
+use super::facts::NodeKind;
 use super::file::Home;
-use super::node::{Node, NodeKind, Target};
+use super::node::{Node, Target};
 use super::opening::{Opening, READ_WRITE, SWMR_READ};
 use crate::failure::{ensure, error, shown};
 
@@ -50,8 +51,14 @@ impl Node {
                 Ok((NodeKind::of(&found), Target::Read(Mutex::new(found))))
             }),
             Target::Write(start) => self.file().inspect(|writing| {
+                let key = (start.clone(), path.to_vec());
+                if let Some((handle, kind)) = writing.known.targets.0.get(&key) {
+                    return Ok((*kind, Target::Write(handle.clone())));
+                }
                 let handle = writing.writer.handle((start, path))?;
-                Ok((NodeKind::of(writing.view(&handle)?), Target::Write(handle)))
+                let kind = NodeKind::of(writing.view(&handle)?);
+                writing.known.targets.insert(key, (handle.clone(), kind));
+                Ok((kind, Target::Write(handle)))
             }),
         }?;
         Ok(Self::new(&self.opening, target, kind, self.path_to(path)))
@@ -97,7 +104,7 @@ impl Node {
     /// The last link of `path`, which is not followed.
     pub fn link(self: &Arc<Self>, path: &[u8]) -> Result<Link> {
         let (parent, name) = self.parent_of(path)?;
-        parent.view(|group| group.clone().into_group()?.link(name))
+        Ok(parent.listed_link(name, false)?.link)
     }
 }
 

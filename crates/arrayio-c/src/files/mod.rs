@@ -3,6 +3,7 @@
 pub mod attribute;
 mod creation;
 mod dataset;
+pub mod facts;
 mod file;
 mod links;
 pub mod listing;
@@ -13,6 +14,7 @@ mod options;
 pub use attribute::Attribute;
 pub use creation::{NewDataset, NewType};
 pub use dataset::Dataset;
+pub use facts::NodeKind;
 pub use file::Home;
-pub use node::{Node, NodeKind};
+pub use node::Node;
 pub use opening::Opening;

@@ -1,32 +1,16 @@
 //! An open group, dataset or committed datatype.
 
+use std::hash::Hash;
 use std::sync::{Arc, Mutex};
 
 use arrayio::h5::{Handle, Link, Object, Writer, path};
 use arrayio::{Reference, Result};
 
+use super::facts::{Known, Memo, NodeKind, Status};
 use super::file::{File, Mode};
 use super::listing::Listings;
 use super::opening::{Opening, READ_WRITE};
 use crate::failure::{ensure, error, lock};
-
-/// The values of `H5O_type_t`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NodeKind {
-    Group = 0,
-    Dataset = 1,
-    Datatype = 2,
-}
-
-impl NodeKind {
-    pub fn of(object: &Object) -> Self {
-        match object {
-            Object::Group(_) => Self::Group,
-            Object::Dataset(_) => Self::Dataset,
-            _ => Self::Datatype,
-        }
-    }
-}
 
 pub(super) enum Target {
     /// A refresh replaces the object.
@@ -107,6 +91,39 @@ impl Node {
     pub fn edit<T>(&self, change: impl FnOnce(&mut Writer, &Handle) -> Result<T>) -> Result<T> {
         let handle = self.handle()?;
         self.file().edit(|writer| change(writer, handle))
+    }
+
+    /// Like [`edit`](Self::edit), for a change that leaves what is known true, or keeps it up.
+    pub fn amend<T>(&self, change: impl FnOnce(&mut Writer, &Handle, &mut Known) -> Result<T>) -> Result<T> {
+        let handle = self.handle()?;
+        self.file().amend(|writer, known| change(writer, handle, known))
+    }
+
+    /// Like [`view`](Self::view), unless the result is known. `read` also tells whether it may be remembered.
+    pub(super) fn recall<K: Hash + Eq, V: Clone>(
+        &self,
+        memo: fn(&mut Known) -> &mut Memo<K, V>,
+        key: impl FnOnce(Handle) -> K,
+        read: impl FnOnce(&Object) -> Result<(V, bool)>,
+    ) -> Result<V> {
+        let Target::Write(handle) = &self.target else { return Ok(self.view(read)?.0) };
+        let key = key(handle.clone());
+        self.file().inspect(|writing| {
+            if let Some(value) = memo(&mut writing.known).0.get(&key) {
+                return Ok(value.clone());
+            }
+            let (value, lasts) = read(writing.view(handle)?)?;
+            if lasts {
+                memo(&mut writing.known).insert(key, value.clone());
+            }
+            Ok(value)
+        })
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        // Each new user of a committed datatype counts as a link.
+        let lasts = self.kind != NodeKind::Datatype;
+        self.recall(|known| &mut known.statuses, |handle| handle, |object| Ok((Status::new(object)?, lasts)))
     }
 
     /// The path from the root of what `path` leads to from here, as far as it is known.

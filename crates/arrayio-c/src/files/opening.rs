@@ -14,7 +14,7 @@ use super::file::{File, Home, Mode};
 use super::options;
 use crate::c::{Image, ImageUse, runtime};
 use crate::failure::{ensure, error, lock};
-use crate::properties::Properties;
+use crate::properties::{Class, Properties};
 
 // The flags `H5F_ACC_*`.
 pub const READ_WRITE: u32 = 0x01;
@@ -69,7 +69,7 @@ impl Opening {
         } else {
             match find(name) {
                 (Some(file), _) => file,
-                (None, _turn) if is_writable => enlist(options::for_editing(&access).edit(name)?.into(), name)?,
+                (None, _turn) if is_writable => enlist(edit(name, &access)?.into(), name)?,
                 (None, _turn) => {
                     enlist(Mode::Read(options::for_reading(&access).swmr(flags & SWMR_READ != 0).open(name)?), name)?
                 }
@@ -93,6 +93,14 @@ impl Opening {
         };
         Self::new(file, name, flags | READ_WRITE, access)
     }
+}
+
+/// As in libhdf5, an empty file becomes a new one.
+fn edit(name: &Path, access: &Properties) -> Result<Writer> {
+    if fs::metadata(name).is_ok_and(|metadata| metadata.len() == 0) {
+        return options::for_creating(&Properties::new(Class::FileCreate), access, false).edit_or_create(name);
+    }
+    options::for_editing(access).edit(name)
 }
 
 /// The bytes of a file that is to be kept in memory. A file that the core driver only reads stays on the disk.

@@ -67,10 +67,10 @@ pub fn write_dataset(dataset: &Dataset, dtype: &DType, transfer: &Transfer, buff
     let in_engine = dataset.element.in_engine()?.clone();
     if conversion.is_copy() {
         let values = DynArrayView::new(shape, in_engine, &bytes)?;
-        return dataset.node.edit(|writer, dataset| writer.write_slice(dataset, selection, values));
+        return dataset.node.amend(|writer, dataset, _| writer.write_slice(dataset, selection, values));
     }
     // The old values are read in the same turn, so that no other thread's members are lost.
-    dataset.node.edit(|writer, dataset| {
+    dataset.node.amend(|writer, dataset, _| {
         let mut values = match conversion.is_partial() {
             true => writer.view(dataset)?.into_dataset()?.read_slice_dyn(selection)?.reshape(shape)?,
             false => DynArray::zeroed(shape, in_engine)?,
