@@ -4,6 +4,10 @@ use super::callbacks::required;
 use super::prelude::*;
 use crate::properties::driver::*;
 
+/// What h5dump and its kin ask for before they use it: `H5Dget_offset`, `H5Fget_info2`, and getting and setting
+/// comments. Each is an `H5VL_subclass_t` with the number of an operation of the native connector.
+const OPTIONAL_OPERATIONS: [(i32, i32); 4] = [(4, 9), (6, 4), (9, 0), (9, 1)];
+
 /// The headers of 1.14 get predefined identifiers from functions.
 macro_rules! getters {
     ($($name:ident: $id:ident,)*) => {
@@ -52,8 +56,8 @@ export!(
         ids::close(connector, IdKind::CONNECTOR)
     }
 
-    /// The optional operations of libhdf5's native connector are not offered.
-    fn H5VLquery_optional(object: Id, _class: i32, _operation: i32, flags: Out<u64>) -> Result<()> {
-        ids::location(object).and_then(|_| flags.put(0))
+    /// The only flag that it sets is `H5VL_OPT_QUERY_SUPPORTED`.
+    fn H5VLquery_optional(object: Id, class: i32, operation: i32, flags: Out<u64>) -> Result<()> {
+        ids::location(object).and_then(|_| flags.put(OPTIONAL_OPERATIONS.contains(&(class, operation)).into()))
     }
 );

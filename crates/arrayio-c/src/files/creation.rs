@@ -6,7 +6,7 @@ use arrayio::h5::filter::{ChunkInfo, Pipeline};
 use arrayio::h5::{Codec, DatasetBuilder, FillTime, Handle, Location, Place, Registry, StoredFilter, Unnamed, Writer};
 use arrayio::{DynArray, Result};
 
-use super::{Dataset, Node, NodeKind};
+use super::{Dataset, Node, NodeKind, options};
 use crate::failure::ensure;
 use crate::filters;
 use crate::properties::Properties;
@@ -66,17 +66,19 @@ impl Node {
     }
 
     pub fn create_group(&self, name: Option<&[u8]>, creation: &Properties) -> Result<Arc<Self>> {
+        let tracks_times = options::tracks_times(creation, || self.file().format())?;
         let handle = self.create(creation, |writer, parent| {
             let group = writer.group(at(parent, name)).track_order(creation.is_on(&LINK_ORDER));
-            group.track_attr_order(creation.is_on(&ATTRIBUTE_ORDER)).track_times(creation.is_on(&TRACKS_TIMES)).create()
+            group.track_attr_order(creation.is_on(&ATTRIBUTE_ORDER)).track_times(tracks_times).create()
         })?;
         Ok(self.child(handle, NodeKind::Group, name))
     }
 
     pub fn commit_type(&self, name: Option<&[u8]>, datatype: &Type, creation: &Properties) -> Result<Arc<Self>> {
+        let tracks_times = options::tracks_times(creation, || self.file().format())?;
         let handle = self.create(creation, |writer, parent| {
             let builder = writer.datatype(at(parent, name)).track_order(creation.is_on(&ATTRIBUTE_ORDER));
-            builder.track_times(creation.is_on(&TRACKS_TIMES)).create(datatype.stored()?)
+            builder.track_times(tracks_times).create(datatype.stored()?)
         })?;
         Ok(self.child(handle, NodeKind::Datatype, name))
     }

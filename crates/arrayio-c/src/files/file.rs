@@ -3,9 +3,9 @@
 use std::mem;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use arrayio::h5::{self, Handle, Object, Writer};
+use arrayio::h5::{self, Format, Handle, Object, Writer};
 use arrayio::{Result, fork_generation};
 
 use super::facts::{Known, Memo};
@@ -26,6 +26,7 @@ pub struct File {
     /// Counts the changes, so that listings know when they are out of date.
     revision: AtomicU64,
     generation: usize,
+    format: OnceLock<Format>,
     /// Whatever has to outlast the finishing of the file.
     pub(super) guard: Option<Box<dyn Send + Sync>>,
 }
@@ -62,7 +63,15 @@ impl File {
     pub(super) fn new(mode: Mode, home: Home) -> Self {
         static FILES: AtomicU64 = AtomicU64::new(1);
         let number = FILES.fetch_add(1, Ordering::Relaxed);
-        Self { mode, home, number, revision: AtomicU64::new(0), generation: fork_generation(), guard: None }
+        Self {
+            mode,
+            home,
+            number,
+            revision: AtomicU64::new(0),
+            generation: fork_generation(),
+            format: OnceLock::new(),
+            guard: None,
+        }
     }
 
     pub fn is_writable(&self) -> bool {
@@ -106,6 +115,15 @@ impl File {
             *known = Known::default();
             change(writer)
         })
+    }
+
+    /// The format of new objects.
+    pub fn format(&self) -> Result<Format> {
+        if let Some(&format) = self.format.get() {
+            return Ok(format);
+        }
+        let version = self.inspect(|writing| Ok(writing.view(&writing.writer.root())?.file().superblock_version()))?;
+        Ok(*self.format.get_or_init(|| Format::of_superblock(version)))
     }
 
     fn is_own_writer(&self) -> bool {

@@ -42,9 +42,13 @@ pub struct Opening {
 }
 
 impl Opening {
-    fn new(file: Arc<File>, name: &Path, flags: u32, access: Arc<Properties>) -> Result<Arc<Self>> {
+    fn new(file: Arc<File>, name: &Path, flags: u32, mut access: Arc<Properties>) -> Result<Arc<Self>> {
         if flags & SWMR_WRITE != 0 {
             file.edit(Writer::start_swmr)?;
+        }
+        if access.access.image.is_some() {
+            // The program's callbacks free an image rightly only if the list lets go of it before the file does.
+            Arc::make_mut(&mut access).access.image = None;
         }
         let flags = flags & (READ_WRITE | SWMR_WRITE | SWMR_READ);
         Ok(Arc::new(Self { file, name: name.into(), flags, access, descriptor: OnceLock::new() }))

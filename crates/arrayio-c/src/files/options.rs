@@ -1,5 +1,6 @@
 //! Turns property lists into the options of the reader and the writer.
 
+use arrayio::Result;
 use arrayio::h5::{self, Format, Locking, OpenOptions, WriteOptions};
 
 use crate::filters;
@@ -40,6 +41,11 @@ pub fn for_editing(access: &Properties) -> WriteOptions {
     if let Some([bytes]) = access.stated(&METADATA_BLOCK) { options.metadata_block(bytes) } else { options }
 }
 
+/// Whether a new group or datatype gets times. libhdf5 has no room for them in headers of the oldest version.
+pub fn tracks_times(creation: &Properties, format: impl FnOnce() -> Result<Format>) -> Result<bool> {
+    Ok(creation.is_on(&TRACKS_TIMES) && (creation.is_on(&ATTRIBUTE_ORDER) || format()? != Format::Classic))
+}
+
 pub fn for_creating(creation: &Properties, access: &Properties, is_followed: bool) -> WriteOptions {
     let [strategy, keeps_free_space, _] = creation.get(&FILE_SPACE);
     let format = match access.get(&VERSION_BOUNDS) {
@@ -54,6 +60,6 @@ pub fn for_creating(creation: &Properties, access: &Properties, is_followed: boo
         .keep_free_space(keeps_free_space != 0)
         .track_order(creation.is_on(&LINK_ORDER))
         .track_attr_order(creation.is_on(&ATTRIBUTE_ORDER))
-        .track_times(creation.is_on(&TRACKS_TIMES));
+        .track_times(tracks_times(creation, || Ok(format)).unwrap_or_default());
     if strategy == PAGED { options.pages(creation.get(&PAGE_SIZE)[0]) } else { options }
 }
