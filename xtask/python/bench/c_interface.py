@@ -117,7 +117,7 @@ def measure(workload: str, folder: str) -> None:
     for _ in range(ROUNDS):
         Path(folder, "output").unlink(missing_ok=True)
         start = time.perf_counter()
-        result = read(Path(folder, f"{kind}.input")) if task == "read" else write(Path(folder, "output"))
+        result: Any = read(Path(folder, f"{kind}.input")) if task == "read" else write(Path(folder, "output"))
         times.append(time.perf_counter() - start)
     assert task == "write" or np.array_equal(result, content()), f"{workload} has read other values"
     print(min(times))
@@ -142,9 +142,7 @@ def main(library: str, folder: str, nccopy: str, *workloads: str) -> None:
         times = []
         for variables in sides if task == "write" else sides[:2]:
             command = [sys.executable, "-m", __spec__.name, "measure", workload, folder]
-            times.append(
-                1000 * float(subprocess.check_output(command, env=os.environ | variables))
-            )
+            times.append(1000 * float(subprocess.check_output(command, env=os.environ | variables)))
             _, read, content = KINDS[kind]
             assert task == "read" or np.array_equal(read(Path(folder, "output")), content()), f"{workload} is wrong"
         theirs, ours, *synced = times
