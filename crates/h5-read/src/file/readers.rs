@@ -53,7 +53,7 @@ impl Readers {
         parts::refuse(&store, &superblock)?;
         // The writer names the file in its errors.
         let nameless = self.session.opening(String::new(), self.opening.path.clone(), Home::default());
-        Container::open(store, superblock, Arc::new(nameless), Mode::Fixed, None).map(Snapshot::new)
+        Container::open(store, superblock, Arc::new(nameless), Mode::Fixed, None).map(Snapshot)
     }
 
     /// Opens the file as its writer has it, which the stored superblock does not describe yet.
@@ -61,7 +61,7 @@ impl Readers {
         let source = Arc::new(source);
         let store = self.store_of(source.clone(), &superblock)?;
         let container = Container::open(store, superblock, self.opening.clone(), Mode::View(source), None);
-        container.map(Snapshot::new).context(|| &self.opening.name)
+        container.map(Snapshot).context(|| &self.opening.name)
     }
 
     /// Opens the indexes of chunks as the writer has them. The file needs no root for that.
