@@ -58,8 +58,8 @@ pub mod h5 {
     };
     pub use h5_write::{
         ChunkEncoder, CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, EncodedChunks,
-        Format, GroupBuilder, Handle, Locality, Location, Locking, MaxExtent, ObjectKind, Place, RepairOptions, Repairs,
-        Reservation, Storage, Subset, ToDatatype, Unnamed, VirtualSource, WriteOptions, Writer,
+        Format, GroupBuilder, Handle, Locality, Location, Locking, MaxExtent, ObjectKind, Place, RepairOptions,
+        Repairs, Reservation, Storage, Subset, ToDatatype, Unnamed, VirtualSource, WriteOptions, Writer,
     };
 
     /// For the authors of filters: implement [`Filter`](filter::Filter) and add it to a [`Registry`]. A

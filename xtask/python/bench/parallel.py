@@ -54,10 +54,7 @@ def make_fields(blocks_each: int) -> xarray.Dataset:
 
 
 def save_with_arrayio(fields: xarray.Dataset, path: Path) -> None:
-    if to_netcdf := getattr(arrayio, "to_netcdf", None):
-        to_netcdf(fields, path, encoding=dict.fromkeys(FIELDS, NETCDF_ENCODING))
-    else:
-        arrayio.to_hdf5(path, {name: fields[name] for name in FIELDS}, chunks=CHUNKS, shuffle=True, compression=LEVEL)
+    arrayio.to_netcdf(fields, path, encoding=dict.fromkeys(FIELDS, NETCDF_ENCODING))
 
 
 def save_with_netcdf4(fields: xarray.Dataset, path: Path) -> None:
