@@ -25,7 +25,7 @@ def open_mfdataset(paths: Any, *, concat_dim: Any = None, chunks: Any = None, **
     files of different variables, and other values of `data_vars`, `coords`, `compat`, `join`, `combine_attrs` and
     `errors`. Either way, files that do not fit together are a `ValueError` that names the file and the cause.
     """
-    from ._xarray_many import open_many
+    from ._xarray.many import open_many
 
     return open_many(paths, concat_dim, chunks, options)
 
@@ -59,7 +59,7 @@ def to_netcdf(
 
     With `compute=False` it returns a `Delayed`, and the file changes when that is computed.
     """
-    from ._xarray_save import save
+    from ._xarray.save import save
 
     return save(
         dataset,

@@ -5,7 +5,9 @@ import pytest
 import xarray
 
 import arrayio
-from arrayio import _blocks, _xarray_lazy, _xarray_variables
+from arrayio import _blocks
+from arrayio._xarray import lazy as lazy_module
+from arrayio._xarray import variables
 
 LENGTH = 40
 
@@ -13,17 +15,17 @@ LENGTH = 40
 @pytest.fixture
 def reads(monkeypatch):
     """Makes every variable a large one, and gives the sizes of the reads of the engine arrayio."""
-    monkeypatch.setattr(_xarray_lazy, "_MOST_BYTES_LOADED", 0)
+    monkeypatch.setattr(lazy_module, "_MOST_BYTES_LOADED", 0)
     monkeypatch.setattr(_blocks, "_MAX_BLOCK_BYTES", 200)
     sizes = []
-    read = _xarray_variables._Values._read
+    read = variables._Values._read
 
     def counted(self, key):
         values = read(self, key)
         sizes.append(values.size)
         return values
 
-    monkeypatch.setattr(_xarray_variables._Values, "_read", counted)
+    monkeypatch.setattr(variables._Values, "_read", counted)
     return sizes
 
 

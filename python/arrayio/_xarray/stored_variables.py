@@ -14,10 +14,10 @@ from xarray import conventions
 from xarray.coders import CFDatetimeCoder
 from xarray.coding.times import _STANDARD_CALENDARS, infer_calendar_name
 
-from ._blocks import slabs
-from ._xarray_guards import by_blocks, only_members
-from ._xarray_lazy import is_time, values_of
-from ._xarray_variables import MEANING, PACKING, are_equal
+from .._blocks import slabs
+from .guards import by_blocks, only_members
+from .lazy import is_time, values_of
+from .variables import MEANING, PACKING, are_equal
 
 _TIME = ("units", "calendar")
 _CALENDAR_ALIASES = {"365_day": "noleap", "366_day": "all_leap"}

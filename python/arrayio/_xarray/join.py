@@ -9,11 +9,11 @@ import xarray
 from numpy.typing import NDArray
 from xarray.core import indexing
 
-from ._xarray_joined_values import Files, JoinedValues, check_dates, decode_values
-from ._xarray_variables import PACKING, to_attributes, unpacked
+from .joined_values import Files, JoinedValues, check_dates, decode_values
+from .variables import PACKING, to_attributes, unpacked
 
 if TYPE_CHECKING:
-    from ._native import Join
+    from .._native import Join
 
 # The attributes by which xarray decodes values.
 CODING = (*PACKING, "units", "calendar", "dtype")

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._xarray_variables import BLOSC, BLOSC_COMPRESSORS, BZIP2, DEFLATE, SZIP, ZSTD
-from .h5 import string_dtype
-from .h5._storage import SZIP_METHODS, Filter
+from ..h5 import string_dtype
+from ..h5._storage import SZIP_METHODS, Filter
+from .variables import BLOSC, BLOSC_COMPRESSORS, BZIP2, DEFLATE, SZIP, ZSTD
 
 Attributes = list[tuple[str, NDArray[Any]]]
 

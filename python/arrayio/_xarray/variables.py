@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from xarray.backends import BackendArray
 from xarray.core import indexing
 
-from . import _native
-from ._xarray_file import File
+from .. import _native
+from .file import File
 
 # The attributes by which xarray masks and scales numbers.
 PACKING = ("scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned")

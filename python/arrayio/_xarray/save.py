@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import xarray
 from xarray.backends import api, writers
 
-from ._origin import origin_of
-from ._transaction import Region, Transaction
-from ._xarray import ENGINES
-from ._xarray_contents import FORMATS, Contents, contents_of
-from ._xarray_file import File
-from ._xarray_plan import GroupPlan
-from ._xarray_store import Store
+from .._origin import origin_of
+from .._transaction import Region, Transaction
+from .contents import FORMATS, Contents, contents_of
+from .engine import ENGINES
+from .file import File
+from .plan import GroupPlan
+from .store import Store
 
 
 class _Group(NamedTuple):

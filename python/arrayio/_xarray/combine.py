@@ -5,9 +5,9 @@ from typing import Any
 
 import xarray
 
-from ._xarray import Engine
-from ._xarray_misfits import NESTED_HINT, Part, misfits
-from ._xarray_variables import PACKING, are_equal, unpacked
+from .engine import Engine
+from .misfits import NESTED_HINT, Part, misfits
+from .variables import PACKING, are_equal, unpacked
 
 
 def combined(sources: list[Any], dimension: Any, chunks: Any, options: dict[str, Any]) -> xarray.Dataset:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import xarray
 
-from ._xarray_lazy import is_time
-from ._xarray_variables import MEANING, PACKING, are_equal
+from .lazy import is_time
+from .variables import MEANING, PACKING, are_equal
 
 NESTED_HINT = '`combine="nested"` joins the files as they are given'
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import xarray
 
-from . import _native
-from ._origin import origin_of
-from ._xarray import DECODING, ENGINES, Engine
-from ._xarray_combine import combined
-from ._xarray_file import Closer
-from ._xarray_join import CODING, Joiner
-from ._xarray_joined_values import Files
+from .. import _native
+from .._origin import origin_of
+from .combine import combined
+from .engine import DECODING, ENGINES, Engine
+from .file import Closer
+from .join import CODING, Joiner
+from .joined_values import Files
 
 # The values of xarray's options for combining that the library's join fulfils.
 _JOINABLE: dict[str, tuple[Any, ...]] = {

@@ -9,8 +9,8 @@ from typing import Any
 
 from xarray.backends import CachingFileManager
 
-from . import _native
-from ._origin import Origin, origin_of
+from .. import _native
+from .._origin import Origin, origin_of
 
 # What the engine netcdf4 gives as the source of a file that is in memory.
 _IN_MEMORY = "<xarray-in-memory-read>"

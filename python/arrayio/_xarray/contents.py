@@ -7,9 +7,9 @@ from typing import Any
 import xarray
 from xarray import conventions
 
-from . import _native
-from ._xarray_file import File
-from ._xarray_variables import to_variable
+from .. import _native
+from .file import File
+from .variables import to_variable
 
 FORMATS = ("NETCDF4", "NETCDF4_CLASSIC")
 

@@ -14,10 +14,10 @@ from xarray.coders import CFDatetimeCoder
 from xarray.coding.times import decode_cf_datetime
 from xarray.core import indexing
 
-from . import _native
-from ._origin import origin_of
-from ._xarray_file import File
-from ._xarray_variables import to_variable
+from .. import _native
+from .._origin import origin_of
+from .file import File
+from .variables import to_variable
 
 _MOST_OPEN = 16
 

@@ -12,13 +12,13 @@ from xarray import conventions
 from xarray.backends import netcdf3, netCDF4_
 from xarray.backends.common import WritableCFDataStore, _encode_variable_name
 
-from ._xarray_contents import Contents, Dimension
-from ._xarray_guards import guarded
-from ._xarray_lazy import encoded_in_parts, is_read_in_parts, sample_of
-from ._xarray_new_variables import plan_new
-from ._xarray_plan import GroupPlan, VariablePlan, attribute
-from ._xarray_stored_variables import check_encoding, encoded_like, holds
-from ._xarray_variables import PACKING
+from .contents import Contents, Dimension
+from .guards import guarded
+from .lazy import encoded_in_parts, is_read_in_parts, sample_of
+from .new_variables import plan_new
+from .plan import GroupPlan, VariablePlan, attribute
+from .stored_variables import check_encoding, encoded_like, holds
+from .variables import PACKING
 
 
 class Store(WritableCFDataStore):

@@ -9,11 +9,11 @@ import xarray
 from numpy.typing import NDArray
 from xarray.backends import netCDF4_
 
-from ._blocks import chunks_for
-from ._xarray_guards import by_blocks, only_members
-from ._xarray_plan import Definition, VariablePlan, attribute, compressor
-from ._xarray_variables import DEFLATE
-from .h5 import string_dtype
+from .._blocks import chunks_for
+from ..h5 import string_dtype
+from .guards import by_blocks, only_members
+from .plan import Definition, VariablePlan, attribute, compressor
+from .variables import DEFLATE
 
 # What netCDF4 calls the records of complex numbers, by their size.
 _COMPLEX_TYPES = {8: "_PFNC_FLOAT_COMPLEX_TYPE", 16: "_PFNC_DOUBLE_COMPLEX_TYPE"}

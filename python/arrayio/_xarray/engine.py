@@ -7,9 +7,9 @@ from typing import Any
 import xarray
 from xarray.backends import AbstractDataStore, BackendEntrypoint, StoreBackendEntrypoint
 
-from . import _native
-from ._xarray_file import Closer, File
-from ._xarray_variables import to_attributes, to_variable
+from .. import _native
+from .file import Closer, File
+from .variables import to_attributes, to_variable
 
 # The options that go to xarray's decoding. All others but `group` are those of `File`.
 DECODING = (
