@@ -2,6 +2,7 @@
 //!
 //! Sizes and offsets are those in memory, where libhdf5 has a pointer for a string of any length.
 
+use arrayio::h5::foreign::TypeClass;
 use arrayio::{
     ByteOrder, DType, DynArray, Encoding, Field, FloatFormat, FloatType, IntType, Kind, Padding, ReferenceKind,
     StringType, Variant,
@@ -15,20 +16,6 @@ use crate::calls::OrRaise;
 use crate::dtypes::{from_numpy, offsets_in_memory, record_of, shrinkage, to_numpy};
 use crate::values::{Strings, build, to_array};
 
-// The numbers that `h5t` has for the classes.
-const INTEGER: u8 = 0;
-const FLOAT: u8 = 1;
-const TIME: u8 = 2;
-const STRING: u8 = 3;
-const BITFIELD: u8 = 4;
-const OPAQUE: u8 = 5;
-const COMPOUND: u8 = 6;
-const REFERENCE: u8 = 7;
-const ENUM: u8 = 8;
-const VLEN: u8 = 9;
-const ARRAY: u8 = 10;
-const COMPLEX: u8 = 11;
-
 // The position of each is its number in `h5t`, or for references in `h5r`.
 const ORDERS: [ByteOrder; 3] = [ByteOrder::Little, ByteOrder::Big, ByteOrder::Vax];
 const PADDINGS: [Padding; 3] = [Padding::NullTerminated, Padding::NullPadded, Padding::SpacePadded];
@@ -41,17 +28,13 @@ pub fn to_description<'py>(py: Python<'py>, dtype: &DType, has_complex_class: bo
     let part = |size, kind| inner(&DType::new(size, kind).or_raise::<PyTypeError>(py)?);
     let fields = PyDict::new(py);
     let size = dtype.size();
-    let class = match dtype.kind() {
+    let mut class = TypeClass::of(dtype);
+    match dtype.kind() {
         Kind::Int(int) | Kind::Bitfield(int) | Kind::Time(int) => {
             fields.set_item("order", code(&ORDERS, int.order()))?;
             fields.set_item("is_signed", int.is_signed())?;
             fields.set_item("precision", int.precision())?;
             fields.set_item("offset", int.offset())?;
-            match dtype.kind() {
-                Kind::Int(_) => INTEGER,
-                Kind::Bitfield(_) => BITFIELD,
-                _ => TIME,
-            }
         }
         Kind::Float(float) => {
             let format = float.format();
@@ -64,47 +47,47 @@ pub fn to_description<'py>(py: Python<'py>, dtype: &DType, has_complex_class: bo
                 .set_item("fields", (format.sign(), exponent.start, exponent.len(), mantissa.start, mantissa.len()))?;
             fields.set_item("bias", format.bias())?;
             fields.set_item("has_implied_one", format.has_implied_one())?;
-            FLOAT
         }
         Kind::Complex(float) if has_complex_class => {
-            fields.set_item("base", part(size / 2, Kind::Float(*float))?).map(|()| COMPLEX)?
+            fields.set_item("base", part(size / 2, Kind::Float(*float))?)?;
         }
         Kind::Complex(float) => {
             let half = part(size / 2, Kind::Float(*float))?;
-            fields.set_item("members", (("r", 0, &half), ("i", size / 2, &half))).map(|()| COMPOUND)?
+            fields.set_item("members", (("r", 0, &half), ("i", size / 2, &half)))?;
+            class = TypeClass::Compound;
         }
         Kind::String(text) | Kind::VarString(text) => {
             fields.set_item("cset", code(&ENCODINGS, text.encoding()))?;
             fields.set_item("padding", code(&PADDINGS, text.padding()))?;
-            fields.set_item("is_variable", dtype.has_pointers()).map(|()| STRING)?
+            fields.set_item("is_variable", dtype.has_pointers())?;
         }
-        Kind::Opaque(tag) => fields.set_item("tag", &**tag).map(|()| OPAQUE)?,
+        Kind::Opaque(tag) => fields.set_item("tag", &**tag)?,
         Kind::Bool => {
             fields.set_item("base", inner(&DType::of::<i8>())?)?;
-            fields.set_item("values", (("FALSE", 0), ("TRUE", 1))).map(|()| ENUM)?
+            fields.set_item("values", (("FALSE", 0), ("TRUE", 1)))?;
         }
         Kind::Enum(int, variants) => {
             let values = PyTuple::new(py, variants.iter().map(|variant| (variant.name(), variant.value())))?;
             fields.set_item("base", part(size, Kind::Int(*int))?)?;
-            fields.set_item("values", values).map(|()| ENUM)?
+            fields.set_item("values", values)?;
         }
         Kind::Record(members) => {
             let member =
                 |(field, offset): (&Field, usize)| Ok((field.name().to_owned(), offset, inner(field.dtype())?));
             let members =
                 members.iter().zip(offsets_in_memory(py, dtype)?).map(member).collect::<PyResult<Vec<_>>>()?;
-            fields.set_item("members", PyTuple::new(py, members)?).map(|()| COMPOUND)?
+            fields.set_item("members", PyTuple::new(py, members)?)?;
         }
         Kind::Array(base, shape) => {
             fields.set_item("base", inner(base)?)?;
-            fields.set_item("dims", PyTuple::new(py, shape.iter())?).map(|()| ARRAY)?
+            fields.set_item("dims", PyTuple::new(py, shape.iter())?)?;
         }
-        Kind::Sequence(base) => fields.set_item("base", inner(base)?).map(|()| VLEN)?,
-        Kind::Reference(kind) => fields.set_item("reference", code(&REFERENCES, *kind)).map(|()| REFERENCE)?,
+        Kind::Sequence(base) => fields.set_item("base", inner(base)?)?,
+        Kind::Reference(kind) => fields.set_item("reference", code(&REFERENCES, *kind))?,
         _ => return Err(PyTypeError::new_err(format!("HDF5 has no equivalent of {dtype}"))),
-    };
+    }
     let make = py.import("arrayio.h5._descriptions")?.getattr("Description")?;
-    make.call((class, size.saturating_sub(shrinkage(dtype))), Some(&fields))
+    make.call((class as i32, size.saturating_sub(shrinkage(dtype))), Some(&fields))
 }
 
 pub fn from_description(description: &Bound<'_, PyAny>) -> PyResult<DType> {
@@ -120,11 +103,12 @@ pub fn from_description(description: &Bound<'_, PyAny>) -> PyResult<DType> {
         );
         Ok(int.with_offset(field("offset")?.extract()?))
     };
-    let kind = match field("kind")?.extract()? {
-        INTEGER => Kind::Int(int()?),
-        BITFIELD => Kind::Bitfield(int()?),
-        TIME => Kind::Time(int()?),
-        FLOAT => {
+    let class = field("kind")?.extract()?;
+    let kind = match TypeClass::from_number(class) {
+        Some(TypeClass::Integer) => Kind::Int(int()?),
+        Some(TypeClass::Bitfield) => Kind::Bitfield(int()?),
+        Some(TypeClass::Time) => Kind::Time(int()?),
+        Some(TypeClass::Float) => {
             let [sign, exponent, exponent_bits, mantissa, mantissa_bits] =
                 field("fields")?.extract::<[u16; 5]>()?.map(u32::from);
             let format = FloatFormat::new(
@@ -136,20 +120,20 @@ pub fn from_description(description: &Bound<'_, PyAny>) -> PyResult<DType> {
             );
             Kind::Float(FloatType::new(format, named(&ORDERS, field("order"))?))
         }
-        STRING => {
+        Some(TypeClass::String) => {
             let text = StringType::new(named(&ENCODINGS, field("cset"))?, named(&PADDINGS, field("padding"))?);
             if field("is_variable")?.extract()? {
                 return DType::new(DType::of::<String>().size(), Kind::VarString(text)).or_raise::<PyTypeError>(py);
             }
             Kind::String(text)
         }
-        OPAQUE => Kind::Opaque(field("tag")?.extract::<String>()?.into()),
-        ENUM => enum_of(&base()?, field("values")?.extract()?)?,
-        COMPLEX => {
+        Some(TypeClass::Opaque) => Kind::Opaque(field("tag")?.extract::<String>()?.into()),
+        Some(TypeClass::Enum) => enum_of(&base()?, field("values")?.extract()?)?,
+        Some(TypeClass::Complex) => {
             let Kind::Float(float) = *base()?.kind() else { return Err(PyTypeError::new_err("The base is no float")) };
             Kind::Complex(float)
         }
-        COMPOUND => {
+        Some(TypeClass::Compound) => {
             let members: Vec<(String, usize, Bound<'_, PyAny>)> = field("members")?.extract()?;
             let member = |(name, offset, member)| Ok(Field::new(name, offset, from_description(&member)?));
             let members = members.into_iter().map(member).collect::<PyResult<Vec<_>>>()?;
@@ -158,10 +142,12 @@ pub fn from_description(description: &Bound<'_, PyAny>) -> PyResult<DType> {
                 None => return record_of(members, size).or_raise::<PyTypeError>(py),
             }
         }
-        ARRAY => return DType::array(base()?, field("dims")?.extract::<Vec<u64>>()?).or_raise::<PyTypeError>(py),
-        VLEN => return base().map(DType::sequence),
-        REFERENCE => return named(&REFERENCES, field("reference")).map(DType::reference),
-        class => return Err(PyValueError::new_err(format!("There is no class of types with the number {class}"))),
+        Some(TypeClass::Array) => {
+            return DType::array(base()?, field("dims")?.extract::<Vec<u64>>()?).or_raise::<PyTypeError>(py);
+        }
+        Some(TypeClass::Sequence) => return base().map(DType::sequence),
+        Some(TypeClass::Reference) => return named(&REFERENCES, field("reference")).map(DType::reference),
+        _ => return Err(PyValueError::new_err(format!("There is no class of types with the number {class}"))),
     };
     DType::new(size, kind).or_raise::<PyTypeError>(py)
 }

@@ -29,6 +29,13 @@ pub enum TypeClass {
 }
 
 impl TypeClass {
+    /// The class that has this number in libhdf5, if any.
+    pub fn from_number(number: i32) -> Option<Self> {
+        use TypeClass::*;
+        let all = [Integer, Float, Time, String, Bitfield, Opaque, Compound, Reference, Enum, Sequence, Array, Complex];
+        all.into_iter().find(|&class| class as i32 == number)
+    }
+
     /// The class that libhdf5 reports for `dtype`.
     pub fn of(dtype: &DType) -> Self {
         match dtype.kind() {
