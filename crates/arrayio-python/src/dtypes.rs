@@ -186,8 +186,25 @@ pub fn shrinkage(dtype: &DType) -> usize {
     }
 }
 
+/// The reverse of [`native_number`]. NumPy has one object for each of these types, and any with metadata or another byte
+/// order is another object.
+pub fn type_of_native_number(descr: &Descr<'_>) -> Option<DType> {
+    macro_rules! numbers {
+        ($($kind:literal $size:literal $number:ty),*) => {
+            match (descr.kind(), descr.itemsize()) {
+                $(($kind, $size) if descr.is(numpy::dtype::<$number>(descr.py())) => Some(DType::of::<$number>()),)*
+                _ => None,
+            }
+        };
+    }
+    numbers!(b'f' 4 f32, b'f' 8 f64, b'i' 1 i8, b'i' 2 i16, b'i' 4 i32, b'i' 8 i64, b'u' 1 u8, b'u' 2 u16, b'u' 4 u32, b'u' 8 u64)
+}
+
 /// The type in which h5py stores elements of `descr`.
 pub fn from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
+    if let Some(number) = type_of_native_number(descr) {
+        return Ok(number);
+    }
     let py = descr.py();
     let size = descr.itemsize();
     let metadata = descr.getattr(intern!(py, "metadata"))?;

@@ -11,9 +11,9 @@ use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 
 use crate::buffers::{self, Descr, NdArray, contiguous, filled, numpy, shape_of, unwrap_scalar};
 use crate::calls::{OrRaise, Threads};
-use crate::dtypes::{in_memory, to_numpy};
+use crate::dtypes::{from_numpy, in_memory, to_numpy};
 use crate::references::{self, Reference};
-use crate::text;
+use crate::{rows, text};
 
 /// What strings of any length become. h5py gives text for attributes, and bytes for all else.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -158,7 +158,7 @@ pub fn build(array: &NdArray<'_>, dtype: &DType) -> PyResult<DynArray> {
         }
         Kind::Array(base, shape) => blocks_of(build(array, base)?, shape),
         Kind::Sequence(base) if base.is_plain_number() => {
-            return crate::rows::of_plain_items(array, dtype, &to_numpy(py, base)?);
+            return rows::of_plain_items(array, dtype, &to_numpy(py, base)?);
         }
         Kind::Sequence(base) => {
             let descr = to_numpy(py, base)?;
@@ -171,7 +171,7 @@ pub fn build(array: &NdArray<'_>, dtype: &DType) -> PyResult<DynArray> {
             DynArray::from_sequences(base, objects()?.iter().map(row).collect::<PyResult<Vec<_>>>()?)
         }
         Kind::VarString(text) => {
-            return crate::rows::collect(array, dtype, |object, rows| {
+            return rows::collect(array, dtype, |object, rows| {
                 rows.push(encode(object, text.encoding())?).or_raise::<PyTypeError>(py)
             });
         }
@@ -229,9 +229,9 @@ fn reference(object: &Bound<'_, PyAny>, kind: &Kind) -> PyResult<arrayio::Refere
 #[pyfunction]
 pub fn cast<'py>(array: &NdArray<'py>, descr: &Descr<'py>) -> PyResult<NdArray<'py>> {
     let py = array.py();
-    let to = crate::given::type_of(descr)?;
+    let to = from_numpy(descr)?;
     let source = contiguous(array)?;
-    let source = DynArrayView::new([array.len()], crate::given::type_of(&array.dtype())?, buffers::bytes(&source)?);
+    let source = DynArrayView::new([array.len()], from_numpy(&array.dtype())?, buffers::bytes(&source)?);
     let source = source.or_raise::<PyOSError>(py)?;
     filled(&shape_of(array), descr, |target| {
         Threads::All.run::<PyOSError, _>(py, || source.cast_into_bytes(&to, target))

@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use super::{Name, Node, NodeKind};
 use crate::buffers::{NdArray, contiguous};
 use crate::descriptions::from_description;
+use crate::dtypes::from_numpy;
 use crate::file_like::FileLike;
 use crate::given;
 use crate::index::Part;
@@ -245,7 +246,7 @@ impl Node {
     /// The type that a dtype, a description or a committed datatype stands for. The latter is shared if it is in this file.
     pub(super) fn file_type(&self, dtype: &Bound<'_, PyAny>) -> PyResult<FileType> {
         let Ok(committed) = dtype.cast::<Self>().map(Bound::get) else {
-            let described = dtype.cast().map_or_else(|_| from_description(dtype), given::type_of);
+            let described = dtype.cast().map_or_else(|_| from_description(dtype), from_numpy);
             return described.map(FileType::Described);
         };
         let stored = committed.types(dtype.py())?.stored.clone();
