@@ -50,7 +50,7 @@ pub mod h5 {
     pub use array_core::foreign;
     pub use h5_conventions::pytables::holds_indexes as holds_pytables_indexes;
     pub use h5_filters::{Backend, Bitshuffle, BloscCompressor, BloscShuffle, Codec, Registry, StoredFilter, Zfp};
-    pub use h5_read::{AllocationTime, Combine, Dataspace, FillTime, SourcePart};
+    pub use h5_read::{AllocationTime, Combine, Dataspace, FileSettings, FillTime, SourcePart};
     pub use h5_read::{
         Attribute, Chunk, Dataset, Datatype, Entries, Entry, ExternalFile, File, Group, HyperslabAxis, Layout, Link,
         Loss, MissingSource, Node, Object, ObjectId, OpenOptions, OtherFiles, Region, StoredSelection, StoredType,
@@ -58,8 +58,8 @@ pub mod h5 {
     };
     pub use h5_write::{
         ChunkEncoder, CopyBuilder, CopyEvent, CopyNote, CopySource, DatasetBuilder, DatatypeBuilder, EncodedChunks,
-        Format, GroupBuilder, Handle, Locality, Location, Locking, MaxExtent, ObjectKind, Place, RepairOptions, Repairs,
-        Reservation, Storage, Subset, ToDatatype, Unnamed, VirtualSource, WriteOptions, Writer,
+        Format, GroupBuilder, Handle, Locality, Location, Locking, MaxExtent, ObjectKind, Place, RepairOptions,
+        Repairs, Reservation, Storage, Subset, ToDatatype, Unnamed, VirtualSource, WriteOptions, Writer,
     };
 
     /// For the authors of filters: implement [`Filter`](filter::Filter) and add it to a [`Registry`]. A

@@ -24,6 +24,7 @@ pub use h5_format::StoredType;
 pub use crate::file::File;
 pub use crate::file::options::OpenOptions;
 pub use crate::file::other_files::OtherFiles;
+pub use crate::file::settings::FileSettings;
 pub use crate::modes::salvage::Loss;
 pub use crate::objects::{
     AllocationTime, Attribute, Chunk, Combine, Dataset, Dataspace, Datatype, Entries, Entry, ExternalFile, FillTime,

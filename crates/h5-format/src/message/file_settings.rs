@@ -45,7 +45,7 @@ impl SharedMessageTable {
 pub struct FileSpaceInfo {
     strategy: u8,
     /// Holes below this size are not tracked.
-    threshold: u64,
+    pub threshold: u64,
     /// The size of a page, and the rest of one that is not tracked. Version 0 has neither.
     pages: Option<(u64, u16)>,
     /// The end of the file when the managers were saved.
@@ -105,6 +105,20 @@ impl FileSpaceInfo {
         for &manager in &self.managers {
             e.address(manager);
         }
+    }
+
+    /// The strategy in the numbers of version 1. Version 0 counts from one, and has a persistent one in place of pages.
+    pub fn strategy(&self) -> u8 {
+        match self.strategy {
+            strategy if self.pages.is_some() => strategy,
+            0..=2 => Self::MANAGED,
+            strategy => strategy - 1,
+        }
+    }
+
+    /// The size of a page, whether or not the strategy uses it.
+    pub fn stated_page_size(&self) -> u64 {
+        self.pages.map_or(Self::DEFAULT_PAGE_SIZE, |(size, _)| size)
     }
 
     /// The size of a page, if space is handed out in pages.

@@ -6,6 +6,7 @@ pub(crate) mod other_files;
 mod prefixes;
 pub(crate) mod readers;
 mod session;
+pub(crate) mod settings;
 
 use std::fmt;
 use std::ops::{Deref, Range};

@@ -4,10 +4,10 @@ mod selected;
 
 use std::ops::Range;
 
-use array_core::internal::{Dims, bail, element_count, ensure, strides};
-use array_core::{Result, Selection, ToShape};
+use array_core::internal::{Dims, Referent, bail, element_count, ensure, strides};
+use array_core::{Reference, Result, Selection, ToShape};
 use h5_format::message::MAX_RANK;
-use h5_format::selection;
+use h5_format::{Encoder, Sizes, selection};
 
 pub(crate) use self::selected::Selected;
 use crate::objects::HyperslabAxis;
@@ -202,6 +202,25 @@ impl Dataspace {
             self.hyperslab()?.for_each_run(&self.shape, 0, &mut |run| push_run(&mut runs, run));
         }
         Ok(runs)
+    }
+
+    /// A reference to these elements of the dataset that `dataset` refers to. Blocks stay blocks, however they combine.
+    ///
+    /// # Errors
+    /// If the elements do not all lie in the shape, or `dataset` is null.
+    pub fn region_in(&self, dataset: &Reference) -> Result<Reference> {
+        let Some(dataset) = dataset.referent() else { bail!(InvalidInput, "the reference is null") };
+        self.check_within(&self.shape)?;
+        let selection = match &self.selected {
+            Selected::Points { rank, coordinates } => {
+                selection::Selection::Points { rank: *rank, coordinates: coordinates.to_vec() }
+            }
+            _ => self.to_stored()?,
+        };
+        let mut region = Vec::new();
+        // A selection holds no addresses or lengths, so it is the same in any file.
+        selection.encode(&mut Encoder::new(&mut region, Sizes::STANDARD));
+        Ok(Reference::to(Referent { region: Some(region), ..dataset.clone() }))
     }
 
     /// The selection as a mapping of a virtual dataset states it.
