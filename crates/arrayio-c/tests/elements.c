@@ -75,6 +75,22 @@ static void test_own_filter(hid_t file) {
     OK(H5Dclose(dataset) | H5Pclose(creation) | H5Ldelete(file, "xor", P0));
 }
 
+/* h5repack leaves out the elements of a dataset that is said to have no storage. */
+static void show_storage(hid_t dataset) {
+    H5D_space_status_t status;
+    OK(H5Dget_space_status(dataset, &status));
+    SHOW(status);
+    SHOW(H5Dget_storage_size(dataset));
+}
+
+static void test_external(hid_t file) {
+    hid_t creation = OK(H5Pcreate(H5P_DATASET_CREATE));
+    OK(H5Pset_external(creation, "outside.bin", 0, 100));
+    hid_t dataset = new_list(file, "external", H5T_NATIVE_INT, 2, creation, (int[]){1, 2});
+    show_storage(dataset);
+    OK(H5Dclose(dataset) | H5Pclose(creation));
+}
+
 static void test_virtual(hid_t file) {
     hid_t other = new_file("source.h5"), source = new_list(other, "part", H5T_NATIVE_INT, 2, P0, (int[]){5, 6});
     hid_t whole = OK(H5Screate_simple(1, LIST(5), NULL)), part = OK(H5Dget_space(source));
@@ -88,6 +104,7 @@ static void test_virtual(hid_t file) {
     int values[5];
     read_all(dataset, H5T_NATIVE_INT, values);
     SHOW_ALL(values);
+    show_storage(dataset);
     OK(H5Dclose(dataset) | H5Dclose(source) | H5Pclose(creation) | H5Sclose(whole) | H5Sclose(part) | H5Fclose(other));
 }
 
@@ -103,6 +120,7 @@ void test_elements(void) {
     hid_t file = new_file("elements.h5");
     test_selections(file);
     test_own_filter(file);
+    test_external(file);
     test_virtual(file);
     test_packet_table(file);
     OK(H5Fclose(file));

@@ -64,7 +64,27 @@ static void test_images(void) {
     OK(H5Fclose(file));
 }
 
+static void test_settings(void) {
+    for (int is_paged = 0; is_paged < 2; is_paged++) {
+        hid_t given = OK(H5Pcreate(H5P_FILE_CREATE));
+        if (is_paged) OK(H5Pset_file_space_strategy(given, H5F_FSPACE_STRATEGY_PAGE, 1, 1));
+        if (is_paged) OK(H5Pset_file_space_page_size(given, 8192));
+        hid_t file = OK(H5Fcreate("settings.h5", H5F_ACC_TRUNC, given, P0)), told = OK(H5Fget_create_plist(file));
+        H5F_fspace_strategy_t strategy;
+        hbool_t persists;
+        hsize_t least_hole, page;
+        size_t sizes[2];
+        unsigned trees[3];
+        OK(H5Pget_file_space_strategy(told, &strategy, &persists, &least_hole));
+        OK(H5Pget_file_space_page_size(told, &page) | H5Pget_sizes(told, sizes, sizes + 1));
+        OK(H5Pget_sym_k(told, trees, trees + 1) | H5Pget_istore_k(told, trees + 2));
+        SHOW_ALL(LIST(strategy, persists, least_hole, page, sizes[0], sizes[1], trees[0], trees[1], trees[2]));
+        OK(H5Pclose(given) | H5Pclose(told) | H5Fclose(file));
+    }
+}
+
 void test_files(void) {
+    test_settings();
     test_sharing();
     test_empty_file();
     test_degrees();

@@ -95,6 +95,21 @@ static void test_references(hid_t file) {
     OK(H5Dclose(objects) | H5Dclose(regions) | H5Dclose(anys) | H5Dclose(target));
 }
 
+static void test_irregular_region(hid_t file) {
+    hid_t target = new_list(file, "long", H5T_NATIVE_CHAR, 20, P0, NULL), part = OK(H5Dget_space(target));
+    OK(H5Sselect_hyperslab(part, H5S_SELECT_SET, LIST(1), NULL, LIST(3), NULL));
+    OK(H5Sselect_hyperslab(part, H5S_SELECT_OR, LIST(9), NULL, LIST(7), NULL));
+    hdset_reg_ref_t region;
+    OK(H5Rcreate(&region, file, "long", H5R_DATASET_REGION, part));
+    hid_t holder = new_list(file, "blocks", H5T_STD_REF_DSETREG, 1, P0, &region);
+    read_all(holder, H5T_STD_REF_DSETREG, &region);
+    hid_t selected = OK(H5Rget_region(file, H5R_DATASET_REGION, &region));
+    hsize_t corners[4];
+    OK(H5Sget_select_hyper_blocklist(selected, 0, 2, corners));
+    SHOW_ALL(corners);
+    OK(H5Sclose(selected) | H5Sclose(part) | H5Dclose(holder) | H5Dclose(target));
+}
+
 void test_objects(void) {
     hid_t file = new_file("objects.h5"), creation = OK(H5Pcreate(H5P_GROUP_CREATE));
     unsigned flags = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
@@ -103,5 +118,6 @@ void test_objects(void) {
     test_attributes(group);
     test_links(file, group);
     test_references(file);
+    test_irregular_region(file);
     OK(H5Gclose(group) | H5Pclose(creation) | H5Fclose(file));
 }

@@ -6,14 +6,12 @@ import re
 import sys
 from pathlib import Path
 
-from .running import assert_same, attempt, output
+from .running import INCIDENTAL, assert_same, attempt, output
 
 SOURCES = Path(__file__).parents[3] / "crates/arrayio-c/tests"
 VALGRIND = ["valgrind", "--quiet", "--error-exitcode=9", "--leak-check=full"]
 # The threads of the pool never end, and what they hold counts as possibly lost.
 VALGRIND += ["--show-leak-kinds=definite,indirect", "--errors-for-leak-kinds=definite,indirect"]
-# The addresses in references, and the type of a scale's axis, whose sign differs among libhdf5's own versions.
-INCIDENTAL = re.compile(r'(?<=GROUP )\d+|(?<=DATASET )\d+|H5T_STD_.32LE(?= "dimension")')
 OLD_PROGRAM = "import ctypes; ctypes.CDLL(None).H5check_version(1, 10, 8)"
 
 
@@ -36,7 +34,7 @@ def check_program(library: Path, folder: Path, prefix: Path, runner: list[str]) 
     ours.mkdir()
     expected = output(None, program, folder=theirs)
     assert_same(program, expected, output(library, *runner, program, "threads", folder=ours))
-    for name in sorted(file.name for file in theirs.iterdir()):
+    for name in sorted(file.name for file in theirs.glob("*.h5")):
         dumps = (output(None, prefix / "bin/h5dump", name, folder=side) for side in (theirs, ours))
         assert_same(name, *(INCIDENTAL.sub("", dump) for dump in dumps))
     print(f"{prefix.name}: the C program prints the same {len(expected.splitlines())} lines, and writes the same")

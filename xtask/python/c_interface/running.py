@@ -3,8 +3,12 @@
 import difflib
 import itertools
 import os
+import re
 import subprocess
 from pathlib import Path
+
+# The addresses in references, and the type of a scale's axis, whose sign differs among libhdf5's own versions.
+INCIDENTAL = re.compile(r'(?<=GROUP )\d+|(?<=DATASET )\d+|H5T_STD_.32LE(?= "dimension")')
 
 
 def environment(library: Path | None) -> dict[str, str]:

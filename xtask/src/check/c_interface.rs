@@ -50,6 +50,8 @@ pub fn run(options: &Options) -> Result<()> {
     }
     process::run(script("tools")?.arg(&programs).args(files))?;
 
+    process::run(script("hdf5_tools")?.arg(&programs))?;
+
     let matio = programs.join("lib/libmatio.so");
     let variables = [("LD_PRELOAD", library.as_path()), ("MATIO_LIBRARY", &matio)];
     compare_with_matio(&folder("matio")?, options.seeds, options.files.as_deref(), &variables)?;

@@ -1,6 +1,7 @@
 //! Datasets.
 
 use arrayio::h5::foreign::{Conversion, ElementsMut, PointerSink};
+use arrayio::h5::{self, Layout};
 use arrayio::{DynArray, ReadArray, Reference, ReferenceKind};
 
 use super::h5z::prepare_foreign_filters;
@@ -10,6 +11,14 @@ use crate::c::{Pointers, free_pointers};
 use crate::files::{Dataset, NewDataset, NewType, Node, NodeKind};
 use crate::references::{self, ReferencesOf};
 use crate::transfer::{self, Placement, Transfer};
+
+/// Unlike the reader, libhdf5 counts elements in external files too.
+fn storage_size(dataset: &h5::Dataset) -> Result<u64> {
+    if dataset.layout()? != Layout::External {
+        return dataset.storage_size();
+    }
+    Ok(dataset.shape().iter().fold(dataset.stored_type()?.literal()?.size() as u64, |size, &n| size.saturating_mul(n)))
+}
 
 fn create(group: &Node, name: Option<&[u8]>, datatype: Id, space: Id, creation: Id, access: Id) -> Result<Id> {
     let (given, committed) = ids::datatype(datatype)?;
@@ -199,7 +208,7 @@ export!(
     }
 
     fn H5Dget_storage_size(dataset: Id) -> Result<Size> {
-        ids::dataset(dataset)?.view_stored(|dataset| dataset.storage_size()).map(Size)
+        ids::dataset(dataset)?.view_stored(storage_size).map(Size)
     }
 
     fn H5Dget_offset(dataset: Id) -> Result<Address> {
@@ -209,10 +218,14 @@ export!(
     /// The status is 0 without any storage, 1 with some, and 2 with all.
     fn H5Dget_space_status(dataset: Id, status: Out<i32>) -> Result<()> {
         status.put(ids::dataset(dataset)?.view(|dataset| {
-            let Some(chunk) = dataset.chunk_shape() else { return Ok(if dataset.storage_size()? > 0 { 2 } else { 0 }) };
+            let Some(chunk) = dataset.chunk_shape() else {
+                // Programs such as h5repack do not copy the elements of a dataset that has no storage.
+                let is_stored = dataset.layout()? == Layout::Virtual || storage_size(dataset)? > 0;
+                return Ok(if is_stored { 2 } else { 0 });
+            };
             let all: u64 = dataset.shape().iter().zip(chunk).map(|(extent, &chunk)| extent.div_ceil(chunk)).product();
             let stored = dataset.chunks()?.len() as u64;
-            Ok(if stored == 0 { 0 } else { 1 + i32::from(stored == all) })
+            Ok(if stored == 0 { 0 } else { 1 + i32::from(stored >= all) })
         })?)
     }
 

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::prelude::*;
 use crate::files::Home;
-use crate::properties::settings::{SUPERBLOCK_VERSION, USER_BLOCK};
+use crate::properties::settings::*;
 
 /// `H5AC_cache_config_t`. It tunes a cache that we do not have, so only the version and the sizes mean anything.
 #[repr(C)]
@@ -100,6 +100,19 @@ export!(
         let file = root.view(|root| Ok(root.file()))?;
         creation.set(&USER_BLOCK, [file.user_block_size()])?;
         creation.set(&SUPERBLOCK_VERSION, [file.superblock_version().into()])?;
+        let settings = file.settings()?;
+        creation.record(&SIZES, [settings.address_size, settings.length_size].map(u64::from));
+        creation.record(&GROUP_TREES, settings.group_tree_k.map(u64::from));
+        creation.record(&CHUNK_TREES, [settings.chunk_tree_k.into()]);
+        creation.set(
+            &FILE_SPACE,
+            [settings.space_strategy.into(), settings.keeps_free_space.into(), settings.least_hole],
+        )?;
+        creation.record(&PAGE_SIZE, [settings.page_size]);
+        if let Some(given) = root.file().made_with.get() {
+            creation.record(&FILE_SPACE, given.get(&FILE_SPACE));
+            creation.record(&PAGE_SIZE, given.get(&PAGE_SIZE));
+        }
         Ok(ids::add_properties(creation))
     }
 

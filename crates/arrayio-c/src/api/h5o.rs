@@ -1,6 +1,6 @@
 //! Objects of any kind.
 
-use arrayio::h5::{Link, Object};
+use arrayio::h5::{CopyEvent, Link, Object};
 use arrayio::{ErrorKind, Reference};
 
 use super::h5l;
@@ -23,8 +23,23 @@ pub fn set_comment(object: &Node, comment: &Text) -> Result<()> {
     object.edit(|writer, object| writer.set_comment(object, comment.optional().unwrap_or_default()))
 }
 
+/// As in libhdf5, a comment that fills the room gets no terminator. h5dump and h5ls rely on that.
 pub fn get_comment(object: &Node, comment: &Out<u8>, room: usize) -> Result<isize> {
-    object.view(|object| Ok(comment.set_text(object.comment().unwrap_or_default(), room)))
+    object.view(|object| {
+        let text = object.comment().unwrap_or_default();
+        comment.set_all(text.iter().copied().chain([0]).take(room));
+        Ok(text.len() as isize)
+    })
+}
+
+/// The writer leaves user-defined links out of a copy with a note, which a C program would never see.
+fn refuse_lost_links(event: CopyEvent<'_>) -> Result<()> {
+    match event {
+        CopyEvent::Note(note) if note.as_bytes().ends_with(b"user-defined link") => {
+            Err(error!(Unsupported, "the copy would not be whole: {note}"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn open_at(location: Id, address: u64) -> Result<Id> {
@@ -100,6 +115,7 @@ export!(
             let copy =
                 writer.copy((parent, name), &original).shallow(has(SHALLOW)).without_attrs(has(WITHOUT_ATTRIBUTES));
             let copy = copy.expand_soft(has(EXPAND_SOFT)).expand_external(has(EXPAND_EXTERNAL));
+            let copy = copy.on_event(refuse_lost_links);
             copy.expand_refs(has(EXPAND_REFERENCES)).duplicate_referents(true).keep_virtual(true).create().map(drop)
         })
     }

@@ -8,7 +8,7 @@ use arrayio::{DType, Reference, ReferenceKind};
 use super::places::object_at;
 use super::prelude::*;
 use crate::c::References;
-use crate::files::{Attribute, Node};
+use crate::files::{Attribute, Node, NodeKind};
 use crate::references::{self, ReferencesOf, follow};
 use crate::space::Space;
 
@@ -25,13 +25,7 @@ fn create(location: Id, path: &Text, space: Option<Id>, kind: ReferenceKind, mut
     let node = object_at(location, path)?;
     let reference = match space.map(ids::space).transpose()? {
         None => node.reference(),
-        Some(space) => {
-            let part = space.elements.selection_in(space.shape())?;
-            node.ask(
-                |writer, dataset| writer.region_reference(dataset, &part),
-                |object| object.clone().into_dataset()?.region_reference(&part),
-            )
-        }
+        Some(space) => space.elements.region_in(&node.clone().expect(NodeKind::Dataset)?.reference()?),
     }?;
     ReferencesOf(Some(&node)).encode(reference, kind, out.part(0, size_of(kind)?)?)
 }

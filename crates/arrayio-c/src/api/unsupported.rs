@@ -63,7 +63,7 @@ unsupported! {
     H5Pget_vlen_mem_manager H5Pget_vol_cap_flags H5Pget_vol_info H5Pinsert1 H5Pinsert2 H5Piterate H5Pregister1
     H5Pregister2 H5Premove H5Pset H5Pset_all_coll_metadata_ops H5Pset_append_flush H5Pset_chunk_opts
     H5Pset_coll_metadata_write H5Pset_data_transform H5Pset_dataset_io_hyperslab_selection H5Pset_driver_by_name
-    H5Pset_driver_by_value H5Pset_dxpl_mpio H5Pset_efile_prefix H5Pset_elink_acc_flags H5Pset_elink_cb H5Pset_elink_fapl
+    H5Pset_driver_by_value H5Pset_dxpl_mpio H5Pset_efile_prefix H5Pset_elink_acc_flags H5Pset_elink_cb
     H5Pset_elink_prefix H5Pset_family_offset H5Pset_fapl_direct H5Pset_fapl_family H5Pset_fapl_hdfs H5Pset_fapl_log
     H5Pset_fapl_mpio H5Pset_fapl_multi H5Pset_fapl_onion H5Pset_fapl_ros3 H5Pset_fapl_ros3_block_caching
     H5Pset_fapl_ros3_endpoint H5Pset_fapl_ros3_token H5Pset_fapl_split H5Pset_fapl_splitter H5Pset_file_space

@@ -11,6 +11,7 @@ use arrayio::{Result, fork_generation};
 use super::facts::{Known, Memo};
 use crate::c::Image;
 use crate::failure::{ensure, error, fail_late};
+use crate::properties::Properties;
 
 pub enum Home {
     /// The path is absolute.
@@ -23,6 +24,8 @@ pub struct File {
     pub home: Home,
     /// Tells it from all other files of this process.
     pub number: u64,
+    /// The list with which this process has made it. Before the first flush, no view shows its strategy for space.
+    pub made_with: OnceLock<Properties>,
     /// Counts the changes, so that listings know when they are out of date.
     revision: AtomicU64,
     generation: usize,
@@ -67,6 +70,7 @@ impl File {
             mode,
             home,
             number,
+            made_with: OnceLock::new(),
             revision: AtomicU64::new(0),
             generation: fork_generation(),
             format: OnceLock::new(),

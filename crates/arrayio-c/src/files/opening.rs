@@ -95,6 +95,7 @@ impl Opening {
             let writer = if flags & TRUNCATE != 0 { options.create(name) } else { options.create_new(name) }?;
             enlist(writer.into(), name)?
         };
+        file.made_with.get_or_init(|| creation.clone());
         Self::new(file, name, flags | READ_WRITE, access)
     }
 }

@@ -59,7 +59,17 @@ impl Properties {
 
     pub fn set<const N: usize>(&mut self, setting: &Setting<N>, values: [u64; N]) -> Result<()> {
         ensure!((setting.accepts)(values), InvalidInput, "{values:?} is invalid or not supported as {}", setting.name);
-        self.numbers.insert(setting.name, values.into());
+        self.record(setting, values);
         Ok(())
+    }
+
+    /// Like [`set`](Self::set), for what a file has, even if the writer cannot make such a file.
+    pub fn record<const N: usize>(&mut self, setting: &Setting<N>, values: [u64; N]) {
+        self.numbers.insert(setting.name, values.into());
+    }
+
+    /// Whether any of the plain numbers was set.
+    pub fn has_numbers(&self) -> bool {
+        !self.numbers.is_empty()
     }
 }

@@ -1,4 +1,4 @@
-//! The properties that are plain numbers and that the engine obeys. Those that only tune libhdf5 are in `api`.
+//! The plain numbers among the properties that the engine obeys or tells. The others, which only tune libhdf5, are in `api`.
 
 use super::Class::{self, *};
 
@@ -41,6 +41,10 @@ pub const ALLOCATION_TIME: Setting<1> = Setting::new("an allocation time", Datas
 
 pub const USER_BLOCK: Setting<1> = Setting::new("the size of a user block", FileCreate, [0])
     .only(|[size]| size == 0 || (size >= 512 && size.is_power_of_two() && size <= 1 << 32));
+/// The sizes of addresses and of lengths. The writer has only these.
+pub const SIZES: Setting<2> = Setting::new("the sizes of addresses", FileCreate, [8, 8]).only(|sizes| sizes == [8, 8]);
+pub const GROUP_TREES: Setting<2> = Setting::new("the trees of groups", FileCreate, [16, 4]);
+pub const CHUNK_TREES: Setting<1> = Setting::new("the trees of chunks", FileCreate, [32]);
 pub const SUPERBLOCK_VERSION: Setting<1> = Setting::new("the superblock's version", FileCreate, [0]);
 /// The strategy, whether free space persists, and the least that is worth tracking.
 pub const FILE_SPACE: Setting<3> =

@@ -11,10 +11,13 @@ fn change(list: Id, change: impl FnOnce(&mut Access) -> Result<()>) -> Result<()
 }
 
 /// These two drivers differ only in how libhdf5 calls the system.
+fn is_plain(driver: Id) -> bool {
+    [H5FD_SEC2_id_g, H5FD_STDIO_id_g].contains(&driver)
+}
+
 fn set_plain_driver(list: Id, driver: Id) -> Result<()> {
     let name = &ids::label(driver, IdKind::DRIVER)?.text;
-    let is_plain = [H5FD_SEC2_id_g, H5FD_STDIO_id_g].contains(&driver);
-    ensure!(is_plain, Unsupported, "the driver {} is not supported", crate::failure::shown(name));
+    ensure!(is_plain(driver), Unsupported, "the driver {} is not supported", crate::failure::shown(name));
     change(list, |access| {
         access.driver = driver;
         Ok(())
@@ -69,6 +72,14 @@ export!(
             access.memory = Arc::new(ImageMemory::new(*callbacks.value()?)?);
             Ok(())
         })
+    }
+
+    /// External links always lead to files on the disk, so a list that asks for no more than that is accepted.
+    fn H5Pset_elink_fapl(list: Id, access: Id) -> Result<()> {
+        let wanted = ids::properties(access, Class::FileAccess)?;
+        let is_default = is_plain(wanted.access.driver) && wanted.access.image.is_none() && !wanted.has_numbers();
+        ensure!(is_default, Unsupported, "external links cannot have a driver or settings of their own");
+        ids::properties(list, Class::LinkAccess).map(drop)
     }
 
     fn H5Pget_vol_id(list: Id, connector: Out<Id>) -> Result<()> {

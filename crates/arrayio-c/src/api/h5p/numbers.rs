@@ -96,8 +96,8 @@ accessors! {
     H5Pset_metadata_read_attempts H5Pget_metadata_read_attempts(count: u32) = Setting::new("attempts", FileAccess, [1]);
     H5Pset_core_write_tracking H5Pget_core_write_tracking(tracks: u8, page: usize) =
         Setting::new("the tracking of writes", FileAccess, [0, 512 << 10]);
-    H5Pset_sym_k H5Pget_sym_k(inner: u32, leaf: u32) = Setting::new("the trees of groups", FileCreate, [16, 4]);
-    H5Pset_istore_k H5Pget_istore_k(inner: u32) = Setting::new("the trees of chunks", FileCreate, [32]);
+    H5Pset_sym_k H5Pget_sym_k(inner: u32, leaf: u32) = GROUP_TREES;
+    H5Pset_istore_k H5Pget_istore_k(inner: u32) = CHUNK_TREES;
     H5Pset_attr_phase_change H5Pget_attr_phase_change(most_compact: u32, least_dense: u32) =
         Setting::new("dense attributes", ObjectCreate, [8, 6]);
     H5Pset_link_phase_change H5Pget_link_phase_change(most_compact: u32, least_dense: u32) =
@@ -116,8 +116,7 @@ accessors! {
 
 // These would change results, so only what the engine does anyway is accepted.
 accessors! {
-    H5Pset_sizes H5Pget_sizes(address: usize, length: usize) =
-        Setting::new("the sizes of addresses", FileCreate, [8, 8]).only(|sizes| sizes == [8, 8]);
+    H5Pset_sizes H5Pget_sizes(address: usize, length: usize) = SIZES;
     H5Pset_virtual_view H5Pget_virtual_view(view: i32) =
         Setting::new("the view of a virtual dataset", DatasetAccess, [1]).only(|view| view == [1]);
     H5Pset_virtual_printf_gap H5Pget_virtual_printf_gap(gap: u64) =
