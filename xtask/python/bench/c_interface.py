@@ -19,7 +19,7 @@ import pandas as pd
 
 CHUNK = (16, 128, 128)
 ROWS, RECORDS, VARIABLES = 1_000_000, 1_000, 200
-ROUNDS = int(os.environ.get("ROUNDS", 3))
+ROUNDS = int(os.environ.get("ROUNDS", 5))
 
 
 @cache
