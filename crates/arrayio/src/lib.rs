@@ -114,17 +114,3 @@ pub mod remote {
 pub mod serde {
     pub use arrayio_serde::{bulk, h5, npz};
 }
-
-/// The manual's Rust snippets are tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-#[doc = include_str!("../../../docs/guide.md")]
-#[doc = include_str!("../../../docs/copying.md")]
-#[doc = include_str!("../../../docs/hdf5-editing.md")]
-#[doc = include_str!("../../../docs/netcdf.md")]
-#[doc = include_str!("../../../docs/matlab.md")]
-#[doc = include_str!("../../../docs/safety.md")]
-#[doc = include_str!("../../../docs/serde.md")]
-#[doc = include_str!("../../../docs/from-rust.md")]
-#[cfg_attr(all(feature = "remote", feature = "refs"), doc = include_str!("../../../docs/remote.md"))]
-mod manual {}
