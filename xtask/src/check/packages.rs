@@ -30,10 +30,12 @@ pub fn run() -> Result<()> {
     outside.install_command("from-packages", &["--path", &format!("arrayio-cli-{VERSION}")])?;
     USABLE_ALONE.into_iter().try_for_each(|name| outside.run_readme(name).context(name))?;
     outside.run_examples()?;
+    outside.run_front_page("front-page", &format!("arrayio = \"{VERSION}\""))?;
 
     fs::remove_dir_all(folder.path().join(".cargo"))?;
     let url = format!("file://{}", workspace::path("").display());
-    outside.install_command("from-git", &["--locked", "--git", &url, "arrayio-cli"])
+    outside.install_command("from-git", &["--locked", "--git", &url, "arrayio-cli"])?;
+    outside.run_front_page("front-page-from-git", &format!("arrayio = {{ git = \"{url}\" }}"))
 }
 
 /// A folder outside the checkout, in which the unpacked packages stand in for the registry's.
@@ -74,12 +76,13 @@ impl<'a> Outside<'a> {
 
     /// Runs the example of a crate's README in a project that has no other part of arrayio.
     fn run_readme(&self, name: &str) -> Result<()> {
-        let readme = fs::read_to_string(self.0.join(format!("{name}-{VERSION}/README.md")))?;
-        let lines = readme.lines().skip_while(|line| !line.starts_with("```rust")).skip(1);
-        let body: Vec<_> = lines.take_while(|&line| line != "```").map(|line| line.trim_start_matches("# ")).collect();
-        ensure!(!body.is_empty(), "the README has no example");
-        let program = format!("fn main() -> Result<(), impl std::fmt::Debug> {{\n{}\n}}", body.join("\n"));
+        let program = first_example(&self.0.join(format!("{name}-{VERSION}/README.md")))?;
         self.run_project(&format!("only-{name}"), &format!("{name} = \"{VERSION}\"\ntempfile = \"3\""), &program, &[])
+    }
+
+    /// Runs the example of the project's own README.
+    fn run_front_page(&self, name: &str, dependency: &str) -> Result<()> {
+        self.run_project(name, dependency, &first_example(&workspace::path("README.md"))?, &[])
     }
 
     fn run_examples(&self) -> Result<()> {
@@ -101,6 +104,15 @@ impl<'a> Outside<'a> {
         println!("running {name}");
         process::run(cargo(self.0).args(["run", "--manifest-path"]).arg(manifest).arg("--").args(arguments))
     }
+}
+
+/// The first Rust example of a README, which is a whole program.
+fn first_example(readme: &Path) -> Result<String> {
+    let text = fs::read_to_string(readme)?;
+    let lines = text.lines().skip_while(|line| !line.starts_with("```rust")).skip(1);
+    let program: Vec<_> = lines.take_while(|&line| line != "```").collect();
+    ensure!(!program.is_empty(), "{} has no example", readme.display());
+    Ok(program.join("\n"))
 }
 
 /// Shared with the checkout, so that other people's crates are not compiled again.
