@@ -46,25 +46,22 @@ def milliseconds(measurement: Measurement) -> str:
 def table_row(comparison: Comparison) -> str:
     ours, reference = (comparison.by_implementation[name] for name in ("arrayio", "reference"))
     peer = comparison.best_peer()
-    shows_io = comparison.workload.operation.startswith(("h5-edit-", "h5-swmr-"))
     cells = [
         comparison.workload.name,
         milliseconds(reference),
         milliseconds(ours),
         f"**{comparison.speed('arrayio'):.2f}**",
-        f"{comparison.workload.target:g}",
         f"{comparison.speed(peer):.2f} ({peer})" if peer else "",
         f"{ours.peak_mib:.0f}",
         comparison.size_change(),
-        f"{ours.io_bytes / 1024:,.0f}" if ours.io_bytes and shows_io else "",
     ]
     return row(*cells)
 
 
 def table(comparisons: list[Comparison]) -> str:
-    header = "| workload | reference, ms | arrayio, ms | speed | target | best peer's speed | peak MiB | file size |"
-    rule = "| --- | ---: | ---: | ---: | ---: | --- | ---: | ---: | ---: |"
-    return "\n".join([f"{header} KiB read and written |", rule, *map(table_row, comparisons)])
+    header = "| workload | reference, ms | arrayio, ms | speed | best peer's speed | peak MiB | file size |"
+    rule = "| --- | ---: | ---: | ---: | --- | ---: | ---: |"
+    return "\n".join([header, rule, *map(table_row, comparisons)])
 
 
 def kinds_table(comparisons: list[Comparison]) -> str:

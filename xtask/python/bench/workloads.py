@@ -1,4 +1,11 @@
-"""What is measured. Each implementation has the operations; a workload applies one to a file."""
+"""What is measured. Each implementation has the operations; a workload applies one to a file.
+
+The field is 128 MiB of `f32`, waves with sensor noise, in chunks of (16, 128, 128). The tree has 20,000 small datasets
+with three attributes each. The kinds are 16 to 64 MiB of detector frames, packed weather fields, indices of a sparse
+matrix, embeddings and records, and their `rows` are 300 scattered ones, with a call for each.
+
+Everyone has to deliver native numbers in C order, so NumPy's times include that conversion.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -18,8 +25,6 @@ class Workload:
     name: str
     operation: str
     input: str
-    # The speed to reach, as a multiple of the reference's.
-    target: float = 1
     # The suffix of the file that the operation writes.
     output: str | None = None
     one_thread: bool = False
@@ -57,31 +62,38 @@ ROW_WORKLOADS = [
 ]
 
 WORKLOADS = [
-    Workload("npy-read", "npy-read", "field.npy", 1.3),
-    Workload("npz-read", "npz-read", "field.npz", 4, has_floor=True),
-    Workload("npz-write", "npz-write", "field.npy", 10, ".npz"),
-    Workload("h5-contiguous-read", "h5-read-f32", "contiguous.h5", 1.3),
-    Workload("h5-deflate-read", "h5-read-f32", "deflate.h5", 8, specialist="hidefix"),
-    Workload("h5-unshuffled-read", "h5-read-f32", "unshuffled.h5", 2.5, specialist="hidefix"),
-    Workload("h5-zfp-read", "h5-read-f32", "zfp.h5", 3.8),
-    Workload("h5-small-chunks-read", "h5-read-f32", "small_chunks.h5", 15),
-    Workload("h5-random-rows", "h5-rows", "rows.h5", 6, has_floor=True),
-    Workload("h5-walk", "h5-walk", "tree.h5", 100),
-    Workload("h5-deflate-write", "h5-write-deflate", "field.npy", 5, ".h5"),
-    Workload("h5-zfp-write", "h5-write-zfp", "field.npy", 4.5, ".h5"),
-    Workload("h5-tree-write", "h5-write-tree", "tree.h5", 60, ".h5"),
+    Workload("npy-read", "npy-read", "field.npy"),
+    Workload("npz-read", "npz-read", "field.npz", has_floor=True),
+    Workload("npz-write", "npz-write", "field.npy", output=".npz"),
+    Workload("h5-contiguous-read", "h5-read-f32", "contiguous.h5"),
+    Workload("h5-deflate-read", "h5-read-f32", "deflate.h5", specialist="hidefix"),
+    Workload("h5-unshuffled-read", "h5-read-f32", "unshuffled.h5", specialist="hidefix"),
+    Workload("h5-zfp-read", "h5-read-f32", "zfp.h5"),
+    Workload("h5-small-chunks-read", "h5-read-f32", "small_chunks.h5"),
+    # It keeps no row, so the Rust crates compute the checksum within the timing.
+    Workload("h5-random-rows", "h5-rows", "rows.h5", has_floor=True),
+    Workload("h5-walk", "h5-walk", "tree.h5"),
+    Workload("h5-deflate-write", "h5-write-deflate", "field.npy", output=".h5"),
+    Workload("h5-zfp-write", "h5-write-zfp", "field.npy", output=".h5"),
+    Workload("h5-tree-write", "h5-write-tree", "tree.h5", output=".h5"),
     Workload("h5-checkpoint-write", "h5-checkpoint-write", "checkpoint.h5", output=".h5", has_serde=True),
     Workload("h5-checkpoint-read", "h5-checkpoint-read", "checkpoint.h5", has_serde=True),
+    # The edits open a fresh copy of a file, change it and close it. The first three replace one attribute, in a file
+    # of two objects, of a million objects in one group, and of a million chunks.
     Workload("h5-edit-attribute", "h5-edit-attribute", "few_objects.h5", output=".h5"),
     Workload("h5-edit-attribute-many-objects", "h5-edit-attribute", "many_objects.h5", output=".h5"),
     Workload("h5-edit-attribute-many-chunks", "h5-edit-attribute", "many_chunks.h5", output=".h5"),
-    Workload("h5-edit-add-remove", "h5-edit-add-remove", "few_objects.h5", 10, ".h5"),
+    # It adds 10,000 small datasets, flushes, and removes all but one.
+    Workload("h5-edit-add-remove", "h5-edit-add-remove", "few_objects.h5", output=".h5"),
+    # It replaces 16 KiB 2,000 times, with a flush each, so the file's size shows whether space is used again.
     Workload("h5-edit-replace", "h5-edit-replace", "few_objects.h5", output=".h5"),
+    # They replace 4 kB, or all, of a contiguous dataset of 1 GiB, at any scale.
     Workload("h5-edit-overwrite-small", "h5-edit-overwrite-small", "gibibyte.h5", output=".h5"),
     Workload("h5-edit-overwrite-whole", "h5-edit-overwrite-whole", "gibibyte.h5", output=".h5"),
     # The loops make their own files, and ignore the input.
     *(Workload(name, name, "few_objects.h5", output=".h5") for name in LOOPS),
-    Workload("h5-swmr-append", "h5-swmr-append", "log.h5", 3, ".h5"),
+    # They append 16 numbers and flush, or refresh a dataset that does not grow, 10,000 times.
+    Workload("h5-swmr-append", "h5-swmr-append", "log.h5", output=".h5"),
     Workload("h5-swmr-refresh", "h5-swmr-refresh", "log.h5"),
     Workload("npy-read-one-thread", "npy-read", "field.npy", one_thread=True, has_floor=True),
     Workload("h5-deflate-read-one-thread", "h5-read-f32", "deflate.h5", one_thread=True),
@@ -101,6 +113,7 @@ WORKLOADS = [
     Workload("h5-strings", "h5-strings", "strings.h5"),
     Workload("npy-small-files", "npy-read-folder", "samples"),
     Workload("h5-rows-eight-threads", "h5-rows-threads", "rows.h5"),
+    # The file is evicted from the page cache before each run. Only arrayio has direct I/O.
     Workload("npy-read-cold", "npy-read", "field.npy", cold=True),
     Workload("npy-read-cold-direct", "npy-read", "field.npy", cold=True, access="direct"),
     Workload("h5-deflate-read-cold", "h5-read-f32", "deflate.h5", cold=True),
