@@ -1,4 +1,7 @@
 //! Simulated power cuts: each leaves the old or the new state, from which every editor can go on.
+//!
+//! The writes of a flush are cut after each call, and unsynced sectors are dropped and reordered. A cut before the flush
+//! has to leave the old state.
 
 use std::collections::BTreeSet;
 use std::{fs, mem};

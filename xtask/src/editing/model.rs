@@ -1,4 +1,8 @@
 //! The model test: after the same edits, our file holds what the mirror holds.
+//!
+//! Views of unflushed changes have to agree with the mirror. After a round, so do both libhdf5s and our reader, and an
+//! audit finds that no blocks or holes overlap. Both libhdf5s also edit the file between rounds. After each of our
+//! openings, libhdf5 2.0 makes a single change in a copy, since it then first needs our lists of free space while it closes.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,4 +1,10 @@
 //! The conventions on top of HDF5, against the programs that define them: netCDF4, pandas and matio.
+//!
+//! - arrayio and netCDF4 take turns at random steps in one file, and netCDF4 makes all of them in a mirror.
+//! - Each variable of a file is picked, excluded and copied with the command, and each dimension is cut. netCDF4 reads in
+//!   the result what it reads in the original, and adds to it.
+//! - netCDF4, pandas and PyTables read what the library and the command change in their files, and append to them.
+//! - matio, mat-io and mat73 read what we write and edit, and we read what they do.
 
 mod applications;
 mod joining;
