@@ -66,6 +66,9 @@ impl<R: Read> Reader<R> {
 
 /// The current array of a [`Reader`]. It is read through [`ReadArray`], whole or in parts that go forward in the stream.
 ///
+/// An array in Fortran order needs the selected elements twice in memory, unless it is read [in its stored
+/// order](Self::in_stored_order).
+///
 /// ```
 /// use npy_core::{ReadArray, Reader, sel};
 ///

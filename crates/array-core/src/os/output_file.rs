@@ -29,15 +29,18 @@ impl OutputFile {
     /// Starts a file that replaces any other at `path`, as all of arrayio's writers do.
     ///
     /// The new file is finished under a temporary name, gets the old one's owner, group, mode, ACL and extended
-    /// attributes, and is renamed. Symbolic links lead to it. It is copied into the old file instead if that has
-    /// other hard links, the program has it open, its owner or ACL cannot be kept, or its folder cannot be written to.
-    /// After a crash during that copy, the old file is unreadable, and the new one lies beside it or in `TMPDIR` as
-    /// `.arrayio-*`.
+    /// attributes, and is renamed. Symbolic links then lead to it. Open readers and memory maps keep the old contents.
+    ///
+    /// In four cases the finished file is copied into the old one instead: that has other hard links, the program has
+    /// it open by other means than arrayio's readers, its owner or ACL cannot be kept, or its folder cannot be written
+    /// to. Maps then see the new bytes, and arrayio's readers in this process give errors. After a crash during that
+    /// copy, the old file is unreadable, and the new one lies beside it or in `TMPDIR` as `.arrayio-*`.
     ///
     /// # Errors
-    /// If it cannot be made, or the old file is no regular one or may not be written. While a writer has the old file,
-    /// [`io_kind`](crate::Error::io_kind) is `WouldBlock`. Readers that lock it are an obstacle only to the copy, and
-    /// on NFS and SMB.
+    /// If it cannot be made, or the old file is no regular one or may not be written. While libhdf5, an HDF5 writer or
+    /// an `.npy` appender has locked the old file for writing, [`io_kind`](crate::Error::io_kind) is `WouldBlock`. A
+    /// reader's lock causes that error only if the file has to be copied, and on NFS and SMB. A file system without
+    /// locks is used without them.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         WriterFile::create(path.as_ref()).map(Self)
     }

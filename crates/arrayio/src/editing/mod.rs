@@ -28,6 +28,12 @@ use crate::{h5, matlab};
 ///
 /// The changes count once the writer is flushed or finished. After an error, [`rollback`](h5::Writer::rollback) takes
 /// back whatever part of the call was done.
+///
+/// | file | what the editor does | what it refuses |
+/// | --- | --- | --- |
+/// | netCDF | packs values, stores NaN as the fill value, takes dates for times, and gives attributes the types that CF prescribes | a value that would read as missing; a change to `_FillValue`; moving a dimension or type out of a variable's reach |
+/// | MATLAB | uses MATLAB's order of axes, moves and removes a cell with its items, and keeps structs' lists of fields | names that MATLAB does not allow; elements of objects and sparse matrices |
+/// | PyTables | moves and removes a table with its indexes, and marks those of changed columns as outdated | moving or removing a part of a pandas frame |
 #[derive(Debug)]
 pub struct Editor<'w> {
     out: &'w mut h5::Writer,

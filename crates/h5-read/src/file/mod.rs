@@ -100,6 +100,17 @@ impl File {
 
     /// The files over which libhdf5's family, split or multi driver has spread it; none if it is in one piece. Byte
     /// ranges in such a file are HDF5's addresses, and not offsets in one of its parts.
+    ///
+    /// Open the part that has the superblock. The others count as [other files](crate::OtherFiles), so a [`Source`]
+    /// cannot lead to them. A part that is missing or too short is an error that names it.
+    ///
+    /// The members of a family, such as `run_000.h5`, are found by counting up a zero in the name: the last one that
+    /// leads to a second member. Pieces from libhdf5 1.6 or `split -d` record no driver, and are joined if their sizes
+    /// add up to exactly what the superblock states.
+    ///
+    /// A split or multi file, such as `run-m.h5` or `run-s.h5`, records the names of its parts. With superblock 2 or 3
+    /// that record is in an object header, so the part with the headers must be the superblock's own, or have libhdf5's
+    /// default name and address.
     pub fn parts(&self) -> Vec<&Path> {
         self.store().parts().iter().map(|part| &*part.path).collect()
     }
@@ -156,6 +167,9 @@ impl File {
 
     /// Opens the object that a reference from this file points to: for a region its dataset, and for an attribute its
     /// owner.
+    ///
+    /// A reference to an object that no link leads to is followed too. `verify` reports it, since a removed object
+    /// cannot be told from one that never had a name.
     ///
     /// ```
     /// use h5_read::{ReadArray, Reference};

@@ -91,36 +91,59 @@ impl OpenOptions {
     /// By default no lock is held, but opening and reading fail while libhdf5 has locked the file for writing, since it
     /// would show zeros for what libhdf5 holds back. [`Locking::Off`] reads it all the same, and so does
     /// `HDF5_USE_FILE_LOCKING=FALSE`. A [`Source`] counts as a file system that has no locks.
+    ///
+    /// A writer of arrayio's that creates its file in place, as Python's mode `w` does, keeps readers out too, until it
+    /// starts SWMR or ends.
     pub fn locking(self, locking: Locking) -> Self {
         Self { settings: Settings { locking: Some(locking), ..self.settings }, ..self }
     }
 
-    /// Whether what other files fail to supply reads as in libhdf5, **without an error**. Default: no.
+    /// Whether data that other files fail to supply reads as in libhdf5, **without an error**. Default: no, so the
+    /// reads that need such data fail.
     ///
-    /// A missing source of a virtual dataset then reads as the fill value, and so does the part of a source that is
-    /// mapped but not there yet. The rest of an external raw file that is too short reads as zeros.
+    /// A missing source of a virtual dataset then reads as the fill value. Where a growing source is mapped beyond its
+    /// present end, that part reads as the source's own fill value. The rest of an external raw file that is too short
+    /// reads as zeros.
     pub fn fill_missing(self, fill: bool) -> Self {
         Self { settings: Settings { fills_missing: fill, ..self.settings }, ..self }
     }
 
     /// Whether a truncated or damaged file gives what is intact. Default: no.
     ///
-    /// Lost elements then read as the fill value, lost strings and sequences as empty ones, and listings leave out what
-    /// is lost, **all without an error**: [`Object::losses`](crate::Object::losses) tells what that is. The first read of
-    /// a dataset checks all of it.
+    /// Reads then replace what is lost **without an error**, and [`Object::losses`](crate::Object::losses) tells what
+    /// that is. The first read of a dataset checks all of it, and keeps a list of its chunks.
+    ///
+    /// | what is lost or fails its checks | what is read |
+    /// | --- | --- |
+    /// | a chunk, contiguous elements, or a source of a virtual dataset | the fill value |
+    /// | part of a chunk index | the fill value for every chunk that the rest does not list; all of those count as lost |
+    /// | variable-length data | empty strings and sequences, and null references |
+    /// | some links or attributes | the others |
+    /// | the names in a classic group | its members, as `unnamed_at_ADDRESS` |
+    /// | an object's header, or a dataset's type or layout | an error for that object |
+    /// | the superblock, its extension or the root's header | an error for the file |
+    ///
+    /// Objects to which no intact link leads are not searched for. Truncation is always noticed, but overwritten bytes
+    /// only where the format has a checksum or a structure to check. It has none in unfiltered elements, and few in the
+    /// headers and chunk indexes of the older formats.
     pub fn salvage(self, salvage: bool) -> Self {
         Self { settings: Settings { salvage, ..self.settings }, ..self }
     }
 
-    /// The bytes kept, for all datasets together, of decoded chunks that were read in part and of variable-length
-    /// data. By default 36 MiB. A single larger chunk is kept until the next one; zero keeps nothing.
+    /// The size in bytes of the cache for elements. Default: 36 MiB.
     ///
-    /// Unless it is zero, up to 6 MiB more hold the bytes around and ahead of small reads.
+    /// All datasets of the file, and of the files that it leads to, share the cache, which drops what was used least
+    /// recently. It holds decoded chunks that were read in part, small deflated chunks that were read singly, and
+    /// variable-length data. A loop that takes one part after the next from a local file is also read ahead into it, by
+    /// no more than the loop has taken so far.
+    ///
+    /// A chunk that is larger than the cache is kept until the next such chunk. Up to 6 MiB more hold the bytes around
+    /// and ahead of reads of up to 16 KiB. A size of zero turns all of this off.
     pub fn chunk_cache(self, bytes: usize) -> Self {
         Self { chunk_cache: bytes, ..self }
     }
 
-    /// The bytes kept of headers and indexes. By default 8 MiB.
+    /// The size in bytes of the cache for headers, heaps and indexes. Default: 8 MiB.
     pub fn metadata_cache(self, bytes: usize) -> Self {
         Self { metadata_cache: bytes, ..self }
     }

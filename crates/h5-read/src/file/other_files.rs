@@ -17,6 +17,9 @@ use crate::objects::Role;
 /// sources. `HDF5_EXTFILE_PREFIX` is the one folder for external storage. In these two, a leading `${ORIGIN}` stands
 /// for the file's folder. What lies in or below any of them is allowed too, except with [`Never`](Self::Never).
 ///
+/// If an HDF5 file is named by an absolute path that does not exist, the last component of the path is searched for
+/// like a relative name.
+///
 /// ```
 /// use h5_read::{File, OtherFiles};
 ///

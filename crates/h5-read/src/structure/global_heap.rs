@@ -10,7 +10,7 @@ use h5_format::global_heap::{Collection, Id, header_size};
 
 use crate::store::{Place, Store};
 
-/// A read that has loaded this much is a long one, and caches only the collections that it comes back to.
+/// A read that has loaded this much is a long one, and caches only the collections that it needs twice.
 const CACHED_BYTES: u64 = 4 << 20;
 
 /// Keeps the last collection at hand, since neighbouring elements point into the same one.

@@ -15,7 +15,8 @@ impl Writer {
     /// Sets a part of a dataset as NumPy's `dataset[part] = source` does: `source` is broadcast to the shape of the
     /// part. It is read in bounded memory, so it can be a file of any size.
     ///
-    /// No value may change on the way, unless `source` is a [`cast`](ReadArray::cast).
+    /// A value that would change is an error, unless `source` is a [`cast`](ReadArray::cast). All values are checked
+    /// before any is written, so a large source is read twice.
     ///
     /// ```
     /// use h5_write::{DynArray, Writer, sel};
@@ -28,8 +29,10 @@ impl Writer {
     ///
     /// # Errors
     /// If there is no such dataset, `part` is no slice of it, or `source` cannot be read, holds references, or does not
-    /// fit the part or the type. The dataset is then unchanged. Also if a filter or writing fails; a part of over 64 MiB is
-    /// written in several steps, and those before the failure stay until a [`rollback`](Self::rollback).
+    /// fit the part or the type. The dataset is then unchanged.
+    ///
+    /// Also if a filter or writing fails. A large part is written in steps of up to 32 MiB, or 16,384 variable-length
+    /// values, and the steps before the failure stay until a [`rollback`](Self::rollback).
     pub fn assign(
         &mut self,
         dataset: impl Location,

@@ -66,8 +66,14 @@ enum Original<'a> {
 
 /// Describes a copy. Made by [`Writer::copy`] or [`Writer::copy_array`], and ended by [`create`](Self::create).
 ///
-/// Datasets keep their chunks and filters unless others are asked for, and chunks then travel as they are stored.
-/// Virtual and external data become ordinary datasets. What the copy lacks or changes is told in a [`CopyEvent::Note`].
+/// A copy keeps links, creation order, exact and committed types, attributes, comments, fill values, chunks and
+/// filters. An object with several names is copied once, and references lead to the copies of their targets. Virtual
+/// and external data become ordinary datasets, and the times of objects are dropped. A [listener](Self::on_event) hears
+/// of whatever else the copy lacks or changes.
+///
+/// Chunks whose storage is unchanged are copied as they are stored. So lossy data loses no more, the filters need not
+/// be available, and chunks that were never written stay so. Chunks of records with gaps are the exception: they are
+/// decoded, and one with data in a gap is encoded again to clear it, if that loses nothing.
 ///
 /// ```
 /// use h5_write::{Codec, File, Writer};
@@ -86,6 +92,23 @@ enum Original<'a> {
 /// out.finish()?;
 /// # Ok::<(), h5_write::Error>(())
 /// ```
+///
+/// # netCDF-4
+///
+/// Dimension ids count from 0 again, or go on from those of the destination. A dimension stays as long as a copied
+/// variable has it. If the longest variable on an unlimited dimension is left out, the others are padded with their
+/// fill values, where they have one. New groups track creation order if the root of an edited destination does, since
+/// netCDF could not add to the file otherwise.
+///
+/// # MATLAB 7.3
+///
+/// A struct lists only the fields that are copied. MATLAB's objects, such as tables, cannot go into a file that has
+/// some already.
+///
+/// # PyTables and pandas
+///
+/// Indexes keep their storage, and indexed tables their chunks. Tables and chunked arrays do not become contiguous.
+/// Filters are changed only to those that PyTables has: deflate, bzip2, Blosc, shuffle and Fletcher-32.
 #[must_use = "nothing is copied until `create`"]
 pub struct CopyBuilder<'a> {
     writer: &'a mut Writer,
@@ -135,8 +158,8 @@ impl Writer {
 }
 
 impl WriteOptions {
-    /// Takes from `file` what a copy onto the root cannot bring: the user block, and whether the root tracks creation
-    /// order. MATLAB needs the first, and netCDF the second.
+    /// Takes over the settings of `file` that a copy onto the root cannot bring: the user block, which MATLAB needs,
+    /// and whether the root tracks creation order, which netCDF needs.
     ///
     /// # Errors
     /// If the user block cannot be read.
@@ -173,8 +196,10 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
-    /// Copies only these elements of the datasets. What is cut is encoded anew, and references to regions of it become
-    /// null.
+    /// Copies only these elements of the datasets.
+    ///
+    /// A dataset that is cut keeps its filters, and its chunk shape as far as that fits, but is encoded again.
+    /// References to regions of it become null. A PyTables table can be cut only if its indexes are excluded.
     pub fn subset(mut self, subset: Subset) -> Self {
         self.scope.subset = Some(subset);
         self
@@ -204,14 +229,24 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
-    /// Whether what the copied objects refer to comes along, such as dimension scales and the items of MATLAB's cells.
-    /// Default: no, so references to what is not copied become null.
+    /// Whether the objects that the copy refers to are copied too. Default: no, so references to them become null.
     ///
-    /// What lies outside the source gets the path that it has in its own file, with `_1`, `_2` and so on after it if
-    /// that is taken. An equal dimension scale or committed type at that path is used instead.
+    /// That brings dimension scales, netCDF's named types, the items of MATLAB's cells and the contents of its objects.
+    /// In a netCDF file, it also brings the variables that CF's attributes name: `coordinates`, `bounds`,
+    /// `climatology`, `grid_mapping`, `cell_measures`, `ancillary_variables` and `formula_terms`. It does not bring
+    /// what is [excluded](Self::exclude), the other users of a scale, or the other members of a group above the source.
     ///
-    /// In a netCDF file the same goes for the variables that CF's attributes name: `coordinates`, `bounds`, `climatology`,
-    /// `grid_mapping`, `cell_measures`, `ancillary_variables` and `formula_terms`. The attributes follow their new names.
+    /// A target within the source keeps its place there. Any other gets the path that it has in its own file, with
+    /// `_1`, `_2` and so on after it if that is taken. CF's attributes follow the new names. A netCDF dimension goes
+    /// beside its variable if the variable would not find it at its own path.
+    ///
+    /// If the destination has an equal object at that path, the copy uses that one instead:
+    ///
+    /// - Committed datatypes are equal if their types are.
+    /// - Dimension scales are equal in type, shape, values, `units`, `calendar` and packing, and in their bounds if
+    ///   both have some.
+    /// - Variables that CF's attributes name are equal in dimensions, values and attributes, apart from descriptions
+    ///   such as `long_name`. If such a coordinate differs, its dimensions are not shared either.
     pub fn expand_refs(mut self, expand: bool) -> Self {
         self.scope.expands_references = expand;
         self
@@ -251,10 +286,15 @@ impl<'a> CopyBuilder<'a> {
     }
 
     /// Replaces the filters of each dataset by these, which may be none. Scalars and variable-length data get no new
-    /// filters, and a dataset that they do not suit stays as it was, with a note.
+    /// filters. A dataset that the filters do not suit stays as it was, with a note.
     ///
-    /// In the copy of a group, a lossy filter spares integers, dimension scales, and what attributes call coordinates
-    /// or bounds, unless [`storage_for`](Self::storage_for) names the dataset itself.
+    /// In the copy of a group, a lossy filter leaves these exact, unless [`storage_for`](Self::storage_for) names the
+    /// dataset itself: integers, dimension scales, datasets that an attribute `coordinates`, `bounds`, `climatology` or
+    /// `axes` names, and those whose `units` or `axis` mark a position or a time.
+    ///
+    /// Under ZFP, big-endian numbers are stored little-endian, since libhdf5 garbles them when it writes to such a
+    /// dataset. A rate that saves nothing is left out, and an accuracy applies to floats only. A note counts the chunks
+    /// that are stored exactly because ZFP cannot keep its bound there.
     pub fn filters(mut self, codecs: impl IntoIterator<Item = Codec>) -> Self {
         self.request.codecs = Some(codecs.into_iter().collect());
         self
@@ -289,7 +329,8 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
-    /// Whether a lossy filter also rounds what it would [spare](Self::filters). Default: only if that is the source.
+    /// Whether a lossy filter also rounds the datasets that it would [leave exact](Self::filters). Default: only if the
+    /// source is that dataset itself.
     pub fn round_all(mut self, round: bool) -> Self {
         self.scope.rounds_all = Some(round);
         self
@@ -302,9 +343,11 @@ impl<'a> CopyBuilder<'a> {
         self
     }
 
-    /// About how many bytes of elements to hold at once: 64 MiB by default, and never less than a chunk. Where the new
-    /// chunks cut across the old ones and that is too little, the elements pass through a [`Rechunked`](array_core::Rechunked)
-    /// copy on disk.
+    /// About how many bytes of elements to hold at once: 64 MiB by default, and never less than a chunk.
+    ///
+    /// New chunks can cut across the old ones, as time series do across frames. If that would take more than two passes
+    /// over the original, it is read once into a [temporary file](array_core::Rechunked) in `TMPDIR`, which is as large
+    /// as the uncompressed array. Variable-length data never goes through that file.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.request.memory = MemoryLimit(bytes);
         self
@@ -321,6 +364,9 @@ impl<'a> CopyBuilder<'a> {
     }
 
     /// Tells `listener` of progress and notes. An error from it cancels the copy, and `create` returns that error.
+    ///
+    /// Without a listener, nobody sees the notes. They tell of user-defined links, references that become null, missing
+    /// sources that were filled, HDF5 2.0's complex class, and storage other than what was asked for.
     pub fn on_event(mut self, listener: impl FnMut(CopyEvent<'_>) -> Result<()> + 'a) -> Self {
         self.reporter.listener = Some(Box::new(listener));
         self

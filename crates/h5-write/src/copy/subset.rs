@@ -15,6 +15,8 @@ use super::by_object::is_same_file;
 /// Axes that have a dimension scale in common, as the variables on a netCDF dimension do, are cut together with that
 /// scale. An index leaves such an axis, or one with a label, in place with length 1.
 ///
+/// A variable that is shorter than its unlimited dimension gives only the positions that it has.
+///
 /// ```
 /// use h5_write::{Subset, Writer, sel};
 ///

@@ -13,13 +13,17 @@ use h5_format::message::Generation;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Format {
-    /// What h5py writes by default, and every reader knows. An object uses a structure of HDF5 1.8 only where it needs
-    /// one: for creation order, an external link, an attribute over 64 KiB, or numbers that use under half their bits.
+    /// What h5py writes by default, and every reader knows: superblock 0, version 1 headers, symbol tables and version
+    /// 1 B-trees. An object uses a structure of HDF5 1.8 only where it needs one: for creation order, an external link,
+    /// an attribute over 64 KiB, a null dataspace, or numbers that use under half their bits.
     Classic,
-    /// For HDF5 1.8 (2008) and later: smaller, with checksums on headers, groups and attributes.
+    /// For HDF5 1.8 (2008) and later: smaller, with checksums on headers, groups and attributes. It has superblock 2,
+    /// version 2 headers, and dense storage for groups of over 8 links. Chunks are indexed as in the classic format.
     #[default]
     V1_8,
-    /// For HDF5 1.10 (2016) and later: chunk indexes are smaller and have checksums too.
+    /// For HDF5 1.10 (2016) and later, with superblock 3: chunk indexes are smaller and have checksums too. A dataset
+    /// gets the index that libhdf5 would pick, except that a grid of over 2³² chunks gets a version 1 B-tree instead of
+    /// an array.
     V1_10,
 }
 

@@ -1,8 +1,16 @@
-//! Remembers the holes of a file from one opening to the next, without changing its format (docs/hdf5-editing.md).
+//! Remembers the holes of a file from one opening to the next, without changing its format or who can read it.
 //!
-//! A null message of the root group, which other readers skip, names an *anchor*. That names the list, which lies in
-//! one of the holes. libhdf5 never uses a hole that it did not make itself, so the list stays true or is lost. Other
-//! libraries may, so a listed hole counts only while it reads as zeros.
+//! A file with HDF5's own persistent free-space managers uses those instead. Any other gets these three structures,
+//! with little-endian numbers of 8 bytes and HDF5's lookup3 checksums:
+//!
+//! | structure | where | contents |
+//! | --- | --- | --- |
+//! | message | a null message in the root group's header, which other readers skip | `arrayioH`, the anchor's address |
+//! | anchor | a block of its own | `arrayioH`, its own address, the list's address and size, a checksum |
+//! | list | within one of the holes | for up to 4,096 of the largest holes, a [`HoleKind`] in one byte, an address and a size; then a checksum |
+//!
+//! libhdf5 uses only the holes that it has made since it opened the file, so the list stays true or is lost. Other
+//! libraries may use any hole, so a listed one counts only while it reads as zeros.
 
 use array_core::Result;
 use array_core::internal::ensure;

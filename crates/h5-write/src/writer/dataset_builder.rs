@@ -129,6 +129,9 @@ impl<'a> DatasetBuilder<'a> {
 
     /// Stores it in chunks of a shape that is chosen for it, as h5py's `chunks=True` does. Chunks that are never
     /// written take no room.
+    ///
+    /// Starting from the dataset's shape, the longest axis is halved until a chunk has at most 1 MiB. An axis that can
+    /// grow starts at one element instead, and is doubled until a chunk has 32 KiB.
     pub fn auto_chunks(mut self) -> Self {
         self.settings.auto_chunks = true;
         self
@@ -142,6 +145,9 @@ impl<'a> DatasetBuilder<'a> {
 
     /// What the elements that were never written read as. The default is `None` for each `Option` in the Rust type, and
     /// otherwise zeros. A lossy filter keeps it exact.
+    ///
+    /// If a dataset of variable-length values has a fill value, write every chunk. libhdf5 can read its missing chunks
+    /// only while the file is open for writing, even in files of its own.
     pub fn fill_value(mut self, value: impl ToArray) -> Self {
         self.settings.fill_value = self.note(value.to_raw().map(|value| Box::new(value.into_owned())));
         self
@@ -239,6 +245,9 @@ impl<'a> DatasetBuilder<'a> {
     ///
     /// A relative name starts at the folder of the HDF5 file. Writing makes the file if it is missing and
     /// [`WriteOptions::reading`](crate::WriteOptions::reading) allows it. What it holds already stays as the elements.
+    ///
+    /// Such a dataset cannot have variable-length values, references or a fill value. Its elements are overwritten in
+    /// place, so neither a rollback nor a crash restores them.
     pub fn external(mut self, file: impl AsRef<[u8]>, offset: u64, size: u64) -> Self {
         self.settings.external.push(Stretch {
             name: file.as_ref().into(),
@@ -249,6 +258,9 @@ impl<'a> DatasetBuilder<'a> {
     }
 
     /// Makes the dataset with `data` as its elements.
+    ///
+    /// A `Vec<[f32; 3]>` gives the shape `(n,)` and an array type, which h5py slices poorly. For the shape `(n, 3)`,
+    /// add `.dtype(DType::of::<f32>())`.
     ///
     /// ```
     /// let mut out = h5_write::Writer::in_memory();

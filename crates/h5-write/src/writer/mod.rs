@@ -26,15 +26,10 @@ use crate::engine::{Engine, Place};
 
 /// An HDF5 file that is being made or edited.
 ///
-/// Elements go to the file as they arrive, and the structure follows at [`flush`](Self::flush) or
-/// [`finish`](Self::finish), wholly or not at all. A new file gets its name at the first of those. A writer that is
-/// dropped leaves the last flush: for a new file without one that is nothing, and for an edited file the state that it
-/// was opened in.
-///
-/// A call that fails has no effect, and the writer goes on with its earlier work. That holds for a mistake as for a full
-/// disk. Small writes are gathered in memory, so an error of the storage may be reported by a later call, which then
-/// has no effect. Only if the storage fails to sync, or damage shows while changes are merged into an index, does every
-/// call fail until [`rollback`](Self::rollback).
+/// All changes between two flushes form one transaction. [`flush`](Self::flush) and [`finish`](Self::finish) commit it,
+/// and no other call does except [`start_swmr`](Self::start_swmr). [`rollback`](Self::rollback) discards it, and so
+/// does dropping the writer. A new file gets its name at the first commit, so a writer that is dropped earlier leaves
+/// nothing.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -45,6 +40,39 @@ use crate::engine::{Engine, Place};
 /// out.finish()?;
 /// # Ok::<(), h5_write::Error>(())
 /// ```
+///
+/// # Failures
+///
+/// A call that fails has no effect, and the writer goes on with its earlier work, even after a full disk. Only a large
+/// [`assign`](Self::assign) and a [copy](crate::CopyBuilder::create) into an existing group keep a part of their work.
+/// Small writes are gathered in memory, so a later call may be the one that reports an error of the storage.
+///
+/// After some failures, every call but [`rollback`](Self::rollback) fails. One is a failed sync. The others happen
+/// while changes are merged into the file's indexes: a read fails, damage shows, or the storage refuses over 128 MiB.
+///
+/// A change is refused if its object has an unknown message whose flags forbid changes, if it needs a filter that is
+/// missing, or if it outgrows a file's narrow addresses or lengths. The last is an
+/// [`ErrorKind::Limit`](crate::ErrorKind::Limit). Without its filter, a dataset can still grow and take
+/// [`write_chunk`](Self::write_chunk).
+///
+/// # Memory
+///
+/// Names, attributes, chunk entries and scattered writes to contiguous elements wait in about 48 MiB of memory, and
+/// then go into the file together. Changes to metadata that the last flush needs are held until the next flush, in a
+/// nameless file in `TMPDIR` if they grow large. Beside the [chunk cache](WriteOptions::chunk_cache), the writer keeps
+/// about 100 bytes for each live handle, and an entry for each hole in the file. A call that overwrites unflushed
+/// elements holds their old values until it returns.
+///
+/// # Time
+///
+/// A call costs its own data, its object's header, and a descent of the indexes that it touches. Flushed contiguous
+/// elements are written twice when they are overwritten. A few changes cost the size of one whole structure:
+///
+/// - the first change after a flush to a chunk, or to a block of contiguous elements (about 256 KiB in a dataset of
+///   1 GiB);
+/// - a classic group's first external link, or its names outgrowing their block;
+/// - the first change to a chunk of a dataset that libhdf5 allocated whole, without an index;
+/// - attaching or detaching a scale, which rewrites the scale's list of users.
 pub struct Writer {
     engine: Engine,
     /// Whether links keep their order because the root of an edited file does so.
@@ -76,6 +104,8 @@ impl Writer {
     /// Opens an existing file for changes, as h5py's `r+` does, with the default [options](WriteOptions). It is locked
     /// against other writers and libhdf5's readers until the writer ends.
     ///
+    /// Paths follow soft links. To write behind an external link, open a writer on the file that it leads to.
+    ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
     /// # std::env::set_current_dir(&folder)?;
@@ -90,7 +120,9 @@ impl Writer {
     /// ```
     ///
     /// # Errors
-    /// If the file is missing, read-only, locked, damaged or no HDF5.
+    /// If the file is missing, read-only, locked, damaged or no HDF5, has several parts, or has addresses of over 8
+    /// bytes. Also if its version 3 superblock is marked as open, since libhdf5's SWMR writer holds no lock. If that
+    /// writer is gone, [`repair`](crate::RepairOptions::repair) removes the mark.
     pub fn edit(path: impl AsRef<Path>) -> Result<Self> {
         Self::options().edit(path)
     }
@@ -127,11 +159,16 @@ impl Writer {
         self.engine.disk().readers().allow_other_file(name.as_ref());
     }
 
-    /// Makes everything so far survive a crash.
+    /// Commits all changes so far, so that they survive a crash.
     ///
-    /// After a kill or a power cut at any moment, libhdf5 opens the file as it is, and finds the whole of one flush:
-    /// the last that has returned, or the one that was under way. The cost is that of what has changed since the last
-    /// flush, and of up to four syncs.
+    /// After a kill, a power cut or a full disk, libhdf5 1.10.1 or later opens the file without repair, and finds the
+    /// whole of one flush: the last that has returned, or the one that was under way. That does not hold for elements
+    /// in [external](crate::DatasetBuilder::external) raw files, nor after [`start_swmr`](Self::start_swmr). For a
+    /// power cut, it needs [`sync`](WriteOptions::sync), and storage that writes a 512-byte sector whole or not at all.
+    /// After a crash within a flush, older readers need a [repair](crate::RepairOptions::repair).
+    ///
+    /// A flush takes time for what has changed since the last one, and for up to four syncs. It needs some free disk
+    /// space, even if it only removes data.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
@@ -147,8 +184,8 @@ impl Writer {
     /// ```
     ///
     /// # Errors
-    /// If a filter or writing fails. The changes then stay pending, and the flush can be tried again. One that had begun
-    /// to replace the last is completed by the next call.
+    /// If a filter or writing fails. The changes then stay pending, and the flush can be tried again. If it had already
+    /// begun to replace the last flush, the next call completes it, even if that call is [`rollback`](Self::rollback).
     pub fn flush(&mut self) -> Result<()> {
         self.attempt(Place::Nowhere, Engine::flush)
     }
@@ -176,13 +213,19 @@ impl Writer {
         self.locate_error(result, Place::Nowhere)
     }
 
-    /// Flushes for the last time, and gives back as much of the free space as it cheaply can.
+    /// Commits for the last time, and closes the file.
     ///
     /// A new file that had no flush is synced only if it replaces another. To be sure of it after a power cut, flush
     /// first.
     ///
+    /// Free space at the end of the file is cut off. If this writer has freed an eighth of the file, it first moves the
+    /// elements that it wrote at the end into holes, with a second commit. A dataset stays in place if a view was asked
+    /// for its `byte_range`, `chunks` or `chunk_at`, and nothing moves if [other processes](Self::adopt) wrote into the
+    /// file. The remaining holes are recorded for later edits.
+    ///
     /// # Errors
-    /// If a filter or writing fails. The last flush, or the file that was to be replaced, is then intact.
+    /// If a filter or writing fails. An edited or flushed file then holds one whole flush, as after a crash. A file
+    /// that was to be replaced is intact.
     pub fn finish(mut self) -> Result<()> {
         self.finish_in_place()
     }
@@ -212,9 +255,15 @@ impl Writer {
     /// Flushes, and from now on lets other processes follow the datasets as they grow: h5py's `swmr_mode = True`.
     ///
     /// Each later flush shows appended and overwritten elements to readers that `refresh`, libhdf5's or ours. Other
-    /// changes can still be made, but readers have to open the file again to see them, and may fail meanwhile. No space
-    /// is used twice, and a power cut during a flush can tear a block, as in libhdf5. The file is never marked as open, so
-    /// it needs no repair.
+    /// changes can still be made, but readers have to open the file again to see them, and may fail meanwhile. The file
+    /// is never marked as open, so a killed writer leaves no mark to clear.
+    ///
+    /// The promise of [`flush`](Self::flush) is weaker from now on. A kill leaves each dataset whole, but two datasets
+    /// can be from different flushes. A power cut during a flush can damage the file, as with libhdf5.
+    ///
+    /// Space is no longer freed or zeroed, since a reader may still be using it. So each flush of an incomplete
+    /// filtered chunk adds a copy of it to the file. An unfiltered chunk grows in place, and alternates between two
+    /// places if it is overwritten.
     ///
     /// ```
     /// use h5_write::{Format, Writer};

@@ -100,13 +100,23 @@ impl Writer {
         self.attempt(path.place(), |engine| engine.links().symbolic_link(path.place(), target))
     }
 
-    /// Removes a name, as `del` does in h5py. A soft or external link goes itself, and its target stays.
+    /// Removes a name, as `del` does in h5py. For a soft or external link, it removes the link and not its target.
     ///
-    /// An object whose last name goes is freed, with all that only it leads to, once no [`Handle`] has it.
-    /// References to it then dangle, as in libhdf5; [`remove_with_scales`](Self::remove_with_scales) sees to those of
-    /// dimension scales. The next flush zeroes its space, which is then used again.
+    /// An object is freed when it has lost its last name and its last [`Handle`], and so are the members that have no
+    /// other name. The next flush zeroes the space, or punches it out of the file on Linux, and later calls use it
+    /// again. References to a freed object dangle, as in libhdf5. For those of dimension scales, use
+    /// [`remove_with_scales`](Self::remove_with_scales).
     ///
     /// Given the handle of an [`Unnamed`](crate::Unnamed) object, it frees that object once no other handle has it.
+    ///
+    /// These are never freed or zeroed:
+    ///
+    /// - committed datatypes, groups that contain themselves, and damaged objects;
+    /// - the selections of region references, and variable-length fill values;
+    /// - headers and attribute values in a file with shared messages;
+    /// - anything after [`start_swmr`](Self::start_swmr).
+    ///
+    /// In a classic group whose names take over 256 KiB, a removed name is zeroed, but its space is not used again.
     ///
     /// ```
     /// let mut out = h5_write::Writer::in_memory();
@@ -199,11 +209,11 @@ impl Writer {
         self.locate_error(self.engine.paths().vacancy(path.place()).map(drop), path.place())
     }
 
-    /// An object as it is now, with all changes that have not been flushed, for the reader's whole API.
+    /// Opens an object for reading, with all changes so far, flushed or not.
     ///
-    /// A view stays valid until its object changes or the writer ends. After that it gives errors, never old values.
-    /// It is also a [`Location`]. Chunks that are being filled show as stored without their filters, unless
-    /// [`store_chunks`](Self::store_chunks) came before.
+    /// A view stays valid until its object changes, or the writer is rolled back or ends. After that it gives errors,
+    /// never old values. It is also a [`Location`]. Chunks that are being filled show as stored without their filters,
+    /// unless [`store_chunks`](Self::store_chunks) came before.
     ///
     /// ```
     /// use h5_write::{ReadArray, Writer};

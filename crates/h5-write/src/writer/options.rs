@@ -119,14 +119,14 @@ impl WriteOptions {
         Self { page_size: Some(bytes), ..self }
     }
 
-    /// Makes a new file list its free space when it is finished, so that later edits reuse it, by libhdf5 too. It needs
-    /// libhdf5 1.10.1 or later.
+    /// Makes a new file list its free space in HDF5's own way, as h5py's `fs_persist` does, so that libhdf5 can reuse
+    /// that space too. The file then needs libhdf5 1.10.1 or later.
     pub fn keep_free_space(self, keep: bool) -> Self {
         Self { keeps_free_space: keep, ..self }
     }
 
     /// Keeps the first `bytes` of the file for groups, headers and indexes, so that a remote reader gets them with one
-    /// request. In a file that is longer already, there is nothing left to keep.
+    /// request. It has no effect on an edited file that is longer than that.
     pub fn metadata_block(self, bytes: u64) -> Self {
         Self { metadata_block: bytes, ..self }
     }
@@ -134,6 +134,9 @@ impl WriteOptions {
     /// The memory for chunks that are written in parts, over all datasets. Default: 32 MiB.
     ///
     /// Writing is fastest if all chunks that are under way fit. Others are stored, and read back when they continue.
+    ///
+    /// A lossy filter sees each value only once, because an incomplete chunk that has to be stored skips the filters
+    /// until it is complete or the file is finished. Writing to a chunk that was complete does encode it again.
     pub fn chunk_cache(self, bytes: usize) -> Self {
         Self { chunk_cache: bytes, ..self }
     }
@@ -174,6 +177,17 @@ impl WriteOptions {
 
     /// Whether the file is locked against other writers, libhdf5 among them, and their locks are respected. Default:
     /// [`Locking::BestEffort`]. As in libhdf5, the variable `HDF5_USE_FILE_LOCKING` overrides this.
+    ///
+    /// | writer | keeps out |
+    /// | --- | --- |
+    /// | [`edit`](Self::edit) | other writers, and readers that lock, as libhdf5's do; they keep it out in turn |
+    /// | [`create`](Self::create), and any writer after [`start_swmr`](Writer::start_swmr) | other writers |
+    /// | `create` with [`in_place`](Self::in_place) | other writers, and all readers |
+    ///
+    /// The locks are advisory. On Linux, a writer also locks bytes beyond the end of the file, by which arrayio's
+    /// readers recognise it and notice its commits. On NFS and SMB, a writer that lets readers in holds only such a
+    /// lock, since `flock` would lock all bytes there. On other systems, the lock of a writer that created its file
+    /// looks like a reader's.
     pub fn locking(self, locking: Locking) -> Self {
         Self { locking, ..self }
     }
@@ -241,14 +255,15 @@ impl WriteOptions {
     /// Opens a file as [`Writer::edit`] does.
     ///
     /// # Errors
-    /// If the file is missing, read-only, locked, damaged or no HDF5, or a user block was given.
+    /// As for [`Writer::edit`], and if a user block, [`pages`](Self::pages) or
+    /// [`keep_free_space`](Self::keep_free_space) was asked for. An existing file keeps those as they are.
     pub fn edit(self, path: impl AsRef<Path>) -> Result<Writer> {
         let file = WriterFile::edit(path.as_ref(), Locking::for_hdf5(self.locking))?;
         self.start_on_disk(file, path.as_ref(), Start::Existing)
     }
 
-    /// Opens a file for changes, or starts it if it is missing or empty, as h5py's `a` does. A user block is for a new
-    /// file only.
+    /// Opens a file for changes, or starts it if it is missing or empty, as h5py's `a` does. A user block, `pages` and
+    /// `keep_free_space` apply only if the file is new.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;

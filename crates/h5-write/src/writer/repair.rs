@@ -66,7 +66,7 @@ pub struct Repairs {
 }
 
 impl RepairOptions {
-    /// Whether to go on although the writer may be alive. If it is, the repair can ruin the file. Default: no.
+    /// Whether to repair even if the writer may be alive. If it is, the repair can ruin the file. Default: no.
     pub fn force(self, forces: bool) -> Self {
         Self { forces, ..self }
     }

@@ -11,6 +11,12 @@ use super::{MAX_RANK, repr};
 /// The type that NumPy spells so: a type string such as `<f4`, or the Python literal of an `.npy` header, as in
 /// `[('x', '<i2'), ('y', '<f8', (3,))]`. A literal is parsed, never evaluated.
 ///
+/// Comma-separated types (`'i4,f8'`) and `\N{..}` escapes, which NumPy never writes, are refused. A title that is no
+/// string is dropped, and a lone surrogate in a name becomes U+FFFD.
+///
+/// As in NumPy, `f16` is this machine's `long double`, since a file does not say which it holds. That is IEEE quadruple
+/// precision on 64-bit ARM Linux, RISC-V and s390x, and x86's 80 bits elsewhere. On PowerPC it is refused.
+///
 /// ```
 /// use npy_core::{DType, descr, parse_descr};
 ///

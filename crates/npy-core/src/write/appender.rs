@@ -112,8 +112,9 @@ impl Appender {
     /// Adds one row, or an array of rows. Each call writes to the file, so batches are faster.
     ///
     /// # Errors
-    /// If the rows have another shape, a value does not fit the file's type, the header has no room for the new shape,
-    /// or writing fails. None of these rows is then added, and the appender can go on.
+    /// If the rows have another shape, a value does not fit the file's type, or writing fails. Also if the header has
+    /// no room for the longer shape, which can happen in files from before NumPy 1.24. None of these rows is then
+    /// added, and the appender can go on.
     pub fn append(&mut self, rows: impl ToArray) -> Result<()> {
         self.write_rows(&rows).context(|| self.path.display())
     }

@@ -10,7 +10,8 @@ use super::dtype::to_numpy;
 use super::elements::Elements;
 use crate::Header;
 
-/// Writes an `.npy` file with the bytes that `np.save` would write. It appears whole or not at all.
+/// Writes an `.npy` file with the bytes that `np.save` would write, except that the gaps in records are zeros. The file
+/// appears whole or not at all.
 ///
 /// Strings become `U` of the longest one's width, and the axes of `[T; N]` elements become the array's last. For types
 /// that NumPy lacks, see [`dtype_for`](crate::dtype_for).

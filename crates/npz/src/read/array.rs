@@ -86,6 +86,9 @@ impl MemberArray {
     }
 
     /// Reads a Fortran-order array as it is stored, with its axes reversed; see [`npy_core::File::in_stored_order`].
+    ///
+    /// Without this, a deflated member in Fortran order needs the selected elements twice in memory, and each slice
+    /// takes a pass of its own.
     #[must_use]
     pub fn in_stored_order(mut self) -> Self {
         self.header.use_stored_order();

@@ -115,7 +115,8 @@ impl File {
         self.member(name)?.array()
     }
 
-    /// Reads several arrays whole, on all cores: a deflated member by itself can use only one.
+    /// Reads several arrays whole, on all cores. That is faster than one after another, since a member that NumPy has
+    /// deflated can be inflated on only one core.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;

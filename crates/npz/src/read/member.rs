@@ -87,7 +87,8 @@ impl Member {
     /// Its contents, whatever they are. The read that reaches their end fails if the checksum is wrong.
     ///
     /// # Errors
-    /// If the member is damaged, encrypted, or compressed with something other than deflate.
+    /// If the member is encrypted, compressed with something other than deflate, or damaged. It counts as damaged if it
+    /// overlaps another member, or claims more than its bytes can inflate to.
     pub fn reader(&self) -> Result<impl Read + Send + use<>> {
         self.stored().map(|stored| Reader(Contents::new(stored), self.clone())).context(|| self.place())
     }

@@ -36,6 +36,10 @@ impl<'w, 'a> ArrayBuilder<'w, 'a> {
     }
 
     /// Compresses the array, at a level from 0 to 9. `np.savez_compressed` uses 6.
+    ///
+    /// All cores work on one standard deflate stream. A member of 4 MiB or more gets a checkpoint at each MiB, from
+    /// which arrayio can start to inflate. Other readers ignore checkpoints. Each costs 120 bytes, and the matches that
+    /// would cross it.
     pub fn deflate(self, level: u32) -> Self {
         Self { level: Some(level), ..self }
     }

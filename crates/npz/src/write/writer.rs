@@ -96,6 +96,9 @@ impl<'a> Writer<'a> {
     }
 
     /// Begins the array of this name; the member's name gets `.npy` added.
+    ///
+    /// A name with non-ASCII characters cannot also have `:`, `\`, or a part between slashes that is empty, `.` or
+    /// `..`.
     pub fn array(&mut self, name: &str) -> ArrayBuilder<'_, 'a> {
         ArrayBuilder::new(self, name)
     }

@@ -107,6 +107,8 @@ impl IntType {
 /// The highest exponent stands for infinity and NaN, except in the formats that are defined without infinities: FP8
 /// E4M3, which reaches 448 and has a NaN, and FP6 E2M3, FP6 E3M2 and FP4 E2M1, which reach 7.5, 28 and 6 and have none.
 ///
+/// A cast to those formats saturates, and turns NaN into zero where there is none.
+///
 /// ```
 /// use array_core::FloatFormat;
 ///

@@ -8,6 +8,9 @@ impl DType {
     /// This type with NumPy's own in place of each opaque type that h5py has tagged with it, at any depth. Dates and
     /// durations are stored in HDF5 that way. The layout stays the same, and so does any other opaque type.
     ///
+    /// A dataset's `dtype` shows the opaque type, but reads need no such step: `read::<SystemTime>()` gives the dates,
+    /// `read::<i64>()` gives the ticks, and NumPy's files get the dates.
+    ///
     /// ```
     /// use array_core::{DType, Kind};
     ///

@@ -61,6 +61,8 @@ impl Selector {
 
     /// Takes every `step`th position of a range. A negative step goes from the start down to the end, as in NumPy.
     ///
+    /// A negative step is read as a list of indices, which takes tens of bytes for each selected position on the axis.
+    ///
     /// ```
     /// use array_core::{DynArray, ReadArray, Selector, sel};
     ///
@@ -76,6 +78,8 @@ impl Selector {
     /// Takes `length` consecutive positions at each step of a range, as HDF5's hyperslabs and h5py's `MultiBlockSlice`
     /// do. Only blocks that lie wholly in the range are taken. Blocks longer than the step would overlap, which is an
     /// error when the selection is used.
+    ///
+    /// Blocks are read as a list of indices, which takes tens of bytes for each selected position on the axis.
     ///
     /// ```
     /// use array_core::{DynArray, ReadArray, Selector, sel};

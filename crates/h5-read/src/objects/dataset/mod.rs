@@ -53,10 +53,17 @@ pub enum Layout {
     /// In one stretch of the file.
     Contiguous,
     /// In chunks of one shape, which may be filtered or missing.
+    ///
+    /// Some instruments store short chunks at the edges. Such a chunk is read if it has every element inside the
+    /// dataset: as the start of a whole chunk, or else as exactly the box inside the dataset. Any other length is an
+    /// error.
     Chunked,
     /// As raw bytes in other files.
     External,
     /// In other datasets.
+    ///
+    /// An unlimited axis extends as far as any source does when the dataset is opened, and numbered sources end at the
+    /// first gap. A source may have another type, but its records must have all the members of the virtual dataset's.
     Virtual,
 }
 
@@ -125,6 +132,9 @@ impl Dataset {
     }
 
     /// The element type exactly as it is stored, for a writer.
+    ///
+    /// It can differ from `dtype`, which shows h5py's enum of `FALSE` and `TRUE` as `bool`, and its compound of `r` and
+    /// `i` as a complex number.
     ///
     /// # Errors
     /// If it is damaged or of an unknown class. `dtype` is then an opaque type.

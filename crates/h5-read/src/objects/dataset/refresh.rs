@@ -32,6 +32,30 @@ impl Dataset {
     /// # Ok::<(), h5_read::Error>(())
     /// ```
     ///
+    /// # Reading beside a writer
+    ///
+    /// Only the shape waits for a refresh. Look-ups, listings and elements come from the file as it is at the time of
+    /// the call, and a read that a flush overtakes is repeated, up to 100 times.
+    ///
+    /// | what happens | result |
+    /// | --- | --- |
+    /// | one call spans several flushes | each element is that of one of them |
+    /// | the object is removed or renamed | [`NotFound`](crate::ErrorKind::NotFound) |
+    /// | the dataset shrinks | [`OutOfBounds`](crate::ErrorKind::OutOfBounds), until it is refreshed |
+    /// | a contiguous dataset is opened while a flush overwrites it | the handle may describe it as chunked, and reads the right values |
+    /// | the writer is killed | what it had flushed stays readable |
+    /// | another file takes the name | handles stay with the old file |
+    ///
+    /// On Linux, arrayio's writer tells readers of each commit through a lock, and waits up to 5 ms for one that it has
+    /// overtaken twice. Other writers cannot tell: libhdf5, ours on other systems or on a shared file system without
+    /// locks, and any behind a [`Source`](crate::Source) that is no file. A read then counts once a second look
+    /// confirms it, which is no proof for elements that are being overwritten. The same goes for names, attributes and
+    /// variable-length values that take longer to read than the writer leaves between commits.
+    ///
+    /// In a file that had no writer when a read began, a change shows in the file's length and time of modification.
+    /// NFS caches both, so a writer on another machine is not noticed. A result that comes wholly from caches may be up
+    /// to 50 µs old.
+    ///
     /// # Errors
     /// [`NotFound`](crate::ErrorKind::NotFound) if it has lost the name by which it was opened, and
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for a writer's own view. If the file stays inconsistent for half a

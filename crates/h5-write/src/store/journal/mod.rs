@@ -1,4 +1,40 @@
-//! The order of writes and syncs that makes a flush happen wholly or not at all (docs/hdf5-editing.md).
+//! The order of writes and syncs that makes a flush happen wholly or not at all.
+//!
+//! Structures change in place, under a redo journal. The journal is HDF5's metadata cache image, which libhdf5 1.10.1
+//! and later, and our reader, lay over the file when they open it. So a crash needs no repair. A commit has four steps,
+//! and each ends with a sync:
+//!
+//! | step | what is written | why a crash is harmless |
+//! | --- | --- | --- |
+//! | 1 | new data and blocks; an image with the new contents of old blocks; a superblock extension that names the image | The last flush points to none of it. |
+//! | 2 | a superblock that points to that extension | It lies in one sector, and this write is the commit. |
+//! | 3 | the image's blocks and any overwritten contiguous elements, to their own addresses | Readers still take them from the image and from the copies. |
+//! | 4 | the ordinary superblock | Both superblocks describe the same state. |
+//!
+//! A crash between steps 2 and 4 leaves the image in the file, until the next writer or a repair completes the commit.
+//! Readers that know no images cannot use such a file. A classic superblock has no extension, so it can be left at
+//! version 2.
+//!
+//! A flush that replaces nothing, or only bytes within one sector, needs no image and one to three syncs.
+//!
+//! # Elements
+//!
+//! An image cannot hold elements. Chunks therefore move when they change. Contiguous elements keep their address, since
+//! programs map them by it. Writes to them go to copies of *stretches*, which are parts of 32 KiB or more, and about
+//! 256 KiB in a dataset of 1 GiB. The image's version of the dataset's header shows the stretches as chunks, some of
+//! which are the copies. Step 3 writes the copies back.
+//!
+//! # The end of the file
+//!
+//! What a transaction adds beyond the stated end starts with a [mark](super::growth_mark): the signature `arrayioG` and
+//! its own offset. After a crash, the next writer cuts the file there. Paged files get no mark.
+//!
+//! # SWMR
+//!
+//! libhdf5's SWMR reader never refreshes again once it has met an image. So after `start_swmr`, a flush that only grows
+//! or writes datasets does without one: it writes the data, then each index from its leaves up, and then the headers.
+//! All other flushes use the image. Those include a flush that overwrites several chunks or stretches of one dataset,
+//! and one that changes a dataset in a format before 1.10.
 
 mod reserving;
 
