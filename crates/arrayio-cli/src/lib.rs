@@ -30,7 +30,7 @@ use crate::failure::WrongCall;
 
 /// List, print, compare, plot, check and convert NumPy (.npy, .npz) and HDF5 files, and edit HDF5 in place
 #[derive(Parser)]
-#[command(name = "arrayio", version, after_help = EXAMPLES)]
+#[command(name = "arrayio", version, after_help = EXAMPLES, after_long_help = format!("{EXAMPLES}\n\n{RULES}"))]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -45,7 +45,9 @@ const EXAMPLES: &str = "Examples:
   arrayio diff field.npy field.h5
   arrayio set run.h5 field@units K
 
-Exit status: 0, 1 if a file fails, 2 for a wrong call. `diff` has those of diff(1).";
+Exit status: 0 for success, 1 if a file fails, 2 for a wrong call. `diff` has those of diff(1).";
+
+const RULES: &str = include_str!("help/arrayio.txt").trim_ascii_end();
 
 /// Runs the command and returns its exit status. The first argument is the program's name.
 ///

@@ -35,6 +35,7 @@ pub struct Safety {
     /// Change a limit, as in chunk-bytes=8G
     ///
     /// NAME is header-bytes, type-depth, tree-depth, link-hops, virtual-depth, chunk-bytes, read-bytes or repeated-bytes.
+    /// An error names the limit that a file exceeds.
     #[arg(long, global = true, value_name = "NAME=N", value_parser = limit)]
     limit: Vec<(Limit, u64)>,
     /// Which files an HDF5 file may open: never, own-folder, anywhere, or a folder's path [default: $ARRAYIO_OTHER_FILES, or own-folder]
@@ -43,7 +44,7 @@ pub struct Safety {
     /// Read fill values for a missing source of a virtual dataset, and zeros for the rest of an external file that is too short
     #[arg(long, global = true)]
     fill_missing: bool,
-    /// Read a file that libhdf5 has locked for writing, which can show zeros for what it has not flushed
+    /// Read a file that its writer has locked, which can show zeros for what libhdf5 has not flushed
     #[arg(long, global = true)]
     read_locked: bool,
 }

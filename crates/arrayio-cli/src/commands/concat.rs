@@ -15,16 +15,9 @@ use crate::output::{OutputFormat, Replacing};
 use crate::signals;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "The files are put in the order of the dimension's coordinate, and must not overlap in it. Times are rebased.
-Numbers that the files pack or mask in different ways are unpacked, so that none is rounded again. A variable without
-the dimension must be the same in all files, except that a scalar which differs gets the dimension. Attributes, chunks
-and filters are the first file's, and the dimension is unlimited.
-
-Examples:
+#[command(after_help = "Examples:
   arrayio concat month*.nc --along time -o year.nc
-  arrayio concat run*.nc --along member --keep-order --exclude seed -o ensemble.nc"
-)]
+  arrayio concat run*.nc --along member --keep-order --exclude seed -o ensemble.nc")]
 pub struct Concat {
     /// netCDF-4 files, as paths or URLs
     #[arg(required = true)]

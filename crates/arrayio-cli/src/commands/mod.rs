@@ -21,39 +21,61 @@ use clap::CommandFactory;
 
 use crate::context::Context;
 
+/// The text that `--help` starts with, and `-h` leaves out. It has the exact rules, which the manual does not repeat.
+macro_rules! long_help {
+    ($name:literal) => {
+        include_str!(concat!("../help/", $name, ".txt")).trim_end()
+    };
+}
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the objects of a file, with shapes, types, chunks and compression
+    #[command(long_about = long_help!("ls"))]
     Ls(ls::Ls),
     /// Describe a file or one object: format, storage and attributes
     Info(info::Info),
     /// Print an array or a slice of it, or save it as .npy or CSV
+    #[command(long_about = long_help!("cat"))]
     Cat(cat::Cat),
     /// Print all objects with their attributes and values, as text or JSON
+    #[command(long_about = long_help!("dump"))]
     Dump(dump::Dump),
     /// Print the count, minimum, maximum, mean and NaNs of arrays
+    #[command(long_about = long_help!("stats"))]
     Stats(stats::Stats),
     /// Compare two files of any format
+    #[command(long_about = long_help!("diff"))]
     Diff(diff::Diff),
     /// Draw a line or a heat map, in the terminal or as a picture
+    #[command(long_about = long_help!("plot"))]
     Plot(plot::Plot),
     /// Read everything that is stored, and check every checksum
+    #[command(long_about = long_help!("verify"))]
     Verify(verify::Verify),
     /// Copy a file into another format, or with other chunks and compression
+    #[command(long_about = long_help!("convert"))]
     Convert(Box<convert::Convert>),
     /// Join netCDF-4 files along a dimension
+    #[command(long_about = long_help!("concat"))]
     Concat(concat::Concat),
     /// Set an attribute, or elements of a dataset, in place
+    #[command(long_about = long_help!("set"))]
     Set(edit::Set),
     /// Add rows to a dataset, in place
+    #[command(long_about = long_help!("append"))]
     Append(edit::Append),
     /// Move or rename an object or an attribute, in place
+    #[command(long_about = long_help!("mv"))]
     Mv(edit::Mv),
     /// Remove objects and attributes, in place
+    #[command(long_about = long_help!("rm"))]
     Rm(edit::Rm),
     /// Copy an array or a group from a file of any format into an HDF5 file
+    #[command(long_about = long_help!("cp"))]
     Cp(Box<edit::Cp>),
-    /// Make an HDF5 file whose writer was killed fit for every library again
+    /// Make an HDF5 file whose writer was killed readable for every library again
+    #[command(long_about = long_help!("repair"))]
     Repair(repair::Repair),
     /// Write where the chunks lie, so that Zarr, xarray and Dask read the files in place
     Refs(refs::Refs),

@@ -11,13 +11,8 @@ use crate::escape::escaped;
 use crate::input;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "It finishes a journal, clears the mark that says the file is open, and corrects the size that the file states.
-A sound file is left as it is. For a damaged one, see `verify` and `convert --salvage`.
-
-Example:
-  arrayio repair run.h5"
-)]
+#[command(after_help = "Example:
+  arrayio repair run.h5")]
 pub struct Repair {
     /// HDF5 files
     #[arg(value_name = "FILE", required = true)]

@@ -15,9 +15,7 @@ use crate::references::Targets;
 use crate::text::counted;
 
 #[derive(clap::Args)]
-#[command(after_help = "Every fault is named with its object, and the check goes on.
-
-Examples:
+#[command(after_help = "Examples:
   arrayio verify run.h5
   arrayio verify uploads/*.npz --limit read-bytes=1G --other-files never")]
 pub struct Verify {

@@ -23,7 +23,7 @@ pub struct AlwaysRaw {
 pub struct Decoding {
     #[command(flatten)]
     pub rules: Rules,
-    /// In NumPy's files, take V2 for bfloat16 as ml_dtypes does, and write bfloat16 so
+    /// In NumPy's files, take V2 for bfloat16 as ml_dtypes does, and write bfloat16 as V2 instead of widening it
     #[arg(long)]
     pub bfloat16: bool,
 }

@@ -33,20 +33,13 @@ use crate::output::{Output, OutputFormat, Replacing, is_same_file};
 use crate::part::{Cut, parse_cut};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Without flags for storage, datasets keep their chunks and filters, and chunks are copied as stored.
-A lossy filter spares integers, dimension scales, coordinates and bounds, unless --storage-for names them.
-An .nc or .mat file from another format gets its program's own types and bookkeeping, unless --raw is given.
-If OUT is IN, virtual and external datasets stay as they are, and whatever else would be lost is an error.
-
-Examples:
+#[command(after_help = "Examples:
   arrayio convert field.npy field.h5 --chunks 16,128,128 --shuffle --deflate 4
   arrayio convert run.h5 small.h5 --zfp accuracy=0.01
   arrayio convert run.h5 old.h5 --format classic --no-filters
   arrayio convert run.h5 climate.npz climate --exclude climate/raw
   arrayio convert run.h5 field.npy 'climate/field[0, 10:20]'
-  arrayio convert year.nc spring.nc --sel time=2:5 --zfp accuracy=0.01 --storage-for temperature"
-)]
+  arrayio convert year.nc spring.nc --sel time=2:5 --zfp accuracy=0.01 --storage-for temperature")]
 pub struct Convert {
     /// An .npy, .npz or HDF5 file
     #[arg(value_name = "IN")]
@@ -60,17 +53,17 @@ pub struct Convert {
     /// Leave out this group, array or link
     #[arg(short = 'x', long, value_name = "PATH")]
     exclude: Vec<OsString>,
-    /// Cut every variable along a dimension, by positions or by its coordinate's values; can be repeated
-    ///
-    /// Whole numbers are positions, as in time=0:4 or level=[0,5]. As in ncks, numbers with a decimal point and dates are
-    /// values: lat=10.0:30.0 and time=2024-01-05T06:00:2024-01-07 include both ends, where a date without a time is
-    /// midnight, and lat=52.5 takes the nearest. lon=350.0:10.0 wraps around.
+    /// Cut every variable along a dimension, by positions (time=0:4) or by values (lat=10.0:30.0); can be repeated
     #[arg(long, value_name = "DIMENSION=SLICE", value_parser = parse_cut)]
     sel: Vec<(String, Cut)>,
     /// Copy all that is intact in a truncated or damaged HDF5 file, and name what is lost
+    ///
+    /// Lost elements become the fill value. Each loss is named on standard error, and makes the status 1.
     #[arg(long)]
     salvage: bool,
-    /// Hold about this many bytes of elements at once; to cut across larger chunks, a temporary file is used [default: 64M]
+    /// Hold about this many bytes of elements at once [default: 64M]
+    ///
+    /// A change of chunks that would need more goes through a temporary file.
     #[arg(long, value_name = "N", value_parser = limits::size)]
     memory: Option<u64>,
     #[command(flatten)]

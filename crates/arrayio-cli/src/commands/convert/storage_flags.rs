@@ -14,6 +14,8 @@ use crate::input::Input;
 #[command(next_help_heading = "Storage (a filter replaces all that a dataset had, but a compressor keeps a shuffle)")]
 pub struct StorageFlags {
     /// The shape of the chunks, for the datasets with as many axes
+    ///
+    /// It is cut to each dataset's maximum shape.
     #[arg(long, value_name = "A,B,..", value_delimiter = ',', value_parser = value_parser!(u64).range(1..))]
     pub chunks: Vec<u64>,
     /// Store datasets without chunks or filters, so that they cannot grow; netCDF's record variables keep their chunks
@@ -22,7 +24,9 @@ pub struct StorageFlags {
     /// Remove all filters, and keep the chunks; with a compressor, remove the shuffle too
     #[arg(long, conflicts_with_all = ["scale_offset", "nbit", "shuffle", "fletcher32"])]
     no_filters: bool,
-    /// Store distances from each chunk's minimum: floats rounded to DIGITS decimals, integers whole in DIGITS bits or more
+    /// Store each number as its distance from the chunk's minimum, which rounds floats to DIGITS decimals
+    ///
+    /// Integers lose nothing: they get DIGITS bits, or more if they need them.
     #[arg(long, value_name = "DIGITS", conflicts_with_all = ["nbit", "zfp"])]
     scale_offset: Option<u32>,
     /// Store only the bits that a type calls significant
@@ -36,7 +40,9 @@ pub struct StorageFlags {
     fletcher32: bool,
     #[command(flatten)]
     compressor: Compressor,
-    /// Apply these flags only to this dataset or group; can be repeated. A dataset that is named is never spared
+    /// Apply these flags only to this dataset or group; can be repeated
+    ///
+    /// A lossy filter applies to a dataset that is named here even if it holds integers or coordinates.
     #[arg(long, value_name = "PATH")]
     storage_for: Vec<OsString>,
     /// The exact paths of what `--storage-for` names.
@@ -66,10 +72,14 @@ struct Compressor {
     #[arg(long, value_name = "BLOCK", value_parser = szip)]
     szip: Option<Codec>,
     /// VBZ, for nanopore signals, with Zstandard at a level up to 22; .fast5 files have 1
+    ///
+    /// It cannot be combined with other filters.
     #[arg(long, value_name = "LEVEL", value_parser = value_parser!(i32).range(0..=22))]
     #[arg(conflicts_with_all = ["scale_offset", "nbit", "shuffle", "fletcher32"])]
     vbz: Option<i32>,
     /// Blosc: blosclz, lz4, lz4hc, snappy, zlib or zstd; a level from 0 to 9; none, byte or bit shuffle
+    ///
+    /// The defaults are level 5 and the byte shuffle.
     #[arg(long, value_name = "CODEC[,LEVEL[,SHUFFLE]]", value_parser = blosc)]
     blosc: Option<Codec>,
     /// Blosc2, with the choices of --blosc but snappy
@@ -79,6 +89,8 @@ struct Compressor {
     #[arg(long, value_name = "CODEC", value_parser = bitshuffle)]
     bitshuffle: Option<Codec>,
     /// ZFP: accuracy=X, rate=BITS, precision=BITS, expert=MINBITS,MAXBITS,MAXPREC,MINEXP or reversible
+    ///
+    /// All modes but reversible are lossy, and accuracy is for floats only.
     #[arg(long, value_name = "MODE", value_parser = zfp)]
     zfp: Option<Zfp>,
 }

@@ -18,8 +18,7 @@ use crate::input::{Decoding, Input, Item, Node};
 use crate::part::View;
 
 #[derive(clap::Args)]
-#[command(after_help = "Values are compared, not the way they are stored, and NaN equals NaN.
-Exit status: 0 if the files agree, 1 if they differ, 2 for trouble.
+#[command(after_help = "Exit status: 0 if the files agree, 1 if they differ, 2 for trouble.
 
 Examples:
   arrayio diff old.h5 new.h5
@@ -33,12 +32,12 @@ pub struct Diff {
     /// Compare only this group, array or slice
     #[arg(value_name = "PATH[SLICE]")]
     path: Option<OsString>,
-    /// Its counterpart in B, if that is another
+    /// Its counterpart in B, if that has another path
     #[arg(value_name = "PATH_IN_B[SLICE]")]
     path_in_b: Option<OsString>,
     #[command(flatten)]
     tolerance: Tolerance,
-    /// Count other element types as a difference, even where the values agree
+    /// Count different element types as a difference, even where the values agree
     #[arg(long)]
     types: bool,
     /// Leave attributes out

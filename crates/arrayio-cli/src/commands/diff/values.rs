@@ -11,7 +11,7 @@ pub struct Tolerance {
     /// Numbers that are at most this far apart are equal
     #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = not_negative)]
     atol: f64,
-    /// So are numbers that are further apart by this fraction of the one in B
+    /// Add this fraction of the number in B to that tolerance
     #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = not_negative)]
     rtol: f64,
 }

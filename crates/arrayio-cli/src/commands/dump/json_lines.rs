@@ -1,4 +1,4 @@
-//! One line of JSON for each name in a file. `docs/command.md` defines the keys.
+//! One line of JSON for each name in a file. `help/dump.txt` defines the keys.
 
 use std::io::Write;
 

@@ -24,7 +24,7 @@ pub struct Dump {
     file: OsString,
     /// The object to start from [default: the root]
     path: Option<OsString>,
-    /// Print a line of JSON for each name
+    /// Print a line of JSON for each name; --help defines its keys
     #[arg(long)]
     json: bool,
     /// Shorten longer arrays: to their first N values in JSON, and to their edges in text

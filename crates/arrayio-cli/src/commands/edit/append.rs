@@ -11,10 +11,7 @@ use crate::context::Context;
 use crate::input::Rules;
 
 #[derive(clap::Args)]
-#[command(after_help = "The dataset grows along its first unlimited axis, or else the first that has room.
-The rows are values as `cat` shows them: they are packed for netCDF, and have MATLAB's axes.
-
-Example:
+#[command(after_help = "Example:
   arrayio append run.h5 log today.npy")]
 pub struct Append {
     /// The HDF5 file to change

@@ -15,15 +15,10 @@ use crate::output::{OutputFormat, is_same_file};
 use crate::part::View;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "What the copy refers to comes along, such as dimension scales and coordinates, unless TO has it already.
-In a netCDF file or a MAT-file, the copy gets that program's own types and bookkeeping, unless --raw is given.
-
-Examples:
+#[command(after_help = "Examples:
   arrayio cp monday.h5 run week.h5 monday/run
   arrayio cp field.npy / run.h5 climate/field --shuffle --deflate 4
-  arrayio cp run.h5 'field[0]' run.h5 first"
-)]
+  arrayio cp run.h5 'field[0]' run.h5 first")]
 pub struct Cp {
     /// An .npy, .npz or HDF5 file, which may be TO
     from: OsString,

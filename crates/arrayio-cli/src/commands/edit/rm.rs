@@ -12,9 +12,7 @@ use crate::failure::WrongCall;
 use crate::input::{Name, Rules};
 
 #[derive(clap::Args)]
-#[command(after_help = "A group goes with all that is in it, and a link without its target.
-
-Example:
+#[command(after_help = "Example:
   arrayio rm run.h5 scratch climate/raw climate/field@comment")]
 pub struct Rm {
     /// The HDF5 file to change

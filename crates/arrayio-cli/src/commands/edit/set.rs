@@ -16,20 +16,14 @@ use crate::literal::Typed;
 use crate::part::Subscript;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = r#"Elements are given as `cat` shows them: unpacked, with NaN for missing ones, and in MATLAB's axes.
-An attribute keeps its type. A new one is typed as in h5py, or as netCDF and CF need it.
-With --raw, an attribute's VALUE is JSON and brings its own type.
-
-Examples:
+#[command(after_help = r#"Examples:
   arrayio set run.h5 field@units K                 text
   arrayio set run.h5 field@range '[-5, 40.5]'      numbers
   arrayio set run.h5 @version 2 --type str         another type, on the root
   arrayio set run.h5 'field[0, 10:20]' NaN         one value for many elements
   arrayio set run.h5 "log[3, 'value']" 0.5         one member of a record
   arrayio set year.nc 'time[0]' 2024-01-05T12:00
-  arrayio set run.h5 'field[1]' --from plane.npy"#
-)]
+  arrayio set run.h5 'field[1]' --from plane.npy"#)]
 pub struct Set {
     /// The HDF5 file to change
     file: PathBuf,

@@ -24,11 +24,7 @@ const WIDEST_GLIMPSE: usize = 100;
 #[derive(clap::Args)]
 #[command(
     override_usage = "arrayio ls [OPTIONS] <FILE>... [PATH]",
-    after_help = "PATH is the object to start from, or a pattern with *, ?, [a-z] and **. A pattern with a slash has to match a whole
-path, and one without a name in any group. The last argument is a FILE if there is such a file, and the first has no
-object of that name.
-
-Examples:
+    after_help = "Examples:
   arrayio ls run.h5
   arrayio ls -a run.h5 climate   one group, with attributes
   arrayio ls --depth 1 run.h5    the top level only

@@ -28,9 +28,7 @@ use crate::output::{Output, Replacing};
 use crate::part::View;
 
 #[derive(clap::Args)]
-#[command(after_help = "A map of a netCDF variable has north at the top.
-
-Examples:
+#[command(after_help = "Examples:
   arrayio plot run.h5 'field[0]'                    a heat map in the terminal
   arrayio plot run.h5 'field[:, 10, 20]'            a line
   arrayio plot field.npy -o field.png --min 0 --max 1")]
