@@ -14,7 +14,10 @@ from ._origin import FileArgument, Origin, anchored, origin_of
 
 
 class LazyArray:
-    """An `.npy` file or a member of an `.npz` archive. Indexing it reads, as with an HDF5 dataset."""
+    """An `.npy` file or a member of an `.npz` archive. Indexing it reads, as with an HDF5 dataset.
+
+    It also takes negative steps, and can be pickled.
+    """
 
     def __init__(self, array: _native.Array, origin: Origin, member: str | None) -> None:
         self._array: _native.Array | None = array

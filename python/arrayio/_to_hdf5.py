@@ -51,15 +51,27 @@ def to_hdf5(
 
     `mode` is `w` to create or replace, `x` to create only, `a` to add to a file or create it, or `r+` to add only. In
     mode `w` the old file stays until the new one is whole, so the arrays may be read from it. A name that the file has
-    already is an error.
+    already is an error. Adding needs a file that no other writer or locking reader has open, so to add what you
+    compute from the same file, open that with `locking=False`.
 
     The options are `dtype` and those of `Group.create_dataset` but `external`, and hold for every array. Scalars have
-    no chunks or filters. By default a Dask array gets chunks of at most 4 MiB into which its own divide. Other chunks
-    cost a rechunking, and `chunks=None` without filters makes it contiguous, so that all values pass through
-    this process.
+    no chunks or filters. By default a Dask array gets chunks of at most 4 MiB that divide its blocks. Other chunks
+    cost a rechunking, and `chunks=None` without filters makes it contiguous. Memory holds a few blocks for each thread,
+    or as many as one chunk of the file overlaps.
 
-    With `compute=False`, the result is a `dask.delayed.Delayed` that stores the Dask arrays and commits. This process
-    keeps the file until that has succeeded or failed, the `Delayed` is dropped, or the path is saved to again.
+    A worker writes its chunks itself if it sees the file at the same path. Otherwise, and for small blocks, it sends
+    the compressed chunks to this process. Workers on other machines send them through the scheduler, so no open port is
+    needed. Strings and contiguous datasets pass through this process whole. A worker that Dask has given up on can do
+    no harm by writing late, since its range of the file is never used for anything else.
+
+    With `compute=False`, the result is a `dask.delayed.Delayed` that stores the Dask arrays and commits. It can be
+    computed only once, so give any `retries` to `client.compute`. This process keeps the file until the job has
+    succeeded, failed or been cancelled, or the `Delayed` is dropped. Saving to the path again ends the earlier job.
+    With a `Client`, the file is free a moment after an error arrives.
+
+    If this process is killed in mode `w`, it leaves `.arrayio-NAME-*` beside the file. The next save to that path
+    removes it, except on Windows, without file locks, or in a folder of more than 10,000 files. In mode `a` the file
+    keeps the space that was written, and `arrayio convert` makes a copy without it.
     """
     if not isinstance(arrays, Mapping):
         raise TypeError(f"The arrays have to be a mapping such as {{'x': array}}, not {type(arrays).__name__}")

@@ -131,7 +131,10 @@ class PropDCID(PropOCID):
         return self._alloc_time or _USUAL_ALLOCATION.get(self._layout, ALLOC_TIME_INCR)
 
     def set_alloc_time(self, alloc_time: int) -> None:
-        """With `h5d.ALLOC_TIME_EARLY`, the new dataset is filled at once, so that it has its offsets."""
+        """With `h5d.ALLOC_TIME_EARLY`, the new dataset is filled at once, so that it has its offsets.
+
+        The file does not record that setting.
+        """
         self._alloc_time = alloc_time
 
     def get_nfilters(self) -> int:

@@ -21,12 +21,17 @@ FOLDER = str(Path(__file__).parent.with_name("_as_h5py"))
 def install(*, other_files: bool | PathLike | None = None) -> None:
     """Makes `import h5py` give this package, so that libraries on top of h5py run on it. Call it before they load.
 
-    It holds for the processes that this one starts, too. `python -m arrayio.h5 on` does it for a whole environment.
+    It extends `sys.path` and `PYTHONPATH`, so it also holds for the processes that this one starts, such as the workers
+    of multiprocessing, joblib and Dask's local cluster. `python -m arrayio.h5 on` does it for a whole environment.
+
+    Afterwards the classes name `h5py` as their module, and `importlib.metadata.version("h5py")` answers, so h5py need
+    not be installed. Importing hdf5plugin loads none of its C plugins. As in h5py, a file of the newest format that
+    another process is writing then needs `swmr=True`.
 
     `other_files` is the default of that option of `File`: the folder below which links and virtual datasets may lead,
     `True` for any, or `False` for none. It sets the variable `ARRAYIO_OTHER_FILES`.
 
-    Raises `ImportError` if the real h5py is loaded already.
+    Raises `ImportError` if the real h5py is loaded already, and names what imported it.
     """
     if "h5py" not in sys.modules:
         take_the_name()

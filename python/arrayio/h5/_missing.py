@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 
 def _refusal(owner: str, name: str) -> AttributeError:
-    reason = "arrayio has h5py's high-level API, and only the part of its low-level one that docs/python.md lists"
+    reason = "arrayio has h5py's high-level API, and only a part of its low-level one; see help(arrayio.h5)"
     return AttributeError(f"{owner} has no {name!r}: {reason}")
 
 

@@ -1,4 +1,7 @@
-"""Attributes."""
+"""Attributes.
+
+Unlike in h5py, an array that is too small for a read or a write is a `ValueError`.
+"""
 
 import math
 from collections.abc import Callable

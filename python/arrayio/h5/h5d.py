@@ -1,4 +1,7 @@
-"""Datasets, and direct access to their chunks."""
+"""Datasets, and direct access to their chunks.
+
+Unlike in h5py, an array that is too small for a read or a write is a `ValueError`.
+"""
 
 import math
 import sys
@@ -188,7 +191,11 @@ class DatasetID(ObjectID):
         return _paths.first_result(func(_info(chunk)) for chunk in self._node.chunks())
 
     def write_direct_chunk(self, offsets: Sequence[int], data: Any, filter_mask: int = 0) -> None:
-        """Stores bytes that have been through the filters already, except those in the mask."""
+        """Stores bytes that have been through the filters already, except those in the mask.
+
+        A chunk that skips all filters cannot be too short. One that is too long can only be read with
+        `read_direct_chunk`.
+        """
         self._node.write_chunk(offsets, np.frombuffer(data, np.uint8), filter_mask)
 
     def read_direct_chunk(self, offsets: Sequence[int], *, out: Any = None) -> tuple[int, Any]:

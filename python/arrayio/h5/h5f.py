@@ -1,4 +1,7 @@
-"""Files."""
+"""Files.
+
+Unlike h5py, this has no `mount` or `reopen`, and no calls for the metadata cache, page buffers or the file descriptor.
+"""
 
 import gc
 import io

@@ -1,4 +1,7 @@
-"""Groups."""
+"""Groups.
+
+Unlike in h5py, missing groups on a path are always made.
+"""
 
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple

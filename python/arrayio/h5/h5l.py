@@ -1,4 +1,7 @@
-"""Links. A group's identifier has these calls as `links`."""
+"""Links. A group's identifier has these calls as `links`.
+
+In a group that does not track the order of creation, `INDEX_CRT_ORDER` goes by name.
+"""
 
 import functools
 from collections.abc import Callable

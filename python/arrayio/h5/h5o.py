@@ -1,4 +1,8 @@
-"""Objects of any kind."""
+"""Objects of any kind.
+
+Unlike in h5py, missing groups on a path are always made, and `get_info` lacks `hdr` and `meta_size`. In a group that
+does not track the order of creation, `INDEX_CRT_ORDER` goes by name.
+"""
 
 import functools
 from collections.abc import Callable, Hashable

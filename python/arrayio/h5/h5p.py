@@ -1,4 +1,8 @@
-"""Property lists: the settings with which an object was made or opened, or is to be."""
+"""Property lists: the settings with which an object was made or opened, or is to be.
+
+Unlike h5py, this has no lists for link access, and no settings for address sizes, file space, the storage of attributes
+or the view of a virtual dataset. Times are not tracked by default.
+"""
 
 from typing import TypeVar
 

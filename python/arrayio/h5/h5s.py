@@ -1,4 +1,7 @@
-"""Dataspaces: a shape with a selection in it."""
+"""Dataspaces: a shape with a selection in it.
+
+Unlike h5py, this has no `encode`, `decode`, `offset_simple` or `select_shape_same`.
+"""
 
 import itertools
 import math

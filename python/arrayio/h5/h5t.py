@@ -1,4 +1,8 @@
-"""Datatypes."""
+"""Datatypes.
+
+Unlike h5py, this has no `encode`, `decode`, `convert` or `find`, no padding but zeros, and no predefined complex or
+128-bit types.
+"""
 
 import math
 import sys

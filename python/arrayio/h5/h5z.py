@@ -1,4 +1,4 @@
-"""Filters."""
+"""Filters. Only the built-in ones are available, and no others can be registered."""
 
 from .. import _native
 from ._missing import refuse_others

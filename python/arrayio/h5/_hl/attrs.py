@@ -14,7 +14,7 @@ from .datatype import chosen_type
 
 
 class AttributeManager(MutableMappingHDF5):
-    """The attributes of an object: small values by name. Strings of any length are read as `str`."""
+    """The attributes of an object: values by name, which may exceed 64 KiB. Variable-length strings read as `str`."""
 
     def __init__(self, parent: HLObject) -> None:
         self._parent = parent

@@ -162,7 +162,11 @@ class HLObject(Identified):
 
 
 class RegionProxy:
-    """Makes references to parts of a dataset, and describes them."""
+    """Makes references to parts of a dataset, and describes them.
+
+    A reference that was made from a list, or from a `MultiBlockSlice` that no slice could replace, reads as a
+    flat array.
+    """
 
     def __init__(self, node: Node) -> None:
         self._node = node

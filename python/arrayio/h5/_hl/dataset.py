@@ -27,6 +27,8 @@ class Dataset(HLObject):
     An index holds numbers, slices, `...`, one list or mask, `MultiBlockSlice`s and names of members; or it is a mask
     of the whole shape, or a region reference. `dset[...]` reads all of it, and `dset[()]` a scalar's value. What is
     assigned is converted and broadcast. `Group.create_dataset` makes one, and `group[name]` opens it.
+
+    Unlike in h5py, a list can be in any order and can repeat, and a value is broadcast to a list or a mask too.
     """
 
     _may_be_virtual = True

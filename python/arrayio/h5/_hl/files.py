@@ -27,7 +27,8 @@ class File(Group):
     """An HDF5 file, which is also its root group.
 
     `name` is a path, a file-like object, or for reading an `https://` or `s3://` URL. `mode` is `r` to read, `r+` to
-    change, `w` to create or replace, `x` to create only, or `a` to change or create. Use it in a `with` block:
+    change, `w` to create or replace, `x` to create only, or `a` to change or create. Mode `w` discards an existing file
+    at once. Use it in a `with` block, which commits even on an exception:
 
         with File("run.h5", "w") as file:
             file["x"] = [1, 2, 3]
@@ -42,12 +43,49 @@ class File(Group):
 
     These are not in h5py:
 
-    - `sync` says whether each flush survives a power cut, not only a crash of the program. By default it does in a file
-      that existed, unless the variable `ARRAYIO_SYNC` is `0`.
+    - `sync` says whether each flush waits for the disk, so that it survives a power cut and not only a crash of the
+      program. By default it does in modes `r+` and `a` on an existing file, unless the variable `ARRAYIO_SYNC` is `0`.
+      A new file, which mode `w` always makes, needs `sync=True`.
     - `other_files` says which files its links and sources may lead to: by default those in or below its own folder,
-      or else those below the folder that you give, all for `True`, and none for `False`. The variable
-      `ARRAYIO_OTHER_FILES` sets another default.
-    - `storage_options` are settings for a URL, such as `{"aws_region": "eu-north-1"}`.
+      or else those below the folder that you give, all for `True`, and none for `False`, whatever else is set.
+    - `storage_options` are settings for a URL, such as `{"aws_region": "eu-north-1"}`. s3fs's `key`, `secret`, `token`,
+      `anon`, `requester_pays`, `endpoint_url` and `client_kwargs` work too.
+
+    These hints have no effect: `rdcc_nslots`, `rdcc_w0`, `page_buf_size`, `min_meta_keep`, `min_raw_keep`,
+    `fs_threshold`, `block_size`, and an `fs_strategy` of `fsm`, `aggregate` or `none`. The driver `stdio`, and `core`
+    with a backing store, work on the file directly. `split`, `family`, `direct` and `mpio` are errors.
+
+    Other files
+    -----------
+    A file that is not allowed is a `PermissionError`, and `items()` and `values()` give `None` for a link to it, with a
+    warning. Relative names start at this file's folder. A URL or a file-like object has no folder.
+
+    The variable `ARRAYIO_OTHER_FILES` sets the default of `other_files`: a folder, `anywhere`, `never` or `own-folder`.
+    As in libhdf5, the folders in `HDF5_EXT_PREFIX`, `HDF5_VDS_PREFIX` and `HDF5_EXTFILE_PREFIX` are searched first for
+    links, virtual sources and external storage. They are allowed too. So is a file that the program itself names in a
+    new link, mapping or external dataset, until this file is closed.
+
+    Threads and processes
+    ---------------------
+    Each call is atomic. The GIL is released during I/O, and Ctrl-C ends a long read. A signal handler may flush or
+    close the file. Files that are still open at exit are closed after all exit handlers, and a failure then makes the
+    exit status 1.
+
+    Files, groups and datasets in mode `r` can be pickled. A pickle holds the path or URL and the `storage_options`,
+    with any secret keys in them. A subclass keeps its own way of pickling.
+
+    `os.fork` waits for the calls of other threads. The child can use the objects of files in mode `r`, but not those of
+    a file that is being written. It can open that file in mode `r`, and read what has been flushed.
+
+    A file that another process is writing with arrayio can be read with `locking=False`, which shows its last flush.
+    Once the writer has set `swmr_mode`, readers need no option, except `swmr=True` after `install()`.
+
+    File-like objects
+    -----------------
+    Changes are held back until a flush, which always calls the object's `flush`. So the object's errors can come late,
+    though one that is closed or unfit fails when the first elements are written. An object in append mode cannot be
+    written, and one that cannot be read gets a temporary copy. Any object but `io`'s own files and `BytesIO` is called
+    only from the caller's thread, so its chunks are decoded on one core.
     """
 
     def __init__(
@@ -184,15 +222,39 @@ class File(Group):
         _openings.start_swmr(self._node)
 
     def flush(self) -> None:
-        """Makes all changes so far survive a crash, as a whole."""
+        """Commits all changes so far as a whole, so that they survive a crash.
+
+        All openings of a file in one process share one transaction. `close`, setting `swmr_mode` and
+        `id.get_file_image()` commit it too, but closing an opening in mode `r` does not.
+
+        Small writes are gathered in memory, so the error of a full disk or of a file-like object may be raised by a
+        later call.
+        """
         _openings.flush(self._node)
 
     def rollback(self) -> None:
-        """Drops all changes since the last flush or the opening. Objects that were made since become invalid."""
+        """Drops all changes since the last flush, or else since the opening, which in mode `w` left an empty file.
+
+        Objects that existed then go on working. Newer ones become false, and raise an error when they are used.
+
+        A call that fails needs no rollback: it has no effect, and the file keeps its earlier changes. A call that
+        meets Ctrl-C raises it, and has happened wholly or not at all. Only these can stop halfway:
+
+        - An assignment of over 32 MiB that is broadcast or not in C order is written in blocks. After the first block,
+          it tries to finish before it raises a failure or Ctrl-C. A second one stops it, and the exception has a note
+          that says so.
+        - `clear()` and `update()` make one call for each name.
+        - A `copy` that fails in its last steps can leave new parent groups, and objects that `expand_refs` brought.
+        """
         _openings.rollback(self._node)
 
     def close(self) -> None:
-        """Flushes and closes it, with all objects that were opened through it."""
+        """Flushes and closes it, with all objects that were opened through it.
+
+        If the disk is full, the file is closed with the contents of its last flush. Call `flush()` first if you want to
+        make room and try again. If a file-like object raises an exception once, the file is still saved, and the
+        exception is raised afterwards.
+        """
         _openings.close_file(self._node)
 
     def __enter__(self) -> Self:

@@ -187,12 +187,16 @@ class Group(HLObject, MutableMappingHDF5):
         - `compression` is `"gzip"`, `"lzf"`, `"szip"`, a filter's number or one of hdf5plugin's objects.
           `compression_opts` is its setting, such as gzip's level from 0 to 9.
         - `shuffle` helps numbers to compress, and `fletcher32` adds checksums.
-        - `scaleoffset` is the decimals to keep of floats, which loses precision, or 0 for integers.
-        - `fillvalue` is what unwritten elements read as, unless `fill_time` is `"never"`.
+        - `scaleoffset` is the decimals to keep of floats, which loses precision. For integers it is the bits to keep,
+          or 0 to have them chosen, and a chunk gets more bits if it needs them.
+        - `fillvalue` is what unwritten elements read as, unless `fill_time` is `"never"`: then they read as zeros.
         - `external` lists the `(file, offset, size)` of raw files that hold the elements.
         - `track_order` keeps attributes in the order of their creation, and `track_times` records when it was made.
         - `allow_unknown_filter` admits any filter, for chunks that `id.write_direct_chunk` stores.
         - `dcpl` adds the properties of a list from `h5p`.
+
+        `rdcc_nbytes`, `rdcc_nslots`, `rdcc_w0` and `dapl` have no effect, since a file's datasets share one cache.
+        `efile_prefix` and `virtual_prefix` are errors; set `HDF5_EXTFILE_PREFIX` or `HDF5_VDS_PREFIX` instead.
         """
         if shape is None and dtype is None and not kwds:
             common = self._create("dataset", Node.create_common_dataset, name, data, tracks_order(None))
@@ -261,7 +265,15 @@ class Group(HLObject, MutableMappingHDF5):
         return self.create_dataset(name, **options | kwupdate)
 
     def create_virtual_dataset(self, name: Name | None, layout: VirtualLayout, fillvalue: Any = None) -> Dataset:
-        """Makes a dataset whose elements are those of others, and `fillvalue` where there are none."""
+        """Makes a dataset whose elements are those of others, and `fillvalue` where there are none.
+
+        Reading it shows what this process has written to the sources, flushed or not. A `%` in the name of a source is
+        no pattern.
+
+        Writing to it opens the sources for writing, and a missing one is an error. They are flushed, rolled back and
+        closed with this file, but each commits on its own. If more than 64 are open, the oldest is closed, which
+        commits it.
+        """
         dataset: Dataset = wrap(self._create("dataset", layout._create, name, fillvalue, tracks_order(None)))
         return dataset
 
@@ -292,7 +304,10 @@ class Group(HLObject, MutableMappingHDF5):
         """Copies `source`, an object or a path, to the path `dest`, or as `name` into the group `dest` of any file.
 
         `shallow` copies only a group's own members, and `without_attrs` no attributes. The `expand` options copy what
-        soft links, external links and references lead to. What the copy loses is warned of.
+        soft links, external links and references lead to. What `expand_refs` copies gets a name.
+
+        External datasets become ordinary ones, so that the copy shares no bytes with the original. Whatever the copy
+        loses is named in an `H5pyWarning`.
         """
         is_plain = not (shallow or expand_soft or expand_external or expand_refs or without_attrs)
         has_paths = type(source) is str and type(dest) is str
