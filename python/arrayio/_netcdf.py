@@ -13,7 +13,7 @@ def open_mfdataset(paths: Any, *, concat_dim: Any = None, chunks: Any = None, **
 
     `paths` is a pattern, or a list of paths, patterns and URLs. The files are joined along `concat_dim`, or else along
     the coordinate in which they differ. They are put in the order of that coordinate and must not overlap, unless
-    `combine="nested"` keeps the order given.
+    `combine="nested"` keeps the order given. Each file is decoded by its own epoch and packing.
 
     The other options are xarray's, with `storage_options` for URLs. These defaults differ:
 
@@ -21,9 +21,16 @@ def open_mfdataset(paths: Any, *, concat_dim: Any = None, chunks: Any = None, **
     - `join="exact"`: other coordinates must be the same in all files.
     - `parallel=True`, which uses threads and no Dask.
 
+    `compat="override"` takes the first file's variables without comparing them, and `join="override"` its coordinates.
+    Only `join="outer"` fills gaps with NaN; give `concat_dim` with it if the files' grids overlap. `locking` and
+    `fill_missing` are as for the engine arrayio. `engine` may be `"arrayio"` or `"netcdf4"`, which mean the same here.
+
     xarray itself combines the files, at its own speed, for `preprocess`, file-like objects, several or new dimensions,
-    files of different variables, and other values of `data_vars`, `coords`, `compat`, `join`, `combine_attrs` and
-    `errors`. Either way, files that do not fit together are a `ValueError` that names the file and the cause.
+    files with different variables or orders of axes, and other values of `data_vars`, `coords`, `compat`, `join`,
+    `combine_attrs` and `errors`.
+
+    Either way, files that do not fit together are a `ValueError` that names the file and the cause: other coordinates
+    or units, a missing variable, or overlapping times. `preprocess` can mend these first.
     """
     from ._xarray.many import open_many
 
@@ -48,14 +55,21 @@ def to_netcdf(
     """Saves as xarray's `to_netcdf` does with the engine netcdf4, on any of Dask's schedulers.
 
     The change appears whole or not at all, so `path` may be the file that `dataset` is lazily read from. Mode `w`
-    replaces the file, `w-` and `x` refuse to, and `a` adds variables to it and overwrites those that it has.
-    Large lazy variables are read in parts, with or without Dask.
+    replaces the file, `w-` and `x` refuse to, and `a` adds variables to it and overwrites those that it has. In
+    mode `a`, the engine netcdf4 must not have the file open, and a variable is refused if its coordinates would
+    replace those of the file's other variables.
+
+    Dask's workers compress and write the chunks. Large lazy variables are read in parts, with or without Dask. Only
+    strings, and text for a variable that the file has, are loaded whole.
 
     `append_dim` adds the values after the file's own, along a dimension that is unlimited there. The dataset must have
     all variables that have this dimension. Its other variables must be new, or equal to the file's.
 
-    A variable that the file has keeps its type, units, calendar, packing and fill value. A value that these cannot hold
-    is a `ValueError`.
+    A variable that the file has keeps its type, units, calendar, packing and fill value. A value that an encoding
+    cannot hold is a `ValueError`, such as one that packs to the fill value or beyond the type's range.
+
+    The other arguments are xarray's, and the engines `"arrayio"` and `"netcdf4"` mean the same. In `encoding`,
+    `significant_digits` is refused, and scalars and strings are not compressed.
 
     With `compute=False` it returns a `Delayed`, and the file changes when that is computed.
     """

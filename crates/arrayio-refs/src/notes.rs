@@ -19,9 +19,9 @@ pub struct Note {
 pub enum NoteKind {
     /// It is in the set, but not quite as in the file.
     Changed,
-    /// It is left out, and is no array's data: a soft link, a named type or an attribute, for example.
+    /// It is left out, but holds no array data: a soft link, a named type or an attribute, for example.
     LeftOut,
-    /// It is left out, and data with it: it is an array or an external link, or it is damaged.
+    /// It is left out, so data is missing: it is an array or an external link, or it is damaged.
     Lost,
 }
 

@@ -52,7 +52,37 @@ impl<'a> From<&'a h5_read::File> for Input<'a> {
     }
 }
 
-/// Groups and arrays in Zarr's terms, with the place of each chunk in its file.
+/// A kerchunk reference set (version 1, with Zarr version 2 metadata): groups and arrays in Zarr's terms, with the
+/// place of each chunk in its file.
+///
+/// # Types and filters
+///
+/// - Integers, IEEE floats, complex numbers, bools, dates, fixed strings and opaque bytes keep their type. Zarr shows
+///   any bytes that follow a string's terminator.
+/// - An enum becomes its integer. A flat record becomes a structured type, with members `_padding_N` for its gaps.
+/// - Deflate, shuffle, Fletcher-32, Zstandard, bzip2, and Blosc without Snappy become codecs of numcodecs.
+/// - Unfiltered data over 64 MiB is cut into equal chunks, if the length of its slowest axis has a suitable factor.
+/// - Some arrays cannot be read in place: variable-length strings; compact, virtual and external datasets; deflated
+///   members of an `.npz` archive; and datasets with other filters, with chunks that skip a filter, or with edge chunks
+///   that are stored short. Up to 1 MiB or 65,536 variable-length strings, they are copied into the set. Larger ones
+///   are left out.
+/// - Other types, links, named types and null dataspaces are left out.
+///
+/// # Dimensions and attributes
+///
+/// - Dimension scales, netCDF dimensions and labels give `_ARRAY_DIMENSIONS`. Of several scales the last counts, as in
+///   netCDF. Other axes are called `phony_dim_N`, and so is one whose name has another length in its group.
+/// - A variable that is shorter than its unlimited dimension is padded with its fill value, as in netCDF.
+/// - Attributes become JSON. A list of one element becomes that element, and text that is not UTF-8 is read as Latin-1.
+///
+/// # Fill values
+///
+/// xarray masks Zarr's `fill_value`. So that is the dataset's fill value only if `_FillValue` agrees or chunks are
+/// missing, and otherwise it is null.
+///
+/// If chunks are missing and the fill value differs from `_FillValue`, those chunks are put into the set, up to 4 MiB
+/// for each array. Beyond that, a fill value of zero gives a null `fill_value`. Any other is then masked too, and
+/// `_FillValue` is repeated as `missing_value`.
 pub struct ReferenceSet(Contents);
 
 impl ReferenceSet {
@@ -84,8 +114,13 @@ impl ReferenceSet {
         Ok(Self(all))
     }
 
-    /// Joins files in the order given. An array that has their dimension is joined, and any other is the first file's.
-    /// Times that count from different dates are rebased.
+    /// Joins files in the order given. An array that has their dimension is joined, and any other must be the same in
+    /// all files. A scalar that differs is left out, with a [note](Self::notes).
+    ///
+    /// - Times with different epochs are converted to the first file's and copied into the set, up to 1 MiB for each
+    ///   file. Other values stay where they are, so the files must pack and mask them alike.
+    /// - Zarr's chunks all have one shape, so each file but the last must end on a chunk boundary. Unfiltered data is
+    ///   cut to fit along its slowest axis, and coordinates and other small arrays are copied into the set.
     ///
     /// # Errors
     /// If there are no parts, or they were made for different dimensions. Also if the files do not fit together: an

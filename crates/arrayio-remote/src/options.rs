@@ -11,12 +11,22 @@ use crate::stores::Stores;
 use crate::{RemoteSource, redact};
 
 impl RemoteSource {
-    /// Opens the object at `url`, with one request. Credentials and endpoints come from the `AWS_*`, `GOOGLE_*` or
-    /// `AZURE_*` environment variables; [`OpenOptions`] sets them in code.
+    /// Opens the object at `url`, with one request.
+    ///
+    /// | URL | settings |
+    /// | --- | --- |
+    /// | `http://`, `https://` | None are needed. The query of a signed URL is sent as it is. |
+    /// | `s3://bucket/key` | `AWS_*` |
+    /// | `gs://bucket/key`, with the feature for GCP | `GOOGLE_*` |
+    /// | `az://container/key` and `abfs://`, with the feature for Azure | `AZURE_*` |
+    ///
+    /// The settings are the environment variables of the crate `object_store`, and [`OpenOptions`] sets them in code.
+    /// `~/.aws` is not read, and without keys the machine's metadata service is asked. A password in a URL is refused.
     ///
     /// # Errors
     /// [`NotFound`](crate::ErrorKind::NotFound) if there is no such object, and [`Io`](crate::ErrorKind::Io) if access
-    /// is denied, the server ignores ranges or the retries are used up. No message shows a credential or a query.
+    /// is denied, the server ignores ranges or the retries are used up. No message shows a credential, a query or the
+    /// body of a response.
     pub fn open(url: &str) -> Result<Self> {
         Self::options().open(url)
     }
@@ -71,8 +81,8 @@ impl OpenOptions {
         store.and_then(|(store, path)| RemoteSource::new(store, path, self.cache_size)).context(|| redact(url))
     }
 
-    /// Opens the object at `path` in a store of your own, to which [`set`](Self::set) does not apply. Its
-    /// time-outs, and its connections after a `fork`, are yours to see to.
+    /// Opens the object at `path` in a store of your own, to which [`set`](Self::set) does not apply. You have to
+    /// configure its time-outs, and its connections are not renewed after a `fork`.
     ///
     /// ```
     /// use std::sync::Arc;

@@ -17,8 +17,28 @@ use crate::schedule::Schedule;
 
 /// An object on an HTTP server or in an object store.
 ///
-/// All reads see the version that was opened: once the object has changed, those that need the server fail. A child
-/// process can go on reading after `fork`, with connections and a cache of its own.
+/// Calls block. The requests run on threads of their own, so calls work inside an async runtime too. A child process
+/// can go on reading after `fork`, with connections and a cache of its own.
+///
+/// # Requests
+///
+/// The object is [cached](crate::OpenOptions::block_cache) in blocks of 256 KiB. The ranges of one read are merged into
+/// requests of up to 8 MiB. Up to 32 requests run ahead of the decoders, and sequential reads fetch ahead too.
+///
+/// Redirects are followed, and `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` are obeyed. TLS is rustls with ring, which
+/// has no post-quantum key exchange. ring is installed as the process's provider, unless the program has installed
+/// another one before.
+///
+/// # Failures
+///
+/// - After a status of 5xx or 429, a dropped connection or 30 seconds of silence, a request is retried up to 10 times
+///   within 3 minutes. A broken download is resumed if the server gave an ETag. A slow but steady link is no error.
+/// - If the server ignores ranges, an object of up to 256 KiB is read all the same. A larger one is an error, and is
+///   not downloaded.
+/// - All reads see the version that was opened. Once the object has changed, those that need the server fail. A change
+///   is detected by the ETag, or else by the date and the length.
+///
+/// # Example
 ///
 /// ```no_run
 /// let url = "s3://climate/2024/temperature.nc";

@@ -6,9 +6,10 @@ use array_core::{ByteOrder, DType, Kind, Result};
 use crate::options::{bitshuffle, blosc, szip, zfp};
 use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, StoredFilter, Zfp, id, registry};
 
-/// A filter with its settings, for a dataset that is yet to be created.
+/// A filter with its settings, for a dataset that is yet to be created. `Codec::from(&stored_filter)` repeats a filter
+/// of an existing dataset.
 ///
-/// Settings are checked, and a missing cargo feature is reported, by
+/// Settings are checked, and a missing cargo feature is reported, when the dataset is created, by
 /// [`Pipeline::for_writing`](crate::Pipeline::for_writing).
 ///
 /// ```
@@ -17,6 +18,31 @@ use crate::{Bitshuffle, BloscCompressor, BloscShuffle, ChunkInfo, Registry, Stor
 /// let usual = [Codec::shuffle(), Codec::deflate(4)];
 /// assert_eq!(usual.map(|codec| codec.id()), [2, 1]);
 /// ```
+///
+/// # Missing values
+///
+/// Rounding must not turn a marker such as -999 into data, or let one such as 1e36 spoil its neighbours. So when the
+/// HDF5 writer applies ZFP or scale-offset, it keeps these values exact, and rounds no other number into one of them:
+///
+/// - the dataset's fill value, and netCDF's default fill value for floats;
+/// - the values of the attributes `_FillValue` and `missing_value`;
+/// - values outside `valid_range`, `valid_min` or `valid_max`.
+///
+/// A chunk in which that is not possible is stored without loss. Set the attributes before writing the elements.
+/// Setting one later is an error if a number near its value has been rounded already.
+///
+/// # Small reads from large chunks
+///
+/// Blosc, Blosc2 and bitshuffle cut a chunk into blocks. For a small part of a chunk of 256 KiB or more, the HDF5
+/// reader fetches and decodes only the blocks that it needs, and keeps them in the chunk cache. Once a loop walks
+/// through the chunk, the rest is decoded at once. Idle threads share the blocks of a chunk of 512 KiB or more.
+///
+/// - Bitshuffle has no table of its blocks, so the first read fetches the whole chunk.
+/// - With Fletcher-32 after the compressor, the whole chunk is fetched once, to verify the checksum.
+/// - Without it, damage in a block can show only when that block is decoded. `Dataset::verify` decodes all of them.
+/// - The whole chunk is decoded if it has any other filter, or Fletcher-32 before the compressor, as in PyTables. The
+///   same holds for Blosc2's delta, for frames of several chunks, for remote files, and for files that an SWMR writer
+///   has open.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Codec {
     given: StoredFilter,
@@ -26,7 +52,16 @@ pub struct Codec {
 }
 
 impl Codec {
-    /// Any filter by its id, with the values that h5py takes as `compression_opts`.
+    /// Any filter by its id, with the values that h5py takes as `compression_opts`. The client values that are stored
+    /// equal those of libhdf5 and hdf5plugin 7.1.
+    ///
+    /// Some built-in filters have no constructor of their own:
+    ///
+    /// - LZO is `Codec::new(305, [])`. Streams with the checksum that PyTables added before its version 0.8 count as
+    ///   damaged.
+    /// - BitGroom (32022), Granular BitRound (32023) and BitRound (32032) store ordinary floats, so reading has nothing
+    ///   to undo. An edit or a copy keeps such a filter, but does not round new values. Asking for one in a new dataset
+    ///   is an error.
     ///
     /// ```
     /// let zstd_at_level_3 = h5_filters::Codec::new(32015, [3]);
@@ -37,6 +72,13 @@ impl Codec {
     }
 
     /// Deflate, which h5py calls gzip, at a level from 0 to 9.
+    ///
+    /// The levels search about as hard as zlib's. Parts of a chunk that would shrink by less than 1.2%, such as the low
+    /// bytes of noisy numbers, are not compressed, which saves most of the time. The result is an ordinary zlib stream.
+    ///
+    /// It is usually at most 2% larger than zlib's for numbers, and 3% for images, text and tables. Known exceptions
+    /// are palette images and sorted indices at level 1 (up to 18%), and counters in padded strings at level 9 (up to
+    /// 15%). An output of a few hundred bytes can double.
     pub fn deflate(level: u32) -> Self {
         Self::new(id::DEFLATE, [level])
     }
@@ -51,21 +93,30 @@ impl Codec {
         Self::new(id::FLETCHER32, [])
     }
 
-    /// SZIP, for numbers of 1, 2, 4 or 8 bytes. It codes the differences between neighbours, in blocks of an even number
-    /// of elements up to 32; h5py takes 8. `Codec::new(4, [4, block_len])` codes the numbers themselves.
+    /// SZIP, for numbers of 1, 2, 4 or 8 bytes. It codes the differences between neighbours, in blocks of an even
+    /// number of elements up to 32; h5py takes 8. A chunk must hold at least one block.
+    ///
+    /// `Codec::new(4, [4, block_len])` codes the numbers themselves instead of their differences.
     pub fn szip(block_len: u32) -> Self {
         Self::new(id::SZIP, [szip::NEAREST_NEIGHBOUR, block_len])
     }
 
-    /// Stores only the bits that the type calls significant, such as 12 of a `u16`. It must be the first filter.
+    /// Stores only the bits that the type calls significant, such as 12 of a `u16`. It must be the first filter, so a
+    /// dataset builder puts its `shuffle` after it.
+    ///
+    /// It takes integers, floats, and records and arrays of them. A record with a member after an array of records or
+    /// of arrays is refused, since libhdf5 packs the wrong bytes for it.
     pub fn nbit() -> Self {
         Self::new(id::NBIT, [])
     }
 
-    /// Stores each number as its distance from the least in its chunk. It must be the first filter.
+    /// Stores each number as its distance from the least in its chunk. It takes integers of 1, 2, 4 or 8 bytes, `f32`
+    /// and `f64`. It must be the first filter, so a dataset builder puts its `shuffle` after it.
     ///
-    /// Floats are rounded to `digits` decimal places, except in a chunk where that fails, as it does for NaN. Integers
-    /// lose nothing: they get `digits` bits, or as many more as their chunk needs, so 0 gives the least.
+    /// Floats are rounded to `digits` decimal places, but [missing values](Self#missing-values) stay exact. A chunk
+    /// with NaN, infinity or too wide a range is not rounded. Integers lose nothing: they get `digits` bits, or as many
+    /// more as their chunk needs, so 0 gives the smallest result. libhdf5 would lose data in writing such chunks, but
+    /// it reads ours.
     ///
     /// ```
     /// use h5_filters::{ChunkInfo, Codec, DType, Pipeline, Registry, Scratch};
@@ -96,11 +147,15 @@ impl Codec {
     }
 
     /// bzip2 at a level from 1 to 9.
+    ///
+    /// Streams with randomised blocks, which only bzip2 before 0.9.5 wrote, cannot be read.
     pub fn bzip2(level: u32) -> Self {
         Self::new(id::BZIP2, [level])
     }
 
-    /// Groups the bits of all elements by significance, and compresses them.
+    /// Groups the bits of all elements by significance, and compresses them in blocks.
+    ///
+    /// A [small read](Self#small-reads-from-large-chunks) decodes only the blocks that it needs.
     pub fn bitshuffle(compressor: Bitshuffle) -> Self {
         use bitshuffle::{DEFAULT_BLOCK, LZ4, PLAIN, ZSTD};
         match compressor {
@@ -110,28 +165,56 @@ impl Codec {
         }
     }
 
-    /// Blosc at a level from 0 to 9.
+    /// Blosc at a level from 0 to 9. The level sets the size of the blocks and the effort of the
+    /// [compressor](BloscCompressor). Level 0 compresses nothing.
+    ///
+    /// A [small read](Self#small-reads-from-large-chunks) decodes only the blocks that it needs.
     pub fn blosc(compressor: BloscCompressor, level: u32, shuffle: BloscShuffle) -> Self {
         Self::new(id::BLOSC, [0, 0, 0, 0, level, shuffle as u32, compressor as u32])
     }
 
-    /// Blosc2 at a level from 0 to 9.
+    /// Blosc2, with the settings of [`blosc`](Self::blosc) except Snappy. A chunk of 2 to 16 axes is stored as a `b2nd`
+    /// array, whose blocks are contiguous in C order. For Blosc2's delta filter, use `Codec::new(32026, [0, 0, 0, 0,
+    /// level, 3, compressor])`.
+    ///
+    /// Reading takes frames of one or several chunks, with any sequence of shuffle, bitshuffle, delta, bytedelta and
+    /// truncation. The first version of bytedelta (id 34) is read as builds with vector code wrote it, such as Python's
+    /// `blosc2`. Dictionaries, blocks of varying length, plugin codecs, NDCELL and NDMEAN are refused; the HDF5 filter
+    /// writes none of them.
+    ///
+    /// An edit or a copy keeps the setting for truncation, but does not round new values. Asking for it in a new
+    /// dataset is an error.
     pub fn blosc2(compressor: BloscCompressor, level: u32, shuffle: BloscShuffle) -> Self {
         Self::new(id::BLOSC2, Self::blosc(compressor, level, shuffle).given.client_values())
     }
 
     /// Oxford Nanopore's VBZ, for signals in integers of 1, 2 or 4 bytes. It packs the differences between neighbours,
-    /// and compresses them with Zstandard at a level up to 22, or not at all for 0; `.fast5` files use 1. It must be the
-    /// only filter.
+    /// and compresses them with Zstandard at a level up to 22, or not at all for 0. It must be the only filter, since
+    /// its plugin misreads the length of a chunk that another filter has changed.
+    ///
+    /// `Codec::vbz(1)` on `i16` gives the client values of `.fast5` files, `[0, 2, 1, 1]`. They are the version (0 or
+    /// 1), the size of an integer, whether differences are coded, and the level. `Codec::new(32020, values)` takes all
+    /// four.
     pub fn vbz(level: i32) -> Self {
         Self::new(id::VBZ, [level.cast_unsigned()])
     }
 
-    /// ZFP, for floats and integers of 32 or 64 bits in chunks with one to four axes longer than 1. It must be the
-    /// first filter.
+    /// ZFP, for `f32`, `f64`, `i32` and `i64` in either byte order. It must be the first filter. Unsigned integers,
+    /// which H5Z-ZFP codes as signed ones, can be read but not written.
     ///
-    /// A chunk is stored exactly, without the filter, if a lossy mode cannot code it (NaN, infinity, integers from 2^30
-    /// or 2^62 on) or would miss its tolerance, as it does beside a huge value that marks missing data.
+    /// Chunks must have one to four axes longer than 1. With two, three or four such axes, each can be at most 2^24,
+    /// 2^16 or 2^12 long.
+    ///
+    /// A lossy mode stores a chunk exactly, without the filter, in these cases:
+    ///
+    /// - The chunk holds NaN, infinity, or an integer whose magnitude reaches 2^30 (`i32`) or 2^62 (`i64`).
+    /// - ZFP would miss the tolerance, as it does for small numbers next to a huge one.
+    /// - A [missing value](Self#missing-values) would change.
+    ///
+    /// The streams are those of H5Z-ZFP, padded with up to seven zero bytes unless the rate is fixed. They differ only
+    /// for a block whose values are all below 2^-98 (`f32`) or 2^-962 (`f64`): the C library loses such values, and
+    /// `zfp-rs` keeps them. As in H5Z-ZFP, the filter's header decides the byte order of the numbers, so files from
+    /// big-endian machines read as they do in h5py.
     pub fn zfp(mode: Zfp) -> Self {
         let with_float = |mode, value: f64| vec![mode, 0, value.to_bits() as u32, (value.to_bits() >> 32) as u32];
         let options = match mode {

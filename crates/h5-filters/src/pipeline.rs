@@ -19,7 +19,12 @@ const MAX_FILTERS: usize = 32;
 
 /// The filters of one dataset, bound once and shared by all threads.
 ///
-/// Bit `i` of a chunk's `mask` says that filter `i` was skipped for that chunk.
+/// Bit `i` of a chunk's `mask` says that filter `i` was skipped for that chunk. Encoding skips SZIP, LZO, LZF and Blosc
+/// for a chunk that they do not shrink, as libhdf5 does, and [ZFP](Codec::zfp) for one that it would spoil. Other
+/// compressors always run, since libhdf5 keeps a chunk's old mask when it rewrites the chunk at the same size.
+///
+/// The same input always gives the same bytes. Decoding is bounded by the chunk's size, and must give exactly that
+/// size.
 ///
 /// ```
 /// use h5_filters::{ChunkInfo, Codec, DType, Pipeline, Registry, Scratch};

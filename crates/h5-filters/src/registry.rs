@@ -8,7 +8,10 @@ use array_core::internal::error;
 use crate::filter::Filter;
 use crate::{StoredFilter, codecs, id};
 
-/// A library that implements a codec for which there are several. See [`Registry::prefer`].
+/// Another library for a built-in codec. Its cargo feature only compiles it in, and [`Registry::prefer`] selects it.
+///
+/// libdeflate and LLNL's ZFP are written in C, and so are outside Rust's safety guarantees. LLNL's ZFP checks no
+/// bounds, so it is given a buffer that is longer than any stream can need.
 ///
 /// ```
 /// # #[cfg(feature = "libdeflate")]
@@ -36,7 +39,8 @@ pub(crate) enum Action {
     Checksum,
 }
 
-/// The filters that a reader or writer knows: by default, all that are compiled in.
+/// The filters that a reader or writer knows: by default, all that are compiled in. It is a plain value, with no global
+/// state behind it.
 ///
 /// ```
 /// use h5_filters::{Codec, Registry};

@@ -14,7 +14,8 @@ pub enum Zfp {
     Rate(f64),
     /// A fixed number of bit planes, which roughly bounds the relative error.
     Precision(u32),
-    /// A bound on the absolute error. A chunk in which ZFP would pass it is stored exactly, as most of integers are.
+    /// A bound on the absolute error. A chunk in which ZFP would exceed it is stored exactly, as most chunks of
+    /// integers are.
     Accuracy(f64),
     /// The four parameters behind the other modes.
     Expert {
@@ -59,17 +60,17 @@ pub enum Bitshuffle {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BloscCompressor {
-    /// Blosc's own.
+    /// Blosc's own compressor. A higher level has a larger hash table, and searches longer before it skips ahead.
     BloscLz = 0,
-    /// LZ4.
+    /// LZ4, with an acceleration of 10 minus the level.
     Lz4 = 1,
-    /// LZ4 with a slower search, which gives smaller chunks that are read as fast.
+    /// LZ4 with a slower search at the given level. Its chunks are smaller, and are read just as fast.
     Lz4Hc = 2,
-    /// Snappy, which Blosc2 and some builds of Blosc lack.
+    /// Snappy, which has no levels. Blosc2 and some builds of Blosc lack it.
     Snappy = 3,
-    /// Deflate.
+    /// Deflate at the given level.
     Zlib = 4,
-    /// Zstandard.
+    /// Zstandard. Blosc's levels 1 to 9 are its levels 1, 3, ... 15 and 22.
     Zstd = 5,
 }
 

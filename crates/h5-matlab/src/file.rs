@@ -17,6 +17,8 @@ pub struct File {
 }
 
 impl File {
+    /// Opens a MAT-file for reading.
+    ///
     /// # Errors
     /// If it cannot be read, or is of an older version, which is no HDF5.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -49,8 +51,8 @@ impl File {
         Ok(self.file.entries()?.map(|entry| entry.name().to_owned()).filter(|name| !Self::is_hidden(name)).collect())
     }
 
-    /// A variable, or a [member](Variable::members) of one: `s/weights` is a field of a struct or a column of a table, and `c/2` an item of a cell
-    /// array.
+    /// A variable, or a [member](Variable::members) of one. `s/weights` is a field of a struct or a column of a table,
+    /// and `c/2` an item of a cell array. A field of an array of structs is a cell array in the shape of the structs.
     ///
     /// # Errors
     /// If there is none, or its attributes are malformed.

@@ -4,8 +4,11 @@ use array_core::{Array, DynArray, Result, ToArray};
 
 use crate::Sparse;
 
-/// A value of MATLAB's. Shapes and indices are in MATLAB's order, from 0: `a(2, 3)` is `a[[1, 2]]`. As in all of arrayio,
-/// elements lie in C order. What is read has at least two axes; what is written with fewer becomes a row.
+/// A MATLAB value in memory.
+///
+/// Shapes and indices are in MATLAB's order, and count from 0: `a(2, 3)` is `a[[1, 2]]`. HDF5 tools show the axes in
+/// reverse. As in all of arrayio, elements lie in C order. A value that was read has at least two axes, and a scalar or
+/// a vector is written as a row.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Value {
@@ -54,7 +57,7 @@ impl Value {
     }
 }
 
-/// An array of structs, which MATLAB's usual struct is too, of shape `[1, 1]`.
+/// An array of structs. A single struct is such an array of shape `[1, 1]`.
 #[derive(Clone, Debug)]
 pub struct Struct {
     /// The names of the fields, in their order.

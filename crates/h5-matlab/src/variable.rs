@@ -68,8 +68,8 @@ impl Variable {
     ///
     /// | class | elements |
     /// | --- | --- |
-    /// | numbers, `logical` | the same; a sparse matrix has its zeros |
-    /// | `char` | strings, which the second axis spells |
+    /// | numbers, `logical` | the same; a sparse matrix reads as a dense one, and is loaded whole at the first read |
+    /// | `char` | strings, whose characters lie along MATLAB's second axis |
     /// | `string`, `categorical` | strings; what is missing or undefined is empty |
     /// | `datetime`, `duration` | `datetime64` and `timedelta64`, in the coarsest of `ms`, `us` and `ns` that holds all of them, or in `us` if they pass the range of `ns`. A time with a zone is in UTC. |
     /// | `table` | one record for each row, which starts with the row's name if it has one |
@@ -86,6 +86,7 @@ impl Variable {
     ///
     /// # Errors
     /// If it is malformed or cannot be read, or is nested more deeply than [`Limit::TypeDepth`](crate::Limit::TypeDepth).
+    /// Items that several cells share are copied for each, up to [`Limit::RepeatedBytes`](crate::Limit::RepeatedBytes).
     pub fn read(&self) -> Result<Value> {
         tree::read(&self.stored)
     }

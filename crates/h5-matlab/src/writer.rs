@@ -18,7 +18,7 @@ const TEXT_BYTES: usize = 116;
 const AFTER_TEXT: &[u8] = b"\0\0\0\0\0\0\0\0\0\x02IM";
 const HEADER_BYTES: usize = 512;
 
-/// Makes a MAT-file, or adds variables to one. Nothing counts until [`finish`](Self::finish).
+/// Makes a MAT-file, or adds variables to one. The changes become permanent at [`finish`](Self::finish).
 ///
 /// A name such as `run/weights` is a field of a struct, which is made if it is missing.
 #[derive(Debug)]
@@ -37,14 +37,16 @@ impl Writer {
         Self::options().create(path).map(Self::new)
     }
 
-    /// The options that make an HDF5 file a MAT-file, to be adjusted and to give a writer for [`new`](Self::new).
+    /// The HDF5 options that make a MAT-file. Adjust them, create a writer with them, and pass that to
+    /// [`new`](Self::new).
     pub fn options() -> WriteOptions {
         let mut header = [format!("{TEXT:TEXT_BYTES$}").as_bytes(), AFTER_TEXT].concat();
         header.resize(HEADER_BYTES, 0);
         h5_write::Writer::options().format(Format::Classic).user_block(header)
     }
 
-    /// Adds to what `out` holds: a new file made with [`options`](Self::options), or a MAT-file that it edits.
+    /// Wraps an HDF5 writer for a new file that was made with [`options`](Self::options), or for an existing MAT-file.
+    /// `Writer::new(h5::Writer::edit(path)?)` adds variables to the file at `path`.
     pub fn new(out: h5_write::Writer) -> Self {
         Self { out, items: Items::default(), names: Names::default() }
     }
@@ -77,7 +79,8 @@ impl Writer {
         if is_text(dtype) { Ok(()) } else { check_numbers(&foreign::number_type(dtype)?) }
     }
 
-    /// What the copy in [`copy_array`](Self::copy_array) takes for chunks of this shape, which has the array's axes.
+    /// Converts a chunk shape from the array's axes to the stored axes, which the builder in
+    /// [`copy_array`](Self::copy_array) expects.
     pub fn stored_chunks(shape: &[u64]) -> Vec<u64> {
         // The axes are stored in reverse, and a vector is a row.
         two_axes(shape).into_iter().rev().collect()
@@ -91,10 +94,16 @@ impl Writer {
         foreign::codecs_like(dataset)
     }
 
-    /// Adds a variable from an array of any size, in bounded memory. `run` gets the copy of its elements, whose axes are in
-    /// reverse, to choose its storage and to `create` it. One string becomes a row of characters, and more a cell array.
-    /// Floats of 16 bits become `single`, enums their integers, dates `datenum`s, and durations seconds.
-    /// Records become a struct with an array for each member, and elements that are arrays further axes.
+    /// Adds a variable from an array of any size, in bounded memory. `run` gets a [`CopyBuilder`], whose axes are in
+    /// reverse. It can choose chunks and deflate, and must then call `create`.
+    ///
+    /// Types that MATLAB lacks are converted:
+    ///
+    /// - One string becomes a row of characters, and several become a cell array.
+    /// - Floats of 16 bits become `single`, and enums their integers.
+    /// - Dates become `datenum`s, and durations seconds.
+    /// - Records become a struct with an array for each member.
+    /// - Elements that are arrays add their axes to the variable's.
     ///
     /// # Errors
     /// As for [`check_array`](Self::check_array), if the name is taken, or `run` fails.

@@ -14,12 +14,17 @@ use h5_read::{Attribute, Dataset};
 use crate::catalog::{Catalog, Dimension};
 use crate::{Variable, names};
 
-/// A netCDF-4 file, which is also its root [`Group`]. As in netCDF, any HDF5 file opens as one.
+/// A netCDF-4 file, which is also its root [`Group`]. As in netCDF-C, any HDF5 file opens as one.
+///
+/// A variable's dimensions are those that its attribute `_Netcdf4Coordinates` names. Without that attribute, the last
+/// dimension scale attached to each axis counts. A dimension whose length does not fit the axis is skipped, and an axis
+/// without a dimension gets one with a name such as `phony_dim_0`.
 #[derive(Clone, Debug)]
 pub struct File(Group);
 
 impl File {
-    /// Opens a file and reads the description of all its variables.
+    /// Opens a file and reads the description of all its variables. All are needed, since an unlimited dimension is as
+    /// long as its longest variable.
     ///
     /// # Errors
     /// If it cannot be read, is in a classic netCDF format, or its dimensions are malformed.
@@ -61,7 +66,7 @@ impl File {
         (0..self.catalog.model.groups.len()).map(|position| Group { catalog: self.catalog.clone(), position }).collect()
     }
 
-    /// The HDF5 file that it is.
+    /// The underlying HDF5 file.
     pub fn hdf5(&self) -> h5_read::File {
         self.entry().stored.file()
     }

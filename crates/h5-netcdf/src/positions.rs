@@ -35,7 +35,8 @@ impl From<&str> for CoordinateValue {
 }
 
 impl Variable {
-    /// The position of the value that is nearest. For a date without a time, that day's own values come first.
+    /// The position of the nearest value in a coordinate. For a date without a time, the values on that day are
+    /// preferred.
     ///
     /// # Errors
     /// If the variable is no list of numbers, or of times for a date. Also if the value lies beyond one of its ends by

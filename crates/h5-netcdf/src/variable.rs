@@ -13,7 +13,7 @@ use crate::names;
 
 /// A variable. Through [`ReadArray`] it gives the values as stored; [`decoded`](Self::decoded) gives what they mean.
 ///
-/// Where less was written of it than its unlimited dimension is long, the rest reads as the fill value.
+/// A variable can have fewer records than its unlimited dimension. The missing ones read as its fill value.
 #[derive(Clone)]
 pub struct Variable {
     catalog: Arc<Catalog>,
@@ -56,7 +56,7 @@ impl Variable {
         self.entry().dimensions.iter().map(|&at| &self.catalog.dimensions[at]).collect()
     }
 
-    /// The variable that has the name of the dimension of `axis`, and a value for each of its positions.
+    /// The coordinate variable of `axis`: the one-dimensional variable that has the name of the axis's dimension.
     pub fn coordinate(&self, axis: usize) -> Option<Self> {
         let dimension = &self.catalog.model.dimensions[*self.entry().dimensions.get(axis)?];
         let position = *self.catalog.variables_by_path.get(&dimension.path)?;

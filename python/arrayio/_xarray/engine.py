@@ -53,6 +53,10 @@ class Engine(BackendEntrypoint):
     It claims no file by its name or content, so xarray uses it only where `engine="arrayio"` says so. It takes the
     options of the engine netcdf4, and `storage_options` for URLs. `locking=False` reads a file that libhdf5 is writing,
     and `fill_missing=True` gives fill values for a missing source of a virtual dataset. Without them, both are errors.
+
+    Values, attributes and encodings are those of the engine netcdf4, so a dataset that is saved again keeps its types
+    and compressors. `chunks={}` follows the file's chunks. At most xarray's `file_cache_maxsize` local files are open
+    at once, however many datasets are.
     """
 
     description = "Opens netCDF-4 files with arrayio, from paths and URLs"

@@ -60,6 +60,33 @@ pub fn load<T: DeserializeOwned>(path: impl AsRef<Path>) -> Result<T> {
 
 /// Writes `value` under the new name `path`, or with `"/"` into the root, beside what that holds.
 ///
+/// | Rust | HDF5 |
+/// | --- | --- |
+/// | struct, map | a group; a map keeps its order |
+/// | number, `bool`, `char`, string, unit variant | an attribute if it is a struct's field, and otherwise a scalar dataset |
+/// | `None`, `()` | the same, with a null dataspace (`h5py.Empty`); `Some(x)` is stored as `x` |
+/// | bytes, sequence or tuple of numbers or strings of one type | a dataset; an empty sequence has no known type, and becomes `f64` |
+/// | nested sequences of equal lengths | one dataset with more axes |
+/// | `Array`, ndarray's arrays | a dataset of their shape; an `Array` of dates or of optional floats is stored as its [`Element`](crate::Element) type is |
+/// | `SystemTime`, `Duration` | `datetime64[ns]` and `timedelta64[ns]`, or seconds and nanoseconds if the value does not fit those |
+/// | list of numbers in a `serde_json::Value` | one dataset if some type holds them all exactly, so `[0, 0.5]` is loaded as `[0.0, 0.5]` |
+/// | sequence of structs or tuples whose fields are scalars, strings, `[T; N]` or such structs | a dataset of records; a tuple's members are `0`, `1`, ... |
+/// | `Option`s in a dataset, if any is `None` | records of `is_some` and `value` |
+/// | any other sequence or tuple: ragged, mixed, or of arrays | a group with members `0`, `1`, ... |
+/// | variant with contents | a group with one member, named after the variant; `tag`, `content` and `untagged` work as in JSON |
+/// | `i128`, `u128` | 64 bits if all values fit, and otherwise decimal strings |
+/// | `half::f16`, `half::bf16` | floats of 16 bits |
+/// | string with a NUL | a dataset of its UTF-8 bytes |
+///
+/// A map key that is a number is written as it prints, and a tuple or struct as JSON. In a name, `/` becomes `%2F` and
+/// NUL `%00`, and `%_` is put before an empty name, `.` and `..`. A value at the root that is not a group is stored
+/// under the name `value`. Where the stored form is ambiguous, as for a group that is a list, an attribute `__serde__`
+/// says what is meant.
+///
+/// At most one dataset is buffered at a time. A `Vec<Vec<f32>>` with rows of one length is one dataset, and a
+/// `Vec<Array<f32>>` is many. An `Array` of numbers needs no buffer, and neither does a `Vec` with
+/// [`bulk`](crate::bulk).
+///
 /// ```
 /// let mut out = h5_write::Writer::in_memory();
 /// arrayio_serde::h5::write(&mut out, "mesh/points", &vec![[0.0, 0.5, 1.0]; 4])?;
@@ -98,6 +125,23 @@ pub fn write_with<T: Serialize + ?Sized>(
 }
 
 /// Reads the group, dataset or attribute at `path` as a `T`. Only what `T` asks for is read.
+///
+/// - A struct takes attributes and members by name. A struct with a field `data` can take a dataset, whose attributes
+///   then fill its other fields.
+/// - From a dataset of records, a struct or a map takes the columns. Values without names, such as a row of numbers,
+///   fill a tuple but not a struct.
+/// - A number converts to any type that holds its exact value, so 2.0 can be a `u8`, but an `f64` array with 0.1 is not
+///   a `Vec<f32>`. A scalar also converts to the `f32` with the same decimal digits, so Python's `0.001` fills `rate:
+///   f32`.
+/// - `datetime64` and `timedelta64` fill the time types of the standard library, chrono and jiff. An integer gets their
+///   ticks, and NaT is `None`.
+/// - A NaN from another program is `None` in an `Array` of `Option`s, and `Some` elsewhere.
+/// - An array of one element can be a scalar, and a complex number a pair. HDF5's enums match by name.
+/// - A group is a sequence if its members are numbered from 0, or are `arr_0` and so on, as `np.savez` names them.
+///
+/// For `flatten`, `untagged`, and `tag` without `content`, serde itself copies the values first and converts them by
+/// its own rules. That is slower. It also rounds numbers that become floats, fills a struct from a sequence by
+/// position, and refuses integers of 128 bits and floats of 16.
 ///
 /// ```
 /// # let mut out = h5_write::Writer::in_memory();

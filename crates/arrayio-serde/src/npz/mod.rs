@@ -61,6 +61,10 @@ pub fn load<T: DeserializeOwned>(path: impl AsRef<Path>) -> Result<T> {
 
 /// Adds `value` under the name `path`, or with `"/"` at the top of the archive.
 ///
+/// Values take the forms that `h5::write` lists, as arrays named by their paths, such as `layers/0/weights`. A scalar
+/// is an array without axes, and `None` and an empty group are empty arrays. If any form is ambiguous, a table
+/// `__serde__` says what is meant. A name that has both a `:` or `\` and a character outside ASCII is an error.
+///
 /// ```
 /// let mut archive = npz::Writer::new(std::io::sink());
 /// arrayio_serde::npz::write(&mut archive, "mesh/points", &vec![[0.0, 0.5, 1.0]; 4])?;
@@ -97,7 +101,8 @@ pub fn write_with<'a, T: Serialize + ?Sized>(
     write_named(archive, "", path, value, &mut configure)
 }
 
-/// Reads the array named `path`, or those whose names go on from it, as a `T`. Only what `T` asks for is read.
+/// Reads the array named `path`, or the arrays below that path, as a `T`. Only what `T` asks for is read. Values are
+/// converted by the rules that `h5::read` lists.
 ///
 /// ```
 /// # let mut bytes = Vec::new();

@@ -1,4 +1,7 @@
 //! The filters that come with the crate, one module each.
+//!
+//! A new one needs a module here, a line in [`built_in`] and in `id.rs`, and cases in `xtask/python/filters/fixtures.py`.
+//! The tests for damaged input pick up every fixture.
 
 mod bit_reader;
 mod bit_writer;

@@ -78,8 +78,8 @@ impl<'w> Editor<'w> {
         })
     }
 
-    /// Makes an array of numbers longer by `source`, along the first of MATLAB's axes on which it can grow and `source`
-    /// continues it. `source` has its shape apart from that axis, or lacks that axis and is one step along it.
+    /// Appends `source` to an array of numbers, along the first of MATLAB's axes that can grow and that suits the shape
+    /// of `source`. On all other axes the shapes must be equal. If `source` lacks that axis, it is one step along it.
     ///
     /// # Errors
     /// As for [`assign`](Self::assign), and if it has no such axis. `save` makes arrays that cannot grow, unlike `matfile`.

@@ -21,10 +21,22 @@ pub use self::times::Times;
 use crate::{Variable, types};
 
 impl Variable {
-    /// The values as netCDF4 gives them, masked and scaled, with NaN for the masked ones.
+    /// The values masked and scaled, as the Python package netCDF4 gives them, with NaN for the masked ones.
     ///
-    /// So numbers that could be masked become floats. No float holds every 64-bit integer, so unscaled ones stay as they
-    /// are if none is masked; this call reads them to find out. Characters become strings if there is an `_Encoding`.
+    /// | attribute | effect |
+    /// | --- | --- |
+    /// | `_Unsigned` | The integers are read as unsigned. |
+    /// | `_FillValue`, `missing_value` | These values are masked. Without a `_FillValue`, so is netCDF's default for the type, except for bytes. |
+    /// | `valid_range`, or else `valid_min` and `valid_max` | Values outside the range are masked. |
+    /// | `scale_factor`, `add_offset` | They are applied after masking. |
+    /// | `_Encoding` | Characters become [`strings`](Self::strings). |
+    ///
+    /// The result is `f32` for `f32` and for integers of up to 16 bits, unless the scale or the offset has a wider
+    /// type. Otherwise it is `f64`. Bytes without any of these attributes stay as they are.
+    ///
+    /// No float holds every 64-bit integer. So unscaled ones stay integers if none is masked, and this call reads them
+    /// all to find out. If some are masked, reading one that `f64` would round is an error. For a small part of a large
+    /// variable, try [`integers`](Self::integers), and then [`decoded_lazily`](Self::decoded_lazily).
     ///
     /// # Errors
     /// If an attribute is malformed, which the error names. Reading fails at a value that one of the
@@ -61,8 +73,8 @@ impl Variable {
         find().context(|| self.error_place())
     }
 
-    /// The attributes that [`decoded`](Self::decoded) passes over, as netCDF4 does, since the variable's type cannot hold
-    /// their values: a `missing_value` of 1e20 as a double, say, for a variable of floats.
+    /// The attributes that [`decoded`](Self::decoded) does not apply, because the variable's type cannot hold their
+    /// values. An example is a `missing_value` of 1e20, stored as `f64` on a variable of `f32`.
     ///
     /// # Errors
     /// If an attribute is malformed.
@@ -79,7 +91,7 @@ impl Variable {
         text_of(self.dataset(), UNITS)
     }
 
-    /// A variable of characters as strings, which its last axis spells.
+    /// A variable of characters as strings. Its last axis holds the characters of each string.
     ///
     /// # Errors
     /// If it has another type, or an `_Encoding` other than UTF-8, ASCII or Latin-1.

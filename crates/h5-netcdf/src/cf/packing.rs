@@ -10,10 +10,11 @@ use super::time_units::{NAT, TimeUnits};
 use crate::Variable;
 
 impl Variable {
-    /// What the variable has to store so that it means `values`. They are converted as they are read.
+    /// The inverse of [`decoded`](Self::decoded): converts `values` to what the variable has to store. The conversion
+    /// happens as the result is read.
     ///
-    /// Numbers are packed, and NaN becomes the fill value. Times can be `datetime64` or text in ISO 8601 too. Values for
-    /// a variable that holds no numbers stay as they are.
+    /// Numbers are packed, and NaN becomes the fill value. Times can also be given as `datetime64` or as text in ISO
+    /// 8601. Values for a variable that holds no numbers stay as they are.
     ///
     /// # Errors
     /// If an attribute is malformed. Reading fails at a value that the variable cannot hold, or would give back as missing.

@@ -12,7 +12,10 @@ pub const NAT: i64 = i64::MIN;
 
 const MICROSECOND: i128 = 1000;
 
-/// What the numbers of a variable of times count, in which calendar, and since when.
+/// The unit, epoch and calendar of a time variable. It converts single numbers to dates and back.
+///
+/// The calendars are `standard` (or `gregorian`), `proleptic_gregorian`, `tai`, `julian`, `noleap` (or `365_day`),
+/// `all_leap` (or `366_day`) and `360_day`. Months can be the unit only in `360_day`.
 ///
 /// ```
 /// # use h5_netcdf::TimeUnits;

@@ -35,8 +35,9 @@ impl Variable {
     /// The values as points in time. `None` unless they are numbers with `units` of the form `UNIT since DATE`. Bounds
     /// have the units and the calendar of their coordinate.
     ///
-    /// The calendar `standard` is Julian before 1582-10-15. A variable with such a time stays numbers, and so do its bounds;
-    /// this call reads them to find out.
+    /// Only Gregorian dates become `datetime64`; times in other calendars stay numbers. The calendar `standard` is
+    /// Julian before 1582-10-15, so a variable with an earlier time stays numbers too, and so do its bounds. This call
+    /// reads them to find out.
     ///
     /// # Errors
     /// If `units` or another attribute is malformed.
@@ -51,8 +52,8 @@ impl Variable {
         decode().context(|| self.error_place())
     }
 
-    /// What the values count, if they are times. `None` also for the calendars `none` and `utc`, and for one that the
-    /// file defines itself.
+    /// The unit, epoch and calendar of the values, or `None` if they are not times. It is also `None` for the calendars
+    /// `none` and `utc`, and for one that the file defines itself.
     ///
     /// # Errors
     /// If `units` or `calendar` is malformed.

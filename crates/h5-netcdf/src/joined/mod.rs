@@ -33,15 +33,20 @@ pub use self::survey::{Share, Survey};
 pub use self::variable::{JoinedVariable, Stretch};
 use crate::{Dimension, File, names};
 
-/// Files that are joined along a dimension, as by `ncrcat` or xarray's `open_mfdataset`. Values are read on demand.
+/// Files that are joined along a dimension, as by `ncrcat` or xarray's `open_mfdataset`. It opens the files in
+/// parallel, keeps about 16 of them open, and reads values on demand.
 ///
-/// - The files are put in the order of the dimension's coordinate, and must not overlap in it.
-/// - A variable that has the dimension is joined. Times are rebased, and numbers that the files pack or mask in
-///   different ways are unpacked.
-/// - Any other variable must have the same values in all files, except that a scalar which differs gets the dimension.
-/// - Groups and attributes are those of the first file.
-///
-/// It opens the files in parallel, and keeps only a few of them open.
+/// - The files are sorted by the dimension's coordinate, and must not overlap in it. If there is no coordinate, or it
+///   is not monotonic, they stay in the order given.
+/// - Times and their bounds are converted to the first file's epoch. Where that would round a value, the unit becomes
+///   finer or the type wider.
+/// - If the files pack or mask a variable differently, or store it in different number types, it is unpacked to floats
+///   with NaN or to wider integers. Packing it again would round it twice.
+/// - A variable without the dimension must have the same values in all files. The exception is a scalar, which gets the
+///   dimension if it differs.
+/// - A variable that some file lacks is an error, and so are different shapes, units, calendars or flags.
+///   [`JoinOptions::exclude`] leaves such a variable out.
+/// - Groups and attributes are those of the first file. An `actual_range` that differs is dropped.
 ///
 /// ```no_run
 /// use h5_netcdf::{Joined, ReadArray, Writer, sel};

@@ -47,7 +47,7 @@ impl JoinOptions {
         self
     }
 
-    /// Whether a path that is [excluded](Self::exclude) may be one that no file has. Default: no.
+    /// Whether [`exclude`](Self::exclude) may name a path that no file has. Default: no, that is an error.
     pub fn allow_absent(self, allow: bool) -> Self {
         Self { allows_absent: allow, ..self }
     }

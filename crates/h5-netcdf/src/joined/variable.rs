@@ -23,7 +23,7 @@ pub struct JoinedVariable {
     dimensions: Vec<Dimension>,
 }
 
-/// The part of a [`JoinedVariable`] that one file holds, which is all of that file's variable.
+/// The part of a [`JoinedVariable`] that comes from one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stretch {
     source: usize,

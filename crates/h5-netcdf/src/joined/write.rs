@@ -18,11 +18,12 @@ const CHUNK_BYTES: u64 = 1 << 20;
 const GENERAL_FILTERS: [u16; 6] = [1, 2, 3, 307, 32001, 32015];
 
 impl Joined {
-    /// Writes everything into an empty file, in bounded memory. `progress` is told how many more bytes of elements are
-    /// done, and can cancel with an error.
+    /// Writes everything into an empty file, in bounded memory. `progress` gets the number of bytes that were written
+    /// since its last call, and can cancel by returning an error.
     ///
-    /// A variable has the chunks and filters that it has in the first file. Chunks that fit move as they are stored, and
-    /// the others are encoded anew, though never by a filter that rounds.
+    /// The joined dimension is unlimited. A variable has the chunks and filters that it has in the first file. Chunks
+    /// that fit are copied without being decoded. The others are encoded again, and then deflate replaces a lossy
+    /// filter, so that no value is rounded twice.
     ///
     /// # Errors
     /// If reading or writing fails, or netCDF does not allow a name or a type.

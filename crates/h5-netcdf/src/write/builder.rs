@@ -16,6 +16,10 @@ use crate::names;
 ///
 /// Its type is an integer of 8 to 64 bits, `f32`, `f64`, a string of one byte (netCDF's `char`), `String`, or a record,
 /// an enum or a sequence of these. A complex number is a record of `r` and `i`, and a `bool` an enum.
+///
+/// Records, enums and sequences become netCDF's compound, enum and variable-length types, which [`Writer::datatype`]
+/// can name. The Python package netCDF4 skips a compound that has strings, enums or sequences as members, though
+/// netCDF-C reads it.
 #[derive(Debug)]
 #[must_use = "nothing is made until `write` or `create`"]
 pub struct VariableBuilder<'a> {
@@ -37,8 +41,8 @@ struct Storage {
 }
 
 impl Writer {
-    /// Starts a variable. Each of its `dimensions` is a path, or the nearest of that name in its group or above. It is a
-    /// coordinate variable if it is named as the first of them.
+    /// Starts a variable. Each of its `dimensions` is a path or a name. A name is looked up in the variable's group,
+    /// and then in the groups above. A variable with the name of its first dimension is a coordinate variable.
     pub fn variable(&mut self, path: impl Location, dimensions: &[&str]) -> VariableBuilder<'_> {
         VariableBuilder {
             path: self.new_path(path),

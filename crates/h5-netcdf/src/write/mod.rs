@@ -27,10 +27,11 @@ pub use self::import::Import;
 pub use self::named_types::DatatypeBuilder;
 use crate::{File, names};
 
-/// Makes or edits a netCDF-4 file, with the calls of [`h5_write::Writer`] and its promises: nothing counts until
-/// [`flush`](Self::flush) or [`finish`](Self::finish).
+/// Makes or edits a netCDF-4 file that netCDF-C can read and append to. It has the calls and the crash safety of
+/// [`h5_write::Writer`]: changes become permanent at [`flush`](Self::flush) or [`finish`](Self::finish).
 ///
-/// Objects are named by a [`Location`]. Missing groups are made on demand, and names are stored in Unicode's NFC.
+/// Objects are named by a [`Location`]. Missing groups are made on demand, and names are stored in Unicode's NFC. A
+/// file in netCDF's classic model stays in that model.
 pub struct Writer {
     out: h5_write::Writer,
     books: Books,
@@ -60,12 +61,12 @@ impl Writer {
         Self::options().in_memory().and_then(Self::new).expect("an empty file in memory has nothing to refuse")
     }
 
-    /// The options that netCDF needs of an HDF5 file, to be adjusted and to give a writer for [`new`](Self::new).
+    /// The HDF5 options that netCDF needs. Adjust them, open a writer with them, and pass that to [`new`](Self::new).
     pub fn options() -> WriteOptions {
         h5_write::Writer::options().track_order(true).track_attr_order(true)
     }
 
-    /// Goes on with what `out` holds.
+    /// Wraps an HDF5 writer, whose file may have contents already.
     ///
     /// # Errors
     /// If it does not track the order of names, without which netCDF cannot add to a file, or its dimensions are malformed.
@@ -74,7 +75,7 @@ impl Writer {
         Ok(Self { out, books, paths: HashMap::new() })
     }
 
-    /// Makes `changes` by netCDF's rules with a writer that its owner keeps, and flushes or finishes later.
+    /// Borrows an HDF5 writer to make `changes` by netCDF's rules. The caller flushes or finishes it afterwards.
     ///
     /// # Errors
     /// As for [`new`](Self::new), and those of `changes`.

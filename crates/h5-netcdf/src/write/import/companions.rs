@@ -10,9 +10,11 @@ use h5_write::Subset;
 use super::Import;
 
 impl Import<'_> {
-    /// Adds the datasets that CF's attributes of those imported so far name, unless they are excluded or the file has equal
-    /// ones. Where a name is taken, they get a free one, and the attribute follows. Call it after the last
-    /// [`dataset`](Self::dataset).
+    /// Adds the datasets that the imported ones name in CF attributes such as `coordinates` and `bounds`. Call it after
+    /// the last [`dataset`](Self::dataset).
+    ///
+    /// A dataset is skipped if it is excluded, or the file has an equal one. If its name is taken, it gets a free name,
+    /// and the attribute is updated.
     ///
     /// # Errors
     /// As for [`array`](Self::array).

@@ -24,7 +24,7 @@ use crate::names;
 /// Gets each copy of elements, with the path of its source, to choose its storage and to `create` it.
 type Run<'a> = dyn FnMut(&[u8], CopyBuilder<'_>) -> Result<Handle> + 'a;
 
-/// Makes variables of what is not netCDF, in bounded memory. Made by [`Writer::import`].
+/// Converts arrays from other formats into netCDF variables, in bounded memory. Made by [`Writer::import`].
 ///
 /// | source | variable |
 /// | --- | --- |
@@ -36,8 +36,14 @@ type Run<'a> = dyn FnMut(&[u8], CopyBuilder<'_>) -> Result<Handle> + 'a;
 /// | opaque bytes, and arrays as elements | further axes |
 /// | enums, sequences, complex numbers, and records of numbers and fixed text | a named type |
 /// | other records | a group with a variable for each member |
+/// | references | an error |
 ///
-/// An axis without a dimension scale gets a dimension of its own: `x_dim0`, `x_dim1` and so on for the variable `x`.
+/// A dimension scale becomes a dimension and its coordinate variable. An axis without one gets a dimension of its own:
+/// `x_dim0`, `x_dim1` and so on for the variable `x`.
+///
+/// An attribute with several axes becomes a list, with its shape in the attribute `NAME_shape`. References in an attribute
+/// become the paths of their targets. A name that netCDF refuses or reserves gets an underscore, as in `CLASS_`.
+///
 /// After an error the file can have a part of what the call was to add, until a [`rollback`](Writer::rollback).
 ///
 /// ```
@@ -82,8 +88,8 @@ struct Axis {
 }
 
 impl Writer {
-    /// Starts to copy from other formats. `run` gets each copy of elements with the path of its source, to choose its
-    /// storage and to `create` it.
+    /// Starts to copy from other formats. For each array, `run` gets the source's path and a [`CopyBuilder`]. It can
+    /// choose chunks and filters, and must then call `create`.
     pub fn import<'a>(&'a mut self, run: impl FnMut(&[u8], CopyBuilder<'_>) -> Result<Handle> + 'a) -> Import<'a> {
         let run = Box::new(run);
         Import {
@@ -128,7 +134,7 @@ impl Import<'_> {
         owner.map_or(Ok(()), |owner| self.copy_attributes(&path, owner))
     }
 
-    /// The sentences that tell what has got another form than a reader would expect, since the last call.
+    /// Takes the notes since the last call. Each is a sentence about something that was stored in an unexpected form.
     pub fn take_notes(&mut self) -> Vec<String> {
         std::mem::take(&mut self.notes)
     }
