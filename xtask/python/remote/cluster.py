@@ -42,7 +42,7 @@ def main(folder: Path) -> None:
     paths = [folder / f"month{month:02}.nc" for month in range(20)]
     for month, path in enumerate(paths):
         write_month(path, sum(lengths[:month]), lengths[month])
-    (example,) = re.findall(r"```python\n(.*?)```", (FIXTURES.parent / "docs/remote.md").read_text(), re.DOTALL)
+    (example,) = re.findall(r"```python no_run\n(.*?)```", (FIXTURES.parent / "docs/remote.md").read_text(), re.DOTALL)
     (folder / "example.py").write_text(example)
     with serving(files_in(folder)) as server:
         run("refs", *(f"{server.url}/{path.name}" for path in paths), "--concat=time", "-o", folder / "refs.json")
