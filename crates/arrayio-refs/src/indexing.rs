@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use array_core::internal::error;
 use array_core::{ErrorKind, ReadArray, Result};
 use h5_netcdf::joining::Share;
 use h5_read::Dataset;
@@ -23,9 +24,13 @@ impl Indexing<'_> {
         let will_join = self.joined_along.is_some();
         let (data, sample) = match chunks {
             Ok(chunks) => (Data::InPlace(chunks), if will_join { Inline::sample(array)? } else { None }),
-            Err(reason) if reason.kind() != ErrorKind::Unsupported => return Err(reason),
+            Err(reason) if reason.kind() != ErrorKind::Unsupported || !Inline::can_hold(array.dtype()) => {
+                return Err(reason);
+            }
             Err(reason) => {
-                let inline = Inline::read(array)?.ok_or(reason)?;
+                let too_large =
+                    || error!(Unsupported, "{reason}, and the array is too large to be copied into the set");
+                let inline = Inline::read(array)?.ok_or_else(too_large)?;
                 let sample = will_join.then(|| inline.clone());
                 (Data::Inline(inline), sample)
             }

@@ -1,7 +1,7 @@
 //! Values that are copied into the reference set, because no range of bytes holds them as Zarr needs them.
 
 use array_core::internal::{bail, ensure};
-use array_core::{Blocks, DynArray, Kind, ReadArray, Result, Value};
+use array_core::{Blocks, DType, DynArray, Kind, ReadArray, Result, Value};
 use serde_json::json;
 
 use crate::chunks::Encoding;
@@ -39,10 +39,15 @@ fn is_text(kind: &Kind) -> bool {
 }
 
 impl Inline {
+    pub fn can_hold(dtype: &DType) -> bool {
+        is_text(dtype.kind()) || types::dtype(dtype).is_ok()
+    }
+
     /// The values, if they are few and of a type that Zarr has.
     pub fn read(array: &impl ReadArray) -> Result<Option<Self>> {
-        let has_type = is_text(array.dtype().kind()) || types::dtype(array.dtype()).is_ok();
-        (has_type && size_of(array) <= MAX_BYTES).then(|| Self::new(&array.read_dyn()?)).transpose()
+        (Self::can_hold(array.dtype()) && size_of(array) <= MAX_BYTES)
+            .then(|| Self::new(&array.read_dyn()?))
+            .transpose()
     }
 
     /// The values, if joining files may need them.

@@ -37,6 +37,20 @@ fn bytes_at(reference: &Value) -> Vec<u8> {
 }
 
 #[test]
+fn a_note_says_that_an_array_is_too_large_to_be_copied() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, location) = write(folder.path(), "a.h5", &[1, 2], |out| {
+        out.dataset("fits").write(vec![String::from("x"); 65_536])?;
+        out.dataset("large").write(vec![String::from("x"); 65_537]).map(drop)
+    });
+    let set = ReferenceSet::new(&file, &location).unwrap();
+    let lost: Vec<_> = set.notes().filter(|note| note.kind() == NoteKind::Lost).collect();
+    assert_eq!(lost.len(), 1);
+    assert_eq!(lost[0].path(), "/large");
+    assert!(lost[0].reason().contains("too large to be copied"), "{}", lost[0]);
+}
+
+#[test]
 fn what_is_left_out_comes_back_as_notes() {
     let folder = tempfile::tempdir().unwrap();
     let (file, location) = write(folder.path(), "a.h5", &[1, 2], |out| {
