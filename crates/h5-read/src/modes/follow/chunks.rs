@@ -90,11 +90,14 @@ fn read_while_state_holds(
     let scratch = || (Cursor::default(), Vec::new());
     parallel::for_each(items, workers_for(chunked, count), scratch, |(cursor, scratch), item| {
         item.is_filled = false;
-        item.is_sure = false;
-        item.is_sure = item.read_if_state_holds(store, chunked, fill, state, cursor, scratch).or_else(|error| {
-            let result = Err(error);
-            if state.check() || state.vouches_for(&result) { result } else { Ok(false) }
-        })?;
+        item.look_up(store, chunked, true, cursor);
+        let outcome = item.error.take().map_or_else(|| item.read(store, chunked, fill, Some(state), scratch), Err);
+        if outcome.is_err() {
+            item.is_sure = false;
+            if state.check() || state.vouches_for(&outcome) {
+                return outcome;
+            }
+        }
         Ok(())
     })?;
     pending.retain(|item| !item.is_sure);
@@ -111,7 +114,7 @@ fn read_and_confirm(dataset: &Dataset, chunked: &Chunked, pending: &mut Vec<Pend
     pending.retain_mut(|item| !item.look_up(store, chunked, plain_chunks_stay, &mut cursor));
     let workers = workers_for(chunked, pending.len());
     parallel::for_each(pending.iter_mut().filter(|item| item.error.is_none()), workers, Vec::new, |scratch, item| {
-        item.error = item.read(store, chunked, fill, scratch).err();
+        item.error = item.read(store, chunked, fill, None, scratch).err();
         item.is_filled = item.error.is_none();
         Ok(())
     })?;
@@ -126,35 +129,6 @@ impl<'t> Pending<'t> {
         Self { tile, location: Location::default(), is_filled: false, digest: None, is_sure: false, error: None }
     }
 
-    /// Returns whether the tile is filled rightly.
-    fn read_if_state_holds(
-        &mut self,
-        store: &Store,
-        chunked: &Chunked,
-        fill: &[u8],
-        state: &State,
-        cursor: &mut Cursor,
-        scratch: &mut Vec<u8>,
-    ) -> Result<bool> {
-        let coordinates = Dims::from_slice(self.tile.coordinates());
-        let Some(entry) = chunked.find(store, cursor, &coordinates)? else {
-            return self.tile.fill(fill).map(|()| state.check());
-        };
-        let offset = store.base() + entry.address.0;
-        let place = || chunked.place(&coordinates, &entry);
-        if is_plain(chunked, &entry) {
-            return self.tile.read_from(store.input(), offset, scratch).context(place).map(|()| state.check());
-        }
-        let stored = store.input().read_in(offset, entry.size, scratch).context(place)?;
-        // Decoding can take longer than the writer leaves between two commits.
-        if !state.check() {
-            return Ok(false);
-        }
-        let (bytes, _) =
-            decode_chunk(&chunked.pipeline, &chunked.extent, &coordinates, stored, entry.filter_mask).context(place)?;
-        self.tile.copy_from(&bytes).map(|()| true)
-    }
-
     /// Returns whether the chunk is still where the tile was filled from.
     fn look_up(&mut self, store: &Store, chunked: &Chunked, plain_chunks_stay: bool, cursor: &mut Cursor) -> bool {
         let found = chunked.find(store, cursor, self.tile.coordinates());
@@ -166,20 +140,35 @@ impl<'t> Pending<'t> {
         self.is_filled && before == self.location
     }
 
-    fn read(&mut self, store: &Store, chunked: &Chunked, fill: &[u8], scratch: &mut Vec<u8>) -> Result<()> {
-        let Some(entry) = self.location.entry else { return self.tile.fill(fill) };
+    /// Fills the tile from where the chunk was found. With the `state` of a writer that counts, the tile is sure if that
+    /// still holds after the bytes are read.
+    fn read(
+        &mut self,
+        store: &Store,
+        chunked: &Chunked,
+        fill: &[u8],
+        state: Option<&State>,
+        scratch: &mut Vec<u8>,
+    ) -> Result<()> {
+        let holds = || state.is_some_and(State::check);
+        let Some(entry) = self.location.entry else { return self.tile.fill(fill).map(|()| self.is_sure = holds()) };
         let offset = store.base() + entry.address.0;
         let coordinates = Dims::from_slice(self.tile.coordinates());
         let place = || chunked.place(&coordinates, &entry);
         if self.location.inside.is_none() {
-            return self.tile.read_from(store.input(), offset, scratch).context(place);
+            return self.tile.read_from(store.input(), offset, scratch).context(place).map(|()| self.is_sure = holds());
         }
         let stored = store.input().read_in(offset, entry.size, scratch).context(place)?;
+        // Decoding can take longer than the writer leaves between two commits.
+        self.is_sure = holds();
+        if state.is_some() && !self.is_sure {
+            return Ok(());
+        }
         let (bytes, _) =
             decode_chunk(&chunked.pipeline, &chunked.extent, &coordinates, stored, entry.filter_mask).context(place)?;
         self.tile.copy_from(&bytes)?;
         // A chunk that is full, and is read for the first time, will be confirmed by its place.
-        if self.location.inside.as_deref() != Some(chunked.shape()) || self.digest.is_some() {
+        if !self.is_sure && (self.location.inside.as_deref() != Some(chunked.shape()) || self.digest.is_some()) {
             let digest = Some(self.digest_of(&bytes, chunked.element_size() as usize)?);
             let is_repeated = std::mem::replace(&mut self.digest, digest) == digest;
             // Space that has been freed reads as zeros each time.
