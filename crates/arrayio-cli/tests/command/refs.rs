@@ -1,48 +1,6 @@
 //! `arrayio refs`. Zarr itself reads the sets in `cargo xtask check refs`.
 
-use std::fs;
-
-use serde_json::{Value, json};
-
 use crate::sandbox::{Sandbox, array, fixture};
-
-fn refs(sandbox: &Sandbox, arguments: &[&str]) -> Value {
-    sandbox.ok(&[&["refs", "-o", "refs.json"], arguments].concat());
-    serde_json::from_slice::<Value>(&fs::read(sandbox.path("refs.json")).unwrap()).unwrap()["refs"].take()
-}
-
-fn document(text: &Value) -> Value {
-    serde_json::from_str(text.as_str().unwrap()).unwrap()
-}
-
-fn bytes_at(reference: &Value) -> Vec<u8> {
-    let [start, len] = [1, 2].map(|index| reference[index].as_u64().unwrap() as usize);
-    fs::read(reference[0].as_str().unwrap()).unwrap()[start..][..len].to_vec()
-}
-
-#[test]
-fn scales_name_the_dimensions() {
-    let refs = refs(&Sandbox::new(), &[&fixture("hdf5/climate.h5")]);
-    let attributes = document(&refs["surface/temperature/.zattrs"]);
-    assert_eq!(attributes["_ARRAY_DIMENSIONS"], json!(["month", "latitude", "longitude"]));
-    assert_eq!(document(&refs["surface/temperature/.zarray"])["shape"], json!([12, 36, 72]));
-    assert_eq!(bytes_at(&refs["coordinates/month/0"]), Vec::from_iter((1..=12_i32).flat_map(i32::to_le_bytes)));
-}
-
-#[test]
-fn unfiltered_files_of_uneven_lengths_are_cut_to_fit() {
-    let sandbox = Sandbox::new();
-    sandbox.save("a.npy", array([4, 3], 0..12_u8));
-    sandbox.save("b.npy", array([2, 3], 12..18_u8));
-    let refs = refs(&sandbox, &["a.npy", "b.npy", "--concat", "phony_dim_0"]);
-    let zarray = document(&refs["data/.zarray"]);
-    assert_eq!(
-        [&zarray["shape"], &zarray["chunks"], &zarray["dtype"]],
-        [&json!([6, 3]), &json!([2, 3]), &json!("|u1")]
-    );
-    let bytes = ["data/0.0", "data/1.0", "data/2.0"].map(|key| bytes_at(&refs[key])).concat();
-    assert_eq!(bytes, Vec::from_iter(0..18));
-}
 
 #[test]
 fn what_zarr_cannot_express_is_named() {

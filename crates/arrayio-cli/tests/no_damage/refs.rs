@@ -8,15 +8,19 @@ use arrayio::{DType, sel};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, array, fixture};
 
-/// The set of `a.h5`, after a call that ends with `status` and says `words`.
 struct Set(Value);
 
 impl Set {
+    /// The set of `a.h5`, after a call that ends with `status` and says `words`.
     #[track_caller]
     fn new(sandbox: &Sandbox, status: i32, words: &str) -> Self {
         sandbox.says(&["refs", "a.h5", "-o", "refs.json"], status, words);
+        Self::written_in(sandbox)
+    }
+
+    fn written_in(sandbox: &Sandbox) -> Self {
         Self(serde_json::from_slice::<Value>(&fs::read(sandbox.path("refs.json")).unwrap()).unwrap()["refs"].take())
     }
 
@@ -144,4 +148,27 @@ fn joining_compares_all_of_a_large_grid() {
 fn data_that_is_left_out_is_a_failure() {
     let file = crate::sandbox::fixture("hdf5/virtual_missing_sources.h5");
     Sandbox::new().says(&["refs", &file, "-o", "refs.json"], 1, "/rows");
+}
+
+#[test]
+fn scales_name_the_dimensions() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["refs", &fixture("hdf5/climate.h5"), "-o", "refs.json"]);
+    let set = Set::written_in(&sandbox);
+    let attributes = set.document("surface/temperature/.zattrs");
+    assert_eq!(attributes["_ARRAY_DIMENSIONS"], json!(["month", "latitude", "longitude"]));
+    assert_eq!(set.document("surface/temperature/.zarray")["shape"], json!([12, 36, 72]));
+    assert_eq!(set.bytes("coordinates/month/0"), Vec::from_iter((1..=12_i32).flat_map(i32::to_le_bytes)));
+}
+
+#[test]
+fn unfiltered_files_of_uneven_lengths_are_cut_to_fit() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", array([4, 3], 0..12_u8));
+    sandbox.save("b.npy", array([2, 3], 12..18_u8));
+    sandbox.ok(&["refs", "a.npy", "b.npy", "--concat", "phony_dim_0", "-o", "refs.json"]);
+    let set = Set::written_in(&sandbox);
+    let zarray = set.document("data/.zarray");
+    assert_eq!(json!([zarray["shape"], zarray["chunks"], zarray["dtype"]]), json!([[6, 3], [2, 3], "|u1"]));
+    assert_eq!(["data/0.0", "data/1.0", "data/2.0"].map(|key| set.bytes(key)).concat(), Vec::from_iter(0..18));
 }
