@@ -1,5 +1,6 @@
 """The low-level calls give what h5py's do, and libhdf5 reads what they write."""
 
+import pickle
 import random
 
 import h5py
@@ -46,6 +47,8 @@ def test_combined_hyperslabs_select_what_masks_do(seed):
                 axes = zip(start, count, stride, block, strict=True)
                 new[np.ix_(*([s + i * t + j for i in range(c) for j in range(b)] for s, c, t, b in axes))] = True
                 mask = rules[operator](mask, new)
+                if rng.random() < 0.3:
+                    space = pickle.loads(pickle.dumps(space))
                 assert space.get_select_npoints() == mask.sum()
                 packed = np.empty(mask.sum(), "f8")
                 dataset.read(h5.h5s.create_simple(packed.shape), space, packed)
@@ -309,3 +312,58 @@ def test_objects_outlive_the_identifier_of_their_file():
         return bool(identifier), properties.get_userblock(), properties.get_version()[0]
 
     same_on_both(program)
+
+
+@pytest.mark.parametrize(
+    "select",
+    [
+        lambda space: None,
+        lambda space: space.select_none(),
+        lambda space: space.select_elements([[3, 1], [0, 4]]),
+        lambda space: space.select_hyperslab((0, 1), (2, 2), (2, 2)),
+        lambda space: [space.select_hyperslab((n, n), (1, 2), op=min(n, 1)) for n in range(3)],
+    ],
+)
+def test_dataspaces_can_be_pickled(select):
+    def program(module, path):
+        space = module.h5s.create_simple((4, 5), (module.h5s.UNLIMITED, 5))
+        select(space)
+        spaces = pickle.loads(pickle.dumps([space, *map(module.h5s.create, [module.h5s.NULL, module.h5s.SCALAR])]))
+        with module.File(path, "w") as file:
+            values = np.arange(1, spaces[0].get_select_npoints() + 1)
+            dataset = file.create_dataset("d", (4, 5), "i8")
+            dataset.id.write(module.h5s.create_simple(values.shape), spaces[0], values)
+        return [(s.shape, s.get_simple_extent_dims(True), s.get_select_type(), s.get_select_npoints()) for s in spaces]
+
+    same_on_both(program)
+
+
+def test_an_open_attribute_follows_its_renames():
+    def program(module, path):
+        with module.File(path, "w") as file:
+            groups = [file.create_group(name) for name in "gh"]
+            for group in groups:
+                group.attrs["a"] = [1, 2]
+            attribute, namesake = (group.attrs.get_id("a") for group in groups)
+            module.h5a.rename(file.id, b"a", b"b", obj_name=b"g")
+            groups[0].attrs["a"] = [3, 4]
+            newcomer = groups[0].attrs.get_id("a")
+            module.h5a.rename(groups[0].id, b"b", b"c")
+            attribute.read(values := np.zeros(2, int))
+            attribute.write(values + 10)
+            return values, attribute.name, attribute.get_name(), namesake.name, newcomer.name
+
+    same_on_both(program)
+
+
+@pytest.mark.parametrize("width", [4, 8])
+def test_records_with_pointers_are_laid_out_as_in_h5py(width):
+    text = h5py.string_dtype()
+    members = [("row", h5py.vlen_dtype("i4")), ("inner", [("name", text), ("n", "i2")], (2,)), ("to", h5py.ref_dtype)]
+    creation = h5py.h5p.create(h5py.h5p.FILE_CREATE)
+    creation.set_sizes(width, width)
+    with h5py.File(h5py.h5f.create(b"a.h5", fcpl=creation)) as file:
+        file.create_dataset("d", (1,), [*members, ("last", "u1")])
+    with h5py.File("a.h5") as theirs, h5.File("a.h5") as ours:
+        assert ours["d"].dtype == theirs["d"].dtype
+        assert ours["d"].id.get_type().get_size() == theirs["d"].id.get_type().get_size()

@@ -13,7 +13,7 @@ use pyo3::types::{PyBytes, PyDict, PyTuple};
 
 use crate::buffers::{self, Descr, NdArray, contiguous};
 use crate::calls::OrRaise;
-use crate::dtypes::{from_numpy, offsets_in_memory, record_of, shrinkage, to_numpy};
+use crate::dtypes::{from_numpy, record_of, to_numpy};
 use crate::values::{Strings, build, to_array};
 
 // The position of each is its number in `h5t`, or for references in `h5r`.
@@ -27,6 +27,7 @@ pub fn to_description<'py>(py: Python<'py>, dtype: &DType, has_complex_class: bo
     let inner = |dtype: &DType| to_description(py, dtype, false);
     let part = |size, kind| inner(&DType::new(size, kind).or_raise::<PyTypeError>(py)?);
     let fields = PyDict::new(py);
+    let dtype = &dtype.in_c_memory().or_raise::<PyTypeError>(py)?;
     let size = dtype.size();
     let mut class = TypeClass::of(dtype);
     match dtype.kind() {
@@ -72,10 +73,8 @@ pub fn to_description<'py>(py: Python<'py>, dtype: &DType, has_complex_class: bo
             fields.set_item("values", values)?;
         }
         Kind::Record(members) => {
-            let member =
-                |(field, offset): (&Field, usize)| Ok((field.name().to_owned(), offset, inner(field.dtype())?));
-            let members =
-                members.iter().zip(offsets_in_memory(py, dtype)?).map(member).collect::<PyResult<Vec<_>>>()?;
+            let member = |field: &Field| Ok((field.name().to_owned(), field.offset(), inner(field.dtype())?));
+            let members = members.iter().map(member).collect::<PyResult<Vec<_>>>()?;
             fields.set_item("members", PyTuple::new(py, members)?)?;
         }
         Kind::Array(base, shape) => {
@@ -87,7 +86,7 @@ pub fn to_description<'py>(py: Python<'py>, dtype: &DType, has_complex_class: bo
         _ => return Err(PyTypeError::new_err(format!("HDF5 has no equivalent of {dtype}"))),
     }
     let make = py.import("arrayio.h5._descriptions")?.getattr("Description")?;
-    make.call((class as i32, size.saturating_sub(shrinkage(dtype))), Some(&fields))
+    make.call((class as i32, size), Some(&fields))
 }
 
 pub fn from_description(description: &Bound<'_, PyAny>) -> PyResult<DType> {

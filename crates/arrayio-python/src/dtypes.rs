@@ -16,8 +16,6 @@ use crate::references::{Reference, RegionReference};
 
 /// h5py tags NumPy's own types with this and their type string, to store them as opaque bytes.
 const OPAQUE_TAG: &str = "NUMPY:";
-/// A string of any length takes 16 bytes in a file, but h5py lays records out around a `char *`.
-const STRING_SHRINKAGE: usize = 8;
 
 /// The nearest type that NumPy has, which is `stored` itself for nearly all.
 pub fn in_memory(stored: &DType) -> Result<DType> {
@@ -105,11 +103,10 @@ pub fn to_numpy<'py>(py: Python<'py>, stored: &DType) -> PyResult<Descr<'py>> {
         Kind::Sequence(base) => annotated(py, "O", "vlen", to_numpy(py, base)?),
         Kind::Reference(ReferenceKind::Region) => annotated(py, "O", "ref", py.get_type::<RegionReference>()),
         Kind::Reference(_) => annotated(py, "O", "ref", py.get_type::<Reference>()),
-        Kind::Enum(int, variants) => {
+        Kind::Enum(_, variants) => {
             let values = PyDict::new(py);
             variants.iter().try_for_each(|variant| values.set_item(variant.name(), variant.value()))?;
-            let base = DType::new(dtype.size(), Kind::Int(*int)).or_raise::<PyTypeError>(py)?;
-            annotated(py, &spelled(&base)?, "enum", values)
+            annotated(py, &spelled(&dtype.enum_base())?, "enum", values)
         }
         Kind::Opaque(tag) => {
             let named = tag.strip_prefix(OPAQUE_TAG).and_then(|name| annotated(py, name, "h5py_opaque", true).ok());
@@ -150,40 +147,20 @@ fn annotated<'py>(py: Python<'py>, base: &str, key: &str, value: impl IntoPyObje
     Ok(py.get_type::<PyArrayDescr>().call((base,), Some(&options))?.cast_into()?)
 }
 
+/// h5py lays a record out as C does, and has its objects in the places of the pointers.
 fn record_to_numpy<'py>(py: Python<'py>, record: &DType) -> PyResult<Descr<'py>> {
+    let record = record.in_c_memory().or_raise::<PyTypeError>(py)?;
     let mut fields: Vec<&Field> = record.fields().iter().collect();
     if record.has_pointers() {
         fields.sort_by_key(|field| field.offset());
     }
-    let mut formats = Vec::new();
-    let mut offsets = Vec::new();
-    let mut shrunk = 0;
-    let mut end = 0;
-    for field in &fields {
-        let format = to_numpy(py, field.dtype())?;
-        // In a file with narrow addresses, a pointer is smaller than an object.
-        let offset =
-            if record.has_pointers() { field.offset().saturating_sub(shrunk).max(end) } else { field.offset() };
-        shrunk += shrinkage(field.dtype());
-        end = end.max(offset + format.itemsize());
-        offsets.push(offset);
-        formats.push(format);
-    }
+    let formats = fields.iter().map(|field| to_numpy(py, field.dtype())).collect::<PyResult<Vec<_>>>()?;
     let layout = PyDict::new(py);
     layout.set_item("names", fields.iter().map(|field| field.name()).collect::<Vec<_>>())?;
     layout.set_item("formats", formats)?;
-    layout.set_item("offsets", offsets)?;
-    layout.set_item("itemsize", record.size().saturating_sub(shrunk).max(end))?;
+    layout.set_item("offsets", fields.iter().map(|field| field.offset()).collect::<Vec<_>>())?;
+    layout.set_item("itemsize", record.size())?;
     PyArrayDescr::new(py, layout)
-}
-
-/// How many bytes fewer an element takes in h5py's layout than in a file.
-pub fn shrinkage(dtype: &DType) -> usize {
-    match dtype.kind() {
-        Kind::VarString(_) => STRING_SHRINKAGE,
-        Kind::Array(base, _) => shrinkage(base) * (dtype.size() / base.size().max(1)),
-        _ => dtype.fields().iter().map(|field| shrinkage(field.dtype())).sum(),
-    }
 }
 
 /// The reverse of [`native_number`]. NumPy has one object for each of these types, and any with metadata or another byte
@@ -286,27 +263,17 @@ fn record_from_numpy(descr: &Descr<'_>) -> PyResult<DType> {
 
 /// The record in a file whose `members` and `size` are given in h5py's layout.
 pub fn record_of(mut members: Vec<Field>, size: usize) -> Result<DType> {
-    let has_pointers = members.iter().any(|member| member.dtype().has_pointers());
-    if has_pointers {
-        members.sort_by_key(Field::offset);
+    if !members.iter().any(|member| member.dtype().has_pointers()) {
+        return DType::new(size, Kind::Record(members.into()));
     }
-    let mut fields = Vec::new();
-    let mut grown = 0;
+    members.sort_by_key(Field::offset);
     let mut end = 0;
-    for member in members {
-        let offset = if has_pointers { (member.offset() + grown).max(end) } else { member.offset() };
-        grown += shrinkage(member.dtype());
-        end = end.max(offset + member.dtype().size());
-        fields.push(Field::new(member.name(), offset, member.dtype().clone()));
+    for member in &mut members {
+        let dtype = member.dtype().in_c_memory()?;
+        // NumPy's objects are smaller than C's sequences, so members can have to move.
+        let offset = member.offset().max(end);
+        end = offset + dtype.size();
+        *member = Field::new(member.name(), offset, dtype);
     }
-    DType::new((size + grown).max(end), Kind::Record(fields.into()))
-}
-
-/// Where each member of a record starts in h5py's layout.
-pub fn offsets_in_memory(py: Python<'_>, record: &DType) -> PyResult<Vec<usize>> {
-    if !record.has_pointers() {
-        return Ok(record.fields().iter().map(Field::offset).collect());
-    }
-    let descr = to_numpy(py, record)?;
-    record.fields().iter().map(|field| Ok(descr.get_field(field.name())?.1)).collect()
+    DType::new(size.max(end), Kind::Record(members.into()))?.in_hdf5_file()
 }

@@ -66,6 +66,8 @@ class Writing:
     is_swmr: bool = False
     # The files to which the program has made external links.
     linked_names: set[bytes] = dataclasses.field(default_factory=set)
+    # The owner's address, the old name and the new one of each attribute that was renamed. Open attributes follow it.
+    attribute_renames: list[tuple[int, bytes, bytes]] = dataclasses.field(default_factory=list)
 
 
 @dataclasses.dataclass(eq=False)

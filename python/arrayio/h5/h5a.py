@@ -38,8 +38,19 @@ class AttrID(LowLevel):
     def __init__(self, owner: Node, name: str | bytes) -> None:
         shape, self._description, self._creation_order = owner.attr_facts(name)
         self.shape = None if shape is None else tuple(shape)
-        self.name = as_bytes(name)
+        self._name = as_bytes(name)
         self._node = owner
+        self._renames = _renames_in_file_of(owner)
+        self._renames_seen = len(self._renames)
+
+    @property
+    def name(self) -> bytes:
+        """The name that it has now."""
+        for address, old, new in self._renames[self._renames_seen :]:
+            self._renames_seen += 1
+            if old == self._name and self.valid and address == self._node.address:
+                self._name = new
+        return self._name
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -93,6 +104,11 @@ class AttrID(LowLevel):
         buffer = Buffer(np.asarray(arr, order="C"), mtype, dtype, is_filled=False)
         buffer.check_holds(count := math.prod(self.shape))
         self._node.set_attr(self.name, convert(buffer.take(slice(count)), dtype), self.shape, None)
+
+
+def _renames_in_file_of(owner: Node) -> list[tuple[int, bytes, bytes]]:
+    writing = owner.state.writing
+    return writing.attribute_renames if writing else []
 
 
 def _owner(loc: ObjectID, obj_name: bytes) -> Node:
@@ -156,7 +172,9 @@ def exists(loc: ObjectID, name: bytes, *, obj_name: bytes = b".", lapl: None = N
 
 def rename(loc: ObjectID, name: bytes, new_name: bytes, *, obj_name: bytes = b".", lapl: None = None) -> None:
     """Gives an attribute another name."""
-    _owner(loc, obj_name).rename_attr(name, new_name)
+    owner = _owner(loc, obj_name)
+    owner.rename_attr(name, new_name)
+    _renames_in_file_of(owner).append((owner.address, as_bytes(name), as_bytes(new_name)))
 
 
 def delete(loc: ObjectID, name: bytes | None = None, index: int = -1, **options: Any) -> None:

@@ -37,6 +37,26 @@ class SpaceID(LowLevel):
     def __deepcopy__(self, memo: object) -> Self:
         return self.copy()
 
+    def __getstate__(self) -> tuple[Any, ...]:
+        kind = self.get_select_type()
+        selected: Any = None
+        if kind == SEL_POINTS:
+            selected = self.get_select_elem_pointlist()
+        elif kind == SEL_HYPERSLABS and (regular := self._selection.regular()):
+            selected = [regular]
+        elif kind == SEL_HYPERSLABS:
+            boxes = (zip(*corners, strict=True) for corners in self._selection.blocks())
+            selected = [[(first, 1, 1, last - first + 1) for first, last in box] for box in boxes]
+        return self.shape, self._maxshape, kind, selected
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        shape, maxshape, kind, selected = state
+        SpaceID.__init__(self, shape, maxshape, _union(shape, selected) if kind == SEL_HYPERSLABS else None)
+        if kind == SEL_POINTS:
+            self.select_elements(selected)
+        elif kind == SEL_NONE:
+            self.select_none()
+
     def close(self) -> None:
         """There is nothing to release."""
 
@@ -187,6 +207,17 @@ class SpaceID(LowLevel):
         starts = (range(start, start + count * stride, stride) for start, stride, count, _ in axes)
         firsts = np.array(list(itertools.product(*starts)), np.uint64)
         return np.stack([firsts, firsts + np.array([block - 1 for *_, block in axes], np.uint64)], axis=1)
+
+
+def _union(shape: Sequence[int], hyperslabs: list[Any]) -> Space:
+    """Joins them by halves, since adding one after another would take quadratic time."""
+    if half := len(hyperslabs) // 2:
+        space = _union(shape, hyperslabs[:half])
+        space.combine(_union(shape, hyperslabs[half:]), SELECT_OR)
+    else:
+        space = Space(shape)
+        space.select_hyperslab(hyperslabs[0], SELECT_SET)
+    return space
 
 
 # For the file it stands for the whole dataset, and for memory for the same shape and selection as in the file.
