@@ -90,7 +90,7 @@ class Join(TypedDict):
     codings: dict[str, list[tuple[np.dtype[Any], list[tuple[str, NDArray[Any]]]]]]
     coordinate: list[NDArray[Any] | None]
 
-def join_netcdf(addresses: Sequence[Origin], request: object) -> Join: ...
+def join_netcdf(addresses: Sequence[Origin], request: object) -> Join | None: ...
 
 @final
 class NetcdfVariable:

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use arrayio::netcdf::{self, Joined, JoinedVariable, Stretch};
-use arrayio::{DType, DynArray, Kind, ReadArray, Result};
+use arrayio::{DType, DynArray, ErrorKind, Kind, ReadArray, Result};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -85,10 +85,15 @@ impl Request {
     }
 }
 
+/// `None` if the files do not fit as they are stored, as when a variable has its dimensions in another order in one.
 #[pyfunction]
-pub fn join_netcdf(py: Python<'_>, addresses: Vec<Address>, request: Request) -> PyResult<Join<'_>> {
+pub fn join_netcdf(py: Python<'_>, addresses: Vec<Address>, request: Request) -> PyResult<Option<Join<'_>>> {
     let threads = if request.is_parallel { Threads::All } else { Threads::CallerOnly };
-    let (joined, mut findings) = threads.run::<PyValueError, _>(py, || interruptible(|| request.join(addresses)))?;
+    let join = || match interruptible(|| request.join(addresses)) {
+        Err(error) if error.kind() == ErrorKind::TypeMismatch => Ok(None),
+        outcome => outcome.map(Some),
+    };
+    let Some((joined, mut findings)) = threads.run::<PyValueError, _>(py, join)? else { return Ok(None) };
     let variables = Vec::from_iter(joined.variables().iter().filter(|variable| variable.axis().is_some()));
     let stretches = variables.first().copied().map(JoinedVariable::stretches).unwrap_or_default();
     let sources = Vec::from_iter(stretches.iter().map(Stretch::source));
@@ -103,10 +108,10 @@ pub fn join_netcdf(py: Python<'_>, addresses: Vec<Address>, request: Request) ->
     let coordinate_of = |&source: &usize| {
         findings[source].coordinate.as_ref().map(|values| to_array(py, values, Strings::Text)).transpose()
     };
-    Ok(Join {
+    Ok(Some(Join {
         coordinate: sources.iter().map(coordinate_of).collect::<PyResult<_>>()?,
         lengths: stretches.iter().map(Stretch::positions).map(|positions| positions.end - positions.start).collect(),
         sources,
         codings,
-    })
+    }))
 }

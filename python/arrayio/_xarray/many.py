@@ -139,12 +139,9 @@ def _joined(
         locking=options.get("locking", True),
         fill_missing=options.get("fill_missing", False),
     )
-    try:
-        join = _native.join_netcdf([origin_of(source, options.get("storage_options")) for source in sources], request)
-    except ValueError as error:
+    join = _native.join_netcdf([origin_of(source, options.get("storage_options")) for source in sources], request)
+    if join is None:
         # xarray can transpose a variable, and widen text.
-        if "differ: the dimensions are" not in str(error):
-            raise
         return combined(sources, dimension, chunks, options)
     ordered = [sources[source] for source in join["sources"]]
     file_options = {name: value for name, value in options.items() if name in _FILE_OPTIONS}

@@ -132,7 +132,7 @@ fn shares_of<'a>(path: &str, surveys: &[&'a Survey]) -> Result<Vec<(&'a str, &'a
 
 fn check_agreement(first: &Share, other: &Share, axis: Option<usize>) -> Result<()> {
     let [ours, theirs] = [first, other].map(|share| &share.dimensions);
-    ensure!(ours == theirs, InvalidInput, "the dimensions are {ours:?} and {theirs:?}");
+    ensure!(ours == theirs, TypeMismatch, "the dimensions are {ours:?} and {theirs:?}");
     let mut lengths = zip(&first.shape, &other.shape).enumerate();
     let fits = lengths.all(|(index, (ours, theirs))| ours == theirs || Some(index) == axis);
     ensure!(fits, InvalidInput, "the shapes are {:?} and {:?}", first.shape, other.shape);
