@@ -16,8 +16,8 @@ pub use engine::{
 };
 pub use model::{
     Array, ArrayView, ByteOrder, DType, DynArrayView, Element, Encoding, Error, ErrorKind, Field, FloatFormat,
-    FloatType, IntType, Kind, Limit, Limits, Padding, Reference, ReferenceKind, Result, Selection, Selector, Storable,
-    StringType, TimeBase, TimeUnit, ToArray, ToShape, Variant,
+    FloatType, IntType, Kind, Limit, Limits, NOT_A_TIME, Padding, Reference, ReferenceKind, Result, Selection,
+    Selector, Storable, StringType, TimeBase, TimeUnit, ToArray, ToShape, Variant,
 };
 pub use os::{
     close::check_close,
@@ -38,8 +38,8 @@ pub mod internal {
     pub use crate::interop::serde;
     pub use crate::model::{
         Axis, Context, Dims, Heap, Home, Plain, Plan, RawArray, Referent, Resolve, Storable, Store, TextWidths, bail,
-        byte_count, copied, derive, element_count, ensure, error, for_each_pointer, owned, reserve, scratch_bytes,
-        slab_shape, strides, to_usize, typestr, with_capacity, write_escaped, zeroed_bytes,
+        byte_count, check_broadcast, copied, derive, element_count, ensure, error, for_each_pointer, owned, reserve,
+        scratch_bytes, slab_shape, strides, to_usize, typestr, with_capacity, write_escaped, zeroed_bytes,
     };
     pub use crate::os::{
         bulk::BulkWriter,

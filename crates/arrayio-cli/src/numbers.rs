@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::{Result, bail, ensure};
-use arrayio::{Array, DType, DynArray, Element, Kind, ReadArray};
+use arrayio::{DType, DynArray, Element, Kind, ReadArray};
 use rayon::prelude::*;
 
 /// Numbers or dates of one type and meaning: the elements themselves, or one member of them. All items of an array type count.
@@ -65,24 +65,11 @@ pub fn require_numbers(dtype: &DType) -> Result<()> {
 }
 
 /// So many numbers are converted at a time, which stay in the cache.
-const RUN: usize = 1 << 14;
-
-/// Converts a block to `T`, and visits the runs in order.
-pub fn for_each_run<T: Element>(values: &DynArray, mut visit: impl FnMut(&[T])) -> Result<()> {
-    for run in values.as_bytes().unwrap_or_default().chunks(RUN * values.dtype().size()) {
-        visit(&converted(run, values.dtype())?);
-    }
-    Ok(())
-}
+pub const RUN: usize = 1 << 14;
 
 /// Converts a block to `T` on all cores, and gives what `reduce` makes of each run.
 pub fn reduce_runs<T: Element, R: Send>(values: &DynArray, reduce: impl Fn(&[T]) -> R + Sync) -> Result<Vec<R>> {
-    let runs = values.as_bytes().unwrap_or_default().par_chunks(RUN * values.dtype().size());
-    runs.map(|run| Ok(reduce(&converted(run, values.dtype())?))).collect()
-}
-
-fn converted<T: Element>(bytes: &[u8], dtype: &DType) -> Result<Array<T>> {
-    Ok(DynArray::from_bytes([bytes.len() / dtype.size()], dtype.clone(), bytes.to_vec())?.cast().read()?)
+    Vec::from_iter(values.runs(RUN)).par_iter().map(|run| Ok(reduce(&run.cast().read()?))).collect()
 }
 
 pub struct Rounded {

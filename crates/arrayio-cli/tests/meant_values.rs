@@ -7,7 +7,7 @@ mod sandbox;
 
 use std::fs;
 
-use arrayio::{DType, DynArray, Element, ReadArray, h5, netcdf, npy};
+use arrayio::{ByteOrder, DType, DynArray, Element, IntType, Kind, ReadArray, Variant, h5, netcdf, npy};
 use sandbox::{Sandbox, array, squeezed};
 
 fn weather(calendar: &str) -> Sandbox {
@@ -188,4 +188,69 @@ fn text_is_read_and_set_in_its_encoding() -> arrayio::Result<()> {
     assert_eq!(sandbox.ok(&["cat", "--csv", "w.nc", "city"]), "Köln\n");
     sandbox.says(&["set", "w.nc", "city", "Łódź"], 1, "does not fit");
     Ok(())
+}
+
+#[test]
+fn a_missing_value_counts_in_whichever_block_it_is() {
+    // The command reads so many numbers of 64 bits at a time.
+    const BLOCK: u64 = 4 << 20;
+
+    let sandbox = Sandbox::new();
+    let write = |name: &str, first: i64, last: i64| {
+        let mut out = netcdf::Writer::create(sandbox.path(name))?;
+        out.add_dimension("x", Some(BLOCK + 2))?;
+        out.variable("n", &["x"]).fill_value(-1i64).create(DType::of::<i64>())?;
+        out.write("n", [0], vec![0i64; BLOCK as usize + 2])?;
+        out.write("n", [0], [first])?;
+        out.write("n", [BLOCK + 1], [last])?;
+        out.finish()
+    };
+    for (name, first, last) in
+        [("none.nc", -5, 5), ("late.nc", -5, -1), ("early.nc", -1, 5), ("huge.nc", i64::MAX - 1, -1)]
+    {
+        write(name, first, last).unwrap();
+    }
+    let extremes_and_nans = |name| {
+        let row = squeezed(&sandbox.ok(&["stats", name])).remove(1);
+        [2, 3, 5].map(|column| row.split(' ').nth(column).unwrap().to_owned())
+    };
+    assert_eq!(extremes_and_nans("none.nc"), ["-5", "5", "0"]);
+    assert_eq!(extremes_and_nans("late.nc"), ["-5.0", "0.0", "1"]);
+    assert_eq!(extremes_and_nans("early.nc"), ["0.0", "5.0", "1"]);
+    sandbox.says(&["stats", "huge.nc"], 1, "no float is exactly 9223372036854775806");
+    let differences = sandbox.run(&["diff", "none.nc", "late.nc"]).out;
+    assert_eq!(differences, "/n: 1 of 4194306 differs\n  [4194305]  5 in A, nan in B\n");
+}
+
+#[test]
+fn enums_are_summarized_with_or_without_missing_values() {
+    let sandbox = Sandbox::new();
+    let variants = [Variant::new("dry", 0), Variant::new("wet", 1), Variant::new("unknown", -1)];
+    let dtype = DType::new(2, Kind::Enum(IntType::new(true, 16, ByteOrder::NATIVE), variants.into())).unwrap();
+    sandbox.write_hdf5("a.nc", |out| {
+        for (name, codes) in [("full", [0i16, 1]), ("gap", [1, -1])] {
+            out.dataset(name).write(DynArray::from_bytes([2], dtype.clone(), codes.map(i16::to_ne_bytes).concat())?)?;
+            out.set_attr(name, "missing_value", -1i16)?;
+        }
+        Ok(())
+    });
+    assert_eq!(squeezed(&sandbox.ok(&["stats", "a.nc"]))[1..], ["/full 2 0 1 0.5 0", "/gap 2 1.0 1.0 1.0 1"]);
+}
+
+#[test]
+fn a_variable_is_edited_by_its_name_beside_a_dimension_of_that_name() {
+    let sandbox = Sandbox::new();
+    let write = || {
+        let mut out = netcdf::Writer::create(sandbox.path("a.nc"))?;
+        out.add_dimension("é", Some(3))?;
+        out.add_dimension("x", Some(2))?;
+        out.variable("é", &["x"]).create(DType::of::<i32>())?;
+        out.finish()
+    };
+    write().unwrap();
+    sandbox.ok(&["set", "a.nc", "é@units", "K"]);
+    sandbox.ok(&["set", "a.nc", "e\u{301}@title", "decomposed"]);
+    for (name, text) in [("units", "K"), ("title", "decomposed")] {
+        assert_eq!(attribute(&sandbox, "a.nc", "_nc4_non_coord_é", name).read_scalar::<String>().unwrap(), text);
+    }
 }

@@ -16,9 +16,10 @@ use crate::values::Elements;
 pub fn elements<'a>(value: &'a Bound<'_, PyAny>) -> PyResult<Option<Elements<'a>>> {
     let py = value.py();
     let scalar = if let Ok(array) = value.cast_exact::<PyUntypedArray>() {
-        let Some(dtype) = type_of_native_number(&array.dtype()).filter(|_| array.is_c_contiguous()) else {
+        if !array.is_c_contiguous() {
             return Ok(None);
-        };
+        }
+        let Some(dtype) = type_of_native_number(&array.dtype()) else { return Ok(None) };
         let view = DynArrayView::new(shape_of(array), dtype, buffers::bytes(array)?);
         return Ok(Some(Elements::Borrowed(view.or_raise::<PyValueError>(py)?)));
     } else if let Ok(text) = value.cast_exact::<PyString>() {

@@ -1,7 +1,7 @@
 //! Values that are copied into the reference set, because no range of bytes holds them as Zarr needs them.
 
 use array_core::internal::{bail, ensure};
-use array_core::{Blocks, DynArray, Kind, ReadArray, Result, Value};
+use array_core::{Blocks, DynArray, ReadArray, Result, Value};
 use serde_json::json;
 
 use crate::chunks::Encoding;
@@ -34,14 +34,10 @@ fn size_of(array: &impl ReadArray) -> u64 {
     array.shape().iter().copied().fold(array.dtype().size() as u64, u64::saturating_mul)
 }
 
-fn is_text(kind: &Kind) -> bool {
-    matches!(kind, Kind::String(_) | Kind::VarString(_))
-}
-
 impl Inline {
     /// The values, if they are few and of a type that Zarr has.
     pub fn read(array: &impl ReadArray) -> Result<Option<Self>> {
-        let has_type = is_text(array.dtype().kind()) || types::dtype(array.dtype()).is_ok();
+        let has_type = array.dtype().is_text() || types::dtype(array.dtype()).is_ok();
         (has_type && size_of(array) <= MAX_BYTES).then(|| Self::new(&array.read_dyn()?)).transpose()
     }
 

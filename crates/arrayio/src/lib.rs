@@ -13,9 +13,9 @@ pub use array_core::internal::element_of::arrayio::Element;
 pub use array_core::{
     Array, ArrayView, Block, Blocks, ByteOrder, Columns, DType, Decoded, DynArray, DynArrayView, Encoding, Error,
     ErrorKind, Field, FileSource, FloatFormat, FloatType, IntType, Kind, Limit, Limits, Mapping, MappingMut,
-    MemorySource, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind, Result,
-    Rows, Selection, Selector, Slice, Source, Storable, StringType, TimeBase, TimeUnit, ToArray, ToShape, Value,
-    Values, Variant, cancellable, check_close, fork_generation, sel, single_threaded,
+    MemorySource, NOT_A_TIME, OutputFile, Padding, Projection, ReadArray, Rechunked, Record, Reference, ReferenceKind,
+    Result, Rows, Selection, Selector, Slice, Source, Storable, StringType, TimeBase, TimeUnit, ToArray, ToShape,
+    Value, Values, Variant, cancellable, check_close, fork_generation, sel, single_threaded,
 };
 
 pub use crate::any_array::AnyArray;

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::iter::zip;
 
-use array_core::{Kind, ReadArray, Result};
+use array_core::{ReadArray, Result};
 use h5_read::{Dataset, path};
 
 use crate::netcdf::{self, NOT_A_COORDINATE, is_bare_scale};
@@ -168,7 +168,7 @@ pub fn have_equal_attributes<'a>(
 }
 
 pub fn have_equal_values(one: &impl ReadArray, other: &impl ReadArray) -> Result<bool> {
-    if [one.dtype(), other.dtype()].iter().all(|dtype| matches!(dtype.kind(), Kind::String(_) | Kind::VarString(_))) {
+    if [one.dtype(), other.dtype()].iter().all(|dtype| dtype.is_text()) {
         return Ok(one.read::<Vec<u8>>()?[..] == other.read::<Vec<u8>>()?[..]);
     }
     if one.dtype() != other.dtype() || one.dtype().has_pointers() || one.shape() != other.shape() {

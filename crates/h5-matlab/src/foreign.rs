@@ -1,7 +1,7 @@
 //! What arrays from other formats have and MATLAB's plain arrays lack: records, enums, times, and other compressors.
 
 use array_core::internal::bail;
-use array_core::{DType, Decoded, DynArray, Kind, ReadArray, Result, TimeBase, TimeUnit};
+use array_core::{DType, Decoded, DynArray, Kind, NOT_A_TIME, ReadArray, Result, TimeBase, TimeUnit};
 use h5_read::Dataset;
 use h5_write::Codec;
 
@@ -10,10 +10,11 @@ use crate::storing::check_numbers;
 /// Takes the place of compressors that MATLAB lacks.
 const DEFLATE_LEVEL: u32 = 4;
 
+/// In attoseconds.
+const SECOND: i128 = 10i128.pow(18);
 const SECONDS_PER_DAY: f64 = 86_400.0;
 /// `datenum(1970, 1, 1)`.
 const DATENUM_OF_1970: f64 = 719_529.0;
-const NOT_A_TIME: i64 = i64::MIN;
 
 /// Whether these are records, other than MATLAB's complex integers.
 pub fn is_struct(dtype: &DType) -> bool {
@@ -40,15 +41,9 @@ pub fn as_numbers(array: Decoded) -> Result<Decoded> {
         return as_numbers(array.relabelled(dtype).map(days.clone(), move |dates| dates.astype_checked(&days)));
     }
     // A division by a whole number rounds less than a product with its inverse.
-    let (seconds, ticks) = match unit.base() {
-        TimeBase::Weeks => (7.0 * SECONDS_PER_DAY, 1.0),
-        TimeBase::Days => (SECONDS_PER_DAY, 1.0),
-        TimeBase::Hours => (3_600.0, 1.0),
-        TimeBase::Minutes => (60.0, 1.0),
-        TimeBase::Seconds => (1.0, 1.0),
-        TimeBase::Milliseconds => (1.0, 1e3),
-        TimeBase::Microseconds => (1.0, 1e6),
-        TimeBase::Nanoseconds => (1.0, 1e9),
+    let (seconds, ticks) = match unit.base().attoseconds() {
+        Some(length @ SECOND..) => ((length / SECOND) as f64, 1.0),
+        Some(length) if unit.base() <= TimeBase::Nanoseconds => (1.0, (SECOND / length) as f64),
         _ => bail!(Unsupported, "a MAT-file takes steps of a fixed length down to nanoseconds, unlike {dtype}"),
     };
     let is_date = matches!(dtype.kind(), Kind::DateTime(..));

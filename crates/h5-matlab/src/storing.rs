@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use array_core::internal::{Axis, Backend, Plan, bail, ensure, read_dyn};
-use array_core::{DType, Decoded, DynArray, Kind, ReadArray, Reference, Result};
+use array_core::{DType, Decoded, DynArray, ReadArray, Reference, Result};
 use h5_conventions::matlab::{CLASS, EMPTY, INT_DECODE, SPARSE};
 use h5_write::matlab::{Items, mark_text, set_fields};
 use h5_write::{Handle, Unnamed};
@@ -106,7 +106,7 @@ impl Store<'_> {
 /// Finds what is wrong with a value before any part of it is in the file.
 pub fn check(value: &Value) -> Result<()> {
     match value {
-        Value::Array(values) if is_text(values.dtype()) => bail!(Unsupported, "text is a `Value::Char`"),
+        Value::Array(values) if values.dtype().is_text() => bail!(Unsupported, "text is a `Value::Char`"),
         Value::Array(values) => check_numbers(values.dtype()),
         Value::Char(_) => Ok(()),
         Value::Cell(cells) => cells.iter().try_for_each(check),
@@ -131,10 +131,6 @@ pub fn check_numbers(dtype: &DType) -> Result<()> {
         return Err(classes::refusal(dtype));
     }
     classes::encode(Decoded::of(DynArray::from_bytes([0], dtype.clone(), Vec::new())?)).map(drop)
-}
-
-pub fn is_text(dtype: &DType) -> bool {
-    matches!(dtype.kind(), Kind::String(_) | Kind::VarString(_))
 }
 
 pub fn two_axes(shape: &[u64]) -> Vec<u64> {

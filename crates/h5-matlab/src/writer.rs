@@ -8,7 +8,7 @@ use h5_write::matlab::Items;
 use h5_write::{Codec, CopyBuilder, Format, Handle, WriteOptions, with_item_axes};
 
 use crate::names::{Names, Vacancy, check_name, check_path};
-use crate::storing::{Store, check, check_numbers, is_text, two_axes, with_two_axes};
+use crate::storing::{Store, check, check_numbers, two_axes, with_two_axes};
 use crate::{Value, classes, foreign};
 
 const TEXT: &str =
@@ -74,7 +74,7 @@ impl Writer {
         if let Kind::Array(item, _) = dtype.kind() {
             return Self::check_array(name, item);
         }
-        if is_text(dtype) { Ok(()) } else { check_numbers(&foreign::number_type(dtype)?) }
+        if dtype.is_text() { Ok(()) } else { check_numbers(&foreign::number_type(dtype)?) }
     }
 
     /// What the copy in [`copy_array`](Self::copy_array) takes for chunks of this shape, which has the array's axes.
@@ -124,7 +124,7 @@ impl Writer {
         if let Kind::Array(item, shape) = array.dtype().kind() {
             return self.copy_checked(name, with_item_axes(array.clone(), item, shape)?, run);
         }
-        if is_text(array.dtype()) {
+        if array.dtype().is_text() {
             let texts = array.read::<String>().map_err(|error| match error.kind() {
                 ErrorKind::TypeMismatch => {
                     Error::new(ErrorKind::Unsupported, "MATLAB's text is Unicode, and a string is not UTF-8")

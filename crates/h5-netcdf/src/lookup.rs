@@ -26,7 +26,7 @@ use crate::{File, Variable, names, types};
 #[derive(Debug)]
 pub struct Lookup {
     file: h5_read::File,
-    is_netcdf: bool,
+    pub(crate) is_netcdf: bool,
     has_root_mark: bool,
     model: OnceLock<File>,
 }

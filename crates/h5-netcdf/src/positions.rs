@@ -132,7 +132,7 @@ impl Variable {
         let mut all = Vec::new();
         for block in self.blocks(BLOCK_BYTES) {
             let values = self.read_slice_dyn(block.selection())?;
-            all.extend(numbers.decode_with(values, |number| Ok(number.map_or(f64::NAN, &change)))?);
+            all.extend(numbers.decode_with(&values, |number| Ok(number.map_or(f64::NAN, &change)))?);
         }
         Ok(all)
     }

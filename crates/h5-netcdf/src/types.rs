@@ -50,9 +50,9 @@ fn check(dtype: &DType) -> Result<()> {
             Ok(())
         }
         Kind::Complex(part) => check(&DType::new(dtype.size() / 2, Kind::Float(*part))?),
-        Kind::Enum(int, variants) if !variants.is_empty() => {
+        Kind::Enum(_, variants) if !variants.is_empty() => {
             variants.iter().try_for_each(|variant| names::check(variant.name()))?;
-            check(&DType::new(dtype.size(), Kind::Int(*int))?)
+            check(&dtype.enum_base())
         }
         Kind::Sequence(base) => check(base),
         Kind::Record(fields) if !fields.is_empty() => fields.iter().try_for_each(|field| {

@@ -12,7 +12,7 @@ use crate::model::{DType, RawArray, Result, ToArray, ToShape, ensure};
 /// # Ok::<(), array_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct DynArrayView<'a>(RawArray<'a>);
+pub struct DynArrayView<'a>(pub(crate) RawArray<'a>);
 
 impl<'a> DynArrayView<'a> {
     /// Elements given as their bytes, in C order and at any alignment.

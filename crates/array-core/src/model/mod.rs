@@ -27,6 +27,7 @@ pub use dtype::{
 };
 pub use dyn_view::DynArrayView;
 pub(crate) use element::text::not_utf8;
+pub use element::time::NOT_A_TIME;
 pub use element::{Element, Storable, derive};
 pub use error::{Context, Error, ErrorKind, Result, write_escaped};
 pub use heap::{Heap, Resolve, Store, for_each_pointer};
@@ -37,7 +38,7 @@ pub(crate) use nested_text::NestedText;
 pub use raw::{RawArray, ToArray};
 pub use reference::{Reference, ReferenceKind, Referent};
 pub use selection::{Axis, Plan, Selection, Selector};
-pub use shape::{Dims, ToShape, byte_count, element_count, slab_shape, strides};
+pub use shape::{Dims, ToShape, byte_count, check_broadcast, element_count, slab_shape, strides};
 pub use text_widths::TextWidths;
 
 pub use crate::{__bail as bail, __ensure as ensure, __error as error};

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::model::{Result, error};
+use crate::model::{Result, ensure, error};
 
 /// One number for each axis.
 pub type Dims = SmallVec<[u64; 4]>;
@@ -86,6 +86,14 @@ pub fn element_count(shape: &[u64]) -> Result<u64> {
 pub fn byte_count(shape: &[u64], element_size: usize) -> Result<u64> {
     let bytes = element_count(shape)?.checked_mul(element_size as u64);
     bytes.ok_or_else(|| error!(Limit, "shape {shape:?} takes more than 2^64 bytes"))
+}
+
+/// Checks that values of the shape `given` can be repeated to fill `wanted`, by NumPy's rules for assignment.
+pub fn check_broadcast(given: &[u64], wanted: &[u64]) -> Result<()> {
+    let mut pairs = given.iter().rev().zip(wanted.iter().rev().chain(std::iter::repeat(&1)));
+    let fits = pairs.all(|(given, wanted)| given == wanted || *given == 1);
+    ensure!(fits, InvalidInput, "values of shape {given:?} cannot be broadcast to shape {wanted:?}");
+    Ok(())
 }
 
 /// How many elements apart neighbours on each axis lie in C order. The shape's element count must not overflow.

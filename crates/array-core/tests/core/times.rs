@@ -3,9 +3,7 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use array_core::internal::typestr;
-use array_core::{DType, DynArray, ErrorKind, ReadArray, Result};
-
-const NOT_A_TIME: i64 = i64::MIN;
+use array_core::{DType, DynArray, ErrorKind, NOT_A_TIME, ReadArray, Result};
 
 pub fn times(dtype: &str, ticks: &[i64]) -> Result<DynArray> {
     DynArray::new(ticks)?.astype(&typestr::decode(dtype)?)

@@ -1,6 +1,6 @@
 //! Objects of any kind.
 
-use arrayio::h5::{CopyEvent, Link, Object};
+use arrayio::h5::CopyEvent;
 use arrayio::{ErrorKind, Reference};
 
 use super::h5l;
@@ -8,6 +8,7 @@ use super::h5o_info::Token;
 use super::places::{new_place, nth_link, object_at};
 use super::prelude::*;
 use crate::c::runtime;
+use crate::failure::shown;
 use crate::files::Node;
 use crate::properties::settings::COPY_FLAGS;
 use crate::references;
@@ -35,8 +36,8 @@ pub fn get_comment(object: &Node, comment: &Out<u8>, room: usize) -> Result<isiz
 /// The writer leaves user-defined links out of a copy with a note, which a C program would never see.
 fn refuse_lost_links(event: CopyEvent<'_>) -> Result<()> {
     match event {
-        CopyEvent::Note(note) if note.as_bytes().ends_with(b"user-defined link") => {
-            Err(error!(Unsupported, "the copy would not be whole: {note}"))
+        CopyEvent::UserDefinedLink(path) => {
+            Err(error!(Unsupported, "the user-defined link {} cannot be copied", shown(path)))
         }
         _ => Ok(()),
     }
@@ -44,23 +45,6 @@ fn refuse_lost_links(event: CopyEvent<'_>) -> Result<()> {
 
 fn open_at(location: Id, address: u64) -> Result<Id> {
     ids::add_object(references::follow(&*ids::location(location)?, &Reference::from_address(address))?)
-}
-
-/// A copy takes chunks as they are stored, so those that are being filled have to go through their filters first.
-fn store_chunks_below(source: &Node) -> Result<()> {
-    let Ok(handle) = source.handle() else { return Ok(()) };
-    source.edit(|writer, _| {
-        let mut objects = vec![writer.view(handle)?];
-        if let Object::Group(group) = objects[0].clone() {
-            for entry in group.walk() {
-                let entry = entry?;
-                objects.extend(matches!(entry.link(), Link::Hard(_)).then(|| entry.open()).transpose()?);
-            }
-        }
-        objects.retain(|object| matches!(object, Object::Dataset(_)));
-        let datasets = objects.iter().map(|dataset| writer.handle(dataset)).collect::<Result<Vec<_>>>()?;
-        datasets.iter().try_for_each(|dataset| writer.store_chunks(dataset))
-    })
 }
 
 export!(
@@ -108,7 +92,9 @@ export!(
         let has = |flag| flags & flag != 0;
         let source = object_at(location, &path)?;
         let (group, name) = new_place(new_location, &new_path, creation)?;
-        store_chunks_below(&source)?;
+        if source.handle().is_ok() {
+            source.edit(|writer, source| writer.store_chunks_below(source))?;
+        }
         let original = source.view(|object| Ok(object.clone()))?;
         group.edit(|writer, parent| {
             writer.check_name((parent, name))?;

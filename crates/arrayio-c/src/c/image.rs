@@ -35,8 +35,8 @@ pub struct ImageMemory(Option<ImageCallbacks>);
 impl ImageMemory {
     pub fn new(mut callbacks: ImageCallbacks) -> Result<Self> {
         if callbacks.data != Opaque::NULL {
-            let copy = callbacks.copy_data.filter(|_| callbacks.free_data.is_some());
-            callbacks.data = copy.map_or(Opaque::NULL, |copy| copy(callbacks.data));
+            callbacks.data =
+                callbacks.copy_data.zip(callbacks.free_data).map_or(Opaque::NULL, |(copy, _)| copy(callbacks.data));
             ensure!(callbacks.data != Opaque::NULL, InvalidInput, "the callbacks cannot copy and free their data");
         }
         Ok(Self(Some(callbacks)))

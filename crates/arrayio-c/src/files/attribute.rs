@@ -47,7 +47,7 @@ impl Attribute {
             element: ElementType::new(attribute.stored_type()?)?,
             committed: committed.map(|datatype| owner.reach(|_| Ok(Object::Datatype(datatype)))).transpose()?,
             space: Space::of(&attribute, None)?.into(),
-            stored: Some(attribute).filter(|_| !owner.file().is_writable()),
+            stored: if owner.file().is_writable() { None } else { Some(attribute) },
             owner,
         })
     }

@@ -81,7 +81,7 @@ impl Placement {
     }
 
     fn only_stretch(&self, size: usize) -> Option<(usize, usize)> {
-        self.stretches(size).next().filter(|_| self.runs.len() == 1)
+        if self.runs.len() == 1 { self.stretches(size).next() } else { None }
     }
 
     fn room(&self, size: usize) -> Result<Vec<u8>> {

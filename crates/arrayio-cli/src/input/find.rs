@@ -99,6 +99,12 @@ impl Input {
 
     /// Takes `slice` of the array at `node`. A group stands for its only array.
     pub fn view(&self, node: Node, slice: Option<Subscript>) -> Result<(Node, View)> {
+        let (node, view) = self.unread_view(node, slice)?;
+        Ok((node, view.with_integers_kept()?))
+    }
+
+    /// As [`view`](Self::view), but integers that could be masked are floats, since no values are read to find out.
+    pub fn unread_view(&self, node: Node, slice: Option<Subscript>) -> Result<(Node, View)> {
         let node = if let Item::Group(_) = node.item { self.only_array(node)? } else { node };
         node.check()?;
         let place = || format!("{}: {}", self.name, escaped(&node.path));
@@ -110,7 +116,7 @@ impl Input {
         {
             *member = field.name().into();
         }
-        let view = view.sliced(&slice)?.with_integers_kept()?;
+        let view = view.sliced(&slice)?;
         view.check()?;
         Ok((node, view))
     }

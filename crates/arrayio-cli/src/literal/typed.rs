@@ -35,7 +35,7 @@ impl Typed<'_> {
 
     /// For text, a list counts as one only if it holds texts, so that `[1, 2]` can be a title.
     pub fn as_attribute(self, dtype: &DType) -> Result<DynArray> {
-        if is_text(dtype) && !Literal::parse(self.text)?.is_some_and(|json| json.is_all_text()) {
+        if dtype.is_text() && !Literal::parse(self.text)?.is_some_and(|json| json.is_all_text()) {
             return Literal::Text(self.text.into()).to_array(dtype);
         }
         self.as_elements(Some(dtype))
@@ -43,7 +43,7 @@ impl Typed<'_> {
 
     /// Without a type, numbers get the one that holds them exactly, and dates stay text.
     pub fn as_elements(self, dtype: Option<&DType>) -> Result<DynArray> {
-        let literal = if dtype.is_some_and(is_text) {
+        let literal = if dtype.is_some_and(DType::is_text) {
             Literal::parse(self.text)?.filter(|json| matches!(json, Literal::Text(_) | Literal::List(_)))
         } else if let Some(literal) = self.parse()? {
             Some(literal)
@@ -74,10 +74,6 @@ impl Typed<'_> {
         }
         Literal::parse(&as_json(self.text, false))
     }
-}
-
-fn is_text(dtype: &DType) -> bool {
-    matches!(dtype.kind(), Kind::String(_) | Kind::VarString(_))
 }
 
 /// Respells the numbers between brackets and commas as JSON wants them. With `quotes_words`, other words become strings.

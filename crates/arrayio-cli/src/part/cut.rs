@@ -108,8 +108,9 @@ fn split_at_colons(text: &str) -> Vec<String> {
 
 /// Whether the text is a date whose time of day or zone can go on.
 fn awaits_colon(text: &str) -> bool {
-    let Some((_, time)) = text.split_once(['T', 't', ' ']).filter(|_| is_date(text)) else { return false };
+    let Some((_, time)) = text.split_once(['T', 't', ' ']) else { return false };
     match time.split_once(['+', '-']) {
+        _ if !is_date(text) => false,
         Some((_, zone)) => !zone.contains(':'),
         None => time.matches(':').count() < 2 && !time.ends_with(['Z', 'z']),
     }

@@ -88,12 +88,26 @@ impl View {
 
     /// Decoding makes floats of integers that could be masked. They stay integers here if none in the view is.
     pub fn with_integers_kept(self) -> Result<Self> {
-        let (Some(variable), Kind::Float(_)) = (&self.variable, self.dtype.kind()) else { return Ok(self) };
+        let Some(variable) = self.integer_variable() else { return Ok(self) };
         let Some(integers) = variable.integers(&self.selection).map_err(pointing_to_raw_if_undecodable)? else {
             return Ok(self);
         };
         let whole = Self { variable: self.variable.clone(), ..self.replaced_by(integers) };
         whole.sliced(&Subscript { selection: self.selection, member: None })
+    }
+
+    /// Reads a block whose integers stay integers if none of its own is masked. This saves the pass over the whole view
+    /// that [`with_integers_kept`](Self::with_integers_kept) takes.
+    pub fn read_keeping_integers(&self, block: &Block) -> Result<DynArray> {
+        let Some(variable) = self.integer_variable() else { return self.read(block) };
+        let part = self.to_slice()?.selection_in_array(block.selection())?;
+        Ok(variable.read_decoded(&part).map_err(pointing_to_raw_if_undecodable)?)
+    }
+
+    /// The variable, if decoding has made floats of its integers.
+    pub fn integer_variable(&self) -> Option<&netcdf::Variable> {
+        let is_float = |dtype: &DType| matches!(dtype.kind(), Kind::Float(_));
+        self.variable.as_ref().filter(|variable| is_float(&self.dtype) && !is_float(variable.dtype()))
     }
 
     /// The whole array, with opaque bytes as such whatever their tag.
@@ -162,6 +176,11 @@ impl View {
     /// The bytes that the elements take in memory, saturating.
     pub fn bytes(&self) -> u64 {
         self.count().saturating_mul(self.dtype.size() as u64)
+    }
+
+    /// How many of the view's [`bytes`](Self::bytes) are those of `block`.
+    pub fn bytes_in(&self, block: &Block) -> u64 {
+        block.shape().iter().product::<u64>() * self.dtype.size() as u64
     }
 
     /// Where position `at` of the view's `axis` lies in the array.

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use arrayio::{DType, Kind, Value};
+use arrayio::{DType, Kind, NOT_A_TIME, Value};
 
 use super::float::{Precision, number_of, write_number};
 use crate::escape::{escaped, hex, quoted, tuple};
@@ -13,7 +13,6 @@ use crate::references::Targets;
 /// NumPy's `threshold`: the most values that are printed in full by default.
 pub const THRESHOLD: u64 = 1000;
 const GLIMPSED_VALUES: u64 = 8;
-const NOT_A_TIME: i64 = i64::MIN;
 
 pub fn inline(value: &Value<'_>, dtype: &DType, targets: &Targets) -> Result<String> {
     let mut text = String::new();

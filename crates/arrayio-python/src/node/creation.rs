@@ -221,7 +221,10 @@ impl Node {
 
     /// Like `set_attr`, if `value` is [common](given::elements). It tells whether that is so.
     fn set_common_attr(&self, name: Name<'_>, value: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let Some(elements) = given::elements(value)?.filter(|_| self.is_writable()) else { return Ok(false) };
+        if !self.is_writable() {
+            return Ok(false);
+        }
+        let Some(elements) = given::elements(value)? else { return Ok(false) };
         self.edit::<PyOSError, _>(
             value.py(),
             |writer, object| with_elements!(elements, elements => writer.set_attr(object, name.0, elements)),

@@ -181,7 +181,7 @@ impl Node {
         openings.sort_by_key(|opening| opening.turns.as_ref().map(Arc::as_ptr));
         let _turns = openings.map(|opening| opening.turn(py));
         if source.opening.turns.is_some() {
-            source.edit::<PyRuntimeError, _>(py, store_chunks_below)?;
+            source.edit::<PyRuntimeError, _>(py, |writer, source| writer.store_chunks_below(source))?;
         }
         let other =
             if own.is_some() { None } else { Some(source.view::<PyRuntimeError, _>(py, |object| Ok(object.clone()))?) };
@@ -240,25 +240,6 @@ struct CopyOptions {
 /// Whether no external link is to be found before the last name of `path`.
 fn stays_within(writer: &h5::Writer, group: &h5::Handle, path: &[u8]) -> bool {
     writer.contains((group, path)).map_or_else(|error| error.kind() == ErrorKind::Io, |_| true)
-}
-
-/// A copy takes chunks as they are stored, so those that are being filled have to go through their filters first.
-fn store_chunks_below(writer: &mut h5::Writer, source: &h5::Handle) -> Result<()> {
-    let group = match writer.view(source)? {
-        Object::Group(group) => group,
-        Object::Dataset(_) => return writer.store_chunks(source),
-        _ => return Ok(()),
-    };
-    let mut datasets = Vec::new();
-    for entry in group.walk() {
-        let entry = entry?;
-        if matches!(entry.link(), Link::Hard(_))
-            && let object @ Object::Dataset(_) = entry.open()?
-        {
-            datasets.push(writer.handle(&object)?);
-        }
-    }
-    datasets.iter().try_for_each(|dataset| writer.store_chunks(dataset))
 }
 
 fn group(object: &Object) -> Result<h5::Group> {

@@ -36,7 +36,7 @@ impl Editor<'_> {
             _ => None,
         };
         let own =
-            |old: h5::Attribute| if is_text(old.dtype()) { DType::of::<String>() } else { old.dtype().untagged() };
+            |old: h5::Attribute| if old.dtype().is_text() { DType::of::<String>() } else { old.dtype().untagged() };
         Ok(prescribed.or(target.old.map(own)))
     }
 
@@ -80,7 +80,7 @@ impl Editor<'_> {
         let stored = values.dtype();
         let place = self.out.filename();
         ensure!(
-            is_text(dtype) || stored == dtype,
+            dtype.is_text() || stored == dtype,
             Unsupported,
             "{place}: {} has to be {stored}, not {dtype}",
             target.text()
@@ -114,7 +114,7 @@ impl Editor<'_> {
         let mut retyped = None;
         if let (Some(attribute), None, false) = (&from.old, &to.old, self.is_raw) {
             let values = attribute.read_dyn()?;
-            match self.attr_type(&to.object, &to.name)?.filter(|dtype| !is_text(dtype)) {
+            match self.attr_type(&to.object, &to.name)?.filter(|dtype| !dtype.is_text()) {
                 Some(dtype) => {
                     let values = self.converted(&to, values, &dtype)?;
                     retyped = Some(self.as_stored(&to, values)?);
@@ -170,15 +170,11 @@ impl Editor<'_> {
     }
 }
 
-fn is_text(dtype: &DType) -> bool {
-    matches!(dtype.kind(), Kind::String(_) | Kind::VarString(_))
-}
-
 /// The type of text that replaces text.
 fn type_of_new_text(values: &DynArray, old: &h5::Attribute) -> Result<Option<DType>> {
     let old_text = match old.dtype().kind() {
-        Kind::VarString(_) if is_text(values.dtype()) => return Ok(Some(DType::of::<String>())),
-        Kind::String(old_text) if is_text(values.dtype()) => old_text,
+        Kind::VarString(_) if values.dtype().is_text() => return Ok(Some(DType::of::<String>())),
+        Kind::String(old_text) if values.dtype().is_text() => old_text,
         _ => return Ok(None),
     };
     let is_ascii = values.values().all(|value| matches!(value, Value::String(text) if text.is_ascii()));

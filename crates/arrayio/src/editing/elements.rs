@@ -23,10 +23,14 @@ impl Editor<'_> {
     /// # Errors
     /// If there is no such array or member.
     pub fn element_type(&mut self, path: impl AsRef<[u8]>, member: Option<&str>) -> Result<Option<DType>> {
-        let path = path.as_ref();
-        let elements = match self.find_array(path)? {
-            Target::Netcdf(variable) if member.is_none() => return h5_netcdf::Editor::element_type(&variable),
-            Target::Netcdf(variable) => Decoded::of(variable),
+        let target = self.find_array(path.as_ref())?;
+        self.element_type_of(&target, path.as_ref(), member)
+    }
+
+    fn element_type_of(&mut self, target: &Target, path: &[u8], member: Option<&str>) -> Result<Option<DType>> {
+        let elements = match target {
+            Target::Netcdf(variable) if member.is_none() => return h5_netcdf::Editor::element_type(variable),
+            Target::Netcdf(variable) => Decoded::of(variable.clone()),
             Target::Matlab(variable) => by_convention(variable.array())?,
             target => {
                 let dataset = self.out.view(path)?.into_dataset()?;
@@ -56,7 +60,7 @@ impl Editor<'_> {
         let path = path.as_ref();
         let part = part.borrow();
         let target = self.find_array(path)?;
-        let mut values = self.rounded(path, member, values)?;
+        let mut values = self.rounded(&target, path, member, values)?;
         match target {
             Target::Netcdf(variable) => {
                 by_convention(h5_netcdf::Editor::new(self.out)?.assign(&variable, part, member, values))
@@ -89,7 +93,7 @@ impl Editor<'_> {
     ) -> Result<()> {
         let path = path.as_ref();
         let target = self.find_array(path)?;
-        let rows = self.rounded(path, None, rows)?;
+        let rows = self.rounded(&target, path, None, rows)?;
         match target {
             Target::Plain => self.out.append_from(path, &rows),
             Target::Netcdf(variable) => by_convention(h5_netcdf::Editor::new(self.out)?.append(&variable, rows)),
@@ -130,12 +134,13 @@ impl Editor<'_> {
     /// The values, rounded as they are read if they are floats that may be.
     fn rounded<A: ReadArray + Clone + Send + Sync + 'static>(
         &mut self,
+        target: &Target,
         path: &[u8],
         member: Option<&str>,
         values: &A,
     ) -> Result<Decoded> {
         let values = Decoded::of(values.clone());
-        Ok(match self.element_type(path, member)? {
+        Ok(match self.element_type_of(target, path, member)? {
             Some(dtype) if self.casts(values.dtype(), &dtype) => {
                 values.map(dtype.clone(), move |all| all.astype(&dtype))
             }

@@ -1,6 +1,6 @@
 //! The values that stand for "not written".
 
-use array_core::internal::{Context, ensure, zeroed_bytes};
+use array_core::internal::{Context, ensure};
 use array_core::{ByteOrder, DType, DynArray, Kind, ReadArray, Result};
 use h5_read::Dataset;
 
@@ -11,10 +11,7 @@ pub const DEFAULT_FLOAT_FILL: f64 = 9.969_209_968_386_869e36;
 
 /// As `NC_FILL_BYTE` and the like in `netcdf.h`. `None` for types that are no numbers of netCDF's.
 pub fn default_fill(dtype: &DType) -> Result<Option<DynArray>> {
-    let number = match *dtype.kind() {
-        Kind::Enum(int, _) => DType::new(dtype.size(), Kind::Int(int))?,
-        _ => dtype.clone(),
-    };
+    let number = dtype.enum_base().with_order(ByteOrder::NATIVE);
     let all = [
         DynArray::new(-127i8)?,
         DynArray::new(u8::MAX)?,
@@ -27,7 +24,7 @@ pub fn default_fill(dtype: &DType) -> Result<Option<DynArray>> {
         DynArray::new(DEFAULT_FLOAT_FILL as f32)?,
         DynArray::new(DEFAULT_FLOAT_FILL)?,
     ];
-    Ok(all.into_iter().find(|fill| *fill.dtype() == number.with_order(ByteOrder::NATIVE)))
+    Ok(all.into_iter().find(|fill| *fill.dtype() == number))
 }
 
 /// The element that a variable reads as where it is shorter than its unlimited dimension.
@@ -50,6 +47,6 @@ pub fn padding_of(variable: &Dataset) -> Result<DynArray> {
         (_, Kind::Sequence(base)) => {
             DynArray::from_sequences(base, [DynArray::from_bytes([0], (**base).clone(), Vec::new())?])
         }
-        _ => DynArray::from_bytes((), dtype.clone(), zeroed_bytes(dtype.size() as u64)?),
+        _ => DynArray::zeroed((), dtype.clone()),
     }
 }

@@ -2,12 +2,13 @@
 //! a date is the rounding error of its real part.
 
 use array_core::internal::{ensure, error};
-use array_core::{ByteOrder, DType, Decoded, DynArray, IntType, Kind, ReadArray, Result, TimeBase, TimeUnit, Value};
+use array_core::{
+    ByteOrder, DType, Decoded, DynArray, IntType, Kind, NOT_A_TIME, ReadArray, Result, TimeBase, TimeUnit, Value,
+};
 
 use super::properties;
 use crate::stored::Stored;
 
-const NOT_A_TIME: i64 = i64::MIN;
 const BLOCK_BYTES: u64 = 16 << 20;
 
 /// A unit, and the nanoseconds in it.

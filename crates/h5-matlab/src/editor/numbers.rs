@@ -1,6 +1,6 @@
 //! Writes into arrays of numbers, whose stored axes are MATLAB's in reverse.
 
-use array_core::internal::{Axis, Backend, Context, Mode, Plan, Target, ensure, error, read_dyn};
+use array_core::internal::{Axis, Backend, Context, Mode, Plan, Target, check_broadcast, ensure, error, read_dyn};
 use array_core::{DType, Decoded, DynArray, ReadArray, Result, Selection, Selector, Slice};
 use h5_read::Dataset;
 use h5_write::Writer;
@@ -73,13 +73,6 @@ fn growth(value: &Stored, dataset: &Dataset, given: &[u64]) -> Result<(usize, u6
     growth.ok_or_else(|| {
         error!(InvalidInput, "data of shape {given:?} does not continue shape {shape:?} along axis {}", open[0])
     })
-}
-
-pub fn check_broadcast(given: &[u64], wanted: &[u64]) -> Result<()> {
-    let mut pairs = given.iter().rev().zip(wanted.iter().rev().chain(std::iter::repeat(&1)));
-    let fits = pairs.all(|(given, wanted)| given == wanted || *given == 1);
-    ensure!(fits, InvalidInput, "values of shape {given:?} cannot be broadcast to shape {wanted:?}");
-    Ok(())
 }
 
 /// The elements of a plan in a dataset of `rank` axes. None of those is dropped.

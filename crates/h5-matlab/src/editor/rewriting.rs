@@ -1,12 +1,12 @@
 //! Sets texts and the items of cells. Those are stored anew, since their lengths change, or other cells share them.
 
-use array_core::internal::{Backend, Plan, bail, ensure};
+use array_core::internal::{Backend, Plan, bail, check_broadcast, ensure};
 use array_core::{DType, Decoded, DynArray, ErrorKind, Kind, ReadArray, Reference, Result, Selection, sel};
 use h5_read::Dataset;
 use h5_write::Writer;
 use h5_write::matlab::{Items, Sweep, Usage, replace};
 
-use super::numbers::{check_broadcast, read_as, stored_selection};
+use super::numbers::{read_as, stored_selection};
 use crate::names::is_users;
 use crate::stored::{Form, Stored};
 use crate::storing::Store;

@@ -18,7 +18,9 @@ pub fn rename(out: &mut Writer, old: &[u8], new: &[u8]) -> Result<()> {
     let owner = place.owner.as_ref().map(Owner::of).transpose()?;
     let (old_parent, old_name) = path::split(old);
     let (new_parent, new_name) = path::split(new);
-    if let Some(mut owner) = owner.clone().filter(|_| old_parent == new_parent) {
+    if old_parent == new_parent
+        && let Some(mut owner) = owner
+    {
         check_path(new)?;
         out.rename(old, new)?;
         for field in owner.fields.iter_mut().filter(|field| field.as_bytes() == old_name) {

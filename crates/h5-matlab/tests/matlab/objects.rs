@@ -1,8 +1,8 @@
 //! Objects that mat-io wrote, in `xtask/python/conventions/matlab_objects.py`.
 
 use crate::*;
+use array_core::NOT_A_TIME;
 
-const NOT_A_TIME: i64 = i64::MIN;
 const FEBRUARY_28: i64 = 1_709_078_400_000;
 const HOUR: i64 = 3_600_000;
 

@@ -23,7 +23,7 @@ pub struct Unpacking<F> {
 }
 
 impl<F: Element + Pod + PartialOrd + Add<Output = F> + Mul<Output = F> + Sync> Unpacking<F> {
-    pub fn apply(&self, stored: DynArray) -> Result<DynArray> {
+    pub fn apply(&self, stored: &DynArray) -> Result<DynArray> {
         let count = stored.values().len();
         let mut bytes = zeroed_bytes(count as u64 * size_of::<F>() as u64)?;
         for_each_run(stored, bytes.chunks_mut(RUN * size_of::<F>()), |run, is_masked, result| {
@@ -49,7 +49,7 @@ impl<F: Element + Pod + PartialOrd + Add<Output = F> + Mul<Output = F> + Sync> U
 }
 
 /// Whether `mask` covers any of the `values`, which `T` must hold exactly.
-pub fn is_any_masked<T: Element + Pod + PartialOrd + Sync>(values: DynArray, mask: &Mask<T>) -> Result<bool> {
+pub fn is_any_masked<T: Element + Pod + PartialOrd + Sync>(values: &DynArray, mask: &Mask<T>) -> Result<bool> {
     let mut runs = vec![false; values.values().len().div_ceil(RUN)];
     for_each_run(values, runs.iter_mut(), |run, is_masked, has_masked| {
         mask.find_covered(run, is_masked);
@@ -65,18 +65,17 @@ fn is_any_set(flags: &[bool]) -> bool {
 
 /// Calls `visit` with each run of `values` as `T`, as many flags for its own use, and the run's item of `results`.
 fn for_each_run<T: Element + Pod, R>(
-    values: DynArray,
+    values: &DynArray,
     results: impl Iterator<Item = R> + Send,
     visit: impl Fn(&mut [T], &mut [bool], R) + Sync,
 ) -> Result<()> {
     let count = values.values().len();
-    let values = values.reshape([count])?;
     let is_large = (count * size_of::<T>()) as u64 >= parallel::WORTHWHILE_BYTES;
     let workers = if is_large { parallel::threads() } else { 1 };
     let scratch = || (vec![T::zeroed(); count.min(RUN)], vec![false; count.min(RUN)]);
-    parallel::for_each(zip((0..count).step_by(RUN), results), workers, scratch, |(run, flags), (start, result)| {
-        let length = RUN.min(count - start);
-        values.cast().read_slice_into(sel![start..start + length], &mut run[..length])?;
+    parallel::for_each(zip(values.runs(RUN), results), workers, scratch, |(run, flags), (stored, result)| {
+        let length = stored.shape()[0] as usize;
+        stored.cast().read_slice_into(sel![], &mut run[..length])?;
         visit(&mut run[..length], &mut flags[..length], result);
         Ok(())
     })

@@ -140,6 +140,14 @@ impl Day {
     }
 }
 
+impl Date {
+    /// The start of that month.
+    pub fn of_month_since_1970(months: i128) -> Option<Self> {
+        let year = i64::try_from(1970 + months.div_euclid(12)).ok()?;
+        Some(Self { day: Day { year, month: months.rem_euclid(12) as i64 + 1, day: 1 }, time: 0 })
+    }
+}
+
 /// ISO 8601, with decimals only where the second has a fraction.
 impl fmt::Display for Date {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

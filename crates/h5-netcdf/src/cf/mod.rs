@@ -61,6 +61,25 @@ impl Variable {
         find().context(|| self.error_place())
     }
 
+    /// Reads `part` in one pass: as [`integers`](Self::integers) if it has no masked value, and otherwise as
+    /// [`decoded_lazily`](Self::decoded_lazily). So two parts of one variable can come in different types.
+    ///
+    /// # Errors
+    /// As for those two.
+    pub fn read_decoded(&self, part: &Selection) -> Result<DynArray> {
+        let read = || {
+            if let Some(numbers) = Numbers::of(self)?
+                && let Some(integers) = numbers.unmasked_integers(self.padded()?)?
+            {
+                let values = integers.read_slice_dyn(part)?;
+                let has_masked = numbers.masks_any(&values)?;
+                return if has_masked { numbers.to_floats(&values)?.reshape(values.shape()) } else { Ok(values) };
+            }
+            self.decoded_lazily()?.read_slice_dyn(part)
+        };
+        read().context(|| self.error_place())
+    }
+
     /// The attributes that [`decoded`](Self::decoded) passes over, as netCDF4 does, since the variable's type cannot hold
     /// their values: a `missing_value` of 1e20 as a double, say, for a variable of floats.
     ///

@@ -180,7 +180,7 @@ impl Numbers {
     }
 
     /// Decodes `values`, and gives what `finish` makes of each.
-    pub fn decode_with<T>(&self, values: DynArray, finish: impl Fn(Option<Number>) -> Result<T>) -> Result<Vec<T>> {
+    pub fn decode_with<T>(&self, values: &DynArray, finish: impl Fn(Option<Number>) -> Result<T>) -> Result<Vec<T>> {
         let decode = |number| finish(self.decode_one(number)?);
         match values.dtype().kind() {
             Kind::Float(_) => map_each(values, |x| decode(Number::Float(x))),
@@ -203,18 +203,18 @@ impl Numbers {
         if self.changes_nothing() && self.wrap == 0 {
             return stored;
         }
+        let dtype = if self.is_single { DType::of::<f32>() } else { DType::of::<f64>() };
+        stored.map(dtype, move |values| self.to_floats(&values))
+    }
+
+    /// The values along one axis, with NaN for masked ones.
+    pub fn to_floats(&self, stored: &DynArray) -> Result<DynArray> {
         let can_fail = is_long(stored.dtype()) || !self.unusable.is_empty();
         match (can_fail, self.is_single) {
-            (true, true) => self.mapped(stored, |number| Ok(to_float(number)? as f32)),
-            (true, false) => self.mapped(stored, to_float),
-            (false, true) => {
-                let unpacking = self.unpacking(|double| double as f32);
-                stored.map(DType::of::<f32>(), move |values| unpacking.apply(values))
-            }
-            (false, false) => {
-                let unpacking = self.unpacking(|double| double);
-                stored.map(DType::of::<f64>(), move |values| unpacking.apply(values))
-            }
+            (true, true) => DynArray::new(self.decode_with(stored, |number| Ok(to_float(number)? as f32))?),
+            (true, false) => DynArray::new(self.decode_with(stored, to_float)?),
+            (false, true) => self.unpacking(|double| double as f32).apply(stored),
+            (false, false) => self.unpacking(|double| double).apply(stored),
         }
     }
 
@@ -233,32 +233,34 @@ impl Numbers {
 
     /// The array as integers, if it holds unscaled ones and none of `part` is masked.
     pub fn integers(&self, stored: Decoded, part: &Selection) -> Result<Option<Decoded>> {
-        if matches!(stored.dtype().kind(), Kind::Float(_)) || self.is_scaled() {
-            return Ok(None);
-        }
-        let integers = match *stored.dtype().kind() {
-            Kind::Int(int) if self.wrap > 0 => {
-                let unsigned = array_core::IntType::new(false, int.precision(), int.order());
-                let dtype = DType::new(stored.dtype().size(), Kind::Int(unsigned))?;
-                stored.relabelled(dtype)
-            }
-            _ => stored,
-        };
-        let has_masked = !self.changes_nothing() && self.masks_any(&integers, part)?;
+        let Some(integers) = self.unmasked_integers(stored)? else { return Ok(None) };
+        let has_masked = !self.changes_nothing() && any_block(&integers, part, |block| self.masks_any(block))?;
         Ok((!has_masked).then_some(integers))
     }
 
-    fn masks_any(&self, integers: &Decoded, part: &Selection) -> Result<bool> {
+    /// The array as integers, if it holds unscaled ones. Missing values show as the numbers that mark them.
+    pub fn unmasked_integers(&self, stored: Decoded) -> Result<Option<Decoded>> {
+        Ok(match *stored.dtype().kind() {
+            _ if self.is_scaled() => None,
+            Kind::Float(_) => None,
+            Kind::Int(int) if self.wrap > 0 => {
+                let unsigned = array_core::IntType::new(false, int.precision(), int.order());
+                let dtype = DType::new(stored.dtype().size(), Kind::Int(unsigned))?;
+                Some(stored.relabelled(dtype))
+            }
+            _ => Some(stored),
+        })
+    }
+
+    pub fn masks_any(&self, integers: &DynArray) -> Result<bool> {
         match integers.dtype().kind() {
             Kind::Int(int) if self.unusable.is_empty() && int.is_signed() => {
-                let mask = self.mask.map(|number| number.to_i128() as i64);
-                any_block(integers, part, |block| is_any_masked(block, &mask))
+                is_any_masked(integers, &self.mask.map(|number| number.to_i128() as i64))
             }
             Kind::Int(_) if self.unusable.is_empty() => {
-                let mask = self.mask.map(|number| number.to_i128() as u64);
-                any_block(integers, part, |block| is_any_masked(block, &mask))
+                is_any_masked(integers, &self.mask.map(|number| number.to_i128() as u64))
             }
-            _ => self.any(integers, part, |number| number.is_none()),
+            _ => Ok(self.decode_with(integers, |number| Ok(number.is_none()))?.contains(&true)),
         }
     }
 
@@ -270,7 +272,7 @@ impl Numbers {
     where
         Vec<T>: array_core::ToArray,
     {
-        stored.map(DType::of::<T>(), move |values| DynArray::new(self.decode_with(values, &finish)?))
+        stored.map(DType::of::<T>(), move |values| DynArray::new(self.decode_with(&values, &finish)?))
     }
 
     /// Whether any decoded value of `part` passes the test.
@@ -283,10 +285,10 @@ fn is_long(dtype: &DType) -> bool {
     dtype.size() == size_of::<i64>() && !matches!(dtype.kind(), Kind::Float(_))
 }
 
-fn any_block(stored: &Decoded, part: &Selection, test: impl Fn(DynArray) -> Result<bool>) -> Result<bool> {
+fn any_block(stored: &Decoded, part: &Selection, test: impl Fn(&DynArray) -> Result<bool>) -> Result<bool> {
     let part = array_core::Slice::new(stored.clone(), part)?;
     for block in part.blocks(SCAN_BYTES) {
-        if test(part.read_slice_dyn(block.selection())?)? {
+        if test(&part.read_slice_dyn(block.selection())?)? {
             return Ok(true);
         }
     }
@@ -294,12 +296,10 @@ fn any_block(stored: &Decoded, part: &Selection, test: impl Fn(DynArray) -> Resu
 }
 
 /// Hands each of the `values` to `convert` as an `S`.
-fn map_each<S: Element, T>(values: DynArray, convert: impl Fn(S) -> Result<T>) -> Result<Vec<T>> {
-    let count = values.values().len();
-    let values = values.reshape([count])?;
-    let mut results = with_capacity(count as u64)?;
-    for start in (0..count).step_by(RUN) {
-        for value in values.cast().read_slice(sel![start..count.min(start + RUN)])? {
+fn map_each<S: Element, T>(values: &DynArray, convert: impl Fn(S) -> Result<T>) -> Result<Vec<T>> {
+    let mut results = with_capacity(values.values().len() as u64)?;
+    for run in values.runs(RUN) {
+        for value in run.cast().read()? {
             results.push(convert(value)?);
         }
     }

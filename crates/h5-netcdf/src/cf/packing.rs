@@ -1,12 +1,12 @@
 //! The inverse of decoding: turns the values that a variable means into those that it stores.
 
 use array_core::internal::{Backend, Context, bail, ensure, error};
-use array_core::{DType, Decoded, DynArray, Kind, ReadArray, Result, Value};
+use array_core::{DType, Decoded, DynArray, Kind, NOT_A_TIME, ReadArray, Result, Value};
 use h5_conventions::netcdf::default_fill;
 
 use super::calendar::SECOND;
 use super::numbers::{Number, Numbers};
-use super::time_units::{NAT, TimeUnits};
+use super::time_units::TimeUnits;
 use crate::Variable;
 
 impl Variable {
@@ -66,7 +66,7 @@ impl Packing {
 
     fn number_in(&self, value: Value<'_>) -> Result<Option<Number>> {
         match (value, &self.units) {
-            (Value::DateTime(NAT, _), Some(_)) => Ok(None),
+            (Value::DateTime(NOT_A_TIME, _), Some(_)) => Ok(None),
             (Value::String(text), Some(_)) if *text == *b"NaT" => Ok(None),
             (Value::DateTime(ticks, unit), Some(units)) => {
                 self.count_at(units.instant_of_datetime(ticks, unit)?, units)

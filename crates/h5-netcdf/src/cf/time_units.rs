@@ -1,14 +1,11 @@
 //! Units such as `days since 2000-01-01`, which make points in time of numbers (CF Conventions, section 4.4).
 
 use array_core::internal::error;
-use array_core::{Result, TimeBase, TimeUnit};
+use array_core::{NOT_A_TIME, Result, TimeBase, TimeUnit};
 
 use super::calendar::{Calendar, DAY, Date, Day, SECOND};
 use super::numbers::Number;
 use super::spelling::parse_date;
-
-/// NumPy's "not a time".
-pub const NAT: i64 = i64::MIN;
 
 const MICROSECOND: i128 = 1000;
 
@@ -116,12 +113,8 @@ impl TimeUnits {
 
     /// The instant that has the same date in this calendar as a `datetime64` has in NumPy's.
     pub(crate) fn instant_of_datetime(&self, ticks: i64, unit: TimeUnit) -> Result<i128> {
-        let in_months = |months: i128| {
-            let year = i64::try_from(1970 + months.div_euclid(12)).ok()?;
-            Some(Date { day: Day { year, month: months.rem_euclid(12) as i64 + 1, day: 1 }, time: 0 })
-        };
         let date = match Tick::of(unit)? {
-            Tick::Months(months) => in_months(i128::from(ticks) * months),
+            Tick::Months(months) => Date::of_month_since_1970(i128::from(ticks) * months),
             Tick::Nanoseconds(length) => {
                 length.checked_mul(ticks.into()).and_then(|instant| Calendar::ProlepticGregorian.date_of(instant))
             }
@@ -145,20 +138,14 @@ enum Tick {
 impl Tick {
     fn of(unit: TimeUnit) -> Result<Self> {
         let multiplier = i128::from(unit.multiplier());
-        let length = match unit.base() {
-            TimeBase::Years => return Ok(Self::Months(12 * multiplier)),
-            TimeBase::Months => return Ok(Self::Months(multiplier)),
-            TimeBase::Weeks => 7 * DAY,
-            TimeBase::Days => DAY,
-            TimeBase::Hours => 3600 * SECOND,
-            TimeBase::Minutes => 60 * SECOND,
-            TimeBase::Seconds => SECOND,
-            TimeBase::Milliseconds => 1000 * MICROSECOND,
-            TimeBase::Microseconds => MICROSECOND,
-            TimeBase::Nanoseconds => 1,
-            _ => return Err(error!(Unsupported, "dates need a unit, which is no finer than nanoseconds")),
-        };
-        Ok(Self::Nanoseconds(length * multiplier))
+        match (unit.base(), unit.base().attoseconds()) {
+            (TimeBase::Years, _) => Ok(Self::Months(12 * multiplier)),
+            (TimeBase::Months, _) => Ok(Self::Months(multiplier)),
+            (base, Some(length)) if base <= TimeBase::Nanoseconds => {
+                Ok(Self::Nanoseconds(length / 1_000_000_000 * multiplier))
+            }
+            _ => Err(error!(Unsupported, "dates need a unit, which is no finer than nanoseconds")),
+        }
     }
 }
 
@@ -175,7 +162,7 @@ impl Tick {
 /// If it is no date, lies between two ticks, or is too far from 1970 for the unit.
 pub fn parse_datetime(text: &str, unit: TimeUnit) -> Result<i64> {
     if text == "NaT" {
-        return Ok(NAT);
+        return Ok(NOT_A_TIME);
     }
     let numpy = TimeUnits { calendar: Calendar::ProlepticGregorian, step: 1, start: 0 };
     let instant = numpy.parse_instant(text)?;
@@ -187,7 +174,8 @@ pub fn parse_datetime(text: &str, unit: TimeUnit) -> Result<i64> {
         }
     };
     let ticks = ticks.and_then(|ticks| i64::try_from(ticks).ok());
-    let is_exact = |&ticks: &i64| ticks != NAT && numpy.instant_of_datetime(ticks, unit).is_ok_and(|at| at == instant);
+    let is_exact =
+        |&ticks: &i64| ticks != NOT_A_TIME && numpy.instant_of_datetime(ticks, unit).is_ok_and(|at| at == instant);
     ticks.filter(is_exact).ok_or_else(|| error!(InvalidInput, "the unit of the dates cannot hold {text}"))
 }
 

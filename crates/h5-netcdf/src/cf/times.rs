@@ -1,13 +1,13 @@
 //! Gives the numbers of a variable of times as dates.
 
 use array_core::internal::{Backend, Context};
-use array_core::{ByteOrder, DType, Decoded, IntType, Kind, ReadArray, Result, TimeBase, TimeUnit, sel};
+use array_core::{ByteOrder, DType, Decoded, IntType, Kind, NOT_A_TIME, ReadArray, Result, TimeBase, TimeUnit, sel};
 use h5_conventions::cf::{CALENDAR, UNITS};
 
 use super::calendar::Calendar;
 use super::numbers::{Number, Numbers};
 use super::text_of;
-use super::time_units::{NAT, TimeUnits, too_far};
+use super::time_units::{TimeUnits, too_far};
 use crate::Variable;
 
 /// What [`Variable::times`] gives.
@@ -125,9 +125,9 @@ impl Variable {
         let base = if tick == 1 { TimeBase::Nanoseconds } else { TimeBase::Microseconds };
         let dtype = DType::new(8, Kind::DateTime(IntType::new(true, 64, ByteOrder::NATIVE), TimeUnit::new(1, base)))?;
         let to_ticks = move |count: Option<Number>| {
-            let Some(instant) = count.and_then(|count| units.instant_of(count)) else { return Ok(NAT) };
+            let Some(instant) = count.and_then(|count| units.instant_of(count)) else { return Ok(NOT_A_TIME) };
             let ticks = i64::try_from(instant.saturating_add(tick / 2).div_euclid(tick));
-            ticks.ok().filter(|&ticks| ticks != NAT).ok_or_else(too_far)
+            ticks.ok().filter(|&ticks| ticks != NOT_A_TIME).ok_or_else(too_far)
         };
         Ok(Numbers::of(self)?.unwrap_or_default().mapped(self.padded()?, to_ticks).relabelled(dtype))
     }

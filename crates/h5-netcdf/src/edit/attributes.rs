@@ -10,7 +10,7 @@ use super::Editor;
 use crate::cf::mask::Mask;
 use crate::cf::numbers::{Number, Numbers};
 use crate::write::attributes::{as_list, text};
-use crate::{Role, names, types};
+use crate::{names, types};
 
 impl Editor<'_> {
     /// The type in which the values of an attribute are given, if CF says. That of any text is `String`'s.
@@ -53,8 +53,10 @@ impl Editor<'_> {
             }
             check_is_users(name)?;
             names::check(name)?;
-            let has_attributes =
-                !matches!((&object, self.role_at(path)?), (Object::Datatype(_), _) | (_, Role::Dimension));
+            let has_attributes = match &object {
+                Object::Dataset(dataset) => !netcdf::is_bare_scale(dataset),
+                other => matches!(other, Object::Group(_)),
+            };
             ensure!(has_attributes, Unsupported, "netCDF's dimensions and types have no attributes");
             self.as_netcdf_stores(values, object.attr(name).ok().as_ref().map(ReadArray::dtype))
         };
@@ -139,14 +141,13 @@ impl Editor<'_> {
 
     fn as_netcdf_stores(&self, values: DynArray, old: Option<&DType>) -> Result<DynArray> {
         ensure!(values.shape().len() <= 1, InvalidInput, "an attribute of netCDF has one axis");
-        let is_text = matches!(values.dtype().kind(), Kind::String(_) | Kind::VarString(_));
         let is_string = old.is_some_and(|old| matches!(old.kind(), Kind::VarString(_)));
         if let (Some(Value::String(only)), 1) = (values.values().next(), values.values().len())
             && !is_string
         {
             return text(&only);
         }
-        let mut values = if is_text { values.astype_checked(&DType::of::<String>())? } else { values };
+        let mut values = if values.dtype().is_text() { values.astype_checked(&DType::of::<String>())? } else { values };
         // A type that is in the file already has its name there, if it needs one.
         if old != Some(values.dtype()) {
             if types::is_user_defined(values.dtype()) && !self.has_named_type(values.dtype()) {

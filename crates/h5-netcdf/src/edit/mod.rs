@@ -6,11 +6,13 @@ mod copies;
 mod elements;
 mod structure;
 
-use array_core::{Result, internal::Context};
+use array_core::internal::Context;
+use array_core::{ReadArray, Result};
 use h5_conventions::netcdf::names::normalized;
+use h5_conventions::netcdf::{NOT_A_COORDINATE, is_marked};
 use h5_read::{Object, path};
 
-use crate::{Lookup, Role, Variable};
+use crate::{Lookup, Role, Variable, names};
 
 /// netCDF's rules for changes to an HDF5 file. `arrayio::Editor` applies them.
 #[derive(Debug)]
@@ -33,19 +35,20 @@ impl<'w> Editor<'w> {
 
     /// Whether the file is netCDF's, or at least the object at `path`.
     pub fn is_netcdf(&self, path: &[u8]) -> bool {
-        self.lookup.file().is_some() || matches!(self.role_at(path), Ok(Role::Variable(_) | Role::Dimension))
+        self.lookup.is_netcdf || self.file.dataset(path).is_ok_and(|dataset| !dataset.is_null() && is_marked(&dataset))
     }
 
-    /// The path in HDF5 of what netCDF calls `path`.
+    /// The path in HDF5 of what netCDF calls `path`. It does without the model, which takes a walk of the whole file.
     pub fn stored_path(&self, path: &[u8]) -> Vec<u8> {
         let path = path::join(b"/", path);
-        let (Some(file), Ok(text)) = (self.lookup.file(), str::from_utf8(&path)) else { return path };
-        match file.variable(text) {
-            // The model knows an object with several names under one of them.
-            Ok(variable) if variable.dataset().path() != variable.path() => variable.dataset().path_bytes().into(),
-            _ if self.file.link(&path).is_ok() => path,
-            _ => normalized(text).into(),
-        }
+        let (true, Ok(text)) = (self.lookup.is_netcdf, str::from_utf8(&path)) else { return path };
+        let normalized = normalized(text).to_string();
+        let beside_dimension = |path: &str| {
+            let (group, name) = names::split(path);
+            format!("{group}/{NOT_A_COORDINATE}{name}")
+        };
+        let spellings = [beside_dimension(text), text.into(), beside_dimension(&normalized)];
+        spellings.into_iter().find(|path| self.file.link(path).is_ok()).unwrap_or(normalized).into()
     }
 
     /// The variable whose attributes say what the numbers at `path` mean.
@@ -53,17 +56,11 @@ impl<'w> Editor<'w> {
     /// # Errors
     /// If there is no such object, or its attributes cannot be looked up.
     pub fn variable_at(&self, path: &[u8]) -> Result<Option<Variable>> {
-        Ok(match self.role_at(path)? {
+        let Object::Dataset(dataset) = self.file.get(self.stored_path(path))? else { return Ok(None) };
+        Ok(match self.lookup.role_of(&dataset)? {
             Role::Variable(variable) | Role::Packed(variable) => Some(variable),
             Role::Plain | Role::Dimension => None,
         })
-    }
-
-    fn role_at(&self, path: &[u8]) -> Result<Role> {
-        match self.file.get(self.stored_path(path))? {
-            Object::Dataset(dataset) => self.lookup.role_of(&dataset),
-            _ => Ok(Role::Plain),
-        }
     }
 
     /// Names the file and the object in the error of a check.

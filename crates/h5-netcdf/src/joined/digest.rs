@@ -18,7 +18,7 @@ pub fn digest(array: &impl ReadArray, coding: &Coding) -> Result<u64> {
         let values = array.read_slice_dyn(block.selection())?;
         match &numbers {
             Some(numbers) => numbers
-                .decode_with(values, |number| Ok(bits_of(number)))?
+                .decode_with(&values, |number| Ok(bits_of(number)))?
                 .iter()
                 .for_each(|bits| bits.hash(&mut hasher)),
             None => values.values().for_each(|value| add_value(value, &mut hasher)),

@@ -29,7 +29,7 @@ impl Span {
         let is_time = coding.has_time_units();
         let mut span = Self { place: coordinate.error_place(), ends: None, rises: false, falls: false, is_time };
         for block in coordinate.blocks(BLOCK_BYTES) {
-            let values = numbers.decode_with(coordinate.read_slice_dyn(block.selection())?, Ok)?;
+            let values = numbers.decode_with(&coordinate.read_slice_dyn(block.selection())?, Ok)?;
             for number in values.into_iter().flatten().filter(|number| !number.to_f64().is_nan()) {
                 let [_, last] = span.ends.get_or_insert([number; 2]);
                 span.rises |= number > *last;

@@ -89,9 +89,8 @@ fn is_real(units: &TimeUnits) -> bool {
 /// The most nanoseconds that divide the distance of each of the stored `times` from the date in their units.
 pub fn grain_of(times: &DynArray, coding: &Coding) -> Option<i128> {
     let units = coding.time_units().ok()?;
-    let instants = coding
-        .numbers_to_compare()?
-        .decode_with(times.clone(), |count| Ok(count.and_then(|count| units.instant_of(count))));
+    let instants =
+        coding.numbers_to_compare()?.decode_with(times, |count| Ok(count.and_then(|count| units.instant_of(count))));
     Some(
         instants
             .ok()?

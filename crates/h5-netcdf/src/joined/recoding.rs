@@ -123,8 +123,8 @@ impl Recoding {
             number => Ok(number),
         };
         let converted = match self.dtype.kind() {
-            Kind::Float(_) => DynArray::new(numbers.decode_with(values, |number| to_float(stored(number)?))?)?,
-            _ => DynArray::new(numbers.decode_with(values, |number| to_int(stored(number)?))?)?,
+            Kind::Float(_) => DynArray::new(numbers.decode_with(&values, |number| to_float(stored(number)?))?)?,
+            _ => DynArray::new(numbers.decode_with(&values, |number| to_int(stored(number)?))?)?,
         };
         converted.astype_checked(&self.dtype)?.reshape(shape)
     }
@@ -140,10 +140,9 @@ impl Recoding {
             let (Some(sample), Ok(Some(joined))) = (&shares[position].1.sample, &self.numbers) else {
                 return Ok(false);
             };
-            let wanted =
-                numbers.decode_with(sample.clone(), |number| Ok(number.map(|n| rebasing.apply(n).to_f64())))?;
+            let wanted = numbers.decode_with(sample, |number| Ok(number.map(|n| rebasing.apply(n).to_f64())))?;
             let found =
-                joined.decode_with(self.apply(position, sample.clone())?, |number| Ok(number.map(Number::to_f64)))?;
+                joined.decode_with(&self.apply(position, sample.clone())?, |number| Ok(number.map(Number::to_f64)))?;
             Ok(zip(wanted, found)
                 .all(|(wanted, found)| wanted.filter(|n| !n.is_nan()) == found.filter(|n| !n.is_nan())))
         };

@@ -15,8 +15,10 @@ pub struct Storage {
 impl Storage {
     /// `None` if its chunks cannot move: it has none, they point into its file, or it is shorter than its variable.
     pub fn of(dataset: &Dataset, shape: &[u64]) -> Result<Option<Self>> {
-        let can_move = dataset.shape() == shape && !dataset.dtype().has_pointers();
-        let Some(chunk) = dataset.chunk_shape().filter(|_| can_move) else { return Ok(None) };
+        if dataset.shape() != shape || dataset.dtype().has_pointers() {
+            return Ok(None);
+        }
+        let Some(chunk) = dataset.chunk_shape() else { return Ok(None) };
         let fill = dataset.fill_value()?.map(DynArray::into_bytes).transpose()?;
         Ok(Some(Self { chunk: chunk.into(), filters: dataset.filters()?, fill }))
     }

@@ -171,18 +171,26 @@ fn check_filter(id: u16) -> Result<()> {
 
 /// The shape that a dataset starts with: its fixed dimensions, and along the others what the data has.
 fn first_shape(lengths: &[Option<u64>], data: Option<&[u64]>) -> Result<Vec<u64>> {
-    let Some(data) = data.filter(|_| lengths.contains(&None)) else {
-        return Ok(lengths.iter().map(|length| length.unwrap_or(0)).collect());
-    };
-    ensure!(data.len() == lengths.len(), InvalidInput, "it has {} axes, but its data {}", lengths.len(), data.len());
-    Ok(zip(lengths, data).map(|(length, &given)| length.unwrap_or(given)).collect())
+    match data {
+        Some(data) if lengths.contains(&None) => {
+            ensure!(
+                data.len() == lengths.len(),
+                InvalidInput,
+                "it has {} axes, but its data {}",
+                lengths.len(),
+                data.len()
+            );
+            Ok(zip(lengths, data).map(|(length, &given)| length.unwrap_or(given)).collect())
+        }
+        _ => Ok(lengths.iter().map(|length| length.unwrap_or(0)).collect()),
+    }
 }
 
 /// What netCDF-C fills a variable with that has no `_FillValue`, if that is not zeros.
 fn fill_for(dtype: &DType) -> Result<Option<DynArray>> {
     let Some(fill) = default_fill(dtype)? else { return Ok(None) };
-    let Kind::Enum(int, _) = dtype.kind() else { return Ok(Some(fill)) };
+    let Kind::Enum(..) = dtype.kind() else { return Ok(Some(fill)) };
     // The default is none of an enum's values, so it cannot be converted to one.
-    let bytes = fill.astype(&DType::new(dtype.size(), Kind::Int(*int))?)?.into_bytes()?;
+    let bytes = fill.astype(&dtype.enum_base())?.into_bytes()?;
     DynArray::from_bytes((), dtype.clone(), bytes).map(Some)
 }

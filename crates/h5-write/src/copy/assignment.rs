@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use array_core::internal::{Backend, Context, Mode, bail, ensure};
+use array_core::internal::{Backend, Context, Mode, bail, check_broadcast, ensure};
 use array_core::{Block, Blocks, DType, DynArray, Kind, ReadArray, Result, Selection, Selector, Slice};
 use h5_read::Dataset;
 
@@ -161,12 +161,7 @@ impl<'a> Input<'a> {
     }
 
     fn check_broadcast(&self, part: &[u64]) -> Result<()> {
-        let given = self.source.stored_shape();
-        let wanted = [part, &self.item_shape].concat();
-        let mut pairs = given.iter().rev().zip(wanted.iter().rev().chain(std::iter::repeat(&1)));
-        let fits = pairs.all(|(given, wanted)| given == wanted || *given == 1);
-        ensure!(fits, InvalidInput, "values of shape {given:?} cannot be broadcast to shape {wanted:?}");
-        Ok(())
+        check_broadcast(self.source.stored_shape(), &[part, &self.item_shape].concat())
     }
 
     /// Converts all values on trial, since elements that are overwritten in place cannot be restored.

@@ -14,7 +14,7 @@ use super::defaults::ArrayDefaults;
 use super::destination::Destination;
 use super::elements::Transfer;
 use super::event::{CopyEvent, Reporter};
-use super::fill::Fill;
+use super::fill::FillSettings;
 use super::manifest::Manifest;
 use super::matlab::partial::PartialSubsystem;
 use super::netcdf::{self, Amendments, Netcdf};
@@ -396,8 +396,8 @@ fn copy_array(
     let dtype = array.stored_dtype();
     let reason =
         if defaults.is_coordinate { Some(targets::HOLDS_COORDINATES) } else { targets::reason_to_spare(dtype) };
-    let spared = reason.filter(|_| scope.rounds_all == Some(false));
-    let fill = Fill { value: defaults.fill_value.clone(), ..Fill::default() };
+    let spared = if scope.rounds_all == Some(false) { reason } else { None };
+    let fill = FillSettings { value: defaults.fill_value.clone(), ..FillSettings::default() };
     let new =
         NewDataset { path: &path, array, original: None, part: None, defaults: Some(defaults), dtype, fill, spared };
     let created = storage::create(writer, &Unnamed, &new, request, reporter)?;

@@ -36,6 +36,8 @@ pub enum CopyEvent<'a> {
         /// The name, as it is stored; see [`OtherFiles::locate`](h5_read::OtherFiles::locate).
         file: &'a [u8],
     },
+    /// The link with this path is of a user-defined class, so it is left out. A [`Note`](Self::Note) follows.
+    UserDefinedLink(&'a [u8]),
     /// The options for storage have been applied to a dataset, or refused for it.
     #[non_exhaustive]
     Storage {

@@ -4,12 +4,12 @@ use array_core::{DynArray, ReadArray, Result};
 use h5_read::{Dataset, FillTime};
 
 #[derive(Clone, Default)]
-pub struct Fill {
+pub struct FillSettings {
     pub value: Option<DynArray>,
     pub time: FillTime,
 }
 
-impl Fill {
+impl FillSettings {
     /// `stays_virtual` tells that the copy has mappings instead of elements.
     pub fn of(original: &Dataset, stays_virtual: bool) -> Result<Self> {
         let in_effect = original.fill_value()?;

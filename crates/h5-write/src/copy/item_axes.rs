@@ -8,7 +8,8 @@ use array_core::{DType, Decoded, DynArray, ReadArray, Result};
 pub fn with_item_axes(values: Decoded, item: &DType, inner: &[u64]) -> Result<Decoded> {
     ensure!(!item.has_pointers(), Unsupported, "the items of {} cannot become axes", values.dtype());
     let shape = [values.shape(), inner].concat();
-    let (item, inner) = (item.clone(), inner.to_vec());
+    let item = item.clone();
+    let inner = inner.to_vec();
     Ok(Decoded::computed(&shape, item.clone(), *values.read_limits(), values.error_place(), move |plan| {
         // Copies and scans read boxes, never lists of points.
         let (outer_axes, inner_axes) = plan.axes().split_at(values.shape().len());

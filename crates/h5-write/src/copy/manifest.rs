@@ -291,7 +291,11 @@ impl Manifest {
             Link::Soft(_) if self.scope.expands_soft_links => follow(entry)?,
             Link::External { .. } if self.scope.expands_external_links => follow(entry)?,
             Link::Soft(_) | Link::External { .. } => None,
-            _ => return reporter.lack(entry.path_bytes(), " is left out: user-defined link").map(|()| None),
+            _ => {
+                reporter.send(CopyEvent::UserDefinedLink(entry.path_bytes()))?;
+                reporter.lack(entry.path_bytes(), " is left out: user-defined link")?;
+                return Ok(None);
+            }
         };
         let mut new = None;
         let member = match object {

@@ -12,11 +12,11 @@ use h5_read::{Attribute, Dataset, Datatype, FillTime, Link, Node, Object, Stored
 use super::destination::{self, Destination};
 use super::elements::Transfer;
 use super::event::{CopyEvent, Reporter};
-use super::fill::Fill;
+use super::fill::FillSettings;
 use super::indirect::IndirectLayout;
 use super::manifest::{Coverage, Item, ItemId, Manifest, Member, OutsideItem, SOURCE};
 use super::netcdf::{self, Amendments};
-use super::references::{Copies, has_references};
+use super::references::{Counterparts, has_references};
 use super::request::StorageRequest;
 use super::scale_lists::{self, Attachments};
 use super::storage::{self, Created, Filling, NewDataset};
@@ -42,7 +42,7 @@ pub struct Copier<'a, 'r> {
     targets: Targets<'a>,
     /// Whether the copies get the paths of their originals. It is worked out only if virtual datasets stay virtual.
     keeps_paths: bool,
-    copies: Copies<'a>,
+    counterparts: Counterparts<'a>,
     /// The copy of each item, in the order of the manifest.
     handles: Vec<Option<Handle>>,
     unfilled: Vec<Unfilled>,
@@ -65,7 +65,7 @@ impl<'a, 'r> Copier<'a, 'r> {
             request,
             targets: Targets::new(manifest)?,
             keeps_paths: false,
-            copies: Copies::new(manifest),
+            counterparts: Counterparts::new(manifest),
             handles: vec![None; manifest.items().len()],
             unfilled: Vec::new(),
             attachments: Attachments::default(),
@@ -94,7 +94,7 @@ impl<'a, 'r> Copier<'a, 'r> {
         // Parents come last, so that a reference prefers a whole copy of the same group.
         for (item, handle) in manifest.items().iter().zip(&self.handles) {
             if let (Coverage::Parent, Some(handle)) = (item.coverage, handle) {
-                self.copies.made.add(&item.object, handle.clone());
+                self.counterparts.made.add(&item.object, handle.clone());
             }
         }
         // An attribute can bring one more committed type, with attributes of its own.
@@ -174,7 +174,7 @@ impl<'a, 'r> Copier<'a, 'r> {
     /// A committed type may have been made for a user before its own link is reached.
     fn existing_copy(&self, id: ItemId) -> Option<Handle> {
         match &self.manifest[id].object {
-            Object::Datatype(datatype) => self.copies.made.get(datatype).cloned(),
+            Object::Datatype(datatype) => self.counterparts.made.get(datatype).cloned(),
             _ => self.handles[id.0].clone(),
         }
     }
@@ -204,7 +204,7 @@ impl<'a, 'r> Copier<'a, 'r> {
         let Item { object, coverage, .. } = &self.manifest[id];
         let handle = created.handle.clone();
         if *coverage != Coverage::Parent {
-            self.copies.made.add(object, handle.clone());
+            self.counterparts.made.add(object, handle.clone());
         }
         self.handles[id.0] = Some(handle.clone());
         self.unfilled.push(Unfilled {
@@ -237,13 +237,13 @@ impl<'a, 'r> Copier<'a, 'r> {
         let path = dataset.path_bytes();
         let dtype = self.type_of(dataset, dataset.stored_type()?, dataset.committed_type()?, || path.into())?;
         let indirect = IndirectLayout::of(dataset, self.manifest, self.keeps_paths)?;
-        let mut fill = Fill::of(dataset, matches!(indirect, Some(IndirectLayout::Virtual(_))))?;
+        let mut fill = FillSettings::of(dataset, matches!(indirect, Some(IndirectLayout::Virtual(_))))?;
         if fill.time != FillTime::Never && dataset.has_unused_fill_value()? {
             self.reporter.lack(path, ": its fill value is left out, since the copy would have to write it")?;
         }
         if let Some(value) = &mut fill.value {
             self.add_targets_of_fill(dataset, value)?;
-            self.copies.retarget(self.writer, self.reporter, dataset, value, || path.into())?;
+            self.counterparts.retarget(self.writer, self.reporter, dataset, value, || path.into())?;
         }
         let selected = self.manifest.scope.selected_of(dataset)?;
         let array = selected.array();
@@ -291,16 +291,16 @@ impl<'a, 'r> Copier<'a, 'r> {
             self.note_complex(stored, place)?;
             return Ok(Box::new(stored.clone()));
         };
-        if let Some(copy) = self.copies.made.get(&committed) {
+        if let Some(copy) = self.counterparts.made.get(&committed) {
             return Ok(Box::new(copy.clone()));
         }
-        if let Some(existing) = self.copies.existing(self.writer, &committed)? {
+        if let Some(existing) = self.counterparts.existing(self.writer, &committed)? {
             return Ok(Box::new(existing));
         }
         let created = self.create_datatype(&Unnamed, &committed)?;
         let copy = created.handle.clone();
         self.copy_times(&committed, &copy)?;
-        self.copies.made.add(&committed, copy.clone());
+        self.counterparts.made.add(&committed, copy.clone());
         let original = Object::Datatype(committed);
         self.unfilled.push(Unfilled { original, coverage: Coverage::Whole, created, subject: user.clone() });
         Ok(Box::new(copy))
@@ -343,19 +343,19 @@ impl<'a, 'r> Copier<'a, 'r> {
         let place = || [owner.path_bytes(), b"@", attribute.name_bytes()].concat();
         if attribute.name() == DIMENSION_LIST
             && let Some(mut others) =
-                self.attachments.take_from(attribute, &owner.file(), copy, &self.copies, self.writer)?
+                self.attachments.take_from(attribute, &owner.file(), copy, &self.counterparts, self.writer)?
         {
-            self.copies.retarget(self.writer, self.reporter, owner, &mut others, place)?;
+            self.counterparts.retarget(self.writer, self.reporter, owner, &mut others, place)?;
             return self.writer.set_attr(copy, DIMENSION_LIST, others);
         }
         let dtype = self.type_of(&unfilled.subject, attribute.stored_type()?, attribute.committed_type()?, place)?;
-        let mut values = match scale_lists::copied_users(owner, attribute, &self.copies)? {
+        let mut values = match scale_lists::copied_users(owner, attribute, &self.counterparts)? {
             // libhdf5 too removes the list with its last entry.
             Some(positions) if positions.is_empty() => return Ok(()),
             Some(positions) => attribute.read_slice_dyn(Selection::from_iter([positions]))?,
             None => attribute.read_dyn()?,
         };
-        self.copies.retarget(self.writer, self.reporter, owner, &mut values, place)?;
+        self.counterparts.retarget(self.writer, self.reporter, owner, &mut values, place)?;
         self.writer.set_attr_as(copy, attribute.name_bytes(), values, &*dtype)
     }
 
@@ -373,7 +373,7 @@ impl<'a, 'r> Copier<'a, 'r> {
                 let written_parts = selected.written_parts()?;
                 let transfer = Transfer { path, array: selected.array(), written_parts, copy, memory };
                 transfer.run(self.writer, self.reporter, |writer, reporter, values| {
-                    self.copies.retarget(writer, reporter, dataset, values, || path.into())
+                    self.counterparts.retarget(writer, reporter, dataset, values, || path.into())
                 })?;
             }
         }

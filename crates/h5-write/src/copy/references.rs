@@ -10,7 +10,7 @@ use super::reuse;
 use crate::{Handle, Writer};
 
 /// What stands in the destination for each object of the source.
-pub struct Copies<'a> {
+pub struct Counterparts<'a> {
     manifest: &'a Manifest,
     pub made: ByObject<Handle>,
 }
@@ -22,7 +22,7 @@ enum NewTarget {
     None,
 }
 
-impl<'a> Copies<'a> {
+impl<'a> Counterparts<'a> {
     pub fn new(manifest: &'a Manifest) -> Self {
         Self { manifest, made: ByObject::default() }
     }
@@ -104,9 +104,5 @@ pub fn target_of(file: &File, reference: &Reference) -> Result<Option<Object>> {
 }
 
 pub fn has_references(dtype: &DType) -> bool {
-    match dtype.kind() {
-        Kind::Reference(_) => true,
-        Kind::Array(base, _) | Kind::Sequence(base) => has_references(base),
-        _ => dtype.fields().iter().any(|field| has_references(field.dtype())),
-    }
+    dtype.contains(|dtype| matches!(dtype.kind(), Kind::Reference(_)))
 }

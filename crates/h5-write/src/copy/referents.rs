@@ -38,7 +38,7 @@ pub fn add_to(
     if !manifest.is_partial() || (netcdf.is_none() && !manifest.scope.expands_references) {
         return Ok(());
     }
-    let mut search = Search { manifest, netcdf, writer, place, reporter, unshared: ByObject::default() };
+    let mut search = ReferentSearch { manifest, netcdf, writer, place, reporter, unshared: ByObject::default() };
     search.find_unshared_dimensions()?;
     let mut next = 0;
     while let Some(item) = search.manifest.items().get(next) {
@@ -55,7 +55,7 @@ fn shares_originals(manifest: &Manifest) -> bool {
     manifest.is_within_file && !(manifest.scope.expands_references && manifest.scope.duplicates_referents)
 }
 
-struct Search<'a, 'r> {
+struct ReferentSearch<'a, 'r> {
     manifest: &'a mut Manifest,
     netcdf: Option<&'a Netcdf>,
     writer: &'a mut Writer,
@@ -65,11 +65,14 @@ struct Search<'a, 'r> {
     unshared: ByObject<()>,
 }
 
-impl Search<'_, '_> {
+impl ReferentSearch<'_, '_> {
     /// A dimension along which the destination has other coordinates is another one, however long it is. If it were
     /// shared, xarray would give the copy those coordinates too.
     fn find_unshared_dimensions(&mut self) -> Result<()> {
-        let Some(netcdf) = self.netcdf.filter(|_| self.manifest.scope.brings_companions()) else { return Ok(()) };
+        if !self.manifest.scope.brings_companions() {
+            return Ok(());
+        }
+        let Some(netcdf) = self.netcdf else { return Ok(()) };
         let mut seen = HashSet::new();
         for item in self.manifest.items() {
             let Object::Dataset(variable) = &item.object else { continue };

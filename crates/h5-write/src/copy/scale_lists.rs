@@ -4,7 +4,7 @@ use array_core::{DynArray, Kind, ReadArray, Reference, Result};
 use h5_conventions::scales::{CLASS, REFERENCE_LIST};
 use h5_read::{Attribute, File, Node};
 
-use super::references::{Copies, target_of};
+use super::references::{Counterparts, target_of};
 use crate::{Handle, Writer};
 
 /// The ties between copies and scales that the destination had already. Such a scale must learn of its new user, so it
@@ -25,7 +25,7 @@ impl Attachments {
         list: &Attribute,
         file: &File,
         copy: &Handle,
-        copies: &Copies<'_>,
+        counterparts: &Counterparts<'_>,
         writer: &mut Writer,
     ) -> Result<Option<DynArray>> {
         let Ok(axes) = list.read::<Vec<Reference>>() else { return Ok(None) };
@@ -33,9 +33,9 @@ impl Attachments {
         let mut others = vec![Vec::new(); axes.len()];
         for (axis, scales) in axes.iter().enumerate() {
             for reference in scales {
-                if copies.made.get_target(file, reference).is_none()
+                if counterparts.made.get_target(file, reference).is_none()
                     && let Some(original) = target_of(file, reference)?
-                    && let Some(scale) = copies.existing(writer, &original)?
+                    && let Some(scale) = counterparts.existing(writer, &original)?
                 {
                     self.0.push(Attachment { copy: copy.clone(), axis, scale });
                 } else {
@@ -62,10 +62,10 @@ pub fn user_field<'a>(owner: &Node, attribute: &'a Attribute) -> Option<&'a str>
 
 /// If the attribute lists the users of a dimension scale, the positions of those that are copied. Others are left out,
 /// or were removed without being detached.
-pub fn copied_users(owner: &Node, attribute: &Attribute, copies: &Copies<'_>) -> Result<Option<Vec<u64>>> {
+pub fn copied_users(owner: &Node, attribute: &Attribute, counterparts: &Counterparts<'_>) -> Result<Option<Vec<u64>>> {
     let Some(field) = user_field(owner, attribute) else { return Ok(None) };
     let file = owner.file();
     let users = attribute.field(field)?.read::<Reference>()?;
-    let copied = (0..).zip(users.iter()).filter(|(_, user)| copies.made.get_target(&file, user).is_some());
+    let copied = (0..).zip(users.iter()).filter(|(_, user)| counterparts.made.get_target(&file, user).is_some());
     Ok(Some(copied.map(|(position, _)| position).collect()))
 }

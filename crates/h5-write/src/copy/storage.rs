@@ -8,7 +8,7 @@ use h5_read::Dataset;
 use super::array::SourceArray;
 use super::defaults::ArrayDefaults;
 use super::event::{CopyEvent, Reporter};
-use super::fill::Fill;
+use super::fill::FillSettings;
 use super::plan::StoragePlan;
 use super::program::Program;
 use super::request::StorageRequest;
@@ -27,7 +27,7 @@ pub struct NewDataset<'a> {
     /// What an array without an original starts from.
     pub defaults: Option<&'a ArrayDefaults>,
     pub dtype: &'a dyn ToDatatype,
-    pub fill: Fill,
+    pub fill: FillSettings,
     /// Why no lossy filter is to be added, if none is.
     pub spared: Option<&'static str>,
 }

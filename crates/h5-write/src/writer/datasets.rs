@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 
 use array_core::{Result, Selection, ToArray, ToShape};
+use h5_read::{Link, Object};
 
 use super::{Location, Writer};
 use crate::engine::dataset::Dataset;
@@ -100,6 +101,29 @@ impl Writer {
         } else {
             Ok(())
         }
+    }
+
+    /// Calls [`store_chunks`](Self::store_chunks) for a dataset, or for each one below a group. A copy takes chunks as
+    /// they are stored, so call this before copying a [view](Self::view) of datasets whose chunks are being filled.
+    ///
+    /// # Errors
+    /// If there is no such object, one below it is damaged, or writing fails.
+    pub fn store_chunks_below(&mut self, object: impl Location) -> Result<()> {
+        let group = match self.view(&object)? {
+            Object::Group(group) => group,
+            Object::Dataset(_) => return self.store_chunks(object),
+            _ => return Ok(()),
+        };
+        let mut datasets = Vec::new();
+        for entry in group.walk() {
+            let entry = entry?;
+            if matches!(entry.link(), Link::Hard(_))
+                && let dataset @ Object::Dataset(_) = entry.open()?
+            {
+                datasets.push(self.handle(&dataset)?);
+            }
+        }
+        datasets.iter().try_for_each(|dataset| self.store_chunks(dataset))
     }
 
     /// How many chunks of a dataset are stored exactly, because its lossy filter could not code their values or keep

@@ -109,7 +109,7 @@ impl RepairOptions {
         Ok(repairs)
     }
 
-    fn examine(&self, path: &Path) -> Result<Found> {
+    fn examine(&self, path: &Path) -> Result<Unrepaired> {
         let source = FileSource::open(path)?;
         let len = source.len()?;
         let stored = Readers::new(&self.reading, String::new(), None, Home::default()).open(source)?;
@@ -122,10 +122,10 @@ impl RepairOptions {
             let space = first_message(header, MessageType::FILE_SPACE_INFO, sizes, FileSpaceInfo::decode)?;
             page_size = space.and_then(|space| space.page_size());
         }
-        Ok(Found { superblock: stored.superblock().clone(), base: stored.base(), len, has_journal, page_size })
+        Ok(Unrepaired { superblock: stored.superblock().clone(), base: stored.base(), len, has_journal, page_size })
     }
 
-    fn has_stale_end(&self, path: &Path, found: &Found) -> Result<bool> {
+    fn has_stale_end(&self, path: &Path, found: &Unrepaired) -> Result<bool> {
         if found.is_marked() || found.len <= found.stated_end() {
             return Ok(found.len != found.stated_end());
         }
@@ -137,7 +137,7 @@ impl RepairOptions {
         Ok(faults_within(found.stated_end())? > faults_within(found.len)?)
     }
 
-    fn correct_superblock(&self, path: &Path, file: &fs::File, found: Found) -> Result<Repairs> {
+    fn correct_superblock(&self, path: &Path, file: &fs::File, found: Unrepaired) -> Result<Repairs> {
         let mut repairs = Repairs { cleared_mark: found.is_marked(), ..Repairs::default() };
         let mut end = found.stated_end();
         if self.has_stale_end(path, &found)? {
@@ -154,7 +154,7 @@ impl RepairOptions {
     }
 
     /// An end that lies beyond all that the writer can have allocated, so that later edits overwrite none of it.
-    fn safe_end(&self, path: &Path, found: &Found) -> Result<u64> {
+    fn safe_end(&self, path: &Path, found: &Unrepaired) -> Result<u64> {
         let is_short = found.len < found.stated_end();
         let mut room = MIN_ROOM;
         for dataset in datasets(&self.reading.clone().locking(Locking::Off).open(path)?) {
@@ -174,7 +174,7 @@ impl RepairOptions {
 const SHORT: &str = "the file is shorter than it states, and zeros in place of its end would hide a loss";
 
 /// A file before its repair.
-struct Found {
+struct Unrepaired {
     superblock: Superblock,
     /// The superblock's offset, which differs from the stored one if a user block was added.
     base: u64,
@@ -183,7 +183,7 @@ struct Found {
     page_size: Option<u64>,
 }
 
-impl Found {
+impl Unrepaired {
     /// Before version 3 nothing heeds the status, and old libraries leave it set in files that they have closed.
     fn is_marked(&self) -> bool {
         self.superblock.version >= 3 && self.superblock.status != 0

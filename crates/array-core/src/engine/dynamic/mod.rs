@@ -3,6 +3,7 @@
 mod build;
 mod display;
 pub(super) mod rows;
+mod runs;
 pub(super) mod value;
 
 use std::borrow::Cow;

@@ -306,6 +306,11 @@ impl DType {
         }
     }
 
+    /// Whether this is a string of fixed or of variable length.
+    pub fn is_text(&self) -> bool {
+        matches!(self.kind, Kind::String(_) | Kind::VarString(_))
+    }
+
     /// Whether this is a full-precision integer of 1, 2, 4 or 8 bytes, or an IEEE float of 2, 4 or 8 bytes.
     pub fn is_plain_number(&self) -> bool {
         match self.kind {
@@ -325,6 +330,15 @@ impl DType {
             Kind::Array(base, _) => base.has_pointers(),
             _ => false,
         }
+    }
+
+    /// Whether this type passes the test, or any within it: a member, or the item of an array or a sequence.
+    pub fn contains(&self, is_sought: impl Fn(&Self) -> bool + Copy) -> bool {
+        is_sought(self)
+            || match &self.kind {
+                Kind::Array(base, _) | Kind::Sequence(base) => base.contains(is_sought),
+                _ => self.fields().iter().any(|field| field.dtype.contains(is_sought)),
+            }
     }
 
     /// Makes a type without the checks of [`Self::new`], where it is evident that they would pass.

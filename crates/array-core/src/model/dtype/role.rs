@@ -44,7 +44,7 @@ impl DType {
     }
 
     pub(crate) fn has_options(&self) -> bool {
-        self.contains(&|dtype| dtype.role.encode_none.is_some())
+        self.contains(|dtype| dtype.role.encode_none.is_some())
     }
 
     /// Puts `None` into each `Option` of an element.
@@ -61,8 +61,8 @@ impl DType {
     /// Whether this type counts nanoseconds, and `stored` has a unit that reaches further than they do in 64 bits.
     pub(crate) fn has_narrower_times_than(&self, stored: &Self) -> bool {
         let nanosecond = TimeUnit::new(1, TimeBase::Nanoseconds);
-        self.contains(&|dtype| dtype.time_unit() == Some(nanosecond))
-            && stored.untagged().contains(&|dtype| dtype.time_unit().is_some_and(|unit| unit != nanosecond))
+        self.contains(|dtype| dtype.time_unit() == Some(nanosecond))
+            && stored.untagged().contains(|dtype| dtype.time_unit().is_some_and(|unit| unit != nanosecond))
     }
 
     /// The same layout, in which each time is a position in the heap.
@@ -76,13 +76,5 @@ impl DType {
 
     fn time_unit(&self) -> Option<TimeUnit> {
         if let Kind::DateTime(_, unit) | Kind::TimeDelta(_, unit) = self.kind { Some(unit) } else { None }
-    }
-
-    fn contains(&self, is_sought: &dyn Fn(&Self) -> bool) -> bool {
-        is_sought(self)
-            || match &self.kind {
-                Kind::Array(base, _) | Kind::Sequence(base) => base.contains(is_sought),
-                _ => self.fields().iter().any(|field| field.dtype.contains(is_sought)),
-            }
     }
 }

@@ -34,6 +34,22 @@ pub enum TimeBase {
     Attoseconds,
 }
 
+impl TimeBase {
+    /// Its length, unless that varies, as for months and years, or is not chosen.
+    pub fn attoseconds(self) -> Option<i128> {
+        const SECOND: i128 = 10i128.pow(18);
+        Some(match self {
+            Self::Generic | Self::Years | Self::Months => return None,
+            Self::Weeks => 7 * 86_400 * SECOND,
+            Self::Days => 86_400 * SECOND,
+            Self::Hours => 3_600 * SECOND,
+            Self::Minutes => 60 * SECOND,
+            // Each of the others is a thousandth of the one before.
+            other => SECOND / 1000i128.pow(other as u32 - Self::Seconds as u32),
+        })
+    }
+}
+
 /// The first symbol of each base is the one that NumPy writes.
 const SYMBOLS: [(TimeBase, &str); 15] = [
     (TimeBase::Generic, "generic"),

@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use super::{Element, Storable};
 use crate::model::{ByteOrder, DType, Heap, IntType, Kind, Result, TimeBase, TimeUnit, error};
 
-/// NumPy's `NaT`.
-pub(crate) const NOT_A_TIME: i64 = i64::MIN;
+/// The ticks that stand for a missing date or duration: NumPy's `NaT`.
+pub const NOT_A_TIME: i64 = i64::MIN;
 
 /// The whole seconds in a count of nanoseconds, rounded down, and the nanoseconds after them.
 pub fn split_seconds(nanoseconds: i128) -> (i128, u32) {

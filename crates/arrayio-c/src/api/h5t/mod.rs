@@ -180,8 +180,8 @@ export!(
         }
         let mut buffer = buffer;
         let old = buffer.part(0, count.saturating_mul(from.size()))?.to_vec();
-        let background = background.optional(count.saturating_mul(to.size()))?.filter(|_| conversion.is_partial());
-        let background = background.map(<[u8]>::to_vec);
+        let background = background.optional(count.saturating_mul(to.size()))?;
+        let background = if conversion.is_partial() { background.map(<[u8]>::to_vec) } else { None };
         let new = buffer.part(0, count.saturating_mul(to.size()))?;
         match background {
             Some(background) => new.copy_from_slice(&background),

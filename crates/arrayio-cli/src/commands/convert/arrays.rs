@@ -1,7 +1,6 @@
 //! The picked names as a list of arrays, for copies from or to NumPy's formats.
 
 use anyhow::Result;
-use arrayio::{DType, Kind};
 
 use super::blame::blame;
 use super::picks::Picks;
@@ -51,11 +50,4 @@ pub fn for_each_array_among(
 /// The name of an array in the copy. That of an `.npy` file has none of its own.
 pub fn name_of(node: &Node) -> &[u8] {
     if node.path == b"/" { b"data" } else { &node.path[1..] }
-}
-
-/// Whether `dtype`, or a member or item within it, is of the sought kind.
-pub fn contains(dtype: &DType, is_sought: fn(&DType) -> bool) -> bool {
-    is_sought(dtype)
-        || dtype.fields().iter().any(|field| contains(field.dtype(), is_sought))
-        || matches!(dtype.kind(), Kind::Array(base, _) if contains(base, is_sought))
 }

@@ -7,7 +7,7 @@ use anyhow::{Error, Result, anyhow, ensure};
 use arrayio::h5::{self, CopyBuilder, CopyEvent, Handle, Writer};
 use arrayio::{ErrorKind, ReadArray};
 
-use super::arrays::{contains, for_each_array};
+use super::arrays::for_each_array;
 use super::blame::{blame, subject};
 use super::picks::Picks;
 use super::salvage;
@@ -119,7 +119,7 @@ impl<'a> ToHdf5<'a> {
 
     /// Makes the dataset `name` of an array of any format, or of a part of it.
     fn copy_array(&mut self, node: &Node, view: &View, writer: &mut Writer, name: &[u8]) -> Result<()> {
-        if contains(view.dtype(), |dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
+        if view.dtype().contains(|dtype| dtype.fields().iter().any(|field| field.title().is_some())) {
             self.context.note(&format!("{}: the titles of its members are left out", escaped(&node.path)));
         }
         let slice = view.to_slice()?;

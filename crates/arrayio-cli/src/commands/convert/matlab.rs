@@ -44,7 +44,7 @@ fn check_keeps_class(node: &Node, view: &View) -> Result<()> {
     let Some(outline) = node.meaning.as_ref().and_then(|meaning| meaning.outline.as_ref()) else { return Ok(()) };
     let class = &*outline.dtype;
     let is_kept = match class {
-        "cell" => matches!(view.dtype().kind(), Kind::String(_) | Kind::VarString(_)),
+        "cell" => view.dtype().is_text(),
         _ => !["categorical", "datetime", "duration", "string", "table"].contains(&class),
     };
     ensure!(is_kept, "{}: a {class} stays one only if it is copied whole, and not beside slices", escaped(&node.path));

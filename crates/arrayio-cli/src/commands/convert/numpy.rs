@@ -6,7 +6,7 @@ use std::iter;
 use anyhow::{Result, bail, ensure};
 use arrayio::{AnyArray, DType, DynArray, File, Kind, npy, npz};
 
-use super::arrays::{contains, for_each_array, for_each_array_among, name_of};
+use super::arrays::{for_each_array, for_each_array_among, name_of};
 use super::blame::blame;
 use super::picks::Picks;
 use super::storage_flags::StorageFlags;
@@ -93,7 +93,7 @@ impl ToNumpy<'_> {
     fn numpy_type(&self, name: &[u8], view: &View) -> Result<DType> {
         ensure!(!view.is_null(), "NumPy has no null dataspace");
         view.check()?;
-        if contains(view.dtype(), |dtype| matches!(dtype.kind(), Kind::Enum(..))) {
+        if view.dtype().contains(|dtype| matches!(dtype.kind(), Kind::Enum(..))) {
             self.context.note(&format!("{}: the names of its enum are left out", escaped(name)));
         }
         view.numpy_type()

@@ -73,8 +73,8 @@ impl Diff {
         let is_array_b = start_b.view().is_some();
         let both_hdf5 = a.is_hdf5() && b.is_hdf5();
         if slice_a.is_some() || slice_b.is_some() || (!both_hdf5 && (is_array_a || is_array_b)) {
-            let (node_a, view_a) = a.view(start_a, slice_a)?;
-            let (node_b, view_b) = b.view(start_b, slice_b)?;
+            let (node_a, view_a) = a.unread_view(start_a, slice_a)?;
+            let (node_b, view_b) = b.unread_view(start_b, slice_b)?;
             let label = if node_a.path == b"/" { &node_b.path } else { &node_a.path };
             return report.arrays(label, &view_a, &view_b);
         }
@@ -96,9 +96,7 @@ impl Diff {
     fn compare(&self, report: &mut Report<'_>, a: &Node, b: &Node, both_hdf5: bool) -> Result<()> {
         a.check().and(b.check())?;
         match (a.view(), b.view()) {
-            (Some(view_a), Some(view_b)) => {
-                report.arrays(&a.path, &view_a.clone().with_integers_kept()?, &view_b.clone().with_integers_kept()?)?;
-            }
+            (Some(view_a), Some(view_b)) => report.arrays(&a.path, view_a, view_b)?,
             _ => report.objects(a, b)?,
         }
         if self.no_attrs || !both_hdf5 {

@@ -37,8 +37,12 @@ impl Report<'_> {
         if (a.shape(), a.is_null()) != (b.shape(), b.is_null()) {
             return self.differ(path, format!("shape {}", in_each(text::shape(a), text::shape(b))));
         }
-        if self.compares_types && a.dtype() != b.dtype() {
-            self.differ(path, format!("type {}", in_each(a.dtype(), b.dtype())))?;
+        if self.compares_types {
+            let a = a.clone().with_integers_kept()?;
+            let b = b.clone().with_integers_kept()?;
+            if a.dtype() != b.dtype() {
+                self.differ(path, format!("type {}", in_each(a.dtype(), b.dtype())))?;
+            }
         }
         let comparison = Comparison { tolerance: self.tolerance, targets: [a.targets(), b.targets()] };
         let mut count = 0;
@@ -50,20 +54,21 @@ impl Report<'_> {
         self.context.note_caveats(b);
         self.context.progress.start(path, a.bytes())?;
         for block in leader.blocks() {
-            let values = a.read(&block)?;
-            comparison.blocks(&values, &b.read(&block)?, |index, value_a, value_b| {
+            let in_a = a.read_keeping_integers(&block)?;
+            let in_b = b.read_keeping_integers(&block)?;
+            comparison.blocks(&in_a, &in_b, |index, value_a, value_b| {
                 count += 1;
                 if let Some(distance) = distance(&value_a, &value_b) {
                     furthest = Some(furthest.map_or(distance, |so_far| so_far.max(distance)));
                 }
                 if count <= self.max_values {
-                    let both =
-                        in_each(inline(&value_a, a.dtype(), a.targets())?, inline(&value_b, b.dtype(), b.targets())?);
+                    let shown_a = inline(&value_a, in_a.dtype(), a.targets())?;
+                    let both = in_each(shown_a, inline(&value_b, in_b.dtype(), b.targets())?);
                     examples += &format!("\n  {:?}  {both}", a.coordinates(block.origin(), block.shape(), index));
                 }
                 Ok(())
             })?;
-            self.context.progress.advance_by(&values)?;
+            self.context.progress.advance(a.bytes_in(&block))?;
         }
         let by = furthest.filter(|by| !by.is_nan()).map(|by| format!(", by up to {}", number(by))).unwrap_or_default();
         let verb = if count == 1 { "differs" } else { "differ" };

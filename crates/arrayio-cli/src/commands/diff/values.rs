@@ -34,7 +34,7 @@ impl Comparison<'_> {
         b: &DynArray,
         mut report: impl FnMut(u64, Value<'_>, Value<'_>) -> Result<()>,
     ) -> Result<()> {
-        if a.dtype() == b.dtype() && a.as_bytes().is_some_and(|bytes| Some(bytes) == b.as_bytes()) {
+        if are_identical(a, b) {
             return Ok(());
         }
         for (index, (a, b)) in (0..).zip(a.values().zip(b.values())) {
@@ -74,6 +74,17 @@ impl Comparison<'_> {
         }
         Ok(true)
     }
+}
+
+/// A quick test that suffices for equality: the same bytes, after any exact conversion of numbers.
+fn are_identical(a: &DynArray, b: &DynArray) -> bool {
+    if a.dtype() == b.dtype() {
+        return a.as_bytes().is_some_and(|bytes| Some(bytes) == b.as_bytes());
+    }
+    let converted = || a.clone().astype_checked(b.dtype());
+    a.dtype().is_plain_number()
+        && b.dtype().is_plain_number()
+        && converted().is_ok_and(|a| a.as_bytes() == b.as_bytes())
 }
 
 /// How far apart two numbers are.

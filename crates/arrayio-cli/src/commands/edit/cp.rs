@@ -70,8 +70,8 @@ impl Cp {
         let mut copier = ToHdf5::new(context, request);
         // A slice of MATLAB's array is taken along MATLAB's axes.
         let needs_values = translates || (is_from_matlab && picks.is_sliced(start));
-        match stored_object(&source, start).filter(|_| !needs_values) {
-            Some(object) => {
+        match stored_object(&source, start) {
+            Some(object) if !needs_values => {
                 if !is_from_matlab {
                     start.check()?;
                 }
@@ -83,7 +83,7 @@ impl Cp {
                     copier.create(flags.apply_below(copy.subset(subset.clone()), path))
                 })?;
             }
-            None => {
+            _ => {
                 start.check()?;
                 // What lies below the start keeps its name there.
                 let name = |node: &Node| [&new_path[..], b"/", &node.path[start.path.len()..]].concat();

@@ -48,9 +48,8 @@ impl Pattern {
 /// The files that an argument stands for. A pattern gets here in quotes, or from a shell of Windows.
 pub fn expand(argument: &OsStr) -> Result<Vec<OsString>> {
     let is_name = as_url(argument).is_some() || Path::new(argument).exists();
-    let Some(Ok(paths)) = with_wildcard(argument).filter(|_| !is_name).map(glob::glob) else {
-        return Ok(vec![argument.into()]);
-    };
+    let pattern = if is_name { None } else { with_wildcard(argument) };
+    let Some(Ok(paths)) = pattern.map(glob::glob) else { return Ok(vec![argument.into()]) };
     let paths: Vec<_> = paths.map(|path| Ok(path?.into_os_string())).collect::<Result<_>>()?;
     ensure!(!paths.is_empty(), "no file matches {}", argument.display());
     Ok(paths)

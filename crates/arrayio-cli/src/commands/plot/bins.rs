@@ -1,9 +1,10 @@
 //! An array of any size reduced to a grid that fits the plot.
 
 use anyhow::Result;
+use arrayio::ReadArray;
 use embedded_graphics::prelude::Size;
 
-use crate::numbers::for_each_run;
+use crate::numbers::RUN;
 use crate::part::View;
 use crate::progress::Progress;
 
@@ -65,7 +66,9 @@ impl Bins {
                 None => (vec![0], xs),
             };
             let mut places = outer.into_iter().flat_map(|start: usize| inner.clone().map(move |offset| start + offset));
-            for_each_run(&values, |run| run.iter().zip(&mut places).for_each(|(&value, at)| bins[at].add(value)))?;
+            for run in values.runs(RUN) {
+                run.cast().read()?.iter().zip(&mut places).for_each(|(&value, at)| bins[at].add(value));
+            }
             progress.advance_by(&values)?;
         }
         Ok(Self { rows, columns, bins })

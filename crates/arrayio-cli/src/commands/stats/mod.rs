@@ -53,14 +53,13 @@ impl Stats {
             Ok(context.progress.suspend(|| rows.into_iter().try_for_each(|row| table.push(row)))?)
         };
         if start.view().is_some() || slice.is_some() {
-            let (node, view) = input.view(start, slice)?;
+            let (node, view) = input.unread_view(start, slice)?;
             report(&node.path, &view)?;
         } else {
             for node in input.walk(start) {
                 context.go_on_after(node.check())?;
                 if let Some(view) = node.view().filter(|view| !Column::all_in(view.dtype()).is_empty()) {
-                    context
-                        .go_on_after(view.clone().with_integers_kept().and_then(|view| report(&node.path, &view)))?;
+                    context.go_on_after(report(&node.path, view))?;
                 }
             }
         }
@@ -75,12 +74,18 @@ impl Stats {
         context.note_caveats(view);
         context.progress.start(path, view.bytes())?;
         let mut summaries: Vec<_> = columns.iter().map(|column| Summary::new(&column.dtype, self.std)).collect();
+        let mut keeps_integers = view.integer_variable().is_some();
         for block in view.blocks() {
-            let values = view.read(&block)?;
+            let values = if keeps_integers { view.read_keeping_integers(&block)? } else { view.read(&block)? };
+            if keeps_integers {
+                summaries[0].turn_to(values.dtype())?;
+                // One masked value makes the whole variable floats.
+                keeps_integers = values.dtype() != view.dtype();
+            }
             for (column, summary) in columns.iter().zip(&mut summaries) {
                 summary.add(&*column.take_from(&values)?)?;
             }
-            context.progress.advance_by(&values)?;
+            context.progress.advance(view.bytes_in(&block))?;
         }
         let row = |(column, summary): (&Column, Summary)| {
             let members: String = column.members.iter().map(|name| format!("[{}]", quoted(name.as_bytes()))).collect();

@@ -2,12 +2,11 @@
 
 use anyhow::Result;
 use arrayio::netcdf::TimeUnits;
-use arrayio::{DType, DynArray, Kind, TimeUnit, Value};
+use arrayio::{DType, DynArray, Error, ErrorKind, Kind, NOT_A_TIME, TimeUnit, Value};
 
 use super::moments::Moments;
+use crate::failure::pointing_to_raw;
 use crate::text::{number, number_of};
-
-const NOT_A_TIME: i64 = i64::MIN;
 
 pub struct Summary {
     dtype: DType,
@@ -26,18 +25,28 @@ enum Extremes {
 
 impl Summary {
     pub fn new(dtype: &DType, with_deviation: bool) -> Self {
-        let extremes = match dtype.kind() {
-            Kind::Float(_) => Extremes::Float(None),
-            Kind::DateTime(_, unit) => Extremes::Dates(None, *unit),
-            Kind::Int(int) | Kind::Bitfield(int) => match int.precision() - u32::from(int.is_signed()) {
-                ..64 => Extremes::Narrow(None),
-                64..128 => Extremes::Wide(None),
-                _ => Extremes::WideUnsigned(None),
-            },
-            _ => Extremes::Narrow(None),
-        };
         let moments = Moments { squares: with_deviation.then_some(0.0), ..Moments::default() };
-        Self { dtype: dtype.clone(), extremes, moments }
+        Self { dtype: dtype.clone(), extremes: Extremes::of(dtype), moments }
+    }
+
+    /// Goes on with values of `dtype`. Once there are any, it can only turn from integers to floats.
+    pub fn turn_to(&mut self, dtype: &DType) -> Result<()> {
+        if *dtype == self.dtype {
+            return Ok(());
+        }
+        let integers = match self.extremes {
+            Extremes::Narrow(range) => range.map(|(min, max)| [min.into(), max.into()]),
+            Extremes::Wide(range) => range.map(Into::into),
+            _ => None,
+        };
+        if let Some(inexact) = integers.into_iter().flatten().find(|&value: &i128| value as f64 as i128 != value) {
+            let message = format!("masked values make the variable floats, and no float is exactly {inexact}");
+            return Err(pointing_to_raw(Error::new(ErrorKind::TypeMismatch, message)).into());
+        }
+        self.extremes =
+            if integers.is_some() { Extremes::Float(self.extremes.as_floats()) } else { Extremes::of(dtype) };
+        self.dtype = dtype.clone();
+        Ok(())
     }
 
     pub fn add(&mut self, values: &DynArray) -> Result<()> {
@@ -91,6 +100,21 @@ impl Summary {
 }
 
 impl Extremes {
+    fn of(dtype: &DType) -> Self {
+        match dtype.kind() {
+            Kind::Float(_) => Self::Float(None),
+            Kind::DateTime(_, unit) => Self::Dates(None, *unit),
+            Kind::Int(int) | Kind::Bitfield(int) | Kind::Enum(int, _) => {
+                match int.precision() - u32::from(int.is_signed()) {
+                    ..64 => Self::Narrow(None),
+                    64..128 => Self::Wide(None),
+                    _ => Self::WideUnsigned(None),
+                }
+            }
+            _ => Self::Narrow(None),
+        }
+    }
+
     fn as_floats(&self) -> Option<(f64, f64)> {
         match *self {
             Self::Float(range) => range,

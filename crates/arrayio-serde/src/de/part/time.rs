@@ -1,7 +1,7 @@
 //! NumPy's dates and durations in the forms that serde has for the types of the standard library, chrono and jiff.
 
 use array_core::internal::serde::{DateText, nanoseconds, split_seconds};
-use array_core::{TimeBase, TimeUnit, Value};
+use array_core::{NOT_A_TIME, TimeBase, TimeUnit, Value};
 use serde::de::{Error, Visitor};
 
 use super::Part;
@@ -21,7 +21,7 @@ impl<'a> Part<'a> {
 }
 
 pub fn is_not_a_time(time: &Value<'_>) -> bool {
-    matches!(time, Value::DateTime(i64::MIN, _) | Value::TimeDelta(i64::MIN, _))
+    matches!(time, Value::DateTime(NOT_A_TIME, _) | Value::TimeDelta(NOT_A_TIME, _))
 }
 
 /// For a type that does not say what it wants, a time that could come from `SystemTime` or `Duration` has their form.

@@ -42,7 +42,7 @@ impl Import<'_> {
         if matches!(values.dtype().kind(), Kind::Reference(_)) {
             values = paths_of(&values, owner)?;
         }
-        if matches!(values.dtype().kind(), Kind::String(_) | Kind::VarString(_)) && values.values().len() <= 1 {
+        if values.dtype().is_text() && values.values().len() <= 1 {
             let text = if values.values().len() == 1 { values.reshape(())? } else { DynArray::new("")? };
             return self.writer.set_attr(path, name, text);
         }

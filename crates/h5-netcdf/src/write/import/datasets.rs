@@ -57,7 +57,8 @@ impl Import<'_> {
     ) -> Result<Source<'d>> {
         let part = part_of(dataset, subset)?;
         let mut source = source_of(dataset, subset)?;
-        for (axis, &stored_axis) in zip(&mut source.axes, part.axes()).filter(|_| !dataset.is_null()) {
+        let stored_axes = if dataset.is_null() { &[] } else { part.axes() };
+        for (axis, &stored_axis) in zip(&mut source.axes, stored_axes) {
             let fits = |scale: &Dataset| can_be_dimension(scale) && scale.shape()[0] == dataset.shape()[stored_axis];
             if let Some(scale) = dataset.scales(stored_axis)?.into_iter().rfind(fits) {
                 let dimension = self.dimension(self.home_of(&scale, dataset, path)?, &scale, subset)?;

@@ -144,7 +144,10 @@ impl Import<'_> {
             && !source.owner.is_some_and(attributes::has_packing)
             && !source.dataset.is_some_and(datasets::means_default_fill)
         {
-            let written = source.dataset.filter(|_| source.is_as_stored).map(written_parts).transpose()?.flatten();
+            let written = match source.dataset {
+                Some(dataset) if source.is_as_stored => written_parts(dataset)?,
+                _ => None,
+            };
             self.notes.extend(
                 numbers::avoid_default_fill(&mut form, written.as_deref())?.map(|note| format!("{path} {note}")),
             );
@@ -165,9 +168,10 @@ impl Import<'_> {
         }
         let dimensions = self.make_dimensions(&path, &source.axes, &shape)?;
         self.writer.add_variable(copy, path.clone(), &dtype, dimensions)?;
-        self.imported
-            .extend(source.dataset.filter(|_| source.owner.is_some()).map(|dataset| (dataset.clone(), path.clone())));
-        source.owner.map_or(Ok(()), |owner| self.copy_attributes(&path, owner))?;
+        if let Some(owner) = source.owner {
+            self.imported.extend(source.dataset.map(|dataset| (dataset.clone(), path.clone())));
+            self.copy_attributes(&path, owner)?;
+        }
         form.attributes.iter().try_for_each(|(name, text)| self.writer.set_attr(&path, name, text))
     }
 

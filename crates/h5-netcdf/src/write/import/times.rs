@@ -1,13 +1,11 @@
 //! NumPy's dates and durations as CF's counts of a unit (CF Conventions, section 4.4).
 
 use array_core::internal::{bail, error};
-use array_core::{DType, Decoded, DynArray, Kind, ReadArray, Result, TimeBase, TimeUnit};
+use array_core::{DType, Decoded, DynArray, Kind, NOT_A_TIME, ReadArray, Result, TimeBase, TimeUnit};
 use h5_conventions::cf::{CALENDAR, UNITS};
 
 use super::forms::{Form, converted, scan};
-use crate::cf::calendar::{Calendar, DAY, Date, Day};
-
-const NOT_A_TIME: i64 = i64::MIN;
+use crate::cf::calendar::{Calendar, DAY, Date};
 
 /// Lengths are in attoseconds, the finest of NumPy's units.
 const SECOND: i128 = 1_000_000_000_000_000_000;
@@ -75,26 +73,13 @@ fn attoseconds(tick: i64, unit: TimeUnit) -> Result<i128> {
 }
 
 fn days_to_month(months: i128) -> Result<i128> {
-    let year = i64::try_from(1970 + months.div_euclid(12)).map_err(|_| too_far())?;
-    let day = Day { year, month: 1 + months.rem_euclid(12) as i64, day: 1 };
-    Ok(Calendar::ProlepticGregorian.instant_of(Date { day, time: 0 }).ok_or_else(too_far)? / DAY)
+    let start = Date::of_month_since_1970(months).and_then(|date| Calendar::ProlepticGregorian.instant_of(date));
+    Ok(start.ok_or_else(too_far)? / DAY)
 }
 
 /// Years and months are counted in days.
 fn length_of(base: TimeBase) -> i128 {
-    match base {
-        TimeBase::Weeks => 7 * 86_400 * SECOND,
-        TimeBase::Hours => 3_600 * SECOND,
-        TimeBase::Minutes => 60 * SECOND,
-        TimeBase::Seconds => SECOND,
-        TimeBase::Milliseconds => SECOND / 1_000,
-        TimeBase::Microseconds => SECOND / 1_000_000,
-        TimeBase::Nanoseconds => 1_000_000_000,
-        TimeBase::Picoseconds => 1_000_000,
-        TimeBase::Femtoseconds => 1_000,
-        TimeBase::Attoseconds => 1,
-        _ => 86_400 * SECOND,
-    }
+    base.attoseconds().unwrap_or(86_400 * SECOND)
 }
 
 fn too_far() -> array_core::Error {

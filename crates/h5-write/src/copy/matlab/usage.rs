@@ -44,11 +44,11 @@ impl Usage {
     }
 
     fn search(workspace: &Group, values: impl IntoIterator<Item = Object>, skipped: Skipped<'_>) -> Result<Self> {
-        let open = values.into_iter().map(|value| (value, Side::Variables)).collect();
-        let mut search = Search { usage: Self::default(), workspace, skipped, open };
-        while let Some((value, side)) = search.open.pop() {
+        let open = values.into_iter().map(|value| (value, Area::Variables)).collect();
+        let mut search = UsageSearch { usage: Self::default(), workspace, skipped, open };
+        while let Some((value, area)) = search.open.pop() {
             if search.usage.stored.insert(value.id()) {
-                search.visit(&value, side)?;
+                search.visit(&value, area)?;
             }
         }
         Ok(search.usage)
@@ -57,52 +57,52 @@ impl Usage {
 
 /// Within the subsystem, no attribute marks the datasets that stand for objects.
 #[derive(Clone, Copy, PartialEq)]
-enum Side {
+enum Area {
     Variables,
     Subsystem,
 }
 
-struct Search<'a> {
+struct UsageSearch<'a> {
     usage: Usage,
     workspace: &'a Group,
     skipped: Skipped<'a>,
-    open: Vec<(Object, Side)>,
+    open: Vec<(Object, Area)>,
 }
 
-impl Search<'_> {
-    fn visit(&mut self, value: &Object, side: Side) -> Result<()> {
+impl UsageSearch<'_> {
+    fn visit(&mut self, value: &Object, area: Area) -> Result<()> {
         for attribute in value.attrs()?.iter().filter(|attribute| has_references(attribute.dtype())) {
-            self.follow(attribute.read_dyn()?, side)?;
+            self.follow(attribute.read_dyn()?, area)?;
         }
         let is_object = value.has_attr(OBJECT_DECODE)?;
         if is_object && !std::mem::replace(&mut self.usage.has_objects, true) {
             self.enter_subsystem()?;
         }
         match value {
-            Object::Group(group) => self.add_members(group, side),
-            Object::Dataset(dataset) if has_references(dataset.dtype()) => self.follow(dataset.read_dyn()?, side),
-            Object::Dataset(dataset) if is_object || side == Side::Subsystem => self.add_objects(dataset),
+            Object::Group(group) => self.add_members(group, area),
+            Object::Dataset(dataset) if has_references(dataset.dtype()) => self.follow(dataset.read_dyn()?, area),
+            Object::Dataset(dataset) if is_object || area == Area::Subsystem => self.add_objects(dataset),
             _ => Ok(()),
         }
     }
 
-    fn add_members(&mut self, group: &Group, side: Side) -> Result<()> {
+    fn add_members(&mut self, group: &Group, area: Area) -> Result<()> {
         for entry in group.entries()? {
             let is_hidden = group.id() == self.workspace.id() && matlab::is_hidden_group(entry.name_bytes());
             let is_skipped = self.skipped == Some((group.id(), entry.name_bytes()));
             if matches!(entry.link(), Link::Hard(_)) && !is_hidden && !is_skipped {
-                self.open.push((entry.open()?, side));
+                self.open.push((entry.open()?, area));
             }
         }
         Ok(())
     }
 
-    fn follow(&mut self, mut values: DynArray, side: Side) -> Result<()> {
+    fn follow(&mut self, mut values: DynArray, area: Area) -> Result<()> {
         let file = self.workspace.file();
         for reference in &*values.references_mut() {
             if reference.referent().is_some_and(|referent| referent.file.is_none()) {
                 self.usage.has_items = true;
-                self.open.extend(target_of(&file, reference)?.map(|target| (target, side)));
+                self.open.extend(target_of(&file, reference)?.map(|target| (target, area)));
             }
         }
         Ok(())
@@ -116,11 +116,11 @@ impl Search<'_> {
         match Subsystem::of(self.workspace) {
             Ok(subsystem) if is_alone && subsystem.catalog.can_be_pruned() => {
                 for cell in subsystem.catalog.common_cells() {
-                    self.open.push((subsystem.cell(cell)?, Side::Subsystem));
+                    self.open.push((subsystem.cell(cell)?, Area::Subsystem));
                 }
                 self.usage.subsystem = Some(subsystem);
             }
-            _ => self.open.push((Object::Group(group), Side::Subsystem)),
+            _ => self.open.push((Object::Group(group), Area::Subsystem)),
         }
         Ok(())
     }
@@ -133,7 +133,7 @@ impl Search<'_> {
             if (1..=subsystem.catalog.count()).contains(&(number as usize)) && self.usage.objects.insert(number) {
                 numbers.extend(subsystem.catalog.dynamic_properties(number));
                 for cell in subsystem.catalog.cells_of(number) {
-                    self.open.push((subsystem.cell(cell)?, Side::Subsystem));
+                    self.open.push((subsystem.cell(cell)?, Area::Subsystem));
                 }
             }
         }

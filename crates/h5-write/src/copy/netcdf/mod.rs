@@ -131,9 +131,7 @@ fn excludes_scale(manifest: &Manifest) -> bool {
 
 /// Whether `dtype` is the `named` type or has it within. netCDF finds a type by comparing it with all that are named.
 fn holds(dtype: &DType, named: &DType) -> bool {
-    resembles(dtype, named)
-        || dtype.fields().iter().any(|field| holds(field.dtype(), named))
-        || matches!(dtype.kind(), Kind::Array(base, _) | Kind::Sequence(base) if holds(base, named))
+    dtype.contains(|part| resembles(part, named))
 }
 
 /// netCDF compares types as they are in memory, so byte order and offsets do not count.
