@@ -1,7 +1,7 @@
 //! Values that are copied into the reference set, because no range of bytes holds them as Zarr needs them.
 
 use array_core::internal::{bail, ensure};
-use array_core::{Blocks, DType, DynArray, Kind, ReadArray, Result, Value};
+use array_core::{Blocks, DType, DynArray, ReadArray, Result, Value};
 use serde_json::json;
 
 use crate::chunks::Encoding;
@@ -34,13 +34,9 @@ fn size_of(array: &impl ReadArray) -> u64 {
     array.shape().iter().copied().fold(array.dtype().size() as u64, u64::saturating_mul)
 }
 
-fn is_text(kind: &Kind) -> bool {
-    matches!(kind, Kind::String(_) | Kind::VarString(_))
-}
-
 impl Inline {
     pub fn can_hold(dtype: &DType) -> bool {
-        is_text(dtype.kind()) || types::dtype(dtype).is_ok()
+        dtype.is_text() || types::dtype(dtype).is_ok()
     }
 
     /// The values, if they are few and of a type that Zarr has.
