@@ -64,12 +64,13 @@ impl Variable {
     /// The positions of the values from `from` to `to`, both included, in the variable's order. `None` leaves an end open.
     ///
     /// If `from` is the greater, the two are swapped for a descending coordinate, and the range wraps around for
-    /// longitudes.
+    /// longitudes. Such a range runs eastwards, whether the grid starts at 0 or at -180.
     ///
     /// # Errors
     /// If the variable is no list of numbers, or of times for a date, or no value lies in the range.
     pub fn positions_between(&self, from: Option<CoordinateValue>, to: Option<CoordinateValue>) -> Result<Vec<u64>> {
         let find = || {
+            let [from, to] = self.with_own_longitudes([from, to])?;
             let offsets_or = |end: &Option<_>, open| match end {
                 Some(value) => self.offsets_from(value),
                 None => Ok(vec![open; self.shape().iter().product::<u64>() as usize]),
@@ -93,6 +94,23 @@ impl Variable {
             Ok(positions)
         };
         find().context(|| self.error_place())
+    }
+
+    /// Expresses the ends of a range that wraps around in the variable's own longitudes, which may start at 0 or at -180.
+    fn with_own_longitudes(&self, ends: [Option<CoordinateValue>; 2]) -> Result<[Option<CoordinateValue>; 2]> {
+        const CIRCLE: f64 = 360.0;
+        let [Some(CoordinateValue::Number(from)), Some(CoordinateValue::Number(to))] = ends else { return Ok(ends) };
+        if from <= to || !from.is_finite() || !to.is_finite() || !self.is_longitude() {
+            return Ok(ends);
+        }
+        let (west, east) = match self.map_numbers(Number::to_f64)?[..] {
+            [west, .., east] if west < east => (west, east),
+            _ => return Ok(ends),
+        };
+        // The circle is centred on the grid, so that rounding cannot move an end from one edge to the other.
+        let middle = (west + east) / 2.0;
+        let turns = |end: f64| if (west..=east).contains(&end) { 0.0 } else { ((end - middle) / CIRCLE).round() };
+        Ok([from, to].map(|end| Some((end - CIRCLE * turns(end)).into())))
     }
 
     /// How far each value lies beyond `value`, in nanoseconds for a date. It is NaN for a masked one.

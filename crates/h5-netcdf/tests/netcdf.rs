@@ -136,3 +136,22 @@ fn characters_become_strings_and_times_dates() -> Result<()> {
     assert!(matches!(file.variable("model")?.times()?, Some(Times::Numbers { calendar, .. }) if calendar == "360_day"));
     Ok(())
 }
+
+#[test]
+fn a_range_of_longitudes_runs_eastwards_on_either_grid() -> Result<()> {
+    let between = |west: f32, from: f64, to: f64| -> Result<Vec<f32>> {
+        let mut out = in_memory()?;
+        out.add_dimension("lon", Some(36))?;
+        let grid = Vec::from_iter((0..36).map(|step| west + 10.0 * step as f32));
+        out.variable("lon", &["lon"]).write(&grid)?;
+        let positions = view(&mut out)?.variable("lon")?.positions_between(Some(from.into()), Some(to.into()))?;
+        Ok(Vec::from_iter(positions.into_iter().map(|at| grid[at as usize])))
+    };
+    assert_eq!(between(0.0, 350.0, 10.0)?, [350.0, 0.0, 10.0]);
+    assert_eq!(between(0.0, 345.0, -5.0)?, [350.0]);
+    assert_eq!(between(0.0, 170.0, -170.0)?, [170.0, 180.0, 190.0]);
+    assert_eq!(between(-180.0, 350.0, 10.0)?, [-10.0, 0.0, 10.0]);
+    assert_eq!(between(-180.0, 170.0, -170.0)?, [170.0, -180.0, -170.0]);
+    assert_eq!(between(-180.0, 175.0, -165.0)?, [-180.0, -170.0]);
+    Ok(())
+}
