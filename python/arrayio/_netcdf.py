@@ -22,8 +22,8 @@ def open_mfdataset(paths: Any, *, concat_dim: Any = None, chunks: Any = None, **
     - `parallel=True`, which uses threads and no Dask.
 
     `compat="override"` takes the first file's variables without comparing them, and `join="override"` its coordinates.
-    Only `join="outer"` fills gaps with NaN; give `concat_dim` with it if the files' grids overlap. `locking` and
-    `fill_missing` are as for the engine arrayio. `engine` may be `"arrayio"` or `"netcdf4"`, which mean the same here.
+    Only `join="outer"` fills gaps with NaN. `locking` and `fill_missing` are as for the engine arrayio.
+    `engine` may be `"arrayio"` or `"netcdf4"`, which mean the same here.
 
     xarray itself combines the files, at its own speed, for `preprocess`, file-like objects, several or new dimensions,
     files with different variables or orders of axes, and other values of `data_vars`, `coords`, `compat`, `join`,

@@ -106,3 +106,17 @@ def test_saving_does_not_pack_with_the_first_files_factors(preprocess):
         part.t.encoding = {"dtype": "i2", "scale_factor": scale, "_FillValue": -1}
     arrayio.open_mfdataset(saved(*parts), preprocess=preprocess, **NESTED).to_netcdf("all.nc", engine="netcdf4")
     xarray.testing.assert_equal(xarray.load_dataset("all.nc"), xarray.concat(parts, "time"))
+
+
+@pytest.mark.parametrize("join", ["outer", "inner"])
+def test_grids_that_start_alike_are_aligned_as_by_xarray(join):
+    paths = saved(days(1), days(4).assign_coords(x=[1.0, 2.5]))
+    options = {"join": join, "data_vars": "all"}
+    expected = xarray.open_mfdataset(paths, engine="netcdf4", **options)
+    xarray.testing.assert_identical(arrayio.open_mfdataset(paths, **options), expected)
+    assert expected.sizes["time"] == 6
+
+
+def test_files_that_start_alike_on_every_axis_are_refused_though_they_are_aligned():
+    with pytest.raises(ValueError, match=r"0\.nc and .*1\.nc overlap"):
+        arrayio.open_mfdataset(saved(days(1), days(1).assign_coords(x=[1.0, 2.5])), join="outer")

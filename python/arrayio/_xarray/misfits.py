@@ -28,7 +28,7 @@ def misfits(parts: list[Part], result: xarray.Dataset | None, dimension: Any, op
         for part in parts:
             by_variables[frozenset(part.dataset.data_vars)].append(part)
         for alike in by_variables.values():
-            yield from _overlaps(alike, dimension)
+            yield from _overlaps(alike, dimension, aligns=options.get("join", "exact") != "exact")
     dimensions = dimension if isinstance(dimension, list | tuple) else [dimension]
     is_merged = any(each is None for each in dimensions)
     if options.get("join") != "outer" and (result is None or not is_merged):
@@ -64,18 +64,22 @@ def _kind_of_dates(variable: xarray.Variable) -> str | None:
     return f"cftime in the calendar {variable.values[0].calendar}" if is_cftime else None
 
 
-def _overlaps(parts: list[Part], dimension: Any) -> Iterator[str]:
-    """Tiles share their range on some axes, but no two files may on all. xarray would drop one of those."""
+def _overlaps(parts: list[Part], dimension: Any, aligns: bool) -> Iterator[str]:
+    """xarray places files by their first labels, and would drop one of two that start alike on all axes.
+
+    Files that start alike on one axis are not joined along it. Their labels may differ there only if it `aligns` them.
+    """
     names = [name for name in parts[0].dataset.dims if dimension in (None, name)]
     names = [name for name in names if all(len(part.dataset.indexes.get(name, ())) for part in parts)]
     places: dict[Hashable, Part] = {}
     ranges: dict[Hashable, dict[tuple[Any, Any], Part]] = defaultdict(dict)
     for part in parts if names else ():
-        place = tuple((part.dataset.indexes[name].min(), part.dataset.indexes[name].max()) for name in names)
+        place = tuple(part.dataset.indexes[name][0] for name in names)
         if (other := places.setdefault(place, part)) is not part:
             yield f"{other.name} and {part.name} overlap in {', '.join(map(str, names))}; {NESTED_HINT}"
-        for name, ends in zip(names, place, strict=True):
+        for name in names:
             index = part.dataset.indexes[name]
+            ends = index.min(), index.max()
             # Names and numbers of stations cover no range.
             if not isinstance(ends[0], str | bytes) and (
                 index.is_monotonic_increasing or index.is_monotonic_decreasing
@@ -83,7 +87,8 @@ def _overlaps(parts: list[Part], dimension: Any) -> Iterator[str]:
                 ranges[name].setdefault(ends, part)
     for name, owners in ranges.items():
         for earlier, later in itertools.pairwise(sorted(owners)):
-            if later[0] <= earlier[1]:
+            starts = {owners[ends].dataset.indexes[name][0] for ends in (earlier, later)}
+            if later[0] <= earlier[1] and not (aligns and len(starts) == 1):
                 files = f"{owners[earlier].name} and {owners[later].name}"
                 yield f"{files} have different values of {name}, which overlap; {NESTED_HINT}"
 
