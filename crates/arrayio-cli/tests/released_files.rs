@@ -49,7 +49,21 @@ fn every_hdf5_file_can_be_edited() -> arrayio::Result<()> {
         assert_eq!(after.walk().count(), before.walk().count() + 1, "{original:?}");
         count += 1;
     }
-    assert_eq!(count, 14);
+    assert_eq!(count, 17);
+    Ok(())
+}
+
+#[test]
+fn an_edit_completes_or_drops_an_interrupted_overwrite() -> arrayio::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let old = Vec::from_iter(0..40_000);
+    let new = [&[-1; 5], &old[5..39_995], &[-2; 5]].concat();
+    for (name, expected) in [("killed_while_growing.h5", old), ("killed_with_copies.h5", new)] {
+        let path = folder.path().join(name);
+        fs::copy(released(name), &path)?;
+        h5::Writer::edit(&path)?.finish()?;
+        assert!(h5::File::open(&path)?.dataset("data")?.read::<i32>()?[..] == expected, "{name}");
+    }
     Ok(())
 }
 
