@@ -14,10 +14,6 @@ use crate::ids::{self, ErrorRecord, Item};
 /// As in libhdf5, further records are dropped.
 const MAX_RECORDS: usize = 32;
 
-/// What the library says of a reference from another file, and the same for a user who has none of its calls.
-const RUST_ADVICE: &str = "was not made by this writer; see `retarget`";
-const C_ADVICE: &str = "leads to no object of this file; one from another file has to be made anew";
-
 thread_local! {
     static RECORDS: RefCell<Vec<ErrorRecord>> = const { RefCell::new(Vec::new()) };
 }
@@ -70,7 +66,7 @@ pub fn record_of(function: &str, error: &Error) -> ErrorRecord {
         ErrorKind::Limit => H5E_NOSPACE_g,
         _ => H5E_BADVALUE_g,
     };
-    let description = c_text(error.to_string().replace(RUST_ADVICE, C_ADVICE));
+    let description = c_text(error.to_string());
     ErrorRecord {
         class: H5E_ERR_CLS_g,
         major,

@@ -125,7 +125,12 @@ impl File {
         if let Some(&rank) = self.referents.get(&object) {
             return Ok(rank);
         }
-        let foreign = || error!(InvalidInput, "a reference was not made by this writer; see `retarget`");
+        let foreign = || {
+            error!(
+                InvalidInput,
+                "a reference leads to no object of this file; one from another file has to be made anew"
+            )
+        };
         let snapshot = self.disk.has_root().then(|| self.disk.snapshot()).ok_or_else(foreign)??;
         ensure!(
             !self.disk.space().is_unused(Extent::new(object, 1)),

@@ -23,8 +23,7 @@ enum Length {
     Attoseconds(i128),
 }
 
-const SECOND: i128 = 10i128.pow(18);
-const DAY: i128 = 86_400 * SECOND;
+const DAY: i128 = 86_400 * 10i128.pow(18);
 
 impl Rescaling {
     /// What two types of number need if either is a date or a duration. `None` if the ticks stay the same.
@@ -107,23 +106,11 @@ fn in_order(ticks: i64, order: ByteOrder) -> i64 {
 
 fn length(unit: TimeUnit) -> Option<Length> {
     let count = Some(i128::from(unit.multiplier())).filter(|&count| count > 0)?;
-    let attoseconds = match unit.base() {
-        TimeBase::Generic => return None,
-        TimeBase::Years => return Some(Length::Months(12 * count)),
-        TimeBase::Months => return Some(Length::Months(count)),
-        TimeBase::Weeks => 7 * DAY,
-        TimeBase::Days => DAY,
-        TimeBase::Hours => 3600 * SECOND,
-        TimeBase::Minutes => 60 * SECOND,
-        TimeBase::Seconds => SECOND,
-        TimeBase::Milliseconds => 10i128.pow(15),
-        TimeBase::Microseconds => 10i128.pow(12),
-        TimeBase::Nanoseconds => 10i128.pow(9),
-        TimeBase::Picoseconds => 10i128.pow(6),
-        TimeBase::Femtoseconds => 10i128.pow(3),
-        TimeBase::Attoseconds => 1,
-    };
-    Some(Length::Attoseconds(count * attoseconds))
+    Some(match unit.base() {
+        TimeBase::Years => Length::Months(12 * count),
+        TimeBase::Months => Length::Months(count),
+        base => Length::Attoseconds(count * base.attoseconds()?),
+    })
 }
 
 fn greatest_common_divisor(a: i128, b: i128) -> i128 {
