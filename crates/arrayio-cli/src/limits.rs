@@ -39,6 +39,8 @@ pub struct Safety {
     #[arg(long, global = true, value_name = "NAME=N", value_parser = limit)]
     limit: Vec<(Limit, u64)>,
     /// Which files an HDF5 file may open: never, own-folder, anywhere, or a folder's path [default: $ARRAYIO_OTHER_FILES, or own-folder]
+    ///
+    /// A file that is read from a URL opens no other files by default. This option can allow local ones, but never a URL.
     #[arg(long, global = true, value_name = "WHERE", value_parser = other_files)]
     other_files: Option<OtherFiles>,
     /// Read fill values for a missing source of a virtual dataset, and zeros for the rest of an external file that is too short

@@ -12,26 +12,30 @@ use crate::model::{Result, ensure};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Limit {
-    /// Bytes in an `.npy` header, or in an HDF5 object header with its continuations. Default: 256 MiB.
+    /// Bytes in an `.npy` header, an HDF5 object header, a decompressed heap block, or the mappings of a virtual dataset.
+    /// It also bounds all links or attributes of one object, if they add up to more than the file's size. Default: 256 MiB.
     HeaderBytes,
     /// Levels of records, arrays and sequences within one element type. Default: 64.
     TypeDepth,
     /// Levels of an index tree or a heap. Default: 64.
     TreeDepth,
-    /// Soft and external links followed for one path. Default: 64.
+    /// Soft and external links followed for one path. Their paths may have 64 names for each allowed link. Default: 64.
     LinkHops,
-    /// Virtual datasets within virtual datasets. Default: 16.
+    /// Virtual datasets within virtual datasets. One call may open 4,096 nested sources for each allowed level. Default: 16.
     VirtualDepth,
-    /// Bytes in one decoded chunk. Default: 4 GiB.
+    /// Bytes in one decoded chunk. Each thread can hold a few chunks. Default: 4 GiB.
     ChunkBytes,
-    /// Bytes that one read may allocate for its result. Default: 256 GiB.
+    /// Bytes of the elements of one read, each counted as at least one. The strings and sequences that they point to may
+    /// take as much again. Default: 256 GiB.
     ReadBytes,
     /// Bytes of variable-length data that one read may take beyond the size of its file, which only elements that
-    /// point to the same data can do. Short strings do not count. Default: 256 MiB.
+    /// point to the same data can do. Strings and references of up to 64 bytes do not count. Default: 256 MiB.
     RepeatedBytes,
 }
 
 /// Bounds that turn a hostile file into a quick error. The defaults lie above anything real.
+///
+/// Types, trees and virtual datasets are followed by recursion, so depths in the thousands need a larger stack.
 ///
 /// ```
 /// use array_core::{Limit, Limits};

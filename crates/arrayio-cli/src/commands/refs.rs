@@ -14,7 +14,11 @@ use crate::output::Replacing;
 use crate::signals;
 
 #[derive(clap::Args)]
-#[command(after_help = "If an array is left out, the set is written without it and the status is 1.
+#[command(after_help = "The set names each file by its absolute path, or by its URL without the query.
+
+An array that Zarr cannot read in place, such as one with a filter that Zarr lacks, is copied into the set
+up to 1 MiB or 65,536 strings. Whatever is left out is named on standard error. If that is an array, an
+external link or a damaged object, the set is written without it and the status is 1.
 
 Examples:
   arrayio refs run.h5 -o refs.json
@@ -28,6 +32,9 @@ pub struct Refs {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Join the files, in the order given, along this dimension
+    ///
+    /// The files must fit together as for `concat`, and must also pack and mask their numbers alike. Each file but the last
+    /// must end on a chunk boundary. Times are converted to the first file's epoch. A scalar that differs is left out.
     #[arg(long, value_name = "DIM", conflicts_with = "raw")]
     concat: Option<String>,
     #[command(flatten)]

@@ -1,4 +1,6 @@
 //! What is noted of each array of a file, so that the files can be compared without being open.
+//!
+//! There can be more files than descriptors. `arrayio-refs` makes the same surveys, also of NumPy's files.
 
 use std::collections::{HashMap, HashSet};
 

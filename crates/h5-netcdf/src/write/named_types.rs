@@ -2,6 +2,8 @@
 //!
 //! netCDF-C finds the type of a variable, an attribute or a member by comparing it with the named types that it has read
 //! so far. So each must be named before its first user, in that user's group or above it.
+//!
+//! A variable has an equal type instead of sharing the named one. It can then be made first, so a refused one leaves nothing.
 
 use array_core::internal::{ensure, error};
 use array_core::{DType, Kind, Result};

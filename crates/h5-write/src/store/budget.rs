@@ -1,4 +1,6 @@
 //! The memory that a writer may use for what it has not put into the file yet.
+//!
+//! It is part of the store because it also bounds the overlay and the trees, which lie below the engine.
 
 /// The overlay may take this fraction of the budget for pending changes, beside those.
 const OVERLAY_DIVISOR: usize = 6;

@@ -1,4 +1,7 @@
 //! One write that another thread makes while the writer gathers the next.
+//!
+//! Writes to one file take its lock in the kernel, so more threads would only wait. Whoever needs the outcome makes the
+//! write if no thread has begun it.
 
 use std::io;
 use std::sync::{Arc, Mutex};

@@ -1,4 +1,6 @@
 //! Finds the type of netCDF's that holds numbers without changing or masking any.
+//!
+//! Integers are first searched for netCDF's default fill value: 65535 in an image is a value, which netCDF's readers would mask.
 
 use array_core::internal::bail;
 use array_core::{

@@ -1,4 +1,6 @@
 //! Keeps a MAT-file's bookkeeping right when values are left out of a copy or removed. `h5-matlab` uses it for its edits.
+//!
+//! Removing an object renumbers the others, so that `#subsystem#` has no gaps, as when MATLAB writes it.
 
 pub(super) mod partial;
 mod storing;

@@ -1,6 +1,8 @@
 //! Small writes to contiguous elements that wait in memory, so that many of them take one pass over the file.
 //!
 //! A column has a few bytes in every page of a table. Written at once, each would cost as much as the whole table.
+//!
+//! The disk space that they will need counts against the budget, since staging cannot stop for a full disk.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
