@@ -31,8 +31,8 @@ pub use os::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::engine::{
-        Backend, Input, Mode, PerProcess, Piece, ReadForward, Run, StoredOrder, Target, Tile, Tiles, Tiling, read_dyn,
-        repeat, transpose, view, view_mut,
+        Backend, Input, Mode, PerProcess, Piece, ReadForward, Run, StoredOrder, Stretch, Target, Tile, Tiles, Tiling,
+        read_dyn, repeat, transpose, view, view_mut,
     };
     #[cfg(feature = "serde")]
     pub use crate::interop::serde;
@@ -48,6 +48,7 @@ pub mod internal {
             refuse_unready_file,
         },
         positional::{punch_hole, read_exact_at, write_all_at},
+        stat::len_and_modified,
         writer_file::{Existing, WriterFile},
     };
 

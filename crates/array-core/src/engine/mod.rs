@@ -18,7 +18,7 @@ pub use convert::Mode;
 #[cfg(feature = "serde")]
 pub(crate) use convert::time::Rescaling;
 pub use copy::strided::repeat;
-pub use copy::{Piece, ReadForward, Run, Tile, Tiles, Tiling, transpose};
+pub use copy::{Piece, ReadForward, Run, Stretch, Tile, Tiles, Tiling, transpose};
 pub use dynamic::DynArray;
 pub use dynamic::rows::Rows;
 pub use dynamic::value::{Record, Value, Values};

@@ -15,5 +15,6 @@ pub(crate) mod output_file;
 mod overwritten;
 pub(crate) mod positional;
 mod replace;
+pub(crate) mod stat;
 mod temporary;
 pub(crate) mod writer_file;

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use array_core::internal::{ChangeCount, Input, has_our_writer};
+use array_core::internal::{ChangeCount, Input, has_our_writer, len_and_modified};
 use array_core::{ErrorKind, Result};
 
 use super::Monitor;
@@ -29,7 +29,7 @@ struct Stamp {
 
 impl Stamp {
     fn of(file: &File) -> io::Result<Self> {
-        file.metadata().map(|metadata| Self { len: metadata.len(), modified: metadata.modified().ok() })
+        len_and_modified(file).map(|(len, modified)| Self { len, modified })
     }
 
     /// Whether the time of modification is less than `span` from now. It can be ahead, if it is a server's.

@@ -23,6 +23,7 @@ mod fortran;
 mod piece;
 mod rows_ahead;
 mod rows_past_cache;
+mod stretch;
 pub(crate) mod strided;
 mod tile;
 mod tiling;
@@ -30,6 +31,7 @@ mod transpose;
 
 pub use contiguous::ReadForward;
 pub use piece::{Piece, Run};
+pub use stretch::Stretch;
 pub use tile::{Tile, Tiles};
 pub use tiling::Tiling;
 pub use transpose::transpose;

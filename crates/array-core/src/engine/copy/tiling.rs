@@ -130,7 +130,7 @@ impl AxisTiling {
 
 /// A 64-bit division costs as much as copying a small chunk's row, and most of them here are trivial.
 #[inline]
-fn divide(value: u64, by: u64) -> u64 {
+pub(super) fn divide(value: u64, by: u64) -> u64 {
     if value < by {
         0
     } else if by.is_power_of_two() {

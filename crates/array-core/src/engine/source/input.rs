@@ -17,16 +17,19 @@ pub struct Input<'a> {
     source: Arc<dyn Source + 'a>,
     start: u64,
     len: u64,
+    /// Every read needs it several times, and the source is some calls away.
+    merge_gap: u64,
 }
 
 impl<'a> Input<'a> {
     pub fn new(source: impl Source + 'a) -> Result<Self> {
-        Ok(Self { len: source.len()?, source: Arc::new(source), start: 0 })
+        let len = source.len()?;
+        Ok(Self::with_len(Arc::new(source), len))
     }
 
     /// Takes `len` on trust, since a source can have grown after it was opened.
     pub fn with_len(source: Arc<dyn Source + 'a>, len: u64) -> Self {
-        Self { source, start: 0, len }
+        Self { merge_gap: source.merge_gap(), source, start: 0, len }
     }
 
     #[allow(clippy::len_without_is_empty)]
@@ -42,7 +45,7 @@ impl<'a> Input<'a> {
     /// The `len` bytes at `offset`, as an input of their own.
     pub fn window(&self, offset: u64, len: u64) -> Result<Self> {
         self.check(offset, len)?;
-        Ok(Self { source: self.source.clone(), start: self.start + offset, len })
+        Ok(Self { start: self.start + offset, len, ..self.clone() })
     }
 
     /// An error unless `len` bytes at `offset` exist.
@@ -118,11 +121,13 @@ impl<'a> Input<'a> {
     }
 
     /// See [`Source::merge_gap`].
+    #[inline]
     pub fn merge_gap(&self) -> u64 {
-        self.source.merge_gap()
+        self.merge_gap
     }
 
     /// Whether requests are so dear that reads should be announced with [`prefetch`](Self::prefetch).
+    #[inline]
     pub fn is_distant(&self) -> bool {
         self.merge_gap() > LOCAL_MERGE_GAP
     }

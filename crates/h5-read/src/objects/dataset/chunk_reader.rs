@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use array_core::Result;
 use array_core::internal::parallel::{self, WORTHWHILE_BYTES};
-use array_core::internal::{Context, Input, Plan, Target, Tile, Tiles, scratch_bytes, zeroed_bytes};
+use array_core::internal::{Context, Input, Plan, Stretch, Target, Tile, Tiles, scratch_bytes, zeroed_bytes};
 use h5_filters::Scratch;
 use h5_format::chunk_entry::ChunkEntry;
 use smallvec::SmallVec;
@@ -85,6 +85,9 @@ impl Chunked {
         if self.index.is_empty() {
             return target.fill(fill);
         }
+        if self.read_stretch(store, input, plan, target)? {
+            return Ok(());
+        }
         let gap = store.input().merge_gap();
         let is_distant = store.input().is_distant();
         let element_size = self.element_size();
@@ -98,6 +101,22 @@ impl Chunked {
         let reader = Reader { chunked: self, store, input, fill, element_size, gap, keeps_unfiltered, keeps_whole };
         let is_large = plan.len().saturating_mul(element_size) >= WORTHWHILE_BYTES || tiles.tiling().len() > MAX_BATCH;
         if is_large && !is_distant { reader.read_in_batches(&tiles) } else { reader.read_in_windows(&tiles) }
+    }
+
+    /// Fills `target` and returns true, if one read from a local chunk does that. Planning would take as long as the read.
+    #[inline]
+    fn read_stretch(&self, store: &Store, input: &Input, plan: &Plan, target: &mut Target) -> Result<bool> {
+        if self.pipeline.filters().len() == 0
+            && !input.is_distant()
+            && let Some(result) = target.as_stretch()
+            && let Some(stretch) = Stretch::of(plan, self.shape())
+            && let Some(entry) = self.find(store, &mut Cursor::default(), &stretch.coordinates)?
+            && entry.size == self.chunk_bytes()
+        {
+            let read = stretch.read_from(input, store.base() + entry.address.0, self.element_size(), result);
+            return read.context(|| self.place(&stretch.coordinates, &entry)).map(|()| true);
+        }
+        Ok(false)
     }
 }
 
