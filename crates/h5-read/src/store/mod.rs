@@ -33,8 +33,14 @@ pub(crate) use state::State;
 /// The pages of a local file. Where requests are dear, a page is one merge gap, which one request brings anyway.
 const MIN_PAGE_SIZE: u64 = 16 << 10;
 const MAX_PAGE_SIZE: u64 = 1 << 20;
+/// The pages of a file that is being written. Each rewrite outdates them all, often after a single use.
+const REWRITABLE_PAGE_SIZE: u64 = 4 << 10;
 
 struct Page(Vec<u8>);
+
+/// The page that a search has used last, with its offset.
+#[derive(Default)]
+pub(crate) struct LastPage(Option<(u64, Arc<Page>)>);
 
 /// Names a structure in an error.
 #[derive(Clone, Copy)]
@@ -112,7 +118,7 @@ impl Store {
 
     pub fn of_rewritable<S: Source + Rewritable + 'static>(source: Arc<S>, resources: Arc<Resources>) -> Result<Self> {
         let store = Self::new(Input::new(source.clone())?, resources);
-        Ok(Self { rewritable: Some(source), ..store })
+        Ok(Self { rewritable: Some(source), page_size: REWRITABLE_PAGE_SIZE, ..store })
     }
 
     /// The store of a whole file, from that of its first part. `joined` has the bytes of all `parts`.
@@ -232,17 +238,33 @@ impl Store {
     /// Whether a read of that many bytes is better served from pages than on its own.
     pub fn is_small(&self, len: u64) -> bool {
         // A page would keep blocks as they were before the ones that lead to them were read.
-        len <= self.page_size / 8 && !self.is_growing()
+        len <= self.page_size.max(MIN_PAGE_SIZE) / 8 && !self.is_growing()
     }
 
     /// Lends the `len` bytes at `address`.
     pub fn with_bytes<T>(&self, address: Address, len: u64, take: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        self.with_bytes_near(&mut LastPage::default(), address, len, take)
+    }
+
+    /// [`Self::with_bytes`] for a step of a search, which is likely to stay on the page of the step before.
+    pub fn with_bytes_near<T>(
+        &self,
+        last: &mut LastPage,
+        address: Address,
+        len: u64,
+        take: impl FnOnce(&[u8]) -> Result<T>,
+    ) -> Result<T> {
         let offset = self.offset_of(address, len)?;
         let within = offset % self.page_size;
-        if len > 0 && self.is_small(len) && within + len <= self.page_size {
-            return take(&self.page(offset - within)?.0[within as usize..][..len as usize]);
+        if len == 0 || !self.is_small(len) || within + len > self.page_size {
+            return take(&self.read(address, len)?);
         }
-        take(&self.read(address, len)?)
+        let start = offset - within;
+        let (_, page) = match &mut last.0 {
+            Some(known) if known.0 == start => known,
+            other => other.insert((start, self.page(start)?)),
+        };
+        take(&page.0[within as usize..][..len as usize])
     }
 
     /// Lends `len` bytes, or as many as the file has, for a structure whose size is not known yet.

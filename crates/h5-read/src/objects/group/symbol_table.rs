@@ -1,6 +1,7 @@
 //! The links of an old-style group: a B-tree of symbol table nodes, with names in a local heap (section III.B).
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use array_core::Result;
 use array_core::internal::{ensure, error};
@@ -12,33 +13,40 @@ use h5_format::symbol_table::{Entry, Node, ScratchPad};
 
 use super::link::NamedLink;
 use crate::objects::Container;
-use crate::store::{Place, Store};
-use crate::structure::btree1::Tree;
+use crate::store::{LastPage, Place, Store};
+use crate::structure::btree1::{CachedNode, Tree};
 use crate::structure::{Damage, LocalHeap, partition_point};
 
 const NODE: &str = "symbol table node";
 
 pub(super) struct SymbolTable {
     tree: Tree,
+    root: Arc<CachedNode>,
     heap: LocalHeap,
 }
 
 impl SymbolTable {
     pub fn open(store: &Store, table: message::SymbolTable) -> Result<Self> {
         let tree = Tree { root: table.btree, kind: Kind::Group };
-        tree.root(store)?;
-        Ok(Self { tree, heap: LocalHeap::open(store, table.heap)? })
+        Ok(Self { tree, root: tree.root(store)?, heap: LocalHeap::open(store, table.heap)? })
     }
 
     pub fn find(&self, file: &Container, name: &[u8]) -> Result<Option<NamedLink>> {
         let store = file.store();
-        let is_before = |offset| Ok(*self.heap.string(store, offset)? < *name);
-        let found = self.tree.descend(store, |node| {
+        let mut page = LastPage::default();
+        let mut is_before = |offset| self.heap.with_string(store, &mut page, offset, |other| other < name);
+        let found = self.tree.descend(store, &self.root, |node| {
             let index = partition_point(node.children(), |index| is_before(node.name_offset(index + 1)?))?;
             Ok((index < node.children()).then_some(index))
         })?;
         let Some((leaf, index)) = found else { return Ok(None) };
-        let entries = entries(file, leaf.child(index)?)?;
+        let node = leaf.child(index)?;
+        let entries = store.resources().metadata.get_or_load(store.key(node, 0), || {
+            entries(file, node).map(|entries| {
+                let weight = size_of_val(&entries[..]);
+                (entries, weight)
+            })
+        })?;
         let position = partition_point(entries.len(), |index| is_before(entries[index].name_offset))?;
         let link = |entry| link(entry, |offset| self.heap.string(store, offset).map(Cow::from));
         Ok(entries.get(position).map(link).transpose()?.filter(|link| *link.name == *name))

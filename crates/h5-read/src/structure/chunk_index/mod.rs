@@ -18,6 +18,7 @@ use self::slots::Slots;
 use self::trees::{TreeV1, TreeV2};
 use crate::store::{Place, Store};
 use crate::structure::Damage;
+use crate::structure::btree1::CachedNode;
 
 /// Takes a chunk's coordinates and its entry.
 pub(crate) type Visit<'a> = dyn FnMut(&[u64], ChunkEntry) -> Result<()> + 'a;
@@ -52,7 +53,7 @@ enum Method {
 #[derive(Default)]
 pub(crate) struct Cursor {
     segment: Option<Segment>,
-    v1_leaf: Option<trees::Position<h5_format::btree1::Node>>,
+    v1_leaf: Option<trees::Position<CachedNode>>,
     v2_node: Option<trees::Position<h5_format::btree2::Node>>,
 }
 

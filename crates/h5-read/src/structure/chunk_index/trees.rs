@@ -1,6 +1,6 @@
 //! The two B-trees of chunks (section III.A.1 and appendix C.5).
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use array_core::Result;
 use array_core::internal::{Dims, ensure};
@@ -11,6 +11,7 @@ use h5_format::{Address, btree1, btree2};
 use super::Visit;
 use crate::store::Store;
 use crate::structure::Damage;
+use crate::structure::btree1::CachedNode;
 use crate::structure::{self, partition_point};
 
 /// A node, and an entry in it.
@@ -19,20 +20,29 @@ pub(super) type Position<Node> = (Arc<Node>, usize);
 /// A version 1 B-tree. Its keys hold the position of a chunk's first element, not the chunk's coordinates.
 pub(super) struct TreeV1 {
     tree: structure::btree1::Tree,
+    root: OnceLock<Arc<CachedNode>>,
     chunk_shape: Dims,
 }
 
 impl TreeV1 {
     pub fn new(root: Address, chunk_shape: &[u64]) -> Self {
         let kind = btree1::Kind::Chunks { rank: chunk_shape.len() };
-        Self { tree: structure::btree1::Tree { root, kind }, chunk_shape: chunk_shape.into() }
+        Self { tree: structure::btree1::Tree { root, kind }, root: OnceLock::new(), chunk_shape: chunk_shape.into() }
+    }
+
+    #[inline]
+    fn root(&self, store: &Store) -> Result<&Arc<CachedNode>> {
+        match self.root.get() {
+            Some(root) => Ok(root),
+            None => self.tree.root(store).map(|root| self.root.get_or_init(|| root)),
+        }
     }
 
     #[inline]
     pub fn find(
         &self,
         store: &Store,
-        last: &mut Option<Position<btree1::Node>>,
+        last: &mut Option<Position<CachedNode>>,
         coordinates: &[u64],
     ) -> Result<Option<ChunkEntry>> {
         let entry_if_wanted = |leaf: &btree1::Node, index| {
@@ -47,17 +57,18 @@ impl TreeV1 {
             *index += 1;
             return Ok(Some(entry));
         }
-        *last = self.tree.descend(store, |node| self.child_towards(node, coordinates))?;
+        *last = self.tree.descend(store, self.root(store)?, |node| self.child_towards(node, coordinates))?;
         last.as_ref().map_or(Ok(None), |(leaf, index)| entry_if_wanted(leaf, *index))
     }
 
     /// Has a distant source fetch the nodes on the way to `chunks`. The addresses of one level are in the level above, so
     /// this takes one round of requests for each level, instead of one request for each node.
     pub fn announce(&self, store: &Store, chunks: &[Dims]) -> Result<()> {
-        for level in (1..=self.tree.root(store)?.prefix.level).rev() {
+        let root = self.root(store)?;
+        for level in (1..=root.prefix.level).rev() {
             let mut nodes = Vec::new();
             for coordinates in chunks {
-                self.tree.descend(store, |node| match self.child_towards(node, coordinates)? {
+                self.tree.descend(store, root, |node| match self.child_towards(node, coordinates)? {
                     Some(index) if node.prefix.level == level => {
                         // Note the child, and end the descent before it is read.
                         nodes.push(node.child(index)?);
