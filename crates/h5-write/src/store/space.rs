@@ -394,12 +394,16 @@ impl Space {
     pub fn free_retired(&mut self) -> Result<()> {
         self.flushed_end = self.end;
         self.reused = Ranges::default();
-        self.retired_ranges = Ranges::default();
+        let joined = std::mem::take(&mut self.retired_ranges);
         self.flushed_metadata_block = self.metadata_block.clone();
         self.allocated_at_flush = self.allocated_bytes;
         std::mem::take(&mut self.retired_parts).into_iter().for_each(|part| self.mark_stale(part.range()));
         let mut retired = std::mem::take(&mut self.retired).into_iter();
-        retired.try_for_each(|(extent, content)| self.add_stale_hole(extent, content))
+        if self.is_paged() {
+            return retired.try_for_each(|(extent, content)| self.add_stale_hole(extent, content));
+        }
+        // Without pages it makes no difference what a block held, so neighbours go in one step.
+        joined.by_position().try_for_each(|range| self.add_stale_hole(Extent::of(range), Content::RawData))
     }
 
     /// Frees all that was allocated since the last flush, and keeps all that was released.

@@ -1,9 +1,8 @@
 //! The pending changes to the links of one group, which are in a symbol table, in its header, or in dense storage.
 
-use std::collections::BTreeSet;
-
 use array_core::Result;
 use array_core::internal::{bail, ensure};
+use foldhash::HashSet;
 use h5_format::message::{GroupInfo, Link, LinkInfo, LinkTarget, MessageFlags, MessageType, SymbolTable};
 use h5_format::object_header::HeaderFormat;
 use h5_format::{Address, Encoder};
@@ -94,7 +93,7 @@ pub struct Links {
     /// are in the header.
     added: IndexMap<Box<[u8]>, (Target, u64), foldhash::fast::RandomState>,
     /// The names to take out of the table or the dense storage, before any are added.
-    removed: BTreeSet<Box<[u8]>>,
+    removed: HashSet<Box<[u8]>>,
 }
 
 impl Links {
@@ -110,7 +109,7 @@ impl Links {
     }
 
     fn with_style(style: Style) -> Self {
-        Self { style, added: IndexMap::default(), removed: BTreeSet::new() }
+        Self { style, added: IndexMap::default(), removed: HashSet::default() }
     }
 
     pub fn load(group: &Header, disk: &Disk) -> Result<Self> {
@@ -197,7 +196,7 @@ impl Links {
         };
         if self.added.values().all(|(target, _)| matches!(target, Target::Hard(_) | Target::Soft(_))) {
             let added: Vec<_> = self.messages(false, address_of).collect();
-            let table = symbol_table::update(table, self.removed.iter().map(|name| &**name).collect(), &added, disk)?;
+            let table = symbol_table::update(table, self.removed_in_order(), &added, disk)?;
             return out.push(MessageType::SYMBOL_TABLE, MessageFlags::NONE, |e| table.encode(e));
         }
         // A symbol table holds no other kinds of link.
@@ -209,6 +208,12 @@ impl Links {
             disk.forget_table_of(group.address);
         }
         self.stage_messages(LinkInfo::default(), stored, address_of, out, disk)
+    }
+
+    fn removed_in_order(&self) -> Vec<&[u8]> {
+        let mut names: Vec<_> = self.removed.iter().map(|name| &**name).collect();
+        names.sort_unstable();
+        names
     }
 
     fn messages<'a>(
@@ -242,7 +247,7 @@ impl Links {
         if info.dense.is_some() || !fits_header {
             let mut dense = Dense::open_or_new(DenseKind::Links, info.dense, info.order_indexed, disk)?;
             if info.dense.is_some() {
-                dense.remove(self.removed.iter().map(|name| &**name), disk)?;
+                dense.remove(self.removed_in_order().into_iter(), disk)?;
             }
             dense.insert_links(&mut messages, disk)?;
             info.dense = dense.write(disk)?;
