@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
-use super::positional::write_all_at;
+use super::positional::{read_exact_at, write_all_at};
 
 /// For a shorter write, the additional call costs what it saves.
 const MIN_PREALLOCATED: usize = 256 << 10;
@@ -30,6 +30,12 @@ impl BulkWriter {
     pub fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
         self.announce(offset, bytes.len());
         write_all_at(&self.file, bytes, offset)
+    }
+
+    /// Copies `buffer.len()` bytes of the file from one offset to another, by way of `buffer`.
+    pub fn copy_within(&self, from: u64, to: u64, buffer: &mut [u8]) -> io::Result<()> {
+        read_exact_at(&self.file, buffer, from)?;
+        write_all_at(&self.file, buffer, to)
     }
 
     /// Comes before `len` bytes are written at `offset`. That write reports a full disk, so nothing fails here.

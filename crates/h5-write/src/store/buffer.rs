@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::ops::Range;
 
-use array_core::internal::{BulkWriter, parallel};
+use array_core::internal::{BulkWriter, parallel, scratch_bytes};
 
 use super::write_behind::WriteBehind;
 use super::{Medium, Storage};
@@ -15,6 +15,16 @@ const CAPACITY: u64 = 1 << 20;
 const LARGE: u64 = 128 << 10;
 /// If another thread stores the tail meanwhile, the copy pays up to this size.
 const MAX_COPIED: u64 = 512 << 10;
+
+/// Copies of this many bytes in all are worth a second thread.
+const MIN_SHARED_COPIES: u64 = 4 << 20;
+
+/// Bytes that are to be copied, by their offsets in the storage.
+pub struct Transfer {
+    pub from: u64,
+    pub to: u64,
+    pub len: u64,
+}
 
 pub struct Buffered {
     /// The part before the tail that is on its way to the storage. It has to be dropped before the medium's lock is.
@@ -178,6 +188,25 @@ impl Buffered {
         Ok(())
     }
 
+    /// Makes the copies in any order, each with one write. None overlaps another or itself.
+    pub fn copy_within(&mut self, transfers: &[Transfer]) -> array_core::Result<()> {
+        let is_much = transfers.iter().map(|transfer| transfer.len).sum::<u64>() >= MIN_SHARED_COPIES;
+        if let Some(file) = is_much.then(|| self.medium.bulk_writer().cloned()).flatten() {
+            self.share_up_to(transfers.iter().map(|Transfer { from, to, len }| from.max(to) + len).fold(0, u64::max))?;
+            self.has_unsynced = true;
+            // Writes to one file take turns in the kernel, so one thread reads while the other writes.
+            return parallel::for_each(transfers.iter(), 2, Vec::new, |buffer, transfer| {
+                Ok(file.copy_within(transfer.from, transfer.to, scratch_bytes(buffer, transfer.len)?)?)
+            });
+        }
+        let mut buffer = Vec::new();
+        transfers.iter().try_for_each(|transfer| {
+            let bytes = scratch_bytes(&mut buffer, transfer.len)?;
+            self.read(transfer.from, bytes)?;
+            Ok(self.write(transfer.to, bytes)?)
+        })
+    }
+
     /// See [`Storage::prepare_growth`].
     pub fn prepare_growth(&mut self, len: u64) -> io::Result<()> {
         self.may_be_longer |= matches!(self.medium, Medium::Other(_));
@@ -260,7 +289,7 @@ impl Buffered {
         if len > self.exact_len()? { self.resize(len) } else { Ok(()) }
     }
 
-    /// Comes before other processes write below the offset `end`, where no gap may then be filled with zeros.
+    /// Comes before other processes or threads write below the offset `end`, where no gap may then be filled with zeros.
     pub fn share_up_to(&mut self, end: u64) -> io::Result<()> {
         self.extend_to(end)?;
         self.tail_start = self.tail_start.max(end);

@@ -13,6 +13,7 @@ use h5_format::message::CacheImage;
 use h5_format::superblock::Superblock;
 
 use self::reserving::Unraised;
+use super::buffer::Transfer;
 use super::contents::Layers;
 use super::extension::Extension;
 use super::image::{self, StandIns};
@@ -391,16 +392,15 @@ fn write_overlay(disk: &Disk, is_due: impl Fn(Option<BlockKind>) -> bool) -> Res
 
 fn bring_copies_home(disk: &Disk) -> Result<()> {
     let base = disk.superblock.base;
-    let mut buffer = Vec::new();
+    let mut transfers = Vec::new();
     let Layers { output, copies, .. } = &mut *disk.contents.layers();
     for copy in copies.all().filter(|copy| !copy.changed.is_empty()) {
         for part in Extent::of(copy.changed.clone()).parts(1 << 20) {
-            buffer.resize(part.size as usize, 0);
-            output.read(base + copy.place.address.0 + (part.address.0 - copy.home.address.0), &mut buffer)?;
-            output.write(base + part.address.0, &buffer)?;
+            let from = base + copy.place.address.0 + (part.address.0 - copy.home.address.0);
+            transfers.push(Transfer { from, to: base + part.address.0, len: part.size });
         }
     }
-    Ok(())
+    output.copy_within(&transfers)
 }
 
 /// Copies that readers may know of are kept for the same elements.
