@@ -39,7 +39,7 @@ pub use messages::{Messages, blocks_of, first_message};
 pub use ranges::Ranges;
 pub use reservation::{Locality, Reservation, Token};
 pub use space::{Alignment, Content, Extent, HoleKind};
-pub use spare_memory::SpareMemory;
+pub use spare_memory::{LentScratch, SpareMemory};
 pub use storage::{Medium, OnDisk, Storage};
 pub use window::History;
 

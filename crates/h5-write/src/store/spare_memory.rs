@@ -1,4 +1,4 @@
-//! The memory of chunks that have been stored, for the next ones.
+//! The memory of chunks that have been stored, and of their filters, for the next ones.
 //!
 //! The allocator gives large blocks back to the kernel, and getting their pages again takes as long as a fast filter.
 
@@ -7,19 +7,43 @@ use std::sync::Mutex;
 use array_core::Result;
 use array_core::internal::parallel::lock;
 use array_core::internal::{copied, zeroed_bytes};
+use h5_filters::Scratch;
 
 /// The allocator keeps smaller blocks by itself.
 const MIN_KEPT: usize = 64 << 10;
+
+/// The scratch for a larger chunk is not kept, since it is a few times as large, and each thread has one.
+const MAX_CHUNK_FOR_KEPT_SCRATCH: usize = 2 << 20;
 
 pub struct SpareMemory {
     /// The oldest comes first.
     blocks: Mutex<Vec<Vec<u8>>>,
     most_bytes: usize,
+    scratch: Mutex<Vec<Scratch>>,
+}
+
+/// The buffers and codec state of one worker. They serve the next one once this is dropped.
+pub struct LentScratch<'a> {
+    pub scratch: Scratch,
+    keeper: Option<&'a SpareMemory>,
+}
+
+impl Drop for LentScratch<'_> {
+    fn drop(&mut self) {
+        if let Some(keeper) = self.keeper {
+            lock(&keeper.scratch).push(std::mem::take(&mut self.scratch));
+        }
+    }
 }
 
 impl SpareMemory {
     pub fn new(most_bytes: usize) -> Self {
-        Self { blocks: Mutex::default(), most_bytes }
+        Self { blocks: Mutex::default(), most_bytes, scratch: Mutex::default() }
+    }
+
+    pub fn scratch(&self, chunk_bytes: usize) -> LentScratch<'_> {
+        let keeper = (chunk_bytes <= MAX_CHUNK_FOR_KEPT_SCRATCH).then_some(self);
+        LentScratch { scratch: keeper.and_then(|keeper| lock(&keeper.scratch).pop()).unwrap_or_default(), keeper }
     }
 
     pub fn zeros(&self, len: usize) -> Result<Vec<u8>> {

@@ -1,6 +1,6 @@
 //! What waits in memory: scattered writes, the end of a file on its way to the disk, and links that are only counted.
 
-use h5_write::{File, ObjectKind, ReadArray, Result, Writer, sel};
+use h5_write::{File, Format, ObjectKind, ReadArray, Result, Writer, sel};
 
 use crate::recorder::Recorder;
 use crate::{FORMATS, counting, open, values};
@@ -133,5 +133,46 @@ fn counts_and_kinds_follow_every_change() -> Result<()> {
         out.rollback()?;
         assert_eq!(counts(&mut out)?, [29, 29]);
     }
+    Ok(())
+}
+
+#[test]
+fn large_overwrites_come_home_whole_or_in_stretches() -> Result<()> {
+    const LENGTH: u32 = 3_000_001;
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("large.h5");
+    for overwritten in [0..LENGTH, 1000..LENGTH - 7] {
+        let mut out = Writer::options().sync(false).create(&path)?;
+        // Only its first element has ever been written, so the rest of the file is a gap.
+        let data = out.dataset("data").shape([LENGTH]).create::<u32>()?;
+        out.write_slice(&data, sel![0], 0_u32)?;
+        out.flush()?;
+        let home = out.view(&data)?.into_dataset()?.byte_range()?;
+        out.write_slice(&data, sel![overwritten.clone()], Vec::from_iter(overwritten.clone()))?;
+        out.flush()?;
+        out.dataset("later").write(counting(10))?;
+        out.finish()?;
+        let file = File::open(&path)?;
+        let expected = (0..LENGTH).map(|at| if overwritten.contains(&at) { at } else { 0 });
+        assert!(values::<u32>(&file, "data")?.into_iter().eq(expected), "{overwritten:?}");
+        assert_eq!((file.dataset("data")?.byte_range()?, values::<u32>(&file, "later")?), (home, counting(10)));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_followed_chunk_grows_in_its_new_place_after_it_has_moved() -> Result<()> {
+    let mut out = Writer::options().format(Format::V1_10).in_memory()?;
+    let log = out.dataset("log").shape([0]).unlimited(0).chunks([16]).create::<u32>()?;
+    out.start_swmr()?;
+    for step in 0..40_u32 {
+        out.append(&log, [step + 100])?;
+        out.flush()?;
+        if step % 5 == 4 {
+            out.write_slice(&log, sel![step - 4..=step], Vec::from_iter(step - 4..=step))?;
+            out.flush()?;
+        }
+    }
+    assert_eq!(values::<u32>(&open(out.into_bytes()?)?, "log")?, counting(40));
     Ok(())
 }

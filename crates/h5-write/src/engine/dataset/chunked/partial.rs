@@ -12,7 +12,7 @@ use super::cache::OpenChunk;
 use super::resize::clear_from;
 use super::{Chunked, Elements, capacity};
 use crate::engine::File;
-use crate::store::{Disk, Extent, SpareMemory};
+use crate::store::{Disk, Extent, LentScratch, SpareMemory};
 
 /// A parked chunk goes again, so it gets a gap of this fraction of its size before it, for what stays.
 const PARKED_GAP_DIVISOR: u64 = 16;
@@ -173,7 +173,9 @@ impl Chunked {
             !self.since_flush.has_overwritten && !self.pipeline.chunk().dtype().has_pointers() && !is_filtered;
         let Self { pipeline, store, parked, .. } = self;
         let memory = disk.spare_memory().clone();
-        let encode = |scratch: &mut Scratch, (at, chunk, skips)| encode(at, chunk, skips, pipeline, scratch, &memory);
+        let scratch = || memory.scratch(pipeline.chunk().byte_len());
+        let encode =
+            |lent: &mut LentScratch, (at, chunk, skips)| encode(at, chunk, skips, pipeline, &mut lent.scratch, &memory);
         let put = |encoded: Encoded<'_>| {
             let Encoded { at, chunk, ref bytes, mask, is_plain } = encoded;
             // Only these are known to lie in the file as they lie in the cache.
@@ -189,7 +191,7 @@ impl Chunked {
             encoded.give_back(&memory);
             Ok(())
         };
-        parallel::map_in_order(due.into_iter(), backlog, Scratch::default, encode, put)
+        parallel::map_in_order(due.into_iter(), backlog, scratch, encode, put)
     }
 
     /// Saves chunks, and takes them out of the cache.

@@ -31,6 +31,8 @@ pub struct ChunkStore {
     format: Option<Format>,
     /// What the index does not have yet, by position in the grid. `None` is a chunk that has gone.
     pending: BTreeMap<Dims, Option<ChunkEntry>>,
+    /// The chunk that has last grown in place, until the index changes. A log would look it up again for each flush.
+    growing: Option<(Dims, ChunkEntry)>,
 }
 
 /// The positions in a box of the grid, in C order.
@@ -51,7 +53,7 @@ pub fn positions_in(bounds: &[Range<u64>]) -> impl Iterator<Item = Dims> {
 
 impl ChunkStore {
     pub fn new(grid: ChunkGrid, chunking: Chunking, extent: Dims, chunk_bytes: u64, format: Option<Format>) -> Self {
-        Self { grid, chunking, extent, replaced: 0, chunk_bytes, format, pending: BTreeMap::new() }
+        Self { grid, chunking, extent, replaced: 0, chunk_bytes, format, pending: BTreeMap::new(), growing: None }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -68,9 +70,10 @@ impl ChunkStore {
     }
 
     pub fn find(&self, at: &[u64], disk: &Disk) -> Result<Option<ChunkEntry>> {
-        match self.pending.get(at) {
-            Some(entry) => Ok(*entry),
-            None => self.index(disk)?.map_or(Ok(None), |index| index.find(at)),
+        match (self.pending.get(at), &self.growing) {
+            (Some(entry), _) => Ok(*entry),
+            (None, Some((position, entry))) if position[..] == *at => Ok(Some(*entry)),
+            (None, _) => self.index(disk)?.map_or(Ok(None), |index| index.find(at)),
         }
     }
 
@@ -119,7 +122,10 @@ impl ChunkStore {
             Some(old) if disk.space().is_fresh(old.address) => {
                 disk.write(old.address.plus(changed.start as u64), &bytes[changed])
             }
-            Some(old) if only_grows && disk.is_followed() => disk.append_in_place(old.address, bytes, changed),
+            Some(old) if only_grows && disk.is_followed() => {
+                self.growing = Some((at.into(), old));
+                disk.append_in_place(old.address, bytes, changed)
+            }
             _ => self.put(at.into(), bytes, mask, disk),
         }
     }
@@ -196,6 +202,7 @@ impl ChunkStore {
         if self.pending.is_empty() {
             return Ok(());
         }
+        self.growing = None;
         disk.budget_mut().refund(self.pending.len() * CHANGE_WEIGHT);
         if !self.grid.suits(self.chunking.index, &self.extent) {
             self.replace_index(disk)?;
