@@ -1,11 +1,12 @@
 //! Floors: only the work that no reader can avoid, with every offset found before the timing starts.
 
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use anyhow::{Context, Result, bail};
 use arrayio::{ReadArray, h5, npy};
-use bench_harness::{Digest, Task};
+use bench_harness::{Digest, Task, in_threads};
 use libdeflater::Decompressor;
 use memmap2::{Advice, MmapMut};
 use rayon::prelude::*;
@@ -16,6 +17,7 @@ pub fn run(task: &Task) -> Result<()> {
         "npz-read" => inflate_members(task),
         "kind-read" => inflate_chunks(task),
         "h5-rows" => read_each_row(task),
+        "h5-rows-threads" => read_rows_in_threads(task),
         "h5-column" => pick_column(task),
         other => bail!("{other} has no bare loop"),
     }
@@ -96,26 +98,62 @@ fn inflate_chunks(task: &Task) -> Result<()> {
     task.time(read, |digest, result| digest.numbers(result))
 }
 
-/// One system call for each row, into one buffer. The nodes of the index, which lie between the chunks and are nearly
-/// all needed, are read and kept, but not searched.
+/// A dataset with one chunk for each row.
+struct Rows {
+    chunks: Vec<Range<u64>>,
+    /// The nodes of the index, which lie between the chunks.
+    nodes: Vec<Range<u64>>,
+}
+
+impl Rows {
+    fn locate(task: &Task) -> Result<Self> {
+        let chunks = h5::File::open(&task.input)?.dataset("data")?.chunks()?;
+        let chunks: Vec<_> = chunks.iter().map(h5::Chunk::byte_range).collect();
+        let gaps = chunks.windows(2).map(|pair| pair[0].end..pair[1].start);
+        Ok(Self { nodes: gaps.filter(|gap| !gap.is_empty()).collect(), chunks })
+    }
+
+    /// Nearly all nodes are needed. They are read and kept, but not searched.
+    fn read_index(&self, file: &File) -> Result<Vec<Vec<u8>>> {
+        let mut index: Vec<_> = self.nodes.iter().map(|node| vec![0; (node.end - node.start) as usize]).collect();
+        index.iter_mut().zip(&self.nodes).try_for_each(|(bytes, node)| file.read_exact_at(bytes, node.start))?;
+        Ok(index)
+    }
+
+    /// One system call reads the row, and another would show that a writer has changed the file.
+    fn read(&self, file: &File, at: usize, row: &mut Vec<u8>) -> Result<()> {
+        let range = &self.chunks[at];
+        row.resize((range.end - range.start) as usize, 0);
+        file.read_exact_at(row, range.start)?;
+        file.metadata()?;
+        Ok(())
+    }
+}
+
+/// Reads row after row into one buffer.
 fn read_each_row(task: &Task) -> Result<()> {
-    let chunks = h5::File::open(&task.input)?.dataset("data")?.chunks()?;
-    let gaps = chunks.windows(2).map(|pair| pair[0].byte_range().end..pair[1].byte_range().start);
-    let nodes: Vec<_> = gaps.filter(|gap| !gap.is_empty()).collect();
+    let rows = Rows::locate(task)?;
     let read = || {
         let file = File::open(&task.input)?;
+        let _index = rows.read_index(&file)?;
         let mut row = Vec::new();
-        let mut index: Vec<_> = nodes.iter().map(|node| vec![0; (node.end - node.start) as usize]).collect();
-        index.iter_mut().zip(&nodes).try_for_each(|(bytes, node)| file.read_exact_at(bytes, node.start))?;
-        task.sum_rows(chunks.len(), |at, digest| {
-            let range = chunks[at].byte_range();
-            row.resize((range.end - range.start) as usize, 0);
-            file.read_exact_at(&mut row, range.start)?;
-            digest.numbers(&row);
-            Ok(())
-        })
+        task.sum_rows(rows.chunks.len(), |at, digest| rows.read(&file, at, &mut row).map(|()| digest.numbers(&row)))
     };
     task.time(read, Digest::append)
+}
+
+/// Reads each row into memory of its own, on eight threads.
+fn read_rows_in_threads(task: &Task) -> Result<()> {
+    let rows = Rows::locate(task)?;
+    let read = || {
+        let file = File::open(&task.input)?;
+        let _index = rows.read_index(&file)?;
+        in_threads(&task.rows(rows.chunks.len()), |at| {
+            let mut row = Vec::new();
+            rows.read(&file, at, &mut row).map(|()| row)
+        })
+    };
+    task.time(read, |digest, rows| rows.iter().for_each(|row| digest.numbers(row)))
 }
 
 /// Reads every row, in blocks that stay in the cache and on all cores. A call for each element would take longer.

@@ -100,7 +100,7 @@ WORKLOADS = [
     Workload("h5-table-field", "h5-field", "table.h5"),
     Workload("h5-strings", "h5-strings", "strings.h5"),
     Workload("npy-small-files", "npy-read-folder", "samples"),
-    Workload("h5-rows-eight-threads", "h5-rows-threads", "rows.h5"),
+    Workload("h5-rows-eight-threads", "h5-rows-threads", "rows.h5", has_floor=True),
     Workload("npy-read-cold", "npy-read", "field.npy", cold=True),
     Workload("npy-read-cold-direct", "npy-read", "field.npy", cold=True, access="direct"),
     Workload("h5-deflate-read-cold", "h5-read-f32", "deflate.h5", cold=True),
