@@ -113,6 +113,10 @@ impl Buffered {
             }
             self.tail_start = offset;
         }
+        if end - self.tail_start >= LARGE {
+            // Each doubling would copy the tail, and touch new pages for it.
+            _ = self.tail.try_reserve((CAPACITY as usize).saturating_sub(self.tail.len()));
+        }
         let boundary = (self.tail_start + 1).next_multiple_of(CAPACITY);
         if end <= boundary {
             return pushed.and(self.tail.write_at(bytes, offset - self.tail_start));
