@@ -112,7 +112,7 @@ WORKLOADS = [
     Workload("h5-table-field", "h5-field", "table.h5"),
     Workload("h5-strings", "h5-strings", "strings.h5"),
     Workload("npy-small-files", "npy-read-folder", "samples"),
-    Workload("h5-rows-eight-threads", "h5-rows-threads", "rows.h5"),
+    Workload("h5-rows-eight-threads", "h5-rows-threads", "rows.h5", has_floor=True),
     # The file is evicted from the page cache before each run. Only arrayio has direct I/O.
     Workload("npy-read-cold", "npy-read", "field.npy", cold=True),
     Workload("npy-read-cold-direct", "npy-read", "field.npy", cold=True, access="direct"),
