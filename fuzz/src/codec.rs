@@ -3,10 +3,10 @@
 use h5_filters::{ByteOrder, ChunkInfo, Codec, DType, Kind, Pipeline, Registry, Result, Scratch, StoredFilter};
 use h5_format::{Decoder, Encoder, Sizes};
 use h5_read::Limit;
-use serde_json::{Value, from_value};
 
+use crate::fixtures::Case;
 use crate::survey::limits;
-use crate::{Target, fixtures};
+use crate::{Target, blocks, fixtures};
 
 /// The ids of the filters that a target chooses from.
 pub struct Filters(&'static [u16]);
@@ -21,31 +21,25 @@ impl Filters {
             "lzf" => &[32000],
             "lzo" => &[305],
             "vbz" => &[32020],
-            "blosc" => &[32001, 32026],
-            "lz4-bitshuffle" => &[32004, 32008],
+            "blosc" => &[32001, 32026, 3],
+            "lz4-bitshuffle" => &[32004, 32008, 3],
             "zfp" => &[32013],
             _ => return None,
         }))
     }
 
-    /// The input for a fixture, if that uses only this target's filters.
-    fn encode(&self, case: &Value) -> Option<Vec<u8>> {
-        let filters: Vec<(u16, Vec<u32>)> = from_value(case["filters"].clone()).ok()?;
-        let shape: Vec<u16> = from_value(case["shape"].clone()).ok()?;
-        let dtype = case["dtype"].as_str()?;
-        let stored = case["stored"].as_str()?;
+    /// The input for a chunk, if that uses only this target's filters.
+    fn encode(&self, case: &Case) -> Option<Vec<u8>> {
         let mut input = Vec::new();
         let e = &mut Encoder::new(&mut input, Sizes::STANDARD);
-        e.bytes(&dtype.as_bytes()[..2]).u8(dtype[2..].parse().ok()?).u8(shape.len() as u8);
-        shape.into_iter().for_each(|extent| _ = e.u16(extent));
-        e.u8(filters.len() as u8);
-        for (id, values) in filters {
-            e.u8(self.0.iter().position(|&own| own == id)? as u8).u8(values.len() as u8);
-            values.into_iter().for_each(|value| _ = e.u32(value));
+        e.bytes(&case.dtype.as_bytes()[..2]).u8(case.dtype[2..].parse().ok()?).u8(case.shape.len() as u8);
+        case.shape.iter().for_each(|&extent| _ = e.u16(extent));
+        e.u8(case.filters.len() as u8);
+        for (id, values) in &case.filters {
+            e.u8(self.0.iter().position(|own| own == id)? as u8).u8(values.len() as u8);
+            values.iter().for_each(|&value| _ = e.u32(value));
         }
-        for at in (0..stored.len()).step_by(2) {
-            e.u8(u8::from_str_radix(&stored[at..at + 2], 16).ok()?);
-        }
+        e.bytes(&case.stored);
         Some(input)
     }
 
@@ -74,16 +68,16 @@ fn list<'a, T>(d: &mut Decoder<'a>, item: impl FnMut(&mut Decoder<'a>) -> Result
 
 impl Target for Filters {
     fn seeds(&self) -> Vec<Vec<u8>> {
-        let text = fixtures::with_extension("jsonl").concat();
-        let cases = text.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
-        cases.filter_map(|case| self.encode(&case)).collect()
+        fixtures::chunks().chain(blocks::small_cases()).filter_map(|case| self.encode(&case)).collect()
     }
 
     fn run(&self, input: &[u8]) {
         let d = &mut Decoder::new(input, Sizes::STANDARD);
         let scratch = &mut Scratch::default();
         let Ok(pipeline) = self.decode(d) else { return };
-        let Ok(chunk) = pipeline.decode(d.rest(), 0, scratch).map(Vec::from) else { return };
+        let chunk = pipeline.decode(d.rest(), 0, scratch).map(Vec::from).ok();
+        _ = blocks::check_parts(&pipeline, d.rest(), chunk.as_deref(), scratch);
+        let Some(chunk) = chunk else { return };
         // A decoder that left bytes unwritten would give out what its buffer held before.
         let mut again = vec![0xa5; chunk.len()];
         pipeline.decode_into(d.rest(), 0, &mut again, scratch).unwrap();

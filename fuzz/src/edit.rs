@@ -25,7 +25,7 @@ impl Target for Edit {
     }
 }
 
-fn reading() -> OpenOptions {
+pub fn reading() -> OpenOptions {
     File::options().fill_missing(true).limits(limits())
 }
 
@@ -52,7 +52,7 @@ fn edit(input: &[u8]) -> Result<()> {
 }
 
 /// The first write to a contiguous dataset takes all its space, which a damaged shape can make any size.
-struct SmallDisk(Vec<u8>);
+pub struct SmallDisk(pub Vec<u8>);
 
 impl Storage for SmallDisk {
     fn len(&self) -> io::Result<u64> {

@@ -3,7 +3,12 @@
 use npy_core::{DynArray, File, MemorySource, ReadArray, Reader, View, WriteOptions};
 
 use crate::survey::{Survey, limits};
-use crate::{Target, fixtures};
+use crate::{Target, fixtures, loops};
+
+/// Opens an input that is an HDF5 file.
+pub fn open_hdf5(input: &[u8]) -> h5_read::Result<h5_read::File> {
+    h5_read::File::options().limits(limits()).open_source(MemorySource::new(input.to_vec()), "")
+}
 
 pub struct Hdf5;
 
@@ -14,6 +19,7 @@ impl Target for Hdf5 {
 
     fn run(&self, input: &[u8]) {
         Survey::of_hdf5(MemorySource::new(input.to_vec()));
+        loops::check_rows(input);
     }
 }
 

@@ -4,6 +4,37 @@ use std::fs;
 use std::path::Path;
 
 use h5_read::{Dataset, File, MemorySource};
+use serde_json::{Value, from_value};
+
+/// A stored chunk, with what its dataset says of it.
+pub struct Case {
+    /// As NumPy spells it.
+    pub dtype: String,
+    pub shape: Vec<u16>,
+    /// The id and the client values of each.
+    pub filters: Vec<(u16, Vec<u32>)>,
+    pub stored: Vec<u8>,
+}
+
+impl Case {
+    fn parse(line: &[u8]) -> Option<Self> {
+        let case: Value = serde_json::from_slice(line).ok()?;
+        let digits = case["stored"].as_str()?;
+        let stored = (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).ok());
+        Some(Self {
+            dtype: case["dtype"].as_str()?.into(),
+            shape: from_value(case["shape"].clone()).ok()?,
+            filters: from_value(case["filters"].clone()).ok()?,
+            stored: stored.collect::<Option<_>>()?,
+        })
+    }
+}
+
+/// The chunks that libhdf5 and its plugins have written.
+pub fn chunks() -> impl Iterator<Item = Case> {
+    let parse = |text: Vec<u8>| Vec::from_iter(text.split(|&byte| byte == b'\n').filter_map(Case::parse));
+    with_extension("jsonl").into_iter().flat_map(parse)
+}
 
 /// The contents of the fixtures with this extension, in the order of their paths.
 pub fn with_extension(extension: &str) -> Vec<Vec<u8>> {

@@ -3,11 +3,17 @@
 
 #![no_main]
 
+mod blocks;
+mod bzip2;
 mod codec;
+mod deflate;
 mod edit;
 mod files;
 mod fixtures;
+mod loops;
+mod matlab;
 mod messages;
+mod netcdf;
 #[allow(dead_code, reason = "only the tests compare answers")]
 #[path = "../../crates/arrayio/tests/facade/hostile/survey.rs"]
 mod survey;
@@ -32,6 +38,11 @@ static TARGET: LazyLock<Box<dyn Target>> =
     LazyLock::new(|| match env::var("FUZZ_TARGET").expect("FUZZ_TARGET names a target").as_str() {
         "hdf5" => Box::new(files::Hdf5),
         "edit" => Box::new(edit::Edit),
+        "netcdf" => Box::new(netcdf::Netcdf),
+        "times" => Box::new(netcdf::Dates),
+        "matlab" => Box::new(matlab::Matlab),
+        "deflate" => Box::new(deflate::Deflate),
+        "bzip2" => Box::new(bzip2::Bzip2),
         "npy" => Box::new(files::Npy),
         "npz" => Box::new(files::Npz),
         "datatype" => Box::new(messages::Datatypes),

@@ -17,8 +17,8 @@ use crate::states::States;
 pub(crate) use table::Verify;
 use table::{Stored, Table};
 
-/// With smaller blocks, a read and an allocation for each cost more than they save.
-const MIN_BLOCK_LEN: usize = 2048;
+/// With smaller blocks, a read and an allocation for each cost more than they save. A fuzzer needs small inputs.
+const MIN_BLOCK_LEN: usize = if cfg!(fuzzing) { 8 } else { 2048 };
 
 /// What [`Pipeline::open_blocks`](crate::Pipeline::open_blocks) returns. It keeps the blocks that it has decoded.
 ///
