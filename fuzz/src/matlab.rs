@@ -1,6 +1,6 @@
 //! Reads the values and objects of a MAT-file, then copies and removes one. The input is a file.
 
-use h5_matlab::{DynArray, Editor, File, Result, Sparse, Struct, Value, Variable, Writer};
+use h5_matlab::{Array, DynArray, Editor, File, Result, Sparse, Struct, Value, Variable, Writer};
 
 use crate::edit::{SmallDisk, reading};
 use crate::survey::Survey;
@@ -76,7 +76,7 @@ fn plain_values() -> Result<Vec<Value>> {
     };
     Ok(vec![
         Value::text("aø𝄞"),
-        Value::array([[1i16, 2], [3, 4]])?,
+        Value::array(Array::from_shape_vec([2, 2], vec![1i16, 2, 3, 4])?)?,
         Value::Sparse(sparse),
         Value::Cell(vec![Value::array(1.0)?, Value::array(2.0)?].into()),
         Value::Struct(Struct::new([("empty", Value::Cell(Vec::new().into())), ("structs", Value::Struct(structs))])),

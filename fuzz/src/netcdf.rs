@@ -1,8 +1,8 @@
 //! Targets for netCDF's model and for CF's meaning of values.
 
 use h5_netcdf::{
-    CoordinateValue, DType, Decoded, Encoding, File, Lookup, ReadArray, Result, Role, TimeUnits, Times, Variable,
-    Writer, parse_datetime, sel,
+    Array, CoordinateValue, DType, Decoded, Encoding, File, Lookup, ReadArray, Result, Role, TimeUnits, Times,
+    Variable, Writer, parse_datetime, sel,
 };
 use h5_read::{DynArray, TimeBase, TimeUnit};
 
@@ -64,7 +64,9 @@ fn read(arrays: impl IntoIterator<Item = Decoded>) {
 }
 
 fn packed(out: &mut Writer) -> Result<()> {
-    out.variable("v", &["t", "x"]).fill_value(-1i16).write([[1i16, -1], [300, -300]])?;
+    out.variable("v", &["t", "x"])
+        .fill_value(-1i16)
+        .write(Array::from_shape_vec([2, 2], vec![1i16, -1, 300, -300])?)?;
     out.set_attr("v", "scale_factor", 0.5f32)?;
     out.set_attr("v", "add_offset", 273.0f32)?;
     out.set_attr("v", "valid_range", [0i16, -2])?;
@@ -78,7 +80,7 @@ fn times(out: &mut Writer) -> Result<()> {
     out.variable("t", &["t"]).write([0.0, 1.5, 400.25])?;
     out.set_attr("t", "units", "days since 2000-01-01 12:00:00.5 +01:00")?;
     out.set_attr("t", "bounds", "edges")?;
-    out.variable("edges", &["t", "x"]).write([[0, 1]]).map(drop)
+    out.variable("edges", &["t", "x"]).write(Array::from_shape_vec([1, 2], vec![0, 1])?).map(drop)
 }
 
 fn calendar(out: &mut Writer) -> Result<()> {
