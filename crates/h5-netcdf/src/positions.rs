@@ -1,11 +1,11 @@
 //! Finds positions along a dimension by the values of its coordinate, as NCO's `-d` does.
 
-use array_core::internal::{Backend, Context, bail, ensure, error};
+use array_core::internal::{Backend, Context, bail, ensure, error, with_capacity};
 use array_core::{Kind, ReadArray, Result};
 
 use crate::Variable;
 use crate::cf::calendar::DAY;
-use crate::cf::numbers::{Number, Numbers};
+use crate::cf::numbers::{Number, Numbers, check_scan};
 use crate::cf::{TimeUnits, text_of};
 
 const BLOCK_BYTES: u64 = 4 << 20;
@@ -71,7 +71,7 @@ impl Variable {
         let find = || {
             let offsets_or = |end: &Option<_>, open| match end {
                 Some(value) => self.offsets_from(value),
-                None => Ok(vec![open; self.shape().iter().product::<u64>() as usize]),
+                None => self.map_numbers(|_| open),
             };
             let offsets =
                 Vec::from_iter(offsets_or(&from, f64::INFINITY)?.into_iter().zip(offsets_or(&to, f64::NEG_INFINITY)?));
@@ -129,7 +129,8 @@ impl Variable {
 
     fn map_numbers(&self, change: impl Fn(Number) -> f64) -> Result<Vec<f64>> {
         let numbers = self.coordinate_numbers()?;
-        let mut all = Vec::new();
+        check_scan(self)?;
+        let mut all = with_capacity(self.shape()[0])?;
         for block in self.blocks(BLOCK_BYTES) {
             let values = self.read_slice_dyn(block.selection())?;
             all.extend(numbers.decode_with(values, |number| Ok(number.map_or(f64::NAN, &change)))?);

@@ -136,3 +136,21 @@ fn characters_become_strings_and_times_dates() -> Result<()> {
     assert!(matches!(file.variable("model")?.times()?, Some(Times::Numbers { calendar, .. }) if calendar == "360_day"));
     Ok(())
 }
+
+#[test]
+fn a_look_at_all_values_of_a_huge_empty_variable_passes_a_limit() -> Result<()> {
+    let mut out = in_memory()?;
+    out.add_dimension("time", Some(1 << 50))?;
+    out.variable("time", &["time"]).chunks([1000]).create(DType::of::<i64>())?;
+    out.set_attr("time", "units", "days since 2000-01-01")?;
+    let time = view(&mut out)?.variable("time")?;
+    let errors = [
+        time.decoded().err(),
+        time.times().err(),
+        time.nearest_position(0.0).err(),
+        time.positions_between(None, None).err(),
+    ];
+    assert_eq!(errors.map(|error| Some(error?.kind())), [Some(ErrorKind::Limit); 4]);
+    assert!(time.decoded_lazily()?.read_slice::<f64>(sel![-1])?[0].is_nan());
+    Ok(())
+}

@@ -3,7 +3,7 @@
 use array_core::internal::error;
 use array_core::{DType, Decoded, DynArray, ReadArray, Result};
 
-use super::{cells, properties};
+use super::{cells, properties, strings};
 use crate::stored::Stored;
 
 pub fn of(value: &Stored) -> Result<Decoded> {
@@ -12,9 +12,10 @@ pub fn of(value: &Stored) -> Result<Decoded> {
     };
     let mut names = cells::names(properties::get(value, "categoryNames")?)?;
     names.insert(0, String::new());
+    let limits = *value.object.file().limits();
     Ok(codes.elements()?.map(DType::of::<String>(), move |codes| {
         let name_of =
             |&code: &u32| names.get(code as usize).cloned().ok_or_else(|| error!(Corrupt, "it has no category {code}"));
-        DynArray::new(codes.checked().read::<u32>()?.iter().map(name_of).collect::<Result<Vec<_>>>()?)
+        strings::collect(codes.checked().read::<u32>()?.iter().map(name_of), &limits)
     }))
 }

@@ -31,7 +31,8 @@ pub fn of(value: &Stored, references: &Dataset) -> Result<Decoded> {
         let cells = cells.read::<Reference>()?;
         let values = cells.iter().map(|cell| single_value(&owner.item(cell)?, needs));
         if dtype.has_pointers() {
-            return DynArray::new(values.map(|text| Ok(text?.read::<String>()?.concat())).collect::<Result<Vec<_>>>()?);
+            let texts = values.map(|text| Ok(text?.read::<String>()?.concat()));
+            return strings::collect(texts, owner.object.file().limits());
         }
         let bytes = values.map(|value| value?.read_dyn()?.into_bytes()).collect::<Result<Vec<_>>>()?;
         DynArray::from_bytes([bytes.len()], dtype.clone(), bytes.concat())

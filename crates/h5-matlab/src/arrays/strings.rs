@@ -4,7 +4,7 @@
 use std::sync::OnceLock;
 
 use array_core::internal::{Backend, bail, element_count, ensure, error, read_dyn};
-use array_core::{DType, Decoded, DynArray, ReadArray, Result, sel};
+use array_core::{DType, Decoded, DynArray, Limit, Limits, ReadArray, Result, sel};
 
 use super::characters::from_utf16;
 use super::properties;
@@ -29,6 +29,17 @@ pub fn of(value: &Stored) -> Result<Decoded> {
         read_dyn(all.get_or_init(|| read_all(&words, &stored_shape)).as_ref().map_err(Clone::clone)?, plan)
     });
     Ok(stored.transposed())
+}
+
+/// Many elements can stand for one long text, so the limit is checked while they are made.
+pub fn collect(texts: impl Iterator<Item = Result<String>>, limits: &Limits) -> Result<DynArray> {
+    let mut bytes = 0;
+    let admit = |text: Result<String>| {
+        let text = text?;
+        bytes += text.len() as u64;
+        limits.check(Limit::ReadBytes, bytes).map(|()| text)
+    };
+    DynArray::new(texts.map(admit).collect::<Result<Vec<_>>>()?)
 }
 
 fn words_of(value: &Stored) -> Result<Decoded> {

@@ -1,8 +1,10 @@
 //! Arrays of `datetime` and `duration`, which are doubles that count milliseconds, dates since 1970. The imaginary part of
 //! a date is the rounding error of its real part.
 
-use array_core::internal::{ensure, error};
-use array_core::{ByteOrder, DType, Decoded, DynArray, IntType, Kind, ReadArray, Result, TimeBase, TimeUnit, Value};
+use array_core::internal::{Backend, byte_count, ensure, error};
+use array_core::{
+    ByteOrder, DType, Decoded, DynArray, IntType, Kind, Limit, ReadArray, Result, TimeBase, TimeUnit, Value,
+};
 
 use super::properties;
 use crate::stored::Stored;
@@ -34,6 +36,8 @@ pub struct Needs {
 impl Needs {
     pub fn add(&mut self, value: &Stored) -> Result<()> {
         let stored = milliseconds(value)?;
+        // This counts as one read, since a tiny file can state any shape.
+        stored.read_limits().check(Limit::ReadBytes, byte_count(stored.shape(), stored.dtype().size())?)?;
         for block in stored.blocks(BLOCK_BYTES) {
             for time in stored.read_slice_dyn(block.selection())?.values().filter_map(nanoseconds) {
                 self.has_microseconds |= time % MILLISECOND.1 != 0;

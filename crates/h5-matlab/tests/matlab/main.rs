@@ -3,6 +3,7 @@
 
 mod copies;
 mod edits;
+mod hostile;
 mod objects;
 mod values;
 

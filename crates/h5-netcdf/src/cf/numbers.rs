@@ -1,7 +1,7 @@
 //! Masks the numbers that are missing or invalid, and unpacks the others.
 
-use array_core::internal::{Context, ensure, error, with_capacity};
-use array_core::{DType, Decoded, DynArray, Element, Kind, ReadArray, Result, Selection, Value, sel};
+use array_core::internal::{Backend, Context, byte_count, ensure, error, with_capacity};
+use array_core::{DType, Decoded, DynArray, Element, Kind, Limit, ReadArray, Result, Selection, Value, sel};
 use h5_conventions::cf::{self, ADD_OFFSET, FILL_VALUE, MISSING_VALUE, SCALE_FACTOR, VALID_RANGE};
 use h5_conventions::netcdf::default_fill;
 use h5_read::Dataset;
@@ -194,8 +194,11 @@ impl Numbers {
 
     /// As [`floats`](Self::floats), but 64-bit integers stay such if none is masked.
     pub fn decode(self, stored: Decoded) -> Result<Decoded> {
-        let integers = if is_long(stored.dtype()) { self.integers(stored.clone(), &sel![])? } else { None };
-        Ok(integers.unwrap_or_else(|| self.floats(stored)))
+        if !is_long(stored.dtype()) || self.is_scaled() {
+            return Ok(self.floats(stored));
+        }
+        check_scan(&stored)?;
+        Ok(self.integers(stored.clone(), &sel![])?.unwrap_or_else(|| self.floats(stored)))
     }
 
     /// The array as floats with NaN for masked values, or as it is if nothing could change.
@@ -281,6 +284,11 @@ impl Numbers {
 
 fn is_long(dtype: &DType) -> bool {
     dtype.size() == size_of::<i64>() && !matches!(dtype.kind(), Kind::Float(_))
+}
+
+/// A look at all values, which the caller has not asked for, counts as one read. A tiny file can state any shape.
+pub fn check_scan(values: &impl Backend) -> Result<()> {
+    values.read_limits().check(Limit::ReadBytes, byte_count(values.stored_shape(), values.stored_dtype().size())?)
 }
 
 fn any_block(stored: &Decoded, part: &Selection, test: impl Fn(DynArray) -> Result<bool>) -> Result<bool> {

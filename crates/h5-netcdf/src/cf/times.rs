@@ -5,7 +5,7 @@ use array_core::{ByteOrder, DType, Decoded, IntType, Kind, ReadArray, Result, Ti
 use h5_conventions::cf::{CALENDAR, UNITS};
 
 use super::calendar::Calendar;
-use super::numbers::{Number, Numbers};
+use super::numbers::{Number, Numbers, check_scan};
 use super::text_of;
 use super::time_units::{NAT, TimeUnits, too_far};
 use crate::Variable;
@@ -112,6 +112,7 @@ impl Variable {
                     let instant = count.and_then(|count| units.instant_of(count));
                     instant.is_some_and(|instant| !units.calendar.is_gregorian_at(instant))
                 };
+                check_scan(variable)?;
                 if numbers.any(&variable.padded()?, &sel![], is_julian)? {
                     return Ok(false);
                 }
