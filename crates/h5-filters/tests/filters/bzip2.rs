@@ -2,6 +2,7 @@
 
 use h5_filters::{Codec, ErrorKind};
 
+use crate::json;
 use crate::samples::{decode, encode, noise, pipeline};
 
 fn assert_comes_back(bytes: &[u8]) {
@@ -52,4 +53,12 @@ fn any_flipped_bit_is_an_error_or_changes_nothing() {
             Err(error) => assert!(matches!(error.kind(), ErrorKind::Corrupt | ErrorKind::Unsupported), "{error}"),
         }
     }
+}
+
+/// The block is `aaaa`, with the right checksums. libbz2 refuses it too.
+#[test]
+fn a_run_without_its_length_is_an_error() {
+    let stored = json::hex(&"425a6831314159265359881233a600000001002000200021010485dc914e142422048ce980".into());
+    let error = decode(&pipeline(&[Codec::bzip2(1)], 4, 1), &stored, 0).unwrap_err();
+    assert!(error.kind() == ErrorKind::Corrupt && error.to_string().contains("length of a run"), "{error}");
 }

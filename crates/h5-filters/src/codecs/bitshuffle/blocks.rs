@@ -14,7 +14,8 @@ use crate::codecs::lz4;
 use crate::states::States;
 
 /// The format's blocks are so small that a read for each would be slow. About this many bytes of them count as one.
-const GROUP_BYTES: usize = 32 << 10;
+/// A fuzzer needs small inputs.
+const GROUP_BYTES: usize = if cfg!(fuzzing) { 200 } else { 32 << 10 };
 
 /// The stored bytes that are searched for lengths at a time, few enough to stay in the cache.
 const WINDOW_BYTES: u64 = 64 << 10;

@@ -1,6 +1,7 @@
 //! The run lengths of a block: after four equal bytes, one byte tells how many more of them follow.
 
 use array_core::Result;
+use array_core::internal::bail;
 
 use crate::filter::claim;
 
@@ -24,6 +25,7 @@ pub(super) fn expand(mut input: &[u8], output: &mut [u8]) -> Result<usize> {
         let (byte, count, rest) = match *input {
             [] => return Ok(written),
             [a, b, c, d, more, ref rest @ ..] if [b, c, d] == [a; 3] => (a, 4 + usize::from(more), rest),
+            [a, b, c, d] if [b, c, d] == [a; 3] => bail!(Corrupt, "a block ends before the length of a run"),
             [byte, ref rest @ ..] => (byte, 1, rest),
         };
         match output[written..].first_chunk_mut::<32>() {
