@@ -66,7 +66,7 @@ impl StoredFilter {
         match self.id {
             id::SCALE_OFFSET => self.values.first() != Some(&scale_offset::LEAST_BITS),
             #[cfg(feature = "zfp")]
-            id::ZFP => !crate::codecs::zfp::is_reversible(&self.values),
+            id::ZFP => !crate::codecs::zfp::is_lossless(&self.values),
             id => id::can_round(id),
         }
     }

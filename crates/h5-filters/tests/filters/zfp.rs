@@ -251,3 +251,28 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_reversible_coder_rounds_if_its_bits_are_limited() -> Result<()> {
+    for (max_bits, max_precision) in [(100, 64), (16_658, 20)] {
+        let mode = Zfp::Expert { min_bits: 1, max_bits, max_precision, min_exponent: -1075 };
+        let pipeline = writer(mode, &[4], DType::of::<f64>(), &Registry::default())?;
+        let (stored, mask) = encode(&pipeline, bytemuck::cast_slice(&[0.1, 0.2, 0.3, 0.4]));
+        assert!(doubles(&decode(&pipeline, &stored, mask)?).ne([0.1, 0.2, 0.3, 0.4]));
+        assert!(pipeline.may_be_lossy());
+    }
+    assert!(!writer(Zfp::Reversible, &[4], DType::of::<f64>(), &Registry::default())?.may_be_lossy());
+    Ok(())
+}
+
+/// A fuzzer found these client values: the reversible coder, with 20 to 900 bits for each block.
+#[test]
+fn a_chunk_stays_exact_under_a_header_whose_streams_zfp_cannot_read() -> Result<()> {
+    let filter =
+        StoredFilter::new(32013, [0x1010_5111, 0x0570_667a, 0x5000_0067, 0xfff0_0000, 0x01c1_8013, 0x4000_0000]);
+    let pipeline = Pipeline::new([filter], ChunkInfo::new([6, 7], DType::of::<f64>())?, &Registry::default())?;
+    let numbers = Vec::from_iter((0..42).map(|at| f64::from(at / 28) / 3.0));
+    let (stored, mask) = encode(&pipeline, bytemuck::cast_slice(&numbers));
+    assert!(doubles(&decode(&pipeline, &stored, mask)?).eq(numbers));
+    Ok(())
+}

@@ -62,8 +62,11 @@ impl Header {
                 .map_err(|cause| error!(InvalidInput, "{cause}"))?;
         }
         ensure!(header.has_room_for_blocks(), InvalidInput, "max_bits leaves no room for a block's own header");
-        let is_padded = header.is_reversible() && header.config.min_bits() > 1;
-        ensure!(!is_padded, InvalidInput, "ZFP cannot read its own reversible streams unless min_bits is 1");
+        ensure!(
+            !header.spoils_streams(),
+            InvalidInput,
+            "ZFP cannot read its own reversible streams unless min_bits is 1"
+        );
         Ok(header)
     }
 
@@ -104,7 +107,17 @@ impl Header {
         Ok([VERSION].into_iter().chain(stored).collect())
     }
 
-    pub(super) fn is_reversible(&self) -> bool {
+    /// The expert mode can choose the reversible coder and still limit its bits, which rounds.
+    pub(super) fn is_lossless(&self) -> bool {
+        self.config.mode() == ZfpMode::Reversible
+    }
+
+    /// Whether the reversible coder pads its blocks, which its decoder does not expect.
+    pub(super) fn spoils_streams(&self) -> bool {
+        self.has_reversible_coder() && self.config.min_bits() > 1
+    }
+
+    fn has_reversible_coder(&self) -> bool {
         self.config.min_exp() < ZFP_MIN_EXP
     }
 
@@ -152,7 +165,7 @@ impl Header {
             ZfpScalarType::F32 => (9, 15),
             ZfpScalarType::F64 => (12, 19),
         };
-        self.config.max_bits() >= if self.is_reversible() { reversible } else { lossy }
+        self.config.max_bits() >= if self.has_reversible_coder() { reversible } else { lossy }
     }
 }
 

@@ -39,8 +39,11 @@ pub(super) fn outlook(header: &Header, numbers: &[u8], missing: &MissingValues) 
     /// The two spare bits of a block's integers let no number come back larger than so many times the largest.
     const MOST_GROWTH: f64 = 8.0;
 
-    if header.is_reversible() {
+    if header.is_lossless() {
         return Outlook::Safe;
+    }
+    if header.spoils_streams() {
+        return Outlook::Hopeless;
     }
     let largest = match header.field.scalar_type {
         Scalar::F32 => largest_single(cast_slice(numbers)).into(),

@@ -64,7 +64,7 @@ impl<L: Library> Filter for Zfp<L> {
         let chunk = call.chunk();
         let inside = call.place.inside;
         // After another filter, numbers would be rounded that are none.
-        if !call.place.is_first && !header.is_reversible() {
+        if !call.place.is_first && !header.is_lossless() {
             return Ok(None);
         }
         ensure!(input.len() == chunk.byte_len(), InvalidInput, "an earlier filter changed the chunk's length");
@@ -108,8 +108,8 @@ impl<L: Library> Filter for Zfp<L> {
     }
 }
 
-pub(crate) fn is_reversible(client_values: &[u32]) -> bool {
-    Header::decode(client_values).is_ok_and(|header| header.is_reversible())
+pub(crate) fn is_lossless(client_values: &[u32]) -> bool {
+    Header::decode(client_values).is_ok_and(|header| header.is_lossless())
 }
 
 fn compress<L: Library>(header: &Header, numbers: &[u8], output: &mut [u8]) -> Result<usize> {
