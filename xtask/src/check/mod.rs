@@ -80,11 +80,13 @@ pub enum Check {
         #[arg(long, default_value_t = 1000)]
         cuts: u64,
     },
-    /// Run the tests of the modules with `unsafe` code under valgrind
+    /// Run the modules with `unsafe` code under valgrind, the Python extension's included
     Valgrind {
         /// Also the calls into LLNL's ZFP library, which needs CMake and libclang
         #[arg(long)]
         zfp_sys: bool,
+        #[command(flatten)]
+        interpreter: parallel::Interpreter,
     },
     /// Run the WebAssembly modules under node; `.ci/release wasm` builds them
     Wasm { modules: PathBuf },
@@ -122,7 +124,7 @@ pub fn run(check: Check) -> Result<()> {
             let folder = workspace::empty_folder("target/xtask/salvage")?;
             process::run(python::module("salvage")?.arg(command).arg(folder).arg(cuts.to_string()))
         }
-        Check::Valgrind { zfp_sys } => test_runs::under_valgrind(zfp_sys),
+        Check::Valgrind { zfp_sys, interpreter } => test_runs::under_valgrind(zfp_sys, &interpreter),
         Check::Wasm { modules } => wasm::run(&modules),
         Check::Packages => packages::run(),
     }

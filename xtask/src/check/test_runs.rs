@@ -2,15 +2,17 @@
 
 use anyhow::Result;
 
+use crate::parallel::Interpreter;
 use crate::process::{cargo, run};
 use crate::{python, workspace};
 
 const FEATURES: [&str; 11] =
     ["", "bitshuffle", "blosc", "bzip2", "deflate", "lz4", "zfp", "zstd", "flate2", "libdeflate", "zfp-sys"];
 
+const RUNNER: &str = "target.'cfg(all())'.runner = 'valgrind --quiet --error-exitcode=1'";
+
 /// Rayon's threads are alive at the end, so only definite leaks count.
-const RUNNER: &str = "target.'cfg(all())'.runner = \
-    'valgrind --error-exitcode=1 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite'";
+const FIND_LEAKS: &str = "--leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite";
 
 pub fn with_each_filter_feature() -> Result<()> {
     let test = ["test", "--quiet", "--package", "h5-filters", "--no-default-features", "--features"];
@@ -25,16 +27,22 @@ pub fn of_read_costs() -> Result<()> {
     run(cargo().args(["test", "--test", "reading", "--", "--ignored", "costs::"]).env("READ_COSTS_FOLDER", folder))
 }
 
-/// Runs the tests of the modules that have `unsafe` code.
-pub fn under_valgrind(zfp_sys: bool) -> Result<()> {
-    let test = |arguments: &[&str]| {
-        run(cargo().env("PROPTEST_CASES", "24").args(["test", "--config", RUNNER]).args(arguments))
+/// Runs the modules that have `unsafe` code, except the C library's, which `check c-interface --thorough` covers.
+pub fn under_valgrind(zfp_sys: bool, interpreter: &Interpreter) -> Result<()> {
+    let test = |package: &str, name: &str| {
+        let mut command = cargo();
+        command.env("PROPTEST_CASES", "24").env("VALGRIND_OPTS", FIND_LEAKS);
+        command.args(["test", "--config", RUNNER, "--package", package, "--test", name]);
+        command
     };
-    test(&["--package", "array-core", "--test", "core", "--", "copying", "derive", "files", "locks"])?;
-    test(&["--package", "array-core", "--test", "fork"])?;
-    test(&["--package", "array-deflate", "--test", "deflate"])?;
+    run(test("array-core", "core").args(["--", "columns", "copying", "derive", "files", "locks", "replacing"]))?;
+    // A child of `fork` loses what the other threads of its parent held.
+    run(test("array-core", "fork").env_remove("VALGRIND_OPTS"))?;
+    // The encoder is safe code.
+    run(test("array-deflate", "deflate").args(["--", "--skip", "encoder", "--skip", "as_small_as"]))?;
+    run(interpreter.module("extension_memory")?.arg(workspace::empty_folder("target/xtask/extension-memory")?))?;
     if zfp_sys {
-        test(&["--package", "h5-filters", "--features", "all-filters,zfp-sys", "--test", "filters", "--", "zfp"])?;
+        run(test("h5-filters", "filters").args(["--features", "all-filters,zfp-sys", "--", "zfp"]))?;
     }
     Ok(())
 }

@@ -1,0 +1,1 @@
+"""The Python extension's `unsafe` code under valgrind."""
