@@ -18,9 +18,9 @@ pub fn small_cases() -> Vec<Case> {
     ];
     let mut cases = Vec::new();
     for codec in codecs {
-        cases.push(written(&[codec.clone()], &[315]));
-        cases.push(written(&[codec.clone()], &[5, 7, 9]));
-        cases.push(written(&[codec, Codec::fletcher32()], &[15, 21]));
+        let checked = [codec, Codec::fletcher32()];
+        let alone = &checked[..1];
+        cases.extend([written(alone, &[315]), written(alone, &[5, 7, 9]), written(&checked, &[15, 21])]);
     }
     cases
 }
