@@ -5,7 +5,7 @@ use array_core::{ByteOrder, DType, Decoded, IntType, Kind, NOT_A_TIME, ReadArray
 use h5_conventions::cf::{CALENDAR, UNITS};
 
 use super::calendar::Calendar;
-use super::numbers::{Number, Numbers};
+use super::numbers::{Number, Numbers, check_scan};
 use super::text_of;
 use super::time_units::{TimeUnits, too_far};
 use crate::Variable;
@@ -113,6 +113,7 @@ impl Variable {
                     let instant = count.and_then(|count| units.instant_of(count));
                     instant.is_some_and(|instant| !units.calendar.is_gregorian_at(instant))
                 };
+                check_scan(variable)?;
                 if numbers.any(&variable.padded()?, &sel![], is_julian)? {
                     return Ok(false);
                 }
