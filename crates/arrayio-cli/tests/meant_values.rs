@@ -63,6 +63,7 @@ fn times_and_their_bounds_are_dates_in_every_calendar() {
     let row = &squeezed(&sandbox.ok(&["stats", "edges.npy"]))[1];
     assert_eq!(row, "/ 6 2000-01-01T00:00:00.000000 2000-02-28T12:00:00.000000 2000-01-30T06:00:00.000000 4");
     sandbox.says(&["convert", "w.nc", "cut.nc", "--sel", "time=59:60"], 1, "decimal point");
+    sandbox.says(&["convert", "w.nc", "cut.nc", "--sel", "time=-30:0"], 1, "decimal point");
     let row = &squeezed(&sandbox.ok(&["stats", "w.nc", "time[1:]"]))[1];
     assert_eq!(row, "/time 2 2000-02-29T00:00:00 2000-03-01T00:00:00 2000-02-29T12:00:00 0");
 }

@@ -64,7 +64,8 @@ impl Variable {
     /// The positions of the values from `from` to `to`, both included, in the variable's order. `None` leaves an end open.
     ///
     /// If `from` is the greater, the two are swapped for a descending coordinate, and the range wraps around for
-    /// longitudes. Such a range runs eastwards, whether the grid starts at 0 or at -180.
+    /// longitudes. A range of ascending longitudes runs eastwards and across the grid's edge, whether that is at 0 or at -180.
+    /// If `to` is a day or a month without a time, all of it is included.
     ///
     /// # Errors
     /// If the variable is no list of numbers, or of times for a date, or no value lies in the range.
@@ -75,8 +76,11 @@ impl Variable {
                 Some(value) => self.offsets_from(value),
                 None => self.map_numbers(|_| open),
             };
-            let offsets =
-                Vec::from_iter(offsets_or(&from, f64::INFINITY)?.into_iter().zip(offsets_or(&to, f64::NEG_INFINITY)?));
+            let past_end = match &to {
+                Some(CoordinateValue::Date(date)) => self.offsets_from_end_of(date)?,
+                _ => offsets_or(&to, f64::NEG_INFINITY)?,
+            };
+            let offsets = Vec::from_iter(offsets_or(&from, f64::INFINITY)?.into_iter().zip(past_end));
             let take = |test: fn(f64, f64) -> bool| {
                 (0..).zip(&offsets).filter(move |(_, (a, b))| test(*a, *b)).map(|(at, _)| at)
             };
@@ -96,21 +100,39 @@ impl Variable {
         find().context(|| self.error_place())
     }
 
-    /// Expresses the ends of a range that wraps around in the variable's own longitudes, which may start at 0 or at -180.
+    /// Expresses the ends of a range in the variable's own longitudes, which may start at 0 or at -180.
     fn with_own_longitudes(&self, ends: [Option<CoordinateValue>; 2]) -> Result<[Option<CoordinateValue>; 2]> {
         const CIRCLE: f64 = 360.0;
         let [Some(CoordinateValue::Number(from)), Some(CoordinateValue::Number(to))] = ends else { return Ok(ends) };
-        if from <= to || !from.is_finite() || !to.is_finite() || !self.is_longitude() {
+        if !from.is_finite() || !to.is_finite() || !self.is_longitude() {
             return Ok(ends);
         }
         let (west, east) = match self.map_numbers(Number::to_f64)?[..] {
             [west, .., east] if west < east => (west, east),
             _ => return Ok(ends),
         };
+        if to - from >= CIRCLE && (from < west || to > east) {
+            return Ok([None, None]);
+        }
         // The circle is centred on the grid, so that rounding cannot move an end from one edge to the other.
         let middle = (west + east) / 2.0;
         let turns = |end: f64| if (west..=east).contains(&end) { 0.0 } else { ((end - middle) / CIRCLE).round() };
         Ok([from, to].map(|end| Some((end - CIRCLE * turns(end)).into())))
+    }
+
+    /// As [`offsets_from`](Self::offsets_from), but a date without a time lasts for its whole day or month.
+    fn offsets_from_end_of(&self, date: &str) -> Result<Vec<f64>> {
+        let offsets = self.offsets_from(&date.into())?;
+        let date = date.trim();
+        let Some(units) = self.time_units()? else { return Ok(offsets) };
+        let days = match date.trim_start_matches('-').split('-').count() {
+            _ if date.contains(['T', 't', ' ']) => return Ok(offsets),
+            2 => (1..=31).filter(|day| units.parse_instant(&format!("{date}-{day}")).is_ok()).count(),
+            3 => 1,
+            _ => return Ok(offsets),
+        };
+        let period = 0.0..days as f64 * DAY as f64;
+        Ok(offsets.into_iter().map(|offset| if period.contains(&offset) { 0.0 } else { offset }).collect())
     }
 
     /// How far each value lies beyond `value`, in nanoseconds for a date. It is NaN for a masked one.

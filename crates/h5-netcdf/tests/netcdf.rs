@@ -153,6 +153,25 @@ fn a_range_of_longitudes_runs_eastwards_on_either_grid() -> Result<()> {
     assert_eq!(between(-180.0, 350.0, 10.0)?, [-10.0, 0.0, 10.0]);
     assert_eq!(between(-180.0, 170.0, -170.0)?, [170.0, -180.0, -170.0]);
     assert_eq!(between(-180.0, 175.0, -165.0)?, [-180.0, -170.0]);
+    assert_eq!(between(0.0, -20.0, 10.0)?, [340.0, 350.0, 0.0, 10.0]);
+    assert_eq!(between(0.0, -3.0, 10.0)?, [0.0, 10.0]);
+    assert_eq!(between(-180.0, 160.0, 190.0)?, [160.0, 170.0, -180.0, -170.0]);
+    assert_eq!(between(0.0, -180.0, 180.0)?.len(), 36);
+    Ok(())
+}
+
+#[test]
+fn a_range_of_dates_includes_all_of_its_last_day_or_month() -> Result<()> {
+    let mut out = in_memory()?;
+    out.add_dimension("time", Some(6))?;
+    out.variable("time", &["time"]).write([0.5, 1.0, 1.5, 2.0, 59.5, 60.0])?;
+    out.set_attr("time", "units", "days since 2000-01-01")?;
+    let time = view(&mut out)?.variable("time")?;
+    let until = |end: &str| time.positions_between(Some("2000-01-01".into()), Some(end.into()));
+    assert_eq!(until("2000-01-01")?, [0]);
+    assert_eq!(until("2000-01-02")?, [0, 1, 2]);
+    assert_eq!(until("2000-01-02T00:00")?, [0, 1]);
+    assert_eq!(until("2000-02")?, [0, 1, 2, 3, 4]);
     Ok(())
 }
 

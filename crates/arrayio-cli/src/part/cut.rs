@@ -43,20 +43,19 @@ pub fn parse_cut(text: &str) -> Result<(String, Cut)> {
 }
 
 impl Cut {
-    /// Fails for positions that lie wholly beyond a coordinate's end, which were most likely meant as its values.
+    /// Fails for positions that take nothing of a coordinate, which were most likely meant as its values.
     pub fn check_is_no_value(&self, coordinate: &Variable) -> Result<()> {
         let Self::Positions(positions) = self else { return Ok(()) };
         let length = coordinate.shape()[0];
-        let count_among = |length: u64| {
-            let part = Selection::from_iter([positions.clone()]);
-            let all = DynArray::from_bytes([length, 0], DType::of::<u8>(), Vec::new())?;
-            Slice::new(all, part).map(|taken| taken.shape()[..taken.shape().len() - 1].iter().product::<u64>())
-        };
-        let is_beyond = count_among(length).unwrap_or(0) == 0 && count_among(u32::MAX.into()).is_ok_and(|n| n > 0);
+        let all = DynArray::from_bytes([length, 0], DType::of::<u8>(), Vec::new())?;
+        let takes_any = Slice::new(all, Selection::from_iter([positions.clone()]))
+            .is_ok_and(|taken| !taken.shape()[..taken.shape().len() - 1].contains(&0));
+        // This makes a template without records.
+        let is_empty_on_purpose = *positions == selector("0:0")?;
         let name = coordinate.name();
         ensure!(
-            !is_beyond || length == 0,
-            "that is outside the {length} positions of {name}; its values need a decimal point, as in {name}=850.0"
+            takes_any || is_empty_on_purpose || length == 0,
+            "that takes none of the {length} positions of {name}; its values need a decimal point, or a date as in 2024-01-05"
         );
         Ok(())
     }
