@@ -48,6 +48,16 @@ def test_the_switch_holds_for_a_whole_environment():
     assert run("-c", REPORT).startswith("False")
 
 
+def test_one_script_runs_on_the_stand_in_with_its_arguments_and_neighbours():
+    Path("tool").mkdir()
+    Path("tool/neighbour.py").write_text("import h5py")
+    Path("tool/script.py").write_text(
+        "import sys, neighbour, arrayio.h5; print(neighbour.h5py.File is arrayio.h5.File, sys.argv[1:], __name__)"
+    )
+    command = [sys.executable, "-m", "arrayio.h5", "run", "tool/script.py", "-h", "x"]
+    assert subprocess.check_output(command, text=True) == "True ['-h', 'x'] __main__\n"
+
+
 def test_a_child_in_another_environment_keeps_its_own_h5py(run_python):
     venv.create("env")
     (next(Path("env/lib").glob("*/site-packages")) / "h5py.py").write_text("name = 'own'")
