@@ -26,7 +26,7 @@ pub enum Limit {
     /// Bytes in one decoded chunk. Each thread can hold a few chunks. Default: 4 GiB.
     ChunkBytes,
     /// Bytes of the elements of one read, each counted as at least one. The strings and sequences that they point to may
-    /// take as much again. Default: 256 GiB.
+    /// take as much again. A call that has to look at all values, as for netCDF's times, counts as one read. Default: 256 GiB.
     ReadBytes,
     /// Bytes of variable-length data that one read may take beyond the size of its file, which only elements that
     /// point to the same data can do. Strings and references of up to 64 bytes do not count. Default: 256 MiB.

@@ -94,7 +94,11 @@ impl Dataset {
 
     fn check_resize(&self, shape: &[u64], sizes: Sizes) -> Result<()> {
         let is_chunked = matches!(self.storage, ElementStorage::Chunked(_));
-        ensure!(is_chunked, InvalidInput, "only a chunked dataset can change its shape; create it with `unlimited`");
+        ensure!(
+            is_chunked,
+            InvalidInput,
+            "only a chunked dataset can change its shape; create it with `unlimited`, or copy it to one that has it"
+        );
         check_shape(shape, self.space.max_shape(), self.elements.size, sizes)
     }
 
