@@ -51,11 +51,11 @@ impl Cut {
         let takes_any = Slice::new(all, Selection::from_iter([positions.clone()]))
             .is_ok_and(|taken| !taken.shape()[..taken.shape().len() - 1].contains(&0));
         // This makes a template without records.
-        let is_empty_on_purpose = *positions == selector("0:0")?;
+        let is_empty_on_purpose = [selector("0:0")?, selector(":0")?].contains(positions);
         let name = coordinate.name();
         ensure!(
             takes_any || is_empty_on_purpose || length == 0,
-            "that takes none of the {length} positions of {name}; its values need a decimal point, or a date as in 2024-01-05"
+            "that is empty or outside the {length} positions of {name}; its values need a decimal point, or a date as in 2024-01-05"
         );
         Ok(())
     }
