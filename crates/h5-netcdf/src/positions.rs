@@ -64,7 +64,7 @@ impl Variable {
     /// The positions of the values from `from` to `to`, both included, in the variable's order. `None` leaves an end open.
     ///
     /// If `from` is the greater, the two are swapped for a descending coordinate, and the range wraps around for
-    /// longitudes. A range of ascending longitudes runs eastwards and across the grid's edge, whether that is at 0 or at -180.
+    /// ascending longitudes. A range of longitudes continues across the grid's edge, whether that is at 0 or at -180.
     /// If `to` is a day or a month without a time, all of it is included.
     ///
     /// # Errors
@@ -87,6 +87,9 @@ impl Variable {
             let is_reversed = offsets.iter().any(|(past_start, past_end)| past_start < past_end);
             let is_descending = offsets.first().zip(offsets.last()).is_some_and(|(first, last)| first.0 > last.0);
             let positions: Vec<u64> = match (is_reversed, is_descending) {
+                (true, true) if self.is_longitude() => {
+                    take(|_, past| past <= 0.0).chain(take(|past, _| past >= 0.0)).collect()
+                }
                 (true, true) => take(|past_start, past_end| past_start <= 0.0 && past_end >= 0.0).collect(),
                 (true, false) if self.is_longitude() => {
                     take(|past, _| past >= 0.0).chain(take(|_, past| past <= 0.0)).collect()
@@ -100,15 +103,16 @@ impl Variable {
         find().context(|| self.error_place())
     }
 
-    /// Expresses the ends of a range in the variable's own longitudes, which may start at 0 or at -180.
+    /// The western and the eastern end of a range, in the variable's own longitudes, which may start at 0 or at -180.
     fn with_own_longitudes(&self, ends: [Option<CoordinateValue>; 2]) -> Result<[Option<CoordinateValue>; 2]> {
         const CIRCLE: f64 = 360.0;
         let [Some(CoordinateValue::Number(from)), Some(CoordinateValue::Number(to))] = ends else { return Ok(ends) };
         if !from.is_finite() || !to.is_finite() || !self.is_longitude() {
             return Ok(ends);
         }
-        let (west, east) = match self.map_numbers(Number::to_f64)?[..] {
-            [west, .., east] if west < east => (west, east),
+        let ([west, east], [from, to]) = match self.map_numbers(Number::to_f64)?[..] {
+            [first, .., last] if first < last => ([first, last], [from, to]),
+            [first, .., last] if first > last => ([last, first], [from.min(to), from.max(to)]),
             _ => return Ok(ends),
         };
         if to - from >= CIRCLE && (from < west || to > east) {

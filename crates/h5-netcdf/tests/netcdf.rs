@@ -137,16 +137,31 @@ fn characters_become_strings_and_times_dates() -> Result<()> {
     Ok(())
 }
 
+/// What a range takes from a grid of 36 longitudes.
+fn longitudes_between(first: f32, step: f32, from: f64, to: f64) -> Result<Vec<f32>> {
+    let mut out = in_memory()?;
+    out.add_dimension("lon", Some(36))?;
+    let grid = Vec::from_iter((0..36).map(|index| first + step * index as f32));
+    out.variable("lon", &["lon"]).write(&grid)?;
+    let positions = view(&mut out)?.variable("lon")?.positions_between(Some(from.into()), Some(to.into()))?;
+    Ok(Vec::from_iter(positions.into_iter().map(|at| grid[at as usize])))
+}
+
+#[test]
+fn a_range_of_descending_longitudes_crosses_the_edge_of_the_grid() -> Result<()> {
+    let between = |east, from, to| longitudes_between(east, -10.0, from, to);
+    assert_eq!(between(350.0, 10.0, 30.0)?, [30.0, 20.0, 10.0]);
+    assert_eq!(between(350.0, 30.0, 10.0)?, [30.0, 20.0, 10.0]);
+    assert_eq!(between(350.0, -20.0, 10.0)?, [10.0, 0.0, 350.0, 340.0]);
+    assert_eq!(between(350.0, 10.0, -20.0)?, [10.0, 0.0, 350.0, 340.0]);
+    assert_eq!(between(170.0, 160.0, 190.0)?, [-170.0, -180.0, 170.0, 160.0]);
+    assert_eq!(between(350.0, -180.0, 180.0)?.len(), 36);
+    Ok(())
+}
+
 #[test]
 fn a_range_of_longitudes_runs_eastwards_on_either_grid() -> Result<()> {
-    let between = |west: f32, from: f64, to: f64| -> Result<Vec<f32>> {
-        let mut out = in_memory()?;
-        out.add_dimension("lon", Some(36))?;
-        let grid = Vec::from_iter((0..36).map(|step| west + 10.0 * step as f32));
-        out.variable("lon", &["lon"]).write(&grid)?;
-        let positions = view(&mut out)?.variable("lon")?.positions_between(Some(from.into()), Some(to.into()))?;
-        Ok(Vec::from_iter(positions.into_iter().map(|at| grid[at as usize])))
-    };
+    let between = |west, from, to| longitudes_between(west, 10.0, from, to);
     assert_eq!(between(0.0, 350.0, 10.0)?, [350.0, 0.0, 10.0]);
     assert_eq!(between(0.0, 345.0, -5.0)?, [350.0]);
     assert_eq!(between(0.0, 170.0, -170.0)?, [170.0, 180.0, 190.0]);
