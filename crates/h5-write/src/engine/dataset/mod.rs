@@ -192,7 +192,7 @@ impl Dataset {
         let ElementStorage::Contiguous(contiguous) = &self.storage else { return false };
         contiguous
             .extent()
-            .is_some_and(|extent| !disk.space().is_fresh(extent.address) && !disk.copies_within(extent).is_empty())
+            .is_some_and(|extent| !disk.space().is_fresh(extent.address) && disk.has_copies_within(extent))
     }
 
     /// Brings the stored elements and their index up to date.

@@ -15,6 +15,10 @@ impl Disk {
         self.contents.shared_layers().copies.within(extent).cloned().collect()
     }
 
+    pub fn has_copies_within(&self, extent: Extent) -> bool {
+        self.contents.shared_layers().copies.within(extent).next().is_some()
+    }
+
     pub fn copy_containing(&self, address: Address) -> Option<Copy> {
         self.contents.shared_layers().copies.containing(address).cloned()
     }
