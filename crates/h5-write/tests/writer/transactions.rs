@@ -263,6 +263,47 @@ fn a_dataset_that_does_not_fit_the_disk_leaves_room_for_others() -> Result<()> {
 }
 
 #[test]
+fn a_failed_write_leaves_the_fill_value_without_having_read_it() -> Result<()> {
+    const BLOCK: usize = 1 << 16;
+    let storage = Recorder::default();
+    let mut out = Writer::options().create_on(storage.clone())?;
+    let data = out.dataset("data").shape([8 * BLOCK as u64]).fill_value(7u32).create::<u32>()?;
+    out.write_slice(&data, sel![..BLOCK], vec![1u32; BLOCK])?;
+    out.write_slice(&data, sel![BLOCK..2 * BLOCK], vec![2u32; BLOCK])?;
+    assert_eq!(storage.record().bytes_read, 0);
+
+    storage.record().capacity = Some(4 * 3 * BLOCK as u64);
+    assert!(out.write_slice(&data, sel![BLOCK..5 * BLOCK], vec![3u32; 4 * BLOCK]).is_err());
+    storage.record().capacity = None;
+    out.finish()?;
+    let expected = [1, 2, 7, 7, 7, 7, 7, 7].map(|value| vec![value; BLOCK]).concat();
+    assert!(values::<u32>(&open(storage.record().image.clone())?, "data")? == expected);
+    Ok(())
+}
+
+#[test]
+fn an_overwrite_keeps_only_what_it_may_have_to_put_back() -> Result<()> {
+    const BLOCK: usize = 1_000_003;
+    let mut out = Writer::in_memory();
+    out.dataset("data").write(vec![7u32; 4 * BLOCK])?;
+    let storage = Recorder::holding(out.into_bytes()?);
+    let mut out = Writer::options().edit_on(storage.clone())?;
+    out.write_slice("data", sel![..BLOCK], vec![1u32; BLOCK])?;
+    storage.record().bytes_read = 0;
+    out.write_slice("data", sel![BLOCK..2 * BLOCK], vec![2u32; BLOCK])?;
+    assert!(storage.record().bytes_read < BLOCK, "only the ends of the block are read");
+
+    let len = storage.record().image.len();
+    storage.record().capacity = Some((len + BLOCK) as u64);
+    assert!(out.write_slice("data", sel![2 * BLOCK - 9..], vec![3u32; 2 * BLOCK + 9]).is_err());
+    storage.record().capacity = None;
+    out.finish()?;
+    let expected = [1, 2, 7, 7].map(|value| vec![value; BLOCK]).concat();
+    assert!(values::<u32>(&open(storage.record().image.clone())?, "data")? == expected);
+    Ok(())
+}
+
+#[test]
 fn a_rollback_keeps_the_handles_of_flushed_objects_only() -> Result<()> {
     let mut out = Writer::in_memory();
     let unflushed = out.dataset("x").write(1)?;

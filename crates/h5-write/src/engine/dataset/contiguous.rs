@@ -20,7 +20,7 @@ const PAGE_BYTES: u64 = 4 << 10;
 pub struct Contiguous {
     pub size: u64,
     pub address: Option<Address>,
-    /// The bytes from this offset on have never been written, and are zeros.
+    /// The bytes from this offset on have never been written, and hold the fill value.
     unwritten_from: u64,
     /// Up to this offset, every page of elements that no flush shows has been written, and so has its room on the disk.
     backed_to: u64,
@@ -65,7 +65,7 @@ impl Contiguous {
         let prepared = match is_whole {
             true => file.disk.announce(extent),
             false if elements.fill.is_zero() => Ok(()),
-            false => self.fill(extent, elements, file),
+            false => self.fill_all(extent, elements, file),
         };
         prepared
             .and_then(|()| self.overwrite(address, plan, data, elements, file))
@@ -74,15 +74,19 @@ impl Contiguous {
         Ok(())
     }
 
-    fn fill(&mut self, extent: Extent, elements: &Elements, file: &mut File) -> Result<()> {
+    fn fill_all(&mut self, extent: Extent, elements: &Elements, file: &mut File) -> Result<()> {
+        file.disk.announce(extent)?;
         let mut scratch = Vec::new();
-        for part in extent.parts(SLAB_BYTES.next_multiple_of(elements.size as u64)) {
+        for part in fill_parts(extent, elements) {
             let bytes = scratch_bytes(&mut scratch, part.size)?;
             elements.fill.apply(bytes, file)?;
             file.disk.write(part.address, bytes)?;
             file.disk.report_deferred()?;
         }
-        self.unwritten_from = self.size;
+        // Each element has a value of its own in the heap, which has to be freed like any other.
+        if elements.has_pointers() {
+            self.unwritten_from = self.size;
+        }
         self.backed_to = self.size;
         Ok(())
     }
@@ -96,8 +100,9 @@ impl Contiguous {
         let piece = tiling.piece(0);
         let span = piece.span().start * size as u64..piece.span().end * size as u64;
         let is_flushed = !disk.space().is_fresh(address);
-        // A write that continues the last one is gathered by the store.
-        let continues = !is_flushed && span.start >= self.unwritten_from && span.start <= self.backed_to;
+        // A write that continues the last one, into pages that nothing has been written to, is gathered by the store.
+        let is_at_end = self.unwritten_from == self.backed_to && span.start == self.backed_to;
+        let continues = !is_flushed && is_at_end;
         let is_one_part = piece.single_run().is_some_and(|run| run.step == 1);
         if is_one_part && (data.len() as u64 > PAGE_BYTES || (continues && self.held.is_none())) {
             return Ok(false);
@@ -155,8 +160,7 @@ impl Contiguous {
             undo: Undo::default(),
         };
         let whole = Extent::new(address, data.len() as u64);
-        if is_flushed && plan.is_whole() && !elements.has_pointers() && target.file.disk.copies_within(whole).is_empty()
-        {
+        if is_flushed && plan.is_whole() && !elements.has_pointers() && !target.file.disk.has_copies_within(whole) {
             target.add_copy(whole, whole.size, true)?;
         }
         if let Err(error) = linear::write(plan, data, elements.size, &mut target) {
@@ -175,6 +179,10 @@ impl Contiguous {
         }
         Ok(())
     }
+}
+
+fn fill_parts(extent: Extent, elements: &Elements) -> impl Iterator<Item = Extent> + use<> {
+    extent.parts(SLAB_BYTES.next_multiple_of(elements.size as u64))
 }
 
 /// The offset up to which every page has been written, after a write to `written`.
@@ -261,7 +269,15 @@ impl InFile<'_> {
         copies.into_iter().try_for_each(|home| disk.drop_copy(home))?;
         let unwritten =
             Extent::of(self.address.0 + self.unwritten_from..self.address.0 + self.written_to.max(self.unwritten_from));
-        disk.zero(unwritten).or_else(|_| disk.write_zeros(unwritten))
+        if self.elements.fill.is_zero() {
+            return disk.zero(unwritten).or_else(|_| disk.write_zeros(unwritten));
+        }
+        let mut scratch = Vec::new();
+        fill_parts(unwritten, self.elements).try_for_each(|part| {
+            let bytes = scratch_bytes(&mut scratch, part.size)?;
+            self.elements.fill.pad(bytes);
+            disk.write(part.address, bytes)
+        })
     }
 }
 
@@ -289,12 +305,15 @@ impl Linear for InFile<'_> {
         }
     }
 
-    fn needs_undo(&self, range: Range<u64>) -> bool {
+    fn part_to_undo(&self, range: Range<u64>) -> Option<Range<u64>> {
         if self.stretches.is_none() {
-            return range.start < self.unwritten_from;
+            return (range.start < self.unwritten_from).then(|| range.start..range.end.min(self.unwritten_from));
         }
-        let homes = self.homes(Extent::new(self.address.plus(range.start), range.end - range.start));
-        homes.into_iter().any(|(home, is_copy)| is_copy && !self.undo.copies.contains(&home.address))
+        let mut homes = self.homes(Extent::new(self.address.plus(range.start), range.end - range.start));
+        homes.retain(|(home, is_copy)| *is_copy && !self.undo.copies.contains(&home.address));
+        let start = homes.first()?.0.address.0 - self.address.0;
+        let end = homes.last()?.0.range().end - self.address.0;
+        Some(range.start.max(start)..range.end.min(end))
     }
 
     fn keep_for_undo(&mut self, offset: u64, old: &[u8]) {

@@ -17,9 +17,9 @@ pub trait Linear {
 
     fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()>;
 
-    /// Whether what lies in these bytes would have to be put back if the call fails.
-    fn needs_undo(&self, _: Range<u64>) -> bool {
-        false
+    /// The part of these bytes, if any, that would have to be put back if the call fails.
+    fn part_to_undo(&self, _: Range<u64>) -> Option<Range<u64>> {
+        None
     }
 
     /// Is given such bytes before they are overwritten.
@@ -59,7 +59,7 @@ pub fn write(plan: &Plan, data: &[u8], element_size: usize, storage: &mut impl L
         let slab = scratch_bytes(&mut scratch, span.end * size)?;
         let start = (span.start * size) as usize;
         storage.read(offset, &mut slab[start..])?;
-        if storage.needs_undo(offset..(origin + span.end) * size) {
+        if storage.part_to_undo(offset..(origin + span.end) * size).is_some() {
             piece.for_each_run(|run| {
                 let (parts, len) = if is_dense(&run) { (1, run.count * size) } else { (run.count, size) };
                 for within in (0..parts).map(|part| (run.stored + part * run.step) * size) {
@@ -84,10 +84,10 @@ fn write_run(
 ) -> Result<()> {
     let step = STEP_BYTES.next_multiple_of(element_size);
     for (offset, part) in (offset..).step_by(step as usize).zip(bytes.chunks(step as usize)) {
-        if storage.needs_undo(offset..offset + part.len() as u64) {
-            let old = scratch_bytes(scratch, part.len() as u64)?;
-            storage.read(offset, old)?;
-            storage.keep_for_undo(offset, old);
+        if let Some(at_risk) = storage.part_to_undo(offset..offset + part.len() as u64) {
+            let old = scratch_bytes(scratch, at_risk.end - at_risk.start)?;
+            storage.read(at_risk.start, old)?;
+            storage.keep_for_undo(at_risk.start, old);
         }
         storage.write(offset, part)?;
         storage.check()?;
