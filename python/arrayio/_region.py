@@ -42,6 +42,10 @@ class Region(NamedTuple):
         if not shape:
             dataset[()] = values.unmasked(source[()])
             return
+        if type(source) is np.ndarray and source.dtype == dataset.dtype and not dataset.chunks:
+            # A contiguous dataset that is written in parts gets its fill value first.
+            dataset[box(self.origin, shape)] = source
+            return
         chunk = dataset.chunks or (1,) * len(shape)
         for part in slabs(shape, self.origin, dataset.shape, chunk, dataset.dtype.itemsize):
             block = values.checked(source[part], part)
