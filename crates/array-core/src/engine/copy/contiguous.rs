@@ -29,7 +29,8 @@ impl Target<'_> {
         let copying = plan.len().saturating_mul(self.stored_size().max(LEAST_ELEMENT_COST));
         // Each run costs a request, or else the gap before it, which is at most as dear.
         let requests = || (plan.len() / run_length(plan).max(1)).saturating_mul(input.merge_gap());
-        let is_small = copying < SLAB_BYTES && (input.is_distant() || requests() < parallel::WORTHWHILE_BYTES);
+        let reading = || requests().min(reach(plan).saturating_mul(self.stored_size()));
+        let is_small = copying < SLAB_BYTES && (input.is_distant() || reading() < MIN_SHARE_BYTES as u64);
         let workers = if is_small { 1 } else { usize::MAX };
         self.read_slabs(plan, input, offset, workers)
     }
@@ -46,7 +47,11 @@ impl Target<'_> {
             }
             _ => {}
         }
-        let budget = SLAB_BYTES.checked_div(size).unwrap_or(u64::MAX);
+        let slab_bytes = match workers > 1 && !input.is_distant() {
+            true => shared_slab_bytes(reach(plan).saturating_mul(size)),
+            false => SLAB_BYTES,
+        };
+        let budget = slab_bytes.checked_div(size).unwrap_or(u64::MAX);
         let tiles = self.tiles(plan, &slab_shape(plan.extent(), budget))?;
         let start_of = |piece: &Piece<'_>| offset + first_element(piece, plan) * size;
         let ranges_of = |piece: Piece<'_>| piece.stored_ranges(start_of(&piece), size, input.merge_gap());
@@ -79,6 +84,26 @@ impl Target<'_> {
             }
         }
         Ok(())
+    }
+}
+
+/// Slabs of which each thread gets several, for a read that reaches over this many bytes.
+fn shared_slab_bytes(reach: u64) -> u64 {
+    (reach / (4 * parallel::threads() as u64)).clamp(parallel::WORTHWHILE_BYTES, SLAB_BYTES)
+}
+
+/// How many stored elements lie from the first selected one to the last. For lists and points, it is all of them.
+#[inline]
+fn reach(plan: &Plan) -> u64 {
+    let add_axis = |beyond_first: u64, (axis, &extent): (&Axis, &u64)| match *axis {
+        Axis::Stride { step, count, .. } => {
+            beyond_first.checked_mul(extent)?.checked_add(count.saturating_sub(1).checked_mul(step)?)
+        }
+        _ => None,
+    };
+    match plan.axes().iter().zip(plan.extent()).try_fold(0, add_axis) {
+        Some(beyond_first) if plan.points().is_none() => beyond_first.saturating_add(1),
+        _ => u64::MAX,
     }
 }
 

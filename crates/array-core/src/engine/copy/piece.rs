@@ -133,6 +133,23 @@ impl Piece<'_> {
         })
     }
 
+    /// The most elements of the chunk that lie between two that are taken. `None` for lists and points.
+    pub(super) fn widest_gap(&self) -> Option<u64> {
+        if self.points.is_some() {
+            return None;
+        }
+        let mut widest = 0;
+        let mut inner_span = 1;
+        for (cut, stride) in self.cuts.iter().zip(&self.tiling.chunk_strides).rev() {
+            let &Cut::Stride { step, count, .. } = cut else { return None };
+            if count > 1 {
+                widest = widest.max(step * stride - inner_span);
+                inner_span += (count - 1) * step * stride;
+            }
+        }
+        Some(widest)
+    }
+
     /// Where in the result the chunk's last element goes.
     pub(super) fn last_in_result(&self) -> u64 {
         self.cuts.iter().zip(&self.tiling.result_strides).map(|(cut, stride)| cut.last().in_result * stride).sum()

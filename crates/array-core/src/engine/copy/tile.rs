@@ -207,6 +207,11 @@ impl Tile<'_> {
         if let Some((skipped, stretch)) = self.as_stretch() {
             return input.read_exact(offset + skipped, stretch);
         }
+        let span = self.span();
+        let span_bytes = (span.end - span.start) * size;
+        if span_bytes <= WINDOW_BYTES && self.widest_gap().is_some_and(|gap| gap * size <= input.merge_gap()) {
+            return self.copy_from_part(span.start, input.read_in(offset + span.start * size, span_bytes, scratch)?);
+        }
         self.read_in_windows(input, offset, scratch)
     }
 
