@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 import tempfile
+import tracemalloc
 from pathlib import Path
 from types import ModuleType
 
@@ -32,6 +33,26 @@ def test_a_large_broadcast_is_written_in_blocks():
     with h5py.File("x.h5") as file:
         assert np.array_equal(file["x"][1, :, 7], [7, 0] * 5000 + [7])
         assert np.array_equal(file["x"][1, -1], row)
+
+
+@pytest.mark.parametrize("chunks", [None, (1000, 7)])
+def test_a_member_of_a_large_table_is_set_in_little_memory(chunks):
+    table = np.zeros((100_000, 20), [("id", "i8"), ("t", "f8"), ("place", "f4", 3)])
+    table["id"] = np.arange(table.size).reshape(table.shape)
+    with h5py.File("x.h5", "w") as file:
+        file.create_dataset("x", data=table, chunks=chunks)
+    times = np.arange(100_000.0).reshape(-1, 1)
+    with h5.File("x.h5", "r+") as file:
+        tracemalloc.start()
+        file["x"]["t"] = times
+        file["x"][5:, 1:, "place"] = [1, 2, 3]
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < table.nbytes / 4
+    table["t"] = times
+    table["place"][5:, 1:] = [1, 2, 3]
+    with h5py.File("x.h5") as file:
+        assert np.array_equal(file["x"], table)
 
 
 PLUGINS = [hdf5plugin.Bitshuffle(), hdf5plugin.Blosc("zstd", 3, 2), hdf5plugin.Blosc2(), hdf5plugin.BZip2()]

@@ -54,10 +54,19 @@ def write_members(dataset: Node, key: Any, values: NDArray[Any]) -> None:
     """Writes the members that the records of `values` have, and leaves the others."""
     if dataset.is_virtual():
         catch_up_with_sources(dataset)
+
+    def rewrite(part: Any, index: Any) -> None:
+        records = np.require(dataset.read(part), dataset.dtype, "W")
+        assign_members(records, values[index])
+        write(dataset, part, records)
+
     with dataset:
-        records = np.array(dataset.read(key), dataset.dtype)
-        assign_members(records, broadcast(values, records.shape))
-        write(dataset, key, records)
+        values = broadcast(values, dataset.shape_of(key))
+        # An object can be refused for its value, and none may have been written by then.
+        if values.dtype.hasobject or dataset.dtype.hasobject:
+            rewrite(key, ...)
+        else:
+            dataset.rewrite_in_blocks(key, rewrite)
 
 
 def index_of(runs: NDArray[np.uint64]) -> slice | NDArray[np.intp]:

@@ -21,6 +21,8 @@ use crate::values::{Strings, elements, to_array, tuple, with_elements};
 
 /// Data that has to be broadcast or brought into C order is written in blocks of this size.
 const BLOCK_BYTES: u64 = 32 << 20;
+/// Blocks that are read, changed and written back stay in the processor's cache at this size.
+const REWRITTEN_BYTES: u64 = 2 << 20;
 const PARTLY_WRITTEN: &str = "A part of the values was written. Assign them again, or call rollback() on the file.";
 
 #[pymethods]
@@ -72,17 +74,16 @@ impl Node {
         }
         let value = value.call_method1("reshape", (&given[surplus..],))?;
         let value = numpy(py)?.call_method1("broadcast_to", (value, wanted))?;
-        let slice = || self.view::<PyOSError, _>(py, |object| Ok(Slice::new(dataset(object)?, &part.selection).ok()));
-        let slice = if bytes > BLOCK_BYTES { slice()?.filter(|slice| slice.shape() == part.shape) } else { None };
-        let Some(slice) = slice else { return self.write_part(&part.selection, &part.shape, &contiguous(&value)?) };
-        write_whole(py, slice.blocks(BLOCK_BYTES), |block| {
-            check_for_ctrl_c(py)?;
-            let range =
-                |(&start, &length): (&u64, &u64)| PySlice::new(py, start as isize, (start + length) as isize, 1);
-            let piece = value.get_item(PyTuple::new(py, block.origin().iter().zip(block.shape()).map(range))?)?;
-            let selection = slice.selection_in_array(block.selection()).or_raise::<PyOSError>(py)?;
-            self.write_part(&selection, block.shape(), &contiguous(&piece)?)
+        self.write_in_blocks(py, part, BLOCK_BYTES, |block, index| {
+            self.write_part(&block.selection, &block.shape, &contiguous(&value.get_item(index)?)?)
         })
+    }
+
+    /// Calls `rewrite` with the key of each block of a part, and with the index of that block in the part.
+    fn rewrite_in_blocks(&self, key: &Bound<'_, PyAny>, rewrite: &Bound<'_, PyAny>) -> PyResult<()> {
+        let py = key.py();
+        let part = self.part(key, &self.extent(py)?.unwrap_or_default())?;
+        self.write_in_blocks(py, part, REWRITTEN_BYTES, |block, index| rewrite.call1((block, index)).map(drop))
     }
 
     fn resize(&self, py: Python<'_>, shape: Vec<u64>) -> PyResult<()> {
@@ -168,6 +169,28 @@ impl Node {
                 Err(_) => vec![region.count()],
             };
             Ok(Part { selection, shape, unlimited_axis: None })
+        })
+    }
+
+    /// A part of up to [`BLOCK_BYTES`] is one block, and so is one that is no box, such as a list of points.
+    fn write_in_blocks<'py>(
+        &self,
+        py: Python<'py>,
+        part: Part,
+        block_bytes: u64,
+        write: impl Fn(Part, Bound<'py, PyAny>) -> PyResult<()>,
+    ) -> PyResult<()> {
+        let is_large = part.len().saturating_mul(self.types(py)?.in_memory.size() as u64) > BLOCK_BYTES;
+        let slice = || self.view::<PyOSError, _>(py, |object| Ok(Slice::new(dataset(object)?, &part.selection).ok()));
+        let slice = if is_large { slice()?.filter(|slice| slice.shape() == part.shape) } else { None };
+        let Some(slice) = slice else { return write(part, py.Ellipsis().into_bound(py)) };
+        write_whole(py, slice.blocks(block_bytes), |block| {
+            check_for_ctrl_c(py)?;
+            let range =
+                |(&start, &length): (&u64, &u64)| PySlice::new(py, start as isize, (start + length) as isize, 1);
+            let index = PyTuple::new(py, block.origin().iter().zip(block.shape()).map(range))?;
+            let selection = slice.selection_in_array(block.selection()).or_raise::<PyOSError>(py)?;
+            write(Part { selection, shape: block.shape().into(), unlimited_axis: None }, index.into_any())
         })
     }
 

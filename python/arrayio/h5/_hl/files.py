@@ -240,9 +240,9 @@ class File(Group):
         A call that fails needs no rollback: it has no effect, and the file keeps its earlier changes. A call that
         meets Ctrl-C raises it, and has happened wholly or not at all. Only these can stop halfway:
 
-        - An assignment of over 32 MiB that is broadcast or not in C order is written in blocks. After the first block,
-          it tries to finish before it raises a failure or Ctrl-C. A second one stops it, and the exception has a note
-          that says so.
+        - An assignment of over 32 MiB that is broadcast, not in C order, or to some members of records is written in
+          blocks. After the first block, it tries to finish before it raises a failure or Ctrl-C. A second one stops
+          it, and the exception has a note that says so.
         - `clear()` and `update()` make one call for each name.
         - A `copy` that fails in its last steps can leave new parent groups, and objects that `expand_refs` brought.
         """
