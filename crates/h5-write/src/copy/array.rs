@@ -2,7 +2,7 @@
 
 use array_core::internal::Backend;
 use array_core::{Block, DynArray, ReadArray, Result, Slice};
-use h5_read::Dataset;
+use h5_read::{Dataset, Layout};
 
 use super::sparse;
 
@@ -30,6 +30,14 @@ impl Selected<'_> {
             Some(part) => part,
             None => self.dataset,
         }
+    }
+
+    /// Whether it costs no more in small blocks than in large ones. With a fill value it does, since a copy that is not
+    /// written in one call is filled first.
+    pub fn suits_small_blocks(&self) -> Result<bool> {
+        let dataset = self.dataset;
+        let is_plain = self.part.is_none() && !dataset.dtype().has_pointers() && !dataset.is_distant();
+        Ok(is_plain && dataset.layout()? == Layout::Contiguous && dataset.fill_value()?.is_none())
     }
 
     /// The boxes outside which all is the fill value, if such are known.

@@ -31,6 +31,11 @@ impl MemoryLimit {
         if dtype.has_pointers() { length.min(BLOCK_POINTERS) } else { length }
     }
 
+    /// For blocks that are still in the processor's cache when they are written, and that need no fresh pages.
+    pub fn within_cache(self) -> Self {
+        Self(self.0.min(4 << 20))
+    }
+
     /// The bytes of variable-length data to aim at for a block. They are copied a few times, and are only estimated.
     fn pointed_bytes(self) -> u64 {
         self.0 / 16

@@ -371,6 +371,8 @@ impl<'a, 'r> Copier<'a, 'r> {
                 let selected = self.manifest.scope.selected_of(dataset)?;
                 losses::report_missing_sources(&selected, self.reporter)?;
                 let written_parts = selected.written_parts()?;
+                let is_streamed = selected.suits_small_blocks()? && self.writer.chunk_shape(copy)?.is_none();
+                let memory = if is_streamed { memory.within_cache() } else { memory };
                 let transfer = Transfer { path, array: selected.array(), written_parts, copy, memory };
                 transfer.run(self.writer, self.reporter, |writer, reporter, values| {
                     self.counterparts.retarget(writer, reporter, dataset, values, || path.into())

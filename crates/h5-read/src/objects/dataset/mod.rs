@@ -265,6 +265,12 @@ impl Dataset {
         self.0.mappings.is_some()
     }
 
+    /// Whether requests to its file are as dear as those over a network.
+    #[doc(hidden)]
+    pub fn is_distant(&self) -> bool {
+        self.store().input().is_distant()
+    }
+
     pub(crate) fn chunked(&self) -> Result<Option<&Chunked>> {
         Ok(if let Storage::Chunked(chunked) = &self.stored()?.storage { Some(chunked) } else { None })
     }
