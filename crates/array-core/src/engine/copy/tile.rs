@@ -3,6 +3,7 @@
 
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -210,7 +211,9 @@ impl Tile<'_> {
         let span = self.span();
         let span_bytes = (span.end - span.start) * size;
         if span_bytes <= WINDOW_BYTES && self.widest_gap().is_some_and(|gap| gap * size <= input.merge_gap()) {
-            return self.copy_from_part(span.start, input.read_in(offset + span.start * size, span_bytes, scratch)?);
+            return with_window(|window| {
+                self.copy_from_part(span.start, input.read_in(offset + span.start * size, span_bytes, window)?)
+            });
         }
         self.read_in_windows(input, offset, scratch)
     }
@@ -281,4 +284,14 @@ impl Tile<'_> {
         // SAFETY: the range is within the result, no other tile has any of it, and the caller vouches for this one.
         unsafe { std::slice::from_raw_parts_mut(self.tiles.start.add(start), len) }
     }
+}
+
+/// Lends a buffer that this thread keeps, since clearing a new one is a tenth of a small read.
+fn with_window<T>(work: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+    thread_local!(static WINDOW: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+    // A thread that is ending has none.
+    let mut window = WINDOW.try_with(Cell::take).unwrap_or_default();
+    let result = work(&mut window);
+    _ = WINDOW.try_with(|kept| kept.set(window));
+    result
 }
