@@ -6,6 +6,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -52,11 +53,24 @@ def append_frames(h5: Any) -> None:
 
 
 def write_bare(parts: Iterable[NDArray[np.float32]]) -> None:
-    """The values are converted already, and their room is reserved in one call."""
     with OUTPUT.open("wb", buffering=0) as file:
         os.posix_fallocate(file.fileno(), 0, FRAMES.nbytes)
         for part in parts:
             file.write(part.data)
+
+
+def write_narrowed_bare() -> None:
+    """Two threads each convert a frame within their cache, and write it."""
+
+    def write_every_other(first: int) -> None:
+        frame = np.empty_like(FRAMES[0])
+        for number in range(first, len(FRAMES), 2):
+            frame[...] = DOUBLES[number]
+            os.pwrite(file.fileno(), frame.data, number * frame.nbytes)
+
+    with OUTPUT.open("wb") as file, ThreadPoolExecutor(2) as threads:
+        os.posix_fallocate(file.fileno(), 0, FRAMES.nbytes)
+        list(threads.map(write_every_other, range(2)))
 
 
 def row(label: str, *ways: Callable[[], object]) -> str:
@@ -85,7 +99,7 @@ def main() -> None:
     print("| job | reference, ms | arrayio's speed | bare loop's speed |\n| --- | ---: | ---: | ---: |")
     compare("3,000 tiles", read_tiles, lambda: read_tiles_bare(start))
     compare("64 MiB, written whole", lambda h5: write_whole(h5, FRAMES), lambda: write_bare([FRAMES]))
-    compare("narrowed from doubles", lambda h5: write_whole(h5, DOUBLES), lambda: write_bare([FRAMES]))
+    compare("narrowed from doubles", lambda h5: write_whole(h5, DOUBLES), write_narrowed_bare)
     compare("frame by frame", append_frames, lambda: write_bare(FRAMES))
     compare("`save`", lambda h5: (np if h5 is h5py else arrayio).save(OUTPUT, FRAMES), lambda: write_bare([FRAMES]))
 
