@@ -285,9 +285,10 @@ def start_swmr(node: Node) -> None:
 
 def others_being_written(node: Node) -> list[_native.Writer]:
     """The writers of other files, in which the sources of a virtual dataset may lie."""
-    if not _writings:
+    count = len(_writings)
+    own = node.state.writing if count else None
+    if not count or (count == 1 and own and _writings.get(own.key) is own):
         return []
-    own = node.state.writing
     with _lock:
         others = (writing for writing in _writings.values() if writing is not own and writing.has_path)
         return [writing.writer for writing in others if writing.writer.is_open]
