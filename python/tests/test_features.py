@@ -55,6 +55,19 @@ def test_a_member_of_a_large_table_is_set_in_little_memory(chunks):
         assert np.array_equal(file["x"], table)
 
 
+@pytest.mark.parametrize("length", [0, 9, 700_001])
+@pytest.mark.parametrize("chunks", [None, True])
+@pytest.mark.parametrize(("given", "stored"), [("f8", "f4"), (">f8", "i1"), ("i8", ">u2"), ("i2", "f8"), ("f4", "f2")])
+def test_numbers_of_another_type_are_rounded_or_saturated(length, chunks, given, stored):
+    data = np.random.default_rng(0).normal(0, 900, 2 * length).astype(given)[::2]
+    with h5.File("x.h5", "w") as file:
+        file.create_dataset("x", data=data, dtype=stored, chunks=chunks)
+    if np.dtype(stored).kind != "f":
+        data = data.clip(np.iinfo(stored).min, np.iinfo(stored).max)
+    with h5py.File("x.h5") as file:
+        np.testing.assert_array_equal(file["x"][...], data.astype(stored), strict=True)
+
+
 PLUGINS = [hdf5plugin.Bitshuffle(), hdf5plugin.Blosc("zstd", 3, 2), hdf5plugin.Blosc2(), hdf5plugin.BZip2()]
 PLUGINS += [hdf5plugin.LZ4(), hdf5plugin.Zfp(reversible=True), hdf5plugin.Zstd()]
 

@@ -85,6 +85,11 @@ def are_numbers(first: np.dtype[Any], second: np.dtype[Any]) -> bool:
     return (first.kind in "biuf" and second.kind in "iuf") or first.kind == second.kind == "c"
 
 
+def casts_while_writing(given: np.dtype[Any], stored: np.dtype[Any]) -> bool:
+    """Whether the library can do the work of `convert` for a new dataset, which spares a copy."""
+    return given != stored and all(own.kind in "iuf" and not own.metadata for own in (given, stored))
+
+
 def plain(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """A type of numbers without the names of an enum, to which not every number would convert."""
     return np.dtype(dtype.str) if dtype.metadata else dtype

@@ -5,6 +5,7 @@ use arrayio::h5::{
     Codec, DatasetBuilder, FillTime, Handle, Registry, StoredFilter, StoredType, Unnamed, VirtualMapping, VirtualSource,
 };
 use arrayio::{DType, DynArray, Result};
+use numpy::PyUntypedArrayMethods;
 use pyo3::exceptions::{PyKeyError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
@@ -155,7 +156,9 @@ impl Storage {
 
 #[pymethods]
 impl Node {
-    /// Without `shape`, it has a null dataspace.
+    /// Without `shape`, it has a null dataspace. `data` has the dataset's dtype, unless it is numbers to `cast`.
+    #[pyo3(signature = (path, shape, dtype, data, track_order, storage, cast = false))]
+    #[allow(clippy::too_many_arguments, reason = "they are those of the call in Python")]
     fn create_dataset(
         &self,
         path: Option<Name<'_>>,
@@ -164,6 +167,7 @@ impl Node {
         data: Option<NdArray<'_>>,
         track_order: bool,
         storage: Option<Storage>,
+        cast: bool,
     ) -> PyResult<Self> {
         let py = dtype.py();
         self.check_open::<PyValueError>("Unable to synchronously create dataset")?;
@@ -175,6 +179,7 @@ impl Node {
         let data = data.map(|data| contiguous(&data)).transpose()?;
         let data = match (&shape, &data) {
             (None, _) => Some(Elements::Converted(DynArray::null(file_type.dtype().clone()))),
+            (Some(shape), Some(data)) if cast => Some(elements(data, &from_numpy(&data.dtype())?, shape)?),
             (Some(shape), data) => data.as_ref().map(|data| elements(data, file_type.dtype(), shape)).transpose()?,
         };
         let fill_value = storage.as_ref().and_then(|storage| storage.fillvalue.as_ref());
@@ -192,6 +197,7 @@ impl Node {
                 builder = with_elements!(value, value => builder.fill_value(value));
             }
             match data {
+                Some(data) if cast => with_elements!(data, data => builder.write_cast(data)),
                 Some(data) => with_elements!(data, data => builder.write(data)),
                 None => builder.shape(shape.unwrap_or_default()).create_dyn(),
             }

@@ -1,6 +1,6 @@
 //! Makes and changes datasets, and makes committed datatypes.
 
-use array_core::internal::{RawArray, ensure, error};
+use array_core::internal::{Mode, RawArray, ensure, error};
 use array_core::{DType, Result};
 use h5_format::object_header::HeaderFormat;
 
@@ -20,18 +20,27 @@ pub struct DatasetEditor<'a> {
     pub(super) defaults: Defaults,
 }
 
+/// What a new dataset starts with.
+pub struct Initial<'a> {
+    pub data: Option<RawArray<'a>>,
+    /// How `data` may change on its way into another type.
+    pub mode: Mode,
+    /// The type of the elements, where there is no data.
+    pub element: Option<DType>,
+}
+
 impl DatasetEditor<'_> {
-    /// The type is `dtype`, or else that of `data`, or else `element`.
+    /// The type is `dtype`, or else that of `initial`.
     pub fn create(
         self,
         place: Place<'_>,
         mut settings: Settings,
         dtype: Option<TypeChoice>,
         tracking: Tracking,
-        data: Option<RawArray<'_>>,
-        element: Option<DType>,
+        initial: Initial<'_>,
     ) -> Result<Handle> {
         let Self { objects, file, types, cache, defaults } = self;
+        let Initial { data, mode, element } = initial;
         let vacancy = Paths::new(objects, &file.disk).vacancy(place)?;
         let data = data.map(|data| in_stated_shape(data, settings.shape.as_deref())).transpose()?;
         let own_dtype = data.as_ref().map(RawArray::dtype).or(element.as_ref());
@@ -54,7 +63,7 @@ impl DatasetEditor<'_> {
         let mut dataset = settings.build(data.as_ref(), datatype.clone(), defaults.format, file)?;
         missing_values::protect_fill_value(&mut dataset);
         if let Some(data) = data.filter(|data| !data.is_null()) {
-            dataset.write_slice(None, data, file)?;
+            dataset.write_converted(None, data, mode, file)?;
         }
         let draft = Draft::with_type(Body::NewDataset, &datatype, defaults.format, tracking);
         let id = LinkEditor::new(objects, &mut file.disk, defaults).create(vacancy, draft, Some(dataset))?;

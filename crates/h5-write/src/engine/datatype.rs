@@ -44,7 +44,11 @@ impl FileType {
     }
 
     pub fn convert<'a>(&self, data: RawArray<'a>) -> Result<RawArray<'a>> {
-        if *data.dtype() == self.dtype { data } else { data.convert(&self.dtype, Mode::Checked)? }.with_clear_gaps()
+        self.convert_as(data, Mode::Checked)
+    }
+
+    pub fn convert_as<'a>(&self, data: RawArray<'a>, mode: Mode) -> Result<RawArray<'a>> {
+        if *data.dtype() == self.dtype { data } else { data.convert(&self.dtype, mode)? }.with_clear_gaps()
     }
 
     /// Adds the likely cause to an error about a shape, if the elements are arrays.

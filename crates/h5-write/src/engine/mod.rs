@@ -23,6 +23,7 @@ pub mod scales;
 mod state;
 mod types;
 
+pub use dataset_editor::Initial;
 pub use file::File;
 pub use handle::{Handle, Place, SlotId};
 pub use objects::{Defaults, Found, Target, Tracking};

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use array_core::internal::RawArray;
+use array_core::internal::Mode;
 use array_core::{DType, Error, Result, Selection, Storable, ToArray, ToShape};
 use h5_filters::{Codec, StoredFilter};
 use h5_format::message::UNLIMITED;
@@ -11,7 +11,7 @@ use h5_read::{FillTime, VirtualMapping};
 use super::location::OwnedPlace;
 use super::{Location, ToDatatype, Writer};
 use crate::engine::dataset::{NewMapping, Settings, Stretch, VirtualSource};
-use crate::engine::{Handle, Tracking, TypeChoice};
+use crate::engine::{Handle, Initial, Tracking, TypeChoice};
 
 /// How long an axis may become: an integer, or `None` for no bound.
 ///
@@ -273,7 +273,26 @@ impl<'a> DatasetBuilder<'a> {
     /// If the name is invalid or taken, the description is impossible, or the data does not fit the shape or the type.
     /// Nothing has then been added to the file. Also if writing fails.
     pub fn write(self, data: impl ToArray) -> Result<Handle> {
-        self.finish(data.to_raw().map(Some), None)
+        self.finish(data.to_raw().map(|data| Initial { data: Some(data), mode: Mode::Checked, element: None }))
+    }
+
+    /// Like [`write`](Self::write), but numbers round, truncate and saturate to fit the [`dtype`](Self::dtype), as
+    /// under [`ReadArray::cast`](array_core::ReadArray::cast).
+    ///
+    /// ```
+    /// use h5_write::{DType, ReadArray, Writer};
+    ///
+    /// let mut out = Writer::in_memory();
+    /// out.dataset("levels").dtype(DType::of::<u8>()).write_cast([2.9, -1.0, 300.0])?;
+    /// let file = h5_read::File::from_bytes(out.into_bytes()?)?;
+    /// assert_eq!(file.dataset("levels")?.read::<u8>()?[..], [2, 0, 255]);
+    /// # Ok::<(), h5_write::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write), except that every number fits.
+    pub fn write_cast(self, data: impl ToArray) -> Result<Handle> {
+        self.finish(data.to_raw().map(|data| Initial { data: Some(data), mode: Mode::Cast, element: None }))
     }
 
     /// Makes the dataset without writing any element. It needs a [`shape`](Self::shape), and holds `T` unless a
@@ -291,7 +310,7 @@ impl<'a> DatasetBuilder<'a> {
     /// # Errors
     /// If the name is invalid or taken, or the description is impossible. Nothing has then been added to the file.
     pub fn create<T: Storable>(self) -> Result<Handle> {
-        self.finish(Ok(None), Some(DType::of::<T>()))
+        self.finish(Ok(Initial { data: None, mode: Mode::Checked, element: Some(DType::of::<T>()) }))
     }
 
     /// Like [`create`](Self::create), for a type that is known only at run time.
@@ -299,14 +318,14 @@ impl<'a> DatasetBuilder<'a> {
     /// # Errors
     /// As for [`create`](Self::create), and if no [`dtype`](Self::dtype) was given.
     pub fn create_dyn(self) -> Result<Handle> {
-        self.finish(Ok(None), None)
+        self.finish(Ok(Initial { data: None, mode: Mode::Checked, element: None }))
     }
 
-    fn finish(self, data: Result<Option<RawArray<'_>>>, default: Option<DType>) -> Result<Handle> {
+    fn finish(self, initial: Result<Initial<'_>>) -> Result<Handle> {
         let Self { writer, place, settings, dtype, tracking, mistake } = self;
         writer.attempt(place.borrowed(), |engine| {
-            let data = mistake.map_or(data, Err)?;
-            engine.datasets().create(place.borrowed(), settings, dtype, tracking, data, default)
+            let initial = mistake.map_or(initial, Err)?;
+            engine.datasets().create(place.borrowed(), settings, dtype, tracking, initial)
         })
     }
 }

@@ -304,6 +304,35 @@ fn an_overwrite_keeps_only_what_it_may_have_to_put_back() -> Result<()> {
 }
 
 #[test]
+fn numbers_are_converted_on_their_way_to_the_file_or_leave_no_trace() -> Result<()> {
+    const COUNT: u32 = 1_300_003;
+    let narrow = h5_write::DType::of::<u32>;
+    let mut wide = Vec::from_iter((0..COUNT).map(i64::from));
+    let storage = Recorder::default();
+    let mut out = Writer::options().create_on(storage.clone())?;
+    out.dataset("fits").dtype(narrow()).write(&wide)?;
+    wide[1_200_000] = -1;
+    assert!(out.dataset("refused").dtype(narrow()).write(&wide).is_err());
+    out.dataset("blank").shape([u64::from(COUNT)]).create::<u32>()?;
+    assert!(out.write_slice("blank", sel![..], &wide).is_err());
+    storage.record().capacity = Some(6 * u64::from(COUNT));
+    assert_eq!(out.dataset("too large").dtype(narrow()).write_cast(&wide).unwrap_err().kind(), ErrorKind::Io);
+    storage.record().capacity = None;
+    out.write_slice("blank", sel![..1], [0u32])?;
+    out.dataset("cast").dtype(narrow()).write_cast(&wide)?;
+    out.finish()?;
+
+    let file = open(storage.record().image.clone())?;
+    assert_eq!(file.entries()?.count(), 3);
+    let mut expected = Vec::from_iter(0..COUNT);
+    assert!(values::<u32>(&file, "fits")? == expected);
+    expected[1_200_000] = 0;
+    assert!(values::<u32>(&file, "cast")? == expected);
+    assert!(values::<u32>(&file, "blank")?.iter().all(|&value| value == 0));
+    Ok(())
+}
+
+#[test]
 fn a_rollback_keeps_the_handles_of_flushed_objects_only() -> Result<()> {
     let mut out = Writer::in_memory();
     let unflushed = out.dataset("x").write(1)?;

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._native import Node, Reference
 from .. import _openings, _paths, _tree
-from .._convert import as_array, convert
+from .._convert import as_array, casts_while_writing, convert
 from .._listing import as_bytes
 from .._openings import DATASET, GROUP
 from .._paths import call_at, contains, first_result, open_at, walk
@@ -212,12 +212,15 @@ class Group(HLObject, MutableMappingHDF5):
             data = data if isinstance(data, Empty) else as_array(data)
             dtype = data.dtype
         dtype, file_type = chosen_type(dtype)
+        cast = False
         if isinstance(data, Empty):
             if shape is not None:
                 raise TypeError("An empty dataset has no shape")
             data = None
         elif data is not None:
-            data = convert(as_array(data, dtype), dtype)
+            data = as_array(data, dtype)
+            cast = file_type is dtype and casts_while_writing(data.dtype, dtype)
+            data = data if cast else convert(data, dtype)
             own_shape = data.shape[: data.ndim - dtype.ndim]
             shape = own_shape if shape is None else shape
             if math.prod(shape) != math.prod(own_shape) or data.shape[len(own_shape) :] != dtype.shape:
@@ -229,7 +232,7 @@ class Group(HLObject, MutableMappingHDF5):
         if dcpl:
             storage = dcpl._complete(storage, shape, dtype)
             track_order |= bool(dcpl.get_attr_creation_order())
-        node = self._create("dataset", Node.create_dataset, name, shape, file_type, data, track_order, storage)
+        node = self._create("dataset", Node.create_dataset, name, shape, file_type, data, track_order, storage, cast)
         if dcpl and data is None:
             dcpl._allocate(node)
         return Dataset._of(node)

@@ -1,11 +1,15 @@
 //! Converts arrays without pointers on all cores.
 
+use std::sync::Mutex;
+
 use super::{Converter, Mode};
-use crate::engine::parallel::{self, WORTHWHILE_BYTES};
-use crate::model::{DType, DynArrayView, Heap, Result, ToArray, byte_count, ensure};
+use crate::engine::parallel::{self, WORTHWHILE_BYTES, lock};
+use crate::model::{DType, DynArrayView, Heap, RawArray, Result, ToArray, byte_count, ensure};
 
 /// The bytes of the result that a worker takes at a time. Two workers should seldom touch one new huge page at once.
 const SHARE_BYTES: usize = 2 << 20;
+/// The bytes that are converted and passed on at a time, so that they are still in the cache.
+const PART_BYTES: usize = 1 << 20;
 
 impl Converter {
     /// Neither type has pointers, and `from` has as many elements as `to`.
@@ -16,6 +20,28 @@ impl Converter {
         parallel::for_each(shares, workers, Heap::new, |heap, (from, to)| {
             self.run(from, to, to.len() / self.to_size, heap)
         })
+    }
+}
+
+impl RawArray<'_> {
+    /// Gives `emit` the numbers as `to`, part after part, while other threads convert the next parts.
+    pub fn convert_in_parts(
+        &self,
+        to: &DType,
+        mode: Mode,
+        mut emit: impl FnMut(&[u8]) -> Result<()> + Send,
+    ) -> Result<()> {
+        let converter = Converter::new(self.dtype(), to, mode)?;
+        let spare = Mutex::new(Vec::<Vec<u8>>::new());
+        let convert = |heap: &mut Heap, from: &[u8]| {
+            let count = from.len() / converter.from_size;
+            let mut part = lock(&spare).pop().unwrap_or_default();
+            part.resize(count * converter.to_size, 0);
+            converter.run(from, &mut part, count, heap).map(|()| part)
+        };
+        let parts = self.bytes().chunks(PART_BYTES / converter.to_size * converter.from_size);
+        let pass_on = |part: Vec<u8>| emit(&part).map(|()| lock(&spare).push(part));
+        parallel::map_in_order(parts, 4 * parallel::threads(), Heap::new, convert, pass_on)
     }
 }
 

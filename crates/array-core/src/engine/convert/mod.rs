@@ -274,7 +274,11 @@ impl RawArray<'_> {
         let converter = Converter::new(&self.dtype, to, mode)?;
         if !converter.is_copy() {
             let mut bytes = zeroed_bytes(byte_count(&self.shape, to.size())?)?;
-            converter.run(&self.bytes, &mut bytes, to_usize(element_count(&self.shape)?)?, self.heap.to_mut())?;
+            if self.dtype.is_plain_number() && to.is_plain_number() {
+                converter.run_in_parallel(&self.bytes, &mut bytes)?;
+            } else {
+                converter.run(&self.bytes, &mut bytes, to_usize(element_count(&self.shape)?)?, self.heap.to_mut())?;
+            }
             self.bytes = Cow::Owned(bytes);
         }
         Ok(Self { dtype: to.clone(), ..self })

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use array_core::Result;
-use array_core::internal::{Plan, Tiling, scratch_bytes};
+use array_core::internal::{Mode, Plan, RawArray, Tiling, scratch_bytes};
+use array_core::{DType, Result};
 use h5_format::Address;
 
 use super::Elements;
@@ -53,9 +53,7 @@ impl Contiguous {
         let is_whole = plan.is_whole();
         // Most datasets of a large tree are small and written once, so they skip the preparations for an undo.
         if is_whole && self.size <= SLAB_BYTES {
-            self.address = Some(file.disk.store(data, Content::RawData)?.address);
-            self.unwritten_from = self.size;
-            self.backed_to = self.size;
+            self.adopt_written(file.disk.store(data, Content::RawData)?.address);
             return Ok(());
         }
         let address = if is_whole { file.disk.allocate_raw(self.size) } else { file.disk.allocate_zeroed(self.size) }?;
@@ -72,6 +70,28 @@ impl Contiguous {
             .inspect_err(|_| _ = file.disk.release_as(extent, Content::RawData))?;
         self.address = Some(address);
         Ok(())
+    }
+
+    /// Writes all elements for the first time, and converts the numbers on their way, so that no whole copy is made.
+    pub fn write_converted(&mut self, data: &RawArray<'_>, to: &DType, mode: Mode, disk: &mut Disk) -> Result<()> {
+        let extent = Extent::new(disk.allocate_raw(self.size)?, self.size);
+        let mut next = extent.address;
+        let written = disk.announce(extent).and_then(|()| {
+            data.convert_in_parts(to, mode, |part| {
+                disk.write(next, part)?;
+                next = next.plus(part.len() as u64);
+                disk.report_deferred()
+            })
+        });
+        written.inspect_err(|_| _ = disk.release_as(extent, Content::RawData))?;
+        self.adopt_written(extent.address);
+        Ok(())
+    }
+
+    fn adopt_written(&mut self, address: Address) {
+        self.address = Some(address);
+        self.unwritten_from = self.size;
+        self.backed_to = self.size;
     }
 
     fn fill_all(&mut self, extent: Extent, elements: &Elements, file: &mut File) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Checks the data of a call against a dataset, and writes it.
 
-use array_core::internal::{Axis, Dims, Plan, RawArray, Tiling, element_count, ensure, error};
+use array_core::internal::{Axis, Dims, Mode, Plan, RawArray, Tiling, element_count, ensure, error, parallel};
 use array_core::{Result, Selection};
 
 use super::linear::SLAB_BYTES;
@@ -11,11 +11,33 @@ use crate::store::{Extent, unless_damaged};
 impl Dataset {
     /// Without `part`, all elements are written.
     pub fn write_slice(&mut self, part: Option<&Selection>, data: RawArray<'_>, file: &mut File) -> Result<()> {
+        self.write_converted(part, data, Mode::Checked, file)
+    }
+
+    /// `mode` says which numbers may change on their way into the dataset's type.
+    pub fn write_converted(
+        &mut self,
+        part: Option<&Selection>,
+        data: RawArray<'_>,
+        mode: Mode,
+        file: &mut File,
+    ) -> Result<()> {
         ensure!(!self.space.is_null, InvalidInput, "a null dataspace has no elements");
         let plan = part.map_or_else(|| Plan::whole(&self.space.shape), |part| Plan::new(part, &self.space.shape))?;
         let data = data.regrouped_for(self.datatype.dtype())?;
         self.datatype.explain_axes(check_data_shape(&data, plan.shape()))?;
-        let data = self.datatype.convert(data)?;
+        let dtype = self.datatype.dtype();
+        let are_other_numbers = data.dtype() != dtype && data.dtype().is_plain_number() && dtype.is_plain_number();
+        if let ElementStorage::Contiguous(contiguous) = &mut self.storage
+            && are_other_numbers
+            && plan.is_whole()
+            && contiguous.address.is_none()
+            && contiguous.size > parallel::WORTHWHILE_BYTES
+        {
+            file.disk.catch_up()?;
+            return contiguous.write_converted(&data, dtype, mode, &mut file.disk);
+        }
+        let data = self.datatype.convert_as(data, mode)?;
         file.disk.catch_up()?;
         self.find_heap_room(&plan, file)?;
         file.write_values(data, |bytes, file| self.write(&plan, bytes, file))
