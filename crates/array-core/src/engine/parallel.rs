@@ -51,7 +51,7 @@ pub fn map_in_order<T, S, R: Send>(
     backlog: usize,
     scratch: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, T) -> Result<R> + Sync,
-    emit: impl FnMut(R) -> Result<()> + Send,
+    mut emit: impl FnMut(R) -> Result<()> + Send,
 ) -> Result<()> {
     let backlog = backlog.max(1);
     let workers = items.size_hint().1.unwrap_or(usize::MAX).min(backlog);
@@ -59,7 +59,7 @@ pub fn map_in_order<T, S, R: Send>(
     let mut taken = 0;
     let mut exhausted = false;
     let emitted = AtomicUsize::new(0);
-    let output = Mutex::new((BTreeMap::new(), emit));
+    let output = Mutex::new(Output { waiting: BTreeMap::new(), emit: Some(&mut emit) });
     // A worker that runs too far ahead stops, and a new round begins. Were it to wait, work that itself uses the pool
     // could deadlock.
     while !exhausted {
@@ -74,16 +74,27 @@ pub fn map_in_order<T, S, R: Send>(
         });
         for_each(round, workers, &scratch, |scratch, (index, item)| {
             let result = work(scratch, item)?;
-            let (waiting, emit) = &mut *lock(&output);
-            waiting.insert(index, result);
-            while let Some(result) = waiting.remove(&emitted.load(Ordering::Relaxed)) {
+            let mut shared = lock(&output);
+            shared.waiting.insert(index, result);
+            let Some(emit) = shared.emit.take() else { return Ok(()) };
+            while let Some(result) = shared.waiting.remove(&emitted.load(Ordering::Relaxed)) {
+                drop(shared);
                 emit(result)?;
                 emitted.fetch_add(1, Ordering::Relaxed);
+                shared = lock(&output);
             }
+            shared.emit = Some(emit);
             Ok(())
         })?;
     }
     Ok(())
+}
+
+struct Output<R, E> {
+    /// The results whose turn has not come, by the indices of their items.
+    waiting: BTreeMap<usize, R>,
+    /// A worker takes it out to use it. Meanwhile the others leave their results for that one, and go on working.
+    emit: Option<E>,
 }
 
 /// Locks, whether or not another thread panicked while it held the lock: that panic is reported on its own.
