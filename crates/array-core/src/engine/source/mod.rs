@@ -59,8 +59,8 @@ pub trait Source: Send + Sync {
     }
 }
 
-/// Copying three pages from the page cache costs about as much as a read from another place does.
-const LOCAL_MERGE_GAP: u64 = 12 << 10;
+/// Copying a page from the page cache costs about as much as a system call.
+const LOCAL_MERGE_GAP: u64 = 4096;
 
 /// Bytes in memory as a [`Source`]: a `Vec<u8>`, a `&'static [u8]`, a [`Mapping`](crate::Mapping) and the like.
 ///
