@@ -284,8 +284,7 @@ impl<'a> DatasetBuilder<'a> {
     ///
     /// let mut out = Writer::in_memory();
     /// out.dataset("levels").dtype(DType::of::<u8>()).write_cast([2.9, -1.0, 300.0])?;
-    /// let file = h5_read::File::from_bytes(out.into_bytes()?)?;
-    /// assert_eq!(file.dataset("levels")?.read::<u8>()?[..], [2, 0, 255]);
+    /// assert_eq!(out.view("levels")?.into_dataset()?.read::<u8>()?[..], [2, 0, 255]);
     /// # Ok::<(), h5_write::Error>(())
     /// ```
     ///
