@@ -219,7 +219,7 @@ class Group(HLObject, MutableMappingHDF5):
             data = None
         elif data is not None:
             data = as_array(data, dtype)
-            cast = file_type is dtype and casts_while_writing(data.dtype, dtype)
+            cast = casts_while_writing(data.dtype, dtype) and file_type is dtype
             data = data if cast else convert(data, dtype)
             own_shape = data.shape[: data.ndim - dtype.ndim]
             shape = own_shape if shape is None else shape
