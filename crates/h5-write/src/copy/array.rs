@@ -32,8 +32,8 @@ impl Selected<'_> {
         }
     }
 
-    /// Whether it costs no more in small blocks than in large ones. With a fill value it does, since a copy that is not
-    /// written in one call is filled first.
+    /// Whether it costs no more in small blocks than in large ones. A fill value rules that out, since a copy that is
+    /// not written in one call is filled first.
     pub fn suits_small_blocks(&self) -> Result<bool> {
         let dataset = self.dataset;
         let is_plain = self.part.is_none() && !dataset.dtype().has_pointers() && !dataset.is_distant();
