@@ -1,6 +1,7 @@
 //! Reads datasets row by row, which makes the reader read ahead. For contiguous ones it does that only in a real file.
 
 use std::fs;
+use std::time::UNIX_EPOCH;
 
 use h5_read::{Dataset, File, OtherFiles, ReadArray, sel};
 use tempfile::NamedTempFile;
@@ -14,6 +15,8 @@ const MOST_ROWS: u64 = 8;
 pub fn check_rows(input: &[u8]) {
     let stored = NamedTempFile::new().unwrap();
     fs::write(&stored, input).unwrap();
+    // In a file that has just been written, the reader keeps nothing, and waits for a writer to mend what is damaged.
+    stored.as_file().set_modified(UNIX_EPOCH).unwrap();
     let Ok(file) = File::options().limits(limits()).other_files(OtherFiles::Never).open(&stored) else { return };
     let datasets = file.walk().take(MOST_OBJECTS).filter_map(|entry| entry.ok()?.open().ok()?.into_dataset().ok());
     datasets.for_each(|dataset| _ = check_rows_of(&dataset));

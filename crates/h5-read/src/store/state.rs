@@ -185,8 +185,7 @@ impl State {
     #[inline]
     pub(super) fn would_show_any_write(&self) -> bool {
         match (&self.evidence, &self.stamp) {
-            // A fuzzer's file has always just been written.
-            (Evidence::Stamp { is_recent: true }, Some((stamp, _))) => cfg!(fuzzing) || !stamp.may_hide_next_write(),
+            (Evidence::Stamp { is_recent: true }, Some((stamp, _))) => !stamp.may_hide_next_write(),
             _ => true,
         }
     }
