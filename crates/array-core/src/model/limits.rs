@@ -12,8 +12,9 @@ use crate::model::{Result, ensure};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Limit {
-    /// Bytes in an `.npy` header, an HDF5 object header, a decompressed heap block, or the mappings of a virtual dataset.
-    /// It also bounds all links or attributes of one object, if they add up to more than the file's size. Default: 256 MiB.
+    /// Bytes in an `.npy` header, an HDF5 object header, the mappings of a virtual dataset, or a block of a heap or an
+    /// index that is decompressed or edited. It also bounds all links or attributes of one object, if they add up to more
+    /// than the file's size. Default: 256 MiB.
     HeaderBytes,
     /// Levels of records, arrays and sequences within one element type. Default: 64.
     TypeDepth,

@@ -124,6 +124,7 @@ impl BTree2 {
 
     /// Returns the address of the header.
     pub fn write(&mut self, disk: &mut Disk) -> Result<Address> {
+        disk.check_block_size(self.header.node_size.into())?;
         let allocate = || disk.allocate(Header::size(self.sizes) as u64).map(|block| block.address);
         let address = *self.address.insert(self.address.map_or_else(allocate, Ok)?);
         let positions = match self.is_empty() {

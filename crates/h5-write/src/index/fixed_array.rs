@@ -62,6 +62,7 @@ pub fn update(
     ensure!(header.format == format && header.slots == slots, Corrupt, "the fixed array does not suit its dataset");
     ensure!((1..=MAX_PAGE_BITS).contains(&header.page_bits), Unsupported, "pages of 2^{} entries", header.page_bits);
     ensure!(slots <= disk.sizes().max_length(), Limit, "the file's lengths cannot count {slots} chunks");
+    disk.check_block_size(header.data_block_size())?;
     let old = header.data_block.map(|address| {
         disk.decode("data block", Extent::new(address, header.data_block_size()), |d| DataBlock::decode(d, &header))
     });

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use arrayio::{ErrorKind, Limit, Limits, MemorySource, ReadArray, Result, h5, npy};
+use arrayio::{Array, ErrorKind, Limit, Limits, MemorySource, ReadArray, Result, h5, npy};
 
 fn writer(format: h5::Format) -> Result<h5::Writer> {
     h5::Writer::options().format(format).in_memory()
@@ -115,5 +115,37 @@ fn all_the_strings_of_a_read_count_towards_it() -> Result<()> {
     let read = |most| open(&bytes, Limits::default().with(Limit::ReadBytes, most))?.dataset("lines")?.read::<String>();
     assert_eq!(read(2_100_000)?.len(), 200);
     assert_passes(read(1_900_000).map(drop), Limit::ReadBytes);
+    Ok(())
+}
+
+#[test]
+fn an_edit_does_not_build_a_node_of_any_size_that_a_tree_states() -> Result<()> {
+    let mut out = writer(h5::Format::V1_10)?;
+    out.dataset("grid").chunks([1, 1]).unlimited(0).unlimited(1).write(&Array::from_shape_vec([1, 1], vec![1_u8])?)?;
+    let mut bytes = out.into_bytes()?;
+    let header = find_all(&bytes, b"BTHD")[0];
+    let (covered, rest) = bytes[header..].split_at_mut(34);
+    covered[6..10].copy_from_slice(&u32::MAX.to_le_bytes());
+    rest[..4].copy_from_slice(&h5_format::checksum::lookup3(covered).to_le_bytes());
+
+    let mut out = h5::Writer::options().edit_bytes(bytes)?;
+    out.append("grid", [2_u8])?;
+    assert_passes(out.flush(), Limit::HeaderBytes);
+    Ok(())
+}
+
+#[test]
+fn new_blocks_of_heaps_and_arrays_pass_a_limit() -> Result<()> {
+    let mut out = writer(h5::Format::V1_10)?;
+    out.dataset("sparse").shape([1000]).chunks([1]).create::<u8>()?;
+    (0..20).try_for_each(|number| out.set_attr("/", number.to_string(), number))?;
+    let bytes = out.into_bytes()?;
+    let reading = h5::File::options().limits(Limits::default().with(Limit::HeaderBytes, 3500));
+    let edit = || h5::Writer::options().reading(reading.clone()).edit_bytes(bytes.clone());
+
+    let mut out = edit()?;
+    assert_passes(out.set_attr("/", "long", vec![0_u8; 3000]).and_then(|()| out.flush()), Limit::HeaderBytes);
+    let mut out = edit()?;
+    assert_passes(out.write_slice("sparse", arrayio::sel![0], 1_u8).and_then(|()| out.flush()), Limit::HeaderBytes);
     Ok(())
 }

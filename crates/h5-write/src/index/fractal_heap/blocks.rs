@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use std::ops::Range;
 
 use array_core::internal::{ensure, error};
-use array_core::{DType, Limit, Result};
+use array_core::{DType, Result};
 use h5_filters::{ChunkInfo, Pipeline, Scratch};
 use h5_format::cache_image::BlockKind;
 use h5_format::fractal_heap::{Child, DirectBlock, Filtered, Header, IndirectBlock, Slot};
@@ -151,6 +151,7 @@ impl Blocks {
                 break route;
             }
         };
+        disk.check_block_size(route.size)?;
         let end = end(header).max(self.cursor);
         header.root.get_or_insert(UNPLACED);
         for Step { block, rows, child } in route.steps {
@@ -322,7 +323,7 @@ pub fn store_filtered(bytes: &[u8], content: Content, header: &Header, disk: &mu
 }
 
 fn filters(header: &Header, size: u64, disk: &Disk) -> Result<Pipeline> {
-    disk.readers().limits().check(Limit::HeaderBytes, size)?;
+    disk.check_block_size(size)?;
     let filters = stored_filters(FilterPipeline::decode(&mut Decoder::new(&header.pipeline, header.sizes))?);
     Pipeline::new(filters, ChunkInfo::new([size], DType::of::<u8>())?, disk.readers().registry())
 }

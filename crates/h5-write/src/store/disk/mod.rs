@@ -11,8 +11,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use array_core::Result;
 use array_core::internal::{Context, error, scratch_bytes, zeroed_bytes};
+use array_core::{Limit, Result};
 use h5_format::cache_image::BlockKind;
 use h5_format::superblock::Superblock;
 use h5_format::{Address, Decoder, Encoder, Sizes};
@@ -317,6 +317,11 @@ impl Disk {
             self.report_deferred()?;
         }
         Ok(())
+    }
+
+    /// Comes before a block is built in memory at a size that the file dictates.
+    pub fn check_block_size(&self, size: u64) -> Result<()> {
+        self.readers().limits().check(Limit::HeaderBytes, size)
     }
 
     /// Writes a structure to new space.
