@@ -123,7 +123,13 @@ def main(folder: Path, count: int) -> None:
     tally: Counter[str] = Counter()
     for seed in range(math.ceil(count / CUTS_PER_FILE)):
         write_file(original, random := Random(seed))
-        whole, names = original.read_bytes(), original_paths(original)
+        try:
+            whole, names = original.read_bytes(), original_paths(original)
+        except RuntimeError as error:
+            # With shared messages, libhdf5 2.0 can write a header that it then refuses.
+            assert "flagged as shareable" in str(error), error
+            tally["files that libhdf5 cannot read uncut"] += 1
+            continue
         originals = {entry["path"]: entry for entry in listing.describe(original, None)}
         for _ in range(CUTS_PER_FILE):
             cut.write_bytes(whole[: (length := random.randrange(len(whole)))])
