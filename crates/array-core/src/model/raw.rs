@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::model::dtype::Gaps;
 use crate::model::element::encode_all;
 use crate::model::{DType, Dims, Heap, Reference, Result, Storable, Store, byte_count, ensure, owned, zeroed_bytes};
 
@@ -125,15 +126,12 @@ impl<'a> RawArray<'a> {
 
 /// Copies borrowed elements only if a gap in them is not zero.
 pub(crate) fn clear_gaps<'a>(dtype: &DType, elements: Cow<'a, [u8]>) -> Result<Cow<'a, [u8]>> {
-    let gaps = dtype.gaps();
-    let is_clear = |element: &[u8]| gaps.iter().all(|gap| element[gap.clone()].iter().all(|&byte| byte == 0));
-    if gaps.is_empty() || elements.chunks_exact(dtype.size()).all(is_clear) {
+    let gaps = Gaps::of(dtype);
+    if gaps.is_empty() || gaps.are_clear(&elements, dtype.size()) {
         return Ok(elements);
     }
     let mut elements = owned(elements)?;
-    for element in elements.chunks_exact_mut(dtype.size()) {
-        gaps.iter().for_each(|gap| element[gap.clone()].fill(0));
-    }
+    gaps.clear(&mut elements, dtype.size());
     Ok(elements.into())
 }
 

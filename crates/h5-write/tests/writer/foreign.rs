@@ -46,3 +46,27 @@ fn gaps_in_records_are_zeros() -> Result<()> {
     );
     Ok(())
 }
+
+/// A tag, a gap, and `count` items that each end with a gap.
+fn with_padded_items(count: u64) -> Result<DType> {
+    let item = DType::new(2, Kind::Record(vec![Field::new("id", 0, DType::of::<u8>())].into()))?;
+    let fields = vec![Field::new("tag", 0, DType::of::<u8>()), Field::new("items", 2, DType::array(item, [count])?)];
+    DType::new(2 + 2 * count as usize, Kind::Record(fields.into()))
+}
+
+#[test]
+fn gaps_in_the_items_of_an_array_are_zeros() -> Result<()> {
+    let records = DynArray::from_bytes([2], with_padded_items(2)?, b"\x01\0\x02\0\x03\0\x04\0\x05\0\x06x".to_vec())?;
+    let bytes = crate::written(Writer::options(), |out| out.dataset("records").write(&records).map(drop))?;
+    let stored = crate::open(bytes)?.dataset("records")?.read_dyn()?;
+    assert_eq!(stored.as_bytes(), Some(&[1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0][..]));
+    Ok(())
+}
+
+#[test]
+fn a_type_with_a_billion_gaps_costs_nothing_without_elements() -> Result<()> {
+    let none = DynArray::from_bytes([0], with_padded_items(1 << 30)?, Vec::new())?;
+    let bytes = crate::written(Writer::options(), |out| out.dataset("none").write(&none).map(drop))?;
+    assert_eq!(crate::open(bytes)?.dataset("none")?.dtype(), none.dtype());
+    Ok(())
+}
