@@ -9,7 +9,8 @@ from pathlib import Path
 from .running import INCIDENTAL, assert_same, attempt, output
 
 SOURCES = Path(__file__).parents[3] / "crates/arrayio-c/tests"
-VALGRIND = ["valgrind", "--quiet", "--error-exitcode=9", "--leak-check=full"]
+FALSE_ALARMS = Path(__file__).parents[2] / "valgrind.supp"
+VALGRIND = ["valgrind", "--quiet", "--error-exitcode=9", "--leak-check=full", f"--suppressions={FALSE_ALARMS}"]
 # The threads of the pool never end, and what they hold counts as possibly lost.
 VALGRIND += ["--show-leak-kinds=definite,indirect", "--errors-for-leak-kinds=definite,indirect"]
 OLD_PROGRAM = "import ctypes; ctypes.CDLL(None).H5check_version(1, 10, 8)"
