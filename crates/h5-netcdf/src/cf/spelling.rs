@@ -27,8 +27,8 @@ fn parse_time(text: &str) -> Option<i128> {
         return Some(0);
     }
     let mut parts = text.split(':');
-    let mut whole = |limit| parts.next().map_or(Some(0), |part| part.parse::<i128>().ok().filter(|&n| n < limit));
-    let minutes = whole(24)? * 60 + whole(60)?;
+    let mut whole = |limit| parts.next().map_or(Some(0), |part| part.parse::<u8>().ok().filter(|&n| n < limit));
+    let minutes = i128::from(whole(24)?) * 60 + i128::from(whole(60)?);
     let seconds =
         parts.next().map_or(Some(0.0), |part| part.parse::<f64>().ok().filter(|s| (0.0..60.0).contains(s)))?;
     parts.next().is_none().then_some(minutes * 60 * SECOND + (seconds * SECOND as f64).round() as i128)
@@ -66,6 +66,13 @@ mod tests {
         assert_eq!(seconds("1582-10-04", Standard), seconds("1582-10-14", ProlepticGregorian));
         for wrong in ["1582-10-10", "0-1-1", "1900-02-29", "2000-13-01", "2000-01-01 25:00", "yesterday", ""] {
             assert_eq!(seconds(wrong, Standard), None, "{wrong}");
+        }
+    }
+
+    #[test]
+    fn a_zone_has_only_one_sign() {
+        for zone in ["+-5", "--5", "+1:-30", "-0:-02226666666666666666666666666666"] {
+            assert_eq!(parse_date(&format!("2000-01-01 00:00 {zone}")), None, "{zone}");
         }
     }
 }
