@@ -53,7 +53,8 @@ pub fn install_package() -> Result<PathBuf> {
     let folder = workspace::path("target/bench-package");
     let mut pip = python::module("pip")?;
     pip.args(["install", "--quiet", "--no-deps", "--upgrade", "--target"]).arg(&folder).arg(workspace::path("."));
-    process::run(&mut pip)?;
+    // The check under valgrind tells reports apart by the names of functions.
+    process::run(pip.env("MATURIN_STRIP", "false"))?;
     Ok(folder)
 }
 
