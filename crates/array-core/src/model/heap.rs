@@ -5,7 +5,7 @@
 
 use std::slice::ChunksExact;
 
-use super::raw::clear_gaps;
+use super::dtype::clear_gaps;
 use crate::model::{
     DType, Kind, Limit, Limits, Reference, ReferenceKind, Result, copied, ensure, reserve, with_capacity,
 };

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::dtype::Gaps;
+use crate::model::dtype::clear_gaps;
 use crate::model::element::encode_all;
 use crate::model::{DType, Dims, Heap, Reference, Result, Storable, Store, byte_count, ensure, owned, zeroed_bytes};
 
@@ -122,17 +122,6 @@ impl<'a> RawArray<'a> {
         }
         Ok(bytes)
     }
-}
-
-/// Copies borrowed elements only if a gap in them is not zero.
-pub(crate) fn clear_gaps<'a>(dtype: &DType, elements: Cow<'a, [u8]>) -> Result<Cow<'a, [u8]>> {
-    let gaps = Gaps::of(dtype);
-    if gaps.is_empty() || gaps.are_clear(&elements, dtype.size()) {
-        return Ok(elements);
-    }
-    let mut elements = owned(elements)?;
-    gaps.clear(&mut elements, dtype.size());
-    Ok(elements.into())
 }
 
 macro_rules! scalars {

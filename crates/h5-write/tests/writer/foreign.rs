@@ -64,6 +64,21 @@ fn gaps_in_the_items_of_an_array_are_zeros() -> Result<()> {
 }
 
 #[test]
+fn one_byte_in_a_gap_is_found_among_many_records() -> Result<()> {
+    for (items, count) in [(2, 3000), (5000, 3)] {
+        let clean = [7, 0].repeat((1 + items) * count);
+        for place in [1, 4095, 4097, clean.len() - 1] {
+            let mut bytes = clean.clone();
+            bytes[place] = b'x';
+            let records = DynArray::from_bytes([count], with_padded_items(items as u64)?, bytes)?;
+            let file = crate::written(Writer::options(), |out| out.dataset("records").write(&records).map(drop))?;
+            assert_eq!(crate::open(file)?.dataset("records")?.read_dyn()?.as_bytes(), Some(&clean[..]), "{place}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_type_with_a_billion_gaps_costs_nothing_without_elements() -> Result<()> {
     let none = DynArray::from_bytes([0], with_padded_items(1 << 30)?, Vec::new())?;
     let bytes = crate::written(Writer::options(), |out| out.dataset("none").write(&none).map(drop))?;

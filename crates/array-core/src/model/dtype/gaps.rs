@@ -1,80 +1,56 @@
 //! The bytes of an element that belong to no member. In memory they can hold anything, such as a dropped field.
 
-use std::ops::Range;
+use std::borrow::Cow;
 
 use super::{DType, Kind};
+use crate::model::{Result, owned, zeroed_bytes};
+
+/// Small elements are masked this many bytes at a time, so that the loops use vector instructions.
+const MASK_BYTES: usize = 4096;
 
 impl DType {
     #[doc(hidden)]
     pub fn has_gaps(&self) -> bool {
-        !Gaps::of(self).is_empty()
-    }
-}
-
-/// The gaps of a type, counted from the start of an element.
-#[derive(Default)]
-pub(crate) struct Gaps {
-    ranges: Vec<Range<usize>>,
-    arrays: Vec<ArrayWithGaps>,
-}
-
-/// Its gaps are listed for one item, since a type can state billions of them in a few bytes.
-struct ArrayWithGaps {
-    span: Range<usize>,
-    item_size: usize,
-    of_item: Gaps,
-}
-
-impl Gaps {
-    pub fn of(dtype: &DType) -> Self {
-        let mut gaps = Self::default();
-        gaps.add(dtype, 0);
-        gaps.ranges.retain(|gap| !gap.is_empty());
-        gaps
-    }
-
-    fn add(&mut self, dtype: &DType, start: usize) {
-        match &dtype.kind {
+        match &self.kind {
             Kind::Record(fields) => {
-                let mut members: Vec<_> = fields.iter().collect();
-                members.sort_by_key(|field| field.offset);
-                let mut end = 0;
-                for field in members {
-                    self.ranges.push(start + end..start + field.offset);
-                    self.add(&field.dtype, start + field.offset);
-                    end = end.max(field.span().end);
-                }
-                self.ranges.push(start + end..start + dtype.size);
+                let covered: usize = fields.iter().map(|field| field.dtype.size).sum();
+                covered < self.size || fields.iter().any(|field| field.dtype.has_gaps())
             }
-            Kind::Array(base, _) if dtype.size > 0 => {
-                let of_item = Self::of(base);
-                if !of_item.is_empty() {
-                    self.arrays.push(ArrayWithGaps { span: start..start + dtype.size, item_size: base.size, of_item });
-                }
-            }
-            _ => {}
+            Kind::Array(base, _) => self.size > 0 && base.has_gaps(),
+            _ => false,
         }
     }
+}
 
-    pub fn is_empty(&self) -> bool {
-        self.ranges.is_empty() && self.arrays.is_empty()
+/// Copies borrowed elements only if a gap in them is not zero.
+pub(crate) fn clear_gaps<'a>(dtype: &DType, elements: Cow<'a, [u8]>) -> Result<Cow<'a, [u8]>> {
+    if elements.is_empty() || !dtype.has_gaps() {
+        return Ok(elements);
     }
-
-    /// Whether they hold only zeros in each of `elements`, which have `size` bytes.
-    pub fn are_clear(&self, elements: &[u8], size: usize) -> bool {
-        elements.chunks_exact(size).all(|element| {
-            self.ranges.iter().all(|gap| element[gap.clone()].iter().all(|&byte| byte == 0))
-                && self
-                    .arrays
-                    .iter()
-                    .all(|array| array.of_item.are_clear(&element[array.span.clone()], array.item_size))
-        })
+    let mut mask = zeroed_bytes(MASK_BYTES.next_multiple_of(dtype.size).min(elements.len()) as u64)?;
+    mark_members(dtype, &mut mask);
+    let stray_bits = |block: &[u8]| block.iter().zip(&mask).fold(0, |bits, (byte, kept)| bits | (byte & !kept));
+    if elements.chunks(mask.len()).all(|block| stray_bits(block) == 0) {
+        return Ok(elements);
     }
+    let mut elements = owned(elements)?;
+    for block in elements.chunks_mut(mask.len()) {
+        block.iter_mut().zip(&mask).for_each(|(byte, kept)| *byte &= kept);
+    }
+    Ok(elements.into())
+}
 
-    pub fn clear(&self, elements: &mut [u8], size: usize) {
-        for element in elements.chunks_exact_mut(size) {
-            self.ranges.iter().for_each(|gap| element[gap.clone()].fill(0));
-            self.arrays.iter().for_each(|array| array.of_item.clear(&mut element[array.span.clone()], array.item_size));
+/// Sets all bits of the members in `elements`, which is not empty.
+fn mark_members(dtype: &DType, elements: &mut [u8]) {
+    match &dtype.kind {
+        Kind::Record(fields) => {
+            let (first, others) = elements.split_at_mut(dtype.size);
+            for field in fields.iter().filter(|field| field.dtype.size > 0) {
+                mark_members(&field.dtype, &mut first[field.span()]);
+            }
+            others.chunks_exact_mut(dtype.size).for_each(|element| element.copy_from_slice(first));
         }
+        Kind::Array(base, _) => mark_members(base, elements),
+        _ => elements.fill(u8::MAX),
     }
 }

@@ -14,7 +14,7 @@ pub mod typestr;
 
 use std::sync::Arc;
 
-pub(crate) use gaps::Gaps;
+pub(crate) use gaps::clear_gaps;
 pub use matching::Matching;
 pub(crate) use matching::{EncodeDefault, match_by_position};
 pub(crate) use number::Specials;
