@@ -39,7 +39,8 @@ fn parse_zone(text: &str) -> Option<i128> {
     if text.is_empty() {
         return Some(0);
     }
-    let (sign, digits) = text.strip_prefix('-').map_or((1, text.trim_start_matches('+')), |digits| (-1, digits));
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    let digits = Some(text.strip_prefix(['+', '-']).unwrap_or(text)).filter(|rest| !rest.contains(['+', '-']))?;
     let without_colon =
         || if digits.len() > 2 { digits.split_at_checked(digits.len() - 2) } else { Some((digits, "0")) };
     let (hours, minutes) = digits.split_once(':').or_else(without_colon)?;
@@ -71,7 +72,7 @@ mod tests {
 
     #[test]
     fn a_zone_has_only_one_sign() {
-        for zone in ["+-5", "--5", "+1:-30", "-0:-02226666666666666666666666666666"] {
+        for zone in ["+-5", "--5", "++5", "-+5", "+1:-30", "+1:+30", "-0:-02226666666666666666666666666666"] {
             assert_eq!(parse_date(&format!("2000-01-01 00:00 {zone}")), None, "{zone}");
         }
     }
