@@ -16,6 +16,13 @@ fn find_all(bytes: &[u8], signature: &[u8]) -> Vec<usize> {
     (0..bytes.len()).filter(|&at| bytes[at..].starts_with(signature)).collect()
 }
 
+/// Changes the first `len` bytes of `block`, and renews the checksum that follows them.
+fn forge(block: &mut [u8], len: usize, change: impl FnOnce(&mut [u8])) {
+    let (covered, rest) = block.split_at_mut(len);
+    change(covered);
+    rest[..4].copy_from_slice(&h5_format::checksum::lookup3(covered).to_le_bytes());
+}
+
 #[track_caller]
 fn assert_passes<T: Debug>(result: Result<T>, limit: Limit) {
     let error = result.unwrap_err();
@@ -80,10 +87,10 @@ fn attributes_that_share_one_large_type_pass_a_limit() -> Result<()> {
     assert_eq!(open(&bytes, limits)?.attrs()?.len(), 20);
 
     let leaf = find_all(&bytes, b"BTLF")[0];
-    let (covered, rest) = bytes[leaf..].split_at_mut(6 + 20 * RECORD);
-    let records = covered[6..].as_chunks_mut::<RECORD>().0;
-    records.fill(*records.iter().max_by_key(|heap_id| heap_id[7]).unwrap());
-    rest[..4].copy_from_slice(&h5_format::checksum::lookup3(covered).to_le_bytes());
+    forge(&mut bytes[leaf..], 6 + 20 * RECORD, |leaf| {
+        let records = leaf[6..].as_chunks_mut::<RECORD>().0;
+        records.fill(*records.iter().max_by_key(|heap_id| heap_id[7]).unwrap());
+    });
     assert_passes(open(&bytes, limits)?.attrs(), Limit::HeaderBytes);
     Ok(())
 }
@@ -124,9 +131,7 @@ fn an_edit_does_not_build_a_node_of_any_size_that_a_tree_states() -> Result<()> 
     out.dataset("grid").chunks([1, 1]).unlimited(0).unlimited(1).write(&Array::from_shape_vec([1, 1], vec![1_u8])?)?;
     let mut bytes = out.into_bytes()?;
     let header = find_all(&bytes, b"BTHD")[0];
-    let (covered, rest) = bytes[header..].split_at_mut(34);
-    covered[6..10].copy_from_slice(&u32::MAX.to_le_bytes());
-    rest[..4].copy_from_slice(&h5_format::checksum::lookup3(covered).to_le_bytes());
+    forge(&mut bytes[header..], 34, |header| header[6..10].copy_from_slice(&u32::MAX.to_le_bytes()));
 
     let mut out = h5::Writer::options().edit_bytes(bytes)?;
     out.append("grid", [2_u8])?;
