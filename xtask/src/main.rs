@@ -30,6 +30,8 @@ enum Task {
     BenchParallel(parallel::BenchOptions),
     /// Compare opening 500 files with xarray's `open_mfdataset`
     BenchManyFiles(parallel::Interpreter),
+    /// Compare `arrayio concat` of 100 files with xarray
+    BenchConcat(parallel::Interpreter),
     /// Compare the Python jobs that gain least with bare loops
     BenchFloors(parallel::Interpreter),
     /// Run the coverage-guided fuzz targets
@@ -48,6 +50,7 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::BenchParallel(options) => parallel::bench(&options),
         Task::BenchManyFiles(interpreter) => process::run(&mut interpreter.module("bench.many_files")?),
+        Task::BenchConcat(interpreter) => process::run(&mut interpreter.module("bench.concat")?),
         Task::BenchFloors(interpreter) => process::run(&mut interpreter.module("bench.floors")?),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Check(check) => check::run(check),
