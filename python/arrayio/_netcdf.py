@@ -13,7 +13,9 @@ def open_mfdataset(paths: Any, *, concat_dim: Any = None, chunks: Any = None, **
 
     `paths` is a pattern, or a list of paths, patterns and URLs. The files are joined along `concat_dim`, or else along
     the coordinate in which they differ. They are put in the order of that coordinate and must not overlap, unless
-    `combine="nested"` keeps the order given. Each file is decoded by its own epoch and packing.
+    `combine="nested"` keeps the order given. Each file is decoded by its own epoch and packing. Where those
+    differ, or the valid ranges do, the result lacks `valid_range`, `valid_min` and `valid_max`, since the first file's
+    would mask good values once it is saved.
 
     The other options are xarray's, with `storage_options` for URLs. These defaults differ:
 
@@ -66,7 +68,8 @@ def to_netcdf(
     all variables that have this dimension. Its other variables must be new, or equal to the file's.
 
     A variable that the file has keeps its type, units, calendar, packing and fill value. A value that an encoding
-    cannot hold is a `ValueError`, such as one that packs to the fill value or beyond the type's range.
+    cannot hold is a `ValueError`, such as one that packs to the fill value or beyond the type's range. So is one that
+    a valid range would newly mask: that of the file, or one that was meant for packed numbers.
 
     The other arguments are xarray's, and the engines `"arrayio"` and `"netcdf4"` mean the same. In `encoding`,
     `significant_digits` is refused, and scalars and strings are not compressed.

@@ -33,7 +33,8 @@ def write(number, *, length=3, epoch=False, packing=False, calendar="standard", 
             "t", "i2", ["time", "x"], fill_value=-1 - number * packing, chunksizes=(2, 4), zlib=True
         )
         t.setncatts({"scale_factor": 0.1 * (1 + number * packing), "add_offset": 270.0, "units": "K"})
-        t.valid_max = np.int16(5)
+        if not packing:
+            t.valid_max = np.int16(5)
         t[:] = np.ma.masked_equal(np.arange(4 * length).reshape(-1, 4), 2) + 270 + number
         file.createVariable("count", "i4", ["x", "time"], fill_value=9 if packing and number == 1 else None)[:] = 9
         file.createVariable("code", "S1", ["time", "letters"])[:] = np.full((length, 2), b"abcdefgh"[number % 8 :][:1])

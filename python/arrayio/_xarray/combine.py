@@ -7,6 +7,7 @@ import xarray
 
 from .engine import Engine
 from .misfits import NESTED_HINT, Part, misfits
+from .valid_range import shared_attributes
 from .variables import PACKING, are_equal, unpacked
 
 
@@ -51,13 +52,17 @@ def _as_dataset(data: xarray.Dataset | xarray.DataArray) -> xarray.Dataset:
 def _drop_packing_that_differs(data: xarray.Dataset | xarray.DataArray, parts: list[Part]) -> None:
     """The first file's would spoil the values of the others when the dataset is saved."""
     for name in _as_dataset(data).variables:
-        encodings = [part.dataset.variables[name].encoding for part in parts if name in part.dataset.variables]
+        variables = [part.dataset.variables[name] for part in parts if name in part.dataset.variables]
+        if len(variables) < 2:
+            continue
+        array = data if isinstance(data, xarray.DataArray) and name not in data.coords else data[name]
+        array.attrs = shared_attributes(array.attrs, [each.encoding | each.attrs for each in variables])
+        encodings = [each.encoding for each in variables]
         keys = (*PACKING, "dtype", "units")
         if not all(are_equal(each.get(key), encodings[0].get(key)) for each in encodings[1:] for key in keys):
             are_whole = all(
                 str(each.get("dtype"))[:3] == "int" and each.keys().isdisjoint(PACKING) for each in encodings
             )
-            array = data if isinstance(data, xarray.DataArray) and name not in data.coords else data[name]
             array.encoding = unpacked(array.encoding, are_whole)
 
 

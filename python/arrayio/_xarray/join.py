@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from xarray.core import indexing
 
 from .joined_values import Files, JoinedValues, check_dates, decode_values
+from .valid_range import BOUNDS, shared_attributes
 from .variables import PACKING, to_attributes, unpacked
 
 if TYPE_CHECKING:
     from .._native import Join
 
-# The attributes by which xarray decodes values.
-CODING = (*PACKING, "units", "calendar", "dtype")
+# The attributes by which xarray decodes values, and those by which other readers also mask them.
+CODING = (*PACKING, "units", "calendar", "dtype", *BOUNDS)
 # Only the types of these decide the decoded type.
 _FACTORS = ("scale_factor", "add_offset", "units")
 
@@ -27,7 +28,7 @@ class _Coding:
     def __init__(self, dtype: np.dtype[Any], attributes: list[tuple[str, NDArray[Any]]]) -> None:
         self.stored = attributes
         self.dtype = dtype
-        self.values = {name: (values.dtype, _comparable(values)) for name, values in attributes}
+        self.values = {name: (values.dtype, _comparable(values)) for name, values in attributes if name not in BOUNDS}
 
     def key(self) -> Hashable:
         return self.dtype, frozenset(self.values.items())
@@ -73,11 +74,12 @@ class Joiner:
         dimensions = (self._dimension,) if axis is None else first.dims
         names = [name, *self._needed_to_decode(name)]
         samples = self._samples(names)
+        attributes = self._attributes(name)
         if first.dims == (name,):
-            return xarray.Variable(name, self._coordinate(names), first.attrs, self._encoding(name))
+            return xarray.Variable(name, self._coordinate(names), attributes, self._encoding(name))
         dtype = np.result_type(*(sample.dtype for sample in samples))
         values = JoinedValues(self._files, names, self._edges, axis, first.shape, dtype)
-        joined = xarray.Variable(dimensions, indexing.LazilyIndexedArray(values), first.attrs, self._encoding(name))
+        joined = xarray.Variable(dimensions, indexing.LazilyIndexedArray(values), attributes, self._encoding(name))
         return joined if self._chunks is None else joined.chunk(self._chunks_of(joined, values))
 
     def _needed_to_decode(self, name: str) -> list[str]:
@@ -107,7 +109,7 @@ class Joiner:
             position = next((position for position, value in enumerate(shown) if value != shown[0]), 0)
             if position and (attribute != "units" or " since " in str(shown[0])):
                 raise ValueError(
-                    f"{self._place(position, name)} has another {attribute} than in {self._files.name(0)}, "
+                    f"{self._place(position, name)} differs from {self._files.name(0)} in its {attribute}, "
                     "so it can only be joined if it is decoded"
                 )
         return samples
@@ -127,6 +129,13 @@ class Joiner:
             parts.append(decode_values(name, values, to_attributes(codings[positions[0]].stored), self._files.decoding))
             check_dates(self._place(positions[0], name), parts[-1].dtype, parts[0].dtype)
         return np.concatenate(parts or [self._first.variables[name].values])
+
+    def _attributes(self, name: str) -> dict[Any, Any]:
+        attributes = self._first.variables[name].attrs
+        if attributes.keys().isdisjoint(BOUNDS):
+            return attributes
+        as_stored = [{"dtype": str(coding.dtype)} | to_attributes(coding.stored) for coding in self._codings[name]]
+        return shared_attributes(attributes, as_stored)
 
     def _encoding(self, name: str) -> dict[Any, Any]:
         """The first file's, without what would spoil the values of the others when the dataset is saved."""

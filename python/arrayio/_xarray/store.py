@@ -18,7 +18,12 @@ from .lazy import encoded_in_parts, is_read_in_parts, sample_of
 from .new_variables import plan_new
 from .plan import GroupPlan, VariablePlan, attribute
 from .stored_variables import check_encoding, encoded_like, holds
+from .valid_range import guarded_as_new, guarded_as_stored
 from .variables import PACKING
+
+
+def _guarded(name: str, variable: xarray.Variable) -> xarray.Variable:
+    return guarded_as_new(name, guarded(name, variable))
 
 
 class Store(WritableCFDataStore):
@@ -62,7 +67,7 @@ class Store(WritableCFDataStore):
                 raise ValueError(f"{name} cannot be appended, since the file does not have it")
         large = {name: variable for name, variable in variables.items() if is_read_in_parts(variable)}
         samples = {name: sample_of(variable) for name, variable in large.items()}
-        checked = {name: guarded(name, variable) for name, variable in (variables | samples).items()}
+        checked = {name: _guarded(name, variable) for name, variable in (variables | samples).items()}
         encoded, attributes = self.encode(checked, attributes)  # type: ignore[no-untyped-call]
         values = {name: variable.data for name, variable in encoded.items()}
         for name, variable in large.items():
@@ -82,7 +87,7 @@ class Store(WritableCFDataStore):
                 raise
 
     def _encode_one(self, name: str, variable: xarray.Variable) -> xarray.Variable:
-        encoded: xarray.Variable = self.encode({name: guarded(name, variable)}, {})[0][name]  # type: ignore[no-untyped-call]
+        encoded: xarray.Variable = self.encode({name: _guarded(name, variable)}, {})[0][name]  # type: ignore[no-untyped-call]
         return encoded
 
     def _stored(self, name: str) -> xarray.Variable | None:
@@ -107,6 +112,8 @@ class Store(WritableCFDataStore):
     ) -> Iterator[VariablePlan]:
         """Appending leaves the attributes and the variables without its dimension alone. Else they are overwritten."""
         values = encoded_like(name, variable, stored, functools.partial(self._encode_one, name))
+        attributes = stored.attrs | (variable.attrs if self._append_dim is None else {})
+        values = guarded_as_stored(name, variable, values, attributes)
         if variable.dims != stored.dims[: variable.ndim] or values.ndim != stored.ndim:
             raise ValueError(f"{name} has the dimensions {variable.dims}, but {stored.dims} in the file")
         for dimension, ours, theirs in zip(stored.dims, values.shape, stored.shape, strict=True):
