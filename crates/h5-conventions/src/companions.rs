@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::iter::zip;
 
-use array_core::{ReadArray, Result};
+use array_core::{DType, DynArray, Encoding, Kind, ReadArray, Result};
 use h5_read::{Dataset, path};
 
 use crate::netcdf::{self, NOT_A_COORDINATE, is_bare_scale};
@@ -22,6 +22,8 @@ const COMPARED_BYTES: u64 = 1 << 20;
 pub struct List {
     pub attribute: &'static str,
     text: String,
+    dtype: DType,
+    shape: Vec<u64>,
     /// Each name that leads to a variable, with where it starts in the text.
     named: Vec<(usize, String, Dataset)>,
 }
@@ -38,8 +40,8 @@ pub fn coordinates_of(owner: &Dataset) -> Vec<Dataset> {
 
 impl List {
     fn of(owner: &Dataset, attribute: &'static str) -> Option<Self> {
-        let text = owner.has_attr(attribute).ok()?.then(|| owner.attr(attribute).ok()?.read::<String>().ok())??;
-        let [text] = <[String; 1]>::try_from(text.into_vec()).ok()?;
+        let stored = owner.has_attr(attribute).ok()?.then(|| owner.attr(attribute).ok())??;
+        let [text] = <[String; 1]>::try_from(stored.read::<String>().ok()?.into_vec()).ok()?;
         let file = owner.file();
         let variable_at = |path: Vec<u8>| {
             let (group, name) = path::split(&path);
@@ -61,7 +63,7 @@ impl List {
             }
             start += word.len();
         }
-        Some(Self { attribute, text, named })
+        Some(Self { attribute, text, dtype: stored.dtype().clone(), shape: stored.shape().into(), named })
     }
 
     pub fn variables(&self) -> impl Iterator<Item = &Dataset> {
@@ -92,6 +94,16 @@ impl List {
             text.replace_range(*start..start + name.len(), new_name);
         }
         (text != self.text).then_some(text)
+    }
+
+    /// Another text, in the form that the attribute has.
+    pub fn as_stored(&self, text: &str) -> Result<DynArray> {
+        let encoding = if text.is_ascii() { Encoding::Ascii } else { Encoding::Utf8 };
+        let dtype = match self.dtype.kind() {
+            Kind::String(_) => DType::fixed_string(text.len(), encoding)?,
+            _ => self.dtype.clone(),
+        };
+        DynArray::new(text)?.reshape(&self.shape[..])?.astype(&dtype)
     }
 }
 

@@ -113,6 +113,24 @@ def check_netcdf(random: Random, scratch: Path) -> None:
     add_to(ours, next(iter(expected)))
 
 
+def check_moved_companions(scratch: Path) -> None:
+    """The attributes that name a variable follow it."""
+    path = scratch / "companions.nc"
+    with netCDF4.Dataset(path, "w") as file:
+        file.createDimension("x", 1)
+        for name in "height", "edges", "crs", "area":
+            file.createVariable(name, "f4", ["x"])
+        file["height"].setncattr_string("bounds", "edges")
+        lists = {"coordinates": "height x", "grid_mapping": "crs: height", "cell_measures": "area: area"}
+        file.createVariable("field", "f4", ["x"]).setncatts(lists)
+    for old, new in ("height", "höhe"), ("edges", "ends"), ("area", "grid/size"), ("field", "g/field"), ("grid", "h"):
+        run("mv", path, old, new)
+    with netCDF4.Dataset(path, "a") as file:
+        assert file["höhe"].bounds == "ends"
+        lists = {"coordinates": "höhe x", "grid_mapping": "crs: höhe", "cell_measures": "area: /h/size"}
+        assert file["g/field"].__dict__ == lists
+
+
 def check_pandas(random: Random, scratch: Path) -> None:
     path, key = scratch / "frames.h5", "frame"
     frame = pd.DataFrame({"level": random.random(50), "count": random.integers(0, 9, 50)})
@@ -155,6 +173,7 @@ def check_pytables(random: Random, scratch: Path) -> None:
 
 def main(seeds: int, scratch: Path) -> None:
     warnings.simplefilter("ignore", DeprecationWarning)
+    check_moved_companions(scratch)
     for seed in range(seeds):
         for check in check_netcdf, check_pandas, check_pytables:
             try:

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 
 use array_core::internal::{Context, bail, ensure};
 use array_core::{ReadArray, Result};
+use h5_conventions::companions::{self, List};
 use h5_conventions::netcdf::names::normalized;
 use h5_conventions::netcdf::{CLASSIC_MODEL, Dimension, Model, Scale, Variable};
-use h5_read::{Datatype, path};
+use h5_read::{Dataset, Datatype, path};
 
 use super::Editor;
 use crate::names;
@@ -15,6 +16,7 @@ use crate::write::create_bare_scale;
 
 impl Editor<'_> {
     /// Moves a variable, a group or a dimension. A coordinate variable and its dimension have one name, so both get `new`.
+    /// The attributes by which variables name each other, such as `coordinates` and `bounds`, follow the move.
     ///
     /// # Errors
     /// If netCDF does not allow the name, or a variable would lose one of its dimensions or its type.
@@ -23,6 +25,7 @@ impl Editor<'_> {
         let new = self.checked(&old, self.check_move(&old, new))?;
         let is_coordinate = |dimension: &Dimension| matches!(&dimension.scale, Scale::Coordinate(dataset) if dataset.path_bytes() == old);
         let is_coordinate = self.lookup.model().model().dimensions.iter().any(is_coordinate);
+        let lists = self.lists_that_involve(&old);
         self.out.check_name(&*new)?;
         // netCDF-C adds to a file only if all its groups track the order of their names.
         for (end, _) in new.match_indices('/').skip(1) {
@@ -30,8 +33,27 @@ impl Editor<'_> {
                 self.out.group(&new[..end]).track_order(true).track_attr_order(true).create()?;
             }
         }
-        self.out.rename(old, &*new)?;
+        self.out.rename(&*old, &*new)?;
+        for (owner, list) in lists {
+            let owner = moved(&owner, &old, &new);
+            let new_path = |named: &Dataset| Some(moved(named.path_bytes(), &old, &new));
+            if let Some(text) = list.rewritten(&owner, new_path, |path| self.out.contains(path).unwrap_or(false)) {
+                self.out.set_attr(owner, list.attribute, list.as_stored(&text)?)?;
+            }
+        }
         if is_coordinate { self.out.make_scale(&*new, names::split(&new).1) } else { Ok(()) }
+    }
+
+    /// The lists that a variable at or below `top` owns or is named in, each with the path of its owner.
+    fn lists_that_involve(&self, top: &[u8]) -> Vec<(Vec<u8>, List)> {
+        let is_below = |dataset: &Dataset| path::below(dataset.path_bytes(), top).is_some();
+        let mut found = Vec::new();
+        for Variable { dataset: owner, .. } in &self.lookup.model().model().variables {
+            let lists = companions::lists_of(owner).into_iter();
+            let involved = lists.filter(|list| is_below(owner) || list.variables().any(is_below));
+            found.extend(involved.map(|list| (owner.path_bytes().into(), list)));
+        }
+        found
     }
 
     /// A path that netCDF allows and no variable has, as netCDF spells it.
@@ -50,13 +72,10 @@ impl Editor<'_> {
     fn check_move(&self, old: &[u8], new: &[u8]) -> Result<String> {
         self.file.link(old)?;
         let new = self.new_path(new)?;
-        let moved = |stored: &[u8]| match path::below(stored, old) {
-            Some(rest) => path::join(new.as_bytes(), rest),
-            None => stored.into(),
-        };
         let model = self.lookup.model().model();
         let before = unmet_needs(model, &<[u8]>::to_vec);
-        if let Some((variable, need)) = unmet_needs(model, &moved).difference(&before).min() {
+        if let Some((variable, need)) = unmet_needs(model, &|stored| moved(stored, old, &new)).difference(&before).min()
+        {
             bail!(Unsupported, "the variable {variable} would lose {need}");
         }
         // netCDF-C needs to meet a type before its users, and a moved name comes last in its group.
@@ -112,6 +131,11 @@ impl Editor<'_> {
         }
         Ok(())
     }
+}
+
+/// Where `stored` is once `old` has become `new`.
+fn moved(stored: &[u8], old: &[u8], new: &str) -> Vec<u8> {
+    path::below(stored, old).map_or_else(|| stored.into(), |rest| path::join(new.as_bytes(), rest))
 }
 
 /// Puts a scale without values in the place of a coordinate variable, and returns its path.

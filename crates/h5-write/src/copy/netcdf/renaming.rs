@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use array_core::{DType, DynArray, Encoding, Kind, ReadArray, Result};
+use array_core::Result;
 use h5_conventions::companions::{self, List};
 use h5_read::{Dataset, Object, path};
 
@@ -12,13 +12,7 @@ use crate::copy::manifest::{Coverage, ItemId, Manifest, Member};
 
 /// The attributes of each variable that name others. They are read first, since naming a copy ends a view of the writer.
 #[derive(Default)]
-pub struct Renaming(HashMap<ItemId, Vec<StoredList>>);
-
-struct StoredList {
-    list: List,
-    dtype: DType,
-    shape: Vec<u64>,
-}
+pub struct Renaming(HashMap<ItemId, Vec<List>>);
 
 impl Renaming {
     pub fn new(manifest: &Manifest) -> Result<Self> {
@@ -29,9 +23,7 @@ impl Renaming {
         for (position, item) in manifest.items().iter().enumerate() {
             let (Object::Dataset(variable), Coverage::Whole) = (&item.object, item.coverage) else { continue };
             for list in companions::lists_of(variable) {
-                let attribute = variable.attr(list.attribute)?;
-                let stored = StoredList { list, dtype: attribute.dtype().clone(), shape: attribute.shape().into() };
-                lists.entry(ItemId(position)).or_default().push(stored);
+                lists.entry(ItemId(position)).or_default().push(list);
             }
         }
         Ok(Self(lists))
@@ -52,15 +44,10 @@ impl Renaming {
             paths.get(variable).cloned().or_else(reused).or_else(original)
         };
         for (id, path) in &copies {
-            for StoredList { list, dtype, shape } in self.0.get(id).into_iter().flatten() {
+            for list in self.0.get(id).into_iter().flatten() {
                 let exists = |path: &[u8]| writer.contains(path).unwrap_or(false);
                 let Some(text) = list.rewritten(path, new_path, exists) else { continue };
-                let encoding = if text.is_ascii() { Encoding::Ascii } else { Encoding::Utf8 };
-                let dtype = match dtype.kind() {
-                    Kind::String(_) => DType::fixed_string(text.len(), encoding)?,
-                    _ => dtype.clone(),
-                };
-                writer.set_attr(path, list.attribute, DynArray::new(&*text)?.reshape(&shape[..])?.astype(&dtype)?)?;
+                writer.set_attr(path, list.attribute, list.as_stored(&text)?)?;
             }
         }
         Ok(())
