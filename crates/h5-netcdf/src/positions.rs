@@ -36,7 +36,7 @@ impl From<&str> for CoordinateValue {
 
 impl Variable {
     /// The position of the nearest value in a coordinate. For a date without a time, the values on that day are
-    /// preferred.
+    /// preferred. Longitudes are compared on the circle, so -74 finds 286.
     ///
     /// # Errors
     /// If the variable is no list of numbers, or of times for a date. Also if the value lies beyond one of its ends by
@@ -44,7 +44,8 @@ impl Variable {
     pub fn nearest_position(&self, value: impl Into<CoordinateValue>) -> Result<u64> {
         let value = value.into();
         let find = || {
-            let offsets = self.offsets_from(&value)?;
+            let [own, _] = self.with_own_longitudes([Some(value.clone()), Some(value.clone())])?;
+            let offsets = self.offsets_from(own.as_ref().unwrap_or(&value))?;
             let is_day = matches!(&value, CoordinateValue::Date(date) if !date.trim().contains(['T', 't', ' ']));
             let distance = |offset: f64| (is_day && !(0.0..DAY as f64).contains(&offset), offset.abs());
             let known = (0..).zip(offsets.iter().copied()).filter(|(_, offset)| !offset.is_nan());

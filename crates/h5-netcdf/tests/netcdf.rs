@@ -176,6 +176,23 @@ fn a_range_of_longitudes_runs_eastwards_on_either_grid() -> Result<()> {
 }
 
 #[test]
+fn the_nearest_longitude_is_sought_on_the_circle() -> Result<()> {
+    let nearest = |first: f32, step: f32, wanted: f64| {
+        let mut out = in_memory()?;
+        out.add_dimension("lon", Some(36))?;
+        let grid = Vec::from_iter((0..36).map(|index| first + step * index as f32));
+        out.variable("lon", &["lon"]).write(&grid)?;
+        view(&mut out)?.variable("lon")?.nearest_position(wanted).map(|at| grid[at as usize])
+    };
+    for (wanted, expected) in [(359.0, 0.0), (354.0, 350.0), (-4.0, 0.0), (-6.0, 350.0), (-74.0, 290.0), (14.0, 10.0)] {
+        assert_eq!((nearest(0.0, 10.0, wanted)?, nearest(350.0, -10.0, wanted)?), (expected, expected), "{wanted}");
+    }
+    assert_eq!(nearest(-180.0, 10.0, 286.0)?, -70.0);
+    assert_eq!(nearest(0.0, 1.0, 200.0).unwrap_err().kind(), ErrorKind::NotFound);
+    Ok(())
+}
+
+#[test]
 fn a_range_of_dates_includes_all_of_its_last_day_or_month() -> Result<()> {
     let mut out = in_memory()?;
     out.add_dimension("time", Some(6))?;

@@ -97,12 +97,20 @@ fn is_date(text: &str) -> bool {
 fn split_at_colons(text: &str) -> Vec<String> {
     let mut parts: Vec<String> = Vec::new();
     for piece in text.split(':').map(str::trim) {
+        // At the end of a range, `T06:00:2` has a step, since its seconds would have two digits.
+        let is_step = piece.len() == 1 && matches!(&parts[..], [_, to] if ends_with_two_digits(to));
         match parts.last_mut() {
-            Some(last) if !piece.is_empty() && !is_date(piece) && awaits_colon(last) => *last += &format!(":{piece}"),
+            Some(last) if !piece.is_empty() && !is_date(piece) && !is_step && awaits_colon(last) => {
+                *last += &format!(":{piece}");
+            }
             _ => parts.push(piece.into()),
         }
     }
     parts
+}
+
+fn ends_with_two_digits(text: &str) -> bool {
+    text.bytes().rev().take_while(u8::is_ascii_digit).count() == 2
 }
 
 /// Whether the text is a date whose time of day or zone can go on.

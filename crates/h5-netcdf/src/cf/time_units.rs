@@ -42,8 +42,8 @@ impl TimeUnits {
         let lower_case = units.to_lowercase();
         let (unit, start) = lower_case.split_once(" since ").ok_or_else(|| fault("\"since\""))?;
         let step = length_of(unit.trim(), calendar).ok_or_else(|| fault("unit of a fixed length"))?;
-        let start = parse_date(start).and_then(|date| calendar.instant_of(date));
-        Ok(Self { calendar, step, start: start.ok_or_else(|| fault("date of its calendar"))? })
+        let start = parse_date(start).ok_or_else(|| fault("date like 2000-01-31 12:00, in UTC or with an offset"))?;
+        Ok(Self { calendar, step, start: calendar.instant_of(start).ok_or_else(|| fault("date of its calendar"))? })
     }
 
     /// The usual name of the calendar, such as `standard` or `noleap`.
