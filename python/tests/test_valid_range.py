@@ -41,6 +41,7 @@ def test_joining_keeps_a_range_only_if_it_holds_for_all_files(bounds, options):
     assert joined([first, day(1, 162, bounds, "i4", **packing)], **options) == [280, 281]
     assert joined([first, day(1, 300, {"valid_max": 400}, **packing)], **options) == [280, 350]
     assert joined([first, day(1, 300, bounds, **packing)], **options) == [280, None]
+    assert joined([day(0, 160, bounds), day(1, 300, bounds, "i4")], **options) == [160, None]
 
 
 @pytest.mark.parametrize("chunks", [None, {}])

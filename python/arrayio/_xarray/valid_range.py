@@ -51,7 +51,7 @@ def _agree(ours: Mapping[Any, Any], theirs: Mapping[Any, Any], keys: Sequence[st
 def _has_lost_its_packing(variable: xarray.Variable) -> bool:
     """A range has the type of the stored numbers. Python's own integers become int64, which no packing uses."""
     types = [np.asarray(variable.attrs[key]).dtype for key in BOUNDS if key in variable.attrs]
-    is_as_read = {"source", "dtype"} <= variable.encoding.keys()
+    is_as_read = "source" in variable.encoding
     return variable.dtype.kind == "f" and not is_as_read and any(t.kind in "iu" and t.itemsize < 8 for t in types)
 
 
