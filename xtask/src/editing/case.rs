@@ -105,6 +105,8 @@ pub fn for_each(name: &str, inputs: &Inputs, plan: Plan, mut check: impl FnMut(C
         if let Some(failure) = failure {
             println!("{place}: libhdf5 fails in the mirror after {} rounds: {failure:.300}", rounds.len());
             cut_short += 1;
+            // It may have damaged its own memory, and would then crash on a sound file.
+            new_library.restart()?;
         }
         ensure!(cut_short < 10 + cases / 5, "libhdf5 cuts too many cases short");
         if rounds.len() < 2 {

@@ -5,7 +5,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
@@ -47,8 +47,7 @@ impl Libhdf5 {
         self.child.stdin.as_ref().context("no pipe")?.write_all(request.as_bytes())?;
         let mut line = String::new();
         if self.answers.read_line(&mut line)? == 0 {
-            let status = self.child.wait()?;
-            (self.child, self.answers) = spawn(&mut self.command)?;
+            let status = self.restart()?;
             bail!("{} ended with {status} in the task {task}", self.name);
         }
         let mut answer: Value = serde_json::from_str(&line)?;
@@ -56,6 +55,13 @@ impl Libhdf5 {
             bail!("{} cannot {task} {}: {error}", self.name, path.display());
         }
         Ok(answer["result"].take())
+    }
+
+    /// Puts a new process in the place of this one, and tells how that ended.
+    pub fn restart(&mut self) -> Result<ExitStatus> {
+        let status = self.child.wait()?;
+        (self.child, self.answers) = spawn(&mut self.command)?;
+        Ok(status)
     }
 }
 
